@@ -50,5 +50,5 @@ schemas: .venv/product
 
 .venv/tools: pyproject.toml constraints.txt | .venv/ready
 	@echo "Installing labelscore and its test tools into .venv"
-	@$(INSTALL) --editable '.[test,lint,bench]'
+	@$(INSTALL) --editable '.[test,lint]'
 	@touch $@ .venv/product

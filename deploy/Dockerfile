@@ -2,6 +2,7 @@
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY labelscore labelscore
 COPY schemas schemas
 COPY tasks tasks
 COPY worker worker

@@ -4,7 +4,7 @@ from typing import Generic, TypeVar
 
 from pydantic import Field
 
-from schemas.contract import Contract
+from labelscore.models.contract import Contract
 from schemas.jobs import ProjectState
 
 T = TypeVar("T")

@@ -7,14 +7,14 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 from pydantic_core import from_json
 
-from schemas import limits
-from schemas.addresses import without_link_secrets
-from schemas.contract import Contract, explain
-from schemas.errors import InputError, quote, suggest
-from schemas.fields import known_fields, plain_name
-from schemas.options import Options
-from schemas.projects import as_text
-from schemas.results import Scores
+from labelscore import limits
+from labelscore.addresses import without_link_secrets
+from labelscore.errors import InputError, quote, suggest
+from labelscore.models.contract import Contract, explain
+from labelscore.models.fields import known_fields, plain_name
+from labelscore.models.header import as_text
+from labelscore.models.options import Options
+from labelscore.models.results import Scores
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _ADDRESS_LENGTH = 16384

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from schemas.contract import Contract
+from labelscore.models.contract import Contract
+from labelscore.models.results import Named, Run, Scores
 from schemas.events import FailureKind
-from schemas.results import Named, Run, Scores
 
 JobState = Literal["waiting", "queued", "running", "done", "dead", "discarded"]
 # `done` once a project has a result. Until then, the state of the job that stands before one.

@@ -10,10 +10,10 @@ import msgspec
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
-from schemas.documents import PredictedDocument, ProjectDocument
+from labelscore.models.documents import PredictedDocument, ProjectDocument
+from labelscore.models.header import Header
+from labelscore.models.results import Result
 from schemas.events import Announcement, Event
-from schemas.projects import Header
-from schemas.results import Result
 
 Schema = dict[str, Any]
 

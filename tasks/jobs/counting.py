@@ -3,21 +3,21 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from schemas.errors import PredictionsError
-from schemas.options import Options
-from schemas.results import Filters
-from tasks.jobs.work import Stopwatch
-from tasks.labels import codec
-from tasks.labels.block import Block
-from tasks.labels.predictions import Predictions
-from tasks.labels.warnings import WarningKind
-from tasks.scoring.axes import axes_of
-from tasks.scoring.counts import Counts
-from tasks.scoring.evaluation import Scorer
-from tasks.scoring.selection import Selector
-from tasks.scoring.slices import score_slice
+from labelscore.errors import PredictionsError
+from labelscore.labels.block import Block
+from labelscore.labels.predictions import Predictions
+from labelscore.labels.warnings import WarningKind
+from labelscore.models.options import Options
+from labelscore.models.results import Filters
+from labelscore.scoring.axes import axes_of
+from labelscore.scoring.counts import Counts
+from labelscore.scoring.scored_run import Scorer
+from labelscore.scoring.selection import Selector
+from labelscore.scoring.totals import score_selection
+from tasks.jobs.context import Stopwatch
+from tasks.store import codec
 from tasks.store.changes import NewRun
-from tasks.store.labels import Copy, Labels, Offer
+from tasks.store.labels import Labels, StoredSource, Submission
 
 UNFIT_PREDICTIONS = WarningKind(
     "unfit_predictions",
@@ -33,7 +33,7 @@ Used = dict[str, int]
 class Reading:
     """A copy to be scored, and any counting that was done while it was read."""
 
-    copy: Copy
+    copy: StoredSource
     # Encoded blocks, by position, that are not in the store yet.
     unsaved: dict[int, bytes] = field(default_factory=dict)
     counted_with: Used | None = None
@@ -41,13 +41,20 @@ class Reading:
     counted: Callable[[int], Counts | None] = lambda _: None
 
 
-def newest(offers: Iterable[Offer]) -> dict[str, Offer]:
+def newest(submissions: Iterable[Submission]) -> dict[str, Submission]:
     """Each labeler's."""
-    return {offer.labeler: offer for offer in sorted(offers, key=lambda offer: offer.position)}
+    return {
+        submission.labeler: submission
+        for submission in sorted(submissions, key=lambda submission: submission.position)
+    }
 
 
-def used_of(chosen: Mapping[str, Offer]) -> Used:
-    return {name: offer.position.job_id for name, offer in chosen.items() if offer.has_labels}
+def used_of(chosen: Mapping[str, Submission]) -> Used:
+    return {
+        name: submission.position.job_id
+        for name, submission in chosen.items()
+        if submission.has_labels
+    }
 
 
 class Counter:
@@ -69,12 +76,12 @@ class Counter:
         return [self._loaded[key] for key in sorted(used.items())]
 
     def new_run(
-        self, reading: Reading, options: Options, offers: list[Offer], job_id: int | None
+        self, reading: Reading, options: Options, submissions: list[Submission], job_id: int | None
     ) -> NewRun:
         """Predictions that do not fit are passed over, unless they are this job's own."""
-        misfits: dict[Offer, str] = {}
+        misfits: dict[Submission, str] = {}
         while True:
-            chosen = newest(offer for offer in offers if offer not in misfits)
+            chosen = newest(submission for submission in submissions if submission not in misfits)
             try:
                 counts = self._count(reading, options, used_of(chosen))
                 break
@@ -82,12 +89,12 @@ class Counter:
                 if chosen[error.labeler].position.job_id == job_id:
                     raise
                 misfits[chosen[error.labeler]] = error.problem
-        unfit = {offer.labeler for offer in misfits}
+        unfit = {submission.labeler for submission in misfits}
         counts.warnings.add(UNFIT_PREDICTIONS, len(unfit), examples=unfit)
         with self._timing("score"):
             axes = axes_of(reading.copy.header)
             everything = Selector(counts, axes).select(Filters())
-            scores = score_slice(counts, axes, everything, details=False)
+            scores = score_selection(counts, axes, everything, details=False)
         with self._timing("store"):
             encoded = codec.encode(counts)
         return NewRun(

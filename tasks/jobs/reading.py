@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from schemas import limits
-from schemas.errors import InputError, OutageError, PredictionsError
-from schemas.options import Options
-from schemas.projects import Header
+from labelscore import limits
+from labelscore.errors import InputError, OutageError, PredictionsError
+from labelscore.labels.block import Block
+from labelscore.models.header import Header
+from labelscore.models.options import Options
+from labelscore.scoring.counts import Counts
+from labelscore.scoring.scored_run import Scorer
+from labelscore.sources.fetch import Fetched, fetch
+from labelscore.sources.formats import open_project
+from labelscore.sources.source import BLOCK_BYTES, Source
+from tasks.jobs.context import AttemptResult, JobContext
 from tasks.jobs.counting import Counter, Reading, Used
-from tasks.jobs.work import Ending, Work
-from tasks.labels import codec
-from tasks.labels.block import Block
-from tasks.scoring.counts import Counts
-from tasks.scoring.evaluation import Scorer
-from tasks.sources.fetch import Fetched, fetch
-from tasks.sources.formats import open_project
-from tasks.sources.source import BLOCK_BYTES, Source
+from tasks.store import codec
 from tasks.store.errors import LeaseLostError
-from tasks.store.labels import Copy
+from tasks.store.labels import StoredSource
 from tasks.store.parts import Fingerprint, Plan
 from tasks.store.text import outlined
 
@@ -29,7 +29,7 @@ _UNSAVED_SECONDS = 1
 
 
 def read_source(
-    work: Work, counter: Counter, address: str, options: Options, used: Used, read_at: float
+    work: JobContext, counter: Counter, address: str, options: Options, used: Used, read_at: float
 ) -> Reading | Plan:
     """The whole source, or a plan if it is better read in parts."""
     has_text = work.settings.store_text
@@ -53,11 +53,11 @@ def read_source(
         copier = _Copier(work, Scorer(source.header, options, counter.predictions(used)))
         with _unchanged(fetched, fingerprint, OutageError):
             copier.copy(source, range(source.blocks), has_text=has_text)
-    copy = Copy(work.claim.job_id, source.header, source.blocks, has_text)
+    copy = StoredSource(work.claim.job_id, source.header, source.blocks, has_text)
     return Reading(copy, copier.unsaved, used, lambda at: copier.counts.pop(at, None))
 
 
-def read_part(work: Work) -> Ending:
+def read_part(work: JobContext) -> AttemptResult:
     if (assignment := work.store.parts.assignment(work.claim)) is None:
         raise LeaseLostError
     plan, positions = assignment
@@ -71,13 +71,13 @@ def read_part(work: Work) -> Ending:
         copier.copy(source, positions, has_text=plan.has_text)
     copier.save(progress=1)
     was_last = work.store.parts.finish(work.claim, work.timing.seconds)
-    return Ending("done", int(was_last), work.timing.seconds)
+    return AttemptResult("done", int(was_last), work.timing.seconds)
 
 
-def read_by_parts(work: Work, plan: Plan) -> Reading:
+def read_by_parts(work: JobContext, plan: Plan) -> Reading:
     """What a job's parts have stored."""
     job_id = work.claim.job_id
-    copy = Copy(job_id, Header.model_validate_json(plan.header), plan.blocks, plan.has_text)
+    copy = StoredSource(job_id, Header.model_validate_json(plan.header), plan.blocks, plan.has_text)
     return Reading(
         copy, {}, plan.predictions, lambda at: work.store.labels.block_counts(job_id, at)
     )
@@ -86,7 +86,7 @@ def read_by_parts(work: Work, plan: Plan) -> Reading:
 class _Copier:
     """Holds few blocks at a time. A small source is never written before its result is."""
 
-    def __init__(self, work: Work, scorer: Scorer) -> None:
+    def __init__(self, work: JobContext, scorer: Scorer) -> None:
         self._work = work
         self._scorer = scorer
         self._saved_at = time.monotonic()
@@ -124,7 +124,7 @@ def _bare(block: Block, source: Source) -> Block:
 
 @contextmanager
 def _opened(
-    work: Work, address: str, options: Options
+    work: JobContext, address: str, options: Options
 ) -> Iterator[tuple[Source, Fetched, Fingerprint]]:
     with ExitStack() as stack:
         with work.timing("fetch"):

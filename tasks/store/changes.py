@@ -8,16 +8,16 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from schemas.errors import quote
+from labelscore.errors import quote
+from labelscore.models.options import Options
 from schemas.events import EvaluationCompleted
-from schemas.options import Options
 from tasks.store import fence, transitions
 from tasks.store.database import Database
 from tasks.store.fence import Claim
-from tasks.store.labels import Copy, Offer, add_blocks, add_offers
+from tasks.store.labels import StoredSource, Submission, add_blocks, add_submissions
 from tasks.store.outbox import announce
 from tasks.store.projects import revise
-from tasks.store.standing import Completion, Standing
+from tasks.store.snapshots import Completion, ProjectSnapshot
 from tasks.store.tables import block_counts, blocks, jobs, predictions, runs, scores
 from tasks.store.transitions import Seconds
 
@@ -29,15 +29,15 @@ _SCORES_AT_ONCE = 5000
 
 @dataclass(frozen=True)
 class NewRun:
-    copy: Copy
+    copy: StoredSource
     # The copy's last blocks, encoded, which are stored along with the run.
     unsaved: Mapping[int, bytes]
     options: Options
     # Each labeler's newest offer that fits, the jobs of those that have labels, and why any
     # newer ones do not fit.
-    chosen: Mapping[str, Offer]
+    chosen: Mapping[str, Submission]
     used: Mapping[str, int]
-    misfits: Mapping[Offer, str]
+    misfits: Mapping[Submission, str]
     # Encoded.
     counts: bytes
     # As `score_slice` gives them.
@@ -47,11 +47,11 @@ class NewRun:
 @dataclass(frozen=True)
 class Change:
     # What the change was worked out from.
-    standing: Standing
+    snapshot: ProjectSnapshot
     event_id: str | None = None
     state: Literal["done", "waiting"] = "done"
     note: str | None = None
-    offers: Sequence[Offer] = ()
+    submissions: Sequence[Submission] = ()
     # The job was split, so its offers are stored already, as pending.
     was_split: bool = False
     run: NewRun | None = None
@@ -79,7 +79,7 @@ class Changes:
         with self._database.transaction() as connection:
             revision = fence.lock_project(connection, claim.project_id)
             fence.hold(connection, claim)
-            if revision != change.standing.revision:
+            if revision != change.snapshot.revision:
                 return False
             _keep_labels(connection, claim, change)
             run_id = _apply(connection, claim.project_id, claim.job_id, change)
@@ -98,7 +98,7 @@ class Changes:
         """Forget a labeler's predictions, and store the run that was made without them."""
         theirs = (predictions.c.project_id == project_id) & (predictions.c.labeler == labeler)
         with self._database.transaction() as connection:
-            if fence.lock_project(connection, project_id) != change.standing.revision:
+            if fence.lock_project(connection, project_id) != change.snapshot.revision:
                 return None
             for job_id, name in _waiting(connection, project_id):
                 if name == labeler:
@@ -118,18 +118,18 @@ def _keep_labels(connection: Connection, claim: Claim, change: Change) -> None:
         connection.execute(delete(blocks).where(blocks.c.job_id == claim.job_id))
     if change.was_split:
         own = predictions.c.job_id == claim.job_id
-        kept = predictions.c.labeler.in_([offer.labeler for offer in change.offers])
+        kept = predictions.c.labeler.in_([submission.labeler for submission in change.submissions])
         connection.execute(delete(predictions).where(own, ~kept))
         connection.execute(update(predictions).where(own).values(state="remembered"))
         connection.execute(delete(block_counts).where(block_counts.c.job_id == claim.job_id))
     else:
-        add_offers(connection, claim.project_id, change.offers, "remembered")
+        add_submissions(connection, claim.project_id, change.submissions, "remembered")
 
 
 def _apply(
     connection: Connection, project_id: str, job_id: int | None, change: Change
 ) -> int | None:
-    columns: dict[str, Any] = {"written_at": max(change.written_at, change.standing.written_at)}
+    columns: dict[str, Any] = {"written_at": max(change.written_at, change.snapshot.written_at)}
     if completion := change.completion:
         columns |= {
             "completed_at": completion.position.occurred_at,
@@ -151,7 +151,7 @@ def _apply(
             run_id=run_id,
             scores=run.scores["scores"],
         )
-        if change.standing.completion is None and change.standing.offers:
+        if change.snapshot.completion is None and change.snapshot.submissions:
             _end_waiting(connection, project_id, run, run_id)
     revise(connection, project_id, **columns)
     return run_id
@@ -200,7 +200,7 @@ def _waiting(connection: Connection, project_id: str) -> list[tuple[int, str]]:
 
 def _end_waiting(connection: Connection, project_id: str, run: NewRun, run_id: int) -> None:
     """The first run settles the agents that finished before it."""
-    misfits = {offer.position.job_id: why for offer, why in run.misfits.items()}
+    misfits = {submission.position.job_id: why for submission, why in run.misfits.items()}
     for job_id, labeler in _waiting(connection, project_id):
         if job_id in misfits:
             why = f"The predictions of {quote(labeler)}: {misfits[job_id]}"

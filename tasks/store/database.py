@@ -23,7 +23,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects import sqlite
 
-from schemas.errors import InputError, OutageError
+from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
 
 AnyRow = Row[*tuple[Any, ...]]

@@ -1,6 +1,6 @@
 """What the store refuses."""
 
-from schemas.errors import InputError
+from labelscore.errors import InputError
 from schemas.jobs import ProjectState
 
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import Connection, Double, bindparam, exc, func, insert, select
 
-from schemas import limits
-from schemas.errors import InputError, quote
+from labelscore import limits
+from labelscore.errors import InputError, quote
 from schemas.events import Event, ProjectId, event_fields, parse_event
 from schemas.jobs import Job, JobState
 from tasks.store import transitions

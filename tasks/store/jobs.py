@@ -4,8 +4,8 @@ from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, func, select
 
-from schemas.addresses import shown_address, without_link_secrets
-from schemas.errors import InputError
+from labelscore.addresses import shown_address, without_link_secrets
+from labelscore.errors import InputError
 from schemas.events import ProjectCompleted, parse_event
 from schemas.jobs import Attempt, Job, JobDetail, JobState, LedgerStatus, StageTotals
 from tasks.store.clock import NOW, as_datetime

@@ -6,19 +6,18 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, update
 
-from schemas.errors import OutageError
-from schemas.projects import Header
-from tasks.labels import codec
-from tasks.labels.block import Block
-from tasks.labels.predictions import Predictions
-from tasks.scoring.counts import Counts
-from tasks.store import fence, transitions
+from labelscore.errors import OutageError
+from labelscore.labels.block import Block
+from labelscore.labels.predictions import Predictions
+from labelscore.models.header import Header
+from labelscore.scoring.counts import Counts
+from tasks.store import codec, fence, transitions
 from tasks.store.database import Database
 from tasks.store.fence import Claim
 from tasks.store.tables import block_counts, blocks, jobs, predictions
 
 
-class Position(NamedTuple):
+class EventOrder(NamedTuple):
     """An event's place in the order of events."""
 
     occurred_at: float
@@ -26,7 +25,7 @@ class Position(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Copy:
+class StoredSource:
     """A source, as one job read it."""
 
     job_id: int
@@ -36,11 +35,11 @@ class Copy:
 
 
 @dataclass(frozen=True)
-class Offer:
+class Submission:
     """What one event said of one labeler's predictions."""
 
     labeler: str
-    position: Position
+    position: EventOrder
     # False if the labeler's labels are in the source, or an operator removed these.
     has_labels: bool
     # Encoded, until they are stored.
@@ -64,12 +63,14 @@ def add_blocks(connection: Connection, job_id: int, encoded: Mapping[int, bytes]
         connection.execute(_ADD_BLOCKS, rows)
 
 
-def add_offers(
-    connection: Connection, project_id: str, offers: Sequence[Offer], state: str
+def add_submissions(
+    connection: Connection, project_id: str, submissions: Sequence[Submission], state: str
 ) -> None:
-    for offer in offers:
-        row = {"project_id": project_id, "labeler": offer.labeler, "labels": offer.labels}
-        connection.execute(insert(predictions), row | offer.position._asdict() | {"state": state})
+    for submission in submissions:
+        row = {"project_id": project_id, "labeler": submission.labeler, "labels": submission.labels}
+        connection.execute(
+            insert(predictions), row | submission.position._asdict() | {"state": state}
+        )
 
 
 class Labels:

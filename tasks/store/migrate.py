@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, text
 
-from schemas.errors import InputError, OutageError, quote
+from labelscore.errors import InputError, OutageError, quote
 from tasks.store.database import Database
 
 # The newest revision in migrations/versions. Knowing it here saves importing Alembic.

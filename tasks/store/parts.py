@@ -9,7 +9,7 @@ from tasks.store import fence, transitions
 from tasks.store.clock import NOW
 from tasks.store.database import Database
 from tasks.store.fence import Claim
-from tasks.store.labels import Offer, add_offers
+from tasks.store.labels import Submission, add_submissions
 from tasks.store.tables import jobs
 from tasks.store.transitions import Seconds
 
@@ -46,7 +46,9 @@ class Parts:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def split(self, claim: Claim, plan: Plan, offers: Sequence[Offer], seconds: Seconds) -> None:
+    def split(
+        self, claim: Claim, plan: Plan, submissions: Sequence[Submission], seconds: Seconds
+    ) -> None:
         """Queue the parts. The job stays `running`, with no lease, until the last one wakes it."""
         add = insert(jobs).values(
             parent_id=claim.job_id, project_id=claim.project_id, state="queued",
@@ -55,7 +57,7 @@ class Parts:
         with self._database.transaction() as connection:
             fence.lock_project(connection, claim.project_id)
             fence.hold(connection, claim)
-            add_offers(connection, claim.project_id, offers, "pending")
+            add_submissions(connection, claim.project_id, submissions, "pending")
             connection.execute(add, [{"part": part + 1} for part in range(plan.parts)])
             transitions.release(connection, claim.job_id, plan=msgpack.encode(plan), progress=0.0)
             transitions.end_attempt(connection, claim.job_id, "split", seconds)

@@ -5,9 +5,9 @@ from datetime import UTC
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select, update
 
-from schemas.errors import quote, suggest
+from labelscore.errors import quote, suggest
+from labelscore.models.options import Options
 from schemas.jobs import ProjectSummary, RunSummary
-from schemas.options import Options
 from tasks.store.clock import NOW, as_datetime
 from tasks.store.database import AnyRow, Database, paged
 from tasks.store.errors import NoResultError, NotFoundError

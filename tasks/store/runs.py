@@ -4,14 +4,14 @@ from functools import cache, lru_cache
 
 from sqlalchemy import bindparam, func, select
 
-from schemas.errors import quote
+from labelscore.errors import quote
+from labelscore.labels.block import Block
+from labelscore.models.header import Header
+from labelscore.models.results import Named, Run
+from labelscore.scoring.counts import Counts
+from labelscore.scoring.scored_run import ScoredRun, Scorer
 from schemas.jobs import RunSummary
-from schemas.projects import Header
-from schemas.results import Named, Run
-from tasks.labels import codec
-from tasks.labels.block import Block
-from tasks.scoring.counts import Counts
-from tasks.scoring.evaluation import Evaluation, Scorer
+from tasks.store import codec
 from tasks.store.database import LARGEST_ID, Database, paged
 from tasks.store.errors import NotFoundError
 from tasks.store.labels import Labels
@@ -33,7 +33,7 @@ class Runs:
         self._labels = labels
         self._evaluation = lru_cache(_CACHED_RUNS)(self._read)
 
-    def load(self, project_id: str, run_id: int | None = None) -> Evaluation:
+    def load(self, project_id: str, run_id: int | None = None) -> ScoredRun:
         """The project's current run, or an earlier one."""
         if run_id is None:
             return self._evaluation(self._projects.current_run(project_id))
@@ -59,13 +59,13 @@ class Runs:
         query = select(func.count()).select_from(runs).where(_OF_PROJECT)
         return int(self._database.value(query, project=project_id))
 
-    def before(self, evaluation: Evaluation) -> Evaluation | None:
+    def before(self, scored_run: ScoredRun) -> ScoredRun | None:
         """The run before a stored one, unless that is the earliest kept."""
-        query = select(func.max(runs.c.id)).where(_OF_PROJECT, runs.c.id < evaluation.run.id)
-        run_id = self._database.value(query, project=evaluation.project.id)
+        query = select(func.max(runs.c.id)).where(_OF_PROJECT, runs.c.id < scored_run.run.id)
+        run_id = self._database.value(query, project=scored_run.project.id)
         return None if run_id is None else self._evaluation(run_id)
 
-    def _read(self, run_id: int) -> Evaluation:
+    def _read(self, run_id: int) -> ScoredRun:
         if (row := self._database.row(_RUN, run=run_id)) is None:
             raise NotFoundError(f"Run {run_id} has just been deleted.")
         summary, header = run_of(row), Header.model_validate_json(row.header)
@@ -80,7 +80,7 @@ class Runs:
             block = scorer().join(self._labels.block(blocks_job_id, index))
             return block if has_text else without_outline(block, trim=summary.options.trim)
 
-        return Evaluation(
+        return ScoredRun(
             project=Named(id=row.project_id, name=row.project_name),
             run=Run(id=run_id, created_at=summary.created_at, options=summary.options),
             header=header,

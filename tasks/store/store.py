@@ -15,7 +15,7 @@ from tasks.store.outbox import Outbox
 from tasks.store.parts import Parts
 from tasks.store.projects import Projects
 from tasks.store.runs import Runs
-from tasks.store.standing import Standings
+from tasks.store.snapshots import Snapshots
 from tasks.store.upkeep import Upkeep
 from tasks.store.workers import Workers
 
@@ -38,7 +38,7 @@ class Store:
         self.ledger = Ledger(database, settings)
         self.outbox = Outbox(database, settings.lease_seconds)
         # For running jobs.
-        self.standings = Standings(database, self.projects)
+        self.snapshots = Snapshots(database, self.projects)
         self.parts = Parts(database)
         self.changes = Changes(database)
 

@@ -8,9 +8,9 @@ import re
 
 from msgspec.structs import replace
 
-from tasks.labels.block import Block
-from tasks.labels.warnings import Warnings
-from tasks.scoring.edges import Edges
+from labelscore.labels.block import Block
+from labelscore.labels.warnings import Warnings
+from labelscore.scoring.white_space import SpanTrimmer
 
 _WORD = re.compile(r"\S+")
 
@@ -26,9 +26,9 @@ def outlined(block: Block) -> Block:
 def without_outline(block: Block, *, trim: bool) -> Block:
     """For showing items. The spans are trimmed first, while that can still be done."""
     if trim:
-        edges, trimmed = Edges(block), {}
+        trimmer, trimmed = SpanTrimmer(block), {}
         for label_set, spans in block.spans.items():
-            start, end = edges.positions(spans, trim=True, warnings=Warnings())
+            start, end = trimmer.positions(spans, trim=True, warnings=Warnings())
             trimmed[label_set] = replace(spans, start=start, end=end)
         block = replace(block, spans=trimmed)
     return block.without_text()

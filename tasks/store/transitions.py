@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from schemas.addresses import without_link_secrets
+from labelscore.addresses import without_link_secrets
 from schemas.events import EvaluationFailed, FailureKind
 from schemas.jobs import JobState, Outcome, Stage
 from tasks.store.clock import NOW

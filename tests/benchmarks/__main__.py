@@ -27,7 +27,7 @@ names = sys.argv[1:] or list(BENCHMARKS)
 if not set(names) <= BENCHMARKS.keys():
     sys.exit(f"The benchmarks are: {' '.join(BENCHMARKS)}")
 # As an installation would have, also where PYTHONDONTWRITEBYTECODE is set.
-for package in ("schemas", "tasks", "worker"):
+for package in ("labelscore", "schemas", "tasks", "worker"):
     compileall.compile_dir(package, quiet=1)
 print("| Work | labelscore | Compared with | Ratio |\n|---|---|---|---|")
 with tempfile.TemporaryDirectory(prefix="labelscore-bench-") as folder:

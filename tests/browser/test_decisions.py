@@ -2,11 +2,11 @@
 
 from playwright.sync_api import expect
 
-from schemas.results import Filters
-from tasks.analysis import wording
-from tasks.analysis.compare import compare
-from tasks.analysis.span_errors import break_down
-from tasks.analysis.suspects import list_suspects
+from labelscore.analysis.compare import compare
+from labelscore.analysis.span_errors import break_down
+from labelscore.analysis.suspects import list_suspects
+from labelscore.models.results import Filters
+from labelscore.report import wording
 from tests.support.page import (
     choose,
     headline,
@@ -83,8 +83,8 @@ def test_two_labelers_are_compared_under_the_filters(site, page):
     with page.expect_navigation():
         page.get_by_role("button", name="Compare").click()
 
-    evaluation, filters = site.store.runs.load("tickets"), Filters(question=["topic"])
-    expected = compare(evaluation, filters, "large-model", "keyword-rules")
+    scored_run, filters = site.store.runs.load("tickets"), Filters(question=["topic"])
+    expected = compare(scored_run, filters, "large-model", "keyword-rules")
     expect(page.locator(".verdict")).to_have_text(expected.verdict)
     f1 = expected.differences["f1"]
     assert [

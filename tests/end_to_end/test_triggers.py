@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from schemas.limits import EVENT_BYTES
+from labelscore.limits import EVENT_BYTES
 from schemas.settings import Settings
 from tasks.store.store import Store
 from tests.support.known_scores import (

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from sqlalchemy import NullPool, create_engine, text
 
-from schemas.errors import OutageError
-from tasks.scoring.evaluation import Scorer
+from labelscore.errors import OutageError
+from labelscore.scoring.scored_run import Scorer
 from tests.support.known_scores import announcements, tally
 
 

@@ -134,8 +134,8 @@ def processes(worker, role):
     for process in worker.family():
         with suppress(psutil.Error):
             command = process.cmdline()
-            if "worker.roles" in command:
-                named = command[command.index("worker.roles") + 1]
+            if "worker.supervisor.roles" in command:
+                named = command[command.index("worker.supervisor.roles") + 1]
                 if role == (named if process.ppid() == worker.pid else "child"):
                     found.append(process)
     return found

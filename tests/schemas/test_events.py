@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from schemas.errors import InputError
+from labelscore.errors import InputError
+from labelscore.models.options import Options
 from schemas.events import AgentFinished, ProjectCompleted, parse_event
-from schemas.options import Options
 
 EVENT = {"type": "project.completed", "project_id": "p", "source": "p.json"}
 

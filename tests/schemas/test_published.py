@@ -5,13 +5,13 @@ from typing import get_args
 import pytest
 from jsonschema import Draft202012Validator
 
-from schemas.errors import InputError
+from labelscore.analysis.intervals import with_intervals
+from labelscore.errors import InputError
+from labelscore.local import evaluate
+from labelscore.models.results import Filters
 from schemas.events import parse_event
 from schemas.published import json_schema
-from schemas.results import Filters
 from schemas.settings import Settings
-from tasks.analysis.intervals import with_intervals
-from tasks.local import evaluate
 from tasks.store.store import Store
 from tests.support.jobs import drain
 from worker.cli.schema import SchemaName
@@ -65,8 +65,8 @@ def test_real_predictions_fit_whole_and_line_by_line():
 @pytest.mark.parametrize("name", [files.TICKETS, files.NEWS])
 def test_real_results_fit_and_one_without_its_scores_does_not(name, tmp_path):
     files.save(tmp_path)
-    with evaluate(str(tmp_path / name)) as evaluation:
-        results = [evaluation.result(), with_intervals(evaluation, Filters())]
+    with evaluate(str(tmp_path / name)) as scored_run:
+        results = [scored_run.result(), with_intervals(scored_run, Filters())]
 
     for result in (json.loads(result.model_dump_json()) for result in results):
         validator("result").validate(result)

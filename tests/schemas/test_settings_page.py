@@ -3,7 +3,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from schemas.remote_settings import RemoteSettings
+from labelscore.sources.remote.settings import RemoteSettings
 from schemas.settings import Settings
 
 ROOT = Path(__file__).parents[2]
@@ -35,7 +35,7 @@ def test_the_page_gives_each_default_that_is_a_plain_value():
 
 def test_no_message_page_or_manifest_names_a_setting_that_does_not_exist():
     patterns = ["README.md", "docs/**/*.md", "deploy/**/*.yaml", "deploy/Dockerfile"]
-    patterns += [f"{package}/**/*.py" for package in ("schemas", "tasks", "worker")]
+    patterns += [f"{package}/**/*.py" for package in ("labelscore", "schemas", "tasks", "worker")]
 
     named = {
         variable

@@ -4,7 +4,7 @@ import os
 import resource
 import subprocess
 
-from schemas import limits
+from labelscore import limits
 from tests.support.processes import COMMAND
 
 MEMORY_CAP = 512 * limits.MIB

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from schemas.options import Options
-from schemas.results import Filters
-from tasks.local import evaluate
+from labelscore.local import evaluate
+from labelscore.models.options import Options
+from labelscore.models.results import Filters
 
 CASES = Path(__file__).parent.parent / "cases"
 
@@ -25,8 +25,8 @@ def as_lines(project):
 
 def score(path, predictions=None, filters=None, **options):
     paths = {name: str(file) for name, file in (predictions or {}).items()}
-    with evaluate(str(path), paths, Options(**options)) as evaluation:
-        return evaluation.result(Filters(**filters or {}))
+    with evaluate(str(path), paths, Options(**options)) as scored_run:
+        return scored_run.result(Filters(**filters or {}))
 
 
 def cells(result, matrix=0):

@@ -60,7 +60,7 @@ def delete_project(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
     """Delete a project's labels, predictions, runs and jobs. It cannot be undone."""
-    from schemas.errors import InputError, quote
+    from labelscore.errors import InputError, quote
     from worker.terminal import ledger
     from worker.terminal.console import show
 
@@ -79,7 +79,7 @@ def remove_predictions(
     project: Project, labeler: Annotated[str, typer.Argument(help="Whose predictions.")]
 ) -> None:
     """Forget a labeler's predictions, and score the project again without them."""
-    from schemas.errors import quote
+    from labelscore.errors import quote
     from tasks.jobs import removal
     from worker.terminal.console import show
 
@@ -99,7 +99,7 @@ def prune(
     """Delete old runs and ended jobs. Current runs and dead jobs stay."""
     from datetime import timedelta
 
-    from schemas.errors import InputError
+    from labelscore.errors import InputError
     from worker.terminal import ledger
     from worker.terminal.console import show
 

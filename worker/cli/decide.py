@@ -19,8 +19,8 @@ from worker.cli.flags import (
 )
 
 if TYPE_CHECKING:
-    from schemas.contract import Contract
-    from tasks.scoring.evaluation import Evaluation
+    from labelscore.models.contract import Contract
+    from labelscore.scoring.scored_run import ScoredRun
 
 commands = typer.Typer()
 
@@ -36,14 +36,14 @@ class Target:
     predictions: PredictionsFlag = None
 
     @contextmanager
-    def open(self, options: OptionFlags, output: Path | None) -> Iterator["Evaluation"]:
+    def open(self, options: OptionFlags, output: Path | None) -> Iterator["ScoredRun"]:
         from worker.terminal.progress import busy
 
         with (
-            from_either(self.project, self.run, self.predictions, options, output) as evaluation,
+            from_either(self.project, self.run, self.predictions, options, output) as scored_run,
             busy("Reading the labels"),
         ):
-            yield evaluation
+            yield scored_run
 
 
 @dataclass
@@ -55,7 +55,7 @@ class ListingFlags:
     output: OutputFlag = None
 
     def __post_init__(self) -> None:
-        from worker.terminal.delivery import format_for
+        from worker.cli.delivery import format_for
         from worker.terminal.output import check_folder
 
         check_folder(self.output)
@@ -100,14 +100,14 @@ def compare(
     options: OptionFlags,
 ) -> None:
     """Say whether labeler A is really better than labeler B."""
-    from tasks.analysis.compare import compare
+    from labelscore.analysis.compare import compare
     from worker.terminal import findings
 
     if filters.labeler:
         raise typer.BadParameter("A and B are the labelers.", param_hint="--labeler")
-    with target.open(options, listing.output) as evaluation:
+    with target.open(options, listing.output) as scored_run:
         found = compare(
-            evaluation, filters.parse(), a, b, metric=metric, offset=offset, limit=limit
+            scored_run, filters.parse(), a, b, metric=metric, offset=offset, limit=limit
         )
     listing.write(found, findings.comparison)
 
@@ -136,15 +136,15 @@ def errors(
     options: OptionFlags,
 ) -> None:
     """List the errors, or the items behind one cell."""
-    from schemas.analysis import Errors
-    from tasks.analysis.items import list_items
-    from tasks.analysis.span_errors import break_down
+    from labelscore.analysis.items import list_items
+    from labelscore.analysis.span_errors import break_down
+    from labelscore.models.findings import Errors
     from worker.terminal import findings
 
-    with target.open(options, listing.output) as evaluation:
+    with target.open(options, listing.output) as scored_run:
         chosen = filters.parse()
         items = list_items(
-            evaluation,
+            scored_run,
             chosen,
             truth=truth,
             predicted=predicted,
@@ -153,7 +153,7 @@ def errors(
             limit=limit,
         )
         everything = (truth, predicted, kind) == (None, None, None)
-        breakdown = break_down(evaluation, chosen) if everything else None
+        breakdown = break_down(scored_run, chosen) if everything else None
     listing.write(Errors(**dict(items), span_breakdown=breakdown), findings.errors)
 
 
@@ -169,9 +169,9 @@ def suspects(
     options: OptionFlags,
 ) -> None:
     """List items where most labelers agree against the reviewer."""
-    from tasks.analysis.suspects import list_suspects
+    from labelscore.analysis.suspects import list_suspects
     from worker.terminal import findings
 
-    with target.open(options, listing.output) as evaluation:
-        found = list_suspects(evaluation, filters.parse(), offset=offset, limit=limit)
+    with target.open(options, listing.output) as scored_run:
+        found = list_suspects(scored_run, filters.parse(), offset=offset, limit=limit)
     listing.write(found, findings.suspects)

@@ -12,15 +12,15 @@ from worker.cli.admin import open_store
 from worker.cli.flags import OptionFlags, parse_predictions
 
 if TYPE_CHECKING:
-    from tasks.scoring.evaluation import Evaluation
+    from labelscore.scoring.scored_run import ScoredRun
     from tasks.store.store import Store
 
 
 @contextmanager
 def from_source(
     source: str, predictions: list[str] | None, options: OptionFlags, output: Path | None
-) -> Iterator["Evaluation"]:
-    from tasks.local import evaluate
+) -> Iterator["ScoredRun"]:
+    from labelscore.local import evaluate
     from worker.terminal.output import check_not_input
     from worker.terminal.progress import progress_bar
 
@@ -28,9 +28,9 @@ def from_source(
     check_not_input(output, [source, *predicted.values()])
     with (
         progress_bar("Scoring") as progress,
-        evaluate(source, predicted, options.parse(), progress) as evaluation,
+        evaluate(source, predicted, options.parse(), progress) as scored_run,
     ):
-        yield evaluation
+        yield scored_run
 
 
 @contextmanager
@@ -54,15 +54,15 @@ def from_either(
     predictions: list[str] | None,
     options: OptionFlags,
     output: Path | None,
-) -> Iterator["Evaluation"]:
+) -> Iterator["ScoredRun"]:
     """A file or address is a source, unless --run is given. Anything else is a stored project."""
-    from schemas.addresses import scheme_of, shown_address
-    from schemas.errors import InputError, quote
+    from labelscore.addresses import scheme_of, shown_address
+    from labelscore.errors import InputError, quote
 
     reading = [*options.given(), *["predictions"] * bool(predictions)]
     if run is None and (scheme_of(target) or os.access(target, os.F_OK)):
-        with from_source(target, predictions, options, output) as evaluation:
-            yield evaluation
+        with from_source(target, predictions, options, output) as scored_run:
+            yield scored_run
         return
     if reading:
         cause = (
@@ -79,9 +79,9 @@ def from_either(
 
     with results_store() as store:
         try:
-            evaluation = store.runs.load(target, run)
+            scored_run = store.runs.load(target, run)
         except NotFoundError as error:
             if run is not None:
                 raise
             raise InputError(f"There is no file {quote(target)}. {error}") from None
-        yield evaluation
+        yield scored_run

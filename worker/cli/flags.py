@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 if TYPE_CHECKING:
-    from schemas.options import Options
-    from schemas.results import Filters
-    from tasks.scoring.evaluation import Evaluation
+    from labelscore.models.options import Options
+    from labelscore.models.results import Filters
+    from labelscore.scoring.scored_run import ScoredRun
 
 
 def flag_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -56,7 +56,7 @@ class FilterFlags:
     label_set: Annotated[list[str] | None, _filter("label set")] = None
 
     def parse(self) -> "Filters":
-        from schemas.results import Filters
+        from labelscore.models.results import Filters
 
         return Filters(**{name: values or [] for name, values in asdict(self).items()})
 
@@ -103,9 +103,9 @@ class OptionFlags:
     def parse(self) -> "Options":
         from pydantic import ValidationError
 
-        from schemas.contract import explain
-        from schemas.errors import InputError
-        from schemas.options import Options
+        from labelscore.errors import InputError
+        from labelscore.models.contract import explain
+        from labelscore.models.options import Options
 
         try:
             return Options(**self.given())
@@ -131,7 +131,7 @@ TextOrJsonFlag = Annotated[
 
 def parse_predictions(pairs: list[str] | None) -> dict[str, str]:
     """Each labeler's name and address, from `NAME=PATH`."""
-    from schemas.errors import InputError, quote
+    from labelscore.errors import InputError, quote
 
     predictions: dict[str, str] = {}
     for pair in pairs or []:
@@ -169,11 +169,11 @@ class ReportFlags:
     ] = None
 
     def __post_init__(self) -> None:
-        from worker.terminal.delivery import Delivery
+        from worker.cli.delivery import Delivery
 
         self._delivery = Delivery(self.format, self.output, self.intervals, self.fail_under or [])
 
-    def deliver(self, evaluation: "Evaluation", filters: "Filters") -> None:
+    def deliver(self, scored_run: "ScoredRun", filters: "Filters") -> None:
         """Print or write the result, and then exit 1 if the gate failed."""
-        if not self._delivery.deliver(evaluation, filters):
+        if not self._delivery.deliver(scored_run, filters):
             raise typer.Exit(1)

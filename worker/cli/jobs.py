@@ -59,7 +59,7 @@ def retry(
     format_: TextOrJsonFlag = "text",
 ) -> None:
     """Queue dead or discarded jobs again. Each reads its files anew."""
-    from schemas.errors import InputError
+    from labelscore.errors import InputError
     from worker.cli.admin import open_store
     from worker.terminal import ledger
 
@@ -95,7 +95,7 @@ def _each(
     describe: Callable[[list["Job"]], "Parts"],
 ) -> None:
     """One job that is refused does not hold up the others."""
-    from schemas.errors import InputError
+    from labelscore.errors import InputError
     from worker.terminal import ledger
 
     changed, refusals = [], []

@@ -4,9 +4,9 @@ import sys
 
 import typer
 
-from schemas.errors import InputError, OutageError
+from labelscore.errors import InputError, OutageError
 from worker.cli import admin, decide, demo, jobs, notify, run, schema, score, serve
-from worker.tuning import tune_process
+from worker.runtime.tuning import tune_process
 
 app = typer.Typer(
     help="Score every labeler, person or model, against the reviewer.",

@@ -41,9 +41,9 @@ def notify(
     report: ReportFlags,
 ) -> None:
     """Tell the workers that a project is completed, or that an agent has finished."""
-    from schemas.errors import InputError, quote
+    from labelscore.errors import InputError, quote
     from schemas.settings import Settings
-    from worker.notifying import compose_event
+    from worker.cli.notify_event import compose_event
     from worker.queue.address import joining
     from worker.queue.broker import connect
     from worker.queue.producer import send
@@ -64,7 +64,7 @@ def notify(
         return
 
     from tasks.store.store import Store
-    from worker.following import follow
+    from worker.cli.notify_wait import follow
 
     if agent and report.fail_under and not filters.labeler:
         # An agent's hook asks whether that agent may ship, not whether all the others may.

@@ -33,7 +33,7 @@ def up(
 ) -> None:
     """Run everything on this machine, until stopped."""
     from schemas.settings import Settings
-    from worker.supervisor import running
+    from worker.supervisor.supervisor import running
 
     everything = running(Settings(), concurrency or _cores(), port if web else None, host=host)
     with suppress(KeyboardInterrupt), everything as supervisor:
@@ -52,7 +52,7 @@ def worker(
     from schemas.settings import Settings
     from worker.monitoring.server import serve_probes
     from worker.queue.address import joining
-    from worker.supervisor import running
+    from worker.supervisor.supervisor import running
 
     settings = joining(Settings())
     with suppress(KeyboardInterrupt), ExitStack() as stack:

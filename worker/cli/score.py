@@ -31,8 +31,8 @@ def score(
     options: OptionFlags,
 ) -> None:
     """Score a source here and now, with no queue or store."""
-    with from_source(source, predictions, options, report.output) as evaluation:
-        report.deliver(evaluation, filters.parse())
+    with from_source(source, predictions, options, report.output) as scored_run:
+        report.deliver(scored_run, filters.parse())
 
 
 @commands.command()
@@ -45,12 +45,12 @@ def show(
     With no result yet, it says why and exits 1.
     """
     with results_store() as store:
-        evaluation = store.runs.load(project, run)
+        scored_run = store.runs.load(project, run)
         for job in store.jobs.page(project_id=project, limit=1) if run is None else ():
             if job.state in ("queued", "running", "dead"):
                 note = f"These scores are from before job {job.id}, which is {job.state}."
                 typer.echo(f"{note} See: labelscore jobs show {job.id}", err=True)
-        report.deliver(evaluation, filters.parse())
+        report.deliver(scored_run, filters.parse())
 
 
 @commands.command()
@@ -62,8 +62,8 @@ def runs(
     """List a stored project's runs, and what changed in each."""
     from pydantic import TypeAdapter
 
-    from schemas.analysis import RunChanges
-    from tasks.analysis.changes import changes_between
+    from labelscore.analysis.changes import changes_between
+    from labelscore.models.findings import RunChanges
     from worker.terminal import console, findings
     from worker.terminal.output import write_output
 

@@ -19,7 +19,7 @@ PORT, HOST = 8000, "127.0.0.1"
 def serve(port: Port = PORT, host: Host = HOST) -> None:
     """Serve the HTTP API and the page, until stopped."""
     from schemas.settings import Settings
-    from worker.monitoring.startup import start_monitoring
+    from worker.runtime.startup import start_monitoring
     from worker.web import server
 
     settings = Settings()

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from schemas.errors import InputError, quote
+from labelscore.errors import InputError, quote
 from worker.demo import news, tickets
 
 TICKETS = "tickets.json"

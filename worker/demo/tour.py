@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from rich.rule import Rule
 
-from schemas.errors import OutageError
+from labelscore.errors import OutageError
 from schemas.events import AgentFinished, Event, ProjectCompleted
 from schemas.jobs import JobState
 from schemas.settings import PREFIX, Settings
@@ -15,10 +15,10 @@ from worker.demo import files, next_steps
 from worker.demo.tickets import AGENT
 from worker.queue.broker import connect
 from worker.queue.producer import send
-from worker.supervisor import running
+from worker.queue.waiting import wait_for_job
+from worker.supervisor.supervisor import running
 from worker.terminal.console import show
 from worker.terminal.report import report
-from worker.waiting import wait_for_job
 
 _PATIENCE_SECONDS = 120
 

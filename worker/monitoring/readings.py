@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 import structlog
 from redis import RedisError
 
-from schemas.errors import InputError, OutageError
+from labelscore.errors import InputError, OutageError
 from schemas.jobs import LedgerStatus, StageTotals
 from schemas.settings import Settings
 from tasks.store.store import Store

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from schemas.errors import InputError
+from labelscore.errors import InputError
 from schemas.settings import Settings
 from worker.monitoring.probes import Health, Probes
 

@@ -2,7 +2,7 @@
 
 from redis import RedisError
 
-from schemas.errors import OutageError
+from labelscore.errors import OutageError
 from schemas.jobs import QueueStatus
 from schemas.settings import Settings
 from tasks.store.store import Store

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from schemas.errors import InputError
+from labelscore.errors import InputError
 from schemas.settings import Settings
 
 # Readers take the lock for an instant, and so does an owner that has just been killed.

@@ -6,7 +6,7 @@ from redis import Redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from schemas.errors import InputError, OutageError
+from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
 from worker.queue import keys
 from worker.queue.address import read_address

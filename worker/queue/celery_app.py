@@ -11,7 +11,7 @@ from celery import Celery
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from schemas.errors import OutageError
+from labelscore.errors import OutageError
 from worker.queue import keys
 from worker.queue.broker import TIMEOUT_SECONDS
 

@@ -12,11 +12,11 @@ import structlog
 from billiard.util import set_pdeathsig  # type: ignore[attr-defined]
 from redis import RedisError
 
-from schemas.errors import OutageError
+from labelscore.errors import OutageError
 from schemas.settings import Settings
-from worker.lifeline import Lifeline
 from worker.queue.address import broker_folder
 from worker.queue.broker import connect, is_too_old, redis_url
+from worker.runtime.supervisor_link import SupervisorLink
 
 _CONFIGURATION = """
 bind 127.0.0.1
@@ -32,13 +32,13 @@ loglevel warning
 log = structlog.get_logger()
 
 
-def run_broker(settings: Settings, lifeline: Lifeline) -> None:
+def run_broker(settings: Settings, supervisor_link: SupervisorLink) -> None:
     address = urlsplit(redis_url(settings))
     assert address.port
     assert address.password
     if program := find_server():
         configuration = _CONFIGURATION.format(port=address.port, password=address.password)
-        _run_server(program, configuration, settings, lifeline)
+        _run_server(program, configuration, settings, supervisor_link)
         return
 
     from worker.queue.emulator import emulating
@@ -48,8 +48,8 @@ def run_broker(settings: Settings, lifeline: Lifeline) -> None:
         "in memory. An event that is not yet a job is lost if labelscore stops."
     )
     with emulating(address.port, address.password):
-        while lifeline.rest(1):
-            lifeline.pulse()
+        while supervisor_link.rest(1):
+            supervisor_link.pulse()
 
 
 def find_server() -> str | None:
@@ -60,7 +60,9 @@ def find_server() -> str | None:
     return None
 
 
-def _run_server(program: str, configuration: str, settings: Settings, lifeline: Lifeline) -> None:
+def _run_server(
+    program: str, configuration: str, settings: Settings, supervisor_link: SupervisorLink
+) -> None:
     folder = broker_folder(settings.home)
     with (folder / "broker.log").open("w") as output:
         # Configured through standard input, since anyone can read a command line.
@@ -78,12 +80,12 @@ def _run_server(program: str, configuration: str, settings: Settings, lifeline: 
         server.stdin.write(configuration)
     redis = connect(settings)
     pause = 0.02
-    while lifeline.rest(pause):
+    while supervisor_link.rest(pause):
         if server.poll() is not None:
             raise OutageError(f"{program} has stopped. See {folder / 'broker.log'}.")
         with suppress(RedisError):
             redis.ping()
-            lifeline.pulse()
+            supervisor_link.pulse()
             pause = 0.5
     server.terminate()
     server.wait()

@@ -7,17 +7,17 @@ from typing import cast
 import structlog
 from kombu import Connection, Message, Queue
 
-from schemas.errors import OutageError
+from labelscore.errors import OutageError
 from schemas.settings import Settings
 from tasks.store.inbox import Accepted
 from tasks.store.store import Store
-from worker.lifeline import Lifeline
-from worker.monitoring.sentry import report_unexpected
-from worker.outages import RETRY_SECONDS, Outages
 from worker.queue import keys
 from worker.queue.broker import connect
 from worker.queue.producer import nudge
 from worker.queue.transport import Transport
+from worker.runtime.outages import RETRY_SECONDS, Outages
+from worker.runtime.sentry import report_unexpected
+from worker.runtime.supervisor_link import SupervisorLink
 
 # Enough to wake the pools at once. For a backlog, the sweeper sends the rest.
 _MOST_NUDGES = 8
@@ -25,15 +25,15 @@ _MOST_NUDGES = 8
 log = structlog.get_logger()
 
 
-def run_intake(settings: Settings, store: Store, lifeline: Lifeline) -> None:
+def run_intake(settings: Settings, store: Store, supervisor_link: SupervisorLink) -> None:
     redis = connect(settings)
     outages = Outages("taking in events")
     with (
         Connection(transport=Transport, transport_options={"redis": redis}) as connection,
         connection.Consumer(Queue(keys.EVENTS), on_message=partial(_take_in, settings, store)),
     ):
-        while lifeline.rest(RETRY_SECONDS if outages.ongoing else 0):
-            lifeline.pulse()
+        while supervisor_link.rest(RETRY_SECONDS if outages.ongoing else 0):
+            supervisor_link.pulse()
             # After an outage the transport delivers the same events again.
             with outages, suppress(TimeoutError):
                 connection.drain_events(timeout=0)

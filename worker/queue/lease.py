@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import structlog
 
-from schemas.errors import OutageError
+from labelscore.errors import OutageError
 from schemas.settings import Settings
 from tasks.store.fence import Claim
 from tasks.store.store import Store

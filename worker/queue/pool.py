@@ -18,14 +18,14 @@ from celery.app.trace import setup_worker_optimizations
 from celery.worker import WorkController, state
 from celery.worker.consumer import Consumer
 
+from labelscore import sources
 from schemas.settings import Settings
-from tasks import sources
 from tasks.store.store import Store
-from worker.lifeline import GRACE_SECONDS, Lifeline
-from worker.outages import RETRY_SECONDS
 from worker.queue.broker import redis_url
 from worker.queue.celery_app import TASK, celery_app
 from worker.queue.task import run_due_jobs
+from worker.runtime.outages import RETRY_SECONDS
+from worker.runtime.supervisor_link import GRACE_SECONDS, SupervisorLink
 
 _TICK_SECONDS = 0.1
 # Celery kills a task this long after its time limit, if it holds the interpreter so that the
@@ -34,7 +34,7 @@ _KILL_AFTER_SECONDS = 5
 
 
 def run_pool(
-    settings: Settings, store: Store, lifeline: Lifeline, name: str, concurrency: int
+    settings: Settings, store: Store, supervisor_link: SupervisorLink, name: str, concurrency: int
 ) -> None:
     app = celery_app(redis_url(settings))
     # When running jobs are to be handed back. The pool's processes share it.
@@ -45,8 +45,8 @@ def run_pool(
         run_due_jobs(settings, store, name, lambda: leave_at.value)
 
     def tick() -> None:
-        lifeline.pulse()
-        if lifeline.stopping and leave_at.value == math.inf:
+        supervisor_link.pulse()
+        if supervisor_link.stopping and leave_at.value == math.inf:
             if not state.reserved_requests:
                 # Celery would take two seconds to stop an idle pool. The supervisor ends the rest.
                 shutil.rmtree(get_temp_dir(), ignore_errors=True)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from redis import Redis, RedisError
 
-from schemas.errors import OutageError
+from labelscore.errors import OutageError
 from schemas.events import Event
 from schemas.settings import Settings
 from worker.queue import keys

@@ -4,8 +4,8 @@ from redis import Redis
 
 from schemas.events import EvaluationFailed
 from tasks.store.store import Store
-from worker.monitoring.sentry import report_dead_job
 from worker.queue import keys
+from worker.runtime.sentry import report_dead_job
 
 # Roughly: Redis trims a whole node at a time.
 STREAM_LENGTH = 100_000

@@ -9,16 +9,16 @@ from functools import partial
 import structlog
 from redis import Redis, RedisError
 
-from schemas.errors import InputError, OutageError
+from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
 from tasks.store.store import Store
-from worker import polling
-from worker.lifeline import Lifeline
-from worker.monitoring.sentry import report_unexpected
-from worker.outages import Outages
+from worker.queue import datasaur_polling
 from worker.queue.broker import connect, queue_depth
 from worker.queue.producer import nudge
 from worker.queue.results_stream import publish_outbox
+from worker.runtime.outages import Outages
+from worker.runtime.sentry import report_unexpected
+from worker.runtime.supervisor_link import SupervisorLink
 
 # The sweeper fills Celery's queue up to this length, however many jobs are due.
 MOST_TASKS = 500
@@ -46,7 +46,7 @@ class _Chore:
 
 
 def run_sweeper(
-    settings: Settings, store: Store, lifeline: Lifeline, name: str, concurrency: int
+    settings: Settings, store: Store, supervisor_link: SupervisorLink, name: str, concurrency: int
 ) -> None:
     redis = connect(settings)
     chores = [
@@ -55,14 +55,14 @@ def run_sweeper(
         _Chore("sending due jobs", partial(send_due, settings, store, redis)),
         _Chore("publishing results", partial(publish_outbox, store, redis)),
     ]
-    if seconds := polling.interval_seconds():
+    if seconds := datasaur_polling.interval_seconds():
         # Apart from the chores, since a round can take minutes.
         threading.Thread(target=_keep_polling, args=[settings, store, seconds], daemon=True).start()
-    while lifeline.rest(0):
+    while supervisor_link.rest(0):
         for chore in chores:
             chore.do_if_due()
-            lifeline.pulse()
-        lifeline.rest(_SWEEP_SECONDS)
+            supervisor_link.pulse()
+        supervisor_link.rest(_SWEEP_SECONDS)
     with suppress(OutageError, RedisError):
         store.workers.leave(name)
         publish_outbox(store, redis)
@@ -83,7 +83,7 @@ def _expire_leases(store: Store) -> None:
 def _keep_polling(settings: Settings, store: Store, seconds: float) -> None:
     while True:
         try:
-            polling.poll(settings, store)
+            datasaur_polling.poll(settings, store)
         except (InputError, OutageError) as error:
             log.warning("polling failed", error=str(error))
         except Exception as error:

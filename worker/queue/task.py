@@ -7,15 +7,15 @@ from collections.abc import Callable
 
 import structlog
 
-from schemas.errors import OutageError
+from labelscore.errors import OutageError
 from schemas.settings import Settings
 from tasks.jobs.run import run_job
 from tasks.store.fence import Claim
 from tasks.store.store import Store
-from worker.monitoring.sentry import report_unexpected
-from worker.outages import RETRY_SECONDS
 from worker.queue.lease import keeping_lease
 from worker.queue.producer import nudge
+from worker.runtime.outages import RETRY_SECONDS
+from worker.runtime.sentry import report_unexpected
 
 # A task takes further jobs for this long, which spares a backlog of small ones most messages.
 _STINT_SECONDS = 0.25

@@ -17,7 +17,7 @@ from uuid import uuid4
 from kombu.transport import virtual
 from redis import Redis, RedisError
 
-from schemas.limits import EVENT_BYTES
+from labelscore.limits import EVENT_BYTES
 from worker.queue import keys
 
 _MOST_EVENTS = 100

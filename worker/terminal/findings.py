@@ -7,7 +7,8 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from schemas.analysis import (
+from labelscore.errors import quote_some
+from labelscore.models.findings import (
     Errors,
     Item,
     Items,
@@ -19,10 +20,9 @@ from schemas.analysis import (
     SpanCounts,
     Suspects,
 )
-from schemas.errors import quote_some
-from schemas.results import Class
-from tasks.analysis import wording
-from tasks.analysis.wording import class_name, counted, percent
+from labelscore.models.results import Class
+from labelscore.report import wording
+from labelscore.report.wording import class_name, counted, percent
 from worker.terminal import summary
 from worker.terminal.console import styled
 from worker.terminal.layout import Fitted, bullets, heading, note, warnings_of

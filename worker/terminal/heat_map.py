@@ -8,8 +8,8 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.text import Text
 
-from schemas.results import Matrix
-from tasks.analysis.wording import class_name
+from labelscore.models.results import Matrix
+from labelscore.report.wording import class_name
 from worker.terminal.layout import Fitted, note
 from worker.terminal.output import printable
 from worker.terminal.summary import confusions

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.table import Column, Table
 
-from schemas.results import ResultWarning
+from labelscore.models.results import ResultWarning
 from worker.terminal.console import numbers, styled, table
 from worker.terminal.output import printable
 from worker.terminal.summary import Grid

@@ -11,8 +11,8 @@ from rich.console import RenderableType
 from rich.table import Column
 from rich.text import Text
 
+from labelscore.report.wording import counted, percent
 from schemas.jobs import Attempt, Job, JobDetail, ProjectSummary, QueueStatus
-from tasks.analysis.wording import counted, percent
 from tasks.store.upkeep import Deleted
 from worker.terminal.console import numbers, show, styled, table
 from worker.terminal.output import printable, write_output

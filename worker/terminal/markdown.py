@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from schemas.analysis import Gate, Ranking
-from schemas.results import Result
-from tasks.analysis import wording
+from labelscore.models.findings import Gate, Ranking
+from labelscore.models.results import Result
+from labelscore.report import wording
 from worker.terminal import summary
 from worker.terminal.output import printable
 from worker.terminal.summary import Grid

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from schemas.errors import InputError, quote
+from labelscore.errors import InputError, quote
 
 # Control characters, lone surrogates, and the marks that break or reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
-from schemas.analysis import Ranking
-from schemas.results import Matrix, Result
-from tasks.analysis import wording
-from tasks.analysis.wording import counted, percent
+from labelscore.models.findings import Ranking
+from labelscore.models.results import Matrix, Result
+from labelscore.report import wording
+from labelscore.report.wording import counted, percent
 from worker.terminal import summary
 from worker.terminal.console import styled
 from worker.terminal.heat_map import HeatMap

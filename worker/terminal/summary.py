@@ -3,11 +3,11 @@
 from datetime import UTC
 from typing import NamedTuple
 
-from schemas.analysis import Ranking
-from schemas.errors import quote_some
-from schemas.results import Filters, Matrix, Metric, Named, Result, Run
-from tasks.analysis import wording
-from tasks.analysis.wording import SCORE_NAMES, counted, percent
+from labelscore.errors import quote_some
+from labelscore.models.findings import Ranking
+from labelscore.models.results import Filters, Matrix, Metric, Named, Result, Run
+from labelscore.report import wording
+from labelscore.report.wording import SCORE_NAMES, counted, percent
 
 _MARKS = {
     "a_better": ">",

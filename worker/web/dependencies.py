@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query, Request
 
-from schemas import limits
-from schemas.results import Filters
-from tasks.scoring.evaluation import Evaluation
+from labelscore import limits
+from labelscore.models.results import Filters
+from labelscore.scoring.scored_run import ScoredRun
 from tasks.store.store import Store
 
 _Values = Annotated[list[str] | None, Query(description="An id or a unique name. Repeatable.")]
@@ -32,7 +32,7 @@ async def _filters(
     return Filters(**{kind: [*filter(None, values or ())] for kind, values in given.items()})
 
 
-def _evaluation(store: AppStore, project_id: str, run: int | None = None) -> Evaluation:
+def _evaluation(store: AppStore, project_id: str, run: int | None = None) -> ScoredRun:
     return store.runs.load(project_id, run)
 
 
@@ -49,5 +49,5 @@ def body_up_to(limit: int) -> Callable[[Request], Awaitable[bytes]]:
 
 
 QueryFilters = Annotated[Filters, Depends(_filters)]
-ProjectEvaluation = Annotated[Evaluation, Depends(_evaluation)]
+ProjectEvaluation = Annotated[ScoredRun, Depends(_evaluation)]
 RawBody = Annotated[bytes, Depends(body_up_to(limits.EVENT_BYTES))]

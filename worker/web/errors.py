@@ -7,9 +7,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from schemas.errors import InputError, OutageError, quote
+from labelscore.errors import InputError, OutageError, quote
 from tasks.store.errors import JobStateError, NoResultError, NotFoundError
-from worker.monitoring.sentry import report_unexpected
+from worker.runtime.sentry import report_unexpected
 from worker.web.pages.responses import error_page
 
 _STATUSES = {NotFoundError: 404, NoResultError: 409, JobStateError: 409}

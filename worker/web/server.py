@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import uvicorn
 
-from schemas.errors import InputError, quote
+from labelscore.errors import InputError, quote
 from schemas.settings import Settings
 from worker.web.app import create_app
 from worker.web.security import is_loopback

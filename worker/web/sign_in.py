@@ -10,7 +10,7 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 from itsdangerous import TimestampSigner
 
-from schemas.errors import InputError
+from labelscore.errors import InputError
 from schemas.settings import Settings
 from worker.web.pages.responses import sign_in_page
 

@@ -63,7 +63,7 @@ def inject(fault, role):
 
             fence.hold = lambda *_: None
         case "small blocks", "pool":
-            from tasks.sources import source
+            from labelscore.sources import source
 
             source.BLOCK_BYTES = 2000
         case "gate before a new attempt", "pool":
@@ -86,8 +86,8 @@ def inject(fault, role):
             os._exit(3)
 
 
-if "worker.roles" in sys.orig_argv:
-    role = sys.orig_argv[sys.orig_argv.index("worker.roles") + 1]
+if "worker.supervisor.roles" in sys.orig_argv:
+    role = sys.orig_argv[sys.orig_argv.index("worker.supervisor.roles") + 1]
     if role == "pool":
         sys.addaudithook(on_open)
     for fault in os.environ["INJECT"].split(","):

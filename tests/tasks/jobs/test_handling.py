@@ -1,7 +1,7 @@
 import pytest
 
-from schemas.results import Filters
-from tasks.local import evaluate
+from labelscore.local import evaluate
+from labelscore.models.results import Filters
 from tasks.store.errors import NoResultError, NotFoundError
 from tests.support.desk import predicted, project
 

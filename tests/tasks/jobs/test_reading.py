@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from schemas.results import Filters
+from labelscore.local import evaluate
+from labelscore.models.results import Filters
+from labelscore.sources import source
 from tasks.jobs import reading
-from tasks.local import evaluate
-from tasks.sources import source
 from tests.support.desk import predicted, project
 
 DOCUMENTS = 40

@@ -7,7 +7,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from schemas.errors import InputError, OutageError
+from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
 from tasks.store import database, fence, migrate, tables
 from tasks.store.database import Database

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from schemas import limits
+from labelscore import limits
 from schemas.events import parse_event
 
 EVENT = {"type": "project.completed", "id": "e1", "project_id": "p", "source": "p.json"}

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from schemas.errors import OutageError
+from labelscore.errors import OutageError
 from tasks.jobs import reading
 from tasks.store.errors import JobStateError, NotFoundError
 from tests.support.desk import predicted, project

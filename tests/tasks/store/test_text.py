@@ -1,7 +1,7 @@
 import pytest
 import zstandard
 
-from schemas.results import Filters
+from labelscore.models.results import Filters
 
 TEXT = "Secret Ada  left Oslo"
 SOURCE = {
@@ -27,10 +27,10 @@ def test_without_text_the_scores_are_the_same_and_the_items_agree_with_them(desk
         desk.complete(SOURCE, options={"trim": trim})
         desk.agent("model", LATER)
         desk.drain()
-        evaluation = desk.store.runs.load("p")
-        results[store_text] = evaluation.result().model_dump(exclude={"run"})
+        scored_run = desk.store.runs.load("p")
+        results[store_text] = scored_run.result().model_dump(exclude={"run"})
 
-        [found] = evaluation.pairs(evaluation.selector.select(Filters()))
+        [found] = scored_run.pairs(scored_run.selector.select(Filters()))
         assert (found.pairs.truth == found.pairs.predicted).sum() == (2 if trim else 0)
         assert found.block.contents[0].text == (TEXT if store_text else None)
         stored = desk.sql("SELECT labels FROM blocks UNION ALL SELECT labels FROM predictions")

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from schemas.results import Filters
+from labelscore.models.results import Filters
 from tasks.jobs.removal import remove_predictions
 from tasks.store.errors import NotFoundError
 from tests.support.desk import predicted, project
@@ -10,8 +10,8 @@ from tests.support.desk import predicted, project
 DATA = ("jobs", "attempts", "runs", "scores", "blocks", "predictions", "projects")
 
 
-def items_in(evaluation):
-    return sum(len(b.selected) for b in evaluation.pairs(evaluation.selector.select(Filters())))
+def items_in(scored_run):
+    return sum(len(b.selected) for b in scored_run.pairs(scored_run.selector.select(Filters())))
 
 
 def test_removing_predictions_scores_again_and_keeps_the_earlier_run_whole(desk):

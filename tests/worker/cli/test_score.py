@@ -44,7 +44,14 @@ def test_json_imports_nothing_that_it_does_not_use(labelscore, project):
 
     imported = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert "numpy" in imported
-    assert not imported & {"rich", "sqlalchemy", "fastapi", "celery", "tasks.analysis", "httpx"}
+    assert not imported & {
+        "rich",
+        "sqlalchemy",
+        "fastapi",
+        "celery",
+        "labelscore.analysis",
+        "httpx",
+    }
 
 
 @pytest.mark.parametrize(

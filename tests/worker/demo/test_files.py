@@ -2,8 +2,8 @@ import shlex
 
 import pytest
 
-from schemas.errors import InputError
-from tasks.local import evaluate
+from labelscore.errors import InputError
+from labelscore.local import evaluate
 from worker.demo import files, news
 
 
@@ -19,18 +19,18 @@ def ranking(result):
 
 def test_the_tickets_have_every_type_of_question_and_models_that_differ(folder):
     predictions = {"triage-agent": str(folder / files.TICKETS_AGENT)}
-    with evaluate(str(folder / files.TICKETS), predictions) as evaluation:
-        result = evaluation.result()
+    with evaluate(str(folder / files.TICKETS), predictions) as scored_run:
+        result = scored_run.result()
 
-    scored = {each.type for each in evaluation.header.questions if not each.why_skipped}
+    scored = {each.type for each in scored_run.header.questions if not each.why_skipped}
     assert scored == {"dropdown", "hierarchical_dropdown", "single_choice", "true_false"}
     assert [each.id for each in result.skipped] == ["tags"]
     assert ranking(result) == ["large-model", "triage-agent", "small-model", "keyword-rules"]
 
 
 def test_the_news_has_two_label_sets_with_missed_and_spurious_spans(folder):
-    with evaluate(str(folder / files.NEWS)) as evaluation:
-        result = evaluation.result()
+    with evaluate(str(folder / files.NEWS)) as scored_run:
+        result = scored_run.result()
 
     assert [matrix.id for matrix in result.matrices] == ["entities", "figures"]
     for matrix in result.matrices:

@@ -4,8 +4,8 @@ import socket
 import httpx
 import pytest
 
-from tasks.analysis.wording import percent
-from tasks.local import evaluate
+from labelscore.local import evaluate
+from labelscore.report.wording import percent
 from tests.support.servers import free_port
 from worker.demo import files
 
@@ -34,8 +34,8 @@ def test_the_demo_prints_stored_scores_and_touches_nothing_of_the_users(
     files.save(tmp_path)
     agent = {"triage-agent": str(tmp_path / files.TICKETS_AGENT)}
     for name, predictions in ((files.TICKETS, agent), (files.NEWS, {})):
-        with evaluate(str(tmp_path / name), predictions) as evaluation:
-            for labeler in evaluation.result().by_labeler:
+        with evaluate(str(tmp_path / name), predictions) as scored_run:
+            for labeler in scored_run.result().by_labeler:
                 assert percent(labeler.scores.f1) in demo.output()
 
 

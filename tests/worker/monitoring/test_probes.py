@@ -5,7 +5,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from schemas.errors import InputError
+from labelscore.errors import InputError
 from schemas.events import ProjectCompleted
 from schemas.settings import Settings
 from tasks.store.store import Store

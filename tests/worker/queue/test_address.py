@@ -1,6 +1,6 @@
 import pytest
 
-from schemas.errors import InputError, OutageError
+from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
 from worker.queue.address import claim_address, joining
 from worker.queue.broker import connect, redis_url

@@ -2,7 +2,7 @@ import ssl
 
 import pytest
 
-from schemas.errors import OutageError
+from labelscore.errors import OutageError
 from worker.queue.broker import queue_depth
 from worker.queue.celery_app import celery_app, send_tasks
 

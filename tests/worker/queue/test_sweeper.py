@@ -4,13 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from schemas.errors import OutageError
+from labelscore.errors import OutageError
 from schemas.settings import Settings
 from tasks.store.store import Store
 from tests.support.known_scores import completed
 from tests.support.waiting import wait_until
-from worker import polling
-from worker.queue import keys
+from worker.queue import datasaur_polling, keys
 from worker.queue.producer import submit
 from worker.queue.sweeper import MOST_TASKS, run_sweeper, send_due
 
@@ -59,11 +58,15 @@ def test_polling_that_fails_goes_on_and_polling_that_hangs_holds_up_no_sweep(
         store.inbox.accept(EVENT)
         threading.Event().wait()
 
-    monkeypatch.setattr(polling, "interval_seconds", lambda: 0.01)
-    monkeypatch.setattr(polling, "poll", poll)
+    monkeypatch.setattr(datasaur_polling, "interval_seconds", lambda: 0.01)
+    monkeypatch.setattr(datasaur_polling, "poll", poll)
     stop = threading.Event()
-    lifeline = SimpleNamespace(pulse=lambda: None, rest=lambda seconds: not stop.wait(seconds))
-    sweeper = threading.Thread(target=run_sweeper, args=[Settings(), store, lifeline, "w", 1])
+    supervisor_link = SimpleNamespace(
+        pulse=lambda: None, rest=lambda seconds: not stop.wait(seconds)
+    )
+    sweeper = threading.Thread(
+        target=run_sweeper, args=[Settings(), store, supervisor_link, "w", 1]
+    )
     sweeper.start()
     try:
         wait_until(lambda: redis_server.client.llen(keys.TASKS))

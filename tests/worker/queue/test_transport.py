@@ -5,7 +5,7 @@ import pytest
 from kombu import Connection, Queue
 from redis import ConnectionError, OutOfMemoryError, Redis
 
-from schemas.limits import EVENT_BYTES
+from labelscore.limits import EVENT_BYTES
 from tests.support.servers import free_port
 from tests.support.waiting import wait_until
 from worker.queue import keys

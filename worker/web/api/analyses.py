@@ -4,7 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from schemas.analysis import (
+from labelscore.analysis.changes import changes_between
+from labelscore.analysis.compare import compare
+from labelscore.analysis.gate import check_gate, parse_thresholds
+from labelscore.analysis.items import list_items
+from labelscore.analysis.ranking import rank
+from labelscore.analysis.span_errors import break_down
+from labelscore.analysis.suspects import list_suspects
+from labelscore.models.findings import (
     Changes,
     Gate,
     Items,
@@ -14,14 +21,7 @@ from schemas.analysis import (
     SpanError,
     Suspects,
 )
-from schemas.results import Metric
-from tasks.analysis.changes import changes_between
-from tasks.analysis.compare import compare
-from tasks.analysis.gate import check_gate, parse_thresholds
-from tasks.analysis.items import list_items
-from tasks.analysis.ranking import rank
-from tasks.analysis.span_errors import break_down
-from tasks.analysis.suspects import list_suspects
+from labelscore.models.results import Metric
 from worker.web.api.parameters import Limit, Offset
 from worker.web.dependencies import AppStore, ProjectEvaluation, QueryFilters
 
@@ -30,7 +30,7 @@ router = APIRouter(prefix="/projects/{project_id:path}", tags=["analyses"])
 
 @router.get("/items")
 def get_items(
-    evaluation: ProjectEvaluation,
+    scored_run: ProjectEvaluation,
     filters: QueryFilters,
     truth: str | None = None,
     predicted: str | None = None,
@@ -40,26 +40,26 @@ def get_items(
 ) -> Items:
     """With `truth` and `predicted`, that cell's; otherwise the errors. Blank is the empty class."""
     return list_items(
-        evaluation, filters, truth=truth, predicted=predicted, kind=kind, offset=offset, limit=limit
+        scored_run, filters, truth=truth, predicted=predicted, kind=kind, offset=offset, limit=limit
     )
 
 
 @router.get("/span-errors")
-def get_span_errors(evaluation: ProjectEvaluation, filters: QueryFilters) -> SpanBreakdown | None:
+def get_span_errors(scored_run: ProjectEvaluation, filters: QueryFilters) -> SpanBreakdown | None:
     """Null where no label set is selected."""
-    return break_down(evaluation, filters)
+    return break_down(scored_run, filters)
 
 
 @router.get("/ranking")
 def get_ranking(
-    evaluation: ProjectEvaluation, filters: QueryFilters, metric: Metric = "f1"
+    scored_run: ProjectEvaluation, filters: QueryFilters, metric: Metric = "f1"
 ) -> Ranking:
-    return rank(evaluation, filters, metric=metric)
+    return rank(scored_run, filters, metric=metric)
 
 
 @router.get("/comparison")
 def get_comparison(
-    evaluation: ProjectEvaluation,
+    scored_run: ProjectEvaluation,
     filters: QueryFilters,
     a: str,
     b: str,
@@ -67,29 +67,29 @@ def get_comparison(
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> PairedComparison:
-    return compare(evaluation, filters, a, b, metric=metric, offset=offset, limit=limit)
+    return compare(scored_run, filters, a, b, metric=metric, offset=offset, limit=limit)
 
 
 @router.get("/suspects")
 def get_suspects(
-    evaluation: ProjectEvaluation, filters: QueryFilters, limit: Limit = 50, offset: Offset = 0
+    scored_run: ProjectEvaluation, filters: QueryFilters, limit: Limit = 50, offset: Offset = 0
 ) -> Suspects:
-    return list_suspects(evaluation, filters, offset=offset, limit=limit)
+    return list_suspects(scored_run, filters, offset=offset, limit=limit)
 
 
 @router.get("/gate")
 def get_gate(
-    evaluation: ProjectEvaluation,
+    scored_run: ProjectEvaluation,
     filters: QueryFilters,
     fail_under: Annotated[list[str], Query(description="Such as f1=0.85. Repeatable.")],
 ) -> Gate:
-    return check_gate(evaluation.result(filters), parse_thresholds(fail_under))
+    return check_gate(scored_run.result(filters), parse_thresholds(fail_under))
 
 
 @router.get("/changes")
 def get_changes(
-    store: AppStore, evaluation: ProjectEvaluation, filters: QueryFilters
+    store: AppStore, scored_run: ProjectEvaluation, filters: QueryFilters
 ) -> Changes | None:
     """Since the run before. Null for the earliest run that is kept."""
-    before = store.runs.before(evaluation)
-    return changes_between(before, evaluation, filters) if before else None
+    before = store.runs.before(scored_run)
+    return changes_between(before, scored_run, filters) if before else None

@@ -2,14 +2,14 @@
 
 from fastapi import APIRouter, Response
 
+from labelscore.analysis.intervals import with_intervals
+from labelscore.models.results import Result
 from schemas.api import Deletion, Listing, Removal
 from schemas.jobs import ProjectSummary, RunSummary
-from schemas.results import Result
-from tasks.analysis.intervals import with_intervals
 from tasks.jobs import removal
-from worker.downloads import DownloadFormat, download
 from worker.web.api.parameters import Limit, Offset
 from worker.web.dependencies import AppStore, ProjectEvaluation, QueryFilters
+from worker.web.downloads import DownloadFormat, download
 
 # An id may hold slashes, so every route ends in a word of its own: that shows where the id ends.
 router = APIRouter(prefix="/projects", tags=["projects"])
@@ -35,21 +35,21 @@ def list_runs(
 
 @router.get("/{project_id:path}/metrics", response_model=Result)
 def get_metrics(
-    evaluation: ProjectEvaluation, filters: QueryFilters, intervals: bool = False
+    scored_run: ProjectEvaluation, filters: QueryFilters, intervals: bool = False
 ) -> Result | Response:
     if intervals:
-        return with_intervals(evaluation, filters)
-    return Response(evaluation.result_json(filters), media_type="application/json")
+        return with_intervals(scored_run, filters)
+    return Response(scored_run.result_json(filters), media_type="application/json")
 
 
 @router.get("/{project_id:path}/download", response_class=Response)
 def download_metrics(
-    evaluation: ProjectEvaluation,
+    scored_run: ProjectEvaluation,
     filters: QueryFilters,
     format: DownloadFormat = "json",
     intervals: bool = False,
 ) -> Response:
-    result = with_intervals(evaluation, filters) if intervals else evaluation.result(filters)
+    result = with_intervals(scored_run, filters) if intervals else scored_run.result(filters)
     file = download(format, result)
     headers = {"Content-Disposition": f'attachment; filename="{file.file_name}"'}
     return Response(file.content, headers=headers, media_type=file.media_type)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 from urllib.parse import quote, urlencode
 
-from schemas.results import Filters
+from labelscore.models.results import Filters
 
 Value = str | int | float | list[str] | None
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from schemas.results import Class, ClassScores, Matrix
-from tasks.analysis.wording import Confusion
+from labelscore.models.results import Class, ClassScores, Matrix
+from labelscore.report.wording import Confusion
 
 # The greatest share of its row that each shade but the darkest stands for. The steps start
 # small because errors do.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from schemas.results import ClassScores, DocumentScores
+from labelscore.models.results import ClassScores, DocumentScores
 
 
 def worst_documents(documents: Iterable[DocumentScores]) -> list[DocumentScores]:

@@ -6,7 +6,7 @@ from typing import Annotated, TypeVar
 
 from fastapi import Query
 
-from tasks.labels.names import fold
+from labelscore.labels.names import fold
 
 T = TypeVar("T")
 

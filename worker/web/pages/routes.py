@@ -53,9 +53,9 @@ def project(
             request, "no_result.html", here=here, project=summary, jobs=jobs, workers=workers
         )
 
-    evaluation = store.runs.load(project_id, summary.run.id if view.run is None else view.run)
+    scored_run = store.runs.load(project_id, summary.run.id if view.run is None else view.run)
     # People may type names into a URL; the page's links and forms carry ids.
-    filters = evaluation.selector.select(filters).filters
+    filters = scored_run.selector.select(filters).filters
     return respond(
         request,
         f"tabs/{view.tab}.html",
@@ -63,28 +63,28 @@ def project(
         view=view,
         project=summary,
         newest_job=jobs[0] if jobs else None,
-        evaluation=evaluation,
-        menus=filter_menus(evaluation, filters),
-        **Tabs(store, evaluation, filters, view).contents(),
+        scored_run=scored_run,
+        menus=filter_menus(scored_run, filters),
+        **Tabs(store, scored_run, filters, view).contents(),
     )
 
 
 @router.get("/filters/{project_id:path}")
 def search_filter(
     request: Request,
-    evaluation: ProjectEvaluation,
+    scored_run: ProjectEvaluation,
     filters: QueryFilters,
     kind: Literal["document", "labeler", "question", "label_set"],
     find: str = "",
 ) -> HTMLResponse:
     """One filter on a page of its own. With JavaScript, its choices are moved into the menu."""
-    chosen = getattr(evaluation.selector.select(filters).filters, kind)
-    here = address_of(request, project_path(evaluation.project.id))
+    chosen = getattr(scored_run.selector.select(filters).filters, kind)
+    here = address_of(request, project_path(scored_run.project.id))
     return respond(
         request,
         "filter.html",
         here=here.but(kind=None, find=None),
-        project=evaluation.project,
-        menu=filter_menu(evaluation, kind, chosen, find),
+        project=scored_run.project,
+        menu=filter_menu(scored_run, kind, chosen, find),
         find=find,
     )

@@ -4,19 +4,19 @@ from dataclasses import dataclass
 from math import ceil, floor
 from typing import Any
 
-from schemas.analysis import Gated
-from schemas.errors import InputError, quote
-from schemas.results import Filters, LabelerScores, Metric, Result
-from tasks.analysis.changes import changes_between
-from tasks.analysis.compare import compare
-from tasks.analysis.gate import check_gate
-from tasks.analysis.intervals import with_intervals
-from tasks.analysis.items import list_items
-from tasks.analysis.ranking import rank
-from tasks.analysis.span_errors import break_down
-from tasks.analysis.suspects import list_suspects
-from tasks.analysis.wording import most_confused, ranked
-from tasks.scoring.evaluation import Evaluation
+from labelscore.analysis.changes import changes_between
+from labelscore.analysis.compare import compare
+from labelscore.analysis.gate import check_gate
+from labelscore.analysis.intervals import with_intervals
+from labelscore.analysis.items import list_items
+from labelscore.analysis.ranking import rank
+from labelscore.analysis.span_errors import break_down
+from labelscore.analysis.suspects import list_suspects
+from labelscore.errors import InputError, quote
+from labelscore.models.findings import Gated
+from labelscore.models.results import Filters, LabelerScores, Metric, Result
+from labelscore.report.wording import most_confused, ranked
+from labelscore.scoring.scored_run import ScoredRun
 from tasks.store.store import Store
 from worker.web.pages.orders import worst_classes, worst_documents
 from worker.web.pages.paging import Page, Search
@@ -37,7 +37,7 @@ class Tabs:
     """A method for each tab, which gives what the template of that name needs."""
 
     store: Store
-    evaluation: Evaluation
+    scored_run: ScoredRun
     filters: Filters
     view: View
 
@@ -49,7 +49,7 @@ class Tabs:
         return {"result": self._result(self.view.intervals)}
 
     def matrix(self) -> Context:
-        matrix = self.evaluation.result(self._one_matrix()).matrices[0]
+        matrix = self.scored_run.result(self._one_matrix()).matrices[0]
         search = Search(self.view.search)
         pairs = most_confused(matrix, len(matrix.cells))
         return {
@@ -62,7 +62,7 @@ class Tabs:
     def items(self) -> Context:
         view, page = self.view, Page(self.view.page, _ITEMS_A_PAGE)
         items = list_items(
-            self.evaluation,
+            self.scored_run,
             self.filters if view.matrix is None else self._one_matrix(),
             truth=view.truth,
             predicted=view.predicted,
@@ -79,7 +79,7 @@ class Tabs:
             result = self._result(intervals=True)
         against_next = {}
         if result.intervals is not None:
-            ranking = rank(self.evaluation, self.filters, metric=self.view.metric)
+            ranking = rank(self.scored_run, self.filters, metric=self.view.metric)
             against_next = {labeler.id: labeler.against_next for labeler in ranking.labelers}
         scale = _scale(result.by_labeler, self.view.metric)
         return {"result": result, "against_next": against_next, "scale": scale}
@@ -90,14 +90,14 @@ class Tabs:
         return {"documents": worst_documents(found), "page": Page(self.view.page)}
 
     def errors(self) -> Context:
-        return self.items() | {"breakdown": break_down(self.evaluation, self.filters)}
+        return self.items() | {"breakdown": break_down(self.scored_run, self.filters)}
 
     def compare(self) -> Context:
         """The best stand in for a labeler that is not chosen, or that the filters leave out."""
         view, page = self.view, Page(self.view.page, _ITEMS_COMPARED)
         labelers = [labeler for _, labeler in ranked(self._result().by_labeler, view.metric)]
         ids = [labeler.id for labeler in labelers]
-        known = self.evaluation.selector.labelers
+        known = self.scored_run.selector.labelers
         a, b = (name and known.ids[known.require(name)] for name in (view.a, view.b))
         if a not in ids:
             a = next((id_ for id_ in ids if id_ != b), None)
@@ -106,7 +106,7 @@ class Tabs:
         comparison = None
         if a is not None and b is not None and a != b:
             comparison = compare(
-                self.evaluation,
+                self.scored_run,
                 self.filters,
                 a,
                 b,
@@ -118,7 +118,7 @@ class Tabs:
 
     def suspects(self) -> Context:
         page = Page(self.view.page, _ITEMS_A_PAGE)
-        suspects = list_suspects(self.evaluation, self.filters, offset=page.offset, limit=page.size)
+        suspects = list_suspects(self.scored_run, self.filters, offset=page.offset, limit=page.size)
         return {"suspects": suspects, "page": page}
 
     def gate(self) -> Context:
@@ -134,9 +134,9 @@ class Tabs:
 
     def runs(self) -> Context:
         runs, page = self.store.runs, Page(self.view.page)
-        project, before = self.evaluation.project.id, runs.before(self.evaluation)
+        project, before = self.scored_run.project.id, runs.before(self.scored_run)
         return {
-            "changes": before and changes_between(before, self.evaluation, self.filters),
+            "changes": before and changes_between(before, self.scored_run, self.filters),
             # One more than is shown: each run is set against the one before it.
             "runs": runs.page(project, page.size + 1, page.offset),
             "total": runs.count(project),
@@ -145,8 +145,8 @@ class Tabs:
 
     def _result(self, intervals: bool = False) -> Result:
         if intervals:
-            return with_intervals(self.evaluation, self.filters)
-        return self.evaluation.result(self.filters)
+            return with_intervals(self.scored_run, self.filters)
+        return self.scored_run.result(self.filters)
 
     def _one_matrix(self) -> Filters:
         kind, _, id_ = (self.view.matrix or "").partition(":")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tasks.analysis import wording
+from labelscore.report import wording
 from worker.web.pages import heatmap, orders
 from worker.web.pages.address import Address, project_path
 

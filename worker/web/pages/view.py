@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from schemas.analysis import Gated, SpanError
-from schemas.results import Metric
-from tasks.analysis.wording import SCORE_NAMES
+from labelscore.models.findings import Gated, SpanError
+from labelscore.models.results import Metric
+from labelscore.report.wording import SCORE_NAMES
 from worker.web.pages.paging import PageNumber
 
 Tab = Literal[

@@ -8,12 +8,12 @@ from typing import Annotated, TypeVar
 from fastapi import APIRouter, Header, HTTPException, Request
 from pydantic import AwareDatetime, ConfigDict, Field, ValidationError
 
-from schemas.contract import Contract, explain
-from schemas.errors import InputError
+from labelscore.errors import InputError
+from labelscore.models.contract import Contract, explain
+from labelscore.sources.remote.datasaur_api import COMPLETE, connect
+from labelscore.sources.remote.settings import RemoteSettings
 from schemas.jobs import Job
-from schemas.remote_settings import RemoteSettings
-from tasks.sources.remote.datasaur_api import COMPLETE, connect
-from worker.polling import completion
+from worker.queue.datasaur_polling import completion
 from worker.web.actions import submit
 from worker.web.dependencies import RawBody
 

@@ -12,13 +12,13 @@ import msgspec
 from fastapi import APIRouter, BackgroundTasks, Depends, Header, HTTPException, Request
 from msgspec import Struct
 
-from schemas import limits
-from schemas.errors import InputError, OutageError
+from labelscore import limits
+from labelscore.errors import InputError, OutageError
+from labelscore.models.options import Match, Options
+from labelscore.sources.remote.label_studio import review_progress
+from labelscore.sources.remote.settings import RemoteSettings
 from schemas.events import ProjectCompleted
 from schemas.jobs import Job
-from schemas.options import Match, Options
-from schemas.remote_settings import RemoteSettings
-from tasks.sources.remote.label_studio import review_progress
 from worker.web.actions import submit
 from worker.web.dependencies import body_up_to
 

@@ -1,12 +1,12 @@
 import pytest
 
-from schemas.results import Filters
-from tasks.analysis.compare import compare
-from tasks.analysis.gate import check_gate
-from tasks.analysis.items import list_items
-from tasks.analysis.ranking import rank
-from tasks.analysis.span_errors import break_down
-from tasks.analysis.suspects import list_suspects
+from labelscore.analysis.compare import compare
+from labelscore.analysis.gate import check_gate
+from labelscore.analysis.items import list_items
+from labelscore.analysis.ranking import rank
+from labelscore.analysis.span_errors import break_down
+from labelscore.analysis.suspects import list_suspects
+from labelscore.models.results import Filters
 from tests.support.page import spans_project
 
 PAGE = {"limit": 2, "offset": 1}

@@ -1,6 +1,6 @@
 import pytest
 
-from schemas import limits
+from labelscore import limits
 from schemas.settings import Settings
 from tests.support.web import serving
 from worker.queue import keys

@@ -3,8 +3,8 @@ from urllib.parse import quote
 
 import pytest
 
-from schemas.results import Filters
-from tasks.local import evaluate
+from labelscore.local import evaluate
+from labelscore.models.results import Filters
 from tests.support.page import awkward_project, rows_project
 
 
@@ -19,8 +19,8 @@ from tests.support.page import awkward_project, rows_project
 def test_metrics_are_those_of_scoring_the_file(site, source_root, filters):
     site.complete(rows_project())
 
-    with evaluate(str(source_root / "project.json")) as evaluation:
-        expected = evaluation.result(Filters(**filters)).model_dump(mode="json")
+    with evaluate(str(source_root / "project.json")) as scored_run:
+        expected = scored_run.result(Filters(**filters)).model_dump(mode="json")
 
     assert site.get("/projects/tickets/metrics", **filters) | {"run": 0} == expected | {"run": 0}
 

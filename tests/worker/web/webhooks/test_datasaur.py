@@ -3,14 +3,14 @@ import json
 
 import pytest
 
-from schemas.results import Filters
+from labelscore.models.results import Filters
 from schemas.settings import Settings
 from tasks.store.store import Store
 from tests.support.datasaur_server import TEAM, serving_datasaur
 from tests.support.http_server import Reply
 from tests.support.jobs import drain
 from tests.support.web import serving
-from worker import polling
+from worker.queue import datasaur_polling
 
 SECRET = "secret"
 EARLIER, LATER = "2026-03-02T09:30:00.123Z", "2026-03-02T10:30:00.456Z"
@@ -112,7 +112,7 @@ def test_the_webhook_and_polling_make_one_job_though_their_times_differ(
     monkeypatch.setenv("LABELSCORE_DATASAUR_TEAM_ID", TEAM)
 
     job = post(notification()).json()["id"]
-    polling.poll(Settings(), store)
+    datasaur_polling.poll(Settings(), store)
 
     assert [one.id for one in store.jobs.page()] == [job]
 
@@ -122,7 +122,7 @@ def test_polling_finds_what_the_webhook_could_not_look_up(datasaur, post, store,
     datasaur.faults["getProject"] = [Reply(status=502)]
 
     assert (post(notification()).status_code, store.jobs.count()) == (503, 0)
-    polling.poll(Settings(), store)
+    datasaur_polling.poll(Settings(), store)
 
     assert store.jobs.count() == 1
 

@@ -1,0 +1,1 @@
+"""Scores every labeler, person or model, against the reviewer."""

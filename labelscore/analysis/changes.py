@@ -1,0 +1,56 @@
+"""What changed from one run to a later one."""
+
+from labelscore.models.findings import Changes, LabelerChange
+from labelscore.models.results import Filters, Result, Scores
+from labelscore.scoring.scored_run import ScoredRun
+
+
+def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None = None) -> Changes:
+    """The filters are the later run's. What they name need not be in the earlier one."""
+    later = after.result(filters)
+    earlier = _result_of_known(before, later.filters)
+    old = {one.id: one for one in earlier.by_labeler} if earlier else {}
+    new = {one.id: one for one in later.by_labeler}
+    labelers = [
+        LabelerChange(
+            id=id_,
+            name=labeler.name,
+            before=old[id_].scores if id_ in old else None,
+            after=new[id_].scores if id_ in new else None,
+        )
+        for id_, labeler in sorted((old | new).items())
+    ]
+    old_documents = {one.id for one in earlier.by_document} if earlier else set()
+    new_documents = {one.id for one in later.by_document}
+    return Changes(
+        since=before.run,
+        before=earlier.scores if earlier else None,
+        after=later.scores,
+        labelers=[one for one in labelers if _rounded(one.before) != _rounded(one.after)],
+        documents_added=len(new_documents - old_documents),
+        documents_removed=len(old_documents - new_documents),
+        options=[
+            name for name, value in after.run.options if value != getattr(before.run.options, name)
+        ],
+    )
+
+
+def _result_of_known(scored_run: ScoredRun, filters: Filters) -> Result | None:
+    selector = scored_run.selector
+    names = {
+        "document": selector.documents,
+        "labeler": selector.labelers,
+        "question": selector.questions,
+        "label_set": selector.label_sets,
+    }
+    known = {name: sorted(set(ids) & set(names[name].ids)) for name, ids in filters}
+    # A filter left with no value would select everything.
+    for together in (["document"], ["labeler"], ["question", "label_set"]):
+        if any(getattr(filters, name) for name in together) and not any(map(known.get, together)):
+            return None
+    return scored_run.result(Filters(**known))
+
+
+def _rounded(scores: Scores | None) -> list[float | None]:
+    """The same counts in another order can give a mean that differs in its last bit."""
+    return [value and round(value, 12) for _, value in scores or []]

@@ -1,0 +1,73 @@
+"""Why are span scores low? Pairing by overlap tells a near miss from a miss."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from labelscore.labels.arrays import Ints
+from labelscore.models.findings import NamedSpanCounts, SpanBreakdown, SpanCounts
+from labelscore.models.options import Options
+from labelscore.models.results import Filters
+from labelscore.scoring.pairs import NO_SPAN, Pairs, SpanPairs
+from labelscore.scoring.scored_run import ScoredRun
+from labelscore.scoring.selection import Selection
+
+# A kind's code is its place here.
+KINDS = ("correct", "wrong_class", "wrong_boundary", "both", "missed", "spurious")
+
+
+def break_down(scored_run: ScoredRun, filters: Filters) -> SpanBreakdown | None:
+    """None where no label set is selected."""
+    selection, options = by_overlap(scored_run, scored_run.selector.select(filters))
+    if not selection.matrices:
+        return None
+    counts, axes = scored_run.counts, scored_run.axes
+    by_label_set = np.zeros((len(axes), len(KINDS)), np.int64)
+    by_labeler = np.zeros((len(counts.labelers), len(KINDS)), np.int64)
+    for part in scored_run.pairs(selection, options):
+        slots = (part.labeler * len(KINDS) + kinds_of(part.pairs))[part.selected]
+        added = np.bincount(slots, minlength=by_labeler.size).reshape(by_labeler.shape)
+        by_labeler += added
+        by_label_set[part.matrix] += added.sum(axis=0)
+    listed = set(counts.version_labeler[selection.versions].tolist())
+    return SpanBreakdown(
+        overall=_named(by_labeler.sum(axis=0)),
+        by_label_set=[
+            NamedSpanCounts(id=axes[at].id, name=axes[at].name, counts=_named(by_label_set[at]))
+            for at in selection.matrices
+        ],
+        by_labeler=[
+            NamedSpanCounts(id=id_, name=name, counts=_named(by_labeler[code]))
+            for code, (id_, name) in enumerate(counts.labelers.items())
+            if code in listed
+        ],
+    )
+
+
+def by_overlap(scored_run: ScoredRun, selection: Selection) -> tuple[Selection, Options]:
+    """The selection's label sets, and the run's options with spans meeting by overlap."""
+    label_sets = [at for at in selection.matrices if scored_run.axes[at].kind == "label_set"]
+    options = scored_run.run.options.model_copy(update={"match": "overlap"})
+    return replace(selection, matrices=label_sets), options
+
+
+def kinds_of(pairs: Pairs) -> Ints:
+    assert isinstance(pairs, SpanPairs)
+    truth, predicted = pairs.truth_span, pairs.predicted_span
+    wrong_class = pairs.truth != pairs.predicted
+    moved = (pairs.start[truth] != pairs.start[predicted]) | (
+        pairs.end[truth] != pairs.end[predicted]
+    )
+    conditions = {
+        "missed": predicted == NO_SPAN,
+        "spurious": truth == NO_SPAN,
+        "both": wrong_class & moved,
+        "wrong_boundary": moved,
+        "wrong_class": wrong_class,
+    }
+    codes = [KINDS.index(kind) for kind in conditions]
+    return np.select(list(conditions.values()), codes, KINDS.index("correct"))
+
+
+def _named(numbers: Ints) -> SpanCounts:
+    return SpanCounts(**dict(zip(KINDS, numbers.tolist(), strict=True)))

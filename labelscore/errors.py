@@ -1,0 +1,58 @@
+"""The two kinds of failure, which differ in whether trying again can help."""
+
+import reprlib
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_QUOTE_LENGTH = 80
+_LISTED = 5
+
+
+class InputError(Exception):
+    """Bad input. The message says where, what was found and what to change."""
+
+
+class PredictionsError(InputError):
+    """One labeler's predictions do not fit the project, which may be sound without them."""
+
+    def __init__(self, labeler: str, problem: str) -> None:
+        super().__init__(labeler, problem)
+        self.labeler = labeler
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"The predictions of {quote(self.labeler)}: {self.problem}"
+
+
+class OutageError(Exception):
+    """Something that labelscore depends on is unavailable, and may be back later."""
+
+
+class _Beginnings(reprlib.Repr):
+    """Keeps the start of long text. The end of a link, shown alone, would escape redaction."""
+
+    def repr_str(self, x: str, level: int) -> str:
+        return repr(x[:_QUOTE_LENGTH])
+
+
+def quote(found: object) -> str:
+    """Show a user's value in a message: short, on one line, control characters escaped."""
+    text = _Beginnings().repr(found)
+    return text if len(text) <= _QUOTE_LENGTH else f"{text[: _QUOTE_LENGTH - 3]}..."
+
+
+def quote_some(found: Iterable[object]) -> str:
+    """Show the first few of many values."""
+    values = list(found)
+    shown = ", ".join(map(quote, values[:_LISTED]))
+    return shown if len(values) <= _LISTED else f"{shown} and {len(values) - _LISTED:,} more"
+
+
+def suggest(value: str, known: Iterable[str]) -> str:
+    """A sentence that names the known values nearest to an unknown one."""
+    spellings = {name.casefold(): name for name in known}
+    if not spellings:
+        return "There are none."
+    if nearest := get_close_matches(value[:_QUOTE_LENGTH].casefold(), spellings, cutoff=0.5):
+        return f"Did you mean {' or '.join(quote(spellings[name]) for name in nearest)}?"
+    return f"Known: {quote_some(spellings.values())}."

@@ -1,0 +1,118 @@
+"""A block: some documents' labels as integer codes.
+
+A block stands alone. It keeps each label as it was written, so it can be read and stored before
+its project's header is known, and on a different machine from its neighbours.
+"""
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from labelscore.labels.arrays import Ints, Mask
+from labelscore.labels.tokens import Tokens
+from labelscore.labels.warnings import Warnings
+
+# Codes with a fixed meaning. Code `FIRST_VALUE + i` stands for `values[i]`.
+EMPTY = 0
+NOT_GIVEN = 1
+FIRST_VALUE = 2
+
+# The reviewer, in `Block.version_labeler`.
+REVIEWER = -1
+
+
+class Answers(Struct):
+    """One question's answers: every row of the first version, then of the second, and so on."""
+
+    values: list[str]
+    codes: Ints
+    # Why these cannot be single answers. That matters only if the question is scored.
+    fault: str | None = None
+
+
+class Spans(Struct):
+    """One label set's spans, in order of version."""
+
+    values: list[str]
+    codes: Ints
+    version: Ints
+    start: Ints
+    end: Ints
+
+
+class Content(Struct):
+    """What one document says, apart from its labels."""
+
+    text: str | None = None
+    tokens: Tokens | None = None
+    rows: list[str | None] | None = None
+    row_ids: list[str] | None = None
+
+
+class Block(Struct):
+    # One entry for each document.
+    documents: list[str]
+    names: list[str]
+    rows: Ints
+    contents: list[Content]
+    # Ids and names. A labeler's code is its place here.
+    labelers: dict[str, str]
+    # One entry for each version: one person's or model's labels on one document.
+    version_document: Ints
+    version_labeler: Ints
+    # By question and label set. One that is absent is empty throughout.
+    answers: dict[str, Answers]
+    spans: dict[str, Spans]
+    warnings: Warnings
+    # For each labeler whose predictions were joined in: how many of them found their place.
+    joined: dict[str, int] = {}
+
+    @property
+    def version_rows(self) -> Ints:
+        rows: Ints = self.rows[self.version_document]
+        return rows
+
+    def keep_versions(self, keep: Mask) -> "Block":
+        keep_rows = keep.repeat(self.version_rows)
+        renumbered = keep.cumsum() - 1
+
+        def kept(spans: Spans) -> Spans:
+            mask = keep[spans.version]
+            version = renumbered[spans.version[mask]]
+            return Spans(
+                spans.values, spans.codes[mask], version, spans.start[mask], spans.end[mask]
+            )
+
+        return replace(
+            self,
+            version_document=self.version_document[keep],
+            version_labeler=self.version_labeler[keep],
+            answers={
+                key: replace(answers, codes=answers.codes[keep_rows])
+                for key, answers in self.answers.items()
+            },
+            spans={key: kept(spans) for key, spans in self.spans.items()},
+        )
+
+    def with_rows(self, rows: Ints) -> "Block":
+        """Give rows, all of them empty, to documents that have none."""
+        had_rows = (self.version_rows > 0).repeat(rows[self.version_document])
+
+        def widened(answers: Answers) -> Answers:
+            codes = np.full(len(had_rows), EMPTY)
+            codes[had_rows] = answers.codes
+            return replace(answers, codes=codes)
+
+        answers = {key: widened(answers) for key, answers in self.answers.items()}
+        return replace(self, rows=rows, answers=answers)
+
+    def without_text(self) -> "Block":
+        contents = [replace(content, text=None, rows=None) for content in self.contents]
+        return replace(self, contents=contents)
+
+    def reviewer_versions(self) -> Ints:
+        """For each document, the reviewer's version, or -1."""
+        versions = np.full(len(self.documents), -1)
+        found = (self.version_labeler == REVIEWER).nonzero()[0]
+        versions[self.version_document[found]] = found
+        return versions

@@ -1,0 +1,123 @@
+"""From a reader's documents to a block."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from labelscore.errors import InputError, quote
+from labelscore.labels.arrays import ints
+from labelscore.labels.block import FIRST_VALUE, REVIEWER, Block, Content, Spans
+from labelscore.labels.columns import AnswerColumn, SpanColumn
+from labelscore.labels.document import Document
+from labelscore.labels.keys import Keys
+from labelscore.labels.warnings import Warnings
+from labelscore.models.documents import Version
+from labelscore.models.header import Header
+
+
+def build_block(
+    documents: Iterable[Document], warnings: Warnings, header: Header | None = None
+) -> Block:
+    """With a header, labels are filed under its ids. Without one, under the keys as written."""
+    builder = _Builder(Keys(header) if header else None)
+    for document in documents:
+        try:
+            builder.add(document)
+        except InputError as error:
+            raise InputError(f"Document {quote(document.id)}: {error}") from None
+    return builder.finish(warnings)
+
+
+class _Builder:
+    def __init__(self, keys: Keys | None) -> None:
+        self._keys = keys
+        self._ids: list[str] = []
+        self._names: list[str] = []
+        self._rows: list[int] = []
+        self._contents: list[Content] = []
+        self._labelers: dict[str, int] = {}
+        self._labeler_names: dict[str, str] = {}
+        self._version_document: list[int] = []
+        self._version_labeler: list[int] = []
+        self._next_row = 0
+        self._answers: defaultdict[str, AnswerColumn] = defaultdict(AnswerColumn)
+        self._spans: defaultdict[str, SpanColumn] = defaultdict(SpanColumn)
+
+    def add(self, document: Document) -> None:
+        rows = _count_rows(document)
+        if document.reviewer is not None:
+            self._add_version(document.id, REVIEWER, document.reviewer, rows)
+        for labeler, version in document.labelers.items():
+            code = self._labelers.setdefault(labeler, len(self._labelers))
+            self._add_version(document.id, code, version, rows)
+        self._labeler_names.update(document.labeler_names)
+        self._ids.append(document.id)
+        self._names.append(document.name or document.id)
+        self._rows.append(rows)
+        self._contents.append(
+            Content(document.text, document.tokens, document.rows, document.row_ids)
+        )
+
+    def _add_version(self, document: str, labeler: int, version: Version, rows: int) -> None:
+        answers, spans = version.answers, version.spans
+        if self._keys:
+            answers, spans = self._keys.by_question(answers), self._keys.by_label_set(spans)
+        for key, given in answers.items():
+            self._answers[key].add(self._next_row, given, document)
+        for key, applied in spans.items():
+            self._spans[key].add(len(self._version_document), applied)
+        self._version_document.append(len(self._ids))
+        self._version_labeler.append(labeler)
+        self._next_row += rows
+
+    def finish(self, warnings: Warnings) -> Block:
+        block = Block(
+            documents=self._ids,
+            names=self._names,
+            rows=ints(self._rows),
+            contents=self._contents,
+            labelers={id_: self._labeler_names.get(id_) or id_ for id_ in self._labelers},
+            version_document=ints(self._version_document),
+            version_labeler=ints(self._version_labeler),
+            answers={key: column.finish(self._next_row) for key, column in self._answers.items()},
+            spans={key: column.finish() for key, column in self._spans.items()},
+            warnings=warnings,
+        )
+        for spans in block.spans.values():
+            _check_spans(block, spans)
+        return block
+
+
+def _count_rows(document: Document) -> int:
+    lists = [given for given in (document.rows, document.row_ids) if given is not None]
+    versions = [document.reviewer or Version(), *document.labelers.values()]
+    lengths = set(map(len, lists))
+    for version in versions:
+        lengths.update(map(len, version.answers.values()))
+    if len(lengths) <= 1:
+        return lengths.pop() if lengths else 0
+    examples = {len(given): f"it has {len(given):,} rows" for given in lists}
+    for labeler, version in zip([None, *document.labelers], versions, strict=True):
+        for key, given in version.answers.items():
+            text = f"{_who(labeler)} has {len(given):,} answers to {quote(key)}"
+            examples.setdefault(len(given), text)
+    first, second, *_ = examples.values()
+    raise InputError(
+        f"{first}, but {second}. Give one answer for each row, with null for an empty one."
+    )
+
+
+def _check_spans(block: Block, spans: Spans) -> None:
+    backwards = spans.end <= spans.start
+    for index in (backwards | (spans.codes < FIRST_VALUE)).nonzero()[0][:1]:
+        version = spans.version[index]
+        document = block.documents[block.version_document[version]]
+        labeler = [*block.labelers, None][block.version_labeler[version]]
+        problem = "Its end must come after its start." if backwards[index] else "Give it a class."
+        raise InputError(
+            f"Document {quote(document)}: {_who(labeler)} has a span from {spans.start[index]} "
+            f"to {spans.end[index]}. {problem}"
+        )
+
+
+def _who(labeler: str | None) -> str:
+    return "the reviewer" if labeler is None else quote(labeler)

@@ -1,0 +1,126 @@
+"""Growing columns that turn labels into codes, a list at a time and never a label at a time."""
+
+import struct
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from labelscore import limits
+from labelscore.errors import InputError, quote
+from labelscore.labels.arrays import Ints, ints
+from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, Answers, Spans
+from labelscore.labels.document import Absent
+from labelscore.models.documents import Span
+from labelscore.models.header import as_text
+
+_TOO_MANY = f"it has more than the limit of {limits.CLASSES:,} classes."
+
+
+class _Vocabulary:
+    """Numbers labels as they come. A number is held as a character, since strings join quickly."""
+
+    def __init__(self) -> None:
+        marks = map(chr, count()).__next__
+        # To a dict true is 1 and false is 0, so lists of numbers are looked up apart.
+        self._plain: defaultdict[Any, str] = defaultdict(marks)
+        self._numeric: defaultdict[Any, str] = defaultdict(marks)
+
+    def encode(self, labels: Sequence[Any]) -> str:
+        """A list among the labels is a TypeError; running out of characters, a ValueError."""
+        if not labels:
+            return ""
+        look_up = itemgetter(*labels)
+        encoded = "".join(look_up(self._plain))
+        if True not in self._plain and False not in self._plain:
+            return encoded
+        kinds = set(map(type, labels))
+        if kinds.isdisjoint((int, float)):
+            return encoded
+        if bool in kinds:
+            return self.encode([as_text(label) for label in labels])
+        return "".join(look_up(self._numeric))
+
+    def finish(self, encoded: list[str]) -> tuple[list[str], Ints]:
+        """The labels as text, and the codes that a block keeps."""
+        table = [EMPTY] * (len(self._plain) + len(self._numeric))
+        codes: dict[str, int] = {}
+        for labels in (self._plain, self._numeric):
+            for label, mark in labels.items():
+                text = label if isinstance(label, str) else self._text(label, labels)
+                if text.strip():
+                    table[ord(mark)] = codes.setdefault(text, FIRST_VALUE + len(codes))
+                elif label is Absent.NOT_GIVEN:
+                    table[ord(mark)] = NOT_GIVEN
+        marks = np.frombuffer("".join(encoded).encode("utf-32-le", "surrogatepass"), "<i4")
+        return list(codes), np.array(table, np.int32).take(marks)
+
+    def _text(self, label: object, among: dict[Any, str]) -> str:
+        if label is None or label is Absent.NOT_GIVEN:
+            return ""
+        return str(as_text(bool(label) if among is self._plain and label in (0, 1) else label))
+
+
+class AnswerColumn:
+    def __init__(self) -> None:
+        self._vocabulary = _Vocabulary()
+        self._empty = self._vocabulary.encode([None])
+        self._encoded: list[str] = []
+        self._length = 0
+        self._fault: str | None = None
+
+    def add(self, first_row: int, answers: list[Any], document: str) -> None:
+        """Rows that were passed over since the last call are empty."""
+        if self._fault:
+            return
+        try:
+            encoded = self._vocabulary.encode(answers)
+        except TypeError:
+            row = next(i for i, answer in enumerate(answers) if isinstance(answer, list | dict))
+            self._fault = (
+                f"row {row + 1} of document {quote(document)} has {quote(answers[row])} in place "
+                'of one answer. Give one, or mark the question "multiple".'
+            )
+        except ValueError:
+            self._fault = _TOO_MANY
+        else:
+            self._encoded.append(self._empty * (first_row - self._length) + encoded)
+            self._length = first_row + len(encoded)
+
+    def finish(self, rows: int) -> Answers:
+        if self._fault:
+            return Answers([], np.full(rows, EMPTY), self._fault)
+        self.add(rows, [], "")
+        return Answers(*self._vocabulary.finish(self._encoded))
+
+
+class SpanColumn:
+    def __init__(self) -> None:
+        self._vocabulary = _Vocabulary()
+        self._encoded: list[str] = []
+        self._versions: list[int] = []
+        self._starts = bytearray()
+        self._ends = bytearray()
+
+    def add(self, version: int, spans: list[Span]) -> None:
+        if not spans:
+            return
+        starts, ends, classes = zip(*spans, strict=True)
+        try:
+            self._encoded.append(self._vocabulary.encode(classes))
+        except ValueError:
+            raise InputError(_TOO_MANY) from None
+        self._versions.append(version)
+        self._starts += struct.pack(f"{len(spans)}q", *starts)
+        self._ends += struct.pack(f"{len(spans)}q", *ends)
+
+    def finish(self) -> Spans:
+        return Spans(
+            *self._vocabulary.finish(self._encoded),
+            version=ints(self._versions).repeat(ints(map(len, self._encoded))),
+            start=np.frombuffer(self._starts, np.int64),
+            end=np.frombuffer(self._ends, np.int64),
+        )

@@ -1,0 +1,66 @@
+"""Finding a thing by its id or name, as people and models type them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from labelscore.errors import InputError, quote, suggest
+
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+
+
+def whole_number(text: str) -> str:
+    """`1.0` is `1`, but `1.10` is not `1.1`."""
+    return number[1] if "." in text and (number := _WHOLE_NUMBER.fullmatch(text)) else text
+
+
+def fold(text: str) -> str:
+    """Without what does not make two answers different: case, width and surrounding space."""
+    return whole_number(unicodedata.normalize("NFKC", text).strip().casefold())
+
+
+class Names:
+    """An exact id wins. Otherwise any id, name or alias fits once folded."""
+
+    def __init__(self, kind: str, ids: list[str], *names: Iterable[str | None]) -> None:
+        self.kind = kind
+        self.ids = ids
+        self._names: list[Sequence[str | None]] = [ids, *(list(some) for some in names)]
+
+    @cached_property
+    def _exact(self) -> dict[str, int]:
+        return {id_: index for index, id_ in enumerate(self.ids)}
+
+    @cached_property
+    def _folded(self) -> dict[str, set[int]]:
+        folded: dict[str, set[int]] = {}
+        for names in self._names:
+            for index, name in enumerate(names):
+                if name is not None:
+                    folded.setdefault(fold(name), set()).add(index)
+        return folded
+
+    def find(self, value: str) -> int | None:
+        """The index of the one that fits, if any. Several that fit are an error."""
+        if (index := self._exact.get(value)) is not None:
+            return index
+        fitting = sorted(self._folded.get(fold(value), ()))
+        if len(fitting) > 1:
+            first, second = map(self._describe, fitting[:2])
+            raise InputError(
+                f"{quote(value)} fits more than one {self.kind}: {first} and {second}. "
+                "Give the id instead."
+            )
+        return fitting[0] if fitting else None
+
+    def require(self, value: str) -> int:
+        if (index := self.find(value)) is not None:
+            return index
+        known = (name for names in self._names[:2] for name in names if name)
+        raise InputError(f"Unknown {self.kind} {quote(value)}. {suggest(value, known)}")
+
+    def _describe(self, index: int) -> str:
+        id_ = self.ids[index]
+        name = next((names[index] for names in self._names[1:] if names[index]), id_)
+        return quote(id_) if name == id_ else f"{quote(name)} (id {quote(id_)})"

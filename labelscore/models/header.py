@@ -1,0 +1,138 @@
+"""A project's header: what it asks, apart from its documents."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from labelscore import limits
+from labelscore.errors import quote
+from labelscore.models.contract import Contract
+from labelscore.models.fields import known_fields, plain_name
+
+SCORED_TYPES = ("dropdown", "hierarchical_dropdown", "true_false", "single_choice")
+_DEEPEST_OPTION = 100
+
+
+def as_text(value: object) -> object:
+    """JSON's numbers and booleans, as JSON writes them; anything else as it is."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return str(value) if isinstance(value, int | float) else value
+
+
+Text = Annotated[str, BeforeValidator(as_text, json_schema_input_type=str | float | bool)]
+
+
+def _require_unique(kind: str, ids: Iterable[str]) -> None:
+    for repeated, times in Counter(ids).most_common(1):
+        if times > 1:
+            raise ValueError(f"{times} {kind} have the id {quote(repeated)}; give each its own")
+
+
+class _Declared(Contract):
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, found: Any) -> Any:
+        if isinstance(found, dict) and not found.keys() <= cls.model_fields.keys():
+            return known_fields(found, cls.model_fields)
+        return found
+
+
+class DeclaredClass(_Declared):
+    """A class that a question or label set declares."""
+
+    id: Text
+    name: Text | None = None
+    parent: Text | None = None
+
+
+def _as_option(found: object) -> object:
+    return {"id": found} if isinstance(found, str | int | float) else found
+
+
+def _check_options(options: list[DeclaredClass]) -> list[DeclaredClass]:
+    _require_unique("options", (option.id for option in options))
+    parents = {option.id: option.parent for option in options}
+    for option in options:
+        ancestor = option.parent
+        for _ in range(_DEEPEST_OPTION):
+            if ancestor is None:
+                break
+            if ancestor not in parents:
+                raise ValueError(f"the parent {quote(ancestor)} is not the id of an option")
+            ancestor = parents[ancestor]
+        else:
+            raise ValueError(
+                f"the parents of {quote(option.id)} form a loop, or go more than "
+                f"{_DEEPEST_OPTION} deep"
+            )
+    return options
+
+
+_Options = Annotated[
+    list[
+        Annotated[
+            DeclaredClass, BeforeValidator(_as_option, json_schema_input_type=DeclaredClass | Text)
+        ]
+    ],
+    Field(max_length=limits.CLASSES),
+    AfterValidator(_check_options),
+]
+
+
+class Question(_Declared):
+    """Asked of each row. With no options, its classes are the answers found."""
+
+    id: Text
+    name: Text | None = None
+    type: Annotated[str, AfterValidator(lambda name: plain_name(name).replace("/", "_"))]
+    options: _Options = []
+    multiple: bool = False
+    required: bool = False
+
+    @property
+    def why_skipped(self) -> str | None:
+        if self.type not in SCORED_TYPES:
+            return f"Its type is {quote(self.type)}; only {', '.join(SCORED_TYPES)} are scored."
+        if self.multiple:
+            return "It takes several answers; only questions with one answer are scored."
+        return None
+
+
+class LabelSet(_Declared):
+    """Applied to spans of text. With no classes, they are the ones found."""
+
+    id: Text
+    name: Text | None = None
+    classes: _Options = []
+
+
+class Skipped(Contract):
+    id: str
+    name: str | None = None
+    reason: str
+
+
+class Header(_Declared):
+    id: Text | None = None
+    name: Text | None = None
+    questions: list[Question] = []
+    label_sets: list[LabelSet] = []
+    # What a reader met and could not score, such as a table's column of dates.
+    skipped: list[Skipped] = []
+
+    @model_validator(mode="after")
+    def _unique_ids(self) -> Self:
+        _require_unique("questions", (question.id for question in self.questions))
+        _require_unique("label sets", (label_set.id for label_set in self.label_sets))
+        return self
+
+    def all_skipped(self) -> list[Skipped]:
+        questions = [
+            Skipped(id=question.id, name=question.name or question.id, reason=reason)
+            for question in self.questions
+            if (reason := question.why_skipped)
+        ]
+        return questions + self.skipped

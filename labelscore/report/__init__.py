@@ -1,0 +1,1 @@
+"""Results and findings in the words and formats that people read."""

@@ -1,0 +1,43 @@
+"""Datasaur's "Export all files" in Datasaur Schema, as a zip or a folder."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from labelscore.errors import InputError
+from labelscore.labels.document import Document
+from labelscore.labels.warnings import WarningKind, Warnings
+from labelscore.models.options import Options
+from labelscore.sources.datasaur.definitions import definitions_of
+from labelscore.sources.datasaur.documents import naming, read_document
+from labelscore.sources.datasaur.layout import find_documents
+from labelscore.sources.datasaur.members import list_members
+from labelscore.sources.datasaur.schema import decode_file
+from labelscore.sources.source import Source, divide
+
+NOT_COMPLETE = WarningKind(
+    "not_complete", "The export does not say that the project is complete; it is scored as it is."
+)
+
+
+def open_project(path: Path, options: Options) -> Source:
+    if options.reviewer:
+        raise InputError("its ground truth is the REVIEW folder. Drop the reviewer option.")
+    warnings = Warnings()
+    documents = find_documents(list_members(path), warnings, reviewed=True)
+    first = next(files.reviewer for files in documents if files.reviewer)
+    with naming(first):
+        data = decode_file(first.read())
+        header = definitions_of(data).header(data)
+    if not (data.project and data.project.completed_at):
+        warnings.add(NOT_COMPLETE)
+    blocks = divide([files.size for files in documents])
+
+    def read(index: int, warnings: Warnings) -> Iterable[Document]:
+        return (read_document(documents[at], warnings) for at in blocks[index])
+
+    return Source(path.name, header, len(blocks), read, warnings, divisible=True)
+
+
+def read_predictions(path: Path, options: Options, warnings: Warnings) -> Iterable[Document]:
+    documents = find_documents(list_members(path), warnings, reviewed=False)
+    return (read_document(files, warnings) for files in documents)

@@ -1,0 +1,175 @@
+"""The label sets and questions that a Schema file declares."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import msgspec
+import pydantic
+
+from labelscore.errors import InputError, quote_some
+from labelscore.labels.names import fold
+from labelscore.models.contract import explain
+from labelscore.models.header import DeclaredClass, Header, Question, Skipped, as_text
+from labelscore.sources.datasaur.schema import Data, Id, LabelItem, Named, Part, decode_part
+
+_TYPES = {"CHECKBOX": "true_false"}
+_BOXES = Skipped(id="bounding_boxes", name="Bounding boxes", reason="Boxes are not scored.")
+
+
+class _Option(Part):
+    id: Id
+    label: Id | None = None
+    parent_id: Id | None = None
+
+
+class _Config(Part):
+    options: list[_Option] | None = None
+    multiple: bool | None = None
+
+
+class _Question(Part):
+    id: Id
+    type: str
+    label: str | None = None
+    required: bool | None = None
+    config: _Config | None = None
+
+
+class _LabelSet(Part):
+    index: int | None = None
+    name: str | None = None
+    label_items: list[LabelItem] | None = None
+
+
+_QUESTIONS = msgspec.json.Decoder(list[_Question] | None, strict=False)
+_LABEL_SETS = msgspec.json.Decoder(list[_LabelSet] | None, strict=False)
+
+
+class Asked(NamedTuple):
+    """How to file the answers to one question."""
+
+    key: str
+    # From an answer as Datasaur writes it. None if the question is not scored.
+    classes: dict[str, str] | None
+
+
+class Definitions:
+    """Labels are handed on by name wherever the name is unmistakable, and else by id.
+
+    So they find their class also when they come from a file with ids of its own.
+    """
+
+    def __init__(self, label_sets: bytes, row_questions: bytes, document_questions: bytes) -> None:
+        by_row = decode_part(_QUESTIONS, row_questions, "rowQuestions") or []
+        by_document = decode_part(_QUESTIONS, document_questions, "documentQuestions") or []
+        sets = decode_part(_LABEL_SETS, label_sets, "labelSets") or []
+        # Each kind of question is numbered from 0.
+        prefix = "document-" if by_row else ""
+        questions = [_question(one, "") for one in by_row]
+        questions += [_question(one, prefix) for one in by_document]
+        try:
+            self._header = Header.model_validate(
+                {
+                    "questions": questions,
+                    "label_sets": list(map(_label_set, sets, range(len(sets)))),
+                }
+            )
+        except pydantic.ValidationError as error:
+            raise InputError(f"{explain(error)}.") from None
+
+        keys = _unmistakable(self._header.questions)
+        asked = [Asked(keys[one.id], _classes(one)) for one in self._header.questions]
+        self.by_row = _by_answer_key(by_row, asked[: len(by_row)])
+        self.by_document = _by_answer_key(by_document, asked[len(by_row) :])
+        self.span_classes = {one.id: _unmistakable(one.classes) for one in self._header.label_sets}
+
+    def header(self, data: Data) -> Header:
+        project, kinds = data.project or Named(), data.kinds or ["TOKEN_BASED"]
+        label_sets = self._header.label_sets if "TOKEN_BASED" in kinds else []
+        if "ROW_BASED" in kinds and not self.by_row:
+            raise InputError(
+                'it is of a row project, and has no "rowQuestions". See docs/sources/datasaur.md.'
+            )
+        if not self._header.questions and not label_sets:
+            raise InputError(
+                "it declares no questions and no label sets for spans; its kinds are "
+                f"{quote_some(data.kinds or []) or 'not given'}. If these are predictions, give "
+                "them with --predictions."
+            )
+        return self._header.model_copy(
+            update={
+                "id": as_text(project.id),
+                "name": project.name,
+                "label_sets": label_sets,
+                "skipped": [_BOXES] if "BBOX_BASED" in kinds else [],
+            }
+        )
+
+
+def definitions_of(data: Data) -> Definitions:
+    return _cached(
+        bytes(data.label_sets), bytes(data.row_questions), bytes(data.document_questions)
+    )
+
+
+_cached = lru_cache(maxsize=4)(Definitions)
+
+
+def _question(found: _Question, prefix: str) -> dict[str, object]:
+    config = found.config or _Config()
+    return {
+        "id": f"{prefix}{found.id}",
+        "name": found.label,
+        "type": _TYPES.get(found.type.upper(), found.type),
+        "options": [_option(one.id, one.label, one.parent_id) for one in config.options or ()],
+        "multiple": bool(config.multiple),
+        "required": bool(found.required),
+    }
+
+
+def _label_set(found: _LabelSet, place: int) -> dict[str, object]:
+    items = found.label_items or ()
+    return {
+        "id": place if found.index is None else found.index,
+        "name": found.name,
+        "classes": [_option(item.id, item.label_name, item.parent_id) for item in items],
+    }
+
+
+def _option(id_: Id | None, name: Id | None, parent: Id | None) -> dict[str, object]:
+    return {
+        "id": name if id_ is None else id_,
+        "name": name,
+        "parent": parent if parent != "" else None,
+    }
+
+
+def _unmistakable(declared: Sequence[DeclaredClass | Question]) -> dict[str, str]:
+    """For each id, the name if it is no other's name or id, and else the id."""
+    uses = Counter(key for one in declared for key in {fold(one.id), fold(one.name or one.id)})
+    return {
+        one.id: one.name if one.name and one.name.strip() and uses[fold(one.name)] == 1 else one.id
+        for one in declared
+    }
+
+
+def _classes(question: Question) -> dict[str, str] | None:
+    """A hierarchical answer is an id and any other a label, which tells where both would fit."""
+    if question.why_skipped:
+        return None
+    if question.type == "true_false":
+        return {}
+    by_id = _unmistakable(question.options)
+    uses = Counter(one.name for one in question.options)
+    by_label = {
+        one.name: by_id[one.id] for one in question.options if one.name and uses[one.name] == 1
+    }
+    return by_label | by_id if question.type == "hierarchical_dropdown" else by_id | by_label
+
+
+def _by_answer_key(questions: list[_Question], asked: list[Asked]) -> dict[str, Asked]:
+    """An export files an answer under `0`, the API under `Q0`."""
+    pairs = list(zip(questions, asked, strict=True))
+    return {f"{mark}{question.id}": one for mark in ("Q", "") for question, one in pairs}

@@ -1,0 +1,81 @@
+"""Reading JSON, with errors that say where."""
+
+import io
+import json
+import re
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import msgspec
+
+from labelscore import limits
+from labelscore.errors import InputError, quote
+from labelscore.sources.source import read_whole
+
+T = TypeVar("T")
+
+# Numbers with a point stay as written, since the answer 1.10 is not 1.1.
+ANY_JSON: msgspec.json.Decoder[Any] = msgspec.json.Decoder(float_hook=str)
+
+_BUFFER_BYTES = 1 << 18
+_AT_BYTE = re.compile(r" \(byte (\d+)\)")
+
+
+def as_utf8(data: bytes) -> bytes:
+    encoding = json.detect_encoding(data)
+    try:
+        return data if encoding == "utf-8" else data.decode(encoding).encode()
+    except UnicodeError as error:
+        raise _not_utf8(error) from None
+
+
+def open_json(path: Path) -> BinaryIO:
+    """The file as UTF-8 with no byte order mark."""
+    file = io.BufferedReader(path.open("rb", buffering=0), _BUFFER_BYTES)
+    if json.detect_encoding(file.peek(4)[:4]) == "utf-8":
+        return file
+    file.close()
+    return io.BytesIO(read_json(path))
+
+
+def read_json(path: Path) -> bytes:
+    return as_utf8(read_whole(path, limits.WHOLE_FILE_BYTES))
+
+
+def decode(decoder: msgspec.json.Decoder[T], data: bytes | msgspec.Raw) -> T:
+    """A wrong shape stays a `msgspec.ValidationError`, for the reader to explain."""
+    try:
+        return decoder.decode(data)
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError as error:
+        raise _malformed(error, bytes(data)) from None
+    except UnicodeError as error:
+        raise _not_utf8(error) from None
+    except RecursionError:
+        raise InputError(
+            f"the JSON is nested past the limit of {limits.JSON_DEPTH} levels. Flatten it."
+        ) from None
+
+
+def _not_utf8(error: Exception) -> InputError:
+    return InputError(f"the text is not UTF-8 ({error}). Save the file as UTF-8.")
+
+
+def _malformed(error: msgspec.DecodeError, data: bytes) -> InputError:
+    if not (at := _AT_BYTE.search(str(error))):
+        if "truncated" in str(error):
+            return InputError(
+                "the JSON ends too early, or holds half of a surrogate pair such as \\ud83d. "
+                "Check that the file is whole."
+            )
+        return _not_utf8(error)
+    offset = int(at[1])
+    line = data.count(b"\n", 0, offset) + 1
+    where = f" on line {line:,}" if b"\n" in data.strip() else ""
+    near = data[max(offset - 20, 0) : offset + 20].decode(errors="replace")
+    problem = _AT_BYTE.sub("", str(error))
+    # Python writes a missing value of pandas so.
+    is_nan = data.startswith(b"NaN", offset)
+    advice = "Write null in place of NaN" if is_nan else "Correct the JSON there"
+    return InputError(f"{problem}{where}, near {quote(near)}. {advice}.")

@@ -1,0 +1,114 @@
+"""A first pass over the tasks, since an export declares neither its controls nor its people."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from labelscore.errors import InputError, quote
+from labelscore.sources.label_studio.controls import (
+    NOT_TEXT,
+    PER_REGION,
+    QUESTION_TYPES,
+    Control,
+    answers_in,
+)
+from labelscore.sources.label_studio.people import People
+from labelscore.sources.label_studio.positions import whole_number, words
+from labelscore.sources.label_studio.records import Item, Task, Value
+
+# The spans of each label set whose quotations are looked up to find the text that it labels.
+_SPANS_SAMPLED = 200
+
+
+class Survey:
+    def __init__(self, declared: dict[str, Control], people: People) -> None:
+        self._declared = list(declared)
+        self._controls = dict(declared)
+        self._sampled: Counter[str] = Counter()
+        self._used_by_people: set[str] = set()
+        self.people = people
+        self.annotations = 0
+        self.flagged_tasks = 0
+        # The most annotations on one task: with two, one is scored against the other.
+        self.most_annotations = 0
+        self.predictions = 0
+        self.prediction_ids = 0
+
+    def add(self, task: Task) -> None:
+        annotations, predictions = task.submitted(), task.full_predictions()
+        self.annotations += len(annotations)
+        self.flagged_tasks += any(annotation.ground_truth for annotation in annotations)
+        self.most_annotations = max(self.most_annotations, len(annotations))
+        self.predictions += len(predictions)
+        self.prediction_ids += len(task.predictions or ()) - len(predictions)
+        for annotation in annotations:
+            self.people.meet(annotation)
+            self._add_result(annotation.result or [], task.data, by_person=True)
+        for prediction in predictions:
+            self._add_result(prediction.result or [], task.data, by_person=False)
+
+    def controls(self) -> list[Control]:
+        """In the configuration's order, and then in one that the order of tasks cannot change."""
+        found = sorted(self._controls.keys() - self._declared)
+        return [self._controls[name] for name in self._declared + found]
+
+    def stray_controls(self) -> list[str]:
+        """Those that are scored though only predictions know of them."""
+        names = self._controls.keys() - self._declared - self._used_by_people
+        return [name for name in names if not self._controls[name].why_skipped]
+
+    def _add_result(self, result: list[Item], data: dict[str, Any], *, by_person: bool) -> None:
+        answers: defaultdict[str, set[str]] = defaultdict(set)
+        for item in result:
+            control = self._control(item)
+            if by_person:
+                self._used_by_people.add(control.name)
+            if control.why_skipped:
+                continue
+            if item.value is None or getattr(item.value, control.type) is None:
+                raise InputError(
+                    f'a result for {quote(control.name)} has no "{control.type}" in its "value". '
+                    "Add the list, or leave the result out."
+                )
+            if control.type == "labels":
+                self._add_span(control, item, item.value, data)
+            elif _describes_region(item, item.value, result):
+                control.problem = PER_REGION
+            # A model that gives several answers where people give one is merely wrong.
+            elif by_person:
+                answers[control.name].update(answers_in(item))
+                control.multiple |= len(answers[control.name]) > 1
+
+    def _control(self, item: Item) -> Control:
+        type_ = item.type.lower()
+        if not item.from_name and (type_ == "labels" or type_ in QUESTION_TYPES):
+            raise InputError(f'a result of type "{type_}" has no "from_name". Name its control.')
+        # A relation belongs to no control.
+        name = item.from_name or type_
+        if (control := self._controls.get(name)) is None:
+            control = self._controls[name] = Control(name, type_, field=item.to_name)
+        elif control.type != type_:
+            first, control.type = sorted([control.type, type_])
+            control.problem = f"Its results are both {quote(first)} and {quote(control.type)}."
+        return control
+
+    def _add_span(self, control: Control, item: Item, value: Value, data: dict[str, Any]) -> None:
+        if isinstance(value.text, str) and None in (value.start, value.end):
+            raise InputError(f'the span {quote(value.text)} needs a "start" and an "end".')
+        start, end = whole_number(value.start), whole_number(value.end)
+        if start is None or end is None or item.original_length is not None:
+            control.problem = NOT_TEXT
+        elif isinstance(value.text, str) and self._sampled[control.name] < _SPANS_SAMPLED:
+            self._sampled[control.name] += 1
+            control.evidence = control.evidence or Counter()
+            for key, text in data.items():
+                if isinstance(text, str):
+                    holds = all(word in text for word in words(value.text))
+                    control.evidence[key] += (1 if holds else -1) + (text[start:end] == value.text)
+
+
+def _describes_region(item: Item, value: Value, result: list[Item]) -> bool:
+    if value.start is not None or value.x is not None or item.item_index is not None:
+        return True
+    return item.id is not None and any(
+        other.id == item.id and other.type.lower().endswith("labels") for other in result
+    )

@@ -1,0 +1,157 @@
+"""The native format: one JSON object, or JSON Lines with a document on each line."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pydantic
+from msgspec import Raw
+
+from labelscore import limits
+from labelscore.errors import InputError
+from labelscore.labels.document import Document
+from labelscore.labels.warnings import Warnings
+from labelscore.models.contract import explain
+from labelscore.models.fields import known_fields, plain_name
+from labelscore.models.header import Header
+from labelscore.models.options import Options
+from labelscore.sources import source
+from labelscore.sources.json_lines import JsonLines
+from labelscore.sources.json_text import ANY_JSON, decode, read_json
+from labelscore.sources.native_documents import predicted_document, project_document
+from labelscore.sources.source import Source, divide
+
+_OBJECT = msgspec.json.Decoder(dict[str, Raw])
+_ARRAY = msgspec.json.Decoder(list[Raw])
+_FIELDS = ("documents", *Header.model_fields)
+_DOCUMENT_FIELDS = {"reviewer", "labelers", "answers", "spans"}
+
+_Decode = Callable[[bytes | Raw], Document]
+
+
+def open_project(path: Path, options: Options) -> Source:
+    if options.reviewer:
+        raise InputError('a native project names its own "reviewer". Drop the reviewer option.')
+    lines = JsonLines(path, source.BLOCK_BYTES)
+    if (first := _first_of_many(lines)) is not None:
+        _refuse_documents(first)
+        return Source(
+            path.name,
+            _header(_fields(first)),
+            lines.blocks,
+            lambda index, _: lines.decode(index, project_document),
+            divisible=True,
+        )
+    fields = _fields(_object(read_json(path)))
+    header, documents = _header(fields), _documents(fields)
+    blocks = divide([len(document) for document in documents])
+    read = partial(_decode_each, documents, project_document)
+    return Source(path.name, header, len(blocks), lambda index, _: read(blocks[index]))
+
+
+def read_predictions(path: Path, options: Options, warnings: Warnings) -> Iterable[Document]:
+    lines = JsonLines(path, source.BLOCK_BYTES)
+    if (first := _first_of_many(lines)) is not None:
+        _refuse_documents(first)
+        rest = (lines.decode(index, predicted_document) for index in range(lines.blocks))
+        is_header = any(plain_name(name) in ("questions", "label_sets") for name in first)
+        return chain([] if is_header else [predicted_document(lines.first)], *rest)
+    data = read_json(path)
+    if data.lstrip()[:1] == b"[":
+        documents = decode(_ARRAY, data)
+    elif _is_document(found := _object(data)):
+        documents = [Raw(data)]
+    else:
+        documents = _documents(_fields(found))
+    return _decode_each(documents, predicted_document, range(len(documents)))
+
+
+def _first_of_many(lines: JsonLines) -> dict[str, Raw] | None:
+    """The first line's object, if the file is JSON Lines whatever its name."""
+    if not lines.has_more:
+        return None
+    try:
+        return _object(lines.first)
+    except InputError as error:
+        if lines.path.suffix.lower() in (".jsonl", ".ndjson") and lines.first.strip() != b"{":
+            raise InputError(f"first line: {error}") from None
+        return None
+
+
+def _refuse_documents(first: dict[str, Raw]) -> None:
+    """Those on the first of many lines would be passed over."""
+    for name, raw in first.items():
+        if plain_name(name) == "documents" and bytes(raw)[:1] == b"[" and decode(_ARRAY, raw):
+            raise InputError(
+                'its first line has "documents", and more lines follow. Give the documents in '
+                "one list, or one on each further line."
+            )
+
+
+def _object(data: bytes) -> dict[str, Raw]:
+    if not data or data.isspace():
+        raise InputError("the file is empty.")
+    try:
+        return decode(_OBJECT, data)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{error}. A project is a JSON object; see docs/formats.md.") from None
+
+
+def _is_document(found: dict[str, Raw]) -> bool:
+    return not _DOCUMENT_FIELDS.isdisjoint(map(plain_name, found))
+
+
+def _fields(found: dict[str, Raw]) -> dict[str, Raw]:
+    if _is_document(found) and "documents" not in found:
+        raise InputError(
+            'it starts with a document. Start with the project: its "questions" or "label_sets". '
+            "If these are predictions, give them with --predictions."
+        )
+    try:
+        return known_fields(found, _FIELDS)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def _header(fields: dict[str, Raw]) -> Header:
+    try:
+        values: dict[str, Any] = {
+            name: decode(ANY_JSON, raw) for name, raw in fields.items() if name != "documents"
+        }
+        header = Header.model_validate({k: v for k, v in values.items() if v is not None})
+    except msgspec.ValidationError as error:
+        raise InputError(f"{error}.") from None
+    except pydantic.ValidationError as error:
+        raise InputError(f"{explain(error)}.") from None
+    if not header.questions and not header.label_sets:
+        raise InputError(
+            'the project has no "questions" and no "label_sets". Declare what is labelled. '
+            "If these are predictions, give them with --predictions."
+        )
+    return header
+
+
+def _documents(fields: dict[str, Raw]) -> list[Raw]:
+    if "documents" not in fields:
+        raise InputError('it has no "documents". Add them as a list, or one on each further line.')
+    try:
+        documents = decode(_ARRAY, fields["documents"])
+    except msgspec.ValidationError as error:
+        raise InputError(f'"documents": {error}. Give a list of documents.') from None
+    if max(map(len, documents), default=0) > limits.DOCUMENT_BYTES:
+        raise InputError(
+            f"a document is larger than the limit of {limits.DOCUMENT_BYTES // limits.MIB} MiB. "
+            "Divide it into several."
+        )
+    return documents
+
+
+def _decode_each(documents: list[Raw], read: _Decode, indexes: range) -> Iterator[Document]:
+    for index in indexes:
+        try:
+            yield read(documents[index])
+        except InputError as error:
+            raise InputError(f"documents[{index}]: {error}") from None

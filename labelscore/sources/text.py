@@ -1,0 +1,31 @@
+"""Reading a text file as editors and spreadsheets save it."""
+
+from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
+
+from labelscore import limits
+from labelscore.errors import InputError, quote
+from labelscore.labels.warnings import WarningKind, Warnings
+from labelscore.sources.source import read_whole
+
+ASSUMED_ENCODING = WarningKind(
+    "assumed_encoding",
+    "A file is not Unicode and was read as {examples}. If names look wrong, give --encoding.",
+)
+
+
+def read_text(path: Path, encoding: str | None, warnings: Warnings) -> str:
+    data = read_whole(path, limits.TEXT_FILE_BYTES)
+    if encoding:
+        try:
+            text = data.decode(encoding)
+        except (LookupError, ValueError) as error:
+            raise InputError(f"it cannot be read as {quote(encoding)}: {error}.") from None
+    else:
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+        warnings.add(ASSUMED_ENCODING, not used.startswith("utf"), examples=[used])
+    if "\0" in text:
+        raise InputError("it is not text, or is UTF-16 with no byte order mark. Give --encoding.")
+    return text.lstrip("\ufeff")

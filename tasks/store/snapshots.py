@@ -1,0 +1,104 @@
+"""What a job needs to know before it works: its own event, and where the project stands."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from msgspec import msgpack
+from sqlalchemy import bindparam, select
+
+from labelscore.models.header import Header
+from labelscore.models.options import Options
+from schemas.events import Event, parse_event
+from tasks.store import fence
+from tasks.store.clock import NOW
+from tasks.store.database import Database
+from tasks.store.errors import LeaseLostError
+from tasks.store.fence import Claim
+from tasks.store.labels import EventOrder, StoredSource, Submission
+from tasks.store.parts import Plan
+from tasks.store.projects import Projects
+from tasks.store.tables import jobs, predictions, projects, runs
+
+
+class Assignment(NamedTuple):
+    event: Event
+    position: EventOrder
+    arrived_at: float
+    # Before this attempt read anything.
+    started_at: float
+    # Set once the job's parts are done.
+    plan: Plan | None
+
+
+class Completion(NamedTuple):
+    position: EventOrder
+    source: str
+    options: Options
+
+
+@dataclass(frozen=True)
+class ProjectSnapshot:
+    """It is known to be consistent only if the revision is still the same at the commit."""
+
+    revision: int
+    # Both None until the project is completed.
+    completion: Completion | None
+    copy: StoredSource | None
+    # A copy that was read before this time may lack an agent's labels.
+    written_at: float
+    submissions: list[Submission]
+
+
+_ASSIGNMENT = select(*jobs.c["body", "occurred_at", "created_at", "plan"], NOW.label("now")).where(
+    jobs.c.id == bindparam("job")
+)
+_STANDING = (
+    select(projects, *runs.c["blocks_job_id", "block_count", "has_text", "header"])
+    .outerjoin(runs, runs.c.id == projects.c.run_id)
+    .where(projects.c.id == bindparam("project"))
+)
+_OFFERS = select(
+    *predictions.c["labeler", "occurred_at", "job_id"],
+    (predictions.c.state == "remembered") & predictions.c.labels.is_not(None),
+).where(predictions.c.project_id == bindparam("project"), predictions.c.state != "pending")
+
+
+class Snapshots:
+    def __init__(self, database: Database, projects: Projects) -> None:
+        self._database = database
+        self._projects = projects
+
+    def assignment(self, claim: Claim) -> Assignment:
+        if (row := self._database.row(_ASSIGNMENT, job=claim.job_id)) is None:
+            raise LeaseLostError
+        return Assignment(
+            event=parse_event(row.body),
+            position=EventOrder(row.occurred_at, claim.job_id),
+            arrived_at=row.created_at,
+            started_at=row.now,
+            plan=None if row.plan is None else msgpack.decode(row.plan, type=Plan),
+        )
+
+    def of(self, project_id: str, claim: Claim | None = None) -> ProjectSnapshot:
+        while (row := self._database.row(_STANDING, project=project_id)) is None:
+            self._revive(project_id, claim)
+        completion = copy = None
+        if row.run_id is not None:
+            position = EventOrder(row.completed_at, row.completion_job_id)
+            completion = Completion(position, row.source, Options.model_validate_json(row.options))
+            header = Header.model_validate_json(row.header)
+            copy = StoredSource(row.blocks_job_id, header, row.block_count, row.has_text)
+        found = self._database.rows(_OFFERS, project=project_id) if row.revision else []
+        submissions = [
+            Submission(name, EventOrder(at, job), bool(has)) for name, at, job, has in found
+        ]
+        return ProjectSnapshot(row.revision, completion, copy, row.written_at or 0, submissions)
+
+    def _revive(self, project_id: str, claim: Claim | None) -> None:
+        """An event that arrived just as its project was deleted starts the project anew."""
+        if claim is None:
+            self._projects.get(project_id)
+            return
+        with self._database.transaction() as connection:
+            fence.hold(connection, claim)
+            self._projects.introduce(connection, project_id)

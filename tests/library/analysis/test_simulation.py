@@ -1,0 +1,87 @@
+"""How often intervals hold the true score, and verdicts are wrong. See docs/decisions.md."""
+
+import numpy as np
+import pytest
+
+from labelscore.analysis.compare import compare
+from labelscore.analysis.intervals import with_intervals
+from labelscore.models.results import Filters
+from tests.support.analysis import rows_project, spans_project
+
+pytestmark = pytest.mark.on_demand
+
+TRIALS = 400
+
+
+def population(classes, skew, error):
+    """Each cell's chance. A class's falls with its rank, and a guess follows the same odds."""
+    odds = 1 / np.arange(1, classes + 1) ** skew
+    odds /= odds.sum()
+    return odds[:, None] * ((1 - error) * np.eye(classes) + error * odds)
+
+
+def holds(result, metric, true):
+    low, high = result.intervals[metric]
+    return low <= true <= high
+
+
+@pytest.mark.parametrize(
+    ("rows", "classes", "skew", "error", "least_accuracy", "least_f1"),
+    [
+        (20, 3, 0, 0.3, 0.88, 0.88),
+        (200, 3, 0, 0.3, 0.92, 0.92),
+        (3000, 10, 1, 0.3, 0.92, 0.92),
+        (100, 3, 0, 0.03, 0.8, 0.8),
+        (300, 10, 2, 0.2, 0.92, 0.88),
+        (300, 40, 1, 0.2, 0.92, 0.8),
+        (200, 100, 1, 0.2, 0.92, 0.4),
+    ],
+)
+def test_intervals_of_rows_hold_the_true_score(
+    evaluated, rows, classes, skew, error, least_accuracy, least_f1
+):
+    rng, cells = np.random.default_rng(0), population(classes, skew, error)
+    true_f1 = np.mean(2 * cells.diagonal() / (cells.sum(0) + cells.sum(1)))
+    held = []
+    for _ in range(TRIALS):
+        truth, answers = np.divmod(rng.choice(cells.size, rows, p=cells.ravel()), classes)
+        result = with_intervals(evaluated(rows_project(truth.tolist(), model=answers.tolist())))
+        warned = any(one.code in ("rare_classes", "few_errors") for one in result.warnings)
+        held.append(
+            [holds(result, "accuracy", cells.trace()), holds(result, "f1", true_f1), warned]
+        )
+    accuracy, f1, warned = np.mean(held, axis=0)
+
+    print(
+        f"\n{rows=} {classes=} {error=}: accuracy {accuracy:.1%}, F1 {f1:.1%}, warned {warned:.0%}"
+    )
+    assert least_accuracy <= accuracy <= 0.98
+    assert least_f1 <= f1 <= 0.98
+
+
+@pytest.mark.parametrize("documents", [20, 100])
+def test_intervals_of_spans_hold_the_true_score_when_documents_differ(evaluated, documents):
+    rng, held = np.random.default_rng(0), 0
+    for _ in range(TRIALS):
+        made = []
+        for recall in rng.beta(1.5, 0.5, documents):
+            spans = [[5 * at, 5 * at + 3, "A"] for at in range(rng.integers(1, 15))]
+            made.append({"reviewer": spans, "model": [s for s in spans if rng.random() < recall]})
+        # Precision is 1, and recall is 0.75 on average.
+        held += holds(with_intervals(evaluated(spans_project(made))), "micro_f1", 1.5 / 1.75)
+
+    print(f"\n{documents=}: micro F1 {held / TRIALS:.1%}")
+    assert 0.88 <= held / TRIALS <= 0.98
+
+
+@pytest.mark.parametrize(("rows", "classes"), [(30, 3), (300, 40)])
+def test_equally_good_labelers_are_seldom_told_apart(evaluated, rows, classes):
+    rng, odds, told = np.random.default_rng(0), population(classes, 1, 0).diagonal(), 0
+    for _ in range(TRIALS):
+        truth, *guesses = rng.choice(classes, (3, rows), p=odds)
+        x, y = (np.where(rng.random(rows) < 0.3, guess, truth).tolist() for guess in guesses)
+        scored_run = evaluated(rows_project(truth.tolist(), x=x, y=y))
+        told += compare(scored_run, Filters(), "x", "y", limit=0).outcome != "not_distinguishable"
+
+    print(f"\n{rows=} {classes=}: told apart {told / TRIALS:.1%}")
+    assert 0.02 <= told / TRIALS <= 0.08

@@ -1,0 +1,101 @@
+import json
+
+import pytest
+
+from labelscore.errors import PredictionsError
+from tests.support.scoring import CASES, cells, score, warned, write
+
+PROJECT = CASES / "add-counts-not-scores.json"
+RIGHT = [{"id": "d1", "answers": {"q": ["a", "a", "b"]}}, {"id": "d2", "answers": {"q": ["b"]}}]
+
+
+@pytest.fixture
+def predicted(tmp_path):
+    def run(content, labeler="new"):
+        file = write(tmp_path / "predictions.json", content)
+        return score(PROJECT, {labeler: file}, {"labeler": [labeler]})
+
+    return run
+
+
+def as_project(**versions):
+    documents = [
+        {"id": one["id"], **{k: v({"answers": one["answers"]}) for k, v in versions.items()}}
+        for one in RIGHT
+    ]
+    return {"questions": [{"id": "q", "type": "dropdown"}], "documents": documents}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"documents": RIGHT},
+        RIGHT,
+        "\n".join(map(json.dumps, RIGHT)),
+        as_project(reviewer=lambda version: version),
+        as_project(labelers=lambda version: {"anyone": version}),
+        as_project(reviewer=lambda _: {}, labelers=lambda version: {"new": version, "old": {}}),
+    ],
+)
+def test_predictions_come_in_any_native_shape(predicted, content):
+    result = predicted(content)
+
+    assert (cells(result), warned(result)) == ({("a", "a"): 2, ("b", "b"): 2}, {})
+
+
+def test_missed_and_unknown_documents_are_warned_of(predicted):
+    result = predicted([RIGHT[1], {"id": "d9", "answers": {"q": ["a"]}}])
+
+    assert (result.scores.total, result.by_labeler[0].coverage) == (1, 0.25)
+    assert warned(result) == {"missing_predictions": 3, "unknown_predictions": 1}
+
+
+def test_a_document_with_no_answers_was_given_and_left_blank(predicted):
+    assert cells(predicted([{"id": "d1"}, RIGHT[1]])) == {
+        ("a", None): 2,
+        ("b", None): 1,
+        ("b", "b"): 1,
+    }
+
+
+def test_a_reviewer_who_left_a_document_blank_has_as_many_empty_rows(tmp_path):
+    project = as_project(reviewer=lambda version: version)
+    project["documents"][0]["reviewer"] = {}
+
+    result = score(write(tmp_path / "p.json", project), {"new": write(tmp_path / "n.json", RIGHT)})
+
+    assert cells(result) == {(None, "a"): 2, (None, "b"): 1, ("b", "b"): 1}
+
+
+def test_predictions_replace_the_labeler_of_their_name(predicted):
+    result = predicted(RIGHT, labeler="model")
+
+    assert (result.scores.total, result.scores.accuracy) == (4, 1)
+    assert "replaced_labeler" in warned(result)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ([{"id": "d1", "answers": {"q": ["a"]}}], "3 rows in the project and 1 here"),
+        ([{"id": "d2", "answers": {"qq": ["a"]}}], "Unknown question 'qq'. Did you mean 'q'"),
+        ([{"id": "d2", "answers": {"q": [["a", "b"]]}}], "in place of one answer"),
+        ([{"id": "d2", "entities": []}], "found 'entities' and no"),
+        ([{"id": "other", "answers": {"q": ["a"]}}], "none of its ids is in the project"),
+        ([RIGHT[0], RIGHT[0]], "2 documents have the id 'd1'"),
+        ([], "no documents"),
+        (as_project(reviewer=lambda v: v, labelers=lambda v: {"x": v}), "'reviewer', 'x'"),
+    ],
+)
+def test_predictions_that_do_not_fit_name_their_labeler_and_the_cause(predicted, content, message):
+    with pytest.raises(PredictionsError, match=message) as raised:
+        predicted(content)
+
+    assert raised.value.labeler == "new"
+
+
+def test_an_answer_that_fits_two_options_is_the_fault_of_the_predictions(tmp_path):
+    file = write(tmp_path / "p.json", [{"id": "d1", "answers": {"q": ["Other", "1", "1"]}}])
+
+    with pytest.raises(PredictionsError, match="more than one option"):
+        score(CASES / "same-leaf-two-parents.json", {"new": file})

@@ -1,0 +1,91 @@
+"""Input past a limit is refused by the real command, in far less memory than reading it takes."""
+
+import json
+import sys
+import zipfile
+
+import pytest
+from openpyxl import Workbook
+
+from labelscore import limits
+from tests.support.memory import refusal_under_memory_cap
+from tests.support.scoring import as_lines, row_project, score, write
+
+HEADER = json.dumps({"questions": [{"id": "q", "type": "dropdown"}]})
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap.")
+
+
+def refusal(path):
+    return refusal_under_memory_cap(path, 1024 * limits.MIB)
+
+
+def sparse_file(path, start, size):
+    with path.open("w") as file:
+        file.write(start)
+        file.truncate(size)
+    return path
+
+
+def nested(depth):
+    project = row_project(["a"], ["a"])
+    project["documents"][0]["meta"] = "NESTED"
+    return json.dumps(project).replace('"NESTED"', "[" * depth + "]" * depth)
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("name", "start", "limit"),
+    [
+        ("p.json", '{"documents": [', limits.WHOLE_FILE_BYTES),
+        ("p.jsonl", HEADER + '\n{"id": "', limits.DOCUMENT_BYTES),
+        ("t.csv", "id,reviewer,model\n", limits.TEXT_FILE_BYTES),
+        ("t.conll", "Ada B-PER\n", limits.TEXT_FILE_BYTES),
+    ],
+)
+def test_a_file_or_line_that_is_too_large(tmp_path, name, start, limit):
+    path = sparse_file(tmp_path / name, start, 2 * limit)
+
+    assert f"{limit // limits.MIB:,} MiB" in refusal(path)
+
+
+@linux_only
+def test_json_that_is_too_deep(tmp_path):
+    assert f"limit of {limits.JSON_DEPTH}" in refusal(write(tmp_path / "p.json", nested(10**6)))
+
+
+def test_json_within_the_depth_is_read(tmp_path):
+    assert score(write(tmp_path / "p.json", nested(limits.JSON_DEPTH))).scores.total == 1
+
+
+@linux_only
+@pytest.mark.parametrize("declared", [True, False])
+def test_too_many_classes(tmp_path, declared):
+    names = [f"c{number}" for number in range(limits.CLASSES + 1)]
+    project = row_project(["c0"], ["c0"], options=names) if declared else row_project(names, names)
+
+    message = refusal(write(tmp_path / "p.jsonl", as_lines(project)))
+
+    assert str(limits.CLASSES) in message.replace(",", "")
+
+
+@linux_only
+def test_a_workbook_that_unpacks_too_far(tmp_path):
+    path = tmp_path / "t.xlsx"
+    Workbook().save(path)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("xl/more.xml", "")
+        # The size that it declares is the most that would ever be unpacked.
+        archive.getinfo("xl/more.xml").file_size = limits.WORKBOOK_UNPACKED_BYTES
+
+    assert "past the limit of 1,024 MiB" in refusal(path)
+
+
+@linux_only
+def test_a_sheet_with_cells_far_apart(tmp_path):
+    workbook = Workbook()
+    for row in range(1, 4000):
+        workbook.active.cell(row, 16_384, "x")
+    workbook.save(tmp_path / "t.xlsx")
+
+    assert f"{limits.TABLE_CELLS:,} cells" in refusal(tmp_path / "t.xlsx")

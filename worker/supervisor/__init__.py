@@ -1,0 +1,1 @@
+"""Starts the processes of `worker` and `up`, and keeps them running."""
