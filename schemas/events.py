@@ -18,6 +18,11 @@ from labelscore.models.results import Scores
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _ADDRESS_LENGTH = 16384
+# Newer options are not listed, since producers may use their names for fields of their own.
+_REFUSED_OUTSIDE_OPTIONS = {
+    *("source_format", "reviewer", "match", "trim", "encoding", "sheet", "id_column"),
+    *("document_column", "text_column", "labeler_column", "answer_column", "question_column"),
+}
 
 
 def _printable(text: str) -> str:
@@ -65,7 +70,7 @@ class _Event(Contract):
         if not isinstance(found, dict):
             return found
         for name in found:
-            if plain_name(name) in Options.model_fields:
+            if plain_name(name) in _REFUSED_OUTSIDE_OPTIONS:
                 raise ValueError(f'{quote(name)} is an option; move it into "options"')
         fields = known_fields(found, cls.model_fields)
         return {name: value for name, value in fields.items() if value is not None}

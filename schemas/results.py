@@ -1,5 +1,6 @@
 """The released names of `labelscore.models.results`, which new code imports instead."""
 
+from labelscore.models.metrics import Metric
 from labelscore.models.results import (
     Agreement,
     Cell,
@@ -11,7 +12,6 @@ from labelscore.models.results import (
     LabelerScores,
     Matrix,
     MatrixKind,
-    Metric,
     Named,
     Result,
     ResultWarning,

@@ -12,7 +12,8 @@ from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Floats
 from labelscore.labels.warnings import Warnings
 from labelscore.models.findings import ComparedLabeler, Difference, MovedClass, PairedComparison
-from labelscore.models.results import Filters, Metric, Scores
+from labelscore.models.metrics import Metric
+from labelscore.models.results import Filters, Scores
 from labelscore.report import wording
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.scores import scored_classes, scores_of

@@ -9,7 +9,7 @@ from labelscore.analysis.resampling import LEVEL, RESAMPLES, observed, resampled
 from labelscore.analysis.samples import Sample
 from labelscore.labels.arrays import Floats
 from labelscore.models.findings import Outcome
-from labelscore.models.results import Metric
+from labelscore.models.metrics import Metric
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.scores import average_classes, metrics_of, no_sums
 

@@ -5,7 +5,8 @@ from itertools import zip_longest
 from labelscore.analysis.paired import Paired
 from labelscore.analysis.samples import samples_of
 from labelscore.models.findings import RankedLabeler, Ranking
-from labelscore.models.results import Filters, Metric
+from labelscore.models.metrics import Metric
+from labelscore.models.results import Filters
 from labelscore.report.wording import ranked
 from labelscore.scoring.scored_run import ScoredRun
 

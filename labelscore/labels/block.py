@@ -8,7 +8,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from labelscore.labels.arrays import Ints, Mask
+from labelscore.labels.arrays import Floats, Ints, Mask
+from labelscore.labels.metadata import NO_VALUE, MetadataColumn
 from labelscore.labels.tokens import Tokens
 from labelscore.labels.warnings import Warnings
 
@@ -28,6 +29,13 @@ class Answers(Struct):
     codes: Ints
     # Why these cannot be single answers. That matters only if the question is scored.
     fault: str | None = None
+    # One for each code, NaN where there is none. None if no answer has one.
+    confidence: Floats | None = None
+
+    def take(self, rows: Ints | Mask) -> "Answers":
+        """Only these rows, with their confidences."""
+        confidence = None if self.confidence is None else self.confidence[rows]
+        return replace(self, codes=self.codes[rows], confidence=confidence)
 
 
 class Spans(Struct):
@@ -38,6 +46,15 @@ class Spans(Struct):
     version: Ints
     start: Ints
     end: Ints
+    # One for each span, NaN where there is none. None if no span has one.
+    confidence: Floats | None = None
+
+    def take(self, spans: Ints | Mask) -> "Spans":
+        """Only these spans, with their confidences."""
+        columns = (self.codes, self.version, self.start, self.end)
+        codes, version, start, end = (column[spans] for column in columns)
+        confidence = None if self.confidence is None else self.confidence[spans]
+        return Spans(self.values, codes, version, start, end, confidence)
 
 
 class Content(Struct):
@@ -66,6 +83,9 @@ class Block(Struct):
     warnings: Warnings
     # For each labeler whose predictions were joined in: how many of them found their place.
     joined: dict[str, int] = {}
+    # Metadata by field. Rows are those of the first document, then of the second, and so on.
+    meta: dict[str, MetadataColumn] = {}
+    row_meta: dict[str, MetadataColumn] = {}
 
     @property
     def version_rows(self) -> Ints:
@@ -77,20 +97,14 @@ class Block(Struct):
         renumbered = keep.cumsum() - 1
 
         def kept(spans: Spans) -> Spans:
-            mask = keep[spans.version]
-            version = renumbered[spans.version[mask]]
-            return Spans(
-                spans.values, spans.codes[mask], version, spans.start[mask], spans.end[mask]
-            )
+            taken = spans.take(keep[spans.version])
+            return replace(taken, version=renumbered[taken.version])
 
         return replace(
             self,
             version_document=self.version_document[keep],
             version_labeler=self.version_labeler[keep],
-            answers={
-                key: replace(answers, codes=answers.codes[keep_rows])
-                for key, answers in self.answers.items()
-            },
+            answers={key: answers.take(keep_rows) for key, answers in self.answers.items()},
             spans={key: kept(spans) for key, spans in self.spans.items()},
         )
 
@@ -101,10 +115,23 @@ class Block(Struct):
         def widened(answers: Answers) -> Answers:
             codes = np.full(len(had_rows), EMPTY)
             codes[had_rows] = answers.codes
-            return replace(answers, codes=codes)
+            confidence = None
+            if answers.confidence is not None:
+                confidence = np.full(len(had_rows), np.nan)
+                confidence[had_rows] = answers.confidence
+            return replace(answers, codes=codes, confidence=confidence)
 
-        answers = {key: widened(answers) for key, answers in self.answers.items()}
-        return replace(self, rows=rows, answers=answers)
+        def widened_metadata(column: MetadataColumn) -> MetadataColumn:
+            codes = np.full(int(rows.sum()), NO_VALUE)
+            codes[(self.rows > 0).repeat(rows)] = column.codes
+            return MetadataColumn(column.values, codes)
+
+        return replace(
+            self,
+            rows=rows,
+            answers={key: widened(answers) for key, answers in self.answers.items()},
+            row_meta={name: widened_metadata(column) for name, column in self.row_meta.items()},
+        )
 
     def without_text(self) -> "Block":
         contents = [replace(content, text=None, rows=None) for content in self.contents]

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import ints
 from labelscore.labels.block import FIRST_VALUE, REVIEWER, Block, Content, Spans
-from labelscore.labels.columns import AnswerColumn, SpanColumn
+from labelscore.labels.columns import AnswerColumn, ConfidenceColumn, SpanColumn
 from labelscore.labels.document import Document
 from labelscore.labels.keys import Keys
+from labelscore.labels.metadata import MetadataBuilder
 from labelscore.labels.warnings import Warnings
 from labelscore.models.documents import Version
 from labelscore.models.header import Header
@@ -41,6 +42,11 @@ class _Builder:
         self._next_row = 0
         self._answers: defaultdict[str, AnswerColumn] = defaultdict(AnswerColumn)
         self._spans: defaultdict[str, SpanColumn] = defaultdict(SpanColumn)
+        self._answer_confidence: defaultdict[str, ConfidenceColumn] = defaultdict(ConfidenceColumn)
+        self._span_confidence: defaultdict[str, ConfidenceColumn] = defaultdict(ConfidenceColumn)
+        self._meta: defaultdict[str, MetadataBuilder] = defaultdict(MetadataBuilder)
+        self._row_meta: defaultdict[str, MetadataBuilder] = defaultdict(MetadataBuilder)
+        self._document_rows = 0
 
     def add(self, document: Document) -> None:
         rows = _count_rows(document)
@@ -49,6 +55,7 @@ class _Builder:
         for labeler, version in document.labelers.items():
             code = self._labelers.setdefault(labeler, len(self._labelers))
             self._add_version(document.id, code, version, rows)
+        self._add_metadata(document, rows)
         self._labeler_names.update(document.labeler_names)
         self._ids.append(document.id)
         self._names.append(document.name or document.id)
@@ -57,7 +64,27 @@ class _Builder:
             Content(document.text, document.tokens, document.rows, document.row_ids)
         )
 
+    def _add_metadata(self, document: Document, rows: int) -> None:
+        for name, value in document.meta.items():
+            self._meta[name].add(len(self._ids), [value])
+        for name, values in document.row_meta.items():
+            if len(values) == rows:
+                self._row_meta[name].add(self._document_rows, values)
+        self._document_rows += rows
+
+    def _add_confidences(self, version: Version, rows: int) -> None:
+        """The reader has checked that each list is as long as the labels that it belongs to."""
+        by_row, by_span = version.confidence, version.span_confidence
+        if self._keys:
+            by_row, by_span = self._keys.by_question(by_row), self._keys.by_label_set(by_span)
+        for key, confidences in by_row.items():
+            self._answer_confidence[key].add(self._next_row, confidences[:rows])
+        for key, confidences in by_span.items():
+            self._span_confidence[key].add(self._spans[key].length, confidences)
+
     def _add_version(self, document: str, labeler: int, version: Version, rows: int) -> None:
+        if version.confidence or version.span_confidence:
+            self._add_confidences(version, rows)
         answers, spans = version.answers, version.spans
         if self._keys:
             answers, spans = self._keys.by_question(answers), self._keys.by_label_set(spans)
@@ -81,8 +108,16 @@ class _Builder:
             answers={key: column.finish(self._next_row) for key, column in self._answers.items()},
             spans={key: column.finish() for key, column in self._spans.items()},
             warnings=warnings,
+            meta={name: field.finish(len(self._ids)) for name, field in self._meta.items()},
+            row_meta={
+                name: field.finish(self._document_rows) for name, field in self._row_meta.items()
+            },
         )
-        for spans in block.spans.values():
+        for key in self._answer_confidence.keys() & block.answers.keys():
+            block.answers[key].confidence = self._answer_confidence[key].finish(self._next_row)
+        for key, spans in block.spans.items():
+            if key in self._span_confidence:
+                spans.confidence = self._span_confidence[key].finish(len(spans.codes))
             _check_spans(block, spans)
         return block
 

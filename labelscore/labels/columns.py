@@ -11,7 +11,7 @@ import numpy as np
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
-from labelscore.labels.arrays import Ints, ints
+from labelscore.labels.arrays import Floats, Ints, ints
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, Answers, Spans
 from labelscore.labels.document import Absent
 from labelscore.models.documents import Span
@@ -99,6 +99,7 @@ class AnswerColumn:
 
 class SpanColumn:
     def __init__(self) -> None:
+        self.length = 0
         self._vocabulary = _Vocabulary()
         self._encoded: list[str] = []
         self._versions: list[int] = []
@@ -113,6 +114,7 @@ class SpanColumn:
             self._encoded.append(self._vocabulary.encode(classes))
         except ValueError:
             raise InputError(_TOO_MANY) from None
+        self.length += len(spans)
         self._versions.append(version)
         self._starts += struct.pack(f"{len(spans)}q", *starts)
         self._ends += struct.pack(f"{len(spans)}q", *ends)
@@ -124,3 +126,21 @@ class SpanColumn:
             start=np.frombuffer(self._starts, np.int64),
             end=np.frombuffer(self._ends, np.int64),
         )
+
+
+class ConfidenceColumn:
+    """The confidences of one question's answers, or of one label set's spans."""
+
+    def __init__(self) -> None:
+        self._runs: list[tuple[int, Floats]] = []
+
+    def add(self, first: int, confidences: list[float | None]) -> None:
+        """Give the confidences of the labels from `first` on. None becomes NaN."""
+        self._runs.append((first, np.array(confidences, np.float64)))
+
+    def finish(self, labels: int) -> Floats:
+        """The column for this many labels, with NaN for those that were passed over."""
+        column = np.full(labels, np.nan)
+        for first, run in self._runs:
+            column[first : first + len(run)] = run
+        return column

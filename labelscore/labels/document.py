@@ -1,6 +1,7 @@
 """A document as a reader gives it."""
 
 from enum import Enum
+from typing import Any
 
 from msgspec import Struct
 
@@ -17,7 +18,10 @@ class Absent(Enum):
 
 
 class Document(Struct, gc=False):
-    """Answers are text, numbers, booleans, None (empty) or `Absent.NOT_GIVEN`."""
+    """An answer is text, a number, a boolean, None (empty) or `Absent.NOT_GIVEN`.
+
+    Where a question takes several answers, a row may hold a list of them.
+    """
 
     id: str
     reviewer: Version | None = None
@@ -31,3 +35,6 @@ class Document(Struct, gc=False):
     rows: list[str | None] | None = None
     # Where rows have ids, predictions join by them and not by position.
     row_ids: list[str] | None = None
+    # Metadata by field: a value for the whole document, or a list with one for each row.
+    meta: dict[str, Any] = {}
+    row_meta: dict[str, list[Any]] = {}

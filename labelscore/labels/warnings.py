@@ -26,6 +26,13 @@ class _Tally(Struct):
 
 class Warnings(Struct):
     tallies: dict[str, _Tally] = {}
+    # Sentences that say how a file was read. They are shown with every report.
+    notes: list[str] = []
+
+    def note(self, sentence: str) -> None:
+        """Say how a file was read. A sentence that several blocks give is kept once."""
+        if sentence not in self.notes:
+            self.notes.append(sentence)
 
     def add(
         self, kind: WarningKind, count: int = 1, *, examples: Iterable[str] = (), out_of: int = 0
@@ -40,6 +47,8 @@ class Warnings(Struct):
         tally.examples = sorted({*tally.examples, *examples})[: _EXAMPLES + 1]
 
     def update(self, other: "Warnings") -> None:
+        for sentence in other.notes:
+            self.note(sentence)
         for code, tally in other.tallies.items():
             kind = WarningKind(code, tally.message)
             self.add(kind, tally.count, examples=tally.examples, out_of=tally.out_of)

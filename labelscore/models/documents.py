@@ -20,6 +20,14 @@ class Version(Struct, forbid_unknown_fields=True, gc=False):
         dict[str, list[Span]],
         Meta(description="For each label set, [start, end, class] in code points, end excluded."),
     ] = {}
+    confidence: Annotated[
+        dict[str, list[float | None]],
+        Meta(description="For each question, the confidence of its answers by row."),
+    ] = {}
+    span_confidence: Annotated[
+        dict[str, list[float | None]],
+        Meta(description="For each label set, the confidence of its spans in their order."),
+    ] = {}
 
 
 class _Content(Struct, forbid_unknown_fields=True, kw_only=True, gc=False):

@@ -3,16 +3,8 @@
 from typing import Literal
 
 from labelscore.models.contract import Contract
-from labelscore.models.results import (
-    Class,
-    Filters,
-    MatrixKind,
-    Metric,
-    Named,
-    ResultWarning,
-    Run,
-    Scores,
-)
+from labelscore.models.metrics import Metric
+from labelscore.models.results import Class, Filters, MatrixKind, Named, ResultWarning, Run, Scores
 
 SpanError = Literal["wrong_class", "wrong_boundary", "both", "missed", "spurious"]
 Outcome = Literal["a_better", "b_better", "not_distinguishable", "too_little_data"]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -113,6 +113,8 @@ class Skipped(Contract):
     id: str
     name: str | None = None
     reason: str
+    # Set for a table's column. One that is evidently a model's fails a gate.
+    column: Literal["model", "other"] | None = None
 
 
 class Header(_Declared):

@@ -1,27 +1,98 @@
-"""How a source is read and scored: `score`'s flags, and an event's `options`."""
+"""How a source is read and scored."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
+from labelscore.errors import quote
 from labelscore.models.contract import Contract
+from labelscore.models.header import Text
 
-Format = Literal["native", "datasaur", "label-studio", "table", "conll"]
+Format = Literal["native", "datasaur", "label-studio", "prodigy", "table", "conll"]
 Match = Literal["exact", "overlap"]
 
 
+def _as_list(found: object) -> object:
+    return [found] if isinstance(found, str | int | float) else found
+
+
+def _as_renames(found: object) -> object:
+    """Take `FROM=TO` texts, as the command does, as well as a mapping."""
+    pairs = _as_list(found)
+    if not isinstance(pairs, list | tuple):
+        return found
+    renames: dict[str, str] = {}
+    for pair in pairs:
+        old, _, new = (part.strip() for part in str(pair).partition("="))
+        if not old or not new:
+            raise ValueError(f"{quote(pair)} is not FROM=TO, such as PER=person")
+        if renames.setdefault(old, new) != new:
+            raise ValueError(f"{quote(old)} is given two new names; keep one")
+    return renames
+
+
+# A flag that can be repeated also takes one bare value.
+Repeatable = Annotated[list[Text], BeforeValidator(_as_list)]
+Renames = Annotated[dict[Text, Text], BeforeValidator(_as_renames)]
+
+
 class Options(Contract):
+    """Each field is a flag, a Python keyword and an event option of the same name."""
+
     model_config = ConfigDict(extra="forbid")
 
+    # These say how to read a file.
     source_format: Format | None = Field(None, description="Unset: recognised from the file.")
     reviewer: str | None = Field(None, description="The column or person that is ground truth.")
+    truth: str | None = Field(None, description="Another file, which holds the ground truth.")
+    strict: bool = Field(False, description="Stop wherever a reader would guess.")
+    encoding: str | None = Field(None, description="The encoding of a table or CoNLL file.")
+    sheet: str | None = Field(None, description="The sheet of a workbook.")
+    id_column: str | None = Field(None, description="The table's column of row ids.")
+    document_column: str | None = Field(None, description="The table's column of documents.")
+    text_column: str | None = Field(None, description="The table's column of text.")
+    labeler_column: str | None = Field(None, description="The table's column of labelers.")
+    answer_column: str | None = Field(None, description="The table's column of answers.")
+    question_column: str | None = Field(None, description="The table's column of questions.")
+    score_column: Repeatable = Field([], description="The table's columns that are labelers.")
+    ignore_column: Repeatable = Field([], description="The table's columns that are not scored.")
+    multi_answer: str | None = Field(
+        None, min_length=1, description="What separates several answers in a table's cell."
+    )
+    ratings: bool = Field(False, description="A table's answers are numbers on a scale.")
+    tag_column: Repeatable = Field([], description="CoNLL's columns of tags, by number or name.")
+    predicted_column: Repeatable = Field([], description="CoNLL's columns of predicted tags.")
+    unresolved: Literal["count", "skip"] = Field(
+        "count", description="What becomes of spans where Datasaur's reviewer left a conflict."
+    )
+    agreement: bool = Field(
+        False, description="The source may have no reviewer, since only agreement is wanted."
+    )
+
+    # These say how to count what was read.
     match: Match = Field("exact", description="When two spans meet.")
     trim: bool = Field(False, description="Drop white space at a span's edges before matching.")
-    encoding: str | None = Field(None, description="Of a table or CoNLL file.")
-    sheet: str | None = Field(None, description="Of a workbook.")
-    id_column: str | None = None
-    document_column: str | None = None
-    text_column: str | None = None
-    labeler_column: str | None = None
-    answer_column: str | None = None
-    question_column: str | None = None
+    join: Literal["id", "text"] = Field("id", description="How predictions find their item.")
+    blank: Literal["empty", "skip"] = Field(
+        "empty", description="Whether a blank is the empty answer, or was not assigned or reviewed."
+    )
+    missing: Repeatable = Field([], description="Texts that stand for a blank, such as NA.")
+    map: Renames = Field({}, description="Classes to rename on every side, as FROM=TO.")
+    ignore_class: Repeatable = Field([], description="Classes to leave out, after renaming.")
+    clean_answers: bool = Field(
+        False, description="Take quotes, Markdown and punctuation off answers that fit no class."
+    )
+    majority: bool = Field(False, description="The labelers' vote is the ground truth.")
+    min_confidence: float | None = Field(
+        None, allow_inf_nan=False, description="Score only labels with at least this confidence."
+    )
+
+    # These describe a stored run.
+    name: Text | None = Field(None, description="The project's name.")
+    version: Text | None = Field(None, description="The version of the model that predicted.")
+    fail_under: Repeatable = Field([], description="The run's gate, such as f1=0.85.")
+
+    @property
+    def needs_reviewer(self) -> bool:
+        """Whether a reader must find ground truth in the source itself."""
+        return not (self.majority or self.agreement or self.truth)

@@ -7,12 +7,10 @@ from pydantic import ConfigDict, Field
 
 from labelscore.models.contract import Contract
 from labelscore.models.header import Skipped
+from labelscore.models.metrics import Metric
 from labelscore.models.options import Options
 
 MatrixKind = Literal["question", "label_set"]
-Metric = Literal[
-    "accuracy", "precision", "recall", "f1", "micro_precision", "micro_recall", "micro_f1"
-]
 Intervals = dict[Metric, tuple[float, float] | None]
 
 
@@ -114,6 +112,10 @@ class ResultWarning(Contract):
     code: str
     message: str
     count: int
+    # Another reading of the labels would change who leads or whether they pass, so it goes first.
+    changes_conclusion: bool = False
+    # The options that give that other reading, such as {"trim": true}.
+    suggested_options: dict[str, Any] = {}
 
 
 class Result(Contract):
@@ -128,3 +130,5 @@ class Result(Contract):
     skipped: list[Skipped]
     # About the whole run, whatever the filters.
     warnings: list[ResultWarning]
+    # How the files were read, such as which columns became labelers. A sentence each.
+    notes: list[str] = []

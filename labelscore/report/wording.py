@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from labelscore.models.findings import Changes, Gated, Outcome, Place, SpanError
-from labelscore.models.results import Cell, Class, LabelerScores, Matrix, MatrixKind, Metric, Scores
+from labelscore.models.metrics import Metric
+from labelscore.models.results import Cell, Class, LabelerScores, Matrix, MatrixKind, Scores
 
 SCORE_NAMES: dict[Gated, str] = {
     "accuracy": "Accuracy",

@@ -116,6 +116,7 @@ class ScoredRun:
             **score_selection(self.counts, self.axes, selection),
             "skipped": self.header.all_skipped(),
             "warnings": self.counts.warnings.for_result(),
+            "notes": self.counts.warnings.notes,
         }
 
     def pairs(self, selection: Selection, options: Options | None = None) -> Iterator[BlockPairs]:

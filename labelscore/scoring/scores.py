@@ -6,7 +6,8 @@ import numpy as np
 
 from labelscore.labels.arrays import Floats, Ints, concatenate, fits_dense, number_keys, sum_by_slot
 from labelscore.labels.block import EMPTY
-from labelscore.models.results import MatrixKind, Metric
+from labelscore.models.metrics import Metric
+from labelscore.models.results import MatrixKind
 
 
 def ratio(part: Ints | Floats, whole: Ints | Floats) -> Floats:

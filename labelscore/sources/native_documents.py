@@ -15,7 +15,7 @@ T = TypeVar("T", ProjectDocument, PredictedDocument)
 
 _PROJECT = msgspec.json.Decoder(ProjectDocument, float_hook=str)
 _PREDICTED = msgspec.json.Decoder(PredictedDocument, float_hook=str)
-_LABELS = Version.__struct_fields__
+_LABELS = ("answers", "spans")
 _VERSIONS = ("reviewer", "labelers")
 _SHAPE = 'Answers are {"question": [one for each row]}, spans {"label set": [[start, end, class]]}.'
 

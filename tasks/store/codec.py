@@ -8,10 +8,11 @@ import zstandard
 from msgspec import Struct, msgpack
 
 from labelscore.errors import InputError
-from labelscore.labels.arrays import Ints, narrow
+from labelscore.labels.arrays import Floats, Ints, narrow
 
-FORMAT = 1
-_ARRAY = 1
+# Format 2 adds fields with defaults, and arrays of floats, so one decoder reads both.
+FORMAT = 2
+_INTEGERS, _FLOATS = 1, 2
 # Compression does as well as narrowing on an array no longer than this.
 _SHORT = 256
 
@@ -23,10 +24,10 @@ def encode(value: Struct) -> bytes:
 
 
 def decode(data: bytes, kind: type[T]) -> T:
-    if data[0] != FORMAT:
+    if not 1 <= data[0] <= FORMAT:
         raise InputError(
-            f"This data was stored in format {data[0]}, and this labelscore reads format "
-            f"{FORMAT}. Upgrade labelscore."
+            f"This data was stored in format {data[0]}, and this labelscore reads formats up "
+            f"to {FORMAT}. Upgrade labelscore."
         )
     value: T = _decoder(kind).decode(zstandard.decompress(memoryview(data)[1:]))
     return value
@@ -37,12 +38,18 @@ def _decoder(kind: type[Struct]) -> msgpack.Decoder[Any]:
     return msgpack.Decoder(kind, ext_hook=_unpack_array)
 
 
-def _pack_array(values: Ints) -> msgpack.Ext:
-    """The width in memory, the width here, then little-endian signed integers."""
+def _pack_array(values: Any) -> msgpack.Ext:
+    """Little-endian numbers. Integers follow their width in memory and their width here."""
+    if values.dtype.kind == "f":
+        return msgpack.Ext(_FLOATS, values.astype("<f8", copy=False).tobytes())
     small = narrow(values) if len(values) > _SHORT else values
     widths = bytes([values.itemsize, small.itemsize])
-    return msgpack.Ext(_ARRAY, widths + small.astype(f"<i{small.itemsize}", copy=False).tobytes())
+    return msgpack.Ext(
+        _INTEGERS, widths + small.astype(f"<i{small.itemsize}", copy=False).tobytes()
+    )
 
 
-def _unpack_array(_code: int, data: memoryview) -> Ints:
+def _unpack_array(code: int, data: memoryview) -> Ints | Floats:
+    if code == _FLOATS:
+        return np.frombuffer(data, "<f8").astype(np.float64)
     return np.frombuffer(data[2:], f"<i{data[1]}").astype(f"i{data[0]}")

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from labelscore.errors import quote_some
 from labelscore.models.findings import Ranking
-from labelscore.models.results import Filters, Matrix, Metric, Named, Result, Run
+from labelscore.models.metrics import Metric
+from labelscore.models.results import Filters, Matrix, Named, Result, Run
 from labelscore.report import wording
 from labelscore.report.wording import SCORE_NAMES, counted, percent
 

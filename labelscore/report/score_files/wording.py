@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from labelscore.models.results import Intervals, Matrix, Metric
+from labelscore.models.metrics import Metric
+from labelscore.models.results import Intervals, Matrix
 from labelscore.report.wording import class_name
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from datetime import UTC
 from typing import get_args
 
-from labelscore.models.results import Intervals, Matrix, Metric, Result, Scores
+from labelscore.models.metrics import Metric
+from labelscore.models.results import Intervals, Matrix, Result, Scores
 from labelscore.report.score_files.matrix_sheet import write_matrix
 from labelscore.report.score_files.wording import class_names, interval_ends
 from labelscore.report.wording import EXPLANATIONS, SCORE_NAMES, ranked

@@ -21,7 +21,7 @@ from labelscore.models.findings import (
     SpanError,
     Suspects,
 )
-from labelscore.models.results import Metric
+from labelscore.models.metrics import Metric
 from worker.web.api.parameters import Limit, Offset
 from worker.web.dependencies import AppStore, ProjectEvaluation, QueryFilters
 

@@ -14,11 +14,12 @@ from labelscore.analysis.span_errors import break_down
 from labelscore.analysis.suspects import list_suspects
 from labelscore.errors import InputError, quote
 from labelscore.models.findings import Gated
-from labelscore.models.results import Filters, LabelerScores, Metric, Result
+from labelscore.models.metrics import Metric
+from labelscore.models.results import Filters, LabelerScores, Result
+from labelscore.report.orders import worst_classes, worst_documents
 from labelscore.report.wording import most_confused, ranked
 from labelscore.scoring.scored_run import ScoredRun
 from tasks.store.store import Store
-from worker.web.pages.orders import worst_classes, worst_documents
 from worker.web.pages.paging import Page, Search
 from worker.web.pages.view import View
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from labelscore.report import wording
-from worker.web.pages import heatmap, orders
+from labelscore.report import heat_map, orders, wording
 from worker.web.pages.address import Address, project_path
 
 STATIC = Path(__file__).with_name("static")
@@ -26,7 +25,7 @@ def _environment() -> Environment:
     environment.globals.update(
         wording=wording,
         orders=orders,
-        heatmap=heatmap.heatmap,
+        heatmap=heat_map.heatmap,
         Address=Address,
         project_path=project_path,
         UTC=UTC,

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, Field
 
 from labelscore.models.findings import Gated, SpanError
-from labelscore.models.results import Metric
+from labelscore.models.metrics import Metric
 from labelscore.report.wording import SCORE_NAMES
 from worker.web.pages.paging import PageNumber
 

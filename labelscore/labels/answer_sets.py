@@ -1,0 +1,16 @@
+"""Several answers to one question, held as one value so that a block codes them like any other."""
+
+from collections.abc import Iterable
+
+# ASCII's unit separator, which no class name holds.
+SEPARATOR = "\x1f"
+
+
+def join_answers(answers: Iterable[str]) -> str:
+    """One text for a set of answers, whatever their order. An empty set gives a blank."""
+    return SEPARATOR.join(sorted({answer.strip() for answer in answers} - {""}))
+
+
+def split_answers(value: str) -> list[str]:
+    """The answers that `join_answers` joined."""
+    return value.split(SEPARATOR) if value else []

@@ -1,0 +1,171 @@
+"""A report as typed parts. The terminal, Markdown, CSV, xlsx and HTML each draw these alike."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from labelscore.models.findings import Excerpt
+from labelscore.models.results import Matrix
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+# A percent is a share from 0 to 1, and points are a difference of two shares.
+Unit = Literal["text", "count", "percent", "points", "number", "p_value"]
+# A pair is an interval. In a file or a DataFrame it becomes two columns, KEY_low and KEY_high.
+Value = str | int | float | bool | tuple[float, float] | None
+
+
+class Column(NamedTuple):
+    """A table's column. Programs find it by its `key`, and people read its `title`."""
+
+    key: str
+    title: str
+    unit: Unit = "text"
+    is_interval: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of unrounded values. The columns that matter most come first.
+
+    A narrow terminal drops the last columns, and people see only the first `shown` rows, but
+    files and DataFrames hold everything.
+    """
+
+    key: str
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Value]]
+    note: str = ""
+    shown: int | None = None
+    # Numbers are shaded by their size from 0 to 1, as in a heat map.
+    shaded: bool = False
+
+    def to_records(self) -> list[dict[str, Any]]:
+        """The rows as dictionaries by column key."""
+        keys = [column.key for column in self.flat_columns()]
+        return [dict(zip(keys, row, strict=True)) for row in self.flat_rows()]
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The table as a pandas DataFrame. pandas must be installed."""
+        import pandas
+
+        keys = [column.key for column in self.flat_columns()]
+        return pandas.DataFrame(list(self.flat_rows()), columns=keys)
+
+    def to_polars(self) -> "polars.DataFrame":
+        """The table as a Polars DataFrame."""
+        import polars
+
+        keys = [column.key for column in self.flat_columns()]
+        rows = list(self.flat_rows())
+        return polars.DataFrame(rows, keys, orient="row", infer_schema_length=None)
+
+    def flat_columns(self) -> list[Column]:
+        """The columns, with one for each end of an interval."""
+        flat = []
+        for column in self.columns:
+            if column.is_interval:
+                key, title, unit, _ = column
+                flat += [Column(f"{key}_{end}", f"{title}, {end}", unit) for end in ("low", "high")]
+            else:
+                flat.append(column)
+        return flat
+
+    def flat_rows(self) -> Iterator[list[str | float | None]]:
+        """The rows, to go with `flat_columns`."""
+        for row in self.rows:
+            flat: list[str | float | None] = []
+            for column, value in zip(self.columns, row, strict=True):
+                if isinstance(value, tuple):
+                    flat += value
+                else:
+                    flat += [value] * (1 + column.is_interval)
+            yield flat
+
+
+class Paragraph(NamedTuple):
+    """A verdict answers the user's question, and a note is small print."""
+
+    text: str
+    style: Literal["plain", "verdict", "note", "warning"] = "plain"
+
+
+class Bullets(NamedTuple):
+    """A titled list of sentences."""
+
+    title: str
+    lines: Sequence[str]
+    style: Literal["plain", "warning"] = "plain"
+
+
+class ShownLabel(NamedTuple):
+    """One side's label on an example, such as `reviewer: ORG`."""
+
+    who: str
+    label: str
+    tone: Literal["right", "wrong", "neutral"] = "neutral"
+    detail: str = ""
+
+
+class Example(NamedTuple):
+    """One item as people read it: where it is, its text, and who said what."""
+
+    title: str
+    excerpt: Excerpt | None
+    # The excerpt's middle is a span, to be marked within what surrounds it.
+    is_span: bool
+    labels: Sequence[ShownLabel]
+
+
+class Examples(NamedTuple):
+    """Items, as examples for people and as a table of the same title for files."""
+
+    table: Table
+    examples: Sequence[Example]
+    # Where the next page starts, if there is one.
+    next_offset: int | None = None
+
+
+class ConfusionMatrix(NamedTuple):
+    """A matrix, drawn as a heat map."""
+
+    matrix: Matrix
+
+
+class Series(NamedTuple):
+    """Points of a plot. The third number of a dot is its weight, such as how many labels it has."""
+
+    name: str
+    points: Sequence[tuple[float, ...]]
+    style: Literal["line", "dashed", "dots"] = "line"
+
+
+class Plot(NamedTuple):
+    """Series on two axes. Only HTML and the terminal draw it, so its figures need a table too."""
+
+    title: str
+    x: Column
+    y: Column
+    series: Sequence[Series]
+    note: str = ""
+
+
+Part = Paragraph | Bullets | Table | Examples | ConfusionMatrix | Plot
+
+
+@dataclass(frozen=True)
+class Report:
+    """What an analysis found, with the conclusion first."""
+
+    title: str
+    parts: Sequence[Part] = field(default_factory=list)
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """The tables by key, the examples' too. The first is the one that a CSV file holds."""
+        examples = [part.table for part in self.parts if isinstance(part, Examples)]
+        others = [part for part in self.parts if isinstance(part, Table)]
+        return {table.key: table for table in [*examples, *others]}
