@@ -1,7 +1,7 @@
 """The web app: the API, the page, the webhooks and the health checks."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 
 from fastapi import APIRouter, Depends, FastAPI
@@ -17,6 +17,7 @@ from worker.web.api.parameters import refuse_unknown
 from worker.web.errors import handle_errors
 from worker.web.pages import routes as pages
 from worker.web.pages.templating import STATIC
+from worker.web.runner import Runner
 from worker.web.security import Security
 from worker.web.webhooks import datasaur, label_studio
 
@@ -24,10 +25,11 @@ from worker.web.webhooks import datasaur, label_studio
 def create_app(settings: Settings) -> FastAPI:
     token = sign_in.token_of(settings)
     store = Store.open(settings)
+    runner = Runner()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with store:
+        with store, closing(runner):
             yield
 
     app = FastAPI(
@@ -40,7 +42,7 @@ def create_app(settings: Settings) -> FastAPI:
         lifespan=lifespan,
     )
     app.state.settings, app.state.store, app.state.token = settings, store, token
-    app.state.probes = Probes(settings)
+    app.state.probes, app.state.runner = Probes(settings), runner
     app.add_middleware(Security, token=token)
     handle_errors(app)
 

@@ -9,6 +9,8 @@ from labelscore import limits
 from labelscore.models.results import Filters
 from labelscore.scoring.scored_run import ScoredRun
 from tasks.store.store import Store
+from worker.web.runner import Runner
+from worker.web.threads import loading_threads
 
 _Values = Annotated[list[str] | None, Query(description="An id or a unique name. Repeatable.")]
 
@@ -18,7 +20,13 @@ async def _store(request: Request) -> Store:
     return store
 
 
+async def _runner(request: Request) -> Runner:
+    runner: Runner = request.app.state.runner
+    return runner
+
+
 AppStore = Annotated[Store, Depends(_store)]
+AppRunner = Annotated[Runner, Depends(_runner)]
 
 
 async def _filters(
@@ -32,7 +40,8 @@ async def _filters(
     return Filters(**{kind: [*filter(None, values or ())] for kind, values in given.items()})
 
 
-def _evaluation(store: AppStore, project_id: str, run: int | None = None) -> ScoredRun:
+@loading_threads
+def _scored_run(store: AppStore, project_id: str, run: int | None = None) -> ScoredRun:
     return store.runs.load(project_id, run)
 
 
@@ -49,5 +58,6 @@ def body_up_to(limit: int) -> Callable[[Request], Awaitable[bytes]]:
 
 
 QueryFilters = Annotated[Filters, Depends(_filters)]
-ProjectEvaluation = Annotated[ScoredRun, Depends(_evaluation)]
+StoredRun = Annotated[ScoredRun, Depends(_scored_run)]
+ProjectEvaluation = StoredRun
 RawBody = Annotated[bytes, Depends(body_up_to(limits.EVENT_BYTES))]

@@ -4,12 +4,14 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
 from worker.monitoring.probes import METRICS_TYPE, Probes
+from worker.web.threads import health_threads
 
 router = APIRouter(tags=["health"])
 
 
 @router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
+@health_threads
 def health(request: Request) -> Response:
     """503 when an event cannot become a result."""
     found = _probes(request).health()
@@ -18,6 +20,7 @@ def health(request: Request) -> Response:
 
 @router.head("/readyz", include_in_schema=False)
 @router.get("/readyz")
+@health_threads
 def readiness(request: Request) -> Response:
     """503 when this server cannot reach the database."""
     found = _probes(request).readiness()
@@ -31,6 +34,7 @@ async def liveness() -> dict[str, str]:
 
 
 @router.get("/metrics", response_class=Response)
+@health_threads
 def metrics(request: Request) -> Response:
     return Response(_probes(request).metrics(), media_type=METRICS_TYPE)
 

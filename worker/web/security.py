@@ -60,10 +60,14 @@ class Security:
         if self._token is None:
             # Another site can point its own name at 127.0.0.1, but cannot hide that name.
             if is_loopback(_host_name(request)):
+                request.state.access = "write"
                 return None
             problem = "Without LABELSCORE_API_TOKEN, only localhost and 127.0.0.1 are served."
             return error_response(request, 403, problem)
-        if _FOR_SIGNING_IN.fullmatch(path) or self._token.admits(request):
+        if _FOR_SIGNING_IN.fullmatch(path):
+            return None
+        if self._token.admits(request):
+            request.state.access = "write"
             return None
         if not wants_json(request):
             return to_sign_in(request)

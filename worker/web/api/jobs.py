@@ -8,6 +8,7 @@ from worker.monitoring.status import queue_status
 from worker.web import actions
 from worker.web.api.parameters import Limit, Offset
 from worker.web.dependencies import AppStore, RawBody
+from worker.web.threads import intake_threads
 
 router = APIRouter(tags=["jobs"])
 
@@ -24,6 +25,7 @@ _EVENT = {
 
 
 @router.post("/events", status_code=202, openapi_extra={"requestBody": _EVENT})
+@intake_threads
 def post_event(request: Request, response: Response, body: RawBody) -> Job:
     """Answers once the event's job is committed. An id seen before gives the same job."""
     job = actions.submit(request, body)

@@ -1,0 +1,71 @@
+"""Functions of a stored run, as computations for the runner."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from typing import Concatenate, ParamSpec, TypeVar
+
+from labelscore.labels.block import Block
+from labelscore.scoring.scored_run import ScoredRun
+from worker.web.runner import Checkpoint, Computation
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# A run within both of these is analysed in about a second.
+_FEW_BLOCKS = 2
+_FEW_LABELERS = 50
+
+
+def from_labels(
+    function: Callable[Concatenate[ScoredRun, P], T],
+    scored_run: ScoredRun,
+    /,
+    *arguments: P.args,
+    **keywords: P.kwargs,
+) -> Computation[T]:
+    """`function(scored_run, ...)`, which may load labels or resample.
+
+    The function and its arguments are the key, so it must not be a lambda or a closure, and the
+    arguments' `repr` must tell them apart. Progress is the share of the labels read.
+    """
+    blocks = len(scored_run.counts.block_sizes)
+
+    def compute(checkpoint: Checkpoint) -> T:
+        read: set[int] = set()
+
+        def load_block(index: int) -> Block:
+            checkpoint(len(read) / blocks)
+            read.add(index)
+            return scored_run.load_block(index)
+
+        return function(replace(scored_run, load_block=load_block), *arguments, **keywords)
+
+    is_heavy = blocks > _FEW_BLOCKS or len(scored_run.counts.labelers) > _FEW_LABELERS
+    return Computation(_key(function, scored_run, *arguments, **keywords), compute, is_heavy)
+
+
+def from_counts(
+    function: Callable[Concatenate[ScoredRun, P], T],
+    scored_run: ScoredRun,
+    /,
+    *arguments: P.args,
+    **keywords: P.kwargs,
+) -> Computation[T]:
+    """As `from_labels`, for a function that only adds up counts. It never waits for heavy ones."""
+    return Computation(
+        _key(function, scored_run, *arguments, **keywords),
+        lambda _: function(scored_run, *arguments, **keywords),
+        is_heavy=False,
+    )
+
+
+def _key(function: Hashable, /, *arguments: object, **keywords: object) -> Hashable:
+    named = tuple((name, _identity(value)) for name, value in sorted(keywords.items()))
+    return function, tuple(map(_identity, arguments)), named
+
+
+def _identity(argument: object) -> Hashable:
+    if isinstance(argument, ScoredRun):
+        # A stored run never changes, but it can be loaded with earlier versions of its models.
+        return argument.run.id, hash(tuple(argument.counts.labelers))
+    return repr(argument)

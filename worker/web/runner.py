@@ -1,0 +1,203 @@
+"""Long computations, run a few at a time so that they cannot take the server down.
+
+Requests for the same computation share it, its result is kept, and it is dropped when nobody
+wants it any more. `computations.py` makes the computations.
+"""
+
+import asyncio
+import pickle
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Hashable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar, cast
+
+from labelscore import limits
+
+T = TypeVar("T")
+
+# A computation calls this with the share that it has done. It raises if nobody waits any more.
+Checkpoint = Callable[[float], None]
+
+HEAVY_THREADS = 2
+LIGHT_THREADS = 2
+KEPT_BYTES = 128 * limits.MIB
+# How long a page waits before it shows progress, and how soon it must then ask again.
+PATIENCE_SECONDS = 1.5
+RETURN_SECONDS = 10
+
+_DISCONNECT_POLL_SECONDS = 0.25
+# Python's objects take about this many times the bytes of their pickle.
+_OBJECT_OVERHEAD = 8
+_KEY_BYTES = 1024
+# A page that comes back for its results must find them, however large they are.
+_ALWAYS_KEPT = 3
+
+
+@dataclass(frozen=True)
+class Computation(Generic[T]):
+    """Something to compute. Equal keys must give equal results, which nobody may modify."""
+
+    key: Hashable
+    compute: Callable[[Checkpoint], T]
+    # Heavy computations have threads of their own, so light ones never wait behind them.
+    is_heavy: bool
+
+
+class StillRunningError(Exception):
+    """The result is not ready. Asking again within `RETURN_SECONDS` keeps it coming."""
+
+    def __init__(self, has_started: bool, progress: float | None) -> None:
+        super().__init__(has_started, progress)
+        self.has_started = has_started
+        self.progress = progress
+
+
+class AbandonedError(Exception):
+    """Nobody waits for the result any more."""
+
+
+@dataclass
+class _Execution:
+    """A computation that is queued or running, or whose failure nobody has collected yet."""
+
+    computation: Computation[Any]
+    ended: Future[None] = field(default_factory=Future)
+    waiters: int = 0
+    wanted_until: float = 0
+    has_started: bool = False
+    progress: float | None = None
+    result: Any = None
+    error: Exception | None = None
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.waiters > 0 or time.monotonic() < self.wanted_until
+
+
+class _KeptResults:
+    """The most recently used results, within a budget of memory."""
+
+    def __init__(self, budget: int) -> None:
+        self._budget = budget
+        self._bytes = 0
+        self._results: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._results
+
+    def get(self, key: Hashable) -> Any:
+        self._results.move_to_end(key)
+        return self._results[key][0]
+
+    def add(self, key: Hashable, result: Any, size: int) -> None:
+        self._results[key] = result, size
+        self._bytes += size
+        while self._bytes > self._budget and len(self._results) > _ALWAYS_KEPT:
+            _, (_, freed) = self._results.popitem(last=False)
+            self._bytes -= freed
+
+
+class Runner:
+    """Runs computations on threads that health checks and events never need."""
+
+    def __init__(self, kept_bytes: int = KEPT_BYTES) -> None:
+        self._heavy = ThreadPoolExecutor(HEAVY_THREADS, "heavy-analysis")
+        self._light = ThreadPoolExecutor(LIGHT_THREADS, "light-analysis")
+        self._lock = threading.Lock()
+        self._executions: dict[Hashable, _Execution] = {}
+        self._kept = _KeptResults(kept_bytes)
+        self._is_closed = False
+
+    async def result(
+        self, computation: Computation[T], has_left: Callable[[], Awaitable[bool]]
+    ) -> T:
+        """Wait for the result without holding a thread, unless the client leaves first."""
+        with self._waiting_for(computation) as execution:
+            ended = asyncio.wrap_future(execution.ended)
+            while not execution.ended.done():
+                if await has_left():
+                    raise AbandonedError
+                await asyncio.wait([ended], timeout=_DISCONNECT_POLL_SECONDS)
+            return cast(T, self._collect(execution))
+
+    def result_soon(self, computation: Computation[T], patience: float = PATIENCE_SECONDS) -> T:
+        """Block for the result, but raise `StillRunningError` after `patience` seconds."""
+        with self._waiting_for(computation) as execution:
+            if not wait([execution.ended], patience).done:
+                execution.wanted_until = time.monotonic() + RETURN_SECONDS
+                raise StillRunningError(execution.has_started, execution.progress)
+            return cast(T, self._collect(execution))
+
+    def close(self) -> None:
+        """Stop each computation at its next checkpoint."""
+        self._is_closed = True
+        for threads in (self._heavy, self._light):
+            threads.shutdown(wait=False)
+
+    @contextmanager
+    def _waiting_for(self, computation: Computation[Any]) -> Iterator[_Execution]:
+        with self._lock:
+            execution = self._find_or_start(computation)
+            execution.waiters += 1
+        try:
+            yield execution
+        finally:
+            with self._lock:
+                execution.waiters -= 1
+
+    def _find_or_start(self, computation: Computation[Any]) -> _Execution:
+        for other in list(self._executions.values()):
+            if other.error and not other.is_wanted:
+                self._forget(other)
+        if computation.key in self._executions:
+            return self._executions[computation.key]
+        execution = _Execution(computation)
+        if computation.key in self._kept:
+            execution.result = self._kept.get(computation.key)
+            execution.ended.set_result(None)
+        else:
+            self._executions[computation.key] = execution
+            (self._heavy if computation.is_heavy else self._light).submit(self._execute, execution)
+        return execution
+
+    def _execute(self, execution: _Execution) -> None:
+        def checkpoint(progress: float | None) -> None:
+            with self._lock:
+                if self._is_closed or not execution.is_wanted:
+                    self._forget(execution)
+                    raise AbandonedError
+                execution.has_started, execution.progress = True, progress
+
+        try:
+            checkpoint(None)
+            execution.result = execution.computation.compute(checkpoint)
+            size = _size_of(execution.result)
+        except Exception as error:
+            execution.error = error
+        else:
+            with self._lock:
+                self._kept.add(execution.computation.key, execution.result, size)
+                self._forget(execution)
+        execution.ended.set_result(None)
+
+    def _collect(self, execution: _Execution) -> Any:
+        """A failure is told to those who waited and is not kept, since it may be an outage."""
+        if execution.error is None:
+            return execution.result
+        with self._lock:
+            self._forget(execution)
+        raise execution.error
+
+    def _forget(self, execution: _Execution) -> None:
+        if self._executions.get(execution.computation.key) is execution:
+            del self._executions[execution.computation.key]
+
+
+def _size_of(result: object) -> int:
+    if isinstance(result, bytes):
+        return _KEY_BYTES + len(result)
+    return _KEY_BYTES + _OBJECT_OVERHEAD * len(pickle.dumps(result))

@@ -1,0 +1,32 @@
+"""Threads reserved for one purpose, which a crowd of other requests cannot use up."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial, wraps
+from typing import Any, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Threads:
+    """As a decorator, it makes a blocking route or dependency run on these threads."""
+
+    def __init__(self, name: str, count: int) -> None:
+        self._executor = ThreadPoolExecutor(count, name)
+
+    def __call__(self, function: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
+        @wraps(function)
+        async def run(*arguments: P.args, **keywords: P.kwargs) -> T:
+            call = partial(copy_context().run, function, *arguments, **keywords)
+            return await asyncio.get_running_loop().run_in_executor(self._executor, call)
+
+        return run
+
+
+health_threads = Threads("health", 8)
+intake_threads = Threads("intake", 8)
+# Few, or a burst of requests for a run that is not in memory would each decode a copy of it.
+loading_threads = Threads("loading", 3)
