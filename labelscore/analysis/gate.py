@@ -6,8 +6,9 @@ from math import ceil, log10
 from labelscore.errors import InputError, quote, suggest
 from labelscore.models.fields import plain_name
 from labelscore.models.findings import Gate, Gated, Shortfall
-from labelscore.models.results import LabelerScores, Named, Result
+from labelscore.models.results import Filters, LabelerScores, Named, Result
 from labelscore.report.wording import SCORE_NAMES, in_sentence, percent
+from labelscore.scoring.scored_run import ScoredRun
 
 # A mean that equals its threshold may be computed a bit below it.
 _ROUNDING = 1e-12
@@ -33,6 +34,25 @@ def parse_thresholds(texts: Iterable[str]) -> dict[Gated, float]:
             raise InputError(f"The threshold {quote(text)} is not from 0 to 1.{hint}")
         thresholds[metric] = max(value, thresholds.get(metric, 0))
     return thresholds
+
+
+def apply_gate(
+    scored_run: ScoredRun,
+    filters: Filters,
+    thresholds: Mapping[Gated, float],
+    *,
+    no_worse_than: str | None = None,
+    strict: bool = False,
+    baseline: ScoredRun | None = None,
+) -> Gate:
+    """Test every selected labeler."""
+    if no_worse_than or baseline:
+        raise InputError("A gate against a baseline is not available yet.")
+    result = scored_run.result(filters)
+    tested = [Named(id=one.id, name=one.name) for one in result.by_labeler]
+    gate = check_gate(result, thresholds)
+    summary = f"Gate {'passed' if gate.passed else 'failed'}."
+    return gate.model_copy(update={"tested": tested, "summary": summary})
 
 
 def check_gate(result: Result, thresholds: Mapping[Gated, float]) -> Gate:

@@ -1,4 +1,4 @@
-"""What is worked out from a run beyond its scores. docs/decisions.md describes each."""
+"""What is worked out from a run beyond its scores. docs/analyses.md describes each."""
 
 from typing import Literal
 
@@ -181,6 +181,11 @@ class Gate(Contract):
     passed: bool
     thresholds: dict[Gated, float]
     shortfalls: list[Shortfall]
+    tested: list[Named] = []
+    # One sentence that gives the outcome and names whom it is about.
+    summary: str = ""
+    # What did not fail the gate but should be known, such as a skipped column. A sentence each.
+    notes: list[str] = []
 
 
 class LabelerChange(Named):

@@ -1,0 +1,111 @@
+"""Say whether labeler A is really better than labeler B."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from labelscore.analysis import examples
+from labelscore.analysis.compare import compare
+from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
+from labelscore.errors import InputError
+from labelscore.models.findings import PairedComparison
+from labelscore.models.metrics import METRICS, Metric
+from labelscore.models.results import Filters
+from labelscore.report import wording
+from labelscore.report.parts import Bullets, Column, Paragraph, Part, Report, Table, Value
+from labelscore.scoring.scored_run import ScoredRun
+
+_CLASSES_SHOWN = 10
+
+
+class CompareParameters(Parameters):
+    a: str = Field(description="A labeler.")
+    b: str = Field(description="Another labeler.")
+    metric: Metric | None = Field(
+        None, description="The score that the verdict is about, such as accuracy or micro_f1."
+    )
+    limit: Limit = 3
+    offset: Offset = 0
+
+
+def _run(scored_run: ScoredRun, filters: Filters, asked: CompareParameters) -> PairedComparison:
+    if filters.labeler:
+        raise InputError("A and B are the labelers. Leave out the labeler filter (--labeler).")
+    metric = asked.metric or "f1"
+    return compare(
+        scored_run, filters, asked.a, asked.b, metric=metric, offset=asked.offset, limit=asked.limit
+    )
+
+
+def _report(found: PairedComparison) -> Report:
+    return Report("Comparison", list(_parts(found)))
+
+
+def _parts(found: PairedComparison) -> Iterator[Part]:
+    yield Paragraph(found.verdict, "verdict")
+    yield Paragraph(f"A: {found.a.name}")
+    yield Paragraph(f"B: {found.b.name}")
+    yield Paragraph(f"Both had {wording.shared(found.rows, found.documents)}.", "note")
+    yield _differences(found)
+    if found.classes:
+        yield _classes(found)
+    for key, side in (("only_a_right", found.a), ("only_b_right", found.b)):
+        title = f"Only {side.name} was right: {examples.page_title(side.only_right, 'item')}"
+        yield examples.item_examples(key, title, side.only_right)
+    if found.warnings:
+        yield Bullets("Warnings", [warning.message for warning in found.warnings], "warning")
+
+
+def _differences(found: PairedComparison) -> Table:
+    columns = [
+        Column("metric", "Score"),
+        Column("a", "A", "percent"),
+        Column("b", "B", "percent"),
+        Column("difference", "A - B", "points"),
+        Column("interval", "95% interval", "points", is_interval=True),
+        Column("p_value", "p", "p_value"),
+    ]
+    rows = [
+        [
+            METRICS[metric].title,
+            *(getattr(side.scores, metric) for side in (found.a, found.b)),
+            difference.difference,
+            difference.interval,
+            difference.p_value,
+        ]
+        for metric, difference in found.differences.items()
+        if found.documents or metric in (*wording.HEADLINE, found.metric)
+    ]
+    return Table("differences", "Scores", columns, rows)
+
+
+def _classes(found: PairedComparison) -> Table:
+    columns = [
+        Column("class", "Class"),
+        Column("a", "A", "percent"),
+        Column("b", "B", "percent"),
+        Column("difference", "A - B", "points"),
+        Column("support", "Support", "count"),
+    ]
+    rows: list[list[Value]] = [
+        [
+            f"{one.matrix.name}: {wording.class_name(one)}",
+            one.a_f1,
+            one.b_f1,
+            one.difference,
+            one.support,
+        ]
+        for one in found.classes
+    ]
+    return Table("classes", "Classes whose F1 moved most", columns, rows, shown=_CLASSES_SHOWN)
+
+
+ANALYSIS = Analysis(
+    "Compare",
+    CompareParameters,
+    _run,
+    _report,
+    arguments=("a", "b"),
+    labeler_parameters=("a", "b"),
+    applies=lambda scored_run: len(scored_run.counts.labelers) > 1,
+)
