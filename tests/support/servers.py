@@ -1,5 +1,6 @@
-"""Private Redis and PostgreSQL servers on loopback, which a test may stop and start."""
+"""Private Redis, PostgreSQL and PgBouncer servers on loopback, which a test may stop and start."""
 
+import contextlib
 import itertools
 import os
 import shutil
@@ -8,12 +9,33 @@ import socket
 import subprocess
 import tempfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psycopg
 import pytest
 import redis
 
 from tests.support.waiting import wait_until
+
+# PostgreSQL and PgBouncer refuse to run as root.
+_SERVER_USER = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
+
+_PGBOUNCER_CONFIGURATION = """
+[databases]
+* = host=127.0.0.1 port={postgres_port}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = trust
+auth_file = users
+pool_mode = transaction
+default_pool_size = {pool_size}
+server_round_robin = 1
+server_login_retry = 1
+log_connections = 0
+log_disconnections = 0
+"""
 
 
 def missing(what):
@@ -61,14 +83,9 @@ class RedisServer:
 class PostgresServer:
     def __init__(self):
         self.programs = _postgres_programs()
-        # Not under pytest's folders, which another user cannot enter.
-        self.folder = Path(tempfile.mkdtemp(prefix="labelscore-postgres-"))
+        self.folder = _folder_for_server("postgres")
         self.port = free_port()
         self._numbers = itertools.count(1)
-        # PostgreSQL refuses to run as root.
-        self._user = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
-        if self._user:
-            shutil.chown(self.folder, "nobody")
         options = ["--username=labelscore", "--auth=trust", "--encoding=UTF8", "--no-locale"]
         assert self._run("initdb", *options, "--no-sync").wait() == 0, self._log()
 
@@ -109,7 +126,7 @@ class PostgresServer:
                 cwd=self.folder,
                 stdout=log,
                 stderr=log,
-                **self._user,
+                **_SERVER_USER,
             )
 
     def _connect(self):
@@ -126,6 +143,56 @@ class PostgresServer:
 
     def _log(self):
         return (self.folder / "log").read_text()
+
+
+@contextlib.contextmanager
+def pgbouncer(postgres_url, pool_size=4):
+    """Run a PgBouncer in transaction mode before this database, and give the URL through it.
+
+    It hands out its server connections in turn, so that whatever a client leaves in a session is
+    soon met by another client.
+    """
+    program = shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")
+    program = program or missing("PgBouncer")
+    folder, port = _folder_for_server("pgbouncer"), free_port()
+    postgres_port = urlsplit(postgres_url).port
+    (folder / "users").write_text('"labelscore" ""')
+    (folder / "pgbouncer.ini").write_text(
+        _PGBOUNCER_CONFIGURATION.format(postgres_port=postgres_port, port=port, pool_size=pool_size)
+    )
+    with (folder / "log").open("wb") as log:
+        process = subprocess.Popen(
+            [program, "pgbouncer.ini"], cwd=folder, stdout=log, stderr=log, **_SERVER_USER
+        )
+
+    def listens():
+        assert process.poll() is None, (folder / "log").read_text()
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    try:
+        wait_until(listens)
+        yield postgres_url.replace(f":{postgres_port}/", f":{port}/")
+    finally:
+        process.kill()
+        process.wait()
+        shutil.rmtree(folder)
+
+
+@pytest.fixture
+def pgbouncer_url(postgres_url, monkeypatch):
+    """An empty PostgreSQL database behind PgBouncer, set as LABELSCORE_DATABASE_URL."""
+    with pgbouncer(postgres_url) as url:
+        monkeypatch.setenv("LABELSCORE_DATABASE_URL", url)
+        yield url
+
+
+def _folder_for_server(name):
+    """A new folder outside pytest's, which the servers' user could not enter."""
+    folder = Path(tempfile.mkdtemp(prefix=f"labelscore-{name}-"))
+    if _SERVER_USER:
+        shutil.chown(folder, _SERVER_USER["user"])
+    return folder
 
 
 def _postgres_programs():

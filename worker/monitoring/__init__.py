@@ -1,1 +1,1 @@
-"""Logs, Sentry, metrics and health checks."""
+"""The service's status, and the metrics and health checks that are made from it."""

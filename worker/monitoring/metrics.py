@@ -6,33 +6,33 @@ from typing import Any, get_args
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from schemas.jobs import JobState, Stage
-from worker.monitoring.readings import Ledger, Readings
+from schemas.jobs import JobState, LedgerStatus, Stage, StageTotals
+from worker.monitoring.status import ServiceStatus
 
 
 class Metrics(Collector):
-    """A server that is down has `labelscore_up` 0, and its series are absent rather than 0."""
+    """The series of a server that does not answer are absent rather than 0."""
 
-    def __init__(self, readings: Readings) -> None:
-        self._readings = readings
+    def __init__(self, status: ServiceStatus) -> None:
+        self._status = status
 
     def collect(self) -> Iterator[Metric]:
-        ledger, queue = self._readings
-        up = {"database": ledger is not None, "redis": queue is not None}
-        yield _by("server", up, GaugeMetricFamily, "up", "Whether the server answered.")
+        status = self._status
+        ledger, queue = status.ledger, status.depth
+        up = {"database": not status.is_down("database"), "redis": not status.is_down("redis")}
+        yield _family("server", up, GaugeMetricFamily, "up", "Whether the server reads and writes.")
         depths = {"events": queue.events, "tasks": queue.tasks} if queue else {}
         if ledger:
-            depths["jobs"] = ledger.status.due
+            depths["jobs"] = ledger.due
         meaning = "Events in Redis, jobs that are due and not started, and Celery's messages."
-        yield _by("queue", depths, GaugeMetricFamily, "queue_depth", meaning)
-        if ledger:
-            yield from _of_ledger(ledger)
+        yield _family("queue", depths, GaugeMetricFamily, "queue_depth", meaning)
+        if ledger and status.stages:
+            yield from _ledger_metrics(ledger, status.stages)
 
 
-def _of_ledger(ledger: Ledger) -> Iterator[Metric]:
-    status, stages = ledger
+def _ledger_metrics(status: LedgerStatus, stages: StageTotals) -> Iterator[Metric]:
     jobs = {state: status.jobs.get(state, 0) for state in get_args(JobState)}
-    yield _by("state", jobs, GaugeMetricFamily, "jobs", "Jobs in the ledger.")
+    yield _family("state", jobs, GaugeMetricFamily, "jobs", "Jobs in the ledger.")
     yield GaugeMetricFamily(
         "labelscore_oldest_job_age_seconds",
         "How long the oldest job that is due has waited to start.",
@@ -46,10 +46,12 @@ def _of_ledger(ledger: Ledger) -> Iterator[Metric]:
     )
     yield CounterMetricFamily("labelscore_attempts", "Attempts that ended.", stages.attempts)
     seconds = {stage: stages.seconds.get(stage, 0) for stage in get_args(Stage)}
-    yield _by("stage", seconds, CounterMetricFamily, "stage_seconds", "Time that attempts took.")
+    yield _family(
+        "stage", seconds, CounterMetricFamily, "stage_seconds", "Time that attempts took."
+    )
 
 
-def _by(
+def _family(
     label: str,
     values: Mapping[Any, float],
     kind: type[GaugeMetricFamily | CounterMetricFamily],

@@ -11,7 +11,8 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from schemas.settings import Settings
 from worker.monitoring.metrics import Metrics
-from worker.monitoring.readings import Reader, Readings
+from worker.monitoring.reader import StatusReader
+from worker.monitoring.status import ServiceStatus
 
 METRICS_TYPE = CONTENT_TYPE_PLAIN_0_0_4
 
@@ -38,32 +39,34 @@ class Probes:
     """Each method blocks, for a few seconds at most."""
 
     def __init__(self, settings: Settings) -> None:
-        self._reader = Reader(settings)
+        self._reader = StatusReader(settings)
+
+    def status(self) -> ServiceStatus:
+        """The status for pages to describe. It is up to a second old."""
+        return self._reader.read_recent()
 
     def metrics(self) -> bytes:
         return generate_latest(Metrics(self._reader.read()))
 
     def health(self) -> Health:
         """Whether an event can become a result. With nothing to do, no worker is needed."""
-        readings = self._reader.read()
-        checks = _servers(readings)
-        if readings.ledger:
-            status = readings.ledger.status
-            events = readings.queue.events if readings.queue else 0
-            work = events or status.due or status.jobs.get("running")
-            checks["workers"] = bool(status.workers) or not work
+        status = self._reader.read()
+        checks = _server_checks(status)
+        if checks["database"]:
+            checks["workers"] = not (status.is_down("workers") and status.has_work)
         return Health(checks)
 
     def readiness(self) -> Health:
-        """Of the web server, which shows results and takes events with the database alone."""
-        return Health({"database": self._reader.read_ledger() is not None})
+        """Whether the web server can show results, which takes only a database that answers."""
+        return Health({"database": self._reader.database_answers()})
 
     def worker_readiness(self) -> Health:
-        return Health(_servers(self._reader.read()))
+        """Whether a worker has both of the servers that it needs."""
+        return Health(_server_checks(self._reader.read()))
 
 
-def _servers(readings: Readings) -> dict[str, bool]:
-    return {"database": readings.ledger is not None, "redis": readings.queue is not None}
+def _server_checks(status: ServiceStatus) -> dict[str, bool]:
+    return {"database": not status.is_down("database"), "redis": not status.is_down("redis")}
 
 
 def _word(passed: bool) -> str:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from redis import Redis
+from redis import Redis, ResponseError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -52,6 +52,15 @@ def connect(settings: Settings) -> Redis:
 def is_too_old(version: str) -> bool:
     """Intake needs BLMOVE, which came with Redis 6.2."""
     return tuple(map(int, version.split(".")[:2])) < (6, 2)
+
+
+def takes_writes(redis: Redis) -> bool:
+    """False if Redis answers but refuses a write, as it does when it is full or a replica."""
+    try:
+        redis.set(keys.WRITE_CHECK, "", px=1)
+    except ResponseError:
+        return False
+    return True
 
 
 def queue_depth(redis: Redis) -> Depth:

@@ -16,5 +16,8 @@ INTAKE_TURN = "labelscore:events:turn"
 # List. Celery's queue. Kombu describes it in keys that begin with `_kombu.binding`.
 TASKS = "labelscore:tasks"
 
+# String that expires at once. Health checks write it, to learn whether Redis takes writes.
+WRITE_CHECK = "labelscore:write-check"
+
 # Capped stream. One entry for each result and each dead job.
 RESULTS = "labelscore:results"

@@ -13,7 +13,7 @@ from tests.support.jobs import drain
 from tests.support.servers import free_port
 from tests.support.waiting import wait_until
 from worker.demo import files
-from worker.monitoring import readings
+from worker.monitoring import reader
 from worker.monitoring.probes import Probes
 from worker.monitoring.server import serve_probes
 
@@ -100,7 +100,7 @@ def test_a_redis_that_hangs_counts_as_down_until_it_answers(redis_server, monkey
     redis_server.process.send_signal(signal.SIGSTOP)
 
     with monkeypatch.context() as patch:
-        patch.setattr(readings, "PATIENCE_SECONDS", 0.2)
+        patch.setattr(reader, "PATIENCE_SECONDS", 0.2)
         assert samples(probes)["up redis"] == 0
 
     redis_server.process.send_signal(signal.SIGCONT)

@@ -1,0 +1,110 @@
+"""Asking the database and Redis for the service's status, without hanging when they do."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import structlog
+from redis import RedisError
+
+from labelscore.errors import InputError, OutageError
+from schemas.jobs import LedgerStatus, StageTotals
+from schemas.settings import Settings
+from tasks.store.store import Store
+from worker.monitoring.status import ServiceStatus
+from worker.queue.broker import Depth, connect, queue_depth, takes_writes
+
+T = TypeVar("T")
+
+# This is under the timeouts of the probes in deploy/, and of a Prometheus scrape.
+PATIENCE_SECONDS = 4
+# A server that failed the last check is not waited for as long.
+_PATIENCE_WHILE_DOWN_SECONDS = 0.75
+_RECENT_SECONDS = 1
+
+log = structlog.get_logger()
+
+
+class StatusReader:
+    """Has connections of its own, so that a busy web server does not look like an outage."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._database = _Check("database", self._read_ledger)
+        self._redis = _Check("redis", self._read_redis)
+        self._latest: tuple[float, ServiceStatus] | None = None
+
+    def read(self) -> ServiceStatus:
+        """The status now. It never raises, and blocks for a few seconds at most."""
+        database, redis = self._database.ask(), self._redis.ask()
+        ledger, stages = database() or (None, None)
+        depth, redis_writes = redis() or (None, True)
+        return ServiceStatus(ledger, stages, depth, redis_refuses_writes=not redis_writes)
+
+    def read_recent(self) -> ServiceStatus:
+        """Like `read`, but many callers within a second cost the servers one reading."""
+        if self._latest is None or time.monotonic() - self._latest[0] > _RECENT_SECONDS:
+            status = self.read()
+            self._latest = (time.monotonic(), status)
+        return self._latest[1]
+
+    def database_answers(self) -> bool:
+        return self._database.ask()() is not None
+
+    @cached_property
+    def _store(self) -> Store:
+        return Store.open(self._settings, migrate=False)
+
+    def _read_ledger(self) -> tuple[LedgerStatus, StageTotals]:
+        return self._store.jobs.status(), self._store.jobs.stage_totals()
+
+    def _read_redis(self) -> tuple[Depth, bool]:
+        # The client is new each time, since the embedded broker's address changes with each start.
+        with connect(self._settings) as redis:
+            return queue_depth(redis), takes_writes(redis)
+
+
+class _Check(Generic[T]):
+    """Asks a server from one thread at a time, so that a server that hangs ties up only one."""
+
+    def __init__(self, server: str, read: Callable[[], T]) -> None:
+        self._server = server
+        self._read = read
+        self._lock = threading.Lock()
+        self._answer: Future[T | None] | None = None
+        self._deadline = 0.0
+        self._last_error: str | None = None
+
+    def ask(self) -> Callable[[], T | None]:
+        """Start asking, and return a function that waits for the answer. None means no answer.
+
+        Callers share a question that is under way, and its deadline. So while a server hangs, only
+        the first of them wait.
+        """
+        with self._lock:
+            if self._answer is None or self._answer.done():
+                patience = _PATIENCE_WHILE_DOWN_SECONDS if self._last_error else PATIENCE_SECONDS
+                self._answer, self._deadline = Future(), time.monotonic() + patience
+                threading.Thread(target=self._run, args=[self._answer], daemon=True).start()
+            answer, deadline = self._answer, self._deadline
+
+        def wait_for_answer() -> T | None:
+            wait([answer], max(deadline - time.monotonic(), 0))
+            return answer.result() if answer.done() else None
+
+        return wait_for_answer
+
+    def _run(self, answer: Future[T | None]) -> None:
+        found = None
+        try:
+            found, self._last_error = self._read(), None
+        except (OutageError, InputError, RedisError) as error:
+            # Open pages ask every few seconds, and one line is enough.
+            if str(error) != self._last_error:
+                log.warning("check failed", server=self._server, error=str(error))
+            self._last_error = str(error)
+        finally:
+            answer.set_result(found)
