@@ -1,11 +1,14 @@
 """The two kinds of failure, which differ in whether trying again can help."""
 
+import re
 import reprlib
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 _QUOTE_LENGTH = 80
 _LISTED = 5
+# Control characters, lone surrogates, and the marks that break or reorder a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class InputError(Exception):
@@ -33,6 +36,11 @@ class _Beginnings(reprlib.Repr):
 
     def repr_str(self, x: str, level: int) -> str:
         return repr(x[:_QUOTE_LENGTH])
+
+
+def printable(text: str) -> str:
+    """A user's text on one line, with what a terminal would act on written as an escape."""
+    return _UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def quote(found: object) -> str:

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from labelscore.models.results import Class, ClassScores, Matrix
-from labelscore.report.wording import Confusion
+from labelscore.report.wording import Confusion, most_confused
 
 # The greatest share of its row that each shade but the darkest stands for. The steps start
 # small because errors do.
-_SHADES = (0.03, 0.1, 0.3, 0.6)
+SHADES = (0.03, 0.1, 0.3, 0.6)
+# A colour for each shade. Blue and orange differ for colour-blind readers too.
+AGREED_COLOURS = ("#EAF2FC", "#CFE1F7", "#A9C9F0", "#7FAEE6", "#5C97DD")
+CONFUSED_COLOURS = ("#FEF1E4", "#FDDDBC", "#FBC38C", "#F8A65C", "#F28B33")
 # Past either, the columns' names are turned on their side.
 _UPRIGHT_COLUMNS = 9
 _UPRIGHT_WORD = 13
@@ -19,18 +22,25 @@ _UPRIGHT_WORD = 13
 
 @dataclass(frozen=True)
 class Square:
+    """One cell, with its count and that count's share of its row."""
+
     predicted: Class
     count: int
-    # Of the row.
     share: float
+    agrees: bool
+    # A label set does not count the cell where neither side marked a span.
+    is_counted: bool
 
     @property
     def shade(self) -> int:
-        return 1 + bisect_left(_SHADES, self.share)
+        """From 1, the lightest, to 5."""
+        return 1 + bisect_left(SHADES, self.share)
 
 
 @dataclass(frozen=True)
 class Row:
+    """What the labelers chose where the reviewer chose one class."""
+
     truth: Class
     squares: list[Square]
     total: int
@@ -45,26 +55,45 @@ class Row:
 
 @dataclass(frozen=True)
 class Heatmap:
+    """The rows to draw. The columns are the same classes in the same order."""
+
     rows: list[Row]
     # How many of the matrix's classes are not shown.
     left_out: int
 
     @property
     def upright(self) -> bool:
+        """Whether the columns' names fit without being turned on their side."""
         words = chain.from_iterable((row.truth.name or "").split() for row in self.rows)
         longest = max(map(len, words), default=0)
         return len(self.rows) <= _UPRIGHT_COLUMNS and longest <= _UPRIGHT_WORD
 
 
 def heatmap(
-    matrix: Matrix, room: int, pairs: Iterable[Confusion] = (), others: Iterable[Class] = ()
+    matrix: Matrix,
+    room: int,
+    pairs: Iterable[Confusion] | None = None,
+    others: Iterable[Class] | None = None,
+    *,
+    unused: bool = True,
 ) -> Heatmap:
-    """Every class if there is `room`. Otherwise the empty one, the pairs' and then the others."""
+    """Lay out a matrix with at most `room` classes.
+
+    With more, it keeps the empty class, then the classes of `pairs` (by default the most
+    confused), then `others` (by default those that were used). Without `unused`, options that
+    nobody chose are left out first.
+    """
     totals: Counter[str | None] = Counter()
     for cell in matrix.cells:
         totals[cell.truth] += cell.count
     classes = matrix.classes
+    if not unused:
+        used = {*totals, *(cell.predicted for cell in matrix.cells)}
+        used.update([None] if matrix.kind == "label_set" else [])
+        classes = [class_ for class_ in classes if class_.id in used]
     if len(classes) > room:
+        pairs = most_confused(matrix, len(matrix.cells)) if pairs is None else pairs
+        others = matrix.per_class if others is None else others
         confused = chain.from_iterable((pair.truth, pair.predicted) for pair in pairs)
         wanted = dict.fromkeys([None, *(class_.id for class_ in chain(confused, others))])
         chosen = set(islice(wanted, room))
@@ -75,8 +104,11 @@ def heatmap(
 
     def row(truth: Class) -> Row:
         total = totals[truth.id]
-        numbers = ((column, counts.get((truth.id, column.id), 0)) for column in classes)
-        squares = [Square(column, count, count / max(total, 1)) for column, count in numbers]
+        squares = []
+        for column in classes:
+            count, agrees = counts.get((truth.id, column.id), 0), truth.id == column.id
+            is_corner = agrees and truth.id is None and matrix.kind == "label_set"
+            squares.append(Square(column, count, count / max(total, 1), agrees, not is_corner))
         return Row(truth, squares, total, scores.get(truth.id))
 
     return Heatmap(list(map(row, classes)), len(matrix.classes) - len(classes))

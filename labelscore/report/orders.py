@@ -6,9 +6,12 @@ from labelscore.models.results import ClassScores, DocumentScores
 
 
 def worst_documents(documents: Iterable[DocumentScores]) -> list[DocumentScores]:
-    """Lowest F1 first, and then most errors. One with nothing counted is left out."""
+    """Most errors first, and then lowest F1. One with nothing counted is left out.
+
+    By F1 alone, documents with one label and one error would fill the top of the list.
+    """
     counted = (document for document in documents if document.scores.total)
-    return sorted(counted, key=lambda one: (one.scores.f1, one.scores.correct - one.scores.total))
+    return sorted(counted, key=lambda one: (one.scores.correct - one.scores.total, one.scores.f1))
 
 
 def worst_classes(classes: Iterable[ClassScores]) -> list[ClassScores]:

@@ -1,11 +1,12 @@
 """A report as typed parts. The terminal, Markdown, CSV, xlsx and HTML each draw these alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from labelscore.models.findings import Excerpt
 from labelscore.models.results import Matrix
+from labelscore.report import wording
 
 if TYPE_CHECKING:
     import pandas
@@ -16,6 +17,14 @@ Unit = Literal["text", "count", "percent", "points", "number", "p_value"]
 # A pair is an interval. In a file or a DataFrame it becomes two columns, KEY_low and KEY_high.
 Value = str | int | float | bool | tuple[float, float] | None
 
+_NUMBER_FORMATS: dict[Unit, Callable[[float], str]] = {
+    "count": "{:,.0f}".format,
+    "percent": wording.percent,
+    "points": wording.points,
+    "number": wording.coefficient,
+    "p_value": wording.p_value,
+}
+
 
 class Column(NamedTuple):
     """A table's column. Programs find it by its `key`, and people read its `title`."""
@@ -24,6 +33,16 @@ class Column(NamedTuple):
     title: str
     unit: Unit = "text"
     is_interval: bool = False
+
+    def show(self, value: Value) -> str:
+        """A value of this column as people read it."""
+        if isinstance(value, tuple):
+            return " to ".join(map(self.show, value))
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        if isinstance(value, str) or self.unit == "text":
+            return "" if value is None else str(value)
+        return wording.NO_SCORE if value is None else _NUMBER_FORMATS[self.unit](value)
 
 
 @dataclass(frozen=True)
@@ -42,6 +61,21 @@ class Table:
     shown: int | None = None
     # Numbers are shaded by their size from 0 to 1, as in a heat map.
     shaded: bool = False
+    # A table that people see in another form, such as a plot, is only in files and DataFrames.
+    files_only: bool = False
+
+    def shown_rows(self) -> list[list[str]]:
+        """The rows that people see, as text."""
+        return [
+            [column.show(value) for column, value in zip(self.columns, row, strict=True)]
+            for row in self.rows[: self.shown]
+        ]
+
+    def notes(self) -> list[str]:
+        """The sentences that go under the table, one of which says if rows are not shown."""
+        hidden = len(self.rows) - len(self.rows[: self.shown])
+        more = f"And {hidden:,} more, which the JSON and the downloads hold." if hidden else ""
+        return [sentence for sentence in (more, self.note) if sentence]
 
     def to_records(self) -> list[dict[str, Any]]:
         """The rows as dictionaries by column key."""
@@ -84,6 +118,17 @@ class Table:
                 else:
                     flat += [value] * (1 + column.is_interval)
             yield flat
+
+
+def shade_of(value: Value) -> int:
+    """A shaded table's shade for a number from 0 to 1, from 1 to 5. Other values get 0."""
+    return 1 + min(max(int(5 * value), 0), 4) if isinstance(value, float) else 0
+
+
+class Heading(NamedTuple):
+    """The start of a section of several parts."""
+
+    text: str
 
 
 class Paragraph(NamedTuple):
@@ -152,8 +197,14 @@ class Plot(NamedTuple):
     series: Sequence[Series]
     note: str = ""
 
+    def limits(self) -> list[tuple[float, float]]:
+        """The least and the greatest value of the x axis, then of the y axis. They never meet."""
+        points = [point for series in self.series for point in series.points] or [(0, 0), (1, 1)]
+        ends = [(min(p[axis] for p in points), max(p[axis] for p in points)) for axis in (0, 1)]
+        return [(low, high) if low < high else (low - 0.01, high + 0.01) for low, high in ends]
 
-Part = Paragraph | Bullets | Table | Examples | ConfusionMatrix | Plot
+
+Part = Heading | Paragraph | Bullets | Table | Examples | ConfusionMatrix | Plot
 
 
 @dataclass(frozen=True)
@@ -162,6 +213,22 @@ class Report:
 
     title: str
     parts: Sequence[Part] = field(default_factory=list)
+
+    @property
+    def shown_parts(self) -> list[Part]:
+        """The parts that people see."""
+        return [part for part in self.parts if not (isinstance(part, Table) and part.files_only)]
+
+    @property
+    def sentences(self) -> list[str]:
+        """All that the report says outside its tables."""
+        said: list[str] = []
+        for part in self.parts:
+            if isinstance(part, Paragraph):
+                said.append(part.text)
+            elif isinstance(part, Bullets):
+                said += part.lines
+        return said
 
     @property
     def tables(self) -> dict[str, Table]:

@@ -3,35 +3,22 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from labelscore.models.findings import Changes, Gated, Outcome, Place, SpanError
-from labelscore.models.metrics import Metric
-from labelscore.models.results import Cell, Class, LabelerScores, Matrix, MatrixKind, Scores
+from labelscore.models.findings import Changes, Outcome, Place, SpanError
+from labelscore.models.metrics import METRICS, Metric
+from labelscore.models.results import (
+    Agreement,
+    Cell,
+    Class,
+    LabelerScores,
+    Matrix,
+    MatrixKind,
+    Scores,
+)
 
-SCORE_NAMES: dict[Gated, str] = {
-    "accuracy": "Accuracy",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1",
-    "micro_precision": "Micro precision",
-    "micro_recall": "Micro recall",
-    "micro_f1": "Micro F1",
-    "coverage": "Coverage",
-}
-AGREEMENT_NAMES = {"kappa": "Cohen's kappa", "mcc": "MCC", "weighted_f1": "Weighted F1"}
+SCORE_NAMES = {name: metric.title for name, metric in METRICS.items()}
+EXPLANATIONS = {name: metric.meaning for name, metric in METRICS.items()}
+AGREEMENT_NAMES = {name: SCORE_NAMES[name] for name in Agreement.model_fields}
 HEADLINE: tuple[Metric, ...] = ("accuracy", "precision", "recall", "f1")
-EXPLANATIONS = {
-    "accuracy": "The share of labels that match the reviewer's.",
-    "precision": "How often a chosen class was right, averaged over classes.",
-    "recall": "How much of each class was found, averaged over classes.",
-    "f1": "Precision and recall in one score, averaged over classes.",
-    "micro_precision": "Precision over all labels, so common classes weigh more.",
-    "micro_recall": "Recall over all labels, so common classes weigh more.",
-    "micro_f1": "F1 over all labels, so common classes weigh more.",
-    "coverage": "The share of reviewed items that the labeler was given.",
-    "kappa": "Agreement with the reviewer beyond chance: 0 is chance, 1 is perfect.",
-    "mcc": "Correlation with the reviewer's answers, from -1 to 1.",
-    "weighted_f1": "F1 averaged over classes by how often the reviewer chose each.",
-}
 MATRIX_KINDS: dict[MatrixKind, str] = {"question": "Question", "label_set": "Label set"}
 SPAN_ERROR_NAMES: dict[SpanError, str] = {
     "wrong_class": "Wrong class",
@@ -55,6 +42,7 @@ AGAINST_NEXT: dict[Outcome, str] = {
 }
 EMPTY_CLASS = "(empty)"
 NO_SCORE = "n/a"
+_PROPER_NAMES = ("Cohen", "Jaccard", "Krippendorff", "Pearson", "Spearman")
 
 
 def percent(score: float | None, decimals: int = 1) -> str:
@@ -70,7 +58,7 @@ def points(difference: float | None) -> str:
 
 
 def coefficient(value: float | None) -> str:
-    """Kappa or MCC."""
+    """A number that is not a share, such as kappa or an error in rating points."""
     return NO_SCORE if value is None else f"{value:z.3f}"
 
 
@@ -91,15 +79,18 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def shared(rows: int, documents: int) -> str:
-    """What two labelers both had."""
+    """Name what two labelers both had, such as `40 rows and 3 documents with spans`."""
     parts = [counted(rows, "row")] * bool(rows)
     parts += [f"{counted(documents, 'document')} with spans"] * bool(documents)
     return " and ".join(parts) or "nothing"
 
 
-def in_sentence(metric: Gated) -> str:
+def in_sentence(metric: str) -> str:
     """A score's name where it does not start the sentence."""
-    return SCORE_NAMES[metric].lower().replace("f1", "F1")
+    title = SCORE_NAMES[metric]
+    first = title.split()[0]
+    is_proper = first.isupper() or first.removesuffix("'s") in _PROPER_NAMES
+    return title if is_proper else title[0].lower() + title[1:]
 
 
 def class_name(class_: Class) -> str:

@@ -2,10 +2,10 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 
 from labelscore.models.results import Intervals, Matrix, Result, Scores
+from labelscore.report.csv import inert
 from labelscore.report.score_files.wording import class_names, interval_ends
 
 Row = dict[str, object]
@@ -17,11 +17,6 @@ COLUMNS = (
     *("support", "predicted", "coverage", "kappa", "mcc", "weighted_f1", "note"),
 )
 
-# Where a spreadsheet would start a formula. One set to split at semicolons ignores our quotes,
-# so a cell can also start inside the text.
-_FORMULA = re.compile(r'(^|[;\t\r\n])(?=[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
-_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
-
 
 def render(result: Result) -> bytes:
     text = io.StringIO()
@@ -29,15 +24,9 @@ def render(result: Result) -> bytes:
     writer.writeheader()
     origin = {"project": result.project.id, "run": result.run.id}
     for row in _rows(result):
-        writer.writerow({column: _inert(value) for column, value in (origin | row).items()})
+        writer.writerow({column: inert(value) for column, value in (origin | row).items()})
     # Without the byte order mark, Excel does not read UTF-8.
     return text.getvalue().encode("utf-8-sig")
-
-
-def _inert(value: object) -> object:
-    if isinstance(value, str) and not _NEGATIVE_NUMBER.fullmatch(value):
-        return _FORMULA.sub(r"\1'", value)
-    return value
 
 
 def _rows(result: Result) -> Iterator[Row]:

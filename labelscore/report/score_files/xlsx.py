@@ -6,6 +6,7 @@ from typing import get_args
 
 from labelscore.models.metrics import Metric
 from labelscore.models.results import Intervals, Matrix, Result, Scores
+from labelscore.report.orders import worst_documents
 from labelscore.report.score_files.matrix_sheet import write_matrix
 from labelscore.report.score_files.wording import class_names, interval_ends
 from labelscore.report.wording import EXPLANATIONS, SCORE_NAMES, ranked
@@ -121,7 +122,8 @@ def _add_labelers(book: Workbook, result: Result) -> None:
 
 
 def _add_documents(book: Workbook, result: Result) -> None:
-    worst_first = sorted(result.by_document, key=lambda one: (one.scores.f1 is None, one.scores.f1))
+    uncounted = [one for one in result.by_document if not one.scores.total]
+    worst_first = worst_documents(result.by_document) + uncounted
     rows = ([one.name, *_scores(one.scores), one.id] for one in worst_first)
     book.add_table("Documents", [Column("Document", TEXT, 32), *_SCORES, _ID], rows)
 

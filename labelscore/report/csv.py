@@ -1,0 +1,42 @@
+"""A report's main table as a CSV file that is safe to open in a spreadsheet."""
+
+import csv
+import io
+import re
+
+from labelscore.report.parts import Column, Report, Table
+
+# Where a spreadsheet would start a formula. One set to split at semicolons ignores our quotes,
+# so a cell can also start inside the text.
+_FORMULA = re.compile(r'(^|[;\t\r\n])(?=[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+
+
+def render(report: Report) -> bytes:
+    """Write the report's first table, or its sentences if it has no table.
+
+    Where it has several lists of examples, they follow each other, and a first column tells them
+    apart.
+    """
+    tables = list(report.tables.values())
+    said = Table("notes", "", [Column("note", "Note")], [[line] for line in report.sentences])
+    main = tables[0] if tables else said
+    alike = [table for table in tables if table.columns == main.columns] or [main]
+    is_several = len(alike) > 1
+
+    text = io.StringIO()
+    writer = csv.writer(text)
+    keys = [column.key for column in main.flat_columns()]
+    writer.writerow(map(inert, ["table", *keys] if is_several else keys))
+    for table in alike:
+        for row in table.flat_rows():
+            writer.writerow(map(inert, [table.title, *row] if is_several else row))
+    # Without the byte order mark, Excel does not read UTF-8.
+    return text.getvalue().encode("utf-8-sig", "replace")
+
+
+def inert(value: object) -> object:
+    """Put an apostrophe wherever a spreadsheet would read a user's text as a formula."""
+    if isinstance(value, str) and not _NEGATIVE_NUMBER.fullmatch(value):
+        return _FORMULA.sub(r"\1'", value)
+    return value

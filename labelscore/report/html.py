@@ -1,0 +1,63 @@
+"""A report as HTML, for a notebook, the page or a file. Users' text stays text."""
+
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from labelscore.report import heat_map, wording
+from labelscore.report.parts import Column, Plot, Report, shade_of
+
+_TEMPLATES = files("labelscore.report") / "templates"
+STYLE = (_TEMPLATES / "report.css").read_text("utf-8")
+_CLASSES_DRAWN = 30
+_TICKS = 5
+
+
+def render(report: Report) -> str:
+    """A fragment with no title. It needs `STYLE`, and has no script and no inline style."""
+    template = _environment().get_template("report.html")
+    return template.render(report=report)
+
+
+def document(report: Report) -> str:
+    """A whole page that needs nothing else."""
+    template = _environment().get_template("document.html")
+    return template.render(report=report, style=STYLE, is_whole_page=True)
+
+
+def for_notebook(report: Report) -> str:
+    """A fragment with its title and its style."""
+    template = _environment().get_template("document.html")
+    return template.render(report=report, style=STYLE, is_whole_page=False)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("labelscore.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        kind_of=lambda part: type(part).__name__,
+        heatmap=lambda matrix: heat_map.heatmap(matrix, _CLASSES_DRAWN, unused=False),
+        class_name=wording.class_name,
+        shade_of=shade_of,
+        ticks=_ticks,
+        largest_weight=_largest_weight,
+    )
+    return environment
+
+
+def _ticks(column: Column, low: float, high: float) -> list[tuple[float, str]]:
+    """Evenly spaced places along an axis, from 0 to 1, with their labels."""
+    places = [step / (_TICKS - 1) for step in range(_TICKS)]
+    show = "{:.4g}".format if column.unit == "number" else column.show
+    return [(place, show(low + place * (high - low))) for place in places]
+
+
+def _largest_weight(plot: Plot) -> float:
+    return max((p[2] for series in plot.series for p in series.points if len(p) > 2), default=1)

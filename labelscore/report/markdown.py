@@ -1,0 +1,73 @@
+"""A report as Markdown, fit for a pull request's comment. Users' text stays text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from labelscore.errors import printable
+from labelscore.report.confusions import confusions_table
+from labelscore.report.parts import (
+    Bullets,
+    ConfusionMatrix,
+    Examples,
+    Heading,
+    Paragraph,
+    Part,
+    Report,
+    Table,
+)
+
+# GitHub takes 65,536 characters, and nobody reads that many.
+_ROWS_SHOWN = 50
+_MARKUP = re.compile(r"[\\`*_{}\[\]<>|~&$!#]")
+# A host makes links and notifications of these even when they are escaped, but not across a joiner.
+_LINK_MARKS = re.compile(r"(@|#|:(?=[\w/+-])|(?<=www)(?=\.)|(?<=GH)(?=-))", re.IGNORECASE)
+
+
+def render(report: Report) -> str:
+    """Write every part but the plots, with at most 50 rows of each table."""
+    blocks = [block for part in report.shown_parts for block in _blocks(part) if block]
+    return "\n\n".join([f"## {escape(report.title)}", *blocks]) + "\n"
+
+
+def escape(text: str) -> str:
+    """Text that Markdown shows as it is, with no link or mention in it."""
+    return _LINK_MARKS.sub(r"\1&#8288;", _MARKUP.sub(r"\\\g<0>", printable(text)))
+
+
+def _blocks(part: Part) -> Iterator[str]:
+    match part:
+        case Heading(text):
+            yield f"### {escape(text)}"
+        case Paragraph(text, style):
+            yield _bold(text) if style == "verdict" else escape(text)
+        case Bullets(title, lines) if lines:
+            yield from (_bold(title), _list(lines))
+        case Table():
+            yield from _table(part)
+        case Examples(table):
+            yield from _table(table)
+        case ConfusionMatrix(matrix):
+            yield from _table(confusions_table(matrix))
+
+
+def _bold(text: str) -> str:
+    return text and f"**{escape(text.strip())}**"
+
+
+def _table(table: Table) -> Iterator[str]:
+    table = replace(table, shown=min(table.shown or _ROWS_SHOWN, _ROWS_SHOWN))
+    yield _bold(table.title)
+    if table.rows:
+        titles = [escape(column.title) for column in table.columns]
+        rule = ["---" if column.unit == "text" else "--:" for column in table.columns]
+        rows = [list(map(escape, row)) for row in table.shown_rows()]
+        yield "\n".join(f"| {' | '.join(row)} |" for row in [titles, rule, *rows])
+    yield escape(" ".join(table.notes()))
+
+
+def _list(lines: Sequence[str]) -> str:
+    entries = [f"- {escape(line)}" for line in lines[:_ROWS_SHOWN]]
+    if len(lines) > _ROWS_SHOWN:
+        entries.append(f"- And {len(lines) - _ROWS_SHOWN:,} more.")
+    return "\n".join(entries)
