@@ -1,5 +1,6 @@
 """One labeler's predictions, and joining them into a project's blocks."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 from labelscore import limits
 from labelscore.errors import InputError, PredictionsError, quote
 from labelscore.labels.arrays import Ints, concatenate, ints, ranges, starts_of
-from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, Answers, Block, Spans
+from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Answers, Block, Spans
 from labelscore.labels.keys import Keys
 from labelscore.labels.sentences import SentenceAligner, has_sentences
 from labelscore.labels.tokens import carry_spans
@@ -42,22 +43,36 @@ class Predictions:
         """How many things there are to place: rows if they have ids, else documents."""
         return int(self.block.rows.sum()) if self._by_row else len(self.block.documents)
 
+    def for_project(self, blocks: Iterable[Block]) -> "Predictions":
+        """These predictions, ready to be joined to any one of a project's blocks."""
+        return self
+
     def join(self, block: Block, header: Header) -> Block:
         """The block with these predictions as one more labeler."""
+        return self._align_and_join(block, header, as_reviewer=False)
+
+    def join_as_reviewer(self, block: Block, header: Header) -> Block:
+        """The block with these labels as its ground truth."""
+        joined = self._align_and_join(block, header, as_reviewer=True)
+        return replace(joined, joined=block.joined)
+
+    def _align_and_join(self, block: Block, header: Header, *, as_reviewer: bool) -> Block:
         try:
             if has_sentences(block) and has_sentences(self.block):
                 aligned, placed = self._sentences.align(block)
-                joined = Predictions(self.labeler, aligned)._join(block, Keys(header))
+                joined = Predictions(self.labeler, aligned)._join(block, Keys(header), as_reviewer)
                 return replace(joined, joined=block.joined | {self.labeler: placed})
-            return self._join(block, Keys(header))
+            return self._join(block, Keys(header), as_reviewer)
         except InputError as error:
             raise PredictionsError(self.labeler, str(error)) from None
 
-    def _join(self, block: Block, keys: Keys) -> Block:
+    def _join(self, block: Block, keys: Keys, as_reviewer: bool) -> Block:
         warnings = Warnings()
         warnings.update(block.warnings)
         labelers = block.labelers | {self.labeler: block.labelers.get(self.labeler, self.labeler)}
         code = list(labelers).index(self.labeler)
+        if as_reviewer:
+            labelers, code = block.labelers, REVIEWER
         if (replaced := block.version_labeler == code).any():
             warnings.add(REPLACED_LABELER, int(replaced.sum()), examples=[self.labeler])
             block = block.keep_versions(~replaced)

@@ -4,8 +4,8 @@ import errno
 import os
 import re
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -33,17 +33,27 @@ class Fetched(NamedTuple):
     shared: bool
 
 
-@contextmanager
-def fetch(address: str, root: Path | None) -> Iterator[Fetched]:
-    """A path is relative to `root` and cannot leave it. With no root, any path will do.
+# Makes an address a file for as long as the context lasts. `fetch` is one.
+Fetch = Callable[[str], AbstractContextManager[Fetched]]
 
-    A download is deleted when the context ends.
+
+@contextmanager
+def fetch(
+    address: str, root: Path | None = None, schemes: Mapping[str, Fetch] | None = None
+) -> Iterator[Fetched]:
+    """Find or download the file at an address. A download is deleted when the context ends.
+
+    A path is relative to `root` and cannot leave it; with no root, any path will do. `schemes`
+    has the caller's own kinds of address, such as the service's `upload`.
     """
     if (scheme := scheme_of(address)) is None:
         yield Fetched(_local(address, root), address, shared=True)
-        return
-    with _downloaded(scheme, address.strip()) as path:
-        yield Fetched(path, shown_address(address), shared=False)
+    elif schemes and scheme in schemes:
+        with schemes[scheme](address.strip()) as fetched:
+            yield fetched
+    else:
+        with _downloaded(scheme, address.strip()) as path:
+            yield Fetched(path, shown_address(address), shared=False)
 
 
 def _local(address: str, root: Path | None) -> Path:

@@ -14,11 +14,11 @@ from msgspec import structs
 
 from labelscore.errors import InputError, PredictionsError, quote, quote_some
 from labelscore.labels.block import REVIEWER, Block
-from labelscore.labels.build import build_block
 from labelscore.labels.predictions import Predictions
 from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Format, Options
-from labelscore.sources.source import Reader, Source
+from labelscore.sources import memory
+from labelscore.sources.source import Reader, Source, as_block
 
 _HEAD_BYTES = 1 << 16
 _SUFFIXES: dict[str, Format] = {
@@ -67,29 +67,48 @@ def recognise(path: Path, otherwise: Format = "table") -> Format:
     return named or otherwise
 
 
-def open_project(path: Path, options: Options, name: str | None = None) -> Source:
-    """`name` is what messages call the file."""
-    name = name or path.name
+def open_project(data: object, options: Options, name: str | None = None) -> Source:
+    """Open a file, given as a `Path`, or data in memory. `name` is what messages call it."""
+    name = name or (data.name if isinstance(data, Path) else "the data")
     with _naming(name):
-        source = _reader(options.source_format or recognise(path)).open_project(path, options)
+        if isinstance(data, Path):
+            source = _reader(options.source_format or recognise(data)).open_project(data, options)
+        else:
+            source = memory.open_project(data, options)
     return replace(source, name=name)
 
 
 def read_predictions(
-    labeler: str, path: Path, options: Options, name: str | None = None
+    labeler: str, data: object, options: Options, name: str | None = None
 ) -> Predictions:
-    """The labeler's own version if the file has one, else the only version that it has."""
-    warnings = Warnings()
+    """Read the labeler's own version if the data has one, else the only version that it has."""
     # A table's column of the labeler's name holds the answers, whatever else it looks like.
     options = options.model_copy(update={"answer_column": options.answer_column or labeler})
     try:
-        with _naming(name or path.name):
-            format_ = recognise(path, options.source_format or "table")
-            documents = _reader(format_).read_predictions(path, options, warnings)
-            block = build_block(documents, warnings)
+        with _naming(name or (data.name if isinstance(data, Path) else "the data")):
+            block, format_ = _read_versions(data, options)
             return Predictions(labeler, _one_version(block, labeler, format_))
     except InputError as error:
         raise PredictionsError(labeler, str(error)) from None
+
+
+def read_truth(data: object, options: Options, name: str) -> Predictions:
+    """Read ground truth that is kept apart from the labelers' answers."""
+    reviewer = options.reviewer or "truth"
+    options = options.model_copy(update={"answer_column": reviewer, "reviewer": None})
+    with _naming(name):
+        block, format_ = _read_versions(data, options)
+        if reviewer not in block.labelers and (block.version_labeler == REVIEWER).any():
+            block = block.keep_versions(block.version_labeler == REVIEWER)
+        return Predictions(reviewer, _one_version(block, reviewer, format_))
+
+
+def _read_versions(data: object, options: Options) -> tuple[Block, Format]:
+    warnings = Warnings()
+    if not isinstance(data, Path):
+        return as_block(memory.read_predictions(data, options, warnings), warnings), "table"
+    format_ = recognise(data, options.source_format or "table")
+    return as_block(_reader(format_).read_predictions(data, options, warnings), warnings), format_
 
 
 def _reader(format_: Format) -> Reader:

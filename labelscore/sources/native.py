@@ -45,11 +45,16 @@ def open_project(path: Path, options: Options) -> Source:
             lambda index, _: lines.decode(index, project_document),
             divisible=True,
         )
-    fields = _fields(_object(read_json(path)))
+    return open_json(read_json(path), options)
+
+
+def open_json(data: bytes, options: Options) -> Source:
+    """Open a project that is one JSON object."""
+    fields = _fields(_object(data))
     header, documents = _header(fields), _documents(fields)
     blocks = divide([len(document) for document in documents])
     read = partial(_decode_each, documents, project_document)
-    return Source(path.name, header, len(blocks), lambda index, _: read(blocks[index]))
+    return Source("", header, len(blocks), lambda index, _: read(blocks[index]))
 
 
 def read_predictions(path: Path, options: Options, warnings: Warnings) -> Iterable[Document]:
@@ -59,7 +64,11 @@ def read_predictions(path: Path, options: Options, warnings: Warnings) -> Iterab
         rest = (lines.decode(index, predicted_document) for index in range(lines.blocks))
         is_header = any(plain_name(name) in ("questions", "label_sets") for name in first)
         return chain([] if is_header else [predicted_document(lines.first)], *rest)
-    data = read_json(path)
+    return read_json_predictions(read_json(path), options, warnings)
+
+
+def read_json_predictions(data: bytes, options: Options, warnings: Warnings) -> Iterable[Document]:
+    """Read predictions that are one JSON value: a list of documents, a document or a project."""
     if data.lstrip()[:1] == b"[":
         documents = decode(_ARRAY, data)
     elif _is_document(found := _object(data)):

@@ -1,9 +1,11 @@
 """What every reader gives."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
+
+from msgspec import structs
 
 from labelscore import limits
 from labelscore.errors import InputError
@@ -17,6 +19,9 @@ from labelscore.models.options import Options
 # How much of a source makes one block.
 BLOCK_BYTES = 2 * limits.MIB
 
+# A reader that works by column gives a whole block. The others give documents.
+Labels = Block | Iterable[Document]
+
 
 @dataclass(frozen=True)
 class Source:
@@ -26,21 +31,28 @@ class Source:
     header: Header
     # At least one.
     blocks: int
-    # The documents of one block. It adds to the warnings as it goes.
-    documents: Callable[[int, Warnings], Iterable[Document]]
+    # Gives one block, whole or as its documents, and adds to the warnings as it goes. A whole
+    # block has its labels filed under the header's ids.
+    read: Callable[[int, Warnings], Labels]
     # About the source as a whole.
     warnings: Warnings = field(default_factory=Warnings)
     # Opening reads little of it, so workers gain by each opening it and reading some blocks.
     divisible: bool = False
 
     def read_block(self, index: int) -> Block:
+        """One block with its warnings. The first also carries those about the whole source."""
         warnings = Warnings()
         if index == 0:
             warnings.update(self.warnings)
         try:
-            return build_block(self.documents(index, warnings), warnings, self.header)
+            return as_block(self.read(index, warnings), warnings, self.header)
         except InputError as error:
-            raise InputError(f"{self.name}: {error}") from None
+            problem = str(error).removeprefix(f"{self.name}: ")
+            raise InputError(f"{self.name}: {problem}") from None
+
+    def read_blocks(self) -> Iterator[Block]:
+        """Every block, in order."""
+        return map(self.read_block, range(self.blocks))
 
 
 class Reader(Protocol):
@@ -48,10 +60,17 @@ class Reader(Protocol):
 
     def open_project(self, path: Path, options: Options) -> Source: ...
 
-    def read_predictions(
-        self, path: Path, options: Options, warnings: Warnings
-    ) -> Iterable[Document]:
+    def read_predictions(self, path: Path, options: Options, warnings: Warnings) -> Labels:
         """Labels that the file gives to nobody in particular come as the reviewer's version."""
+
+
+def as_block(labels: Labels, warnings: Warnings, header: Header | None = None) -> Block:
+    """What a reader gave, as a block that carries these warnings too."""
+    if not isinstance(labels, Block):
+        return build_block(labels, warnings, header)
+    if labels.warnings is not warnings:
+        warnings.update(labels.warnings)
+    return structs.replace(labels, warnings=warnings)
 
 
 def read_whole(path: Path, limit: int) -> bytes:
