@@ -13,6 +13,7 @@ from tasks.store.store import Store
 from worker.monitoring.probes import Probes
 from worker.web import health, sign_in
 from worker.web.api import analyses, jobs, projects
+from worker.web.api.catalog import catalog_router
 from worker.web.api.parameters import refuse_unknown
 from worker.web.errors import handle_errors
 from worker.web.pages import routes as pages
@@ -49,7 +50,7 @@ def create_app(settings: Settings) -> FastAPI:
     api = APIRouter(
         prefix="/api", dependencies=[Depends(refuse_unknown)], responses={"4XX": {"model": Problem}}
     )
-    for router in (jobs.router, projects.router, analyses.router):
+    for router in (jobs.router, projects.router, analyses.router, catalog_router()):
         api.include_router(router)
     for router in (api, health.router, sign_in.router, datasaur.router, label_studio.router):
         app.include_router(router)

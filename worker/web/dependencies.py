@@ -3,12 +3,13 @@
 from collections.abc import Awaitable, Callable
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Query, Request
+from fastapi import Depends, Query, Request
 
 from labelscore import limits
 from labelscore.models.results import Filters
 from labelscore.scoring.scored_run import ScoredRun
 from tasks.store.store import Store
+from worker.web.errors import RefusalError
 from worker.web.runner import Runner
 from worker.web.threads import loading_threads
 
@@ -51,7 +52,7 @@ def body_up_to(limit: int) -> Callable[[Request], Awaitable[bytes]]:
         async for chunk in request.stream():
             body += chunk
             if len(body) > limit:
-                raise HTTPException(413, f"The body is larger than the limit of {limit:,} bytes.")
+                raise RefusalError(413, f"The body is larger than the limit of {limit:,} bytes.")
         return bytes(body)
 
     return read

@@ -1,10 +1,17 @@
-"""A result as a file to keep or send. docs/downloads.md describes each format."""
+"""Scores or an analysis as a file to keep or send. docs/downloads.md describes each format."""
 
 import re
 import unicodedata
-from typing import Literal, NamedTuple, assert_never
+from typing import TYPE_CHECKING, Literal, NamedTuple, assert_never
+from urllib.parse import quote
 
-from labelscore.models.results import Result
+from labelscore.models.results import Filters, Result
+
+if TYPE_CHECKING:
+    from labelscore.analysis.definition import Parameters
+    from labelscore.models.contract import Contract
+    from labelscore.report.parts import Report
+    from labelscore.scoring.scored_run import ScoredRun
 
 DownloadFormat = Literal["json", "csv", "xlsx", "html"]
 
@@ -14,21 +21,59 @@ MEDIA_TYPES: dict[DownloadFormat, str] = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "html": "text/html; charset=utf-8",
 }
-_LONGEST_PROJECT_NAME = 60
+# File systems allow a name 255 bytes, and a character takes up to four.
+_LONGEST_NAME_BYTES = 120
+_LONGEST_NAME = 60
 
 
 class Download(NamedTuple):
     content: bytes
     media_type: str
-    # ASCII letters, digits, dots, hyphens and underscores: safe in a header, a path or a shell.
+    # It holds only letters and digits of any script, dots, hyphens and underscores.
     file_name: str
+
+    @property
+    def content_disposition(self) -> str:
+        """The header of RFC 6266. Clients that do not know `filename*` get the name in ASCII."""
+        plain = unicodedata.normalize("NFKD", self.file_name).encode("ascii", "ignore").decode()
+        header = f'attachment; filename="{"-".join(re.findall(r"[A-Za-z0-9_.]+", plain))}"'
+        if self.file_name.isascii():
+            return header
+        return f"{header}; filename*=UTF-8''{quote(self.file_name)}"
 
 
 def download(format: DownloadFormat, result: Result) -> Download:
-    return Download(_content(format, result), MEDIA_TYPES[format], f"{_stem(result)}.{format}")
+    """The scores as a file."""
+    stem = _stem(result.project.id, result.run.id, result.filters)
+    return Download(_scores_as(format, result), MEDIA_TYPES[format], f"{stem}.{format}")
 
 
-def _content(format: DownloadFormat, result: Result) -> bytes:
+def download_analysis(
+    scored_run: "ScoredRun",
+    filters: Filters,
+    name: str,
+    asked: "Parameters",
+    format: DownloadFormat,
+) -> Download:
+    """Run an analysis of the catalog. The file's name says so if it holds only part of a list."""
+    from labelscore.analysis import catalog
+    from labelscore.report.parts import Examples
+
+    analysis = catalog.load(name)
+    found = analysis.run(scored_run, filters, asked)
+    report = analysis.report(found)
+    words = [_stem(scored_run.project.id, scored_run.run.id, filters), name]
+    # Files about different labelers must not be mistaken for each other.
+    named = (getattr(asked, parameter) for parameter in analysis.labeler_parameters)
+    words += _words(" ".join(one for one in named if isinstance(one, str)))
+    offset, limit = getattr(asked, "offset", 0), getattr(asked, "limit", 0)
+    if offset or any(part.next_offset for part in report.parts if isinstance(part, Examples)):
+        words.append(f"from-{offset + 1}" if offset else f"first-{limit}")
+    content = _analysis_as(format, found, report)
+    return Download(content, MEDIA_TYPES[format], f"{'-'.join(words)}.{format}")
+
+
+def _scores_as(format: DownloadFormat, result: Result) -> bytes:
     # A command pays only for the format that it writes.
     match format:
         case "json":
@@ -49,11 +94,33 @@ def _content(format: DownloadFormat, result: Result) -> bytes:
             assert_never(format)
 
 
-def _stem(result: Result) -> str:
-    project = unicodedata.normalize("NFKD", result.project.id).encode("ascii", "ignore").decode()
-    words = ["labelscore", *re.findall(r"\w+", project[:_LONGEST_PROJECT_NAME])]
-    if result.run.id is not None:
-        words.append(f"run-{result.run.id}")
-    if any(values for _, values in result.filters):
+def _analysis_as(format: DownloadFormat, found: "Contract", report: "Report") -> bytes:
+    from labelscore.report import csv, html, xlsx
+
+    match format:
+        case "json":
+            return found.model_dump_json().encode()
+        case "csv":
+            return csv.render(report)
+        case "xlsx":
+            return xlsx.render(report)
+        case "html":
+            return html.document(report).encode()
+        case _:
+            assert_never(format)
+
+
+def _stem(project_id: str, run_id: int | None, filters: Filters) -> str:
+    words = ["labelscore", *_words(project_id)]
+    if run_id is not None:
+        words.append(f"run-{run_id}")
+    if any(values for _, values in filters):
         words.append("filtered")
     return "-".join(words)
+
+
+def _words(name: str) -> list[str]:
+    """The first words of a name. Marks are kept, since many scripts write vowels with them."""
+    start = name[:_LONGEST_NAME].encode()[:_LONGEST_NAME_BYTES].decode(errors="ignore")
+    kept = (one if one == "_" or unicodedata.category(one)[0] in "LMN" else " " for one in start)
+    return "".join(kept).split()

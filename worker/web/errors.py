@@ -1,20 +1,48 @@
 """Every failure as one sentence: in JSON for programs, on a page for people."""
 
 from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from labelscore.errors import InputError, OutageError, quote
 from tasks.store.errors import JobStateError, NoResultError, NotFoundError
 from worker.runtime.sentry import report_unexpected
 from worker.web.pages.responses import error_page
+from worker.web.runner import AbandonedError
 
 _STATUSES = {NotFoundError: 404, NoResultError: 409, JobStateError: 409}
 _RETRY_SECONDS = "5"
 _NO_ROUTE = "There is no such route. /api/openapi.json lists them."
+_OUT_OF_MEMORY = "The server ran out of memory. Narrow the filters, or give it more."
+# These replace the framework's own words, by status.
+_PLAIN_WORDS = {
+    HTTPStatus.BAD_REQUEST: "The request's body could not be read.",
+    HTTPStatus.NOT_FOUND: "There is no page at this address.",
+    HTTPStatus.METHOD_NOT_ALLOWED: "This address does not take a {method} request.",
+    HTTPStatus.REQUEST_ENTITY_TOO_LARGE: "The request's body is too large.",
+}
+# What a parameter must be, by the type of pydantic's error.
+_REQUIREMENTS = {
+    "int_parsing": "a whole number",
+    "float_parsing": "a number",
+    "finite_number": "a number",
+    "bool_parsing": "true or false",
+    "literal_error": "{expected}",
+    "greater_than": "more than {gt}",
+    "greater_than_equal": "at least {ge}",
+    "less_than": "less than {lt}",
+    "less_than_equal": "at most {le}",
+}
+
+
+class RefusalError(HTTPException):
+    """A status with a message of our own, which is shown as it is."""
 
 
 def wants_json(request: Request) -> bool:
@@ -36,30 +64,63 @@ def error_response(
     return response
 
 
+def unavailable(request: Request, error: OutageError) -> Response:
+    """An outage's message names what is down."""
+    return error_response(request, 503, str(error), {"Retry-After": _RETRY_SECONDS})
+
+
 def handle_errors(app: FastAPI) -> None:
-    @app.exception_handler(InputError)
-    def refused(request: Request, error: InputError) -> Response:
-        fields = {"state": error.state} if isinstance(error, NoResultError) else {}
-        return error_response(request, _STATUSES.get(type(error), 422), str(error), None, **fields)
+    app.exception_handler(InputError)(_refused)
+    app.exception_handler(OutageError)(unavailable)
+    app.exception_handler(HTTPException)(_with_status)
+    app.exception_handler(RequestValidationError)(_invalid)
+    app.exception_handler(AbandonedError)(_abandoned)
+    app.exception_handler(ClientDisconnect)(_abandoned)
+    app.exception_handler(MemoryError)(_out_of_memory)
+    app.exception_handler(Exception)(_unexpected)
 
-    @app.exception_handler(OutageError)
-    def unavailable(request: Request, error: OutageError) -> Response:
-        return error_response(request, 503, str(error), {"Retry-After": _RETRY_SECONDS})
 
-    @app.exception_handler(HTTPException)
-    def as_given(request: Request, error: HTTPException) -> Response:
-        is_unrouted = "route" not in request.scope and wants_json(request)
-        message = _NO_ROUTE if is_unrouted else error.detail
-        return error_response(request, error.status_code, message, error.headers)
+def _refused(request: Request, error: InputError) -> Response:
+    fields = {"state": error.state} if isinstance(error, NoResultError) else {}
+    return error_response(request, _STATUSES.get(type(error), 422), str(error), None, **fields)
 
-    @app.exception_handler(RequestValidationError)
-    def invalid(request: Request, error: RequestValidationError) -> Response:
-        problem = error.errors()[0]
-        found = "" if problem["type"] == "missing" else f", found {quote(problem['input'])}"
-        name = quote(problem["loc"][:2][-1])
-        return error_response(request, 422, f"The parameter {name}: {problem['msg']}{found}.")
 
-    @app.exception_handler(Exception)
-    def unexpected(request: Request, error: Exception) -> Response:
-        report_unexpected(error)
-        return error_response(request, 500, "This is a fault in labelscore. Its log has more.")
+def _with_status(request: Request, error: HTTPException) -> Response:
+    status = HTTPStatus(error.status_code)
+    if isinstance(error, RefusalError):
+        message = error.detail
+    elif status == HTTPStatus.NOT_FOUND and wants_json(request):
+        message = _NO_ROUTE
+    else:
+        message = _PLAIN_WORDS.get(status, "The request was refused.").format(method=request.method)
+    return error_response(request, status, message, error.headers)
+
+
+def _invalid(request: Request, error: RequestValidationError) -> Response:
+    return error_response(request, 422, _in_plain_words(error.errors()[0]))
+
+
+def _in_plain_words(problem: Mapping[str, Any]) -> str:
+    subject = f"The parameter {quote(problem['loc'][:2][-1])}"
+    if problem["type"] == "missing":
+        return f"{subject} is missing."
+    found = quote(problem["input"])
+    if requirement := _REQUIREMENTS.get(problem["type"]):
+        return f"{subject} must be {requirement.format(**problem.get('ctx', {}))}, but is {found}."
+    if problem["type"] == "value_error":
+        return f"{subject} is wrong: {str(problem['ctx']['error']).rstrip('.')}."
+    return f"{subject} cannot be {found}."
+
+
+def _abandoned(request: Request, _: Exception) -> Response:
+    """The client has left, or the server is stopping. Only in the second case is this read."""
+    return unavailable(request, OutageError("The server is stopping. Try again."))
+
+
+def _out_of_memory(request: Request, _: MemoryError) -> Response:
+    return error_response(request, 503, _OUT_OF_MEMORY)
+
+
+def _unexpected(request: Request, error: Exception) -> Response:
+    report_unexpected(error)
+    return error_response(request, 500, "This is a fault in labelscore. Its log has more.")

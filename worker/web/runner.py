@@ -18,6 +18,7 @@ from typing import Any, Generic, TypeVar, cast
 from labelscore import limits
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 # A computation calls this with the share that it has done. It raises if nobody waits any more.
 Checkpoint = Callable[[float], None]
@@ -45,6 +46,14 @@ class Computation(Generic[T]):
     compute: Callable[[Checkpoint], T]
     # Heavy computations have threads of their own, so light ones never wait behind them.
     is_heavy: bool
+
+    def then(self, function: Callable[[T], U]) -> "Computation[U]":
+        """The computation of `function(result)`. The function becomes part of the key."""
+        return Computation(
+            (self.key, function),
+            lambda checkpoint: function(self.compute(checkpoint)),
+            self.is_heavy,
+        )
 
 
 class StillRunningError(Exception):
@@ -198,6 +207,9 @@ class Runner:
 
 
 def _size_of(result: object) -> int:
+    """Estimate a result's memory. A download is a tuple that holds bytes."""
     if isinstance(result, bytes):
         return _KEY_BYTES + len(result)
+    if isinstance(result, tuple):
+        return sum(map(_size_of, result))
     return _KEY_BYTES + _OBJECT_OVERHEAD * len(pickle.dumps(result))

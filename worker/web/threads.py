@@ -28,5 +28,7 @@ class Threads:
 
 health_threads = Threads("health", 8)
 intake_threads = Threads("intake", 8)
-# Few, or a burst of requests for a run that is not in memory would each decode a copy of it.
+# A webhook may have to ask its sender, who can be slow.
+webhook_threads = Threads("webhook", 16)
+# These are few, or a burst of requests for one run would each decode a copy of it.
 loading_threads = Threads("loading", 3)

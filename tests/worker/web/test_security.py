@@ -11,7 +11,9 @@ def test_all_but_the_health_checks_and_webhooks_need_the_token(site, token):
     paths = site.client.get("/api/openapi.json", headers=bearer).json()["paths"]
 
     statuses = {
-        path: site.client.request(method, path.format(project_id="p", job_id=1)).status_code
+        path: site.client.request(
+            method, path.format(project_id="p", job_id=1, format="csv")
+        ).status_code
         for path, methods in paths.items()
         for method in methods
     }

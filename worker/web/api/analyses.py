@@ -1,95 +1,76 @@
-"""What lies behind a run's scores, under the same filters."""
+"""The analyses whose routes are not made from the catalog, since their names or shapes differ."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Response
 
 from labelscore.analysis.changes import changes_between
 from labelscore.analysis.compare import compare
-from labelscore.analysis.gate import check_gate, parse_thresholds
 from labelscore.analysis.items import list_items
-from labelscore.analysis.ranking import rank
 from labelscore.analysis.span_errors import break_down
-from labelscore.analysis.suspects import list_suspects
-from labelscore.models.findings import (
-    Changes,
-    Gate,
-    Items,
-    PairedComparison,
-    Ranking,
-    SpanBreakdown,
-    SpanError,
-    Suspects,
-)
+from labelscore.models.findings import Changes, Items, PairedComparison, SpanBreakdown, SpanError
 from labelscore.models.metrics import Metric
-from worker.web.api.parameters import Limit, Offset
-from worker.web.dependencies import AppStore, ProjectEvaluation, QueryFilters
+from worker.web.api.answers import Answer
+from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset
+from worker.web.computations import from_labels
+from worker.web.dependencies import AppStore, QueryFilters, StoredRun
+from worker.web.threads import loading_threads
 
 router = APIRouter(prefix="/projects/{project_id:path}", tags=["analyses"])
 
 
-@router.get("/items")
-def get_items(
-    scored_run: ProjectEvaluation,
+@router.get("/items", response_model=Items)
+async def get_items(
+    answer: Answer,
+    scored_run: StoredRun,
     filters: QueryFilters,
     truth: str | None = None,
     predicted: str | None = None,
     kind: SpanError | None = None,
-    limit: Limit = 50,
+    limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
-) -> Items:
-    """With `truth` and `predicted`, that cell's; otherwise the errors. Blank is the empty class."""
-    return list_items(
-        scored_run, filters, truth=truth, predicted=predicted, kind=kind, offset=offset, limit=limit
+) -> Response:
+    """List the errors, or with `truth` and `predicted` one cell. A blank is the empty class."""
+    return await answer.json(
+        from_labels(
+            list_items,
+            scored_run,
+            filters,
+            truth=truth,
+            predicted=predicted,
+            kind=kind,
+            offset=offset,
+            limit=limit,
+        )
     )
 
 
-@router.get("/span-errors")
-def get_span_errors(scored_run: ProjectEvaluation, filters: QueryFilters) -> SpanBreakdown | None:
-    """Null where no label set is selected."""
-    return break_down(scored_run, filters)
+@router.get("/span-errors", response_model=SpanBreakdown | None)
+async def get_span_errors(answer: Answer, scored_run: StoredRun, filters: QueryFilters) -> Response:
+    """Count the span errors by kind. The answer is null where no label set is selected."""
+    return await answer.json(from_labels(break_down, scored_run, filters))
 
 
-@router.get("/ranking")
-def get_ranking(
-    scored_run: ProjectEvaluation, filters: QueryFilters, metric: Metric = "f1"
-) -> Ranking:
-    return rank(scored_run, filters, metric=metric)
-
-
-@router.get("/comparison")
-def get_comparison(
-    scored_run: ProjectEvaluation,
+@router.get("/comparison", response_model=PairedComparison)
+async def get_comparison(
+    answer: Answer,
+    scored_run: StoredRun,
     filters: QueryFilters,
     a: str,
     b: str,
     metric: Metric = "f1",
-    limit: Limit = 50,
+    limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
-) -> PairedComparison:
-    return compare(scored_run, filters, a, b, metric=metric, offset=offset, limit=limit)
+) -> Response:
+    """Say whether labeler `a` is really better than labeler `b`."""
+    return await answer.json(
+        from_labels(compare, scored_run, filters, a, b, metric=metric, offset=offset, limit=limit)
+    )
 
 
-@router.get("/suspects")
-def get_suspects(
-    scored_run: ProjectEvaluation, filters: QueryFilters, limit: Limit = 50, offset: Offset = 0
-) -> Suspects:
-    return list_suspects(scored_run, filters, offset=offset, limit=limit)
-
-
-@router.get("/gate")
-def get_gate(
-    scored_run: ProjectEvaluation,
-    filters: QueryFilters,
-    fail_under: Annotated[list[str], Query(description="Such as f1=0.85. Repeatable.")],
-) -> Gate:
-    return check_gate(scored_run.result(filters), parse_thresholds(fail_under))
-
-
-@router.get("/changes")
-def get_changes(
-    store: AppStore, scored_run: ProjectEvaluation, filters: QueryFilters
-) -> Changes | None:
-    """Since the run before. Null for the earliest run that is kept."""
-    before = store.runs.before(scored_run)
-    return changes_between(before, scored_run, filters) if before else None
+@router.get("/changes", response_model=Changes | None)
+async def get_changes(
+    answer: Answer, store: AppStore, scored_run: StoredRun, filters: QueryFilters
+) -> Response | None:
+    """Say what changed since the run before. The answer is null for the earliest run kept."""
+    if before := await loading_threads(store.runs.before)(scored_run):
+        return await answer.json(from_labels(changes_between, before, scored_run, filters))
+    return None

@@ -6,7 +6,7 @@ from schemas.api import Listing
 from schemas.jobs import Job, JobDetail, JobState, QueueStatus
 from worker.monitoring.status import queue_status
 from worker.web import actions
-from worker.web.api.parameters import Limit, Offset
+from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset
 from worker.web.dependencies import AppStore, RawBody
 from worker.web.threads import intake_threads
 
@@ -27,7 +27,7 @@ _EVENT = {
 @router.post("/events", status_code=202, openapi_extra={"requestBody": _EVENT})
 @intake_threads
 def post_event(request: Request, response: Response, body: RawBody) -> Job:
-    """Answers once the event's job is committed. An id seen before gives the same job."""
+    """Take an event, and answer once its job is committed. An id seen before gives the same job."""
     job = actions.submit(request, body)
     response.headers["Location"] = f"/api/jobs/{job.id}"
     return job
@@ -38,10 +38,10 @@ def list_jobs(
     store: AppStore,
     state: JobState | None = None,
     project_id: str | None = None,
-    limit: Limit = 50,
+    limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
 ) -> Listing[Job]:
-    """Newest first."""
+    """List the jobs, newest first."""
     jobs = store.jobs.page(state, project_id, limit, offset)
     return Listing(total=store.jobs.count(state, project_id), offset=offset, items=jobs)
 
@@ -68,5 +68,5 @@ def discard_job(store: AppStore, job_id: int) -> Job:
 
 @router.get("/status")
 def get_status(request: Request, store: AppStore) -> QueueStatus:
-    """Events in Redis, jobs by state, the oldest due job, and the live workers."""
+    """Give the events in Redis, the jobs by state, the oldest due job and the live workers."""
     return queue_status(request.app.state.settings, store)

@@ -5,7 +5,7 @@ from datetime import datetime
 from http import HTTPStatus
 from typing import Annotated, TypeVar
 
-from fastapi import APIRouter, Header, HTTPException, Request
+from fastapi import APIRouter, Header, Request
 from pydantic import AwareDatetime, ConfigDict, Field, ValidationError
 
 from labelscore.errors import InputError
@@ -16,6 +16,8 @@ from schemas.jobs import Job
 from worker.queue.datasaur_polling import completion
 from worker.web.actions import submit
 from worker.web.dependencies import RawBody
+from worker.web.errors import RefusalError
+from worker.web.threads import webhook_threads
 
 T = TypeVar("T", bound=Contract)
 
@@ -46,6 +48,7 @@ class _Reviewed(Contract):
 
 
 @router.post("/webhooks/datasaur", tags=["webhooks"])
+@webhook_threads
 def receive_from_datasaur(
     request: Request,
     body: RawBody,
@@ -63,14 +66,14 @@ def receive_from_datasaur(
 
 def _require_signature(body: bytes, signature: str, remote: RemoteSettings) -> None:
     if remote.datasaur_webhook_secret is None:
-        raise HTTPException(
+        raise RefusalError(
             HTTPStatus.NOT_FOUND, "This webhook is off. Set LABELSCORE_DATASAUR_WEBHOOK_SECRET."
         )
     expected = hmac.digest(
         remote.datasaur_webhook_secret.get_secret_value().encode(), body, "sha256"
     )
     if not hmac.compare_digest(expected.hex().encode(), signature.lower().encode()):
-        raise HTTPException(
+        raise RefusalError(
             HTTPStatus.UNAUTHORIZED, "X-Datasaur-Signature is missing, or does not fit the body."
         )
 

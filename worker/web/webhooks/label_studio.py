@@ -9,7 +9,7 @@ from http import HTTPStatus
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, BackgroundTasks, Depends, Header, HTTPException, Request
+from fastapi import APIRouter, Depends, Header, Request
 from msgspec import Struct
 
 from labelscore import limits
@@ -20,7 +20,10 @@ from labelscore.sources.remote.settings import RemoteSettings
 from schemas.events import ProjectCompleted
 from schemas.jobs import Job
 from worker.web.actions import submit
+from worker.web.api.parameters import refuse_unknown
 from worker.web.dependencies import body_up_to
+from worker.web.errors import RefusalError
+from worker.web.threads import webhook_threads
 
 # One delivery announces up to 5,000 imported tasks, with their data.
 _BODY_BYTES = 64 * limits.MIB
@@ -63,25 +66,29 @@ class _Delivery(Struct):
         return self.annotation if isinstance(self.annotation, list) else [self.annotation]
 
 
-def _authenticated(x_labelscore_secret: Annotated[str, Header()] = "") -> RemoteSettings:
+async def _authenticated(x_labelscore_secret: Annotated[str, Header()] = "") -> RemoteSettings:
     settings = RemoteSettings()
     if (secret := settings.label_studio_webhook_secret) is None:
-        raise HTTPException(
+        raise RefusalError(
             HTTPStatus.NOT_FOUND, "This webhook is off. Set LABELSCORE_LABEL_STUDIO_WEBHOOK_SECRET."
         )
     # Headers are decoded as Latin-1, so this gives back the bytes that were sent.
     sent = x_labelscore_secret.encode("latin-1")
     if not hmac.compare_digest(sent, secret.get_secret_value().encode()):
-        raise HTTPException(
+        raise RefusalError(
             HTTPStatus.UNAUTHORIZED, "Send the shared secret in the header X-Labelscore-Secret."
         )
     return settings
 
 
-@router.post("/webhooks/label-studio", tags=["webhooks"])
+@router.post(
+    "/webhooks/label-studio",
+    tags=["webhooks"],
+    dependencies=[Depends(_authenticated), Depends(refuse_unknown)],
+)
+@webhook_threads
 def receive_from_label_studio(
     request: Request,
-    later: BackgroundTasks,
     settings: Annotated[RemoteSettings, Depends(_authenticated)],
     body: Annotated[bytes, Depends(body_up_to(_BODY_BYTES))],
     reviewer: str | None = None,
@@ -90,21 +97,21 @@ def receive_from_label_studio(
 ) -> Job | None:
     """Score a project whose ground truth this completes or changes.
 
-    The reply is the job, or `null` if there is none. With `reviewer`, that is decided afterwards.
+    The reply is the job once that is committed, or `null` if the delivery calls for none.
     """
     delivery = _decode(body)
     if delivery.action not in _ANNOTATED + _TASKS_CHANGED:
         return None
     if (project := delivery.project) is None:
         raise InputError('The delivery names no project. Turn on "Send payload" for the webhook.')
-    options = Options(reviewer=reviewer or None, match=match, trim=trim)
-    event = _event(project, options, body)
     if reviewer:
-        # Label Studio waits for one second, and it has to be asked in turn.
-        later.add_task(_submit_if_reviewed, request, delivery, project, reviewer, event, settings)
-    elif _completes_ground_truth(delivery, project):
-        return submit(request, event.to_bytes())
-    return None
+        cause = _finished_review(delivery, project, reviewer, body, settings)
+    else:
+        cause = body if _completes_ground_truth(delivery, project) else None
+    if cause is None:
+        return None
+    options = Options(reviewer=reviewer or None, match=match, trim=trim)
+    return submit(request, _event(project, options, cause).to_bytes())
 
 
 def _decode(body: bytes) -> _Delivery:
@@ -149,33 +156,26 @@ def _is_last_expected(delivery: _Delivery, project: _Project) -> bool:
     )
 
 
-def _submit_if_reviewed(
-    request: Request,
-    delivery: _Delivery,
-    project: _Project,
-    reviewer: str,
-    event: ProjectCompleted,
-    settings: RemoteSettings,
-) -> None:
-    """A delivery's counters do not tell how far one person is."""
+def _finished_review(
+    delivery: _Delivery, project: _Project, reviewer: str, body: bytes, settings: RemoteSettings
+) -> bytes | None:
+    """The cause of a run, if this calls for one. Only Label Studio knows how far one person is."""
     annotations = project.total_annotations_number + project.skipped_annotations_number
     if not 0 < project.task_number <= annotations:
-        return
+        return None
     try:
         progress = review_progress(str(project.id), reviewer, settings)
     except OutageError:
         # No delivery is repeated, so a run too many is better than none.
-        pass
+        return body
     except InputError as error:
         # The job meets the same fault, and reports it once for all deliveries.
-        event = _event(project, event.options, str(error).encode())
-    else:
-        by_reviewer = any(one.completed_by == progress.user_number for one in delivery.annotations)
-        matters = (
-            by_reviewer or delivery.action in _TASKS_CHANGED or _is_last_expected(delivery, project)
-        )
-        if progress.tasks < project.task_number or not matters:
-            return
-        # By now it may be later work that completed the project, whose delivery finds the same.
-        event = _event(project, event.options, repr(progress).encode())
-    submit(request, event.to_bytes())
+        return str(error).encode()
+    by_reviewer = any(one.completed_by == progress.user_number for one in delivery.annotations)
+    matters = (
+        by_reviewer or delivery.action in _TASKS_CHANGED or _is_last_expected(delivery, project)
+    )
+    if progress.tasks < project.task_number or not matters:
+        return None
+    # By now it may be later work that completed the project, whose delivery finds the same.
+    return repr(progress).encode()

@@ -1,5 +1,10 @@
+import csv
+import io
+
+import openpyxl
 import pytest
 
+from labelscore.analysis import catalog
 from labelscore.analysis.compare import compare
 from labelscore.analysis.gate import check_gate
 from labelscore.analysis.items import list_items
@@ -7,7 +12,7 @@ from labelscore.analysis.ranking import rank
 from labelscore.analysis.span_errors import break_down
 from labelscore.analysis.suspects import list_suspects
 from labelscore.models.results import Filters
-from tests.support.page import spans_project
+from tests.support.page import rows_project, spans_project
 
 PAGE = {"limit": 2, "offset": 1}
 PAIR = {"a": "large-model", "b": "gazetteer", "metric": "recall"}
@@ -55,3 +60,62 @@ def test_changes_are_since_the_run_before(site):
 
     assert (changes["since"]["id"], changes["options"]) == (1, ["match"])
     assert site.get("/projects/news/changes", run=1) is None
+
+
+def test_every_analysis_has_a_typed_route_and_a_download(site):
+    paths = site.get("/openapi.json")["paths"]
+
+    for name in catalog.names():
+        route = paths[f"/api/projects/{{project_id}}/{name}"]["get"]
+        file = paths[f"/api/projects/{{project_id}}/{name}.{{format}}"]["get"]
+        expected = {"run", *Filters.model_fields, *catalog.load(name).parameters.model_fields}
+        assert "$ref" in route["responses"]["200"]["content"]["application/json"]["schema"]
+        for described in (route, file):
+            assert expected <= {parameter["name"] for parameter in described["parameters"]}
+
+
+def test_a_download_holds_the_whole_list_under_the_filters(site):
+    site.complete(rows_project())
+    listed = site.get("/projects/tickets/errors", labeler="keyword-rules")
+
+    def download(format):
+        path = f"/api/projects/tickets/errors.{format}?labeler=keyword-rules"
+        answer = site.client.get(path).raise_for_status()
+        name = f"labelscore-tickets-run-1-filtered-errors.{format}"
+        assert answer.headers["content-disposition"] == f'attachment; filename="{name}"'
+        return answer
+
+    rows = list(csv.DictReader(io.StringIO(download("csv").content.decode("utf-8-sig"))))
+    sheets = openpyxl.load_workbook(io.BytesIO(download("xlsx").content))
+    assert len(listed["items"]) == 50 < listed["total"]
+    assert len(rows) == len(download("json").json()["items"]) == listed["total"]
+    assert {row["labeler"] for row in rows} == {"keyword-rules"}
+    assert listed["total"] + 1 in [sheet.max_row for sheet in sheets]
+    assert "keyword-rules" in download("html").text
+
+
+def test_a_download_that_holds_part_of_a_list_says_so_in_its_name(site):
+    site.complete(rows_project())
+
+    answer = site.client.get("/api/projects/tickets/errors.csv?limit=5")
+
+    assert answer.headers["content-disposition"].endswith('-errors-first-5.csv"')
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("compare?a=small-model", "The parameter 'b' is missing."),
+        ("errors?limit=many", "The parameter 'limit' must be a whole number, but is 'many'."),
+        ("errors?limit=1001", "The parameter 'limit' must be at most 1000, but is '1001'."),
+        ("errors.pdf", "The parameter 'format' must be 'json', 'csv', 'xlsx' or 'html', but is"),
+        ("errors.csv?knd=missed", "Unknown parameter 'knd'. Did you mean 'kind'"),
+    ],
+)
+def test_a_bad_parameter_is_explained_in_plain_words(site, path, message):
+    site.complete(rows_project())
+
+    answer = site.client.get(f"/api/projects/tickets/{path}")
+
+    assert answer.status_code == 422
+    assert answer.json()["detail"].startswith(message)

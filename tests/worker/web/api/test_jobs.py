@@ -79,6 +79,13 @@ def test_a_route_that_does_not_exist_points_to_those_that_do(site):
     assert "/api/openapi.json" in answer.json()["detail"]
 
 
+def test_a_wrong_method_is_explained(site):
+    answer = site.client.get("/api/events")
+
+    assert (answer.status_code, answer.headers["allow"]) == (405, "POST")
+    assert answer.json()["detail"] == "This address does not take a GET request."
+
+
 def test_an_action_that_does_not_fit_says_why(site):
     refused = site.send(type="no.such.event")
 
@@ -92,6 +99,7 @@ def test_no_event_is_accepted_while_the_database_is_down(postgres_url, postgres_
         postgres_server.stop()
         answer = client.post("/api/events", json=EVENT)
         assert (answer.status_code, answer.headers["retry-after"]) == (503, "5")
+        assert answer.json()["detail"].startswith("The database")
         assert client.get("/").status_code == 503
         assert [client.get(path).status_code for path in ("/readyz", "/livez")] == [503, 200]
 

@@ -96,6 +96,21 @@ def test_a_download_is_an_attachment_under_the_filters(site):
     assert "large-model" not in answer.text
 
 
+@pytest.mark.parametrize(
+    ("project_id", "kept", "plain"),
+    [("問い合わせ/2", "問い合わせ-2-", "2-"), ('हिंदी"; é', "हिंदी-é-", "e-")],
+)
+def test_a_download_keeps_a_name_in_any_script(site, project_id, kept, plain):
+    site.complete(rows_project() | {"id": project_id})
+
+    answer = site.client.get(f"/api/projects/{quote(project_id, safe='')}/download?format=csv")
+
+    assert answer.headers["content-disposition"] == (
+        f'attachment; filename="labelscore-{plain}run-1.csv"; '
+        f"filename*=UTF-8''labelscore-{quote(kept)}run-1.csv"
+    )
+
+
 def test_predictions_can_be_removed_and_a_project_deleted(site, source_root):
     project = rows_project()
     site.complete(project)

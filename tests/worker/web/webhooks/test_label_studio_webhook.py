@@ -28,7 +28,6 @@ def server(monkeypatch):
 def client(server, monkeypatch):
     monkeypatch.setenv(SETTING, "shared-secret")
     monkeypatch.setenv("LABELSCORE_API_TOKEN", "which-label-studio-does-not-have")
-    # Unlike a real client, it returns only after the work that follows a reply.
     with TestClient(create_app(Settings())) as client:
         yield client
 
@@ -154,6 +153,28 @@ def test_an_outage_while_asking_about_the_reviewer_does_not_lose_the_run(deliver
     deliver(NAMED)
 
     assert [job.state for job in store.jobs.page()] == ["queued"]
+
+
+@pytest.mark.parametrize("query", [{}, NAMED])
+def test_a_completion_that_cannot_be_recorded_is_not_acknowledged(
+    postgres_url, postgres_server, client, query
+):
+    def send():
+        return client.post(PATH, params=query, json=recorded("last-delivery"), headers=SIGNED)
+
+    postgres_server.stop()
+    assert send().status_code == 503
+
+    postgres_server.start()
+    assert send().json()["state"] == "queued"
+
+
+def test_a_mistyped_parameter_is_refused(client, store):
+    reply = client.post(f"{PATH}?reviewr=a", json=recorded("last-delivery"), headers=SIGNED)
+
+    assert reply.status_code == 422
+    assert "Did you mean 'reviewer'" in reply.json()["detail"]
+    assert store.jobs.page() == []
 
 
 @pytest.mark.parametrize("secret", [None, "", "shared-secre", "shared-secret2", b"\xff"])

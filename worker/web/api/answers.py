@@ -1,0 +1,45 @@
+"""Answering a request with what the runner computes."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, Response
+from pydantic_core import to_json
+
+from worker.web.dependencies import AppRunner
+from worker.web.downloads import MEDIA_TYPES, Download
+from worker.web.runner import Computation, Runner
+
+# This tells OpenAPI what a download's route answers with.
+FILE_RESPONSES: dict[int | str, dict[str, Any]] = {
+    200: {"description": "The file.", "content": {kind: {} for kind in MEDIA_TYPES.values()}}
+}
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Each method waits for as long as the client does. Encoding is part of the computation."""
+
+    request: Request
+    runner: Runner
+
+    async def json(self, computation: Computation[Any]) -> Response:
+        """A computation may give its JSON already encoded."""
+        encoded = await self.runner.result(computation.then(_encode), self.request.is_disconnected)
+        return Response(encoded, media_type="application/json")
+
+    async def file(self, computation: Computation[Download]) -> Response:
+        file = await self.runner.result(computation, self.request.is_disconnected)
+        headers = {"Content-Disposition": file.content_disposition}
+        return Response(file.content, headers=headers, media_type=file.media_type)
+
+
+def _encode(found: object) -> bytes:
+    return found if isinstance(found, bytes) else to_json(found)
+
+
+async def _answers(request: Request, runner: AppRunner) -> Answers:
+    return Answers(request, runner)
+
+
+Answer = Annotated[Answers, Depends(_answers)]

@@ -1,0 +1,70 @@
+"""A route and a download for each analysis in the library's catalog, made from its definition."""
+
+from typing import Annotated, Any, get_type_hints
+
+from fastapi import APIRouter, Depends, Query, Response
+
+from labelscore.analysis import catalog
+from worker.web.api.answers import FILE_RESPONSES, Answer
+from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset, query_of
+from worker.web.computations import from_labels
+from worker.web.dependencies import QueryFilters, StoredRun
+from worker.web.downloads import DownloadFormat, download_analysis
+
+DOWNLOAD_ITEMS = 100_000
+
+_DownloadLimit = Annotated[
+    int, Query(ge=0, le=DOWNLOAD_ITEMS, description="How many items to list.")
+]
+_IN_PAGES = {"limit": (Limit, DEFAULT_LIMIT), "offset": (Offset, 0)}
+_WHOLE = {"limit": (_DownloadLimit, DOWNLOAD_ITEMS), "offset": (Offset, 0)}
+
+
+def catalog_router() -> APIRouter:
+    router = APIRouter(prefix="/projects/{project_id:path}", tags=["analyses"])
+    for name in catalog.names():
+        _add_route(router, name)
+        _add_download(router, name)
+    return router
+
+
+def _add_route(router: APIRouter, name: str) -> None:
+    analysis = catalog.load(name)
+
+    @router.get(
+        f"/{name}",
+        name=f"get_{name.replace('-', '_')}",
+        description=catalog.summary(name),
+        response_model=get_type_hints(analysis.run)["return"],
+    )
+    async def get_analysis(
+        answer: Answer,
+        scored_run: StoredRun,
+        filters: QueryFilters,
+        values: Annotated[dict[str, Any], Depends(query_of(analysis.parameters, _IN_PAGES))],
+    ) -> Response:
+        asked = analysis.parse(values)
+        return await answer.json(from_labels(analysis.run, scored_run, filters, asked))
+
+
+def _add_download(router: APIRouter, name: str) -> None:
+    analysis = catalog.load(name)
+
+    @router.get(
+        f"/{name}.{{format}}",
+        name=f"download_{name.replace('-', '_')}",
+        description=f"{catalog.summary(name)} As a file, with its lists whole.",
+        response_class=Response,
+        responses=FILE_RESPONSES,
+    )
+    async def get_file(
+        answer: Answer,
+        scored_run: StoredRun,
+        filters: QueryFilters,
+        format: DownloadFormat,
+        values: Annotated[dict[str, Any], Depends(query_of(analysis.parameters, _WHOLE))],
+    ) -> Response:
+        asked = analysis.parse(values)
+        return await answer.file(
+            from_labels(download_analysis, scored_run, filters, name, asked, format)
+        )
