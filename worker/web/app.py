@@ -50,7 +50,7 @@ def create_app(settings: Settings) -> FastAPI:
     api = APIRouter(
         prefix="/api", dependencies=[Depends(refuse_unknown)], responses={"4XX": {"model": Problem}}
     )
-    for router in (jobs.router, projects.router, analyses.router, catalog_router()):
+    for router in (jobs.router, projects.router, catalog_router(), analyses.router):
         api.include_router(router)
     for router in (api, health.router, sign_in.router, datasaur.router, label_studio.router):
         app.include_router(router)

@@ -6,7 +6,7 @@ import pytest
 
 from labelscore.analysis import catalog
 from labelscore.analysis.compare import compare
-from labelscore.analysis.gate import check_gate
+from labelscore.analysis.gate import apply_gate, parse_thresholds
 from labelscore.analysis.items import list_items
 from labelscore.analysis.ranking import rank
 from labelscore.analysis.span_errors import break_down
@@ -43,10 +43,11 @@ def test_an_analysis_follows_its_parameters_after_the_source_is_gone(
 
 def test_the_gate_names_who_falls_short(site):
     site.complete(spans_project())
+    thresholds = ["f1=0.8", "recall=0.5"]
 
-    gate = site.get("/projects/news/gate", fail_under=["f1=0.8", "recall=0.5"])
+    gate = site.get("/projects/news/gate", fail_under=thresholds)
 
-    expected = check_gate(site.store.runs.load("news").result(), {"f1": 0.8, "recall": 0.5})
+    expected = apply_gate(site.store.runs.load("news"), Filters(), parse_thresholds(thresholds))
     assert gate == expected.model_dump(mode="json")
     assert not gate["passed"]
     assert site.get("/projects/news/gate", fail_under="f1=0.8", labeler="large-model")["passed"]
