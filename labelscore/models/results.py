@@ -7,11 +7,12 @@ from pydantic import ConfigDict, Field
 
 from labelscore.models.contract import Contract
 from labelscore.models.header import Skipped
-from labelscore.models.metrics import Metric
+from labelscore.models.metrics import AnyMetric, metrics_in
 from labelscore.models.options import Options
 
 MatrixKind = Literal["question", "label_set"]
-Intervals = dict[Metric, tuple[float, float] | None]
+Intervals = dict[AnyMetric, tuple[float, float] | None]
+VersusPool = Literal["better", "worse", "unclear"]
 
 
 def on_request() -> Any:
@@ -20,6 +21,8 @@ def on_request() -> Any:
 
 
 class Named(Contract):
+    """Something with an id for programs and a name for people."""
+
     id: str
     name: str
 
@@ -32,6 +35,8 @@ class Class(Contract):
 
 
 class Run(Contract):
+    """One scoring of a project, and the options that it was scored with."""
+
     # Null for `score`, which stores nothing.
     id: int | None
     created_at: datetime
@@ -45,10 +50,12 @@ class Filters(Contract):
     labeler: list[str] = []
     question: list[str] = []
     label_set: list[str] = []
+    # NAME=VALUE, on the items' metadata. Values of one field add up, and fields narrow each other.
+    where: list[str] = []
 
 
 class Scores(Contract):
-    """Unrounded. With nothing to count, every score is null."""
+    """The unrounded scores of confusion matrices. With nothing to count, each is null."""
 
     total: int
     correct: int
@@ -59,9 +66,15 @@ class Scores(Contract):
     micro_precision: float | None
     micro_recall: float | None
     micro_f1: float | None
+    # Also null in a headline that was stored before these scores existed.
+    supported_precision: float | None = None
+    supported_recall: float | None = None
+    supported_f1: float | None = None
 
 
 class Cell(Contract):
+    """How often the reviewer chose one class and a labeler another, or the same."""
+
     model_config = ConfigDict(from_attributes=True)
 
     truth: str | None
@@ -70,6 +83,8 @@ class Cell(Contract):
 
 
 class ClassScores(Class):
+    """The scores of one class against all the others."""
+
     precision: float
     recall: float
     f1: float
@@ -79,7 +94,7 @@ class ClassScores(Class):
 
 
 class Agreement(Contract):
-    """Of one question. Kappa is null where chance alone gives full agreement."""
+    """A question's scores that allow for chance. Kappa is null where chance alone agrees fully."""
 
     kappa: float | None
     mcc: float
@@ -87,6 +102,8 @@ class Agreement(Contract):
 
 
 class Matrix(Named):
+    """The confusion matrix of a question with one answer, or of a label set."""
+
     kind: MatrixKind
     scores: Scores
     classes: list[Class]
@@ -99,16 +116,138 @@ class Matrix(Named):
 
 
 class LabelerScores(Named):
+    """One labeler's scores over the selected matrices."""
+
     coverage: float | None
     scores: Scores
     intervals: Intervals | None = on_request()
+    # Whether their accuracy differs from all the other labelers' beyond chance.
+    versus_pool: VersusPool = "unclear"
 
 
 class DocumentScores(Named):
+    """The selected labelers' scores on one document."""
+
     scores: Scores
 
 
+class MultiAnswerScores(Contract):
+    """The scores of a question that takes several answers. With no rows, each is null."""
+
+    # The rows compared, and those on which the two sets are equal.
+    total: int
+    correct: int
+    exact_match: float | None
+    jaccard: float | None
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    micro_precision: float | None
+    micro_recall: float | None
+    micro_f1: float | None
+    supported_precision: float | None
+    supported_recall: float | None
+    supported_f1: float | None
+
+
+class MultiAnswerLabeler(Named):
+    """One labeler's scores on a question that takes several answers."""
+
+    coverage: float | None
+    scores: MultiAnswerScores
+    intervals: Intervals | None = on_request()
+
+
+class MultiAnswer(Named):
+    """A question that takes several answers."""
+
+    scores: MultiAnswerScores
+    intervals: Intervals | None = on_request()
+    by_labeler: list[MultiAnswerLabeler]
+    # The classes that either side used. A slice leaves them out.
+    per_class: list[ClassScores] = []
+
+
+class RatingScores(Contract):
+    """The scores of a rating. A correlation is null where one side gave only one number."""
+
+    # The rows where both sides gave a number, and those on which it is the same.
+    total: int
+    correct: int
+    mae: float | None
+    rmse: float | None
+    pearson: float | None
+    spearman: float | None
+    # Null unless every rating is a whole number.
+    quadratic_kappa: float | None
+    bias: float | None
+
+
+class RatingCell(Contract):
+    """How often the reviewer gave one rating and a labeler another, or the same."""
+
+    truth: float
+    predicted: float
+    count: int
+
+
+class RatingStep(Contract):
+    """What labelers gave on the rows to which the reviewer gave one rating."""
+
+    truth: float
+    count: int
+    mean: float
+    mae: float
+
+
+class RatingLabeler(Named):
+    """One labeler's scores on a rating."""
+
+    coverage: float | None
+    scores: RatingScores
+    intervals: Intervals | None = on_request()
+    per_rating: list[RatingStep] = []
+
+
+class Ratings(Named):
+    """A question that is answered with a number on a scale."""
+
+    scores: RatingScores
+    intervals: Intervals | None = on_request()
+    by_labeler: list[RatingLabeler]
+    # These are for plotting the reviewer against the labelers. A slice leaves them out.
+    cells: list[RatingCell] = []
+    per_rating: list[RatingStep] = []
+    # On a scale of many steps, the plot's ratings are rounded to multiples of this.
+    rounded_to: float | None = None
+
+
+class SliceScores(Contract):
+    """The scores of the items that have one value in a metadata field."""
+
+    # NAME=VALUE, as `Filters.where` takes it.
+    id: str
+    field: str
+    # Null for the items that have no value in the field.
+    value: str | None
+    scores: Scores
+    # Only the labelers who were given some of these items.
+    by_labeler: list[LabelerScores]
+    multi_answer: list[MultiAnswer] = []
+    ratings: list[Ratings] = []
+
+
+class MetadataField(Contract):
+    """A field of the items' metadata, which scores can be sliced and filtered by."""
+
+    name: str
+    # How many rows or documents have each value, commonest first. Null if there are too many.
+    values: dict[str, int] | None
+
+
 class ResultWarning(Contract):
+    """Something about the labels that a reader of the scores should know."""
+
     code: str
     message: str
     count: int
@@ -119,6 +258,8 @@ class ResultWarning(Contract):
 
 
 class Result(Contract):
+    """The scores of one run under some filters. `scores` are those of the `matrices`."""
+
     project: Named
     run: Run
     filters: Filters
@@ -132,3 +273,17 @@ class Result(Contract):
     warnings: list[ResultWarning]
     # How the files were read, such as which columns became labelers. A sentence each.
     notes: list[str] = []
+    multi_answer: list[MultiAnswer] = []
+    ratings: list[Ratings] = []
+    by_slice: list[SliceScores] | None = on_request()
+    # The labelers that `by_labeler` leaves out because they were given no selected item.
+    absent_labelers: list[Named] = []
+
+    def selected_labelers(self) -> list[LabelerScores]:
+        """Every labeler that the filters select, with coverage 0 for those who are absent."""
+        nothing = Scores(total=0, correct=0, **dict.fromkeys(metrics_in("matrices")))
+        absent = [
+            LabelerScores(id=labeler.id, name=labeler.name, coverage=0, scores=nothing)
+            for labeler in self.absent_labelers
+        ]
+        return self.by_labeler + absent

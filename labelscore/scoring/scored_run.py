@@ -15,7 +15,7 @@ from labelscore.labels.block import Block
 from labelscore.labels.predictions import Predictions
 from labelscore.models.header import Header
 from labelscore.models.options import Options
-from labelscore.models.results import Filters, Named, Result, Run
+from labelscore.models.results import Filters, MetadataField, Named, Result, Run
 from labelscore.scoring.axes import Axis, FoundClasses, axes_of
 from labelscore.scoring.block_counter import count_block
 from labelscore.scoring.counts import Counts
@@ -100,11 +100,16 @@ class ScoredRun:
     def selector(self) -> Selector:
         return Selector(self.counts, self.axes, self.header.all_skipped())
 
-    def result(self, filters: Filters | None = None) -> Result:
+    @cached_property
+    def metadata_fields(self) -> list[MetadataField]:
+        """The fields that `by` and `Filters.where` can name. No label is loaded."""
+        return []
+
+    def result(self, filters: Filters | None = None, *, by: Sequence[str] = ()) -> Result:
         """Scores come from the counts alone: no label is loaded."""
         return Result(**self._fields(filters))
 
-    def result_json(self, filters: Filters | None = None) -> bytes:
+    def result_json(self, filters: Filters | None = None, *, by: Sequence[str] = ()) -> bytes:
         """The same as JSON, without a model object for each document and cell on the way."""
         return msgspec.json.encode(self._fields(filters), enc_hook=BaseModel.model_dump)
 
@@ -117,6 +122,9 @@ class ScoredRun:
             "skipped": self.header.all_skipped(),
             "warnings": self.counts.warnings.for_result(),
             "notes": self.counts.warnings.notes,
+            "multi_answer": [],
+            "ratings": [],
+            "absent_labelers": [],
         }
 
     def pairs(self, selection: Selection, options: Options | None = None) -> Iterator[BlockPairs]:

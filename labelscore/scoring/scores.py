@@ -70,12 +70,17 @@ def scored_classes(tallies: Tallies, kind: MatrixKind) -> Tallies:
     return Tallies(*(column[keep] for column in tallies))
 
 
-# The rows of `sums`.
-_TOTAL, _CORRECT, _SUPPORT, _PREDICTED, _MATRICES, _PRECISION, _RECALL, _F1 = range(8)
+# The rows of `sums`: four counts, and then what each of the two macro averages needs.
+_TOTAL, _CORRECT, _SUPPORT, _PREDICTED = range(4)
+_CLASSES, _PRECISION, _RECALL, _F1 = range(4, 8)
+_SUPPORTED_CLASSES = 8
+# A class that the reviewer never used scores 0, so both averages divide the same three sums.
+_MACRO, _SUPPORTED = slice(5, 8), slice(9, 12)
+_ROWS = 12
 
 
 def no_sums(groups: int) -> Floats:
-    return np.zeros((_F1 + 1, groups))
+    return np.zeros((_ROWS, groups))
 
 
 def sums_of(tallies: Tallies, groups: int, kind: MatrixKind) -> Floats:
@@ -98,22 +103,26 @@ def add_classes(tallies: Tallies, groups: int, kind: MatrixKind) -> Floats:
     }
     for row, values in rows.items():
         sums[row] = np.bincount(scored.group, values, groups)
-    # Until they are averaged, this row counts the classes.
-    sums[_MATRICES] = np.bincount(scored.group, minlength=groups)
+    sums[_CLASSES] = np.bincount(scored.group, minlength=groups)
+    sums[_SUPPORTED_CLASSES] = np.bincount(scored.group, scored.support > 0, groups)
     return sums
 
 
 def average_classes(sums: Floats) -> Floats:
     """The second step of `sums_of`, in place."""
-    sums[_PRECISION:] = ratio(sums[_PRECISION:], sums[_MATRICES])
-    sums[_MATRICES] = sums[_MATRICES] > 0
+    sums[_SUPPORTED] = ratio(sums[_MACRO], sums[_SUPPORTED_CLASSES])
+    sums[_MACRO] = ratio(sums[_MACRO], sums[_CLASSES])
+    # From here on these rows count the matrices that have such classes.
+    for row in (_CLASSES, _SUPPORTED_CLASSES):
+        sums[row] = sums[row] > 0
     return sums
 
 
 def metrics_of(sums: Floats) -> dict[Metric, Floats]:
     """Each score of each group. A group with nothing counted has zeros."""
     correct = sums[_CORRECT]
-    precision, recall, f1 = ratio(sums[_PRECISION:], sums[_MATRICES])
+    precision, recall, f1 = ratio(sums[_MACRO], sums[_CLASSES])
+    supported = ratio(sums[_SUPPORTED], sums[_SUPPORTED_CLASSES])
     return {
         "accuracy": ratio(correct, sums[_TOTAL]),
         "precision": precision,
@@ -122,6 +131,9 @@ def metrics_of(sums: Floats) -> dict[Metric, Floats]:
         "micro_precision": ratio(correct, sums[_PREDICTED]),
         "micro_recall": ratio(correct, sums[_SUPPORT]),
         "micro_f1": ratio(2 * correct, sums[_SUPPORT] + sums[_PREDICTED]),
+        "supported_precision": supported[0],
+        "supported_recall": supported[1],
+        "supported_f1": supported[2],
     }
 
 

@@ -110,6 +110,7 @@ def _labeler_fields(counts: Counts, selection: Selection, sums: Floats) -> list[
             "name": name,
             "coverage": items / reviewed if reviewed else None,
             "scores": scores,
+            "versus_pool": "unclear",
         }
         for (id_, name), scores, items, keep in zip(
             counts.labelers.items(), scores_of(sums), given.tolist(), listed.tolist(), strict=True
