@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
-# ASCII's unit separator, which no class name holds.
+# These are control characters of ASCII, which no class name holds.
 SEPARATOR = "\x1f"
+# The value of something that is no answer at all, such as a JSON object.
+UNREADABLE = "\x1a"
 
 
 def join_answers(answers: Iterable[str]) -> str:

@@ -8,8 +8,11 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from labelscore.labels.arrays import Floats, Ints, Mask
+from labelscore.labels.answer_sets import UNREADABLE
+from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, ranges
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
+from labelscore.labels.placement import Placement
+from labelscore.labels.texts import Texts
 from labelscore.labels.tokens import Tokens
 from labelscore.labels.warnings import Warnings
 
@@ -27,10 +30,15 @@ class Answers(Struct):
 
     values: list[str]
     codes: Ints
-    # Why these cannot be single answers. That matters only if the question is scored.
+    # Why these cannot be single answers. That matters only if the question takes one.
     fault: str | None = None
     # One for each code, NaN where there is none. None if no answer has one.
     confidence: Floats | None = None
+
+    def __post_init__(self) -> None:
+        # Answers that a fault kept from being coded must not pass for empty ones.
+        if self.fault and not self.values:
+            self.values, self.codes = [UNREADABLE], np.full(len(self.codes), FIRST_VALUE)
 
     def take(self, rows: Ints | Mask) -> "Answers":
         """Only these rows, with their confidences."""
@@ -62,11 +70,25 @@ class Content(Struct):
 
     text: str | None = None
     tokens: Tokens | None = None
-    rows: list[str | None] | None = None
-    row_ids: list[str] | None = None
+    rows: list[str | None] | Texts | None = None
+    row_ids: list[str] | Texts | None = None
+
+
+class AssignedRows(Struct):
+    """The rows that a block's first versions hold, where a crowd was given a few rows each.
+
+    The reviewer's version holds every row of its document, and so does any version after these.
+    """
+
+    # How many rows each of these versions holds.
+    counts: Ints
+    # Those rows, from 0 within their document: the first version's in order, then the second's.
+    rows: Ints
 
 
 class Block(Struct):
+    """Some documents, with every version of their labels."""
+
     # One entry for each document.
     documents: list[str]
     names: list[str]
@@ -86,13 +108,30 @@ class Block(Struct):
     # Metadata by field. Rows are those of the first document, then of the second, and so on.
     meta: dict[str, MetadataColumn] = {}
     row_meta: dict[str, MetadataColumn] = {}
+    # None where every version holds all the rows of its document.
+    assigned: AssignedRows | None = None
+    # The labelers whose versions are a model's predictions, and so have no vote.
+    models: list[str] = []
+    # Set only on a block of predictions.
+    placement: Placement | None = None
 
     @property
     def version_rows(self) -> Ints:
+        """How many rows each version holds."""
         rows: Ints = self.rows[self.version_document]
+        if self.assigned:
+            rows[: len(self.assigned.counts)] = self.assigned.counts
         return rows
 
+    def answer_rows(self) -> Ints:
+        """For each answer to a question, its row within its document."""
+        assigned = self.assigned
+        whole = self.version_rows[len(assigned.counts) if assigned else 0 :]
+        rows = ranges(np.zeros_like(whole), whole)
+        return concatenate([assigned.rows, rows]) if assigned else rows
+
     def keep_versions(self, keep: Mask) -> "Block":
+        """The block with only these versions."""
         keep_rows = keep.repeat(self.version_rows)
         renumbered = keep.cumsum() - 1
 
@@ -100,8 +139,12 @@ class Block(Struct):
             taken = spans.take(keep[spans.version])
             return replace(taken, version=renumbered[taken.version])
 
+        assigned = self.assigned and AssignedRows(
+            self.version_rows[keep], self.answer_rows()[keep_rows]
+        )
         return replace(
             self,
+            assigned=assigned,
             version_document=self.version_document[keep],
             version_labeler=self.version_labeler[keep],
             answers={key: answers.take(keep_rows) for key, answers in self.answers.items()},
@@ -110,7 +153,8 @@ class Block(Struct):
 
     def with_rows(self, rows: Ints) -> "Block":
         """Give rows, all of them empty, to documents that have none."""
-        had_rows = (self.version_rows > 0).repeat(rows[self.version_document])
+        widened_block = replace(self, rows=rows)
+        had_rows = (self.version_rows > 0).repeat(widened_block.version_rows)
 
         def widened(answers: Answers) -> Answers:
             codes = np.full(len(had_rows), EMPTY)
@@ -127,15 +171,16 @@ class Block(Struct):
             return MetadataColumn(column.values, codes)
 
         return replace(
-            self,
-            rows=rows,
+            widened_block,
             answers={key: widened(answers) for key, answers in self.answers.items()},
             row_meta={name: widened_metadata(column) for name, column in self.row_meta.items()},
         )
 
     def without_text(self) -> "Block":
+        """The block with its labels and ids, and none of its documents' words."""
         contents = [replace(content, text=None, rows=None) for content in self.contents]
-        return replace(self, contents=contents)
+        placement = self.placement and self.placement.without_text()
+        return replace(self, contents=contents, placement=placement)
 
     def reviewer_versions(self) -> Ints:
         """For each document, the reviewer's version, or -1."""

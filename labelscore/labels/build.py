@@ -47,6 +47,7 @@ class _Builder:
         self._meta: defaultdict[str, MetadataBuilder] = defaultdict(MetadataBuilder)
         self._row_meta: defaultdict[str, MetadataBuilder] = defaultdict(MetadataBuilder)
         self._document_rows = 0
+        self._models: set[str] = set()
 
     def add(self, document: Document) -> None:
         rows = _count_rows(document)
@@ -57,6 +58,7 @@ class _Builder:
             self._add_version(document.id, code, version, rows)
         self._add_metadata(document, rows)
         self._labeler_names.update(document.labeler_names)
+        self._models.update(document.models)
         self._ids.append(document.id)
         self._names.append(document.name or document.id)
         self._rows.append(rows)
@@ -108,6 +110,7 @@ class _Builder:
             answers={key: column.finish(self._next_row) for key, column in self._answers.items()},
             spans={key: column.finish() for key, column in self._spans.items()},
             warnings=warnings,
+            models=sorted(self._models),
             meta={name: field.finish(len(self._ids)) for name, field in self._meta.items()},
             row_meta={
                 name: field.finish(self._document_rows) for name, field in self._row_meta.items()

@@ -2,7 +2,7 @@
 
 import struct
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import count
 from operator import itemgetter
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
+from labelscore.labels.answer_sets import UNREADABLE, join_answers
 from labelscore.labels.arrays import Floats, Ints, ints
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, Answers, Spans
 from labelscore.labels.document import Absent
@@ -30,7 +31,10 @@ class _Vocabulary:
         self._numeric: defaultdict[Any, str] = defaultdict(marks)
 
     def encode(self, labels: Sequence[Any]) -> str:
-        """A list among the labels is a TypeError; running out of characters, a ValueError."""
+        """A character for each label.
+
+        Raises TypeError for a list among the labels, and ValueError when the characters run out.
+        """
         if not labels:
             return ""
         look_up = itemgetter(*labels)
@@ -61,43 +65,72 @@ class _Vocabulary:
     def _text(self, label: object, among: dict[Any, str]) -> str:
         if label is None or label is Absent.NOT_GIVEN:
             return ""
+        if isinstance(label, tuple):
+            return join_answers(str(as_text(member)) for member in label if member is not None)
         return str(as_text(bool(label) if among is self._plain and label in (0, 1) else label))
 
 
 class AnswerColumn:
+    """Gathers one question's answers. A list of answers becomes one value."""
+
     def __init__(self) -> None:
         self._vocabulary = _Vocabulary()
         self._empty = self._vocabulary.encode([None])
         self._encoded: list[str] = []
         self._length = 0
         self._fault: str | None = None
+        self._is_full = False
 
     def add(self, first_row: int, answers: list[Any], document: str) -> None:
-        """Rows that were passed over since the last call are empty."""
-        if self._fault:
+        """Give the answers from `first_row` on. Rows that were passed over are empty."""
+        if self._is_full:
             return
         try:
-            encoded = self._vocabulary.encode(answers)
-        except TypeError:
-            row = next(i for i, answer in enumerate(answers) if isinstance(answer, list | dict))
-            self._fault = (
-                f"row {row + 1} of document {quote(document)} has {quote(answers[row])} in place "
-                'of one answer. Give one, or mark the question "multiple".'
-            )
+            encoded = self._encode(answers, document)
         except ValueError:
-            self._fault = _TOO_MANY
+            self._fault, self._is_full = _TOO_MANY, True
         else:
             self._encoded.append(self._empty * (first_row - self._length) + encoded)
             self._length = first_row + len(encoded)
 
     def finish(self, rows: int) -> Answers:
-        if self._fault:
+        """The column for this many rows."""
+        if self._is_full:
             return Answers([], np.full(rows, EMPTY), self._fault)
         self.add(rows, [], "")
-        return Answers(*self._vocabulary.finish(self._encoded))
+        return Answers(*self._vocabulary.finish(self._encoded), self._fault)
+
+    def _encode(self, answers: list[Any], document: str) -> str:
+        if not self._fault:
+            try:
+                return self._vocabulary.encode(answers)
+            except TypeError:
+                self._fault = _not_one_answer(answers, document)
+        try:
+            return self._vocabulary.encode(
+                [tuple(answer) if type(answer) is list else answer for answer in answers]
+            )
+        except TypeError:
+            return self._vocabulary.encode(list(map(_hashable, answers)))
+
+
+def _not_one_answer(answers: list[Any], document: str) -> str:
+    row = next(i for i, answer in enumerate(answers) if not isinstance(answer, Hashable))
+    return (
+        f"row {row + 1} of document {quote(document)} has {quote(answers[row])} in place "
+        'of one answer. Give one, or mark the question "multiple".'
+    )
+
+
+def _hashable(answer: object) -> Hashable:
+    if isinstance(answer, list) and all(isinstance(member, Hashable) for member in answer):
+        return tuple(answer)
+    return answer if isinstance(answer, Hashable) else UNREADABLE
 
 
 class SpanColumn:
+    """Gathers one label set's spans."""
+
     def __init__(self) -> None:
         self.length = 0
         self._vocabulary = _Vocabulary()
@@ -107,6 +140,7 @@ class SpanColumn:
         self._ends = bytearray()
 
     def add(self, version: int, spans: list[Span]) -> None:
+        """Give one version's spans. Versions come in order."""
         if not spans:
             return
         starts, ends, classes = zip(*spans, strict=True)
@@ -120,6 +154,7 @@ class SpanColumn:
         self._ends += struct.pack(f"{len(spans)}q", *ends)
 
     def finish(self) -> Spans:
+        """The column of all the spans that were given."""
         return Spans(
             *self._vocabulary.finish(self._encoded),
             version=ints(self._versions).repeat(ints(map(len, self._encoded))),

@@ -38,3 +38,5 @@ class Document(Struct, gc=False):
     # Metadata by field: a value for the whole document, or a list with one for each row.
     meta: dict[str, Any] = {}
     row_meta: dict[str, list[Any]] = {}
+    # The labelers whose versions are a model's predictions, and so have no vote.
+    models: list[str] = []

@@ -12,23 +12,30 @@ T = TypeVar("T")
 
 
 class Keys:
-    """Files labels under the header's ids, and leaves out those of skipped questions."""
+    """Files labels under the header's ids, and leaves out questions that are not scored."""
 
     def __init__(self, header: Header) -> None:
-        scored = [question for question in header.questions if not question.why_skipped]
-        self.by_question = _Filing("question", header.questions, scored)
-        self.by_label_set = _Filing("label set", header.label_sets, header.label_sets)
+        scored = [question for question in header.questions if question.section]
+        # Labels that name no question are for the one with a matrix, if there is such a one.
+        main = [question for question in scored if not question.why_skipped] or scored
+        label_sets = header.label_sets
+        self.by_question = _Filing("question", header.questions, scored, main)
+        self.by_label_set = _Filing("label set", label_sets, label_sets, label_sets)
 
 
 class _Filing:
+    """Renames the keys of a version's answers, or of its spans, to the header's ids."""
+
     def __init__(
         self,
         kind: str,
         declared: Sequence[Question | LabelSet],
         scored: Sequence[Question | LabelSet],
+        main: Sequence[Question | LabelSet],
     ) -> None:
         self._names = Names(kind, [one.id for one in declared], (one.name for one in declared))
         self._scored = {one.id for one in scored}
+        self._main = sorted(one.id for one in main)
 
     def __call__(self, labels: dict[str, T]) -> dict[str, T]:
         if labels.keys() <= self._scored:
@@ -44,9 +51,9 @@ class _Filing:
         return {id_: labels[key] for id_, key in keys.items() if id_ in self._scored}
 
     def _only(self) -> str:
-        if len(self._scored) != 1:
+        if len(self._main) != 1:
             raise InputError(
                 f"The file does not say which {self._names.kind} its labels are for, and the "
-                f"project has {quote_some(sorted(self._scored)) or 'none'}. Use a file that does."
+                f"project has {quote_some(self._main) or 'none'}. Use a file that does."
             )
-        return next(iter(self._scored))
+        return self._main[0]

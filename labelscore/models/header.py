@@ -10,13 +10,18 @@ from labelscore import limits
 from labelscore.errors import quote
 from labelscore.models.contract import Contract
 from labelscore.models.fields import known_fields, plain_name
+from labelscore.models.metrics import Section
 
 SCORED_TYPES = ("dropdown", "hierarchical_dropdown", "true_false", "single_choice")
 _DEEPEST_OPTION = 100
+_SCORED_APART: dict[Section | None, str] = {
+    "multi_answer": "It takes several answers, so it is scored apart, under multi_answer.",
+    "ratings": "It is a rating, so it is scored apart, under ratings.",
+}
 
 
 def as_text(value: object) -> object:
-    """JSON's numbers and booleans, as JSON writes them; anything else as it is."""
+    """Turn a number or boolean into text as JSON writes it, and leave anything else as it is."""
     if isinstance(value, bool):
         return "true" if value else "false"
     return str(value) if isinstance(value, int | float) else value
@@ -32,6 +37,8 @@ def _require_unique(kind: str, ids: Iterable[str]) -> None:
 
 
 class _Declared(Contract):
+    """Takes its fields in any letter case, and ignores those that are the user's own."""
+
     @model_validator(mode="before")
     @classmethod
     def _as_typed(cls, found: Any) -> Any:
@@ -83,7 +90,7 @@ _Options = Annotated[
 
 
 class Question(_Declared):
-    """Asked of each row. With no options, its classes are the answers found."""
+    """A question that is asked of each row. With no options, its classes are the answers found."""
 
     id: Text
     name: Text | None = None
@@ -93,16 +100,22 @@ class Question(_Declared):
     required: bool = False
 
     @property
+    def section(self) -> Section | None:
+        """The section of a result that scores it, or None if it is not scored at all."""
+        if self.type in SCORED_TYPES:
+            return "multi_answer" if self.multiple else "matrices"
+        return "ratings" if self.type == "rating" and not self.multiple else None
+
+    @property
     def why_skipped(self) -> str | None:
-        if self.type not in SCORED_TYPES:
+        """Why it has no confusion matrix and is not in the headline scores, if that is so."""
+        if self.section is None:
             return f"Its type is {quote(self.type)}; only {', '.join(SCORED_TYPES)} are scored."
-        if self.multiple:
-            return "It takes several answers; only questions with one answer are scored."
-        return None
+        return _SCORED_APART.get(self.section)
 
 
 class LabelSet(_Declared):
-    """Applied to spans of text. With no classes, they are the ones found."""
+    """The classes that spans of text are given. If none is declared, they are the ones found."""
 
     id: Text
     name: Text | None = None
@@ -110,6 +123,8 @@ class LabelSet(_Declared):
 
 
 class Skipped(Contract):
+    """A question or column that is not in the headline scores, and why."""
+
     id: str
     name: str | None = None
     reason: str
@@ -118,6 +133,8 @@ class Skipped(Contract):
 
 
 class Header(_Declared):
+    """A project's name, questions and label sets."""
+
     id: Text | None = None
     name: Text | None = None
     questions: list[Question] = []
@@ -132,6 +149,7 @@ class Header(_Declared):
         return self
 
     def all_skipped(self) -> list[Skipped]:
+        """Everything that is not in the headline scores: questions first, then the rest."""
         questions = [
             Skipped(id=question.id, name=question.name or question.id, reason=reason)
             for question in self.questions
