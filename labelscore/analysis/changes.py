@@ -1,12 +1,17 @@
 """What changed from one run to a later one."""
 
+from labelscore.analysis.reviewer_changes import count_changed_labels
 from labelscore.models.findings import Changes, LabelerChange
 from labelscore.models.results import Filters, Result, Scores
 from labelscore.scoring.scored_run import ScoredRun
 
 
 def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None = None) -> Changes:
-    """The filters are the later run's. What they name need not be in the earlier one."""
+    """Compare two runs of a project.
+
+    The filters are the later run's, and what they name need not be in the earlier one. A labeler
+    filter narrows the scores, but not the documents or the reviewer's labels.
+    """
     later = after.result(filters)
     earlier = _result_of_known(before, later.filters)
     old = {one.id: one for one in earlier.by_labeler} if earlier else {}
@@ -20,8 +25,9 @@ def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None
         )
         for id_, labeler in sorted((old | new).items())
     ]
-    old_documents = {one.id for one in earlier.by_document} if earlier else set()
-    new_documents = {one.id for one in later.by_document}
+    old_documents, new_documents = (_reviewed(run, later.filters) for run in (before, after))
+    axes = (after.axes[index] for index in after.selector.select(later.filters).matrices)
+    changed = count_changed_labels(before, after, old_documents & new_documents, list(axes))
     return Changes(
         since=before.run,
         before=earlier.scores if earlier else None,
@@ -29,13 +35,22 @@ def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None
         labelers=[one for one in labelers if _rounded(one.before) != _rounded(one.after)],
         documents_added=len(new_documents - old_documents),
         documents_removed=len(old_documents - new_documents),
+        reviewer_labels_changed=changed,
         options=[
             name for name, value in after.run.options if value != getattr(before.run.options, name)
         ],
     )
 
 
+def _reviewed(scored_run: ScoredRun, filters: Filters) -> set[str]:
+    """The ids of the selected documents that have ground truth."""
+    counts = scored_run.counts
+    ids = {counts.documents[index] for index in counts.items.nonzero()[0].tolist()}
+    return ids.intersection(filters.document) if filters.document else ids
+
+
 def _result_of_known(scored_run: ScoredRun, filters: Filters) -> Result | None:
+    """The result under as much of the filters as the run knows, or None if that is nothing."""
     selector = scored_run.selector
     names = {
         "document": selector.documents,
@@ -43,12 +58,12 @@ def _result_of_known(scored_run: ScoredRun, filters: Filters) -> Result | None:
         "question": selector.questions,
         "label_set": selector.label_sets,
     }
-    known = {name: sorted(set(ids) & set(names[name].ids)) for name, ids in filters}
+    known = {name: sorted(set(getattr(filters, name)) & set(names[name].ids)) for name in names}
     # A filter left with no value would select everything.
     for together in (["document"], ["labeler"], ["question", "label_set"]):
         if any(getattr(filters, name) for name in together) and not any(map(known.get, together)):
             return None
-    return scored_run.result(Filters(**known))
+    return scored_run.result(filters.model_copy(update=known))
 
 
 def _rounded(scores: Scores | None) -> list[float | None]:

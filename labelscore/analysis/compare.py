@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from labelscore.analysis.describer import Describer
 from labelscore.analysis.disagreements import only_right
 from labelscore.analysis.intervals import warn_of_rare_classes
-from labelscore.analysis.item_details import Describer
 from labelscore.analysis.paired import Paired
 from labelscore.analysis.resampling import FEWEST_UNITS, tallies_of
 from labelscore.analysis.samples import Sample, count_units, samples_of
@@ -107,7 +107,7 @@ def _moved_classes(describer: Describer, paired: Paired) -> list[MovedClass]:
     moved = []
     for a, b in zip(paired.a, paired.b, strict=True):
         (a_f1, support), (b_f1, _) = _by_class(a), _by_class(b)
-        matrix = describer.matrix(a.matrix)
+        matrix = describer.matrices[a.matrix]
         moved += [
             MovedClass(
                 **dict(describer.class_(a.matrix, code)),

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from labelscore.analysis.item_details import Describer, by_block, extent
-from labelscore.labels.arrays import Ints, starts_of
+from labelscore.analysis.describer import Describer, by_block
+from labelscore.analysis.overlaps import Stretches, overlap_options, same_edges
+from labelscore.labels.arrays import Ints, Mask, starts_of
 from labelscore.models.findings import Item, Items
+from labelscore.models.options import Match
 from labelscore.scoring.pairs import NO_SPAN, RowPairs, SpanPairs
 from labelscore.scoring.scored_run import BlockPairs, ScoredRun
 from labelscore.scoring.selection import Selection
@@ -15,12 +17,13 @@ def only_right(
 ) -> list[Items]:
     """For each of the two, a page of the other's errors on items that this one got right."""
     counts, describer = scored_run.counts, Describer(scored_run)
-    shared = np.bincount(counts.version_document[selection.versions], None, len(counts.documents))
+    given_to = np.bincount(counts.version_document[selection.versions], None, len(counts.documents))
+    match = scored_run.run.options.match
     totals = [0, 0]
     pages: list[list[Item]] = [[], []]
-    for parts in by_block(scored_run, selection):
+    for parts in by_block(scored_run, selection, overlap_options(scored_run)):
         for side, (right, wrong) in enumerate([codes, codes[::-1]]):
-            chosen = [_errors(part, right, wrong, shared) for part in parts]
+            chosen = [_errors(part, right, wrong, given_to == 2, match) for part in parts]
             first = offset - totals[side]
             pages[side] += describer.page(parts, chosen, first, first + limit)
             totals[side] += sum(map(len, chosen))
@@ -30,20 +33,25 @@ def only_right(
     ]
 
 
-def _errors(part: BlockPairs, right: int, wrong: int, given_to: Ints) -> Ints:
+def _errors(part: BlockPairs, right: int, wrong: int, shared: Mask, match: Match) -> Ints:
+    """The pairs where labeler `wrong` erred and `right` did not, in the `shared` documents."""
     pairs = part.pairs
-    both = part.selected & (given_to[part.document] == 2)
+    both = part.selected & shared[part.document]
+    own, other = both & (part.labeler == right), both & (part.labeler == wrong)
     correct = pairs.truth == pairs.predicted
-    own, errors = both & (part.labeler == right), both & (part.labeler == wrong) & ~correct
     if isinstance(pairs, RowPairs):
         row = starts_of(part.block.rows)[part.document - part.first_document] + pairs.row
-        return np.flatnonzero(errors & np.isin(row, row[own & correct]))
+        return np.flatnonzero(other & ~correct & np.isin(row, row[own & correct]))
     assert isinstance(pairs, SpanPairs)
-    chosen = errors & np.isin(pairs.truth_span, pairs.truth_span[own & correct])
+    if match == "exact":
+        correct &= same_edges(pairs)
+    chosen = other & ~correct & np.isin(pairs.truth_span, pairs.truth_span[own & correct])
 
-    # Where the reviewer marked nothing, whoever marked nothing is right.
-    spurious = ((own | errors) & (pairs.truth_span == NO_SPAN)).nonzero()[0]
-    places = np.stack([part.document[spurious], *extent(part, spurious)], axis=1)
-    _, place = np.unique(places, axis=0, return_inverse=True)
-    chosen[spurious[~np.isin(place, place[own[spurious]])]] = True
+    # A span that overlaps none of the reviewer's is an error for only one if the other kept clear.
+    invented = np.flatnonzero(other & (pairs.truth_span == NO_SPAN))
+    marked = np.concatenate([pairs.truth_span[own], pairs.predicted_span[own]])
+    documents = np.tile(part.document[own], 2)
+    taken = Stretches.of(pairs, marked[marked != NO_SPAN], documents[marked != NO_SPAN])
+    extra = Stretches.of(pairs, pairs.predicted_span[invented], part.document[invented])
+    chosen[invented[extra.find_overlapping(taken) == NO_SPAN]] = True
     return np.flatnonzero(chosen)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelscore.analysis.item_details import Describer, by_block, classes_of
+from labelscore.analysis.describer import Describer, by_block, classes_of
 from labelscore.analysis.span_errors import KINDS, by_overlap, kinds_of
 from labelscore.errors import InputError, quote, suggest
 from labelscore.labels.arrays import Ints, Mask
@@ -28,7 +28,10 @@ def list_items(
     offset: int = 0,
     limit: int = 50,
 ) -> Items:
-    """A class is an id or a name, or "" for the empty one. Unless both are given: errors only."""
+    """List a page of errors, or of one cell's items if both `truth` and `predicted` are given.
+
+    A class is an id or a name, or "" for the empty one. `kind` keeps the span errors of one kind.
+    """
     selection = scored_run.selector.select(filters)
     cells = _Cells(scored_run, selection, truth, predicted)
     if kind:
@@ -53,6 +56,13 @@ def list_items(
     return Items(total=total, offset=offset, items=items)
 
 
+def count_labels(scored_run: ScoredRun, filters: Filters) -> int:
+    """How many labels the filters select, right or wrong."""
+    selection = scored_run.selector.select(filters)
+    matrices = (scored_run.counts.matrices[index] for index in selection.matrices)
+    return sum(int(one.count[selection.versions[one.version]].sum()) for one in matrices)
+
+
 class _Cells:
     """The cells asked for, in each selected matrix."""
 
@@ -71,6 +81,7 @@ class _Cells:
         return named
 
     def hold(self, matrix: int, truth: Ints, predicted: Ints) -> Mask:
+        """Which pairs are listed: those named, and unless one cell is named, only the errors."""
         named = self.name(matrix, truth, predicted)
         if self._truth is None or self._predicted is None:
             named &= truth != predicted

@@ -7,7 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
-from labelscore.analysis.item_details import classes_of
+from labelscore.analysis.describer import classes_of
 from labelscore.labels.arrays import Ints, concatenate, narrow, run_starts, starts_of
 from labelscore.models.results import MatrixKind
 from labelscore.scoring.pairs import RowPairs

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from labelscore.analysis.overlaps import overlap_options, same_edges
 from labelscore.labels.arrays import Ints
-from labelscore.models.findings import NamedSpanCounts, SpanBreakdown, SpanCounts
-from labelscore.models.options import Options
+from labelscore.models.findings import NamedSpanCounts, SpanBreakdown, SpanCounts, SpanError
+from labelscore.models.options import Match, Options
 from labelscore.models.results import Filters
 from labelscore.scoring.pairs import NO_SPAN, Pairs, SpanPairs
 from labelscore.scoring.scored_run import ScoredRun
@@ -14,10 +15,15 @@ from labelscore.scoring.selection import Selection
 
 # A kind's code is its place here.
 KINDS = ("correct", "wrong_class", "wrong_boundary", "both", "missed", "spurious")
+# Exact matching counts a span with other edges as missed and as spurious. Overlap forgives edges.
+_ERRORS_IN_SCORES: dict[Match, dict[SpanError, int]] = {
+    "exact": {"wrong_class": 1, "wrong_boundary": 2, "both": 2, "missed": 1, "spurious": 1},
+    "overlap": {"wrong_class": 1, "wrong_boundary": 0, "both": 1, "missed": 1, "spurious": 1},
+}
 
 
 def break_down(scored_run: ScoredRun, filters: Filters) -> SpanBreakdown | None:
-    """None where no label set is selected."""
+    """Count the selected spans by kind of error. Gives None where no label set is selected."""
     selection, options = by_overlap(scored_run, scored_run.selector.select(filters))
     if not selection.matrices:
         return None
@@ -30,8 +36,13 @@ def break_down(scored_run: ScoredRun, filters: Filters) -> SpanBreakdown | None:
         by_labeler += added
         by_label_set[part.matrix] += added.sum(axis=0)
     listed = set(counts.version_labeler[selection.versions].tolist())
+    overall, weights = (
+        _named(by_labeler.sum(axis=0)),
+        _ERRORS_IN_SCORES[scored_run.run.options.match],
+    )
     return SpanBreakdown(
-        overall=_named(by_labeler.sum(axis=0)),
+        overall=overall,
+        in_scores={kind: getattr(overall, kind) * weight for kind, weight in weights.items()},
         by_label_set=[
             NamedSpanCounts(id=axes[at].id, name=axes[at].name, counts=_named(by_label_set[at]))
             for at in selection.matrices
@@ -47,17 +58,15 @@ def break_down(scored_run: ScoredRun, filters: Filters) -> SpanBreakdown | None:
 def by_overlap(scored_run: ScoredRun, selection: Selection) -> tuple[Selection, Options]:
     """The selection's label sets, and the run's options with spans meeting by overlap."""
     label_sets = [at for at in selection.matrices if scored_run.axes[at].kind == "label_set"]
-    options = scored_run.run.options.model_copy(update={"match": "overlap"})
-    return replace(selection, matrices=label_sets), options
+    return replace(selection, matrices=label_sets), overlap_options(scored_run)
 
 
 def kinds_of(pairs: Pairs) -> Ints:
+    """The code of each pair's kind."""
     assert isinstance(pairs, SpanPairs)
     truth, predicted = pairs.truth_span, pairs.predicted_span
     wrong_class = pairs.truth != pairs.predicted
-    moved = (pairs.start[truth] != pairs.start[predicted]) | (
-        pairs.end[truth] != pairs.end[predicted]
-    )
+    moved = ~same_edges(pairs)
     conditions = {
         "missed": predicted == NO_SPAN,
         "spurious": truth == NO_SPAN,

@@ -1,65 +1,76 @@
 """Is the ground truth wrong? Items where most labelers agree against the reviewer."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from labelscore.analysis.item_details import Describer, extent
-from labelscore.labels.arrays import Ints, Mask, concatenate, ints
+from labelscore.analysis.describer import Describer, extent
+from labelscore.analysis.overlaps import overlap_options
+from labelscore.analysis.votes import KINDS, Majorities, row_majorities, span_majorities
+from labelscore.labels.arrays import Ints, concatenate, ints
 from labelscore.labels.block import EMPTY
-from labelscore.models.findings import Suspect, Suspects
+from labelscore.models.findings import Suspect, SuspectKind, Suspects
 from labelscore.models.results import Filters
-from labelscore.scoring.pairs import NO_SPAN, SpanPairs
-from labelscore.scoring.scored_run import BlockPairs, ScoredRun
+from labelscore.report.wording import counted
+from labelscore.scoring.pairs import SpanPairs
+from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
 
 
-class _Majorities(NamedTuple):
-    """One entry for each suspect of one matrix in one block."""
-
-    # The agreeing pairs are `pairs[first : first + agreeing]`.
-    pairs: Ints
-    first: Ints
-    agreeing: Ints
-    labelers: Ints
-    with_reviewer: Ints
-
-
 def list_suspects(
-    scored_run: ScoredRun, filters: Filters, *, offset: int = 0, limit: int = 50
+    scored_run: ScoredRun,
+    filters: Filters,
+    *,
+    kind: SuspectKind | None = None,
+    offset: int = 0,
+    limit: int = 50,
 ) -> Suspects:
-    """At least two agree, and they are more than half of those who had the item.
+    """List the items where at least two labelers, and more than half, agree against the reviewer.
 
-    The strongest has the largest lead of those who agree over all the others.
+    Spans come in the order of `SuspectKind`, since weak labelers miss the same spans. After that,
+    the strongest suspect is the one whose majority has the largest lead.
     """
     selection = _voters(scored_run, scored_run.selector.select(filters))
-    keys = [
-        _sort_keys(part, _majorities(scored_run, selection, part))
-        for part in scored_run.pairs(selection)
-    ]
-    if not keys:
-        return Suspects(total=0, offset=offset, items=[])
-    columns = [concatenate(column) for column in zip(*keys, strict=True)]
-    *_, document, matrix, index = columns
-    page = np.lexsort(columns[::-1])[offset : offset + limit]
+    checked, by_kind, keys = 0, np.zeros(len(KINDS), np.int64), []
+    for found in _majorities(scored_run, selection):
+        checked += found.checked
+        by_kind += np.bincount(found.kind, minlength=len(KINDS))
+        listed = found.kind == KINDS.index(kind) if kind else slice(None)
+        keys.append([column[listed] for column in _sort_keys(found)])
+    total = int(by_kind[KINDS.index(kind)] if kind else by_kind.sum())
+    items = []
+    if total:
+        columns = [concatenate(column) for column in zip(*keys, strict=True)]
+        page = np.lexsort(columns[::-1])[offset : offset + limit]
+        *_, document, matrix, _, _, index = (column[page] for column in columns)
+        items = _describe_page(scored_run, selection, document, matrix, index)
+    return Suspects(
+        total=total,
+        offset=offset,
+        items=items,
+        by_kind=dict(zip(KINDS, by_kind.tolist(), strict=True)),
+        checked=checked,
+        summary=_summary(int(by_kind.sum()), checked),
+        warnings=[one for one in scored_run.counts.warnings.for_result() if one.changes_conclusion],
+    )
 
-    # The page's blocks are read again, since holding every block until now could take any memory.
-    on_page = np.zeros_like(selection.documents)
-    on_page[document[page]] = True
-    describer, suspects = Describer(scored_run), {}
-    for part in scored_run.pairs(replace(selection, documents=on_page)):
-        within = document[page] - part.first_document
-        here = (within >= 0) & (within < len(part.block.documents)) & (matrix[page] == part.matrix)
-        if here.any():
-            found = _majorities(scored_run, selection, part)
-            for place in here.nonzero()[0].tolist():
-                suspects[place] = _describe(describer, part, found, index[page[place]])
-    return Suspects(total=len(index), offset=offset, items=[suspects[n] for n in sorted(suspects)])
+
+def _summary(suspects: int, checked: int) -> str:
+    if not checked:
+        return (
+            "Nothing was checked: it takes two labelers on the same item to doubt the reviewer, "
+            "and the selection has no such item."
+        )
+    among = f"the {counted(checked, 'item')} that two or more labelers had"
+    if not suspects:
+        return f"No majority disagrees with the reviewer on {among}."
+    return f"Most labelers agree against the reviewer on {suspects:,} of {among}."
 
 
 def _voters(scored_run: ScoredRun, selection: Selection) -> Selection:
-    """Those with no label in the whole project would all agree that everything is empty."""
+    """Leave out labelers with no label at all, who would agree that everything is empty."""
     counts = scored_run.counts
     active = ints(id_ in counts.active for id_ in counts.labelers).astype(np.bool_)
     return replace(
@@ -69,68 +80,74 @@ def _voters(scored_run: ScoredRun, selection: Selection) -> Selection:
     )
 
 
-def _majorities(scored_run: ScoredRun, selection: Selection, part: BlockPairs) -> _Majorities:
-    at = (selection.documents[part.document] & selection.labelers[part.labeler]).nonzero()[0]
-    document, truth, predicted = part.document[at], part.pairs.truth[at], part.pairs.predicted[at]
-    start, end = extent(part, at)
-    item = [document, start]
-    if isinstance(part.pairs, SpanPairs):
-        # An item is one of the reviewer's spans, or a position and class that they did not mark.
-        span = part.pairs.truth_span[at]
-        unmarked = span == NO_SPAN
-        item = [
-            document,
-            np.where(unmarked, start, part.pairs.start[span]),
-            np.where(unmarked, end, part.pairs.end[span]),
-            np.where(unmarked, -predicted, truth),
-        ]
-    order = np.lexsort([part.labeler[at], predicted, *item[::-1]])
-    at, document, truth, predicted = (column[order] for column in (at, document, truth, predicted))
-    new_item = _changes([column[order] for column in item])
-    first = (new_item | _changes([predicted])).nonzero()[0]
-    agreeing = np.diff(first, append=len(at))
-    number = new_item.cumsum() - 1
-    labelers = np.bincount(number)[number[first]]
-    with_reviewer = np.bincount(number, truth == predicted).astype(np.int64)[number[first]]
-    if isinstance(part.pairs, SpanPairs):
-        given = np.bincount(scored_run.counts.version_document[selection.versions])
-        labelers = given[document[first]]
-        # Whoever did not mark a span that the reviewer did not mark sides with the reviewer.
-        with_reviewer = np.where(truth[first] == EMPTY, labelers - agreeing, with_reviewer)
-    keep = (truth[first] != predicted[first]) & (agreeing >= 2) & (2 * agreeing > labelers)
-    return _Majorities(at, first[keep], agreeing[keep], labelers[keep], with_reviewer[keep])
+def _majorities(
+    scored_run: ScoredRun, selection: Selection, documents: Ints | None = None
+) -> Iterator[Majorities]:
+    """Yield each block's suspects by matrix, or only those of the blocks with these documents."""
+    counts = scored_run.counts
+    given_to = np.bincount(counts.version_document[selection.versions], None, len(counts.documents))
+    wanted = selection.documents
+    if documents is not None:
+        wanted = np.bincount(documents, minlength=len(wanted)) > 0
+    for part in scored_run.pairs(replace(selection, documents=wanted), overlap_options(scored_run)):
+        selected = selection.documents[part.document] & selection.labelers[part.labeler]
+        whole = replace(part, selected=selected)
+        if isinstance(part.pairs, SpanPairs):
+            yield span_majorities(whole, given_to, scored_run.run.options.match)
+        else:
+            yield row_majorities(whole)
 
 
-def _changes(columns: list[Ints]) -> Mask:
-    """Where any column differs from the entry before."""
-    changes = np.zeros(len(columns[0]), np.bool_)
-    changes[:1] = True
-    for column in columns:
-        changes[1:] |= column[1:] != column[:-1]
-    return changes
-
-
-def _sort_keys(part: BlockPairs, found: _Majorities) -> tuple[Ints, ...]:
+def _sort_keys(found: Majorities) -> list[Ints]:
     """At an equal lead, labels come before empties: leaving something out is easy to share."""
-    at = found.pairs[found.first]
-    return (
+    part, at = found.part, found.votes[found.first]
+    return [
+        found.precedence,
         found.labelers - 2 * found.agreeing,
         found.with_reviewer,
         (part.pairs.predicted[at] == EMPTY).astype(np.int8),
         part.document[at],
         np.full(len(at), part.matrix),
+        *extent(part, at),
         np.arange(len(at)),
-    )
+    ]
 
 
-def _describe(describer: Describer, part: BlockPairs, found: _Majorities, index: int) -> Suspect:
-    agreeing = found.pairs[found.first[index] :][: found.agreeing[index]]
-    at = agreeing[0]
-    return Suspect(
-        **describer.place(part, at),
-        truth=describer.class_(part.matrix, part.pairs.truth[at]),
-        suggested=describer.class_(part.matrix, part.pairs.predicted[at]),
-        agreeing=[describer.labelers[code] for code in part.labeler[agreeing]],
-        labelers=int(found.labelers[index]),
-        with_reviewer=int(found.with_reviewer[index]),
-    )
+def _describe_page(
+    scored_run: ScoredRun, selection: Selection, document: Ints, matrix: Ints, index: Ints
+) -> list[Suspect]:
+    """The page's blocks are read again, since keeping every block could take any memory."""
+    describer, suspects = Describer(scored_run), {}
+    for found in _majorities(scored_run, selection, document):
+        part = found.part
+        within = document - part.first_document
+        here = (within >= 0) & (within < len(part.block.documents)) & (matrix == part.matrix)
+        at = ints(_typical_vote(found, one) for one in index[here].tolist())
+        columns = (here.nonzero()[0], index[here], at, *extent(part, at))
+        for place, one, *pair in zip(*(column.tolist() for column in columns), strict=True):
+            fields = describer.pair(part, *pair)
+            agreeing = part.labeler[_agreeing_votes(found, one)].tolist()
+            suspects[place] = Suspect(
+                kind=KINDS[found.kind[one]],
+                suggested=fields.pop("predicted"),
+                suggested_span=fields.pop("predicted_span"),
+                agreeing=[describer.labelers[code] for code in agreeing],
+                labelers=int(found.labelers[one]),
+                with_reviewer=int(found.with_reviewer[one]),
+                **fields,
+            )
+    return [suspects[place] for place in sorted(suspects)]
+
+
+def _agreeing_votes(found: Majorities, index: int) -> Ints:
+    return found.votes[found.first[index] :][: found.agreeing[index]]
+
+
+def _typical_vote(found: Majorities, index: int) -> int:
+    """Labelers who agree on a class may differ on its edges. This vote has the commonest ones."""
+    votes, pairs = _agreeing_votes(found, index), found.part.pairs
+    if not isinstance(pairs, SpanPairs):
+        return int(votes[0])
+    spans = pairs.predicted_span[votes]
+    edges = list(zip(pairs.start[spans].tolist(), pairs.end[spans].tolist(), strict=True))
+    return int(votes[edges.index(Counter(edges).most_common(1)[0][0])])

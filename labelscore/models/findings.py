@@ -4,19 +4,33 @@ from typing import Literal
 
 from labelscore.models.contract import Contract
 from labelscore.models.metrics import Metric
-from labelscore.models.results import Class, Filters, MatrixKind, Named, ResultWarning, Run, Scores
+from labelscore.models.results import (
+    Class,
+    Filters,
+    MatrixKind,
+    Named,
+    ResultWarning,
+    Run,
+    Scores,
+    on_request,
+)
 
 SpanError = Literal["wrong_class", "wrong_boundary", "both", "missed", "spurious"]
+# What the labelers did where they agree against the reviewer. For spans, the strongest is first.
+SuspectKind = Literal["other_class", "added", "other_boundary", "left_out"]
 Outcome = Literal["a_better", "b_better", "not_distinguishable", "too_little_data"]
-Gated = Metric | Literal["coverage"]
+# A metric, "coverage", or METRIC:CLASS.
+Gated = str
 
 
 class MatrixName(Named):
+    """A question or a label set."""
+
     kind: MatrixKind
 
 
 class Position(Contract):
-    """In code points of the document's text, end excluded."""
+    """A stretch of a document's text, counted in code points. The end is excluded."""
 
     start: int
     end: int
@@ -28,14 +42,18 @@ class Excerpt(Contract):
     before: str
     text: str
     after: str
+    # What `text` was cut from. It is there only if `text` was cut.
+    full_text: str | None = on_request()
 
 
 class Place(Contract):
     """Where an item is: a row for a question, a position for a label set."""
 
+    # The place in words, such as "d1, row 3, tone". Ids are added where two names are alike.
+    title: str = ""
     document: Named
     matrix: MatrixName
-    # From 1, and the source's own id for the row if it has one.
+    # Rows count from 1. `row_id` is the source's own id for the row, if it has one.
     row: int | None
     row_id: str | None
     # Where two spans meet by overlap, it covers both.
@@ -45,11 +63,13 @@ class Place(Contract):
 
 
 class Span(Position):
+    """A span's position, and its text if that was stored."""
+
     text: str | None
 
 
 class Item(Place):
-    """One count of one cell."""
+    """A labeler's label beside the reviewer's. It adds one to a cell of a matrix."""
 
     labeler: Named
     truth: Class
@@ -60,7 +80,7 @@ class Item(Place):
 
 
 class Items(Contract):
-    """A page, in the project's order."""
+    """A page of items, in the project's order."""
 
     total: int
     offset: int
@@ -70,8 +90,12 @@ class Items(Contract):
 class Suspect(Place):
     """An item where most labelers agree with each other against the reviewer."""
 
+    kind: SuspectKind = "other_class"
     truth: Class
     suggested: Class
+    # Null for a question, and for the side that has no span.
+    truth_span: Span | None = None
+    suggested_span: Span | None = None
     agreeing: list[Named]
     # How many labelers had the item, and how many of them sided with the reviewer.
     labelers: int
@@ -79,15 +103,22 @@ class Suspect(Place):
 
 
 class Suspects(Contract):
-    """A page, strongest first."""
+    """A page of suspects, with the strongest first."""
 
     total: int
     offset: int
     items: list[Suspect]
+    # How many there are of each kind, whichever kind is listed.
+    by_kind: dict[SuspectKind, int] = {}
+    # How many items had the two labelers that a suspect takes. With 0, nothing was checked.
+    checked: int = 0
+    summary: str = ""
+    # Only the run's warnings that change the conclusion.
+    warnings: list[ResultWarning] = []
 
 
 class SpanCounts(Contract):
-    """Spans paired by overlap, whatever the run's `match`."""
+    """How many spans are of each kind when they are paired by overlap."""
 
     correct: int
     wrong_class: int
@@ -98,18 +129,31 @@ class SpanCounts(Contract):
 
 
 class NamedSpanCounts(Named):
+    """The span counts of one label set or one labeler."""
+
     counts: SpanCounts
 
 
 class SpanBreakdown(Contract):
+    """Span errors by kind. Spans are paired by overlap here, whatever the run's `match`."""
+
     overall: SpanCounts
+    # How many errors each kind is in the run's scores. They add up to the spans' total - correct.
+    in_scores: dict[SpanError, int] = {}
     by_label_set: list[NamedSpanCounts]
     by_labeler: list[NamedSpanCounts]
 
 
 class Errors(Items):
+    """A page of errors, with what they add up to."""
+
     # Null where no label set is selected, or only one cell or kind is asked for.
     span_breakdown: SpanBreakdown | None
+    # How many labels the selection compares. With 0, nothing was checked.
+    checked: int = 0
+    summary: str = ""
+    # Only the run's warnings that change the conclusion.
+    warnings: list[ResultWarning] = []
 
 
 class Difference(Contract):
@@ -189,13 +233,15 @@ class Gate(Contract):
 
 
 class LabelerChange(Named):
+    """One labeler's scores in two runs."""
+
     # Null in the run that does not have the labeler.
     before: Scores | None
     after: Scores | None
 
 
 class Changes(Contract):
-    """From one run to a later one."""
+    """What changed from one run to a later one."""
 
     since: Run
     # Null where the filters select nothing in the earlier run.
@@ -205,11 +251,15 @@ class Changes(Contract):
     labelers: list[LabelerChange]
     documents_added: int
     documents_removed: int
+    # In the documents that both runs have: answers that differ, and spans added, gone or reclassed.
+    reviewer_labels_changed: int = 0
     # The names of the options that differ.
     options: list[str]
 
 
 class RunChanges(Run):
+    """A run, with what changed since the one before it."""
+
     scores: Scores
     # Null for the earliest run that is kept.
     changes: Changes | None

@@ -3,7 +3,17 @@
 import copy
 import random
 
+from labelscore.analysis import catalog
+from labelscore.models.results import Filters
+
 CLASSES = ["A", "B", "C"]
+
+
+def analyse(name, scored_run, filters=None, **asked):
+    """What an analysis of the catalog finds, and its report."""
+    analysis = catalog.load(name)
+    found = analysis.run(scored_run, filters or Filters(), analysis.parse(asked))
+    return found, analysis.report(found)
 
 
 def rows_project(truth, per_document=10**9, **labelers):

@@ -6,12 +6,12 @@ from pydantic import Field
 
 from labelscore.analysis import examples
 from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
-from labelscore.analysis.items import list_items
+from labelscore.analysis.items import count_labels, list_items
 from labelscore.analysis.span_errors import break_down
 from labelscore.models.findings import Errors, NamedSpanCounts, SpanBreakdown, SpanError
 from labelscore.models.results import Filters
-from labelscore.report.parts import Column, Paragraph, Part, Report, Table
-from labelscore.report.wording import SPAN_ERROR_EXPLANATIONS, SPAN_ERROR_NAMES
+from labelscore.report.parts import Column, Part, Report, Table
+from labelscore.report.wording import SPAN_ERROR_EXPLANATIONS, SPAN_ERROR_NAMES, counted
 from labelscore.scoring.scored_run import ScoredRun
 
 
@@ -27,47 +27,82 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: ErrorsParameters) -> Er
     items = list_items(scored_run, filters, **dict(asked))
     everything = (asked.truth, asked.predicted, asked.kind) == (None, None, None)
     breakdown = break_down(scored_run, filters) if everything else None
-    return Errors(**dict(items), span_breakdown=breakdown)
+    checked = count_labels(scored_run, filters)
+    if not checked:
+        summary = "Nothing was checked: the selection has no label to compare with the reviewer's."
+    elif everything:
+        summary = _summary(items.total, checked, breakdown)
+    else:
+        summary = f"{counted(items.total, 'item')} as asked for, in {counted(checked, 'label')}."
+    return Errors(
+        **dict(items),
+        span_breakdown=breakdown,
+        checked=checked,
+        summary=summary,
+        warnings=[one for one in scored_run.counts.warnings.for_result() if one.changes_conclusion],
+    )
+
+
+def _summary(errors: int, checked: int, breakdown: SpanBreakdown | None) -> str:
+    """Give the one total, and say how the spans with another boundary enter it."""
+    total = counted(errors, "error") if errors else "No errors"
+    total += f" in {counted(checked, 'label')} compared."
+    if breakdown is None:
+        return total
+    counts = breakdown.overall
+    if breakdown.in_scores["wrong_boundary"] < counts.wrong_boundary:
+        return (
+            f"{total} Spans meet by overlap in this run, so that leaves out "
+            f"{counted(counts.wrong_boundary, 'span')} with only another boundary."
+        )
+    moved = counts.wrong_boundary + counts.both
+    if breakdown.in_scores["wrong_boundary"] + breakdown.in_scores["both"] > moved:
+        return (
+            f"{total} That counts {counted(moved, 'span')} with another boundary twice: the "
+            "reviewer's span was missed, and the labeler's is extra."
+        )
+    return total
 
 
 def _report(found: Errors) -> Report:
-    parts: list[Part] = []
-    if found.span_breakdown and not found.offset:
+    parts = examples.conclusion(found.summary, found.warnings)
+    if found.span_breakdown and found.checked and not found.offset:
         parts += _breakdown(found.span_breakdown)
     parts.append(examples.item_examples("errors", examples.page_title(found, "item"), found))
     return Report("Errors", parts)
 
 
 def _breakdown(breakdown: SpanBreakdown) -> Iterator[Part]:
-    counts = {kind: getattr(breakdown.overall, kind) for kind in SPAN_ERROR_NAMES}
-    total = sum(counts.values())
+    total = sum(breakdown.in_scores.values())
     columns = [
         Column("kind", "Kind"),
-        Column("count", "Count", "count"),
+        Column("spans", "Spans", "count"),
+        Column("errors", "Errors", "count"),
         Column("share", "Share", "percent"),
         Column("meaning", "Meaning"),
     ]
     rows = [
-        [SPAN_ERROR_NAMES[kind], count, count / total if total else None, meaning]
-        for (kind, count), meaning in zip(
-            counts.items(), SPAN_ERROR_EXPLANATIONS.values(), strict=True
-        )
+        [
+            SPAN_ERROR_NAMES[kind],
+            getattr(breakdown.overall, kind),
+            errors,
+            errors / total if total else None,
+            SPAN_ERROR_EXPLANATIONS[kind],
+        ]
+        for kind, errors in breakdown.in_scores.items()
     ]
     yield Table("kinds", "Span errors by kind", columns, rows)
     if len(breakdown.by_label_set) > 1:
         yield _kinds_by(Column("label_set", "Label set"), breakdown.by_label_set)
     if len(breakdown.by_labeler) > 1:
         yield _kinds_by(Column("labeler", "Labeler"), breakdown.by_labeler)
-    yield Paragraph(
-        "Spans that overlap are one error here. --kind lists those of one kind.", "note"
-    )
 
 
 def _kinds_by(group: Column, entries: list[NamedSpanCounts]) -> Table:
     kinds = [*SPAN_ERROR_NAMES, "correct"]
     columns = [Column(kind, kind.removeprefix("wrong_").title(), "count") for kind in kinds]
     rows = [[entry.name, *(getattr(entry.counts, kind) for kind in kinds)] for entry in entries]
-    return Table(f"by_{group.key}", f"By {group.title.lower()}", [group, *columns], rows)
+    return Table(f"by_{group.key}", f"Spans by {group.title.lower()}", [group, *columns], rows)
 
 
 ANALYSIS = Analysis("Errors", ErrorsParameters, _run, _report)

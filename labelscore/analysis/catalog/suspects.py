@@ -1,57 +1,87 @@
 """List items where most labelers agree against the reviewer."""
 
+from pydantic import Field
+
 from labelscore.analysis import examples
 from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
 from labelscore.analysis.suspects import list_suspects
 from labelscore.errors import quote_some
-from labelscore.models.findings import Suspect, Suspects
+from labelscore.models.findings import Suspect, SuspectKind, Suspects
 from labelscore.models.results import Filters
-from labelscore.report.parts import Column, Example, Examples, Report, ShownLabel, Table
+from labelscore.report.parts import Column, Example, Examples, Report, ShownLabel, Table, Value
 from labelscore.report.wording import class_name
 from labelscore.scoring.scored_run import ScoredRun
 
+_MEANINGS: dict[SuspectKind, str] = {
+    "other_class": "They chose another class than the reviewer.",
+    "added": "They have a label where the reviewer has none.",
+    "other_boundary": "They have the reviewer's class, with another start or end.",
+    "left_out": "They have no label where the reviewer has one. Weak labelers miss the same ones.",
+}
 _COLUMNS = [
     *examples.PLACE_COLUMNS,
     Column("truth", "Reviewer's label"),
     Column("suggested", "Labelers' label"),
     Column("agreeing", "Labelers who agree", "count"),
     Column("labelers", "Labelers who had it", "count"),
+    Column("kind", "Kind"),
+    Column("truth_edges", "Reviewer's edges"),
+    Column("suggested_edges", "Labelers' edges"),
+    *examples.ID_COLUMNS,
 ]
 
 
 class SuspectsParameters(Parameters):
+    kind: SuspectKind | None = Field(None, description="Only suspects of this kind.")
     limit: Limit = 20
     offset: Offset = 0
 
 
 def _run(scored_run: ScoredRun, filters: Filters, asked: SuspectsParameters) -> Suspects:
-    return list_suspects(scored_run, filters, offset=asked.offset, limit=asked.limit)
+    return list_suspects(scored_run, filters, **dict(asked))
 
 
 def _report(found: Suspects) -> Report:
-    rows = [
-        [
-            *examples.place_values(one),
-            *map(class_name, (one.truth, one.suggested)),
-            len(one.agreeing),
-            one.labelers,
-        ]
-        for one in found.items
-    ]
-    note = "Items where most labelers, and at least two, agree against the reviewer."
-    table = Table("suspects", examples.page_title(found, "suspect"), _COLUMNS, rows, note)
-    listed = Examples(table, list(map(_example, found.items)), examples.next_offset(found))
-    return Report("Suspects", [listed])
+    parts = examples.conclusion(found.summary, found.warnings)
+    kinds = [[kind, count, _MEANINGS[kind]] for kind, count in found.by_kind.items() if count]
+    if len(kinds) > 1 and not found.offset:
+        columns = [Column("kind", "Kind"), Column("count", "Count", "count")]
+        parts.append(Table("kinds", "By kind", [*columns, Column("meaning", "Meaning")], kinds))
+    note = "Labelers often share their mistakes, so a suspect is a reason to look and no proof."
+    title = examples.page_title(found, "suspect")
+    table = Table("suspects", title, _COLUMNS, list(map(_row, found.items)), note * bool(kinds))
+    parts.append(Examples(table, list(map(_example, found.items)), examples.next_offset(found)))
+    return Report("Suspects", parts)
+
+
+def _row(suspect: Suspect) -> list[Value]:
+    return examples.item_row(
+        suspect,
+        class_name(suspect.truth),
+        class_name(suspect.suggested),
+        len(suspect.agreeing),
+        suspect.labelers,
+        suspect.kind,
+        *examples.edges_in_words(suspect.truth_span, suspect.suggested_span),
+    )
 
 
 def _example(suspect: Suspect) -> Example:
     who = f"{len(suspect.agreeing)} of {suspect.labelers} labelers"
     agreeing = quote_some(labeler.name for labeler in suspect.agreeing)
+    truth, suggested = examples.edges_in_words(suspect.truth_span, suspect.suggested_span)
+    detail = f"{suggested} ({agreeing})".lstrip()
     labels = [
-        ShownLabel("reviewer", class_name(suspect.truth), "wrong"),
-        ShownLabel(who, class_name(suspect.suggested), "right", f"({agreeing})"),
+        ShownLabel("reviewer", class_name(suspect.truth), "wrong", truth),
+        ShownLabel(who, class_name(suspect.suggested), "right", detail),
     ]
     return examples.example(suspect, labels)
 
 
-ANALYSIS = Analysis("Suspects", SuspectsParameters, _run, _report)
+ANALYSIS = Analysis(
+    "Suspects",
+    SuspectsParameters,
+    _run,
+    _report,
+    applies=lambda scored_run: len(scored_run.counts.labelers) > 1,
+)

@@ -92,6 +92,26 @@ def test_a_span_is_got_right_by_finding_it_or_by_not_inventing_it(evaluated):
     assert found.differences["f1"].p_value is None
 
 
+@pytest.mark.parametrize(
+    ("x", "y", "credited"),
+    [
+        ([[0, 5, "A"]], [[0, 6, "A"]], (1, 0)),
+        ([[0, 4, "A"]], [[0, 6, "A"]], (0, 0)),
+        ([], [[0, 6, "A"]], (0, 0)),
+        ([[10, 14, "A"]], [[12, 16, "B"]], (0, 0)),
+        ([], [[0, 2, "A"], [3, 5, "A"], [12, 16, "B"]], (1, 0)),
+    ],
+    ids=["one slip", "two slips", "a miss and a slip", "both invent", "a split and an invention"],
+)
+def test_where_both_are_wrong_neither_is_credited(evaluated, x, y, credited):
+    project = spans_project([{"reviewer": [[0, 5, "A"]], "x": x, "y": y}])
+
+    found = compare(evaluated(project), ALL, "x", "y")
+
+    assert (found.a.only_right.total, found.b.only_right.total) == credited
+    assert all(one.predicted_span for one in found.a.only_right.items)
+
+
 def test_a_labeler_who_found_nothing_can_be_compared(evaluated):
     documents = [{"reviewer": [[0, 3, "A"]], "x": [[0, 3, "A"]], "y": []}] * 25
 

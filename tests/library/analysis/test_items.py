@@ -62,7 +62,7 @@ def test_a_span_comes_with_the_text_around_it(evaluated):
 
     [item] = list_items(evaluated(project, match="overlap"), ALL).items
 
-    assert dict(item.excerpt) == {
+    assert item.excerpt.model_dump() == {
         "before": "…" + "😀" * 59 + " ",
         "text": "Ada Lovelace",
         "after": " wrote",
@@ -80,3 +80,24 @@ def test_one_class_alone_lists_only_its_errors(evaluated):
 def test_an_unknown_class_is_an_error_that_suggests_the_nearest(evaluated):
     with pytest.raises(InputError, match=r"Unknown class 'clam'\. Did you mean 'calm'"):
         list_items(evaluated(rows_project(["calm"], model=["angry"])), ALL, truth="clam")
+
+
+def test_a_long_text_can_be_had_to_its_end(evaluated):
+    project = rows_project("A", model="B")
+    project["documents"][0]["rows"] = [text := "word " * 200 + "end"]
+
+    [item] = list_items(evaluated(project), ALL).items
+
+    assert (len(item.excerpt.text), item.excerpt.full_text) == (501, text)
+
+
+def test_a_title_leaves_out_an_only_document_and_tells_namesakes_apart(evaluated):
+    alone, project = rows_project("A", model="B"), mixed_project(documents=2)
+    for named in [*project["documents"], *project["questions"]]:
+        named["name"] = "same"
+
+    [item] = list_items(evaluated(alone), ALL).items
+    namesakes = list_items(evaluated(project), Filters(document=["d1"], question=["r"])).items
+
+    assert item.title == "row 1, q"
+    assert namesakes[0].title == f"same (d1), row {namesakes[0].row}, same (r)"

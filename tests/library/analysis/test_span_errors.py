@@ -9,6 +9,7 @@ from labelscore.errors import InputError
 from labelscore.models.results import Filters
 from tests.support.analysis import (
     CLASSES,
+    analyse,
     mixed_project,
     noisy_spans,
     rows_project,
@@ -89,3 +90,29 @@ def test_the_breakdown_and_overlap_scores_agree_with_nervaluate(evaluated):
     assert ours.wrong_boundary + ours.both == theirs["partial"].partial
     assert (ours.missed, ours.spurious) == (theirs["strict"].missed, theirs["strict"].spurious)
     assert scored_run.result().scores.micro_f1 == pytest.approx(theirs["ent_type"].f1)
+
+
+@pytest.mark.parametrize("match", ["exact", "overlap"])
+def test_the_kinds_add_up_to_the_one_total_of_errors(evaluated, match):
+    scored_run = evaluated(mixed_project(), match=match)
+
+    found, report = analyse("errors", scored_run, Filters(label_set=["ner"]))
+
+    assert sum(row["errors"] for row in report.tables["kinds"].to_records()) == found.total
+    assert found.summary.startswith(f"{found.total} errors in {found.checked} labels")
+    assert ("twice" in found.summary) == (match == "exact")
+
+
+def test_a_run_by_overlap_says_that_it_forgives_boundaries(evaluated):
+    project = spans_project([{"reviewer": [[0, 5, "A"]], "model": [[0, 6, "A"]]}])
+
+    found, _ = analyse("errors", evaluated(project, match="overlap"))
+
+    assert found.summary.startswith("No errors in 1 label")
+    assert "leaves out 1 span with only another boundary" in found.summary
+
+
+def test_an_empty_selection_is_not_called_free_of_errors(evaluated):
+    found, _ = analyse("errors", evaluated(spans_project([{"reviewer": [], "model": []}])))
+
+    assert found.summary.startswith("Nothing was checked")

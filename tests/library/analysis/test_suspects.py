@@ -1,5 +1,7 @@
 from collections import Counter
 
+import pytest
+
 from labelscore.analysis.suspects import list_suspects
 from labelscore.models.results import Filters
 from tests.support.analysis import mixed_project, rows_project, spans_project
@@ -20,8 +22,13 @@ def test_a_majority_against_the_reviewer_is_listed_strongest_first(evaluated):
     assert [labeler.id for labeler in found[1].agreeing] == ["w", "x", "y"]
 
 
-def test_one_labeler_alone_makes_no_suspect(evaluated):
-    assert list_suspects(evaluated(rows_project("AA", x="BB")), ALL).total == 0
+def test_one_labeler_alone_checks_nothing_and_says_so(evaluated):
+    alone = list_suspects(evaluated(rows_project("AA", x="BB")), ALL)
+    clean = list_suspects(evaluated(rows_project("AA", x="AA", y="AB")), ALL)
+
+    assert (alone.total, alone.checked, clean.total, clean.checked) == (0, 0, 0, 2)
+    assert alone.summary.startswith("Nothing was checked")
+    assert clean.summary.startswith("No majority disagrees with the reviewer on the 2 items")
 
 
 def test_labelers_who_labelled_nothing_have_no_say(evaluated):
@@ -65,3 +72,67 @@ def test_pages_across_blocks_hold_what_a_plain_vote_finds(evaluated):
     ]
     assert pages[0].total == len(found) == len(expected) > 9
     assert set(found) == expected
+
+
+def suspects_of(evaluated, reviewer, *labelers, **options):
+    document = {"reviewer": reviewer} | dict(zip("vwxyz", labelers, strict=False))
+    # A second document keeps those who marked nothing in the first from losing their say.
+    project = spans_project([document, {who: [[0, 1, "A"]] for who in document}])
+    found = list_suspects(evaluated(project, **options), ALL).items
+    return [(one.kind, one.truth.id, one.suggested.id, len(one.agreeing)) for one in found]
+
+
+@pytest.mark.parametrize(
+    ("reviewer", "labelers", "expected"),
+    [
+        ([[0, 5, "A"]], [[0, 6, "A"]], [("other_boundary", "A", "A", 2)]),
+        ([[0, 5, "A"]], [[2, 6, "B"]], [("other_class", "A", "B", 2)]),
+        ([[0, 3, "A"], [4, 9, "A"]], [[0, 9, "A"]], [("other_boundary", "A", "A", 2)]),
+        ([[0, 9, "A"]], [[0, 3, "A"], [4, 9, "A"]], [("other_boundary", "A", "A", 2)]),
+        ([[0, 9, "A"]], [[0, 9, "A"], [0, 3, "B"]], [("added", None, "B", 2)]),
+        ([[0, 9, "A"], [0, 3, "B"]], [[0, 9, "A"]], [("left_out", "B", None, 2)]),
+    ],
+    ids=["moved", "moved and reclassed", "merged", "split", "nested added", "nested left out"],
+)
+def test_spans_that_overlap_are_one_place(evaluated, reviewer, labelers, expected):
+    assert suspects_of(evaluated, reviewer, labelers, labelers) == expected
+
+
+def test_labelers_who_each_have_other_edges_do_not_agree(evaluated):
+    assert suspects_of(evaluated, [[0, 5, "A"]], [[0, 6, "A"]], [[0, 7, "A"]]) == []
+
+
+def test_edges_are_no_dispute_where_spans_meet_by_overlap(evaluated):
+    moved = [[0, 6, "A"]]
+
+    assert suspects_of(evaluated, [[0, 5, "A"]], moved, moved, match="overlap") == []
+
+
+def test_a_new_span_is_suggested_with_its_commonest_edges(evaluated):
+    twice = [[0, 2, "A"], [3, 5, "A"]]
+    document = {
+        "reviewer": [],
+        "w": twice,
+        "x": [[0, 5, "A"]],
+        "y": [[0, 5, "A"]],
+        "z": [[9, 11, "B"]],
+    }
+
+    [found] = list_suspects(evaluated(spans_project([document])), ALL).items
+
+    assert (found.suggested_span.start, found.suggested_span.end) == (0, 5)
+    assert (len(found.agreeing), found.with_reviewer, found.labelers) == (3, 1, 4)
+
+
+def test_another_class_leads_spans_that_all_missed_and_kinds_can_be_chosen(evaluated):
+    truth, other = [[0, 3, "A"], [10, 13, "A"]], [[10, 13, "B"]]
+    project = spans_project([{"reviewer": truth, "x": other, "y": other, "z": truth[1:]}])
+    scored_run = evaluated(project)
+
+    whole, missed = list_suspects(scored_run, ALL), list_suspects(scored_run, ALL, kind="left_out")
+
+    assert [(one.kind, len(one.agreeing)) for one in whole.items] == [
+        ("other_class", 2),
+        ("left_out", 3),
+    ]
+    assert (missed.total, missed.items, missed.by_kind) == (1, whole.items[1:], whole.by_kind)

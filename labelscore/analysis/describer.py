@@ -1,0 +1,191 @@
+"""From a pair's codes to the item that people see."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from labelscore.labels.arrays import Ints, concatenate
+from labelscore.labels.block import Content
+from labelscore.models.findings import Excerpt, Item, MatrixName, Position, Span
+from labelscore.models.options import Options
+from labelscore.models.results import Class, Named
+from labelscore.scoring.pairs import NO_SPAN, RowPairs, SpanPairs
+from labelscore.scoring.scored_run import BlockPairs, ScoredRun
+from labelscore.scoring.selection import Selection
+
+# These are in code points: what is shown on each side of a span, and of a row or span itself.
+_CONTEXT = 60
+_LONGEST_SHOWN = 500
+# A page repeats a text for each labeler, so even a full text has to end somewhere.
+_LONGEST_FULL_TEXT = 100_000
+
+
+def classes_of(scored_run: ScoredRun, matrix: int) -> tuple[list[str], list[str]]:
+    """The classes' ids and names by code. The empty class's are blank, as no other's can be."""
+    axis = scored_run.axes[matrix]
+    found = [spelling.text for spelling in scored_run.counts.matrices[matrix].found]
+    return ["", *axis.class_ids, *found], ["", *axis.class_names, *found]
+
+
+def by_block(
+    scored_run: ScoredRun, selection: Selection, options: Options | None = None
+) -> Iterator[list[BlockPairs]]:
+    """Yield each block's pairs of all the selected matrices together."""
+    for _, parts in groupby(scored_run.pairs(selection, options), lambda one: one.first_document):
+        yield list(parts)
+
+
+def extent(part: BlockPairs, at: Ints) -> tuple[Ints, Ints]:
+    """Where these pairs start and end: a row twice, or what covers both sides' spans."""
+    pairs = part.pairs
+    if isinstance(pairs, RowPairs):
+        return pairs.row[at], pairs.row[at]
+    assert isinstance(pairs, SpanPairs)
+    truth, predicted = pairs.truth_span[at], pairs.predicted_span[at]
+    truth = np.where(truth == NO_SPAN, predicted, truth)
+    predicted = np.where(predicted == NO_SPAN, truth, predicted)
+    return (
+        np.minimum(pairs.start[truth], pairs.start[predicted]),
+        np.maximum(pairs.end[truth], pairs.end[predicted]),
+    )
+
+
+def distinct_names(ids: Iterable[str], names: Sequence[str]) -> list[str]:
+    """The names, each followed by its id if another one has the same name."""
+    uses = Counter(names)
+    return [
+        f"{name} ({id_})" if uses[name] > 1 and id_ != name else name
+        for id_, name in zip(ids, names, strict=True)
+    ]
+
+
+class Describer:
+    """Makes the items of one run. Names are made once and shared, since a page can be long."""
+
+    def __init__(self, scored_run: ScoredRun) -> None:
+        self._run = scored_run
+        self._classes_of = cache(lambda matrix: classes_of(scored_run, matrix))
+        self.class_ = cache(self._class)
+
+    @cached_property
+    def labelers(self) -> list[Named]:
+        """The labelers by code."""
+        return [Named(id=id_, name=name) for id_, name in self._run.counts.labelers.items()]
+
+    @cached_property
+    def matrices(self) -> list[MatrixName]:
+        """The questions and label sets by index."""
+        return [MatrixName(id=axis.id, name=axis.name, kind=axis.kind) for axis in self._run.axes]
+
+    @cached_property
+    def matrix_titles(self) -> list[str]:
+        """Their names, told apart where two are alike."""
+        return distinct_names((one.id for one in self.matrices), [o.name for o in self.matrices])
+
+    @cached_property
+    def _document_titles(self) -> list[str]:
+        return distinct_names(self._run.counts.documents, self._run.counts.names)
+
+    def _class(self, matrix: int, code: int) -> Class:
+        ids, names = self._classes_of(matrix)
+        return Class(id=ids[code], name=names[code]) if code else Class(id=None, name=None)
+
+    def page(
+        self, parts: list[BlockPairs], chosen: list[Ints], first: int, last: int
+    ) -> list[Item]:
+        """Some of one block's chosen pairs, in order of document, matrix, position and labeler."""
+        first = max(first, 0)
+        if first >= min(last, sum(map(len, chosen))):
+            return []
+        columns = [
+            (part.document[at], np.full(len(at), index), *extent(part, at), part.labeler[at], at)
+            for index, (part, at) in enumerate(zip(parts, chosen, strict=True))
+        ]
+        keys = [concatenate(column) for column in zip(*columns, strict=True)]
+        order = np.lexsort(keys[::-1])[first:last]
+        rows = zip(*(key[order].tolist() for key in keys), strict=True)
+        return [
+            Item(**self.pair(parts[index], at, start, end), labeler=self.labelers[labeler])
+            for _, index, start, end, labeler, at in rows
+        ]
+
+    def pair(self, part: BlockPairs, at: int, start: int, end: int) -> dict[str, Any]:
+        """The fields of `Item` but its labeler. `start` and `end` are the pair's `extent`."""
+        pairs, block, document = part.pairs, part.block, int(part.document[at])
+        in_block = document - part.first_document
+        content = block.contents[in_block]
+        if isinstance(pairs, SpanPairs):
+            where, fields = _span_fields(pairs, at, content.text, start, end)
+        else:
+            where, fields = _row_fields(content, start, block.rows[in_block] == 1)
+        title = f"{where}, {self.matrix_titles[part.matrix]}"
+        # An only document tells nothing, and a table's is made up.
+        if len(self._document_titles) > 1:
+            title = f"{self._document_titles[document]}, {title}"
+        return fields | {
+            "title": title,
+            "document": {"id": block.documents[in_block], "name": block.names[in_block]},
+            "matrix": self.matrices[part.matrix],
+            "truth": self.class_(part.matrix, int(pairs.truth[at])),
+            "predicted": self.class_(part.matrix, int(pairs.predicted[at])),
+        }
+
+
+def _row_fields(content: Content, row: int, is_only_row: bool) -> tuple[str, dict[str, Any]]:
+    # A question about a whole document has one row, and its text is the document's.
+    text = (content.rows[row] if content.rows else None) or (content.text if is_only_row else None)
+    row_id = content.row_ids[row] if content.row_ids else None
+    return f"row {row + 1}" if row_id is None else f"id {row_id}", {
+        "row": row + 1,
+        "row_id": row_id,
+        "position": None,
+        "excerpt": _excerpt(text, 0, len(text)) if text else None,
+        "truth_span": None,
+        "predicted_span": None,
+    }
+
+
+def _span_fields(
+    pairs: SpanPairs, at: int, text: str | None, start: int, end: int
+) -> tuple[str, dict[str, Any]]:
+    return f"{start}-{end}", {
+        "row": None,
+        "row_id": None,
+        "position": Position(start=start, end=end),
+        "excerpt": _excerpt(text, start, end) if text else None,
+        "truth_span": _span(pairs, pairs.truth_span[at], text),
+        "predicted_span": _span(pairs, pairs.predicted_span[at], text),
+    }
+
+
+def _span(pairs: SpanPairs, span: int, text: str | None) -> Span | None:
+    if span == NO_SPAN:
+        return None
+    start, end = int(pairs.start[span]), int(pairs.end[span])
+    return Span(start=start, end=end, text=_cut(text, start, end, _LONGEST_SHOWN) if text else None)
+
+
+def _excerpt(text: str, start: int, end: int) -> Excerpt:
+    first, last = max(start - _CONTEXT, 0), end + _CONTEXT
+    before, after = text[first:start], text[end:last]
+    # The context is cut between words, where there are any.
+    if first > 0:
+        before = f"…{before.partition(' ')[2] or before}"
+    if last < len(text):
+        after = f"{after.rpartition(' ')[0] or after}…"
+    is_cut = min(end, len(text)) - start > _LONGEST_SHOWN
+    return Excerpt(
+        before=before,
+        text=_cut(text, start, end, _LONGEST_SHOWN),
+        after=after,
+        full_text=_cut(text, start, end, _LONGEST_FULL_TEXT) if is_cut else None,
+    )
+
+
+def _cut(text: str, start: int, end: int, longest: int) -> str:
+    inside = text[start : min(end, start + longest + 1)]
+    return inside if len(inside) <= longest else f"{inside[:longest]}…"

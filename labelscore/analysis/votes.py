@@ -1,0 +1,148 @@
+"""The labelers' votes on each item, and the majorities among them that oppose the reviewer."""
+
+from dataclasses import replace
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from labelscore.analysis.overlaps import Stretches, same_edges
+from labelscore.labels.arrays import Ints, Mask, run_starts, starts_of
+from labelscore.labels.block import EMPTY
+from labelscore.models.findings import SuspectKind
+from labelscore.models.options import Match
+from labelscore.scoring.pairs import NO_SPAN, RowPairs, SpanPairs
+from labelscore.scoring.scored_run import BlockPairs
+
+# A kind's code is its place here.
+KINDS: tuple[SuspectKind, ...] = get_args(SuspectKind)
+
+
+class Majorities(NamedTuple):
+    """The suspects of one matrix in one block. The arrays after `votes` have an entry for each."""
+
+    part: BlockPairs
+    # How many items had at least two labelers.
+    checked: int
+    # Indexes of pairs. A suspect's agreeing ones are `votes[first : first + agreeing]`.
+    votes: Ints
+    first: Ints
+    agreeing: Ints
+    labelers: Ints
+    with_reviewer: Ints
+    kind: Ints
+    # Suspects are listed by this first, and only then by their strength.
+    precedence: Ints
+
+
+def row_majorities(part: BlockPairs) -> Majorities:
+    """Every labeler who was given a row votes with their answer."""
+    pairs, at = part.pairs, part.selected.nonzero()[0]
+    assert isinstance(pairs, RowPairs)
+    row = starts_of(part.block.rows)[part.document[at] - part.first_document] + pairs.row[at]
+    labelers = np.bincount(row)
+    with_reviewer = np.bincount(row[pairs.truth[at] == pairs.predicted[at]], None, len(labelers))
+    against = pairs.truth[at] != pairs.predicted[at]
+    found = _count_votes(part, at[against], row[against], [], labelers, with_reviewer)
+    return found._replace(precedence=np.zeros_like(found.kind))
+
+
+def span_majorities(part: BlockPairs, given_to: Ints, match: Match) -> Majorities:
+    """Every labeler who was given a document votes on each place in it.
+
+    A place is one of the reviewer's spans, or overlapping spans that only labelers marked. `part`
+    must be paired by overlap, and `given_to` says how many labelers had each document.
+    """
+    part, added = _meet_leftovers(part)
+    pairs = part.pairs
+    assert isinstance(pairs, SpanPairs)
+    marked = np.flatnonzero(part.selected & (pairs.truth_span != NO_SPAN))
+    clusters = Stretches.of(pairs, pairs.predicted_span[added], part.document[added]).clusters()
+    at = np.concatenate([marked, added])
+    place = np.concatenate([pairs.truth_span[marked], len(pairs.start) + clusters])
+    labelers = np.zeros(int(place.max(initial=0)) + 1, np.int64)
+    labelers[place] = given_to[part.document[at]]
+
+    same_class = pairs.truth[at] == pairs.predicted[at]
+    moved = same_class & ~same_edges(pairs)[at] & (match == "exact")
+    against = ~same_class | moved
+    with_reviewer = np.bincount(place[~against], minlength=len(labelers))
+    # Where the reviewer has no span, whoever has none sides with them.
+    marking = np.unique(np.stack([place[len(marked) :], part.labeler[added]]), axis=1)[0]
+    places, marks = np.unique(marking, return_counts=True)
+    with_reviewer[places] = labelers[places] - marks
+
+    # Those who dispute only the boundary must agree on another one.
+    edges = [(side[pairs.predicted_span[at]] * moved)[against] for side in (pairs.start, pairs.end)]
+    found = _count_votes(part, at[against], place[against], edges, labelers, with_reviewer)
+    return _once_for_each_span(found, pairs)
+
+
+def _meet_leftovers(part: BlockPairs) -> tuple[BlockPairs, Ints]:
+    """Mend what pairing one to one gets wrong, where a labeler merged two spans or split one.
+
+    A reviewer's span that is left over meets any span of the labeler's that overlaps it. A
+    labeler's span that is left over was added only if it overlaps none of the reviewer's. Spans
+    with the same edges on both sides stay out of this, so that nested spans keep their own votes.
+    """
+    pairs = part.pairs
+    assert isinstance(pairs, SpanPairs)
+    unsettled = part.selected & ~same_edges(pairs)
+    has_truth, has_predicted = pairs.truth_span != NO_SPAN, pairs.predicted_span != NO_SPAN
+
+    def overlapping(spans: Ints, asking: Mask, others: Ints, offering: Mask) -> tuple[Ints, Ints]:
+        askers, offers = np.flatnonzero(unsettled & asking), np.flatnonzero(unsettled & offering)
+        found = Stretches.of(pairs, spans[askers], pairs.version[askers]).find_overlapping(
+            Stretches.of(pairs, others[offers], pairs.version[offers])
+        )
+        return askers, np.append(offers, NO_SPAN)[found]
+
+    missed, met = overlapping(pairs.truth_span, ~has_predicted, pairs.predicted_span, has_predicted)
+    extra, meets = overlapping(pairs.predicted_span, ~has_truth, pairs.truth_span, has_truth)
+    source = np.arange(len(unsettled))
+    source[missed[met != NO_SPAN]] = met[met != NO_SPAN]
+    mended = replace(
+        pairs, predicted=pairs.predicted[source], predicted_span=pairs.predicted_span[source]
+    )
+    return replace(part, pairs=mended), extra[meets == NO_SPAN]
+
+
+def _count_votes(
+    part: BlockPairs, at: Ints, item: Ints, edges: list[Ints], labelers: Ints, with_reviewer: Ints
+) -> Majorities:
+    """Find the majorities among the votes `at`, which all oppose the reviewer on their `item`.
+
+    Votes agree if their class and `edges` do. `labelers` and `with_reviewer` are by item.
+    """
+    pairs = part.pairs
+    keys = np.stack([item, pairs.predicted[at], *edges, part.labeler[at]])
+    order = np.lexsort(keys[::-1])
+    differs = np.diff(keys[:, order], axis=1, prepend=-1) != 0
+    # A labeler with two spans in one place still has one vote.
+    counted = differs.any(axis=0)
+    votes, item = at[order[counted]], item[order[counted]]
+    first = np.flatnonzero(differs[:-1].any(axis=0)[counted])
+    agreeing = np.diff(first, append=len(votes))
+    wins = (agreeing >= 2) & (2 * agreeing > labelers[item[first]])
+    first, agreeing = first[wins], agreeing[wins]
+
+    truth, suggested = pairs.truth[votes[first]], pairs.predicted[votes[first]]
+    conditions = {
+        "left_out": suggested == EMPTY,
+        "added": truth == EMPTY,
+        "other_boundary": truth == suggested,
+    }
+    codes = [code for name in conditions for code, kind in enumerate(KINDS) if kind == name]
+    kind = np.select(list(conditions.values()), codes, KINDS.index("other_class"))
+    tallies = labelers[item[first]], with_reviewer[item[first]]
+    checked = int((labelers >= 2).sum())
+    return Majorities(part, checked, votes, first, agreeing, *tallies, kind, precedence=kind)
+
+
+def _once_for_each_span(found: Majorities, pairs: SpanPairs) -> Majorities:
+    """One span that the labelers lay over several of the reviewer's is one suspect."""
+    span = pairs.predicted_span[found.votes[found.first]]
+    order = np.lexsort((found.kind, span))
+    keep = span == NO_SPAN
+    keep[order[run_starts(span[order])]] = True
+    part, checked, votes, *columns = found
+    return Majorities(part, checked, votes, *(np.asarray(column)[keep] for column in columns))
