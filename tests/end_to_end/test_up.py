@@ -1,15 +1,20 @@
 """`labelscore up`, which needs nothing installed."""
 
+import json
 import shutil
+import signal
 import socket
 
 import httpx
 import psutil
 import pytest
 
-from tests.support.known_scores import tally, write_project
+from schemas.settings import Settings
+from tasks.store.store import Store
+from tests.support.known_scores import completed, push, tally, write_project
 from tests.support.servers import free_port, missing
 from tests.support.waiting import wait_until
+from worker.queue.broker import connect
 
 
 @pytest.fixture(params=["redis-server", "emulator"])
@@ -77,6 +82,42 @@ def test_an_event_outlasts_a_kill_of_the_embedded_redis(labelscore, tmp_path):
 
     wait_until(lambda: labelscore("show", "p", status=None).returncode == 0)
     assert tally(labelscore.json("show", "p")) == expected
+
+
+def test_ctrl_c_saves_the_events_that_wait_in_the_emulator(labelscore, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    up = start_up(labelscore, "--no-web")
+    [intake] = [process for process in up.family() if "intake" in process.cmdline()]
+    intake.suspend()
+    with connect(Settings()) as redis:
+        push(redis, *(completed(f"p{number}") for number in range(500)))
+
+    up.send_signal(signal.SIGINT)
+    up.wait_for_output("saving waiting events")
+    intake.resume()
+
+    assert up.wait(120) == 0
+    with Store.open(Settings()) as store:
+        assert store.jobs.count() == 500
+    assert "were lost" not in up.output()
+
+
+def test_a_second_ctrl_c_says_how_many_events_it_lost(labelscore, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    up = start_up(labelscore, "--no-web")
+    [intake] = [process for process in up.family() if "intake" in process.cmdline()]
+    intake.suspend()
+    with connect(Settings()) as redis:
+        push(redis, *[completed("p")] * 7)
+
+    up.send_signal(signal.SIGINT)
+    up.wait_for_output("saving waiting events")
+    up.send_signal(signal.SIGINT)
+
+    up.wait(60)
+    [line] = [line for line in up.output().splitlines() if "were lost" in line]
+    assert json.loads(line)["events"] == 7
+    assert up.family() == []
 
 
 def test_a_port_in_use_ends_the_whole_with_a_message(labelscore):

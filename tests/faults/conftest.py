@@ -11,4 +11,4 @@ def cluster(request, database_url, redis_server, source_root, labelscore, tmp_pa
     gates = tmp_path_factory.mktemp("gates")
     cluster = Cluster(labelscore, redis_server, database_url, postgres, gates)
     yield cluster
-    cluster.store.close()
+    cluster.close()

@@ -4,11 +4,9 @@ import re
 
 import pytest
 
-from tests.faults.cluster import processes
+from tests.faults.cluster import on_postgresql, on_sqlite, processes
 from tests.support.known_scores import announcements, completed, push, write_project
 from tests.support.waiting import wait_until
-
-on_one_database = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
 @pytest.fixture
@@ -48,7 +46,7 @@ def test_a_sweeper_killed_as_it_publishes_leaves_the_announcement_to_be_made_aga
     assert (first["scores"]["total"], first["scores"]["correct"]) == expected["labeler-1"]
 
 
-@on_one_database
+@on_sqlite
 def test_a_job_ends_while_redis_is_down_and_others_follow_when_it_is_back_empty(cluster, expected):
     cluster.start(workers=1, concurrency=1)
     write_project(cluster.root / "held-p.jsonl", {"labeler-1": 3})
@@ -66,7 +64,7 @@ def test_a_job_ends_while_redis_is_down_and_others_follow_when_it_is_back_empty(
     assert not re.search("restarting|DUMP", cluster.workers[0].output())
 
 
-@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@on_postgresql
 def test_events_wait_in_order_while_the_database_is_down(cluster, expected):
     cluster.start(workers=1)
     [worker] = cluster.workers
@@ -81,7 +79,7 @@ def test_events_wait_in_order_while_the_database_is_down(cluster, expected):
     assert "restarting" not in worker.output()
 
 
-@on_one_database
+@on_sqlite
 def test_a_process_that_dies_is_replaced_and_one_that_cannot_start_ends_the_worker(
     cluster, expected
 ):

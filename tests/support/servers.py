@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 import psycopg
 import pytest
 import redis
@@ -45,6 +46,24 @@ def missing(what):
     pytest.skip(f"{what} is not installed.")
 
 
+@contextlib.contextmanager
+def disk_full(processes):
+    """The `processes()` cannot write to any file, as on a full disk. Nothing is really filled."""
+    if not hasattr(psutil, "RLIMIT_FSIZE"):
+        pytest.skip("This system cannot limit the file size of another process.")
+
+    def limit(size):
+        for process in processes():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
+
+    limit(0)
+    try:
+        yield
+    finally:
+        limit(psutil.RLIM_INFINITY)
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -54,7 +73,8 @@ def free_port():
 class RedisServer:
     """Keeps every write it accepted, also when it is killed."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *options):
+        self._options = options
         self.program = shutil.which("redis-server") or missing("redis-server")
         self.folder = folder
         self.port = free_port()
@@ -65,7 +85,11 @@ class RedisServer:
         options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
         # With `everysec`, a busy disk makes Redis answer before it has written.
         options += ["--appendonly", "yes", "--appendfsync", "no", "--logfile", "redis.log"]
-        self.process = subprocess.Popen([self.program, *options], cwd=self.folder)
+        options += ["--repl-diskless-sync-delay", "0", *self._options]
+        # It inherits Python's indifference to SIGXFSZ, and so meets a size limit as a full disk.
+        self.process = subprocess.Popen(
+            [self.program, *options], cwd=self.folder, restore_signals=False
+        )
         wait_until(self._answers)
 
     def stop(self):
@@ -107,6 +131,20 @@ class PostgresServer:
     def remove(self):
         self.stop()
         shutil.rmtree(self.folder)
+
+    @contextlib.contextmanager
+    def disk_full(self):
+        """No file of the server's can be written. It may crash of that, and is started afresh."""
+        prlimit = shutil.which("prlimit") or missing("prlimit")
+        server = psutil.Process(self.process.pid)
+        for process in (server, *server.children()):
+            command = [prlimit, "--fsize=0:", f"--pid={process.pid}"]
+            subprocess.run(command, capture_output=True, **_SERVER_USER)
+        try:
+            yield
+        finally:
+            self.stop()
+            self.start()
 
     def create_database(self):
         """The URL of a new, empty database."""

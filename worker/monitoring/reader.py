@@ -8,14 +8,14 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 import structlog
-from redis import RedisError
+from redis import RedisError, ResponseError
 
 from labelscore.errors import InputError, OutageError
 from schemas.jobs import LedgerStatus, StageTotals
 from schemas.settings import Settings
 from tasks.store.store import Store
 from worker.monitoring.status import ServiceStatus
-from worker.queue.broker import Depth, connect, queue_depth, takes_writes
+from worker.queue.broker import Depth, check_writable, connect, queue_depth
 
 T = TypeVar("T")
 
@@ -64,7 +64,12 @@ class StatusReader:
     def _read_redis(self) -> tuple[Depth, bool]:
         # The client is new each time, since the embedded broker's address changes with each start.
         with connect(self._settings) as redis:
-            return queue_depth(redis), takes_writes(redis)
+            depth = queue_depth(redis)
+            try:
+                check_writable(redis)
+            except ResponseError:
+                return depth, False
+            return depth, True
 
 
 class _Check(Generic[T]):

@@ -2,19 +2,18 @@
 
 from typing import NamedTuple
 
-from redis import Redis, ResponseError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
+from redis import ConnectionPool, Redis
 
-from labelscore.errors import InputError, OutageError
+from labelscore.errors import OutageError
 from schemas.settings import Settings
+from tasks.redis_url import client_options
 from worker.queue import keys
 from worker.queue.address import read_address
 
-TIMEOUT_SECONDS = 5
-
 
 class Depth(NamedTuple):
+    """How much is waiting in Redis."""
+
     # Events that are not jobs yet.
     events: int
     # Messages in Celery's queue.
@@ -34,19 +33,8 @@ def redis_url(settings: Settings) -> str:
 
 
 def connect(settings: Settings) -> Redis:
-    """A client that fails soon. It repeats no command, since a repeated LPUSH is a second event."""
-    try:
-        return Redis.from_url(
-            redis_url(settings),
-            socket_timeout=TIMEOUT_SECONDS,
-            socket_connect_timeout=TIMEOUT_SECONDS,
-            retry=Retry(NoBackoff(), 0),
-            protocol=2,
-        )
-    except ValueError:
-        raise InputError(
-            "The setting LABELSCORE_REDIS_URL is wrong. It looks like redis://HOST:6379/0."
-        ) from None
+    """A client that fails within seconds and repeats no command. It connects at its first use."""
+    return Redis.from_pool(ConnectionPool(**client_options(redis_url(settings))))
 
 
 def is_too_old(version: str) -> bool:
@@ -54,13 +42,9 @@ def is_too_old(version: str) -> bool:
     return tuple(map(int, version.split(".")[:2])) < (6, 2)
 
 
-def takes_writes(redis: Redis) -> bool:
-    """False if Redis answers but refuses a write, as it does when it is full or a replica."""
-    try:
-        redis.set(keys.WRITE_CHECK, "", px=1)
-    except ResponseError:
-        return False
-    return True
+def check_writable(redis: Redis) -> None:
+    """Raise `ResponseError` if Redis refuses a write, as it does when it is full or a replica."""
+    redis.set(keys.SCRATCH, "", px=1)
 
 
 def queue_depth(redis: Redis) -> Depth:

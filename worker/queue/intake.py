@@ -1,4 +1,4 @@
-"""From the Redis list to the ledger."""
+"""Intake moves events from the Redis list into the ledger, where each becomes a job."""
 
 from contextlib import suppress
 from functools import partial
@@ -13,21 +13,22 @@ from tasks.store.inbox import Accepted
 from tasks.store.store import Store
 from worker.queue import keys
 from worker.queue.broker import connect
-from worker.queue.producer import nudge
+from worker.queue.producer import wake_workers
 from worker.queue.transport import Transport
 from worker.runtime.outages import RETRY_SECONDS, Outages
 from worker.runtime.sentry import report_unexpected
 from worker.runtime.supervisor_link import SupervisorLink
 
-# Enough to wake the pools at once. For a backlog, the sweeper sends the rest.
-_MOST_NUDGES = 8
+# This many are enough to wake the pools at once. For a backlog, the sweeper sends the rest.
+_MOST_MESSAGES = 8
 
 log = structlog.get_logger()
 
 
 def run_intake(settings: Settings, store: Store, supervisor_link: SupervisorLink) -> None:
+    """Take in events until the supervisor says to stop. An event leaves Redis after its commit."""
     redis = connect(settings)
-    outages = Outages("taking in events")
+    outages = Outages("taking in events", redis)
     with (
         Connection(transport=Transport, transport_options={"redis": redis}) as connection,
         connection.Consumer(Queue(keys.EVENTS), on_message=partial(_take_in, settings, store)),
@@ -44,7 +45,8 @@ def _take_in(settings: Settings, store: Store, message: Message) -> None:
     jobs = _accept(
         store, [(body, f"{message.delivery_tag}:{at}") for at, body in enumerate(events)]
     )
-    nudge(settings, min(sum(job.new and job.state == "queued" for job in jobs), _MOST_NUDGES))
+    queued = sum(job.new and job.state == "queued" for job in jobs)
+    wake_workers(settings, min(queued, _MOST_MESSAGES))
     message.ack()
     for job in jobs:
         log.info(
@@ -56,7 +58,7 @@ def _take_in(settings: Settings, store: Store, message: Message) -> None:
 
 
 def _accept(store: Store, deliveries: list[tuple[bytes, str]]) -> list[Accepted]:
-    """An event that trips a bug must not hold up those behind it. Escaped, it is a dead job."""
+    """Commit the events. One that trips a bug becomes a dead job, and holds up no other."""
     try:
         return store.inbox.accept_all(deliveries)
     except OutageError:

@@ -13,11 +13,11 @@ DELIVERY = "labelscore:events:delivery"
 # String that expires. The intake whose turn it is; the others stand by.
 INTAKE_TURN = "labelscore:events:turn"
 
-# List. Celery's queue. Kombu describes it in keys that begin with `_kombu.binding`.
+# List. Celery's queue. Kombu describes it in keys that begin with `labelscore:_kombu`.
 TASKS = "labelscore:tasks"
 
-# String that expires at once. Health checks write it, to learn whether Redis takes writes.
-WRITE_CHECK = "labelscore:write-check"
+# Checks write this key, and keys that begin with it, to learn what Redis allows. None stays.
+SCRATCH = "labelscore:scratch"
 
 # Capped stream. One entry for each result and each dead job.
 RESULTS = "labelscore:results"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def send(redis: Redis, event: Event) -> None:
-    """What any producer does."""
+    """Push an event onto the Redis list, as any other producer would."""
     try:
         redis.lpush(keys.EVENTS, event.to_bytes())
     except RedisError as error:
@@ -28,14 +28,18 @@ def submit(settings: Settings, store: "Store", body: bytes) -> "Accepted":
     """Commit an event straight to the ledger. It needs no Redis to succeed."""
     accepted = store.inbox.accept(body)
     if accepted.new and accepted.state == "queued":
-        nudge(settings)
+        wake_workers(settings)
     return accepted
 
 
-def nudge(settings: Settings, jobs: int = 1) -> None:
-    """Say that jobs are due, if Redis is there to hear it. If not, the sweeper says so later."""
-    # Here, so that `notify` does not import Celery.
-    from worker.queue.celery_app import send_tasks
+def wake_workers(settings: Settings, jobs: int = 1) -> None:
+    """Tell Celery that jobs are due. If Redis is down, the sweeper tells it later."""
+    # Imported here, so that `notify` starts without Celery.
+    from tasks.celery import send_tasks
 
-    with suppress(OutageError):
-        send_tasks(redis_url(settings), jobs)
+    if jobs > 0:
+        with suppress(OutageError):
+            send_tasks(redis_url(settings), jobs)
+
+
+nudge = wake_workers

@@ -1,4 +1,8 @@
-"""Makes up for whatever was lost: it compares the ledger with Celery's queue, over and over."""
+"""The sweeper makes up for whatever was lost, by comparing the ledger with Redis over and over.
+
+It also does a worker's other recurring chores. Each server that a chore depends on has a thread, so
+that one that hangs holds up only its own chores.
+"""
 
 import threading
 import time
@@ -13,66 +17,100 @@ from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
 from tasks.store.store import Store
 from worker.queue import datasaur_polling
-from worker.queue.broker import connect, queue_depth
-from worker.queue.producer import nudge
+from worker.queue.broker import check_writable, connect, queue_depth
+from worker.queue.producer import wake_workers
 from worker.queue.results_stream import publish_outbox
 from worker.runtime.outages import Outages
 from worker.runtime.sentry import report_unexpected
 from worker.runtime.supervisor_link import SupervisorLink
 
-# The sweeper fills Celery's queue up to this length, however many jobs are due.
-MOST_TASKS = 500
+# However many jobs are due, a sweep fills Celery's queue only to this many messages for each
+# process of its worker. That is more than they can use before the next sweep.
+MESSAGES_PER_PROCESS = 4
 
 _SWEEP_SECONDS = 0.25
+_EXPIRY_SECONDS = 1
 _HEARTBEAT_SECONDS = 3
 
 log = structlog.get_logger()
 
 
-class _Chore:
-    """Something to do at intervals, which an outage in another chore does not hold up."""
+def run_sweeper(
+    settings: Settings, store: Store, supervisor_link: SupervisorLink, name: str, concurrency: int
+) -> None:
+    """Do every chore until the supervisor says to stop, then announce what is still unannounced."""
+    redis = connect(settings)
+    publish = partial(publish_outbox, store, redis)
+    send = partial(send_due, settings, store, redis, MESSAGES_PER_PROCESS * concurrency)
+    redis_chores = _start_thread(
+        supervisor_link,
+        _Chore("sending due jobs", send, redis=redis),
+        _Chore("publishing results", publish, redis=redis),
+    )
+    if seconds := datasaur_polling.interval_seconds():
+        poll = partial(_poll_datasaur, settings, store)
+        _start_thread(supervisor_link, _Chore("polling Datasaur", poll, seconds))
+    _repeat(
+        supervisor_link,
+        _Chore("heartbeat", partial(store.workers.beat, name, concurrency), _HEARTBEAT_SECONDS),
+        _Chore("expiring leases", partial(_expire_leases, store), _EXPIRY_SECONDS),
+        _Chore("checking in", supervisor_link.pulse),
+    )
+    with suppress(OutageError, RedisError):
+        store.workers.leave(name)
+        redis_chores.join()
+        publish()
 
-    def __init__(self, activity: str, do: Callable[[], object], seconds: float = 0) -> None:
-        self._outages = Outages(activity)
+
+def send_due(settings: Settings, store: Store, redis: Redis, most: int) -> None:
+    """See that Celery's queue has a message for each due job, up to `most`."""
+    queued = queue_depth(redis).tasks
+    if due := store.ledger.count_due(most):
+        # After a failover, the length that was just read may be that of the old primary's queue.
+        check_writable(redis)
+        wake_workers(settings, due - queued)
+
+
+class _Chore:
+    """Something to do at intervals, or at each sweep. After an outage it is due at once."""
+
+    def __init__(
+        self,
+        activity: str,
+        do: Callable[[], object],
+        seconds: float = 0,
+        redis: Redis | None = None,
+    ) -> None:
+        self._outages = Outages(activity, redis)
         self._do = do
         self._seconds = seconds
         self._due = 0.0
 
     def do_if_due(self) -> None:
-        if time.monotonic() >= self._due:
+        if time.monotonic() < self._due:
+            return
+        try:
             with self._outages:
                 self._do()
                 self._due = time.monotonic() + self._seconds
+        except Exception as error:
+            # A bug in one chore must not end the others, nor flood the log.
+            report_unexpected(error)
+            self._due = time.monotonic() + max(self._seconds, _HEARTBEAT_SECONDS)
 
 
-def run_sweeper(
-    settings: Settings, store: Store, supervisor_link: SupervisorLink, name: str, concurrency: int
-) -> None:
-    redis = connect(settings)
-    chores = [
-        _Chore("heartbeat", partial(store.workers.beat, name, concurrency), _HEARTBEAT_SECONDS),
-        _Chore("expiring leases", partial(_expire_leases, store), 1),
-        _Chore("sending due jobs", partial(send_due, settings, store, redis)),
-        _Chore("publishing results", partial(publish_outbox, store, redis)),
-    ]
-    if seconds := datasaur_polling.interval_seconds():
-        # Apart from the chores, since a round can take minutes.
-        threading.Thread(target=_keep_polling, args=[settings, store, seconds], daemon=True).start()
-    while supervisor_link.rest(0):
+def _repeat(supervisor_link: SupervisorLink, *chores: _Chore) -> None:
+    pause = 0.0
+    while supervisor_link.rest(pause):
         for chore in chores:
             chore.do_if_due()
-            supervisor_link.pulse()
-        supervisor_link.rest(_SWEEP_SECONDS)
-    with suppress(OutageError, RedisError):
-        store.workers.leave(name)
-        publish_outbox(store, redis)
+        pause = _SWEEP_SECONDS
 
 
-def send_due(settings: Settings, store: Store, redis: Redis) -> None:
-    """See that Celery's queue has a message for each due job."""
-    queued = queue_depth(redis).tasks
-    if queued < MOST_TASKS and (lacking := store.ledger.count_due(MOST_TASKS) - queued) > 0:
-        nudge(settings, lacking)
+def _start_thread(supervisor_link: SupervisorLink, *chores: _Chore) -> threading.Thread:
+    thread = threading.Thread(target=_repeat, args=[supervisor_link, *chores], daemon=True)
+    thread.start()
+    return thread
 
 
 def _expire_leases(store: Store) -> None:
@@ -80,12 +118,9 @@ def _expire_leases(store: Store) -> None:
         log.warning("lease expired", job_id=job_id)
 
 
-def _keep_polling(settings: Settings, store: Store, seconds: float) -> None:
-    while True:
-        try:
-            datasaur_polling.poll(settings, store)
-        except (InputError, OutageError) as error:
-            log.warning("polling failed", error=str(error))
-        except Exception as error:
-            report_unexpected(error)
-        time.sleep(seconds)
+def _poll_datasaur(settings: Settings, store: Store) -> None:
+    try:
+        datasaur_polling.poll(settings, store)
+    except (InputError, OutageError) as error:
+        # Caught here, so that the next round waits its full interval.
+        log.warning("polling failed", error=str(error))

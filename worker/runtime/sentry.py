@@ -63,7 +63,7 @@ def report_dead_job(job_id: int, project_id: str | None, kind: FailureKind, erro
 
 
 def report_unexpected(error: BaseException) -> None:
-    """For a bug. It is tagged with the ids that the logs have bound."""
+    """Log a bug and send it to Sentry, tagged with the ids that the logs have bound."""
     log.error("unexpected error", exc_info=error)
     sentry_sdk.capture_exception(error, tags=_tags(structlog.contextvars.get_contextvars()))
 

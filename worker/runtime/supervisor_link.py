@@ -17,7 +17,7 @@ _REST_STEP_SECONDS = 0.05
 
 
 class SupervisorLink:
-    """Tells the supervisor that the child is turning over, and ends the child if it is orphaned."""
+    """Tells the supervisor that the child is working, and ends the child if it is orphaned."""
 
     def __init__(self, descriptor: int) -> None:
         self._socket = socket.socket(fileno=descriptor)

@@ -1,4 +1,4 @@
-"""The supervisor's hold on one of its processes."""
+"""One of the supervisor's processes, as the supervisor sees it."""
 
 import os
 import signal
@@ -20,9 +20,10 @@ class Child:
         self.arguments = arguments
         self.started = time.monotonic()
         self.ready = False
-        # How many times in a row it had nothing to say.
+        # How many checks in a row have found no pulse.
         self.silences = 0
-        self.last_words = b""
+        # What the child said about why it is exiting.
+        self.explanation = b""
         self._socket, theirs = socket.socketpair()
         self._socket.setblocking(False)
         with theirs:
@@ -45,13 +46,14 @@ class Child:
             )
 
     def listen(self) -> None:
+        """Take in the pulses and the text that the child has sent since the last call."""
         try:
             heard = self._socket.recv(65536)
         except OSError:
             heard = b""
         self.silences = 0 if heard else self.silences + 1
         self.ready = self.ready or PULSE in heard
-        self.last_words += heard.replace(PULSE, b"")
+        self.explanation += heard.replace(PULSE, b"")
 
     def kill(self) -> None:
         """End whatever is left of its process group."""

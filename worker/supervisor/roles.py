@@ -1,79 +1,59 @@
-"""What a supervisor's child runs: `python -m worker.supervisor.roles ROLE LIFELINE [ARGUMENT ...]`.
+"""What a supervisor's child runs: `python -m worker.supervisor.roles ROLE SOCKET [ARGUMENT ...]`.
 
-Each role imports only what it uses.
+SOCKET is the descriptor of the child's link to its supervisor. Each role imports only what it uses.
 """
 
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
-from worker.runtime.outages import RETRY_SECONDS, Outages
 from worker.runtime.startup import start_monitoring
 from worker.runtime.supervisor_link import BAD_INPUT, SupervisorLink
 from worker.runtime.tuning import tune_process
 
-if TYPE_CHECKING:
-    from tasks.store.store import Store
 
-
-def broker(settings: Settings, supervisor_link: SupervisorLink) -> None:
+def broker(settings: Settings, link: SupervisorLink) -> None:
     from worker.queue.embedded import run_broker
 
-    run_broker(settings, supervisor_link)
+    run_broker(settings, link)
 
 
-def intake(settings: Settings, supervisor_link: SupervisorLink) -> None:
+def intake(settings: Settings, link: SupervisorLink) -> None:
+    from tasks.celery import open_worker_store
     from worker.queue.intake import run_intake
 
-    run_intake(settings, _open_store(settings, supervisor_link), supervisor_link)
+    run_intake(settings, open_worker_store(settings), link)
 
 
-def sweeper(
-    settings: Settings, supervisor_link: SupervisorLink, name: str, concurrency: str
-) -> None:
+def sweeper(settings: Settings, link: SupervisorLink, name: str, concurrency: str) -> None:
+    from tasks.celery import open_worker_store
     from worker.queue.sweeper import run_sweeper
 
-    run_sweeper(
-        settings, _open_store(settings, supervisor_link), supervisor_link, name, int(concurrency)
-    )
+    run_sweeper(settings, open_worker_store(settings), link, name, int(concurrency))
 
 
-def pool(settings: Settings, supervisor_link: SupervisorLink, name: str, concurrency: str) -> None:
+def pool(_settings: Settings, link: SupervisorLink, name: str, concurrency: str) -> None:
     from worker.queue.pool import run_pool
 
-    run_pool(
-        settings, _open_store(settings, supervisor_link), supervisor_link, name, int(concurrency)
-    )
+    run_pool(link, name, int(concurrency))
 
 
-def web(settings: Settings, supervisor_link: SupervisorLink, host: str, port: str) -> None:
+def web(settings: Settings, link: SupervisorLink, host: str, port: str) -> None:
     from worker.web.server import serve
 
-    serve(settings, host, int(port), supervisor_link.pulse)
-
-
-def _open_store(settings: Settings, supervisor_link: SupervisorLink) -> "Store":
-    from tasks.store.store import Store
-
-    outages = Outages("opening the store")
-    while supervisor_link.rest(RETRY_SECONDS if outages.ongoing else 0):
-        with outages:
-            return Store.open(settings)
-        supervisor_link.pulse()
-    sys.exit()
+    serve(settings, host, int(port), link.pulse)
 
 
 def main(role: str, descriptor: str, *arguments: str) -> None:
     tune_process()
-    supervisor_link = SupervisorLink(int(descriptor))
+    link = SupervisorLink(int(descriptor))
     try:
         settings = Settings()
         start_monitoring(settings)
-        _ROLES[role](settings, supervisor_link, *arguments)
+        _ROLES[role](settings, link, *arguments)
     except (InputError, OutageError) as error:
-        supervisor_link.explain(error)
+        link.explain(error)
         sys.exit(BAD_INPUT if isinstance(error, InputError) else 1)
 
 

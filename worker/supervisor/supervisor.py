@@ -8,7 +8,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from secrets import token_hex
 
 import structlog
@@ -18,23 +18,21 @@ from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
 from worker.queue.address import claim_address
 from worker.queue.broker import redis_url
+from worker.queue.embedded import draining_events, find_server
 from worker.runtime.startup import start_monitoring
 from worker.runtime.supervisor_link import BAD_INPUT, GRACE_SECONDS
 from worker.supervisor.child import Child
 from worker.supervisor.preflight import wait_for_services
 
-_LOOK_SECONDS = 0.05
-# Counted in looks and not by the clock, which goes on while a whole machine is suspended.
-_MOST_SILENCES = 90 / _LOOK_SECONDS
+_CHECK_SECONDS = 0.05
+# A child is replaced after 90 s without a pulse. That is counted in checks and not by the clock,
+# which goes on while a whole machine is suspended.
+_MOST_SILENCES = 90 / _CHECK_SECONDS
 # A child that dies this soon, this many times in a row, will not be cured by another start.
 _SHORT_LIFE_SECONDS = 10
 _MOST_SHORT_LIVES = 5
-# Each group is asked to stop once the one before it has, and is killed after so many seconds.
-_STOPPING_ORDER = (
-    (("web", "intake", "pool"), GRACE_SECONDS + 3),
-    (("sweeper",), 2),
-    (("broker",), 2),
-)
+# A child that has been asked to stop is killed after this long. The pool gets its grace besides.
+_STOP_SECONDS = 2
 
 log = structlog.get_logger()
 
@@ -78,6 +76,8 @@ def running(
 
 
 class Supervisor:
+    """Starts a child process for each role, and replaces any that dies or hangs."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._redis_url = redis_url(settings)
@@ -105,18 +105,36 @@ class Supervisor:
                 self._pause()
 
     def alive(self) -> bool:
+        """Whether the children are still being kept running."""
         return self._watcher.is_alive()
 
     def stop(self) -> None:
+        """Stop the children in an order that loses nothing: the broker goes last."""
         self._stopping.set()
         try:
             self._watcher.join()
             log.info("stopping")
-            for roles, seconds in _STOPPING_ORDER:
-                _stop([self._children[role] for role in roles if role in self._children], seconds)
+            self._stop_roles("web", "pool", seconds=GRACE_SECONDS + 1 + _STOP_SECONDS)
+            with self._saving_emulated_events():
+                self._stop_roles("intake", "sweeper")
+            self._stop_roles("broker")
         finally:
             for child in self._children.values():
                 child.kill()
+
+    def _saving_emulated_events(self) -> AbstractContextManager[None]:
+        emulated = {"broker", "intake"} <= self._children.keys() and find_server() is None
+        return draining_events(self._settings) if emulated else nullcontext()
+
+    def _stop_roles(self, *roles: str, seconds: float = _STOP_SECONDS) -> None:
+        children = [self._children[role] for role in roles if role in self._children]
+        deadline = time.monotonic() + seconds
+        for child in children:
+            child.process.terminate()
+        for child in children:
+            with suppress(subprocess.TimeoutExpired):
+                child.process.wait(deadline - time.monotonic())
+            child.kill()
 
     def _start(self, role: str, arguments: list[str]) -> None:
         self._children[role] = child = Child(role, arguments, self._environment)
@@ -125,11 +143,11 @@ class Supervisor:
     def _pause(self) -> None:
         if self._failure:
             raise self._failure
-        time.sleep(_LOOK_SECONDS)
+        time.sleep(_CHECK_SECONDS)
 
     def _watch(self) -> None:
         try:
-            while not self._stopping.wait(_LOOK_SECONDS):
+            while not self._stopping.wait(_CHECK_SECONDS):
                 # This fails if the broker is that of an `up`, and that has ended.
                 if redis_url(self._settings) != self._redis_url:
                     raise OutageError("The embedded broker has moved. Start this worker again.")
@@ -143,7 +161,7 @@ class Supervisor:
     def _replace(self, child: Child) -> None:
         child.kill()
         role, status = child.role, child.process.returncode
-        reason = child.last_words.decode(errors="replace") or f"Its exit status was {status}."
+        reason = child.explanation.decode(errors="replace") or f"Its exit status was {status}."
         if status == BAD_INPUT:
             raise InputError(reason)
         brief = time.monotonic() - child.started < _SHORT_LIFE_SECONDS
@@ -152,16 +170,6 @@ class Supervisor:
             raise OutageError(f"The {role} process keeps stopping. {reason}")
         log.warning("restarting a process", role=role, reason=reason)
         self._start(role, child.arguments)
-
-
-def _stop(children: list[Child], seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    for child in children:
-        child.process.terminate()
-    for child in children:
-        with suppress(subprocess.TimeoutExpired):
-            child.process.wait(deadline - time.monotonic())
-        child.kill()
 
 
 def _interrupt_once(*_: object) -> None:

@@ -11,7 +11,7 @@ from tests.support.known_scores import completed
 from tests.support.waiting import wait_until
 from worker.queue import datasaur_polling, keys
 from worker.queue.producer import submit
-from worker.queue.sweeper import MOST_TASKS, run_sweeper, send_due
+from worker.queue.sweeper import run_sweeper, send_due
 
 EVENT = json.dumps(completed("p")).encode()
 
@@ -22,14 +22,14 @@ def store():
         yield store
 
 
-@pytest.mark.parametrize(("due", "messages"), [(0, 0), (3, 3), (MOST_TASKS + 200, MOST_TASKS)])
+@pytest.mark.parametrize(("due", "messages"), [(0, 0), (3, 3), (30, 8)])
 def test_sweeps_replace_lost_messages_and_never_pile_up_more(redis_server, store, due, messages):
     redis = redis_server.client
     store.inbox.accept_all([(EVENT, None)] * due)
 
     for _ in range(2):
         for _ in range(5):
-            send_due(Settings(), store, redis)
+            send_due(Settings(), store, redis, most=8)
         assert redis.llen(keys.TASKS) == messages
         redis.delete(keys.TASKS)
 
@@ -42,7 +42,7 @@ def test_an_event_submitted_while_redis_is_down_is_sent_when_it_is_back(redis_se
     assert submit(Settings(), store, EVENT).state == "queued"
 
     redis_server.start()
-    send_due(Settings(), store, redis_server.client)
+    send_due(Settings(), store, redis_server.client, most=8)
     assert redis_server.client.llen(keys.TASKS) == 2
 
 

@@ -1,4 +1,4 @@
-"""What watches over a job while it runs."""
+"""Renewing the lease of a running job, and ending an attempt that must not go on."""
 
 import contextvars
 import os
@@ -15,8 +15,8 @@ from schemas.settings import Settings
 from tasks.store.fence import Claim
 from tasks.store.store import Store
 
-_LOOK_SECONDS = 0.1
-# So that a lease outlasts a renewal or two that fail.
+_CHECK_SECONDS = 0.1
+# A lease then outlasts a renewal or two that fail.
 _RENEWALS_PER_LEASE = 4
 
 log = structlog.get_logger()
@@ -24,21 +24,21 @@ log = structlog.get_logger()
 
 @contextmanager
 def keeping_lease(
-    settings: Settings, store: Store, claim: Claim, must_leave: Callable[[], bool]
+    settings: Settings, store: Store, claim: Claim, hand_back_at: Callable[[], float]
 ) -> Iterator[None]:
     """Renew the lease until the block ends.
 
-    At the time limit, or once `must_leave()`, this gives up the attempt and ends the process. That
-    is the one way to stop work at any point, and the ledger is built to survive it.
+    At the time limit, or at the moment `hand_back_at()`, this gives up the attempt and ends the
+    process. That is the one way to stop work at any point, and the ledger is built to survive it.
     """
     finished = threading.Event()
 
     def keep() -> None:
         started = renewed = time.monotonic()
-        while not finished.wait(_LOOK_SECONDS):
+        while not finished.wait(_CHECK_SECONDS):
             _die_if_starved(settings.lease_seconds)
             now = time.monotonic()
-            if must_leave():
+            if now > hand_back_at():
                 _abandon("job handed back", lambda: store.ledger.hand_back(claim))
             if now - started > settings.time_limit_seconds:
                 _abandon("job overran", lambda: _fail_as_overrun(settings, store, claim))
