@@ -4,17 +4,27 @@ import re
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
-from pydantic_core import from_json
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import from_json, to_json
 
 from labelscore import limits
 from labelscore.addresses import without_link_secrets
 from labelscore.errors import InputError, quote, suggest
 from labelscore.models.contract import Contract, explain
 from labelscore.models.fields import known_fields, plain_name
+from labelscore.models.findings import Gate
 from labelscore.models.header import as_text
 from labelscore.models.options import Options
-from labelscore.models.results import Scores
+from labelscore.models.results import Named, Scores
+
+# `MODEL@previous` names the version of a model before its current one.
+PREVIOUS_VERSION = "previous"
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _ADDRESS_LENGTH = 16384
@@ -46,6 +56,24 @@ def _in_utc(time: datetime) -> datetime:
         raise ValueError("it is out of range") from None
 
 
+def _storable(options: Options) -> Options:
+    """Refuse, while the sender can still be told, what could not describe a run."""
+    for field, text in {"name": options.name, "version": options.version}.items():
+        if text is not None and len(_printable(text)) > limits.ID_LENGTH:
+            raise ValueError(f"the {field} is longer than {limits.ID_LENGTH} characters")
+    if options.version == PREVIOUS_VERSION:
+        raise ValueError(f"{quote(options.version)} stands for the version before; choose another")
+    if options.fail_under:
+        # This is imported here, so that an event with no gate does not pay for NumPy.
+        from labelscore.analysis.gate import parse_thresholds
+
+        try:
+            parse_thresholds(options.fail_under)
+        except InputError as error:
+            raise ValueError(str(error).rstrip(".")) from None
+    return options
+
+
 Id = Annotated[
     str,
     Field(max_length=limits.ID_LENGTH),
@@ -62,7 +90,9 @@ class _Event(Contract):
     occurred_at: Annotated[datetime, AfterValidator(_in_utc)] | None = Field(
         default=None, description="Orders events. Unset: its arrival. With no zone: UTC."
     )
-    options: Options = Field(default_factory=Options.model_construct)
+    options: Annotated[Options, AfterValidator(_storable)] = Field(
+        default_factory=Options.model_construct
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -76,9 +106,23 @@ class _Event(Contract):
         return {name: value for name, value in fields.items() if value is not None}
 
     def to_bytes(self) -> bytes:
-        """As it goes on the queue."""
-        unset = {"options"} if self.options == Options.model_construct() else set()
-        return self.model_dump_json(exclude_none=True, exclude=unset).encode()
+        """The event as JSON, in the form that goes on the queue."""
+        fields = self.model_dump(mode="json", exclude_none=True, exclude={"options"})
+        options = self.given_options()
+        return to_json(fields | {"options": options} if options else fields)
+
+    def given_options(self) -> dict[str, Any]:
+        """The options that this event sets, by name."""
+        return self.options.model_dump(exclude_defaults=True)
+
+    def prediction_files(self) -> dict[str, str | None]:
+        """Each labeler that the event speaks for, with the address of their file if it has one."""
+        return {}
+
+    def addresses(self) -> list[str]:
+        """Every file that the event names."""
+        named = [getattr(self, "source", None), self.options.truth]
+        return [address for address in [*named, *self.prediction_files().values()] if address]
 
 
 class ProjectCompleted(_Event):
@@ -87,6 +131,9 @@ class ProjectCompleted(_Event):
     type: Literal["project.completed"] = "project.completed"
     source: Address = Field(description="A path under the source root, or a remote source.")
     predictions: dict[Id, Address] = Field(default={}, description="Pre-labeled data by labeler.")
+
+    def prediction_files(self) -> dict[str, str | None]:
+        return dict(self.predictions)
 
 
 class AgentFinished(_Event):
@@ -98,11 +145,28 @@ class AgentFinished(_Event):
         default=None, description="Unset: the agent wrote its labels into the project itself."
     )
 
+    def prediction_files(self) -> dict[str, str | None]:
+        return {self.labeler: self.predictions}
 
-Event = ProjectCompleted | AgentFinished
+
+class RescoreRequested(_Event):
+    """Score a completed project again, with these options in place of the ones that it has."""
+
+    type: Literal["rescore.requested"] = "rescore.requested"
+    reread: bool = Field(
+        default=False, description="Read the source again, even if no option calls for that."
+    )
+
+    def given_options(self) -> dict[str, Any]:
+        """A default value counts too, since that is how an option is switched off again."""
+        return self.options.model_dump(exclude_unset=True)
+
+
+Event = ProjectCompleted | AgentFinished | RescoreRequested
 _TYPES: dict[str, type[Event]] = {
     "project.completed": ProjectCompleted,
     "agent.finished": AgentFinished,
+    "rescore.requested": RescoreRequested,
 }
 
 
@@ -153,13 +217,30 @@ def _event_of(fields: dict[str, Any]) -> Event:
         raise InputError(f"The event is not valid: {explain(error)}.") from None
 
 
-FailureKind = Literal["bad_event", "bad_input", "outage", "crashed", "time_limit", "unexpected"]
+FailureKind = Literal[
+    "bad_event",
+    "bad_input",
+    "future_date",
+    "outage",
+    "crashed",
+    "out_of_memory",
+    "time_limit",
+    "unexpected",
+]
 
 
 class _Announcement(Contract):
     id: str = Field(description="The same each time that this announcement is delivered.")
     occurred_at: datetime
     event_id: str | None
+    url: str | None = Field(default=None, description="Its page, if the server's address is set.")
+
+
+class Placing(Named):
+    """One labeler's place in a run's ranking."""
+
+    rank: int | None = Field(description="Equal scores share a rank. Null with nothing counted.")
+    score: float | None = Field(description="The labeler's supported F1.")
 
 
 class EvaluationCompleted(_Announcement):
@@ -170,6 +251,11 @@ class EvaluationCompleted(_Announcement):
     job_id: int | None = Field(description="Null when an operator removed predictions.")
     run_id: int
     scores: Scores
+    project_name: str | None = None
+    run_number: int | None = Field(default=None, description="From 1, within the project.")
+    labelers: int = Field(default=0, description="How many labelers the run has.")
+    ranking: list[Placing] = Field(default=[], description="The ten best labelers, best first.")
+    gate: Gate | None = Field(default=None, description="The outcome of `options.fail_under`.")
 
 
 class EvaluationFailed(_Announcement):

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from labelscore.models.contract import Contract
+from labelscore.models.findings import Gate
 from labelscore.models.results import Named, Run, Scores
 from schemas.events import FailureKind
 
@@ -25,34 +26,46 @@ class Job(Contract):
     state: JobState
     attempts: int
     error: str | None = Field(description="Why it is dead, or why its last attempt failed.")
-    kind: FailureKind | None = Field(description="Of the error.")
-    note: str | None = Field(description="Such as that a newer event superseded it.")
-    type: str | None = Field(description="Of the event, if that could be read.")
+    kind: FailureKind | None = Field(description="The kind of the error.")
+    note: str | None = Field(description="A remark, such as that a newer event superseded it.")
+    type: str | None = Field(description="The event's type, if that could be read.")
     labeler: str | None
     run_id: int | None = Field(description="The run that it made or took part in.")
     progress: float | None = Field(description="From 0 to 1, while a large source is read.")
     created_at: datetime
-    due_at: datetime | None = Field(description="Of a queued job: when it may run.")
+    due_at: datetime | None = Field(description="When it may run, if it is queued.")
     finished_at: datetime | None
+    parent_id: int | None = Field(default=None, description="The job that this is a part of.")
+    project_name: str | None = None
+    run_number: int | None = Field(default=None, description="Its run's number in the project.")
+    stalled: bool = Field(
+        default=False, description="It is queued or running, but no live worker can work on it."
+    )
+    superseded: bool = Field(
+        default=False, description="It is done, but a newer event's labels stand in its place."
+    )
 
 
 class Attempt(Contract):
+    """One worker's try at a job."""
+
     number: int
     worker: str
     started_at: datetime
-    # Both null while it runs.
+    # These two are null while it runs.
     finished_at: datetime | None = None
     outcome: Outcome | None = None
     error: str | None = None
     seconds: dict[Stage, float] = {}
+    part_job_id: int | None = Field(default=None, description="Set if it was a part's attempt.")
 
 
 class JobDetail(Job):
     event: dict[str, Any] | str = Field(
-        description="Without credentials. Of an event that is not valid, the start of its text."
+        description="The event without credentials, or the start of its text if it is not valid."
     )
     history: list[Attempt]
-    parts: list[Job] = Field(description="Of a large source.")
+    parts: list[Job] = Field(description="The parts that a large source was split into.")
 
 
 class LiveWorker(Contract):
@@ -79,19 +92,122 @@ class QueueStatus(LedgerStatus):
 
 
 class StageTotals(Contract):
-    """Since the store was made. Pruning does not lower them."""
+    """The time spent in each stage since the store was made. Pruning does not lower it."""
 
     attempts: int
     seconds: dict[Stage, float]
 
 
 class RunSummary(Run):
+    """A stored run and its headline scores."""
+
     id: int
     job_id: int | None
     scores: Scores
+    number: int = Field(default=0, description="From 1, within the project.")
+    occurred_at: datetime | None = Field(
+        default=None, description="Its event's `occurred_at`, else the event's arrival."
+    )
+    gate: Gate | None = Field(default=None, description="The outcome of `options.fail_under`.")
+    versions: dict[str, str] = Field(default={}, description="The named version of each model.")
+
+
+class ProjectStatus(Contract):
+    """Where a project's newest labels stand. Everything that is said of a project comes from it."""
+
+    state: Literal["done", "waiting", "queued", "running", "stalled", "dead", "discarded"]
+    has_scores: bool = Field(description="Unless the state is `done`, they are of earlier labels.")
+    pending: bool = Field(description="A job is under way, so the status will change by itself.")
+    title: str = Field(description="A few words, for a list.")
+    message: str = Field(description="Whole sentences, with the reason for a failure.")
+    # These describe the job that the state is about, if there is one.
+    job_id: int | None = None
+    error: str | None = None
+    progress: float | None = None
+
+
+_UNKNOWN_STATUS = ProjectStatus.model_construct(
+    state="waiting", has_scores=False, pending=False, title="Unknown", message="It is not known."
+)
 
 
 class ProjectSummary(Named):
+    """A project that an event has named, with its current run."""
+
     state: ProjectState
     updated_at: datetime
     run: RunSummary | None
+    # The store always gives it. The default lets an earlier release's answer be parsed.
+    status: ProjectStatus = Field(default_factory=lambda: _UNKNOWN_STATUS)
+
+
+class Upload(Contract):
+    """A file that is kept in the store."""
+
+    source: str = Field(description="Its address, which an event can name.")
+    name: str
+    size: int
+
+
+class FailedDelivery(Contract):
+    """An announcement that one receiver has not accepted yet."""
+
+    id: int
+    receiver: str
+    type: str
+    project_id: str | None
+    attempts: int
+    error: str
+    created_at: datetime
+    due_at: datetime | None = Field(description="The next attempt. Null once it is given up.")
+
+
+class ModelVersion(Contract):
+    """The predictions that one event brought for one model."""
+
+    id: str = Field(description="MODEL@VERSION, the name under which it can be compared.")
+    labeler: str
+    version: str = Field(description="The event's `options.version`, else job-N.")
+    job_id: int
+    occurred_at: datetime
+    current: bool = Field(description="The project's current run holds it.")
+
+
+class LabelerSummary(Named):
+    """A person or model, over the current run of each project that has them."""
+
+    projects: int
+    total: int
+    correct: int
+    accuracy: float | None
+    others_accuracy: float | None = Field(description="The other labelers', in those projects.")
+    last_at: datetime
+
+
+class LabelerInProject(Contract):
+    """One point of a labeler's trend."""
+
+    project: Named
+    run_id: int
+    occurred_at: datetime = Field(description="When the project was completed.")
+    scores: Scores
+    coverage: float | None
+    others_accuracy: float | None
+    labelers: int = Field(description="How many labelers the project has.")
+
+
+class Confusion(Contract):
+    """A mistake that a labeler made, by the names of its classes. The empty class is null."""
+
+    matrix: str = Field(description="The name of the question or label set.")
+    truth: str | None
+    predicted: str | None
+    count: int
+    projects: int
+
+
+class LabelerHistory(LabelerSummary):
+    """A labeler's trend, oldest project first, and their confusions in the latest projects."""
+
+    trend: list[LabelerInProject]
+    confusions: list[Confusion]

@@ -1,27 +1,55 @@
 """Running a claimed job to the end of its attempt."""
 
 from labelscore.errors import InputError, OutageError
-from schemas.events import FailureKind
+from schemas.events import AgentFinished, FailureKind, ProjectCompleted, RescoreRequested
 from schemas.settings import Settings
+from tasks.jobs.committing import start_over
 from tasks.jobs.context import AttemptResult, JobContext, Stopwatch
-from tasks.jobs.handling import Handler
-from tasks.jobs.reading import read_part
-from tasks.store.errors import LeaseLostError
+from tasks.jobs.events import handle_agent_finished, handle_project_completed, handle_rescore
+from tasks.jobs.parts import run_part
+from tasks.store.errors import FutureDateError, LeaseLostError
 from tasks.store.fence import Claim
 from tasks.store.store import Store
 
+_OUT_OF_MEMORY = (
+    "The worker ran out of memory. Give it more, lower its concurrency, or send the project as "
+    "JSON Lines, which is read in parts."
+)
+
 
 def run_job(store: Store, settings: Settings, claim: Claim) -> AttemptResult:
-    """Bad input and outages are recorded in the ledger. The caller renews the lease.
+    """Make one attempt at a job, while the caller renews its lease.
 
-    Any other exception is the caller's to record, and so is an outage of the database itself.
+    Bad input, outages and a lack of memory are recorded in the ledger. Any other exception is the
+    caller's to record, and so is an outage of the database itself.
     """
-    work = JobContext(store, settings, claim, Stopwatch())
-    seconds = work.timing.seconds
+    context = JobContext(store, settings, claim, Stopwatch())
+    kind: FailureKind
     try:
-        return read_part(work) if claim.parent_id else Handler(work).handle()
+        return run_part(context) if claim.parent_id else _handle_event(context)
     except LeaseLostError:
-        return AttemptResult(None, 0, seconds)
-    except (InputError, OutageError) as error:
-        kind: FailureKind = "bad_input" if isinstance(error, InputError) else "outage"
-        return AttemptResult(store.ledger.fail(claim, kind, str(error), seconds), 0, seconds, kind)
+        return context.ended(None)
+    except FutureDateError as error:
+        kind, reason = "future_date", str(error)
+    except InputError as error:
+        kind, reason = "bad_input", str(error)
+    except OutageError as error:
+        kind, reason = "outage", str(error)
+    except MemoryError:
+        kind, reason = "out_of_memory", _OUT_OF_MEMORY
+    # By now the exception is gone, and with it the memory that the attempt held.
+    state = store.ledger.fail(claim, kind, reason, context.timing.seconds)
+    return context.ended(state)._replace(kind=kind)
+
+
+def _handle_event(context: JobContext) -> AttemptResult:
+    job = context.store.snapshots.assignment(context.claim)
+    if job.plan and job.plan.is_outdated:
+        return start_over(context)
+    match job.event:
+        case ProjectCompleted() as event:
+            return handle_project_completed(context, job, event)
+        case AgentFinished() as event:
+            return handle_agent_finished(context, job, event)
+        case RescoreRequested() as event:
+            return handle_rescore(context, job, event)

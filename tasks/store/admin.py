@@ -2,31 +2,39 @@
 
 from contextlib import suppress
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select, update
 
 from schemas.jobs import Job
 from tasks.store import fence, transitions
+from tasks.store.clock import FUTURE_SECONDS, NOW
 from tasks.store.database import AnyRow, Database
 from tasks.store.errors import JobStateError, NotFoundError
-from tasks.store.jobs import JOB_COLUMNS, Jobs
+from tasks.store.jobs import Jobs
 from tasks.store.projects import Projects, revise
-from tasks.store.tables import jobs
+from tasks.store.tables import jobs, predictions, projects
 
 _NO_RETRY = {
     "waiting": "It is scored when its project is completed.",
-    "running": "Wait for it, or discard it.",
     "done": "To score the project again, send a new event with `labelscore notify`.",
 }
+# A small job can end between the two clicks of a double click on Retry.
+_JUST_RETRIED_SECONDS = 10
 
 
 class Admin:
+    """Retries and discards jobs."""
+
     def __init__(self, database: Database, jobs: Jobs, projects: Projects) -> None:
         self._database = database
         self._jobs = jobs
         self._projects = projects
 
     def retry(self, job_id: int) -> Job:
-        """Make a dead, discarded or delayed job due now, with a fresh allowance of attempts."""
+        """Make a dead, discarded or delayed job due now, with a fresh allowance of attempts.
+
+        A job that is running, or has only just been run again, is left as it is. Retrying a job
+        that a future date outranked says that the date is a mistake, and takes that date back.
+        """
         project_id = self._jobs.summary(job_id).project_id
         with self._database.transaction() as connection:
             job = _lock(connection, project_id, job_id)
@@ -35,9 +43,12 @@ class Admin:
                     f"Job {job_id} cannot be retried, since its event itself was refused. "
                     "Send a corrected event, and discard this job."
                 )
-            if job.state in _NO_RETRY:
+            if job.state in _NO_RETRY and not job.just_retried:
                 raise JobStateError(f"Job {job_id} is {job.state}. {_NO_RETRY[job.state]}")
-            transitions.queue(connection, job_id, failures=0, kind=None, error=None, note=None)
+            if job.kind == "future_date":
+                _take_back_future_dates(connection, job.project_id)
+            if job.state in ("dead", "discarded", "queued"):
+                transitions.queue(connection, job_id, failures=0, kind=None, error=None, note=None)
         return self._jobs.summary(job_id)
 
     def retry_dead(self, project_id: str | None = None) -> list[Job]:
@@ -67,9 +78,29 @@ class Admin:
         return self._jobs.summary(job_id)
 
 
+def _take_back_future_dates(connection: Connection, project_id: str) -> None:
+    """Order the project's events that are dated in the future by their arrival instead."""
+    # Each is a table, its column of projects, its date and the job that the date came from.
+    dated = (
+        (projects, projects.c.id, projects.c.completed_at, projects.c.completion_job_id),
+        (predictions, predictions.c.project_id, predictions.c.occurred_at, predictions.c.job_id),
+        (jobs, jobs.c.project_id, jobs.c.occurred_at, jobs.c.id),
+    )
+    origin = jobs.alias()
+    for table, project, date, job_id in dated:
+        arrival = select(origin.c.created_at).where(origin.c.id == job_id).scalar_subquery()
+        future = update(table).where(project == project_id, date > NOW + FUTURE_SECONDS)
+        # A job that has been pruned is older than any that is still to run.
+        connection.execute(future.values({date: func.coalesce(arrival, 0)}))
+    revise(connection, project_id)
+
+
 def _lock(connection: Connection, project_id: str | None, job_id: int) -> AnyRow:
     fence.lock_project(connection, project_id)
-    query = select(*JOB_COLUMNS).where(jobs.c.id == job_id).with_for_update(key_share=True)
+    just_retried = (jobs.c.attempt > 1) & (jobs.c.started_at > NOW - _JUST_RETRIED_SECONDS)
+    columns = jobs.c["state", "kind", "project_id", "parent_id", "leased_until"]
+    query = select(*columns, just_retried.label("just_retried")).where(jobs.c.id == job_id)
+    query = query.with_for_update(key_share=True)
     if (job := connection.execute(query).first()) is None:
         raise NotFoundError(f"Job {job_id} has just been deleted.")
     if job.parent_id is not None:

@@ -1,122 +1,155 @@
 """The one commit in which a job changes its project: run, predictions, announcement and `done`."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from enum import Enum, auto
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 
 from labelscore.errors import quote
-from labelscore.models.options import Options
-from schemas.events import EvaluationCompleted
+from labelscore.models.results import Named
+from schemas.events import RescoreRequested
+from schemas.settings import Settings
 from tasks.store import fence, transitions
-from tasks.store.database import Database
+from tasks.store.clock import NOW
+from tasks.store.database import AnyRow, Database
 from tasks.store.fence import Claim
-from tasks.store.labels import StoredSource, Submission, add_blocks, add_submissions
-from tasks.store.outbox import announce
+from tasks.store.inbox import add_follow_up
+from tasks.store.labels import Submission, add_blocks, add_submissions
+from tasks.store.new_runs import NewRun, add_run
 from tasks.store.projects import revise
-from tasks.store.snapshots import Completion, ProjectSnapshot
-from tasks.store.tables import block_counts, blocks, jobs, predictions, runs, scores
+from tasks.store.snapshots import Assignment, Completion, ProjectSnapshot
+from tasks.store.tables import block_counts, blocks, jobs, predictions, projects
 from tasks.store.transitions import Seconds
+from tasks.store.uploads import delete_read_uploads
 
-_ADD_RUN = insert(runs).returning(runs.c.id)
-_ADD_SCORES = insert(scores)
-# Between two statements, a transaction must not seem idle for long.
-_SCORES_AT_ONCE = 5000
-
-
-@dataclass(frozen=True)
-class NewRun:
-    copy: StoredSource
-    # The copy's last blocks, encoded, which are stored along with the run.
-    unsaved: Mapping[int, bytes]
-    options: Options
-    # Each labeler's newest offer that fits, the jobs of those that have labels, and why any
-    # newer ones do not fit.
-    chosen: Mapping[str, Submission]
-    used: Mapping[str, int]
-    misfits: Mapping[Submission, str]
-    # Encoded.
-    counts: bytes
-    # As `score_slice` gives them.
-    scores: dict[str, Any]
+_PROJECT = projects.c.id == bindparam("project")
+_LOCK = (
+    select(*projects.c["revision", "turn_job_id", "turn_attempt"])
+    .where(_PROJECT)
+    .with_for_update(key_share=True)
+)
+_TAKE_TURN = update(projects).where(_PROJECT)
 
 
 @dataclass(frozen=True)
 class Change:
+    """What a job, or an operator, wants to do to a project."""
+
     # What the change was worked out from.
     snapshot: ProjectSnapshot
-    event_id: str | None = None
     state: Literal["done", "waiting"] = "done"
     note: str | None = None
     submissions: Sequence[Submission] = ()
-    # The job was split, so its offers are stored already, as pending.
-    was_split: bool = False
     run: NewRun | None = None
+    # The project's new source or options.
     completion: Completion | None = None
+    given_name: str | None = None
+    # When the reading of the run's source began, if this job read it.
+    read_at: float | None = None
     # When an agent that wrote into the source was heard of.
     written_at: float = 0
 
 
+class CommitOutcome(Enum):
+    """Only the first of these has stored anything."""
+
+    COMMITTED = auto()
+    # The project is no longer as the snapshot had it, so the change must be worked out again.
+    PROJECT_CHANGED = auto()
+    # Another job has claimed the project's next commit.
+    NOT_ITS_TURN = auto()
+
+
 class Removed(NamedTuple):
-    # None if the project is not completed.
+    # It is None if the project is not completed.
     run_id: int | None
 
 
-def superseded(by: int) -> str:
-    return f"It was superseded by the newer event of job {by}."
-
-
 class Changes:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    """Applies a change if, and only if, the project is still as its snapshot had it."""
 
-    def commit(self, claim: Claim, change: Change, seconds: Seconds) -> bool:
-        """False, and nothing is written, if the project has changed since its standing was read."""
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._store_text = settings.store_text
+
+    def commit(
+        self, claim: Claim, job: Assignment, change: Change, seconds: Seconds, *, take_turn: bool
+    ) -> CommitOutcome:
+        """Store a job's change and end its attempt.
+
+        With `take_turn`, a job that finds the project changed claims its next commit, so that a
+        stream of quicker jobs cannot keep it out for ever.
+        """
         began = time.perf_counter()
         with self._database.transaction() as connection:
-            revision = fence.lock_project(connection, claim.project_id)
+            project = connection.execute(_LOCK, {"project": claim.project_id}).first()
             fence.hold(connection, claim)
-            if revision != change.snapshot.revision:
-                return False
-            _keep_labels(connection, claim, change)
-            run_id = _apply(connection, claim.project_id, claim.job_id, change)
+            if project is None:
+                return CommitOutcome.PROJECT_CHANGED
+            if _is_anothers_turn(connection, project, claim):
+                return CommitOutcome.NOT_ITS_TURN
+            if project.revision != change.snapshot.revision:
+                if take_turn:
+                    turn = {"turn_job_id": claim.job_id, "turn_attempt": claim.attempt}
+                    connection.execute(_TAKE_TURN, {"project": claim.project_id, **turn})
+                return CommitOutcome.PROJECT_CHANGED
+            _keep_labels(connection, claim, change, was_split=job.plan is not None)
+            run_id = _apply(connection, claim.project_id, change, job)
             if change.state == "waiting":
                 transitions.release(connection, claim.job_id, state="waiting")
             else:
-                ending = {"run_id": run_id, "note": change.note, "kind": None, "error": None}
-                transitions.finish(connection, claim.job_id, "done", **ending)
+                columns = {"run_id": run_id, "note": change.note, "kind": None, "error": None}
+                transitions.finish(connection, claim.job_id, "done", **columns)
+            if not self._store_text:
+                delete_read_uploads(connection, claim.project_id)
             storing = seconds.get("store", 0) + time.perf_counter() - began
             transitions.end_attempt(
                 connection, claim.job_id, change.state, {**seconds, "store": storing}
             )
-        return True
+        return CommitOutcome.COMMITTED
 
     def remove(self, project_id: str, labeler: str, change: Change) -> Removed | None:
-        """Forget a labeler's predictions, and store the run that was made without them."""
+        """Forget a labeler's predictions, and store the run that was made without them.
+
+        The answer is None, and nothing is written, if the project has changed since the snapshot.
+        """
         theirs = (predictions.c.project_id == project_id) & (predictions.c.labeler == labeler)
         with self._database.transaction() as connection:
             if fence.lock_project(connection, project_id) != change.snapshot.revision:
                 return None
-            for job_id, name in _waiting(connection, project_id):
-                if name == labeler:
+            for job in _waiting(connection, project_id):
+                if job.labeler == labeler:
                     note = "Its predictions were removed."
-                    transitions.finish(connection, job_id, "discarded", note=note)
-                    transitions.drop_work(connection, job_id)
+                    transitions.finish(connection, job.id, "discarded", note=note)
+                    transitions.drop_work(connection, job.id)
             # The rest stay for the earlier runs that were made with them.
             remembered = update(predictions).where(theirs, predictions.c.state == "remembered")
             connection.execute(remembered.values(state="removed"))
-            return Removed(_apply(connection, project_id, None, change))
+            return Removed(_apply(connection, project_id, change, job=None))
 
 
-def _keep_labels(connection: Connection, claim: Claim, change: Change) -> None:
-    if change.run and change.run.copy.job_id == claim.job_id:
+def _is_anothers_turn(connection: Connection, project: AnyRow, claim: Claim) -> bool:
+    """A turn lasts only as long as the attempt that took it."""
+    if project.turn_job_id in (None, claim.job_id):
+        return False
+    holder = select(jobs.c.id).where(
+        jobs.c.id == project.turn_job_id,
+        jobs.c.attempt == project.turn_attempt,
+        jobs.c.leased_until > NOW,
+    )
+    return connection.scalar(holder) is not None
+
+
+def _keep_labels(connection: Connection, claim: Claim, change: Change, *, was_split: bool) -> None:
+    if change.run and change.run.source.job_id == claim.job_id:
         add_blocks(connection, claim.job_id, change.run.unsaved)
     else:
         connection.execute(delete(blocks).where(blocks.c.job_id == claim.job_id))
-    if change.was_split:
+    if was_split:
+        # Its submissions were stored as pending, for its parts.
         own = predictions.c.job_id == claim.job_id
         kept = predictions.c.labeler.in_([submission.labeler for submission in change.submissions])
         connection.execute(delete(predictions).where(own, ~kept))
@@ -127,85 +160,60 @@ def _keep_labels(connection: Connection, claim: Claim, change: Change) -> None:
 
 
 def _apply(
-    connection: Connection, project_id: str, job_id: int | None, change: Change
+    connection: Connection, project_id: str, change: Change, job: Assignment | None
 ) -> int | None:
-    columns: dict[str, Any] = {"written_at": max(change.written_at, change.snapshot.written_at)}
+    """Update the project's row, and store the change's run if it has one."""
+    snapshot, run_id = change.snapshot, None
+    given_name = change.given_name or snapshot.given_name
+    columns: dict[str, Any] = {
+        "written_at": max(change.written_at, snapshot.written_at),
+        "read_at": change.read_at or snapshot.read_at,
+        "given_name": given_name,
+    }
+    if given_name:
+        columns["name"] = given_name
     if completion := change.completion:
         columns |= {
-            "completed_at": completion.position.occurred_at,
-            "completion_job_id": completion.position.job_id,
+            "completed_at": completion.order.occurred_at,
+            "completion_job_id": completion.order.job_id,
             "source": completion.source,
             "options": completion.options.model_dump_json(exclude_defaults=True),
         }
-    run_id = None
     if run := change.run:
-        name = run.copy.header.name or project_id
-        run_id = _add_run(connection, project_id, name, job_id, run)
+        name = given_name or run.source.header.name or project_id
+        run_id = add_run(connection, Named(id=project_id, name=name), run, job)
         columns |= {"run_id": run_id, "name": name}
-        announce(
-            connection,
-            EvaluationCompleted,
-            event_id=change.event_id,
-            project_id=project_id,
-            job_id=job_id,
-            run_id=run_id,
-            scores=run.scores["scores"],
-        )
-        if change.snapshot.completion is None and change.snapshot.submissions:
-            _end_waiting(connection, project_id, run, run_id)
+        if snapshot.completion is None and snapshot.submissions:
+            _settle_waiting(connection, project_id, run, run_id, columns["read_at"])
+        elif columns["read_at"] < snapshot.written_at and change.read_at:
+            # An agent wrote into the source while it was read. A newer run will have its labels.
+            add_follow_up(connection, RescoreRequested(project_id=project_id, reread=True))
     revise(connection, project_id, **columns)
     return run_id
 
 
-def _add_run(
-    connection: Connection, project_id: str, name: str, job_id: int | None, run: NewRun
-) -> int:
-    run_id: int = connection.execute(
-        _ADD_RUN,
-        {
-            "project_id": project_id,
-            "project_name": name,
-            "job_id": job_id,
-            "created_at": datetime.now(UTC),
-            "options": run.options.model_dump_json(exclude_defaults=True),
-            "headline": run.scores["scores"],
-            "predictions": run.used,
-            "blocks_job_id": run.copy.job_id,
-            "block_count": run.copy.blocks,
-            "has_text": run.copy.has_text,
-            "header": run.copy.header.model_dump_json(exclude_defaults=True),
-            "counts": run.counts,
-        },
-    ).scalar_one()
-    rows = [{"run_id": run_id} | row for row in _score_rows(run.scores)]
-    for first in range(0, len(rows), _SCORES_AT_ONCE):
-        connection.execute(_ADD_SCORES, rows[first : first + _SCORES_AT_ONCE])
-    return run_id
+def _waiting(connection: Connection, project_id: str) -> Sequence[AnyRow]:
+    query = select(*jobs.c["id", "labeler", "created_at"])
+    query = query.where(jobs.c.project_id == project_id, jobs.c.state == "waiting")
+    return connection.execute(query).all()
 
 
-def _score_rows(fields: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    yield {"scope": "overall", "id": None, "name": None} | fields["scores"]
-    for key, scope in (("matrices", None), ("by_labeler", "labeler"), ("by_document", "document")):
-        for entry in fields[key]:
-            named = {"scope": scope or entry["kind"], "id": entry["id"], "name": entry["name"]}
-            yield named | entry["scores"]
-
-
-def _waiting(connection: Connection, project_id: str) -> list[tuple[int, str]]:
-    query = select(jobs.c.id, jobs.c.labeler).where(
-        jobs.c.project_id == project_id, jobs.c.state == "waiting"
-    )
-    return [(job_id, labeler) for job_id, labeler in connection.execute(query)]
-
-
-def _end_waiting(connection: Connection, project_id: str, run: NewRun, run_id: int) -> None:
-    """The first run settles the agents that finished before it."""
-    misfits = {submission.position.job_id: why for submission, why in run.misfits.items()}
-    for job_id, labeler in _waiting(connection, project_id):
-        if job_id in misfits:
-            why = f"The predictions of {quote(labeler)}: {misfits[job_id]}"
-            transitions.bury(connection, job_id, "bad_input", why)
-        elif (newest := run.chosen[labeler].position.job_id) == job_id:
-            transitions.finish(connection, job_id, "done", run_id=run_id)
+def _settle_waiting(
+    connection: Connection, project_id: str, run: NewRun, run_id: int, read_at: float
+) -> None:
+    """The first run ends the wait of the agents that finished before it."""
+    misfits = {submission.order.job_id: why for submission, why in run.misfits.items()}
+    for job in _waiting(connection, project_id):
+        if job.id in misfits:
+            why = f"The predictions of {quote(job.labeler)}: {misfits[job.id]}"
+            transitions.bury(connection, job.id, "bad_input", why)
+            continue
+        newest = run.chosen[job.labeler]
+        if newest.order.job_id != job.id:
+            note = transitions.superseded_note(newest.order.job_id)
+            transitions.finish(connection, job.id, "done", note=note)
+        elif not newest.has_labels and job.created_at > read_at:
+            # It wrote into the source after the reading began, so it must read the source itself.
+            transitions.queue(connection, job.id)
         else:
-            transitions.finish(connection, job_id, "done", note=superseded(newest))
+            transitions.finish(connection, job.id, "done", run_id=run_id)

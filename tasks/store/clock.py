@@ -1,5 +1,6 @@
 """The database's clock. Leases use it, so the workers' own clocks need not agree."""
 
+import random
 from datetime import UTC, datetime
 from typing import Any
 
@@ -23,9 +24,22 @@ def _in_postgresql(*_: Any, **__: Any) -> str:
     return "date_part('epoch', statement_timestamp())"
 
 
-# Seconds since 1970.
+# The time in seconds since 1970.
 NOW = _Now()
+# An event that is dated further ahead than this is taken for a mistake, not for a fast clock.
+FUTURE_SECONDS = 15 * 60
 
 
 def as_datetime(seconds: float | None) -> datetime | None:
     return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
+
+
+def in_utc(time: datetime) -> datetime:
+    """A stored time with its zone, which SQLite does not keep."""
+    return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+
+
+def backoff(failures: int, first: float, longest: float) -> float:
+    """A delay that doubles, with jitter so that the victims of one outage do not return at once."""
+    doubled = min(first * 2.0 ** min(failures - 1, 32), max(first, longest))
+    return doubled * random.uniform(0.75, 1.25)

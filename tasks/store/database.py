@@ -59,15 +59,15 @@ os.register_at_fork(
 
 
 class Database:
-    """Every failure of the database itself is an OutageError."""
+    """Runs statements, and turns every failure of the database itself into an OutageError."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, answer_seconds: float | None = None) -> None:
         self._url = url = _url_of(settings)
-        # Null on PostgreSQL.
+        # PostgreSQL has no file.
         self.file = Path(url.database or "") if url.drivername == "sqlite" else None
-        self._engine = _sqlite(url) if self.file else _postgresql(url, settings.lease_seconds)
+        self._engine = _sqlite(url) if self.file else _postgresql(url, answer_seconds)
         # SQLite has no row locks: a writer locks the file, and must do so before it reads.
-        self._begin = "BEGIN IMMEDIATE" if self.file else "BEGIN ISOLATION LEVEL READ COMMITTED"
+        self._begin = "BEGIN IMMEDIATE" if self.file else _begin_in_postgresql(settings)
         _engines.add(self._engine)
 
     @contextmanager
@@ -81,6 +81,11 @@ class Database:
         """Run one statement by itself."""
         with self._outages(), self._engine.connect() as connection:
             return connection.execute(statement, values).all()
+
+    def write(self, statement: Executable, **values: object) -> int:
+        """Commit one statement by itself, and give how many rows it changed."""
+        with self._outages(), self._engine.connect() as connection:
+            return connection.execute(statement, values).rowcount
 
     def row(self, statement: Executable, **values: object) -> AnyRow | None:
         return next(iter(self.rows(statement, **values)), None)
@@ -117,6 +122,7 @@ class Database:
 def paged(
     query: Select[*tuple[Any, ...]], limit: int | None, offset: int
 ) -> Select[*tuple[Any, ...]]:
+    """One page of the query's rows. Numbers too large for SQL are cut down."""
     return query.limit(limit and min(limit, LARGEST_ID)).offset(min(offset, LARGEST_ID))
 
 
@@ -156,14 +162,33 @@ def _sqlite(url: URL) -> Engine:
     return engine
 
 
-def _postgresql(url: URL, lease_seconds: float) -> Engine:
+def _postgresql(url: URL, answer_seconds: float | None) -> Engine:
     engine = _engine(url, pool_pre_ping=True)
-    idle = round(1000 * max(lease_seconds, _SHORTEST_IDLE_SECONDS))
+    if answer_seconds is not None:
+        # It imports psycopg, which SQLite does without.
+        from tasks.store.answer_timeout import limit_wait_for_answers
 
-    @event.listens_for(engine, "connect")
+        limit_wait_for_answers(engine, answer_seconds)
+
+    @event.listens_for(engine, "connect", insert=True)
     def prepare(connection: Any, _: object) -> None:
-        # A worker that freezes in a transaction must lose its locks along with its lease.
-        connection.execute(f"SET idle_in_transaction_session_timeout = {idle}")
+        # A pooler such as PgBouncer makes up the process id that it reports. Behind it, the
+        # next transaction may get another server connection, which lacks what was prepared.
+        [process] = connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
+        if process != connection.info.backend_pid:
+            connection.prepare_threshold = None
         connection.commit()
 
     return engine
+
+
+def _begin_in_postgresql(settings: Settings) -> str:
+    """A worker that freezes in a transaction must lose its locks along with its lease.
+
+    The limit is set for the one transaction, so that it is safe behind a pooler.
+    """
+    milliseconds = round(1000 * max(settings.lease_seconds, _SHORTEST_IDLE_SECONDS))
+    return (
+        "BEGIN ISOLATION LEVEL READ COMMITTED; "
+        f"SET LOCAL idle_in_transaction_session_timeout = {milliseconds}"
+    )

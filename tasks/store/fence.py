@@ -14,7 +14,7 @@ class Claim(NamedTuple):
     job_id: int
     attempt: int
     project_id: str
-    # Of a part.
+    # A part has the id of its event's job here.
     parent_id: int | None
 
 
@@ -41,6 +41,6 @@ def hold(connection: Connection, claim: Claim) -> None:
 
 
 def lock_project(connection: Connection, project_id: str | None) -> int | None:
-    """Its revision, which cannot change until the transaction ends. It comes before `hold`."""
+    """Lock the project until the transaction ends, and give its revision. Call it before `hold`."""
     revision: int | None = connection.scalar(_PROJECT, {"project": project_id})
     return revision

@@ -21,8 +21,9 @@ from tasks.store.errors import NotFoundError
 from tasks.store.jobs import JOB_COLUMNS, job_of
 from tasks.store.projects import Projects
 from tasks.store.tables import jobs, receipts
+from tasks.store.uploads import record_uses
 
-# Of an event past the limit, enough to show that it is.
+# Enough of an event is kept to show that it is past the limit.
 _KEPT_BYTES = limits.EVENT_BYTES + 1
 _NAME: TypeAdapter[str] = TypeAdapter(ProjectId)
 
@@ -43,6 +44,8 @@ _ADD_RECEIPT = insert(receipts)
 
 
 class Accepted(NamedTuple):
+    """The job that an event became, now or at an earlier delivery."""
+
     job_id: int
     # `done` also stands for a job that was pruned.
     state: JobState
@@ -57,11 +60,14 @@ class _Arrival:
     digest: str
     # The job's columns that the event fills.
     names: dict[str, Any]
-    # Why it is not a valid event.
+    # It has either the event or the reason why the bytes are none.
+    event: Event | None = None
     problem: str | None = None
 
 
 class Inbox:
+    """Turns events into jobs, and remembers which job each one became."""
+
     def __init__(self, database: Database, projects: Projects) -> None:
         self._database = database
         self._projects = projects
@@ -71,7 +77,7 @@ class Inbox:
         return self.accept_all([(body, delivery)])[0]
 
     def accept_all(self, deliveries: Sequence[tuple[bytes, str | None]]) -> list[Accepted]:
-        """Several at once, in order and in one commit."""
+        """Accept several bodies, each with its delivery, in order and in one commit."""
         arrivals = [_arrival(body, delivery) for body, delivery in deliveries]
         # Each clash is a peer's receipt for one of these, which the next round finds.
         for _ in arrivals:
@@ -118,10 +124,19 @@ class Inbox:
             receipt = {"key": key, "digest": arrival.digest, "job_id": job_id}
             connection.execute(_ADD_RECEIPT, receipt)
         if project_id:
-            self._projects.introduce(connection, project_id)
+            name = arrival.event.options.name if arrival.event else None
+            self._projects.introduce(connection, project_id, name)
+        if event := arrival.event:
+            record_uses(connection, event.project_id, job_id, event.addresses())
         if problem:
             transitions.bury(connection, job_id, "bad_event", problem)
         return Accepted(job_id, "dead" if problem else "queued", True, project_id)
+
+
+def add_follow_up(connection: Connection, event: Event) -> None:
+    """Queue a job for an event that labelscore itself raises, in the caller's transaction."""
+    arrival = _arrival(event.to_bytes(), delivery=None)
+    connection.execute(_ADD_JOB, {"body": arrival.body, **arrival.names})
 
 
 def _id_key(event_id: str) -> str:
@@ -133,7 +148,7 @@ def _body_key(digest: str) -> str:
 
 
 def _digest(event: Event) -> str:
-    """The same whatever the order of fields, and after a release adds an optional one."""
+    """A digest that is the same whatever the order of fields, and whatever a release adds."""
     fields = event.model_dump(mode="json", exclude_defaults=True)
     return hashlib.sha256(json.dumps([event.type, fields], sort_keys=True).encode()).hexdigest()
 
@@ -143,7 +158,9 @@ def _arrival(body: bytes, delivery: str | None) -> _Arrival:
         event = parse_event(body)
     except InputError as error:
         digest = hashlib.sha256(body).hexdigest()
-        return _Arrival(body[:_KEPT_BYTES], delivery, digest, _legible_names(body), str(error))
+        return _Arrival(
+            body[:_KEPT_BYTES], delivery, digest, _legible_names(body), None, str(error)
+        )
     names = {
         "event_id": event.id,
         "type": event.type,
@@ -151,7 +168,7 @@ def _arrival(body: bytes, delivery: str | None) -> _Arrival:
         "labeler": getattr(event, "labeler", None),
         "occurred": event.occurred_at and event.occurred_at.timestamp(),
     }
-    return _Arrival(body, delivery, _digest(event), names)
+    return _Arrival(body, delivery, _digest(event), names, event)
 
 
 def _legible_names(body: bytes) -> dict[str, Any]:

@@ -2,32 +2,52 @@
 
 from typing import Any, get_args
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, exists, func, select
 
 from labelscore.addresses import shown_address, without_link_secrets
 from labelscore.errors import InputError
-from schemas.events import ProjectCompleted, parse_event
+from schemas.events import parse_event
 from schemas.jobs import Attempt, Job, JobDetail, JobState, LedgerStatus, StageTotals
 from tasks.store.clock import NOW, as_datetime
 from tasks.store.database import LARGEST_ID, AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
-from tasks.store.tables import STAGES, attempts, jobs, stage_totals
-from tasks.store.workers import Workers
+from tasks.store.tables import STAGES, attempts, jobs, projects, runs, stage_totals
+from tasks.store.transitions import SUPERSEDED
+from tasks.store.workers import ANY_IS_LIVE, Workers
 
-JOB_COLUMNS = [column for column in jobs.c if column.name not in ("plan", "body")]
 IS_DUE = (jobs.c.state == "queued") & (jobs.c.due_at <= NOW)
 IS_EVENT = jobs.c.part == 0
+IS_PENDING = jobs.c.state.in_(["queued", "running"])
+
+_parts = jobs.alias("parts")
+# The job, or one of its parts, is under a lease that has not run out.
+IS_LEASED = (func.coalesce(jobs.c.leased_until, 0) > NOW) | exists().where(
+    _parts.c.parent_id == jobs.c.id, _parts.c.leased_until > NOW
+).correlate(jobs)
+# Either its own lease has run out, or it needs a worker and there is none.
+IS_STALLED = IS_PENDING & ~IS_LEASED & (jobs.c.leased_until.is_not(None) | ~ANY_IS_LIVE)
+
+JOB_COLUMNS = [
+    *(column for column in jobs.c if column.name not in ("plan", "body")),
+    IS_STALLED.label("stalled"),
+    select(projects.c.name).where(projects.c.id == jobs.c.project_id).label("project_name"),
+    select(runs.c.number).where(runs.c.id == jobs.c.run_id).label("run_number"),
+]
 
 _SHOWN_BYTES = 4096
-_COPIED = ("id", "event_id", "project_id", "state", "error", "kind", "note", "type", "labeler")
+_COPIED = (
+    *("id", "event_id", "project_id", "state", "error", "kind", "note", "type", "labeler"),
+    *("run_id", "progress", "parent_id", "project_name", "run_number"),
+)
 
 
 def job_of(row: AnyRow) -> Job:
+    """The job in a row of `JOB_COLUMNS`."""
     return Job(
         **{name: getattr(row, name) for name in _COPIED},
         attempts=row.attempt,
-        run_id=row.run_id,
-        progress=row.progress,
+        stalled=bool(row.stalled),
+        superseded=row.state == "done" and (row.note or "").startswith(SUPERSEDED),
         created_at=as_datetime(row.created_at),
         due_at=as_datetime(row.due_at) if row.state == "queued" else None,
         finished_at=as_datetime(row.finished_at),
@@ -35,6 +55,8 @@ def job_of(row: AnyRow) -> Job:
 
 
 class Jobs:
+    """Lists and describes jobs, for operators."""
+
     def __init__(self, database: Database, workers: Workers) -> None:
         self._database = database
         self._workers = workers
@@ -43,16 +65,25 @@ class Jobs:
         return job_of(self._row(job_id))
 
     def get(self, job_id: int) -> JobDetail:
+        """A job with its event, its attempts and its parts. A part has the event of its job."""
         row = self._row(job_id)
-        body = self._database.value(
-            select(jobs.c.body).where(jobs.c.id == (row.parent_id or job_id))
-        )
-        parts = select(*JOB_COLUMNS).where(jobs.c.parent_id == job_id).order_by(jobs.c.id)
+        of_event = select(*jobs.c["body", "event_id", "type", "labeler"])
+        event = self._database.row(of_event.where(jobs.c.id == (row.parent_id or job_id)))
+        if event is None:
+            raise NotFoundError(f"Job {job_id} has just been deleted.")
+        query = select(*JOB_COLUMNS).where(jobs.c.parent_id == job_id).order_by(jobs.c.id)
+        parts = self._database.rows(query)
+        history = self._history(row)
+        for part in parts:
+            if part.state == "dead":
+                ended = self._history(part)
+                history += [each.model_copy(update={"part_job_id": part.id}) for each in ended]
+        names = {"event_id": event.event_id, "type": event.type, "labeler": event.labeler}
         return JobDetail(
-            **dict(job_of(row)),
-            event=_shown_event(body or b""),
-            history=self._history(row),
-            parts=[job_of(part) for part in self._database.rows(parts)],
+            **dict(job_of(row)) | names,
+            event=_shown_event(event.body or b""),
+            history=history,
+            parts=[job_of(part) for part in parts],
         )
 
     def page(
@@ -62,7 +93,7 @@ class Jobs:
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Job]:
-        """One for each event, newest first."""
+        """The events' jobs, newest first. Parts are not listed."""
         query = select(*JOB_COLUMNS).where(*_chosen(state, project_id)).order_by(jobs.c.id.desc())
         return [job_of(row) for row in self._database.rows(paged(query, limit, offset))]
 
@@ -70,6 +101,7 @@ class Jobs:
         return int(self._database.value(select(func.count()).where(*_chosen(state, project_id))))
 
     def status(self) -> LedgerStatus:
+        """How many jobs are in each state, which has been due longest, and who is working."""
         by_state = select(jobs.c.state, func.count()).where(IS_EVENT).group_by(jobs.c.state)
         counted = {row.state: row[1] for row in self._database.rows(by_state)}
         first = select(func.coalesce(jobs.c.parent_id, jobs.c.id), NOW - jobs.c.due_at)
@@ -129,10 +161,12 @@ def _shown_event(body: bytes) -> dict[str, Any] | str:
         text = without_link_secrets(body[:_SHOWN_BYTES].decode(errors="backslashreplace"))
         return text if len(body) <= _SHOWN_BYTES else f"{text}... ({len(body):,} bytes kept)"
     fields = {"type": event.type} | event.model_dump(mode="json", exclude_defaults=True)
-    if isinstance(event, ProjectCompleted):
-        fields["source"] = shown_address(event.source)
-        if event.predictions:
-            fields["predictions"] = {n: shown_address(a) for n, a in event.predictions.items()}
-    elif event.predictions:
-        fields["predictions"] = shown_address(event.predictions)
-    return fields
+    return {name: _without_credentials(name, value) for name, value in fields.items()}
+
+
+def _without_credentials(field: str, value: Any) -> Any:
+    if field == "options" and "truth" in value:
+        return value | {"truth": shown_address(value["truth"])}
+    if field == "predictions" and isinstance(value, dict):
+        return {labeler: shown_address(address) for labeler, address in value.items()}
+    return shown_address(value) if field in ("source", "predictions") else value

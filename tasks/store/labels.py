@@ -1,18 +1,19 @@
-"""The labels as fetched: copies of sources, in blocks, and labelers' predictions."""
+"""The labels as fetched: sources, in blocks, and labelers' predictions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, update
 
-from labelscore.errors import OutageError
 from labelscore.labels.block import Block
 from labelscore.labels.predictions import Predictions
 from labelscore.models.header import Header
+from labelscore.models.options import Options
 from labelscore.scoring.counts import Counts
 from tasks.store import codec, fence, transitions
 from tasks.store.database import Database
+from tasks.store.errors import LabelsGoneError
 from tasks.store.fence import Claim
 from tasks.store.tables import block_counts, blocks, jobs, predictions
 
@@ -39,14 +40,18 @@ class Submission:
     """What one event said of one labeler's predictions."""
 
     labeler: str
-    position: EventOrder
-    # False if the labeler's labels are in the source, or an operator removed these.
+    order: EventOrder
+    # It is false if the labeler's labels are in the source, or an operator removed these.
     has_labels: bool
-    # Encoded, until they are stored.
+    # The options of the event that stay with these predictions, such as their version.
+    options: Options = field(compare=False, repr=False)
+    # The encoded predictions are held here until they are stored.
     labels: bytes | None = field(default=None, compare=False, repr=False)
 
 
-_ADD_BLOCKS, _ADD_COUNTS = insert(blocks), insert(block_counts)
+_ADD_BLOCKS = insert(blocks)
+_ADD_COUNTS = insert(block_counts)
+_ADD_PREDICTIONS = insert(predictions)
 _BLOCK = select(blocks.c.labels).where(
     blocks.c.job_id == bindparam("job"), blocks.c.position == bindparam("at")
 )
@@ -67,13 +72,19 @@ def add_submissions(
     connection: Connection, project_id: str, submissions: Sequence[Submission], state: str
 ) -> None:
     for submission in submissions:
-        row = {"project_id": project_id, "labeler": submission.labeler, "labels": submission.labels}
-        connection.execute(
-            insert(predictions), row | submission.position._asdict() | {"state": state}
-        )
+        row = {
+            "project_id": project_id,
+            "labeler": submission.labeler,
+            "labels": submission.labels,
+            "options": submission.options.model_dump_json(exclude_defaults=True),
+            "state": state,
+        }
+        connection.execute(_ADD_PREDICTIONS, row | submission.order._asdict())
 
 
 class Labels:
+    """Writes a large source's blocks while it is read, and loads stored labels."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -84,7 +95,7 @@ class Labels:
         counts: Mapping[int, bytes],
         progress: float,
     ) -> None:
-        """Add encoded blocks, by position, to the copy that the job or its parent is making."""
+        """Add encoded blocks, by position, to the source that the job or its parent is reading."""
         owner = claim.parent_id or claim.job_id
         with self._database.transaction() as connection:
             fence.hold(connection, claim)
@@ -113,8 +124,12 @@ class Labels:
     def block(self, job_id: int, position: int) -> Block:
         return codec.decode(self._required(_BLOCK, job=job_id, at=position), Block)
 
+    def blocks(self, source: StoredSource) -> Iterator[Block]:
+        """Every block of a stored source in order, loaded one at a time."""
+        return (self.block(source.job_id, position) for position in range(source.blocks))
+
     def block_counts(self, job_id: int, position: int) -> Counts | None:
-        """What a part counted. None if some predictions did not fit."""
+        """What a part counted in one block, or None if it left the counting to its job."""
         data = self._database.value(_COUNTS, job=job_id, at=position)
         return None if data is None else codec.decode(data, Counts)
 
@@ -125,5 +140,5 @@ class Labels:
     def _required(self, query: Executable, **values: object) -> bytes:
         data: bytes | None = self._database.value(query, **values)
         if data is None:
-            raise OutageError("The stored labels were deleted while in use. Try again.")
+            raise LabelsGoneError("The stored labels were deleted while in use. Try again.")
         return data

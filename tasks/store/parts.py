@@ -13,36 +13,51 @@ from tasks.store.labels import Submission, add_submissions
 from tasks.store.tables import jobs
 from tasks.store.transitions import Seconds
 
-# A file's size and time of change.
-Fingerprint = tuple[int, int]
+
+class FileIdentity(Struct):
+    """What shows whether a file is still the one that a job opened."""
+
+    # Its size, inode and times of change. While these are the same, so is the content.
+    status: list[int]
+    # A checksum settles it where they differ, as they do on another machine's copy.
+    checksum: int
 
 
 class Plan(Struct):
     """What a job that splits its source tells its parts, and its own next attempt."""
 
     address: str
-    # As JSON.
+    # These two are JSON.
     options: str
     header: str
-    # Every part must find the same.
-    fingerprint: Fingerprint
     read_at: float
     has_text: bool
     blocks: int
     blocks_per_part: int
     # For each labeler, the job whose predictions the parts count with.
     predictions: dict[str, int]
+    # The project's revision when those were chosen.
+    revision: int = 0
+    # The source's file, and that of its ground truth if it has one.
+    files: list[FileIdentity] = []
+
+    @property
+    def is_outdated(self) -> bool:
+        """An earlier release made the plan. Its parts read nothing, and its job starts over."""
+        return not self.files
 
     @property
     def parts(self) -> int:
         return -(-self.blocks // self.blocks_per_part)
 
     def blocks_of(self, part: int) -> range:
-        """Parts are numbered from 1."""
+        """The positions of a part's blocks. Parts are numbered from 1."""
         return range(self.blocks)[(part - 1) * self.blocks_per_part : part * self.blocks_per_part]
 
 
 class Parts:
+    """Splits a job into parts, and wakes it when they are done."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -63,7 +78,7 @@ class Parts:
             transitions.end_attempt(connection, claim.job_id, "split", seconds)
 
     def assignment(self, claim: Claim) -> tuple[Plan, range] | None:
-        """A part's plan and blocks. None if its job has ended."""
+        """The plan and the blocks that a part is to read, or None if its job has ended."""
         parent = jobs.alias()
         query = select(parent.c.plan, jobs.c.part).join(parent, parent.c.id == jobs.c.parent_id)
         row = self._database.row(query.where(jobs.c.id == claim.job_id))
@@ -73,7 +88,7 @@ class Parts:
         return plan, plan.blocks_of(row.part)
 
     def finish(self, claim: Claim, seconds: Seconds) -> bool:
-        """End a part whose blocks are written. True if it was the last, and woke its job."""
+        """End a part whose blocks are written. The last one wakes its job, and answers true."""
         assert claim.parent_id is not None
         tally = select(func.count().filter(jobs.c.state == "done"), func.count())
         with self._database.transaction() as connection:

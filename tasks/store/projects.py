@@ -1,22 +1,30 @@
 """The projects that events have named."""
 
 from collections.abc import Sequence
-from datetime import UTC
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select, update
 
 from labelscore.errors import quote, suggest
+from labelscore.models.findings import Gate
 from labelscore.models.options import Options
 from schemas.jobs import ProjectSummary, RunSummary
-from tasks.store.clock import NOW, as_datetime
+from tasks.store.clock import NOW, as_datetime, in_utc
 from tasks.store.database import AnyRow, Database, paged
 from tasks.store.errors import NoResultError, NotFoundError
 from tasks.store.jobs import IS_EVENT
+from tasks.store.status import status_of, unsettled_jobs
 from tasks.store.tables import jobs, projects, runs
 
-RUN_COLUMNS = [runs.c.id.label("run_id"), *runs.c["job_id", "created_at", "options", "headline"]]
+RUN_COLUMNS = [
+    runs.c.id.label("run_id"),
+    *runs.c["job_id", "created_at", "options", "headline"],
+    *runs.c["number", "occurred_at", "gate", "versions"],
+]
 
 _SUGGESTED_FROM = 1000
+# A statement can have only so many parameters.
+_AT_ONCE = 1000
+_ORDER = projects.c.updated_at.desc(), projects.c.id
 _PROJECT = projects.c.id == bindparam("project")
 _REVISE = update(projects).where(_PROJECT).values(revision=projects.c.revision + 1)
 _TOUCH = _REVISE.values(updated_at=NOW)
@@ -44,53 +52,68 @@ def revise(connection: Connection, project_id: str, **columns: object) -> None:
 
 
 def run_of(row: AnyRow) -> RunSummary:
-    created_at = row.created_at
+    """The run in a row of `RUN_COLUMNS`."""
     return RunSummary(
         id=row.run_id,
         job_id=row.job_id,
-        # SQLite keeps no zone.
-        created_at=created_at.replace(tzinfo=created_at.tzinfo or UTC).astimezone(UTC),
+        number=row.number,
+        created_at=in_utc(row.created_at),
+        occurred_at=in_utc(row.occurred_at or row.created_at),
         options=Options.model_validate_json(row.options),
         scores=row.headline,
+        gate=row.gate and Gate.model_validate_json(row.gate),
+        versions=row.versions or {},
     )
 
 
 class Projects:
+    """Lists projects, and finds their current runs."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         new = database.upsert(projects).values(revision=0, updated_at=NOW)
         self._introduce = new.on_conflict_do_nothing()
 
-    def introduce(self, connection: Connection, project_id: str) -> None:
-        connection.execute(self._introduce, {"id": project_id, "name": project_id})
+    def introduce(self, connection: Connection, project_id: str, name: str | None = None) -> None:
+        """Add the project, unless it is known already."""
+        connection.execute(self._introduce, {"id": project_id, "name": name or project_id})
 
     def page(
         self, search: str = "", limit: int | None = None, offset: int = 0
     ) -> list[ProjectSummary]:
-        """Those with `search` in their id or name, the last changed first."""
-        query = _SUMMARIES.where(*_matching(search))
-        query = query.order_by(projects.c.updated_at.desc(), projects.c.id)
-        return [_summary_of(row) for row in self._database.rows(paged(query, limit, offset))]
+        """The projects with `search` in their id or name, the last changed first."""
+        query = select(projects.c.id).where(*_matching(search)).order_by(*_ORDER)
+        ids = [row.id for row in self._database.rows(paged(query, limit, offset))]
+        batches = (ids[first : first + _AT_ONCE] for first in range(0, len(ids), _AT_ONCE))
+        return [summary for batch in batches for summary in self._summaries(batch)]
 
     def count(self, search: str = "") -> int:
         query = select(func.count()).select_from(projects).where(*_matching(search))
         return int(self._database.value(query))
 
     def get(self, project_id: str) -> ProjectSummary:
-        if (row := self._database.row(_SUMMARIES.where(_PROJECT), project=project_id)) is None:
+        """One project. An unknown id is a NotFoundError that suggests the nearest."""
+        if not (found := self._summaries([project_id])):
             raise self._unknown(project_id)
-        return _summary_of(row)
+        return found[0]
 
     def current_run(self, project_id: str) -> int:
-        if (row := self._database.row(_CURRENT_RUN, project=project_id)) is None:
-            raise self._unknown(project_id)
-        if row.run_id is not None:
-            return int(row.run_id)
-        why = self._why_no_result(project_id)
-        # Its run may have been stored while the reason was sought.
+        """The id of the project's current run. With none, a NoResultError says why."""
         if run_id := self._database.value(_CURRENT_RUN, project=project_id):
             return int(run_id)
-        raise why
+        project = self.get(project_id)
+        # Its run may have been stored in the meantime.
+        if project.run:
+            return project.run.id
+        why = f"Project {quote(project_id)} has no result yet. {project.status.message}"
+        raise NoResultError(why, project.state, project.status)
+
+    def _summaries(self, ids: Sequence[str]) -> list[ProjectSummary]:
+        # The jobs are read first. If one ends meanwhile, new scores are said to be pending for a
+        # moment, whereas the other order could pass old scores off as current.
+        unsettled = unsettled_jobs(self._database, ids)
+        rows = self._database.rows(_SUMMARIES.where(projects.c.id.in_(ids)).order_by(*_ORDER))
+        return [_summary_of(row, unsettled[row.id]) for row in rows]
 
     def _unknown(self, project_id: str) -> NotFoundError:
         recent = select(projects.c.id).order_by(projects.c.updated_at.desc())
@@ -100,26 +123,18 @@ class Projects:
             + (suggest(project_id, known) if known else "Send one with `labelscore notify`.")
         )
 
-    def _why_no_result(self, project_id: str) -> NoResultError:
-        query = _COMPLETION.add_columns(jobs.c.id, jobs.c.error)
-        job = self._database.row(query.where(jobs.c.project_id == project_id))
-        start = f"Project {quote(project_id)} has no result yet:"
-        if job is None:
-            return NoResultError(f"{start} it is waiting to be completed.", "waiting")
-        error = f" {job.error}" if job.error else ""
-        return NoResultError(f"{start} job {job.id} is {job.state}.{error}", job.state)
-
 
 def _matching(search: str) -> Sequence[ColumnElement[bool]]:
     id_, name = (column.icontains(search.strip(), autoescape=True) for column in projects.c[:2])
     return [id_ | name] if search.strip() else []
 
 
-def _summary_of(row: AnyRow) -> ProjectSummary:
+def _summary_of(row: AnyRow, unsettled: Sequence[AnyRow]) -> ProjectSummary:
     return ProjectSummary(
         id=row.id,
         name=row.name,
         state="done" if row.run_id else row.state or "waiting",
         updated_at=as_datetime(row.updated_at),
         run=run_of(row) if row.run_id else None,
+        status=status_of(unsettled, has_scores=row.run_id is not None),
     )

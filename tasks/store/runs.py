@@ -1,51 +1,68 @@
 """Reading stored runs. A run never changes, and its id is never used again."""
 
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import Executable, bindparam, func, select
 
 from labelscore.errors import quote
 from labelscore.labels.block import Block
+from labelscore.labels.predictions import Predictions
 from labelscore.models.header import Header
 from labelscore.models.results import Named, Run
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.scored_run import ScoredRun, Scorer
-from schemas.jobs import RunSummary
+from schemas.jobs import ModelVersion, RunSummary
 from tasks.store import codec
-from tasks.store.database import LARGEST_ID, Database, paged
+from tasks.store.database import LARGEST_ID, AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
-from tasks.store.labels import Labels
+from tasks.store.labels import Labels, StoredSource
 from tasks.store.projects import RUN_COLUMNS, Projects, run_of
 from tasks.store.tables import runs
 from tasks.store.text import without_outline
+from tasks.store.versions import Versions
 
 _CACHED_RUNS = 8
 
 _OF_PROJECT = runs.c.project_id == bindparam("project")
 _EXISTS = select(runs.c.id).where(_OF_PROJECT, runs.c.id == bindparam("run"))
+_SUMMARY = select(*RUN_COLUMNS).where(runs.c.id == bindparam("run"))
 _RUN = select(runs.c.id.label("run_id"), runs).where(runs.c.id == bindparam("run"))
 
 
 class Runs:
-    def __init__(self, database: Database, projects: Projects, labels: Labels) -> None:
+    """Lists and loads runs. The last few that were loaded are kept in memory."""
+
+    def __init__(
+        self, database: Database, projects: Projects, labels: Labels, versions: Versions
+    ) -> None:
         self._database = database
         self._projects = projects
         self._labels = labels
-        self._evaluation = lru_cache(_CACHED_RUNS)(self._read)
+        self._versions = versions
+        self._loaded = lru_cache(_CACHED_RUNS)(self._read)
 
-    def load(self, project_id: str, run_id: int | None = None) -> ScoredRun:
-        """The project's current run, or an earlier one."""
-        if run_id is None:
-            return self._evaluation(self._projects.current_run(project_id))
-        if 0 < run_id <= LARGEST_ID and self._database.row(_EXISTS, project=project_id, run=run_id):
-            return self._evaluation(run_id)
-        current = self._projects.current_run(project_id)
-        raise NotFoundError(
-            f"Project {quote(project_id)} has no run {run_id}. Its current run is {current}."
-        )
+    def load(
+        self, project_id: str, run_id: int | None = None, labelers: Iterable[str] = ()
+    ) -> ScoredRun:
+        """The project's current run, or an earlier one.
+
+        Those of `labelers` that name a model's version, as MODEL@VERSION or MODEL@previous, are
+        scored against the run's ground truth as further labelers. A bare `previous` adds
+        MODEL@previous for each model that has one. Other names are ignored.
+        """
+        run_id = self._find(project_id, run_id)
+        scored_run = self._loaded(run_id, ())
+        own = {*scored_run.counts.labelers, *scored_run.counts.labelers.values()}
+        versions = self._versions.named(project_id, run_id, set(labelers) - own)
+        return self._loaded(run_id, tuple(sorted(versions.items()))) if versions else scored_run
+
+    def summary(self, project_id: str, run_id: int | None = None) -> RunSummary:
+        """The number, date, gate and headline scores of the current run, or of an earlier one."""
+        return run_of(self._row(_SUMMARY, self._find(project_id, run_id)))
 
     def page(self, project_id: str, limit: int | None = None, offset: int = 0) -> list[RunSummary]:
-        """Newest first."""
+        """The project's runs, newest first."""
         query = paged(
             select(*RUN_COLUMNS).where(_OF_PROJECT).order_by(runs.c.id.desc()), limit, offset
         )
@@ -63,27 +80,51 @@ class Runs:
         """The run before a stored one, unless that is the earliest kept."""
         query = select(func.max(runs.c.id)).where(_OF_PROJECT, runs.c.id < scored_run.run.id)
         run_id = self._database.value(query, project=scored_run.project.id)
-        return None if run_id is None else self._evaluation(run_id)
+        return None if run_id is None else self._loaded(run_id, ())
 
-    def _read(self, run_id: int) -> ScoredRun:
-        if (row := self._database.row(_RUN, run=run_id)) is None:
+    def _find(self, project_id: str, run_id: int | None) -> int:
+        if run_id is None:
+            return self._projects.current_run(project_id)
+        if 0 < run_id <= LARGEST_ID and self._database.row(_EXISTS, project=project_id, run=run_id):
+            return run_id
+        current = self._projects.current_run(project_id)
+        raise NotFoundError(
+            f"Project {quote(project_id)} has no run {run_id}. Its current run is {current}."
+        )
+
+    def _row(self, query: Executable, run_id: int) -> AnyRow:
+        if (row := self._database.row(query, run=run_id)) is None:
             raise NotFoundError(f"Run {run_id} has just been deleted.")
+        return row
+
+    def _read(self, run_id: int, versions: Sequence[tuple[str, ModelVersion]]) -> ScoredRun:
+        row = self._row(_RUN, run_id)
         summary, header = run_of(row), Header.model_validate_json(row.header)
-        used, blocks_job_id, has_text = row.predictions, row.blocks_job_id, row.has_text
+        source = StoredSource(row.blocks_job_id, header, row.block_count, row.has_text)
+        used, options = sorted(row.predictions.items()), summary.options
 
         @cache
         def scorer() -> Scorer:
-            predictions = [self._labels.predictions(*used_) for used_ in sorted(used.items())]
-            return Scorer(header, summary.options, predictions)
+            predictions = [self._labels.predictions(labeler, job_id) for labeler, job_id in used]
+            for id_, version in versions:
+                block = self._labels.predictions(version.labeler, version.job_id).block
+                predictions.append(Predictions(id_, block))
+            placed = [each.for_project(self._labels.blocks(source)) for each in predictions]
+            return Scorer(header, options, placed)
 
         def load_block(index: int) -> Block:
-            block = scorer().join(self._labels.block(blocks_job_id, index))
-            return block if has_text else without_outline(block, trim=summary.options.trim)
+            block = scorer().join(self._labels.block(source.job_id, index))
+            return block if source.has_text else without_outline(block, trim=options.trim)
 
+        if versions:
+            counts = scorer().merge(list(map(scorer().count, self._labels.blocks(source))))
+            counts.labelers.update({id_: version.id for id_, version in versions})
+        else:
+            counts = codec.decode(row.counts, Counts)
         return ScoredRun(
             project=Named(id=row.project_id, name=row.project_name),
-            run=Run(id=run_id, created_at=summary.created_at, options=summary.options),
+            run=Run(id=run_id, created_at=summary.created_at, options=options),
             header=header,
-            counts=codec.decode(row.counts, Counts),
+            counts=counts,
             load_block=load_block,
         )

@@ -21,49 +21,61 @@ from tasks.store.tables import jobs, predictions, projects, runs
 
 
 class Assignment(NamedTuple):
+    """The event that an attempt is to handle."""
+
     event: Event
-    position: EventOrder
+    order: EventOrder
     arrived_at: float
-    # Before this attempt read anything.
+    # The time before this attempt read anything.
     started_at: float
-    # Set once the job's parts are done.
+    # It is set once the job's parts are done.
     plan: Plan | None
 
 
 class Completion(NamedTuple):
-    position: EventOrder
+    """The newest event that completed a project, with the options that the project has now."""
+
+    order: EventOrder
     source: str
     options: Options
 
 
 @dataclass(frozen=True)
 class ProjectSnapshot:
-    """It is known to be consistent only if the revision is still the same at the commit."""
+    """What a project's next run would be made from.
+
+    It is known to be consistent only if the revision is still the same at the commit.
+    """
 
     revision: int
-    # Both None until the project is completed.
+    # These two are None until the project is completed.
     completion: Completion | None
-    copy: StoredSource | None
-    # A copy that was read before this time may lack an agent's labels.
+    source: StoredSource | None
+    # When the reading of that source began.
+    read_at: float
+    # A source that was read before this time may lack an agent's labels.
     written_at: float
+    given_name: str | None
     submissions: list[Submission]
 
 
 _ASSIGNMENT = select(*jobs.c["body", "occurred_at", "created_at", "plan"], NOW.label("now")).where(
     jobs.c.id == bindparam("job")
 )
-_STANDING = (
+_PROJECT = (
     select(projects, *runs.c["blocks_job_id", "block_count", "has_text", "header"])
     .outerjoin(runs, runs.c.id == projects.c.run_id)
     .where(projects.c.id == bindparam("project"))
 )
-_OFFERS = select(
-    *predictions.c["labeler", "occurred_at", "job_id"],
+_SUBMISSIONS = select(
+    *predictions.c["labeler", "occurred_at", "job_id", "options"],
     (predictions.c.state == "remembered") & predictions.c.labels.is_not(None),
 ).where(predictions.c.project_id == bindparam("project"), predictions.c.state != "pending")
 
 
 class Snapshots:
+    """Reads what a job works from."""
+
     def __init__(self, database: Database, projects: Projects) -> None:
         self._database = database
         self._projects = projects
@@ -73,26 +85,44 @@ class Snapshots:
             raise LeaseLostError
         return Assignment(
             event=parse_event(row.body),
-            position=EventOrder(row.occurred_at, claim.job_id),
+            order=EventOrder(row.occurred_at, claim.job_id),
             arrived_at=row.created_at,
             started_at=row.now,
             plan=None if row.plan is None else msgpack.decode(row.plan, type=Plan),
         )
 
     def of(self, project_id: str, claim: Claim | None = None) -> ProjectSnapshot:
-        while (row := self._database.row(_STANDING, project=project_id)) is None:
+        """The project as it is now. A job passes its claim, and an operator none."""
+        while (row := self._database.row(_PROJECT, project=project_id)) is None:
             self._revive(project_id, claim)
-        completion = copy = None
+        completion = source = None
         if row.run_id is not None:
-            position = EventOrder(row.completed_at, row.completion_job_id)
-            completion = Completion(position, row.source, Options.model_validate_json(row.options))
+            order = EventOrder(row.completed_at, row.completion_job_id)
+            completion = Completion(order, row.source, Options.model_validate_json(row.options))
             header = Header.model_validate_json(row.header)
-            copy = StoredSource(row.blocks_job_id, header, row.block_count, row.has_text)
-        found = self._database.rows(_OFFERS, project=project_id) if row.revision else []
-        submissions = [
-            Submission(name, EventOrder(at, job), bool(has)) for name, at, job, has in found
+            source = StoredSource(row.blocks_job_id, header, row.block_count, row.has_text)
+        return ProjectSnapshot(
+            revision=row.revision,
+            completion=completion,
+            source=source,
+            read_at=row.read_at or 0,
+            written_at=row.written_at or 0,
+            given_name=row.given_name,
+            # A project that has never changed has none, which spares a new one the query.
+            submissions=self._submissions(project_id) if row.revision else [],
+        )
+
+    def _submissions(self, project_id: str) -> list[Submission]:
+        rows = self._database.rows(_SUBMISSIONS, project=project_id)
+        return [
+            Submission(
+                labeler,
+                EventOrder(occurred_at, job_id),
+                bool(has_labels),
+                Options.model_validate_json(options or "{}"),
+            )
+            for labeler, occurred_at, job_id, options, has_labels in rows
         ]
-        return ProjectSnapshot(row.revision, completion, copy, row.written_at or 0, submissions)
 
     def _revive(self, project_id: str, claim: Claim | None) -> None:
         """An event that arrived just as its project was deleted starts the project anew."""

@@ -18,13 +18,18 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    text,
 )
 
 from schemas.jobs import Stage
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
-_METRICS = ("accuracy", "precision", "recall", "f1", "micro_precision", "micro_recall", "micro_f1")
-# Rows of `stage_totals`. With only one, every commit would wait for the one before.
+# The metrics that are columns of `scores`.
+SCORE_COLUMNS = (
+    *("accuracy", "precision", "recall", "f1", "micro_precision", "micro_recall", "micro_f1"),
+    *("supported_precision", "supported_recall", "supported_f1"),
+)
+# `stage_totals` has this many rows. With only one, every commit would wait for the one before.
 STAGE_SHARDS = 16
 
 
@@ -141,6 +146,22 @@ outbox = Table(
     _required("body", LargeBinary),
 )
 
+# Announcements on their way to one receiver each. A row is deleted once it is delivered.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    _required("receiver", AnyText),
+    _required("attempts", Integer),
+    _required("created_at", _Instant),
+    # It is null once the delivery is given up.
+    Column("due_at", _Instant),
+    Column("error", AnyText),
+    _required("body", LargeBinary),
+    Index("ix_deliveries_due", "receiver", "due_at"),
+    sqlite_autoincrement=True,
+)
+
 projects = Table(
     "projects",
     metadata,
@@ -151,12 +172,19 @@ projects = Table(
     _required("updated_at", _Instant, index=True),
     # When the last agent that wrote its labels into the source was heard of.
     Column("written_at", _Instant),
+    # The name that an event's options gave, which outranks the source's own.
+    Column("given_name", AnyText),
+    # The attempt that commits next, because others have got in before it too often.
+    Column("turn_job_id", _Id),
+    Column("turn_attempt", Integer),
     # The rest is null until the project is completed.
     Column("run_id", _Id),
     Column("completion_job_id", _Id),
     Column("completed_at", _Instant),
     Column("source", AnyText),
     Column("options", AnyText),
+    # When the reading of the current run's source began.
+    Column("read_at", _Instant),
 )
 
 runs = Table(
@@ -176,6 +204,10 @@ runs = Table(
     _required("has_text", Boolean),
     _required("header", AnyText),
     _required("counts", LargeBinary),
+    _required("number", Integer, server_default="0"),
+    Column("occurred_at", DateTime(timezone=True)),
+    Column("gate", AnyText),
+    Column("versions", JSON),
     sqlite_autoincrement=True,
 )
 
@@ -189,7 +221,32 @@ scores = Table(
     Column("name", AnyText),
     _required("total", BigInteger),
     _required("correct", BigInteger),
-    *(Column(metric, Double) for metric in _METRICS),
+    *(Column(metric, Double) for metric in SCORE_COLUMNS),
+    # Only a labeler's row has it.
+    Column("coverage", Double),
+    Index(
+        "ix_scores_labeler",
+        "id",
+        postgresql_where=text("scope = 'labeler'"),
+        sqlite_where=text("scope = 'labeler'"),
+    ),
+)
+
+class_scores = Table(
+    "class_scores",
+    metadata,
+    _required("run_id", _Id, ForeignKey("runs.id", ondelete="CASCADE"), index=True),
+    # The kind and the id of the question or label set.
+    _required("kind", AnyText),
+    _required("matrix", AnyText),
+    # It is null for all labelers together.
+    Column("labeler", AnyText),
+    # Both are null for the empty answer.
+    Column("id", AnyText),
+    Column("name", AnyText),
+    *(_required(metric, Double) for metric in ("precision", "recall", "f1")),
+    _required("support", BigInteger),
+    _required("predicted", BigInteger),
 )
 
 blocks = Table(
@@ -220,4 +277,52 @@ predictions = Table(
     _required("state", AnyText),
     # Null if the labeler wrote into the source.
     Column("labels", LargeBinary),
+    # The options of their event that stay with them, such as the version.
+    Column("options", AnyText),
+)
+
+uploads = Table(
+    "uploads",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    # A digest of the name and the content. It is null until the last chunk is stored.
+    Column("key", AnyText, index=True, unique=True),
+    _required("name", AnyText),
+    _required("size", BigInteger),
+    # When it was last written to, or sent again.
+    _required("touched_at", _Instant),
+    sqlite_autoincrement=True,
+)
+
+upload_chunks = Table(
+    "upload_chunks",
+    metadata,
+    Column("upload_id", _Id, ForeignKey("uploads.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    _required("data", LargeBinary),
+)
+
+# Which jobs' events name which uploads. A row outlives its job while the project needs the file.
+upload_uses = Table(
+    "upload_uses",
+    metadata,
+    Column("key", AnyText, primary_key=True),
+    Column("job_id", _Id, primary_key=True),
+    _required("project_id", AnyText, index=True),
+)
+
+# Browsers' sessions.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("key", AnyText, primary_key=True),
+    _required("expires_at", _Instant),
+)
+
+# The health check rewrites its one row, to learn whether the database can be written.
+write_probe = Table(
+    "write_probe",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    _required("padding", LargeBinary),
 )

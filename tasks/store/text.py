@@ -9,22 +9,37 @@ import re
 from msgspec.structs import replace
 
 from labelscore.labels.block import Block
+from labelscore.labels.predictions import Predictions
 from labelscore.labels.warnings import Warnings
+from labelscore.models.header import Header
 from labelscore.scoring.white_space import SpanTrimmer
 
 _WORD = re.compile(r"\S+")
 
 
-def outlined(block: Block) -> Block:
+def without_metadata(block: Block) -> Block:
+    """Nothing tells a field that holds a language from one that holds a customer's words."""
+    return replace(block, meta={}, row_meta={})
+
+
+def source_without_text(block: Block, header: Header) -> Block:
+    """A source's block as it is stored: with no text, but with an outline if it has spans."""
+    bare = without_metadata(block.without_text())
+    if not header.label_sets:
+        return bare
     contents = [
-        replace(content, rows=None, text=content.text and _WORD.sub(_dots, content.text))
-        for content in block.contents
+        replace(content, text=original.text and _WORD.sub(_dots, original.text))
+        for content, original in zip(bare.contents, block.contents, strict=True)
     ]
-    return replace(block, contents=contents)
+    return replace(bare, contents=contents)
+
+
+def predictions_without_text(predictions: Predictions) -> Predictions:
+    return Predictions(predictions.labeler, without_metadata(predictions.block.without_text()))
 
 
 def without_outline(block: Block, *, trim: bool) -> Block:
-    """For showing items. The spans are trimmed first, while that can still be done."""
+    """A stored block to show items from. Its spans are trimmed first, while that can be done."""
     if trim:
         trimmer, trimmed = SpanTrimmer(block), {}
         for label_set, spans in block.spans.items():

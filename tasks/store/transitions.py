@@ -23,6 +23,9 @@ from tasks.store.tables import (
 
 Seconds = Mapping[Stage, float]
 
+# The note of a job whose labels gave way to newer ones begins with this.
+SUPERSEDED = "It was superseded"
+
 _ERROR_LENGTH = 4000
 _JOB = jobs.c.id == bindparam("job")
 _SPENT = {f"{stage}_seconds": bindparam(stage, type_=NOW.type) for stage in STAGES}
@@ -50,9 +53,13 @@ _FINISH = _RELEASE.values(finished_at=NOW, progress=None, plan=None)
 
 
 def shown_error(error: str) -> str:
-    """As an error is kept: bounded, and without a link's credentials."""
+    """An error in the form that is kept: of bounded length, and without a link's credentials."""
     text = without_link_secrets(error[:_ERROR_LENGTH])
     return text.encode(errors="backslashreplace").decode()
+
+
+def superseded_note(newer_job_id: int) -> str:
+    return f"{SUPERSEDED} by the newer event of job {newer_job_id}."
 
 
 def end_attempt(
@@ -75,15 +82,17 @@ def release(connection: Connection, job_id: int, **columns: object) -> None:
 
 
 def queue(connection: Connection, job_id: int, delay: float = 0, **columns: object) -> None:
+    """Make the job due after `delay` seconds."""
     connection.execute(_QUEUE, {"job": job_id, "delay": float(delay), **columns})
 
 
 def finish(connection: Connection, job_id: int, state: JobState, **columns: object) -> None:
+    """End the job in this state."""
     connection.execute(_FINISH, {"job": job_id, "state": state, **columns})
 
 
 def bury(connection: Connection, job_id: int, kind: FailureKind, error: str) -> None:
-    """The one way to `dead`. A part takes its event's job with it."""
+    """Make the job `dead` and announce that. A part takes its event's job with it."""
     job = connection.execute(
         select(*jobs.c["parent_id", "event_id", "project_id"]).where(_JOB), {"job": job_id}
     ).one()
@@ -106,7 +115,7 @@ def bury(connection: Connection, job_id: int, kind: FailureKind, error: str) -> 
 
 def drop_work(connection: Connection, job_id: int) -> None:
     """Stop the parts of a job that has made no run, and forget the labels that it read."""
-    # The parts first: once they are stopped, no more blocks can arrive.
+    # The parts go first: once they are stopped, no more blocks can arrive.
     connection.execute(
         update(jobs)
         .where(jobs.c.parent_id == job_id, jobs.c.state.in_(["queued", "running"]))

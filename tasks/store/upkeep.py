@@ -12,44 +12,61 @@ from tasks.store.database import Database
 from tasks.store.inbox import DELIVERY
 from tasks.store.jobs import IS_EVENT
 from tasks.store.projects import Projects, revise
-from tasks.store.tables import blocks, jobs, predictions, projects, receipts, runs, workers
+from tasks.store.tables import (
+    blocks,
+    jobs,
+    predictions,
+    projects,
+    receipts,
+    runs,
+    sessions,
+    workers,
+)
+from tasks.store.uploads import Uploads, delete_uploads_of
 
-# So that no transaction keeps the workers waiting.
+# Jobs are deleted in batches, so that no transaction keeps the workers waiting.
 _JOBS_AT_ONCE = 500
 
 
 class Deleted(NamedTuple):
+    """How many runs and jobs were deleted."""
+
     runs: int
     jobs: int
 
 
 class Upkeep:
-    def __init__(self, database: Database, projects: Projects) -> None:
+    """Deletes projects, and prunes what is old."""
+
+    def __init__(self, database: Database, projects: Projects, uploads: Uploads) -> None:
         self._database = database
         self._projects = projects
+        self._uploads = uploads
 
     def delete_project(self, project_id: str) -> Deleted:
-        """Its labels, predictions, runs and jobs. A job that is running will store nothing."""
+        """Delete its labels, uploads, runs and jobs. A job that is running will store nothing."""
         self._projects.get(project_id)
         with self._database.transaction() as connection:
             fence.lock_project(connection, project_id)
             its_jobs = delete(jobs).where(jobs.c.project_id == project_id)
-            # The parts first, since one that is writing needs its job's row.
+            # The parts go first, since one that is writing needs its job's row.
             connection.execute(its_jobs.where(~IS_EVENT))
             job_ids = connection.scalars(its_jobs.returning(jobs.c.id)).all()
             its_runs = delete(runs).where(runs.c.project_id == project_id)
-            copies = connection.scalars(its_runs.returning(runs.c.blocks_job_id)).all()
-            _delete_blocks(connection, {*job_ids, *copies})
+            sources = connection.scalars(its_runs.returning(runs.c.blocks_job_id)).all()
+            _delete_blocks(connection, {*job_ids, *sources})
             connection.execute(delete(predictions).where(predictions.c.project_id == project_id))
+            delete_uploads_of(connection, project_id)
             connection.execute(delete(projects).where(projects.c.id == project_id))
-        return Deleted(len(copies), len(job_ids))
+        return Deleted(len(sources), len(job_ids))
 
     def prunable(self, age: timedelta) -> Deleted:
+        """How many runs and jobs `prune` would delete."""
         counts = (select(func.count()).where(old) for old in (_old_runs(age), _old_jobs(age)))
         return Deleted(*map(self._database.value, counts))
 
     def prune(self, age: timedelta) -> Deleted:
-        """Runs and ended jobs older than this, except projects' current runs and dead jobs."""
+        """Delete old runs, ended jobs and uploads. Current runs and dead jobs stay."""
         old_runs, old_jobs = _old_runs(age), _old_jobs(age)
         deleted: Counter[str] = Counter()
         for (project_id,) in self._database.rows(
@@ -61,17 +78,19 @@ class Upkeep:
             batch = delete(jobs).where(old_jobs, jobs.c.id.in_([row.id for row in found]))
             with self._database.transaction() as connection:
                 deleted["jobs"] += connection.execute(batch).rowcount
+        self._uploads.prune(age.total_seconds())
         self._tidy()
         return Deleted(deleted["runs"], deleted["jobs"])
 
     def _tidy(self) -> None:
-        """Drop what only tells apart deliveries of deleted jobs, and workers that are gone."""
+        """Drop the delivery receipts of deleted jobs, and workers and sessions that are gone."""
         has_job = exists().where(jobs.c.id == receipts.c.job_id)
         with self._database.transaction() as connection:
             connection.execute(
                 delete(receipts).where(receipts.c.key.startswith(DELIVERY), ~has_job)
             )
             connection.execute(delete(workers).where(workers.c.live_until < NOW))
+            connection.execute(delete(sessions).where(sessions.c.expires_at < NOW))
 
 
 def _old_runs(age: timedelta) -> ColumnElement[bool]:
@@ -94,12 +113,12 @@ def _prune_runs(connection: Connection, project_id: str, old: ColumnElement[bool
     fence.lock_project(connection, project_id)
     its_own = runs.c.project_id == project_id
     pruned = delete(runs).where(its_own, old).returning(runs.c.blocks_job_id)
-    copies = connection.scalars(pruned).all()
+    sources = connection.scalars(pruned).all()
     kept = connection.execute(select(*runs.c["blocks_job_id", "predictions"]).where(its_own)).all()
-    _delete_blocks(connection, set(copies) - {run.blocks_job_id for run in kept})
+    _delete_blocks(connection, set(sources) - {run.blocks_job_id for run in kept})
     _prune_predictions(connection, project_id, {p for run in kept for p in run.predictions.items()})
     revise(connection, project_id)
-    return len(copies)
+    return len(sources)
 
 
 def _prune_predictions(connection: Connection, project_id: str, used: set[tuple[str, int]]) -> None:

@@ -1,22 +1,26 @@
 """Which workers are alive."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, exists, select
 
 from schemas.jobs import LiveWorker
 from tasks.store.clock import NOW, as_datetime
 from tasks.store.database import Database
 from tasks.store.tables import workers
 
-_SHORTEST_LIFE_SECONDS = 15
+# A worker beats every few seconds, and counts as alive for this long after each beat.
+_LIFE_SECONDS = 12
+
+ANY_IS_LIVE = exists().where(workers.c.live_until > NOW)
 
 
 class Workers:
-    def __init__(self, database: Database, lease_seconds: float) -> None:
+    """The workers' heartbeats."""
+
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._life_seconds = max(lease_seconds, _SHORTEST_LIFE_SECONDS)
 
     def beat(self, name: str, concurrency: int) -> None:
-        seen = {"concurrency": concurrency, "seen_at": NOW, "live_until": NOW + self._life_seconds}
+        seen = {"concurrency": concurrency, "seen_at": NOW, "live_until": NOW + _LIFE_SECONDS}
         add = self._database.upsert(workers).values(name=name, started_at=NOW, **seen)
         with self._database.transaction() as connection:
             connection.execute(add.on_conflict_do_update(index_elements=["name"], set_=seen))

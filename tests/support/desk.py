@@ -109,10 +109,10 @@ class Desk:
         """Let something else happen between a job's counting and its first try to commit."""
         commit, pending = self.store.changes.commit, [action]
 
-        def interrupted(*arguments):
+        def interrupted(*arguments, **options):
             if pending:
                 pending.pop()()
-            return commit(*arguments)
+            return commit(*arguments, **options)
 
         with patch.object(self.store.changes, "commit", interrupted):
             yield

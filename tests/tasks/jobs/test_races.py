@@ -56,8 +56,7 @@ def test_an_agent_does_not_bring_back_the_labels_of_an_earlier_completion(desk):
     desk.complete(project(ann=4, writer=2))
 
     with desk.just_before_commit(desk.drain):
-        assert desk.run().state == "queued"
-    desk.drain()
+        assert desk.run().state == "done"
 
     assert desk.right() == {"ann": 4, "writer": 2}
 

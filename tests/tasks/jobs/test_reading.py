@@ -8,7 +8,7 @@ import pytest
 from labelscore.local import evaluate
 from labelscore.models.results import Filters
 from labelscore.sources import source
-from tasks.jobs import reading
+from tasks.jobs import blocks
 from tests.support.desk import predicted, project
 
 DOCUMENTS = 40
@@ -150,7 +150,7 @@ def test_an_unsplit_source_is_written_as_it_is_read_also_by_a_second_attempt(
     desk, large, monkeypatch
 ):
     desk.configure(split_bytes=10**9)
-    monkeypatch.setattr(reading, "_UNSAVED_BYTES", 1)
+    monkeypatch.setattr(blocks, "_UNSAVED_BYTES", 1)
     job_id = desk.complete(large.name)
 
     def worker_dies():

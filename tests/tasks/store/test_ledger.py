@@ -60,7 +60,7 @@ def test_handing_back_costs_no_attempt(desk):
 
 
 def test_an_outage_is_retried_after_growing_delays_and_then_dead(desk, monkeypatch):
-    def down(*_):
+    def down(*_, **__):
         raise OutageError("The host is down.\0\ud800")
 
     desk.configure(max_attempts=4, retry_delay_seconds=100)

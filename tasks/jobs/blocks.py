@@ -1,0 +1,61 @@
+"""Taking a source's blocks into the store, and counting each while it is in memory."""
+
+import time
+from contextlib import suppress
+
+from labelscore import limits
+from labelscore.errors import PredictionsError
+from labelscore.scoring.counts import Counts
+from labelscore.scoring.scored_run import Scorer
+from labelscore.sources.source import Source
+from tasks.jobs.context import JobContext
+from tasks.store import codec
+from tasks.store.text import source_without_text, without_metadata
+
+# Blocks are written, and progress with them, once this much is held or this long has passed.
+_UNSAVED_BYTES = 4 * limits.MIB
+_UNSAVED_SECONDS = 1
+
+
+class BlockKeeper:
+    """Holds few blocks at a time. A small source is never written before its result is."""
+
+    def __init__(self, context: JobContext, source: Source, scorer: Scorer | None) -> None:
+        """With no scorer, the blocks are counted later, from the store."""
+        self._context = context
+        self._source = source
+        self._scorer = scorer
+        self._saved_at = time.monotonic()
+        # Both are by the block's position.
+        self.unsaved: dict[int, bytes] = {}
+        self.counts: dict[int, Counts] = {}
+
+    def keep(self, positions: range, *, has_text: bool) -> None:
+        """Read, count and encode these blocks, and write all but the last few."""
+        timing = self._context.timing
+        for done, position in enumerate(positions):
+            held = sum(map(len, self.unsaved.values()))
+            if held > _UNSAVED_BYTES or time.monotonic() - self._saved_at > _UNSAVED_SECONDS:
+                self.save(done / len(positions))
+            with timing("fetch"):
+                block = self._source.read_block(position)
+            if not has_text:
+                block = without_metadata(block)
+            if self._scorer:
+                # Predictions that do not fit are dealt with once the whole project is in view.
+                with timing("count"), suppress(PredictionsError):
+                    self.counts[position] = self._scorer.count(block)
+            with timing("store"):
+                kept = block if has_text else source_without_text(block, self._source.header)
+                self.unsaved[position] = codec.encode(kept)
+
+    def save(self, progress: float) -> None:
+        """Write the blocks that are held, and how far the job has got."""
+        context, counts = self._context, {}
+        with context.timing("store"):
+            # A part's counts are merged by another process.
+            while context.claim.parent_id and self.counts:
+                position, counted = self.counts.popitem()
+                counts[position] = codec.encode(counted)
+            context.store.labels.write(context.claim, self.unsaved, counts, progress)
+        self.unsaved, self._saved_at = {}, time.monotonic()

@@ -1,0 +1,136 @@
+"""One function for each type of event. Each reads its inputs, and then decides on a change.
+
+The inner `decide` is given the project as it stands, and is called again if that has changed by
+the time of the commit.
+"""
+
+from dataclasses import replace
+
+from labelscore.errors import InputError, quote
+from labelscore.models.options import Options
+from schemas.events import AgentFinished, ProjectCompleted, RescoreRequested
+from tasks.jobs.committing import Decision, NoChange, commit
+from tasks.jobs.context import AttemptResult, JobContext
+from tasks.jobs.inputs import Split, read_inputs
+from tasks.jobs.options import COUNTING, KEPT_WITH_PREDICTIONS, SourceRequest, only, overlaid
+from tasks.jobs.ordering import future_note, newer_completion, newer_predictions, superseded
+from tasks.store.changes import Change
+from tasks.store.snapshots import Assignment, Completion, ProjectSnapshot
+
+
+def handle_project_completed(
+    context: JobContext, job: Assignment, event: ProjectCompleted
+) -> AttemptResult:
+    """Read the source, and score it with every labeler's newest predictions."""
+    snapshot = context.snapshot()
+    request = SourceRequest(event.source, event.options)
+    is_superseded = newer_completion(job, snapshot) is not None
+    kept_options = only(event.options, {"version"})
+    inputs = read_inputs(context, job, snapshot, request, kept_options, is_superseded=is_superseded)
+    if isinstance(inputs, Split):
+        return context.ended("running", woken=inputs.parts)
+
+    def decide(snapshot: ProjectSnapshot) -> Decision:
+        if newer := newer_completion(job, snapshot):
+            return superseded(job, inputs, snapshot, newer)
+        if not inputs.suffice_for(request):
+            return NoChange.START_OVER
+        completion = _without_version(Completion(job.order, event.source, event.options))
+        change = inputs.scored(snapshot, event.options, from_own_source=True)
+        name, note = event.options.name, future_note(job)
+        return replace(change, completion=completion, given_name=name, note=note)
+
+    return commit(context, job, snapshot, decide)
+
+
+def handle_agent_finished(
+    context: JobContext, job: Assignment, event: AgentFinished
+) -> AttemptResult:
+    """Score the project again with the agent's labels, or keep them until it is completed."""
+    wrote_into_source = event.predictions is None
+
+    def options_for(completion: Completion) -> Options:
+        return overlaid(completion.options, event.options, COUNTING - KEPT_WITH_PREDICTIONS)
+
+    def source_to_read(snapshot: ProjectSnapshot) -> SourceRequest | None:
+        """A source that was read after the agent reported has its labels already."""
+        if wrote_into_source and snapshot.completion and snapshot.read_at <= job.arrived_at:
+            return SourceRequest(snapshot.completion.source, options_for(snapshot.completion))
+        return None
+
+    snapshot = context.snapshot()
+    is_superseded = newer_predictions(job, event.labeler, snapshot) is not None
+    request, kept_options = source_to_read(snapshot), only(event.options, KEPT_WITH_PREDICTIONS)
+    inputs = read_inputs(context, job, snapshot, request, kept_options, is_superseded=is_superseded)
+    if isinstance(inputs, Split):
+        return context.ended("running", woken=inputs.parts)
+
+    def decide(snapshot: ProjectSnapshot) -> Decision:
+        if newer := newer_predictions(job, event.labeler, snapshot):
+            return superseded(job, inputs, snapshot, newer)
+        if not inputs.suffice_for(request := source_to_read(snapshot)):
+            return NoChange.START_OVER
+        if snapshot.completion is None:
+            change = Change(snapshot, state="waiting", submissions=inputs.submissions)
+        else:
+            options = options_for(snapshot.completion)
+            change = inputs.scored(snapshot, options, from_own_source=request is not None)
+        return replace(
+            change,
+            note=_absence_note(change, event.labeler) or future_note(job),
+            given_name=event.options.name,
+            written_at=job.arrived_at if wrote_into_source else 0,
+        )
+
+    return commit(context, job, snapshot, decide)
+
+
+def handle_rescore(context: JobContext, job: Assignment, event: RescoreRequested) -> AttemptResult:
+    """Score the project under new options, from its stored labels if those will do."""
+
+    def with_new_options(snapshot: ProjectSnapshot) -> Completion:
+        if (completion := snapshot.completion) is None:
+            raise InputError(
+                f"Project {quote(event.project_id)} is not completed yet, so it cannot be scored "
+                "again. Send the options with the event that completes it."
+            )
+        return completion._replace(
+            options=completion.options.model_copy(update=event.given_options())
+        )
+
+    def source_to_read(snapshot: ProjectSnapshot) -> SourceRequest | None:
+        completion = with_new_options(snapshot)
+        assert snapshot.completion is not None
+        request = SourceRequest(completion.source, completion.options)
+        stored = SourceRequest(completion.source, snapshot.completion.options)
+        is_stale = event.reread and snapshot.read_at <= job.arrived_at
+        return request if is_stale or not request.is_met_by(stored) else None
+
+    snapshot = context.snapshot()
+    inputs = read_inputs(context, job, snapshot, source_to_read(snapshot), Options())
+    if isinstance(inputs, Split):
+        return context.ended("running", woken=inputs.parts)
+
+    def decide(snapshot: ProjectSnapshot) -> Decision:
+        if not inputs.suffice_for(request := source_to_read(snapshot)):
+            return NoChange.START_OVER
+        if request and inputs.is_older_than_completion(snapshot):
+            return NoChange.START_OVER
+        completion = with_new_options(snapshot)
+        change = inputs.scored(snapshot, completion.options, from_own_source=request is not None)
+        return replace(
+            change, completion=_without_version(completion), given_name=event.options.name
+        )
+
+    return commit(context, job, snapshot, decide)
+
+
+def _without_version(completion: Completion) -> Completion:
+    """A version is that of one event's predictions, so the project does not keep it."""
+    return completion._replace(options=completion.options.model_copy(update={"version": None}))
+
+
+def _absence_note(change: Change, labeler: str) -> str | None:
+    if change.run and all(entry["id"] != labeler for entry in change.run.summary["by_labeler"]):
+        return f"The source has no labeler with the id {quote(labeler)}."
+    return None

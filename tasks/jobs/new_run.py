@@ -1,0 +1,186 @@
+"""Making a run: counting a source's labels with the predictions that fit, and scoring them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from labelscore.errors import PredictionsError
+from labelscore.labels.block import Block
+from labelscore.labels.predictions import Predictions
+from labelscore.labels.warnings import WarningKind
+from labelscore.models.header import Header
+from labelscore.models.options import Options
+from labelscore.models.results import Filters, Named, Run
+from labelscore.scoring.counts import Counts
+from labelscore.scoring.scored_run import ScoredRun, Scorer
+from labelscore.scoring.totals import score_selection
+from tasks.jobs.context import Stopwatch
+from tasks.jobs.options import with_those_of
+from tasks.jobs.verdicts import gate_of, ranking_of
+from tasks.store import codec
+from tasks.store.errors import LabelsGoneError
+from tasks.store.labels import Labels, StoredSource, Submission
+from tasks.store.new_runs import NewRun, predictions_used
+from tasks.store.snapshots import ProjectSnapshot
+from tasks.store.text import predictions_without_text
+
+UNFIT_PREDICTIONS = WarningKind(
+    "unfit_predictions",
+    "The latest predictions of {examples} do not fit the completed project, so earlier ones or "
+    "none are used. Send new ones, or remove them.",
+)
+
+
+class CountingBasis(NamedTuple):
+    """All that a block's counts depend on, apart from the block itself."""
+
+    # The project's revision, since a job that is discarded and retried brings other predictions.
+    revision: int
+    # For each labeler, the job that read their predictions.
+    predictions: dict[str, int]
+    options: Options
+
+
+@dataclass(frozen=True)
+class SourceLabels:
+    """A source to be scored, with any counts that were made while it was read."""
+
+    stored: StoredSource
+    # Encoded blocks, by position, that are not in the store yet.
+    unsaved: Mapping[int, bytes] = field(default_factory=dict)
+    counted_on: CountingBasis | None = None
+    # Gives a block's counts on that basis, if it has any. Each is asked for once.
+    counts_of: Callable[[int], Counts | None] = lambda _: None
+
+
+def newest(submissions: Iterable[Submission]) -> dict[str, Submission]:
+    """The newest submission of each labeler."""
+    return {each.labeler: each for each in sorted(submissions, key=lambda each: each.order)}
+
+
+def basis_of(
+    snapshot: ProjectSnapshot, options: Options, chosen: Mapping[str, Submission]
+) -> CountingBasis:
+    """The basis on which the project is counted with these submissions."""
+    options = with_those_of(chosen.values(), options)
+    return CountingBasis(snapshot.revision, predictions_used(chosen), options)
+
+
+class RunMaker:
+    """Makes the runs of one job, which may need several tries, or of an operator."""
+
+    def __init__(
+        self, labels: Labels, timing: Stopwatch, project_id: str, job_id: int | None = None
+    ) -> None:
+        self._labels = labels
+        self._timing = timing
+        self._project = Named(id=project_id, name=project_id)
+        self._job_id = job_id
+        self._own: dict[str, Predictions] = {}
+        # The stored predictions that were loaded last, and the revision and jobs they are of.
+        self._loaded: dict[tuple[int, str, int], Predictions] = {}
+
+    def add_own(self, predictions: Predictions) -> None:
+        """Take predictions that the job has just read, and that are not in the store."""
+        self._own[predictions.labeler] = predictions
+
+    def early_scorer(self, header: Header, basis: CountingBasis) -> Scorer | None:
+        """A scorer for blocks as they are read, or None if some predictions have been deleted."""
+        try:
+            return Scorer(header, basis.options, self._predictions(basis))
+        except LabelsGoneError:
+            return None
+
+    def new_run(
+        self,
+        snapshot: ProjectSnapshot,
+        options: Options,
+        submissions: list[Submission],
+        source: SourceLabels | None = None,
+    ) -> NewRun:
+        """Score `source`, or else the project's stored one, with each labeler's newest predictions.
+
+        Predictions that do not fit give way to earlier ones, unless they are this job's own.
+        """
+        if source is None:
+            assert snapshot.source is not None
+            source = SourceLabels(snapshot.source)
+        misfits: dict[Submission, str] = {}
+        while True:
+            chosen = newest(submission for submission in submissions if submission not in misfits)
+            try:
+                scored_run = self._count(source, basis_of(snapshot, options, chosen))
+                break
+            except PredictionsError as error:
+                if chosen[error.labeler].order.job_id == self._job_id:
+                    raise
+                misfits[chosen[error.labeler]] = error.problem
+        unfit = {submission.labeler for submission in misfits}
+        scored_run.counts.warnings.add(UNFIT_PREDICTIONS, len(unfit), examples=unfit)
+        with self._timing("store"):
+            encoded_counts = codec.encode(scored_run.counts)
+        with self._timing("score"):
+            everything = scored_run.selector.select(Filters())
+            summary = score_selection(scored_run.counts, scored_run.axes, everything, details=False)
+            return NewRun(
+                source=source.stored,
+                unsaved=source.unsaved,
+                options=scored_run.run.options,
+                chosen=chosen,
+                misfits=misfits,
+                encoded_counts=encoded_counts,
+                summary=summary,
+                class_scores=[],
+                ranking=ranking_of(summary["by_labeler"]),
+                gate=gate_of(scored_run, chosen),
+            )
+
+    def _count(self, source: SourceLabels, basis: CountingBasis) -> ScoredRun:
+        header, predictions = source.stored.header, self._predictions(basis)
+        if not source.stored.has_text:
+            # Their text would differ from the outline that stands for the source's.
+            predictions = [predictions_without_text(each) for each in predictions]
+        placed = [each.for_project(self._blocks(source)) for each in predictions]
+        scorer = Scorer(header, basis.options, placed)
+        counted = []
+        for position in range(source.stored.blocks):
+            with self._timing("store"):
+                counts = source.counts_of(position) if source.counted_on == basis else None
+            if counts is None:
+                block = self._block(source, position)
+                with self._timing("count"):
+                    counts = scorer.count(block)
+            counted.append(counts)
+        with self._timing("count"):
+            return ScoredRun(
+                project=self._project,
+                run=Run(id=None, created_at=datetime.now(UTC), options=basis.options),
+                header=header,
+                counts=scorer.merge(counted),
+                load_block=lambda position: scorer.join(self._block(source, position)),
+            )
+
+    def _predictions(self, basis: CountingBasis) -> list[Predictions]:
+        """The predictions in order of labeler. Those that were loaded last are not loaded again."""
+        keys = [(basis.revision, *used) for used in sorted(basis.predictions.items())]
+        with self._timing("store"):
+            self._loaded = {
+                key: self._loaded[key] if key in self._loaded else self._load(*key[1:])
+                for key in keys
+            }
+        return list(self._loaded.values())
+
+    def _load(self, labeler: str, job_id: int) -> Predictions:
+        if job_id == self._job_id and labeler in self._own:
+            return self._own[labeler]
+        return self._labels.predictions(labeler, job_id)
+
+    def _blocks(self, source: SourceLabels) -> Iterator[Block]:
+        return (self._block(source, position) for position in range(source.stored.blocks))
+
+    def _block(self, source: SourceLabels, position: int) -> Block:
+        with self._timing("store"):
+            if position in source.unsaved:
+                return codec.decode(source.unsaved[position], Block)
+            return self._labels.block(source.stored.job_id, position)

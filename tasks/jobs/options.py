@@ -1,0 +1,57 @@
+"""Which options of which events go into a run."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from labelscore.models.options import Options
+from tasks.store.labels import Submission
+
+# These act on labels that have been read, so stored labels can be scored under new values.
+COUNTING = {
+    *("match", "trim", "join", "blank", "missing", "map", "ignore_class", "clean_answers"),
+    *("majority", "min_confidence"),
+}
+# These change no score.
+DESCRIBING = {"name", "version", "fail_under"}
+# An agent's predictions would be misread without these, or are described by them. So they stay
+# with the predictions, whereas its other options hold only for the run that its event makes.
+KEPT_WITH_PREDICTIONS = {"map", "clean_answers", "missing", "version", "fail_under"}
+
+
+class SourceRequest(NamedTuple):
+    """A source, and the options to read and count it with."""
+
+    address: str
+    options: Options
+
+    def is_met_by(self, read: "SourceRequest") -> bool:
+        """Whether labels that were read as `read` says are the ones that this asks for."""
+        if self.options.needs_reviewer and not read.options.needs_reviewer:
+            return False
+        ours, theirs = (
+            request.options.model_dump(exclude=COUNTING | DESCRIBING) for request in (self, read)
+        )
+        return self.address == read.address and ours == theirs
+
+
+def only(options: Options, names: set[str]) -> Options:
+    """These options, with all the others at their defaults."""
+    return Options(**options.model_dump(include=names, exclude_defaults=True))
+
+
+def overlaid(options: Options, other: Options, names: set[str]) -> Options:
+    """The options, with those of `names` that `other` sets taken from there."""
+    return options.model_copy(update=other.model_dump(include=names, exclude_defaults=True))
+
+
+def with_those_of(submissions: Iterable[Submission], options: Options) -> Options:
+    """The options, with the renames, blanks and cleaning that these predictions came with."""
+    for theirs in (submission.options for submission in submissions):
+        if theirs.map or theirs.missing or theirs.clean_answers:
+            added = {
+                "map": theirs.map | options.map,
+                "missing": list(dict.fromkeys([*options.missing, *theirs.missing])),
+                "clean_answers": options.clean_answers or theirs.clean_answers,
+            }
+            options = options.model_copy(update=added)
+    return options

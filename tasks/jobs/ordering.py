@@ -1,0 +1,72 @@
+"""The order of events, and what becomes of a job whose event is older than another."""
+
+from dataclasses import replace
+
+from labelscore.errors import PredictionsError
+from tasks.jobs.inputs import Inputs
+from tasks.jobs.new_run import newest
+from tasks.store.changes import Change
+from tasks.store.clock import FUTURE_SECONDS, as_datetime
+from tasks.store.errors import FutureDateError
+from tasks.store.labels import EventOrder
+from tasks.store.snapshots import Assignment, ProjectSnapshot
+from tasks.store.transitions import superseded_note
+
+
+def newer_completion(job: Assignment, snapshot: ProjectSnapshot) -> EventOrder | None:
+    """The project's completion, if that is newer than this job's event."""
+    completion = snapshot.completion
+    return completion.order if completion and completion.order > job.order else None
+
+
+def newer_predictions(
+    job: Assignment, labeler: str, snapshot: ProjectSnapshot
+) -> EventOrder | None:
+    """The labeler's newest predictions, if they are newer than this job's event."""
+    submission = newest(snapshot.submissions).get(labeler)
+    return submission.order if submission and submission.order > job.order else None
+
+
+def superseded(
+    job: Assignment, inputs: Inputs, snapshot: ProjectSnapshot, newer: EventOrder
+) -> Change:
+    """The job is done. Its predictions still count where they are their labeler's newest and fit.
+
+    If the newer event is only newer by a date in the future, the job fails instead, since ending
+    quietly would leave the project frozen until that date.
+    """
+    if _is_future(newer, job) and not _is_future(job.order, job):
+        raise FutureDateError(
+            f"The event of job {newer.job_id} has the occurred_at {_date(newer)}, which is in the "
+            "future, so it outranks this one. If that date is a mistake, retry this job: the "
+            "other event then counts as of its arrival."
+        )
+    note = superseded_note(newer.job_id)
+    while True:
+        latest = newest([*snapshot.submissions, *inputs.submissions]).values()
+        if snapshot.completion is None or set(latest).isdisjoint(inputs.submissions):
+            return Change(snapshot, submissions=inputs.submissions, note=note)
+        try:
+            change = inputs.scored(snapshot, snapshot.completion.options, from_own_source=False)
+        except PredictionsError as error:
+            inputs = inputs.without(error.labeler)
+        else:
+            return replace(change, note=note)
+
+
+def future_note(job: Assignment) -> str | None:
+    """A warning for the sender of an event that is dated in the future."""
+    if not _is_future(job.order, job):
+        return None
+    return (
+        f"Its occurred_at, {_date(job.order)}, is in the future. Until then it outranks every "
+        "event that is dated rightly."
+    )
+
+
+def _is_future(order: EventOrder, job: Assignment) -> bool:
+    return order.occurred_at > job.started_at + FUTURE_SECONDS
+
+
+def _date(order: EventOrder) -> str:
+    return f"{as_datetime(order.occurred_at):%Y-%m-%d %H:%M} UTC"

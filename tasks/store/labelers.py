@@ -1,0 +1,166 @@
+"""A person or model across projects, from each project's current run."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import Select, case, func, literal_column, select
+
+from labelscore.errors import InputError, quote, suggest
+from labelscore.models.results import Filters, Named, Scores
+from schemas.jobs import Confusion, LabelerHistory, LabelerInProject, LabelerSummary
+from tasks.store.clock import as_datetime
+from tasks.store.database import AnyRow, Database, paged
+from tasks.store.errors import NotFoundError
+from tasks.store.runs import Runs
+from tasks.store.tables import SCORE_COLUMNS, projects, scores
+
+# Confusions need each run's counts, so only the latest projects are looked at.
+_PROJECTS_FOR_CONFUSIONS = 20
+_CONFUSIONS = 10
+_SUGGESTED_FROM = 1000
+
+# What is confused: the name of a question or label set, the true class and the chosen class.
+_Mistake = tuple[str, str | None, str | None]
+
+_overall, _peers = scores.alias("overall"), scores.alias("peers")
+# It is no parameter, so that the database can tell that the index of labelers applies.
+_IS_LABELER = scores.c.scope == literal_column("'labeler'")
+_ROWS = projects.join(scores, (scores.c.run_id == projects.c.run_id) & _IS_LABELER).join(
+    _overall, (_overall.c.run_id == projects.c.run_id) & (_overall.c.scope == "overall")
+)
+# A mistyped date in the future must not stretch the timeline.
+_DATE = case(
+    (projects.c.completed_at > projects.c.updated_at, projects.c.updated_at),
+    else_=projects.c.completed_at,
+)
+_OTHERS_TOTAL = _overall.c.total - scores.c.total
+_OTHERS_CORRECT = _overall.c.correct - scores.c.correct
+_SUMMARIES = (
+    select(
+        scores.c.id,
+        func.max(scores.c.name).label("name"),
+        func.count().label("projects"),
+        func.sum(scores.c.total).label("total"),
+        func.sum(scores.c.correct).label("correct"),
+        func.sum(_OTHERS_TOTAL).label("others_total"),
+        func.sum(_OTHERS_CORRECT).label("others_correct"),
+        func.max(_DATE).label("last_at"),
+    )
+    .select_from(_ROWS)
+    .group_by(scores.c.id)
+    .order_by(func.max(_DATE).desc(), scores.c.id)
+)
+_TREND = (
+    select(
+        projects.c.id.label("project_id"),
+        projects.c.name.label("project_name"),
+        *scores.c["run_id", "coverage", "total", "correct", *SCORE_COLUMNS],
+        _DATE.label("date"),
+        _OTHERS_TOTAL.label("others_total"),
+        _OTHERS_CORRECT.label("others_correct"),
+        select(func.count())
+        .where(_peers.c.run_id == projects.c.run_id, _peers.c.scope == "labeler")
+        .label("labelers"),
+    )
+    .select_from(_ROWS)
+    .order_by(_DATE, scores.c.run_id)
+)
+
+
+class Labelers:
+    """A labeler is the same wherever their id is the same."""
+
+    def __init__(self, database: Database, runs: Runs) -> None:
+        self._database = database
+        self._runs = runs
+
+    def page(
+        self, search: str = "", limit: int | None = None, offset: int = 0
+    ) -> list[LabelerSummary]:
+        """The labelers with `search` in their id or name, the most recently scored first."""
+        rows = self._database.rows(paged(_matching(search), limit, offset))
+        return [_summary_of(row) for row in rows]
+
+    def count(self, search: str = "") -> int:
+        query = select(func.count()).select_from(_matching(search).subquery())
+        return int(self._database.value(query))
+
+    def get(self, labeler_id: str) -> LabelerHistory:
+        """A labeler's scores in each project beside the others', and their usual confusions."""
+        is_theirs = scores.c.id == labeler_id
+        if (row := self._database.row(_SUMMARIES.where(is_theirs))) is None:
+            known = [labeler.id for labeler in self.page(limit=_SUGGESTED_FROM)]
+            raise NotFoundError(
+                f"No project has the labeler {quote(labeler_id)}. {suggest(labeler_id, known)}"
+            )
+        trend = [_point_of(point) for point in self._database.rows(_TREND.where(is_theirs))]
+        confusions = self._confusions(labeler_id, trend[-_PROJECTS_FOR_CONFUSIONS:])
+        return LabelerHistory(**dict(_summary_of(row)), trend=trend, confusions=confusions)
+
+    def _confusions(self, labeler_id: str, trend: Sequence[LabelerInProject]) -> list[Confusion]:
+        """Those that recur in the most projects come first, and then the most frequent."""
+        counts: Counter[_Mistake] = Counter()
+        found_in: defaultdict[_Mistake, set[int]] = defaultdict(set)
+        for point in trend:
+            # The project may have been deleted since.
+            with suppress(InputError):
+                for mistake, count in self._mistakes(labeler_id, point):
+                    counts[mistake] += count
+                    found_in[mistake].add(point.run_id)
+        order = sorted(counts, key=lambda key: (-len(found_in[key]), -counts[key], str(key)))
+        return [
+            Confusion(
+                matrix=key[0],
+                truth=key[1],
+                predicted=key[2],
+                count=counts[key],
+                projects=len(found_in[key]),
+            )
+            for key in order[:_CONFUSIONS]
+        ]
+
+    def _mistakes(self, labeler_id: str, point: LabelerInProject) -> Iterator[tuple[_Mistake, int]]:
+        scored_run = self._runs.load(point.project.id, point.run_id)
+        for matrix in scored_run.result(Filters(labeler=[labeler_id])).matrices:
+            names = {class_.id: class_.name for class_ in matrix.classes}
+            for cell in matrix.cells:
+                if cell.truth != cell.predicted:
+                    yield (matrix.name, names[cell.truth], names[cell.predicted]), cell.count
+
+
+def _matching(search: str) -> Select[*tuple[Any, ...]]:
+    if not (text := search.strip()):
+        return _SUMMARIES
+    id_, name = (column.icontains(text, autoescape=True) for column in scores.c["id", "name"])
+    return _SUMMARIES.where(id_ | name)
+
+
+def _share(part: int, whole: int) -> float | None:
+    return int(part) / int(whole) if whole else None
+
+
+def _summary_of(row: AnyRow) -> LabelerSummary:
+    return LabelerSummary(
+        id=row.id,
+        name=row.name,
+        projects=row.projects,
+        total=row.total,
+        correct=row.correct,
+        accuracy=_share(row.correct, row.total),
+        others_accuracy=_share(row.others_correct, row.others_total),
+        last_at=as_datetime(row.last_at),
+    )
+
+
+def _point_of(row: AnyRow) -> LabelerInProject:
+    return LabelerInProject(
+        project=Named(id=row.project_id, name=row.project_name),
+        run_id=row.run_id,
+        occurred_at=as_datetime(row.date),
+        scores=Scores.model_validate(row, from_attributes=True),
+        coverage=row.coverage,
+        others_accuracy=_share(row.others_correct, row.others_total),
+        labelers=row.labelers,
+    )

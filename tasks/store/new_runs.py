@@ -1,0 +1,128 @@
+"""Writing a run: its own row, its scores as plain rows, and its announcement."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, Insert, bindparam, func, insert, select
+
+from labelscore.addresses import shown_address
+from labelscore.models.findings import Gate
+from labelscore.models.options import Options
+from labelscore.models.results import Named
+from schemas.events import EvaluationCompleted, Placing
+from tasks.store.clock import as_datetime
+from tasks.store.labels import StoredSource, Submission
+from tasks.store.outbox import announce
+from tasks.store.snapshots import Assignment
+from tasks.store.tables import SCORE_COLUMNS, class_scores, runs, scores
+
+# The current run is never pruned and has the highest number, so no number is used twice.
+_LAST_NUMBER = select(func.max(runs.c.number)).where(runs.c.project_id == bindparam("project"))
+_ADD_RUN = (
+    insert(runs)
+    .values(number=func.coalesce(_LAST_NUMBER.scalar_subquery(), 0) + 1)
+    .returning(runs.c.id, runs.c.number)
+)
+_ADD_SCORES = insert(scores)
+_ADD_CLASS_SCORES = insert(class_scores)
+# Between two statements, a transaction must not seem idle for long.
+_ROWS_AT_ONCE = 5000
+
+
+@dataclass(frozen=True)
+class NewRun:
+    """A run that has been counted and scored, and is not stored yet."""
+
+    source: StoredSource
+    # The source's last blocks, encoded, which are stored along with the run.
+    unsaved: Mapping[int, bytes]
+    options: Options
+    # Each labeler's newest submission that fits, and the reason why any newer ones do not.
+    chosen: Mapping[str, Submission]
+    misfits: Mapping[Submission, str]
+    encoded_counts: bytes
+    # The unfiltered `scores`, `matrices`, `by_labeler` and `by_document` of a result.
+    summary: Mapping[str, Any]
+    class_scores: Sequence[Mapping[str, Any]]
+    ranking: list[Placing]
+    gate: Gate | None
+
+
+def predictions_used(chosen: Mapping[str, Submission]) -> dict[str, int]:
+    """For each labeler whose submission has labels, the job that read them."""
+    return {name: each.order.job_id for name, each in chosen.items() if each.has_labels}
+
+
+def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment | None) -> int:
+    """Store and announce a run, and give its id. An operator's run has no job."""
+    now = datetime.now(UTC)
+    job_id = job.order.job_id if job else None
+    # A date in the future is taken for a mistake.
+    occurred_at = min(job.order.occurred_at, job.arrived_at) if job else now.timestamp()
+    row = {
+        "project": project.id,
+        "project_id": project.id,
+        "project_name": project.name,
+        "job_id": job_id,
+        "created_at": now,
+        "occurred_at": as_datetime(occurred_at),
+        "options": _shown_options(run.options).model_dump_json(exclude_defaults=True),
+        "headline": run.summary["scores"],
+        "gate": run.gate and run.gate.model_dump_json(),
+        "predictions": predictions_used(run.chosen),
+        "versions": {n: s.options.version for n, s in run.chosen.items() if s.options.version},
+        "blocks_job_id": run.source.job_id,
+        "block_count": run.source.blocks,
+        "has_text": run.source.has_text,
+        "header": run.source.header.model_dump_json(exclude_defaults=True),
+        "counts": run.encoded_counts,
+    }
+    run_id, number = connection.execute(_ADD_RUN, row).one()
+    _add_rows(connection, _ADD_SCORES, run_id, list(_score_rows(run.summary)))
+    _add_rows(connection, _ADD_CLASS_SCORES, run_id, run.class_scores)
+    announce(
+        connection,
+        EvaluationCompleted,
+        event_id=job.event.id if job else None,
+        project_id=project.id,
+        project_name=project.name,
+        job_id=job_id,
+        run_id=run_id,
+        run_number=number,
+        scores=run.summary["scores"],
+        labelers=len(run.summary["by_labeler"]),
+        ranking=run.ranking,
+        gate=run.gate,
+    )
+    return int(run_id)
+
+
+def _shown_options(options: Options) -> Options:
+    """Everyone who reads a run sees its options, so a link in them loses its credentials."""
+    if options.truth is None:
+        return options
+    return options.model_copy(update={"truth": shown_address(options.truth)})
+
+
+def _add_rows(
+    connection: Connection, add: Insert, run_id: int, rows: Sequence[Mapping[str, Any]]
+) -> None:
+    for first in range(0, len(rows), _ROWS_AT_ONCE):
+        batch = rows[first : first + _ROWS_AT_ONCE]
+        connection.execute(add, [{"run_id": run_id, **row} for row in batch])
+
+
+def _score_rows(summary: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    scoped = [
+        ("overall", summary),
+        *((matrix["kind"], matrix) for matrix in summary["matrices"]),
+        *(("labeler", labeler) for labeler in summary["by_labeler"]),
+        *(("document", document) for document in summary["by_document"]),
+    ]
+    for scope, entry in scoped:
+        row = {"scope": scope} | {name: entry.get(name) for name in ("id", "name", "coverage")}
+        yield row | {
+            name: entry["scores"].get(name) for name in ("total", "correct", *SCORE_COLUMNS)
+        }
