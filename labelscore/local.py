@@ -1,30 +1,34 @@
-"""Scoring with no queue or store, on this machine's cores."""
+"""Scoring a source in this process, with no queue or store."""
 
 import gc
 import multiprocessing
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
+from pathlib import PurePath
 
+from labelscore.labels.block import Block
 from labelscore.labels.predictions import Predictions
 from labelscore.models.options import Options
 from labelscore.models.results import Named, Run
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.scored_run import ScoredRun, Scorer
-from labelscore.sources.fetch import fetch
-from labelscore.sources.formats import open_project, read_predictions
+from labelscore.sources.opening import load_predictions, open_source
 from labelscore.sources.source import Source
 
-# Told how many blocks are counted, and how many there are.
+# This is told how many blocks are counted, and how many there are.
 Progress = Callable[[int, int], None]
+# A block's counts, and its labels if they are to be kept.
+_Counted = tuple[Counts, Block | None]
 
 # With fewer blocks than this for each, processes cost more than they save.
 _BLOCKS_PER_PROCESS = 2
 
-# Forked processes inherit the open source here, so it is neither pickled nor opened again.
-_inherited: tuple[Source, Scorer]
+# Only a forked process sets this, so threads that score at once share nothing.
+_count_in_process: Callable[[int], _Counted]
 
 
 @contextmanager
@@ -33,51 +37,80 @@ def evaluate(
     predictions: Mapping[str, str] | None = None,
     options: Options | None = None,
     progress: Progress | None = None,
+    *,
+    keep_labels: bool = False,
 ) -> Iterator[ScoredRun]:
-    """Score a source. Its labels can be loaded again until the context ends."""
+    """Score a source on all cores. Its labels can be loaded again until the context ends."""
     options = options or Options()
-    with fetch(address, root=None) as fetched:
-        source = open_project(fetched.path, options, fetched.name)
-        predicted = [_read(name, path, options) for name, path in (predictions or {}).items()]
-        scorer = Scorer(source.header, options, predicted)
-        blocks = []
-        for counts in _count_blocks(source, scorer):
-            blocks.append(counts)
-            if progress:
-                progress(len(blocks), source.blocks)
-        merged = scorer.merge(blocks)
-        blocks.clear()
-        id_ = source.header.id or fetched.path.stem.encode(errors="replace").decode()
-        yield ScoredRun(
-            project=Named(id=id_, name=source.header.name or id_),
-            run=Run(id=None, created_at=datetime.now(UTC), options=options),
-            header=source.header,
-            counts=merged,
-            load_block=lambda index: scorer.join(source.read_block(index)),
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+    with open_source(address, options) as source:
+        predicted = [load_predictions(*named, options) for named in (predictions or {}).items()]
+        yield score_source(
+            source, predicted, options, processes=cores, keep_labels=keep_labels, progress=progress
         )
 
 
-def _read(labeler: str, address: str, options: Options) -> Predictions:
-    with fetch(address, root=None) as fetched:
-        return read_predictions(labeler, fetched.path, options, fetched.name)
+def score_source(
+    source: Source,
+    predictions: Sequence[Predictions],
+    options: Options,
+    *,
+    processes: int = 1,
+    keep_labels: bool = True,
+    progress: Progress | None = None,
+) -> ScoredRun:
+    """Count an open source with these predictions joined in.
+
+    With `keep_labels` the run holds the labels in memory. Without it, an analysis reads them from
+    the source again, which must still be open.
+    """
+    predictions = [one.for_project(source.read_blocks()) for one in predictions]
+    scorer = Scorer(source.header, options, predictions)
+    counted: list[Counts] = []
+    kept: list[Block] = []
+    count = partial(_count_block, source, scorer, keep_labels or source.blocks == 1)
+    for counts, block in _map_blocks(count, source.blocks, processes):
+        counted.append(counts)
+        kept += [block] if block else []
+        if progress:
+            progress(len(counted), source.blocks)
+    read_block = kept.__getitem__ if kept else source.read_block
+    id_ = source.header.id or PurePath(source.name).stem.encode(errors="replace").decode()
+    return ScoredRun(
+        project=Named(id=id_, name=options.name or source.header.name or id_),
+        run=Run(id=None, created_at=datetime.now(UTC), options=options),
+        header=source.header,
+        counts=scorer.merge(counted),
+        load_block=lambda index: scorer.join(read_block(index)),
+    )
 
 
-def _count_blocks(source: Source, scorer: Scorer) -> Iterator[Counts]:
-    global _inherited
-    _inherited = source, scorer
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
-    processes = min(cores, source.blocks // _BLOCKS_PER_PROCESS)
+def _count_block(source: Source, scorer: Scorer, keep_labels: bool, index: int) -> _Counted:
+    block = source.read_block(index)
+    return scorer.count(block), block if keep_labels else None
+
+
+def _map_blocks(
+    count: Callable[[int], _Counted], blocks: int, processes: int
+) -> Iterator[_Counted]:
+    processes = min(processes, blocks // _BLOCKS_PER_PROCESS)
     if processes < 2:
-        yield from map(_count_block, range(source.blocks))
+        yield from map(count, range(blocks))
         return
-    # Frozen, what the processes inherit is never copied by their garbage collectors.
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), gc.freeze)
+    # A fork inherits the open source, so it is neither pickled nor opened again.
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _inherit, (count,))
     try:
-        yield from pool.map(_count_block, range(source.blocks))
+        yield from pool.map(_count_inherited, range(blocks))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _count_block(index: int) -> Counts:
-    source, scorer = _inherited
-    return scorer.count(source.read_block(index))
+def _inherit(count: Callable[[int], _Counted]) -> None:
+    global _count_in_process
+    _count_in_process = count
+    # Frozen, what the process inherits is never copied by its garbage collector.
+    gc.freeze()
+
+
+def _count_inherited(index: int) -> _Counted:
+    return _count_in_process(index)

@@ -4,13 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field
 
-from labelscore.errors import InputError
-from labelscore.models.contract import Contract, explain
+from labelscore.models.contract import Contract, validated
 from labelscore.models.results import Filters
-from labelscore.report.parts import Report
+from labelscore.report.context import conditions, title
+from labelscore.report.parts import Paragraph, Report
 from labelscore.scoring.scored_run import ScoredRun
+
+# A file lists this many items unless another limit is asked for.
+ITEMS_IN_A_FILE = 100_000
 
 Limit = Annotated[int, Field(ge=0, description="How many items to list.")]
 Offset = Annotated[int, Field(ge=0, description="How many items to pass over.")]
@@ -42,12 +45,30 @@ class Analysis(Generic[Asked, Found]):
     # These parameters name labelers, so a form offers them in a menu.
     labeler_parameters: tuple[str, ...] = ()
     needs_reviewer: bool = True
+    # The command exits with 1 where this is true of what was found, as for a failed gate.
+    failed: Callable[[Found], bool] = lambda _: False
     # Whether the page offers it for a run. It must answer from the counts, without loading labels.
     applies: Callable[[ScoredRun], bool] = lambda _: True
 
     def parse(self, values: dict[str, Any]) -> Asked:
         """Check what was asked. Bad values raise an InputError that says what to change."""
-        try:
-            return self.parameters(**values)
-        except ValidationError as error:
-            raise InputError(f"{explain(error)}.") from None
+        return validated(self.parameters, values)
+
+    def describe(self, found: Found, scored_run: ScoredRun, filters: Filters) -> Report:
+        """The report of what was found, with the project, options and filters that it is about."""
+        report, counts = self.report(found), scored_run.counts
+        matrices = {axis.id: axis.name for axis in scored_run.axes}
+        names = {
+            "document": dict(zip(counts.documents, counts.names, strict=True)),
+            "labeler": counts.labelers,
+            "question": matrices,
+            "label_set": matrices,
+        }
+        about = conditions(scored_run.run, scored_run.selector.select(filters).filters, names)
+        notes = [Paragraph(line, "note") for line in (*about, *counts.warnings.notes)]
+        return Report(f"{report.title}: {title(scored_run.project)}", [*notes, *report.parts])
+
+    def labelers_named(self, asked: Asked) -> list[str]:
+        """The labelers that the parameters name."""
+        values = [getattr(asked, name) or [] for name in self.labeler_parameters]
+        return [name for value in values for name in ([value] if isinstance(value, str) else value)]

@@ -1,15 +1,33 @@
 """What all pydantic contracts share."""
 
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from labelscore.errors import quote
+from labelscore.errors import InputError, quote, suggest
 
 _PROBLEMS_SHOWN = 3
 
 
 class Contract(BaseModel):
+    """A record that checks its fields and never changes."""
+
     # Deferred, so that a command pays only for the contracts that it uses.
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+Checked = TypeVar("Checked", bound=Contract)
+
+
+def validated(contract: type[Checked], values: Mapping[str, Any]) -> Checked:
+    """Build a contract from a user's keywords. A mistake raises an InputError that names it."""
+    for name in values.keys() - contract.model_fields.keys():
+        raise InputError(f"Unknown keyword {quote(name)}. {suggest(name, contract.model_fields)}")
+    try:
+        return contract(**values)
+    except ValidationError as error:
+        raise InputError(f"{explain(error)}.") from None
 
 
 def explain(error: ValidationError) -> str:

@@ -61,8 +61,8 @@ class Table:
     shown: int | None = None
     # Numbers are shaded by their size from 0 to 1, as in a heat map.
     shaded: bool = False
-    # A table that people see in another form, such as a plot, is only in files and DataFrames.
-    files_only: bool = False
+    # Some tables are only for reading, and others only for files and DataFrames.
+    only_for: Literal["people", "files"] | None = None
 
     def shown_rows(self) -> list[list[str]]:
         """The rows that people see, as text."""
@@ -217,7 +217,7 @@ class Report:
     @property
     def shown_parts(self) -> list[Part]:
         """The parts that people see."""
-        return [part for part in self.parts if not (isinstance(part, Table) and part.files_only)]
+        return [part for part in self.parts if getattr(part, "only_for", None) != "files"]
 
     @property
     def sentences(self) -> list[str]:
@@ -235,4 +235,4 @@ class Report:
         """The tables by key, the examples' too. The first is the one that a CSV file holds."""
         examples = [part.table for part in self.parts if isinstance(part, Examples)]
         others = [part for part in self.parts if isinstance(part, Table)]
-        return {table.key: table for table in [*examples, *others]}
+        return {table.key: table for table in [*examples, *others] if table.only_for != "people"}

@@ -1,17 +1,20 @@
 """How results are put to people: the same in the terminal, on the page and in downloads."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from math import inf, isclose
+from typing import NamedTuple, Protocol, TypeVar
 
 from labelscore.models.findings import Changes, Outcome, Place, SpanError
-from labelscore.models.metrics import METRICS, Metric
+from labelscore.models.metrics import METRICS, RANKED_BY, Metric
 from labelscore.models.results import (
     Agreement,
     Cell,
     Class,
-    LabelerScores,
     Matrix,
     MatrixKind,
+    MultiAnswerScores,
+    Named,
     Scores,
 )
 
@@ -40,6 +43,10 @@ AGAINST_NEXT: dict[Outcome, str] = {
     "not_distinguishable": "cannot be told from the next",
     "too_little_data": "too little in common with the next",
 }
+BOTH_F1S = (
+    "The ranking is by supported F1, which averages over only the classes that the reviewer used. "
+    "Plain F1 also counts each other class that a labeler gave, such as a refusal, as a zero."
+)
 EMPTY_CLASS = "(empty)"
 NO_SCORE = "n/a"
 _PROPER_NAMES = ("Cohen", "Jaccard", "Krippendorff", "Pearson", "Spearman")
@@ -63,18 +70,22 @@ def coefficient(value: float | None) -> str:
 
 
 def interval(bounds: tuple[float, float] | None) -> str:
+    """An interval of shares, such as `81.0% to 86.5%`."""
     return NO_SCORE if bounds is None else " to ".join(map(percent, bounds))
 
 
 def points_interval(bounds: tuple[float, float] | None) -> str:
+    """An interval of differences, such as `-2.1 to +4.2`."""
     return NO_SCORE if bounds is None else " to ".join(map(points, bounds))
 
 
 def p_value(value: float | None) -> str:
+    """A p-value. The tests cannot tell apart those below 0.001."""
     return NO_SCORE if value is None else f"{max(value, 0.001):.3f}"
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """A number with its noun, such as `1 row` or `1,200 rows`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
@@ -107,26 +118,63 @@ def where(place: Place) -> str:
     return f"row {place.row}" if place.row_id is None else f"id {place.row_id}"
 
 
+class _Scored(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def scores(self) -> object: ...
+
+
+Scored = TypeVar("Scored", bound=_Scored)
+
+
 def ranked(
-    labelers: Iterable[LabelerScores], metric: Metric = "f1"
-) -> list[tuple[int | None, LabelerScores]]:
+    labelers: Iterable[Scored], metric: str = RANKED_BY["matrices"]
+) -> list[tuple[int | None, Scored]]:
     """Best first, with ranks. Equal scores share a rank; nothing counted is last, with none."""
+    sign = -1 if METRICS[metric].higher_is_better else 1
 
-    def score(labeler: LabelerScores) -> float:
+    def badness(labeler: Scored) -> float:
         value: float | None = getattr(labeler.scores, metric)
-        # Rounded, since equal means can differ in their last bit.
-        return -1 if value is None else round(value, 12)
+        # Equal means can differ in their last bit.
+        return inf if value is None else sign * round(value, 12)
 
-    ordered = sorted(labelers, key=lambda labeler: (-score(labeler), labeler.id))
-    ranks: dict[float, int | None] = {-1: None}
-    return [(ranks.setdefault(score(one), place), one) for place, one in enumerate(ordered, 1)]
+    ordered = sorted(labelers, key=lambda labeler: (badness(labeler), labeler.id))
+    ranks: dict[float, int | None] = {inf: None}
+    return [(ranks.setdefault(badness(one), place), one) for place, one in enumerate(ordered, 1)]
+
+
+def shown_metrics(everyone: Iterable[Scores | MultiAnswerScores]) -> list[str]:
+    """Which F1 to show: the supported one and then the plain one, or one where they are equal."""
+    differ = any(
+        scores.supported_f1 is not None and not isclose(scores.supported_f1, scores.f1 or 0)
+        for scores in everyone
+    )
+    return ["supported_f1", "f1"] if differ else ["f1"]
+
+
+def distinct_names(things: Iterable[Named]) -> dict[str, str]:
+    """Each thing's name by its id. Where two have the same name, their ids are added."""
+    names = {thing.id: thing.name for thing in things}
+    uses = Counter(names.values())
+    return {
+        id_: f"{name} (id {id_})" if uses[name] > 1 and id_ != name else name
+        for id_, name in names.items()
+    }
+
+
+def is_one_table(documents: Sequence[Named]) -> bool:
+    """Whether the only document is the one that a table with no document column is given."""
+    return len(documents) == 1 and documents[0].id == "table"
 
 
 class Confusion(NamedTuple):
+    """A cell off the diagonal, with its share of the reviewer's class."""
+
     truth: Class
     predicted: Class
     number: int
-    # Of the truth's row.
     share: float
 
 
@@ -148,6 +196,7 @@ def most_confused(matrix: Matrix, limit: int) -> list[Confusion]:
 
 
 def change_in(metric: Metric, before: Scores | None, after: Scores | None) -> float | None:
+    """How far a score moved, or None if either run counted nothing."""
     if not (before and before.total and after and after.total):
         return None
     change: float = getattr(after, metric) - getattr(before, metric)
@@ -155,12 +204,14 @@ def change_in(metric: Metric, before: Scores | None, after: Scores | None) -> fl
 
 
 def what_happened(changes: Changes) -> list[str]:
-    """A short phrase for each thing that changed. None means that no score did."""
+    """A short phrase for each thing that changed. The list is empty if nothing did."""
     phrases = []
     if changes.documents_added:
         phrases.append(f"{counted(changes.documents_added, 'document')} added")
     if changes.documents_removed:
         phrases.append(f"{counted(changes.documents_removed, 'document')} removed")
+    if changes.reviewer_labels_changed:
+        phrases.append(f"{counted(changes.reviewer_labels_changed, 'reviewer label')} changed")
     phrases += [f"option {name} changed" for name in changes.options]
     for labeler in changes.labelers:
         if labeler.after is None:

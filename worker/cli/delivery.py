@@ -1,90 +1,104 @@
 """Handing over a result in the format asked for, and applying the gate."""
 
 import sys
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from labelscore.errors import InputError, quote
-from labelscore.models.results import Filters, Result
-from worker.terminal.output import check_folder, printable, write_output
+from labelscore.errors import printable
+from worker.cli.destination import Destination
 from worker.terminal.progress import busy
-from worker.web.downloads import DownloadFormat, download
 
 if TYPE_CHECKING:
     from labelscore.models.findings import Gate, Ranking
+    from labelscore.models.results import Filters, Result
+    from labelscore.report.scores import Overview
     from labelscore.scoring.scored_run import ScoredRun
-
-Format = Literal["text", "markdown"] | DownloadFormat
-_ENDINGS: dict[str, Format] = {
-    ".json": "json",
-    ".md": "markdown",
-    ".csv": "csv",
-    ".xlsx": "xlsx",
-    ".html": "html",
-}
-
-
-def format_for(path: Path | None) -> Format:
-    return _ENDINGS.get(path.suffix.lower() if path else "", "text")
+    from worker.cli.flags import ReportFlags
 
 
 class Delivery:
     """Each format and analysis is imported only if it is asked for."""
 
-    def __init__(
-        self, format_: Format | None, path: Path | None, intervals: bool, fail_under: list[str]
-    ) -> None:
-        self._format = format_ or format_for(path)
-        self._path = path
-        self._intervals = intervals
-        self._thresholds = None
-        if fail_under:
+    def __init__(self, flags: "ReportFlags") -> None:
+        self._flags = flags
+        self._destination = Destination(flags.format, flags.output)
+        self.intervals = flags.intervals
+        self.fail_under = list(flags.fail_under or [])
+        if self.fail_under:
             from labelscore.analysis.gate import parse_thresholds
 
-            self._thresholds = parse_thresholds(fail_under)
-        check_folder(path)
-        if self._format == "xlsx" and not path and sys.stdout.isatty():
-            raise InputError("A workbook cannot be shown in a terminal. Add --output scores.xlsx.")
+            parse_thresholds(self.fail_under)
 
-    def deliver(self, scored_run: "ScoredRun", filters: Filters) -> bool:
-        """Whether the gate passed. The result is delivered either way."""
-        if self._format == "json" and not (self._intervals or self._thresholds or self._path):
-            write_output(scored_run.result_json(filters) + b"\n")
-            return True
-        ranking = gate = None
-        if self._intervals:
-            from labelscore.analysis.intervals import with_intervals
-            from labelscore.analysis.ranking import rank
+    def deliver(
+        self, scored_run: "ScoredRun", filters: "Filters", baseline: "ScoredRun | None" = None
+    ) -> bool:
+        """Write the result, and say whether the gate passed.
 
-            with busy("Resampling"):
-                result = with_intervals(scored_run, filters)
-                if self._format in ("text", "markdown"):
-                    ranking = rank(scored_run, filters)
+        `baseline` is the run with the earlier versions that `--no-worse-than` names.
+        """
+        by, format_ = self._flags.by or [], self._destination.format
+        gate = self._gate(scored_run, filters, baseline)
+        if format_ == "json" and not self.intervals:
+            self._destination.write(scored_run.result_json(filters, by=by) + b"\n")
+            return _tell(gate)
+
+        from labelscore.analysis.overview import overview, scored_result
+
+        with busy("Scoring"):
+            if format_ in ("text", "markdown"):
+                found = overview(scored_run, filters, by=by, intervals=self.intervals)
+            else:
+                result = scored_result(scored_run, filters, by=by, intervals=self.intervals)
+                return self.write(result, None, gate)
+        self._write_report(replace(found, gate=gate))
+        return _tell(gate)
+
+    def write(self, result: "Result", ranking: "Ranking | None", gate: "Gate | None") -> bool:
+        """Write a result that is already worked out, and say whether the gate passed."""
+        format_ = self._destination.format
+        if format_ == "text" or format_ == "markdown":
+            from labelscore.report.scores import Overview
+
+            self._write_report(Overview(result, ranking, gate))
         else:
-            result = scored_run.result(filters)
-        if self._thresholds:
-            from labelscore.analysis.gate import check_gate
+            from worker.web.downloads import download
 
-            gate = check_gate(result, self._thresholds)
-        self._write(result, ranking, gate)
-        if self._path:
-            print(f"Wrote {quote(str(self._path))}.", file=sys.stderr)
-        if gate:
-            print(f"Gate {'passed.' if gate.passed else 'failed:'}", file=sys.stderr)
-            for shortfall in gate.shortfalls:
-                print(f"  {printable(shortfall.message)}", file=sys.stderr)
-        return gate is None or gate.passed
+            ending = b"\n" if format_ == "json" else b""
+            self._destination.write(download(format_, result).content + ending)
+        return _tell(gate)
 
-    def _write(self, result: Result, ranking: "Ranking | None", gate: "Gate | None") -> None:
-        if self._format == "text":
-            from worker.terminal.console import show
-            from worker.terminal.report import report
+    def _gate(
+        self, scored_run: "ScoredRun", filters: "Filters", baseline: "ScoredRun | None"
+    ) -> "Gate | None":
+        if not (self.fail_under or self._flags.no_worse_than):
+            return None
+        from labelscore.analysis.gate import apply_gate, parse_thresholds
 
-            show(*report(result, ranking), path=self._path)
-        elif self._format == "markdown":
-            from worker.terminal.markdown import markdown
+        return apply_gate(
+            scored_run,
+            filters,
+            parse_thresholds(self.fail_under),
+            no_worse_than=self._flags.no_worse_than,
+            baseline=baseline,
+        )
 
-            write_output(markdown(result, ranking, gate).encode(), self._path)
+    def _write_report(self, found: "Overview") -> None:
+        from labelscore.report.scores import score_report, short_report
+
+        everyone = self._flags.all_labelers
+        if self._destination.format == "markdown":
+            report = short_report(found, all_labelers=everyone)
         else:
-            ending = b"\n" if self._format == "json" else b""
-            write_output(download(self._format, result).content + ending, self._path)
+            # In a terminal the gate's outcome comes last, on standard error.
+            report = score_report(replace(found, gate=None), all_labelers=everyone)
+        self._destination.write_report(report)
+
+
+def _tell(gate: "Gate | None") -> bool:
+    """Print the gate's outcome on standard error, and say whether it passed."""
+    if gate is None:
+        return True
+    print(printable(gate.summary), file=sys.stderr)
+    for line in (*(shortfall.message for shortfall in gate.shortfalls), *gate.notes):
+        print(f"  {printable(line)}", file=sys.stderr)
+    return gate.passed

@@ -1,7 +1,7 @@
 """Where a command's evaluation comes from: a source, or the store."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import typer
 
 from worker.cli.admin import open_store
-from worker.cli.flags import OptionFlags, parse_predictions
+from worker.cli.flags import parse_predictions
+from worker.cli.option_flags import OptionFlags
 
 if TYPE_CHECKING:
     from labelscore.scoring.scored_run import ScoredRun
@@ -18,17 +19,26 @@ if TYPE_CHECKING:
 
 @contextmanager
 def from_source(
-    source: str, predictions: list[str] | None, options: OptionFlags, output: Path | None
+    source: str,
+    predictions: list[str] | None,
+    options: OptionFlags,
+    output: Path | None,
+    *,
+    fail_under: Sequence[str] = (),
+    keep_labels: bool = False,
 ) -> Iterator["ScoredRun"]:
+    """Score a source here, on all cores. Its labels can be read until the context ends."""
     from labelscore.local import evaluate
     from worker.terminal.output import check_not_input
     from worker.terminal.progress import progress_bar
 
     predicted = parse_predictions(predictions)
-    check_not_input(output, [source, *predicted.values()])
+    check_not_input(output, [source, *predicted.values(), options.truth_file or source])
+    # A reader leaves skipped columns to the gate, so it has to know that there is one.
+    parsed = options.parse().model_copy(update={"fail_under": list(fail_under)})
     with (
         progress_bar("Scoring") as progress,
-        evaluate(source, predicted, options.parse(), progress) as scored_run,
+        evaluate(source, predicted, parsed, progress, keep_labels=keep_labels) as scored_run,
     ):
         yield scored_run
 
@@ -47,6 +57,13 @@ def results_store() -> Iterator["Store"]:
         raise typer.Exit(1) from None
 
 
+def is_source(target: str, run: int | None) -> bool:
+    """Whether a command's target is a file or an address, and not a stored project's id."""
+    from labelscore.addresses import scheme_of
+
+    return run is None and bool(scheme_of(target) or os.access(target, os.F_OK))
+
+
 @contextmanager
 def from_either(
     target: str,
@@ -54,13 +71,17 @@ def from_either(
     predictions: list[str] | None,
     options: OptionFlags,
     output: Path | None,
+    labelers: Sequence[str] = (),
 ) -> Iterator["ScoredRun"]:
-    """A file or address is a source, unless --run is given. Anything else is a stored project."""
-    from labelscore.addresses import scheme_of, shown_address
+    """A file or address is a source, unless --run is given. Anything else is a stored project.
+
+    `labelers` are the names that were typed. They may name a stored model's earlier versions.
+    """
+    from labelscore.addresses import shown_address
     from labelscore.errors import InputError, quote
 
     reading = [*options.given(), *["predictions"] * bool(predictions)]
-    if run is None and (scheme_of(target) or os.access(target, os.F_OK)):
+    if is_source(target, run):
         with from_source(target, predictions, options, output) as scored_run:
             yield scored_run
         return

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from worker.cli.option_flags import OptionFlags as OptionFlags
+
 if TYPE_CHECKING:
-    from labelscore.models.options import Options
     from labelscore.models.results import Filters
     from labelscore.scoring.scored_run import ScoredRun
 
@@ -44,73 +45,24 @@ def _filter(what: str) -> Any:
     return typer.Option(metavar="NAME", help=f"Only this {what}, by id or name. Repeatable.")
 
 
-def _column(holds: str) -> Any:
-    return typer.Option(metavar="COLUMN", help=f"The table's column of {holds}.")
-
-
 @dataclass
 class FilterFlags:
+    """Which part of a project is scored."""
+
     document: Annotated[list[str] | None, _filter("document")] = None
     labeler: Annotated[list[str] | None, _filter("labeler")] = None
     question: Annotated[list[str] | None, _filter("question")] = None
     label_set: Annotated[list[str] | None, _filter("label set")] = None
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="Only items with this metadata. Repeatable."),
+    ] = None
 
     def parse(self) -> "Filters":
+        """The filters that were typed."""
         from labelscore.models.results import Filters
 
         return Filters(**{name: values or [] for name, values in asdict(self).items()})
-
-
-@dataclass
-class OptionFlags:
-    source_format: Annotated[
-        str | None,
-        typer.Option(
-            metavar="FORMAT",
-            help="native, datasaur, label-studio, table or conll. Default: recognised.",
-        ),
-    ] = None
-    reviewer: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The column or person that is ground truth.")
-    ] = None
-    match: Annotated[
-        Literal["exact", "overlap"] | None,
-        typer.Option(case_sensitive=False, help="When two spans meet. Default: exact."),
-    ] = None
-    trim: Annotated[
-        bool, typer.Option("--trim", help="Drop white space at a span's edges before matching.")
-    ] = False
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Of a table or CoNLL file, such as cp1252.")
-    ] = None
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="Of a workbook.")] = None
-    id_column: Annotated[str | None, _column("row ids")] = None
-    document_column: Annotated[str | None, _column("documents")] = None
-    text_column: Annotated[str | None, _column("text")] = None
-    labeler_column: Annotated[str | None, _column("labelers")] = None
-    answer_column: Annotated[str | None, _column("answers")] = None
-    question_column: Annotated[str | None, _column("questions")] = None
-
-    def given(self) -> dict[str, Any]:
-        """The flags that were typed, by their names in `Options`."""
-        return {
-            # Bytes that are not UTF-8 arrive as lone surrogates, which JSON cannot hold.
-            name: value.encode(errors="replace").decode() if isinstance(value, str) else value
-            for name, value in asdict(self).items()
-            if value not in (None, False)
-        }
-
-    def parse(self) -> "Options":
-        from pydantic import ValidationError
-
-        from labelscore.errors import InputError
-        from labelscore.models.contract import explain
-        from labelscore.models.options import Options
-
-        try:
-            return Options(**self.given())
-        except ValidationError as error:
-            raise InputError(f"{explain(error)}.") from None
 
 
 PredictionsFlag = Annotated[
@@ -149,31 +101,53 @@ ReportFormat = Literal["text", "json", "markdown", "csv", "xlsx", "html"]
 
 
 @dataclass
-class ReportFlags:
-    """Checked on creation, so that a mistake in them is told before any long work."""
+class OutputFlags:
+    """Where a command writes, and in which format."""
 
     format: Annotated[
         ReportFormat | None,
         typer.Option(case_sensitive=False, help="Default: by the ending of --output, else text."),
     ] = None
     output: OutputFlag = None
+
+
+@dataclass
+class ReportFlags(OutputFlags):
+    """What a report of scores holds. A mistake in these is told before any long work."""
+
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also score each value of this metadata. Repeatable."),
+    ] = None
     intervals: Annotated[bool, typer.Option("--intervals", help="Add 95% bootstrap intervals.")] = (
         False
     )
+    all_labelers: Annotated[
+        bool, typer.Option("--all-labelers", help="List every labeler, also in a large crowd.")
+    ] = False
     fail_under: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="METRIC=VALUE",
+            metavar="METRIC[:CLASS]=VALUE",
             help="Exit 1 if any selected labeler scores less, such as f1=0.85. Repeatable.",
+        ),
+    ] = None
+    no_worse_than: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LABELER",
+            help='Exit 1 if this labeler, or the "previous" version, is clearly better.',
         ),
     ] = None
 
     def __post_init__(self) -> None:
         from worker.cli.delivery import Delivery
 
-        self._delivery = Delivery(self.format, self.output, self.intervals, self.fail_under or [])
+        self.delivery = Delivery(self)
 
-    def deliver(self, scored_run: "ScoredRun", filters: "Filters") -> None:
+    def deliver(
+        self, scored_run: "ScoredRun", filters: "Filters", baseline: "ScoredRun | None" = None
+    ) -> None:
         """Print or write the result, and then exit 1 if the gate failed."""
-        if not self._delivery.deliver(scored_run, filters):
+        if not self.delivery.deliver(scored_run, filters, baseline):
             raise typer.Exit(1)

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from labelscore.errors import InputError, OutageError
-from worker.cli import admin, decide, demo, jobs, notify, run, schema, score, serve
+from worker.cli import admin, analyses, demo, jobs, notify, run, schema, score, serve
 from worker.runtime.tuning import tune_process
 
 app = typer.Typer(
@@ -17,17 +17,29 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (demo, score, decide, notify, run, serve, jobs, admin, schema):
-    app.add_typer(module.commands)
 
 
 def main() -> None:
-    """Exit status: 0; 1 for a failed job or gate, or an outage; 2 for bad input or usage."""
+    """Run the command.
+
+    It exits with 1 for a failed job or gate or an outage, and with 2 for bad input or usage.
+    """
     tune_process()
+    analysis_commands = analyses.commands(invoked=next(iter(sys.argv[1:]), "--help"))
+    for commands in (demo.commands, score.commands, analysis_commands):
+        app.add_typer(commands)
+    for module in (notify, run, serve, jobs, admin, schema):
+        app.add_typer(module.commands)
     try:
         app(prog_name="labelscore")
     except (InputError, OutageError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
     except MemoryError:
-        sys.exit("Error: Out of memory. The native .jsonl format needs least: it is streamed.")
+        # Status 1 would pass for a failed gate.
+        print(
+            "Error: The input needs more memory than this machine has free. Score a part of it, "
+            "or use the native .jsonl format, which is streamed.",
+            file=sys.stderr,
+        )
+        sys.exit(2)

@@ -7,13 +7,13 @@ import typer
 from worker.cli.evaluations import from_source, results_store
 from worker.cli.flags import (
     FilterFlags,
-    OptionFlags,
     PredictionsFlag,
     ReportFlags,
     RunFlag,
     TextOrJsonFlag,
     flag_groups,
 )
+from worker.cli.option_flags import OptionFlags
 
 commands = typer.Typer()
 
@@ -31,7 +31,14 @@ def score(
     options: OptionFlags,
 ) -> None:
     """Score a source here and now, with no queue or store."""
-    with from_source(source, predictions, options, report.output) as scored_run:
+    with from_source(
+        source,
+        predictions,
+        options,
+        report.output,
+        fail_under=report.fail_under or [],
+        keep_labels=bool(report.by or filters.where or report.intervals),
+    ) as scored_run:
         report.deliver(scored_run, filters.parse())
 
 
@@ -64,8 +71,10 @@ def runs(
 
     from labelscore.analysis.changes import changes_between
     from labelscore.models.findings import RunChanges
-    from worker.terminal import console, findings
+    from labelscore.report.runs import runs_report
+    from worker.terminal.console import show
     from worker.terminal.output import write_output
+    from worker.terminal.report import draw
 
     with results_store() as store:
         # With no run yet, this says why.
@@ -80,4 +89,4 @@ def runs(
     if format_ == "json":
         write_output(TypeAdapter(list[RunChanges]).dump_json(listed) + b"\n")
     else:
-        console.show(*findings.runs(listed))
+        show(*draw(runs_report(project, listed)))

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from rich.rule import Rule
 
 from labelscore.errors import OutageError
+from labelscore.report.scores import Overview, score_report
 from schemas.events import AgentFinished, Event, ProjectCompleted
 from schemas.jobs import JobState
 from schemas.settings import PREFIX, Settings
@@ -18,7 +19,7 @@ from worker.queue.producer import send
 from worker.queue.waiting import wait_for_job
 from worker.supervisor.supervisor import running
 from worker.terminal.console import show
-from worker.terminal.report import report
+from worker.terminal.report import draw
 
 _PATIENCE_SECONDS = 120
 
@@ -52,7 +53,8 @@ def run_demo(port: int | None) -> None:
             with Store.open(settings) as store:
                 _send_events(settings, store)
                 for project in ("tickets", "news"):
-                    show("", Rule(style="dim"), *report(store.runs.load(project).result()))
+                    report = score_report(Overview(store.runs.load(project).result()))
+                    show("", Rule(style="dim"), *draw(report))
             show("", Rule(style="dim"), "These texts, labels and labelers are all generated.", "")
             if port:
                 show(f"The page is at http://127.0.0.1:{port}. Ctrl-C stops it and drops its data.")

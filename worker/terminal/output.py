@@ -1,20 +1,13 @@
 """Writing a command's output, to standard output or a file."""
 
 import os
-import re
 import sys
 from contextlib import suppress
 from pathlib import Path
 
-from labelscore.errors import InputError, quote
+from labelscore.errors import InputError, printable, quote
 
-# Control characters, lone surrogates, and the marks that break or reorder a line.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """A user's text on one line, with what a terminal would act on written as an escape."""
-    return _UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], text)
+__all__ = ["check_folder", "check_not_input", "printable", "write_output"]
 
 
 def check_folder(path: Path | None) -> None:

@@ -1,97 +1,92 @@
-"""A result for people to read in a terminal."""
+"""A report for people to read in a terminal."""
 
+import re
 from collections.abc import Iterator
+from typing import assert_never
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.text import Text
 
-from labelscore.models.findings import Ranking
-from labelscore.models.results import Matrix, Result
-from labelscore.report import wording
-from labelscore.report.wording import counted, percent
-from worker.terminal import summary
+from labelscore.report.parts import (
+    Bullets,
+    ConfusionMatrix,
+    Example,
+    Examples,
+    Heading,
+    Paragraph,
+    Part,
+    Plot,
+    Report,
+    Table,
+)
 from worker.terminal.console import styled
-from worker.terminal.heat_map import HeatMap
-from worker.terminal.layout import Fitted, bullets, heading, note, warnings_of
-from worker.terminal.summary import Grid
+from worker.terminal.heat_map import DrawnMatrix
+from worker.terminal.layout import FittedTable, bullets, heading, note
+from worker.terminal.plot import DrawnPlot
 
-_CLASSES_SHOWN = 25
-_DOCUMENTS_SHOWN = 5
-
-
-def report(
-    result: Result, ranking: Ranking | None = None, *, detailed: bool = True
-) -> list[RenderableType]:
-    """The parts to give to `console.show`. Not detailed: no matrices or documents."""
-    parts: list[RenderableType] = [
-        styled(summary.title(result.project), "bold"),
-        note(" ".join([summary.extent(result), *summary.conditions(result.run, result.filters)])),
-        "",
-        Fitted(summary.headline(result)),
-    ]
-    if result.by_labeler:
-        parts += [heading("Labelers, best first"), Fitted(summary.labelers(result, ranking))]
-        parts += map(note, summary.ranking_key(ranking))
-    if detailed:
-        for matrix in result.matrices:
-            parts += _matrix(matrix)
-        parts += _worst_documents(result)
-    if result.skipped:
-        lines = (f"{skipped.name or skipped.id}: {skipped.reason}" for skipped in result.skipped)
-        parts += [heading("Not scored"), bullets(lines)]
-    return parts + warnings_of(result.warnings)
+_STYLES = {"plain": "", "verdict": "bold", "note": "dim", "warning": "yellow"}
+_TONES = {"right": "green", "wrong": "red", "neutral": ""}
 
 
-def _matrix(matrix: Matrix) -> Iterator[RenderableType]:
-    yield heading(f"{wording.MATRIX_KINDS[matrix.kind]}: {summary.title(matrix)}")
-    scores, agreement = matrix.scores, matrix.agreement
-    if not scores.total:
-        yield note("Nothing was counted.")
-        return
-    figures = [f"F1 {percent(scores.f1)}", f"accuracy {percent(scores.accuracy)}"]
-    if agreement:
-        figures += [
-            f"weighted F1 {percent(agreement.weighted_f1)}",
-            f"kappa {wording.coefficient(agreement.kappa)}",
-            f"MCC {wording.coefficient(agreement.mcc)}",
-        ]
-    else:
-        figures.append(f"micro F1 {percent(scores.micro_f1)}")
-    yield from (", ".join(figures), "", HeatMap(matrix), "")
-
-    classes = matrix.per_class
-    if len(classes) > _CLASSES_SHOWN:
-        # This is the class's false positives and false negatives together.
-        classes = sorted(classes, key=lambda one: (one.f1 - 1) * (one.support + one.predicted))
-        yield note(
-            f"The {_CLASSES_SHOWN} of {len(classes):,} classes with the most errors. "
-            "--format csv has them all."
-        )
-    rows = [
-        [
-            wording.class_name(one),
-            *map(percent, (one.f1, one.precision, one.recall)),
-            f"{one.support:,}",
-        ]
-        for one in classes[:_CLASSES_SHOWN]
-    ]
-    yield Fitted(Grid(["Class", "F1", "Precision", "Recall", "Support"], rows))
+def draw(report: Report) -> list[RenderableType]:
+    """The report's title and parts, to give to `console.show`."""
+    drawn: list[RenderableType] = [styled(report.title, "bold")]
+    before: Part | None = None
+    for part in report.shown_parts:
+        if isinstance(part, Paragraph) and not isinstance(before, Heading | Paragraph | None):
+            drawn.append("")
+        drawn += _draw_part(part)
+        before = part
+    return drawn
 
 
-def _worst_documents(result: Result) -> Iterator[RenderableType]:
-    flawed = [one for one in result.by_document if one.scores.correct < one.scores.total]
-    if len(result.by_document) < 2 or not flawed:
-        return
-    flawed.sort(key=lambda one: one.scores.correct - one.scores.total)
-    rows = [
-        [
-            one.name,
-            f"{one.scores.total - one.scores.correct:,}",
-            percent(one.scores.f1),
-            percent(one.scores.accuracy),
-        ]
-        for one in flawed[:_DOCUMENTS_SHOWN]
-    ]
-    yield heading("Documents with the most errors")
-    yield Fitted(Grid(["Document", "Errors", "F1", "Accuracy"], rows))
-    errors = counted(result.scores.total - result.scores.correct, "error")
-    yield note(f"{errors} in all. `labelscore errors` lists them.")
+def _draw_part(part: Part) -> list[RenderableType]:
+    match part:
+        case Heading(text):
+            return [heading(text)]
+        case Paragraph(text, style):
+            return [styled(text, _STYLES[style])]
+        case Bullets(title, lines, style):
+            return [_title(title), bullets(lines, _STYLES[style])] if lines else []
+        case Table():
+            rows = [FittedTable(part)] if part.rows else []
+            return [_title(part.title), *rows, *map(note, part.notes())]
+        case Examples():
+            return list(_examples(part))
+        case ConfusionMatrix(matrix):
+            return ["", DrawnMatrix(matrix)]
+        case Plot():
+            return [_title(part.title), DrawnPlot(part), *map(note, filter(None, [part.note]))]
+        case _:
+            assert_never(part)
+
+
+def _title(text: str) -> RenderableType:
+    return heading(text) if text else ""
+
+
+def _examples(part: Examples) -> Iterator[RenderableType]:
+    yield _title(part.table.title)
+    if part.table.note:
+        yield note(part.table.note)
+    yield from map(_example, part.examples)
+    if part.next_offset is not None:
+        yield from ("", note(f"For more, add --offset {part.next_offset}."))
+
+
+def _example(example: Example) -> RenderableType:
+    lines = []
+    if excerpt := example.excerpt:
+        before, text, after = map(_one_line, (excerpt.before, excerpt.text, excerpt.after))
+        marked = styled(f"[{text}]", "bold underline") if example.is_span else styled(text)
+        lines.append(Text.assemble(styled(before), marked, styled(after)))
+    for who, label, tone, detail in example.labels:
+        said = styled(f"{who}: "), styled(label, _TONES[tone]), styled(f" {detail}", "dim")
+        lines.append(Text.assemble(*said))
+    body = Padding(Group(*lines), (0, 0, 0, 2), expand=False)
+    return Group("", styled(example.title, "bold"), body)
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"\s+", " ", text)

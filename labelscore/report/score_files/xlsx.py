@@ -5,11 +5,14 @@ from datetime import UTC
 from typing import get_args
 
 from labelscore.models.metrics import Metric
-from labelscore.models.results import Intervals, Matrix, Result, Scores
+from labelscore.models.results import Intervals, Matrix, Named, Result, Scores
+from labelscore.report.context import filter_names, title
 from labelscore.report.orders import worst_documents
+from labelscore.report.other_kinds import other_parts
+from labelscore.report.parts import Report
 from labelscore.report.score_files.matrix_sheet import write_matrix
 from labelscore.report.score_files.wording import class_names, interval_ends
-from labelscore.report.wording import EXPLANATIONS, SCORE_NAMES, ranked
+from labelscore.report.wording import BOTH_F1S, EXPLANATIONS, SCORE_NAMES, ranked, shown_metrics
 from labelscore.report.workbook import (
     COEFFICIENT,
     COUNT,
@@ -23,13 +26,14 @@ from labelscore.report.workbook import (
     Value,
     Workbook,
 )
+from labelscore.report.xlsx import add_table
 
 # Each sheet holds a file open until the workbook is closed, and nobody leafs through more.
 MOST_MATRIX_SHEETS = 100
 
 _METRICS: dict[Metric, str] = {metric: SCORE_NAMES[metric] for metric in get_args(Metric)}
 _SCORES = [
-    *(Column(title, PERCENT) for title in _METRICS.values()),
+    *(Column(name, PERCENT) for name in _METRICS.values()),
     Column("Correct", COUNT),
     Column("Total", COUNT),
 ]
@@ -38,6 +42,7 @@ _ID = Column("Id", TEXT, 28)
 
 
 def render(result: Result) -> bytes:
+    """Write the whole result."""
     book = Workbook()
     _write_summary(book.add_sheet("Summary"), result)
     _add_labelers(book, result)
@@ -45,6 +50,8 @@ def render(result: Result) -> bytes:
     _add_classes(book, result.matrices)
     _add_confusions(book, result.matrices)
     _add_warnings(book, result)
+    for table in Report("", list(other_parts(result))).tables.values():
+        add_table(book, table)
     for matrix in result.matrices[:MOST_MATRIX_SHEETS]:
         write_matrix(book.add_sheet(matrix.name), matrix)
     return book.close()
@@ -81,9 +88,14 @@ def _facts(result: Result) -> Iterator[str]:
     yield f"Project {result.project.id}{number}, scored {time}"
     if options := run.options.model_dump(exclude_defaults=True):
         yield "Options: " + ", ".join(f"{name} = {value}" for name, value in options.items())
-    for kind, values in result.filters:
-        if values:
-            yield f"Filtered by {kind.replace('_', ' ')}: {', '.join(values)}"
+    names = filter_names(result)
+    for kind, ids in result.filters:
+        if titles := [title(Named(id=id_, name=names.get(kind, {}).get(id_, id_))) for id_ in ids]:
+            yield f"Filtered by {kind.replace('_', ' ')}: {', '.join(titles)}"
+    yield from result.notes
+    yield from (warning.message for warning in result.warnings if warning.changes_conclusion)
+    if "supported_f1" in shown_metrics(labeler.scores for labeler in result.by_labeler):
+        yield BOTH_F1S
     if result.warnings or result.skipped:
         counts = f"Warnings: {len(result.warnings)}. Not scored: {len(result.skipped)}."
         yield f"{counts} See the Warnings sheet."
@@ -115,10 +127,13 @@ def _add_labelers(book: Workbook, result: Result) -> None:
     columns = [Column("Labeler", TEXT, 32), *_SCORES, Column("Coverage", PERCENT)]
     columns += [Column(f"{_METRICS[metric]}, {end}", PERCENT, 14) for metric, end in ends]
     rows = (
-        [one.name, *_scores(one.scores), one.coverage, *intervals(one.intervals), one.id]
+        [
+            *(one.name, *_scores(one.scores), one.coverage, *intervals(one.intervals)),
+            *(one.id, one.versus_pool),
+        ]
         for _, one in ranked(result.by_labeler)
     )
-    book.add_table("Labelers", [*columns, _ID], rows)
+    book.add_table("Labelers", [*columns, _ID, Column("Against the rest", TEXT)], rows)
 
 
 def _add_documents(book: Workbook, result: Result) -> None:
@@ -136,7 +151,7 @@ def _add_classes(book: Workbook, matrices: list[Matrix]) -> None:
                 scores = [one.precision, one.recall, one.f1, one.support, one.predicted]
                 yield [matrix.name, names[one.id], *scores, one.id]
 
-    scores = [Column(title, PERCENT) for title in ("Precision", "Recall", "F1")]
+    scores = [Column(name, PERCENT) for name in ("Precision", "Recall", "F1")]
     counts = [Column("Chosen by the reviewer", COUNT, 16), Column("Chosen by labelers", COUNT, 16)]
     book.add_table("Classes", [_MATRIX, Column("Class", TEXT, 32), *scores, *counts, _ID], rows())
 

@@ -1,3 +1,5 @@
+import csv
+import dataclasses
 import json
 import os
 import subprocess
@@ -5,12 +7,15 @@ from pathlib import Path
 
 import pytest
 
+from labelscore.analysis import catalog
+from labelscore.models.options import Options
 from schemas.settings import Settings
 from tasks.store.store import Store
 from tests.support.analysis import mixed_project, rows_project
 from tests.support.jobs import drain
 from tests.support.processes import COMMAND
 from tests.support.scoring import write
+from worker.cli.option_flags import OptionFlags
 
 
 @pytest.fixture
@@ -49,7 +54,7 @@ def test_json_imports_nothing_that_it_does_not_use(labelscore, project):
         "sqlalchemy",
         "fastapi",
         "celery",
-        "labelscore.analysis",
+        "labelscore.analysis.definition",
         "httpx",
     }
 
@@ -84,7 +89,7 @@ def test_a_closed_pipe_is_silent_and_keeps_the_gates_status(project):
     run = subprocess.run([*COMMAND, "score", project, *gate], stdout=writer, stderr=subprocess.PIPE)
 
     os.close(writer)
-    assert (run.returncode, run.stderr) == (0, b"Gate passed.\n")
+    assert (run.returncode, run.stderr[:11]) == (0, b"Gate passed")
 
 
 def test_a_full_disk_is_told_plainly(project):
@@ -148,8 +153,33 @@ def test_the_findings_are_printed_for_people(labelscore, project, arguments, tol
     assert told in labelscore(*arguments).stdout
 
 
-def test_findings_are_not_written_as_text_into_a_file_named_for_another_format(labelscore, project):
+def test_a_file_of_errors_holds_them_all(labelscore, project):
     table = project.with_suffix(".csv")
 
-    assert "text or json, not csv" in labelscore("errors", project, "-o", table, status=2).stderr
-    assert not table.exists()
+    labelscore("errors", project, "-o", table)
+
+    rows = list(csv.DictReader(table.open(encoding="utf-8-sig")))
+    assert len(rows) == labelscore.json("errors", project)["total"] > 20
+
+
+@pytest.mark.parametrize(("ending", "start"), [("md", "## "), ("xlsx", "PK"), ("html", "<!doc")])
+def test_an_analysis_comes_in_every_format(labelscore, project, ending, start):
+    path = project.with_suffix(f".{ending}")
+
+    labelscore("compare", project, "x", "z", "-o", path)
+
+    assert path.read_bytes().startswith(start.encode())
+
+
+def test_every_option_has_a_flag():
+    flags = {field.name.removesuffix("_file") for field in dataclasses.fields(OptionFlags)}
+
+    # `notify` has the version, and the gate's flag belongs to the report.
+    assert flags | {"version", "fail_under"} == set(Options.model_fields)
+
+
+def test_the_help_lists_every_analysis_without_loading_any(labelscore):
+    run = labelscore("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+
+    assert all(f"  {name} " in run.stdout for name in catalog.names())
+    assert "pydantic" not in run.stderr

@@ -4,11 +4,12 @@ import re
 import pytest
 from rich.cells import cell_len
 
+from labelscore.report import markdown
+from labelscore.report.scores import Overview, score_report, short_report
 from tests.support.analysis import mixed_project, rows_project
 from tests.support.scoring import score, write
 from worker.terminal.console import safe_console
-from worker.terminal.markdown import markdown
-from worker.terminal.report import report
+from worker.terminal.report import draw
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def scored(tmp_path):
 
 def printed(result, width=80):
     console = safe_console(io.StringIO(), width)
-    for part in report(result):
+    for part in draw(score_report(Overview(result))):
         console.print(part)
     return console.file.getvalue()
 
@@ -76,7 +77,7 @@ def test_users_text_is_never_markup_or_an_escape_code(scored):
 def test_users_text_stays_text_in_markdown(scored):
     name = "<img src=x> | **b** [l](http://e.org) @team #1\n"
 
-    text = markdown(scored(rows_project("A", **{name: "A"})), None, None)
+    text = markdown.render(short_report(Overview(scored(rows_project("A", **{name: "A"})))))
 
     assert (
         r"| \<img src=x\> \| \*\*b\*\* \[l\](http:&#8288;//e.org) @&#8288;team \#&#8288;1\\n |"

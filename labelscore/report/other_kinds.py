@@ -1,0 +1,161 @@
+"""A report's sections on several answers, on ratings and on slices."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from labelscore.models.metrics import RANKED_BY
+from labelscore.models.results import (
+    MultiAnswer,
+    MultiAnswerLabeler,
+    RatingLabeler,
+    Ratings,
+    Result,
+    SliceScores,
+)
+from labelscore.report.columns import (
+    LABELER,
+    RANK,
+    classes_table,
+    headline_table,
+    interval_column,
+    metric_column,
+    values_of,
+)
+from labelscore.report.context import title
+from labelscore.report.parts import Column, Heading, Paragraph, Part, Plot, Series, Table, Value
+from labelscore.report.wording import ranked, shown_metrics
+
+_LABELERS_SHOWN = 25
+_SLICES_SHOWN = 50
+# With more, a slice's row gives only all labelers together.
+_LABELERS_BY_SLICE = 8
+_ROWS = Column("total", "Rows", "count")
+_NO_VALUE = "(no value)"
+
+
+def other_parts(result: Result, *, all_labelers: bool = False) -> Iterator[Part]:
+    """All that a result has on several answers, ratings and slices."""
+    for question in result.multi_answer:
+        yield from multi_answer_parts(question, all_labelers=all_labelers)
+    for rating in result.ratings:
+        yield from ratings_parts(rating, all_labelers=all_labelers)
+    yield from slice_parts(result.by_slice or [])
+
+
+def multi_answer_parts(question: MultiAnswer, *, all_labelers: bool = False) -> Iterator[Part]:
+    """The scores of a question that takes several answers: overall, by labeler and by class."""
+    yield Heading(f"Several answers: {title(question)}")
+    if not question.scores.total:
+        yield Paragraph("Nothing was counted.", "note")
+        return
+    everyone = [labeler.scores for labeler in question.by_labeler]
+    metrics = [*shown_metrics(everyone), "micro_f1", "exact_match", "jaccard"]
+    key = f"multi_answer_{question.id}"
+    yield headline_table(key, question.scores, metrics, question.intervals)
+    yield _labelers(key, question.by_labeler, metrics, all_labelers)
+    if question.per_class:
+        yield classes_table(f"{key}_classes", question.per_class)
+
+
+def ratings_parts(question: Ratings, *, all_labelers: bool = False) -> Iterator[Part]:
+    """The scores of a rating, the labelers by their error, and a plot against the reviewer."""
+    yield Heading(f"Ratings: {title(question)}")
+    if not question.scores.total:
+        yield Paragraph("Nothing was counted.", "note")
+        return
+    metrics = ["mae", "bias", "rmse", "pearson", "spearman"]
+    if question.scores.quadratic_kappa is not None:
+        metrics.append("quadratic_kappa")
+    key = f"ratings_{question.id}"
+    yield headline_table(key, question.scores, metrics, question.intervals)
+    yield _labelers(key, question.by_labeler, metrics, all_labelers)
+    if question.cells:
+        yield _ratings_plot(question)
+
+
+def slice_parts(slices: Sequence[SliceScores]) -> Iterator[Table]:
+    """A table for each metadata field and each kind of label, with a row for each value."""
+    for field, grouped in groupby(slices, lambda one: one.field):
+        values = list(grouped)
+        if any(one.scores.total for one in values):
+            everyone = [labeler.scores for one in values for labeler in one.by_labeler]
+            metric = shown_metrics(everyone)[0]
+            yield _slices(f"by_{field}", field, "", [(one.value, one) for one in values], metric)
+        for section in ("multi_answer", "ratings"):
+            questions: dict[str, list[tuple[str | None, MultiAnswer | Ratings]]] = {}
+            for one in values:
+                for question in getattr(one, section):
+                    questions.setdefault(question.id, []).append((one.value, question))
+            for id_, scored in questions.items():
+                about = f", on {scored[0][1].name}"
+                yield _slices(f"by_{field}_{id_}", field, about, scored, RANKED_BY[section])
+
+
+def _labelers(
+    key: str,
+    labelers: Sequence[MultiAnswerLabeler | RatingLabeler],
+    metrics: list[str],
+    all_labelers: bool,
+) -> Table:
+    """The labelers in order of the first metric."""
+    first, *others = metrics
+    has_intervals = any(labeler.intervals for labeler in labelers)
+    has_gaps = any(labeler.coverage != 1 for labeler in labelers)
+    columns = [RANK, LABELER, metric_column(first), *[interval_column(first)] * has_intervals]
+    columns += [_ROWS, *[metric_column("coverage")] * has_gaps, *map(metric_column, others)]
+    rows = [
+        [
+            *(rank, labeler.name, getattr(labeler.scores, first)),
+            *[(labeler.intervals or {}).get(first)] * has_intervals,
+            labeler.scores.total,
+            *[labeler.coverage] * has_gaps,
+            *values_of(labeler.scores, others),
+        ]
+        for rank, labeler in ranked(labelers, first)
+    ]
+    note = ""
+    if not all_labelers and len(rows) > _LABELERS_SHOWN:
+        last = next(row for row in reversed(rows) if row[0] is not None)
+        note = f"The last is {last[1]}, at {columns[2].show(last[2])}. --all-labelers lists all."
+    shown = None if all_labelers else _LABELERS_SHOWN
+    return Table(f"{key}_labelers", "", columns, rows, note, shown)
+
+
+def _ratings_plot(question: Ratings) -> Plot:
+    ratings = [rating for cell in question.cells for rating in (cell.truth, cell.predicted)]
+    low, high = min(ratings), max(ratings)
+    dots = [(cell.truth, cell.predicted, cell.count) for cell in question.cells]
+    series = [
+        Series("the labelers' mean", [(step.truth, step.mean) for step in question.per_rating]),
+        Series("equal to the reviewer", [(low, low), (high, high)], "dashed"),
+        Series("ratings", dots, "dots"),
+    ]
+    return Plot(
+        "Reviewer against labelers",
+        Column("truth", "The reviewer's rating", "number"),
+        Column("predicted", "The labelers' rating", "number"),
+        series,
+        "Above the diagonal is lenient, and below it is harsh.",
+    )
+
+
+def _slices(
+    key: str,
+    field: str,
+    about: str,
+    scored: Sequence[tuple[str | None, SliceScores | MultiAnswer | Ratings]],
+    metric: str,
+) -> Table:
+    names = {labeler.id: labeler.name for _, one in scored for labeler in one.by_labeler}
+    if not 1 < len(names) <= _LABELERS_BY_SLICE:
+        names = {}
+    column = metric_column(metric)
+    columns = [Column("value", field), Column("total", "Labels", "count")]
+    columns.append(column._replace(title="All") if names else column)
+    columns += [Column(f"{metric}_{id_}", name, column.unit) for id_, name in names.items()]
+    rows: list[list[Value]] = []
+    for value, one in scored:
+        own = {labeler.id: getattr(labeler.scores, metric) for labeler in one.by_labeler}
+        whole = one.scores.total, getattr(one.scores, metric)
+        rows.append([_NO_VALUE if value is None else value, *whole, *map(own.get, names)])
+    return Table(key, f"{column.title} by {field}{about}", columns, rows, shown=_SLICES_SHOWN)

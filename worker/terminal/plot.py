@@ -1,0 +1,54 @@
+"""A plot, drawn in characters."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.text import Text
+
+from labelscore.report.parts import Plot, Series
+from worker.terminal.layout import note
+
+_HEIGHT = 11
+_WIDEST = 60
+_MARGIN = 9
+_MARKS = {"dashed": ".", "line": "*", "dots": "o"}
+
+
+class DrawnPlot:
+    """A plot in ASCII, as wide as the terminal allows."""
+
+    def __init__(self, plot: Plot) -> None:
+        self._plot = plot
+
+    def __rich_console__(
+        self, console: Console, options: ConsoleOptions
+    ) -> Iterator[RenderableType]:
+        plot, width = self._plot, max(min(options.max_width - _MARGIN - 2, _WIDEST), 10)
+        (x_low, x_high), (y_low, y_high) = plot.limits()
+        canvas = [[" "] * width for _ in range(_HEIGHT)]
+        # Guide lines are drawn first, so that they never hide the data.
+        for series in sorted(plot.series, key=lambda one: list(_MARKS).index(one.style)):
+            for x, y in _points(series, width):
+                line = round((y_high - y) / (y_high - y_low) * (_HEIGHT - 1))
+                column = round((x - x_low) / (x_high - x_low) * (width - 1))
+                canvas[line][column] = _MARKS[series.style]
+
+        labels = {0: plot.y.show(y_high), _HEIGHT - 1: plot.y.show(y_low)}
+        yield note(plot.y.title)
+        for line, marks in enumerate(canvas):
+            yield Text(f"{labels.get(line, ''):>{_MARGIN - 1}} |{''.join(marks)}")
+        left, right = plot.x.show(x_low), plot.x.show(x_high)
+        yield Text(" " * _MARGIN + "+" + "-" * width)
+        yield Text(" " * _MARGIN + left + right.rjust(width + 1 - len(left)))
+        yield note(" " * _MARGIN + plot.x.title.center(width))
+        yield note("   ".join(f"{_MARKS[one.style]} {one.name}" for one in plot.series))
+
+
+def _points(series: Series, steps: int) -> Iterator[tuple[float, float]]:
+    """The series' points and, for a line, enough between them to join them."""
+    yield from ((point[0], point[1]) for point in series.points)
+    if series.style != "dots":
+        for start, end in pairwise(series.points):
+            for share in (step / steps for step in range(1, steps)):
+                yield start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])
