@@ -71,7 +71,8 @@ def _rows(result: Result) -> Iterator[Row]:
             "count": warning.count,
             "note": warning.message,
         }
-    yield from ({"scope": "note", "note": note} for note in result.notes)
+    for note in result.notes:
+        yield {"scope": "note", "note": note}
 
 
 def _scored(scope: str, named: Named, scores: Contract) -> Row:

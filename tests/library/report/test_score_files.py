@@ -91,4 +91,4 @@ def test_a_large_matrix_is_cut_to_its_most_confused_classes(tmp_path):
 
 
 def test_the_file_name_is_safe_in_a_header_and_a_path(awkward):
-    assert download("csv", awkward).file_name == "labelscore-e.csv"
+    assert download("csv", awkward).file_name == "labelscore-é.csv"
