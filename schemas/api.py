@@ -1,10 +1,13 @@
-"""What only the HTTP API answers with."""
+"""What only the HTTP API takes and answers with."""
 
 from typing import Generic, TypeVar
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from labelscore.models.contract import Contract
+from labelscore.models.header import Skipped
+from labelscore.models.options import Format, Options
+from labelscore.models.results import Named, ResultWarning
 from schemas.jobs import ProjectState
 
 T = TypeVar("T")
@@ -19,16 +22,47 @@ class Listing(Contract, Generic[T]):
 
 
 class Problem(Contract):
+    """Why a request was refused."""
+
     detail: str
-    state: ProjectState | None = Field(default=None, description="Of a project with no result.")
+    state: ProjectState | None = Field(default=None, description="Why a project has no result.")
 
 
 class Deletion(Contract):
-    """How many were deleted with a project."""
+    """How many runs and jobs were deleted with a project."""
 
     runs: int
     jobs: int
 
 
 class Removal(Contract):
+    """What followed from removing a labeler's predictions."""
+
     run_id: int | None = Field(description="The run without them. Null before completion.")
+
+
+class PreviewRequest(Contract):
+    """An upload, and how to read it."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=False)
+
+    source: str = Field(description="The upload's address.")
+    options: Options = Field(default_factory=Options.model_construct)
+    as_predictions: bool = Field(default=False, description="It holds one labeler's predictions.")
+
+
+class Preview(Contract):
+    """How an upload is read. With a `problem`, the other fields show what could be found out."""
+
+    name: str
+    format: Format | None = None
+    problem: str | None = Field(default=None, description="Why it cannot be scored as it is.")
+    reviewer: str | None = Field(default=None, description="Null where the format itself says.")
+    reviewer_candidates: list[str] = Field(default=[], description="What `reviewer` could name.")
+    labelers: list[Named] = []
+    sheets: list[str] = []
+    columns: list[str] = []
+    rows: list[list[str]] = Field(default=[], description="The first rows, under `columns`.")
+    notes: list[str] = []
+    warnings: list[ResultWarning] = []
+    skipped: list[Skipped] = []

@@ -2,7 +2,10 @@ import json
 
 import pytest
 
+from schemas.settings import Settings
+from tasks.store.store import Store
 from tests.support.known_scores import tally, write_predictions, write_project
+from tests.support.waiting import wait_until
 from worker.queue import keys
 
 
@@ -33,6 +36,14 @@ def test_notify_waits_for_each_kind_of_ending(labelscore, tmp_path):
     labelscore(*agent, "--fail-under", "accuracy=0.9")
     labelscore(*agent, "--fail-under", "accuracy=0.95", status=1)
 
+    # A mistyped date outranks every later event, so the old scores must not be printed.
+    future = {"type": "project.completed", "project_id": "p", "source": "p.jsonl"}
+    with Store.open(Settings()) as store:
+        store.inbox.accept(json.dumps(future | {"occurred_at": "2062-01-01T00:00:00Z"}).encode())
+        wait_until(lambda: store.projects.get("p").status.state == "done")
+    outranked = labelscore("notify", "p", "--source", "p.jsonl", "--wait", status=1)
+    assert (outranked.stdout, "2062" in outranked.stderr) == ("", True)
+
 
 def test_with_no_worker_notify_says_so_and_the_event_is_kept(redis_server, labelscore):
     waited = labelscore("notify", "p", "--agent", "model", "--wait", "--timeout", 3, status=1)
@@ -56,9 +67,19 @@ def test_notify_sends_plain_json_and_imports_nothing_heavy(redis_server, labelsc
     assert imported.isdisjoint({"celery", "fastapi", "numpy", "rich", "sqlalchemy"})
 
 
-@pytest.mark.parametrize("flags", [["--fail-under", "f1=0.5"], ["--labeler", "model"]])
+@pytest.mark.parametrize("flags", [["--no-worse-than", "previous"], ["--labeler", "model"]])
 def test_flags_about_the_result_need_wait(labelscore, flags):
     assert "--wait" in labelscore("notify", "p", "--agent", "model", *flags, status=2).stderr
+
+
+def test_a_gate_sent_without_waiting_is_stored_and_not_called_passed(redis_server, labelscore):
+    flags = ["--version", "v2", "--name", "News", "--fail-under", "f1=0.5"]
+
+    done = labelscore("notify", "p", "--agent", "model", *flags)
+
+    options = json.loads(redis_server.client.rpop(keys.EVENTS))["options"]
+    assert options == {"name": "News", "version": "v2", "fail_under": ["f1=0.5"]}
+    assert "not tested yet" in done.stderr
 
 
 def test_notify_fails_plainly_when_redis_is_down(redis_server, labelscore):

@@ -1,10 +1,11 @@
-"""`notify`."""
+"""The `notify` command, which sends an event and can wait for its scores."""
 
 from typing import Annotated
 
 import typer
 
-from worker.cli.flags import FilterFlags, OptionFlags, ReportFlags, flag_groups
+from worker.cli.flags import FilterFlags, ReportFlags, flag_groups
+from worker.cli.option_flags import OptionFlags
 
 commands = typer.Typer()
 
@@ -28,6 +29,16 @@ def notify(
             help="With --source, NAME=PATH and repeatable. With --agent, its one PATH.",
         ),
     ] = None,
+    version: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The version of the model that predicted.")
+    ] = None,
+    server: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help="Upload the files and send the event to this server, with LABELSCORE_API_TOKEN.",
+        ),
+    ] = None,
     id_: Annotated[
         str | None,
         typer.Option("--id", metavar="ID", help="Sent twice, it is one job. Default: a new id."),
@@ -41,41 +52,38 @@ def notify(
     report: ReportFlags,
 ) -> None:
     """Tell the workers that a project is completed, or that an agent has finished."""
+    import sys
+    from dataclasses import replace
+
     from labelscore.errors import InputError, quote
-    from schemas.settings import Settings
+    from labelscore.models.contract import validated
+    from labelscore.models.options import Options
+    from worker.cli.notify_channels import open_channel
     from worker.cli.notify_event import compose_event
-    from worker.queue.address import joining
-    from worker.queue.broker import connect
-    from worker.queue.producer import send
     from worker.terminal.output import write_output
 
-    if not wait and (
-        report not in (ReportFlags(), ReportFlags("json")) or filters != FilterFlags()
-    ):
+    is_filtered = filters != FilterFlags()
+    is_plain = replace(report, fail_under=None) in (ReportFlags(), ReportFlags("json"))
+    if not wait and (is_filtered or not is_plain):
         raise InputError("Without --wait there is no result to filter, print or test. Add --wait.")
-    settings = joining(Settings())
-    event = compose_event(
-        settings.source_root, id_, project, source, agent, predictions or [], options.parse()
-    )
-    if not wait:
-        send(connect(settings), event)
-        sent = f"Sent {event.type} for {quote(event.project_id)} as event {event.id}.".encode()
-        write_output((event.to_bytes() if report.format == "json" else sent) + b"\n")
-        return
+    # A stored gate has no filters, so under filters it would test what was not asked.
+    stored = {"version": version, "fail_under": [] if is_filtered else report.delivery.fail_under}
+    all_options = validated(Options, options.given() | stored)
 
-    from tasks.store.store import Store
-    from worker.cli.notify_wait import follow
+    with open_channel(server) as channel:
+        event = compose_event(
+            channel.locate, id_, project, source, agent, predictions or [], all_options
+        )
+        if wait:
+            from worker.cli.notify_wait import send_and_wait
 
-    if agent and report.fail_under and not filters.labeler:
-        # An agent's hook asks whether that agent may ship, not whether all the others may.
-        filters.labeler = [agent]
-    with Store.open(settings) as store:
-        send(connect(settings), event)
-        job = follow(store, event, timeout)
-        if job.state == "done":
-            report.deliver(store.runs.load(event.project_id, job.run_id), filters.parse())
+            if agent and (report.fail_under or report.no_worse_than) and not filters.labeler:
+                # An agent's hook asks whether that agent may ship, not whether the others may.
+                filters.labeler = [agent]
+            send_and_wait(channel, event, timeout, filters.parse(), report)
             return
-    if report.format == "json":
-        write_output(f"{job.model_dump_json()}\n".encode())
-    # With no scores yet, no gate is passed.
-    raise typer.Exit(1 if report.fail_under else 0)
+        channel.send(event)
+    sent = f"Sent {event.type} for {quote(event.project_id)} as event {event.id}.".encode()
+    write_output((event.to_bytes() if report.format == "json" else sent) + b"\n")
+    if report.fail_under:
+        print("The gate is not tested yet. Add --wait to exit 1 if it fails.", file=sys.stderr)

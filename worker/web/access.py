@@ -8,7 +8,7 @@ Access = Literal["read", "write"]
 
 
 def access_of(request: Request) -> Access | None:
-    """None before signing in, and on routes that ask for no token."""
+    """What the request may do. It is None before signing in, and on routes for machines."""
     access: Access | None = getattr(request.state, "access", None)
     return access
 

@@ -1,6 +1,10 @@
 """What the API, the page and the webhooks do to the queue: commit, and then wake a worker."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from fastapi import Request
+from pydantic_core import to_json
 
 from schemas.events import parse_event
 from schemas.jobs import Job
@@ -26,10 +30,19 @@ def submit(request: Request, body: bytes) -> Job:
     return job
 
 
+def rescore(request: Request, project_id: str, options: Mapping[str, Any]) -> Job:
+    """Score a stored project again, with these options laid over its own."""
+    store: Store = request.app.state.store
+    # This raises for a project that is unknown or has no result, which an event would create.
+    store.projects.current_run(project_id)
+    event = {"type": "rescore.requested", "project_id": project_id, "options": options}
+    return submit(request, to_json(event))
+
+
 def retry(request: Request, job_id: int) -> Job:
     store: Store = request.app.state.store
     job = store.admin.retry(job_id)
-    producer.nudge(request.app.state.settings)
+    producer.wake_workers(request.app.state.settings)
     return job
 
 
@@ -37,5 +50,5 @@ def retry_dead(request: Request, project_id: str | None = None) -> list[Job]:
     store: Store = request.app.state.store
     jobs = store.admin.retry_dead(project_id)
     if jobs:
-        producer.nudge(request.app.state.settings)
+        producer.wake_workers(request.app.state.settings)
     return jobs

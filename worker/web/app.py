@@ -12,7 +12,7 @@ from schemas.settings import Settings
 from tasks.store.store import Store
 from worker.monitoring.probes import Probes
 from worker.web import health, sign_in
-from worker.web.api import analyses, jobs, projects
+from worker.web.api import analyses, deliveries, jobs, labelers, projects, uploads
 from worker.web.api.catalog import catalog_router
 from worker.web.api.parameters import refuse_unknown
 from worker.web.errors import handle_errors
@@ -20,12 +20,13 @@ from worker.web.pages import routes as pages
 from worker.web.pages.templating import STATIC
 from worker.web.runner import Runner
 from worker.web.security import Security
+from worker.web.tokens import Tokens
 from worker.web.webhooks import datasaur, label_studio
 
 
 def create_app(settings: Settings) -> FastAPI:
-    token = sign_in.token_of(settings)
     store = Store.open(settings)
+    tokens = Tokens(settings, store.sessions)
     runner = Runner()
 
     @asynccontextmanager
@@ -42,16 +43,17 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
         lifespan=lifespan,
     )
-    app.state.settings, app.state.store, app.state.token = settings, store, token
+    app.state.settings, app.state.store, app.state.tokens = settings, store, tokens
     app.state.probes, app.state.runner = Probes(settings), runner
-    app.add_middleware(Security, token=token)
+    app.add_middleware(Security, tokens=tokens)
     handle_errors(app)
 
     api = APIRouter(
         prefix="/api", dependencies=[Depends(refuse_unknown)], responses={"4XX": {"model": Problem}}
     )
-    for router in (jobs.router, projects.router, catalog_router(), analyses.router):
-        api.include_router(router)
+    api.include_router(catalog_router())
+    for module in (jobs, uploads, projects, analyses, labelers, deliveries):
+        api.include_router(module.router)
     for router in (api, health.router, sign_in.router, datasaur.router, label_studio.router):
         app.include_router(router)
     app.include_router(pages.router, include_in_schema=False)

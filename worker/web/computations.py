@@ -1,11 +1,14 @@
 """Functions of a stored run, as computations for the runner."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from typing import Concatenate, ParamSpec, TypeVar
 
 from labelscore.labels.block import Block
+from labelscore.models.results import Filters
 from labelscore.scoring.scored_run import ScoredRun
+from schemas.events import PREVIOUS_VERSION
+from tasks.store.store import Store
 from worker.web.runner import Checkpoint, Computation
 
 P = ParamSpec("P")
@@ -40,8 +43,8 @@ def from_labels(
 
         return function(replace(scored_run, load_block=load_block), *arguments, **keywords)
 
-    is_heavy = blocks > _FEW_BLOCKS or len(scored_run.counts.labelers) > _FEW_LABELERS
-    return Computation(_key(function, scored_run, *arguments, **keywords), compute, is_heavy)
+    key = _key(function, scored_run, *arguments, **keywords)
+    return Computation(key, compute, is_heavy=_is_large(scored_run))
 
 
 def from_counts(
@@ -51,12 +54,38 @@ def from_counts(
     *arguments: P.args,
     **keywords: P.kwargs,
 ) -> Computation[T]:
-    """As `from_labels`, for a function that only adds up counts. It never waits for heavy ones."""
+    """As `from_labels`, for a function that only adds up counts. It never waits for heavy ones.
+
+    The counts hold no slices, so with a `where` filter or fields in `by` it is `from_labels`.
+    """
+    if keywords.get("by") or any(isinstance(one, Filters) and one.where for one in arguments):
+        return from_labels(function, scored_run, *arguments, **keywords)
     return Computation(
         _key(function, scored_run, *arguments, **keywords),
         lambda _: function(scored_run, *arguments, **keywords),
         is_heavy=False,
     )
+
+
+def with_versions(
+    store: Store, scored_run: ScoredRun, names: Iterable[str]
+) -> Computation[ScoredRun] | None:
+    """The run with the earlier versions of models among `names`, or None if there can be none."""
+    labelers = scored_run.counts.labelers
+    others = set(names) - {*labelers, *labelers.values()}
+    if not (versions := sorted(one for one in others if "@" in one or one == PREVIOUS_VERSION)):
+        return None
+    return Computation(
+        _key(with_versions, scored_run, versions),
+        lambda _: store.runs.load(scored_run.project.id, scored_run.run.id, versions),
+        is_heavy=_is_large(scored_run),
+        is_kept=False,
+    )
+
+
+def _is_large(scored_run: ScoredRun) -> bool:
+    counts = scored_run.counts
+    return len(counts.block_sizes) > _FEW_BLOCKS or len(counts.labelers) > _FEW_LABELERS
 
 
 def _key(function: Hashable, /, *arguments: object, **keywords: object) -> Hashable:
@@ -67,5 +96,5 @@ def _key(function: Hashable, /, *arguments: object, **keywords: object) -> Hasha
 def _identity(argument: object) -> Hashable:
     if isinstance(argument, ScoredRun):
         # A stored run never changes, but it can be loaded with earlier versions of its models.
-        return argument.run.id, hash(tuple(argument.counts.labelers))
+        return argument.run.id, hash(tuple(argument.counts.labelers.items()))
     return repr(argument)

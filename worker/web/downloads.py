@@ -61,11 +61,10 @@ def download_analysis(
 
     analysis = catalog.load(name)
     found = analysis.run(scored_run, filters, asked)
-    report = analysis.report(found)
+    report = analysis.describe(found, scored_run, filters)
     words = [_stem(scored_run.project.id, scored_run.run.id, filters), name]
     # Files about different labelers must not be mistaken for each other.
-    named = (getattr(asked, parameter) for parameter in analysis.labeler_parameters)
-    words += _words(" ".join(one for one in named if isinstance(one, str)))
+    words += _words(" ".join(analysis.labelers_named(asked)))
     offset, limit = getattr(asked, "offset", 0), getattr(asked, "limit", 0)
     if offset or any(part.next_offset for part in report.parts if isinstance(part, Examples)):
         words.append(f"from-{offset + 1}" if offset else f"first-{limit}")

@@ -11,12 +11,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from labelscore.errors import InputError, OutageError, quote
-from tasks.store.errors import JobStateError, NoResultError, NotFoundError
+from tasks.store.errors import JobStateError, NoResultError, NotFoundError, TooLargeError
 from worker.runtime.sentry import report_unexpected
 from worker.web.pages.responses import error_page
 from worker.web.runner import AbandonedError
 
-_STATUSES = {NotFoundError: 404, NoResultError: 409, JobStateError: 409}
+_STATUSES = {NotFoundError: 404, NoResultError: 409, JobStateError: 409, TooLargeError: 413}
 _RETRY_SECONDS = "5"
 _NO_ROUTE = "There is no such route. /api/openapi.json lists them."
 _OUT_OF_MEMORY = "The server ran out of memory. Narrow the filters, or give it more."
@@ -97,11 +97,20 @@ def _with_status(request: Request, error: HTTPException) -> Response:
 
 
 def _invalid(request: Request, error: RequestValidationError) -> Response:
-    return error_response(request, 422, _in_plain_words(error.errors()[0]))
+    problem = error.errors()[0]
+    if problem["type"] == "json_invalid" or problem["loc"] == ("body",):
+        message = "The body must be a JSON object, sent as application/json."
+    else:
+        message = _in_plain_words(problem)
+    return error_response(request, 422, message)
 
 
 def _in_plain_words(problem: Mapping[str, Any]) -> str:
-    subject = f"The parameter {quote(problem['loc'][:2][-1])}"
+    where, *names = problem["loc"]
+    name = ".".join(name for name in names if isinstance(name, str))
+    subject = f"The {'field' if where == 'body' else 'parameter'} {quote(name)}"
+    if problem["type"] == "extra_forbidden":
+        return f"{subject} is unknown."
     if problem["type"] == "missing":
         return f"{subject} is missing."
     found = quote(problem["input"])

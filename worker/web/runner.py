@@ -46,12 +46,14 @@ class Computation(Generic[T]):
     compute: Callable[[Checkpoint], T]
     # Heavy computations have threads of their own, so light ones never wait behind them.
     is_heavy: bool
+    # This is false for a result that is kept elsewhere.
+    is_kept: bool = True
 
-    def then(self, function: Callable[[T], U]) -> "Computation[U]":
-        """The computation of `function(result)`. The function becomes part of the key."""
+    def then(self, function: Callable[..., U], *first: Hashable) -> "Computation[U]":
+        """The computation of `function(*first, result)`, such as the result in some format."""
         return Computation(
-            (self.key, function),
-            lambda checkpoint: function(self.compute(checkpoint)),
+            (self.key, function, first),
+            lambda checkpoint: function(*first, self.compute(checkpoint)),
             self.is_heavy,
         )
 
@@ -181,15 +183,17 @@ class Runner:
                     raise AbandonedError
                 execution.has_started, execution.progress = True, progress
 
+        computation = execution.computation
         try:
             checkpoint(None)
-            execution.result = execution.computation.compute(checkpoint)
-            size = _size_of(execution.result)
+            execution.result = computation.compute(checkpoint)
+            size = _size_of(execution.result) if computation.is_kept else 0
         except Exception as error:
             execution.error = error
         else:
             with self._lock:
-                self._kept.add(execution.computation.key, execution.result, size)
+                if computation.is_kept:
+                    self._kept.add(computation.key, execution.result, size)
                 self._forget(execution)
         execution.ended.set_result(None)
 

@@ -3,13 +3,16 @@
 import re
 from ipaddress import ip_address
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from worker.web.errors import error_response, wants_json
-from worker.web.sign_in import Token, to_sign_in
+from labelscore.errors import OutageError
+from worker.web.errors import error_response, unavailable, wants_json
+from worker.web.sign_in import to_sign_in
+from worker.web.tokens import Tokens
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -19,21 +22,23 @@ HEADERS = {
     ),
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
-    # Not no-referrer, under which a browser sends our own forms with "Origin: null".
+    # Under no-referrer, a browser would send our own forms with "Origin: null".
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
 
 # Probes hold no results, and each webhook checks a secret of its own. Both come under any name.
 _FOR_MACHINES = re.compile(r"/(healthz|livez|readyz|webhooks/[\w-]+)")
-_FOR_SIGNING_IN = re.compile(r"/(sign-in|static/.+)")
+_FOR_SESSIONS = ("/sign-in", "/sign-out")
+# No route changes anything under these methods, so they are all that the read token needs.
 _SAFE_METHODS = ("GET", "HEAD")
+_READ_ONLY = "The read token cannot change anything. This needs LABELSCORE_API_TOKEN."
 
 
 class Security:
-    def __init__(self, app: ASGIApp, token: Token | None) -> None:
+    def __init__(self, app: ASGIApp, tokens: Tokens) -> None:
         self._app = app
-        self._token = token
+        self._tokens = tokens
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -48,27 +53,37 @@ class Security:
                 headers.setdefault("Cache-Control", "no-cache" if is_static else "no-store")
             await send(message)
 
-        answer = self._refusal(Request(scope)) or self._app
+        answer = await self._refusal(Request(scope)) or self._app
         await answer(scope, receive, send_with_headers)
 
-    def _refusal(self, request: Request) -> Response | None:
-        path = request.scope["path"]
+    async def _refusal(self, request: Request) -> Response | None:
+        """The answer to a request that may not pass. One that may is marked with its access."""
         if _is_from_another_site(request):
             return error_response(request, 403, "Another site sent this request, so it is refused.")
-        if _FOR_MACHINES.fullmatch(path):
+        if _FOR_MACHINES.fullmatch(request.scope["path"]):
             return None
-        if self._token is None:
-            # Another site can point its own name at 127.0.0.1, but cannot hide that name.
-            if is_loopback(_host_name(request)):
-                request.state.access = "write"
-                return None
+        if self._tokens.are_required:
+            return await self._refusal_by_token(request)
+        # Another site can point its own name at 127.0.0.1, but cannot hide that name.
+        if not is_loopback(_host_name(request)):
             problem = "Without LABELSCORE_API_TOKEN, only localhost and 127.0.0.1 are served."
             return error_response(request, 403, problem)
-        if _FOR_SIGNING_IN.fullmatch(path):
+        request.state.access = "write"
+        return None
+
+    async def _refusal_by_token(self, request: Request) -> Response | None:
+        path = request.scope["path"]
+        if path.startswith("/static/"):
             return None
-        if self._token.admits(request):
-            request.state.access = "write"
+        try:
+            request.state.access = access = await self._tokens.access_for(request)
+        except OutageError as error:
+            return await run_in_threadpool(unavailable, request, error)
+        if access == "write" or path in _FOR_SESSIONS:
             return None
+        if access == "read":
+            is_reading = request.method in _SAFE_METHODS
+            return None if is_reading else error_response(request, 403, _READ_ONLY)
         if not wants_json(request):
             return to_sign_in(request)
         problem = "Send the value of LABELSCORE_API_TOKEN as 'Authorization: Bearer TOKEN'."

@@ -28,6 +28,7 @@ class Threads:
 
 health_threads = Threads("health", 8)
 intake_threads = Threads("intake", 8)
+upload_threads = Threads("upload", 2)
 # A webhook may have to ask its sender, who can be slow.
 webhook_threads = Threads("webhook", 16)
 # These are few, or a burst of requests for one run would each decode a copy of it.

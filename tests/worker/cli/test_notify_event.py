@@ -1,7 +1,10 @@
+from functools import partial
+
 import pytest
 
 from labelscore.errors import InputError
 from labelscore.models.options import Options
+from worker.cli.notify_channels import under_source_root
 from worker.cli.notify_event import compose_event
 
 
@@ -16,7 +19,8 @@ def root(tmp_path, monkeypatch):
 
 
 def compose(root, source=None, agent=None, predictions=(), project="p"):
-    return compose_event(root, None, project, source, agent, list(predictions), Options())
+    locate = partial(under_source_root, root=root)
+    return compose_event(locate, None, project, source, agent, list(predictions), Options())
 
 
 @pytest.mark.parametrize(

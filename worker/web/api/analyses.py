@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 
 from labelscore.analysis.changes import changes_between
 from labelscore.analysis.compare import compare
@@ -20,10 +20,17 @@ from labelscore.models.findings import (
     SpanError,
 )
 from labelscore.models.metrics import Metric
+from labelscore.scoring.scored_run import ScoredRun
 from worker.web.api.answers import Answer
 from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset
 from worker.web.computations import from_labels
-from worker.web.dependencies import AppStore, QueryFilters, StoredRun
+from worker.web.dependencies import (
+    AppStore,
+    QueryFilters,
+    RunWithVersions,
+    StoredRun,
+    run_with_versions,
+)
 from worker.web.threads import loading_threads
 
 router = APIRouter(prefix="/projects/{project_id:path}", tags=["analyses"])
@@ -32,7 +39,7 @@ router = APIRouter(prefix="/projects/{project_id:path}", tags=["analyses"])
 @router.get("/items", response_model=Items)
 async def get_items(
     answer: Answer,
-    scored_run: StoredRun,
+    scored_run: RunWithVersions,
     filters: QueryFilters,
     truth: str | None = None,
     predicted: str | None = None,
@@ -56,7 +63,9 @@ async def get_items(
 
 
 @router.get("/span-errors", response_model=SpanBreakdown | None)
-async def get_span_errors(answer: Answer, scored_run: StoredRun, filters: QueryFilters) -> Response:
+async def get_span_errors(
+    answer: Answer, scored_run: RunWithVersions, filters: QueryFilters
+) -> Response:
     """Count the span errors by kind. The answer is null where no label set is selected."""
     return await answer.json(from_labels(break_down, scored_run, filters))
 
@@ -64,7 +73,7 @@ async def get_span_errors(answer: Answer, scored_run: StoredRun, filters: QueryF
 @router.get("/comparison", response_model=PairedComparison)
 async def get_comparison(
     answer: Answer,
-    scored_run: StoredRun,
+    scored_run: Annotated[ScoredRun, Depends(run_with_versions("a", "b"))],
     filters: QueryFilters,
     a: str,
     b: str,

@@ -5,19 +5,19 @@ from typing import Annotated, Any, get_type_hints
 from fastapi import APIRouter, Depends, Query, Response
 
 from labelscore.analysis import catalog
+from labelscore.analysis.definition import ITEMS_IN_A_FILE
+from labelscore.scoring.scored_run import ScoredRun
 from worker.web.api.answers import FILE_RESPONSES, Answer
 from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset, query_of
 from worker.web.computations import from_labels
-from worker.web.dependencies import QueryFilters, StoredRun
+from worker.web.dependencies import QueryFilters, run_with_versions
 from worker.web.downloads import DownloadFormat, download_analysis
 
-DOWNLOAD_ITEMS = 100_000
-
 _DownloadLimit = Annotated[
-    int, Query(ge=0, le=DOWNLOAD_ITEMS, description="How many items to list.")
+    int, Query(ge=0, le=ITEMS_IN_A_FILE, description="How many items to list.")
 ]
 _IN_PAGES = {"limit": (Limit, DEFAULT_LIMIT), "offset": (Offset, 0)}
-_WHOLE = {"limit": (_DownloadLimit, DOWNLOAD_ITEMS), "offset": (Offset, 0)}
+_WHOLE = {"limit": (_DownloadLimit, ITEMS_IN_A_FILE), "offset": (Offset, 0)}
 
 
 def catalog_router() -> APIRouter:
@@ -39,7 +39,7 @@ def _add_route(router: APIRouter, name: str) -> None:
     )
     async def get_analysis(
         answer: Answer,
-        scored_run: StoredRun,
+        scored_run: Annotated[ScoredRun, Depends(run_with_versions(*analysis.labeler_parameters))],
         filters: QueryFilters,
         values: Annotated[dict[str, Any], Depends(query_of(analysis.parameters, _IN_PAGES))],
     ) -> Response:
@@ -59,7 +59,7 @@ def _add_download(router: APIRouter, name: str) -> None:
     )
     async def get_file(
         answer: Answer,
-        scored_run: StoredRun,
+        scored_run: Annotated[ScoredRun, Depends(run_with_versions(*analysis.labeler_parameters))],
         filters: QueryFilters,
         format: DownloadFormat,
         values: Annotated[dict[str, Any], Depends(query_of(analysis.parameters, _WHOLE))],

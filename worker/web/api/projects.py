@@ -1,21 +1,28 @@
 """Projects, their runs and their scores."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
-from labelscore.analysis.intervals import with_intervals
+from labelscore import limits
+from labelscore.analysis.overview import scored_result
+from labelscore.models.options import Options
 from labelscore.models.results import Filters, Result
 from labelscore.scoring.scored_run import ScoredRun
 from schemas.api import Deletion, Listing, Removal
-from schemas.jobs import ProjectSummary, RunSummary
+from schemas.jobs import Job, ModelVersion, ProjectSummary, RunSummary
 from tasks.jobs import removal
+from worker.web import actions
 from worker.web.api.answers import FILE_RESPONSES, Answer
 from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset
 from worker.web.computations import from_counts, from_labels
-from worker.web.dependencies import AppStore, QueryFilters, StoredRun
-from worker.web.downloads import Download, DownloadFormat, download
+from worker.web.dependencies import AppStore, QueryFilters, RunWithVersions, SliceFields
+from worker.web.downloads import DownloadFormat, download
+from worker.web.runner import Computation
 
 # An id may hold slashes, so every route ends in a word of its own: that shows where the id ends.
 router = APIRouter(prefix="/projects", tags=["projects"])
+
+# FastAPI cannot take a body whose model is yet to be built.
+Options.model_rebuild()
 
 
 @router.get("")
@@ -38,31 +45,58 @@ def list_runs(
 
 @router.get("/{project_id:path}/metrics", response_model=Result)
 async def get_metrics(
-    answer: Answer, scored_run: StoredRun, filters: QueryFilters, intervals: bool = False
+    answer: Answer,
+    scored_run: RunWithVersions,
+    filters: QueryFilters,
+    by: SliceFields,
+    intervals: bool = False,
 ) -> Response:
     """Give the scores and the confusion matrices."""
     if intervals:
-        return await answer.json(from_labels(with_intervals, scored_run, filters))
-    return await answer.json(from_counts(ScoredRun.result_json, scored_run, filters))
+        return await answer.json(_scores(scored_run, filters, by, intervals))
+    return await answer.json(from_counts(ScoredRun.result_json, scored_run, filters, by=by))
 
 
 @router.get("/{project_id:path}/download", response_class=Response, responses=FILE_RESPONSES)
 async def download_metrics(
     answer: Answer,
-    scored_run: StoredRun,
+    scored_run: RunWithVersions,
     filters: QueryFilters,
+    by: SliceFields,
     format: DownloadFormat = "json",
     intervals: bool = False,
 ) -> Response:
     """Give the scores as a file."""
-    return await answer.file(from_labels(_scores_file, scored_run, filters, format, intervals))
+    return await answer.file(_scores(scored_run, filters, by, intervals).then(download, format))
 
 
-def _scores_file(
-    scored_run: ScoredRun, filters: Filters, format: DownloadFormat, intervals: bool
-) -> Download:
-    result = with_intervals(scored_run, filters) if intervals else scored_run.result(filters)
-    return download(format, result)
+def _scores(
+    scored_run: ScoredRun, filters: Filters, by: list[str], intervals: bool
+) -> Computation[Result]:
+    if intervals:
+        return from_labels(scored_result, scored_run, filters, by=by, intervals=True)
+    return from_counts(ScoredRun.result, scored_run, filters, by=by)
+
+
+@router.get("/{project_id:path}/versions")
+def list_versions(
+    store: AppStore,
+    project_id: str,
+    labeler: str | None = None,
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
+) -> Listing[ModelVersion]:
+    """List the kept versions of a project's models, newest first. An `id` can be compared."""
+    versions = store.versions.page(project_id, labeler)
+    return Listing(total=len(versions), offset=offset, items=versions[offset:][:limit])
+
+
+@router.post("/{project_id:path}/rescore", status_code=202, max_body_size=limits.EVENT_BYTES)
+def rescore_project(request: Request, response: Response, project_id: str, options: Options) -> Job:
+    """Score the stored labels again. The options in the body are laid over the project's own."""
+    job = actions.rescore(request, project_id, options.model_dump(exclude_unset=True))
+    response.headers["Location"] = f"/api/jobs/{job.id}"
+    return job
 
 
 @router.post("/{project_id:path}/remove-predictions")

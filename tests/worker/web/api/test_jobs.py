@@ -105,3 +105,19 @@ def test_no_event_is_accepted_while_the_database_is_down(postgres_url, postgres_
 
         postgres_server.start()
         assert client.post("/api/events", json=EVENT).status_code == 202
+
+
+def test_a_failed_delivery_is_listed_retried_and_discarded(site):
+    site.send(type="project.completed", project_id="p", source="gone.json")
+    site.work()
+    site.store.outbox.take(10, receivers=["webhook"])
+    site.store.deliveries.fail(site.store.deliveries.take("webhook").id, "It refused.")
+
+    (failed,) = site.get("/failed-deliveries")["items"]
+    path = f"/api/failed-deliveries/{failed['id']}"
+
+    assert (failed["project_id"], failed["error"]) == ("p", "It refused.")
+    assert site.client.post(f"{path}/retry").status_code == 204
+    assert site.store.deliveries.take("webhook").id == failed["id"]
+    assert site.client.post(f"{path}/discard").status_code == 204
+    assert site.get("/failed-deliveries")["total"] == 0

@@ -5,7 +5,7 @@ import pytest
 
 from labelscore.local import evaluate
 from labelscore.models.results import Filters
-from tests.support.page import awkward_project, rows_project
+from tests.support.page import awkward_project, rows_project, spans_project
 
 
 @pytest.mark.parametrize(
@@ -124,3 +124,64 @@ def test_predictions_can_be_removed_and_a_project_deleted(site, source_root):
     assert len(site.get("/projects/tickets/metrics")["by_labeler"]) == 3
     assert site.post("/projects/tickets/delete") == {"runs": 3, "jobs": 2}
     assert site.client.get("/api/projects/tickets/metrics").status_code == 404
+
+
+def test_a_stored_project_is_scored_again_with_other_options(site, source_root):
+    site.complete(spans_project(), trim=True)
+    (source_root / "project.json").unlink()
+
+    answer = site.client.post("/api/projects/news/rescore", json={"match": "overlap"})
+    site.work()
+
+    assert site.client.get(answer.headers["location"]).json()["state"] == "done"
+    options = site.get("/projects/news/metrics")["run"]["options"]
+    assert (options["match"], options["trim"]) == ("overlap", True)
+
+
+@pytest.mark.parametrize(
+    ("project", "body", "status", "message"),
+    [
+        ("other", {"trim": True}, 404, "Unknown project"),
+        ("news", {"trimm": True}, 422, "The field 'trimm' is unknown."),
+        ("news", {"match": "near"}, 422, "must be 'exact' or 'overlap'"),
+        ("news", [], 422, "must be a JSON object"),
+    ],
+)
+def test_a_mistaken_request_to_score_again_makes_no_job(site, project, body, status, message):
+    site.complete(spans_project())
+
+    answer = site.client.post(f"/api/projects/{project}/rescore", json=body)
+
+    assert (answer.status_code, site.store.jobs.count()) == (status, 1)
+    assert message in answer.json()["detail"]
+
+
+def test_a_models_versions_are_listed_and_compared(site, source_root):
+    project = rows_project()
+    site.complete(project)
+    for version, side in (("v1", lambda one: one["reviewer"]), ("v2", lambda _: {})):
+        documents = [{"id": one["id"], **side(one)} for one in project["documents"]]
+        (source_root / "agent.json").write_text(json.dumps({"documents": documents}))
+        event = {"project_id": "tickets", "labeler": "ai", "predictions": "agent.json"}
+        site.send(type="agent.finished", options={"version": version}, **event)
+        site.work()
+
+    listed = site.get("/projects/tickets/versions")["items"]
+
+    assert [version["id"] for version in listed] == ["ai@v2", "ai@v1"]
+    assert site.get("/projects/tickets/metrics", labeler="ai@v1")["scores"]["accuracy"] == 1
+    for route in ("compare", "comparison", "compare.json"):
+        found = site.get(f"/projects/tickets/{route}", a="ai", b="ai@v1")
+        assert found["a"]["scores"]["accuracy"] < found["b"]["scores"]["accuracy"] == 1
+
+
+def test_a_labeler_is_followed_across_projects(site):
+    for project_id in ("first", "second"):
+        site.complete(rows_project() | {"id": project_id})
+
+    listed = site.get("/labelers", search="model", limit=1)
+    trend = site.get("/labelers/small-model")["trend"]
+
+    assert (listed["total"], listed["items"][0]["projects"]) == (2, 2)
+    assert [point["project"]["id"] for point in trend] == ["first", "second"]
+    assert site.client.get("/api/labelers/no/body").status_code == 404

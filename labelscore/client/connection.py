@@ -1,0 +1,127 @@
+"""Requests to a labelscore server, repeated while it is unavailable."""
+
+import time
+from collections.abc import Mapping
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from labelscore.addresses import quote_address
+from labelscore.errors import InputError, OutageError
+
+# An analysis of a large run may keep the server silent for minutes.
+_TIMEOUT = httpx.Timeout(600, connect=10)
+_FIRST_PAUSE_SECONDS = 0.2
+_LONGEST_PAUSE_SECONDS = 5
+_PASSING_STATUSES = (
+    HTTPStatus.REQUEST_TIMEOUT,
+    HTTPStatus.TOO_MANY_REQUESTS,
+    HTTPStatus.BAD_GATEWAY,
+    HTTPStatus.SERVICE_UNAVAILABLE,
+    HTTPStatus.GATEWAY_TIMEOUT,
+)
+
+
+class Connection:
+    """Every request sent through it must be safe to repeat. No message shows the token."""
+
+    def __init__(self, url: str, token: str | None, retry_seconds: float) -> None:
+        self._server = quote_address(url)
+        self._retry_seconds = retry_seconds
+        self._http = httpx.Client(
+            base_url=_api_url(url), headers=_authorization(token), timeout=_TIMEOUT
+        )
+
+    def json(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, Any] | None = None,
+        body: Path | Mapping[str, Any] | None = None,
+        retry_until: float = 0,
+    ) -> Any:
+        """The answer of a route under /api. `retry_until` is a time of `time.monotonic`."""
+        deadline = max(retry_until, time.monotonic() + self._retry_seconds)
+        pause = _FIRST_PAUSE_SECONDS
+        while True:
+            try:
+                response = self._send(method, path, query, body)
+            except httpx.RequestError as error:
+                problem = f"cannot be reached: {str(error).rstrip('.') or 'it timed out'}."
+            else:
+                if response.status_code not in _PASSING_STATUSES:
+                    return self._read(response)
+                problem = f"is unavailable. {_reason(response)}"
+                pause = max(pause, _retry_after(response))
+            if (left := deadline - time.monotonic()) <= 0:
+                raise OutageError(f"The server {self._server} {problem}")
+            time.sleep(min(pause, left))
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _send(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, Any] | None,
+        body: Path | Mapping[str, Any] | None,
+    ) -> httpx.Response:
+        if not isinstance(body, Path):
+            return self._http.request(method, path, params=query, json=body)
+        with body.open("rb") as file:
+            return self._http.request(method, path, params=query, content=file)
+
+    def _read(self, response: httpx.Response) -> Any:
+        if response.is_server_error:
+            raise OutageError(f"The server {self._server} failed. {_reason(response)}")
+        if response.status_code == HTTPStatus.UNAUTHORIZED:
+            raise InputError(
+                f"The server {self._server} needs its token. Set LABELSCORE_API_TOKEN to it."
+            )
+        if response.has_redirect_location:
+            location = quote_address(response.headers["location"])
+            raise InputError(f"{self._server} redirects to {location}. Check the address.")
+        if not response.is_success:
+            raise InputError(_reason(response))
+        try:
+            return response.json()
+        except ValueError:
+            raise InputError(f"{self._server} is not a labelscore server.") from None
+
+
+def _api_url(url: str) -> httpx.URL:
+    try:
+        parsed = httpx.URL(url.strip().rstrip("/").removesuffix("/api") + "/api/")
+    except httpx.InvalidURL:
+        parsed = httpx.URL()
+    if parsed.scheme not in ("http", "https") or not parsed.host or parsed.query:
+        raise InputError(
+            f"{quote_address(url)} is not a server's address, such as http://127.0.0.1:8000."
+        )
+    return parsed
+
+
+def _authorization(token: str | None) -> dict[bytes, bytes]:
+    # A token that is read from a file often ends in a newline.
+    token = (token or "").strip()
+    if not token.isprintable():
+        raise InputError("The token holds a character that cannot be sent, such as a line break.")
+    return {b"Authorization": f"Bearer {token}".encode()} if token else {}
+
+
+def _reason(response: httpx.Response) -> str:
+    """The server's own sentence, or the status if something else answered, such as a proxy."""
+    try:
+        return str(response.json()["detail"])
+    except (ValueError, LookupError, TypeError):
+        return f"The answer was {response.status_code} {response.reason_phrase}."
+
+
+def _retry_after(response: httpx.Response) -> int:
+    seconds: str = response.headers.get("retry-after", "")
+    return int(seconds) if seconds.isdecimal() else 0

@@ -1,0 +1,156 @@
+"""The library's client and `notify --server`, against a real server."""
+
+import doctest
+import threading
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from labelscore.client import Client, JobError
+from labelscore.errors import InputError, OutageError
+from tests.support.http_server import Reply, serve
+from tests.support.known_scores import tally, write_predictions, write_project
+
+TOKEN = "correct-horse-battery"
+TRUTH = [{"id": number, "reviewer": answer} for number, answer in enumerate("aabb", 1)]
+ANSWERS = {"id": [4, 3, 2, 1], "answer": ["b", "b", "b", "a"]}
+
+
+@pytest.fixture
+def token(monkeypatch):
+    monkeypatch.setenv("LABELSCORE_API_TOKEN", TOKEN)
+    return TOKEN
+
+
+@pytest.fixture
+def working(site):
+    """The site, with its jobs done as they arrive."""
+    stop = threading.Event()
+
+    def work():
+        while not stop.wait(0.02):
+            site.work()
+
+    thread = threading.Thread(target=work)
+    thread.start()
+    yield site
+    stop.set()
+    thread.join()
+
+
+@pytest.fixture
+def client(token, working):
+    with Client(working.url) as client:
+        yield client
+
+
+def test_the_docstrings_examples_hold(token, working):
+    parser, names = doctest.DocTestParser(), {"url": working.url}
+
+    ran = doctest.DocTestRunner().run(parser.get_doctest(Client.__doc__, names, "Client", None, 0))
+
+    assert ran.failed == 0 < ran.attempted
+
+
+def test_predictions_in_every_form_give_the_same_scores(client, tmp_path):
+    frame = pd.DataFrame(ANSWERS)
+    frame.to_csv(tmp_path / "answers.csv", index=False)
+    in_order = ["a", "b", "b", "b"]
+    forms = {
+        "path": tmp_path / "answers.csv",
+        "columns": ANSWERS,
+        "records": frame.to_dict("records"),
+        "pandas": frame,
+        "indexed": frame.set_index("id"),
+        "series": frame.set_index("id")["answer"],
+        "polars": pl.DataFrame(ANSWERS),
+        "arrow": pl.DataFrame(ANSWERS).to_arrow(),
+        "list": in_order,
+        "array": np.array(in_order),
+        "pipeline": [{"label": label, "score": np.float32(0.9)} for label in in_order],
+    }
+
+    result = client.wait(client.project_completed("a/b é", TRUTH, forms, name="Mail"))
+
+    assert {one.id: one.scores.accuracy for one in result.by_labeler} == dict.fromkeys(forms, 0.75)
+    assert result.project.name == "Mail"
+
+
+def test_waiting_never_gives_scores_that_lack_the_jobs_labels(client):
+    with pytest.raises(JobError, match="not completed yet"):
+        client.wait(client.agent_finished("p", "m", ANSWERS))
+    client.wait(client.project_completed("p", TRUTH))
+
+    with pytest.raises(JobError, match="is dead"):
+        client.wait(client.project_completed("p", [{"no": "labels"}]))
+    with pytest.raises(JobError, match="not scored"):
+        client.wait(
+            client.project_completed("p", TRUTH, occurred_at=datetime(2020, 1, 1, tzinfo=UTC))
+        )
+
+
+def test_a_request_whose_answer_is_lost_is_repeated_and_counts_once(token, site):
+    seen = set()
+
+    def lose_each_first_answer(request):
+        headers = {"Authorization": f"Bearer {token}"}
+        target = f"{request.path}?{request.query}"
+        answer = site.client.post(target, content=request.body, headers=headers)
+        if target in seen:
+            return Reply(answer.json(), answer.status_code)
+        seen.add(target)
+        return Reply({}, 502)
+
+    with serve(lose_each_first_answer) as proxy, Client(proxy.url) as client:
+        job = client.agent_finished("p", "m", ANSWERS)
+
+    assert len(proxy.requests) == 4
+    assert [one.id for one in site.store.jobs.page()] == [job.id]
+
+
+def test_mistakes_are_explained(token, site):
+    with Client(site.url, "wrong") as client, pytest.raises(InputError, match="needs its token"):
+        client.agent_finished("p", "m")
+    with pytest.raises(InputError, match="not a server's address"):
+        Client("localhost")
+    with Client(site.url) as client:
+        with pytest.raises(InputError, match="trimm"):
+            client.project_completed("p", TRUTH, trimm=True)
+        with pytest.raises(InputError, match="no such file"):
+            client.project_completed("p", "typo.csv")
+        with pytest.raises(OutageError, match="still queued"):
+            client.wait(client.agent_finished("p", "m"), timeout=0)
+
+
+def test_a_server_that_stays_unavailable_is_an_outage():
+    with (
+        serve(lambda _: Reply({"detail": "The database is unavailable."}, 503)) as server,
+        Client(server.url, retry_seconds=0.3) as client,
+        pytest.raises(OutageError, match="The database is unavailable"),
+    ):
+        client.agent_finished("p", "m")
+
+
+def test_notify_uploads_its_files_and_applies_the_gate(
+    token, working, labelscore, tmp_path_factory
+):
+    labelscore.folder = elsewhere = tmp_path_factory.mktemp("elsewhere")
+    person = write_project(elsewhere / "p.jsonl", {"labeler-1": 8})
+    model = write_predictions(elsewhere / "model.jsonl", "model", 1)
+    notify = ["notify", "p", "--server", working.url]
+    completion = [*notify, "--source", "p.jsonl", "--id", "once", "--name", "News"]
+    agent = [*notify, "--agent", "model", "--predictions", "model.jsonl", "--wait"]
+
+    labelscore(*completion)
+    assert tally(labelscore.json(*completion, "--wait")) == person
+    result = labelscore.json(*agent, "--version", "v1", "--fail-under", "accuracy=0.9")
+    failed = labelscore(*agent, "--intervals", "--fail-under", "accuracy=0.95", status=1)
+
+    assert (tally(result), result["project"]["name"]) == (model, "News")
+    assert "under 95%" in failed.stderr
+    assert working.store.jobs.count() == 3
+    assert "model@v1" in [version.id for version in working.store.versions.page("p")]
+    assert not working.store.runs.summary("p").gate.passed

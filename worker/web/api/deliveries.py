@@ -1,0 +1,31 @@
+"""Announcements that a receiver has not accepted."""
+
+from fastapi import APIRouter
+
+from schemas.api import Listing
+from schemas.jobs import FailedDelivery
+from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset
+from worker.web.dependencies import AppStore
+
+router = APIRouter(prefix="/failed-deliveries", tags=["deliveries"])
+
+
+@router.get("")
+def list_failed_deliveries(
+    store: AppStore, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
+) -> Listing[FailedDelivery]:
+    """List the deliveries whose last attempt failed."""
+    failed = store.deliveries.failed(limit, offset)
+    return Listing(total=store.deliveries.count_failed(), offset=offset, items=failed)
+
+
+@router.post("/{delivery_id}/retry", status_code=204)
+def retry_delivery(store: AppStore, delivery_id: int) -> None:
+    """Try a delivery again now."""
+    store.deliveries.retry(delivery_id)
+
+
+@router.post("/{delivery_id}/discard", status_code=204)
+def discard_delivery(store: AppStore, delivery_id: int) -> None:
+    """Give a delivery up."""
+    store.deliveries.discard(delivery_id)
