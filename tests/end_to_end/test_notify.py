@@ -37,7 +37,7 @@ def test_notify_waits_for_each_kind_of_ending(labelscore, tmp_path):
     labelscore(*agent, "--fail-under", "accuracy=0.95", status=1)
 
     # A mistyped date outranks every later event, so the old scores must not be printed.
-    future = {"type": "project.completed", "project_id": "p", "source": "p.jsonl"}
+    future = {"type": "project.completed", "project_id": "p", "source": "exports/p.jsonl"}
     with Store.open(Settings()) as store:
         store.inbox.accept(json.dumps(future | {"occurred_at": "2062-01-01T00:00:00Z"}).encode())
         wait_until(lambda: store.projects.get("p").status.state == "done")
