@@ -15,7 +15,8 @@ from schemas.settings import Settings
 from tasks.store.store import Store
 from tests.support.jobs import drain
 from worker.cli.schema import SchemaName
-from worker.demo import files, news, tickets
+from worker.demo import files
+from worker.samples import news, tickets
 
 ROOT = Path(__file__).parents[2]
 PUBLISHED = ROOT / "docs/schemas"

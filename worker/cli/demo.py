@@ -24,7 +24,7 @@ def demo(
         typer.Option(metavar="DIR", help="Only write the projects' files, to try `score` on."),
     ] = None,
 ) -> None:
-    """Score two sample projects through the real queue."""
+    """Score the sample projects through the real queue."""
     serve = serve or port is not None
     if save and serve:
         raise typer.BadParameter("it starts nothing, so drop --serve.", param_hint="--save")

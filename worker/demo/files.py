@@ -1,24 +1,17 @@
-"""The demo's projects as files in the native format."""
+"""Saving the sample projects as files."""
 
-import json
 from pathlib import Path
-from typing import Any
 
 from labelscore.errors import InputError, quote
-from worker.demo import news, tickets
+from worker import samples
+from worker.samples import NEWS, REVIEWS, SENTIMENT, TICKETS, TICKETS_AGENT
 
-TICKETS = "tickets.json"
-TICKETS_AGENT = "tickets-agent.json"
-NEWS = "news.json"
+__all__ = ["NEWS", "REVIEWS", "SENTIMENT", "TICKETS", "TICKETS_AGENT", "save"]
 
 
 def save(folder: Path) -> None:
-    """A file that is already there with other content is the user's, and stops the saving."""
-    contents = {
-        folder / TICKETS: _as_json(tickets.project()),
-        folder / TICKETS_AGENT: _as_json(tickets.agent_predictions()),
-        folder / NEWS: _as_json(news.project()),
-    }
+    """Write the files. One that is already there with other content is the user's, and stops it."""
+    contents = {folder / name: content for name, content in samples.files().items()}
     try:
         for path, content in contents.items():
             if path.exists() and path.read_bytes() != content:
@@ -30,7 +23,3 @@ def save(folder: Path) -> None:
         raise InputError(
             f"Cannot save into {quote(str(folder))}: {error.strerror}. Name another folder."
         ) from None
-
-
-def _as_json(value: dict[str, Any]) -> bytes:
-    return json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n"

@@ -5,17 +5,20 @@ import shutil
 import sys
 from pathlib import Path
 
-from worker.demo.files import NEWS, TICKETS, TICKETS_AGENT
-from worker.demo.tickets import AGENT
-from worker.terminal.output import printable, write_output
+from labelscore.errors import printable
+from worker.samples import NEWS, SENTIMENT, TICKETS, TICKETS_AGENT
+from worker.samples.tickets import AGENT
+from worker.terminal.output import write_output
 
 
 def after_saving(folder: Path) -> None:
+    """Print commands for the files that were saved in this folder."""
     # As an absolute path, a folder such as `-x` is not taken for a flag.
     folder = folder.absolute() if str(folder).startswith("-") else folder
     tickets, news = folder / TICKETS, folder / NEWS
     _print(
-        f"Saved {TICKETS}, {TICKETS_AGENT} and {NEWS}, all generated. Try:",
+        "Saved the sample projects, which are all generated. Try:",
+        _command("score", folder / SENTIMENT, "--by", "lang"),
         _command("score", tickets, "--predictions", f"{AGENT}={folder / TICKETS_AGENT}"),
         _command("score", news, "--labeler", "large-model", "--intervals"),
         _command("compare", tickets, "large-model", "small-model"),
@@ -25,6 +28,7 @@ def after_saving(folder: Path) -> None:
 
 
 def after_the_demo() -> None:
+    """Print the ways to go on from the demo."""
     _print(
         "Try next:",
         _command("demo", "--serve") + "      # the same results, as a page",

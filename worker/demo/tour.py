@@ -6,14 +6,15 @@ from tempfile import TemporaryDirectory
 
 from rich.rule import Rule
 
+from labelscore.analysis.overview import overview
 from labelscore.errors import OutageError
-from labelscore.report.scores import Overview, score_report
-from schemas.events import AgentFinished, Event, ProjectCompleted
+from labelscore.models.results import Filters
+from labelscore.report.scores import score_report
 from schemas.jobs import JobState
 from schemas.settings import PREFIX, Settings
 from tasks.store.store import Store
+from worker import samples
 from worker.demo import files, next_steps
-from worker.demo.tickets import AGENT
 from worker.queue.broker import connect
 from worker.queue.producer import send
 from worker.queue.waiting import wait_for_job
@@ -22,23 +23,11 @@ from worker.terminal.console import show
 from worker.terminal.report import draw
 
 _PATIENCE_SECONDS = 120
-
-# Each event, the state that its job should reach, and what that shows.
-_EVENTS: list[tuple[Event, JobState, str]] = [
-    (
-        AgentFinished(
-            id="demo-1", project_id="tickets", labeler=AGENT, predictions=files.TICKETS_AGENT
-        ),
-        "waiting",
-        "the project is not completed yet",
-    ),
-    (
-        ProjectCompleted(id="demo-2", project_id="tickets", source=files.TICKETS),
-        "done",
-        f"scored, {AGENT} included",
-    ),
-    (ProjectCompleted(id="demo-3", project_id="news", source=files.NEWS), "done", "scored"),
-]
+# For each type of event in the demo, the state that its job should reach and what that shows.
+_OUTCOMES: dict[str, tuple[JobState, str]] = {
+    "agent.finished": ("waiting", "the project is not completed yet"),
+    "project.completed": ("done", "scored"),
+}
 
 
 def run_demo(port: int | None) -> None:
@@ -52,8 +41,8 @@ def run_demo(port: int | None) -> None:
         with running(settings, concurrency=1, port=port) as supervisor:
             with Store.open(settings) as store:
                 _send_events(settings, store)
-                for project in ("tickets", "news"):
-                    report = score_report(Overview(store.runs.load(project).result()))
+                for project in ("tickets", "news", "reviews"):
+                    report = score_report(overview(store.runs.load(project), Filters()))
                     show("", Rule(style="dim"), *draw(report))
             show("", Rule(style="dim"), "These texts, labels and labelers are all generated.", "")
             if port:
@@ -73,9 +62,10 @@ def _forget_settings() -> None:
 def _send_events(settings: Settings, store: Store) -> None:
     show("", "Sending events through the queue:")
     with connect(settings) as redis:
-        for event, expected, meaning in _EVENTS:
+        for event in samples.EVENTS:
             send(redis, event)
             job = wait_for_job(store, event, _PATIENCE_SECONDS)
+            expected, meaning = _OUTCOMES[event.type]
             if job.state != expected:
                 raise OutageError(f"The demo's job {job.id} is {job.state}. {job.error or ''}")
             show(f"  {event.type:<18} {event.project_id:<8} job {job.id} {job.state}: {meaning}")

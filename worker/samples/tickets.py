@@ -65,6 +65,7 @@ _MODELS = {
 
 
 def project() -> dict[str, Any]:
+    """The project in the native format, without the agent."""
     documents = [
         {
             "id": document,
@@ -83,6 +84,7 @@ def project() -> dict[str, Any]:
 
 
 def agent_predictions() -> dict[str, Any]:
+    """The agent's answers, as a native predictions file."""
     documents = [{"id": id_, "answers": _predicted(AGENT, id_, rows)} for id_, rows in _documents()]
     return {"documents": documents}
 
@@ -94,18 +96,17 @@ def _questions() -> list[dict[str, Any]]:
         topics.append({"id": parent.lower(), "name": parent})
         topics += [{"id": k, "name": v, "parent": parent.lower()} for k, v in children.items()]
     tones = ["calm", "annoyed", "angry"]
-    tags = ["repeat contact", "photo attached"]
     return [
         {"id": "team", "name": "Team", "type": "dropdown", "options": teams},
         {"id": "topic", "name": "Topic", "type": "hierarchical_dropdown", "options": topics},
         {"id": "tone", "name": "Tone", "type": "single_choice", "options": tones, "required": True},
         {"id": "urgent", "name": "Urgent", "type": "true_false"},
-        {"id": "tags", "name": "Tags", "type": "dropdown", "options": tags, "multiple": True},
+        {"id": "reply", "name": "Reply", "type": "text"},
     ]
 
 
 def _documents() -> Iterator[tuple[str, list[list[str]]]]:
-    for section in (files("worker.demo") / "tickets.txt").read_text("utf-8").split("# ")[1:]:
+    for section in (files("worker.samples") / "tickets.txt").read_text("utf-8").split("# ")[1:]:
         document, *lines = section.splitlines()
         yield document, [line.split(" | ") for line in lines]
 

@@ -63,7 +63,7 @@ class _Span(NamedTuple):
 
 
 def project() -> dict[str, Any]:
-    lines = (files("worker.demo") / "news.txt").read_text("utf-8").splitlines()
+    lines = (files("worker.samples") / "news.txt").read_text("utf-8").splitlines()
     return {
         "id": "news",
         "name": "Business briefs (generated)",
