@@ -4,15 +4,19 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --constraint constraints.txt
 SCHEMAS := project document predictions event announcement result
 
-.PHONY: demo test lint chaos bench test-label-studio schemas
+.PHONY: demo test quick lint chaos bench test-label-studio schemas
 
-# Two sample projects through a real queue and worker. Flags: make demo ARGS=--serve
+# The sample projects through a real queue and worker. Flags: make demo ARGS=--serve
 demo: .venv/product
 	$(BIN)/labelscore demo $(ARGS)
 
-# Tests that need Redis, PostgreSQL or Chromium are skipped where that is not installed.
+# All the tests, on all cores. It ends by naming what it skipped for want of a server or browser.
 test: .venv/tools
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
+
+# The library's tests and the contracts', which start no server: about a minute.
+quick: .venv/tools
+	$(BIN)/pytest --numprocesses auto tests/library tests/schemas tests/worker/terminal $(ARGS)
 
 lint: .venv/tools
 	$(BIN)/ruff check .

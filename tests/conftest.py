@@ -1,11 +1,31 @@
 """Fixtures for all tests: an environment of their own, private servers, and the command."""
 
 import os
+from collections import Counter
 
 import pytest
 
 from tests.support.processes import Labelscore
 from tests.support.servers import PostgresServer, RedisServer
+
+INSTALL = """To run them, install what is missing:
+  Debian, Ubuntu: apt-get install redis-server postgresql pgbouncer chromium prometheus sqlite3
+  macOS:          brew install redis postgresql pgbouncer chromium prometheus
+With CI=true, a missing program fails the run."""
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_unconfigure(config):
+    """End with what was skipped, so that a run without the servers does not look complete."""
+    terminal = config.pluginmanager.get_plugin("terminalreporter")
+    skipped = terminal.stats.get("skipped", []) if terminal else []
+    if not skipped or hasattr(config, "workerinput"):
+        return
+    terminal.section(f"NOT everything was tested: {len(skipped)} skipped", yellow=True, bold=True)
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    for reason, count in reasons.most_common():
+        terminal.line(f"{count:>5}  {reason}")
+    terminal.line(INSTALL)
 
 
 @pytest.fixture(scope="session", autouse=True)
