@@ -86,3 +86,25 @@ def test_the_demo_runs_from_a_git_url(source, programs, tmp_path):
     install(programs, f"git+{source.as_uri()}")
 
     run_demo(programs, tmp_path, path=f"{programs}{os.pathsep}{os.environ['PATH']}")
+
+
+def test_the_library_installs_alone_and_works_beside_a_users_own_modules(source, tmp_path):
+    run(sys.executable, "-m", "venv", tmp_path / "environment")
+    programs = tmp_path / "environment" / "bin"
+    install(programs, source / "labelscore")
+    (tmp_path / "tasks.py").write_text("MINE = True")
+    (tmp_path / "schemas").mkdir()
+    (tmp_path / "t.csv").write_text("gold,model\na,a\nb,a\n")
+    script = (
+        "import importlib.util as util, labelscore, tasks\n"
+        "evaluation = labelscore.score('t.csv')\n"
+        "assert '<table' in evaluation._repr_html_()\n"
+        "[evaluation.analyse(name) for name in ('errors', 'agreement')]\n"
+        "print(evaluation.scores.accuracy, tasks.MINE)\n"
+        "print(*map(util.find_spec, ['worker', 'celery', 'redis', 'sqlalchemy', 'fastapi']))"
+    )
+
+    printed = run(programs / "python", "-c", script, cwd=tmp_path).stdout.split()
+
+    assert printed == ["0.5", "True", *["None"] * 5]
+    assert "labelscore-core" in run(programs / "pip", "list").stdout

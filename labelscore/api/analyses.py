@@ -1,0 +1,168 @@
+"""An evaluation's analyses: a documented method for each one in the catalog."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from labelscore.analysis import catalog
+from labelscore.api.finding import Finding
+from labelscore.models.findings import Errors, Gate, PairedComparison, Ranking, Suspects
+from labelscore.models.header import as_text
+from labelscore.models.results import Filters
+from labelscore.scoring.scored_run import ScoredRun
+
+
+class Analyses:
+    """Each method works under the evaluation's filters, and raises InputError for a bad name."""
+
+    def __init__(self, scored_run: ScoredRun, filters: Filters) -> None:
+        self._scored_run = scored_run
+        self._filters = filters
+
+    def analyse(self, name: str, /, **parameters: Any) -> Finding[Any]:
+        """Run any analysis by its command's name.
+
+        Args:
+            name: The command, such as "errors" or "alt-test".
+            **parameters: Its flags, with underscores. One that is None keeps its default.
+
+        Example:
+            >>> labelscore.score_answers(["a", "b"], ["a", "a"]).analyse("errors", limit=0).total
+            1
+        """
+        return self._analyse(name, self._filters, **parameters)
+
+    def compare(
+        self, a: str, b: str, *, metric: str | None = None, limit: int = 3, offset: int = 0
+    ) -> Finding[PairedComparison]:
+        """Say whether one labeler is really better than another, on the items that both had.
+
+        Args:
+            a: A labeler. The two take the place of any labeler filter.
+            b: Another labeler.
+            metric: The score that the verdict is about. By default it is the one that ranks.
+            limit: How many items to list that only one of them got right.
+            offset: How many of those to pass over.
+
+        Returns:
+            The comparison. Its `outcome` is "too_little_data" under 20 shared rows or documents.
+
+        Example:
+            >>> truth = ["a", "b"] * 20
+            >>> evaluation = labelscore.score_answers(truth, {"m": truth, "n": ["a"] * 40})
+            >>> evaluation.compare("m", "n").outcome
+            'a_better'
+        """
+        filters = self._with_labeler([])
+        return self._analyse(
+            "compare", filters, a=a, b=b, metric=metric, limit=limit, offset=offset
+        )
+
+    def errors(
+        self,
+        *,
+        truth: object = None,
+        predicted: object = None,
+        kind: str | None = None,
+        limit: int = 20,
+        offset: int = 0,
+    ) -> Finding[Errors]:
+        """List the errors, or the items behind one cell.
+
+        Args:
+            truth: Only this class of the reviewer's. "" is the empty one.
+            predicted: Only this class of the labelers'. With `truth`, it names one cell, which
+                may be on the diagonal.
+            kind: Only span errors of one kind, such as "wrong_boundary" or "missed".
+            limit: How many to list. `total` counts them all.
+            offset: How many to pass over.
+
+        Example:
+            >>> evaluation = labelscore.score_answers(["a", "b"], ["a", "a"], texts=["one", "two"])
+            >>> [item.excerpt.text for item in evaluation.errors(truth="b").items]
+            ['two']
+        """
+        classes = {"truth": as_text(truth), "predicted": as_text(predicted)}
+        return self.analyse("errors", **classes, kind=kind, limit=limit, offset=offset)
+
+    def suspects(
+        self, *, kind: str | None = None, limit: int = 20, offset: int = 0
+    ) -> Finding[Suspects]:
+        """List the items where most labelers agree against the reviewer, strongest first.
+
+        Args:
+            kind: Only "other_class", "added", "other_boundary" or "left_out".
+            limit: How many to list.
+            offset: How many to pass over.
+
+        Returns:
+            The suspects. It takes two labelers to doubt the reviewer, so with one nothing is
+            `checked`.
+
+        Example:
+            >>> answers = {"m": ["a", "b"], "n": ["a", "b"]}
+            >>> evaluation = labelscore.score_answers(["a", "a"], answers)
+            >>> [(one.row, one.suggested.id) for one in evaluation.suspects().items]
+            [(2, 'b')]
+        """
+        return self.analyse("suspects", kind=kind, limit=limit, offset=offset)
+
+    def ranking(self, *, metric: str | None = None) -> Finding[Ranking]:
+        """Rank the labelers, and say who cannot be told from the leader.
+
+        Args:
+            metric: The score to rank by. By default it is supported F1, or a rating's error.
+
+        Returns:
+            The ranking. Equal scores share a rank, and a labeler with nothing counted has none.
+
+        Example:
+            >>> answers = {"m": ["a", "a"], "n": ["a", "b"]}
+            >>> evaluation = labelscore.score_answers(["a", "b"], answers)
+            >>> [labeler.id for labeler in evaluation.ranking().labelers]
+            ['n', 'm']
+        """
+        return self.analyse("ranking", metric=metric)
+
+    def gate(
+        self,
+        fail_under: str | Iterable[str] | Mapping[str, float] | None = None,
+        *,
+        no_worse_than: str | None = None,
+    ) -> Finding[Gate]:
+        """Test each selected labeler against the least that it may score.
+
+        Args:
+            fail_under: Thresholds, as {"f1": 0.9, "recall:spam": 0.8} or as texts such as
+                "f1=0.9". By default they are those that the scoring call was given.
+            no_worse_than: A labeler whom the others must not be clearly worse than.
+
+        Returns:
+            The gate, which is true only if it passed. Coverage must be whole unless it has a
+            threshold, since skipping hard items raises any score.
+
+        Example:
+            >>> gate = labelscore.score_answers(["a", "b"], ["a", "a"]).gate({"accuracy": 0.9})
+            >>> gate.passed, gate.shortfalls[0].found
+            (False, 0.5)
+        """
+        thresholds = self._scored_run.run.options.fail_under if fail_under is None else fail_under
+        return self.analyse("gate", fail_under=as_texts(thresholds), no_worse_than=no_worse_than)
+
+    def _with_labeler(self, labelers: list[str]) -> Filters:
+        return self._filters.model_copy(update={"labeler": labelers})
+
+    def _analyse(self, name: str, filters: Filters, /, **parameters: Any) -> Finding[Any]:
+        analysis = catalog.load(name.replace("_", "-"))
+        asked = analysis.parse({key: one for key, one in parameters.items() if one is not None})
+        return Finding(
+            analysis.run(self._scored_run, filters, asked),
+            lambda found: analysis.describe(found, self._scored_run, filters),
+        )
+
+
+def as_texts(given: Any) -> list[str]:
+    """A keyword's value as the texts of a repeated flag. A mapping gives `NAME=VALUE` texts."""
+    if isinstance(given, Mapping):
+        return [f"{name}={text}" for name, value in given.items() for text in as_texts(value)]
+    is_one = isinstance(given, str) or not isinstance(given, Iterable)
+    return [str(as_text(value)) for value in ([given] if is_one else given)]

@@ -1,0 +1,168 @@
+"""An evaluation: a scored project under some filters, with a method for each analysis."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from labelscore.analysis.overview import overview, scored_result
+from labelscore.api.analyses import Analyses, as_texts
+from labelscore.models.contract import validated
+from labelscore.models.results import Filters, LabelerScores, Result, ResultWarning, Scores
+from labelscore.report import markdown
+from labelscore.report.flat import flat_scores, score_tables
+from labelscore.report.parts import Table
+from labelscore.report.scores import Overview, score_report, short_report
+from labelscore.scoring.scored_run import ScoredRun
+
+
+class Evaluation(Analyses):
+    """A project's scores. `labelscore.score` and its siblings make one, and it never changes.
+
+    In a notebook it shows its scores and heat maps. Printed, it gives them as Markdown.
+
+    Example:
+        >>> evaluation = labelscore.score_answers("a b b a".split(), {"m": "a b a a".split()})
+        >>> evaluation.scores.accuracy
+        0.75
+        >>> [labeler.id for labeler in evaluation.result.by_labeler]
+        ['m']
+    """
+
+    def __init__(
+        self,
+        scored_run: ScoredRun,
+        filters: Filters | None = None,
+        by: Sequence[str] = (),
+        intervals: bool = False,
+    ) -> None:
+        # Selecting now tells of an unknown name at the line that gave it.
+        super().__init__(scored_run, scored_run.selector.select(filters or Filters()).filters)
+        self._by = by
+        self._intervals = intervals
+
+    @cached_property
+    def result(self) -> Result:
+        """Everything that was scored, as typed objects with the fields of the command's JSON."""
+        return scored_result(
+            self._scored_run, self._filters, by=self._by, intervals=self._intervals
+        )
+
+    @property
+    def scores(self) -> Scores:
+        """The selected labelers' scores together. With nothing to count, each is None."""
+        return self.result.scores
+
+    @property
+    def by_labeler(self) -> dict[str, LabelerScores]:
+        """Each selected labeler's scores and coverage, by id."""
+        return {labeler.id: labeler for labeler in self.result.by_labeler}
+
+    @property
+    def warnings(self) -> list[ResultWarning]:
+        """What to know about the labels before trusting the scores, the gravest first."""
+        return self.result.warnings
+
+    @cached_property
+    def tables(self) -> dict[str, Table]:
+        """The scores as tables, each with `to_pandas()`, `to_polars()` and `to_records()`.
+
+        There are always `labelers`, `matrices`, `classes`, `cells` and `documents`. Several
+        answers, ratings and slices add their own.
+
+        Example:
+            >>> evaluation = labelscore.score_answers(["a", "b"], {"m": ["a", "a"]})
+            >>> evaluation.tables["labelers"].to_pandas()[["labeler", "accuracy"]]
+              labeler  accuracy
+            0       m       0.5
+        """
+        return score_tables(self.result)
+
+    def filter(
+        self,
+        *,
+        by: str | Iterable[str] | None = None,
+        intervals: bool | None = None,
+        **filters: Any,
+    ) -> "Evaluation":
+        """Score a part of the project. What is not named here stays as it was.
+
+        Args:
+            by: Metadata fields. Each of their values is scored, under `result.by_slice`.
+            intervals: Whether to add 95% bootstrap intervals.
+            **filters: `labeler`, `document`, `question` and `label_set` take an id or a name, or
+                a list of them; an empty list means all. `where` takes "NAME=VALUE", a list of
+                those, or a dict.
+
+        Returns:
+            A new evaluation. Counts are added and then scored, so it is never a mean of scores.
+
+        Raises:
+            InputError: A name is unknown. The message suggests the nearest.
+
+        Example:
+            >>> evaluation = labelscore.score_answers(
+            ...     ["a", "b"], {"m": ["a", "a"], "n": ["a", "b"]}, meta={"lang": ["de", "en"]}
+            ... )
+            >>> evaluation.filter(labeler="m").scores.accuracy
+            0.5
+            >>> evaluation.filter(labeler="m", where={"lang": "de"}).scores.accuracy
+            1.0
+        """
+        named = {name: as_texts(value) for name, value in filters.items() if value is not None}
+        return Evaluation(
+            self._scored_run,
+            validated(Filters, dict(self._filters) | named),
+            self._by if by is None else as_texts(by),
+            self._intervals if intervals is None else intervals,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The command's JSON, as plain Python values.
+
+        Example:
+            >>> labelscore.score_answers(["a", "b"], ["a", "a"]).to_dict()["scores"]["correct"]
+            1
+        """
+        return self.result.model_dump(mode="json")
+
+    def to_flat_dict(self, prefix: str = "") -> dict[str, float]:
+        """The scores as one flat dictionary, for `mlflow.log_metrics` or `wandb.log`.
+
+        Args:
+            prefix: What every key starts with, such as "test/".
+
+        Returns:
+            Keys such as `f1`, `labeler/m/f1` and `class/answer/a/f1`. A score that is None is
+            left out, and characters that MLflow refuses become underscores.
+
+        Example:
+            >>> evaluation = labelscore.score_answers(["a", "b"], ["a", "a"])
+            >>> evaluation.to_flat_dict("dev/")["dev/accuracy"]
+            0.5
+        """
+        return {f"{prefix}{key}": value for key, value in flat_scores(self.result).items()}
+
+    def to_markdown(self) -> str:
+        """The report that `--format markdown` writes, which suits a pull request.
+
+        Example:
+            >>> labelscore.score_answers(["a"], ["a"], name="Pets").to_markdown().splitlines()[0]
+            '## Scores: Pets (id answers)'
+        """
+        return markdown.render(short_report(self._overview))
+
+    @cached_property
+    def _overview(self) -> Overview:
+        return overview(self._scored_run, self._filters, by=self._by, intervals=self._intervals)
+
+    def __str__(self) -> str:
+        return self.to_markdown()
+
+    def __repr__(self) -> str:
+        labelers, f1 = len(self.result.by_labeler), self.scores.f1
+        return f"<Evaluation {self.result.project.name!r}: labelers={labelers}, f1={f1}>"
+
+    def _repr_html_(self) -> str:
+        from labelscore.report import html
+
+        return html.for_notebook(score_report(self._overview))

@@ -1,0 +1,227 @@
+"""The four ways to score from Python. Each returns an `Evaluation`."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike, fspath
+from typing import Any
+
+from labelscore.api.evaluation import Evaluation
+from labelscore.errors import InputError
+from labelscore.labels.predictions import Predictions
+from labelscore.local import score_source
+from labelscore.models.contract import validated
+from labelscore.models.options import Options
+from labelscore.models.results import Filters
+from labelscore.sources.opening import load_predictions, open_source
+from labelscore.sources.source import Source
+
+# What a labeler is called if the caller gives no name.
+_ONLY_LABELER = "model"
+_VIEW_KEYWORDS = (*Filters.model_fields, "by", "intervals")
+
+
+def score(
+    source: Any, predictions: Any = None, *, truth: Any = None, processes: int = 1, **keywords: Any
+) -> Evaluation:
+    """Score every labeler in a file, a table or a project, as `labelscore score` does.
+
+    Args:
+        source: A path, an address, a pandas, Polars or Arrow table, a list of records, or a
+            native project as a dict.
+        predictions: Models' predictions by name, each in any of those forms or as a list of
+            outputs in the source's order.
+        truth: The ground truth, in any of those forms, if the source does not hold it.
+        processes: How many processes may count a large file. With 1, none is started, and the
+            call is safe in threads.
+        **keywords: The command's flags, with underscores: `reviewer="gold"`, `trim=True`,
+            `map={"PER": "person"}`, `labeler="m"`, `by="lang"`, `intervals=True`. A flag that can
+            be repeated takes one value or a list.
+
+    Returns:
+        The evaluation. It holds the labels, so it outlives the source. Where nothing was
+        compared, its scores are None and a warning says why.
+
+    Raises:
+        InputError: The input or a keyword is bad. The message says what to change.
+        OutageError: A remote source cannot be reached just now.
+
+    Example:
+        >>> rows = [
+        ...     {"gold": "cat", "model": "cat"},
+        ...     {"gold": "cat", "model": "dog"},
+        ...     {"gold": "dog", "model": "dog"},
+        ...     {"gold": "dog", "model": "dog"},
+        ... ]
+        >>> labelscore.score(rows, reviewer="gold").scores.accuracy
+        0.75
+    """
+    if isinstance(truth, str | PathLike):
+        keywords["truth"], truth = fspath(truth), None
+    options, view = _sort_keywords(keywords)
+    if predictions is not None and not isinstance(predictions, Mapping):
+        predictions = {_ONLY_LABELER: predictions}
+    with open_source(source, options, truth=truth) as opened:
+        loaded = [load_predictions(name, one, options) for name, one in (predictions or {}).items()]
+        return _evaluate(opened, options, view, loaded, processes)
+
+
+def score_answers(
+    truth: Any,
+    predictions: Any,
+    *,
+    confidence: Any = None,
+    texts: Any = None,
+    meta: Mapping[str, Any] | None = None,
+    **keywords: Any,
+) -> Evaluation:
+    """Score answers to one question, matched by position as in scikit-learn.
+
+    Args:
+        truth: The reviewer's answer for each item, as a list, an array or a Series. None means
+            that there is no reviewer, for `agreement` or `majority=True`.
+        predictions: Each labeler's answers by name, or the answers of one, called "model".
+        confidence: Each answer's confidence, in the same form as `predictions`.
+        texts: Each item's text, which `errors` and `suspects` show.
+        meta: A value for each item by field, for `by` and `where`. A DataFrame will do.
+        **keywords: As for `score`. `ratings=True` scores numbers by their error.
+
+    Returns:
+        The evaluation. None and NaN are the empty answer, which is a class like any other unless
+        `blank="skip"`. Answers that differ only in letter case or surrounding space are one
+        class, and so are 1, 1.0 and "1". Lists or sets of answers, or a matrix of 0 and 1, are
+        scored under `result.multi_answer`, and ratings under `result.ratings`.
+
+    Raises:
+        InputError: The lengths differ, or two Series have one index in different orders.
+
+    Example:
+        >>> truth = ["spam", "ham", "ham", "spam"]
+        >>> evaluation = labelscore.score_answers(truth, {"m": ["spam", "ham", "spam", "spam"]})
+        >>> evaluation.scores.accuracy, round(evaluation.scores.f1, 3)
+        (0.75, 0.733)
+    """
+    from labelscore.sources.answer_lists import open_answers
+
+    options, view = _sort_keywords(keywords, has_truth=truth is not None)
+    labelers = _by_labeler(predictions)
+    if confidence is not None and len(labelers) == 1 and not _has_names(confidence):
+        confidence = dict.fromkeys(labelers, confidence)
+    confidence = {} if confidence is None else _by_labeler(confidence)
+    source = open_answers(
+        truth, labelers, options, confidence=confidence, texts=texts, meta=_fields(meta)
+    )
+    return _evaluate(source, options, view)
+
+
+def score_tags(truth: Any, predictions: Any, *, tokens: Any = None, **keywords: Any) -> Evaluation:
+    """Score the spans that lists of tags mark, as seqeval does in its default mode.
+
+    Args:
+        truth: The reviewer's tags, as a list for each sentence, in BIO, BIOES or BILOU.
+        predictions: Each labeler's tags by name, or the tags of one, called "model".
+        tokens: The words, as a list for each sentence, which `errors` shows.
+        **keywords: As for `score`.
+
+    Returns:
+        The evaluation. `scores.micro_f1` is the figure that papers report. An `I-` tag that
+        continues nothing starts a span.
+
+    Raises:
+        InputError: Something is not a tag, or a sentence's lengths differ.
+
+    Example:
+        >>> truth = [["B-PER", "I-PER", "O", "B-LOC"]]
+        >>> evaluation = labelscore.score_tags(truth, {"m": [["B-PER", "I-PER", "O", "O"]]})
+        >>> evaluation.scores.micro_precision, evaluation.scores.micro_recall
+        (1.0, 0.5)
+    """
+    from labelscore.sources.tag_lists import open_tags
+
+    options, view = _sort_keywords(keywords)
+    return _evaluate(open_tags(truth, _by_labeler(predictions), tokens), options, view)
+
+
+def score_spans(
+    texts: Any,
+    truth: Any,
+    predictions: Any,
+    *,
+    meta: Mapping[str, Any] | None = None,
+    **keywords: Any,
+) -> Evaluation:
+    """Score spans of text.
+
+    Args:
+        texts: The texts. None will do if every span has positions.
+        truth: The reviewer's spans, as a list for each text. A span is `(start, end, class)` in
+            code points with the end excluded, an object such as a transformers pipeline gives, or
+            `{"text": ..., "label": ...}`, which is sought in the text. A fourth element or a
+            `score` is its confidence.
+        predictions: Each labeler's spans by name, or the spans of one, called "model".
+        meta: A value for each text by field, for `by` and `where`.
+        **keywords: As for `score`. `match="overlap"` forgives boundaries.
+
+    Returns:
+        The evaluation. An empty list says that a text has no spans. None in its place says that
+        the text was not reviewed, or not given to that labeler.
+
+    Raises:
+        InputError: The lengths differ, or a span has no class or ends before it starts.
+
+    Example:
+        >>> evaluation = labelscore.score_spans(
+        ...     ["Tove lives in Oslo"],
+        ...     [[(0, 4, "PER"), (14, 18, "LOC")]],
+        ...     {"llm": [[{"text": "Oslo", "label": "LOC"}]]},
+        ... )
+        >>> evaluation.scores.correct, evaluation.scores.total
+        (1, 2)
+    """
+    from labelscore.sources.span_lists import open_spans
+
+    options, view = _sort_keywords(keywords, has_truth=truth is not None)
+    return _evaluate(
+        open_spans(texts, truth, _by_labeler(predictions), _fields(meta)), options, view
+    )
+
+
+def _evaluate(
+    source: Source,
+    options: Options,
+    view: dict[str, Any],
+    predictions: Sequence[Predictions] = (),
+    processes: int = 1,
+) -> Evaluation:
+    scored_run = score_source(source, predictions, options, processes=processes)
+    return Evaluation(scored_run).filter(**view)
+
+
+def _sort_keywords(
+    keywords: dict[str, Any], *, has_truth: bool = True
+) -> tuple[Options, dict[str, Any]]:
+    """The options that say how to read and count, and the keywords that say what to show."""
+    view = {name: value for name, value in keywords.items() if name in _VIEW_KEYWORDS}
+    options = {
+        name: value for name, value in keywords.items() if name not in view and value is not None
+    }
+    if not has_truth:
+        options["agreement"] = True
+    return validated(Options, options), view
+
+
+def _has_names(given: Any) -> bool:
+    return isinstance(given, Mapping) or hasattr(given, "columns")
+
+
+def _fields(given: Any) -> dict[str, Any]:
+    """A mapping's entries or a DataFrame's columns, by name."""
+    if given is None:
+        return {}
+    names = getattr(given, "column_names", getattr(given, "columns", given))
+    return {str(name): given[name] for name in names}
+
+
+def _by_labeler(predictions: Any) -> dict[str, Any]:
+    labelers = _fields(predictions) if _has_names(predictions) else {_ONLY_LABELER: predictions}
+    if not labelers:
+        raise InputError('There is nobody to score. Give predictions as {"name": ...}.')
+    return labelers

@@ -1,0 +1,189 @@
+"""Answers in memory, as scikit-learn takes them: a list, array or Series for each side."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from labelscore.errors import InputError, quote
+from labelscore.labels.arrays import Floats, Ints, concatenate, ints, narrow
+from labelscore.labels.block import EMPTY, FIRST_VALUE, REVIEWER, Answers, Block, Content
+from labelscore.labels.columns import AnswerColumn
+from labelscore.labels.metadata import NO_VALUE, MetadataColumn
+from labelscore.labels.warnings import Warnings
+from labelscore.models.header import Header, Question
+from labelscore.models.options import Options
+from labelscore.sources.source import Source
+
+_QUESTION = "answer"
+# The same made-up document that a table has, which reports know to leave out.
+_DOCUMENT = "table"
+
+
+def open_answers(
+    truth: Any,
+    labelers: Mapping[str, Any],
+    options: Options,
+    *,
+    confidence: Mapping[str, Any],
+    texts: Any,
+    meta: Mapping[str, Any],
+) -> Source:
+    """A project of one question. All the sequences are matched by position."""
+    sides = {f"the answers of {quote(name)}": answers for name, answers in labelers.items()}
+    if truth is not None:
+        sides = {"the truth": truth} | sides
+    others = {f"the confidence of {quote(name)}": values for name, values in confidence.items()}
+    others |= {f"the metadata {quote(name)}": values for name, values in meta.items()}
+    rows = count_items(sides | others | ({} if texts is None else {"the texts": texts}))
+
+    coded = [_encode(answers, what) for what, answers in sides.items()]
+    answers = _end_to_end(coded)
+    versions = [None] * (truth is not None) + list(labelers)
+    if confidence:
+        answers.confidence = _confidences(confidence, versions, rows)
+    block = Block(
+        documents=[_DOCUMENT],
+        names=[_DOCUMENT],
+        rows=ints([rows]),
+        contents=[Content(rows=None if texts is None else text_list(texts))],
+        labelers={name: name for name in labelers},
+        version_document=np.zeros(len(versions), np.int64),
+        version_labeler=ints([REVIEWER] * (truth is not None) + list(range(len(labelers)))),
+        answers={_QUESTION: answers},
+        spans={},
+        warnings=Warnings(),
+        row_meta={name: _metadata(values, name) for name, values in meta.items()},
+    )
+    question = Question(
+        id=_QUESTION,
+        type="rating" if options.ratings else "single_choice",
+        multiple=any(side.fault for side in coded),
+    )
+    return Source("answers", Header(questions=[question]), 1, lambda *_: block)
+
+
+def count_items(sequences: Mapping[str, Any]) -> int:
+    """The length that all these sequences share. Their keys are what messages call them."""
+    for what, values in sequences.items():
+        if isinstance(values, str | bytes | Mapping | set) or not hasattr(values, "__len__"):
+            raise InputError(
+                f"Expected a list, an array or a Series as {what}, and found {quote(values)}."
+            )
+    (first, model), *rest = sequences.items()
+    for what, values in rest:
+        if len(values) != len(model):
+            raise InputError(
+                f"There are {len(model):,} items in {first} and {len(values):,} in {what}. Give "
+                "one for each item, with None for a blank."
+            )
+        if _is_shuffled(model, values):
+            raise InputError(
+                f"The index of {what} is in another order than that of {first}, and items are "
+                "matched by position. Call sort_index() on both, or to_numpy() to ignore it."
+            )
+    return len(model)
+
+
+def text_list(texts: Iterable[object]) -> list[str | None]:
+    """The items' texts. Anything else, such as pandas' NaN, is no text."""
+    return [text if isinstance(text, str) else None for text in texts]
+
+
+def _is_shuffled(one: Any, other: Any) -> bool:
+    """Whether two pandas Series have the same index in different orders."""
+    if not (hasattr(one, "iloc") and hasattr(other, "iloc")) or one.index.equals(other.index):
+        return False
+    return bool(one.index.isin(other.index).all())
+
+
+def _encode(answers: Any, what: str) -> Answers:
+    """One side's answers as codes. A fault means that some row holds several answers."""
+    if getattr(answers, "ndim", 1) > 1 or hasattr(answers, "columns"):
+        answers = _from_matrix(np.asarray(answers), what)
+    column = AnswerColumn()
+    try:
+        # Arrow numbers a million answers in milliseconds, if they are all of one plain type.
+        encoded = pa.array(answers, from_pandas=True).dictionary_encode()
+    except (pa.ArrowException, OverflowError, AttributeError):
+        plain = list(map(_plain, answers))
+        _refuse_indicator_lists(plain, what)
+        column.add(0, plain, _DOCUMENT)
+        return column.finish(len(plain))
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    distinct = list(map(_plain, encoded.dictionary.to_pylist()))
+    column.add(0, distinct, _DOCUMENT)
+    coded = column.finish(len(distinct))
+    indexes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+    return Answers(coded.values, narrow(np.append(coded.codes, EMPTY)).take(indexes.to_numpy()))
+
+
+def _plain(answer: Any) -> Any:
+    """An answer as the text, number, boolean, list or None that a reader would give."""
+    if hasattr(answer, "tolist"):
+        answer = answer.tolist()
+    if isinstance(answer, list | tuple | set | frozenset):
+        return list(map(_plain, answer))
+    if isinstance(answer, Mapping):
+        raise InputError(
+            f"Found {quote(answer)} in place of an answer. Give its class, or give a model's "
+            "whole output to labelscore.score as predictions."
+        )
+    if answer is None or type(answer).__name__ == "NAType" or answer != answer:
+        return None
+    return answer if isinstance(answer, str | int | float) else str(answer)
+
+
+def _from_matrix(matrix: Any, what: str) -> Any:
+    """A single column, or scikit-learn's matrix of 0 and 1 with a column for each class."""
+    if matrix.shape[1:] == (1,):
+        return matrix[:, 0]
+    if matrix.ndim > 2 or not np.isin(matrix, (0, 1)).all():
+        raise InputError(
+            f"Found a table of shape {matrix.shape} as {what}. Give one answer for each item; for "
+            "probabilities, that is argmax(axis=1)."
+        )
+    return [row.nonzero()[0].tolist() for row in matrix]
+
+
+def _refuse_indicator_lists(answers: list[Any], what: str) -> None:
+    """Rows of 0 and 1 would otherwise pass for sets of the two classes 0 and 1."""
+    rows = [answer for answer in answers if isinstance(answer, list)]
+    is_binary = all(member in (0, 1) for row in rows for member in row)
+    if is_binary and any(len(row) > len(set(row)) for row in rows):
+        raise InputError(
+            f"Found lists of 0 and 1 as {what}. If there is a place for each class, give them as "
+            "one numpy.array; otherwise list each item's classes once."
+        )
+
+
+def _end_to_end(sides: list[Answers]) -> Answers:
+    values: dict[str, int] = {}
+    codes: list[Ints] = []
+    for side in sides:
+        shared = [values.setdefault(value, FIRST_VALUE + len(values)) for value in side.values]
+        codes.append(narrow(ints([*range(FIRST_VALUE), *shared])).take(side.codes))
+    return Answers(list(values), concatenate(codes))
+
+
+def _confidences(given: Mapping[str, Any], versions: list[Any], rows: int) -> Floats:
+    confidences = np.full((len(versions), rows), np.nan)
+    for name, values in given.items():
+        if name not in versions:
+            raise InputError(f"There are confidences for {quote(name)}, and no answers.")
+        try:
+            confidences[versions.index(name)] = np.asarray(values, np.float64)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"The confidence of {quote(name)} is not one number for each item. For "
+                "probabilities by class, give max(axis=1)."
+            ) from None
+    return confidences.ravel()
+
+
+def _metadata(values: Any, name: str) -> MetadataColumn:
+    coded = _encode(values, f"the metadata {quote(name)}")
+    codes = np.where(coded.codes < FIRST_VALUE, NO_VALUE, coded.codes - FIRST_VALUE + 1)
+    return MetadataColumn(coded.values, codes)
