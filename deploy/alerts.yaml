@@ -1,4 +1,5 @@
-# Prometheus rules. Every web server reports the same figures, hence the `max`.
+# Prometheus rules for one installation. Every web server reports the same figures, hence the `max`.
+# kubernetes/alerts.yaml has the same rules for one namespace.
 groups:
   - name: labelscore
     rules:
@@ -14,7 +15,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: "labelscore cannot reach its {{ $labels.server }} server. Work resumes when it is back."
+          summary: "labelscore cannot use its {{ $labels.server }} server: it is down, full or read-only. Work resumes when it is back."
 
       - alert: LabelscoreNoWorkers
         expr: max(labelscore_workers) == 0 and max(labelscore_queue_depth{queue!="tasks"}) > 0

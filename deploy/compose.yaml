@@ -21,7 +21,7 @@ x-labelscore: &labelscore
     redis:
       condition: service_healthy
   restart: unless-stopped
-  # A worker needs up to 12 s to finish or hand back its jobs.
+  # A worker needs up to 10 s to finish or hand back its jobs.
   stop_grace_period: 30s
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]

@@ -8,12 +8,15 @@ spec:
   scaleTargetRef:
     name: labelscore-worker
   minReplicaCount: 1
-  maxReplicaCount: 10
+  # With two web servers, this many stay within PostgreSQL's default of 100 connections.
+  maxReplicaCount: 6
   triggers:
     - type: prometheus
       metadata:
         serverAddress: http://prometheus-operated.monitoring:9090
-        query: max(labelscore_queue_depth{queue="jobs"}) + max(labelscore_jobs{state="running"})
+        query: >-
+          max(labelscore_queue_depth{namespace="labelscore",queue="jobs"})
+          + max(labelscore_jobs{namespace="labelscore",state="running"})
         # Jobs for each worker. Under its two slots, since a large project has only as many parts
         # due as there are slots, and would otherwise never call for another worker.
         threshold: "1.5"

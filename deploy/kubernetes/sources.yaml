@@ -1,4 +1,4 @@
-# The files that events name. With remote sources only, drop it here and in worker.yaml.
+# The files that events name. With only uploads and remote sources, drop it here and in worker.yaml.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

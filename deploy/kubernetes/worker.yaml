@@ -14,7 +14,7 @@ spec:
         app.kubernetes.io/name: labelscore
         app.kubernetes.io/component: worker
     spec:
-      # A worker needs up to 12 s to finish or hand back its jobs.
+      # A worker needs up to 10 s to finish or hand back its jobs.
       terminationGracePeriodSeconds: 30
       automountServiceAccountToken: false
       # They would be variables named LABELSCORE_*.

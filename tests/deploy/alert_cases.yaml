@@ -1,5 +1,5 @@
 # For `promtool test rules`. Two web servers report each figure.
-rule_files: [../../deploy/alerts.yaml]
+rule_files: [rules.yaml]
 tests:
   - name: a busy and healthy system raises nothing
     interval: 1m
@@ -17,7 +17,7 @@ tests:
       - expr: ALERTS{alertstate="firing"}
         eval_time: 18m
         exp_samples: []
-      - expr: max(labelscore_queue_depth{queue="jobs"}) + max(labelscore_jobs{state="running"})
+      - expr: THE_SCALING_QUERY
         eval_time: 18m
         exp_samples: [{labels: "{}", value: 44}]
 

@@ -25,12 +25,23 @@ TOKEN = "0123456789abcdef" * 4
 EVENT = {"type": "project.completed", "project_id": "news", "source": files.NEWS}
 # Once it has shut down in good order, uvicorn raises the signal again.
 STOPPED = {0, -signal.SIGTERM}
+# Another installation's figures, which would raise alerts and add workers.
+IN_TROUBLE = [
+    {"series": 'labelscore_up{server="database"}', "values": "0x30"},
+    {"series": 'labelscore_jobs{state="dead"}', "values": "9x30"},
+    {"series": 'labelscore_queue_depth{queue="jobs"}', "values": "900x30"},
+]
 
 
 def resources():
     folder = DEPLOY / "kubernetes"
     listed = yaml.safe_load((folder / "kustomization.yaml").read_text())["resources"]
     return [each for name in listed for each in yaml.safe_load_all((folder / name).read_text())]
+
+
+def resource(kind):
+    [found] = [each for each in resources() if each["kind"] == kind]
+    return found
 
 
 def answer(url):
@@ -44,19 +55,42 @@ def test_the_kubernetes_resources_fit_their_schemas():
     built_in = [each for each in resources() if each["apiVersion"] in ("v1", "apps/v1")]
 
     assert len(built_in) == 4
-    for resource in built_in:
-        kubernetes_validate.validate(resource, "1.33", strict=True)
+    for each in built_in:
+        kubernetes_validate.validate(each, "1.33", strict=True)
 
 
-def test_the_alerts_and_the_scaling_query_answer_as_meant():
+def test_the_alerts_and_the_scaling_query_answer_as_meant_and_ignore_other_namespaces(tmp_path):
     promtool = shutil.which("promtool") or missing("promtool")
-    cases = Path(__file__).with_name("alert_cases.yaml")
-    [scaled] = [each for each in resources() if each["kind"] == "ScaledObject"]
+    [trigger] = resource("ScaledObject")["spec"]["triggers"]
+    text = Path(__file__).with_name("alert_cases.yaml").read_text()
+    cases = yaml.safe_load(text.replace("THE_SCALING_QUERY", trigger["metadata"]["query"]))
+    for case in cases["tests"]:
+        own = [in_namespace(each, "labelscore") for each in case.get("input_series", [])]
+        case["input_series"] = own + [in_namespace(each, "other") for each in IN_TROUBLE]
+    (tmp_path / "cases.yaml").write_text(yaml.safe_dump(cases))
+    (tmp_path / "rules.yaml").write_text(yaml.safe_dump(resource("PrometheusRule")["spec"]))
 
-    done = subprocess.run([promtool, "test", "rules", cases], capture_output=True, text=True)
+    command = [promtool, "test", "rules", tmp_path / "cases.yaml"]
+    done = subprocess.run(command, capture_output=True, text=True)
 
     assert done.returncode == 0, done.stdout + done.stderr
-    assert scaled["spec"]["triggers"][0]["metadata"]["query"] in cases.read_text()
+
+
+def in_namespace(series, namespace):
+    name, _, labels = series["series"].partition("{")
+    return series | {"series": f'{name}{{namespace="{namespace}",{labels or "}"}'}
+
+
+def test_the_plain_rules_are_the_clusters_without_its_namespace():
+    text = (DEPLOY / "kubernetes/alerts.yaml").read_text()
+    namespace = yaml.safe_load((DEPLOY / "kubernetes/kustomization.yaml").read_text())["namespace"]
+    selector = f'namespace="{namespace}"'
+    for naming in (f"{{{selector}}}", f"{selector},", f", namespace: {namespace}"):
+        text = text.replace(naming, "")
+
+    assert yaml.safe_load(text)["spec"] == yaml.safe_load((DEPLOY / "alerts.yaml").read_text())
+    for kind in ("PrometheusRule", "ServiceMonitor"):
+        assert "release" in resource(kind)["metadata"]["labels"]
 
 
 @pytest.fixture
@@ -113,7 +147,8 @@ def test_the_compose_services_score_a_project_as_plain_processes(
 
 
 def _queries():
-    return (DEPLOY / "alerts.yaml").read_text() + (DEPLOY / "kubernetes/scaling.yaml").read_text()
+    scaling = (DEPLOY / "kubernetes/scaling.yaml").read_text()
+    return (DEPLOY / "alerts.yaml").read_text() + re.sub(r'namespace="\w+",', "", scaling)
 
 
 @pytest.mark.parametrize("name", ["labelscore-web", "labelscore-worker"])
