@@ -31,6 +31,7 @@ from tasks.store.store import Store
 # A task takes further jobs for this long, which spares a backlog of small jobs most messages.
 _TASK_SECONDS = 0.25
 _PAUSE_AFTER_OUTAGE_SECONDS = 0.5
+_SHORTEST_ANSWER_SECONDS = 10
 # Celery kills a task this long after its time limit, in case the keeper of its lease could not.
 _KILL_AFTER_SECONDS = 5
 
@@ -80,8 +81,12 @@ app.add_defaults(_configuration_from_settings)
 
 
 def open_worker_store(settings: Settings) -> Store:
-    """The store for a worker's process. Its supervisor has already migrated the database."""
-    return Store.open(settings, migrate=False)
+    """The store for a worker's process. Its supervisor has already migrated the database.
+
+    A connection that is silent for two leases has hung, since no other worker holds a lock so long.
+    """
+    seconds = max(2 * settings.lease_seconds, _SHORTEST_ANSWER_SECONDS)
+    return Store.open(settings, migrate=False, answer_seconds=seconds)
 
 
 class LedgerTask(Task):  # type: ignore[type-arg]

@@ -11,7 +11,7 @@ tests:
       - {series: 'labelscore_queue_depth{queue="jobs",pod="a"}', values: 40x30}
       - {series: 'labelscore_queue_depth{queue="jobs",pod="b"}', values: 40x30}
       - {series: 'labelscore_jobs{state="running",pod="a"}', values: 4x30}
-      - {series: 'labelscore_jobs{state="dead",pod="a"}', values: 0x30}
+      - {series: 'labelscore_jobs{state="dead",pod="a"}', values: "0x30"}
       - {series: 'labelscore_oldest_job_age_seconds{pod="a"}', values: 90x30}
     promql_expr_test:
       - expr: ALERTS{alertstate="firing"}
@@ -24,9 +24,9 @@ tests:
   - name: each fault raises its alert
     interval: 1m
     input_series:
-      - {series: 'labelscore_up{server="redis"}', values: 0x30}
+      - {series: 'labelscore_up{server="redis"}', values: "0x30"}
       - {series: 'labelscore_up{server="database"}', values: 1x30}
-      - {series: labelscore_workers, values: 0x30}
+      - {series: labelscore_workers, values: "0x30"}
       - {series: 'labelscore_queue_depth{queue="events"}', values: 3x30}
       - {series: 'labelscore_jobs{state="dead"}', values: 1x30}
       - {series: labelscore_oldest_job_age_seconds, values: 0+60x30}

@@ -17,6 +17,7 @@ class Findings:
     lost: list = field(default_factory=list)
     counted_twice: list = field(default_factory=list)
     half_written: list = field(default_factory=list)
+    stuck: list = field(default_factory=list)
     wrong: list = field(default_factory=list)
 
 
@@ -33,7 +34,9 @@ def audit(cluster, projects):
 
     for name, project in projects.items():
         ended = Counter(job.state for job in jobs[name] if job.state != "dead" or job.error)
-        if Counter(project.states) - ended or (project.final and not runs[name]):
+        if ended.keys() & {"waiting", "queued", "running"}:
+            findings.stuck.append(name)
+        elif Counter(project.states) - ended or (project.final and not runs[name]):
             findings.lost.append(name)
         makers = [run.job_id for run in runs[name]]
         if len(jobs[name]) > len(project.states) or len(set(makers)) < len(makers):

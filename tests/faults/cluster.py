@@ -165,14 +165,16 @@ class Cluster:
         self._closing.callback(standby.stop)
         return standby
 
-    def hang_redis_connections(self):
-        self._redis_relay.hang()
+    def hang_connections(self):
+        """Every open connection of the workers, to Redis and to PostgreSQL, goes silent."""
+        for relay in filter(None, [self._redis_relay, self._database_relay]):
+            relay.hang()
 
-    def hang_database_connections(self):
-        self._database_relay.hang()
-
+    @contextmanager
     def redis_disk_full(self):
-        return disk_full(lambda: [psutil.Process(self.redis_server.process.pid)])
+        with disk_full(lambda: [psutil.Process(self.redis_server.process.pid)]):
+            yield
+        wait_until(lambda: self.redis.info()["aof_last_write_status"] == "ok")
 
     def database_disk_full(self, *others):
         """With SQLite it is the workers, and any other commands given, that cannot write."""

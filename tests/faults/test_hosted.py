@@ -38,8 +38,7 @@ def test_a_running_job_and_the_next_end_although_every_connection_hangs(cluster)
     push(cluster.redis, completed("held-p"))
     cluster.held_at("held-p")
 
-    cluster.hang_redis_connections()
-    cluster.hang_database_connections()
+    cluster.hang_connections()
     cluster.open("held-p")
 
     cluster.job(1, "done")

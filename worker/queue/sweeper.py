@@ -17,9 +17,10 @@ from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
 from tasks.store.store import Store
 from worker.queue import datasaur_polling
+from worker.queue.announcements.receivers import configured_receivers, deliver_due
+from worker.queue.announcements.stream import publish_outbox
 from worker.queue.broker import check_writable, connect, queue_depth
 from worker.queue.producer import wake_workers
-from worker.queue.results_stream import publish_outbox
 from worker.runtime.outages import Outages
 from worker.runtime.sentry import report_unexpected
 from worker.runtime.supervisor_link import SupervisorLink
@@ -40,13 +41,17 @@ def run_sweeper(
 ) -> None:
     """Do every chore until the supervisor says to stop, then announce what is still unannounced."""
     redis = connect(settings)
-    publish = partial(publish_outbox, store, redis)
+    receivers = configured_receivers(settings)
+    publish = partial(publish_outbox, settings, store, redis, [each.name for each in receivers])
     send = partial(send_due, settings, store, redis, MESSAGES_PER_PROCESS * concurrency)
     redis_chores = _start_thread(
         supervisor_link,
         _Chore("sending due jobs", send, redis=redis),
         _Chore("publishing results", publish, redis=redis),
     )
+    for receiver in receivers:
+        deliver = partial(deliver_due, settings, store, receiver, partial(supervisor_link.rest, 0))
+        _start_thread(supervisor_link, _Chore(f"delivering to {receiver.name}", deliver))
     if seconds := datasaur_polling.interval_seconds():
         poll = partial(_poll_datasaur, settings, store)
         _start_thread(supervisor_link, _Chore("polling Datasaur", poll, seconds))

@@ -14,12 +14,13 @@ from worker.runtime.redaction import Redactor
 # At the level `info` these write a line for each task, request or start.
 _TALKATIVE = ("alembic", "celery", "kombu")
 # Below `warning` these write out addresses and headers, in forms that redaction does not know.
-_INDISCREET = ("httpcore", "httpx", "urllib3")
-# All but tab and line feed.
+_INDISCREET = ("boto3", "botocore", "httpcore", "httpx", "s3transfer", "urllib3")
+# These are all the control characters but tab and line feed.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def configure_logs(settings: Settings) -> None:
+    """Send every logger's lines to standard error, in the chosen format and without secrets."""
     level = logging.getLevelNamesMapping()[settings.log_level.upper()]
     context: list[Processor] = [
         structlog.contextvars.merge_contextvars,
@@ -46,11 +47,15 @@ def configure_logs(settings: Settings) -> None:
     )
     logging.basicConfig(handlers=[handler], level=level, force=True)
     logging.captureWarnings(True)
+    # A line that cannot be written, as on a full disk, is dropped without a traceback.
+    logging.raiseExceptions = False
     quiet = max(level, logging.WARNING)
     for name in _TALKATIVE:
         logging.getLogger(name).setLevel(logging.INFO if level == logging.DEBUG else quiet)
     for name in _INDISCREET:
         logging.getLogger(name).setLevel(quiet)
+    # Even its warnings name a receiver's host or address.
+    logging.getLogger("apprise").propagate = False
 
 
 def _renderers(settings: Settings) -> list[Processor]:

@@ -18,6 +18,7 @@ from redis.exceptions import (
 from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
 from worker.queue import keys
+from worker.queue.announcements.receivers import configured_receivers
 from worker.queue.broker import connect, is_too_old
 from worker.runtime.outages import RETRY_SECONDS, Outages
 
@@ -46,6 +47,7 @@ def wait_for_services(settings: Settings) -> None:
         raise InputError(
             f"The setting LABELSCORE_SOURCE_ROOT is wrong: {settings.source_root} is not a folder."
         )
+    configured_receivers(settings)
     outages = Outages("starting")
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < deadline:

@@ -13,8 +13,8 @@ from tests.support.jobs import drain
 from tests.support.servers import free_port
 from tests.support.waiting import wait_until
 from worker.demo import files
-from worker.monitoring import reader
 from worker.monitoring.probes import Probes
+from worker.monitoring.reader import StatusReader
 from worker.monitoring.server import serve_probes
 
 EVENT = ProjectCompleted(project_id="news", source=files.NEWS).to_bytes()
@@ -79,6 +79,29 @@ def test_health_needs_a_worker_only_when_there_is_work(redis_server):
         assert probes.health().status_code == 200
 
 
+def test_the_status_names_each_part_that_is_down_and_what_can_still_move(redis_server):
+    reader = StatusReader(Settings())
+
+    def found():
+        status = reader.read()
+        return [outage.part for outage in status.outages], status.starts_jobs, status.runs_jobs
+
+    with Store.open(Settings()) as store:
+        assert found() == (["workers"], False, False)
+
+        store.workers.beat("a", 1)
+        assert found() == ([], True, True)
+
+        redis_server.client.lpush("labelscore:events", EVENT)
+        redis_server.client.config_set("maxmemory", 1)
+        assert found() == (["redis"], False, True)
+        assert reader.read().events_in_redis == 1
+
+        redis_server.stop()
+        assert found() == (["redis"], False, True)
+        assert reader.read().events_in_redis is None
+
+
 def test_without_redis_health_fails_and_the_web_server_stays_ready(redis_server):
     Store.open(Settings()).close()
     probes = Probes(Settings())
@@ -95,13 +118,11 @@ def test_without_redis_health_fails_and_the_web_server_stays_ready(redis_server)
     assert "queue_depth events" not in found
 
 
-def test_a_redis_that_hangs_counts_as_down_until_it_answers(redis_server, monkeypatch):
+def test_a_redis_that_hangs_counts_as_down_until_it_answers(redis_server):
     probes = Probes(Settings())
     redis_server.process.send_signal(signal.SIGSTOP)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(reader, "PATIENCE_SECONDS", 0.2)
-        assert samples(probes)["up redis"] == 0
+    assert samples(probes)["up redis"] == 0
 
     redis_server.process.send_signal(signal.SIGCONT)
     wait_until(lambda: samples(probes)["up redis"] == 1)

@@ -1,0 +1,205 @@
+"""Announcements to a webhook and through Apprise, with receivers on loopback."""
+
+import json
+import threading
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+import requests
+from standardwebhooks.webhooks import Webhook
+
+from labelscore.errors import InputError
+from schemas.settings import Settings
+from tasks.store.store import Store
+from tests.support.http_server import Reply, serve
+from tests.support.jobs import drain
+from tests.support.known_scores import announcements, completed, push, write_project
+from tests.support.servers import free_port
+from tests.support.waiting import wait_until
+from worker.queue.announcements import receivers
+from worker.queue.announcements.receivers import configured_receivers, deliver_due
+
+SECRET = "whsec_" + "c2VjcmV0" * 4
+
+
+@pytest.fixture
+def store(source_root):
+    with Store.open(Settings()) as store:
+        yield store
+
+
+@pytest.fixture
+def receiver():
+    """Starts a server that answers with these statuses in turn, and then with the last again."""
+    released = threading.Event()
+    with ExitStack() as stack:
+
+        def start(*statuses):
+            statuses = list(statuses)
+
+            def answer(_request):
+                status = statuses.pop(0) if len(statuses) > 1 else statuses[0]
+                if status == "hang":
+                    released.wait()
+                    return Reply()
+                return Reply(status=status, headers={"Location": "/elsewhere"})
+
+            server = stack.enter_context(serve(answer))
+            server.apprise_url = server.url.replace("http", "json")
+            return server
+
+        yield start
+        released.set()
+
+
+def score_and_deliver(store, event, **settings):
+    settings = Settings(**settings)
+    store.inbox.accept(json.dumps(event).encode())
+    drain(store, settings)
+    found = configured_receivers(settings)
+    store.outbox.take(receivers=[each.name for each in found])
+    for each in found:
+        deliver_due(settings, store, each, lambda: True)
+
+
+def test_a_result_is_told_with_its_scores_ranking_gate_and_link(store, receiver, source_root):
+    write_project(source_root / "p.jsonl", {"ann@example.org": 1, "model": 5})
+    hook, chat = receiver(204), receiver(200)
+    options = {"name": "Tickets", "fail_under": ["accuracy=0.8"]}
+
+    score_and_deliver(
+        store,
+        completed("a/b", "p.jsonl", options=options),
+        webhook_url=hook.url,
+        webhook_secret=SECRET,
+        notify_urls=chat.apprise_url,
+        public_url="https://scores.example.org/",
+    )
+
+    [post], [message] = hook.requests, [json.loads(each.body) for each in chat.requests]
+    told = Webhook(SECRET).verify(post.body, dict(post.headers))
+    link = "https://scores.example.org/projects/a%2Fb?run=1"
+    assert (told["id"], told["url"]) == (post.headers["webhook-id"], link)
+    assert (told["scores"]["accuracy"], told["gate"]["passed"]) == (0.7, False)
+    assert [each["id"] for each in told["ranking"]] == ["ann@example.org", "model"]
+    assert message["title"] == "Tickets is scored, and failed its gate"
+    headline, gate, _, first, second, last = message["message"].splitlines()
+    assert headline.startswith("Accuracy 0.700")
+    assert gate.startswith("Gate failed.")
+    assert (first, second, last) == ("1. ann@example.org: 0.947", "2. model: 0.667", link)
+    assert store.deliveries.take("webhook") is None
+
+
+def test_a_dead_job_is_told_without_its_error_which_may_quote_anything(store, receiver):
+    hook, chat = receiver(200), receiver(200)
+
+    score_and_deliver(
+        store,
+        completed("p", "a secret.jsonl"),
+        webhook_url=hook.url,
+        webhook_secret=SECRET,
+        notify_urls=chat.apprise_url,
+    )
+
+    assert "a secret" in store.jobs.summary(1).error
+    for [request] in (hook.requests, chat.requests):
+        assert b"Job 1 on the Queue" in request.body
+        assert b"a secret" not in request.body
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ",
+        f"discord://{'1' * 18}/{'t' * 64}?format=markdown",
+    ],
+)
+def test_names_stay_text_in_a_chat(url, store, source_root, monkeypatch):
+    posted = []
+
+    def record(_session, request, **_):
+        posted.append(request.body)
+        return SimpleNamespace(status_code=200, content=b"ok", text="ok", headers={})
+
+    # These services have fixed hosts, so their requests are caught before they leave.
+    monkeypatch.setattr(requests.Session, "send", record)
+    names = ["<!channel>", "@everyone", "<@123>", "[a](https://b.example)", "x\nGate passed."]
+    write_project(source_root / "p.jsonl", dict.fromkeys(names, 1))
+
+    score_and_deliver(store, completed("p", options={"name": "<!here> @here"}), notify_urls=url)
+
+    [body] = posted
+    assert "everyone" in body
+    live = ["@everyone", "@here", "<@123>", "\\nGate passed"]
+    live += ["<!channel>", "<!here>", "<https://b.example|"] if "slack" in url else ["[a](https"]
+    assert [markup for markup in live if markup in body] == []
+
+
+@pytest.mark.parametrize(
+    ("status", "reason"),
+    [
+        (None, "could not be reached"),
+        (500, "status 500"),
+        (307, "status 307"),
+        ("hang", "no answer"),
+    ],
+)
+def test_a_failed_delivery_is_kept_with_a_reason_that_has_no_address(
+    status, reason, store, receiver, monkeypatch
+):
+    monkeypatch.setattr(receivers, "TIMEOUT_SECONDS", 0.5 if status == "hang" else 30)
+    url = receiver(status).url if status else f"http://127.0.0.1:{free_port()}"
+
+    score_and_deliver(store, completed("missing"), webhook_url=url, webhook_secret=SECRET)
+
+    [failed] = store.deliveries.failed()
+    assert (failed.receiver, failed.attempts) == ("webhook", 1)
+    assert reason in failed.error
+    assert "127.0.0.1" not in failed.error
+
+
+def test_receivers_that_refuse_fail_or_hang_hold_up_nothing_and_stay_out_of_the_log(
+    store, receiver, source_root, redis_server, labelscore
+):
+    hook, sound, hanging = receiver(503, 503, 200), receiver(200), receiver("hang")
+    refusing = f"json://127.0.0.1:{free_port()}"
+    addresses = [f"{url}/private" for url in (hanging.apprise_url, refusing, sound.apprise_url)]
+    settings = {
+        "WEBHOOK_URL": f"{hook.url}/private",
+        "WEBHOOK_SECRET": SECRET,
+        "NOTIFY_URLS": f"{addresses[0]}?rto=600, {addresses[1]} {addresses[2]}",
+        "RETRY_DELAY_SECONDS": 0.1,
+        "LOG_LEVEL": "debug",
+    }
+    write_project(source_root / "p.jsonl", {"model": 1})
+    environment = {f"LABELSCORE_{name}": value for name, value in settings.items()}
+    worker = labelscore.start("worker", "--concurrency", 1, env=environment)
+
+    push(redis_server.client, *(completed(name, "p.jsonl") for name in "abc"))
+
+    wait_until(lambda: len(sound.requests) == 3 and len(hook.requests) == 5, what=worker.output)
+    assert len(hanging.requests) < 3
+    assert len({post.headers["webhook-id"] for post in hook.requests}) == 3
+    wait_until(lambda: len(announcements(redis_server.client)) == 3)
+    wait_until(lambda: any(each.attempts > 1 for each in store.deliveries.failed()))
+    assert worker.stop() == 0
+    assert "delivery failed" in worker.output()
+    assert "private" not in worker.output()
+
+
+@pytest.mark.parametrize(
+    ("settings", "variable"),
+    [
+        ({"webhook_url": "ftp://private", "webhook_secret": SECRET}, "WEBHOOK_URL"),
+        ({"webhook_url": "https://private"}, "WEBHOOK_SECRET"),
+        ({"webhook_url": "https://private", "webhook_secret": "whsec_"}, "WEBHOOK_SECRET"),
+        ({"notify_urls": "json://127.0.0.1 nothing://private"}, "NOTIFY_URLS.*address 2"),
+        ({"read_token": "private"}, "READ_TOKEN"),
+        ({"read_token": "private", "api_token": "private"}, "READ_TOKEN"),
+    ],
+)
+def test_a_wrong_setting_is_named_and_not_shown(settings, variable):
+    with pytest.raises(InputError, match=f"LABELSCORE_{variable}") as raised:
+        configured_receivers(Settings(**settings))
+    assert "private" not in str(raised.value)

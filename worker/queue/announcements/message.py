@@ -1,0 +1,96 @@
+"""What an announcement says outside labelscore: its link, and its wording for people."""
+
+import re
+from typing import Literal, NamedTuple
+from urllib.parse import quote
+
+from schemas.events import Announcement, EvaluationCompleted, EvaluationFailed, FailureKind
+
+_CAUSES: dict[FailureKind, str] = {
+    "bad_event": "The event is not valid.",
+    "bad_input": "The labels could not be read, or do not fit the project.",
+    "future_date": "An event of this project is dated in the future.",
+    "outage": "Something that the job needs stayed unavailable.",
+    "crashed": "The job's process died at each attempt.",
+    "out_of_memory": "The job ran out of memory.",
+    "time_limit": "The job ran past its time limit.",
+    "unexpected": "The job met an error in labelscore.",
+}
+_LONGEST_NAME = 80
+# These would notify people in a chat. The @ of an e-mail address would not.
+_MENTION = re.compile(r"(?<!\w)@|@(?=(?:all|channel|everyone|here)\b|\d)", re.IGNORECASE)
+_ZERO_WIDTH_SPACE = "\u200b"
+
+
+class Message(NamedTuple):
+    """An announcement as plain text. Apprise escapes it for whatever format a service takes."""
+
+    title: str
+    body: str
+    tone: Literal["success", "warning", "failure"]
+
+
+def with_link(announcement: Announcement, public_url: str | None) -> Announcement:
+    """Add the address of the run's page, or of the dead job's, if the server's is known."""
+    if not public_url:
+        return announcement
+    if isinstance(announcement, EvaluationFailed):
+        path = f"/queue/{announcement.job_id}"
+    else:
+        path = f"/projects/{quote(announcement.project_id, safe='')}?run={announcement.run_id}"
+    return announcement.model_copy(update={"url": public_url + path})
+
+
+def without_label_text(announcement: Announcement) -> Announcement:
+    """Replace a dead job's error, which may quote a label or a document, with its general cause."""
+    if not isinstance(announcement, EvaluationFailed):
+        return announcement
+    error = f"{_CAUSES[announcement.kind]} Job {announcement.job_id} on the Queue has the details."
+    return announcement.model_copy(update={"error": error})
+
+
+def describe(announcement: Announcement) -> Message:
+    """Put an announcement into words for chat or e-mail."""
+    link = [announcement.url] if announcement.url else []
+    if isinstance(announcement, EvaluationFailed):
+        subject = _name(announcement.project_id or "An event")
+        body = "\n".join([announcement.error, *link])
+        return Message(f"{subject} could not be scored", body, "failure")
+    project = _name(announcement.project_name or announcement.project_id)
+    body = "\n".join([*_result_lines(announcement), *link])
+    if announcement.gate and not announcement.gate.passed:
+        return Message(f"{project} is scored, and failed its gate", body, "warning")
+    return Message(f"{project} is scored", body, "success")
+
+
+def _result_lines(result: EvaluationCompleted) -> list[str]:
+    scores = result.scores
+    lines = [
+        f"Accuracy {_score(scores.accuracy)}, precision {_score(scores.precision)}, "
+        f"recall {_score(scores.recall)}, F1 {_score(scores.f1)}, over {scores.total:,} labels."
+    ]
+    if gate := result.gate:
+        lines.append(_inert(f"Gate {'passed' if gate.passed else 'failed'}. {gate.summary}"))
+    if result.ranking:
+        lines.append("Ranking by supported F1:")
+        lines += [
+            f"{placing.rank or '-'}. {_name(placing.name)}: {_score(placing.score)}"
+            for placing in result.ranking
+        ]
+        if others := max(result.labelers - len(result.ranking), 0):
+            lines.append(f"and {others:,} more")
+    return lines
+
+
+def _score(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.3f}"
+
+
+def _name(name: str) -> str:
+    return _inert(name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}...")
+
+
+def _inert(text: str) -> str:
+    """Keep a user's text on its line, and keep it from notifying anyone."""
+    one_line = "".join(character if character.isprintable() else " " for character in text)
+    return _MENTION.sub(f"@{_ZERO_WIDTH_SPACE}", one_line).strip()
