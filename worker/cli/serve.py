@@ -1,4 +1,4 @@
-"""`serve`."""
+"""The `serve` command."""
 
 import signal
 from contextlib import suppress
@@ -9,9 +9,9 @@ import typer
 commands = typer.Typer()
 
 Port = Annotated[
-    int, typer.Option(min=0, max=65535, metavar="N", help="Of the page. 0 takes a free one.")
+    int, typer.Option(min=0, max=65535, metavar="N", help="The page's port. 0 takes a free one.")
 ]
-Host = Annotated[str, typer.Option(help="Other than loopback, it needs LABELSCORE_API_TOKEN.")]
+Host = Annotated[str, typer.Option(help="Any address but loopback needs LABELSCORE_API_TOKEN.")]
 PORT, HOST = 8000, "127.0.0.1"
 
 

@@ -14,7 +14,7 @@ from worker.queue import producer
 
 
 def submit(request: Request, body: bytes) -> Job:
-    """An invalid event is refused and makes no job: unlike Redis, HTTP can tell its sender."""
+    """Commit an event as a job. An invalid one makes no job, since HTTP can tell its sender."""
     parse_event(body)
     store: Store = request.app.state.store
     accepted = producer.submit(request.app.state.settings, store, body)
@@ -40,6 +40,7 @@ def rescore(request: Request, project_id: str, options: Mapping[str, Any]) -> Jo
 
 
 def retry(request: Request, job_id: int) -> Job:
+    """Queue a dead job again."""
     store: Store = request.app.state.store
     job = store.admin.retry(job_id)
     producer.wake_workers(request.app.state.settings)
@@ -47,6 +48,7 @@ def retry(request: Request, job_id: int) -> Job:
 
 
 def retry_dead(request: Request, project_id: str | None = None) -> list[Job]:
+    """Queue all dead jobs again, or those of one project."""
     store: Store = request.app.state.store
     jobs = store.admin.retry_dead(project_id)
     if jobs:

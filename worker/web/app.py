@@ -25,6 +25,7 @@ from worker.web.webhooks import datasaur, label_studio
 
 
 def create_app(settings: Settings) -> FastAPI:
+    """Make the app. It opens the store now, and closes it when it stops."""
     store = Store.open(settings)
     tokens = Tokens(settings, store.sessions)
     runner = Runner()

@@ -1,4 +1,4 @@
-"""What routes ask for, as annotations."""
+"""The dependencies that routes share, as annotations for their parameters."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Annotated

@@ -57,6 +57,7 @@ def error_response(
     headers: Mapping[str, str] | None = None,
     **fields: str,
 ) -> Response:
+    """The message as JSON or as a page. `fields` are added to the JSON."""
     if wants_json(request):
         return JSONResponse({"detail": message, **fields}, status, headers)
     response = error_page(request, status, message)
@@ -65,11 +66,12 @@ def error_response(
 
 
 def unavailable(request: Request, error: OutageError) -> Response:
-    """An outage's message names what is down."""
+    """Answer 503 with the outage's message, which names what is down."""
     return error_response(request, 503, str(error), {"Retry-After": _RETRY_SECONDS})
 
 
 def handle_errors(app: FastAPI) -> None:
+    """Give each kind of exception its status and its sentence."""
     app.exception_handler(InputError)(_refused)
     app.exception_handler(OutageError)(unavailable)
     app.exception_handler(HTTPException)(_with_status)

@@ -13,7 +13,7 @@ router = APIRouter(tags=["health"])
 @router.get("/healthz")
 @health_threads
 def health(request: Request) -> Response:
-    """503 when an event cannot become a result."""
+    """Answer 503 when an event cannot become a result."""
     found = _probes(request).health()
     return JSONResponse(found.body, found.status_code)
 
@@ -22,7 +22,7 @@ def health(request: Request) -> Response:
 @router.get("/readyz")
 @health_threads
 def readiness(request: Request) -> Response:
-    """503 when this server cannot reach the database."""
+    """Answer 503 when this server cannot reach the database."""
     found = _probes(request).readiness()
     return JSONResponse(found.body, found.status_code)
 
@@ -30,12 +30,14 @@ def readiness(request: Request) -> Response:
 @router.head("/livez", include_in_schema=False)
 @router.get("/livez")
 async def liveness() -> dict[str, str]:
+    """Answer 200 for as long as the server runs, whatever else is down."""
     return {"status": "ok"}
 
 
 @router.get("/metrics", response_class=Response)
 @health_threads
 def metrics(request: Request) -> Response:
+    """Give the queue's metrics in the text format of Prometheus."""
     return Response(_probes(request).metrics(), media_type=METRICS_TYPE)
 
 

@@ -36,6 +36,8 @@ _READ_ONLY = "The read token cannot change anything. This needs LABELSCORE_API_T
 
 
 class Security:
+    """Refuses what may not pass, and adds the security headers to every answer."""
+
     def __init__(self, app: ASGIApp, tokens: Tokens) -> None:
         self._app = app
         self._tokens = tokens
@@ -102,7 +104,7 @@ def _host_name(request: Request) -> str:
 
 
 def _is_from_another_site(request: Request) -> bool:
-    """Another port is another site. It may link to a page, and nothing more."""
+    """Another port counts as another site. Such a site may link to a page, and nothing more."""
     headers = request.headers
     if site := headers.get("sec-fetch-site"):
         is_link = request.method in _SAFE_METHODS and headers.get("sec-fetch-dest") == "document"

@@ -14,6 +14,7 @@ _GRACE_SECONDS = 10
 
 
 def listen(settings: Settings, host: str, port: int) -> socket.socket:
+    """Open the port, or say why not. Without a token, only loopback is allowed."""
     if settings.api_token is None and not is_loopback(host):
         raise InputError(
             f"Serving on {quote(host)} would show results to the network. Set "
@@ -35,7 +36,7 @@ def listen(settings: Settings, host: str, port: int) -> socket.socket:
 
 
 def server_for(settings: Settings, pulse: Callable[[], object] | None = None) -> uvicorn.Server:
-    """`pulse` is called about once a second, from when connections are accepted."""
+    """Make the server. Once it accepts connections, it calls `pulse` about once a second."""
 
     async def notify() -> None:
         if pulse:
@@ -58,7 +59,7 @@ def server_for(settings: Settings, pulse: Callable[[], object] | None = None) ->
 def serve(
     settings: Settings, host: str, port: int, pulse: Callable[[], object] | None = None
 ) -> None:
-    """Until SIGINT or SIGTERM."""
+    """Serve until SIGINT or SIGTERM."""
     with listen(settings, host, port) as listener:
         server = server_for(settings, pulse)
         name = f"[{host}]" if ":" in host else host

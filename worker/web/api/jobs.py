@@ -48,21 +48,25 @@ def list_jobs(
 
 @router.get("/jobs/{job_id}")
 def get_job(store: AppStore, job_id: int) -> JobDetail:
+    """Give a job with its event and its attempts."""
     return store.jobs.get(job_id)
 
 
 @router.post("/jobs/retry")
 def retry_dead_jobs(request: Request, project_id: str | None = None) -> list[Job]:
+    """Queue all dead jobs again, or those of one project."""
     return actions.retry_dead(request, project_id)
 
 
 @router.post("/jobs/{job_id}/retry")
 def retry_job(request: Request, job_id: int) -> Job:
+    """Queue a dead job again."""
     return actions.retry(request, job_id)
 
 
 @router.post("/jobs/{job_id}/discard")
 def discard_job(store: AppStore, job_id: int) -> Job:
+    """Give a job up."""
     return store.admin.discard(job_id)
 
 

@@ -86,9 +86,10 @@ def _parse(kind: type[T], body: bytes) -> T:
 
 
 def _completed_at(review: _Review, remote: RemoteSettings) -> datetime | None:
-    """Where polling sees the project too, the time that it sees, so that both make one job.
+    """When the project was completed, or None if Datasaur does not yet say that it is.
 
-    If that cannot be had now, polling finds the completion later.
+    Where polling sees the project too, this is the time that polling sees, so that both make one
+    job. If that time cannot be had now, polling finds the completion later.
     """
     polled = remote.datasaur_team_id
     if not polled or (review.team and review.team.id != polled):

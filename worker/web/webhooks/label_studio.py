@@ -159,7 +159,10 @@ def _is_last_expected(delivery: _Delivery, project: _Project) -> bool:
 def _finished_review(
     delivery: _Delivery, project: _Project, reviewer: str, body: bytes, settings: RemoteSettings
 ) -> bytes | None:
-    """The cause of a run, if this calls for one. Only Label Studio knows how far one person is."""
+    """What identifies the finished review, or None if the delivery calls for no run.
+
+    A delivery's counters do not tell how far one person is, so Label Studio is asked.
+    """
     annotations = project.total_annotations_number + project.skipped_annotations_number
     if not 0 < project.task_number <= annotations:
         return None
