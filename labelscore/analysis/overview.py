@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from labelscore.models.results import Filters, Result
+from labelscore.report.parts import Part
 from labelscore.report.scores import Overview
 from labelscore.scoring.scored_run import ScoredRun
 
@@ -17,7 +18,12 @@ def overview(
         from labelscore.analysis.ranking import rank
 
         ranking = rank(scored_run, filters)
-    return Overview(result, ranking)
+    return Overview(result, ranking, remarks=remarks(scored_run, filters))
+
+
+def remarks(scored_run: ScoredRun, filters: Filters) -> list[Part]:
+    """What is worth saying beside the scores without being asked."""
+    return []
 
 
 def scored_result(

@@ -11,6 +11,7 @@ from labelscore.report.wording import class_name
 RANK = Column("rank", "#", "count")
 LABELER = Column("labeler", "Labeler")
 LABELS = Column("total", "Labels", "count")
+ALL_LABELERS = "--all-labelers lists everyone."
 _CLASSES_SHOWN = 25
 
 

@@ -12,6 +12,8 @@ _TEMPLATES = files("labelscore.report") / "templates"
 STYLE = (_TEMPLATES / "report.css").read_text("utf-8")
 _CLASSES_DRAWN = 30
 _TICKS = 5
+# A table's rows past those shown fold out, up to this many.
+_MORE_ROWS = 500
 
 
 def render(report: Report) -> str:
@@ -47,6 +49,8 @@ def _environment() -> Environment:
         class_name=wording.class_name,
         shade_of=shade_of,
         ticks=_ticks,
+        slice=slice,
+        MORE_ROWS=_MORE_ROWS,
         largest_weight=_largest_weight,
     )
     return environment

@@ -6,7 +6,7 @@ from dataclasses import replace
 from labelscore.models.findings import Ranking
 from labelscore.models.results import LabelerScores, Result
 from labelscore.report import wording
-from labelscore.report.columns import LABELER, LABELS, RANK, interval_column, metric_column
+from labelscore.report.columns import ALL_LABELERS, LABELER, LABELS, RANK, interval_column, metric_column
 from labelscore.report.parts import Column, Paragraph, Part, Table, Value
 
 # With more labelers than this, only those who stand out are listed unasked.
@@ -85,8 +85,9 @@ def _standing_out(result: Result) -> Iterator[Part]:
     unclear = len(by_accuracy) - len(worse) - len(better)
     yield Paragraph(
         f"{unclear:,} of the {len(by_accuracy):,} labelers cannot be told from the rest: they are "
-        f"close to it, or have too few labels. {_POOL_NOTE} --all-labelers lists everyone.",
+        f"close to it, or have too few labels. {_POOL_NOTE}",
         "note",
+        ALL_LABELERS,
     )
 
 

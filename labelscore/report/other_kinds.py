@@ -13,6 +13,7 @@ from labelscore.models.results import (
     SliceScores,
 )
 from labelscore.report.columns import (
+    ALL_LABELERS,
     LABELER,
     RANK,
     classes_table,
@@ -116,9 +117,9 @@ def _labelers(
     note = ""
     if not all_labelers and len(rows) > _LABELERS_SHOWN:
         last = next(row for row in reversed(rows) if row[0] is not None)
-        note = f"The last is {last[1]}, at {columns[2].show(last[2])}. --all-labelers lists all."
+        note = f"The last is {last[1]}, at {columns[2].show(last[2])}."
     shown = None if all_labelers else _LABELERS_SHOWN
-    return Table(f"{key}_labelers", "", columns, rows, note, shown)
+    return Table(f"{key}_labelers", "", columns, rows, note, shown, hint=ALL_LABELERS if note else "")
 
 
 def _ratings_plot(question: Ratings) -> Plot:

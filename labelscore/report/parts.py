@@ -63,12 +63,14 @@ class Table:
     shaded: bool = False
     # Some tables are only for reading, and others only for files and DataFrames.
     only_for: Literal["people", "files"] | None = None
+    # A sentence about a flag or a command, which only the terminal prints.
+    hint: str = ""
 
-    def shown_rows(self) -> list[list[str]]:
-        """The rows that people see, as text."""
+    def shown_rows(self, rows: slice | None = None) -> list[list[str]]:
+        """The rows that people see, or any others, as text."""
         return [
             [column.show(value) for column, value in zip(self.columns, row, strict=True)]
-            for row in self.rows[: self.shown]
+            for row in self.rows[rows or slice(self.shown)]
         ]
 
     def notes(self) -> list[str]:
@@ -136,6 +138,8 @@ class Paragraph(NamedTuple):
 
     text: str
     style: Literal["plain", "verdict", "note", "warning"] = "plain"
+    # A sentence about a flag or a command, which only the terminal prints.
+    hint: str = ""
 
 
 class Bullets(NamedTuple):

@@ -132,9 +132,9 @@ def _documents(result: Result) -> Iterator[Table]:
     ]
     columns = [Column("document", "Document"), Column("errors", "Errors", "count")]
     columns += map(metric_column, ("f1", "accuracy"))
-    note = "`labelscore errors` lists them."
+    hint = "`labelscore errors` lists them."
     yield Table(
-        "documents", "Documents with the most errors", columns, rows, note, only_for="people"
+        "documents", "Documents with the most errors", columns, rows, only_for="people", hint=hint
     )
 
 

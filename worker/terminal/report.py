@@ -45,13 +45,13 @@ def _draw_part(part: Part) -> list[RenderableType]:
     match part:
         case Heading(text):
             return [heading(text)]
-        case Paragraph(text, style):
-            return [styled(text, _STYLES[style])]
+        case Paragraph(text, style, hint):
+            return [styled(f"{text} {hint}".strip(), _STYLES[style])]
         case Bullets(title, lines, style):
             return [_title(title), bullets(lines, _STYLES[style])] if lines else []
         case Table():
             rows = [FittedTable(part)] if part.rows else []
-            return [_title(part.title), *rows, *map(note, part.notes())]
+            return [_title(part.title), *rows, *map(note, filter(None, [*part.notes(), part.hint]))]
         case Examples():
             return list(_examples(part))
         case ConfusionMatrix(matrix):
