@@ -4,20 +4,30 @@ MIB = 1024 * 1024
 
 EVENT_BYTES = 1 * MIB
 ID_LENGTH = 255
-# Always read. The parser gives out somewhere beyond it, at Python's recursion limit.
+# JSON this deep is always read. The parser gives out beyond it, at Python's recursion limit.
 JSON_DEPTH = 100
 # One line of a .jsonl file, or one member of an archive: each is parsed whole.
 DOCUMENT_BYTES = 256 * MIB
-# Files that are read whole: JSON, then tables and CoNLL, which grow far more in memory.
+# A file that is read whole: JSON, or a table that is not in UTF-8.
 WHOLE_FILE_BYTES = 2048 * MIB
+# A CoNLL file, which grows far more in memory.
 TEXT_FILE_BYTES = 256 * MIB
+TABLE_FILE_BYTES = 8192 * MIB
 WORKBOOK_UNPACKED_BYTES = 1024 * MIB
 DOWNLOAD_BYTES = 8192 * MIB
 ARCHIVE_UNPACKED_BYTES = 16384 * MIB
 ARCHIVE_MEMBERS = 1_000_000
+# Cells that a table implies and need not spell out, so that a small file cannot fill the memory.
 TABLE_CELLS = 50_000_000
+PARQUET_CELLS = 1_000_000_000
 # In one question or label set, declared and invented together.
 CLASSES = 100_000
+# Answers that a block's versions leave out altogether, which count as empty.
+IMPLIED_BLANKS = 20_000_000
+# The values of a metadata field that scores are given by.
+SLICES = 1_000
+# Different ratings, or sets of answers, in one question.
+ANSWER_VALUES = 1_000_000
 POSITION = 2**31 - 1
 # Pairs of spans that overlap in one block, under `match="overlap"`.
 OVERLAPS = 10_000_000

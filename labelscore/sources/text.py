@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 from labelscore import limits
 from labelscore.errors import InputError, quote
 from labelscore.labels.warnings import WarningKind, Warnings
@@ -15,14 +13,20 @@ ASSUMED_ENCODING = WarningKind(
 )
 
 
-def read_text(path: Path, encoding: str | None, warnings: Warnings) -> str:
-    data = read_whole(path, limits.TEXT_FILE_BYTES)
+def read_text(
+    path: Path, encoding: str | None, warnings: Warnings, limit: int = limits.TEXT_FILE_BYTES
+) -> str:
+    """The whole file in this encoding or, if none is given, as Unicode or else Windows-1252."""
+    data = read_whole(path, limit)
     if encoding:
         try:
             text = data.decode(encoding)
         except (LookupError, ValueError) as error:
             raise InputError(f"it cannot be read as {quote(encoding)}: {error}.") from None
     else:
+        # On demand, since it takes longer to import than a small file takes to score.
+        from bs4.dammit import UnicodeDammit
+
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
         text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
         warnings.add(ASSUMED_ENCODING, not used.startswith("utf"), examples=[used])

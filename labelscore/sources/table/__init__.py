@@ -1,49 +1,79 @@
-"""Tables: CSV, TSV and xlsx, with a column for each labeler (wide) or a line for each (long)."""
+"""Tables: CSV, xlsx, Parquet, flat JSON records and frames in memory, all read by column.
 
+A format gives a `Grid`, in which `heading` finds the header. `table` reads the rows under it, and
+`layout` and `project`, or `predictions`, decide what each column is for. `wide` or `long` then
+makes the block.
+"""
+
+from collections.abc import Iterable
 from pathlib import Path
 
-from labelscore.errors import InputError, quote_some
-from labelscore.labels.document import Document
+import pyarrow as pa
+
+from labelscore.errors import InputError
+from labelscore.labels.build import build_block
 from labelscore.labels.warnings import Warnings
-from labelscore.models.header import Header, Question
+from labelscore.models.header import Header, LabelSet, Question
 from labelscore.models.options import Options
-from labelscore.sources.source import Source, divide
-from labelscore.sources.table import long, wide
+from labelscore.sources.source import Labels, Source
+from labelscore.sources.table.cells import Kind
+from labelscore.sources.table.hints import hint_at_kind
+from labelscore.sources.table.layout import read_project
+from labelscore.sources.table.predictions import find_heading, read_block
+from labelscore.sources.table.preview import first_rows
+from labelscore.sources.table.spans import span_documents
 from labelscore.sources.table.table import read_table
 
-_ANSWER_BYTES = 8
+__all__ = ["first_rows", "open_project", "read_predictions"]
+
+# The warnings that say what the reader assumed, with what settles each under `strict`.
+_GUESSES = {
+    "assumed_encoding": "Give --encoding.",
+    "footer": "Remove them.",
+    "short_row": "Give every row all its cells.",
+    "columns_as_questions": "",
+}
 
 
-def open_project(path: Path, options: Options) -> Source:
+def open_project(
+    data: object, options: Options, *, truth: object = None, predictions: Iterable[object] = ()
+) -> Source:
+    """Read a table, which is a `Path` or a frame in memory, as a project of one block.
+
+    The tables of `truth` and `predictions` are only looked at, to tell what this one's columns
+    are. The caller reads them with `read_predictions`, and joins them in.
+    """
     warnings = Warnings()
-    table = read_table(path, options, warnings, predictions=False)
-    project = long.read_project(table) if table.is_long else wide.read_project(table)
-    documents = project.documents
-    blocks = divide([_ANSWER_BYTES * _answers(document) for document in documents])
-    questions = [Question(id=id_, type="single_choice") for id_ in project.questions]
-    return Source(
-        path.name,
-        Header(questions=questions, skipped=project.skipped),
-        len(blocks),
-        lambda index, _: (documents[place] for place in blocks[index]),
-        warnings,
-    )
+    name = data.name if isinstance(data, Path) else "the data"
+    found = read_project(data, truth, list(predictions), options, warnings)
+    # Arrow would keep the table's memory for later tables.
+    pa.default_memory_pool().release_unused()
+    block, keys = found.block, list(found.block.answers)
+    if found.kind is Kind.SPANS:
+        header = Header(label_sets=[LabelSet(id=key) for key in keys], skipped=found.skipped)
+        block = build_block(span_documents(block, warnings, predicted=False), Warnings(), header)
+    else:
+        type_ = "rating" if found.kind is Kind.RATING else "single_choice"
+        multiple = found.kind is Kind.SEVERAL_ANSWERS
+        questions = [Question(id=key, type=type_, multiple=multiple) for key in keys]
+        header = Header(questions=questions, skipped=found.skipped)
+    if found.kind is Kind.ONE_ANSWER:
+        hint_at_kind(block, warnings)
+    _refuse_guesses(warnings, options)
+    return Source(name, header, 1, lambda *_: block, warnings)
 
 
-def read_predictions(path: Path, options: Options, warnings: Warnings) -> list[Document]:
-    table = read_table(path, options, warnings, predictions=True)
-    if table.is_long:
-        return long.read_predictions(table, table.columns[table.roles["answer"]])
-    columns = wide.answer_columns(table, options.answer_column)
-    if "question" not in table.roles or not columns:
-        return wide.read_predictions(table, columns)
-    if len(columns) > 1:
-        raise InputError(
-            f"its answers may be in {quote_some(columns)}. Choose one with --answer-column."
-        )
-    return long.read_predictions(table, *columns.values())
+def read_predictions(
+    data: object, options: Options, warnings: Warnings, header: Header | None = None
+) -> Labels:
+    """Read a table of answers for the project that has this header, if that is known."""
+    heading = find_heading(data, options, warnings)
+    block, kind = read_block(read_table(heading, options, warnings), header, options, warnings)
+    _refuse_guesses(warnings, options)
+    return span_documents(block, warnings, predicted=True) if kind is Kind.SPANS else block
 
 
-def _answers(document: Document) -> int:
-    versions = filter(None, [document.reviewer, *document.labelers.values()])
-    return sum(len(answers) for version in versions for answers in version.answers.values())
+def _refuse_guesses(warnings: Warnings, options: Options) -> None:
+    for warning in warnings.for_result() if options.strict else ():
+        if (remedy := _GUESSES.get(warning.code)) is not None:
+            raise InputError(f"--strict does not guess. {warning.message} {remedy}".strip())

@@ -1,17 +1,16 @@
 """Finding a table's header row, and what its columns are for."""
 
-from collections.abc import Iterable
-from contextlib import suppress
-from itertools import islice
+from collections import Counter
 from typing import NamedTuple
 
 from labelscore.errors import InputError, quote, quote_some, suggest
+from labelscore.labels.names import fold
 from labelscore.models.fields import plain_name
 from labelscore.models.options import Options
-from labelscore.sources.table.grids import Grid, Row
+from labelscore.sources.table.grid import Grid, Row, width
 
-# How far down the header may be.
-_HEAD_ROWS = 50
+# A row with these is the header of Label Studio's CSV export.
+_LABEL_STUDIO = {"annotation_id", "annotator"}
 
 
 class Heading(NamedTuple):
@@ -25,14 +24,53 @@ class Heading(NamedTuple):
     def is_long(self) -> bool:
         return "labeler" in self.roles and "answer" in self.roles
 
-    @property
-    def width(self) -> int:
-        return _width(self.names)
+
+def find_project_heading(grids: list[Grid], options: Options, *, needs_reviewer: bool) -> Heading:
+    """The row that names the ground truth or a long table's columns. A title may stand above."""
+    rows = [_headings(grid, options, predictions=False) for grid in grids]
+    heading = _choose([_with_role(own, {"reviewer"}) for own in rows])
+    if heading is None and not needs_reviewer and not options.reviewer:
+        heading = _choose([_with_role(own, {"id", "text"}) for own in rows]) or _likeliest(rows)
+    if heading is None or _is_label_studio(heading):
+        raise no_reviewer_error(grids, options)
+    _require_given(heading, options)
+    return heading
 
 
-def find_heading(grids: list[Grid], options: Options, *, predictions: bool) -> Heading:
-    """The row that names the columns needed. Whatever stands above it is a title."""
-    given = {
+def no_reviewer_error(grids: list[Grid], options: Options) -> InputError:
+    """Say why no ground truth was found, and what the user can do."""
+    rows = [_headings(grid, options, predictions=False) for grid in grids]
+    advice = (
+        "Name the ground truth's column with --reviewer, or its file with --truth. With no "
+        "ground truth, use `labelscore agreement` or --majority. For a table with a line for "
+        "each label, give --id-column, --labeler-column and --answer-column."
+    )
+    wanted = f"a column {quote(options.reviewer or 'reviewer')}"
+    return InputError(_no_heading(grids, rows, wanted, advice))
+
+
+def find_predictions_heading(grids: list[Grid], options: Options) -> Heading:
+    """The row that names an id column or, for predictions that have none, the likeliest."""
+    rows = [_headings(grid, options, predictions=True) for grid in grids]
+    keys = {"id", "document", *(["text"] if options.join == "text" else [])}
+    if heading := _choose([_with_role(own, keys) for own in rows]) or _likeliest(rows):
+        return heading
+    raise InputError(_no_heading(grids, rows, "an id column", "Name it with --id-column."))
+
+
+def find_any_heading(grids: list[Grid], options: Options) -> Heading:
+    """The header as well as it can be told, for showing a table that may lack what is needed."""
+    rows = [_headings(grid, options, predictions=False) for grid in grids]
+    for roles in ({"reviewer"}, {"id", "text"}):
+        if found := [heading for own in rows if (heading := _with_role(own, roles))]:
+            return found[0] if found[0].grid.sheet else max(found, key=_fit)
+    if widest := max(map(_first_wide_row, filter(None, rows)), key=_fit, default=None):
+        return widest
+    raise InputError(_no_heading(grids, rows, "its columns", ""))
+
+
+def _given(options: Options) -> dict[str, str | None]:
+    return {
         "id": options.id_column,
         "document": options.document_column,
         "text": options.text_column,
@@ -41,69 +79,94 @@ def find_heading(grids: list[Grid], options: Options, *, predictions: bool) -> H
         "question": options.question_column,
         "reviewer": options.reviewer,
     }
-    heads = [(grid, _head(grid)) for grid in grids]
-    found = [
-        heading for grid, head in heads if (heading := _heading(grid, head, given, predictions))
+
+
+def _headings(grid: Grid, options: Options, *, predictions: bool) -> list[Heading]:
+    """Each of the grid's first rows, as if it were the header."""
+    return [
+        Heading(grid, line, names, _roles(names, options, predictions))
+        for line, cells in grid.head
+        if sum(map(bool, names := [cell.strip() for cell in cells])) > 1 or grid.has_names
     ]
-    if not found:
-        raise InputError(
-            _no_heading([row for _, head in heads for row in head], given, predictions)
-        )
-    if len(found) > 1 and found[0].grid.sheet is not None:
-        sheets = quote_some(heading.grid.sheet for heading in found)
-        raise InputError(f"the sheets {sheets} all hold labels. Choose one with --sheet.")
-    heading = max(found, key=lambda one: len(one.roles))
-    if not predictions:
-        _require_given(heading, given)
-    return heading
 
 
-def _head(grid: Grid) -> list[Row]:
-    head: list[Row] = []
-    # Under the wrong separator, quotation marks seem out of place.
-    with suppress(InputError):
-        for row in islice((row for row in grid.rows() if "".join(row[1]).strip()), _HEAD_ROWS):
-            head.append(row)
-    return head
-
-
-def _heading(
-    grid: Grid, head: list[Row], given: dict[str, str | None], predictions: bool
-) -> Heading | None:
-    headings = [
-        Heading(grid, line, names, _roles(names, given, predictions))
-        for line, cells in head
-        if _filled(names := [cell.strip() for cell in cells]) > 1
-    ]
-    needed = {"id", "document"} if predictions else {"reviewer"}
-    fitting = [heading for heading in headings if heading.is_long or needed & heading.roles.keys()]
-    # An answer can read like a column's name. Of rows that fit equally, the first is the header.
-    best = max(fitting, key=lambda one: (len(one.roles), _width(one.names)), default=None)
-    if best is None:
-        return None
-    # In a long table with other column names, "reviewer" is a value under a header as wide.
-    as_wide_above = any(
-        other.line < best.line and _width(other.names) >= _width(best.names) for other in headings
-    )
-    return None if as_wide_above and len(best.roles) == 1 else best
-
-
-def _roles(names: list[str], given: dict[str, str | None], predictions: bool) -> dict[str, int]:
-    plain = [plain_name(name) for name in names]
+def _roles(names: list[str], options: Options, predictions: bool) -> dict[str, int]:
+    given = _given(options)
+    columns = {plain_name(name): place for place, name in reversed(list(enumerate(names))) if name}
+    settled = {plain_name(name) for name in (*options.ignore_column, *options.score_column)}
     roles: dict[str, int] = {}
     # Those that the options name choose first. One name may be that of the source's ground truth
     # and of the predictions' answers.
     last = "reviewer" if predictions else "answer"
     for role in sorted(given, key=lambda role: (given[role] is None, role == last)):
-        wanted = [given[role] or role, *([role] if predictions else [])]
-        columns = (plain.index(plain_name(name)) for name in wanted if plain_name(name) in plain)
-        if (column := next(columns, None)) is not None and column not in roles.values():
+        wanted = [plain_name(name)] if (name := given[role]) else []
+        if (predictions or not wanted) and role not in settled:
+            wanted.append(role)
+        column = next((columns[name] for name in wanted if name in columns), None)
+        if column is not None and column not in roles.values():
             roles[role] = column
     return roles
 
 
-def _require_given(heading: Heading, given: dict[str, str | None]) -> None:
-    for role, name in given.items():
+def _fit(heading: Heading) -> tuple[int, int]:
+    return len(heading.roles), width(heading.names)
+
+
+def _with_role(rows: list[Heading], roles: set[str]) -> Heading | None:
+    """Of one grid's rows, the best that names one of these roles or a long table's columns."""
+    fitting = [row for row in rows if row.is_long or roles & row.roles.keys()]
+    # An answer can read like a column's name. Of rows that fit equally, the first is the header.
+    if (best := max(fitting, key=_fit, default=None)) is None:
+        return None
+    # In a long table with other column names, "reviewer" is a value under a header as wide.
+    as_wide_above = any(
+        other.line < best.line and width(other.names) >= width(best.names) for other in rows
+    )
+    return None if as_wide_above and len(best.roles) == 1 else best
+
+
+def _choose(by_grid: list[Heading | None]) -> Heading | None:
+    found = [heading for heading in by_grid if heading]
+    if len(found) > 1 and found[0].grid.sheet is not None:
+        sheets = quote_some(heading.grid.sheet for heading in found)
+        raise InputError(f"the sheets {sheets} all hold labels. Choose one with --sheet.")
+    return max(found, key=lambda heading: len(heading.roles), default=None)
+
+
+def _likeliest(by_grid: list[list[Heading]]) -> Heading | None:
+    """The header of a table in which no column has a known name."""
+    firsts = [_first_wide_row(rows) for rows in by_grid if rows]
+    if firsts and firsts[0].grid.sheet is None:
+        firsts = [max(firsts, key=_fit)]
+    return _choose([None if _is_data(heading) else heading for heading in firsts])
+
+
+def _first_wide_row(rows: list[Heading]) -> Heading:
+    """The first row that is as wide as most, since a title is narrower."""
+    [(usual, _)] = Counter(width(row.names) for row in rows).most_common(1)
+    return next(row for row in rows if width(row.names) >= usual)
+
+
+def _is_data(heading: Heading) -> bool:
+    """Whether a row is like those under it: a cell recurs below, or its numbers do."""
+    below = [row.cells for row in heading.grid.head if row.line > heading.line]
+    if not below or any(role in heading.roles for role in ("id", "text")):
+        return False
+    names = [fold(name) for name in heading.names]
+    rows = [cells for row in below if (cells := [fold(cell) for cell in row]) != names]
+    recurs = any(
+        name and name == cell for row in rows for name, cell in zip(names, row, strict=False)
+    )
+    return recurs or (names[0].isdigit() and all(row[0].isdigit() for row in rows))
+
+
+def _is_label_studio(heading: Heading) -> bool:
+    has_labels = heading.is_long or "reviewer" in heading.roles
+    return not has_labels and set(heading.names) >= _LABEL_STUDIO
+
+
+def _require_given(heading: Heading, options: Options) -> None:
+    for role, name in _given(options).items():
         # These two may be meant for a long table's values, and for a predictions table.
         elsewhere = role == ("reviewer" if heading.is_long else "answer")
         if name and role not in heading.roles and not elsewhere:
@@ -116,31 +179,26 @@ def _require_given(heading: Heading, given: dict[str, str | None]) -> None:
             )
 
 
-def _no_heading(rows: list[Row], given: dict[str, str | None], predictions: bool) -> str:
+def _no_heading(grids: list[Grid], by_grid: list[list[Heading]], wanted: str, advice: str) -> str:
+    rows: list[Row] = [row for grid in grids for row in grid.head]
     if not rows:
         return "it holds no rows."
-    line, cells = max(rows, key=lambda row: _width(row[1]))
-    if _width(cells) == 1:
+    if not any(by_grid):
         return (
-            f"it has only one column; line {line} is {quote(cells[0])}. Give at least an id and "
-            "an answer, with commas, semicolons or tabs between."
+            f"it has only one column; line {rows[0].line} is {quote(rows[0].cells[0])}. Give at "
+            "least an id and an answer, with commas, semicolons or tabs between."
         )
-    if {"annotation_id", "annotator"} <= set(cells):
-        return "it is Label Studio's CSV export, which marks no ground truth. Export as JSON."
-    found = f"Line {line} has {quote_some(cell.strip() for cell in cells)}."
-    if predictions:
-        return f"no row names an id column. {found} Name it with --id-column."
-    return (
-        f"no row names a column {quote(given['reviewer'] or 'reviewer')}. {found} Name the "
-        "ground truth's column with --reviewer or, for a table with a line for each label, name "
-        "its columns with --id-column, --labeler-column and --answer-column."
-    )
-
-
-def _width(cells: list[str]) -> int:
-    """Up to the last that is filled, since pandas and R leave the first column unnamed."""
-    return max((place for place, cell in enumerate(cells, 1) if cell.strip()), default=0)
-
-
-def _filled(cells: Iterable[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+    first = max(map(_first_wide_row, filter(None, by_grid)), key=_fit)
+    names = quote_some(filter(None, first.names))
+    if _is_label_studio(first):
+        return (
+            "it is Label Studio's CSV export, which marks no ground truth. Export as JSON, or "
+            "give --labeler-column annotator, --answer-column and --reviewer."
+        )
+    if _is_data(first):
+        return (
+            f"it seems to have no header: line {first.line} has {names}, like the rows under it. "
+            "Add a first line that names the columns, such as id,reviewer,model."
+        )
+    found = "It has" if first.grid.has_names else f"Line {first.line} has"
+    return f"no header names {wanted}. {found} {names}. {advice}"

@@ -1,25 +1,22 @@
 """A table as columns, checked and cleared of what is not data."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
 
-from labelscore.errors import InputError, quote
-from labelscore.labels.document import Document
+import numpy as np
+
+from labelscore.errors import InputError, quote, quote_some
+from labelscore.labels.arrays import Ints, Mask
 from labelscore.labels.names import whole_number
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.fields import plain_name
-from labelscore.models.header import Skipped
 from labelscore.models.options import Options
-from labelscore.sources.table.grids import Row, read_grids
-from labelscore.sources.table.heading import Heading, find_heading
-
-# The ids of the question and the document in a table that names none.
-QUESTION = "answer"
-DOCUMENT = "table"
+from labelscore.sources.table import arrow
+from labelscore.sources.table.column import Coded, Column
+from labelscore.sources.table.grid import Body, Row, width
+from labelscore.sources.table.heading import Heading
+from labelscore.sources.table.margins import find_items
 
 SHORT_ROW = WarningKind(
     "short_row",
@@ -27,148 +24,138 @@ SHORT_ROW = WarningKind(
 )
 FOOTER = WarningKind("footer", "Closing rows that hold a total or a note, left out: {examples}.")
 
-_TOTAL = re.compile(
-    r"(grand |sub)?(totals?|sum|count|average|mean|accuracy)(:?$|:? )", re.IGNORECASE
-)
-_NUMBER = re.compile(r"[\d.,% ]*")
-# The line under a Markdown table's header.
-_RULE = re.compile(r"(\s*:?-{2,}:?\s*)+")
+# The roles of the columns that say which item a row is.
+ABOUT_ITEMS = ("id", "document", "text")
+
 # With fewer, one question for each item may be chance.
 _FEWEST_TEXTS = 10
-
-
-class TableProject(NamedTuple):
-    questions: list[str]
-    documents: list[Document]
-    skipped: list[Skipped]
+# A warning shows no more places than these.
+_EXAMPLES = 6
 
 
 @dataclass(frozen=True)
 class Table:
-    names: list[str]
-    roles: dict[str, int]
-    is_long: bool
-    reviewer: str
-    columns: list[Sequence[str]]
-    lines: Sequence[int]
+    """The rows that are items. A column is known by its name, which is as the header has it."""
 
-    def cells(self, role: str) -> Sequence[str] | None:
+    columns: dict[str, Column]
+    # The name of the column for each of: id, document, text, labeler, answer, question, reviewer.
+    roles: dict[str, str]
+    # The positions, from 0, of columns that hold something and have no name.
+    unnamed: list[int]
+    # Says where a row is in the file, such as "line 7".
+    locate: Callable[[int], str]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    @property
+    def is_long(self) -> bool:
+        return "labeler" in self.roles and "answer" in self.roles
+
+    def column(self, role: str) -> Column | None:
         return self.columns[self.roles[role]] if role in self.roles else None
 
-    def keys(self, role: str) -> list[str] | None:
+    def find(self, name: str) -> str | None:
+        """The column that a user means by this name, in whatever letter case."""
+        return next((own for own in self.columns if plain_name(own) == plain_name(name)), None)
+
+    def others(self, roles: Iterable[str]) -> list[str]:
+        """The columns that have none of these roles."""
+        taken = {self.roles.get(role) for role in roles}
+        return [name for name in self.columns if name not in taken]
+
+    def keys(self, role: str) -> Column | None:
         """A column that says what each row belongs to, and so has no gaps."""
-        if (cells := self.cells(role)) is None:
+        if (column := self.column(role)) is None:
             return None
-        keys = [whole_number(cell.strip()) for cell in cells]
-        if "" in keys:
-            raise InputError(
-                f"line {self.lines[keys.index('')]:,} has nothing under "
-                f"{quote(self.names[self.roles[role]])}. Fill it in, or remove the row."
-            )
+        keys = column.as_keys()
+        self._require_filled(role, keys.blanks())
         return keys
 
+    def names(self, role: str) -> Coded | None:
+        """The same as `keys`, for a column of few values: documents, labelers or questions."""
+        if (column := self.column(role)) is None:
+            return None
+        names = column.coded.map(lambda name: whole_number(name.strip()))
+        self._require_filled(role, names.where(lambda name: not name))
+        return names
 
-def read_table(path: Path, options: Options, warnings: Warnings, *, predictions: bool) -> Table:
-    grids = read_grids(path, options, warnings, any_sheet=predictions)
-    heading = find_heading(grids, options, predictions=predictions)
+    def _require_filled(self, role: str, blanks: Mask) -> None:
+        if blanks.any():
+            raise InputError(
+                f"{self.locate(int(blanks.argmax()))} has nothing under "
+                f"{quote(self.roles[role])}. Fill it in, or remove the row."
+            )
+
+
+def read_table(heading: Heading, options: Options, warnings: Warnings) -> Table:
+    """Read the rows under a heading."""
     for name, times in Counter(map(plain_name, filter(None, heading.names))).most_common(1):
         if times > 1:
-            raise InputError(f"line {heading.line} has {times} columns {quote(name)}. Rename one.")
-    rows = _data_rows(heading)
-    if rows and _RULE.fullmatch("".join(rows[0][1])):
-        del rows[0]
-    while len(rows) > 1 and _ends_with_footer(rows, heading):
-        warnings.add(FOOTER, examples=[f"line {rows.pop()[0]}"])
-    if not rows:
-        raise InputError(f"it has a header on line {heading.line} and no rows under it.")
-    if heading.grid.sheet is not None:
-        # No separator can have slipped in a workbook, so a cell further right is a remark.
-        unnamed = max(len(cells) for _, cells in rows) - len(heading.names)
-        heading = heading._replace(names=heading.names + [""] * unnamed)
-    _even_out(rows, heading, warnings)
-    lines, cells = zip(*rows, strict=True)
-    columns: list[Sequence[str]] = list(zip(*cells, strict=True))
-    reviewer = options.reviewer or "reviewer"
-    roles = dict(heading.roles)
-    if not options.question_column and _questions_are_text(roles, columns):
+            raise InputError(f"its header has {times} columns {quote(name)}. Rename one.")
+    varied = [heading.roles[role] for role in ("id", "text") if role in heading.roles]
+    body = heading.grid.body(Row(heading.line, heading.names), varied)
+    is_item, footer = find_items(body, heading)
+    warnings.add(FOOTER, len(footer), examples=map(body.locate, footer[:_EXAMPLES]))
+    _check_rows(body, heading, is_item, warnings)
+
+    rows = is_item.nonzero()[0] if not is_item.all() else None
+    columns, unnamed = {}, set(body.unnamed)
+    for place, (name, whole) in enumerate(zip(heading.names, body.columns, strict=False)):
+        column = whole if rows is None else whole.take(rows)
+        if name:
+            columns[name] = column
+        elif column.counts:
+            unnamed.add(place)
+    roles = {role: heading.names[place] for role, place in heading.roles.items()}
+    locate = body.locate
+    table = Table(
+        columns, roles, sorted(unnamed), lambda row: locate(row if rows is None else int(rows[row]))
+    )
+    if not options.question_column and _questions_are_text(table):
         del roles["question"]
-    return Table(heading.names, roles, heading.is_long, reviewer, columns, lines)
+    return table
 
 
-def _questions_are_text(roles: dict[str, int], columns: list[Sequence[str]]) -> bool:
+def number_pairs(first: Ints, second: Ints) -> Ints:
+    """A number for each row's pair of codes, counting up in order of appearance."""
+    pairs = first.astype(np.int64) * (int(second.max()) + 1) + second
+    return Column(arrow.from_numpy(pairs)).numbered()
+
+
+def first_rows(numbers: Ints) -> Ints:
+    """Where each number first appears, among numbers that count up in order of appearance."""
+    highest = np.maximum.accumulate(numbers)
+    return np.concatenate([[0], (highest[1:] != highest[:-1]).nonzero()[0] + 1])
+
+
+def describe(parts: dict[str, Iterable[str]]) -> str:
+    """Which columns served for what, such as "id 'item'; labelers 'a', 'b'"."""
+    named = {purpose: list(names) for purpose, names in parts.items()}
+    return "; ".join(f"{purpose} {quote_some(names)}" for purpose, names in named.items() if names)
+
+
+def _check_rows(body: Body, heading: Heading, is_item: Mask, warnings: Warnings) -> None:
+    if not is_item.any():
+        raise InputError("it has a header and no rows under it.")
+    if long_rows := [row for row in body.long_rows if is_item[row]]:
+        advice = "Put a cell that holds the separator in quotation marks"
+        if len(long_rows) == is_item.sum() and width(heading.names) == len(heading.names):
+            advice += ", or name every column (in R, row.names = FALSE)"
+        raise InputError(
+            f"{body.locate(long_rows[0])} has more cells than the header: "
+            f"{quote(body.long_rows[long_rows[0]])} is under no column. {advice}."
+        )
+    short_rows = [row for row in body.short_rows if is_item[row]]
+    warnings.add(SHORT_ROW, len(short_rows), examples=map(body.locate, short_rows[:_EXAMPLES]))
+
+
+def _questions_are_text(table: Table) -> bool:
     """In question answering, each item has a question of its own, which is its text."""
-    if "question" not in roles or "id" not in roles:
+    ids, questions = table.column("id"), table.column("question")
+    if ids is None or questions is None or len(questions.sample) < _FEWEST_TEXTS:
         return False
-    ids, questions = columns[roles["id"]], columns[roles["question"]]
-    different = len(set(questions))
-    if different < _FEWEST_TEXTS or different * 2 < (items := len(set(ids))):
+    items, asked = ids.numbered(), questions.numbered()
+    if (int(asked.max()) + 1) * 2 <= items.max():
         return False
-    return len(set(zip(ids, questions, strict=True))) == items
-
-
-def _data_rows(heading: Heading) -> list[Row]:
-    """Without blank rows, and without the header again where files were put end to end."""
-    names = [plain_name(name) for name in heading.names]
-    spellings = {*names, *map(str.lower, heading.names)}
-    column = min(heading.roles.values())
-
-    def is_data(line: int, cells: list[str]) -> bool:
-        cell = cells[column].lstrip("\ufeff").strip() if column < len(cells) else ""
-        if not cell:
-            return bool("".join(cells).strip())
-        if cell.lower() not in spellings:
-            return True
-        found = [plain_name(cell.lstrip("\ufeff")) for cell in cells]
-        if found != names and sorted(found) == sorted(names):
-            raise InputError(
-                f"line {line:,} repeats the header in another order. Keep one order of columns."
-            )
-        return found != names
-
-    return [row for row in heading.grid.rows() if row[0] > heading.line and is_data(*row)]
-
-
-def _ends_with_footer(rows: list[Row], heading: Heading) -> bool:
-    """A total, or a lone sentence where ids are single words, would pass for an item."""
-    last = [cell.strip() for cell in rows[-1][1]]
-    place = next(index for index, cell in enumerate(last) if cell)
-    first, *rest = last[place:]
-
-    def above(column: int) -> Iterator[str]:
-        return (cells[column].strip() for _, cells in rows[:-1] if column < len(cells))
-
-    key = heading.roles.get("id", heading.roles.get("document"))
-    if key == place == 0 and not any(rest):
-        is_note = " " in first and not any(" " in cell for cell in above(0))
-        return is_note or first == "```" or bool(_TOTAL.fullmatch(first))
-    if key is not None and place < key < len(last) and last[key]:
-        return False
-    # Where it may be text, only the bare word is a total: "Count me in" is an item.
-    is_named = _TOTAL.match(first) if key == place else _TOTAL.fullmatch(first)
-    if not (is_named and any(rest) and all(map(_NUMBER.fullmatch, rest))):
-        return False
-    # An item may be called "mean". It then has an answer that others have too.
-    column = heading.roles.get("reviewer", len(last))
-    answer = last[column] if column < len(last) else ""
-    return not (answer and answer in above(column)) and not _TOTAL.match(next(above(place), ""))
-
-
-def _even_out(rows: list[Row], heading: Heading, warnings: Warnings) -> None:
-    width = len(heading.names)
-    named = heading.width
-    short = []
-    for line, cells in rows:
-        if len(cells) == width:
-            continue
-        if extra := "".join(cells[width:]).strip():
-            advice = "Put a cell that holds the separator in quotation marks"
-            if all(len(other) == width + 1 for _, other in rows):
-                advice += ", or name every column (in R, row.names = FALSE)"
-            raise InputError(
-                f"line {line:,} has more cells than the header: {quote(extra)} is under no "
-                f"column. {advice}."
-            )
-        if len(cells) < named and heading.grid.sheet is None:
-            short.append(f"line {line}")
-        cells[:] = (cells + [""] * width)[:width]
-    warnings.add(SHORT_ROW, len(short), examples=short)
+    return bool(number_pairs(items, asked).max() == items.max())

@@ -39,7 +39,7 @@ def nested(depth):
     [
         ("p.json", '{"documents": [', limits.WHOLE_FILE_BYTES),
         ("p.jsonl", HEADER + '\n{"id": "', limits.DOCUMENT_BYTES),
-        ("t.csv", "id,reviewer,model\n", limits.TEXT_FILE_BYTES),
+        ("t.csv", "id,reviewer,model\n", limits.TABLE_FILE_BYTES),
         ("t.conll", "Ada B-PER\n", limits.TEXT_FILE_BYTES),
     ],
 )

@@ -194,17 +194,16 @@ def test_a_long_table_has_questions_documents_and_columns_of_other_names(scored)
     assert {one.id: one.scores.accuracy for one in result.by_document} == {"f": 1, "g": 0}
 
 
-def test_a_crowds_long_table_scores_the_same_with_each_item_a_document(scored, monkeypatch):
+def test_a_crowds_long_table_scores_the_same_with_only_the_assigned_rows_kept(scored, monkeypatch):
     table = "id,labeler,answer\n" + "".join(
         f"{n},reviewer,a\n{n},w{n},{'ab'[n % 2]}\n" for n in range(30)
     )
     together = scored(table)
-    monkeypatch.setattr("labelscore.sources.table.long._PLACES_IN_ONE_DOCUMENT", 100)
+    monkeypatch.setattr("labelscore.sources.table.long._FEWEST_SPARSE_CELLS", 100)
 
     apart = scored(table)
 
     assert (apart.matrices, apart.by_labeler) == (together.matrices, together.by_labeler)
-    assert (len(together.by_document), len(apart.by_document)) == (1, 30)
 
 
 @pytest.mark.parametrize(
@@ -293,7 +292,7 @@ def test_a_predictions_table_joins_a_native_project_by_document_and_order(tmp_pa
         (LONG.replace("id,labeler,answer", "item,who,label"), "--labeler-column"),
         ("id,reviewer,m,M\n1,a,a,a\n", "2 columns 'm'"),
         ("id,reviewer,m\n1,a,a\n1,b,b\n", "line 2 and line 3 have the same id"),
-        ("id,reviewer,m\n1,a,a\n,b,b\n", "line 3 has nothing under 'id'"),
+        ("id,labeler,answer\n1,reviewer,a\n,m,b\n", "line 3 has nothing under 'id'"),
         ("text,reviewer,m\nHi, there,a,b\n", "line 2 has more cells"),
         ('id,reviewer,m\n1,a,a\n2,"b,b\n3,c,c\n', "line 3 has a quotation mark"),
         ("id,reviewer,m\n", "no rows under it"),
@@ -303,7 +302,7 @@ def test_a_predictions_table_joins_a_native_project_by_document_and_order(tmp_pa
         (b"PK\x03\x04broken", "not a sound .xlsx"),
         ('"reviewer"\t"m"\n"1"\t"a"\t"a"\n', "row.names = FALSE"),
         ("reviewer\na\n", "only one column"),
-        ("id,labeler,answer,reviewer\n1,ann,a,a\n", "needs lines of its own"),
+        ("id,labeler,answer,reviewer\n1,x,a,a\n1,y,a,b\n", "two answers from the reviewer"),
         ("id,reviewer,m\n1,a,b\nm,id,reviewer\nb,2,a\n", "line 3 repeats the header in another"),
     ],
     ids=range(16),

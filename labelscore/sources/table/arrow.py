@@ -1,0 +1,99 @@
+"""Moving values between Arrow, NumPy and Python.
+
+pyarrow's own conversions import pandas wherever it is installed, which takes as long as reading a
+million rows. These go by the arrays' buffers.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from labelscore.labels.answer_sets import SEPARATOR
+from labelscore.labels.arrays import Ints, ints
+from labelscore.models.header import as_text
+
+# An Arrow array, whole or in chunks. pyarrow has no type annotations.
+Array: TypeAlias = Any
+
+
+def open_input(data: Path | bytes) -> Any:
+    """A file or bytes, which Arrow's threads can read without calling into Python."""
+    return pa.OSFile(os.fsencode(data)) if isinstance(data, Path) else pa.BufferReader(data)
+
+
+def from_numpy(numbers: Ints) -> Array:
+    buffer = pa.py_buffer(np.ascontiguousarray(numbers))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, buffer])
+
+
+def to_numpy(array: Array) -> Any:
+    """The numbers or truth values of an array that has no nulls."""
+    if pa.types.is_boolean(array.type):
+        return to_numpy(array.cast(pa.uint8())).view(np.bool_)
+    return np.from_dlpack(array)
+
+
+def from_texts(texts: Iterable[str]) -> Array:
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.concatenate([[0], ints(map(len, encoded)).cumsum()])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
+
+
+def from_python(cells: Sequence[Any]) -> Array:
+    """A column of any Python values. Where they are of mixed types, each becomes its text."""
+    try:
+        return pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, OverflowError, UnicodeError, TypeError):
+        return from_texts(map(_cell_text, cells))
+
+
+def text_buffers(texts: Array) -> tuple[memoryview, Ints]:
+    """The UTF-8 of what `to_texts` gave, end to end, and where each text ends in it."""
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(texts) + 1, texts.offset * 8)
+    return memoryview(data or b"")[bounds[0] : bounds[-1]], bounds[1:] - bounds[0]
+
+
+def to_texts(array: Array) -> Array:
+    """Each cell as text. A missing value is blank, and a list of answers is one value."""
+    if pa.types.is_dictionary(array.type):
+        texts = to_texts(array.dictionary).take(array.indices)
+    elif is_list_of_answers(array.type):
+        lists = array.cast(pa.large_list(pa.large_string()))
+        answers = pa.LargeListArray.from_arrays(lists.offsets, to_texts(lists.values))
+        texts = pc.binary_join(answers, from_texts([SEPARATOR])[0])
+    else:
+        texts = _cast_to_text(array)
+    return pc.coalesce(texts, from_texts([""])[0]) if texts.null_count else texts
+
+
+def is_list_of_answers(type_: Any) -> bool:
+    is_list = isinstance(type_, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+    return is_list and not pa.types.is_nested(type_.value_type)
+
+
+def _cast_to_text(array: Array) -> Array:
+    try:
+        texts = array.cast(pa.large_string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return from_texts(map(_cell_text, array.to_pylist()))
+    if pa.types.is_floating(array.type):
+        return pc.if_else(pc.is_nan(array), from_texts([""])[0], texts)
+    return texts
+
+
+def _cell_text(cell: Any) -> str:
+    if hasattr(cell, "tolist"):
+        cell = cell.tolist()
+    if isinstance(cell, list | tuple | set | dict):
+        return msgspec.json.encode(cell, enc_hook=_cell_text).decode()
+    # These are the missing values of Python, NumPy and pandas.
+    is_missing = not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>", "NaT")
+    return "" if is_missing else str(as_text(cell))

@@ -1,0 +1,98 @@
+"""What a table's cells hold: one answer, several, a rating or spans."""
+
+import ast
+import json
+import math
+import warnings as python_warnings
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import Any
+
+from labelscore.errors import InputError
+from labelscore.labels.answer_sets import SEPARATOR, join_answers
+from labelscore.models.header import as_text
+from labelscore.models.options import Options
+from labelscore.sources.span_shapes import is_span
+from labelscore.sources.table.column import Column
+
+# Python's parser is not made for long hostile text, so a longer cell has to be JSON.
+_LONGEST_LITERAL = 100_000
+
+
+class Kind(Enum):
+    ONE_ANSWER = auto()
+    SEVERAL_ANSWERS = auto()
+    RATING = auto()
+    SPANS = auto()
+
+
+def kind_of(columns: Iterable[Column], options: Options) -> Kind:
+    """What the options say that these columns' cells are, or else what their form shows."""
+    columns = list(columns)
+    if options.ratings and options.multi_answer:
+        raise InputError("its cells cannot be both ratings and several answers. Give one flag.")
+    if options.ratings:
+        return Kind.RATING
+    if any(map(holds_spans, columns)):
+        return Kind.SPANS
+    if options.multi_answer or any(column.holds_lists for column in columns):
+        return Kind.SEVERAL_ANSWERS
+    return Kind.ONE_ANSWER
+
+
+def holds_spans(column: Column) -> bool:
+    """Whether the column has a list of spans, and mostly lists."""
+    cells = [cell for cell in column.counts if cell.lstrip().startswith("[")]
+    if sum(column.counts[cell] for cell in cells) * 2 <= column.counts.total():
+        return False
+    first = next(filter(None, map(as_list, cells)), None)
+    return first is not None and is_span(first[0])
+
+
+def as_value(cell: str, kind: Kind, options: Options) -> str:
+    """A cell as a block keeps it."""
+    if not cell.strip():
+        return ""
+    if kind is Kind.SEVERAL_ANSWERS:
+        return join_answers(split_cell(cell, options.multi_answer))
+    if kind is Kind.RATING and as_number(cell) is not None:
+        return cell.strip().replace(",", ".")
+    return cell
+
+
+def split_cell(cell: str, separator: str | None) -> list[str]:
+    """The answers in a cell, which may be a list as JSON or Python writes it."""
+    if (listed := as_list(cell)) is not None:
+        return [str(as_text(answer)) for answer in listed if answer is not None]
+    return cell.split(SEPARATOR if SEPARATOR in cell else separator or SEPARATOR)
+
+
+def as_list(cell: str) -> list[Any] | None:
+    """The list that a cell spells, in JSON or as pandas saves one. None if it is no list."""
+    if not (cell := cell.strip()).startswith("["):
+        return None
+    try:
+        found = json.loads(cell)
+    except (ValueError, RecursionError):
+        found = _python_literal(cell) if len(cell) <= _LONGEST_LITERAL else None
+    return found if isinstance(found, list) else None
+
+
+def as_number(cell: str) -> float | None:
+    """The finite number in a cell, with a decimal point or comma."""
+    try:
+        number = float(cell.replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _python_literal(cell: str) -> object:
+    # NumPy writes no commas between texts, and Python would run them together.
+    if "," not in cell:
+        cell = "', '".join(part for line in cell.split("'\n '") for part in line.split("' '"))
+    try:
+        with python_warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(cell)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return None

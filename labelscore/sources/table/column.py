@@ -1,0 +1,169 @@
+"""One column of a table. Python looks at its distinct values, and never at each cell."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from labelscore.labels.arrays import Floats, Ints, Mask
+from labelscore.sources.table import arrow
+from labelscore.sources.table.arrow import Array
+
+_SAMPLE_ROWS = 2000
+# Steps of a large prime spread a sample over the rows, out of step with any pattern in them.
+_SAMPLE_STEP = 2_654_435_761
+# A column with no more distinct values than this is never taken for ids or free text.
+_FEW_VALUES = 20
+_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+
+
+class Coded(NamedTuple):
+    """Cells as numbers: the cell of a row is `values[codes[row]]`."""
+
+    values: list[str]
+    codes: Ints
+
+    def map(self, change: Callable[[str], str]) -> "Coded":
+        """Change each value. Those that become equal share a code."""
+        numbers: dict[str, int] = {}
+        recode = [numbers.setdefault(change(value), len(numbers)) for value in self.values]
+        if len(numbers) == len(self.values):
+            return Coded(list(numbers), self.codes)
+        return Coded(list(numbers), np.array(recode, np.int32).take(self.codes))
+
+    def take(self, rows: Ints) -> "Coded":
+        return Coded(self.values, self.codes[rows])
+
+    def where(self, test: Callable[[str], bool]) -> Mask:
+        """For each row, whether its value passes."""
+        passing = np.fromiter(map(test, self.values), np.bool_)
+        return passing.take(self.codes) if passing.any() else np.zeros(len(self.codes), np.bool_)
+
+
+class Column:
+    """Cells of any Arrow type, each of which is read as the text that a CSV file would hold."""
+
+    def __init__(self, cells: Array) -> None:
+        if pa.types.is_string(cells.type) or pa.types.is_string_view(cells.type):
+            cells = cells.cast(pa.large_string())
+        if isinstance(cells, pa.ChunkedArray):
+            cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+        self._cells = cells
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def __getitem__(self, row: int) -> str:
+        text: str = arrow.to_texts(self._cells.slice(row, 1))[0].as_py()
+        return text
+
+    def take(self, rows: Ints) -> "Column":
+        cells = self._cells.take(arrow.from_numpy(rows))
+        # A dictionary would keep the values of the rows that were left out.
+        return Column(arrow.to_texts(cells) if pa.types.is_dictionary(cells.type) else cells)
+
+    @property
+    def holds_lists(self) -> bool:
+        """Whether the column's type says that each cell is a list of answers."""
+        return arrow.is_list_of_answers(self._cells.type)
+
+    @cached_property
+    def texts(self) -> Array:
+        return arrow.to_texts(self._cells)
+
+    @cached_property
+    def coded(self) -> Coded:
+        """The distinct values. Every one of them is in some row."""
+        cells = self._cells
+        if pa.types.is_dictionary(cells.type) and not cells.null_count:
+            codes = arrow.to_numpy(cells.indices).astype(np.int32, copy=False)
+            used = np.zeros(len(cells.dictionary), np.bool_)
+            used[codes] = True
+            if used.all():
+                return Coded(arrow.to_texts(cells.dictionary).to_pylist(), codes).map(str)
+        encoded = self._encode()
+        values = arrow.to_texts(encoded.dictionary).to_pylist()
+        return Coded(values, arrow.to_numpy(encoded.indices)).map(str)
+
+    def numbered(self) -> Ints:
+        """A number for each row, the same for equal cells, counting up in order of appearance."""
+        codes: Ints = arrow.to_numpy(self._encode().indices)
+        return codes
+
+    def _encode(self) -> Array:
+        is_plain = pa.types.is_integer(self._cells.type) and not self._cells.null_count
+        return (self._cells if is_plain else self.texts).dictionary_encode()
+
+    @cached_property
+    def sample(self) -> Counter[str]:
+        """How often each value that is not blank occurs in some rows from all over the column."""
+        rows = np.arange(min(len(self), _SAMPLE_ROWS))
+        if len(self) > _SAMPLE_ROWS:
+            rows = np.sort(rows * _SAMPLE_STEP % len(self))
+        return Counter(filter(str.strip, self.take(rows).texts.to_pylist()))
+
+    @property
+    def is_varied(self) -> bool:
+        """Whether most cells differ, as in ids, free text or measurements."""
+        return len(self.sample) > max(_FEW_VALUES, self.sample.total() / 2)
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How often each value that is not blank occurs. A varied column gives its sample's."""
+        if self.is_varied or len(self) <= _SAMPLE_ROWS:
+            return self.sample
+        times = np.bincount(self.coded.codes).tolist()
+        pairs = zip(self.coded.values, times, strict=True)
+        return Counter({value: count for value, count in pairs if value.strip()})
+
+    def is_in(self, values: Iterable[str]) -> Mask:
+        found: Mask = arrow.to_numpy(pc.is_in(self.texts, arrow.from_texts(values)))
+        return found
+
+    def contains(self, text: str) -> bool:
+        return bool(pc.any(pc.match_substring(self.texts, text)).as_py())
+
+    def blanks(self) -> Mask:
+        if pa.types.is_integer(self._cells.type) and not self._cells.null_count:
+            return np.zeros(len(self), np.bool_)
+        empty: Mask = arrow.to_numpy(pc.binary_length(self.texts)) == 0
+        return empty
+
+    def as_keys(self) -> "Column":
+        """Without surrounding space, and with `1.0` as `1`, so that equal ids are equal texts."""
+        if pa.types.is_integer(self._cells.type):
+            return self
+        # Bytes beyond ASCII are negative here, so one comparison finds them, space and points.
+        data = np.frombuffer(arrow.text_buffers(self.texts)[0], np.int8)
+        if data.min(initial=127) > ord("."):
+            return Column(self.texts)
+        keys = pc.utf8_trim_whitespace(self.texts)
+        if pc.any(pc.ends_with(keys, "0")).as_py() and self.contains(".0"):
+            keys = pc.replace_substring_regex(keys, r"^(-?\d+)\.0+$", r"\1")
+        return Column(keys)
+
+    def is_unique(self) -> bool:
+        try:
+            # Most ids are whole numbers, which sort far quicker than texts are hashed.
+            numbers = arrow.to_numpy(self._cells.cast(pa.int64()))
+            if (np.diff(numbers) > 0).all() or np.diff(np.sort(numbers)).all():
+                return True
+        except (pa.ArrowException, TypeError):
+            pass
+        return int(self.numbered().max()) + 1 == len(self)
+
+    def numbers(self) -> Floats:
+        """Each cell as a number, written with a decimal point or comma. NaN where it is none."""
+        try:
+            numbers = self._cells.cast(pa.float64())
+        except pa.ArrowException:
+            texts = pc.replace_substring(pc.utf8_trim_whitespace(self.texts), ",", ".")
+            is_number = pc.match_substring_regex(texts, _NUMBER)
+            numbers = pc.if_else(is_number, texts, arrow.from_texts(["nan"])[0]).cast(pa.float64())
+        nan = arrow.from_texts(["nan"]).cast(pa.float64())[0]
+        found = arrow.to_numpy(pc.coalesce(numbers, nan))
+        return np.where(np.isfinite(found), found, np.nan)

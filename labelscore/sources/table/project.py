@@ -1,0 +1,196 @@
+"""A table as a project: which of its layouts it has, and what each column is taken for."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from labelscore.errors import InputError, quote, quote_some, suggest
+from labelscore.labels.block import Block
+from labelscore.labels.names import fold
+from labelscore.labels.warnings import WarningKind, Warnings
+from labelscore.models.fields import plain_name
+from labelscore.models.header import Skipped
+from labelscore.models.options import Options
+from labelscore.sources.table import long, wide
+from labelscore.sources.table.blocks import MADE_UP_DOCUMENT, AnswerCodes
+from labelscore.sources.table.cells import Kind, kind_of
+from labelscore.sources.table.column import Coded
+from labelscore.sources.table.column_names import may_hold_answers
+from labelscore.sources.table.confidences import lone_confidence, named_confidences
+from labelscore.sources.table.labelers import choose_labelers, require_column, without_ignored
+from labelscore.sources.table.table import ABOUT_ITEMS, Table, describe
+from labelscore.sources.table.wide import AnswerColumn
+
+# The id of the question in a table that names none.
+QUESTION = "answer"
+
+COLUMNS_AS_QUESTIONS = WarningKind(
+    "columns_as_questions",
+    "The two files have the same columns, so each is scored as a question: {examples}. Name the "
+    "questions with --score-column, or leave a column out with --ignore-column.",
+)
+
+
+class Project(NamedTuple):
+    block: Block
+    kind: Kind
+    skipped: list[Skipped]
+    # The column or the labeler that is the ground truth.
+    reviewer: str | None
+    # The columns that served each purpose, apart from the items' ids and text.
+    uses: dict[str, list[str]]
+
+
+def note_columns(table: Table, project: Project, warnings: Warnings) -> None:
+    """Say in one line how the columns were read."""
+    uses = {role: [table.roles[role]] for role in ABOUT_ITEMS if role in table.roles}
+    uses |= project.uses | {"metadata": list(project.block.row_meta)}
+    used = {name for names in uses.values() for name in names}
+    unused = [name for name in table.columns if name not in used]
+    warnings.note(f"Columns: {describe(uses | {'not used': unused})}.")
+
+
+def read_wide(
+    table: Table,
+    truth: Collection[str] | None,
+    predicted: Collection[str],
+    options: Options,
+    warnings: Warnings,
+) -> Project:
+    """Read a column for each labeler. `truth` has the answers of a reviewer in another file."""
+    others = table.others([*ABOUT_ITEMS, "reviewer"])
+    candidates = without_ignored(others, options)
+    confidences = named_confidences(table, candidates)
+    named = set(map(table.find, options.score_column))
+    taken = set(confidences.values()) - named
+    candidates = [name for name in candidates if name not in taken]
+    if (reviewer := table.roles.get("reviewer")) is not None:
+        kind = kind_of([table.columns[reviewer]], options)
+        truth = table.columns[reviewer].coded.values
+    else:
+        kind = kind_of(map(table.columns.__getitem__, _likely_answers(table, options)), options)
+    labelers, skipped = choose_labelers(
+        table, candidates, truth, kind, predicted, options, warnings
+    )
+    if len(labelers) == 1:
+        spare = [one.id for one in skipped]
+        if lone := confidences.get(labelers[0]) or lone_confidence(table, spare, labelers[0]):
+            confidences = {labelers[0]: lone}
+            skipped = [one for one in skipped if one.id != lone]
+    if reviewer is None:
+        _require_labelers(table, labelers, 1 if options.truth or predicted else 2)
+
+    columns = [AnswerColumn(None, QUESTION, reviewer)] if reviewer is not None else []
+    columns += [AnswerColumn(name, QUESTION, name, confidences.get(name)) for name in labelers]
+    sure = [own.confidence for own in columns if own.confidence]
+    metadata = [name for name in others if name not in {*labelers, *sure}]
+    items = wide.project_items(table, MADE_UP_DOCUMENT, metadata, options, warnings)
+    uses = {
+        "ground truth": [reviewer] if reviewer else [],
+        "labelers": labelers,
+        "confidence": sure,
+    }
+    block = wide.build_block(table, items, columns, kind, options)
+    return Project(block, kind, _unnamed(table) + skipped, reviewer, uses)
+
+
+def shared_questions(table: Table, other: Collection[str], options: Options) -> list[str]:
+    """The columns that are questions, since another file has the same ones and no others.
+
+    `other` has the plain names of that file's columns. A file with the ground truth beside a
+    model's answers has a column of its own, and must not be compared with its copy.
+    """
+    own = _likely_answers(table, options)
+    names = set(map(plain_name, own))
+    if options.score_column:
+        return own if names <= set(other) else []
+    theirs = {name for name in without_ignored(list(other), options) if may_hold_answers(name)}
+    if names != theirs:
+        return []
+    is_rating = options.ratings or options.multi_answer
+    return [name for name in own if is_rating or not table.columns[name].is_varied] or own
+
+
+def read_questions(
+    table: Table, questions: list[str], labeler: str | None, options: Options, warnings: Warnings
+) -> Project:
+    """Read a column for each question, all answered by one labeler, or by the reviewer."""
+    if not options.score_column and len(questions) > 1:
+        warnings.add(COLUMNS_AS_QUESTIONS, len(questions), examples=questions)
+    kind = kind_of((table.columns[name] for name in questions), options)
+    metadata = [name for name in table.others(ABOUT_ITEMS) if name not in questions]
+    items = wide.project_items(table, MADE_UP_DOCUMENT, metadata, options, warnings)
+    confidences = named_confidences(table, table.columns)
+    columns = [AnswerColumn(labeler, name, name, confidences.get(name)) for name in questions]
+    block = wide.build_block(table, items, columns, kind, options)
+    purpose = "questions" if labeler else "ground truth for the questions"
+    return Project(block, kind, _unnamed(table), None, {purpose: questions})
+
+
+def read_long(table: Table, options: Options) -> Project:
+    """Read a line for each label. The ground truth has lines of its own, or a column."""
+    labelers = long.one_spelling(table, "labeler", "")
+    wanted = options.reviewer or "reviewer"
+    person = next((name for name in labelers.values if fold(name) == fold(wanted)), None)
+    gold = table.roles.get("reviewer") if person is None else None
+    used = [role for role in table.roles if role != "reviewer" or gold]
+    others = table.others(used)
+    if person is None and gold is None and (options.needs_reviewer or options.reviewer):
+        raise InputError(
+            f"no line has the labeler {quote(wanted)}, and no column has that name. "
+            f"{suggest(wanted, [*labelers.values, *others])} Name the ground truth with "
+            "--reviewer, or its file with --truth. With no ground truth, use `labelscore "
+            "agreement` or --majority."
+        )
+    answers = table.columns[table.roles["answer"]]
+    kind = kind_of([answers], options)
+    encoder = AnswerCodes(kind, options)
+    codes = encoder.encode(answers)
+    truth = encoder.encode(table.columns[gold]) if gold else None
+    candidates = without_ignored(others, options)
+    confidence = lone_confidence(table, candidates, table.roles["answer"])
+    labels = long.Labels(
+        None,
+        labelers if person is None else long.with_reviewer(labelers, person),
+        long.one_spelling(table, "question", QUESTION),
+        Coded(encoder.values, codes),
+        table.columns[confidence].numbers() if confidence else None,
+    )
+    if truth is not None:
+        labels = long.with_truth_column(labels, truth)
+    items, item = long.items_by_id(table, MADE_UP_DOCUMENT, (n for n in others if n != confidence))
+    block = long.build_block(table, items, item, labels, sparse=True)
+    reason = "A long table's other columns are not scored."
+    skipped = [
+        Skipped(id=name, name=name, reason=reason, column="other")
+        for name in candidates
+        if name != confidence
+    ]
+    uses = {
+        role: [table.roles[role]] for role in ("labeler", "question", "answer") if role in used
+    } | {"ground truth": [gold] if gold else [], "confidence": [confidence] if confidence else []}
+    return Project(block, kind, skipped, person or gold, uses)
+
+
+def _likely_answers(table: Table, options: Options) -> list[str]:
+    """The columns that may hold answers, going by the options and by names alone."""
+    if options.score_column:
+        return [require_column(table, name, "--score-column") for name in options.score_column]
+    others = without_ignored(table.others(ABOUT_ITEMS), options)
+    return [name for name in others if may_hold_answers(name)]
+
+
+def _require_labelers(table: Table, labelers: list[str], fewest: int) -> None:
+    if len(labelers) < fewest:
+        lack = "none holds the truth's answers" if fewest == 1 else "no two hold like answers"
+        raise InputError(
+            f"of its columns ({quote_some(table.columns)}), {lack}. Name the labelers with "
+            "--score-column or, for a table with a line for each label, give --id-column, "
+            "--labeler-column and --answer-column."
+        )
+
+
+def _unnamed(table: Table) -> list[Skipped]:
+    return [
+        Skipped(id=f"column {place + 1}", reason="The column has no name.", column="other")
+        for place in table.unnamed
+    ]
