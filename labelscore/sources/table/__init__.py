@@ -8,14 +8,13 @@ makes the block.
 from collections.abc import Iterable
 from pathlib import Path
 
-import pyarrow as pa
-
 from labelscore.errors import InputError
 from labelscore.labels.build import build_block
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header, LabelSet, Question
 from labelscore.models.options import Options
 from labelscore.sources.source import Labels, Source
+from labelscore.sources.table.arrow import release_memory
 from labelscore.sources.table.cells import Kind
 from labelscore.sources.table.hints import hint_at_kind
 from labelscore.sources.table.layout import read_project
@@ -46,8 +45,7 @@ def open_project(
     warnings = Warnings()
     name = data.name if isinstance(data, Path) else "the data"
     found = read_project(data, truth, list(predictions), options, warnings)
-    # Arrow would keep the table's memory for later tables.
-    pa.default_memory_pool().release_unused()
+    release_memory()
     block, keys = found.block, list(found.block.answers)
     if found.kind is Kind.SPANS:
         header = Header(label_sets=[LabelSet(id=key) for key in keys], skipped=found.skipped)

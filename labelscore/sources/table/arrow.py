@@ -27,6 +27,11 @@ def open_input(data: Path | bytes) -> Any:
     return pa.OSFile(os.fsencode(data)) if isinstance(data, Path) else pa.BufferReader(data)
 
 
+def release_memory() -> None:
+    """Hand back what Arrow has freed. It would keep it for itself, beside NumPy's arrays."""
+    pa.default_memory_pool().release_unused()
+
+
 def from_numpy(numbers: Ints) -> Array:
     buffer = pa.py_buffer(np.ascontiguousarray(numbers))
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, buffer])

@@ -9,10 +9,8 @@ import numpy as np
 from labelscore.labels.arrays import Ints, ints
 from labelscore.labels.block import EMPTY, FIRST_VALUE, Block, Content
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
-from labelscore.labels.texts import Texts
 from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
-from labelscore.sources.table import arrow
 from labelscore.sources.table.cells import Kind, as_value
 from labelscore.sources.table.column import Coded, Column
 
@@ -77,6 +75,7 @@ def metadata_of(columns: Iterable[tuple[str, Column]]) -> dict[str, Coded]:
 
 def unlabeled_block(items: Items) -> Block:
     """A block of these items, which has no versions yet."""
+    arrow.release_memory()
     documents, order = items.documents.values, items.order()
     codes = items.documents.codes
     rows = ints([len(codes)]) if order is None else np.bincount(codes)
@@ -100,13 +99,12 @@ def _by_document(column: Column | None, order: Ints | None, rows: Ints) -> list[
     """For each document, its rows' cells as a list or as `Texts`. None if there is no column."""
     if column is None:
         return [None] * len(rows)
-    texts = (column if order is None else column.take(order)).texts
+    ordered = column if order is None else column.take(order)
     bounds = pairwise([0, *rows.cumsum().tolist()])
     if len(column) < _ROWS_FOR_A_BUFFER * len(rows):
-        listed = texts.to_pylist()
+        listed = ordered.texts.to_pylist()
         return [listed[start:end] for start, end in bounds]
-    buffers = (arrow.text_buffers(texts[start:end]) for start, end in bounds)
-    return [Texts(bytes(data), ends) for data, ends in buffers]
+    return [ordered.packed(start, end) for start, end in bounds]
 
 
 def _metadata(field: Coded, order: Ints | None) -> MetadataColumn:

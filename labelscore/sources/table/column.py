@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelscore.labels.arrays import Floats, Ints, Mask
+from labelscore.labels.arrays import Floats, Ints, Mask, ints, starts_of
+from labelscore.labels.texts import Texts
 from labelscore.sources.table import arrow
 from labelscore.sources.table.arrow import Array
 
@@ -48,21 +50,27 @@ class Column:
     """Cells of any Arrow type, each of which is read as the text that a CSV file would hold."""
 
     def __init__(self, cells: Array) -> None:
+        self._cells = cells
+
+    def _joined(self) -> Array:
+        """The cells in one array. Joining chunks copies them, so it waits until it is needed."""
+        cells = self._cells
         if pa.types.is_string(cells.type) or pa.types.is_string_view(cells.type):
             cells = cells.cast(pa.large_string())
         if isinstance(cells, pa.ChunkedArray):
             cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
         self._cells = cells
+        return cells
 
     def __len__(self) -> int:
         return len(self._cells)
 
     def __getitem__(self, row: int) -> str:
-        text: str = arrow.to_texts(self._cells.slice(row, 1))[0].as_py()
+        text: str = Column(self._cells.slice(row, 1)).texts[0].as_py()
         return text
 
     def take(self, rows: Ints) -> "Column":
-        cells = self._cells.take(arrow.from_numpy(rows))
+        cells = self._joined().take(arrow.from_numpy(rows))
         # A dictionary would keep the values of the rows that were left out.
         return Column(arrow.to_texts(cells) if pa.types.is_dictionary(cells.type) else cells)
 
@@ -73,21 +81,34 @@ class Column:
 
     @cached_property
     def texts(self) -> Array:
-        return arrow.to_texts(self._cells)
+        return arrow.to_texts(self._joined())
+
+    def packed(self, start: int, end: int) -> Texts:
+        """Some rows' texts as a block keeps them, copied only once."""
+        cells = self._cells.slice(start, end - start)
+        chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+        data, ends = zip(*(arrow.text_buffers(Column(one).texts) for one in chunks), strict=True)
+        starts = starts_of(ints(map(len, data)))
+        for own, offset in zip(ends, starts, strict=True):
+            own += offset
+        return Texts(b"".join(data), np.concatenate(ends))
 
     @cached_property
     def coded(self) -> Coded:
         """The distinct values. Every one of them is in some row."""
-        cells = self._cells
-        if pa.types.is_dictionary(cells.type) and not cells.null_count:
-            codes = arrow.to_numpy(cells.indices).astype(np.int32, copy=False)
-            used = np.zeros(len(cells.dictionary), np.bool_)
-            used[codes] = True
-            if used.all():
-                return Coded(arrow.to_texts(cells.dictionary).to_pylist(), codes).map(str)
-        encoded = self._encode()
-        values = arrow.to_texts(encoded.dictionary).to_pylist()
-        return Coded(values, arrow.to_numpy(encoded.indices)).map(str)
+        cells = self._joined()
+        if not pa.types.is_dictionary(cells.type):
+            cells = self._encode()
+        values, indices = arrow.to_texts(cells.dictionary).to_pylist(), cells.indices
+        if indices.null_count:
+            blank = arrow.from_numpy(ints([len(values)]))[0]
+            values, indices = [*values, ""], pc.coalesce(indices.cast(pa.int64()), blank)
+        codes = arrow.to_numpy(indices).astype(np.int32, copy=False)
+        used = np.zeros(len(values), np.bool_)
+        used[codes] = True
+        if not used.all():
+            values, codes = list(compress(values, used)), (used.cumsum(dtype=np.int32) - 1)[codes]
+        return Coded(values, codes).map(str)
 
     def numbered(self) -> Ints:
         """A number for each row, the same for equal cells, counting up in order of appearance."""
@@ -95,8 +116,10 @@ class Column:
         return codes
 
     def _encode(self) -> Array:
-        is_plain = pa.types.is_integer(self._cells.type) and not self._cells.null_count
-        return (self._cells if is_plain else self.texts).dictionary_encode()
+        type_ = self._cells.type
+        if pa.types.is_integer(type_) or pa.types.is_float64(type_) or pa.types.is_boolean(type_):
+            return self._joined().dictionary_encode("encode")
+        return self.texts.dictionary_encode()
 
     @cached_property
     def sample(self) -> Counter[str]:
@@ -142,14 +165,14 @@ class Column:
         if data.min(initial=127) > ord("."):
             return Column(self.texts)
         keys = pc.utf8_trim_whitespace(self.texts)
-        if pc.any(pc.ends_with(keys, "0")).as_py() and self.contains(".0"):
+        if self.contains(".0"):
             keys = pc.replace_substring_regex(keys, r"^(-?\d+)\.0+$", r"\1")
         return Column(keys)
 
     def is_unique(self) -> bool:
         try:
             # Most ids are whole numbers, which sort far quicker than texts are hashed.
-            numbers = arrow.to_numpy(self._cells.cast(pa.int64()))
+            numbers = arrow.to_numpy(self._joined().cast(pa.int64()))
             if (np.diff(numbers) > 0).all() or np.diff(np.sort(numbers)).all():
                 return True
         except (pa.ArrowException, TypeError):
@@ -159,7 +182,7 @@ class Column:
     def numbers(self) -> Floats:
         """Each cell as a number, written with a decimal point or comma. NaN where it is none."""
         try:
-            numbers = self._cells.cast(pa.float64())
+            numbers = self._joined().cast(pa.float64())
         except pa.ArrowException:
             texts = pc.replace_substring(pc.utf8_trim_whitespace(self.texts), ",", ".")
             is_number = pc.match_substring_regex(texts, _NUMBER)

@@ -25,12 +25,13 @@ from labelscore.errors import InputError
 from labelscore.labels.warnings import Warnings
 from labelscore.sources.table import arrow
 from labelscore.sources.table.column import Column
-from labelscore.sources.table.grid import HEAD_ROWS, Body, Grid, Row, width
+from labelscore.sources.table.grid import HEAD_ROWS, Body, Grid, Row, look_varied, width
 from labelscore.sources.text import read_text
 
 _SEPARATORS = ",;\t|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
-_CHUNK_BYTES = limits.MIB
+# Small chunks reuse their memory, which is quicker than taking new pages.
+_CHUNK_BYTES = 1 << 16
 _BATCH_CELLS = 200_000
 # Arrow pays for every column, so rows with more unnamed ones at their end go to Python.
 _SPARE_COLUMNS = 32
@@ -81,7 +82,7 @@ class _Delimited:
             return None
         types = {
             str(place): pa.large_string()
-            if place in varied or _looks_varied(rows, place)
+            if place in varied or look_varied(tuple(row.cells[place : place + 1]) for row in rows)
             else pa.dictionary(pa.int32(), pa.string())
             for place in range(count)
         }
@@ -99,8 +100,7 @@ class _Delimited:
                 ).columns
         except pa.ArrowInvalid:
             return None
-        # Each column's chunks are freed as soon as they have been joined.
-        columns = [Column(cells.pop(0)) for _ in range(count)]
+        columns = list(map(Column, cells))
         unnamed = {place for place in range(named, count) if columns[place].counts}
         return Body(columns[:named], partial(self._locate, rows[0].line), unnamed)
 
@@ -196,11 +196,6 @@ def _cut_to_named(cells: list[str], header: Row, named: int, row: int, body: Bod
         if extra := "".join(cells[len(header.cells) :]).strip():
             body.long_rows[row] = extra
     del cells[named:]
-
-
-def _looks_varied(rows: list[Row], place: int) -> bool:
-    """Whether a dictionary of the column's values would save nothing, judged by the first rows."""
-    return len({tuple(row.cells[place : place + 1]) for row in rows}) > 0.9 * HEAD_ROWS
 
 
 def _open(data: _Utf8) -> BinaryIO:

@@ -1,6 +1,6 @@
 """What every file format gives the table reader: its first rows, and then its cells by column."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -43,6 +43,11 @@ class Grid(Protocol):
 
     def body(self, header: Row, varied: Collection[int]) -> Body:
         """Read what is under the header. The `varied` columns hold ids or text."""
+
+
+def look_varied(first_cells: Iterable[Hashable]) -> bool:
+    """Whether a column starts with so many values that a dictionary of them would save nothing."""
+    return len(set(first_cells)) > 0.9 * HEAD_ROWS
 
 
 def width(cells: Iterable[str]) -> int:

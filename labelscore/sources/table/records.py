@@ -18,7 +18,7 @@ from labelscore.errors import InputError, quote
 from labelscore.sources.json_text import decode, open_json, read_json
 from labelscore.sources.table import arrow
 from labelscore.sources.table.column import Column
-from labelscore.sources.table.grid import HEAD_ROWS, Body, Grid, Row
+from labelscore.sources.table.grid import HEAD_ROWS, Body, Grid, Row, look_varied
 
 # Gives the cells of every column. It is told which of them hold ids or text.
 _Load = Callable[[Collection[int]], list[arrow.Array]]
@@ -39,8 +39,7 @@ class _Records:
         self.load = load
 
     def body(self, header: Row, varied: Collection[int]) -> Body:
-        cells = self.load(varied)
-        columns = [Column(cells.pop(0)) for _ in header.cells]
+        columns = list(map(Column, self.load(varied)))
         if len(set(map(len, columns))) > 1:
             raise InputError("its columns have different lengths. Give each a cell for every row.")
         return Body(columns, lambda row: f"row {row + 1:,}")
@@ -113,16 +112,26 @@ def _parse_lines(path: Path) -> Any:
 
     head = [record for record in islice(_decode_lines(path), HEAD_ROWS) if isinstance(record, dict)]
     fields = {name: value for record in head for name, value in record.items()}
-    # Arrow would turn texts that look like dates into timestamps.
-    schema = pa.schema([(name, pa.large_string()) for name in fields if type(fields[name]) is str])
+    texts = [name for name, value in fields.items() if isinstance(value, str)]
+    repeating = {name for name in texts if not look_varied(str(one.get(name)) for one in head)}
+
+    def compact(batch: Any) -> Any:
+        columns = zip(batch.column_names, batch.columns, strict=True)
+        return pa.record_batch(
+            {name: own.dictionary_encode() if name in repeating else own for name, own in columns}
+        )
+
+    with open_json(path) as file:
+        data = file.getvalue() if isinstance(file, io.BytesIO) else path
     try:
-        with open_json(path) as file:
-            data = file.getvalue() if isinstance(file, io.BytesIO) else path
+        # Arrow would turn texts that look like dates into timestamps.
+        schema = pa.schema([(name, pa.large_string()) for name in texts])
         with arrow.open_input(data) as file:
             options = arrow_json.ParseOptions(explicit_schema=schema)
-            table = arrow_json.read_json(file, parse_options=options)
+            batches = arrow_json.open_json(file, parse_options=options)
+            table = pa.Table.from_batches(list(map(compact, batches)))
         table.validate(full=True)
-    except pa.ArrowException:
+    except (pa.ArrowException, ValueError):
         return None
     floats = (column for column in table.columns if pa.types.is_floating(column.type))
     if any((pc.max(pc.abs(column)).as_py() or 0) >= _INEXACT for column in floats):

@@ -95,6 +95,7 @@ def read_table(heading: Heading, options: Options, warnings: Warnings) -> Table:
             raise InputError(f"its header has {times} columns {quote(name)}. Rename one.")
     varied = [heading.roles[role] for role in ("id", "text") if role in heading.roles]
     body = heading.grid.body(Row(heading.line, heading.names), varied)
+    arrow.release_memory()
     is_item, footer = find_items(body, heading)
     warnings.add(FOOTER, len(footer), examples=map(body.locate, footer[:_EXAMPLES]))
     _check_rows(body, heading, is_item, warnings)
