@@ -11,6 +11,7 @@ from labelscore.labels.block import EMPTY, FIRST_VALUE, Block, Content
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
 from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
+from labelscore.sources.table import arrow
 from labelscore.sources.table.cells import Kind, as_value
 from labelscore.sources.table.column import Coded, Column
 
