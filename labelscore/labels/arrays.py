@@ -1,29 +1,61 @@
 """Small operations on arrays of integers."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
 Ints = np.ndarray[Any, np.dtype[np.signedinteger[Any]]]
 Floats = np.ndarray[Any, np.dtype[np.floating[Any]]]
 Mask = np.ndarray[Any, np.dtype[np.bool_]]
+AnyArray = TypeVar("AnyArray", Ints, Floats, Mask)
+
+# NumPy widens indexes to 64 bits before it uses them. This many at a time stay in the cache.
+_CHUNK = 1 << 16
+# From this mean length on, copying stretches of an array is quicker than indexing it.
+_LONG_STRETCH = 256
 
 
 def ints(values: Iterable[int] = ()) -> Ints:
+    """An array of 64-bit integers."""
     return np.fromiter(values, np.int64)
 
 
 def concatenate(arrays: Sequence[Ints]) -> Ints:
+    """These arrays laid end to end. There may be none."""
     return np.concatenate(arrays) if arrays else ints()
 
 
 def narrow(values: Ints) -> Ints:
-    """The same values in the smallest signed type. For keeping: arithmetic on it overflows."""
+    """The same values in the smallest signed type. Widen them again before any arithmetic."""
     if values.itemsize == 1:
         return values
     widest = max(-int(values.min(initial=0)), int(values.max(initial=0)))
     return values.astype(np.min_scalar_type(-widest - 1), copy=False)
+
+
+def narrow_range(size: int) -> Ints:
+    """The numbers below `size`, in the smallest signed type that holds them."""
+    return np.arange(size, dtype=np.min_scalar_type(-size - 1))
+
+
+def look_up(table: Ints, codes: Ints) -> Ints:
+    """The table's entry for each code, in no more memory than the result takes."""
+    entries = np.empty(len(codes), table.dtype)
+    for first in range(0, len(codes), _CHUNK):
+        chunk = slice(first, first + _CHUNK)
+        table.take(codes[chunk], out=entries[chunk], mode="clip")
+    return entries
+
+
+def count_codes(codes: Ints, size: int) -> Ints:
+    """How often each number below `size` occurs, without a widened copy of all the codes."""
+    step = max(_CHUNK, 4 * size)
+    counts = np.bincount(codes[:step], minlength=size)
+    for first in range(step, len(codes), step):
+        counts += np.bincount(codes[first : first + step], minlength=size)
+    return counts
 
 
 def starts_of(lengths: Ints) -> Ints:
@@ -37,6 +69,28 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     indexes: Ints = (starts - starts_of(lengths)).repeat(lengths)
     indexes += np.arange(len(indexes))
     return indexes
+
+
+class Picks:
+    """Stretches of an array to be laid end to end, or some `offsets` from each stretch's start."""
+
+    def __init__(self, starts: Ints, lengths: Ints, offsets: Ints | None = None) -> None:
+        self._starts, self._lengths, self._offsets = starts, lengths, offsets
+        self._are_long = offsets is None and lengths.sum() > _LONG_STRETCH * len(lengths)
+
+    @cached_property
+    def indexes(self) -> Ints:
+        """The index of each value that is picked."""
+        if self._offsets is None:
+            return ranges(self._starts, self._lengths)
+        return self._starts.repeat(self._lengths) + self._offsets
+
+    def take(self, values: AnyArray) -> AnyArray:
+        """A copy of the picked values. Long stretches need no array of indexes."""
+        if not self._are_long:
+            return values.take(self.indexes)
+        bounds = zip(self._starts.tolist(), (self._starts + self._lengths).tolist(), strict=True)
+        return np.concatenate([values[start:end] for start, end in bounds])
 
 
 def run_starts(ordered: Ints) -> Ints:
@@ -53,13 +107,13 @@ def sum_by_key(keys: Ints, space: int, weights: Ints | None = None) -> tuple[Int
     Keys lie in `range(space)`. Time and memory follow the keys, however large the space.
     """
     if fits_dense(space, len(keys)):
-        sums = np.bincount(keys, weights)
+        sums = count_codes(keys, space) if weights is None else np.bincount(keys, weights)
         distinct = (sums > 0).nonzero()[0]
         return distinct, sums[distinct].astype(np.int64, copy=False)
     if weights is None:
         ordered = np.sort(keys)
         firsts = run_starts(ordered)
-        return ordered[firsts], np.diff(firsts, append=len(keys))
+        return ordered[firsts].astype(np.int64, copy=False), np.diff(firsts, append=len(keys))
     ordered, order = _sort_with_order(keys, space)
     firsts = run_starts(ordered)
     return ordered[firsts], np.add.reduceat(weights[order], firsts, dtype=np.int64)

@@ -72,6 +72,8 @@ class Content(Struct):
     tokens: Tokens | None = None
     rows: list[str | None] | Texts | None = None
     row_ids: list[str] | Texts | None = None
+    # By label set, the places where the reviewer left a conflict and no span is counted.
+    unresolved: dict[str, list[tuple[int, int]]] | None = None
 
 
 class AssignedRows(Struct):

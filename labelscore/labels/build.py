@@ -1,8 +1,9 @@
 """From a reader's documents to a block."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 
+from labelscore import limits
 from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import ints
 from labelscore.labels.block import FIRST_VALUE, REVIEWER, Block, Content, Spans
@@ -14,11 +15,14 @@ from labelscore.labels.warnings import Warnings
 from labelscore.models.documents import Version
 from labelscore.models.header import Header
 
+# A user's own metadata may have other names in every document, and each takes a column.
+_MOST_FIELDS = 100
+
 
 def build_block(
     documents: Iterable[Document], warnings: Warnings, header: Header | None = None
 ) -> Block:
-    """With a header, labels are filed under its ids. Without one, under the keys as written."""
+    """Code some documents' labels. They are filed under the header's ids, or else as written."""
     builder = _Builder(Keys(header) if header else None)
     for document in documents:
         try:
@@ -29,6 +33,8 @@ def build_block(
 
 
 class _Builder:
+    """Gathers documents into the columns of a block."""
+
     def __init__(self, keys: Keys | None) -> None:
         self._keys = keys
         self._ids: list[str] = []
@@ -40,6 +46,7 @@ class _Builder:
         self._version_document: list[int] = []
         self._version_labeler: list[int] = []
         self._next_row = 0
+        self._written_answers = 0
         self._answers: defaultdict[str, AnswerColumn] = defaultdict(AnswerColumn)
         self._spans: defaultdict[str, SpanColumn] = defaultdict(SpanColumn)
         self._answer_confidence: defaultdict[str, ConfidenceColumn] = defaultdict(ConfidenceColumn)
@@ -63,14 +70,18 @@ class _Builder:
         self._names.append(document.name or document.id)
         self._rows.append(rows)
         self._contents.append(
-            Content(document.text, document.tokens, document.rows, document.row_ids)
+            Content(
+                document.text, document.tokens, document.rows, document.row_ids, document.unresolved
+            )
         )
 
     def _add_metadata(self, document: Document, rows: int) -> None:
         for name, value in document.meta.items():
-            self._meta[name].add(len(self._ids), [value])
+            if name in self._meta or len(self._meta) < _MOST_FIELDS:
+                self._meta[name].add(len(self._ids), [value])
         for name, values in document.row_meta.items():
-            if len(values) == rows:
+            has_room = name in self._row_meta or len(self._row_meta) < _MOST_FIELDS
+            if has_room and len(values) == rows:
                 self._row_meta[name].add(self._document_rows, values)
         self._document_rows += rows
 
@@ -90,6 +101,7 @@ class _Builder:
         answers, spans = version.answers, version.spans
         if self._keys:
             answers, spans = self._keys.by_question(answers), self._keys.by_label_set(spans)
+        self._check_implied_blanks(rows, answers)
         for key, given in answers.items():
             self._answers[key].add(self._next_row, given, document)
         for key, applied in spans.items():
@@ -97,6 +109,18 @@ class _Builder:
         self._version_document.append(len(self._ids))
         self._version_labeler.append(labeler)
         self._next_row += rows
+
+    def _check_implied_blanks(self, rows: int, answers: Sized) -> None:
+        """A version that lists no answers is empty on every row, so a small file can be vast."""
+        self._written_answers += rows * len(answers)
+        questions = max(len(self._answers), len(answers), 1)
+        implied = (self._next_row + rows) * questions - self._written_answers
+        if implied > limits.IMPLIED_BLANKS:
+            raise InputError(
+                "its versions and their neighbours' leave out more than the limit of "
+                f"{limits.IMPLIED_BLANKS:,} answers, which would count as empty. Leave out the "
+                "labelers who were not given a document, or split it."
+            )
 
     def finish(self, warnings: Warnings) -> Block:
         block = Block(

@@ -2,8 +2,9 @@
 
 import re
 
-_MARKS = " \t\r\n\"'`*_#>“”‘’«»「」"  # noqa: RUF001
+_MARKS = " \t\r\n\"'`*_“”‘’«»「」"  # noqa: RUF001
 _END_PUNCTUATION = ".!,;:。！"  # noqa: RUF001
+_HEADING = re.compile(r"^\s*#+ ")
 # At most three words and a colon, as in "Final answer:".
 _LEAD_IN = re.compile(r"[^\W\d]+(?: [^\W\d]+){0,2}[*_\"']*\s*[:：]")  # noqa: RUF001
 
@@ -17,4 +18,4 @@ def bare_answers(answer: str) -> list[str]:
 
 
 def _without_marks(text: str) -> str:
-    return text.lstrip(_MARKS).rstrip(_MARKS + _END_PUNCTUATION)
+    return _HEADING.sub("", text).lstrip(_MARKS).rstrip(_MARKS + _END_PUNCTUATION)

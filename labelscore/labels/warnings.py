@@ -1,7 +1,7 @@
 """Warnings, counted so that those of a project's parts add up."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsInt
 
 from msgspec import Struct
 
@@ -26,6 +26,8 @@ class Advice(Struct, frozen=True):
     sentence: str = ""
     options: dict[str, Any] = {}
     changes_conclusion: bool = False
+    # Among the warnings that change the conclusion, the more urgent come first.
+    urgency: int = 0
 
 
 class _Tally(Struct):
@@ -51,10 +53,10 @@ class Warnings(Struct):
     def add(
         self,
         kind: WarningKind,
-        count: int = 1,
+        count: SupportsInt = 1,
         *,
         examples: Iterable[str] = (),
-        out_of: int = 0,
+        out_of: SupportsInt = 0,
         advice: Advice | None = None,
     ) -> None:
         """Count occurrences of a warning. One that never occurs is not shown."""
@@ -92,7 +94,12 @@ class Warnings(Struct):
 
     def for_result(self) -> list[ResultWarning]:
         """The warnings in words. Those that change the conclusion come first."""
-        warnings = [
+
+        def order(code: str) -> tuple[bool, int, str]:
+            advice = self.tallies[code].advice
+            return not advice.changes_conclusion, -advice.urgency, code
+
+        return [
             ResultWarning(
                 code=code,
                 message=_message(tally),
@@ -100,10 +107,9 @@ class Warnings(Struct):
                 changes_conclusion=tally.advice.changes_conclusion,
                 suggested_options=tally.advice.options,
             )
-            for code, tally in self.tallies.items()
-            if tally.count
+            for code in sorted(self.tallies, key=order)
+            if (tally := self.tallies[code]).count
         ]
-        return sorted(warnings, key=lambda warning: (not warning.changes_conclusion, warning.code))
 
 
 def _message(tally: _Tally) -> str:

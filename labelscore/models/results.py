@@ -41,6 +41,8 @@ class Run(Contract):
     id: int | None
     created_at: datetime
     options: Options
+    # A stored run's number within its project, from 1.
+    number: int | None = None
 
 
 class Filters(Contract):

@@ -1,113 +1,209 @@
-"""A matrix's axis: which class each label stands for.
+"""An axis: one question or label set, and how its kind of label is paired, counted and scored.
 
-Class codes: 0 is empty, the declared classes follow in their order, and then the classes found.
+Every kind gives each of its labels a class code, be that a class, a set of answers or a number.
+So the same sparse counts of (truth, predicted) add up for all of them. `kinds/` has the kinds.
 """
 
-from functools import cached_property
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
-from labelscore.labels.arrays import Ints
-from labelscore.labels.block import EMPTY, FIRST_VALUE
-from labelscore.labels.names import Names, fold
-from labelscore.models.header import DeclaredClass, Header, LabelSet, Question
+from labelscore.labels.arrays import Floats, Ints, concatenate, count_codes, ints
+from labelscore.labels.block import EMPTY, FIRST_VALUE, Block
+from labelscore.labels.names import fold
+from labelscore.models.header import LabelSet, Question
+from labelscore.models.metrics import RANKED_BY, Section, metrics_in
+from labelscore.models.options import Options
 from labelscore.models.results import MatrixKind
+from labelscore.scoring.classes import NO_CLASS, CodeOrText, Spelling, Vocabulary
+from labelscore.scoring.counts import MatrixCounts
+from labelscore.scoring.layout import BlockLayout, Voters
+from labelscore.scoring.pairs import Labels, Pairs
+from labelscore.scoring.scores import Cells
 
-# In place of a class code: the row was not assigned.
-NO_CLASS = -1
-
-_TRUE_FALSE = [DeclaredClass(id="true"), DeclaredClass(id="false")]
-
-
-class Spelling(NamedTuple):
-    """How a class that nobody declared was written. The least is shown: the reviewer's first."""
-
-    only_labelers: bool
-    text: str
+__all__ = ["NO_CLASS", "Axis", "FoundClasses"]
 
 
-class Axis:
-    def __init__(self, declared: Question | LabelSet) -> None:
+class Axis(ABC):
+    """The protocol of a kind of label. `found` is always the classes beyond the declared ones."""
+
+    # Which filter names it.
+    kind: ClassVar[MatrixKind]
+    # What its labels belong to. Labels of different units are independent of each other.
+    unit: ClassVar[Literal["row", "document"]]
+    section: ClassVar[Section]
+    # How many different classes it may have, declared and found together.
+    most_classes: ClassVar[int] = limits.CLASSES
+
+    def __init__(
+        self, declared: Question | LabelSet, vocabulary: Vocabulary, options: Options
+    ) -> None:
         self.id = declared.id
         self.name = declared.name or declared.id
-        self.kind: MatrixKind = "question" if isinstance(declared, Question) else "label_set"
-        self.required = isinstance(declared, Question) and declared.required
-        self._true_false = isinstance(declared, Question) and declared.type == "true_false"
-        options = declared.options if isinstance(declared, Question) else declared.classes
-        self._options = _TRUE_FALSE if self._true_false else options
-        self.class_ids = [option.id for option in self._options]
+        self.vocabulary = vocabulary
+        self.options = options
+        # The classes that have codes before any label is read.
+        self.class_ids, self.class_names = vocabulary.ids, vocabulary.names
 
     def __str__(self) -> str:
         return f"{self.kind.replace('_', ' ').capitalize()} {quote(self.name)}"
 
-    @cached_property
-    def class_names(self) -> list[str]:
-        """A hierarchical option is shown as its whole path."""
-        by_id = {option.id: option for option in self._options}
+    @property
+    def in_headline(self) -> bool:
+        """Whether it has a confusion matrix, and so a share in a result's own `scores`."""
+        return self.section == "matrices"
 
-        def path(option: DeclaredClass) -> str:
-            name = option.name or option.id
-            return name if option.parent is None else f"{path(by_id[option.parent])} > {name}"
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """The names of its scores."""
+        return metrics_in(self.section)
 
-        return [path(option) for option in self._options]
+    @property
+    def ranked_by(self) -> str:
+        """The score that labelers are ranked by."""
+        return RANKED_BY[self.section]
 
-    @cached_property
-    def _names(self) -> Names:
-        aliases = ["1", "0"] if self._true_false else [option.name for option in self._options]
-        return Names("option", self.class_ids, self.class_names, aliases)
+    # Every kind has its own way to do these.
+
+    @abstractmethod
+    def labels(self, layout: BlockLayout) -> Labels:
+        """The labels of every version in a block, whether or not they have ground truth."""
+
+    @abstractmethod
+    def pair(self, layout: BlockLayout) -> Pairs:
+        """Put each labeler's labels in a block beside the reviewer's."""
+
+    @abstractmethod
+    def count(self, layout: BlockLayout) -> MatrixCounts:
+        """Count a block's pairs by the layout's groups, and add to the layout's warnings."""
+
+    @abstractmethod
+    def add_vote(self, block: Block, layout: BlockLayout, voters: Voters) -> Block:
+        """Fill the reviewer's versions, which `block` has after the layout's, with the vote."""
+
+    @abstractmethod
+    def score(self, found: list[Spelling], cells: Cells, groups: int) -> dict[str, Floats]:
+        """Each group's `total`, `correct` and metrics, with NaN for one that is undefined."""
+
+    @abstractmethod
+    def details(self, found: list[Spelling], cells: Cells) -> dict[str, Any]:
+        """The fields of its entry in a result, beyond name and scores, from one group's cells."""
+
+    # A kind changes these where it has to.
+
+    def labeler_details(
+        self, found: list[Spelling], cells: Cells, groups: int
+    ) -> list[dict[str, Any]]:
+        """The fields of each labeler's entry in its section, beyond name and scores."""
+        return [{}] * groups
+
+    def read(self, value: str) -> CodeOrText:
+        """The class that one of a block's values stands for."""
+        return self.vocabulary.read(value)
+
+    def key(self, text: str) -> str:
+        """What the spellings of one found class have in common."""
+        return fold(text)
+
+    def sort_key(self, text: str) -> Any:
+        """What found classes are ordered by."""
+        return text
+
+    def classes(self, found: list[Spelling]) -> tuple[list[str], list[str]]:
+        """Ids and names by class code. The empty class's are blank, as no other's can be."""
+        texts = [spelling.text for spelling in found]
+        return ["", *self.class_ids, *texts], ["", *self.class_names, *texts]
+
+    def undeclared(self, found: list[Spelling]) -> list[str]:
+        """The classes that were used although others are declared."""
+        texts = (spelling.text for spelling in found) if self.vocabulary.ids else ()
+        return [text for text in texts if not self.vocabulary.ignores(text)]
+
+    def aliases(self, found: list[Spelling], *, clean: bool) -> dict[str, CodeOrText]:
+        """The found classes, by `key`, that the whole project shows to stand for another.
+
+        With `clean`, these include the ones that do once their decoration is taken off.
+        """
+        return {}
+
+    def possible_blanks(self, found: list[Spelling]) -> list[int]:
+        """The counted class codes that may really mean "not assigned" or "not reviewed"."""
+        return []
+
+    # The kinds share these.
+
+    def size(self, found: list[Spelling]) -> int:
+        """How many class codes there are, the empty one included."""
+        return 1 + len(self.class_ids) + len(found)
 
     def classify(
         self, values: list[str], codes: Ints, reviewer_codes: Ints
     ) -> tuple[Ints, list[Spelling]]:
         """The class code for each of a block's label codes, and the classes found in it."""
-        indexes = list(map(self._names.find, values))
-        table = np.array([EMPTY, NO_CLASS, *(EMPTY if at is None else 1 + at for at in indexes)])
-        undeclared = [code for code, at in enumerate(indexes, FIRST_VALUE) if at is None]
-        if not undeclared:
+        classes = [EMPTY, NO_CLASS, *map(self.read, values)]
+        table = ints(EMPTY if isinstance(class_, str) else class_ for class_ in classes)
+        texts = {code: text for code, text in enumerate(classes) if isinstance(text, str)}
+        if not texts:
             return table, []
 
-        used = np.bincount(codes, minlength=len(table))
-        by_reviewer = np.bincount(reviewer_codes, minlength=len(table))
-        spellings = [
-            (Spelling(not by_reviewer[code], values[code - FIRST_VALUE].strip()), code)
-            for code in undeclared
+        size = FIRST_VALUE + len(values)
+        used = count_codes(codes, size).tolist()
+        by_reviewer = count_codes(reviewer_codes, size).tolist()
+        spellings = {
+            code: Spelling(not by_reviewer[code], text)
+            for code, text in texts.items()
             if used[code]
-        ]
-        found = FoundClasses(self, [spelling for spelling, _ in spellings])
-        for spelling, code in spellings:
-            table[code] = found.code(spelling.text)
+        }
+        found = FoundClasses(self, spellings.values())
+        table[list(spellings)] = [found.code(spelling.text) for spelling in spellings.values()]
         return table, found.spellings
+
+    def ignored_codes(self, found: list[Spelling]) -> list[int]:
+        """The codes of the classes that `--ignore-class` names."""
+        if not self.options.ignore_class:
+            return []
+        classes = [*range(1, 1 + len(self.class_ids)), *(spelling.text for spelling in found)]
+        return [code for code, one in enumerate(classes, 1) if self.vocabulary.ignores(one)]
 
 
 class FoundClasses:
-    """Classes that nobody declared. Spellings that differ only in case or space are one class."""
+    """Numbers the classes that nobody declared. Spellings with the same key are one class."""
 
-    def __init__(self, axis: Axis, spellings: list[Spelling]) -> None:
+    def __init__(
+        self,
+        axis: Axis,
+        spellings: Iterable[Spelling],
+        aliases: Mapping[str, CodeOrText] | None = None,
+    ) -> None:
+        self._axis = axis
+        self.aliases = dict(aliases or {})
         best: dict[str, Spelling] = {}
         for spelling in sorted(set(spellings)):
-            best.setdefault(fold(spelling.text), spelling)
-        if len(axis.class_ids) + len(best) > limits.CLASSES:
+            alias = self.aliases.get(key := axis.key(spelling.text))
+            if alias is None:
+                best.setdefault(key, spelling)
+            elif isinstance(alias, str):
+                best.setdefault(axis.key(alias), spelling._replace(text=alias))
+        if len(axis.class_ids) + len(best) > axis.most_classes:
             raise InputError(
-                f"{axis} has more than the limit of {limits.CLASSES:,} classes. If it holds free "
+                f"it has more than the limit of {axis.most_classes:,} classes. If it holds free "
                 "text, declare it as a text question."
             )
-        ordered = sorted(best, key=lambda key: best[key].text)
+        ordered = sorted(best, key=lambda key: axis.sort_key(best[key].text))
         self.spellings = [best[key] for key in ordered]
         self._codes = {key: code for code, key in enumerate(ordered, 1 + len(axis.class_ids))}
+        for key, alias in self.aliases.items():
+            self._codes[key] = self.code(alias) if isinstance(alias, str) else alias
 
     def code(self, text: str) -> int:
-        return self._codes[fold(text)]
+        """The class code of a spelling."""
+        return self._codes[self._axis.key(text)]
 
-
-def axes_of(header: Header) -> list[Axis]:
-    """One axis for each matrix: the scored questions, then the label sets."""
-    questions = [question for question in header.questions if not question.why_skipped]
-    return [*map(Axis, questions), *map(Axis, header.label_sets)]
-
-
-def row_weight(axes: list[Axis]) -> int:
-    """How many items a row is, for coverage: one for each question, which may be assigned apart."""
-    return max(1, sum(axis.kind == "question" for axis in axes))
+    def table_from(self, found: list[Spelling]) -> Ints:
+        """For each class code of a block that found these classes, the code here."""
+        declared = np.arange(1 + len(self._axis.class_ids))
+        return concatenate([declared, ints(self.code(spelling.text) for spelling in found)])

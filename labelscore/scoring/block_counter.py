@@ -1,73 +1,167 @@
 """Counting one block."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
-from labelscore.labels.arrays import Ints, narrow, starts_of, sum_by_key
+from labelscore.errors import InputError
+from labelscore.labels.answer_sets import split_answers
+from labelscore.labels.arrays import Floats, Ints, Mask, narrow_range, starts_of
 from labelscore.labels.block import FIRST_VALUE, REVIEWER, Block
+from labelscore.labels.names import fold
 from labelscore.labels.warnings import WarningKind
 from labelscore.models.options import Options
-from labelscore.scoring.axes import Axis, row_weight
+from labelscore.scoring.axes import Axis
 from labelscore.scoring.counts import Counts, MatrixCounts
-from labelscore.scoring.pairing import BlockPairing
-from labelscore.scoring.pairs import Pairs
+from labelscore.scoring.layout import BlockLayout
+from labelscore.scoring.metadata import count_fields
 
 UNREVIEWED_DOCUMENT = WarningKind(
     "unreviewed_document",
     "Documents with no reviewer's version, which are not counted: {count} ({examples}).",
 )
+UNREVIEWED_ROWS = WarningKind(
+    "unreviewed_rows",
+    "Rows where a labeler's answer has no ground truth, and so is not counted: {count}.",
+)
+LOW_CONFIDENCE = WarningKind(
+    "low_confidence",
+    "Labels below --min-confidence, which are taken as not given: {count} ({share} of those with "
+    "a confidence).",
+)
 
 
 def count_block(block: Block, axes: list[Axis], options: Options) -> Counts:
-    pairing = BlockPairing(block, options)
-    order = block.version_document[pairing.compared].argsort(kind="stable")
-    versions = pairing.compared[order]
-    renumbered = np.zeros(len(block.version_document), np.int64)
-    renumbered[versions] = np.arange(len(versions))
-    matrices = [_count_pairs(pairing.pairs(axis), axis, renumbered, len(versions)) for axis in axes]
-
-    reviewed = pairing.reviewer_versions >= 0
-    unreviewed = [block.documents[index] for index in (~reviewed).nonzero()[0].tolist()]
-    warnings = pairing.warnings
-    warnings.add(UNREVIEWED_DOCUMENT, len(unreviewed), examples=unreviewed)
-    warnings.update(block.warnings)
-
-    weight = row_weight(axes)
-    answers, given = pairing.rows.answers_given(weight)
-    rowless = (block.rows == 0) * weight
+    """Count a block's labels along every axis."""
+    layout = BlockLayout(block)
+    matrices = [count_axis(axis, layout) for axis in axes]
+    items, version_items = count_items(layout, axes, matrices)
+    _warn_of_uncounted(layout, options)
+    layout.warnings.update(block.warnings)
     return Counts(
         documents=block.documents,
         names=block.names,
-        items=answers + rowless * reviewed,
+        items=items,
         block_sizes=[len(block.documents)],
         labelers=block.labelers,
         active=_active_labelers(block),
-        version_document=block.version_document[versions],
-        version_labeler=block.version_labeler[versions],
-        version_items=given[order] + rowless[block.version_document[versions]],
+        version_document=layout.documents,
+        version_labeler=block.version_labeler[layout.compared],
+        version_items=version_items,
         matrices=matrices,
-        warnings=warnings,
+        warnings=layout.warnings,
         joined=block.joined,
+        has_reviewer=bool(layout.is_reviewed.any()),
+        models={*block.models, *block.joined},
+        confident=_confident_labelers(block),
+        fields=count_fields(block),
+        unknown_classes=_unknown_classes(block, axes, options),
     )
 
 
-def _count_pairs(pairs: Pairs, axis: Axis, renumbered: Ints, versions: int) -> MatrixCounts:
-    # Shifts and masks, since they are several times quicker than division.
-    bits = (len(axis.class_ids) + len(pairs.found)).bit_length()
-    keys = (((renumbered << bits)[pairs.version] | pairs.truth) << bits) | pairs.predicted
-    keys, count = sum_by_key(keys, versions << 2 * bits)
-    mask = (1 << bits) - 1
-    columns = (keys >> 2 * bits, (keys >> bits) & mask, keys & mask, count)
-    return MatrixCounts(pairs.found, *map(narrow, columns))
+def count_axis(axis: Axis, layout: BlockLayout) -> MatrixCounts:
+    """Count one axis. A fault outside the headline costs only that question's scores."""
+    with blaming(axis):
+        try:
+            return axis.count(layout)
+        except InputError as error:
+            if axis.in_headline:
+                raise
+            return MatrixCounts.unscored(str(error))
+
+
+@contextmanager
+def blaming(axis: Axis) -> Iterator[None]:
+    """Name the question or label set in an error that is about its labels."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{axis}: {error}") from None
+
+
+def coverage_questions(axes: list[Axis]) -> list[int]:
+    """The questions whose answers a project's coverage is of: the headline's, if there is one."""
+    has_headline = any(axis.in_headline for axis in axes)
+    questions = (index for index, axis in enumerate(axes) if axis.unit == "row")
+    return [index for index in questions if axes[index].in_headline == has_headline]
+
+
+def count_items(
+    layout: BlockLayout, axes: list[Axis], matrices: list[MatrixCounts]
+) -> tuple[Ints, Ints]:
+    """The items that are reviewed and those that were given, by the layout's groups.
+
+    A row is an item for each question, since questions may be assigned apart. A document with no
+    rows weighs as much as one row.
+    """
+    questions, rows = coverage_questions(axes), layout.block.rows
+    weights = (rows == 0) * len(questions) if questions else np.maximum(rows, 1)
+    reviewed, given = layout.count_documents(weights.astype(np.int64))
+    for matrix in (matrices[index] for index in questions):
+        if matrix.reviewed is not None and matrix.given is not None:
+            reviewed, given = reviewed + matrix.reviewed, given + matrix.given
+    return reviewed, given
+
+
+def _warn_of_uncounted(layout: BlockLayout, options: Options) -> None:
+    block, warnings = layout.block, layout.warnings
+    unreviewed = [block.documents[index] for index in (~layout.is_reviewed).nonzero()[0].tolist()]
+    warnings.add(UNREVIEWED_DOCUMENT, len(unreviewed), examples=unreviewed)
+    if block.answers:
+        warnings.add(UNREVIEWED_ROWS, np.count_nonzero(layout.rows.unreviewed))
+    if options.min_confidence is not None:
+        for confidence, version in _confidences(block):
+            confidence = confidence[block.version_labeler[version] != REVIEWER]
+            low = np.count_nonzero(confidence < options.min_confidence)
+            warnings.add(LOW_CONFIDENCE, low, out_of=np.count_nonzero(~np.isnan(confidence)))
+
+
+def _confidences(block: Block) -> Iterator[tuple[Floats, Ints]]:
+    """Each column of confidences, with the version of each."""
+    rows = block.version_rows
+    for answers in block.answers.values():
+        if answers.confidence is not None:
+            yield answers.confidence, narrow_range(len(rows)).repeat(rows)
+    for spans in block.spans.values():
+        if spans.confidence is not None:
+            yield spans.confidence, spans.version
+
+
+def _confident_labelers(block: Block) -> set[str]:
+    is_confident = np.zeros(len(block.version_labeler), np.bool_)
+    for confidence, version in _confidences(block):
+        is_confident[version[~np.isnan(confidence)]] = True
+    return _labelers_of(block, is_confident)
 
 
 def _active_labelers(block: Block) -> set[str]:
     rows = block.version_rows
     with_rows = rows.nonzero()[0]
-    active = np.zeros(len(rows), np.bool_)
+    is_active = np.zeros(len(rows), np.bool_)
     for answers in block.answers.values():
         highest = np.maximum.reduceat(answers.codes, starts_of(rows)[with_rows])
-        active[with_rows[highest >= FIRST_VALUE]] = True
+        is_active[with_rows[highest >= FIRST_VALUE]] = True
     for spans in block.spans.values():
-        active[spans.version] = True
+        is_active[spans.version] = True
+    return _labelers_of(block, is_active)
+
+
+def _labelers_of(block: Block, versions: Mask) -> set[str]:
     ids = list(block.labelers)
-    return {ids[code] for code in set(block.version_labeler[active].tolist()) - {REVIEWER}}
+    return {ids[code] for code in set(block.version_labeler[versions].tolist()) - {REVIEWER}}
+
+
+def _unknown_classes(block: Block, axes: list[Axis], options: Options) -> set[str]:
+    """The classes that the options name, and that are neither declared nor in this block."""
+    if not (named := {*options.map, *options.ignore_class}):
+        return set()
+    values = [column.values for column in block.answers.values()]
+    values += [column.values for column in block.spans.values()]
+    known = {fold(one) for column in values for value in column for one in split_answers(value)}
+    known.update(map(fold, options.map.values()))
+    return {
+        name
+        for name in named
+        if fold(name) not in known and not any(axis.vocabulary.declares(name) for axis in axes)
+    }

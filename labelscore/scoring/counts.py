@@ -1,14 +1,18 @@
-"""Sparse counts by document, labeler, matrix, truth and predicted class. Any filter is a sum."""
+"""Sparse counts by document, labeler, axis, truth and predicted class. A filter is a sum.
+
+These are stored, so a new field needs a default that is right for the runs stored without it.
+"""
 
 from msgspec import Struct
 
-from labelscore.labels.arrays import Ints
+from labelscore.labels.arrays import Ints, ints, narrow
 from labelscore.labels.warnings import Warnings
-from labelscore.scoring.axes import Spelling
+from labelscore.scoring.classes import CodeOrText, Spelling
+from labelscore.scoring.scores import Cells
 
 
 class MatrixCounts(Struct):
-    """One entry for each cell above zero of each version, in order of document.
+    """One axis's counts: an entry for each cell above zero of each version, in order of version.
 
     The arrays are as narrow as their values allow: widen them before arithmetic.
     """
@@ -19,6 +23,27 @@ class MatrixCounts(Struct):
     truth: Ints
     predicted: Ints
     count: Ints
+    # How many items of each document are reviewed, and how many of those each version was given.
+    # They are None in a run that was stored in format 1.
+    reviewed: Ints | None = None
+    given: Ints | None = None
+    # The found classes of blocks, by key, that stand for another class.
+    aliases: dict[str, CodeOrText] = {}
+    # Why a question that is not in the headline could not be scored.
+    fault: str | None = None
+    # A block's counts under `--trim`, where they may differ. Merging uses them up.
+    trimmed: "MatrixCounts | None" = None
+
+    @classmethod
+    def of(cls, found: list[Spelling], cells: Cells, reviewed: Ints, given: Ints) -> "MatrixCounts":
+        """Keep some cells, whose groups are versions, in as little memory as can be."""
+        version, truth, predicted, count = map(narrow, cells)
+        return cls(found, version, truth, predicted, count, narrow(reviewed), narrow(given))
+
+    @classmethod
+    def unscored(cls, fault: str) -> "MatrixCounts":
+        """The counts of a question that could not be scored."""
+        return cls([], ints(), ints(), ints(), ints(), fault=fault)
 
 
 class Counts(Struct):
@@ -39,8 +64,16 @@ class Counts(Struct):
     version_document: Ints
     version_labeler: Ints
     version_items: Ints
-    # One entry for each axis.
+    # One entry for each axis. A run stored in format 1 has only those of the headline.
     matrices: list[MatrixCounts]
     warnings: Warnings
-    # As in `Block`.
+    # For each labeler whose predictions were joined in: how many of them found their place.
     joined: dict[str, int]
+    has_reviewer: bool = True
+    # The labelers that are known to be models, and those that give confidences.
+    models: set[str] = set()
+    confident: set[str] = set()
+    # For each metadata field, how many items have each value. None where there are too many.
+    fields: dict[str, dict[str, int] | None] = {}
+    # The classes that the options name and no label does.
+    unknown_classes: set[str] = set()

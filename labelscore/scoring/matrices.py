@@ -1,5 +1,6 @@
-"""A matrix as a result shows it."""
+"""A confusion matrix as a result shows it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,11 @@ from msgspec import Struct
 
 from labelscore.labels.arrays import sum_by_key
 from labelscore.labels.block import EMPTY
-from labelscore.scoring.axes import Axis, Spelling
-from labelscore.scoring.chance import agreement
-from labelscore.scoring.scores import Cells, Tallies, scored_classes
+from labelscore.scoring.scores import Cells, Tallies
 
 
 class _Cell(Struct, gc=False):
-    """`Cell`, at a fraction of the size of a dict: there can be millions."""
+    """A result's `Cell` at a fraction of the size of a dict, since there can be millions."""
 
     truth: str | None
     predicted: str | None
@@ -21,35 +20,24 @@ class _Cell(Struct, gc=False):
 
 
 def matrix_details(
-    axis: Axis, found: list[Spelling], cells: Cells, tallies: Tallies
+    ids: list[str], names: list[str], cells: Cells, tallies: Tallies, also_shown: Iterable[int] = ()
 ) -> dict[str, Any]:
-    """The fields of `Matrix` beyond its name and scores. The tallies are of all the cells."""
-    texts = [spelling.text for spelling in found]
-    ids, names = [None, *axis.class_ids, *texts], [None, *axis.class_names, *texts]
-    shown = set(tallies.classes.tolist()) - {EMPTY}
-    if axis.kind == "question":
-        shown.update(range(1, 1 + len(axis.class_ids)))
+    """The classes, cells and scores by class of one group. Ids and names go by class code."""
+    shown = {*tallies.classes.tolist(), *also_shown} - {EMPTY}
     return {
-        "classes": [{"id": ids[code], "name": names[code]} for code in [*sorted(shown), EMPTY]],
+        "classes": [_class(ids, names, code) for code in [*sorted(shown), EMPTY]],
         "cells": _cells(cells, ids),
-        "per_class": _per_class(scored_classes(tallies, axis.kind), ids, names),
-        "agreement": agreement(tallies) if axis.kind == "question" and len(cells.truth) else None,
+        "per_class": class_details(ids, names, tallies),
     }
 
 
-def _cells(cells: Cells, ids: list[str | None]) -> list[_Cell]:
-    size = len(ids)
-    # Less one, modulo the size, so that the empty class sorts last.
-    key = (cells.truth - 1) % size * size + (cells.predicted - 1) % size
-    key, count = sum_by_key(key, size * size, cells.number)
-    in_order = np.array([*ids[1:], None], object)
-    truth, predicted = (in_order[side].tolist() for side in np.divmod(key, size))
-    return list(map(_Cell, truth, predicted, count.tolist()))
+def class_details(ids: list[str], names: list[str], tallies: Tallies) -> list[dict[str, Any]]:
+    """The fields of `ClassScores` for each tally, with the empty class last."""
+    return sorted(class_entries(ids, names, tallies), key=lambda entry: entry["id"] is None)
 
 
-def _per_class(
-    tallies: Tallies, ids: list[str | None], names: list[str | None]
-) -> list[dict[str, Any]]:
+def class_entries(ids: list[str], names: list[str], tallies: Tallies) -> list[dict[str, Any]]:
+    """The fields of `ClassScores` for each tally, in their order."""
     columns = {
         "precision": tallies.precision(),
         "recall": tallies.recall(),
@@ -58,8 +46,21 @@ def _per_class(
         "predicted": tallies.predicted.astype(np.int64),
     }
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    entries = [
-        {"id": ids[code], "name": names[code], **dict(zip(columns, row, strict=True))}
+    return [
+        _class(ids, names, code) | dict(zip(columns, row, strict=True))
         for code, row in zip(tallies.classes.tolist(), rows, strict=True)
     ]
-    return sorted(entries, key=lambda entry: entry["id"] is None)
+
+
+def _class(ids: list[str], names: list[str], code: int) -> dict[str, Any]:
+    return {"id": None, "name": None} if code == EMPTY else {"id": ids[code], "name": names[code]}
+
+
+def _cells(cells: Cells, ids: list[str]) -> list[_Cell]:
+    size = len(ids)
+    # Codes are lowered by one, modulo the size, so that the empty class sorts last.
+    key = (cells.truth - 1) % size * size + (cells.predicted - 1) % size
+    key, count = sum_by_key(key, size * size, cells.number)
+    in_order = np.array([*ids[1:], None], object)
+    truth, predicted = (in_order[side].tolist() for side in np.divmod(key, size))
+    return list(map(_Cell, truth, predicted, count.tolist()))

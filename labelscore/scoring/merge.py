@@ -1,45 +1,19 @@
 """Merging the counts of a project's blocks."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from math import ceil
+from collections.abc import Sequence
 
-import numpy as np
-
-from labelscore.errors import InputError, PredictionsError, quote, quote_some
+from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, concatenate, ints, narrow, starts_of
-from labelscore.labels.block import EMPTY
-from labelscore.labels.warnings import WarningKind, Warnings
-from labelscore.scoring.axes import Axis, FoundClasses, Spelling, row_weight
+from labelscore.labels.warnings import Warnings
+from labelscore.scoring.axes import Axis, FoundClasses
+from labelscore.scoring.block_counter import blaming
 from labelscore.scoring.counts import Counts, MatrixCounts
-
-UNDECLARED_CLASS = WarningKind(
-    "undeclared_class",
-    "Classes that the project does not declare, each counted as its own: {count} ({examples}).",
-)
-OTHER_CLASSES = WarningKind(
-    "other_classes",
-    "No class that {examples} chose is one of the reviewer's. Check that they are spelled alike.",
-)
-BLANK_LABELER = WarningKind(
-    "blank_labeler", "Labelers with no label in the whole project: {count} ({examples})."
-)
-NO_LABELERS = WarningKind(
-    "no_labelers", "No labeler has a version of a reviewed document, so nothing is counted."
-)
-MISSING_PREDICTIONS = WarningKind(
-    "missing_predictions",
-    "Reviewed rows or documents that the predictions of {examples} miss, which are not "
-    "counted: {count}.",
-)
-UNKNOWN_PREDICTIONS = WarningKind(
-    "unknown_predictions",
-    "Documents or rows that {examples} predicted and the project does not have: {count}.",
-)
+from labelscore.scoring.metadata import merge_fields
 
 
-def merge_counts(blocks: Sequence[Counts], axes: list[Axis], offered: Mapping[str, int]) -> Counts:
-    """The whole project's counts. `offered` has the size of each labeler's predictions."""
+def merge_counts(blocks: Sequence[Counts], axes: list[Axis]) -> Counts:
+    """The whole project's counts, from those of its blocks in order."""
     names = {id_: name for block in blocks for id_, name in block.labelers.items()}
     labelers = dict(sorted(names.items()))
     codes = {id_: code for code, id_ in enumerate(labelers)}
@@ -50,7 +24,9 @@ def merge_counts(blocks: Sequence[Counts], axes: list[Axis], offered: Mapping[st
     for block in blocks:
         warnings.update(block.warnings)
         joined.update(block.joined)
-    counts = Counts(
+    # A block that was counted in format 1 lacks the last axes, and so then does the run.
+    by_axis = zip(axes, *(block.matrices for block in blocks), strict=False)
+    return Counts(
         documents=[id_ for block in blocks for id_ in block.documents],
         names=[name for block in blocks for name in block.names],
         items=concatenate([block.items for block in blocks]),
@@ -64,83 +40,60 @@ def merge_counts(blocks: Sequence[Counts], axes: list[Axis], offered: Mapping[st
             [ints(codes[id_] for id_ in block.labelers)[block.version_labeler] for block in blocks]
         ),
         version_items=concatenate([block.version_items for block in blocks]),
-        matrices=[
-            _merge_matrix(axis, [block.matrices[index] for block in blocks], first_versions)
-            for index, axis in enumerate(axes)
-        ],
+        matrices=[_merge_axis(axis, parts, first_versions) for axis, *parts in by_axis],
         warnings=warnings,
         joined=dict(joined),
+        has_reviewer=any(block.has_reviewer for block in blocks),
+        models=set().union(*(block.models for block in blocks)),
+        confident=set().union(*(block.confident for block in blocks)),
+        fields=merge_fields(block.fields for block in blocks),
+        unknown_classes=set.intersection(*(block.unknown_classes for block in blocks)),
     )
-    _check_documents(counts)
-    _check_predictions(counts, offered, row_weight(axes))
-    _warn_of_whole(counts, axes)
-    return counts
 
 
-def class_table(axis: Axis, found: list[Spelling], merged: FoundClasses) -> Ints:
-    """From a block's class codes to the whole project's."""
-    declared = np.arange(1 + len(axis.class_ids))
-    return concatenate([declared, ints(merged.code(spelling.text) for spelling in found)])
-
-
-def _merge_matrix(axis: Axis, blocks: list[MatrixCounts], first_versions: Ints) -> MatrixCounts:
-    if len(blocks) == 1:
-        return blocks[0]
-    found = FoundClasses(axis, [spelling for block in blocks for spelling in block.found])
+def join_matrices(
+    blocks: Sequence[MatrixCounts], first_versions: Ints, found: FoundClasses
+) -> MatrixCounts:
+    """Lay one axis's counts of some blocks end to end, with the class codes of `found`."""
     version, truth, predicted = [], [], []
     for block, first in zip(blocks, first_versions, strict=True):
         version.append(narrow(block.version + first))
-        table = narrow(class_table(axis, block.found, found)) if block.found else None
+        keeps_codes = not block.found or block.found == found.spellings
+        table = None if keeps_codes else narrow(found.table_from(block.found))
         truth.append(block.truth if table is None else table[block.truth])
         predicted.append(block.predicted if table is None else table[block.predicted])
     count = [block.count for block in blocks]
-    return MatrixCounts(found.spellings, *map(concatenate, (version, truth, predicted, count)))
+    return MatrixCounts(
+        found.spellings,
+        version=concatenate(version),
+        truth=concatenate(truth),
+        predicted=concatenate(predicted),
+        count=concatenate(count),
+        reviewed=_join_if_known([block.reviewed for block in blocks]),
+        given=_join_if_known([block.given for block in blocks]),
+        aliases=found.aliases,
+    )
 
 
-def _check_documents(counts: Counts) -> None:
-    if len(set(counts.documents)) < len(counts.documents):
-        [(id_, times)] = Counter(counts.documents).most_common(1)
-        raise InputError(f"{times} documents have the id {quote(id_)}. Give each its own.")
+def _merge_axis(axis: Axis, blocks: list[MatrixCounts], first_versions: Ints) -> MatrixCounts:
+    if fault := next((block.fault for block in blocks if block.fault), None):
+        return MatrixCounts.unscored(fault)
+    with blaming(axis):
+        try:
+            found = FoundClasses(axis, (spelling for block in blocks for spelling in block.found))
+        except InputError as error:
+            if axis.in_headline:
+                raise
+            return MatrixCounts.unscored(str(error))
+    if aliases := axis.aliases(found.spellings, clean=axis.options.clean_answers):
+        found = FoundClasses(axis, found.spellings, aliases)
+    merged = join_matrices(blocks, first_versions, found)
+    if any(block.trimmed for block in blocks):
+        trimmed = [block.trimmed or block for block in blocks]
+        merged.trimmed = join_matrices(trimmed, first_versions, found)
+    return merged
 
 
-def _check_predictions(counts: Counts, offered: Mapping[str, int], weight: int) -> None:
-    for labeler, size in offered.items():
-        joined = counts.joined.get(labeler, 0)
-        if not joined:
-            raise PredictionsError(
-                labeler,
-                "none of its ids is in the project. Spell the ids of documents, and of a table's "
-                f"rows, as the project does. Its documents are "
-                f"{quote_some(counts.documents) or 'none'}.",
-            )
-        if joined > size:
-            raise PredictionsError(
-                labeler, "its row ids repeat in the project's documents. Add a document column."
-            )
-        own = counts.version_labeler == list(counts.labelers).index(labeler)
-        missed = int(counts.items.sum() - counts.version_items[own].sum())
-        counts.warnings.add(MISSING_PREDICTIONS, ceil(missed / weight), examples=[labeler])
-        counts.warnings.add(UNKNOWN_PREDICTIONS, size - joined, examples=[labeler])
-
-
-def _warn_of_whole(counts: Counts, axes: list[Axis]) -> None:
-    blank = counts.labelers.keys() - counts.active
-    counts.warnings.add(BLANK_LABELER, len(blank), examples=blank)
-    counts.warnings.add(NO_LABELERS, not len(counts.version_labeler))
-    for axis, matrix in zip(axes, counts.matrices, strict=True):
-        if axis.class_ids:
-            texts = [spelling.text for spelling in matrix.found]
-            counts.warnings.add(UNDECLARED_CLASS, len(texts), examples=texts)
-        elif strangers := _with_other_classes(counts, matrix):
-            counts.warnings.add(OTHER_CLASSES, len(strangers), examples=strangers)
-
-
-def _with_other_classes(counts: Counts, matrix: MatrixCounts) -> set[str]:
-    """The labelers that share no class with the reviewer, where none is declared."""
-    foreign = np.array([False, *(spelling.only_labelers for spelling in matrix.found)])
-    if not foreign.any() or foreign[1:].all():
-        return set()
-    labeler, is_foreign = counts.version_labeler[matrix.version], foreign[matrix.predicted]
-    sharing = labeler[~is_foreign & (matrix.predicted != EMPTY)]
-    ids = list(counts.labelers)
-    return {ids[code] for code in np.setdiff1d(labeler[is_foreign], sharing).tolist()}
+def _join_if_known(arrays: list[Ints | None]) -> Ints | None:
+    known = [array for array in arrays if array is not None]
+    return concatenate(known) if len(known) == len(arrays) else None

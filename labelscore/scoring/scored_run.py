@@ -1,76 +1,44 @@
-"""An evaluation: one run's counts and labels, from which every view of it is made."""
+"""One run's counts and labels, from which every view of it is made."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 from typing import Any
 
 import msgspec
-from pydantic import BaseModel
+import numpy as np
+from pydantic import BaseModel, TypeAdapter
 
-from labelscore.errors import InputError, PredictionsError
-from labelscore.labels.arrays import Ints, Mask, ints
-from labelscore.labels.block import Block
-from labelscore.labels.predictions import Predictions
-from labelscore.models.header import Header
+from labelscore.labels.arrays import Ints, Mask, ints, starts_of
+from labelscore.labels.block import REVIEWER, Block
+from labelscore.models.header import Header, Skipped
 from labelscore.models.options import Options
 from labelscore.models.results import Filters, MetadataField, Named, Result, Run
-from labelscore.scoring.axes import Axis, FoundClasses, axes_of
-from labelscore.scoring.block_counter import count_block
+from labelscore.scoring.axes import Axis, FoundClasses
+from labelscore.scoring.block_counter import blaming
 from labelscore.scoring.counts import Counts
-from labelscore.scoring.merge import class_table, merge_counts
-from labelscore.scoring.pairing import BlockPairing
-from labelscore.scoring.pairs import Pairs
+from labelscore.scoring.kinds import axes_of
+from labelscore.scoring.layout import BlockLayout, KeptItems
+from labelscore.scoring.metadata import Conditions, ItemFilter, value_order, within_documents
+from labelscore.scoring.pairs import Labels, Pairs, RowPairs
+from labelscore.scoring.scorer import Scorer
+from labelscore.scoring.sections import Fields, class_fields, document_fields, score_totals
 from labelscore.scoring.selection import Selection, Selector
-from labelscore.scoring.totals import score_selection
+from labelscore.scoring.slices import SliceCounter, count_where
+from labelscore.scoring.totals import add_up
 
+__all__ = ["BlockLabels", "BlockPairs", "ScoredRun", "Scorer"]
 
-class Scorer:
-    """Counts a project: `count` each block, anywhere and in any order, then `merge` in order."""
-
-    def __init__(
-        self, header: Header, options: Options, predictions: Sequence[Predictions] = ()
-    ) -> None:
-        self.header = header
-        self._options = options
-        self._predictions = predictions
-        self._axes = axes_of(header)
-
-    def join(self, block: Block) -> Block:
-        for predictions in self._predictions:
-            block = predictions.join(block, self.header)
-        return block
-
-    def count(self, block: Block) -> Counts:
-        joined = self.join(block)
-        try:
-            return count_block(joined, self._axes, self._options)
-        except InputError:
-            self._blame_predictions(block)
-            raise
-
-    def _blame_predictions(self, block: Block) -> None:
-        """Raise the source's own fault if it has one, else that of the first bad predictions."""
-        count_block(block, self._axes, self._options)
-        for predictions in self._predictions:
-            block = predictions.join(block, self.header)
-            try:
-                count_block(block, self._axes, self._options)
-            except InputError as error:
-                raise PredictionsError(predictions.labeler, str(error)) from None
-
-    def merge(self, blocks: Sequence[Counts]) -> Counts:
-        offered = {predictions.labeler: len(predictions) for predictions in self._predictions}
-        counts = merge_counts(blocks, self._axes, offered)
-        for predictions in self._predictions:
-            counts.warnings.update(predictions.block.warnings)
-        return counts
+# How many different `where` filters a run keeps the counts of.
+_RECOUNTS_KEPT = 4
+# These fields of a result can be large, so they are made complete and never pass through a model.
+_BULK_FIELDS = {"matrices", "by_labeler", "by_document", "absent_labelers"}
 
 
 @dataclass(frozen=True)
 class BlockPairs:
-    """One matrix's pairs in one block, with classes, documents and labelers as in the counts."""
+    """One axis's pairs in one block, with classes, documents and labelers as in the counts."""
 
     block: Block
     matrix: int
@@ -84,74 +52,237 @@ class BlockPairs:
 
 
 @dataclass(frozen=True)
+class BlockLabels:
+    """One axis's labels in one block, with classes, documents and labelers as in the counts."""
+
+    block: Block
+    matrix: int
+    labels: Labels
+    # For each label. The reviewer is `REVIEWER`, and is selected wherever the document is.
+    document: Ints
+    labeler: Ints
+    selected: Mask
+    first_document: int
+    # The same for each of the block's versions, since one with no span has no label to show it.
+    version_document: Ints
+    version_labeler: Ints
+    version_selected: Mask
+
+
+@dataclass(frozen=True)
+class _LoadedBlock:
+    block: Block
+    first_document: int
+    # The run's code for each of the block's labelers, and last that of the reviewer.
+    labelers: Ints
+    # The items that `where` keeps, or None if there is no such filter.
+    kept: KeptItems | None
+
+
+@dataclass(frozen=True)
 class ScoredRun:
+    """A counted project. Scores come from its counts, and only `by` and `where` load labels."""
+
     project: Named
     run: Run
     header: Header
     counts: Counts
-    # Gives a block by its index, with the predictions joined in.
+    # Gives a block by its index, as `Scorer.join` makes it.
     load_block: Callable[[int], Block]
+    # Runs with the same one were read from the same source. None if that is not known.
+    labels_id: int | None = None
 
     @cached_property
     def axes(self) -> list[Axis]:
-        return axes_of(self.header)
+        """The questions and label sets, in the order of the counts' matrices."""
+        return axes_of(self.header, self.run.options)[: len(self.counts.matrices)]
 
     @cached_property
     def selector(self) -> Selector:
-        return Selector(self.counts, self.axes, self.header.all_skipped())
+        """What turns filters into a selection."""
+        recount = lru_cache(_RECOUNTS_KEPT)(self._count_where)
+        return Selector(self.counts, self.axes, self.skipped, recount)
 
     @cached_property
+    def skipped(self) -> list[Skipped]:
+        """What is not in the headline scores, and why."""
+        faults = {
+            axis.id: matrix.fault
+            for axis, matrix in zip(self.axes, self.counts.matrices, strict=True)
+            if not axis.in_headline
+        }
+        reasons = {
+            question.id: f"It could not be scored: {fault}"
+            for question in self.header.questions
+            if question.section and question.why_skipped
+            if (fault := faults.get(question.id, "this run is from before its kind was scored."))
+        }
+        return [
+            one.model_copy(update={"reason": reasons[one.id]}) if one.id in reasons else one
+            for one in self.header.all_skipped()
+        ]
+
+    @property
+    def has_reviewer(self) -> bool:
+        """Whether any document has ground truth. Without it there is only agreement."""
+        return self.counts.has_reviewer
+
+    @property
     def metadata_fields(self) -> list[MetadataField]:
         """The fields that `by` and `Filters.where` can name. No label is loaded."""
-        return []
+        return self.selector.fields.listed
 
     def result(self, filters: Filters | None = None, *, by: Sequence[str] = ()) -> Result:
-        """Scores come from the counts alone: no label is loaded."""
-        return Result(**self._fields(filters))
+        """The scores under some filters, and for each value of the metadata fields in `by`."""
+        return Result(**self._fields(filters, by))
 
     def result_json(self, filters: Filters | None = None, *, by: Sequence[str] = ()) -> bytes:
         """The same as JSON, without a model object for each document and cell on the way."""
-        return msgspec.json.encode(self._fields(filters), enc_hook=BaseModel.model_dump)
+        fields = self._fields(filters, by)
+        for name in fields.keys() - _BULK_FIELDS:
+            if isinstance(entries := fields[name], list) and entries:
+                fields[name] = _adapter(name).validate_python(entries)
+        return msgspec.json.encode(fields, enc_hook=BaseModel.model_dump)
 
-    def _fields(self, filters: Filters | None) -> dict[str, Any]:
-        selection = self.selector.select(filters or Filters())
-        return {
-            "project": self.project,
-            "run": self.run,
-            **score_selection(self.counts, self.axes, selection),
-            "skipped": self.header.all_skipped(),
-            "warnings": self.counts.warnings.for_result(),
-            "notes": self.counts.warnings.notes,
-            "multi_answer": [],
-            "ratings": [],
-            "absent_labelers": [],
-        }
+    def summary(self) -> Fields:
+        """The unfiltered result's scores as plain dictionaries, with no cells or classes."""
+        return self._scores(self.selector.select(Filters()), details=False)
+
+    def class_scores(self) -> Iterator[Fields]:
+        """Each used class's scores in each matrix: of all labelers together, then of each."""
+        return class_fields(self.axes, self.counts)
 
     def pairs(self, selection: Selection, options: Options | None = None) -> Iterator[BlockPairs]:
-        """The pairs behind the counts, a block at a time. `options` may differ from the run's."""
-        counts = self.counts
-        codes = {id_: code for code, id_ in enumerate(counts.labelers)}
-        found = {
-            matrix: FoundClasses(self.axes[matrix], counts.matrices[matrix].found)
-            for matrix in selection.matrices
-        }
-        ends = accumulate(counts.block_sizes)
-        for index, (size, end) in enumerate(zip(counts.block_sizes, ends, strict=True)):
-            if not selection.documents[end - size : end].any():
-                continue
-            block = self.load_block(index)
-            pairing = BlockPairing(block, options or self.run.options)
-            labelers = ints(codes[id_] for id_ in block.labelers)
+        """The pairs behind the counts, a block at a time. `options` may have another `match`."""
+        axes = axes_of(self.header, options) if options else self.axes
+        for loaded in self._load(selection):
+            block, first = loaded.block, loaded.first_document
+            layout = BlockLayout(block, loaded.kept)
+            document, labeler, selected = _versions(loaded, selection)
             for matrix in selection.matrices:
-                pairs = pairing.pairs(self.axes[matrix])
-                table = class_table(self.axes[matrix], pairs.found, found[matrix])
-                pairs = replace(
-                    pairs,
-                    found=found[matrix].spellings,
-                    truth=table[pairs.truth],
-                    predicted=table[pairs.predicted],
+                with blaming(axes[matrix]):
+                    pairs = axes[matrix].pair(layout)
+                found = self._found[matrix]
+                table = found.table_from(pairs.found)
+                truth, predicted = table[pairs.truth], table[pairs.predicted]
+                pairs = replace(pairs, found=found.spellings, truth=truth, predicted=predicted)
+                at = pairs.version
+                yield BlockPairs(
+                    block, matrix, pairs, document[at], labeler[at], selected[at], first
                 )
-                document = end - size + block.version_document[pairs.version]
-                labeler = labelers[block.version_labeler[pairs.version]]
-                selected = selection.documents[document] & selection.labelers[labeler]
-                yield BlockPairs(block, matrix, pairs, document, labeler, selected, end - size)
+
+    def labels(self, selection: Selection) -> Iterator[BlockLabels]:
+        """Every version's labels, a block at a time, also where there is no reviewer."""
+        for loaded in self._load(selection):
+            layout = BlockLayout(loaded.block, loaded.kept)
+            document, labeler, selected = _versions(loaded, selection)
+            for matrix in selection.matrices:
+                labels, found = self.axes[matrix].labels(layout), self._found[matrix]
+                classes = found.table_from(labels.found)[labels.classes]
+                labels = replace(labels, found=found.spellings, classes=classes)
+                at = labels.version
+                yield BlockLabels(
+                    block=loaded.block,
+                    matrix=matrix,
+                    labels=labels,
+                    document=document[at],
+                    labeler=labeler[at],
+                    selected=selected[at],
+                    first_document=loaded.first_document,
+                    version_document=document,
+                    version_labeler=labeler,
+                    version_selected=selected,
+                )
+
+    def metadata(self, part: BlockPairs, field: str) -> Ints:
+        """Each pair's value in a field: 0 for none, else 1 plus its place in the field's values."""
+        slices = self.selector.fields.slices(part.block, field)
+        document = part.document - part.first_document
+        if isinstance(part.pairs, RowPairs):
+            codes = slices.rows[starts_of(part.block.rows)[document] + part.pairs.row]
+        else:
+            codes = slices.documents[document]
+        return np.asarray(codes, np.int64)
+
+    @cached_property
+    def _found(self) -> list[FoundClasses]:
+        return [
+            FoundClasses(axis, matrix.found, matrix.aliases)
+            for axis, matrix in zip(self.axes, self.counts.matrices, strict=True)
+        ]
+
+    def _fields(self, filters: Filters | None, by: Sequence[str]) -> Fields:
+        selection = self.selector.select(filters or Filters())
+        fields = self._scores(selection, details=True) | {
+            "project": self.project,
+            "run": self.run,
+            "filters": selection.filters,
+            "skipped": self.skipped,
+            "warnings": self.counts.warnings.for_result(),
+            "notes": self.counts.warnings.notes,
+        }
+        if by:
+            fields["by_slice"] = self._slices(selection, by)
+        return {name: fields[name] for name in Result.model_fields if name in fields}
+
+    def _scores(self, selection: Selection, *, details: bool) -> Fields:
+        totals, by_document = add_up(self.axes, selection)
+        [fields] = score_totals(self.axes, self.counts, totals, details=details)
+        is_absent = (selection.labelers & ~totals.listed).tolist()
+        labelers = zip(self.counts.labelers.items(), is_absent, strict=True)
+        return fields | {
+            "by_document": document_fields(selection, by_document),
+            "absent_labelers": [{"id": id_, "name": name} for (id_, name), out in labelers if out],
+        }
+
+    def _slices(self, selection: Selection, by: Sequence[str]) -> list[Fields]:
+        """The fields of `SliceScores` for each value that a selected item has."""
+        fields = self.selector.fields
+        values = {fields.find(name).name: [None, *fields.values_of(name)] for name in by}
+        counters = {
+            name: SliceCounter(self.axes, self._found, selection, len(own))
+            for name, own in values.items()
+        }
+        for loaded in self._load(selection):
+            documents = selection.documents[loaded.first_document :][: len(loaded.block.documents)]
+            kept = within_documents(loaded.block, loaded.kept, documents)
+            for name, counter in counters.items():
+                slices = fields.slices(loaded.block, name)
+                counter.add(loaded.block, loaded.labelers, kept, slices)
+        entries = []
+        for name, counter in counters.items():
+            scored = score_totals(self.axes, self.counts, counter.finish(), details=False)
+            own = [
+                {"id": f"{name}={value or ''}", "field": name, "value": value} | scores
+                for value, scores in zip(values[name], scored, strict=True)
+                if scores["by_labeler"]
+            ]
+            entries += sorted(own, key=lambda entry: value_order(entry["value"]))
+        return entries
+
+    def _count_where(self, where: Conditions) -> tuple[Counts, Mask]:
+        blocks = map(self.load_block, range(len(self.counts.block_sizes)))
+        return count_where(blocks, self.axes, self.counts, self._found, where)
+
+    def _load(self, selection: Selection) -> Iterator[_LoadedBlock]:
+        """The blocks that hold a selected document."""
+        sizes, item_filter = self.counts.block_sizes, ItemFilter(selection.where)
+        codes = {id_: code for code, id_ in enumerate(self.counts.labelers)}
+        for index, (size, end) in enumerate(zip(sizes, accumulate(sizes), strict=True)):
+            if selection.documents[end - size : end].any():
+                block = self.load_block(index)
+                labelers = ints([*(codes[id_] for id_ in block.labelers), REVIEWER])
+                yield _LoadedBlock(block, end - size, labelers, item_filter.kept(block))
+
+
+def _versions(loaded: _LoadedBlock, selection: Selection) -> tuple[Ints, Ints, Mask]:
+    """For each of a block's versions: its document and labeler, and whether it is selected."""
+    document = loaded.first_document + loaded.block.version_document.astype(np.int64)
+    labeler = loaded.labelers[loaded.block.version_labeler]
+    selected = selection.documents[document] & np.append(selection.labelers, True)[labeler]
+    return document, labeler, selected
+
+
+@cache
+def _adapter(field: str) -> TypeAdapter[Any]:
+    return TypeAdapter(Result.model_fields[field].rebuild_annotation())

@@ -4,7 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from labelscore.labels.arrays import Floats, Ints, concatenate, fits_dense, number_keys, sum_by_slot
+from labelscore.labels.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    concatenate,
+    fits_dense,
+    number_keys,
+    sum_by_key,
+    sum_by_slot,
+)
 from labelscore.labels.block import EMPTY
 from labelscore.models.metrics import Metric
 from labelscore.models.results import MatrixKind
@@ -24,6 +33,49 @@ class Cells(NamedTuple):
     predicted: Ints
     number: Ints
 
+    def take(self, cells: Ints | Mask) -> "Cells":
+        """Only these cells."""
+        return Cells._make(column[cells] for column in self)
+
+    def recoded(self, table: Ints) -> "Cells":
+        """The cells with each class code replaced by its entry in the table."""
+        return self._replace(truth=table[self.truth], predicted=table[self.predicted])
+
+    def added_up(self, groups: int, classes: int) -> "Cells":
+        """The same counts in order, with each cell of each group once."""
+        keys = (self.group * classes + self.truth) * classes + self.predicted
+        return _cells_of(*sum_by_key(keys, groups * classes * classes, self.number), classes)
+
+    def sum_by_group(self, values: Any, groups: int) -> Floats:
+        """Add up a value for each cell, as often as the cell was counted."""
+        return sum_by_slot(self.group, self.number * values, groups)
+
+
+def join_cells(parts: list[Cells]) -> Cells:
+    """The cells of all these parts, not yet added up. There may be no parts."""
+    return Cells._make(concatenate([part[column] for part in parts]) for column in range(4))
+
+
+def count_cells(group: Ints, truth: Ints, predicted: Ints, groups: int, classes: range) -> Cells:
+    """Count pairs into cells. The keys are as narrow as can be, since pairs come in millions."""
+    size = len(classes)
+    space = groups * size * size
+    keys = group.astype(np.min_scalar_type(-space - size))
+    for codes in (truth, predicted):
+        keys *= size
+        keys += codes
+        keys -= classes.start
+    cells = _cells_of(*sum_by_key(keys, space), size)
+    return cells._replace(
+        truth=cells.truth + classes.start, predicted=cells.predicted + classes.start
+    )
+
+
+def _cells_of(keys: Ints, number: Ints, classes: int) -> Cells:
+    row = keys // classes
+    group = row // classes
+    return Cells(group, row - group * classes, keys - row * classes, number)
+
 
 class Tallies(NamedTuple):
     """One entry for each class that either side used in each group, in order of both."""
@@ -35,18 +87,25 @@ class Tallies(NamedTuple):
     support: Floats
     predicted: Floats
 
+    def take(self, tallies: Ints | Mask) -> "Tallies":
+        """Only these entries."""
+        return Tallies._make(column[tallies] for column in self)
+
     def precision(self) -> Floats:
+        """TP / (TP + FP) of each entry."""
         return ratio(self.correct, self.predicted)
 
     def recall(self) -> Floats:
+        """TP / (TP + FN) of each entry."""
         return ratio(self.correct, self.support)
 
     def f1(self) -> Floats:
+        """2TP / (2TP + FP + FN) of each entry."""
         return ratio(2 * self.correct, self.support + self.predicted)
 
 
 def tally(cells: Cells, groups: int, classes: int) -> Tallies:
-    """Each class's counts, the empty one's too."""
+    """Add up the cells of each class in each group. The empty class is among them."""
     base = cells.group * classes
     truth, predicted = base + cells.truth, base + cells.predicted
     slots, keys = groups * classes, None
@@ -62,29 +121,31 @@ def tally(cells: Cells, groups: int, classes: int) -> Tallies:
     return Tallies(group, key - group * classes, correct[used], support[used], chosen[used])
 
 
+def without_empty(tallies: Tallies) -> Tallies:
+    """The tallies of all the classes but the empty one."""
+    return tallies.take((tallies.classes != EMPTY).nonzero()[0])
+
+
 def scored_classes(tallies: Tallies, kind: MatrixKind) -> Tallies:
     """The empty answer is a class like any other. The empty span label is not a class."""
-    if kind == "question":
-        return tallies
-    keep = (tallies.classes != EMPTY).nonzero()[0]
-    return Tallies(*(column[keep] for column in tallies))
+    return tallies if kind == "question" else without_empty(tallies)
 
 
 # The rows of `sums`: four counts, and then what each of the two macro averages needs.
 _TOTAL, _CORRECT, _SUPPORT, _PREDICTED = range(4)
-_CLASSES, _PRECISION, _RECALL, _F1 = range(4, 8)
-_SUPPORTED_CLASSES = 8
-# A class that the reviewer never used scores 0, so both averages divide the same three sums.
-_MACRO, _SUPPORTED = slice(5, 8), slice(9, 12)
+_CLASSES, _SUPPORTED_CLASSES = 4, 5
+_PRECISION, _RECALL, _F1 = range(6, 9)
+_MACRO, _SUPPORTED = slice(6, 9), slice(9, 12)
 _ROWS = 12
 
 
 def no_sums(groups: int) -> Floats:
+    """The sums of groups with nothing counted."""
     return np.zeros((_ROWS, groups))
 
 
 def sums_of(tallies: Tallies, groups: int, kind: MatrixKind) -> Floats:
-    """A column for each group, of all that adds up over matrices."""
+    """What scores are made from, with a column for each group. These add up over matrices."""
     return average_classes(add_classes(tallies, groups, kind))
 
 
@@ -110,6 +171,7 @@ def add_classes(tallies: Tallies, groups: int, kind: MatrixKind) -> Floats:
 
 def average_classes(sums: Floats) -> Floats:
     """The second step of `sums_of`, in place."""
+    # A class that the reviewer never used scores 0, so both averages divide the same sums.
     sums[_SUPPORTED] = ratio(sums[_MACRO], sums[_SUPPORTED_CLASSES])
     sums[_MACRO] = ratio(sums[_MACRO], sums[_CLASSES])
     # From here on these rows count the matrices that have such classes.
@@ -119,7 +181,7 @@ def average_classes(sums: Floats) -> Floats:
 
 
 def metrics_of(sums: Floats) -> dict[Metric, Floats]:
-    """Each score of each group. A group with nothing counted has zeros."""
+    """Work out each score of each group. A group with nothing counted has zeros."""
     correct = sums[_CORRECT]
     precision, recall, f1 = ratio(sums[_MACRO], sums[_CLASSES])
     supported = ratio(sums[_SUPPORTED], sums[_SUPPORTED_CLASSES])
@@ -138,16 +200,31 @@ def metrics_of(sums: Floats) -> dict[Metric, Floats]:
 
 
 def totals_of(sums: Floats) -> Ints:
+    """How many pairs each group has."""
     totals: Ints = sums[_TOTAL].astype(np.int64)
     return totals
 
 
+def figures_of(sums: Floats) -> dict[str, Floats]:
+    """Each group's `total`, `correct` and scores. A group with nothing counted has NaN scores."""
+    is_counted = sums[_TOTAL] > 0
+    scores = {name: np.where(is_counted, one, np.nan) for name, one in metrics_of(sums).items()}
+    return {"total": sums[_TOTAL], "correct": sums[_CORRECT], **scores}
+
+
+def score_fields(figures: dict[str, Floats]) -> list[dict[str, Any]]:
+    """Each group's figures as the fields of a result's `scores`, with None for NaN."""
+    columns = []
+    for name, values in figures.items():
+        if name in ("total", "correct"):
+            columns.append(values.astype(np.int64).tolist())
+        elif (undefined := np.isnan(values)).any():
+            columns.append(np.where(undefined, np.array(None), values).tolist())
+        else:
+            columns.append(values.tolist())
+    return [dict(zip(figures, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
 def scores_of(sums: Floats) -> list[dict[str, Any]]:
     """The fields of `Scores` for each group."""
-    metrics = metrics_of(sums)
-    nothing: dict[str, Any] = {"total": 0, "correct": 0} | dict.fromkeys(map(str, metrics))
-    columns = [totals_of(sums), sums[_CORRECT].astype(np.int64), *metrics.values()]
-    return [
-        dict(zip(nothing, row, strict=True)) if row[0] else nothing
-        for row in zip(*(column.tolist() for column in columns), strict=True)
-    ]
+    return score_fields(figures_of(sums))

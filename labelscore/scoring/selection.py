@@ -1,6 +1,6 @@
 """What a set of filters selects."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -13,59 +13,92 @@ from labelscore.models.header import Skipped
 from labelscore.models.results import Filters
 from labelscore.scoring.axes import Axis
 from labelscore.scoring.counts import Counts
+from labelscore.scoring.metadata import Conditions, Fields
+
+# Counts only the items that meet some conditions, and says which documents have any.
+Recount = Callable[[Conditions], tuple[Counts, Mask]]
 
 
 @dataclass(frozen=True)
 class Selection:
+    """The part of a run that some filters keep."""
+
     # The filters with every value as an id.
     filters: Filters
+    # The run's counts or, under `where`, those of the items that it keeps, with the same codes.
+    counts: Counts
+    where: Conditions
     # By code in the counts.
     documents: Mask
     labelers: Mask
     versions: Mask
-    # Indexes of axes.
+    # The indexes of all the selected axes.
+    axes: list[int]
+    # Those that verdicts are about: the headline's or, if it has none, those of one other kind.
     matrices: list[int]
+
+    @property
+    def names_axes(self) -> bool:
+        """Whether the filters name questions or label sets."""
+        return bool(self.filters.question or self.filters.label_set)
 
 
 class Selector:
-    def __init__(self, counts: Counts, axes: list[Axis], skipped: Sequence[Skipped] = ()) -> None:
-        self._skipped = skipped
+    """Knows the names that a run's filters can hold, and turns filters into a selection."""
+
+    def __init__(
+        self, counts: Counts, axes: list[Axis], skipped: Sequence[Skipped], recount: Recount
+    ) -> None:
         self._counts = counts
-        self._axes = axes
+        self._skipped = skipped
+        self._recount = recount
+        self._axes = {at: axis for at, axis in enumerate(axes) if not counts.matrices[at].fault}
         self.documents = Names("document", counts.documents, counts.names)
         self.labelers = Names("labeler", list(counts.labelers), counts.labelers.values())
-        questions = [axis for axis in axes if axis.kind == "question"]
-        self.questions = _names_of("scored question", questions)
-        self.label_sets = _names_of("label set", axes[len(questions) :])
+        self.questions = self._names_of("question", "scored question")
+        self.label_sets = self._names_of("label_set", "label set")
+        self.fields = Fields(counts.fields)
 
     def select(self, filters: Filters) -> Selection:
+        """Apply the filters. An unknown value is an error. Only `where` loads labels."""
         documents, document_ids = _choose(self.documents, filters.document)
         labelers, labeler_ids = _choose(self.labelers, filters.labeler)
         self._refuse_skipped(filters.question)
         _, question_ids = _choose(self.questions, filters.question)
         _, label_set_ids = _choose(self.label_sets, filters.label_set)
         named = {"question": question_ids, "label_set": label_set_ids}
-        counts = self._counts
+        axes = {
+            index: axis
+            for index, axis in self._axes.items()
+            if axis.id in named[axis.kind] or not (question_ids or label_set_ids)
+        }
+        # The headline's axes come first.
+        leading = next((axis.section for axis in axes.values()), None)
+
+        counts, where = self._counts, self.fields.conditions(filters.where)
+        if where:
+            counts, have_items = self._recount(where)
+            documents &= have_items
+        texts = [f"{name}={value}" for name, values in where for value in values]
         return Selection(
-            filters=Filters(document=document_ids, labeler=labeler_ids, **named),
+            filters=Filters(document=document_ids, labeler=labeler_ids, where=texts, **named),
+            counts=counts,
+            where=where,
             documents=documents,
             labelers=labelers,
             versions=documents[counts.version_document] & labelers[counts.version_labeler],
-            matrices=[
-                index
-                for index, axis in enumerate(self._axes)
-                if axis.id in named[axis.kind] or not (question_ids or label_set_ids)
-            ],
+            axes=list(axes),
+            matrices=[index for index, axis in axes.items() if axis.section == leading],
         )
+
+    def _names_of(self, kind: str, title: str) -> Names:
+        axes = [axis for axis in self._axes.values() if axis.kind == kind]
+        return Names(title, [axis.id for axis in axes], (axis.name for axis in axes))
 
     def _refuse_skipped(self, questions: list[str]) -> None:
         for value, skipped in product(questions, self._skipped):
             if value in (skipped.id, skipped.name) and self.questions.find(value) is None:
                 raise InputError(f"The question {quote(value)} is not scored. {skipped.reason}")
-
-
-def _names_of(kind: str, axes: list[Axis]) -> Names:
-    return Names(kind, [axis.id for axis in axes], (axis.name for axis in axes))
 
 
 def _choose(names: Names, values: list[str]) -> tuple[Mask, list[str]]:

@@ -1,48 +1,154 @@
-"""Adding up the counts that a selection keeps, and scoring them."""
+"""Adding up the counts that a selection keeps, by labeler and by document."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from labelscore.labels.arrays import Floats, Ints, concatenate, ranges, run_starts, sum_by_key
+from labelscore.labels.arrays import Floats, Ints, Mask, ranges, run_starts, sum_by_slot
 from labelscore.scoring.axes import Axis
 from labelscore.scoring.counts import Counts, MatrixCounts
-from labelscore.scoring.matrices import matrix_details
-from labelscore.scoring.scores import Cells, no_sums, scores_of, sums_of, tally
+from labelscore.scoring.scores import Cells, join_cells, no_sums, sums_of, tally
 from labelscore.scoring.selection import Selection
 
 # Entries added up at a time: few enough to stay in the processor's cache.
 _BATCH = 1 << 16
 
 
-def score_selection(
-    counts: Counts, axes: list[Axis], selection: Selection, *, details: bool = True
-) -> dict[str, Any]:
-    """The fields of `Result` that depend on the filters. Without `details`, only the scores."""
+@dataclass(frozen=True)
+class Coverage:
+    """How many items each slice has reviewed, and how many of them each entry was given."""
+
+    reviewed: Floats
+    given: Floats
+
+    def __add__(self, other: "Coverage") -> "Coverage":
+        return Coverage(self.reviewed + other.reviewed, self.given + other.given)
+
+
+@dataclass(frozen=True)
+class Totals:
+    """A selection's counts by entry, which is one labeler in one slice.
+
+    Without `--by` there is one slice, of all the selected items.
+    """
+
+    slices: int
+    # For each entry, in order of slice and labeler.
+    slice: Ints
+    labeler: Ints
+    # Whether a result shows the entry. The others have no cells, and only make up the pool.
+    listed: Mask
+    # The headline's labels that are right and counted, also of labelers who are not selected.
+    correct: Floats
+    total: Floats
+    coverage: Coverage
+    # By the index of each selected axis. A cell's group is its entry.
+    cells: Mapping[int, Cells]
+    axis_coverage: Mapping[int, Coverage]
+
+
+def selected_coverage(
+    selection: Selection, whole: Coverage, by_axis: Mapping[int, Coverage]
+) -> Coverage:
+    """Coverage is of the named questions and label sets or, with none named, of the project."""
+    if not (selection.names_axes and by_axis):
+        return whole
+    first, *others = (by_axis[index] for index in selection.matrices)
+    return sum(others, first)
+
+
+def add_up(axes: list[Axis], selection: Selection) -> tuple[Totals, Floats]:
+    """The totals of a selection as one slice, and the headline's sums for each document."""
+    counts = selection.counts
     labelers = len(counts.labelers)
-    overall, by_labeler = no_sums(1), no_sums(labelers)
     by_document = no_sums(len(counts.documents))
-    matrices = []
-    for index in selection.matrices:
-        axis, matrix = axes[index], counts.matrices[index]
-        classes = 1 + len(axis.class_ids) + len(matrix.found)
-        cells = _add_up(counts, matrix, axis, selection, by_document)
-        by_labeler += sums_of(tally(cells, labelers, classes), labelers, axis.kind)
-        tallies = tally(cells._replace(group=np.zeros_like(cells.group)), 1, classes)
-        overall += (sums := sums_of(tallies, 1, axis.kind))
-        fields = {"id": axis.id, "name": axis.name, "kind": axis.kind, "scores": scores_of(sums)[0]}
-        if details:
-            fields |= matrix_details(axis, matrix.found, cells, tallies)
-        matrices.append(fields)
-    return {
-        "filters": selection.filters,
-        "scores": scores_of(overall)[0],
-        "matrices": matrices,
-        "by_labeler": _labeler_fields(counts, selection, by_labeler),
-        "by_document": _document_fields(counts, selection, by_document),
+    cells = {
+        index: cells_by_labeler(
+            axes[index],
+            counts,
+            counts.matrices[index],
+            selection.versions,
+            by_document if axes[index].in_headline else None,
+        )
+        for index in selection.axes
     }
+
+    headline = [index for index in selection.axes if axes[index].in_headline]
+    pool = [cells[index] for index in headline]
+    if (unselected := selection.documents[counts.version_document] & ~selection.versions).any():
+        pool += [_unsummed_cells(counts, counts.matrices[index], unselected) for index in headline]
+    correct, total = count_right(pool, labelers)
+
+    def coverage(reviewed: Ints, given: Ints) -> Coverage:
+        labeler = counts.version_labeler[selection.versions]
+        return Coverage(
+            np.array([reviewed[selection.documents].sum(dtype=np.float64)]),
+            sum_by_slot(labeler, given[selection.versions], labelers),
+        )
+
+    by_axis = {
+        index: coverage(matrix.reviewed, matrix.given)
+        for index in selection.axes
+        if (matrix := counts.matrices[index]).reviewed is not None and matrix.given is not None
+    }
+    # A document filter drops the labelers that it does not concern, unless they are named.
+    listed = selection.labelers
+    if selection.filters.document and not selection.filters.labeler:
+        listed = np.bincount(counts.version_labeler[selection.versions], minlength=labelers) > 0
+    totals = Totals(
+        slices=1,
+        slice=np.zeros(labelers, np.int64),
+        labeler=np.arange(labelers),
+        listed=listed,
+        correct=correct,
+        total=total,
+        coverage=selected_coverage(
+            selection, coverage(counts.items, counts.version_items), by_axis
+        ),
+        cells=cells,
+        axis_coverage=by_axis,
+    )
+    return totals, by_document
+
+
+def count_right(matrices: list[Cells], groups: int) -> tuple[Floats, Floats]:
+    """How many of each group's labels are on the diagonal, and how many it has."""
+    correct, total = np.zeros((2, groups))
+    for cells in matrices:
+        correct += cells.sum_by_group(cells.truth == cells.predicted, groups)
+        total += cells.sum_by_group(1, groups)
+    return correct, total
+
+
+def cells_by_labeler(
+    axis: Axis,
+    counts: Counts,
+    matrix: MatrixCounts,
+    versions: Mask,
+    by_document: Floats | None = None,
+) -> Cells:
+    """Add up these versions' cells. On the way, each document's share goes into `by_document`."""
+    labelers, classes = len(counts.labelers), axis.size(matrix.found)
+    parts = []
+    for batch, cells in _batches(counts, matrix, versions.nonzero()[0]):
+        if by_document is not None:
+            document = counts.version_document[batch]
+            documents = document[run_starts(document)]
+            group = documents.searchsorted(document).take(cells.group)
+            tallies = tally(cells._replace(group=group), len(documents), classes)
+            by_document[:, documents] += sums_of(tallies, len(documents), axis.kind)
+        labeler = counts.version_labeler[batch].take(cells.group)
+        parts.append(cells._replace(group=labeler).added_up(labelers, classes))
+    return parts[0] if len(parts) == 1 else join_cells(parts).added_up(labelers, classes)
+
+
+def _unsummed_cells(counts: Counts, matrix: MatrixCounts, versions: Mask) -> Cells:
+    """These versions' entries by labeler, where only their total is wanted."""
+    number = matrix.count * versions[matrix.version]
+    return Cells(counts.version_labeler[matrix.version], matrix.truth, matrix.predicted, number)
 
 
 def _batches(counts: Counts, matrix: MatrixCounts, versions: Ints) -> Iterator[tuple[Ints, Cells]]:
@@ -69,60 +175,12 @@ def _batches(counts: Counts, matrix: MatrixCounts, versions: Ints) -> Iterator[t
         yield versions[first:last], Cells(group, *(c[taken].astype(np.int64) for c in columns))
 
 
-def _add_up(
-    counts: Counts, matrix: MatrixCounts, axis: Axis, selection: Selection, by_document: Floats
-) -> Cells:
-    """The matrix's cells by labeler. On the way, each document's share goes into `by_document`."""
-    classes = 1 + len(axis.class_ids) + len(matrix.found)
-    space = len(counts.labelers) * classes * classes
-    keys: list[Ints] = []
-    sums: list[Ints] = []
-    for versions, batch in _batches(counts, matrix, selection.versions.nonzero()[0]):
-        document = counts.version_document[versions]
-        documents = document[run_starts(document)]
-        group = documents.searchsorted(document)
-        tallies = tally(batch._replace(group=group.take(batch.group)), len(documents), classes)
-        by_document[:, documents] += sums_of(tallies, len(documents), axis.kind)
-        key = (
-            (counts.version_labeler[versions] * classes).take(batch.group) + batch.truth
-        ) * classes
-        distinct, count = sum_by_key(key + batch.predicted, space, batch.number)
-        keys.append(distinct)
-        sums.append(count)
-    key, count = concatenate(keys), concatenate(sums)
-    if len(keys) > 1:
-        key, count = sum_by_key(key, space, count)
-    labeler, cell = np.divmod(key, classes * classes)
-    return Cells(labeler, *np.divmod(cell, classes), count)
+def score_selection(
+    counts: Counts, axes: list[Axis], selection: Selection, *, details: bool = True
+) -> dict[str, Any]:
+    """The old name of `ScoredRun.summary`."""
+    from labelscore.scoring.sections import document_fields, score_totals
 
-
-def _labeler_fields(counts: Counts, selection: Selection, sums: Floats) -> list[dict[str, Any]]:
-    """The selected labelers. A document filter drops those it does not concern, unless named."""
-    labeler = counts.version_labeler[selection.versions]
-    given = np.bincount(labeler, counts.version_items[selection.versions], len(counts.labelers))
-    reviewed = int(counts.items[selection.documents].sum())
-    listed = selection.labelers
-    if selection.filters.document and not selection.filters.labeler:
-        listed = np.bincount(labeler, minlength=len(counts.labelers)) > 0
-    return [
-        {
-            "id": id_,
-            "name": name,
-            "coverage": items / reviewed if reviewed else None,
-            "scores": scores,
-            "versus_pool": "unclear",
-        }
-        for (id_, name), scores, items, keep in zip(
-            counts.labelers.items(), scores_of(sums), given.tolist(), listed.tolist(), strict=True
-        )
-        if keep
-    ]
-
-
-def _document_fields(counts: Counts, selection: Selection, sums: Floats) -> list[dict[str, Any]]:
-    """The selected documents that a selected labeler was given."""
-    listed = np.bincount(counts.version_document[selection.versions]).nonzero()[0]
-    return [
-        {"id": counts.documents[index], "name": counts.names[index], "scores": scores}
-        for index, scores in zip(listed.tolist(), scores_of(sums[:, listed]), strict=True)
-    ]
+    totals, by_document = add_up(axes, selection)
+    [fields] = score_totals(axes, counts, totals, details=details)
+    return fields | {"by_document": document_fields(selection, by_document)}

@@ -86,7 +86,7 @@ def test_undeclared_spellings_are_one_class_shown_as_the_reviewer_wrote_it(score
         ("required-question", {"no_ground_truth": 1}),
         ("repeated-span", {"repeated_span": 1}),
         ("partial-assignment", {"unreviewed_document": 1}),
-        ("nothing-to-count", {"blank_labeler": 1}),
+        ("nothing-to-count", {"blank_labeler": 1, "nothing_compared": 1}),
     ],
 )
 def test_what_is_left_out_is_warned_of(case, warnings):
@@ -181,13 +181,16 @@ def test_thousands_of_classes_give_the_same_scores_by_document_as_by_filter(tmp_
 
 
 def test_a_labeler_in_another_vocabulary_is_warned_of(scored):
-    assert warned(scored(row_project(["pos", "neg"], ["positive", None]))) == {"other_classes": 1}
+    assert warned(scored(row_project(["pos", "neg"], ["positive", None]))) == {
+        "other_classes": 1,
+        "other_vocabulary": 1,
+    }
     assert warned(scored(row_project(["pos", "neg"], ["positive", "pos"]))) == {}
 
 
 def test_a_filter_on_a_skipped_question_says_why_it_is_skipped():
-    with pytest.raises(InputError, match=r"not scored\. It takes several answers"):
-        score(CASES / "mixed.json", filters={"question": ["tags"]})
+    with pytest.raises(InputError, match=r"not scored\. Its type is 'text'"):
+        score(CASES / "mixed.json", filters={"question": ["note"]})
 
 
 def test_a_row_that_was_given_for_some_questions_counts_in_part(tmp_path):

@@ -1,0 +1,188 @@
+"""The errors and warnings that need the whole project, and not just one block."""
+
+from collections import Counter
+from collections.abc import Mapping
+from math import ceil
+
+import numpy as np
+
+from labelscore.errors import InputError, PredictionsError, quote, quote_some
+from labelscore.labels.block import EMPTY
+from labelscore.labels.warnings import Advice, WarningKind
+from labelscore.models.options import Options
+from labelscore.scoring.axes import Axis
+from labelscore.scoring.block_counter import (
+    LOW_CONFIDENCE,
+    UNREVIEWED_DOCUMENT,
+    UNREVIEWED_ROWS,
+    coverage_questions,
+)
+from labelscore.scoring.counts import Counts, MatrixCounts
+from labelscore.scoring.kinds.rows import UNREADABLE_ANSWER
+
+UNDECLARED_CLASS = WarningKind(
+    "undeclared_class",
+    "Classes that the project does not declare, each counted as its own: {count} ({examples}).",
+)
+OTHER_CLASSES = WarningKind(
+    "other_classes",
+    "No class that {examples} chose is one of the reviewer's. If they are only named "
+    "differently, rename each with --map FROM=TO.",
+)
+UNKNOWN_CLASS = WarningKind(
+    "unknown_class",
+    "--map or --ignore-class names classes that the project does not have: {examples}.",
+)
+BLANK_LABELER = WarningKind(
+    "blank_labeler", "Labelers with no label in the whole project: {count} ({examples})."
+)
+MISSING_PREDICTIONS = WarningKind(
+    "missing_predictions",
+    "Reviewed rows or documents that the predictions of {examples} miss, which are not "
+    "counted: {count}.",
+)
+UNKNOWN_PREDICTIONS = WarningKind(
+    "unknown_predictions",
+    "Documents or rows that {examples} predicted and the project does not have: {count}.",
+)
+UNSCORED_QUESTION = WarningKind(
+    "unscored_question", "Questions that could not be scored, as `skipped` explains: {examples}."
+)
+MAJORITY_TRUTH = WarningKind(
+    "majority_truth",
+    "The ground truth is the labelers' vote, so those who voted are partly scored against "
+    "themselves. A tie is not counted.",
+)
+NO_CONFIDENCES = WarningKind(
+    "no_confidences", "No label has a confidence, so --min-confidence changes nothing."
+)
+NO_REVIEWER = WarningKind(
+    "no_reviewer",
+    "There is no reviewer, so there are no scores, only agreement among the labelers. "
+    "--majority scores them against their own vote.",
+)
+NO_LABELERS = WarningKind(
+    "no_labelers", "No labeler has a version of a reviewed document, so nothing is counted."
+)
+NOTHING_COMPARED = WarningKind("nothing_compared", "No label was compared, so there are no scores.")
+
+
+def check_project(
+    counts: Counts, axes: list[Axis], options: Options, offered: Mapping[str, int]
+) -> None:
+    """Refuse what cannot be scored, and warn of the rest.
+
+    `offered` has the size of each labeler's predictions.
+    """
+    _check_documents(counts)
+    for labeler, size in offered.items():
+        _check_predictions(counts, labeler, size, max(len(coverage_questions(axes)), 1))
+    _check_classes(counts, axes)
+    _drop_unanswered(counts, axes)
+
+    warnings = counts.warnings
+    blank = counts.labelers.keys() - counts.active
+    warnings.add(BLANK_LABELER, len(blank), examples=blank)
+    warnings.add(MAJORITY_TRUTH, options.majority)
+    warnings.add(NO_CONFIDENCES, options.min_confidence is not None and not counts.confident)
+    if not any(len(matrix.count) for matrix in counts.matrices):
+        _say_why_nothing_was_compared(counts, options)
+
+
+def _check_documents(counts: Counts) -> None:
+    if len(set(counts.documents)) < len(counts.documents):
+        [(id_, times)] = Counter(counts.documents).most_common(1)
+        raise InputError(f"{times} documents have the id {quote(id_)}. Give each its own.")
+
+
+def _check_predictions(counts: Counts, labeler: str, size: int, items_per_row: int) -> None:
+    joined = counts.joined.get(labeler, 0)
+    if not joined:
+        raise PredictionsError(
+            labeler,
+            "none of its ids is in the project. Spell the ids of documents, and of a table's "
+            f"rows, as the project does. Its documents are "
+            f"{quote_some(counts.documents) or 'none'}.",
+        )
+    if joined > size:
+        raise PredictionsError(
+            labeler, "its row ids repeat in the project's documents. Add a document column."
+        )
+    counts.warnings.add(UNKNOWN_PREDICTIONS, size - joined, examples=[labeler])
+    # Answers that were dropped for their confidence have a warning of their own.
+    if not counts.warnings.count(LOW_CONFIDENCE):
+        own = counts.version_labeler == list(counts.labelers).index(labeler)
+        missed = int(counts.items.sum() - counts.version_items[own].sum())
+        counts.warnings.add(MISSING_PREDICTIONS, ceil(missed / items_per_row), examples=[labeler])
+
+
+def _check_classes(counts: Counts, axes: list[Axis]) -> None:
+    warnings = counts.warnings
+    warnings.add(UNKNOWN_CLASS, len(counts.unknown_classes), examples=counts.unknown_classes)
+    for axis, matrix in zip(axes, counts.matrices, strict=True):
+        undeclared = axis.undeclared(matrix.found)
+        warnings.add(UNDECLARED_CLASS, len(undeclared), examples=undeclared)
+        if axis.in_headline and not axis.class_ids:
+            strangers = _with_other_classes(counts, matrix)
+            warnings.add(OTHER_CLASSES, len(strangers), examples=strangers)
+
+
+def _with_other_classes(counts: Counts, matrix: MatrixCounts) -> set[str]:
+    """The labelers that share no class with the reviewer, where none is declared."""
+    foreign = np.array([False, *(spelling.only_labelers for spelling in matrix.found)])
+    if not foreign.any() or foreign[1:].all():
+        return set()
+    labeler, is_foreign = counts.version_labeler[matrix.version], foreign[matrix.predicted]
+    sharing = labeler[~is_foreign & (matrix.predicted != EMPTY)]
+    ids = list(counts.labelers)
+    return {ids[code] for code in set(labeler[is_foreign].tolist()) - set(sharing.tolist())}
+
+
+def _drop_unanswered(counts: Counts, axes: list[Axis]) -> None:
+    """Leave out each question beside the headline that has no ground truth at all.
+
+    A source that was stored in format 1 kept no answers to such questions, and two sides that
+    are empty throughout would score 100%.
+    """
+    for index, (axis, matrix) in enumerate(zip(axes, counts.matrices, strict=True)):
+        counts.warnings.add(UNSCORED_QUESTION, bool(matrix.fault), examples=[axis.name])
+        is_unanswered = all(spelling.only_labelers for spelling in matrix.found)
+        if counts.has_reviewer and is_unanswered and not (axis.in_headline or matrix.fault):
+            counts.matrices[index] = MatrixCounts.unscored("the reviewer answered it on no row.")
+
+
+def _say_why_nothing_was_compared(counts: Counts, options: Options) -> None:
+    warnings = counts.warnings
+    if options.agreement and not counts.has_reviewer:
+        warnings.tallies.pop(UNREVIEWED_DOCUMENT.code, None)
+        kind, reason = NO_REVIEWER, ""
+    elif len(counts.version_labeler):
+        kind, reason = NOTHING_COMPARED, _why_no_pairs(counts)
+    else:
+        kind, reason = NO_LABELERS, _why_no_versions(counts)
+    warnings.add(kind, advice=Advice(reason, changes_conclusion=True, urgency=2))
+
+
+def _why_no_versions(counts: Counts) -> str:
+    if not counts.documents:
+        return "The source has no documents."
+    if not counts.labelers:
+        return "The source has no labeler. Give a model's labels with --predictions NAME=FILE."
+    if not counts.has_reviewer:
+        return (
+            "No document has a reviewer's labels. Name the ground truth with --reviewer or "
+            "--truth, or use --majority or `labelscore agreement`."
+        )
+    return "The reviewer and the labelers worked on different documents."
+
+
+def _why_no_pairs(counts: Counts) -> str:
+    if not counts.matrices:
+        return "The project has no question or label set that can be scored."
+    if counts.warnings.count(UNREADABLE_ANSWER):
+        return "The answers are not of their question's kind."
+    if counts.warnings.count(LOW_CONFIDENCE):
+        return "No label reaches --min-confidence."
+    if counts.warnings.count(UNREVIEWED_ROWS):
+        return "No row that a labeler answered has ground truth."
+    return "The reviewed documents have no span, and no row with ground truth and an answer."

@@ -1,0 +1,94 @@
+"""Which class a written label stands for.
+
+Class codes: 0 is empty, the declared classes follow in their order, and then the classes found.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from labelscore.labels.names import Names, fold
+from labelscore.models.header import DeclaredClass
+from labelscore.models.options import Options
+
+# In place of a class code: the row was not assigned, or not reviewed.
+NO_CLASS = -1
+# In place of the reviewer's class code: an option or a filter leaves the row out.
+LEFT_OUT = -2
+
+# A class code, or the text of a class that nobody declared and that has no code yet.
+CodeOrText = int | str
+
+
+class Spelling(NamedTuple):
+    """How a class that nobody declared was written. The reviewer's spellings sort first."""
+
+    only_labelers: bool
+    text: str
+
+
+class Vocabulary:
+    """The declared classes of a question or label set, under `--map` and `--ignore-class`."""
+
+    def __init__(
+        self,
+        declared: Sequence[DeclaredClass],
+        options: Options,
+        other_names: Sequence[str | None] = (),
+    ) -> None:
+        ids, paths = [option.id for option in declared], _paths(declared)
+        self._declared = Names("option", ids, paths, other_names or [one.name for one in declared])
+        self._renames = {fold(old): new for old, new in options.map.items()}
+
+        renamed = list(zip(ids, paths, strict=True))
+        new_names: dict[str, str] = {}
+        for old, new in options.map.items():
+            if (index := self._declared.find(old)) is None:
+                continue
+            if (target := self._declared.find(new)) is None:
+                name = new_names.setdefault(fold(new), new)
+                renamed[index] = name, name
+            else:
+                renamed[index] = ids[target], paths[target]
+        names = dict(renamed)
+        self.ids, self.names = list(names), list(names.values())
+        self._codes = {id_: code for code, id_ in enumerate(self.ids, 1)}
+        self._renamed_codes = [self._codes[id_] for id_, _ in renamed]
+        self._new_codes = {key: self._codes[name] for key, name in new_names.items()}
+        self._ignored = {_folded(self._class_named(name)) for name in options.ignore_class}
+
+    def read(self, label: str) -> CodeOrText:
+        """The class that a label stands for, after renaming."""
+        if (index := self._declared.find(label)) is not None:
+            return self._renamed_codes[index]
+        if not self._renames:
+            return label.strip()
+        return self._class_named(self._renames.get(fold(label), label))
+
+    def declares(self, name: str) -> bool:
+        """Whether a name is that of a declared class, before any renaming."""
+        return self._declared.find(name) is not None
+
+    def ignores(self, class_: CodeOrText) -> bool:
+        """Whether `--ignore-class` names this class."""
+        return bool(self._ignored) and _folded(class_) in self._ignored
+
+    def _class_named(self, name: str) -> CodeOrText:
+        """The class that has this name once all are renamed."""
+        if (index := self._declared.find(name)) is not None:
+            return self._codes.get(self._declared.ids[index], name.strip())
+        return self._new_codes.get(fold(name), name.strip())
+
+
+def _folded(class_: CodeOrText) -> CodeOrText:
+    return fold(class_) if isinstance(class_, str) else class_
+
+
+def _paths(options: Sequence[DeclaredClass]) -> list[str]:
+    """The name of each option. A hierarchical one is shown as its whole path."""
+    by_id = {option.id: option for option in options}
+
+    def path(option: DeclaredClass) -> str:
+        name = option.name or option.id
+        return name if option.parent is None else f"{path(by_id[option.parent])} > {name}"
+
+    return list(map(path, options))

@@ -1,0 +1,172 @@
+"""A question with several answers. Each set of answers has one code, and is scored by member."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from labelscore import limits
+from labelscore.errors import InputError
+from labelscore.labels.answer_sets import SEPARATOR, split_answers
+from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, ints, ranges, starts_of
+from labelscore.labels.block import EMPTY
+from labelscore.labels.names import fold
+from labelscore.models.header import Question
+from labelscore.models.options import Options
+from labelscore.scoring.classes import NO_CLASS, CodeOrText, Spelling, Vocabulary
+from labelscore.scoring.cleaning import cleaned_classes
+from labelscore.scoring.kinds.rows import RowAxis
+from labelscore.scoring.matrices import class_details
+from labelscore.scoring.scores import Cells, Tallies, figures_of, sums_of, tally, without_empty
+
+
+class Members(NamedTuple):
+    """The classes that each set of answers holds."""
+
+    # The ids and names of the classes, by a code of their own. Code 0 is blank.
+    ids: list[str]
+    names: list[str]
+    # How many classes each set holds, by the set's code, and those classes laid end to end.
+    counts: Ints
+    classes: Ints
+
+    def of(self, sets: Ints) -> tuple[Ints, Ints]:
+        """Each class of each of these sets, with the index of its set among them."""
+        counts = self.counts[sets]
+        classes = self.classes[ranges(starts_of(self.counts)[sets], counts)]
+        return np.arange(len(sets)).repeat(counts), classes
+
+    def hold(self, sets: Ints, classes: Ints) -> Mask:
+        """Whether each of these sets holds the class beside it."""
+        held = np.arange(len(self.counts)).repeat(self.counts) * len(self.ids) + self.classes
+        return np.isin(sets.astype(np.int64) * len(self.ids) + classes, held)
+
+
+class MultiAnswerAxis(RowAxis):
+    """A question that is marked `multiple`. Its found classes are the sets that were given."""
+
+    section = "multi_answer"
+    most_classes = limits.ANSWER_VALUES
+
+    def __init__(self, question: Question, options: Options) -> None:
+        super().__init__(question, Vocabulary(question.options, options), options)
+        self.class_ids, self.class_names = [], []
+        self._declared = set(self.vocabulary.ids)
+        # The same sets come again in block after block.
+        self._read_set, self._set_key = cache(self._parse_set), cache(self._make_key)
+        self._last_members: tuple[list[Spelling], Members] | None = None
+
+    def read_answer(self, value: str) -> CodeOrText:
+        return self._read_set(value)
+
+    def key(self, text: str) -> str:
+        return self._set_key(text)
+
+    def classes(self, found: list[Spelling]) -> tuple[list[str], list[str]]:
+        members = self.members(found)
+        sets = np.split(members.classes, members.counts.cumsum()[:-1])
+        ids, names = (
+            [", ".join(texts[code] for code in codes.tolist()) for codes in sets]
+            for texts in (members.ids, members.names)
+        )
+        return ids, names
+
+    def undeclared(self, found: list[Spelling]) -> list[str]:
+        return super().undeclared(self._found_members(found))
+
+    def ignored_codes(self, found: list[Spelling]) -> list[int]:
+        """No row is left out: an ignored class is taken out of the sets on both sides."""
+        return []
+
+    def aliases(self, found: list[Spelling], *, clean: bool) -> dict[str, CodeOrText]:
+        cleaned = cleaned_classes(self.vocabulary, self._found_members(found)) if clean else {}
+        aliases: dict[str, CodeOrText] = {}
+        for spelling in found if cleaned else ():
+            members = split_answers(spelling.text)
+            text = self._set_of(cleaned.get(self._member_key(one), one) for one in members)
+            if text != spelling.text:
+                aliases[self.key(spelling.text)] = text
+        return aliases
+
+    def members(self, found: list[Spelling]) -> Members:
+        """Which classes each code's set holds."""
+        last = self._last_members
+        if last is None or last[0] is not found:
+            last = self._last_members = found, self._list_members(found)
+        return last[1]
+
+    def score(self, found: list[Spelling], cells: Cells, groups: int) -> dict[str, Floats]:
+        members = self.members(found)
+        tallies, shared = _tally_members(members, cells, groups)
+        # As with spans, a class that one side lacks is an error, and having none is no class.
+        by_class = figures_of(sums_of(tallies, groups, "label_set"))
+        either = members.counts[cells.truth] + members.counts[cells.predicted] - shared
+        overlap = np.where(either > 0, shared / np.maximum(either, 1), 1)
+        total = cells.sum_by_group(1, groups)
+        correct = cells.sum_by_group(cells.truth == cells.predicted, groups)
+        rows = np.where(total > 0, total, np.nan)
+        by_row = {
+            "total": total,
+            "correct": correct,
+            "exact_match": correct / rows,
+            "jaccard": cells.sum_by_group(overlap, groups) / rows,
+        }
+        return by_row | {name: by_class[name] for name in self.metrics if name not in by_row}
+
+    def details(self, found: list[Spelling], cells: Cells) -> dict[str, Any]:
+        members = self.members(found)
+        tallies, _ = _tally_members(members, cells, 1)
+        return {"per_class": class_details(members.ids, members.names, without_empty(tallies))}
+
+    def _parse_set(self, value: str) -> CodeOrText:
+        try:
+            return self._set_of(map(self.vocabulary.read, split_answers(value)))
+        except InputError:
+            return NO_CLASS
+
+    def _set_of(self, classes: Iterable[CodeOrText]) -> CodeOrText:
+        """One text for these classes, in which a declared class is written as its id."""
+        kept = (class_ for class_ in classes if not self.vocabulary.ignores(class_))
+        texts = (one if isinstance(one, str) else self.vocabulary.ids[one - 1] for one in kept)
+        members = {self._member_key(text): text for text in texts if text}
+        return SEPARATOR.join(members[key] for key in sorted(members)) or EMPTY
+
+    def _make_key(self, text: str) -> str:
+        return SEPARATOR.join(map(self._member_key, split_answers(text)))
+
+    def _member_key(self, member: str) -> str:
+        return member if member in self._declared else fold(member)
+
+    def _found_members(self, found: list[Spelling]) -> list[Spelling]:
+        """The classes in these sets that nobody declared, each in its best spelling."""
+        spellings = {
+            Spelling(only_labelers, member)
+            for only_labelers, text in found
+            for member in split_answers(text)
+            if member not in self._declared
+        }
+        best = {fold(spelling.text): spelling for spelling in sorted(spellings, reverse=True)}
+        return sorted(best.values(), key=lambda spelling: spelling.text)
+
+    def _list_members(self, found: list[Spelling]) -> Members:
+        texts = [spelling.text for spelling in self._found_members(found)]
+        ids, names = ["", *self.vocabulary.ids, *texts], ["", *self.vocabulary.names, *texts]
+        codes = {self._member_key(id_): code for code, id_ in enumerate(ids)}
+        sets = [[], *(split_answers(self.key(spelling.text)) for spelling in found)]
+        classes = ints(codes[key] for keys in sets for key in keys)
+        return Members(ids, names, ints(map(len, sets)), classes)
+
+
+def _tally_members(members: Members, cells: Cells, groups: int) -> tuple[Tallies, Ints]:
+    """Each class's counts, and for each cell how many classes its two sets share."""
+    true_cell, true_class = members.of(cells.truth)
+    is_found = members.hold(cells.predicted[true_cell], true_class)
+    cell, chosen = members.of(cells.predicted)
+    is_extra = ~members.hold(cells.truth[cell], chosen)
+    cell = concatenate([true_cell, cell[is_extra]])
+    truth = concatenate([true_class, np.full(np.count_nonzero(is_extra), EMPTY)])
+    predicted = concatenate([np.where(is_found, true_class, EMPTY), chosen[is_extra]])
+    by_class = Cells(cells.group[cell], truth, predicted, cells.number[cell])
+    shared = np.bincount(true_cell[is_found], minlength=len(cells.truth))
+    return tally(by_class, groups, len(members.ids)), shared

@@ -1,0 +1,159 @@
+"""A question that is answered with a number. Each number has one code, in order of size."""
+
+import re
+from math import floor, log10
+from typing import Any
+
+import numpy as np
+
+from labelscore import limits
+from labelscore.labels.arrays import Floats, Ints, number_keys, sum_by_slot
+from labelscore.labels.decoration import bare_answers
+from labelscore.models.header import Question
+from labelscore.models.options import Options
+from labelscore.scoring.classes import NO_CLASS, CodeOrText, Spelling, Vocabulary
+from labelscore.scoring.kinds.rows import RowAxis
+from labelscore.scoring.scores import Cells
+
+# A comma before three digits may group thousands, so it is not taken for a decimal mark.
+_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|\d+,(?!\d{3}$)\d+)", re.IGNORECASE)
+# Past this, whole numbers lose digits as floats.
+_LARGEST = 1e15
+# A plot of more different ratings than this rounds them.
+_PLOTTED_STEPS = 21
+
+
+class RatingAxis(RowAxis):
+    """A question of the type `rating`. Only rows where both sides gave a number are counted."""
+
+    section = "ratings"
+    most_classes = limits.ANSWER_VALUES
+    has_empty_answer = False
+
+    def __init__(self, question: Question, options: Options) -> None:
+        super().__init__(question, Vocabulary([], options), options)
+
+    def read_answer(self, value: str) -> CodeOrText:
+        texts = [value, *bare_answers(value)] if self.options.clean_answers else [value]
+        for text in texts:
+            if _NUMBER.fullmatch(renamed := str(self.vocabulary.read(text))):
+                number = float(renamed.replace(",", "."))
+                if abs(number) < _LARGEST:
+                    return str(int(number) if number.is_integer() else number)
+        return NO_CLASS
+
+    def key(self, text: str) -> str:
+        """A number has only one spelling."""
+        return text
+
+    def sort_key(self, text: str) -> float:
+        return float(text)
+
+    def numbers(self, found: list[Spelling]) -> Floats:
+        """The rating that each class code stands for. The empty code is never counted."""
+        return np.array([np.nan, *(float(spelling.text) for spelling in found)])
+
+    def score(self, found: list[Spelling], cells: Cells, groups: int) -> dict[str, Floats]:
+        numbers = self.numbers(found)
+        truth, predicted = numbers[cells.truth], numbers[cells.predicted]
+        means = _Means(cells, groups)
+        error = predicted - truth
+        bias, squared_error = means.of(error), means.of(error * error)
+
+        ranks = [means.ranks(codes, len(numbers)) for codes in (cells.truth, cells.predicted)]
+        spearman = means.correlation(*ranks)
+        # Unlike the ratings' own spread, that of their ranks is exactly 0 when all are equal.
+        pearson = np.where(np.isnan(spearman), np.nan, means.correlation(truth, predicted))
+
+        by_chance = means.variance(truth) + means.variance(predicted) + bias * bias
+        is_whole = means.of((truth % 1 != 0) | (predicted % 1 != 0)) == 0
+        return {
+            "total": means.total,
+            "correct": cells.sum_by_group(cells.truth == cells.predicted, groups),
+            "mae": means.of(np.abs(error)),
+            "rmse": np.sqrt(squared_error),
+            "pearson": pearson,
+            "spearman": spearman,
+            "quadratic_kappa": 1 - squared_error / _unless_zero(by_chance * is_whole),
+            "bias": bias,
+        }
+
+    def details(self, found: list[Spelling], cells: Cells) -> dict[str, Any]:
+        plotted, codes, step = _plotted(self.numbers(found))
+        rounded = cells.recoded(codes).added_up(1, len(plotted))
+        sides = (plotted[rounded.truth], plotted[rounded.predicted], rounded.number)
+        return {
+            "cells": [
+                {"truth": truth, "predicted": predicted, "count": count}
+                for truth, predicted, count in zip(*(one.tolist() for one in sides), strict=True)
+            ],
+            **self.labeler_details(found, cells, 1)[0],
+            "rounded_to": step,
+        }
+
+    def labeler_details(
+        self, found: list[Spelling], cells: Cells, groups: int
+    ) -> list[dict[str, Any]]:
+        numbers = self.numbers(found)
+        plotted, codes, _ = _plotted(numbers)
+        size = len(plotted)
+        keys, step = number_keys(cells.group * size + codes[cells.truth], groups * size)
+        means = _Means(cells._replace(group=step), len(keys))
+        predicted = numbers[cells.predicted]
+        columns = {
+            "truth": plotted[keys % size],
+            "count": means.total.astype(np.int64),
+            "mean": means.of(predicted),
+            "mae": means.of(np.abs(predicted - numbers[cells.truth])),
+        }
+        details: list[dict[str, Any]] = [{"per_rating": []} for _ in range(groups)]
+        rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+        for group, row in zip((keys // size).tolist(), rows, strict=True):
+            details[group]["per_rating"].append(dict(zip(columns, row, strict=True)))
+        return details
+
+
+class _Means:
+    """Statistics by group of values that come one for each cell. An empty group gives NaN."""
+
+    def __init__(self, cells: Cells, groups: int) -> None:
+        self._cells, self._groups = cells, groups
+        self.total = cells.sum_by_group(1, groups)
+
+    def of(self, values: Any) -> Floats:
+        return self._cells.sum_by_group(values, self._groups) / _unless_zero(self.total)
+
+    def variance(self, values: Floats) -> Floats:
+        return self.of(self._centred(values) ** 2)
+
+    def correlation(self, one: Floats, other: Floats) -> Floats:
+        spread = np.sqrt(self.variance(one) * self.variance(other))
+        covariance = self.of(self._centred(one) * self._centred(other))
+        return np.clip(covariance / _unless_zero(spread), -1, 1)
+
+    def ranks(self, codes: Ints, size: int) -> Floats:
+        """Each cell's rank in its group, plus a constant. Equal codes share their mean rank."""
+        keys, places = number_keys(self._cells.group * size + codes, self._groups * size)
+        counts = sum_by_slot(places, self._cells.number, len(keys))
+        ranks: Floats = (counts.cumsum() - counts / 2)[places]
+        return ranks
+
+    def _centred(self, values: Floats) -> Floats:
+        centred: Floats = values - np.nan_to_num(self.of(values))[self._cells.group]
+        return centred
+
+
+def _unless_zero(divisor: Floats) -> Floats:
+    return np.where(divisor > 0, divisor, np.nan)
+
+
+def _plotted(numbers: Floats) -> tuple[Floats, Ints, float | None]:
+    """The ratings that a plot shows, each code's place among them, and the step rounded to."""
+    ratings, step = numbers[1:], None
+    if len(ratings) > _PLOTTED_STEPS:
+        least = max(float(ratings[-1] - ratings[0]) / (_PLOTTED_STEPS - 1), 1 / _LARGEST)
+        power = floor(log10(least))
+        step = next(size for n in (1, 2, 5, 10) if (size := float(f"{n}e{power}")) >= least)
+        ratings = ((ratings / step).round() * step).round(max(-power, 0)) + 0.0
+    plotted, codes = np.unique(ratings, return_inverse=True)
+    return plotted, np.append(0, codes), step

@@ -1,0 +1,194 @@
+"""What the kinds of question share: each row has one class code on each side."""
+
+from itertools import count
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from labelscore.labels.answer_sets import UNREADABLE
+from labelscore.labels.arrays import (
+    Ints,
+    Mask,
+    concatenate,
+    count_codes,
+    look_up,
+    narrow,
+    ranges,
+    run_starts,
+    starts_of,
+    sum_by_key,
+)
+from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, Answers, Block
+from labelscore.labels.names import fold
+from labelscore.labels.warnings import WarningKind
+from labelscore.models.header import Question
+from labelscore.models.options import Options
+from labelscore.scoring.axes import Axis
+from labelscore.scoring.classes import LEFT_OUT, NO_CLASS, CodeOrText, Spelling, Vocabulary
+from labelscore.scoring.counts import MatrixCounts
+from labelscore.scoring.layout import BlockLayout, Voters
+from labelscore.scoring.pairs import Labels, RowPairs
+from labelscore.scoring.scores import count_cells
+
+NO_GROUND_TRUTH = WarningKind(
+    "no_ground_truth",
+    "The reviewer left a required question empty, so those rows are left out of it. "
+    "Rows: {count}, in {examples}.",
+)
+UNREADABLE_ANSWER = WarningKind(
+    "unreadable_answer",
+    "Answers that are not of their question's kind, such as words in place of a rating, are not "
+    "counted: {count}, in {examples}.",
+)
+
+# What programs write for a blank, in lower case.
+_WORDS_FOR_BLANK = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "?", "\\n"}
+
+
+class _Classified(NamedTuple):
+    """One question's answers in a block, with the class code of each."""
+
+    answers: Answers
+    classes: Ints
+    found: list[Spelling]
+    # The class code of each of the block's label codes.
+    table: Ints
+
+
+class RowAxis(Axis):
+    """A question. A kind says in `read_answer` which class an answer stands for."""
+
+    kind = "question"
+    unit = "row"
+    # Whether a blank is the empty answer, unless the options say otherwise.
+    has_empty_answer: ClassVar[bool] = True
+
+    def __init__(self, question: Question, vocabulary: Vocabulary, options: Options) -> None:
+        super().__init__(question, vocabulary, options)
+        self.required = question.required
+        self._missing = set(map(fold, options.missing))
+        self._counts_blanks = self.has_empty_answer and options.blank == "empty"
+
+    def read_answer(self, value: str) -> CodeOrText:
+        """The class of an answer that is not blank, or `NO_CLASS` if it cannot be read."""
+        return self.vocabulary.read(value)
+
+    def read(self, value: str) -> CodeOrText:
+        if self._missing and fold(value) in self._missing:
+            return EMPTY
+        return NO_CLASS if value == UNREADABLE else self.read_answer(value)
+
+    def possible_blanks(self, found: list[Spelling]) -> list[int]:
+        if not self._counts_blanks:
+            return []
+        spelled = enumerate(found, 1 + len(self.class_ids))
+        return [EMPTY, *(code for code, one in spelled if one.text.lower() in _WORDS_FOR_BLANK)]
+
+    def labels(self, layout: BlockLayout) -> Labels:
+        _, classes, found, _ = self._classify(layout)
+        rows = layout.rows
+        keep = classes >= EMPTY
+        if layout.kept:
+            keep &= layout.kept.rows[rows.block_row]
+        row = rows.row[keep]
+        return Labels(found, rows.version[keep], classes[keep], row, row)
+
+    def pair(self, layout: BlockLayout) -> RowPairs:
+        answers, classes, found, _ = self._classify(layout)
+        rows = layout.rows
+        truth, predicted = rows.truth.take(classes), rows.predicted.take(classes)
+        is_counted = self._is_counted(truth, predicted)
+        keep = slice(None) if is_counted.all() else is_counted
+        version, row = (rows.predicted.take(column)[keep] for column in (rows.version, rows.row))
+        confidence = answers.confidence
+        if confidence is not None:
+            confidence = rows.predicted.take(confidence)[keep]
+        return RowPairs(found, version, truth[keep], predicted[keep], row, confidence=confidence)
+
+    def count(self, layout: BlockLayout) -> MatrixCounts:
+        _, classes, found, _ = self._classify(layout)
+        rows = layout.rows
+        truth, predicted = rows.truth.take(classes), rows.predicted.take(classes)
+        # Pairs that do not count are many times cheaper to drop as cells than one by one.
+        cells = count_cells(
+            rows.pair_groups, truth, predicted, layout.groups, range(LEFT_OUT, self.size(found))
+        )
+        if ((cells.truth == NO_CLASS) & (cells.predicted > EMPTY)).any():
+            rows.unreviewed[rows.truth.indexes[(truth == NO_CLASS) & (predicted > EMPTY)]] = True
+
+        by_reviewer = rows.reviewer.take(classes)
+        if self.required:
+            empty = np.count_nonzero(by_reviewer == EMPTY)
+            layout.warnings.add(NO_GROUND_TRUTH, empty, examples=[self.name])
+        is_given = (cells.truth >= EMPTY) & (cells.predicted >= EMPTY)
+        given = np.bincount(cells.group, cells.number * is_given, layout.groups)
+        counted = cells.take(self._is_counted(cells.truth, cells.predicted))
+        reviewed = rows.count_reviewed(by_reviewer >= EMPTY)
+        return MatrixCounts.of(found, counted, reviewed, given.astype(np.int64))
+
+    def add_vote(self, block: Block, layout: BlockLayout, voters: Voters) -> Block:
+        answers, classes, found, table = self._classify(layout)
+        votes = voters.versions.repeat(layout.block.version_rows) & (classes >= EMPTY)
+        winners = _commonest(
+            layout.rows.block_row[votes], classes[votes], int(block.rows.sum()), self.size(found)
+        )
+        winners = winners[
+            ranges(starts_of(block.rows)[voters.documents], block.rows[voters.documents])
+        ]
+
+        # The vote is written as a label of the winning class. `NO_CLASS` indexes the last entry.
+        written = np.full(self.size(found) + 1, NOT_GIVEN)
+        for _, code in sorted(zip(answers.values, count(FIRST_VALUE)), reverse=True):
+            written[table[code]] = code
+        written[[EMPTY, NO_CLASS]] = EMPTY, NOT_GIVEN
+        confidence = answers.confidence
+        if confidence is not None:
+            confidence = np.append(confidence, np.full(len(winners), np.nan))
+        codes = concatenate([answers.codes, narrow(written)[winners]])
+        voted = replace(answers, codes=codes, confidence=confidence)
+        return replace(block, answers=block.answers | {self.id: voted})
+
+    def _is_counted(self, truth: Ints, predicted: Ints) -> Mask:
+        """A required question that the reviewer left empty has no ground truth."""
+        return (truth >= EMPTY + self.required) & (predicted >= EMPTY)
+
+    def _answers(self, layout: BlockLayout) -> Answers:
+        if self.id in layout.block.answers:
+            return layout.block.answers[self.id]
+        return Answers([], np.full(layout.rows.answers, EMPTY, np.int8))
+
+    def _classify(self, layout: BlockLayout) -> _Classified:
+        """Give each answer its class, or the code that says why it has none."""
+        answers, rows = self._answers(layout), layout.rows
+        table, found = self.classify(
+            answers.values, answers.codes, rows.reviewer.take(answers.codes)
+        )
+        if (unreadable := table[FIRST_VALUE:] == NO_CLASS).any():
+            times = count_codes(answers.codes, len(table))[FIRST_VALUE:][unreadable].sum()
+            layout.warnings.add(UNREADABLE_ANSWER, times, examples=[self.name])
+        if not self._counts_blanks:
+            table[table == EMPTY] = NO_CLASS
+        classes = look_up(narrow(table), answers.codes)
+
+        if answers.confidence is not None and self.options.min_confidence is not None:
+            unsure = answers.confidence < self.options.min_confidence
+            unsure[rows.reviewer.indexes] = False
+            classes[unsure] = NO_CLASS
+        if ignored := self.ignored_codes(found):
+            classes[rows.reviewer.indexes[np.isin(rows.reviewer.take(classes), ignored)]] = LEFT_OUT
+        if layout.kept:
+            classes[rows.reviewer.indexes[~rows.reviewed_rows.take(layout.kept.rows)]] = LEFT_OUT
+        return _Classified(answers, classes, found, table)
+
+
+def _commonest(rows: Ints, classes: Ints, row_count: int, size: int) -> Ints:
+    """For each row, the one class with the most votes, or `NO_CLASS` if there is no such one."""
+    keys, votes = sum_by_key(rows * size + classes, row_count * size)
+    rows, classes = np.divmod(keys, size)
+    firsts = run_starts(rows)
+    leads = votes == np.maximum.reduceat(votes, firsts).repeat(np.diff(firsts, append=len(rows)))
+    winners = np.full(row_count, NO_CLASS)
+    winners[rows[leads]] = classes[leads]
+    winners[np.bincount(rows[leads], minlength=row_count) > 1] = NO_CLASS
+    return winners

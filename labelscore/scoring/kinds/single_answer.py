@@ -1,0 +1,80 @@
+"""A question with one answer: a confusion matrix, in which the empty answer is a class."""
+
+from math import sqrt
+from typing import Any
+
+from labelscore.errors import InputError
+from labelscore.labels.arrays import Floats
+from labelscore.labels.block import Answers
+from labelscore.labels.names import fold
+from labelscore.models.header import DeclaredClass, Question
+from labelscore.models.options import Options
+from labelscore.models.results import Agreement
+from labelscore.scoring.classes import CodeOrText, Spelling, Vocabulary
+from labelscore.scoring.cleaning import cleaned_classes
+from labelscore.scoring.kinds.rows import RowAxis
+from labelscore.scoring.layout import BlockLayout
+from labelscore.scoring.matrices import matrix_details
+from labelscore.scoring.scores import Cells, Tallies, figures_of, sums_of, tally
+
+_TRUE_FALSE = [DeclaredClass(id="true"), DeclaredClass(id="false")]
+_AS_NUMBERS = {"true": "1", "false": "0"}
+_AS_WORDS = {number: word for word, number in _AS_NUMBERS.items()}
+
+
+class SingleAnswerAxis(RowAxis):
+    """A dropdown, hierarchical dropdown, True/False or single choice question."""
+
+    section = "matrices"
+
+    def __init__(self, question: Question, options: Options) -> None:
+        if question.type == "true_false":
+            vocabulary = Vocabulary(_TRUE_FALSE, options, list(_AS_WORDS))
+        else:
+            vocabulary = Vocabulary(question.options, options)
+        super().__init__(question, vocabulary, options)
+
+    def score(self, found: list[Spelling], cells: Cells, groups: int) -> dict[str, Floats]:
+        return figures_of(sums_of(tally(cells, groups, self.size(found)), groups, self.kind))
+
+    def details(self, found: list[Spelling], cells: Cells) -> dict[str, Any]:
+        tallies = tally(cells, 1, self.size(found))
+        options = range(1, 1 + len(self.class_ids))
+        fields = matrix_details(*self.classes(found), cells, tallies, also_shown=options)
+        return fields | {"agreement": _agreement(tallies) if len(cells.truth) else None}
+
+    def aliases(self, found: list[Spelling], *, clean: bool) -> dict[str, CodeOrText]:
+        cleaned = cleaned_classes(self.vocabulary, found) if clean else {}
+        return cleaned | self._other_booleans(found)
+
+    def _other_booleans(self, found: list[Spelling]) -> dict[str, CodeOrText]:
+        """Where the reviewer writes only 1 and 0, True and False are those, and the reverse."""
+        truths = {fold(one.text): one.text for one in found if not one.only_labelers}
+        for others in (_AS_NUMBERS, _AS_WORDS):
+            if truths and truths.keys() <= set(others.values()) and not self.class_ids:
+                spelled = {fold(one.text): one.text for one in found} | truths
+                return {
+                    key: spelled.get(same, same) for key, same in others.items() if key in spelled
+                }
+        return {}
+
+    def _answers(self, layout: BlockLayout) -> Answers:
+        answers = super()._answers(layout)
+        if answers.fault:
+            raise InputError(answers.fault)
+        return answers
+
+
+def _agreement(tallies: Tallies) -> Agreement:
+    """The scores that allow for how common each class is, of one group with something counted."""
+    support, predicted = tallies.support, tallies.predicted
+    total = float(support.sum())
+    # Each of these is `total` squared times a probability.
+    whole, chance = total * total, float(support @ predicted)
+    beyond_chance = total * float(tallies.correct.sum()) - chance
+    spread = (whole - float(support @ support)) * (whole - float(predicted @ predicted))
+    return Agreement(
+        kappa=beyond_chance / (whole - chance) if whole > chance else None,
+        mcc=beyond_chance / sqrt(spread) if spread > 0 else 0.0,
+        weighted_f1=float(tallies.f1() @ support) / total,
+    )

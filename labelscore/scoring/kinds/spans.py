@@ -1,0 +1,166 @@
+"""A label set: spans of text in a confusion matrix, in which the empty label is no class."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, ints, run_starts
+from labelscore.labels.block import EMPTY, REVIEWER, Block, Spans
+from labelscore.labels.warnings import Warnings
+from labelscore.models.header import LabelSet
+from labelscore.models.options import Options
+from labelscore.scoring.axes import Axis
+from labelscore.scoring.classes import Spelling, Vocabulary
+from labelscore.scoring.counts import MatrixCounts
+from labelscore.scoring.layout import BlockLayout, Voters
+from labelscore.scoring.matrices import matrix_details
+from labelscore.scoring.pairs import Labels, SpanPairs
+from labelscore.scoring.scores import Cells, count_cells, figures_of, sums_of, tally, without_empty
+from labelscore.scoring.span_pairing import SpanMatches, match_spans
+from labelscore.scoring.white_space import UNTRIMMED_SPAN
+
+
+class _Classified(NamedTuple):
+    """One label set's spans in a block, without those that the options or filters drop."""
+
+    spans: Spans
+    found: list[Spelling]
+    # The class code of each of the block's label codes.
+    table: Ints
+    # Whether `--trim` would move any of them.
+    is_loose: bool
+
+
+class SpanAxis(Axis):
+    """A label set."""
+
+    kind = "label_set"
+    unit = "document"
+    section = "matrices"
+
+    def __init__(self, label_set: LabelSet, options: Options) -> None:
+        super().__init__(label_set, Vocabulary(label_set.classes, options), options)
+
+    def labels(self, layout: BlockLayout) -> Labels:
+        spans, found, table, _ = self._classify(layout, layout.warnings, trim=self.options.trim)
+        spans = spans.take(_distinct(spans.version, spans, table)[0])
+        return Labels(found, spans.version, table[spans.codes], spans.start, spans.end)
+
+    def pair(self, layout: BlockLayout) -> SpanPairs:
+        classified = self._classify(layout, layout.warnings, trim=self.options.trim)
+        matches, truth, predicted = self._match(layout, classified, layout.warnings)
+        spans, confidence = classified.spans, classified.spans.confidence
+        if confidence is not None:
+            confidence = np.append(confidence, np.nan)[matches.predicted_span]
+        return SpanPairs(
+            found=classified.found,
+            version=layout.compared[matches.compared],
+            truth=truth,
+            predicted=predicted,
+            confidence=confidence,
+            truth_span=matches.truth_span,
+            predicted_span=matches.predicted_span,
+            start=spans.start,
+            end=spans.end,
+        )
+
+    def count(self, layout: BlockLayout) -> MatrixCounts:
+        classified = self._classify(layout, layout.warnings, trim=self.options.trim)
+        counts = self._count(layout, classified, layout.warnings)
+        # Warnings are of the whole run, so a filtered or sliced count has no use for this.
+        if classified.is_loose and not (layout.kept or layout.slices):
+            trimmed = self._classify(layout, Warnings(), trim=True)
+            counts.trimmed = self._count(layout, trimmed, Warnings())
+        return counts
+
+    def add_vote(self, block: Block, layout: BlockLayout, voters: Voters) -> Block:
+        spans, _, table, _ = self._classify(layout, layout.warnings, trim=self.options.trim)
+        spans = spans.take(voters.versions[spans.version])
+        spans = spans.take(_distinct(spans.version, spans, table)[0])
+        version_document = layout.block.version_document
+        document = version_document[spans.version]
+        firsts, votes = _distinct(document, spans, table)
+        won = firsts[2 * votes > np.bincount(version_document[voters.versions])[document[firsts]]]
+        if not len(won):
+            return block
+
+        before, added = block.spans[self.id], spans.take(won)
+        reviewers = len(version_document) + voters.documents.searchsorted(document[won])
+        confidence = before.confidence
+        if confidence is not None:
+            confidence = np.append(confidence, np.full(len(won), np.nan))
+        voted = Spans(
+            values=before.values,
+            codes=concatenate([before.codes, added.codes]),
+            version=concatenate([before.version, reviewers]),
+            start=concatenate([before.start, added.start]),
+            end=concatenate([before.end, added.end]),
+            confidence=confidence,
+        )
+        return replace(block, spans=block.spans | {self.id: voted})
+
+    def score(self, found: list[Spelling], cells: Cells, groups: int) -> dict[str, Floats]:
+        return figures_of(sums_of(tally(cells, groups, self.size(found)), groups, self.kind))
+
+    def details(self, found: list[Spelling], cells: Cells) -> dict[str, Any]:
+        tallies = without_empty(tally(cells, 1, self.size(found)))
+        return matrix_details(*self.classes(found), cells, tallies) | {"agreement": None}
+
+    def _classify(self, layout: BlockLayout, warnings: Warnings, *, trim: bool) -> _Classified:
+        block = layout.block
+        spans = block.spans.get(self.id) or Spans([], ints(), ints(), ints(), ints())
+        by_reviewer = block.version_labeler[spans.version] == REVIEWER
+        table, found = self.classify(spans.values, spans.codes, spans.codes[by_reviewer])
+
+        dropped: list[Mask] = []
+        if spans.confidence is not None and self.options.min_confidence is not None:
+            dropped.append((spans.confidence < self.options.min_confidence) & ~by_reviewer)
+        if ignored := self.ignored_codes(found):
+            dropped.append(np.isin(table, ignored)[spans.codes])
+        if layout.kept:
+            dropped.append(~layout.kept.documents[block.version_document][spans.version])
+        if dropped:
+            spans = spans.take(~np.any(dropped, axis=0))
+
+        loose_before = warnings.count(UNTRIMMED_SPAN)
+        start, end = layout.trimmer.positions(spans, trim=trim, warnings=warnings)
+        is_loose = warnings.count(UNTRIMMED_SPAN) > loose_before
+        return _Classified(replace(spans, start=start, end=end), found, table, is_loose)
+
+    def _match(
+        self, layout: BlockLayout, classified: _Classified, warnings: Warnings
+    ) -> tuple[SpanMatches, Ints, Ints]:
+        """Which spans meet, and the two class codes of each match."""
+        spans, found, table, _ = classified
+        ranks = _rank_by_id(table, self.classes(found)[0])
+        matches = match_spans(layout, spans, ranks, self.options.match, warnings)
+        # `NO_SPAN` indexes the last entry.
+        classes = np.append(table[spans.codes], EMPTY)
+        return matches, classes[matches.truth_span], classes[matches.predicted_span]
+
+    def _count(
+        self, layout: BlockLayout, classified: _Classified, warnings: Warnings
+    ) -> MatrixCounts:
+        matches, truth, predicted = self._match(layout, classified, warnings)
+        group = layout.version_groups[matches.compared]
+        classes = range(self.size(classified.found))
+        cells = count_cells(group, truth, predicted, layout.groups, classes)
+        reviewed, given = layout.count_documents(np.ones(len(layout.block.documents), np.int64))
+        return MatrixCounts.of(classified.found, cells, reviewed, given)
+
+
+def _rank_by_id(table: Ints, ids: list[str]) -> Ints:
+    """For each label code, its class's place in order of id, which is below `len(table)`."""
+    classes = table.tolist()
+    ordered = sorted(set(classes), key=ids.__getitem__)
+    places = {code: place for place, code in enumerate(ordered)}
+    return ints(map(places.__getitem__, classes))
+
+
+def _distinct(owner: Ints, spans: Spans, table: Ints) -> tuple[Ints, Ints]:
+    """One index for each owner's distinct position and class, and how many spans have it."""
+    keys = np.stack([table[spans.codes], spans.end, spans.start, owner])
+    order = np.lexsort(keys)
+    firsts = run_starts(np.diff(keys[:, order], prepend=-1).any(axis=0).cumsum())
+    return order[firsts], np.diff(firsts, append=len(order))

@@ -1,0 +1,159 @@
+"""Which of a block's labels face each other, and what they are counted by."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from labelscore.labels.arrays import Ints, Mask, Picks, narrow_range, starts_of
+from labelscore.labels.block import REVIEWER, Block
+from labelscore.labels.warnings import Warnings
+from labelscore.scoring.white_space import SpanTrimmer
+
+
+class KeptItems(NamedTuple):
+    """Which of a block's rows a filter keeps, and which documents it keeps as a whole."""
+
+    rows: Mask
+    documents: Mask
+
+
+class Slices(NamedTuple):
+    """The slice of each of a block's rows and documents, as a code below `size`."""
+
+    rows: Ints
+    documents: Ints
+    size: int
+
+
+class Voters(NamedTuple):
+    """Who votes on a block's ground truth."""
+
+    versions: Mask
+    # The documents that have a voter, in order. Each gets a reviewer's version.
+    documents: Ints
+
+
+class BlockLayout:
+    """A block as every axis sees it. It gathers the warnings that they raise.
+
+    Labels are counted by version, and reviewed items by document. With `slices`, labels are
+    counted by labeler and slice instead, and reviewed items by slice.
+    """
+
+    def __init__(
+        self, block: Block, kept: KeptItems | None = None, slices: Slices | None = None
+    ) -> None:
+        self.block = block
+        self.kept = kept
+        self.slices = slices
+        self.warnings = Warnings()
+        reviewer_versions = block.reviewer_versions()
+        self.is_reviewed: Mask = reviewer_versions >= 0
+        is_labelers = block.version_labeler != REVIEWER
+        compared = (self.is_reviewed[block.version_document] & is_labelers).nonzero()[0]
+        # The labelers' versions of reviewed documents, in order of document. For each of them
+        # follow its document and the reviewer's version of that.
+        self.compared = compared[block.version_document[compared].argsort(kind="stable")]
+        self.documents = block.version_document[self.compared]
+        self.reviewers = reviewer_versions[self.documents]
+        # How many groups the labels are counted by, and how many the reviewed items are.
+        self.groups = len(block.labelers) * slices.size if slices else len(self.compared)
+        self.item_groups = slices.size if slices else len(block.documents)
+
+    @cached_property
+    def rows(self) -> "RowLayout":
+        """Where the answers that face each other lie."""
+        return RowLayout(self)
+
+    @cached_property
+    def trimmer(self) -> SpanTrimmer:
+        """What finds the white space at the edges of the block's spans."""
+        return SpanTrimmer(self.block)
+
+    @cached_property
+    def version_groups(self) -> Ints:
+        """The group of each compared version, for labels that belong to a whole document."""
+        if not self.slices:
+            return np.arange(len(self.compared))
+        labelers = self.block.version_labeler[self.compared].astype(np.int64)
+        groups: Ints = labelers * self.slices.size + self.slices.documents[self.documents]
+        return groups
+
+    def count_documents(self, weights: Ints) -> tuple[Ints, Ints]:
+        """Add up the weights of whole documents: those reviewed, and those given, by group."""
+        weights = weights * self.is_reviewed * (self.kept.documents if self.kept else 1)
+        if not self.slices:
+            return weights, weights[self.documents]
+        reviewed = np.bincount(self.slices.documents, weights, self.item_groups)
+        given = np.bincount(self.version_groups, weights[self.documents], self.groups)
+        return reviewed.astype(np.int64), given.astype(np.int64)
+
+
+class RowLayout:
+    """Which of a block's answers face each other. It is the same for every question."""
+
+    def __init__(self, layout: BlockLayout) -> None:
+        block = self._block = layout.block
+        self._compared, self._slices, self._groups = layout.compared, layout.slices, layout.groups
+        self._first_rows = starts_of(block.rows)
+        self._lengths = lengths = block.version_rows
+        firsts = starts_of(lengths)
+        self.answers = int(lengths.sum())
+
+        reviewers = (block.version_labeler == REVIEWER).nonzero()[0]
+        self._reviewed_documents = block.version_document[reviewers]
+        # The reviewer's answers, and the same rows among all those of the block.
+        self.reviewer = Picks(firsts[reviewers], lengths[reviewers])
+        self.reviewed_rows = Picks(self._first_rows[self._reviewed_documents], lengths[reviewers])
+
+        # For each pair: the labeler's answer, the reviewer's, and their row in the block.
+        self._pairs = lengths[layout.compared]
+        self.predicted = Picks(firsts[layout.compared], self._pairs)
+        offsets = self.predicted.take(self.row) if block.assigned else None
+        self.truth = Picks(firsts[layout.reviewers], self._pairs, offsets)
+        self._paired_rows = Picks(self._first_rows[layout.documents], self._pairs, offsets)
+
+    @cached_property
+    def row(self) -> Ints:
+        """For each answer, its row within its document."""
+        return self._block.answer_rows()
+
+    @cached_property
+    def version(self) -> Ints:
+        """For each answer, its version."""
+        return np.arange(len(self._lengths)).repeat(self._lengths)
+
+    @cached_property
+    def block_row(self) -> Ints:
+        """For each answer, its row among all those of the block."""
+        return self.row + self._first_rows[self._block.version_document].repeat(self._lengths)
+
+    @cached_property
+    def unreviewed(self) -> Mask:
+        """The reviewer's answers that a labeler's answer found missing, in any question so far."""
+        return np.zeros(self.answers, np.bool_)
+
+    @cached_property
+    def pair_groups(self) -> Ints:
+        """For each pair, the group that it is counted in."""
+        codes = narrow_range(self._groups)
+        if not self._slices:
+            return codes.repeat(self._pairs)
+        firsts = codes[:: self._slices.size][self._block.version_labeler[self._compared]]
+        groups: Ints = firsts.repeat(self._pairs)
+        groups += self._paired_rows.take(self._slices.rows)
+        return groups
+
+    def count_reviewed(self, is_reviewed: Mask) -> Ints:
+        """Add up which of the reviewer's answers are ground truth, by document or by slice."""
+        if self._slices:
+            slices = self.reviewed_rows.take(self._slices.rows)
+            return np.bincount(slices[is_reviewed], minlength=self._slices.size)
+        documents, rows = self._reviewed_documents, self._block.rows
+        reviewed = np.zeros(len(rows), np.int64)
+        reviewed[documents] = rows[documents]
+        if not is_reviewed.all():
+            missing = documents.repeat(rows[documents])[~is_reviewed]
+            reviewed -= np.bincount(missing, minlength=len(rows))
+        return reviewed

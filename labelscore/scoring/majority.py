@@ -1,0 +1,29 @@
+"""Ground truth by vote, for a source that has no reviewer."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from labelscore.labels.arrays import concatenate
+from labelscore.labels.block import REVIEWER, Block
+from labelscore.scoring.axes import Axis
+from labelscore.scoring.block_counter import blaming
+from labelscore.scoring.layout import BlockLayout, Voters
+
+
+def with_majority(block: Block, axes: list[Axis]) -> Block:
+    """The block with its labelers' vote in place of any reviewer. Models do not vote."""
+    if (by_reviewer := block.version_labeler == REVIEWER).any():
+        block = block.keep_versions(~by_reviewer)
+    votes = np.array([id_ not in block.models for id_ in block.labelers], np.bool_)
+    versions = votes[block.version_labeler]
+    voters = Voters(versions, np.bincount(block.version_document[versions]).nonzero()[0])
+    layout = BlockLayout(block)
+    block = replace(
+        block,
+        version_document=concatenate([block.version_document, voters.documents]),
+        version_labeler=np.append(block.version_labeler, np.full(len(voters.documents), REVIEWER)),
+    )
+    for axis in axes:
+        with blaming(axis):
+            block = axis.add_vote(block, layout, voters)
+    return block

@@ -1,0 +1,141 @@
+"""Counting a run's labels again by their items' metadata.
+
+The stored counts hold no metadata, so that a field with many values costs nothing until it is
+asked for. What is asked for is counted from the labels.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from labelscore.labels.arrays import Ints, Mask, concatenate, ints, starts_of
+from labelscore.labels.block import Block
+from labelscore.scoring.axes import Axis, FoundClasses
+from labelscore.scoring.block_counter import count_axis, count_items
+from labelscore.scoring.counts import Counts
+from labelscore.scoring.layout import BlockLayout, KeptItems, Slices
+from labelscore.scoring.merge import join_matrices
+from labelscore.scoring.metadata import Conditions, ItemFilter
+from labelscore.scoring.scores import Cells, join_cells
+from labelscore.scoring.selection import Selection
+from labelscore.scoring.totals import Coverage, Totals, count_right, selected_coverage
+
+
+def count_where(
+    blocks: Iterable[Block],
+    axes: list[Axis],
+    counts: Counts,
+    found: list[FoundClasses],
+    where: Conditions,
+) -> tuple[Counts, Mask]:
+    """A run's counts of only the items that meet the conditions, and the documents with any."""
+    item_filter = ItemFilter(where)
+    by_block, items, version_items, have_items = [], [], [], []
+    for block in blocks:
+        layout = BlockLayout(block, kept := item_filter.kept(block))
+        assert kept is not None
+        by_block.append([count_axis(axis, layout) for axis in axes])
+        reviewed, given = count_items(layout, axes, by_block[-1])
+        items.append(reviewed)
+        version_items.append(given)
+        documents = kept.documents.copy()
+        documents[np.arange(len(documents)).repeat(block.rows)[kept.rows]] = True
+        have_items.append(documents)
+    item_filter.check_values()
+
+    first_versions = starts_of(ints(map(len, version_items)))
+    matrices = [
+        whole if whole.fault else join_matrices(parts, first_versions, classes)
+        for whole, classes, *parts in zip(counts.matrices, found, *by_block, strict=True)
+    ]
+    narrowed = replace(
+        counts,
+        items=concatenate(items),
+        version_items=concatenate(version_items),
+        matrices=matrices,
+    )
+    return narrowed, np.concatenate(have_items)
+
+
+class SliceCounter:
+    """Adds up a selection's labels by labeler and by the value of one field, a block at a time."""
+
+    def __init__(
+        self, axes: list[Axis], found: list[FoundClasses], selection: Selection, slices: int
+    ) -> None:
+        self._axes, self._found, self._selection, self._slices = axes, found, selection, slices
+        self._labelers = len(selection.counts.labelers)
+        # Until the end, a group is a labeler's code times the number of slices, plus the slice.
+        self._cells: dict[int, list[Cells]] = {index: [] for index in selection.axes}
+        self._items: dict[int | None, list[_Items]] = {key: [] for key in [None, *selection.axes]}
+
+    def add(self, block: Block, labelers: Ints, kept: KeptItems | None, slices: Slices) -> None:
+        """Count a block. `labelers` has the run's code for each of the block's labelers."""
+        layout = BlockLayout(block, kept, slices)
+
+        def run_wide(groups: Ints) -> Ints:
+            labeler, slice_ = np.divmod(groups.astype(np.int64), slices.size)
+            renumbered: Ints = labelers[labeler] * slices.size + slice_
+            return renumbered
+
+        def items(reviewed: Ints, given: Ints) -> _Items:
+            groups = given.nonzero()[0]
+            return _Items(reviewed, run_wide(groups), given[groups])
+
+        matrices = {index: count_axis(self._axes[index], layout) for index in self._selection.axes}
+        for index, matrix in matrices.items():
+            assert matrix.reviewed is not None
+            assert matrix.given is not None
+            number = matrix.count.astype(np.int64)
+            cells = Cells(run_wide(matrix.version), matrix.truth, matrix.predicted, number)
+            self._cells[index].append(cells.recoded(self._found[index].table_from(matrix.found)))
+            self._items[index].append(items(matrix.reviewed, matrix.given))
+        axes = [self._axes[index] for index in matrices]
+        self._items[None].append(items(*count_items(layout, axes, list(matrices.values()))))
+
+    def finish(self) -> Totals:
+        """The totals, with an entry for each labeler in each slice that they have items of."""
+        given = concatenate([part.groups for parts in self._items.values() for part in parts])
+        groups = np.unique(given)
+        labeler, slice_ = np.divmod(groups, self._slices)
+        order = np.lexsort((labeler, slice_))
+        entry_of, entries = order.argsort(), len(groups)
+        listed = self._selection.labelers[labeler[order]]
+
+        def coverage(parts: list[_Items]) -> Coverage:
+            added = Coverage(np.zeros(self._slices), np.zeros(entries))
+            for part in parts:
+                added.reviewed[:] += part.reviewed
+                added.given[entry_of[groups.searchsorted(part.groups)]] += part.given
+            return added
+
+        cells = {}
+        for index, parts in self._cells.items():
+            joined = join_cells(parts)
+            joined = joined._replace(group=entry_of[groups.searchsorted(joined.group)])
+            classes = self._axes[index].size(self._found[index].spellings)
+            cells[index] = joined.added_up(entries, classes)
+        headline = [one for index, one in cells.items() if self._axes[index].in_headline]
+        correct, total = count_right(headline, entries)
+        by_axis = {index: coverage(self._items[index]) for index in cells}
+        return Totals(
+            slices=self._slices,
+            slice=slice_[order],
+            labeler=labeler[order],
+            listed=listed,
+            correct=correct,
+            total=total,
+            coverage=selected_coverage(self._selection, coverage(self._items[None]), by_axis),
+            cells={index: one.take(listed[one.group]) for index, one in cells.items()},
+            axis_coverage=by_axis,
+        )
+
+
+class _Items(NamedTuple):
+    """One block's reviewed items by slice, and the items given to the groups that have any."""
+
+    reviewed: Ints
+    groups: Ints
+    given: Ints
