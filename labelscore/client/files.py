@@ -50,10 +50,12 @@ def _written(data: Any, folder: Path) -> Path:
         data = data.to_frame(data.name or "answer")
     is_frame = hasattr(data, "columns") or hasattr(data, "column_names")
     if is_frame or (isinstance(data, Mapping) and not is_native(data)):
-        from pyarrow import parquet, table
+        from pyarrow import parquet
+
+        from labelscore.sources.table.records import as_arrow
 
         path = folder / f"{_STEM}.parquet"
-        parquet.write_table(table(data), path)
+        parquet.write_table(as_arrow(data), path)
     else:
         path = folder / f"{_STEM}.json"
         path.write_bytes(msgspec.json.encode(data, enc_hook=_plain))

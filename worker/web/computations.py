@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
+from hashlib import sha256
 from typing import Concatenate, ParamSpec, TypeVar
 
 from labelscore.labels.block import Block
@@ -97,4 +98,5 @@ def _identity(argument: object) -> Hashable:
     if isinstance(argument, ScoredRun):
         # A stored run never changes, but it can be loaded with earlier versions of its models.
         return argument.run.id, hash(tuple(argument.counts.labelers.items()))
-    return repr(argument)
+    # Keys are kept with the results, and an argument can be large.
+    return sha256(repr(argument).encode()).digest()

@@ -5,11 +5,12 @@ import unicodedata
 from typing import TYPE_CHECKING, Literal, NamedTuple, assert_never
 from urllib.parse import quote
 
+from pydantic_core import to_json
+
 from labelscore.models.results import Filters, Result
 
 if TYPE_CHECKING:
     from labelscore.analysis.definition import Parameters
-    from labelscore.models.contract import Contract
     from labelscore.report.parts import Report
     from labelscore.scoring.scored_run import ScoredRun
 
@@ -44,7 +45,7 @@ class Download(NamedTuple):
 
 def download(format: DownloadFormat, result: Result) -> Download:
     """The scores as a file."""
-    stem = _stem(result.project.id, result.run.id, result.filters)
+    stem = file_stem(result.project.id, result.run.id, result.filters)
     return Download(_scores_as(format, result), MEDIA_TYPES[format], f"{stem}.{format}")
 
 
@@ -62,14 +63,18 @@ def download_analysis(
     analysis = catalog.load(name)
     found = analysis.run(scored_run, filters, asked)
     report = analysis.describe(found, scored_run, filters)
-    words = [_stem(scored_run.project.id, scored_run.run.id, filters), name]
+    words = [file_stem(scored_run.project.id, scored_run.run.id, filters), name]
     # Files about different labelers must not be mistaken for each other.
     words += _words(" ".join(analysis.labelers_named(asked)))
     offset, limit = getattr(asked, "offset", 0), getattr(asked, "limit", 0)
     if offset or any(part.next_offset for part in report.parts if isinstance(part, Examples)):
         words.append(f"from-{offset + 1}" if offset else f"first-{limit}")
-    content = _analysis_as(format, found, report)
-    return Download(content, MEDIA_TYPES[format], f"{'-'.join(words)}.{format}")
+    return report_file(format, "-".join(words), report, found)
+
+
+def report_file(format: DownloadFormat, stem: str, report: "Report", found: object) -> Download:
+    """A report as a file. A JSON file holds instead what was `found`, which the report is about."""
+    return Download(_report_as(format, report, found), MEDIA_TYPES[format], f"{stem}.{format}")
 
 
 def _scores_as(format: DownloadFormat, result: Result) -> bytes:
@@ -93,12 +98,12 @@ def _scores_as(format: DownloadFormat, result: Result) -> bytes:
             assert_never(format)
 
 
-def _analysis_as(format: DownloadFormat, found: "Contract", report: "Report") -> bytes:
+def _report_as(format: DownloadFormat, report: "Report", found: object) -> bytes:
     from labelscore.report import csv, html, xlsx
 
     match format:
         case "json":
-            return found.model_dump_json().encode()
+            return to_json(found)
         case "csv":
             return csv.render(report)
         case "xlsx":
@@ -109,7 +114,8 @@ def _analysis_as(format: DownloadFormat, found: "Contract", report: "Report") ->
             assert_never(format)
 
 
-def _stem(project_id: str, run_id: int | None, filters: Filters) -> str:
+def file_stem(project_id: str, run_id: int | None, filters: Filters) -> str:
+    """How the name of every file about a run begins."""
     words = ["labelscore", *_words(project_id)]
     if run_id is not None:
         words.append(f"run-{run_id}")

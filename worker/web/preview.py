@@ -11,7 +11,8 @@ from labelscore.errors import InputError, PredictionsError
 from labelscore.labels.block import Block
 from labelscore.models.options import Options
 from labelscore.models.results import Named, Run
-from labelscore.scoring.scored_run import ScoredRun, Scorer
+from labelscore.scoring.scored_run import ScoredRun
+from labelscore.scoring.scorer import Scorer
 from labelscore.sources.fetch import Fetched
 from labelscore.sources.formats import recognise
 from labelscore.sources.opening import load_predictions, open_source
@@ -61,6 +62,8 @@ class _Upload:
         except InputError as error:
             fields["problem"] = error.problem if isinstance(error, PredictionsError) else str(error)
         with suppress(InputError):
+            if format_ == "table":
+                fields |= self._table(options)
             if not as_predictions:
                 fields["reviewer_candidates"] = self._candidates(options, fields)
         return Preview(**fields)
@@ -90,6 +93,14 @@ class _Upload:
         read = {"notes": block.warnings.notes, "warnings": block.warnings.for_result()}
         return _first_texts(block) | read
 
+    def _table(self, options: Options) -> _Fields:
+        # A server that is sent no table need not load Arrow.
+        from labelscore.sources.table import first_rows
+
+        sheets, columns, rows = first_rows(self.file.path, options, _ROWS)
+        shown = [[cell[:_CELL_LENGTH] for cell in row] for row in rows]
+        return {"sheets": sheets, "columns": columns, "rows": shown}
+
     def _candidates(self, options: Options, fields: _Fields) -> list[str]:
         """Whoever has labels in the file. In a table, any column may hold the truth too."""
         if fields["format"] in ("native", "datasaur", "conll"):
@@ -99,7 +110,7 @@ class _Upload:
         with suppress(InputError), self._open(everyone) as source:
             names += [name for one in self._first_blocks(source) for name in one.labelers.values()]
         if fields["format"] == "table":
-            names += fields.get("columns", [])
+            names += fields["columns"]
         return list(dict.fromkeys(filter(None, [fields.get("reviewer"), *names])))
 
     def _open(self, options: Options) -> AbstractContextManager[Source]:

@@ -8,6 +8,7 @@ import asyncio
 import pickle
 import threading
 import time
+import traceback
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -189,6 +190,8 @@ class Runner:
             execution.result = computation.compute(checkpoint)
             size = _size_of(execution.result) if computation.is_kept else 0
         except Exception as error:
+            # Its frames hold the labels, and would stay until the next garbage collection.
+            traceback.clear_frames(error.__traceback__)
             execution.error = error
         else:
             with self._lock:

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from labelscore import limits
+from labelscore.analysis.definition import ITEMS_IN_A_FILE
 from labelscore.analysis.overview import scored_result
 from labelscore.models.options import Options
 from labelscore.models.results import Filters, Result
@@ -14,9 +15,11 @@ from worker.web import actions
 from worker.web.api.answers import FILE_RESPONSES, Answer
 from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset
 from worker.web.computations import from_counts, from_labels
-from worker.web.dependencies import AppStore, QueryFilters, RunWithVersions, SliceFields
+from worker.web.dependencies import AppStore, QueryFilters, RunWithVersions, SliceFields, StoredRun
 from worker.web.downloads import DownloadFormat, download
+from worker.web.run_history import download_runs
 from worker.web.runner import Computation
+from worker.web.threads import loading_threads
 
 # An id may hold slashes, so every route ends in a word of its own: that shows where the id ends.
 router = APIRouter(prefix="/projects", tags=["projects"])
@@ -41,6 +44,20 @@ def list_runs(
     """List a project's runs, newest first."""
     runs = store.runs.page(project_id, limit, offset)
     return Listing(total=store.runs.count(project_id), offset=offset, items=runs)
+
+
+@router.get("/{project_id:path}/runs.{format}", response_class=Response, responses=FILE_RESPONSES)
+async def download_run_history(
+    answer: Answer,
+    store: AppStore,
+    scored_run: StoredRun,
+    filters: QueryFilters,
+    format: DownloadFormat,
+) -> Response:
+    """Give a project's runs as a file, with what changed in one run under the filters."""
+    runs = await loading_threads(store.runs.page)(scored_run.project.id, ITEMS_IN_A_FILE)
+    before = await loading_threads(store.runs.before)(scored_run)
+    return await answer.file(from_labels(download_runs, scored_run, before, filters, runs, format))
 
 
 @router.get("/{project_id:path}/metrics", response_model=Result)

@@ -185,3 +185,32 @@ def test_a_labeler_is_followed_across_projects(site):
     assert (listed["total"], listed["items"][0]["projects"]) == (2, 2)
     assert [point["project"]["id"] for point in trend] == ["first", "second"]
     assert site.client.get("/api/labelers/no/body").status_code == 404
+
+
+def test_the_download_of_runs_follows_each_new_run(site):
+    site.complete(spans_project())
+    assert len(site.get("/projects/news/runs.json", run=1)["runs"]) == 1
+    site.complete(spans_project(), match="overlap", fail_under="f1=1")
+
+    lines = site.client.get("/api/projects/news/runs.csv", params={"run": 1}).text.splitlines()
+
+    assert [line.split(",")[0] for line in lines[1:]] == ["2", "1"]
+    assert ",failed," in lines[1]
+    assert "option match changed" in site.client.get("/api/projects/news/runs.html").text
+
+
+def test_scores_and_downloads_are_sliced_by_metadata(site):
+    project = rows_project()
+    for index, document in enumerate(project["documents"]):
+        document["meta"] = {"lang": "de" if index else "en"}
+    site.complete(project)
+    first = site.get("/projects/tickets/metrics", document=project["documents"][0]["id"])
+
+    for route in ("metrics", "download"):
+        sliced = site.get(f"/projects/tickets/{route}", by="lang", intervals=route == "download")
+        assert {one["id"]: one["scores"] for one in sliced["by_slice"]}["lang=en"] == first[
+            "scores"
+        ]
+        assert site.get(f"/projects/tickets/{route}", where="lang=en")["scores"] == first["scores"]
+    errors = site.get("/projects/tickets/errors", where="lang=en")["total"]
+    assert errors == first["scores"]["total"] - first["scores"]["correct"]
