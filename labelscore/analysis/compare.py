@@ -1,22 +1,42 @@
 """Is A better than B?"""
 
+from math import ceil, floor, log10
+from statistics import NormalDist
+from typing import Any
+
 import numpy as np
 
+from labelscore.analysis.counters import ClassCounters
 from labelscore.analysis.describer import Describer
 from labelscore.analysis.disagreements import only_right
 from labelscore.analysis.intervals import warn_of_rare_classes
-from labelscore.analysis.paired import Paired
-from labelscore.analysis.resampling import FEWEST_UNITS, tallies_of
-from labelscore.analysis.samples import Sample, count_units, samples_of
+from labelscore.analysis.paired import Paired, Pairing
+from labelscore.analysis.resampling import LEVEL, Observed
+from labelscore.analysis.samples import FEWEST_UNITS, Sampler
+from labelscore.analysis.scopes import one_scope
+from labelscore.analysis.verdict import POWER, verdict
 from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Floats
 from labelscore.labels.warnings import Warnings
-from labelscore.models.findings import ComparedLabeler, Difference, MovedClass, PairedComparison
-from labelscore.models.metrics import Metric
-from labelscore.models.results import Filters, Scores
-from labelscore.report import wording
+from labelscore.models.findings import (
+    AnyScores,
+    ComparedLabeler,
+    Difference,
+    MoreToReview,
+    MovedClass,
+    PairedComparison,
+)
+from labelscore.models.metrics import Section
+from labelscore.models.results import Filters, MultiAnswerScores, RatingScores, Scores
 from labelscore.scoring.scored_run import ScoredRun
-from labelscore.scoring.scores import scored_classes, scores_of
+
+_SCORES: dict[Section, type[AnyScores]] = {
+    "matrices": Scores,
+    "multi_answer": MultiAnswerScores,
+    "ratings": RatingScores,
+}
+# A lead that would take more than this many times the items is too faint to estimate from.
+_MOST_GROWTH = 100
 
 
 def compare(
@@ -25,106 +45,125 @@ def compare(
     a: str,
     b: str,
     *,
-    metric: Metric = "f1",
+    metric: str | None = None,
     offset: int = 0,
     limit: int = 20,
 ) -> PairedComparison:
-    """On the items that both had. A and B take the place of a labeler filter."""
+    """Compare two labelers on the items that both had. They take the place of a labeler filter.
+
+    The verdict is about `metric`, or else about the score that labelers are ranked by. `offset` and
+    `limit` page the items that only one of the two got right.
+    """
     codes = [scored_run.selector.labelers.require(labeler) for labeler in (a, b)]
     if codes[0] == codes[1]:
         raise InputError(f"{quote(a)} and {quote(b)} are the same labeler. Name two.")
-    selection = scored_run.selector.select(filters.model_copy(update={"labeler": [a, b]}))
-    paired = Paired(scored_run.counts, samples_of(scored_run, selection), *codes)
-    describer = Describer(scored_run)
+    scope = one_scope(scored_run, filters.model_copy(update={"labeler": [a, b]}), metric)
+    sampler, describer = Sampler(scored_run, scope.selection), Describer(scored_run)
+    model = _SCORES[scope.section]
+    metrics = [name for name in model.model_fields if name not in ("total", "correct")]
+    paired = Pairing(sampler, metrics).pair(*codes)
+    pages = only_right(scored_run, scope.selection, codes, offset, limit)
     first, second = (
         ComparedLabeler(
-            **dict(describer.labelers[code]), scores=Scores(**scores_of(sums)[0]), only_right=items
+            **dict(describer.labelers[code]), scores=model.model_validate(scores), only_right=page
         )
-        for code, sums, items in zip(
-            codes, paired.sums, only_right(scored_run, selection, codes, offset, limit), strict=True
-        )
+        for code, scores, page in zip(codes, paired.scores, pages, strict=True)
     )
-    both_scored = first.scores.total and second.scores.total
-    intervals = paired.intervals() if paired.is_enough else {}
+    metric = metric or scope.deciding_metric([first.scores, second.scores])
+    intervals = paired.intervals()
     differences = {
         name: Difference(
-            difference=difference if both_scored else None,
-            interval=intervals.get(name),
-            p_value=paired.p_values[name] if paired.is_enough else None,
+            difference=paired.differences[name],
+            interval=intervals[name],
+            p_value=paired.p_value(name),
         )
-        for name, difference in paired.differences.items()
+        for name in scope.metrics
     }
     warnings = Warnings()
-    if paired.is_enough:
-        warn_of_rare_classes(paired.a, warnings)
-    units = count_units(paired.a + paired.b)
-    return PairedComparison(
+    if paired.tested.is_enough:
+        warn_of_rare_classes(sampler, paired.tables[0], (1, 1), warnings)
+    only: Any = "rows" if paired.tested.rows else "documents"
+    found = PairedComparison(
         project=scored_run.project,
         run=scored_run.run,
-        filters=selection.filters,
+        filters=scope.selection.filters,
         a=first,
         b=second,
-        rows=units.get("question", 0),
-        documents=units.get("label_set", 0),
+        rows=paired.shared.rows,
+        documents=paired.shared.documents,
+        only=None if paired.tested == paired.shared else only,
         metric=metric,
         outcome=paired.outcome(metric),
-        verdict=_verdict(paired, metric, differences[metric], first.name, second.name),
+        verdict="",
+        more_to_review=_more_to_review(paired, metric),
         differences=differences,
-        classes=_moved_classes(describer, paired),
+        classes=_moved_classes(describer, sampler, paired),
         warnings=scored_run.counts.warnings.for_result() + warnings.for_result(),
     )
+    return found.model_copy(update={"verdict": verdict(found)})
 
 
-def _verdict(paired: Paired, metric: Metric, found: Difference, a: str, b: str) -> str:
-    if found.difference is None or found.interval is None:
-        units = count_units(paired.a + paired.b)
-        if not units:
-            return f"{a} and {b} have no scored item in common, so they cannot be compared."
-        return (
-            f"Too little data to tell {a} from {b}: they share "
-            f"{wording.shared(units.get('question', 0), units.get('label_set', 0))}. It takes "
-            f"{FEWEST_UNITS} rows for questions, and {FEWEST_UNITS} documents for label sets."
-        )
-    low, high = found.interval
-    if found.difference < 0:
-        a, b, low, high = b, a, -high, -low
-    name = wording.in_sentence(metric)
-    figures = (
-        f"{100 * abs(found.difference):.1f} points of {name} (95% interval "
-        f"{wording.points_interval((low, high))}, p = {wording.p_value(found.p_value)})"
-    )
-    if paired.outcome(metric) != "not_distinguishable":
-        doubt = " The size of the lead is unsure, since its interval reaches zero." * (low <= 0)
-        return (
-            f"{a} is better than {b}: it leads by {figures}, which is unlikely to be chance.{doubt}"
-        )
-    if not found.difference:
-        return f"{a} and {b} cannot be told apart: their {name} is the same."
-    return f"{a} and {b} cannot be told apart: {a} leads by {figures}, which may well be chance."
+def _more_to_review(paired: Paired, metric: str) -> MoreToReview | None:
+    """Estimate how many more items would decide, if the lead seen so far is the true one.
+
+    Chance differences shrink with the root of the items. The test decides in a share `POWER` of
+    projects once the lead is a fixed multiple of their spread.
+    """
+    outcome, lead = paired.outcome(metric), abs(paired.differences[metric] or 0)
+    if not paired.tested.is_enough and any(paired.shared):
+        documents, rows = (FEWEST_UNITS - units if units else 0 for units in paired.shared)
+        return MoreToReview(rows=rows, documents=documents)
+    if outcome != "not_distinguishable" or not lead:
+        return None
+    multiple = NormalDist().inv_cdf((1 + LEVEL) / 2) + NormalDist().inv_cdf(POWER)
+    growth = (multiple * float(np.nanstd(paired.by_chance[metric])) / lead) ** 2
+    if not growth <= _MOST_GROWTH:
+        return None
+    # A lead on very few items can be large against the spread and still not be enough.
+    documents, rows = (_round_up(units * max(growth - 1, 1)) for units in paired.tested)
+    return MoreToReview(rows=rows, documents=documents)
 
 
-def _moved_classes(describer: Describer, paired: Paired) -> list[MovedClass]:
+def _round_up(estimate: float) -> int:
+    """Keep two digits, since more would claim too much."""
+    step: int = 10 ** max(floor(log10(max(estimate, 1))) - 1, 0)
+    return ceil(estimate / step) * step
+
+
+def _moved_classes(describer: Describer, sampler: Sampler, paired: Paired) -> list[MovedClass]:
+    counters = paired.counters
+    if not isinstance(counters, ClassCounters) or not len(counters.is_class):
+        return []
+    classes = np.arange(len(counters.is_class))
+    a, b = (counters.tallies(Observed(table), classes) for table in paired.tables)
+    a_f1, b_f1, support = a.f1().ravel(), b.f1().ravel(), a.support.ravel()
+    gains = _clear_gains(paired, len(classes), tried=int((counters.is_class & (support > 0)).sum()))
     moved = []
-    for a, b in zip(paired.a, paired.b, strict=True):
-        (a_f1, support), (b_f1, _) = _by_class(a), _by_class(b)
-        matrix = describer.matrices[a.matrix]
-        moved += [
+    for code in np.flatnonzero(counters.is_class & (a_f1 != b_f1)).tolist():
+        place = sampler.matrix_of[code]
+        matrix = sampler.matrices[place]
+        moved.append(
             MovedClass(
-                **dict(describer.class_(a.matrix, code)),
-                matrix=matrix,
+                **dict(describer.class_(matrix, code - int(sampler.first_classes[place]))),
+                matrix=describer.matrices[matrix],
                 support=int(support[code]),
                 a_f1=a_f1[code],
                 b_f1=b_f1[code],
                 difference=a_f1[code] - b_f1[code],
+                clearly_better="b" if gains[code] > 0 else "a" if gains[code] < 0 else None,
             )
-            for code in (a_f1 != b_f1).nonzero()[0].tolist()
-        ]
+        )
     return sorted(moved, key=lambda one: (-abs(one.difference), one.matrix.id, one.id or ""))
 
 
-def _by_class(sample: Sample) -> Floats:
-    """F1 and support, by class code."""
-    tallies = scored_classes(tallies_of(sample), sample.kind)
-    columns = np.zeros((2, len(sample.class_hashes)))
-    columns[:, tallies.classes] = tallies.f1(), tallies.support
-    return columns
+def _clear_gains(paired: Paired, classes: int, tried: int) -> Floats:
+    """How many more of each class B found than A, or 0 where chance could explain that.
+
+    This is McNemar's test by lot, with Bonferroni's correction for the classes tried.
+    """
+    table = paired.b_minus_a
+    class_, counter = np.divmod(table.counter, 3)
+    gain = table.value * (counter == 0)
+    gains, variances = (np.bincount(class_, values, classes) for values in (gain, gain**2))
+    bar = NormalDist().inv_cdf(1 - (1 - LEVEL) / (2 * max(tried, 1)))
+    return np.where(abs(gains) - 1 > bar * np.sqrt(variances), gains * paired.tested.is_enough, 0.0)

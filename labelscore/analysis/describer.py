@@ -1,7 +1,7 @@
 """From a pair's codes to the item that people see."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import groupby
 from typing import Any
@@ -13,6 +13,7 @@ from labelscore.labels.block import Content
 from labelscore.models.findings import Excerpt, Item, MatrixName, Position, Span
 from labelscore.models.options import Options
 from labelscore.models.results import Class, Named
+from labelscore.report.wording import distinct_names
 from labelscore.scoring.pairs import NO_SPAN, RowPairs, SpanPairs
 from labelscore.scoring.scored_run import BlockPairs, ScoredRun
 from labelscore.scoring.selection import Selection
@@ -22,13 +23,6 @@ _CONTEXT = 60
 _LONGEST_SHOWN = 500
 # A page repeats a text for each labeler, so even a full text has to end somewhere.
 _LONGEST_FULL_TEXT = 100_000
-
-
-def classes_of(scored_run: ScoredRun, matrix: int) -> tuple[list[str], list[str]]:
-    """The classes' ids and names by code. The empty class's are blank, as no other's can be."""
-    axis = scored_run.axes[matrix]
-    found = [spelling.text for spelling in scored_run.counts.matrices[matrix].found]
-    return ["", *axis.class_ids, *found], ["", *axis.class_names, *found]
 
 
 def by_block(
@@ -54,21 +48,14 @@ def extent(part: BlockPairs, at: Ints) -> tuple[Ints, Ints]:
     )
 
 
-def distinct_names(ids: Iterable[str], names: Sequence[str]) -> list[str]:
-    """The names, each followed by its id if another one has the same name."""
-    uses = Counter(names)
-    return [
-        f"{name} ({id_})" if uses[name] > 1 and id_ != name else name
-        for id_, name in zip(ids, names, strict=True)
-    ]
-
-
 class Describer:
     """Makes the items of one run. Names are made once and shared, since a page can be long."""
 
     def __init__(self, scored_run: ScoredRun) -> None:
         self._run = scored_run
-        self._classes_of = cache(lambda matrix: classes_of(scored_run, matrix))
+        self._classes_of = cache(
+            lambda matrix: scored_run.axes[matrix].classes(scored_run.counts.matrices[matrix].found)
+        )
         self.class_ = cache(self._class)
 
     @cached_property
@@ -82,13 +69,16 @@ class Describer:
         return [MatrixName(id=axis.id, name=axis.name, kind=axis.kind) for axis in self._run.axes]
 
     @cached_property
-    def matrix_titles(self) -> list[str]:
-        """Their names, told apart where two are alike."""
-        return distinct_names((one.id for one in self.matrices), [o.name for o in self.matrices])
+    def _matrix_titles(self) -> dict[str, str]:
+        return distinct_names(self.matrices)
 
     @cached_property
-    def _document_titles(self) -> list[str]:
-        return distinct_names(self._run.counts.documents, self._run.counts.names)
+    def _document_titles(self) -> dict[str, str]:
+        """Only the documents whose name another one has, since there can be millions."""
+        counts = self._run.counts
+        uses = Counter(counts.names)
+        named = zip(counts.documents, counts.names, strict=True)
+        return distinct_names(Named(id=id_, name=name) for id_, name in named if uses[name] > 1)
 
     def _class(self, matrix: int, code: int) -> Class:
         ids, names = self._classes_of(matrix)
@@ -122,14 +112,19 @@ class Describer:
             where, fields = _span_fields(pairs, at, content.text, start, end)
         else:
             where, fields = _row_fields(content, start, block.rows[in_block] == 1)
-        title = f"{where}, {self.matrix_titles[part.matrix]}"
+        matrix, id_, name = (
+            self.matrices[part.matrix],
+            block.documents[in_block],
+            block.names[in_block],
+        )
+        title = f"{where}, {self._matrix_titles[matrix.id]}"
         # An only document tells nothing, and a table's is made up.
-        if len(self._document_titles) > 1:
-            title = f"{self._document_titles[document]}, {title}"
+        if len(self._run.counts.documents) > 1:
+            title = f"{self._document_titles.get(id_, name)}, {title}"
         return fields | {
             "title": title,
-            "document": {"id": block.documents[in_block], "name": block.names[in_block]},
-            "matrix": self.matrices[part.matrix],
+            "document": {"id": id_, "name": name},
+            "matrix": matrix,
             "truth": self.class_(part.matrix, int(pairs.truth[at])),
             "predicted": self.class_(part.matrix, int(pairs.predicted[at])),
         }

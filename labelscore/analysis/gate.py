@@ -1,39 +1,19 @@
-"""May it ship? Each selected labeler against the least that its scores may be."""
+"""May it ship? Each selected labeler against thresholds, and against a baseline."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from math import ceil, log10
+from collections.abc import Iterator, Mapping, Sequence
 
-from labelscore.errors import InputError, quote, suggest
-from labelscore.models.fields import plain_name
-from labelscore.models.findings import Gate, Gated, Shortfall
-from labelscore.models.results import Filters, LabelerScores, Named, Result
-from labelscore.report.wording import SCORE_NAMES, in_sentence, percent
+from labelscore.analysis import baselines
+from labelscore.analysis.classes import cells_by_labeler, find_class, per_class
+from labelscore.analysis.scopes import Scope, both_averages, scopes_of, scopes_with
+from labelscore.analysis.thresholds import against_threshold, meets, parse_thresholds
+from labelscore.errors import quote, quote_some
+from labelscore.models.findings import Check, Gate, Gated, Shortfall
+from labelscore.models.header import Skipped
+from labelscore.models.results import Filters, Named, Result
+from labelscore.report.wording import class_name, distinct_names, in_sentence, percent
 from labelscore.scoring.scored_run import ScoredRun
 
-# A mean that equals its threshold may be computed a bit below it.
-_ROUNDING = 1e-12
-
-
-def parse_thresholds(texts: Iterable[str]) -> dict[Gated, float]:
-    """From texts such as `f1=0.85`. Of two for one score, the stricter holds."""
-    known = {str(metric): metric for metric in SCORE_NAMES}
-    thresholds: dict[Gated, float] = {}
-    for text in texts:
-        name, _, number = text.partition("=")
-        try:
-            value = float(number)
-        except ValueError:
-            raise InputError(
-                f"The threshold {quote(text)} is not METRIC=VALUE with a value from 0 to 1, "
-                "such as f1=0.85."
-            ) from None
-        if (metric := known.get(plain_name(name))) is None:
-            raise InputError(f"The threshold {quote(text)} names no score. {suggest(name, known)}")
-        if not 0 <= value <= 1:
-            hint = f" For {value:g}%, write {metric}={value / 100:g}." if 1 < value <= 100 else ""
-            raise InputError(f"The threshold {quote(text)} is not from 0 to 1.{hint}")
-        thresholds[metric] = max(value, thresholds.get(metric, 0))
-    return thresholds
+__all__ = ["apply_gate", "parse_thresholds"]
 
 
 def apply_gate(
@@ -45,54 +25,186 @@ def apply_gate(
     strict: bool = False,
     baseline: ScoredRun | None = None,
 ) -> Gate:
-    """Test every selected labeler."""
-    if no_worse_than or baseline:
-        raise InputError("A gate against a baseline is not available yet.")
-    result = scored_run.result(filters)
-    tested = [Named(id=one.id, name=one.name) for one in result.by_labeler]
-    gate = check_gate(result, thresholds)
-    summary = f"Gate {'passed' if gate.passed else 'failed'}."
-    return gate.model_copy(update={"tested": tested, "summary": summary})
+    """Test every selected labeler, also one who was given none of the selected items.
+
+    Coverage must be whole unless it has a threshold, since skipping hard items raises any score.
+    `no_worse_than` names a labeler, or is "previous" for each model's own previous version. It is
+    looked up in `baseline`, the same run with earlier versions added, or else in `scored_run`. A
+    baseline is not tested itself. With `strict`, any column that was skipped fails the gate.
+    """
+    selection = scored_run.selector.select(filters)
+    listed = zip(scored_run.counts.labelers.items(), selection.labelers, strict=True)
+    labelers = [Named(id=id_, name=name) for (id_, name), is_selected in listed if is_selected]
+    comparisons, notes = [], []
+    if no_worse_than:
+        baseline = baseline or scored_run
+        baseline_of = baselines.find_baselines(baseline, labelers, no_worse_than)
+        for pair in baseline_of.items():
+            comparisons += baselines.compare_with_baseline(baseline, selection.filters, *pair)
+        labelers = [one for one in labelers if one.id not in baseline_of.values()]
+        if alone := [one.name for one in labelers if one.id not in baseline_of]:
+            notes.append(f"There is no baseline to test against for {quote_some(alone)}.")
+        if not thresholds:
+            labelers = [one for one in labelers if one.id in baseline_of]
+
+    tester = _Tester(scored_run, selection.filters, thresholds)
+    checks = [*tester.checks(labelers), *map(baselines.check_of, comparisons)]
+    if not labelers:
+        checks.append(_failure("There is no labeler to test."))
+    for column in scored_run.header.skipped:
+        is_missed = column.column == "model" and not filters.labeler
+        if column.column and (is_missed or strict or scored_run.run.options.strict):
+            checks.append(_failure(_skipped(column)))
+        elif column.column:
+            notes.append(_skipped(column))
+    if untested := tester.untested_questions():
+        notes.append(
+            f"These questions are scored apart and were not tested: {quote_some(untested)}."
+        )
+    shortfalls = [Shortfall(**dict(check)) for check in checks if not check.passed]
+    return Gate(
+        passed=not shortfalls,
+        thresholds=dict(thresholds),
+        shortfalls=shortfalls,
+        tested=labelers,
+        summary=_summary(labelers, shortfalls),
+        checks=checks,
+        regressions=[line for one in comparisons for line in baselines.regressions_of(one)],
+        notes=notes,
+    )
+
+
+class _Tester:
+    """Holds the labelers' scores against the thresholds."""
+
+    def __init__(
+        self, scored_run: ScoredRun, filters: Filters, thresholds: Mapping[Gated, float]
+    ) -> None:
+        self._run, self._thresholds = scored_run, thresholds
+        self._result: Result = scored_run.result(filters)
+        self._scopes = scopes_of(scored_run, scored_run.selector.select(filters))
+        self._tested: set[str | None] = set()
+
+    def checks(self, labelers: Sequence[Named]) -> list[Check]:
+        """Every check, in order of labeler."""
+        checks: list[Check] = []
+        for gated, required in self._thresholds.items():
+            metric, _, class_ = gated.partition(":")
+            if class_:
+                checks += self._on_class(labelers, gated, required)
+            elif metric != "coverage":
+                for scope in scopes_with(self._scopes, metric):
+                    checks += self._on_scope(labelers, scope, metric, required)
+        tested = [scope for scope in self._scopes if scope.id in self._tested]
+        for scope in tested or scopes_with(self._scopes, "coverage"):
+            checks += self._on_scope(
+                labelers, scope, "coverage", self._thresholds.get("coverage", 1)
+            )
+        return sorted(checks, key=lambda check: check.labeler.id if check.labeler else "")
+
+    def untested_questions(self) -> list[str]:
+        """The names of the selected questions that no check was about."""
+        untested = [scope for scope in self._scopes if scope.id not in self._tested]
+        return [self._run.axes[at].name for scope in untested for at in scope.selection.matrices]
+
+    def _on_scope(
+        self, labelers: Sequence[Named], scope: Scope, metric: str, required: float
+    ) -> Iterator[Check]:
+        self._tested.add(scope.id)
+        scored = {one.id: one for one in scope.labelers_in(self._result)}
+        on = f" on {quote(scope.name)}" if scope.name and len(self._scopes) > 1 else ""
+        for labeler in labelers:
+            own, remark = scored.get(labeler.id), ""
+            if metric == "coverage":
+                found = own.coverage if own else 0
+            else:
+                found = getattr(own.scores, metric) if own else None
+                remark = both_averages("It", own.scores, metric) if own else ""
+            check = _check(labeler, metric, found, required, in_sentence(metric) + on, remark)
+            if metric not in self._thresholds and found is not None and not check.passed:
+                message = (
+                    f"{quote(labeler.name)} covers only {percent(found)} of the reviewed items"
+                    f"{on}. To allow that, add a threshold coverage=VALUE."
+                )
+                check = check.model_copy(update={"message": message})
+            yield check
+
+    def _on_class(
+        self, labelers: Sequence[Named], gated: Gated, required: float
+    ) -> Iterator[Check]:
+        metric, _, class_ = gated.partition(":")
+        scope_of = {
+            matrix: scope
+            for scope in self._scopes
+            if metric in scope.metrics
+            for matrix in scope.selection.matrices
+        }
+        ids = list(self._run.counts.labelers)
+        for matrix, (named, _) in find_class(self._run, list(scope_of), class_).items():
+            self._tested.add(scope_of[matrix].id)
+            what = f"{in_sentence(metric)} on {quote(class_name(named))}"
+            if len(self._run.axes) > 1:
+                what += f" in {quote(self._run.axes[matrix].name)}"
+            scores = {
+                ids[code]: fields[metric]
+                for code, cells in cells_by_labeler(scope_of[matrix].selection, matrix)
+                for fields in per_class(self._run, matrix, cells)
+                if fields["id"] == named.id
+            }
+            for labeler in labelers:
+                yield _check(labeler, gated, scores.get(labeler.id), required, what)
+
+
+def _check(
+    labeler: Named, gated: Gated, found: float | None, required: float, what: str, remark: str = ""
+) -> Check:
+    metric = gated.partition(":")[0]
+    passed = meets(metric, found, required)
+    if found is None:
+        message = f"{quote(labeler.name)} has no {what}, since nothing was counted."
+    else:
+        message = f"{quote(labeler.name)} has {what} {against_threshold(metric, found, required)}."
+    if remark and not passed:
+        message += f" {remark}"
+    return Check(
+        labeler=labeler,
+        metric=gated,
+        found=found,
+        required=required,
+        message=message,
+        passed=passed,
+    )
+
+
+def _failure(message: str) -> Check:
+    return Check(
+        labeler=None, metric=None, found=None, required=None, message=message, passed=False
+    )
+
+
+def _skipped(column: Skipped) -> str:
+    whose = ", which seems to be a model's," if column.column == "model" else ""
+    return f"The column {quote(column.name or column.id)}{whose} was not tested. {column.reason}"
+
+
+def _summary(tested: Sequence[Named], shortfalls: Sequence[Shortfall]) -> str:
+    names = distinct_names(tested)
+    if not shortfalls:
+        return f"Gate passed for {quote_some(names.values())}."
+    failed = {one.labeler.id for one in shortfalls if one.labeler}
+    short = [name for id_, name in names.items() if id_ in failed]
+    others = [name for id_, name in names.items() if id_ not in failed]
+    summary = f"Gate failed for {quote_some(short)}." if short else "Gate failed."
+    return f"{summary} No shortfall for {quote_some(others)}." if others else summary
 
 
 def check_gate(result: Result, thresholds: Mapping[Gated, float]) -> Gate:
-    """Coverage must be whole unless it has a threshold: skipping hard items raises any score."""
-    shortfalls = [
-        shortfall for labeler in result.by_labeler for shortfall in _shortfalls(labeler, thresholds)
-    ]
-    if not result.by_labeler:
-        message = "There is no labeler to test."
-        shortfalls = [
-            Shortfall(labeler=None, metric=None, found=None, required=None, message=message)
-        ]
+    """Hold a result's labelers against plain thresholds. Use `apply_gate` instead."""
+    checks = [
+        _check(Named(id=one.id, name=one.name), metric, found, required, in_sentence(metric))
+        for one in result.selected_labelers()
+        for metric, required in ({"coverage": 1} | dict(thresholds)).items()
+        for found in [one.coverage if metric == "coverage" else getattr(one.scores, metric)]
+    ] or [_failure("There is no labeler to test.")]
+    shortfalls = [Shortfall(**dict(check)) for check in checks if not check.passed]
     return Gate(passed=not shortfalls, thresholds=dict(thresholds), shortfalls=shortfalls)
-
-
-def _shortfalls(labeler: LabelerScores, thresholds: Mapping[Gated, float]) -> Iterator[Shortfall]:
-    required_of = dict(thresholds)
-    required_of.setdefault("coverage", 1)
-    for metric, required in required_of.items():
-        found = labeler.coverage if metric == "coverage" else getattr(labeler.scores, metric)
-        if found is not None and found >= required - _ROUNDING:
-            continue
-        if found is None:
-            problem = f"has no {in_sentence(metric)}, since nothing was counted."
-        elif metric not in thresholds:
-            problem = (
-                f"covers only {percent(found)} of the reviewed items. To allow that, add a "
-                "threshold coverage=VALUE."
-            )
-        else:
-            # Enough decimals that the score does not look equal to its threshold.
-            decimals = max(1, ceil(-log10(100 * (required - found))))
-            problem = (
-                f"has {in_sentence(metric)} {percent(found, decimals)}, "
-                f"under {100 * required:.10g}%."
-            )
-        yield Shortfall(
-            labeler=Named(id=labeler.id, name=labeler.name),
-            metric=metric,
-            found=found,
-            required=required,
-            message=f"{quote(labeler.name)} {problem}",
-        )

@@ -1,29 +1,31 @@
 """How sure is it? A seeded bootstrap interval for each score."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 
-from labelscore.analysis.resampling import (
-    FEWEST_UNITS,
-    bounds,
-    deal,
-    draws,
-    is_enough,
-    resampled,
-    tallies_of,
-)
-from labelscore.analysis.samples import Sample, count_units, samples_of
-from labelscore.labels.arrays import run_starts
+from labelscore.analysis.counters import ClassCounters, Counters, counters_for, tabulate
+from labelscore.analysis.lots import Lots, deal
+from labelscore.analysis.resampling import Bootstrap, LotTable, percentile_intervals
+from labelscore.analysis.samples import FEWEST_UNITS, Sample, Sampler, Units
+from labelscore.analysis.scopes import Scope, scopes_of
+from labelscore.labels.arrays import Ints, concatenate, sum_by_key
 from labelscore.labels.warnings import WarningKind, Warnings
-from labelscore.models.results import Filters, Intervals, Result, Scores
+from labelscore.models.findings import AnyScores
+from labelscore.models.results import Filters, Intervals, Result
 from labelscore.scoring.scored_run import ScoredRun
-from labelscore.scoring.scores import metrics_of, no_sums, ratio, scored_classes
+from labelscore.scoring.scores import ratio
 
 _FEW = 5
+# The labels are read twice. Up to this many are kept in between, in about ten bytes each.
+_MOST_LABELS_KEPT = 1_000_000
 
 TOO_LITTLE_DATA = WarningKind(
     "too_little_data",
     f"Too little data for intervals, which need {FEWEST_UNITS} rows for questions and "
-    f"{FEWEST_UNITS} documents for label sets. Without one: {{examples}}.",
+    f"{FEWEST_UNITS} documents for label sets. If only one of the two is short, filter it out. "
+    "Without an interval: {examples}.",
 )
 FEW_ERRORS = WarningKind(
     "few_errors",
@@ -39,45 +41,95 @@ _WHOLE = "all labelers together"
 
 
 def with_intervals(scored_run: ScoredRun, filters: Filters | None = None) -> Result:
+    """The result under the filters, with intervals for the whole and for each labeler."""
     result = scored_run.result(filters)
-    samples = samples_of(scored_run, scored_run.selector.select(result.filters))
-    lots = deal(samples)
     warnings = Warnings()
+    for scope in scopes_of(scored_run, scored_run.selector.select(result.filters)):
+        added = _intervals_of(scored_run, scope, result, warnings)
+        if scope.id is not None:
+            questions = [
+                one.model_copy(update=added) if one.id == scope.id else one
+                for one in getattr(result, scope.section)
+            ]
+            added = {scope.section: questions}
+        result = result.model_copy(update=added)
+    return result.model_copy(update={"warnings": result.warnings + warnings.for_result()})
 
-    def intervals(name: str, scores: Scores, own: list[Sample], dealt: list[Sample]) -> Intervals:
-        if not is_enough(own):
+
+def _intervals_of(
+    scored_run: ScoredRun, scope: Scope, result: Result, warnings: Warnings
+) -> dict[str, Any]:
+    """The fields `intervals` and `by_labeler` of a scope's part of the result."""
+    sampler, whole = Sampler(scored_run, scope.selection), scope.find_in(result)
+    counters = counters_for(sampler)
+    kept = list(sampler.blocks()) if whole.scores.total <= _MOST_LABELS_KEPT else None
+    lots = deal(sampler, kept or sampler.blocks())
+    table, units = _tabulate(sampler, counters, lots, kept or sampler.blocks())
+
+    def intervals(name: str, scores: AnyScores, own: LotTable, own_units: Units) -> Intervals:
+        if not own_units.is_enough:
             warnings.add(TOO_LITTLE_DATA, examples=[name])
-            return dict.fromkeys(metrics_of(no_sums(0)))
-        if min(scores.correct, scores.total - scores.correct) < _FEW:
+            return dict.fromkeys(scope.metrics)
+        # Ratings on a fine scale are hardly ever just right, and need not be.
+        right = scores.correct if scope.section == "matrices" else _FEW
+        if min(right, scores.total - scores.correct) < _FEW:
             warnings.add(FEW_ERRORS, examples=[name])
-        return {
-            metric: bounds(getattr(scores, metric), values, least=0)
-            for metric, values in metrics_of(resampled(dealt, draws(lots.sizes))).items()
-        }
+        draws = lots.draws()[:, : counters.resamples_for(own)]
+        resampled = counters.score(Bootstrap(own, draws), scope.metrics)
+        return percentile_intervals(dict(scores), {m: resampled[m] for m in scope.metrics})
 
     by_labeler = []
-    for labeler in result.by_labeler:
+    for labeler in scope.labelers_in(result):
         code = scored_run.selector.labelers.require(labeler.id)
-        own, dealt = ([one.of(code) for one in some] for some in (samples, lots.samples))
-        found = intervals(labeler.name, labeler.scores, own, dealt)
+        own = table.between(code * counters.bound, (code + 1) * counters.bound - 1)
+        own = own._replace(counter=own.counter % counters.bound)
+        found = intervals(labeler.name, labeler.scores, own, Units(*units[code].tolist()))
         by_labeler.append(labeler.model_copy(update={"intervals": found}))
-    if len(by_labeler) == 1:
-        whole = by_labeler[0].intervals
-    else:
-        whole = intervals(_WHOLE, result.scores, samples, lots.samples)
-    if is_enough(samples):
-        warn_of_rare_classes(samples, warnings)
-    added = {"intervals": whole, "by_labeler": by_labeler}
-    return result.model_copy(update=added | {"warnings": result.warnings + warnings.for_result()})
-
-
-def warn_of_rare_classes(samples: list[Sample], warnings: Warnings) -> None:
-    for sample in samples:
-        tallies = scored_classes(tallies_of(sample), sample.kind)
-        # Support counts a reviewer's label once for each labeler who had its unit.
-        versions = len(run_starts(sample.unit.astype(np.int64) << 32 | sample.labeler))
-        by_reviewer = ratio(
-            tallies.support * sum(count_units([sample]).values()), np.array(versions)
+    pooled = LotTable.add_up(table.counter % counters.bound, table.lot, table.value)
+    if lots.units.is_enough:
+        warn_of_rare_classes(
+            sampler, pooled, ratio(units.sum(axis=0), np.array(lots.units)), warnings
         )
-        examples = np.where(tallies.support > 0, by_reviewer, tallies.predicted)
-        warnings.add(RARE_CLASSES, int((examples < _FEW).sum()), out_of=len(examples))
+    if len(by_labeler) == 1:
+        return {"intervals": by_labeler[0].intervals, "by_labeler": by_labeler}
+    return {
+        "intervals": intervals(_WHOLE, whole.scores, pooled, lots.units),
+        "by_labeler": by_labeler,
+    }
+
+
+def _tabulate(
+    sampler: Sampler, counters: Counters, lots: Lots, blocks: Iterable[Sample]
+) -> tuple[LotTable, Ints]:
+    """Add up the blocks by labeler, and count each labeler's documents and rows."""
+    tables = [LotTable(*[concatenate([])] * 3)]
+    units = np.zeros((len(sampler.counts.labelers), 2), np.int64)
+    for index, block in enumerate(blocks):
+        keys = block.unit.astype(np.int64) * len(units) + block.labeler
+        unit, labeler = np.divmod(sum_by_key(keys, int(keys.max(initial=0)) + 1)[0], len(units))
+        np.add.at(units, (labeler, (unit >= sampler.first_row).astype(np.int64)), 1)
+        tables.append(tabulate(counters, lots.assign(index, block), by_labeler=True))
+        # Merging whenever the rest outgrows the first keeps both the time and the memory small.
+        if sum(len(table.lot) for table in tables[1:]) > len(tables[0].lot):
+            tables = [_merge(tables)]
+    return _merge(tables), units
+
+
+def _merge(tables: list[LotTable]) -> LotTable:
+    return LotTable.add_up(*map(concatenate, zip(*tables, strict=True)))
+
+
+def warn_of_rare_classes(
+    sampler: Sampler, table: LotTable, labelers: Iterable[float], warnings: Warnings
+) -> None:
+    """Warn of classes with few examples. `labelers` had each document, and each row, on average."""
+    counters = counters_for(sampler)
+    if not isinstance(counters, ClassCounters):
+        return
+    _, support, predicted = table.totals(np.arange(counters.bound)).reshape(-1, 3).T
+    by_unit = dict(zip(("document", "row"), labelers, strict=True))
+    # Support counts a reviewer's label once for each labeler who had its unit.
+    repeats = np.array([by_unit[axis.unit] for axis in sampler.axes])[sampler.matrix_of]
+    examples = np.where(support > 0, ratio(support, repeats), predicted)
+    used = counters.is_class & (examples > 0)
+    warnings.add(RARE_CLASSES, int((examples[used] < _FEW).sum()), out_of=int(used.sum()))

@@ -1,21 +1,22 @@
 """What went wrong? The items behind a cell, or behind all the cells off the diagonal."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from labelscore.analysis.describer import Describer, by_block, classes_of
+from labelscore.analysis.classes import find_class
+from labelscore.analysis.describer import Describer, by_block
 from labelscore.analysis.span_errors import KINDS, by_overlap, kinds_of
-from labelscore.errors import InputError, quote, suggest
+from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, Mask
-from labelscore.labels.block import EMPTY
-from labelscore.labels.names import Names
 from labelscore.models.findings import Item, Items, SpanError
 from labelscore.models.results import Filters
-from labelscore.report.wording import EMPTY_CLASS
-from labelscore.scoring.axes import NO_CLASS
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
+
+# Given a matrix and the two class codes of some pairs, it says which of them to list.
+CellChoice = Callable[[int, Ints, Ints], Mask]
 
 
 def list_items(
@@ -30,15 +31,22 @@ def list_items(
 ) -> Items:
     """List a page of errors, or of one cell's items if both `truth` and `predicted` are given.
 
-    A class is an id or a name, or "" for the empty one. `kind` keeps the span errors of one kind.
+    A class is an id or a name, or "" for the empty one. With several answers, `truth` alone gives
+    the rows where the class was missed, and `predicted` alone those where it was extra. `kind`
+    keeps the span errors of one kind.
     """
     selection = scored_run.selector.select(filters)
-    cells = _Cells(scored_run, selection, truth, predicted)
+    named = _NamedClasses(scored_run, selection, truth, predicted)
     if kind:
-        return _list_kind(scored_run, selection, cells, kind, offset, limit)
+        return _list_kind(scored_run, selection, named.match, kind, offset, limit)
+    return list_cells(scored_run, selection, named.choose, offset, limit)
 
-    # The counts say which documents the page lies in, so only their blocks are loaded.
-    sizes = _count_by_document(scored_run, selection, cells)
+
+def list_cells(
+    scored_run: ScoredRun, selection: Selection, choose: CellChoice, offset: int, limit: int
+) -> Items:
+    """List a page of the chosen cells' items. Only the blocks that the page lies in are loaded."""
+    sizes = _count_by_document(selection, choose)
     ends = sizes.cumsum()
     total = int(sizes.sum())
     first, last = min(offset, total), min(offset + limit, total)
@@ -47,76 +55,60 @@ def list_items(
     describer, items = Describer(scored_run), []
     for parts in by_block(scored_run, replace(selection, documents=on_page)):
         chosen = [
-            (part.selected & cells.hold(part.matrix, part.pairs.truth, part.pairs.predicted))
+            np.flatnonzero(
+                part.selected & choose(part.matrix, part.pairs.truth, part.pairs.predicted)
+            )
             for part in parts
         ]
-        indexes = [mask.nonzero()[0] for mask in chosen]
-        items += describer.page(parts, indexes, first - passed, last - passed)
-        passed += sum(map(len, indexes))
+        items += describer.page(parts, chosen, first - passed, last - passed)
+        passed += sum(map(len, chosen))
     return Items(total=total, offset=offset, items=items)
 
 
-def count_labels(scored_run: ScoredRun, filters: Filters) -> int:
-    """How many labels the filters select, right or wrong."""
-    selection = scored_run.selector.select(filters)
-    matrices = (scored_run.counts.matrices[index] for index in selection.matrices)
+def count_labels(selection: Selection) -> int:
+    """How many labels a selection compares, right or wrong."""
+    matrices = (selection.counts.matrices[index] for index in selection.matrices)
     return sum(int(one.count[selection.versions[one.version]].sum()) for one in matrices)
 
 
-class _Cells:
-    """The cells asked for, in each selected matrix."""
+class _NamedClasses:
+    """The reviewer's class and the labeler's that were asked for, if any."""
 
     def __init__(
         self, scored_run: ScoredRun, selection: Selection, truth: str | None, predicted: str | None
     ) -> None:
-        self._truth = _find_class(scored_run, selection, truth)
-        self._predicted = _find_class(scored_run, selection, predicted)
+        self._sides = [
+            None if value is None else find_class(scored_run, selection.matrices, value)
+            for value in (truth, predicted)
+        ]
 
-    def name(self, matrix: int, truth: Ints, predicted: Ints) -> Mask:
+    def match(self, matrix: int, truth: Ints, predicted: Ints) -> Mask:
         """Which pairs have the classes named."""
-        named = np.ones(len(truth), np.bool_)
-        for codes, found in ((self._truth, truth), (self._predicted, predicted)):
-            if codes is not None:
-                named &= found == codes[matrix]
-        return named
+        matches = np.ones(len(truth), np.bool_)
+        for side, codes in zip(self._sides, (truth, predicted), strict=True):
+            if side is not None:
+                matches &= side[matrix].codes[codes] if matrix in side else False
+        return matches
 
-    def hold(self, matrix: int, truth: Ints, predicted: Ints) -> Mask:
-        """Which pairs are listed: those named, and unless one cell is named, only the errors."""
-        named = self.name(matrix, truth, predicted)
-        if self._truth is None or self._predicted is None:
-            named &= truth != predicted
-        return named
-
-
-def _find_class(
-    scored_run: ScoredRun, selection: Selection, value: str | None
-) -> dict[int, int] | None:
-    """The class's code in each matrix. It must be in at least one."""
-    if value is None:
-        return None
-    codes, known = {}, []
-    for matrix in selection.matrices:
-        ids, names = classes_of(scored_run, matrix)
-        # A hierarchical option also goes by its own name, without its path.
-        leaves = (name.rpartition(" > ")[2] for name in names)
-        code = Names("class", ids, names, leaves).find(value)
-        codes[matrix] = NO_CLASS if code is None else code
-        known += names[1:]
-    if any(code != NO_CLASS for code in codes.values()):
-        return codes
-    if value in ("", EMPTY_CLASS):
-        return dict.fromkeys(codes, EMPTY)
-    raise InputError(f"Unknown class {quote(value)}. {suggest(value, known)}")
+    def choose(self, matrix: int, truth: Ints, predicted: Ints) -> Mask:
+        """Which pairs are listed. Unless one class is named for both sides, they are errors."""
+        named = [side[matrix].class_ for side in self._sides if side and matrix in side]
+        if len(named) == 2 and named[0] == named[1]:
+            return self.match(matrix, truth, predicted)
+        is_error: Mask = truth != predicted
+        for side, other in zip(self._sides, (predicted, truth), strict=True):
+            # With several answers, two sets can differ and still both hold the class.
+            if side and matrix in side:
+                is_error &= ~side[matrix].codes[other]
+        return is_error & self.match(matrix, truth, predicted)
 
 
-def _count_by_document(scored_run: ScoredRun, selection: Selection, cells: _Cells) -> Ints:
-    counts = scored_run.counts
+def _count_by_document(selection: Selection, choose: CellChoice) -> Ints:
+    counts = selection.counts
     sizes = np.zeros(len(counts.documents), np.int64)
     for index in selection.matrices:
         matrix = counts.matrices[index]
-        held = selection.versions[matrix.version] & cells.hold(
-            index, matrix.truth, matrix.predicted
-        )
+        held = selection.versions[matrix.version] & choose(index, matrix.truth, matrix.predicted)
         documents = counts.version_document[matrix.version[held]]
         sizes += np.bincount(documents, matrix.count[held], len(sizes)).astype(np.int64)
     return sizes
@@ -125,7 +117,7 @@ def _count_by_document(scored_run: ScoredRun, selection: Selection, cells: _Cell
 def _list_kind(
     scored_run: ScoredRun,
     selection: Selection,
-    cells: _Cells,
+    choose: CellChoice,
     kind: SpanError,
     offset: int,
     limit: int,
@@ -138,11 +130,11 @@ def _list_kind(
     items: list[Item] = []
     for parts in by_block(scored_run, selection, options):
         chosen = [
-            (
+            np.flatnonzero(
                 part.selected
                 & (kinds_of(part.pairs) == KINDS.index(kind))
-                & cells.name(part.matrix, part.pairs.truth, part.pairs.predicted)
-            ).nonzero()[0]
+                & choose(part.matrix, part.pairs.truth, part.pairs.predicted)
+            )
             for part in parts
         ]
         items += describer.page(parts, chosen, offset - total, offset + limit - total)

@@ -1,91 +1,169 @@
 """Two labelers on the items that both had, and whether chance explains their difference."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from math import isnan
 
 import numpy as np
 
-from labelscore.analysis import resampling
-from labelscore.analysis.resampling import LEVEL, RESAMPLES, observed, resampled
-from labelscore.analysis.samples import Sample
-from labelscore.labels.arrays import Floats
+from labelscore.analysis.counters import counters_for, tabulate
+from labelscore.analysis.lots import Lots, coin_tosses, deal
+from labelscore.analysis.resampling import (
+    LEVEL,
+    Bootstrap,
+    LotTable,
+    Observed,
+    Swaps,
+    percentile_intervals,
+)
+from labelscore.analysis.samples import FEWEST_UNITS, Sample, Sampler, Units
+from labelscore.labels.arrays import Floats, Ints
 from labelscore.models.findings import Outcome
-from labelscore.models.metrics import Metric
-from labelscore.scoring.counts import Counts
-from labelscore.scoring.scores import average_classes, metrics_of, no_sums
+from labelscore.models.metrics import METRICS
 
 # Equal differences can be computed a bit apart.
 _ROUNDING = 1e-12
+# If so few or so many of the first swaps reach the difference, the rest would change the outcome
+# less than once in 10,000 times.
+_FIRST_SWAPS = 250
+_UNSETTLED = range(2, 30)
+
+
+class Pairing:
+    """Reads a selection once, so that any two of its labelers can be paired."""
+
+    def __init__(self, sampler: Sampler, metrics: Sequence[str]) -> None:
+        self.sampler, self.metrics = sampler, metrics
+        self.counters = counters_for(sampler)
+        self._samples = sampler.by_labeler()
+        counts = sampler.counts
+        order = counts.version_labeler.argsort(kind="stable")
+        sizes = np.bincount(counts.version_labeler, minlength=len(counts.labelers))
+        self._documents = np.split(counts.version_document[order], sizes.cumsum()[:-1])
+
+    def pair(self, a: int, b: int) -> "Paired":
+        """The labelers with these codes, on what both had."""
+        return Paired(self, self._shared(a, b), self._shared(b, a))
+
+    def _shared(self, labeler: int, other: int) -> Sample:
+        own = self._samples[labeler]
+        rows = np.isin(self._items(own), self._items(self._samples[other]))
+        # A document that both were given is shared even if one of them has nothing counted in it.
+        is_document = own.unit < self.sampler.first_row
+        if is_document.any():
+            rows[is_document] = np.isin(own.unit[is_document], self._documents[other])
+        return own.take(rows)
+
+    def _items(self, sample: Sample) -> Ints:
+        matrix: Ints = self.sampler.matrix_of[sample.truth]
+        return sample.unit.astype(np.int64) * len(self.sampler.matrices) + matrix
 
 
 class Paired:
-    def __init__(self, counts: Counts, samples: list[Sample], a: int, b: int) -> None:
-        # A document that both were given is shared even if one of them has nothing counted in it.
-        documents = np.intersect1d(
-            *(counts.version_document[counts.version_labeler == code] for code in (a, b))
-        )
-        self.a: list[Sample] = []
-        self.b: list[Sample] = []
-        for sample in samples:
-            first, second = sample.of(a), sample.of(b)
-            for own, other, kept in ((first, second, self.a), (second, first, self.b)):
-                shared = other.unit if sample.kind == "question" else documents
-                kept.append(own.take(np.isin(own.unit, shared)))
-        self.sums = observed(self.a), observed(self.b)
-        self.differences = {
-            metric: float(values[0]) for metric, values in _subtract(*self.sums).items()
-        }
-        self.is_enough = resampling.is_enough(self.a + self.b)
+    """A and B on their shared items.
+
+    If these hold enough rows but too few documents, or the reverse, only the kind that has enough
+    is scored and tested.
+    """
+
+    def __init__(self, pairing: Pairing, a: Sample, b: Sample) -> None:
+        self._sampler, self._metrics = pairing.sampler, pairing.metrics
+        self.counters = pairing.counters
+        self._both = Sample.join([a, b])
+        self.shared = self.tested = self._sampler.count_units(self._both)
+        self._is_a = np.arange(len(self._both.unit)) < len(a.unit)
+        if not self.shared.is_enough and max(self.shared) >= FEWEST_UNITS:
+            self.tested = Units(*(n if n >= FEWEST_UNITS else 0 for n in self.shared))
+            keep = (self._both.unit >= self._sampler.first_row) == bool(self.tested.rows)
+            self._both, self._is_a = self._both.take(keep), self._is_a[keep]
 
     @cached_property
-    def _lots(self) -> resampling.Lots:
-        """A's samples, then B's."""
-        return resampling.deal(self.a + self.b)
+    def _lots(self) -> Lots:
+        return deal(self._sampler, [self._both])
 
     @cached_property
-    def _dealt(self) -> tuple[list[Sample], list[Sample]]:
-        return self._lots.samples[: len(self.a)], self._lots.samples[len(self.a) :]
+    def tables(self) -> list[LotTable]:
+        """A's counters by lot, then B's."""
+        dealt = self._lots.assign(0, self._both)
+        return [tabulate(self.counters, dealt.take(side)) for side in (self._is_a, ~self._is_a)]
 
-    def intervals(self) -> dict[Metric, tuple[float, float]]:
-        """Both labelers are scored on the same resamples."""
-        weights = resampling.draws(self._lots.sizes)
-        sums = (resampled(side, weights) for side in self._dealt)
+    @cached_property
+    def b_minus_a(self) -> LotTable:
+        """What A would gain in each lot by taking B's labels."""
+        return self.tables[1].minus(self.tables[0])
+
+    @cached_property
+    def scores(self) -> list[dict[str, float | None]]:
+        """A's scores, then B's, with `total` and `correct`. A score that is undefined is None."""
+        sides = []
+        for table in self.tables:
+            found = self.counters.score(Observed(table), self._metrics)
+            scores: dict[str, float | None] = {
+                name: None if isnan(values[0]) else float(values[0])
+                for name, values in found.items()
+            }
+            sides.append(scores if scores["total"] else scores | dict.fromkeys(self._metrics))
+        return sides
+
+    @cached_property
+    def differences(self) -> dict[str, float | None]:
+        """A's scores less B's."""
         return {
-            metric: resampling.bounds(self.differences[metric], values, -1)
-            for metric, values in _subtract(*sums).items()
+            metric: None if a is None or b is None else a - b
+            for metric in self._metrics
+            for a, b in [[side[metric] for side in self.scores]]
         }
+
+    def intervals(self) -> dict[str, tuple[float, float] | None]:
+        """The differences' intervals, from scoring both labelers on the same resamples."""
+        if not self.tested.is_enough:
+            return dict.fromkeys(self._metrics)
+        draws = self._lots.draws()[:, : self._resamples]
+        a, b = (self.counters.score(Bootstrap(one, draws), self._metrics) for one in self.tables)
+        resampled = {metric: a[metric] - b[metric] for metric in self._metrics}
+        return percentile_intervals(self.differences, resampled, of_difference=True)
 
     @cached_property
-    def p_values(self) -> dict[Metric, float]:
-        """A two-sided permutation test: a coin decides for each lot whether A and B swap labels."""
-        swapped = no_sums(RESAMPLES), no_sums(RESAMPLES)
-        for a, b in zip(*self._dealt, strict=True):
-            for sums, added in zip(swapped, _swap(a, b), strict=True):
-                sums += added
-        return {
-            metric: (1 + int((abs(values) >= abs(self.differences[metric]) - _ROUNDING).sum()))
-            / (1 + RESAMPLES)
-            for metric, values in _subtract(*swapped).items()
-        }
+    def by_chance(self) -> dict[str, Floats]:
+        """The differences that chance alone gives: those after swapping labels at random."""
+        return self._swap(self._resamples)
 
-    def outcome(self, metric: Metric) -> Outcome:
-        if not self.is_enough:
+    def p_value(self, metric: str) -> float | None:
+        """The p-value of a two-sided permutation test, or None if there is too little data."""
+        if not self._can_test(metric):
+            return None
+        return (1 + self._as_large(metric, self.by_chance)) / (1 + self._resamples)
+
+    def outcome(self, metric: str) -> Outcome:
+        """Who is better. Unless the p-value is known, a clear case takes only the first swaps."""
+        if not self._can_test(metric):
             return "too_little_data"
-        if self.p_values[metric] >= 1 - LEVEL:
+        as_large = _UNSETTLED.start
+        if "by_chance" not in vars(self) and self._resamples > _FIRST_SWAPS:
+            as_large = self._as_large(metric, self._swap(_FIRST_SWAPS))
+        if as_large in _UNSETTLED:
+            is_real = (self.p_value(metric) or 1) < 1 - LEVEL
+        else:
+            is_real = as_large < _UNSETTLED.start
+        if not is_real:
             return "not_distinguishable"
-        return "a_better" if self.differences[metric] > 0 else "b_better"
+        is_higher = (self.differences[metric] or 0) > 0
+        return "a_better" if is_higher == METRICS[metric].higher_is_better else "b_better"
 
+    def _can_test(self, metric: str) -> bool:
+        return self.tested.is_enough and self.differences[metric] is not None
 
-def _swap(a: Sample, b: Sample) -> list[Floats]:
-    """A's sums in each resample, then B's. What one gains by the swaps, the other loses."""
-    sums = [no_sums(RESAMPLES), no_sums(RESAMPLES)]
-    for classes, tables in resampling.tabulate([a, b]):
-        gained = resampling.weigh(tables[1] - tables[0], resampling.coin_tosses())
-        for added, table, change in zip(sums, tables, (gained, -gained), strict=True):
-            weighed = table.sum(axis=-1, keepdims=True) + change
-            added += resampling.add_resamples(classes, weighed, a.kind)
-    return list(map(average_classes, sums))
+    @cached_property
+    def _resamples(self) -> int:
+        return min(map(self.counters.resamples_for, self.tables))
 
+    def _swap(self, times: int) -> dict[str, Floats]:
+        a, b = self.tables
+        swapped = Swaps(a, b, self.b_minus_a, coin_tosses()[:, :times])
+        scores = self.counters.score(swapped, self._metrics)
+        return {name: scores[name][:times] - scores[name][times:] for name in self._metrics}
 
-def _subtract(a: Floats, b: Floats) -> dict[Metric, Floats]:
-    subtracted = metrics_of(b)
-    return {metric: values - subtracted[metric] for metric, values in metrics_of(a).items()}
+    def _as_large(self, metric: str, by_chance: dict[str, Floats]) -> int:
+        """How many swaps differ as much as A and B do. An undefined one counts, to be safe."""
+        smaller = abs(by_chance[metric]) < abs(self.differences[metric] or 0) - _ROUNDING
+        return int((~smaller).sum())

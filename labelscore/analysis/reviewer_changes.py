@@ -26,7 +26,8 @@ def count_changed_labels(
 
     A row that only one run has is new or gone, and not changed.
     """
-    if not documents:
+    is_same_source = before.labels_id is not None and before.labels_id == after.labels_id
+    if is_same_source or not documents:
         return 0
     known = {(axis.kind, axis.id) for axis in before.axes}
     ids = {axis.id for axis in axes if (axis.kind, axis.id) in known}

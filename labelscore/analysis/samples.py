@@ -1,101 +1,131 @@
 """Labels by unit. Units are what is independent: rows for questions, documents for label sets."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
 
-from labelscore.analysis.describer import classes_of
-from labelscore.labels.arrays import Ints, concatenate, narrow, run_starts, starts_of
-from labelscore.models.results import MatrixKind
+from labelscore.analysis.describer import by_block
+from labelscore.labels.arrays import Ints, concatenate, ints, narrow, run_starts, starts_of
 from labelscore.scoring.pairs import RowPairs
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
 
-Hashes = np.ndarray[Any, np.dtype[np.uint64]]
+# With fewer, a bootstrap interval is far too narrow.
+FEWEST_UNITS = 20
 
 
-@dataclass(frozen=True)
-class Sample:
-    """One matrix's counts by unit, in order of labeler. Widen the arrays before arithmetic."""
+class Sample(NamedTuple):
+    """Counts by labeler, unit and cell. The arrays are narrow, so widen them before arithmetic."""
 
-    matrix: int
-    kind: MatrixKind
-    # By class code. They come from ids, so they do not depend on the order of anything.
-    class_hashes: Hashes
     labeler: Ints
     unit: Ints
     truth: Ints
     predicted: Ints
     number: Ints
 
+    @classmethod
+    def join(cls, samples: Sequence["Sample"]) -> "Sample":
+        """The entries of these samples, one after another."""
+        return cls(*(concatenate([one[at] for one in samples]) for at in range(len(cls._fields))))
+
     def take(self, at: Any) -> "Sample":
-        columns = ("labeler", "unit", "truth", "predicted", "number")
-        return replace(self, **{name: getattr(self, name)[at] for name in columns})
-
-    def of(self, labeler: int) -> "Sample":
-        code = self.labeler.dtype.type(labeler)
-        sides = self.labeler.searchsorted(code), self.labeler.searchsorted(code, "right")
-        return self.take(slice(*sides))
+        """Only the entries that an index, a slice or a mask picks."""
+        return self._make(column[at] for column in self)
 
 
-def samples_of(scored_run: ScoredRun, selection: Selection) -> list[Sample]:
-    """Label sets come from the counts. Only questions need the labels."""
-    questions = [at for at in selection.matrices if scored_run.axes[at].kind == "question"]
-    found: dict[int, list[list[Ints]]] = {matrix: [] for matrix in selection.matrices}
-    if questions:
-        for matrix, columns in _row_columns(scored_run, replace(selection, matrices=questions)):
-            found[matrix].append(columns)
-    for matrix in set(selection.matrices) - set(questions):
-        found[matrix].append(_span_columns(scored_run, selection, matrix))
-    return [
-        _sample(scored_run, matrix, found.pop(matrix))
-        for matrix in selection.matrices
-        if found[matrix]
-    ]
-
-
-def count_units(samples: list[Sample]) -> dict[MatrixKind, int]:
+class Units(NamedTuple):
     """How many units of each kind have something counted."""
-    kinds = sorted({sample.kind for sample in samples if len(sample.unit)})
-    return {
-        kind: len(
-            run_starts(np.sort(concatenate([one.unit for one in samples if one.kind == kind])))
-        )
-        for kind in kinds
-    }
+
+    documents: int
+    rows: int
+
+    @property
+    def is_enough(self) -> bool:
+        """Whether there are any, and enough of each kind that is there."""
+        return min(filter(None, self), default=0) >= FEWEST_UNITS
 
 
-def _row_columns(scored_run: ScoredRun, selection: Selection) -> Iterator[tuple[int, list[Ints]]]:
-    rows = 0
-    for part in scored_run.pairs(selection):
-        pairs, block = part.pairs, part.block
-        assert isinstance(pairs, RowPairs)
-        if part.matrix == selection.matrices[0]:
-            first_rows = rows + starts_of(block.rows)
-            rows += int(block.rows.sum())
-        unit = first_rows[part.document - part.first_document] + pairs.row
-        columns = (part.labeler, unit, pairs.truth, pairs.predicted, np.ones(len(unit), np.int8))
-        yield part.matrix, [narrow(column[part.selected]) for column in columns]
+class Sampler:
+    """Reads a selection's matrices as samples.
 
+    Classes are numbered through all the matrices, so that one sample holds them all. Units are
+    numbered likewise: first the documents, then the rows.
+    """
 
-def _span_columns(scored_run: ScoredRun, selection: Selection, matrix: int) -> list[Ints]:
-    counts, cells = scored_run.counts, scored_run.counts.matrices[matrix]
-    keep = selection.versions[cells.version]
-    labeler, unit = narrow(counts.version_labeler), narrow(counts.version_document)
-    version = cells.version[keep]
-    rest = (cells.truth, cells.predicted, cells.count)
-    return [labeler[version], unit[version], *(column[keep] for column in rest)]
+    def __init__(self, scored_run: ScoredRun, selection: Selection) -> None:
+        self._run, self._selection = scored_run, selection
+        self.counts = selection.counts
+        self.matrices = selection.matrices
+        self.axes = [scored_run.axes[index] for index in self.matrices]
+        self.found = [self.counts.matrices[index].found for index in self.matrices]
+        ids = [axis.classes(found)[0] for axis, found in zip(self.axes, self.found, strict=True)]
+        sizes = ints(map(len, ids))
+        self.first_classes = starts_of(sizes)
+        # For each class, its matrix's place in `matrices`.
+        self.matrix_of = np.arange(len(sizes)).repeat(sizes)
+        # These come from ids, so they do not depend on the order of anything.
+        self.class_hashes = ints(
+            crc32(ascii((axis.id, id_)).encode())
+            for axis, own in zip(self.axes, ids, strict=True)
+            for id_ in own
+        ).astype(np.uint64)
+        self.first_row = len(self.counts.documents)
 
+    def blocks(self) -> Iterator[Sample]:
+        """Yield the selection in parts, with each unit whole in one of them and in order."""
+        first_class = dict(zip(self.matrices, self.first_classes.tolist(), strict=True))
+        for unit, read in (("document", self._documents), ("row", self._rows)):
+            alike = {at: n for at, n in first_class.items() if self._run.axes[at].unit == unit}
+            if alike:
+                yield from read(alike)
 
-def _sample(scored_run: ScoredRun, matrix: int, blocks: list[list[Ints]]) -> Sample:
-    labeler, *rest = (concatenate(column) for column in zip(*blocks, strict=True))
-    # Wide enough for the code of any labeler, also one that has no label here.
-    labeler = labeler.astype(np.min_scalar_type(-len(scored_run.counts.labelers) - 1))
-    axis = scored_run.axes[matrix]
-    ids, _ = classes_of(scored_run, matrix)
-    hashes = [crc32(ascii((axis.id, id_)).encode()) for id_ in ids]
-    sample = Sample(matrix, axis.kind, np.array(hashes, np.uint64), labeler, *rest)
-    return sample.take(labeler.argsort(kind="stable"))
+    def by_labeler(self) -> list[Sample]:
+        """The whole selection, as a sample for each labeler's code."""
+        whole = Sample.join(list(self.blocks()))
+        whole = whole.take(whole.labeler.argsort(kind="stable"))
+        sizes = np.bincount(whole.labeler, minlength=len(self.counts.labelers))
+        return [whole.take(slice(*ends)) for ends in pairwise([0, *sizes.cumsum().tolist()])]
+
+    def count_units(self, sample: Sample) -> Units:
+        """How many documents and rows a sample has."""
+        units = np.sort(sample.unit)
+        units = units[run_starts(units)]
+        documents = int((units < self.first_row).sum())
+        return Units(documents, len(units) - documents)
+
+    def _documents(self, first_class: dict[int, int]) -> Iterator[Sample]:
+        """The counts are by document already, so no label is loaded."""
+        counts = self.counts
+        ends = counts.version_document.searchsorted([0, *accumulate(counts.block_sizes)])
+        cuts = {at: counts.matrices[at].version.searchsorted(ends) for at in first_class}
+        for block in range(len(counts.block_sizes)):
+            parts = []
+            for matrix, first in first_class.items():
+                cells, at = counts.matrices[matrix], np.arange(*cuts[matrix][block : block + 2])
+                at = at[self._selection.versions[cells.version[at]]]
+                version = cells.version[at]
+                who = counts.version_labeler[version], counts.version_document[version]
+                classes = (
+                    side[at].astype(np.int64) + first for side in (cells.truth, cells.predicted)
+                )
+                parts.append(Sample._make(map(narrow, (*who, *classes, cells.count[at]))))
+            yield Sample.join(parts)
+
+    def _rows(self, first_class: dict[int, int]) -> Iterator[Sample]:
+        first_row = self.first_row
+        for parts in by_block(self._run, replace(self._selection, matrices=list(first_class))):
+            rows, samples = parts[0].block.rows, []
+            first_rows = first_row + starts_of(rows)
+            first_row += int(rows.sum())
+            for part in parts:
+                pairs, first = part.pairs, first_class[part.matrix]
+                assert isinstance(pairs, RowPairs)
+                unit = first_rows[part.document - part.first_document] + pairs.row
+                columns = (part.labeler, unit, pairs.truth + first, pairs.predicted + first)
+                kept = [narrow(column[part.selected]) for column in columns]
+                samples.append(Sample._make([*kept, np.ones(len(kept[0]), np.int8)]))
+            yield Sample.join(samples)

@@ -80,22 +80,15 @@ def _voters(scored_run: ScoredRun, selection: Selection) -> Selection:
     )
 
 
-def _majorities(
-    scored_run: ScoredRun, selection: Selection, documents: Ints | None = None
-) -> Iterator[Majorities]:
-    """Yield each block's suspects by matrix, or only those of the blocks with these documents."""
+def _majorities(scored_run: ScoredRun, selection: Selection) -> Iterator[Majorities]:
+    """Yield the suspects of each block and matrix."""
     counts = scored_run.counts
     given_to = np.bincount(counts.version_document[selection.versions], None, len(counts.documents))
-    wanted = selection.documents
-    if documents is not None:
-        wanted = np.bincount(documents, minlength=len(wanted)) > 0
-    for part in scored_run.pairs(replace(selection, documents=wanted), overlap_options(scored_run)):
-        selected = selection.documents[part.document] & selection.labelers[part.labeler]
-        whole = replace(part, selected=selected)
+    for part in scored_run.pairs(selection, overlap_options(scored_run)):
         if isinstance(part.pairs, SpanPairs):
-            yield span_majorities(whole, given_to, scored_run.run.options.match)
+            yield span_majorities(part, given_to, scored_run.run.options.match)
         else:
-            yield row_majorities(whole)
+            yield row_majorities(part)
 
 
 def _sort_keys(found: Majorities) -> list[Ints]:
@@ -118,7 +111,10 @@ def _describe_page(
 ) -> list[Suspect]:
     """The page's blocks are read again, since keeping every block could take any memory."""
     describer, suspects = Describer(scored_run), {}
-    for found in _majorities(scored_run, selection, document):
+    sizes = scored_run.counts.block_sizes
+    block_of = np.arange(len(sizes)).repeat(sizes)
+    on_page = selection.documents & np.isin(block_of, block_of[document])
+    for found in _majorities(scored_run, replace(selection, documents=on_page)):
         part = found.part
         within = document - part.first_document
         here = (within >= 0) & (within < len(part.block.documents)) & (matrix == part.matrix)

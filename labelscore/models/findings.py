@@ -3,15 +3,19 @@
 from typing import Literal
 
 from labelscore.models.contract import Contract
-from labelscore.models.metrics import Metric
+from labelscore.models.metrics import AnyMetric
 from labelscore.models.results import (
     Class,
+    ClassScores,
     Filters,
     MatrixKind,
+    MultiAnswerScores,
     Named,
+    RatingScores,
     ResultWarning,
     Run,
     Scores,
+    SliceScores,
     on_request,
 )
 
@@ -21,6 +25,7 @@ SuspectKind = Literal["other_class", "added", "other_boundary", "left_out"]
 Outcome = Literal["a_better", "b_better", "not_distinguishable", "too_little_data"]
 # A metric, "coverage", or METRIC:CLASS.
 Gated = str
+AnyScores = Scores | MultiAnswerScores | RatingScores
 
 
 class MatrixName(Named):
@@ -165,21 +170,35 @@ class Difference(Contract):
 
 
 class ComparedLabeler(Named):
-    # On the items that both had.
-    scores: Scores
+    """One of two labelers, on the items that both had."""
+
+    scores: AnyScores
     # The other's errors on items that this one got right.
     only_right: Items
 
 
 class MovedClass(Class):
+    """A class on which two labelers' F1 differs."""
+
     matrix: MatrixName
     support: int
     a_f1: float
     b_f1: float
     difference: float
+    # Who finds more of the class beyond chance, allowing for how many classes were tried.
+    clearly_better: Literal["a", "b"] | None = None
+
+
+class MoreToReview(Contract):
+    """An estimate of how many more reviewed items would let a comparison decide."""
+
+    rows: int
+    documents: int
 
 
 class PairedComparison(Contract):
+    """Whether labeler A is better than labeler B."""
+
     project: Named
     run: Run
     filters: Filters
@@ -188,48 +207,147 @@ class PairedComparison(Contract):
     # What both had, of what is resampled: rows for questions, documents for label sets.
     rows: int
     documents: int
+    # Set where only one of those two is enough. The scores and the verdict are then of that one.
+    only: Literal["rows", "documents"] | None = None
     # The score that the outcome and the verdict are about.
-    metric: Metric
+    metric: AnyMetric
     outcome: Outcome
     verdict: str
-    differences: dict[Metric, Difference]
-    # The classes whose F1 differs, largest difference first.
+    # Null where the comparison decides, and where no likely amount of reviewing would.
+    more_to_review: MoreToReview | None = None
+    differences: dict[AnyMetric, Difference]
+    # The largest difference comes first.
     classes: list[MovedClass]
     warnings: list[ResultWarning]
 
 
 class RankedLabeler(Named):
+    """A labeler's place. In each outcome this labeler is A, on the items that both had."""
+
     # Equal scores share a rank. Null with nothing counted.
     rank: int | None
     score: float | None
-    # This labeler as A against the next as B, on the items that both had. Null for the last.
+    # How many labels the score rests on.
+    labels: int = 0
+    # Null for the last.
     against_next: Outcome | None
     p_value: float | None
+    # Null for the leader. `b_better` means that the leader is better.
+    against_leader: Outcome | None = None
 
 
 class Ranking(Contract):
-    metric: Metric
+    """The labelers, best first."""
+
+    metric: AnyMetric
     labelers: list[RankedLabeler]
+    # Who leads, and who cannot be told from them.
+    verdict: str = ""
+    # Only the run's warnings that change the conclusion.
+    warnings: list[ResultWarning] = []
 
 
 class Shortfall(Contract):
-    # Null where there is no labeler to test.
+    """One reason for which a gate fails."""
+
+    # Null where it is about no labeler that could be tested.
     labeler: Named | None
     metric: Gated | None
     found: float | None
+    # Against a baseline, this is the baseline's score.
     required: float | None
     message: str
 
 
+class Check(Shortfall):
+    """One thing that a gate tested."""
+
+    passed: bool
+
+
 class Gate(Contract):
+    """Whether every selected labeler is good enough."""
+
     passed: bool
     thresholds: dict[Gated, float]
     shortfalls: list[Shortfall]
     tested: list[Named] = []
     # One sentence that gives the outcome and names whom it is about.
     summary: str = ""
+    # All that was tested, whether it passed or not.
+    checks: list[Check] = []
+    # What got worse than the baseline beyond chance, in a sentence each.
+    regressions: list[str] = []
     # What did not fail the gate but should be known, such as a skipped column. A sentence each.
     notes: list[str] = []
+
+
+class WeakSlice(Contract):
+    """Items with one value in a metadata field, on which a labeler is clearly worse."""
+
+    # NAME=VALUE, as `Filters.where` takes it.
+    id: str
+    field: str
+    value: str
+    labeler: Named
+    # Null unless it is about a question that is scored apart, such as a rating.
+    question: Named | None
+    metric: AnyMetric
+    labels: int
+    score: float
+    # The labeler's score on the items that have another value in the field.
+    elsewhere: float
+    message: str
+
+
+class Slices(Contract):
+    """Scores by metadata, and where a labeler is clearly worse than elsewhere."""
+
+    summary: str
+    # How many pairs of a labeler and a slice were tested. With 0, nothing was checked.
+    tried: int
+    # The clearest comes first.
+    weak: list[WeakSlice]
+    by_slice: list[SliceScores]
+
+
+class ScoreSheet(Contract):
+    """A labeler's scores on the pooled matrices, or on one question that is scored apart."""
+
+    # Null for the pooled matrices.
+    question: Named | None
+    coverage: float | None
+    scores: AnyScores
+
+
+class ClassFeedback(ClassScores):
+    """A labeler's scores on one class."""
+
+    matrix: MatrixName
+
+
+class UsualConfusion(Contract):
+    """A mistake that a labeler makes often."""
+
+    matrix: MatrixName
+    truth: Class
+    predicted: Class
+    count: int
+    # The count as a share of the items where the reviewer has `truth`.
+    share: float
+    examples: list[Item]
+
+
+class Feedback(Contract):
+    """What one labeler needs in order to improve. It holds nothing about anyone else."""
+
+    labeler: Named
+    summary: str
+    sheets: list[ScoreSheet]
+    # The weakest comes first.
+    classes: list[ClassFeedback]
+    # The commonest comes first.
+    confusions: list[UsualConfusion]
 
 
 class LabelerChange(Named):

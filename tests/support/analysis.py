@@ -7,6 +7,8 @@ from labelscore.analysis import catalog
 from labelscore.models.results import Filters
 
 CLASSES = ["A", "B", "C"]
+RATING = {"type": "rating"}
+SEVERAL = {"multiple": True}
 
 
 def analyse(name, scored_run, filters=None, **asked):
@@ -16,18 +18,22 @@ def analyse(name, scored_run, filters=None, **asked):
     return found, analysis.report(found)
 
 
-def rows_project(truth, per_document=10**9, **labelers):
-    """One question, "q". Each keyword is a labeler's answers."""
+def rows_project(truth, per_document=10**9, question=None, row_meta=None, **labelers):
+    """One question, "q", with the fields in `question`. Other keywords are labelers' answers."""
 
     def version(answers, first):
         return {"answers": {"q": list(answers[first : first + per_document])}}
 
     return {
         "id": "rows",
-        "questions": [{"id": "q", "type": "dropdown"}],
+        "questions": [{"id": "q", "type": "dropdown"} | (question or {})],
         "documents": [
             {
                 "id": f"d{first // per_document}",
+                "row_meta": {
+                    name: list(values[first : first + per_document])
+                    for name, values in (row_meta or {}).items()
+                },
                 "reviewer": version(truth, first),
                 "labelers": {name: version(given, first) for name, given in labelers.items()},
             }

@@ -7,12 +7,13 @@ from pydantic import Field
 from labelscore.analysis import examples
 from labelscore.analysis.compare import compare
 from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
+from labelscore.analysis.scopes import other_average
 from labelscore.errors import InputError
 from labelscore.models.findings import PairedComparison
-from labelscore.models.metrics import METRICS, Metric
+from labelscore.models.metrics import METRICS, AnyMetric
 from labelscore.models.results import Filters
 from labelscore.report import wording
-from labelscore.report.parts import Bullets, Column, Paragraph, Part, Report, Table, Value
+from labelscore.report.parts import Bullets, Column, Paragraph, Part, Report, Table, Unit, Value
 from labelscore.scoring.scored_run import ScoredRun
 
 _CLASSES_SHOWN = 10
@@ -21,7 +22,7 @@ _CLASSES_SHOWN = 10
 class CompareParameters(Parameters):
     a: str = Field(description="A labeler.")
     b: str = Field(description="Another labeler.")
-    metric: Metric | None = Field(
+    metric: AnyMetric | None = Field(
         None, description="The score that the verdict is about, such as accuracy or micro_f1."
     )
     limit: Limit = 3
@@ -31,10 +32,7 @@ class CompareParameters(Parameters):
 def _run(scored_run: ScoredRun, filters: Filters, asked: CompareParameters) -> PairedComparison:
     if filters.labeler:
         raise InputError("A and B are the labelers. Leave out the labeler filter (--labeler).")
-    metric = asked.metric or "f1"
-    return compare(
-        scored_run, filters, asked.a, asked.b, metric=metric, offset=asked.offset, limit=asked.limit
-    )
+    return compare(scored_run, filters, **dict(asked))
 
 
 def _report(found: PairedComparison) -> Report:
@@ -42,27 +40,30 @@ def _report(found: PairedComparison) -> Report:
 
 
 def _parts(found: PairedComparison) -> Iterator[Part]:
-    yield Paragraph(found.verdict, "verdict")
-    yield Paragraph(f"A: {found.a.name}")
-    yield Paragraph(f"B: {found.b.name}")
+    names = wording.distinct_names([found.a, found.b])
+    yield from examples.conclusion(found.verdict, found.warnings)
+    yield Paragraph(f"A is {names[found.a.id]}, and B is {names[found.b.id]}.")
     yield Paragraph(f"Both had {wording.shared(found.rows, found.documents)}.", "note")
     yield _differences(found)
     if found.classes:
         yield _classes(found)
     for key, side in (("only_a_right", found.a), ("only_b_right", found.b)):
-        title = f"Only {side.name} was right: {examples.page_title(side.only_right, 'item')}"
+        title = f"Only {names[side.id]} was right: {examples.page_title(side.only_right, 'item')}"
         yield examples.item_examples(key, title, side.only_right)
-    if found.warnings:
-        yield Bullets("Warnings", [warning.message for warning in found.warnings], "warning")
+    others = [warning.message for warning in found.warnings if not warning.changes_conclusion]
+    yield Bullets("Warnings", others, "warning")
 
 
 def _differences(found: PairedComparison) -> Table:
+    is_share = METRICS[found.metric].unit == "percent"
+    score: Unit = "percent" if is_share else "number"
+    lead: Unit = "points" if is_share else "number"
     columns = [
         Column("metric", "Score"),
-        Column("a", "A", "percent"),
-        Column("b", "B", "percent"),
-        Column("difference", "A - B", "points"),
-        Column("interval", "95% interval", "points", is_interval=True),
+        Column("a", "A", score),
+        Column("b", "B", score),
+        Column("difference", "A - B", lead),
+        Column("interval", "95% interval", lead, is_interval=True),
         Column("p_value", "p", "p_value"),
     ]
     rows = [
@@ -74,9 +75,19 @@ def _differences(found: PairedComparison) -> Table:
             difference.p_value,
         ]
         for metric, difference in found.differences.items()
-        if found.documents or metric in (*wording.HEADLINE, found.metric)
+        if metric == found.metric or _says_more(found, metric)
     ]
     return Table("differences", "Scores", columns, rows)
+
+
+def _says_more(found: PairedComparison, metric: str) -> bool:
+    """Whether a score tells more than the accuracy, or than its own plain average, does."""
+    sides = (found.a.scores, found.b.scores)
+    if metric.startswith("supported_"):
+        return metric == "supported_f1" and any(other_average(side, metric) for side in sides)
+    if metric.startswith("micro_") and "accuracy" in found.differences:
+        return bool(found.documents) and found.only != "rows"
+    return True
 
 
 def _classes(found: PairedComparison) -> Table:

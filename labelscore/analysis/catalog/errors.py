@@ -8,6 +8,7 @@ from labelscore.analysis import examples
 from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
 from labelscore.analysis.items import count_labels, list_items
 from labelscore.analysis.span_errors import break_down
+from labelscore.errors import quote_some
 from labelscore.models.findings import Errors, NamedSpanCounts, SpanBreakdown, SpanError
 from labelscore.models.results import Filters
 from labelscore.report.parts import Column, Part, Report, Table
@@ -27,13 +28,16 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: ErrorsParameters) -> Er
     items = list_items(scored_run, filters, **dict(asked))
     everything = (asked.truth, asked.predicted, asked.kind) == (None, None, None)
     breakdown = break_down(scored_run, filters) if everything else None
-    checked = count_labels(scored_run, filters)
+    selection = scored_run.selector.select(filters)
+    checked = count_labels(selection)
     if not checked:
         summary = "Nothing was checked: the selection has no label to compare with the reviewer's."
     elif everything:
         summary = _summary(items.total, checked, breakdown)
     else:
         summary = f"{counted(items.total, 'item')} as asked for, in {counted(checked, 'label')}."
+    if apart := [scored_run.axes[at].name for at in selection.axes if at not in selection.matrices]:
+        summary += f" That leaves out {quote_some(apart)}: select such a question by itself."
     return Errors(
         **dict(items),
         span_breakdown=breakdown,

@@ -1,17 +1,13 @@
-import random
-
 import numpy as np
 import pytest
 from scipy.stats import binomtest, bootstrap
 
 from labelscore.analysis.compare import compare
-from labelscore.analysis.ranking import rank
 from labelscore.errors import InputError
 from labelscore.models.results import Filters
 from tests.support.analysis import (
-    CLASSES,
+    analyse,
     mixed_project,
-    noisy_answers,
     rows_project,
     shuffled,
     spans_project,
@@ -133,32 +129,57 @@ def test_a_labeler_is_not_compared_with_itself(evaluated):
         compare(evaluated(duel(1, 1, 1)), ALL, "x", "X")
 
 
-def test_the_ranking_marks_neighbours_as_compare_would(evaluated):
-    rng = random.Random(0)
-    truth = rng.choices(CLASSES, k=300)
-    good = noisy_answers(rng, truth, 0.1)
-    close = [None, *good[1:]]
-    scored_run = evaluated(
-        rows_project(truth, poor=noisy_answers(rng, truth, 0.6), good=good, twin=good, close=close)
-    )
-
-    ranking = rank(scored_run, ALL).labelers
-
-    assert [(one.rank, one.id, one.against_next) for one in ranking] == [
-        (1, "good", "not_distinguishable"),
-        (1, "twin", "not_distinguishable"),
-        (3, "close", "a_better"),
-        (4, "poor", None),
-    ]
-    assert ranking[1].p_value == compare(scored_run, ALL, "twin", "close").differences["f1"].p_value
-
-
 def test_a_verdict_says_so_when_the_interval_of_a_real_lead_reaches_zero(evaluated):
     # A resample without x's one invented answer has a class fewer, and a far higher macro score.
     project = rows_project("AB" * 30, x="CB" + "AB" * 29, y="BA" + "CC" * 6 + "AB" * 23)
 
-    found = compare(evaluated(project), ALL, "x", "y")
+    found = compare(evaluated(project), ALL, "x", "y", metric="f1")
 
     assert found.outcome == "a_better"
     assert found.differences["f1"].interval[0] <= 0
     assert "reaches zero" in found.verdict
+
+
+def test_one_refusal_does_not_make_the_weaker_labeler_lead(evaluated):
+    project = rows_project("AB" * 100, llm="CB" + "AB" * 99, weak="BA" * 20 + "AB" * 80)
+
+    found = compare(evaluated(project), ALL, "weak", "llm")
+
+    assert (found.metric, found.outcome) == ("supported_f1", "b_better")
+    assert "llm has F1 99.7% over the reviewer's classes (supported_f1), and 66.5%" in found.verdict
+
+
+def test_a_mixed_project_gets_the_verdict_of_the_part_that_has_enough(evaluated):
+    project = rows_project("AB" * 50, per_document=10, x="AB" * 50, y="AA" * 50)
+    project["label_sets"] = [{"id": "ner"}]
+    for document in project["documents"]:
+        document["reviewer"]["spans"] = {"ner": [[0, 3, "A"]]}
+
+    found = compare(evaluated(project), ALL, "x", "y")
+
+    assert (found.outcome, found.only, found.a.scores.f1) == ("a_better", "rows", 1)
+    assert "on the 100 rows alone: 10 documents with spans cannot be tested" in found.verdict
+
+
+def test_an_open_comparison_estimates_how_much_more_to_review(evaluated):
+    # By the usual formula, 2.8 squared times 30 over 10 squared is 2.35 times the 120 rows.
+    open_, even, few = (
+        compare(evaluated(duel(*counts)), ALL, "x", "y", metric="accuracy")
+        for counts in [(80, 20, 10), (80, 10, 10), (1, 1, 0)]
+    )
+
+    assert open_.more_to_review.rows == pytest.approx(162, rel=0.15)
+    assert "As a rough estimate" in open_.verdict
+    assert even.more_to_review is None
+    assert few.more_to_review.rows == 8
+
+
+def test_the_report_has_every_class_for_files_and_ten_for_people(evaluated):
+    truth = [f"class {number}" for number in range(15)]
+
+    _, report = analyse(
+        "compare", evaluated(rows_project(truth, x=truth, y=truth[::-1])), a="x", b="y"
+    )
+
+    classes = report.tables["classes"]
+    assert (len(classes.rows), len(classes.shown_rows())) == (14, 10)

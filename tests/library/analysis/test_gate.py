@@ -1,13 +1,22 @@
+import random
+from dataclasses import replace
+
 import pytest
 
-from labelscore.analysis.gate import check_gate, parse_thresholds
+from labelscore.analysis.gate import apply_gate, parse_thresholds
 from labelscore.errors import InputError
+from labelscore.models.header import Skipped
 from labelscore.models.results import Filters
-from tests.support.analysis import rows_project, spans_project
+from tests.support.analysis import CLASSES, analyse, noisy_answers, rows_project, spans_project
 
 
-def failures(result, *thresholds):
-    gate = check_gate(result, parse_thresholds(thresholds))
+def gate_of(scored_run, *thresholds, no_worse_than=None, strict=False, **filters):
+    asked = {"no_worse_than": no_worse_than, "strict": strict}
+    return apply_gate(scored_run, Filters(**filters), parse_thresholds(thresholds), **asked)
+
+
+def failures(scored_run, *thresholds, **asked):
+    gate = gate_of(scored_run, *thresholds, **asked)
     assert gate.passed == (not gate.shortfalls)
     return [shortfall.message for shortfall in gate.shortfalls]
 
@@ -15,45 +24,44 @@ def failures(result, *thresholds):
 def test_each_selected_labeler_is_tested_and_not_the_pool(evaluated):
     scored_run = evaluated(rows_project("AAAA", good="AAAA", poor="AABB"))
 
-    assert failures(scored_run.result(), "accuracy=0.7") == [
-        "'poor' has accuracy 50.0%, under 70%."
-    ]
-    assert failures(scored_run.result(Filters(labeler=["good"])), "accuracy=0.7") == []
+    assert failures(scored_run, "accuracy=0.7") == ["'poor' has accuracy 50.0%, under 70%."]
+    assert failures(scored_run, "accuracy=0.7", labeler=["good"]) == []
 
 
 def test_a_score_at_its_threshold_passes_and_one_just_under_shows_why(evaluated):
-    result = evaluated(rows_project("AAA", model="AAB")).result()
+    scored_run = evaluated(rows_project("AAA", model="AAB"))
 
-    assert failures(result, f"accuracy={2 / 3}") == []
-    assert failures(result, "accuracy=0.6667") == ["'model' has accuracy 66.667%, under 66.67%."]
+    assert failures(scored_run, f"accuracy={2 / 3}") == []
+    assert failures(scored_run, "accuracy=0.6667") == [
+        "'model' has accuracy 66.667%, under 66.67%."
+    ]
 
 
 def test_a_null_score_fails_even_a_threshold_of_zero(evaluated):
-    result = evaluated(spans_project([{"reviewer": [], "model": []}])).result()
+    scored_run = evaluated(spans_project([{"reviewer": [], "model": []}]))
 
-    assert failures(result, "f1=0") == ["'model' has no F1, since nothing was counted."]
+    assert failures(scored_run, "f1=0") == ["'model' has no F1, since nothing was counted."]
 
 
 def test_no_labeler_at_all_fails(evaluated):
-    assert failures(evaluated(rows_project("AB")).result(), "f1=0") == [
-        "There is no labeler to test."
-    ]
+    assert failures(evaluated(rows_project("AB")), "f1=0") == ["There is no labeler to test."]
 
 
 def test_missing_part_of_the_project_fails_unless_coverage_allows_it(evaluated):
     project = rows_project("ABAB", per_document=2, model="ABAB")
     project["documents"][1]["labelers"] = {}
-    result = evaluated(project).result()
+    scored_run = evaluated(project)
 
-    assert "covers only 50.0%" in failures(result, "f1=0.9")[0]
-    assert failures(result, "f1=0.9", "coverage=0.5") == []
-    assert failures(result, "coverage=0.6") == ["'model' has coverage 50.0%, under 60%."]
+    assert "covers only 50.0%" in failures(scored_run, "f1=0.9")[0]
+    assert failures(scored_run, "f1=0.9", "coverage=0.5") == []
+    assert failures(scored_run, "coverage=0.6") == ["'model' has coverage 50.0%, under 60%."]
 
 
 def test_thresholds_are_read_as_people_type_them():
-    found = parse_thresholds(["Micro-F1 = .8", "f1=0.9", "f1=0.5"])
+    found = parse_thresholds(["Micro-F1 = .8", "f1=0.9", "f1=0.5", "mae=2", "MAE=3"])
 
-    assert found == {"micro_f1": 0.8, "f1": 0.9}
+    assert found == {"micro_f1": 0.8, "f1": 0.9, "mae": 2}
+    assert parse_thresholds(["Recall: a:b=c =0.5"]) == {"recall:a:b=c": 0.5}
 
 
 @pytest.mark.parametrize(
@@ -64,9 +72,126 @@ def test_thresholds_are_read_as_people_type_them():
         ("f1=-0.1", "not from 0 to 1"),
         ("0.85", "such as f1=0.85"),
         ("f1=85%", "such as f1=0.85"),
+        ("accuracy:spam=0.5", "such as recall:spam=0.9"),
+        ("recall:=0.5", "such as recall:spam=0.9"),
+        ("recall:spam=90", "write recall:spam=0.9"),
+        ("mae=inf", "not 0 or more"),
         ("acuracy=0.5", "Did you mean 'accuracy'"),
     ],
 )
 def test_a_bad_threshold_says_what_to_write(text, told):
     with pytest.raises(InputError, match=told):
         parse_thresholds([text])
+
+
+def test_the_summary_names_whom_it_tested(evaluated):
+    scored_run = evaluated(rows_project("AAAA", good="AAAA", poor="AABB"))
+
+    assert gate_of(scored_run, "accuracy=0.5").summary == "Gate passed for 'good', 'poor'."
+    assert gate_of(scored_run, "accuracy=0.7").summary == (
+        "Gate failed for 'poor'. No shortfall for 'good'."
+    )
+
+
+def test_a_labeler_with_none_of_the_selected_documents_has_coverage_zero(evaluated):
+    project = rows_project("ABAB", per_document=2, model="ABAB", skipper="ABAB")
+    del project["documents"][1]["labelers"]["skipper"]
+
+    gate = gate_of(evaluated(project), "f1=0.5", document=["d1"])
+
+    assert [(one.labeler.id, one.metric, one.found) for one in gate.shortfalls] == [
+        ("skipper", "f1", None),
+        ("skipper", "coverage", 0),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("column", "asked", "passes"),
+    [
+        ("model", {}, False),
+        ("model", {"labeler": ["a"]}, True),
+        ("other", {}, True),
+        ("other", {"strict": True}, False),
+    ],
+)
+def test_a_skipped_column_is_named_and_fails_if_it_is_a_models(evaluated, column, asked, passes):
+    scored_run = evaluated(rows_project("AB", a="AB"))
+    skipped = [Skipped(id="b", reason="It shares no class.", column=column)]
+    header = scored_run.header.model_copy(update={"skipped": skipped})
+
+    gate = gate_of(replace(scored_run, header=header), "f1=0.9", **asked)
+
+    [said] = gate.notes if passes else [one.message for one in gate.shortfalls]
+    assert gate.passed == passes
+    assert said.startswith("The column 'b'")
+
+
+def test_a_gate_that_one_refusal_fails_gives_both_figures(evaluated):
+    scored_run = evaluated(rows_project("AB" * 100, llm="CB" + "AB" * 99))
+
+    [message] = failures(scored_run, "f1=0.9")
+
+    assert "F1 66.5%, under 90%. It has F1 99.7% over the reviewer's classes" in message
+    assert failures(scored_run, "supported_f1=0.99") == []
+
+
+def test_a_threshold_can_be_about_one_class(evaluated):
+    scored_run = evaluated(rows_project("AABB", blind="AAAA", fine="AABB"))
+
+    assert failures(scored_run, "recall:a=0.9") == []
+    assert failures(scored_run, "recall:B=0.9") == ["'blind' has recall on 'B' 0.0%, under 90%."]
+    with pytest.raises(InputError, match="Unknown class 'spam'"):
+        gate_of(scored_run, "recall:spam=0.9")
+
+
+def versions(**errors):
+    rng = random.Random(0)
+    truth = rng.choices(CLASSES, k=400)
+    return rows_project(truth, **{who: noisy_answers(rng, truth, e) for who, e in errors.items()})
+
+
+def test_only_who_is_worse_than_the_baseline_beyond_chance_fails(evaluated):
+    scored_run = evaluated(versions(old=0.1, same=0.1, worse=0.4))
+
+    gate = gate_of(scored_run, no_worse_than="old")
+
+    assert [one.id for one in gate.tested] == ["same", "worse"]
+    assert [one.message[:30] for one in gate.shortfalls] == ["'worse' is worse than 'old'. o"]
+    assert gate.regressions[0].startswith("'worse' has supported F1")
+
+
+def test_a_model_is_tested_against_its_own_previous_version(evaluated):
+    scored_run = evaluated(versions(person=0.9, model=0.4, **{"model@previous": 0.1}))
+
+    gate, report = analyse("gate", scored_run, no_worse_than="previous")
+
+    assert gate.summary == "Gate failed for 'model'."
+    assert gate.notes == ["There is no baseline to test against for 'person'."]
+    assert report.sentences[0] == gate.regressions[0]
+    with pytest.raises(InputError, match="No selected labeler has a previous version"):
+        gate_of(scored_run, no_worse_than="previous", labeler=["person"])
+
+
+def test_a_class_that_got_worse_is_named_although_the_whole_passes(evaluated):
+    truth = "A" * 100 + "B" * 100
+    scored_run = evaluated(
+        rows_project(
+            truth + "C" * 100,
+            old=truth[:100] + "D" * 30 + truth[130:] + "C" * 100,
+            new=truth + "D" * 30 + "C" * 70,
+        )
+    )
+
+    gate = gate_of(scored_run, no_worse_than="old")
+
+    assert gate.passed
+    assert [line[:23] for line in gate.regressions] == ["'new' finds less of 'C'"]
+
+
+def test_a_baseline_that_cannot_be_compared_is_no_pass(evaluated):
+    scored_run = evaluated(rows_project("AB", old="AB", new="BA"))
+
+    assert "could not be tested" in failures(scored_run, no_worse_than="old")[0]
+    assert failures(scored_run, no_worse_than="old", labeler=["old"]) == [
+        "There is no labeler to test."
+    ]

@@ -100,4 +100,4 @@ def test_a_title_leaves_out_an_only_document_and_tells_namesakes_apart(evaluated
     namesakes = list_items(evaluated(project), Filters(document=["d1"], question=["r"])).items
 
     assert item.title == "row 1, q"
-    assert namesakes[0].title == f"same (d1), row {namesakes[0].row}, same (r)"
+    assert namesakes[0].title == f"same (id d1), row {namesakes[0].row}, same (id r)"

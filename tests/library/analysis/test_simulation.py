@@ -1,12 +1,13 @@
-"""How often intervals hold the true score, and verdicts are wrong. See docs/decisions.md."""
+"""How often intervals hold the true score, and verdicts are wrong. See docs/analyses.md."""
 
 import numpy as np
 import pytest
 
 from labelscore.analysis.compare import compare
 from labelscore.analysis.intervals import with_intervals
+from labelscore.analysis.slices import weak_slices
 from labelscore.models.results import Filters
-from tests.support.analysis import rows_project, spans_project
+from tests.support.analysis import RATING, rows_project, spans_project
 
 pytestmark = pytest.mark.on_demand
 
@@ -85,3 +86,59 @@ def test_equally_good_labelers_are_seldom_told_apart(evaluated, rows, classes):
 
     print(f"\n{rows=} {classes=}: told apart {told / TRIALS:.1%}")
     assert 0.02 <= told / TRIALS <= 0.08
+
+
+@pytest.mark.parametrize(("rows", "better", "worse"), [(200, 0.2, 0.3), (500, 0.1, 0.15)])
+def test_reviewing_as_much_more_as_estimated_mostly_decides(evaluated, rows, better, worse):
+    rng, decided = np.random.default_rng(0), {"as seen": [], "true": []}
+
+    def draw(size):
+        truth, *guesses = rng.integers(3, size=(3, size))
+        errors = rng.random((2, size)) < [[better], [worse]]
+        return np.stack([truth, *np.where(errors, guesses, truth)])
+
+    def compared(labels):
+        truth, x, y = labels.tolist()
+        return compare(evaluated(rows_project(truth, x=x, y=y)), Filters(), "x", "y", limit=0)
+
+    while len(decided["true"]) < TRIALS // 2:
+        if more := compared(seen := draw(rows)).more_to_review:
+            added = {
+                "as seen": seen[:, rng.integers(rows, size=more.rows)],
+                "true": draw(more.rows),
+            }
+            for lead, labels in added.items():
+                decided[lead].append(compared(np.hstack([seen, labels])).outcome.endswith("better"))
+    rates = {lead: np.mean(outcomes) for lead, outcomes in decided.items()}
+
+    print(f"\n{rows=}: decided {rates}")
+    assert rates["as seen"] >= 0.75
+    assert rates["true"] >= 0.6
+
+
+@pytest.mark.parametrize("kind", ["rows", "documents", "ratings"])
+def test_shuffled_metadata_seldom_gives_a_weak_slice(evaluated, kind):
+    rng, rows, found = np.random.default_rng(0), 600, 0
+    for _ in range(TRIALS):
+        truth = rng.integers(3, size=rows)
+        # Documents differ in difficulty, so their rows are not independent.
+        difficulty = rng.beta(0.5, 2, rows // 10).repeat(10)
+        errors = rng.random((3, rows)) < difficulty
+        answers = truth + errors * (rng.geometric(0.4, (3, rows)) if kind == "ratings" else 1)
+        values = {"few": rng.integers(3, size=rows), "many": rng.zipf(1.5, rows).clip(0, 30)}
+        project = rows_project(
+            truth.tolist(),
+            per_document=10,
+            question=RATING if kind == "ratings" else None,
+            row_meta={name: column.tolist() for name, column in values.items()},
+            **dict(zip("xyz", answers.tolist(), strict=True)),
+        )
+        if kind == "documents":
+            for document in project["documents"]:
+                document["meta"] = {name: own[0] for name, own in document.pop("row_meta").items()}
+        weak, tried = weak_slices(evaluated(project), Filters())
+        assert tried > 10
+        found += bool(weak)
+
+    print(f"\n{kind}: a weak slice in {found / TRIALS:.1%}")
+    assert found / TRIALS <= 0.05

@@ -1,0 +1,67 @@
+"""Test whether every selected labeler is good enough."""
+
+from pydantic import Field
+
+from labelscore.analysis.definition import Analysis, Parameters
+from labelscore.analysis.gate import apply_gate, parse_thresholds
+from labelscore.errors import InputError
+from labelscore.models.findings import Gate
+from labelscore.models.results import Filters
+from labelscore.report.parts import Bullets, Column, Paragraph, Part, Report, Table, Value
+from labelscore.scoring.scored_run import ScoredRun
+
+_COLUMNS = [
+    Column("labeler", "Labeler"),
+    Column("metric", "Score"),
+    Column("passed", "Passed"),
+    Column("found", "Found", "number"),
+    Column("required", "Required", "number"),
+    Column("message", "In words"),
+]
+
+
+class GateParameters(Parameters):
+    fail_under: list[str] = Field(
+        [], description="A threshold, such as f1=0.85 or recall:spam=0.9. Repeatable."
+    )
+    no_worse_than: str | None = Field(
+        None,
+        description='Fail whoever is worse than this labeler, or than their "previous" version.',
+    )
+
+
+def _run(scored_run: ScoredRun, filters: Filters, asked: GateParameters) -> Gate:
+    thresholds = parse_thresholds(asked.fail_under or scored_run.run.options.fail_under)
+    if not (thresholds or asked.no_worse_than):
+        raise InputError(
+            "There is nothing to test. Give a threshold such as f1=0.85 (fail_under), or a "
+            "labeler to be no worse than (no_worse_than)."
+        )
+    return apply_gate(scored_run, filters, thresholds, no_worse_than=asked.no_worse_than)
+
+
+def _report(found: Gate) -> Report:
+    rows: list[list[Value]] = [
+        [
+            check.labeler.name if check.labeler else None,
+            *(check.metric, check.passed, check.found, check.required, check.message),
+        ]
+        for check in found.checks
+    ]
+    parts: list[Part] = [
+        Bullets("What got worse", found.regressions, "warning"),
+        Paragraph(found.summary, "verdict"),
+        Bullets("", [*(shortfall.message for shortfall in found.shortfalls), *found.notes]),
+        Table("checks", "Checks", _COLUMNS, rows, only_for="files"),
+    ]
+    return Report("Gate", parts)
+
+
+ANALYSIS = Analysis(
+    "Gate",
+    GateParameters,
+    _run,
+    _report,
+    labeler_parameters=("no_worse_than",),
+    failed=lambda gate: not gate.passed,
+)

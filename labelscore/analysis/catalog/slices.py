@@ -1,0 +1,82 @@
+"""Score by metadata, and name the slices where a labeler is clearly worse than elsewhere."""
+
+from pydantic import Field
+
+from labelscore.analysis.definition import Analysis, Parameters
+from labelscore.analysis.slices import weak_slices
+from labelscore.models.findings import Slices
+from labelscore.models.results import Filters
+from labelscore.report.columns import LABELER, LABELS
+from labelscore.report.other_kinds import slice_parts
+from labelscore.report.parts import Bullets, Column, Paragraph, Part, Report, Table, Value
+from labelscore.report.wording import counted
+from labelscore.scoring.scored_run import ScoredRun
+
+# A field with more values gets a table of scores only when it is named.
+_MOST_VALUES_UNASKED = 50
+_WEAK_SHOWN = 20
+_COLUMNS = [
+    LABELER,
+    Column("field", "Field"),
+    Column("value", "Value"),
+    Column("metric", "Score"),
+    Column("score", "In the slice", "number"),
+    Column("elsewhere", "Elsewhere", "number"),
+    LABELS,
+    Column("question", "Question"),
+]
+
+
+class SlicesParameters(Parameters):
+    by: list[str] = Field([], description="A metadata field. Repeatable. Unset: all of them.")
+
+
+def _run(scored_run: ScoredRun, filters: Filters, asked: SlicesParameters) -> Slices:
+    few = [
+        field.name
+        for field in scored_run.metadata_fields
+        if field.values and len(field.values) <= _MOST_VALUES_UNASKED
+    ]
+    by_slice = scored_run.result(filters, by=asked.by or few).by_slice or []
+    named = [one.field for one in by_slice] if asked.by else None
+    weak, tried = weak_slices(scored_run, filters, named)
+    among = f"{counted(tried, 'pair')} of a labeler and a slice"
+    if weak:
+        summary = f"A labeler is clearly worse than elsewhere in {len(weak):,} of {among}."
+    elif tried:
+        summary = f"No labeler is clearly worse on a slice than elsewhere, in {among}."
+    elif scored_run.metadata_fields:
+        summary = "Nothing was tested: no field has two values with enough labels."
+    else:
+        summary = "Nothing was tested: the items have no metadata, such as a table's other columns."
+    return Slices(summary=summary, tried=tried, weak=weak, by_slice=by_slice)
+
+
+def _report(found: Slices) -> Report:
+    lines = [one.message for one in found.weak[:_WEAK_SHOWN]]
+    if hidden := len(found.weak) - len(lines):
+        lines.append(f"And {hidden:,} more, which the JSON and the downloads hold.")
+    rows: list[list[Value]] = [
+        [
+            *(one.labeler.name, one.field, one.value, one.metric, one.score, one.elsewhere),
+            one.labels,
+            one.question.name if one.question else None,
+        ]
+        for one in found.weak
+    ]
+    parts: list[Part] = [
+        Paragraph(found.summary, "verdict"),
+        Bullets("", lines),
+        Table("weak", "Weak slices", _COLUMNS, rows, only_for="files"),
+        *slice_parts(found.by_slice),
+    ]
+    return Report("Slices", parts)
+
+
+ANALYSIS = Analysis(
+    "Slices",
+    SlicesParameters,
+    _run,
+    _report,
+    applies=lambda scored_run: bool(scored_run.metadata_fields),
+)

@@ -1,0 +1,177 @@
+"""What is counted for resampling, and how many resamples of it are scored at once."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Protocol
+
+import numpy as np
+
+from labelscore.analysis.lots import RESAMPLES
+from labelscore.analysis.resampling import LotTable, Resamples
+from labelscore.analysis.samples import Sample, Sampler
+from labelscore.labels.arrays import Floats, Ints, concatenate, run_starts
+from labelscore.labels.block import EMPTY
+from labelscore.scoring.scores import Cells, Tallies, ratio
+
+# Few enough to be scored within the processor's cache.
+_CLASSES_AT_ONCE = 12
+_CELLS_AT_ONCE = 64
+_SCORED_AT_ONCE = 1 << 18
+# Scoring by cell takes time for each cell in each resample, so many cells get fewer resamples.
+_MOST_SCORED = 4_000_000
+_FEWEST_RESAMPLES = 200
+
+_FORMULAS = {"precision": Tallies.precision, "recall": Tallies.recall, "f1": Tallies.f1}
+
+
+class Counters(Protocol):
+    """A way to turn labels into counters, and counters into scores."""
+
+    # Counters are numbered below this.
+    bound: int
+
+    def count(self, sample: Sample) -> tuple[Ints, Ints]:
+        """Which entries of the sample add their number to which counters."""
+
+    def resamples_for(self, table: LotTable) -> int:
+        """How many resamples of this table are worth their time."""
+
+    def score(self, resamples: Resamples, metrics: Sequence[str]) -> dict[str, Floats]:
+        """These metrics, and the `total` and `correct` labels, in each resample."""
+
+
+def counters_for(sampler: Sampler) -> Counters:
+    """Any kind of label can be counted by cell. Matrices have a far quicker way."""
+    by_class = all(axis.section == "matrices" for axis in sampler.axes)
+    return ClassCounters(sampler) if by_class else CellCounters(sampler)
+
+
+def tabulate(counters: Counters, dealt: Sample, *, by_labeler: bool = False) -> LotTable:
+    """Add up a sample whose units are lots. By labeler, each has `bound` counters of their own."""
+    entry, counter = counters.count(dealt)
+    if by_labeler:
+        counter += dealt.labeler[entry].astype(np.int64) * counters.bound
+    return LotTable.add_up(counter, dealt.unit[entry], dealt.number[entry].astype(np.int64))
+
+
+class CellCounters:
+    """A counter for each cell of one question, which its own kind of label scores."""
+
+    def __init__(self, sampler: Sampler) -> None:
+        (self._axis,), (self._found,) = sampler.axes, sampler.found
+        self._classes = len(sampler.matrix_of)
+        self.bound = self._classes**2
+
+    def count(self, sample: Sample) -> tuple[Ints, Ints]:
+        cell = sample.truth.astype(np.int64) * self._classes + sample.predicted
+        return np.arange(len(cell)), cell
+
+    def resamples_for(self, table: LotTable) -> int:
+        affordable = _MOST_SCORED // max(len(table.counters()), 1)
+        return min(max(affordable, _FEWEST_RESAMPLES), RESAMPLES)
+
+    def score(self, resamples: Resamples, metrics: Sequence[str]) -> dict[str, Floats]:
+        cells = resamples.counters()
+        values = np.empty((len(cells), resamples.size), np.float32)
+        for first in range(0, len(cells), _CELLS_AT_ONCE):
+            values[first : first + _CELLS_AT_ONCE] = resamples.values(
+                cells[first:][:_CELLS_AT_ONCE]
+            )
+        truth, predicted = np.divmod(cells, self._classes)
+        step, parts = max(_SCORED_AT_ONCE // max(len(cells), 1), 1), []
+        for first in range(0, resamples.size, step):
+            some = values[:, first : first + step].T
+            group, cell = some.nonzero()
+            drawn = Cells(group, truth[cell], predicted[cell], some[group, cell].astype(np.int64))
+            parts.append(self._axis.score(self._found, drawn, len(some)))
+        names = ("total", "correct", *metrics)
+        return {name: np.concatenate([part[name] for part in parts]) for name in names}
+
+
+class ClassCounters:
+    """Three counters for each class: how often it was right, the reviewer's and the labeler's."""
+
+    def __init__(self, sampler: Sampler) -> None:
+        self._matrix_of = sampler.matrix_of
+        self.bound = 3 * len(self._matrix_of)
+        # The empty answer is a class like any other. The empty span label is not a class.
+        self.is_class = np.ones(len(self._matrix_of), np.bool_)
+        self.is_class[sampler.first_classes + EMPTY] = [a.kind == "question" for a in sampler.axes]
+
+    def count(self, sample: Sample) -> tuple[Ints, Ints]:
+        every, right = (
+            np.arange(len(sample.truth)),
+            np.flatnonzero(sample.truth == sample.predicted),
+        )
+        truth, predicted = (3 * side.astype(np.int64) for side in (sample.truth, sample.predicted))
+        counter = concatenate([truth[right], truth + 1, predicted + 2])
+        return concatenate([right, every, every]), counter
+
+    def resamples_for(self, table: LotTable) -> int:
+        return RESAMPLES
+
+    def tallies(self, resamples: Resamples, classes: Ints) -> Tallies:
+        """Tallies whose counts have a row for each class and a column for each resample."""
+        values = resamples.values((3 * classes[:, None] + np.arange(3)).ravel())
+        return Tallies(classes, classes, values[0::3], values[1::3], values[2::3])
+
+    def score(self, resamples: Resamples, metrics: Sequence[str]) -> dict[str, Floats]:
+        pooled, total = np.zeros((3, resamples.size)), np.zeros(resamples.size)
+        averages = _MacroAverages(metrics, resamples.size)
+        for classes in self._by_matrix(resamples.counters() // 3):
+            if not self.is_class[classes[0]]:
+                total += self.tallies(resamples, classes[:1]).support[0]
+                classes = classes[1:]
+            for first in range(0, len(classes), _CLASSES_AT_ONCE):
+                tallies = self.tallies(resamples, classes[first : first + _CLASSES_AT_ONCE])
+                for sums, counts in zip(pooled, tallies[2:], strict=True):
+                    sums += counts.sum(axis=0)
+                averages.add_classes(tallies)
+            averages.end_matrix()
+        micro = Tallies(self._matrix_of[:0], self._matrix_of[:0], *pooled)
+        total += micro.support
+        scores = {"total": total, "correct": micro.correct, "accuracy": ratio(micro.correct, total)}
+        scores |= {f"micro_{name}": formula(micro) for name, formula in _FORMULAS.items()}
+        scores |= averages.means()
+        return {name: scores[name] for name in ("total", "correct", *metrics)}
+
+    def _by_matrix(self, classes: Ints) -> Iterator[Ints]:
+        classes = classes[run_starts(classes)]
+        firsts = run_starts(self._matrix_of[classes]).tolist()
+        return (classes[first:last] for first, last in pairwise([*firsts, len(classes)]))
+
+
+class _MacroAverages:
+    """Means over each matrix's classes, and then over the matrices, for many resamples.
+
+    A class or a matrix that a resample lacks stays out of that resample's mean.
+    """
+
+    def __init__(self, metrics: Sequence[str], size: int) -> None:
+        self._names = [n for n in _FORMULAS if n in metrics or f"supported_{n}" in metrics]
+        self._prefixes = [p for p in ("", "supported_") if {p + n for n in _FORMULAS} & {*metrics}]
+        self._sums = np.zeros((len(self._names), size))
+        self._classes = np.zeros((len(self._prefixes), size))
+        self._means = np.zeros((len(self._prefixes), len(self._names), size))
+        self._matrices = np.zeros_like(self._classes)
+
+    def add_classes(self, tallies: Tallies) -> None:
+        for sums, name in zip(self._sums, self._names, strict=True):
+            sums += _FORMULAS[name](tallies).sum(axis=0)
+        supported = tallies.support > 0
+        for classes, prefix in zip(self._classes, self._prefixes, strict=True):
+            counted = supported if prefix else supported | (tallies.predicted > 0)
+            classes += counted.view(np.int8).sum(axis=0, dtype=np.int8)
+
+    def end_matrix(self) -> None:
+        self._means += ratio(self._sums, self._classes[:, None])
+        self._matrices += self._classes > 0
+        self._sums[:] = self._classes[:] = 0
+
+    def means(self) -> dict[str, Floats]:
+        means = ratio(self._means, self._matrices[:, None])
+        return {
+            prefix + name: values
+            for prefix, by_name in zip(self._prefixes, means, strict=True)
+            for name, values in zip(self._names, by_name, strict=True)
+        }

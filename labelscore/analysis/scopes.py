@@ -1,0 +1,128 @@
+"""What labelers are scored on as a whole.
+
+Questions with one answer and label sets are pooled into one score. Each question of another kind,
+such as a rating, has scores of its own. Either is a scope.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from math import isclose
+from typing import NamedTuple
+
+from labelscore.errors import InputError, quote, quote_some
+from labelscore.models.findings import AnyScores
+from labelscore.models.metrics import RANKED_BY, Section, metrics_in
+from labelscore.models.results import (
+    Filters,
+    LabelerScores,
+    MultiAnswer,
+    MultiAnswerLabeler,
+    RatingLabeler,
+    Ratings,
+    Result,
+    SliceScores,
+)
+from labelscore.report.wording import in_sentence, percent
+from labelscore.scoring.scored_run import ScoredRun
+from labelscore.scoring.selection import Selection
+
+AnyLabeler = LabelerScores | MultiAnswerLabeler | RatingLabeler
+
+
+class Scope(NamedTuple):
+    """Matrices that are pooled, or one question of another kind."""
+
+    section: Section
+    # Its `matrices` are those of the scope.
+    selection: Selection
+    # The question's id and name. The pooled matrices have none.
+    id: str | None = None
+    name: str | None = None
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """The scores that it has. The first is a mean over the items, such as accuracy."""
+        return metrics_in(self.section)
+
+    @property
+    def filters(self) -> Filters:
+        """Filters under which this is the first scope."""
+        only = {} if self.id is None else {"question": [self.id], "label_set": []}
+        return self.selection.filters.model_copy(update=only)
+
+    def find_in(self, result: Result | SliceScores) -> Result | SliceScores | MultiAnswer | Ratings:
+        """The part of a result that has this scope's `scores` and `by_labeler`."""
+        if self.id is None:
+            return result
+        questions: list[MultiAnswer | Ratings] = [*result.multi_answer, *result.ratings]
+        return next(one for one in questions if one.id == self.id)
+
+    def labelers_in(self, result: Result | SliceScores) -> Sequence[AnyLabeler]:
+        """Each labeler's scores on this scope."""
+        return self.find_in(result).by_labeler
+
+    def deciding_metric(self, everyone: Iterable[AnyScores]) -> str:
+        """The score to rank by. It goes by its plain name where being supported changes nothing."""
+        metric = RANKED_BY[self.section]
+        plain = metric.removeprefix("supported_")
+        return metric if any(other_average(scores, plain) for scores in everyone) else plain
+
+
+def scopes_of(scored_run: ScoredRun, selection: Selection) -> list[Scope]:
+    """The selection's scopes, with the pooled matrices first. There is always one."""
+    pooled = [at for at in selection.axes if scored_run.axes[at].section == "matrices"]
+    others = [
+        Scope(axis.section, replace(selection, matrices=[at]), axis.id, axis.name)
+        for at in selection.axes
+        if (axis := scored_run.axes[at]).section != "matrices"
+    ]
+    if others and not pooled:
+        return others
+    return [Scope("matrices", replace(selection, matrices=pooled)), *others]
+
+
+def scopes_with(scopes: list[Scope], metric: str) -> list[Scope]:
+    """The scopes that a metric is about: those that have it.
+
+    Beside the pooled matrices, a question of another kind counts only if the filters name it.
+    """
+    having = [scope for scope in scopes if metric in (*scope.metrics, "coverage")]
+    if not having:
+        known = dict.fromkeys(name for scope in scopes for name in scope.metrics)
+        raise InputError(
+            f"Nothing selected has the score {quote(metric)}. Use one of {', '.join(known)}."
+        )
+    return having[:1] if having[0].id is None and not having[0].selection.names_axes else having
+
+
+def one_scope(scored_run: ScoredRun, filters: Filters, metric: str | None = None) -> Scope:
+    """The scope that a verdict is about. If there could be several, the user must choose."""
+    scopes = scopes_of(scored_run, scored_run.selector.select(filters))
+    first, *others = scopes_with(scopes, metric or "coverage")
+    if others:
+        names = [scope.name for scope in (first, *others) if scope.name]
+        raise InputError(
+            f"These questions are each scored apart: {quote_some(names)}. "
+            "Select only one of them, with the question filter (--question)."
+        )
+    return first
+
+
+def other_average(scores: AnyScores, metric: str) -> str | None:
+    """The plain metric for a supported one and the reverse, if it has another value here."""
+    other = metric.removeprefix("supported_") if "_" in metric else f"supported_{metric}"
+    first, second = getattr(scores, metric, None), getattr(scores, other, None)
+    return None if first is None or second is None or isclose(first, second) else other
+
+
+def both_averages(name: str, scores: AnyScores, metric: str) -> str:
+    """A sentence with a labeler's supported and plain score, or nothing if they are equal."""
+    if not other_average(scores, metric):
+        return ""
+    plain = metric.removeprefix("supported_")
+    supported, whole = getattr(scores, f"supported_{plain}"), getattr(scores, plain)
+    return (
+        f"{name} has {in_sentence(plain)} {percent(supported)} over the reviewer's classes "
+        f"(supported_{plain}), and {percent(whole)} when each class that the reviewer never used, "
+        f"such as a refusal, counts as a zero ({plain})."
+    )

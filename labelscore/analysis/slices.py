@@ -1,0 +1,242 @@
+"""Where is a labeler clearly worse than elsewhere? A test of every slice of the metadata.
+
+Each label has a loss: 1 if it is wrong, or for a rating its distance from the reviewer's. A slice's
+losses are held against the labeler's on the field's other values, by the likelihood-ratio test of
+two shares. Labels of one row or document tend to be wrong together, so each count is first divided
+by its design effect (Rao and Scott). Bonferroni's correction allows for all the slices tried.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from labelscore.analysis.describer import Describer, by_block
+from labelscore.analysis.resampling import LEVEL
+from labelscore.analysis.scopes import Scope, scopes_of
+from labelscore.errors import quote
+from labelscore.labels.arrays import Floats, Ints, concatenate, fits_dense, number_keys, starts_of
+from labelscore.labels.metadata import NO_VALUE
+from labelscore.models.findings import WeakSlice
+from labelscore.models.metrics import METRICS
+from labelscore.models.results import Filters, Named
+from labelscore.report.columns import metric_column
+from labelscore.report.wording import counted, in_sentence
+from labelscore.scoring.pairs import RowPairs
+from labelscore.scoring.scored_run import BlockPairs, ScoredRun
+from labelscore.scoring.scores import Cells
+
+# A slice, and the rest, need this many labels to be tried.
+_FEWEST_LABELS = 5
+# On a large project any difference is beyond chance. It must also be this much more loss.
+_LEAST_RATIO = 1.1
+
+
+class WeakSlices(NamedTuple):
+    """The slices on which a labeler is clearly worse, clearest first, and how many were tried."""
+
+    weak: list[WeakSlice]
+    tried: int
+
+
+class _Sums(NamedTuple):
+    """Sums over clusters, which are one labeler's labels on one row or one document."""
+
+    labels: Floats
+    loss: Floats
+    # Of each label's loss squared.
+    square: Floats
+    # Of each cluster's labels and loss, multiplied in the three ways.
+    labels_labels: Floats
+    labels_loss: Floats
+    loss_loss: Floats
+
+
+class _Trial(NamedTuple):
+    """One field's slices, with an entry for each labeler and value."""
+
+    scope: Scope
+    field: str
+    labeler: Ints
+    value: Ints
+    labels: Floats
+    loss: Floats
+    loss_elsewhere: Floats
+    # How many standard deviations worse the slice is than the rest.
+    z: Floats
+
+
+def weak_slices(
+    scored_run: ScoredRun, filters: Filters, fields: list[str] | None = None
+) -> WeakSlices:
+    """Test each labeler on each value of these metadata fields, or of all that have few values.
+
+    Where no labeler's quality depends on the metadata, nothing is found 19 times in 20. A run
+    without metadata costs nothing, and any other takes one pass over its labels.
+    """
+    values = {
+        field.name: list(field.values)
+        for field in scored_run.metadata_fields
+        if field.values and len(field.values) > 1 and (not fields or field.name in fields)
+    }
+    if not values:
+        return WeakSlices([], 0)
+    scopes = scopes_of(scored_run, scored_run.selector.select(filters))
+    trials = [trial for scope in scopes for trial in _trials(scored_run, scope, values)]
+    tried = sum(len(trial.z) for trial in trials)
+    bar = NormalDist().inv_cdf(1 - (1 - LEVEL) / max(tried, 1))
+    labelers = Describer(scored_run).labelers
+    found = [
+        (trial.z[at], _describe(trial, int(at), labelers[trial.labeler[at]], values[trial.field]))
+        for trial in trials
+        for at in np.flatnonzero(
+            (trial.z > bar) & (trial.loss >= _LEAST_RATIO * trial.loss_elsewhere)
+        )
+    ]
+    return WeakSlices([weak for _, weak in sorted(found, key=lambda one: -one[0])], tried)
+
+
+def _trials(scored_run: ScoredRun, scope: Scope, values: dict[str, list[str]]) -> Iterator[_Trial]:
+    labelers, largest = len(scored_run.counts.labelers), 0.0
+    parts: dict[str, list[tuple[Ints, Floats]]] = defaultdict(list)
+    for block in by_block(scored_run, scope.selection):
+        loss = np.concatenate([_losses(scored_run, scope, part) for part in block])
+        largest = max(largest, float(loss.max(initial=0)))
+        labeler = concatenate([part.labeler[part.selected] for part in block])
+        clusters: dict[bool, tuple[Ints, Floats]] = {}
+        for field in values:
+            by_document = field not in block[0].block.row_meta
+            if by_document not in clusters:
+                clusters[by_document] = _cluster(
+                    _units(block, by_document) * labelers + labeler, loss
+                )
+            member, sums = clusters[by_document]
+            value = concatenate([scored_run.metadata(part, field)[part.selected] for part in block])
+            parts[field].append(
+                _add_up(value[member].astype(np.int64) * labelers + labeler[member], sums)
+            )
+    for field, blocks in parts.items():
+        keys, sums = _add_up(
+            concatenate([one[0] for one in blocks]), np.hstack([one[1] for one in blocks])
+        )
+        value, labeler = np.divmod(keys, labelers)
+        has_value = value != NO_VALUE
+        yield _test(
+            scope, field, labeler[has_value], value[has_value], sums[:, has_value], largest or 1
+        )
+
+
+def _losses(scored_run: ScoredRun, scope: Scope, part: BlockPairs) -> Floats:
+    """The loss of each selected label, by the scope's score that is a mean over the items."""
+    truth, predicted = part.pairs.truth[part.selected], part.pairs.predicted[part.selected]
+    metric = scope.metrics[0]
+    if METRICS[metric].higher_is_better:
+        return np.where(truth == predicted, 0.0, 1.0)
+    axis, found = scored_run.axes[part.matrix], part.pairs.found
+    size = axis.size(found)
+    cells, cell = _number(truth.astype(np.int64) * size + predicted)
+    each = Cells(np.arange(len(cells)), *np.divmod(cells, size), np.ones_like(cells))
+    losses: Floats = axis.score(found, each, len(cells))[metric][cell]
+    return losses
+
+
+def _units(block: list[BlockPairs], by_document: bool) -> Ints:
+    """A number for each selected label's document, or else for its row. Spans have no row."""
+    rows, units = block[0].block.rows, []
+    for part in block:
+        unit = part.document[part.selected].astype(np.int64) - part.first_document
+        if not by_document and isinstance(part.pairs, RowPairs):
+            unit = len(rows) + starts_of(rows)[unit] + part.pairs.row[part.selected]
+        units.append(unit)
+    return concatenate(units)
+
+
+def _cluster(keys: Ints, loss: Floats) -> tuple[Ints, Floats]:
+    """For each cluster, the index of one of its labels, and its share of the `_Sums`."""
+    distinct, cluster = _number(keys)
+    member = np.empty(len(distinct), np.int64)
+    member[cluster] = np.arange(len(keys))
+    labels, lost, square = (np.bincount(cluster, one, len(member)) for one in (None, loss, loss**2))
+    return member, np.stack([labels, lost, square, labels**2, labels * lost, lost**2], dtype=float)
+
+
+def _add_up(keys: Ints, sums: Floats) -> tuple[Ints, Floats]:
+    distinct, place = _number(keys)
+    return distinct, np.stack([np.bincount(place, row, len(distinct)) for row in sums])
+
+
+def _number(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct keys in order and each key's place among them, without a sort if possible."""
+    space = int(keys.max(initial=0)) + 1
+    if not fits_dense(space, len(keys)):
+        return number_keys(keys, space)
+    is_used = np.bincount(keys, minlength=space) > 0
+    return is_used.nonzero()[0], (is_used.cumsum() - 1)[keys]
+
+
+def _test(
+    scope: Scope, field: str, labeler: Ints, value: Ints, sums: Floats, largest: float
+) -> _Trial:
+    totals = np.stack([np.bincount(labeler, row)[labeler] for row in sums])
+    tried = np.minimum(sums[0], totals[0] - sums[0]) >= _FEWEST_LABELS
+    whole, inside, outside = (_Sums(*one[:, tried]) for one in (totals, sums, totals - sums))
+    mean = whole.loss / whole.labels
+    # These are the variance of one label's loss, and the covariance of two in one cluster.
+    variance = whole.square / whole.labels - mean**2
+    residuals = whole.loss_loss - 2 * mean * whole.labels_loss + mean**2 * whole.labels_labels
+    covariance = (residuals - variance * whole.labels) / np.maximum(
+        whole.labels_labels - whole.labels, 1
+    )
+
+    def as_trials(side: _Sums) -> tuple[Floats, Floats]:
+        """As many independent losses of 0 or `largest` as would vary alike, and their failures."""
+        spread = variance + covariance.clip(0) * (side.labels_labels / side.labels - 1)
+        weight = mean * (largest - mean) / np.maximum(spread, 1e-12)
+        return side.labels * weight, side.loss / largest * weight
+
+    z = _excess(*as_trials(inside), *as_trials(outside))
+    loss, elsewhere = (side.loss / side.labels for side in (inside, outside))
+    return _Trial(scope, field, labeler[tried], value[tried], inside.labels, loss, elsewhere, z)
+
+
+def _excess(
+    trials: Floats, failures: Floats, other_trials: Floats, other_failures: Floats
+) -> Floats:
+    """The root of the G statistic with Yates's correction, or 0 where the first fail no more."""
+    share = (failures + other_failures) / np.maximum(trials + other_trials, 1e-12)
+    expected = np.stack([trials, other_trials, trials, other_trials]) * np.stack(
+        [share, share, 1 - share, 1 - share]
+    )
+    excess = (failures - expected[0] - 0.5).clip(0)
+    observed = (expected + excess * np.array([[1], [-1], [-1], [1]])).clip(1e-12)
+    terms = observed * np.log(observed / expected.clip(1e-12))
+    z: Floats = np.sqrt(2 * terms.sum(axis=0).clip(0))
+    return z
+
+
+def _describe(trial: _Trial, at: int, labeler: Named, values: list[str]) -> WeakSlice:
+    scope, value, labels = trial.scope, values[trial.value[at] - 1], int(trial.labels[at])
+    metric = scope.metrics[0]
+    score, elsewhere = (
+        1 - loss if METRICS[metric].higher_is_better else loss
+        for loss in (float(trial.loss[at]), float(trial.loss_elsewhere[at]))
+    )
+    show, on = metric_column(metric).show, f" on {quote(scope.name)}" if scope.name else ""
+    return WeakSlice(
+        id=f"{trial.field}={value}",
+        field=trial.field,
+        value=value,
+        labeler=labeler,
+        question=Named(id=scope.id, name=scope.name or scope.id) if scope.id else None,
+        metric=metric,
+        labels=labels,
+        score=score,
+        elsewhere=elsewhere,
+        message=(
+            f"{quote(labeler.name)} is clearly worse{on} where {quote(trial.field)} is "
+            f"{quote(value)}: {in_sentence(metric)} {show(score)} on {counted(labels, 'label')}, "
+            f"against {show(elsewhere)} elsewhere."
+        ),
+    )

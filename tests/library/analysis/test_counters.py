@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from labelscore.analysis.counters import CellCounters, ClassCounters, tabulate
+from labelscore.analysis.lots import deal
+from labelscore.analysis.resampling import Bootstrap, Observed
+from labelscore.analysis.samples import Sample, Sampler
+from labelscore.models.metrics import metrics_in
+from labelscore.models.results import Filters
+from tests.support.analysis import mixed_project, rows_project
+
+METRICS = metrics_in("matrices")
+
+
+def dealt(scored_run):
+    sampler = Sampler(scored_run, scored_run.selector.select(Filters()))
+    whole = Sample.join(list(sampler.blocks()))
+    lots = deal(sampler, [whole])
+    return sampler, lots.assign(0, whole), lots.draws()[:, :50]
+
+
+def test_counting_by_class_gives_the_results_own_scores(evaluated):
+    scored_run = evaluated(mixed_project(), block_bytes=4000)
+    sampler, sample, _ = dealt(scored_run)
+    counters = ClassCounters(sampler)
+
+    found = counters.score(Observed(tabulate(counters, sample)), METRICS)
+
+    scores = {name: values[0] for name, values in found.items()}
+    assert scores == pytest.approx(dict(scored_run.result().scores))
+
+
+def test_counting_by_class_and_by_cell_agree_on_resamples_that_lose_classes(evaluated):
+    truth, answers = np.random.default_rng(0).integers(40, size=(2, 60)).tolist()
+    sampler, sample, draws = dealt(evaluated(rows_project(truth, model=truth[:30] + answers[30:])))
+
+    by_class, by_cell = (
+        counters.score(Bootstrap(tabulate(counters, sample), draws), METRICS)
+        for counters in (ClassCounters(sampler), CellCounters(sampler))
+    )
+
+    for metric in METRICS:
+        assert by_class[metric] == pytest.approx(by_cell[metric])
