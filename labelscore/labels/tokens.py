@@ -6,7 +6,7 @@ from itertools import accumulate
 from msgspec import Struct
 
 
-class Sentences(Struct):
+class Sentences(Struct, gc=False):
     """Where a document's rows lie in a file with a token on each line."""
 
     # How many sentences come before the document, and how many the file has.
@@ -16,9 +16,10 @@ class Sentences(Struct):
     lines: list[int]
 
 
-class Tokens(Struct):
+class Tokens(Struct, gc=False):
     """The tokens of one text, in code points, end excluded."""
 
+    # How many tokens each row has.
     per_row: list[int]
     starts: list[int]
     ends: list[int]

@@ -18,7 +18,10 @@ class Version(Struct, forbid_unknown_fields=True, gc=False):
     ] = {}
     spans: Annotated[
         dict[str, list[Span]],
-        Meta(description="For each label set, [start, end, class] in code points, end excluded."),
+        Meta(
+            description="For each label set, [start, end, class] in code points, end excluded. "
+            "A fourth element is the span's confidence."
+        ),
     ] = {}
     confidence: Annotated[
         dict[str, list[float | None]],
@@ -42,6 +45,12 @@ class ProjectDocument(_Content, kw_only=True):
 
     reviewer: Version | None = None
     labelers: dict[str, Version | None] = {}
+    meta: Annotated[
+        dict[str, Any] | None, Meta(description="For each metadata field, the document's value.")
+    ] = None
+    row_meta: Annotated[
+        dict[str, list[Any]] | None, Meta(description="For each metadata field, its values by row.")
+    ] = None
 
 
 class PredictedDocument(_Content, kw_only=True):
@@ -49,3 +58,4 @@ class PredictedDocument(_Content, kw_only=True):
 
     answers: dict[str, list[Any]] = {}
     spans: dict[str, list[Span]] = {}
+    confidence: dict[str, list[float | None]] | None = None

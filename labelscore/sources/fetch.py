@@ -14,7 +14,7 @@ from labelscore.addresses import quote_address, scheme_of, shown_address
 from labelscore.errors import InputError, OutageError, quote
 
 # Each names a module of `labelscore.sources.remote` that has `download(what, folder, settings)`.
-_REMOTE = {"https": "https", "datasaur": "datasaur", "label-studio": "label_studio"}
+_REMOTE = {"https": "https", "s3": "s3", "datasaur": "datasaur", "label-studio": "label_studio"}
 _PROJECT = re.compile(r"([\w-]{1,100})/?", re.ASCII)
 _PATH_FAULTS = {
     errno.ENOENT: "there is no such file",
@@ -26,10 +26,12 @@ _PATH_FAULTS = {
 
 
 class Fetched(NamedTuple):
+    """A file on this machine."""
+
     path: Path
     # What messages call it. It holds no credential.
     name: str
-    # Not a download, so other workers can open it too.
+    # It is not a download, so other workers can open it too.
     shared: bool
 
 
@@ -74,7 +76,7 @@ def _local(address: str, root: Path | None) -> Path:
 
 
 def _inside(root: Path, address: str) -> Path:
-    """Checked before and after following links, so no answer tells what exists outside."""
+    """The path is checked before and after following links, so no answer tells what is outside."""
     top = os.path.realpath(root)
     for strict in (False, True):
         path = Path(os.path.realpath(root / address, strict=strict))
@@ -85,18 +87,20 @@ def _inside(root: Path, address: str) -> Path:
 
 @contextmanager
 def _downloaded(scheme: str, address: str) -> Iterator[Path]:
-    # Here, so that a local file does not pay for these or for httpx.
+    # These are imported here, so that a local file does not pay for them.
     from tempfile import TemporaryDirectory
-
-    from labelscore.sources.remote.settings import RemoteSettings
 
     if scheme not in _REMOTE:
         raise InputError(
             f"{quote_address(address)} cannot be fetched. Give a path, an https:// link, "
-            "datasaur://PROJECT_ID or label-studio://PROJECT_ID."
+            "s3://BUCKET/KEY, datasaur://PROJECT_ID or label-studio://PROJECT_ID."
         )
-    what = address if scheme == "https" else _project_id(scheme, address)
-    remote = import_module(f"labelscore.sources.remote.{_REMOTE[scheme]}")
+    what = address if scheme in ("https", "s3") else _project_id(scheme, address)
+    try:
+        remote = import_module(f"labelscore.sources.remote.{_REMOTE[scheme]}")
+        from labelscore.sources.remote.settings import RemoteSettings
+    except ModuleNotFoundError as error:
+        raise InputError(f"{scheme}:// needs the package {error.name}. Install it.") from None
     with TemporaryDirectory(prefix="labelscore-") as folder:
         yield remote.download(what, Path(folder), RemoteSettings())
 

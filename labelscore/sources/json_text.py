@@ -17,11 +17,16 @@ T = TypeVar("T")
 # Numbers with a point stay as written, since the answer 1.10 is not 1.1.
 ANY_JSON: msgspec.json.Decoder[Any] = msgspec.json.Decoder(float_hook=str)
 
+_LIST = msgspec.json.Decoder(list[msgspec.Raw])
+_RAW = msgspec.json.Decoder(msgspec.Raw)
+# A list on several lines does not have a whole value on its first.
+_STARTS_LINES = re.compile(rb"\s*(\{|\[[^\n]*\][ \t\r]*\n)")
 _BUFFER_BYTES = 1 << 18
 _AT_BYTE = re.compile(r" \(byte (\d+)\)")
 
 
 def as_utf8(data: bytes) -> bytes:
+    """JSON in any Unicode encoding as UTF-8, with no byte order mark."""
     encoding = json.detect_encoding(data)
     try:
         return data if encoding == "utf-8" else data.decode(encoding).encode()
@@ -38,8 +43,26 @@ def open_json(path: Path) -> BinaryIO:
     return io.BytesIO(read_json(path))
 
 
-def read_json(path: Path) -> bytes:
-    return as_utf8(read_whole(path, limits.WHOLE_FILE_BYTES))
+def read_json(data: Path | bytes) -> bytes:
+    """A whole file as UTF-8. JSON that was made in memory is that already."""
+    return data if isinstance(data, bytes) else as_utf8(read_whole(data, limits.WHOLE_FILE_BYTES))
+
+
+def decode_records(data: bytes) -> list[msgspec.Raw]:
+    """The items of one JSON list, or the values of JSON Lines, each still to be decoded."""
+    try:
+        return _LIST.decode(data)
+    except (ValueError, RecursionError):
+        if not _STARTS_LINES.match(data):
+            return decode(_LIST, data)
+    records = []
+    for number, line in enumerate(data.split(b"\n"), 1):
+        try:
+            if line.strip():
+                records.append(decode(_RAW, line))
+        except InputError as error:
+            raise InputError(f"line {number:,}: {error}") from None
+    return records
 
 
 def decode(decoder: msgspec.json.Decoder[T], data: bytes | msgspec.Raw) -> T:

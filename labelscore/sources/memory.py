@@ -1,45 +1,65 @@
-"""Projects and predictions that are Python objects, not files."""
+"""Python objects as the readers take them: a table as it is, and anything else as JSON."""
 
-from collections.abc import Mapping
-from importlib import import_module
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
 
-from labelscore.errors import InputError
-from labelscore.labels.warnings import Warnings
-from labelscore.models.options import Options
-from labelscore.sources import native
-from labelscore.sources.outputs import read_outputs
-from labelscore.sources.source import Labels, Source
+from labelscore.errors import InputError, quote
+from labelscore.sources.recognition import RECORDS_SEARCHED, Recognised, recognise_json
 
-_NATIVE = {"documents", "questions", "label_sets", "answers", "spans"}
+# How pandas writes a missing value that is not NaN.
+_MISSING = ("<NA>", "NaT")
 
 
-def open_project(data: object, options: Options) -> Source:
-    if _is_native(data):
-        return native.open_json(_encode(data), options)
-    source: Source = import_module("labelscore.sources.table").open_frame(data, options)
-    return source
+def recognise_object(data: Any) -> tuple[Recognised, object]:
+    """The format of data in memory, and the data in the form that its reader takes."""
+    if getattr(data, "ndim", None) == 1 and getattr(getattr(data, "index", None), "name", None):
+        # The named index of a pandas Series holds the ids.
+        return "table", data.to_frame(data.name or "answer")
+    if hasattr(data, "columns") or hasattr(data, "schema"):
+        return "table", data
+    if isinstance(data, Mapping):
+        if not is_native(data):
+            return "table", data
+        encoded = _as_json(dict(data))
+        return recognise_json(encoded), encoded
+    if isinstance(data, bytes) or not isinstance(data, Iterable):
+        raise InputError(
+            f"{quote(data)} is not labels. Give a path, a table, a list of records or a project."
+        )
+    items = _as_builtin(data) if hasattr(data, "tolist") or hasattr(data, "to_pylist") else data
+    items = list(items)
+    format_ = recognise_json(_as_json(items[:RECORDS_SEARCHED]))
+    return format_, items if format_ == "table" else _as_json(items)
 
 
-def read_predictions(data: Any, options: Options, warnings: Warnings) -> Labels:
-    first = data[0] if isinstance(data, list | tuple) and data else data
-    if _is_native(first):
-        return native.read_json_predictions(_encode(data), options, warnings)
-    if first is not data and (not isinstance(first, Mapping) or set(first) == {"label", "score"}):
-        return read_outputs(data, warnings)
-    table = import_module("labelscore.sources.table")
-    labels: Labels = table.read_frame_predictions(data, options, warnings)
-    return labels
+def is_native(data: Mapping[Any, Any]) -> bool:
+    """Whether a mapping is read as JSON, such as a native project, and not as a table's columns."""
+    is_project = not {"documents", "questions", "label_sets"}.isdisjoint(data)
+    return is_project or not data or any(map(_is_scalar, data.values()))
 
 
-def _is_native(data: object) -> bool:
-    return isinstance(data, Mapping) and not _NATIVE.isdisjoint(data)
+_is_native = is_native
 
 
-def _encode(data: object) -> bytes:
+def _is_scalar(value: object) -> bool:
+    """Whether this is no column. A mapping counts as one value."""
+    return isinstance(value, str | Mapping) or not isinstance(value, Iterable)
+
+
+def _as_json(data: object) -> bytes:
     try:
-        return msgspec.json.encode(data, enc_hook=lambda array: array.tolist())
-    except (TypeError, AttributeError) as error:
-        raise InputError(f"it holds something that JSON cannot: {error}.") from None
+        return msgspec.json.encode(data, enc_hook=_as_builtin)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"it holds something that is no label or text: {error}.") from None
+
+
+def _as_builtin(value: Any) -> Any:
+    """NumPy's, pandas', Polars' and Arrow's values as Python's own."""
+    for method in ("tolist", "to_list", "to_pylist"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    if isinstance(value, Mapping):
+        return dict(value)
+    return None if str(value) in _MISSING else str(value)

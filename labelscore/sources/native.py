@@ -1,7 +1,6 @@
 """The native format: one JSON object, or JSON Lines with a document on each line."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,19 @@ from msgspec import Raw
 
 from labelscore import limits
 from labelscore.errors import InputError
-from labelscore.labels.document import Document
+from labelscore.labels.document import ONLY, Document
+from labelscore.labels.matching import ANY_DOCUMENT
+from labelscore.labels.names import whole_number
 from labelscore.labels.warnings import Warnings
 from labelscore.models.contract import explain
+from labelscore.models.documents import Version
 from labelscore.models.fields import known_fields, plain_name
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.sources import source
 from labelscore.sources.json_lines import JsonLines
 from labelscore.sources.json_text import ANY_JSON, decode, read_json
-from labelscore.sources.native_documents import predicted_document, project_document
+from labelscore.sources.native_documents import Decoder
 from labelscore.sources.source import Source, divide
 
 _OBJECT = msgspec.json.Decoder(dict[str, Raw])
@@ -32,54 +34,74 @@ _DOCUMENT_FIELDS = {"reviewer", "labelers", "answers", "spans"}
 _Decode = Callable[[bytes | Raw], Document]
 
 
-def open_project(path: Path, options: Options) -> Source:
+def open_project(data: Path | bytes, options: Options) -> Source:
+    """Open a project. As JSON Lines it is read a block at a time, and else whole."""
     if options.reviewer:
         raise InputError('a native project names its own "reviewer". Drop the reviewer option.')
-    lines = JsonLines(path, source.BLOCK_BYTES)
-    if (first := _first_of_many(lines)) is not None:
-        _refuse_documents(first)
+    if found := _as_lines(data):
+        lines, first = found
         return Source(
-            path.name,
+            "",
             _header(_fields(first)),
             lines.blocks,
-            lambda index, _: lines.decode(index, project_document),
+            lambda index, warnings: lines.decode(index, Decoder(warnings).project_document),
             divisible=True,
         )
-    return open_json(read_json(path), options)
-
-
-def open_json(data: bytes, options: Options) -> Source:
-    """Open a project that is one JSON object."""
-    fields = _fields(_object(data))
+    fields = _fields(_object(read_json(data)))
     header, documents = _header(fields), _documents(fields)
     blocks = divide([len(document) for document in documents])
-    read = partial(_decode_each, documents, project_document)
-    return Source("", header, len(blocks), lambda index, _: read(blocks[index]))
+
+    def read(index: int, warnings: Warnings) -> Iterator[Document]:
+        return _decode_each(documents, Decoder(warnings).project_document, blocks[index])
+
+    return Source("", header, len(blocks), read)
 
 
-def read_predictions(path: Path, options: Options, warnings: Warnings) -> Iterable[Document]:
-    lines = JsonLines(path, source.BLOCK_BYTES)
-    if (first := _first_of_many(lines)) is not None:
-        _refuse_documents(first)
-        rest = (lines.decode(index, predicted_document) for index in range(lines.blocks))
+def read_predictions(
+    data: Path | bytes, options: Options, warnings: Warnings
+) -> Iterable[Document]:
+    """Read a list of documents, one document, a whole project, or an answer for each id."""
+    read = Decoder(warnings).predicted_document
+    if found := _as_lines(data):
+        lines, first = found
+        rest = (lines.decode(index, read) for index in range(lines.blocks))
         is_header = any(plain_name(name) in ("questions", "label_sets") for name in first)
-        return chain([] if is_header else [predicted_document(lines.first)], *rest)
-    return read_json_predictions(read_json(path), options, warnings)
-
-
-def read_json_predictions(data: bytes, options: Options, warnings: Warnings) -> Iterable[Document]:
-    """Read predictions that are one JSON value: a list of documents, a document or a project."""
-    if data.lstrip()[:1] == b"[":
-        documents = decode(_ARRAY, data)
-    elif _is_document(found := _object(data)):
-        documents = [Raw(data)]
+        return chain([] if is_header else [read(lines.first)], *rest)
+    content = read_json(data)
+    if content.lstrip()[:1] == b"[":
+        documents = decode(_ARRAY, content)
+    elif _is_document(fields := _object(content)):
+        documents = [Raw(content)]
+    elif answers := _answers_by_id(fields):
+        version = Version({ONLY: list(answers.values())})
+        return [Document(ANY_DOCUMENT, version, row_ids=list(answers))]
     else:
-        documents = _documents(_fields(found))
-    return _decode_each(documents, predicted_document, range(len(documents)))
+        documents = _documents(_fields(fields))
+    return _decode_each(documents, read, range(len(documents)))
+
+
+def _answers_by_id(fields: dict[str, Raw]) -> dict[str, Any] | None:
+    """The answers of an object such as `{"17": "yes", "18": "no"}`, if it is one."""
+    if not set(_FIELDS).isdisjoint(map(plain_name, fields)):
+        return None
+    try:
+        return {whole_number(id_.strip()): decode(ANY_JSON, raw) for id_, raw in fields.items()}
+    except msgspec.ValidationError as error:
+        raise InputError(f"{error}.") from None
+
+
+def _as_lines(data: Path | bytes) -> tuple[JsonLines, dict[str, Raw]] | None:
+    """The lines and the first one's object, if this is a file of JSON Lines whatever its name."""
+    if isinstance(data, bytes):
+        return None
+    lines = JsonLines(data, source.BLOCK_BYTES)
+    if (first := _first_of_many(lines)) is None:
+        return None
+    _refuse_documents(first)
+    return lines, first
 
 
 def _first_of_many(lines: JsonLines) -> dict[str, Raw] | None:
-    """The first line's object, if the file is JSON Lines whatever its name."""
     if not lines.has_more:
         return None
     try:
@@ -91,7 +113,7 @@ def _first_of_many(lines: JsonLines) -> dict[str, Raw] | None:
 
 
 def _refuse_documents(first: dict[str, Raw]) -> None:
-    """Those on the first of many lines would be passed over."""
+    """Documents on the first of many lines would be passed over."""
     for name, raw in first.items():
         if plain_name(name) == "documents" and bytes(raw)[:1] == b"[" and decode(_ARRAY, raw):
             raise InputError(

@@ -1,71 +1,116 @@
 """Opening a project and its predictions, wherever they are: at an address, or in memory."""
 
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from typing import NamedTuple
 
-from labelscore.errors import InputError, PredictionsError
-from labelscore.labels.block import Block
+from labelscore.addresses import scheme_of
+from labelscore.errors import InputError, PredictionsError, quote_some
+from labelscore.labels.block import REVIEWER, Block
 from labelscore.labels.predictions import Predictions
 from labelscore.labels.warnings import Warnings
+from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.sources.fetch import Fetch, fetch
 from labelscore.sources.formats import open_project, read_predictions, read_truth
 from labelscore.sources.source import Source
 
 
+class _Input(NamedTuple):
+    # A path, or data in memory.
+    data: object
+    name: str | None
+    # Whether other workers can open it too.
+    shared: bool
+
+
 @contextmanager
 def open_source(
-    given: object, options: Options, fetcher: Fetch = fetch, truth: object = None
+    given: object,
+    options: Options,
+    fetcher: Fetch = fetch,
+    truth: object = None,
+    predictions: Iterable[object] = (),
 ) -> Iterator[Source]:
     """Open a project, with its ground truth joined in if that is in another place.
 
     `given` is a path, an address or data in memory. So is `truth`, which stands in for
-    `options.truth`. Every address goes through `fetcher`, so whatever confines the source
-    confines the truth too. Blocks can be read until the context ends.
+    `options.truth`, and so are the `predictions` that will be joined later; they only help to
+    tell how the source is laid out. Every address goes through `fetcher`, so whatever confines
+    the source confines the others too. Blocks can be read until the context ends.
     """
     if truth is None:
         truth = options.truth
     with ExitStack() as downloads:
         data, name, shared = downloads.enter_context(_fetched(given, fetcher))
+        hints = [_glimpse(one, fetcher, downloads) for one in predictions]
         if truth is None:
-            source = open_project(data, options, name)
+            source = open_project(data, options, name, predictions=hints)
         else:
-            truth_data, truth_name, truth_shared = downloads.enter_context(_fetched(truth, fetcher))
-            truth_name = truth_name or "the ground truth"
-            shared = shared and truth_shared
+            apart = downloads.enter_context(_fetched(truth, fetcher))
+            truth_name, shared = apart.name or "the ground truth", shared and apart.shared
             # The reviewer option then names a column or a person of the truth's file.
             own = options.model_copy(update={"reviewer": None, "truth": truth_name})
-            source = open_project(data, own, name)
-            source = _with_truth(source, read_truth(truth_data, options, truth_name), truth_name)
+            source = open_project(data, own, name, truth=apart.data, predictions=hints)
+            labels = read_truth(apart.data, options, truth_name, source.header)
+            source = _with_truth(source, labels, truth_name)
         yield replace(source, divisible=source.divisible and shared)
 
 
 def load_predictions(
-    labeler: str, given: object, options: Options, fetcher: Fetch = fetch
+    labeler: str,
+    given: object,
+    options: Options,
+    fetcher: Fetch = fetch,
+    header: Header | None = None,
 ) -> Predictions:
-    """Read one labeler's predictions from a path, an address or data in memory."""
+    """Read one labeler's predictions from a path, an address or data in memory.
+
+    Give the project's `header` if it is known: a table's columns may be named after its questions.
+    """
     with _fetched(given, fetcher) as (data, name, _):
-        return read_predictions(labeler, data, options, name)
+        return read_predictions(labeler, data, options, name, header)
 
 
 @contextmanager
-def _fetched(given: object, fetcher: Fetch) -> Iterator[tuple[object, str | None, bool]]:
-    """The file or the data, what messages call it, and whether other workers can open it too."""
+def _fetched(given: object, fetcher: Fetch) -> Iterator[_Input]:
     if not isinstance(given, str | os.PathLike):
-        yield given, None, False
+        yield _Input(given, None, shared=False)
         return
     with fetcher(os.fspath(given)) as fetched:
         # Nothing about a folder would show another worker that its files have changed.
-        yield fetched.path, fetched.name, fetched.shared and fetched.path.is_file()
+        yield _Input(fetched.path, fetched.name, fetched.shared and fetched.path.is_file())
+
+
+def _glimpse(given: object, fetcher: Fetch, downloads: ExitStack) -> object:
+    """Predictions to look at, or None. A labeling tool's project is not worth fetching twice."""
+    is_project = isinstance(given, str) and scheme_of(given) in ("datasaur", "label-studio")
+    # A look would use up an iterator.
+    if not is_project and not isinstance(given, Iterator):
+        with suppress(InputError):
+            return downloads.enter_context(_fetched(given, fetcher)).data
+    return None
 
 
 def _with_truth(source: Source, truth: Predictions, name: str) -> Source:
+    try:
+        placed = truth.for_project(source.read_blocks())
+    except PredictionsError as error:
+        raise InputError(f"{name}: {error.problem}") from None
+
     def read(index: int, _: Warnings) -> Block:
         try:
-            return truth.join_as_reviewer(source.read_block(index), source.header)
+            block = placed.join_as_reviewer(source.read_block(index), source.header)
         except PredictionsError as error:
             raise InputError(f"the ground truth in {name}: {error.problem}") from None
+        if source.blocks == 1 and REVIEWER not in block.version_labeler:
+            raise InputError(
+                f"none of its ids is in {name}. Spell them alike in both, name a table's ids "
+                f"with --id-column, or give --join text. Its documents are "
+                f"{quote_some(block.documents)}."
+            )
+        return block
 
-    return replace(source, read=read, warnings=truth.block.warnings)
+    return replace(source, read=read, warnings=placed.block.warnings, reviewer=None)

@@ -1,9 +1,13 @@
-"""What every reader gives."""
+"""What every reader gives.
+
+A reader is a module named after its format, with two functions. `open_project(data, options)`
+gives a `Source`. `read_predictions(data, options, warnings)` gives `Labels`, in which those that
+belong to nobody in particular are the reviewer's version. Messages need not name the file.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
 
 from msgspec import structs
 
@@ -14,7 +18,6 @@ from labelscore.labels.build import build_block
 from labelscore.labels.document import Document
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
-from labelscore.models.options import Options
 
 # How much of a source makes one block.
 BLOCK_BYTES = 2 * limits.MIB
@@ -29,15 +32,19 @@ class Source:
 
     name: str
     header: Header
-    # At least one.
+    # How many blocks it has, which is at least one.
     blocks: int
     # Gives one block, whole or as its documents, and adds to the warnings as it goes. A whole
     # block has its labels filed under the header's ids.
     read: Callable[[int, Warnings], Labels]
-    # About the source as a whole.
+    # The warnings about the source as a whole.
     warnings: Warnings = field(default_factory=Warnings)
     # Opening reads little of it, so workers gain by each opening it and reading some blocks.
     divisible: bool = False
+    # The column or person that was taken as the ground truth, where the format names one.
+    reviewer: str | None = None
+    # The file's name without its ending, which is the id of a project that declares none.
+    stem: str = "project"
 
     def read_block(self, index: int) -> Block:
         """One block with its warnings. The first also carries those about the whole source."""
@@ -55,13 +62,12 @@ class Source:
         return map(self.read_block, range(self.blocks))
 
 
-class Reader(Protocol):
-    """A format's module. Its messages need not name the file: the caller adds that."""
-
-    def open_project(self, path: Path, options: Options) -> Source: ...
-
-    def read_predictions(self, path: Path, options: Options, warnings: Warnings) -> Labels:
-        """Labels that the file gives to nobody in particular come as the reviewer's version."""
+def no_reviewer(problem: str, remedy: str) -> InputError:
+    """The error for a source with no ground truth, with the ways to do without one."""
+    return InputError(
+        f"{problem} {remedy} With no reviewer, `labelscore agreement` compares the labelers with "
+        "each other, and --majority scores them against their vote."
+    )
 
 
 def as_block(labels: Labels, warnings: Warnings, header: Header | None = None) -> Block:
@@ -74,6 +80,7 @@ def as_block(labels: Labels, warnings: Warnings, header: Header | None = None) -
 
 
 def read_whole(path: Path, limit: int) -> bytes:
+    """A file's bytes, unless there are more than `limit`."""
     if (size := path.stat().st_size) > limit:
         raise InputError(
             f"it has {size // limits.MIB:,} MiB, and the limit for this format is "

@@ -10,7 +10,7 @@ from labelscore.errors import InputError, quote
 from labelscore.labels.names import whole_number
 from labelscore.labels.placement import Quote, QuotingVersion, locate_quotes
 from labelscore.labels.warnings import Warnings
-from labelscore.models.documents import Span, Version
+from labelscore.models.documents import Span
 from labelscore.models.header import as_text
 from labelscore.sources.tags import parse_tag
 
@@ -18,7 +18,7 @@ from labelscore.sources.tags import parse_tag
 _START = ("startchar", "charstart", "startoffset", "beginoffset", "start", "begin", "startindex")
 _END = ("endchar", "charend", "endoffset", "end", "stop", "endindex")
 _CLASS = ("label", "labels", "entitygroup", "entitytype", "type", "tag", "class", "category")
-_TEXT = ("text", "word", "quote", "span", "mention", "entitytext", "entity", "value", "name")
+_TEXT = ("text", "word", "quote", "span", "mention", "entitytext", "entity", "name")
 _CONFIDENCE = ("confidence", "score", "probability", "prob")
 
 _SHAPES = (
@@ -45,7 +45,7 @@ def read_spans(
     warnings: Warnings,
     *,
     predicted: bool = False,
-) -> Version:
+) -> QuotingVersion:
     """One labeler's version of one text, from a list of spans for each label set.
 
     A span is `[start, end, class]` with an optional confidence, `[class, start, end]`,
@@ -56,17 +56,23 @@ def read_spans(
     for key, found in by_label_set.items():
         mentions = list(_merge_tokens(_mentions(found)))
         placed = [one for one in mentions if one.start is not None or one.end is not None]
-        quotes = [_quote(one) for one in mentions if one.start is None and one.end is None]
         version.spans[key] = spans = list(map(_span, placed))
+        unplaced = [_quote(one) for one in mentions if one.start is None and one.end is None]
+        quotes = unplaced + [
+            Quote(one.text, str(span[2]), position=span[:2])
+            for one, span in zip(placed, spans, strict=True)
+            if isinstance(one.text, str)
+        ]
         confidences = [one.confidence for one in placed]
         if text is not None:
-            spans += locate_quotes(quotes, text, spans, warnings)
-            confidences += [one.confidence for one in quotes]
+            for span, confidence in locate_quotes(quotes, text, spans[:], warnings):
+                spans.append(span)
+                confidences.append(confidence)
         elif quotes and predicted:
             version.quotes[key] = quotes
-        elif quotes:
+        elif unplaced:
             raise InputError(
-                f"the span {quote(quotes[0].text)} has no positions, and there is no text to "
+                f"the span {quote(unplaced[0].text)} has no positions, and there is no text to "
                 "find it in. Give the text, or the span's start and end."
             )
         if any(confidence is not None for confidence in confidences):
@@ -78,7 +84,11 @@ def is_span(found: object) -> bool:
     """Whether this has the shape of one span, so that a list of them can be told from answers."""
     if isinstance(found, Mapping):
         return any(one.start is not None or one.text is not None for one in _from_object(found))
-    if not isinstance(found, list | tuple) or len(found) not in (3, 4):
+    if not isinstance(found, list | tuple):
+        return False
+    if len(found) == 2:
+        return all(isinstance(part, str) for part in found)
+    if len(found) not in (3, 4):
         return False
     return all(_is_number(part) for part in found[:2]) or all(map(_is_number, found[1:3]))
 

@@ -1,57 +1,91 @@
-"""From tags to spans, in any of IOB1, IOB2, BIOES and BILOU."""
+"""From tags to spans, in any of IOB1, IOB2, BIOES and BILOU, with the prefix first or last."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
+from labelscore.labels.arrays import Ints, Mask, ints
 from labelscore.labels.names import fold
 
-_TAG = re.compile(r"([BIMELSU])(?:[-_](.+))?", re.IGNORECASE)
+_PREFIXED = re.compile(r"(?P<prefix>[BIMELSU])(?:[-_](?P<name>.+))?", re.IGNORECASE)
+_SUFFIXED = re.compile(r"(?P<name>.+)[-_](?P<prefix>[BIMELSU])")
 _SAME_PREFIX = {"M": "I", "L": "E", "U": "S"}
+# The class of a tag that is a prefix alone.
+NO_CLASS = "span"
 
 
 class Tag(NamedTuple):
     # One of B, I, E, S and O.
     prefix: str
     name: str
-    folded: str
 
 
-OUTSIDE = Tag("O", "", "")
+OUTSIDE = Tag("O", "")
 
 
-class TaggedSpan(NamedTuple):
-    first: int
-    last: int
-    name: str
-    # Opened by I- or E-.
-    stray: bool
-    # Opened by B- where no span of its class ends just before, which IOB1 never does.
-    plain_begin: bool
+class TaggedSpans(NamedTuple):
+    """The spans of a column of tags, in order."""
+
+    # Each span's first and last token.
+    first: Ints
+    last: Ints
+    # Each span's class, as an index into `classes`.
+    codes: Ints
+    classes: list[str]
+    # How many open with I- or E-, unless the tags are plainly IOB1, which writes them so.
+    stray: int
 
 
 @lru_cache(maxsize=1 << 16)
-def parse_tag(text: str) -> Tag | None:
+def parse_tag(text: str, *, suffix_first: bool = False) -> Tag | None:
+    """The tag that this text spells, if any. `suffix_first` settles one such as `S-B`."""
     if text in ("O", "o"):
         return OUTSIDE
-    if not (found := _TAG.fullmatch(text)):
-        return None
-    prefix, name = found[1].upper(), found[2] or "span"
-    return Tag(_SAME_PREFIX.get(prefix, prefix), name, fold(name))
+    for pattern in (_SUFFIXED, _PREFIXED) if suffix_first else (_PREFIXED, _SUFFIXED):
+        if found := pattern.fullmatch(text):
+            prefix = found["prefix"].upper()
+            return Tag(_SAME_PREFIX.get(prefix, prefix), found["name"] or NO_CLASS)
+    return None
 
 
-def tagged_spans(tags: Sequence[Tag]) -> Iterator[TaggedSpan]:
-    """One sentence's spans. A tag that cannot continue the span before it opens its own."""
-    first, opening, before = 0, OUTSIDE, OUTSIDE
-    plain_begin = False
-    for index, tag in enumerate([*tags, OUTSIDE]):
-        same_class = tag.folded == before.folded
-        if not (same_class and tag.prefix in "IE" and before.prefix in "BI"):
-            if opening is not OUTSIDE:
-                yield TaggedSpan(
-                    first, index - 1, opening.name, opening.prefix in "IE", plain_begin
-                )
-            first, opening = index, tag
-            plain_begin = tag.prefix == "B" and not same_class
-        before = tag
+def parse_tags(texts: Sequence[str]) -> list[Tag | None]:
+    """One column's different tags. They have their prefix all at one end."""
+    named = [text for text in texts if len(text) > 1 and parse_tag(text)]
+    suffix_first = all(map(_SUFFIXED.fullmatch, named)) and not all(map(_PREFIXED.fullmatch, named))
+    return [parse_tag(text, suffix_first=suffix_first) for text in texts]
+
+
+def tagged_spans(codes: Ints, tags: Sequence[Tag], opens_sentence: Mask) -> TaggedSpans:
+    """The spans of tokens whose tags are `tags[code]`.
+
+    A tag that cannot continue the span before it opens its own.
+    """
+    classes = list(dict.fromkeys(tag.name for tag in tags))
+    folded: dict[str, int] = {}
+    # Only tagged tokens are looked at, and most tokens are outside.
+    tokens = np.array([tag is not OUTSIDE for tag in tags], np.bool_)[codes].nonzero()[0]
+    own = codes[tokens]
+    kinds = ints(folded.setdefault(fold(tag.name), len(folded)) for tag in tags)[own]
+
+    def has_prefix(prefixes: str) -> Mask:
+        return np.array([tag.prefix in prefixes for tag in tags], np.bool_)[own]
+
+    follows_same = np.zeros(len(tokens), np.bool_)
+    follows_same[1:] = (np.diff(tokens) == 1) & (np.diff(kinds) == 0)
+    follows_same &= ~opens_sentence[tokens]
+    is_inner = has_prefix("IE")
+    opens = ~(follows_same & is_inner & np.roll(has_prefix("BI"), 1))
+    stray = int((opens & is_inner).sum())
+    # IOB1 uses B- only to part a span from one of its class that ends just before.
+    is_iob1 = stray < opens.sum() and not (has_prefix("B") & ~follows_same).any()
+    class_codes = {name: code for code, name in enumerate(classes)}
+    return TaggedSpans(
+        first=tokens[opens],
+        last=tokens[np.roll(opens, -1)],
+        codes=ints(class_codes[tag.name] for tag in tags)[own[opens]],
+        classes=classes,
+        stray=0 if is_iob1 else stray,
+    )

@@ -20,11 +20,12 @@ NOT_COMPLETE = WarningKind(
 
 
 def open_project(path: Path, options: Options) -> Source:
+    """Open an export. Its first reviewed document declares the questions and label sets."""
     if options.reviewer:
         raise InputError("its ground truth is the REVIEW folder. Drop the reviewer option.")
     warnings = Warnings()
-    documents = find_documents(list_members(path), warnings, reviewed=True)
-    first = next(files.reviewer for files in documents if files.reviewer)
+    documents = find_documents(list_members(path), warnings, reviewed=options.needs_reviewer)
+    first = next((files for files in documents if files.reviewer), documents[0]).first
     with naming(first):
         data = decode_file(first.read())
         header = definitions_of(data).header(data)
@@ -33,11 +34,12 @@ def open_project(path: Path, options: Options) -> Source:
     blocks = divide([files.size for files in documents])
 
     def read(index: int, warnings: Warnings) -> Iterable[Document]:
-        return (read_document(documents[at], warnings) for at in blocks[index])
+        return (read_document(documents[at], options, warnings) for at in blocks[index])
 
     return Source(path.name, header, len(blocks), read, warnings, divisible=True)
 
 
 def read_predictions(path: Path, options: Options, warnings: Warnings) -> Iterable[Document]:
+    """Read an export, a folder of Schema files or one such file."""
     documents = find_documents(list_members(path), warnings, reviewed=False)
-    return (read_document(files, warnings) for files in documents)
+    return (read_document(files, options, warnings) for files in documents)

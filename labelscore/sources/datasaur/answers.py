@@ -8,13 +8,16 @@ No export of a row project has been seen, so a shape that is not listed here is 
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from labelscore.errors import InputError, quote
+from labelscore.labels.answer_sets import join_answers
 from labelscore.labels.document import Absent
 from labelscore.models.header import as_text
-from labelscore.sources.datasaur.definitions import Asked, Definitions
-from labelscore.sources.datasaur.schema import CONFLICT, Data
+from labelscore.models.metrics import Section
+from labelscore.sources.datasaur.definitions import AnswerFiling, Definitions
+from labelscore.sources.datasaur.schema import CONFLICT, SchemaData
 
 _ABOUT_THE_ENTRY = {"line", "labeledBy", "documentId", "metadata"}
 _NUMBERED = re.compile(r"Q?(\d+)")
@@ -24,7 +27,7 @@ _SHAPE = 'Expected {"line": 0, "answers": {"0": "an option"}}; see docs/sources/
 Answers = dict[str, list[Any]]
 
 
-def count_rows(data: Data, definitions: Definitions, rows: int) -> int:
+def count_rows(data: SchemaData, definitions: Definitions, rows: int) -> int:
     """The length of each list of answers, where the file's own `rows` are this many."""
     if definitions.by_row or data.row_answers:
         return max(rows or len(data.row_answers or ()), 1)
@@ -32,16 +35,18 @@ def count_rows(data: Data, definitions: Definitions, rows: int) -> int:
 
 
 def read_answers(
-    data: Data, definitions: Definitions, rows: int, origins: Counter[str | None] | None
+    data: SchemaData, definitions: Definitions, rows: int, origins: Counter[str | None] | None
 ) -> Answers:
-    """`origins` is for the reviewer's version: it counts the answers by their `labeledBy`."""
+    """A version's answers by question. For the reviewer's, `origins` counts their `labeledBy`."""
     answered = data.row_answers or data.document_answers or data.document_answer_set
     if not (answered or definitions.by_row or definitions.by_document):
         return {}
     _require_placed(data.row_answers or [], rows)
-    by_row = _Sheet(definitions.by_row, rows, origins).fill("rowAnswers", data.row_answers or [])
+    by_row = _AnswerGrid(definitions.by_row, rows, origins).fill(
+        "rowAnswers", data.row_answers or []
+    )
     entries = [{"answers": data.document_answer_set}] if data.document_answer_set else []
-    by_document = _Sheet(definitions.by_document, 1, origins).fill(
+    by_document = _AnswerGrid(definitions.by_document, 1, origins).fill(
         "documentAnswers", entries + (data.document_answers or []), one_row=True
     )
     prefix = "document-" if by_row and not definitions.by_document else ""
@@ -62,16 +67,16 @@ def _require_placed(entries: list[Any], rows: int) -> None:
             )
 
 
-class _Sheet:
+class _AnswerGrid:
     """The answers to one kind of question. Where the file declares none, they pass as written."""
 
     def __init__(
-        self, asked: dict[str, Asked], rows: int, origins: Counter[str | None] | None
+        self, filings: dict[str, AnswerFiling], rows: int, origins: Counter[str | None] | None
     ) -> None:
-        self._asked = asked
+        self._filings = filings
         self._rows = rows
         self._origins = origins
-        self._answers: Answers = {one.key: [None] * rows for one in asked.values()}
+        self._answers: Answers = {one.key: [None] * rows for one in filings.values()}
 
     def fill(self, name: str, entries: list[Any], *, one_row: bool = False) -> Answers:
         for index, entry in enumerate(entries):
@@ -94,26 +99,29 @@ class _Sheet:
                 'the document\'s "rows", and at most one entry for each.'
             )
         for key, answer in given.items():
-            question = self._asked.get(key) or self._undeclared(key, entry)
+            question = self._filings.get(key) or self._undeclared(key, entry)
             if question.classes is None:
                 continue
-            if self._asked:
-                answer = _class(answer, question.classes)
+            if self._filings:
+                answer = _ANSWER_READERS[question.section](answer, question.classes)
             column = self._answers[question.key]
             if self._origins is not None and answer is not None:
                 origin = _origin(entry, key)
                 self._origins[origin] += 1
                 answer = Absent.NOT_GIVEN if origin == CONFLICT else answer
-            column[row] = answer if column[row] is None else _settled(column[row], answer, key)
+            if column[row] is not None and question.section == "matrices":
+                column[row] = _settled(column[row], answer, key)
+            elif column[row] is None or (column[row] is Absent.NOT_GIVEN and answer is not None):
+                column[row] = answer
 
-    def _undeclared(self, key: str, entry: object) -> Asked:
-        if self._asked or not (number := _NUMBERED.fullmatch(key)):
+    def _undeclared(self, key: str, entry: object) -> AnswerFiling:
+        if self._filings or not (number := _NUMBERED.fullmatch(key)):
             raise InputError(
                 f"has {quote(key)}, which is no question's id: {quote(entry)}. {_SHAPE}"
             )
         if number[1] not in self._answers:
             self._answers[number[1]] = [None] * self._rows
-        return Asked(number[1], {})
+        return AnswerFiling(number[1], {})
 
 
 def _given(entry: dict[str, Any]) -> dict[str, Any] | None:
@@ -135,6 +143,28 @@ def _class(answer: object, classes: dict[str, str]) -> str | None:
     if not isinstance(text, str):
         raise InputError(f"has {quote(answer)} in place of one answer. {_SHAPE}")
     return classes.get(text, text) or None
+
+
+def _classes(answer: object, classes: dict[str, str]) -> str | None:
+    """Several answers as one value."""
+    texts = (
+        str(as_text(one))
+        for one in (answer if isinstance(answer, list) else [answer])
+        if one is not None
+    )
+    return join_answers(classes.get(text, text) for text in texts) or None
+
+
+def _rating(answer: object, _: dict[str, str]) -> object:
+    """A slider's number, which the API gives as text."""
+    return answer if isinstance(answer, str | int | float) and answer != "" else None
+
+
+_ANSWER_READERS: dict[Section | None, Callable[[object, dict[str, str]], object]] = {
+    "matrices": _class,
+    "multi_answer": _classes,
+    "ratings": _rating,
+}
 
 
 def _origin(entry: dict[str, Any], key: str) -> str | None:

@@ -11,25 +11,38 @@ import pydantic
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.names import fold
 from labelscore.models.contract import explain
+from labelscore.models.fields import plain_name
 from labelscore.models.header import DeclaredClass, Header, Question, Skipped, as_text
-from labelscore.sources.datasaur.schema import Data, Id, LabelItem, Named, Part, decode_part
+from labelscore.models.metrics import Section
+from labelscore.sources.datasaur.schema import (
+    Id,
+    LabelItem,
+    Named,
+    SchemaData,
+    SchemaObject,
+    decode_part,
+)
 
-_TYPES = {"CHECKBOX": "true_false"}
+_TYPES = {
+    "CHECKBOX": "true_false",
+    "SLIDER": "rating",
+    **dict.fromkeys(["RADIO", "RADIO_BUTTON", "MULTIPLE_CHOICE"], "single_choice"),
+}
 _BOXES = Skipped(id="bounding_boxes", name="Bounding boxes", reason="Boxes are not scored.")
 
 
-class _Option(Part):
+class _Option(SchemaObject):
     id: Id
     label: Id | None = None
     parent_id: Id | None = None
 
 
-class _Config(Part):
+class _Config(SchemaObject):
     options: list[_Option] | None = None
     multiple: bool | None = None
 
 
-class _Question(Part):
+class _Question(SchemaObject):
     id: Id
     type: str
     label: str | None = None
@@ -37,7 +50,7 @@ class _Question(Part):
     config: _Config | None = None
 
 
-class _LabelSet(Part):
+class _LabelSet(SchemaObject):
     index: int | None = None
     name: str | None = None
     label_items: list[LabelItem] | None = None
@@ -47,12 +60,13 @@ _QUESTIONS = msgspec.json.Decoder(list[_Question] | None, strict=False)
 _LABEL_SETS = msgspec.json.Decoder(list[_LabelSet] | None, strict=False)
 
 
-class Asked(NamedTuple):
+class AnswerFiling(NamedTuple):
     """How to file the answers to one question."""
 
     key: str
-    # From an answer as Datasaur writes it. None if the question is not scored.
+    # The class for each answer as Datasaur writes it. None if the question is not scored.
     classes: dict[str, str] | None
+    section: Section | None = "matrices"
 
 
 class Definitions:
@@ -80,12 +94,18 @@ class Definitions:
             raise InputError(f"{explain(error)}.") from None
 
         keys = _unmistakable(self._header.questions)
-        asked = [Asked(keys[one.id], _classes(one)) for one in self._header.questions]
-        self.by_row = _by_answer_key(by_row, asked[: len(by_row)])
-        self.by_document = _by_answer_key(by_document, asked[len(by_row) :])
+        filings = [
+            AnswerFiling(keys[one.id], _classes(one), one.section) for one in self._header.questions
+        ]
+        self.by_row = _by_answer_key(by_row, filings[: len(by_row)])
+        self.by_document = _by_answer_key(by_document, filings[len(by_row) :])
+        self.checkboxes = [
+            keys[one.id] for one in self._header.questions if one.type == "true_false"
+        ]
         self.span_classes = {one.id: _unmistakable(one.classes) for one in self._header.label_sets}
 
-    def header(self, data: Data) -> Header:
+    def header(self, data: SchemaData) -> Header:
+        """The header of the project that this file belongs to."""
         project, kinds = data.project or Named(), data.kinds or ["TOKEN_BASED"]
         label_sets = self._header.label_sets if "TOKEN_BASED" in kinds else []
         if "ROW_BASED" in kinds and not self.by_row:
@@ -108,7 +128,8 @@ class Definitions:
         )
 
 
-def definitions_of(data: Data) -> Definitions:
+def definitions_of(data: SchemaData) -> Definitions:
+    """A file's definitions. They repeat from file to file, so they are decoded only once."""
     return _cached(
         bytes(data.label_sets), bytes(data.row_questions), bytes(data.document_questions)
     )
@@ -118,13 +139,13 @@ _cached = lru_cache(maxsize=4)(Definitions)
 
 
 def _question(found: _Question, prefix: str) -> dict[str, object]:
-    config = found.config or _Config()
+    config, type_ = found.config or _Config(), plain_name(found.type).upper()
     return {
         "id": f"{prefix}{found.id}",
         "name": found.label,
-        "type": _TYPES.get(found.type.upper(), found.type),
+        "type": _TYPES.get(type_, found.type),
         "options": [_option(one.id, one.label, one.parent_id) for one in config.options or ()],
-        "multiple": bool(config.multiple),
+        "multiple": bool(config.multiple) or type_ == "MULTIPLE_CHOICE",
         "required": bool(found.required),
     }
 
@@ -157,7 +178,7 @@ def _unmistakable(declared: Sequence[DeclaredClass | Question]) -> dict[str, str
 
 def _classes(question: Question) -> dict[str, str] | None:
     """A hierarchical answer is an id and any other a label, which tells where both would fit."""
-    if question.why_skipped:
+    if not question.section:
         return None
     if question.type == "true_false":
         return {}
@@ -169,7 +190,9 @@ def _classes(question: Question) -> dict[str, str] | None:
     return by_label | by_id if question.type == "hierarchical_dropdown" else by_id | by_label
 
 
-def _by_answer_key(questions: list[_Question], asked: list[Asked]) -> dict[str, Asked]:
+def _by_answer_key(
+    questions: list[_Question], filings: list[AnswerFiling]
+) -> dict[str, AnswerFiling]:
     """An export files an answer under `0`, the API under `Q0`."""
-    pairs = list(zip(questions, asked, strict=True))
+    pairs = list(zip(questions, filings, strict=True))
     return {f"{mark}{question.id}": one for mark in ("Q", "") for question, one in pairs}

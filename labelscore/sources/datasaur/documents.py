@@ -6,16 +6,17 @@ from contextlib import contextmanager
 
 from labelscore.errors import InputError, quote
 from labelscore.labels.document import Absent, Document
-from labelscore.labels.predictions import TEXT_DIFFERS
-from labelscore.labels.warnings import WarningKind, Warnings
-from labelscore.models.documents import Version
+from labelscore.labels.matching import TEXT_DIFFERS
+from labelscore.labels.warnings import Advice, WarningKind, Warnings
+from labelscore.models.documents import Span, Version
+from labelscore.models.options import Options
 from labelscore.sources.datasaur.answers import count_rows, read_answers
 from labelscore.sources.datasaur.definitions import definitions_of
-from labelscore.sources.datasaur.layout import Files
+from labelscore.sources.datasaur.layout import DocumentFiles
 from labelscore.sources.datasaur.members import Member
-from labelscore.sources.datasaur.schema import CONFLICT, CONSENSUS, Data, Person, decode_file
+from labelscore.sources.datasaur.schema import CONFLICT, CONSENSUS, Person, SchemaData, decode_file
 from labelscore.sources.datasaur.spans import read_spans
-from labelscore.sources.datasaur.text import Rows, Text, implied_text
+from labelscore.sources.datasaur.text import Rows, TokenizedText, implied_text
 
 CONSENSUS_TRUTH = WarningKind(
     "consensus_truth",
@@ -30,44 +31,69 @@ UNRESOLVED_CONFLICT = WarningKind(
 UNSCORED_LABEL = WarningKind(
     "unscored_label", "The reviewer's arrows, boxes and time labels, which are not scored: {count}."
 )
+UNTOUCHED_CHECKBOX = WarningKind(
+    "untouched_checkbox",
+    "Rows where one side left a checkbox untouched and the other has false, which count as "
+    "disagreements though both look unticked: {count}, in {examples}.",
+)
+
+_AS_BLANK = Advice("--missing false makes them equal.", {"missing": ["false"]})
+_SPANS_COUNTED = Advice(
+    "Labelers' spans there count as wrong; --unresolved skip leaves them out.",
+    {"unresolved": "skip"},
+)
+_SPANS_SKIPPED = Advice("Labelers' spans there are left out.")
 
 
 @contextmanager
 def naming(member: Member) -> Iterator[None]:
+    """Put the file's name in front of any error about it."""
     try:
         yield
     except InputError as error:
         raise InputError(f"{member}: {error}") from None
 
 
-def read_document(files: Files, warnings: Warnings) -> Document:
-    first = files.reviewer or files.labelers[min(files.labelers)]
+def read_document(files: DocumentFiles, options: Options, warnings: Warnings) -> Document:
+    """Read the reviewer's and the labelers' files of one document."""
+    first = files.first
     with naming(first):
         data = decode_file(first.read())
-        reader = _Versions(data, _name(data) or first.parts[-1][: -len(".json")], warnings)
+        reader = _DocumentBuilder(data, _name(data) or first.parts[-1][: -len(".json")], warnings)
         if files.reviewer:
-            reader.add_reviewer(data)
+            reader.add_reviewer(data, skip_unresolved=options.unresolved == "skip")
     for slug, member in sorted(files.labelers.items()):
         with naming(member):
             reader.add_labeler(data if member is first else decode_file(member.read()), slug)
     return reader.document
 
 
-def _name(data: Data) -> str | None:
+def _name(data: SchemaData) -> str | None:
     return data.document.name if data.document else None
 
 
-class _Versions:
+def _places(
+    disputed: dict[str, list[Span]], without: dict[str, list[Span]]
+) -> dict[str, list[tuple[int, int]]]:
+    """Where the disputed spans lie. A place that also has a settled span was reviewed."""
+    return {
+        key: sorted({span[:2] for span in spans} - {span[:2] for span in without.get(key, ())})
+        for key, spans in disputed.items()
+    }
+
+
+class _DocumentBuilder:
     """Puts each version onto the rows and text of the first one."""
 
-    def __init__(self, first: Data, name: str, warnings: Warnings) -> None:
+    def __init__(self, first: SchemaData, name: str, warnings: Warnings) -> None:
         self._warnings = warnings
         self._rows = Rows(first.rows)
         definitions = definitions_of(first)
         self._count = count_rows(first, definitions, len(self._rows.cells))
+        self._checkboxes = definitions.checkboxes
         self.document = Document(name)
 
-        self._text: Text | None = None
+        self._text: TokenizedText | None = None
         if definitions.span_classes or first.span_labels:
             self._text = self._rows.text
             if self._text is None and first.span_labels:
@@ -76,10 +102,11 @@ class _Versions:
             self.document.text, self.document.tokens = self._text.content, self._text.tokens
         if self._rows.cells and definitions.by_row:
             self.document.rows = self._rows.texts()
+            self.document.row_meta = self._rows.metadata()
         elif self._rows.cells and definitions.by_document and not first.row_answers:
             self.document.rows = ["\n".join(filter(None, self._rows.texts()))]
 
-    def add_reviewer(self, data: Data) -> None:
+    def add_reviewer(self, data: SchemaData, *, skip_unresolved: bool) -> None:
         labels = data.span_labels or []
         origins = Counter([label.labeled_by for label in labels])
         settled = [label for label in labels if label.labeled_by != CONFLICT]
@@ -89,12 +116,22 @@ class _Versions:
             read_spans(settled, definitions, self._text, self._text) if self._text else {},
         )
         conflicts = origins.pop(CONFLICT, 0)
-        self._warnings.add(UNRESOLVED_CONFLICT, conflicts, examples=[self.document.id])
+        advice = None
+        if len(settled) < len(labels) and self._text and skip_unresolved:
+            unsettled = [label for label in labels if label.labeled_by == CONFLICT]
+            disputed = read_spans(unsettled, definitions, self._text, self._text)
+            self.document.unresolved = _places(disputed, without=self.document.reviewer.spans)
+            advice = _SPANS_SKIPPED
+        elif len(settled) < len(labels):
+            advice = _SPANS_COUNTED
+        self._warnings.add(
+            UNRESOLVED_CONFLICT, conflicts, examples=[self.document.id], advice=advice
+        )
         self._warnings.add(CONSENSUS_TRUTH, origins[CONSENSUS], out_of=origins.total())
-        unscored = (data.arrow_labels, data.time_labels, data.bounding_box_labels)
+        unscored = (data.arrow_labels, data.time_labels, data.bounding_box_labels, data.bbox_labels)
         self._warnings.add(UNSCORED_LABEL, sum(len(labels or ()) for labels in unscored))
 
-    def add_labeler(self, data: Data, slug: str) -> None:
+    def add_labeler(self, data: SchemaData, slug: str) -> None:
         person, document = data.labeler_info or Person(), self.document
         labeler = person.email or slug
         if labeler in document.labelers:
@@ -104,20 +141,34 @@ class _Versions:
                 f"it is the document {quote(_name(data))}, and the reviewer's file of that name "
                 f"is {quote(document.id)}. Name the files alike."
             )
-        document.labelers[labeler] = self._version(data, self._own_rows(data))
+        document.labelers[labeler] = version = self._version(data, self._own_rows(data))
+        for key, places in (document.unresolved or {}).items():
+            skipped = set(places)
+            version.spans[key] = [
+                one for one in version.spans.get(key, ()) if one[:2] not in skipped
+            ]
+        self._warn_of_checkboxes(version)
         if person.display_name:
             document.labeler_names[labeler] = person.display_name
 
-    def _own_rows(self, data: Data) -> Rows:
+    def _warn_of_checkboxes(self, version: Version) -> None:
+        truth = (self.document.reviewer or Version()).answers
+        for key in self._checkboxes:
+            pairs = zip(truth.get(key, ()), version.answers.get(key, ()), strict=False)
+            count = sum(pair in ((None, "false"), ("false", None)) for pair in pairs)
+            examples = [self.document.id]
+            self._warnings.add(UNTOUCHED_CHECKBOX, count, examples=examples, advice=_AS_BLANK)
+
+    def _own_rows(self, data: SchemaData) -> Rows:
         if data.rows == self._rows.raw:
             return self._rows
         rows = Rows(data.rows)
-        if not rows.cells or rows.cells == self._rows.cells:
+        if not rows.cells or rows.has_same_text(self._rows):
             return self._rows
         self._warnings.add(TEXT_DIFFERS, examples=[self.document.id])
         return rows
 
-    def _version(self, data: Data, rows: Rows) -> Version:
+    def _version(self, data: SchemaData, rows: Rows) -> Version:
         definitions, version = definitions_of(data), Version()
         if data.span_labels:
             own = rows.text or implied_text(data.span_labels)

@@ -14,6 +14,7 @@ from labelscore.errors import InputError, quote_some
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.sources.datasaur.members import Member
 from labelscore.sources.datasaur.schema import HOW_TO_EXPORT
+from labelscore.sources.source import no_reviewer
 
 UNREAD_FILE = WarningKind(
     "unread_file",
@@ -29,42 +30,59 @@ _PROJECT_FILE = "project-data.json"
 _Folder = tuple[str, ...]
 
 
-class Files(Struct, gc=False):
-    """One document's. They share a file name, whereas `document.id` differs in each."""
+class DocumentFiles(Struct, gc=False):
+    """The files of one document. They share a name, whereas `document.id` differs in each."""
 
     reviewer: Member | None = None
     # By the slug in the folder's name.
     labelers: dict[str, Member] = {}
 
     @property
+    def first(self) -> Member:
+        """The file whose rows and text stand for the document's."""
+        return self.reviewer or self.labelers[min(self.labelers)]
+
+    @property
     def size(self) -> int:
         return sum(member.size for member in (self.reviewer, *self.labelers.values()) if member)
 
 
-def find_documents(members: list[Member], warnings: Warnings, *, reviewed: bool) -> list[Files]:
-    """The files of a lone folder are one version of each document, and count as the reviewer's.
+def find_documents(
+    members: list[Member], warnings: Warnings, *, reviewed: bool
+) -> list[DocumentFiles]:
+    """Group an export's files by document. If it must be `reviewed`, it needs a reviewer's.
 
-    If the source must be `reviewed`, that folder cannot be a labeler's.
+    The files of a lone folder are one version of each document, and count as the reviewer's.
     """
     members = [member for member in members if member.parts[-1] != _PROJECT_FILE]
     readable = [member for member in members if _is_json(member)]
     if not readable:
         found = quote_some(sorted({member.parts[-1] for member in members})) or "nothing"
+        if members and not any(_REVIEW in map(str.upper, member.parts[:-1]) for member in members):
+            raise InputError(
+                f"it holds {found}, and a folder or zip is read only as Datasaur's export. Give "
+                "one file as the source, and each labeler's with --predictions NAME=FILE."
+            )
         raise InputError(f"it holds no JSON documents; found {found}. {HOW_TO_EXPORT}")
     folders = {member.parts[:-1] for member in readable}
     tops = {folder[:-1] for folder in folders if folder and folder[-1].upper() == _REVIEW}
+    labeled = {folder[:-1] for folder in folders if folder and folder[-1].startswith(_LABELER)}
+    tops = tops or (set() if reviewed else labeled)
     if len(tops) > 1:
         raise InputError(f"it holds several projects: {_listed(tops)}. Give one at a time.")
     if tops:
         return _by_document(members, tops.pop(), warnings)
     name = "".join(min(folders)[-1:])
     if len(folders) > 1 or (reviewed and name.startswith((_LABELER, _UNLABELED))):
-        raise InputError(f"it has no REVIEW folder; found {_listed(folders)}. {HOW_TO_EXPORT}")
-    return [Files(member) for member in sorted(readable, key=lambda member: member.parts)]
+        problem = f"it has no REVIEW folder; found {_listed(folders)}."
+        if labeled:
+            raise no_reviewer(problem, HOW_TO_EXPORT)
+        raise InputError(f"{problem} {HOW_TO_EXPORT}")
+    return [DocumentFiles(member) for member in sorted(readable, key=lambda member: member.parts)]
 
 
-def _by_document(members: list[Member], top: _Folder, warnings: Warnings) -> list[Files]:
-    documents: defaultdict[str, Files] = defaultdict(Files)
+def _by_document(members: list[Member], top: _Folder, warnings: Warnings) -> list[DocumentFiles]:
+    documents: defaultdict[str, DocumentFiles] = defaultdict(DocumentFiles)
     depth, unread = len(top), []
     for member in members:
         parts = member.parts
@@ -80,7 +98,7 @@ def _by_document(members: list[Member], top: _Folder, warnings: Warnings) -> lis
     return [documents[name] for name in sorted(documents)]
 
 
-def _add(files: Files, slug: str | None, member: Member) -> None:
+def _add(files: DocumentFiles, slug: str | None, member: Member) -> None:
     if files.reviewer if slug is None else slug in files.labelers:
         raise InputError(f"it holds {member} twice. Keep one.")
     if slug is None:

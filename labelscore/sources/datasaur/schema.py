@@ -21,11 +21,11 @@ Id = str | int
 _Index = Annotated[int, Meta(ge=0, le=limits.POSITION)]
 
 
-class Part(Struct, rename="camel", gc=False):
-    pass
+class SchemaObject(Struct, rename="camel", gc=False):
+    """An object whose keys are in camel case."""
 
 
-class Place(Part):
+class CharacterPosition(SchemaObject):
     """One character. `char_index` counts inside the token."""
 
     row: _Index
@@ -34,21 +34,21 @@ class Place(Part):
     column: _Index = 0
 
 
-class Position(Part):
-    """The end is included."""
+class TextPosition(SchemaObject):
+    """A span's first and last character."""
 
-    start: Place
-    end: Place
+    start: CharacterPosition
+    end: CharacterPosition
 
 
-class LabelItem(Part):
+class LabelItem(SchemaObject):
     id: Id | None = None
     label_name: Id | None = None
     parent_id: Id | None = None
 
 
-class SpanLabel(Part):
-    text_position: Position
+class SpanLabel(SchemaObject):
+    text_position: TextPosition
     # In an export this is the item's id, not its name.
     label_name: Id | None = None
     label_item: LabelItem | None = None
@@ -57,18 +57,18 @@ class SpanLabel(Part):
     labeled_by: str | None = None
 
 
-class Named(Part):
+class Named(SchemaObject):
     id: Id | None = None
     name: str | None = None
     completed_at: str | None = None
 
 
-class Person(Part):
+class Person(SchemaObject):
     email: str | None = None
     display_name: str | None = None
 
 
-class Data(Part):
+class SchemaData(SchemaObject):
     project: Named | None = None
     document: Named | None = None
     labeler_info: Person | None = None
@@ -85,14 +85,15 @@ class Data(Part):
     arrow_labels: list[Raw] | None = None
     time_labels: list[Raw] | None = None
     bounding_box_labels: list[Raw] | None = None
+    bbox_labels: list[Raw] | None = None
 
 
-class _File(Part):
-    data: Data
+class _File(SchemaObject):
+    data: SchemaData
     version: Id = "1"
 
 
-class _Keys(Part):
+class _Keys(SchemaObject):
     data: dict[str, Raw]
 
 
@@ -101,7 +102,8 @@ _KEYS = msgspec.json.Decoder(_Keys)
 _OBJECT = msgspec.json.Decoder(dict[str, Raw])
 
 
-def decode_file(content: bytes) -> Data:
+def decode_file(content: bytes) -> SchemaData:
+    """Decode one file, or say what it is instead."""
     content = as_utf8(content)
     try:
         file = decode(_FILE, content)
@@ -115,6 +117,7 @@ def decode_file(content: bytes) -> Data:
 
 
 def decode_part(decoder: msgspec.json.Decoder[T], raw: Raw | bytes, key: str) -> T:
+    """Decode the value of one key that was left raw."""
     try:
         return decode(decoder, raw)
     except msgspec.ValidationError as error:
@@ -133,7 +136,7 @@ def _what_instead(content: bytes) -> str | None:
     return f'it has no "data"; found {quote_some(keys) or "nothing"}'
 
 
-def _lacks_labels(data: Data) -> bool:
+def _lacks_labels(data: SchemaData) -> bool:
     by_document = data.document_answers or data.document_answer_set
     return (
         (data.row_questions != NULL and not data.row_answers)

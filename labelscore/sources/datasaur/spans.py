@@ -7,13 +7,13 @@ from labelscore.labels.tokens import carry_spans
 from labelscore.models.documents import Span
 from labelscore.sources.datasaur.definitions import Definitions
 from labelscore.sources.datasaur.schema import SpanLabel
-from labelscore.sources.datasaur.text import Text
+from labelscore.sources.datasaur.text import TokenizedText
 
 
 def read_spans(
-    labels: list[SpanLabel], definitions: Definitions, own: Text, target: Text
+    labels: list[SpanLabel], definitions: Definitions, own: TokenizedText, target: TokenizedText
 ) -> dict[str, list[Span]]:
-    """By label set, as positions in `target`. They were applied to `own`.
+    """Spans that were applied to `own`, by label set and as positions in `target`.
 
     A span's status is of no account: a labeler's REJECTED spans are their false positives.
     """

@@ -1,23 +1,32 @@
 """A document's text, and Datasaur's places in it as code points."""
 
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, zip_longest
+from typing import Any
 
 import msgspec
 from msgspec import Raw
 
 from labelscore.errors import InputError, quote
 from labelscore.labels.tokens import Tokens
-from labelscore.sources.datasaur.schema import Part, Place, Position, SpanLabel, decode_part
+from labelscore.sources.datasaur.schema import (
+    CharacterPosition,
+    SchemaObject,
+    SpanLabel,
+    TextPosition,
+    decode_part,
+)
+from labelscore.sources.short_fields import is_short
 
 # Tokens that are only implied start here, so they meet nothing until they are carried over.
 _IMPLIED_START = 2**30
 _IMPLIED_TOKENS = 2_000_000
 
 
-class _Cell(Part):
+class _Cell(SchemaObject):
     content: str | None = None
     tokens: list[str] | None = None
+    metadata: Any = None
 
 
 _ROWS = msgspec.json.Decoder(list[list[_Cell]] | None)
@@ -33,11 +42,42 @@ class Rows:
         self.cells = cells or []
 
     def texts(self) -> list[str | None]:
+        """Each row's cells as one text."""
         return [" | ".join([cell.content or "" for cell in row]) for row in self.cells]
 
+    def has_same_text(self, other: "Rows") -> bool:
+        """Whether the two differ in no more than their cells' metadata."""
+        ours, theirs = (
+            [[(cell.content, cell.tokens) for cell in row] for row in rows.cells]
+            for rows in (self, other)
+        )
+        return ours == theirs
+
+    def metadata(self) -> dict[str, list[Any]]:
+        """The short columns but the one that holds the text, and the cells' own keys and values.
+
+        An export is not known to name its columns, so they go by number.
+        """
+        columns = [
+            [cell.content or "" for cell in column]
+            for column in zip_longest(*self.cells, fillvalue=_NO_CELL)
+        ]
+        text = max(columns, key=lambda column: sum(map(len, column)), default=None)
+        fields: dict[str, list[Any]] = {
+            f"column {number}": column
+            for number, column in enumerate(columns, 1)
+            if column is not text and all(map(is_short, column))
+        }
+        for index, row in enumerate(self.cells):
+            for key, value in (pair for cell in row if cell.metadata for pair in _pairs(cell)):
+                if key not in fields:
+                    fields[key] = [None] * len(self.cells)
+                fields[key][index] = value
+        return fields
+
     @cached_property
-    def text(self) -> "Text | None":
-        """One line for each row. None if the file has no tokens."""
+    def text(self) -> "TokenizedText | None":
+        """The text, with a line for each row. None if the file has no tokens."""
         cells = [row[0] if row else _NO_CELL for row in self.cells]
         if not any(cell.tokens for cell in cells):
             return None
@@ -53,7 +93,13 @@ class Rows:
             lines.append(line)
             per_row.append(len(tokens))
             offset += len(line) + 1
-        return Text("\n".join(lines), Tokens(per_row, starts, ends))
+        return TokenizedText("\n".join(lines), Tokens(per_row, starts, ends))
+
+
+def _pairs(cell: _Cell) -> list[tuple[str, Any]]:
+    notes = cell.metadata if isinstance(cell.metadata, list) else []
+    pairs = ((note.get("key"), note.get("value")) for note in notes if isinstance(note, dict))
+    return [(key, value) for key, value in pairs if isinstance(key, str) and is_short(value)]
 
 
 def _find_tokens(
@@ -69,20 +115,22 @@ def _find_tokens(
     return True
 
 
-class Text:
+class TokenizedText:
+    """A text with its tokens, by which Datasaur gives positions."""
+
     def __init__(self, content: str | None, tokens: Tokens) -> None:
         self.content = content
         self.tokens = tokens
         self._firsts = [0, *accumulate(tokens.per_row)]
 
-    def locate(self, position: Position) -> tuple[int, int]:
-        """With the end excluded."""
+    def locate(self, position: TextPosition) -> tuple[int, int]:
+        """A span's start and end in code points, with the end excluded."""
         start, last = self._offset(position.start), self._offset(position.end)
         if last < start:
             raise InputError("a span ends before it starts. Correct its textPosition.")
         return start, last + 1
 
-    def _offset(self, place: Place) -> int:
+    def _offset(self, place: CharacterPosition) -> int:
         per_row, row = self.tokens.per_row, place.row
         if place.column or row >= len(per_row) or place.token_index >= per_row[row]:
             raise InputError(
@@ -103,7 +151,7 @@ class Text:
         )
 
 
-def implied_text(spans: list[SpanLabel]) -> Text:
+def implied_text(spans: list[SpanLabel]) -> TokenizedText:
     """For a file with no rows: just enough tokens, each just long enough, to hold its spans."""
     places = [end for span in spans for end in (span.text_position.start, span.text_position.end)]
     counts: dict[int, int] = {}
@@ -117,4 +165,4 @@ def implied_text(spans: list[SpanLabel]) -> Text:
         )
     starts = range(_IMPLIED_START, _IMPLIED_START + tokens * width, width)
     per_row = [counts.get(row, 0) for row in range(rows)]
-    return Text(None, Tokens(per_row, list(starts), [start + width for start in starts]))
+    return TokenizedText(None, Tokens(per_row, list(starts), [start + width for start in starts]))

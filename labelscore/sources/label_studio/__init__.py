@@ -1,26 +1,27 @@
 """Label Studio's JSON export. A task is a document with one row."""
 
-from collections import deque
 from collections.abc import Iterable
+from itertools import compress
 from pathlib import Path
 
 import pydantic
 
 from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.document import Document
+from labelscore.labels.names import fold
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.contract import explain
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.sources.label_studio.config import declared_controls
-from labelscore.sources.label_studio.controls import header_of
-from labelscore.sources.label_studio.documents import Converter
+from labelscore.sources.label_studio.controls import RATING_TYPES, Control, header_of
+from labelscore.sources.label_studio.documents import TaskConverter
 from labelscore.sources.label_studio.export import EXPORT_AS_JSON, each_task, read_export
+from labelscore.sources.label_studio.inventory import Inventory
 from labelscore.sources.label_studio.people import People
 from labelscore.sources.label_studio.records import Export, Task
-from labelscore.sources.label_studio.survey import Survey
-from labelscore.sources.label_studio.versions import Chooser
-from labelscore.sources.source import Source, divide
+from labelscore.sources.label_studio.versions import VersionChooser
+from labelscore.sources.source import Source, divide, no_reviewer
 
 _GET_PREDICTIONS = (
     "To score them, use label-studio://PROJECT_ID as the source, or export a snapshot with "
@@ -35,21 +36,28 @@ STRAY_CONTROL = WarningKind(
     "stray_control",
     'Only predictions use these controls, as when a "from_name" is mistyped: {examples}.',
 )
+REPEATED_TASK = WarningKind(
+    "repeated_task", "Exact repeats of a task, which count once: {count} ({examples})."
+)
 UNREAD_CONTROL = WarningKind(
     "unread_control",
-    "A predictions file has these controls in a form that is not scored: {examples}.",
+    "A predictions file has these controls in a form that is not scored, or the project lacks "
+    "them: {examples}.",
 )
 
 
-def open_project(path: Path, options: Options) -> Source:
-    export = read_export(path)
-    survey = _survey(export)
-    _require_ground_truth(survey, options.reviewer)
-    if survey.most_annotations < 2:
-        _refuse_only_ids(survey)
-    header = _header(survey, export.title)
-    converter = Converter(survey.controls(), Chooser(survey.people, options.reviewer))
-    blocks = divide([len(task) for task in export.tasks])
+def open_project(data: Path | bytes, options: Options) -> Source:
+    """Open an export. The ground truth is the flagged annotations, or the named reviewer's."""
+    export, warnings = read_export(data), Warnings()
+    inventory, kept = _take_inventory(export, warnings)
+    if options.reviewer or options.needs_reviewer:
+        _require_ground_truth(inventory, options.reviewer)
+    if inventory.most_annotations < 2 and not options.truth:
+        _refuse_only_ids(inventory)
+    header = _header(inventory, export.title)
+    chooser = VersionChooser(inventory.people, options.reviewer)
+    converter = TaskConverter(inventory.controls(), chooser)
+    blocks = divide([len(export.tasks[index]) for index in kept])
 
     def documents(block: int, warnings: Warnings) -> Iterable[Document]:
         def convert(index: int, task: Task) -> Document:
@@ -57,64 +65,94 @@ def open_project(path: Path, options: Options) -> Source:
             id_ = index + 1 if task.id is None else task.id
             return converter.document(str(id_), task, warnings)
 
-        return each_task(export, blocks[block], convert)
+        return each_task(export, (kept[at] for at in blocks[block]), convert)
 
-    warnings = Warnings()
-    warnings.add(PREDICTION_IDS, survey.prediction_ids)
-    stray = survey.stray_controls()
+    warnings.add(PREDICTION_IDS, inventory.prediction_ids)
+    stray = inventory.stray_controls()
     warnings.add(STRAY_CONTROL, len(stray), examples=stray)
-    return Source(path.name, header, len(blocks), documents, warnings)
+    return Source("", header, len(blocks), documents, warnings, reviewer=chooser.reviewer)
 
 
-def read_predictions(path: Path, options: Options, warnings: Warnings) -> Iterable[Document]:
-    export = read_export(path)
-    survey = _survey(export)
-    _refuse_only_ids(survey)
-    if not survey.annotations and not survey.predictions:
+def read_predictions(
+    data: Path | bytes, options: Options, warnings: Warnings, header: Header | None = None
+) -> Iterable[Document]:
+    """Read each person's and each model's work, for the project that has this header if known."""
+    export = read_export(data)
+    inventory, kept = _take_inventory(export, warnings)
+    _refuse_only_ids(inventory)
+    if not inventory.annotations and not inventory.predictions:
         raise InputError('no task has "predictions" or "annotations".')
-    unread = [one.name for one in survey.controls() if one.problem or one.multiple]
+    controls = inventory.controls()
+    unread = [one.name for one in controls if one.problem or _is_extra(one, header)]
     warnings.add(UNREAD_CONTROL, len(unread), examples=unread)
-    converter = Converter(survey.controls(), Chooser(survey.people, reviewer=None))
+    for control in controls:
+        # The project says whether a question takes several answers, which a model's cannot show.
+        control.multiple |= control.type != "labels" and control.type not in RATING_TYPES
+    read = [control for control in controls if control.name not in unread]
+    converter = TaskConverter(read, VersionChooser(inventory.people, reviewer=None))
 
-    def convert(_: int, task: Task) -> Document:
-        if task.id is None:
-            raise InputError('it has no "id". Give each task the id that it has in the project.')
-        return converter.document(str(task.id), task, warnings)
+    def convert(index: int, task: Task) -> Document:
+        if task.id is None and options.join != "text":
+            raise InputError(
+                'it has no "id". Give each task the id that it has in the project, or give '
+                "--join text."
+            )
+        return converter.document(str(index + 1 if task.id is None else task.id), task, warnings)
 
-    return each_task(export, range(len(export.tasks)), convert)
+    return each_task(export, kept, convert)
 
 
-def _survey(export: Export) -> Survey:
+def _is_extra(control: Control, header: Header | None) -> bool:
+    """Whether it is a rating or takes several answers, and the project does not ask it."""
+    if header is None or not (control.multiple or control.type in RATING_TYPES):
+        return False
+    asked = {fold(name) for one in header.questions for name in (one.id, one.name or one.id)}
+    return fold(control.name) not in asked
+
+
+def _take_inventory(export: Export, warnings: Warnings) -> tuple[Inventory, list[int]]:
+    """What the export holds, and the indexes of its tasks without exact repeats."""
     declared = declared_controls(export.label_config) if export.label_config else {}
-    survey = Survey(declared, People(export.users))
-    deque(each_task(export, range(len(export.tasks)), lambda _, task: survey.add(task)), maxlen=0)
-    return survey
+    inventory = Inventory(declared, People(export.users))
+    firsts: dict[int | str, int] = {}
+
+    def is_new(index: int, task: Task) -> bool:
+        first = index if task.id is None else firsts.setdefault(task.id, index)
+        if first != index and [task] == [*each_task(export, [first], lambda _, one: one)]:
+            warnings.add(REPEATED_TASK, examples=[str(task.id)])
+            return False
+        inventory.add(task)
+        return True
+
+    indexes = range(len(export.tasks))
+    return inventory, list(compress(indexes, each_task(export, indexes, is_new)))
 
 
-def _require_ground_truth(survey: Survey, reviewer: str | None) -> None:
-    if not survey.annotations:
+def _require_ground_truth(inventory: Inventory, reviewer: str | None) -> None:
+    if not inventory.annotations:
         raise InputError(
             f"no task has a submitted annotation, so there is no ground truth. {EXPORT_AS_JSON} "
             "If these are predictions, give them with --predictions."
         )
-    if not reviewer and not survey.flagged_tasks:
-        raise InputError(
-            "no annotation is flagged as ground truth. Flag them in Label Studio, or name the "
-            f"reviewer with --reviewer: {quote_some(survey.people.names())}."
+    if not reviewer and not inventory.flagged_tasks:
+        raise no_reviewer(
+            "no annotation is flagged as ground truth.",
+            "Flag them in Label Studio, or name the reviewer with --reviewer: "
+            f"{quote_some(inventory.people.names())}.",
         )
 
 
-def _refuse_only_ids(survey: Survey) -> None:
-    if survey.prediction_ids and not survey.predictions:
+def _refuse_only_ids(inventory: Inventory) -> None:
+    if inventory.prediction_ids and not inventory.predictions:
         raise InputError(f"it gives its predictions only as ids. {_GET_PREDICTIONS}")
 
 
-def _header(survey: Survey, title: str | None) -> Header:
+def _header(inventory: Inventory, title: str | None) -> Header:
     try:
-        header = header_of(survey.controls(), title)
+        header = header_of(inventory.controls(), title)
     except pydantic.ValidationError as error:
         raise InputError(f"its labeling configuration: {explain(error)}.") from None
-    if not header.label_sets and all(question.why_skipped for question in header.questions):
+    if not header.label_sets and not any(question.section for question in header.questions):
         reasons = [f"{quote(one.id)}: {one.reason}" for one in header.all_skipped()[:5]]
         raise InputError(
             f"it has nothing that can be scored. {' '.join(reasons) or 'No task has a label.'}"

@@ -11,6 +11,7 @@ from labelscore.sources.label_studio.controls import NOT_TEXT, PER_REGION, Contr
 
 
 def declared_controls(label_config: str) -> dict[str, Control]:
+    """The controls of a configuration, by name and in its order."""
     try:
         root = fromstring(label_config)
         # Label Studio reads tags and attributes in any letter case.

@@ -6,16 +6,21 @@ from collections.abc import Iterable, Sequence
 
 from labelscore.errors import quote
 from labelscore.models.header import DeclaredClass, Header, LabelSet, Question, Skipped, as_text
-from labelscore.sources.label_studio.records import Item
+from labelscore.sources.label_studio.records import ResultItem
 
 NOT_TEXT = "It labels regions of audio, images or markup; only spans of plain text are scored."
 PER_REGION = "It is asked of each region or item; only questions about a whole task are scored."
 
-QUESTION_TYPES = {"choices": "single_choice", "taxonomy": "hierarchical_dropdown"}
+RATING_TYPES = ("rating", "number")
+QUESTION_TYPES = {"choices": "single_choice", "taxonomy": "hierarchical_dropdown"} | dict.fromkeys(
+    RATING_TYPES, "rating"
+)
 
 
 @dataclasses.dataclass
 class Control:
+    """A question or label set, as the configuration declares it or the results show it."""
+
     name: str
     type: str
     options: list[DeclaredClass] = dataclasses.field(default_factory=list)
@@ -23,27 +28,32 @@ class Control:
     required: bool = False
     # The key in a task's data of what it labels, as far as names tell.
     field: str | None = None
-    # For each key, how well its text bears out what spans quote. None: they quote nothing.
+    # For each key, how well its text bears out what spans quote. None if they quote nothing.
     evidence: Counter[str] | None = None
     problem: str | None = None
 
     @property
     def why_skipped(self) -> str | None:
+        """Why it cannot be scored at all, if that is so."""
         if self.type != "labels" and self.type not in QUESTION_TYPES:
-            return f"Its type is {quote(self.type)}; only choices, taxonomy and labels are scored."
+            scored = ", ".join(QUESTION_TYPES)
+            return f"Its type is {quote(self.type)}; only {scored} and labels are scored."
         return self.problem
 
 
 def path_id(path: Sequence[str | int]) -> str:
+    """The id of a nested option, which is its whole path."""
     return " > ".join(map(str, path))
 
 
-def answers_in(item: Item) -> list[str]:
+def answers_in(item: ResultItem) -> list[str]:
+    """The ids of the options that a result chose."""
     chosen = item.value and (item.value.choices or item.value.taxonomy)
     return [path_id(one) if isinstance(one, list) else str(as_text(one)) for one in chosen or ()]
 
 
 def header_of(controls: Iterable[Control], title: str | None) -> Header:
+    """The header of a project with these controls."""
     questions, label_sets, skipped = [], [], []
     for control in controls:
         if reason := control.why_skipped:

@@ -5,13 +5,16 @@ from typing import Any
 
 from labelscore import limits
 from labelscore.errors import InputError
+from labelscore.labels.answer_sets import join_answers
 from labelscore.labels.document import Document
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.documents import Span, Version
-from labelscore.sources.label_studio.controls import Control, answers_in
-from labelscore.sources.label_studio.positions import Text, whole_number
-from labelscore.sources.label_studio.records import JobContext, Task, Value
-from labelscore.sources.label_studio.versions import Chooser
+from labelscore.sources.label_studio.controls import RATING_TYPES, Control, answers_in
+from labelscore.sources.label_studio.positions import SpanLocator, whole_number
+from labelscore.sources.label_studio.records import Prediction, ResultItem, Submission, Task, Value
+from labelscore.sources.label_studio.versions import VersionChooser
+from labelscore.sources.short_fields import short_fields
+from labelscore.sources.span_shapes import as_confidence
 
 EMPTY_SPAN = WarningKind(
     "empty_span", "Spans with no label or no length, which are left out: {count}, in {examples}."
@@ -33,50 +36,98 @@ NO_SPAN_TEXT = WarningKind(
 )
 
 
-class Converter:
-    def __init__(self, controls: list[Control], chooser: Chooser) -> None:
+class TaskConverter:
+    """Makes a document of each task."""
+
+    def __init__(self, controls: list[Control], chooser: VersionChooser) -> None:
         self._chooser = chooser
-        scored = [one for one in controls if not one.why_skipped and not one.multiple]
+        self._fields = {one.field for one in controls}
+        scored = [one for one in controls if not one.why_skipped]
         self._questions = {one.name: one for one in scored if one.type != "labels"}
         self._label_sets = {one.name: one for one in scored if one.type == "labels"}
+        # A row shows the text of the first question, and of one with a matrix if there is one.
+        self._first_question = min(
+            self._questions.values(),
+            key=lambda one: one.multiple or one.type in RATING_TYPES,
+            default=None,
+        )
 
     def document(self, id_: str, task: Task, warnings: Warnings) -> Document:
-        texts = {name: _text(control, task.data) for name, control in self._label_sets.items()}
-        spanned = {name: Text(text) for name, text in texts.items() if text}
+        """The task as a document with one row, and its short data fields as metadata."""
+        fields = task.fields()
+        texts = {name: _text(control, fields) for name, control in self._label_sets.items()}
+        locators = {name: SpanLocator(text) for name, text in texts.items() if text}
         # A document has one text, which the positions of all its spans must refer to.
         different = set(texts.values())
         text = different.pop() if len(different) == 1 else None
         warnings.add(NO_SPAN_TEXT, bool(texts) and text is None, examples=texts)
-        asked = next(iter(self._questions.values()), None)
+        rows = [_text(self._first_question, fields)] if self._first_question else None
         truth, labelers = self._chooser.choose(id_, task, warnings)
+        others = {key: value for key, value in fields.items() if key not in self._fields}
         return Document(
             id_,
-            reviewer=self._version(id_, truth, spanned, warnings) if truth else None,
+            reviewer=self._version(id_, truth, locators, warnings) if truth else None,
             labelers={
-                labeler: self._version(id_, work, spanned, warnings)
-                for labeler, work in labelers.items()
+                labeler: self._version(id_, submission, locators, warnings)
+                for labeler, submission in labelers.items()
             },
             labeler_names={one: self._chooser.names.get(one, one) for one in labelers},
             text=text,
-            rows=[_text(asked, task.data)] if asked else None,
+            rows=rows,
+            meta=short_fields(others, *texts.values(), *rows or ()),
+            models=[one for one, given in labelers.items() if isinstance(given, Prediction)],
         )
 
     def _version(
-        self, id_: str, work: JobContext, texts: dict[str, Text], warnings: Warnings
+        self, id_: str, submission: Submission, locators: dict[str, SpanLocator], warnings: Warnings
     ) -> Version:
-        answers: defaultdict[str, set[str]] = defaultdict(set)
-        spans: defaultdict[str, list[Span]] = defaultdict(list)
-        for item in work.result or ():
-            if item.from_name in self._questions:
-                answers[item.from_name].update(answers_in(item))
-            elif item.from_name in self._label_sets and item.value:
-                text = texts.get(item.from_name)
-                spans[item.from_name] += _spans(id_, item.value, text, warnings)
-        # Only a model can have several answers here. Together they are one wrong answer.
-        return Version({name: [" + ".join(sorted(all_))] for name, all_ in answers.items()}, spans)
+        version = Version()
+        answered: defaultdict[str, list[ResultItem]] = defaultdict(list)
+        # A person's result keeps the score of the prediction that it started from.
+        model = submission if isinstance(submission, Prediction) else None
+        for item in submission.result or ():
+            name = item.from_name or item.type.lower()
+            if name in self._questions:
+                answered[name].append(item)
+            elif name in self._label_sets:
+                spans = _spans(id_, item.value or Value(), locators.get(name), warnings)
+                version.spans.setdefault(name, []).extend(spans)
+                if model:
+                    confidences = [_confidence(item, model)] * len(spans)
+                    version.span_confidence.setdefault(name, []).extend(confidences)
+        for name, items in answered.items():
+            version.answers[name] = [_answer(self._questions[name], items)]
+            if model:
+                version.confidence[name] = [_confidence(items[0], model)]
+        if model:
+            version.confidence = _known(version.confidence)
+            version.span_confidence = _known(version.span_confidence)
+        return version
+
+
+def _answer(question: Control, items: list[ResultItem]) -> object:
+    if question.type in RATING_TYPES:
+        rating = getattr(items[-1].value, question.type, None)
+        return rating if isinstance(rating, int | float | str) else None
+    chosen = [answer for item in items for answer in answers_in(item)]
+    if question.multiple:
+        return join_answers(chosen)
+    # Only a model can have several answers here. Together they are one wrong answer.
+    return chosen[0] if len(chosen) == 1 else " + ".join(sorted(set(chosen)))
+
+
+def _confidence(item: ResultItem, prediction: Prediction) -> float | None:
+    """A result's own score, and else that of its whole prediction."""
+    scores = map(as_confidence, (item.score, item.value and item.value.score, prediction.score))
+    return next((score for score in scores if score is not None), None)
+
+
+def _known(confidences: dict[str, list[float | None]]) -> dict[str, list[float | None]]:
+    return {name: values for name, values in confidences.items() if set(values) - {None}}
 
 
 def _text(control: Control, data: dict[str, Any]) -> str | None:
+    """The text that a control labels, as its spans' quotations or else the names tell."""
     texts = {key: value for key, value in data.items() if isinstance(value, str)}
     if (evidence := control.evidence) is not None:
         # None fits where the data is only a link to the text.
@@ -89,11 +140,14 @@ def _text(control: Control, data: dict[str, Any]) -> str | None:
     return max(texts.values(), key=len, default=None)
 
 
-def _spans(id_: str, value: Value, text: Text | None, warnings: Warnings) -> list[Span]:
+def _spans(id_: str, value: Value, text: SpanLocator | None, warnings: Warnings) -> list[Span]:
+    if not value.labels:
+        warnings.add(EMPTY_SPAN, examples=[id_])
+        return []
     start, end = whole_number(value.start) or 0, whole_number(value.end) or 0
     if not 0 <= start <= end <= limits.POSITION:
         raise InputError(f"a span goes from {value.start} to {value.end}. Correct or remove it.")
-    if start == end or not value.labels:
+    if start == end:
         warnings.add(EMPTY_SPAN, examples=[id_])
         return []
     if text and isinstance(value.text, str) and value.text:

@@ -1,6 +1,6 @@
 """An exported file, whose tasks are decoded when they are asked for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,8 +20,9 @@ _FILE = msgspec.json.Decoder(list[msgspec.Raw] | Export)
 _TASK = msgspec.json.Decoder(Task, strict=False)
 
 
-def read_export(path: Path) -> Export:
-    data = read_json(path)
+def read_export(given: Path | bytes) -> Export:
+    """Read a list of tasks, or what the API gave for a project."""
+    data = read_json(given)
     if data.lstrip()[:1] not in (b"[", b"{"):
         raise InputError(f"it is not a JSON export of tasks. {EXPORT_AS_JSON}")
     try:
@@ -31,8 +32,10 @@ def read_export(path: Path) -> Export:
     return found if isinstance(found, Export) else Export(tasks=found)
 
 
-def each_task(export: Export, indexes: range, read: Callable[[int, Task], T]) -> Iterator[T]:
-    """An error, also one from `read`, says which task it is about."""
+def each_task(
+    export: Export, indexes: Iterable[int], read: Callable[[int, Task], T]
+) -> Iterator[T]:
+    """Apply `read` to each of these tasks. An error says which task it is about."""
     for index in indexes:
         where = f"the task at position {index + 1:,}"
         try:
@@ -55,6 +58,7 @@ def _task(raw: msgspec.Raw) -> Task:
         ) from None
     if task.annotation_id is not None:
         raise InputError(
-            f"this is a JSON-MIN export, which has no ground truth or predictions. {EXPORT_AS_JSON}"
+            "this is a JSON-MIN export, which has no ground truth or predictions. "
+            f"{EXPORT_AS_JSON} Or read it as a table, with --source-format table."
         )
     return task

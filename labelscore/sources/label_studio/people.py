@@ -18,16 +18,18 @@ class People:
         self._authors: set[User] = set()
 
     def meet(self, annotation: Annotation) -> None:
+        """Note an annotation's author."""
         author = _author(annotation)
         self._authors.add(author)
         if author.email and author.id is not None:
             self._by_number[author.id] = author
 
     def id_of(self, annotation: Annotation) -> str:
+        """The author's address if it is known, and else their user number."""
         return _id(self._in_full(_author(annotation)))
 
     def names(self) -> dict[str, str]:
-        """Of the annotations' authors, by id. Blank for one who gave no name."""
+        """The authors' names by id. A name is blank where the person gave none."""
         users = map(self._in_full, self._authors)
         return dict(sorted((_id(user), user.name) for user in users))
 
@@ -48,6 +50,7 @@ class People:
 
 
 def model_id(prediction: Prediction, people: dict[str, str]) -> str:
+    """The labeler id of a prediction's model version."""
     given = prediction.model_version
     version = ("" if given is None else str(given).strip()) or _NO_VERSION
     # Version 2 of a model is not user number 2.

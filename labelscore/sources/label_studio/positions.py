@@ -12,7 +12,7 @@ _LAST_SINGLE_UNIT = "\uffff"
 
 
 def whole_number(position: float | str | None) -> int | None:
-    """None for what cannot be a place in text, such as 1.5 seconds or an XPath."""
+    """A position as an integer, or None if it is no place in text: 1.5 seconds, or an XPath."""
     if isinstance(position, int):
         return position
     try:
@@ -22,7 +22,9 @@ def whole_number(position: float | str | None) -> int | None:
     return int(number) if number.is_integer() else None
 
 
-class Text:
+class SpanLocator:
+    """Finds the spans of one text by what they quote."""
+
     def __init__(self, text: str) -> None:
         self._text = text
 

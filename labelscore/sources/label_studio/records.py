@@ -1,9 +1,14 @@
 """The parts of Label Studio's JSON that scoring needs."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import Raw, Struct
+
+# How far nested data is followed, and how many items of a list in it are looked at.
+_DEEPEST_FIELD = 6
+_FIRST_LISTED = 10
 
 # A nested choice, like every choice of a taxonomy, is its path from the root.
 Choice = str | int | bool | list[str | int]
@@ -18,11 +23,15 @@ class Value(Struct, gc=False):
     labels: list[str | int] | None = None
     choices: list[Choice] | None = None
     taxonomy: list[Choice] | None = None
-    # Of a region of an image.
+    # These three may hold anything, and only a number is read from them.
+    rating: Any = None
+    number: Any = None
+    score: Any = None
+    # Only a region of an image has this.
     x: Any = None
 
 
-class Item(Struct, gc=False):
+class ResultItem(Struct, gc=False):
     """One answer or one region."""
 
     type: str
@@ -30,9 +39,10 @@ class Item(Struct, gc=False):
     from_name: str | None = None
     to_name: str | None = None
     value: Value | None = None
-    # Of an audio track.
+    score: Any = None
+    # Only a region of an audio track has this.
     original_length: Any = None
-    # Of an answer about one of a task's several images.
+    # Only an answer about one of a task's several images has this.
     item_index: int | None = None
 
 
@@ -47,31 +57,33 @@ class User(Struct, frozen=True, gc=False):
         return f"{self.first_name or ''} {self.last_name or ''}".strip()
 
 
-class JobContext(Struct, kw_only=True, gc=False):
+class Submission(Struct, kw_only=True, gc=False):
     """What annotations and predictions share."""
 
-    result: list[Item] | None
+    result: list[ResultItem] | None
     id: int | str | None = None
-    # Seconds since 1970 before Label Studio 1.0.
+    # These were seconds since 1970 before Label Studio 1.0.
     created_at: datetime | float | None = None
     updated_at: datetime | float | None = None
 
     def recency(self) -> tuple[float, int]:
+        """A key that sorts submissions from the earliest to the latest."""
         when = self.updated_at or self.created_at or 0.0
         if isinstance(when, datetime):
             when = when.replace(tzinfo=when.tzinfo or UTC).timestamp()
         return when, self.id if isinstance(self.id, int) else 0
 
 
-class Annotation(JobContext, kw_only=True):
+class Annotation(Submission, kw_only=True):
     completed_by: int | str | User | None = None
     was_cancelled: bool | None = None
     ground_truth: bool | None = None
     last_action: str | None = None
 
 
-class Prediction(JobContext, kw_only=True):
+class Prediction(Submission, kw_only=True):
     model_version: str | int | None = None
+    score: Any = None
 
 
 class Task(Struct, gc=False):
@@ -84,18 +96,36 @@ class Task(Struct, gc=False):
     # Only the JSON-MIN export has it.
     annotation_id: Any = None
 
+    def fields(self) -> dict[str, Any]:
+        """The task's data, with nested values under their paths, such as `doc.body`."""
+        if {dict, list}.isdisjoint(map(type, self.data.values())):
+            return self.data
+        return dict(_flattened(self.data, "", _DEEPEST_FIELD))
+
     def submitted(self) -> list[Annotation]:
-        """A skipped annotation may still hold labels, which nobody stands behind."""
+        """The annotations but for skips, which may hold labels that nobody stands behind."""
         return [one for one in self.annotations or self.completions or () if not one.was_cancelled]
 
     def full_predictions(self) -> list[Prediction]:
+        """The predictions, without those that the export gives only as ids."""
         return [one for one in self.predictions or () if isinstance(one, Prediction)]
+
+
+def _flattened(data: dict[str, Any], above: str, depth: int) -> Iterator[tuple[str, Any]]:
+    for key, value in data.items():
+        if isinstance(value, list) and depth:
+            listed = {f"{key}[{index}]": one for index, one in enumerate(value[:_FIRST_LISTED])}
+            yield from _flattened(listed, above, depth - 1)
+        elif isinstance(value, dict) and depth:
+            yield from _flattened(value, f"{above}{key}.", depth - 1)
+        else:
+            yield above + key, value
 
 
 class Export(Struct, kw_only=True):
     """The tasks, with what the API knows about their project and an exported file does not."""
 
-    # First, since the format is recognised by it.
+    # This comes first, since the format is recognised by it.
     label_config: str | None = None
     title: str | None = None
     users: list[User] = []

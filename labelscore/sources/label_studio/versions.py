@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.sources.label_studio.people import People, model_id
-from labelscore.sources.label_studio.records import Annotation, JobContext, Task
+from labelscore.sources.label_studio.records import Annotation, Submission, Task
 
 SEVERAL_GROUND_TRUTHS = WarningKind(
     "several_ground_truths",
@@ -24,43 +24,46 @@ FIXED_IN_REVIEW = WarningKind(
 )
 
 
-class Chosen(NamedTuple):
+class ChosenVersions(NamedTuple):
     truth: Annotation | None
-    labelers: dict[str, JobContext]
+    labelers: dict[str, Submission]
 
 
-class Chooser:
+class VersionChooser:
+    """Takes the ground truth from the flag, or from the named reviewer if there is one."""
+
     def __init__(self, people: People, reviewer: str | None) -> None:
         self._people = people
-        self._reviewer = people.find(reviewer) if reviewer else None
+        self.reviewer = people.find(reviewer) if reviewer else None
         self.names = people.names()
 
-    def choose(self, id_: str, task: Task, warnings: Warnings) -> Chosen:
-        annotations = sorted(task.submitted(), key=JobContext.recency)
+    def choose(self, id_: str, task: Task, warnings: Warnings) -> ChosenVersions:
+        """A task's ground truth, and the latest submission of each other person and model."""
+        annotations = sorted(task.submitted(), key=Submission.recency)
         truth = self._truth(id_, annotations, warnings)
-        works: list[tuple[str, JobContext]] = [
+        submissions: list[tuple[str, Submission]] = [
             (self._people.id_of(one), one) for one in annotations if one is not truth
         ]
-        predictions = sorted(task.full_predictions(), key=JobContext.recency)
-        works += [(model_id(one, self.names), one) for one in predictions]
-        latest = dict(works)
-        warnings.add(EARLIER_VERSION, len(works) - len(latest), examples=[id_])
+        predictions = sorted(task.full_predictions(), key=Submission.recency)
+        submissions += [(model_id(one, self.names), one) for one in predictions]
+        latest = dict(submissions)
+        warnings.add(EARLIER_VERSION, len(submissions) - len(latest), examples=[id_])
         fixed = list(_fixed_in_review(latest))
         warnings.add(FIXED_IN_REVIEW, len(fixed), examples=fixed)
-        return Chosen(truth, latest)
+        return ChosenVersions(truth, latest)
 
     def _truth(
         self, id_: str, annotations: list[Annotation], warnings: Warnings
     ) -> Annotation | None:
-        if self._reviewer is not None:
-            annotations = [one for one in annotations if self._people.id_of(one) == self._reviewer]
+        if self.reviewer is not None:
+            annotations = [one for one in annotations if self._people.id_of(one) == self.reviewer]
         flagged = [one for one in annotations if one.ground_truth]
         warnings.add(SEVERAL_GROUND_TRUTHS, len(flagged) > 1, examples=[id_])
-        candidates = flagged if self._reviewer is None else flagged or annotations
+        candidates = flagged if self.reviewer is None else flagged or annotations
         return candidates[-1] if candidates else None
 
 
-def _fixed_in_review(works: dict[str, JobContext]) -> Iterable[str]:
-    for labeler, work in works.items():
-        if isinstance(work, Annotation) and work.last_action == "fixed_and_accepted":
+def _fixed_in_review(submissions: dict[str, Submission]) -> Iterable[str]:
+    for labeler, submission in submissions.items():
+        if isinstance(submission, Annotation) and submission.last_action == "fixed_and_accepted":
             yield labeler

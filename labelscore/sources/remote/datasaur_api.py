@@ -126,7 +126,7 @@ class Api:
         if reply.errors:
             raise self._failure(reply.errors[0])
         if reply.data is None or reply.data.result is None:
-            raise InputError(f"Datasaur has nothing for {quote(variables)}. Check the id.")
+            raise InputError("Datasaur has nothing under that id. Check it.")
         return reply.data.result
 
     def _sign_in(self) -> None:
@@ -155,6 +155,12 @@ class Api:
 
     def _failure(self, error: _Error) -> Exception:
         said = without_link_secrets(error.message)
+        # GraphQL repeats the request's variables in such a message.
+        if said.startswith("Variable "):
+            return InputError(
+                "Datasaur does not accept the request's values. Check the project's id and "
+                "LABELSCORE_DATASAUR_TEAM_ID."
+            )
         for secret in (self._token, self._secret, self._id):
             said = said.replace(secret, "...")
         if (error.extensions or {}).get("code") in _PASSING_CODES:

@@ -1,9 +1,11 @@
 """Requests within limits of time and size. No message shows a credential or a query."""
 
 import logging
+import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -13,15 +15,14 @@ import msgspec
 from labelscore import limits
 from labelscore.addresses import quote_address
 from labelscore.errors import InputError, OutageError, quote
+from labelscore.sources.remote.download import SILENCE_SECONDS, too_slow
 from labelscore.sources.remote.settings import RemoteSettings
 
 T = TypeVar("T")
 
-_SILENCE_SECONDS = 60
 _REDIRECTS = 5
 _FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 5
-_PASSING_STATUSES = (httpx.codes.REQUEST_TIMEOUT, httpx.codes.TOO_MANY_REQUESTS)
 
 # Below this level they log whole links and the headers of replies.
 for _library in ("httpx", "httpcore"):
@@ -38,6 +39,14 @@ class RefusedError(InputError):
         self.body = body
 
 
+class RateLimitError(OutageError):
+    """The server asks for fewer requests. `seconds` is how long to wait, if it says."""
+
+    def __init__(self, message: str, seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 class Session:
     """The requests of one fetch, which share its time limit."""
 
@@ -45,7 +54,7 @@ class Session:
         self._settings = settings
         self._deadline = time.monotonic() + settings.download_seconds
         self._pause = _FIRST_PAUSE_SECONDS
-        self._client = httpx.Client(headers={"Accept-Encoding": "gzip", "User-Agent": "labelscore"})
+        self._client = new_client(headers={"Accept-Encoding": "gzip", "User-Agent": "labelscore"})
 
     def __enter__(self) -> Self:
         return self
@@ -76,17 +85,20 @@ class Session:
         with self._open("GET", url, may_follow, **request) as response, path.open("wb") as file:
             file.writelines(self._chunks(response, self._settings.download_bytes))
 
-    def pause(self) -> None:
+    def reset_pause(self) -> None:
+        """After an answer, start again from the shortest pause."""
+        self._pause = _FIRST_PAUSE_SECONDS
+
+    def pause(self, at_least: float = 0) -> None:
         """Wait before asking again, a little longer each time."""
-        time.sleep(min(self._pause, self._seconds_left()))
+        if at_least >= self._seconds_left():
+            raise too_slow(self._settings)
+        time.sleep(min(max(self._pause, at_least), self._seconds_left()))
         self._pause = min(self._pause * 1.5, _LONGEST_PAUSE_SECONDS)
 
     def _seconds_left(self) -> float:
         if (left := self._deadline - time.monotonic()) <= 0:
-            raise OutageError(
-                f"Fetching took more than the limit of {self._settings.download_seconds:g} "
-                "seconds. Try again, or raise LABELSCORE_DOWNLOAD_SECONDS."
-            )
+            raise too_slow(self._settings)
         return left
 
     @contextmanager
@@ -94,7 +106,7 @@ class Session:
         self, method: str, url: str, may_follow: Callable[[httpx.URL], None] | None, **request: Any
     ) -> Iterator[httpx.Response]:
         with _explaining(url):
-            timeout = min(_SILENCE_SECONDS, self._seconds_left())
+            timeout = min(SILENCE_SECONDS, self._seconds_left())
             sent = self._client.build_request(method, url, timeout=timeout, **request)
             for _ in range(1 + _REDIRECTS):
                 with closing(self._client.send(sent, stream=True)) as response:
@@ -115,7 +127,9 @@ class Session:
             return
         reason = httpx.codes.get_reason_phrase(status)
         message = f"{quote_address(response.url)} answered {status} {reason}".strip()
-        if response.is_server_error or status in _PASSING_STATUSES:
+        if status == httpx.codes.TOO_MANY_REQUESTS:
+            raise RateLimitError(f"{message}. Try again later.", _retry_after(response))
+        if response.is_server_error or status == httpx.codes.REQUEST_TIMEOUT:
             raise OutageError(f"{message}. Try again later.")
         if response.next_request:
             message += f", pointing to {quote_address(response.next_request.url)}"
@@ -135,6 +149,42 @@ class Session:
             _check_size(response, size, most)
             self._seconds_left()
             yield chunk
+
+
+def new_client(**options: Any) -> httpx.Client:
+    """An httpx client, or an error that names the proxy or certificate setting that is wrong.
+
+    httpx's own messages are not passed on, since they would show a proxy's password.
+    """
+    try:
+        return httpx.Client(**options)
+    except OSError as error:
+        variable = "SSL_CERT_FILE" if os.environ.get("SSL_CERT_FILE") else "SSL_CERT_DIR"
+        problem = "it is missing" if isinstance(error, FileNotFoundError) else "it cannot be read"
+        raise InputError(
+            f"{variable} names {quote(os.environ.get(variable))}, and {problem}. Point it to "
+            "certificates in PEM format, or unset it."
+        ) from None
+    except ImportError:
+        raise InputError(
+            "ALL_PROXY, HTTPS_PROXY or HTTP_PROXY names a SOCKS proxy. Install the package "
+            "socksio, or give an http:// proxy."
+        ) from None
+    except (httpx.InvalidURL, ValueError):
+        raise InputError(
+            "The proxy settings cannot be read. Give ALL_PROXY, HTTPS_PROXY and HTTP_PROXY as "
+            "http://host:port, and in NO_PROXY write an IPv6 address without brackets, as ::1."
+        ) from None
+
+
+def _retry_after(response: httpx.Response) -> float | None:
+    """The header is a number of seconds or a date."""
+    value = response.headers.get("Retry-After", "").strip()
+    with suppress(ValueError, OverflowError):
+        if value.replace(".", "", 1).isdecimal():
+            return float(value)
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    return None
 
 
 def _check_size(response: httpx.Response, size: int, most: int) -> None:

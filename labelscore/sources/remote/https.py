@@ -1,6 +1,5 @@
 """`https://` sources, which must lie under a prefix that the operator lists."""
 
-import re
 from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
@@ -9,15 +8,13 @@ import httpx
 
 from labelscore.addresses import quote_address
 from labelscore.errors import InputError
+from labelscore.sources.remote.download import CLIMBS, file_name
 from labelscore.sources.remote.http import RefusedError, Session
 from labelscore.sources.remote.settings import RemoteSettings
 
-# A segment that some server would take for the parent folder.
-_CLIMBS = re.compile(r"(?:^|[/\\])\.\.[\s.]*(?:$|[/\\;\0])")
-_NAME_LENGTH = 50
-
 
 def download(address: str, folder: Path, settings: RemoteSettings) -> Path:
+    """Save the linked file in the folder. Each redirect must be allowed too."""
     try:
         url = httpx.URL(address)
         prefixes = [httpx.URL(prefix) for prefix in settings.https_prefixes]
@@ -25,9 +22,7 @@ def download(address: str, folder: Path, settings: RemoteSettings) -> Path:
         raise InputError(f"{quote_address(address)} is not a valid link. Check it.") from None
     require_allowed = partial(_require_allowed, prefixes)
     require_allowed(url)
-    # The name's ending helps to recognise the format.
-    name = re.sub(r"[^\w.-]", "_", url.path.rpartition("/")[2])[-_NAME_LENGTH:].lstrip(".")
-    path = folder / (name or "download")
+    path = folder / file_name(url.path)
     with Session(settings) as session:
         try:
             session.download(str(url), path, require_allowed)
@@ -41,7 +36,7 @@ def _require_allowed(prefixes: list[httpx.URL], url: httpx.URL) -> None:
         raise InputError(
             f"{quote_address(url)} has a user or password in it. Use a presigned link."
         )
-    if _CLIMBS.search(unquote(url.path)) or not any(_is_under(url, one) for one in prefixes):
+    if CLIMBS.search(unquote(url.path)) or not any(_is_under(url, one) for one in prefixes):
         raise InputError(
             f"{quote_address(url)} is not under a prefix in LABELSCORE_HTTPS_PREFIXES. "
             "Add its prefix to that setting."

@@ -15,16 +15,20 @@ from labelscore import limits
 from labelscore.errors import InputError, OutageError, quote
 from labelscore.labels.names import Names
 from labelscore.sources.label_studio.records import Export, User
-from labelscore.sources.remote.http import RefusedError, Session
+from labelscore.sources.remote.http import RateLimitError, RefusedError, Session
 from labelscore.sources.remote.settings import RemoteSettings
 
 T = TypeVar("T")
 
 _PAGE_SIZE = 200
+# A request that is turned away this often in a row fails the fetch.
+_RATE_LIMITS_IN_A_ROW = 10
 _CHANGED = "Tasks were added or deleted in Label Studio while they were fetched. Try again."
 
 
 class Progress(NamedTuple):
+    """How far one person is with a project."""
+
     user_number: int
     # How many the person has annotated or skipped.
     tasks: int
@@ -51,7 +55,7 @@ class _Page(Struct, Generic[T]):
 
 
 def download(project_id: str, folder: Path, settings: RemoteSettings) -> Path:
-    """Unlike the export endpoint, the list of tasks has whole predictions."""
+    """Save the project as an export. Unlike the export endpoint, this gives whole predictions."""
     most = min(settings.download_bytes, limits.WHOLE_FILE_BYTES)
     with _connect(project_id, settings) as api:
         project = api.get(f"projects/{project_id}/", _Project)
@@ -67,7 +71,7 @@ def download(project_id: str, folder: Path, settings: RemoteSettings) -> Path:
 
 
 def review_progress(project_id: str, reviewer: str, settings: RemoteSettings) -> Progress:
-    """The reviewer is given by address, user number or name."""
+    """Ask how far the reviewer is. They are given by address, user number or name."""
     with _connect(project_id, settings) as api:
         number = int(reviewer) if reviewer.isdecimal() else _user_number(api, reviewer)
         theirs = {
@@ -92,6 +96,16 @@ class _Api:
         self._authorization = None if self._is_personal else f"Token {token}"
 
     def get(self, path: str, kind: type[T], **params: object) -> T:
+        """Sits out a rate limit, so that the pages that were fetched before it are not lost."""
+        self._session.reset_pause()
+        for _ in range(_RATE_LIMITS_IN_A_ROW - 1):
+            try:
+                return self._get(path, kind, params)
+            except RateLimitError as error:
+                self._session.pause(at_least=error.seconds or 0)
+        return self._get(path, kind, params)
+
+    def _get(self, path: str, kind: type[T], params: dict[str, object]) -> T:
         def send() -> T:
             headers = {"Authorization": self._authorization or self._refresh()}
             url = f"{self._url}/{path}"

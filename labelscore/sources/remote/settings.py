@@ -26,6 +26,12 @@ def _https(url: str) -> str:
     return url
 
 
+def _s3(prefix: str) -> str:
+    if not re.fullmatch(r"s3://[\w.-]+(/[^*]*)?", prefix):
+        raise ValueError("each prefix is s3://BUCKET or s3://BUCKET/FOLDER, with no wildcard")
+    return prefix.rstrip("/")
+
+
 def _listed(found: object) -> object:
     return re.findall(r"[^,\s]+", found) if isinstance(found, str) else found
 
@@ -37,12 +43,16 @@ def _trimmed(found: object) -> object:
 
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 Prefix = Annotated[BaseUrl, AfterValidator(_https)]
+S3Prefix = Annotated[str, AfterValidator(_s3)]
 Secret = Annotated[SecretStr | None, BeforeValidator(_trimmed)]
 
 
 class RemoteSettings(Environment):
+    """Which addresses may be fetched, within what limits, and with which credentials."""
+
     https_prefixes: Annotated[list[Prefix], NoDecode, BeforeValidator(_listed)] = []
-    # For one source, from its first request to its last byte.
+    s3_prefixes: Annotated[list[S3Prefix], NoDecode, BeforeValidator(_listed)] = []
+    # This limit is for one source, from its first request to its last byte.
     download_seconds: float = Field(default=900, gt=0)
     download_bytes: int = Field(default=limits.DOWNLOAD_BYTES, gt=0)
 
@@ -50,7 +60,7 @@ class RemoteSettings(Environment):
     datasaur_client_id: Secret = None
     datasaur_client_secret: Secret = None
     datasaur_webhook_secret: Secret = None
-    # Set, the workers poll this team for completed projects.
+    # If this is set, the workers poll this team for completed projects.
     datasaur_team_id: str | None = None
     datasaur_poll_seconds: float = Field(default=300, gt=0)
     # Polling passes over projects that were completed longer ago than this.

@@ -80,7 +80,7 @@ def test_predictions_replace_the_labeler_of_their_name(predicted):
         ([{"id": "d1", "answers": {"q": ["a"]}}], "3 rows in the project and 1 here"),
         ([{"id": "d2", "answers": {"qq": ["a"]}}], "Unknown question 'qq'. Did you mean 'q'"),
         ([{"id": "d2", "answers": {"q": [["a", "b"]]}}], "in place of one answer"),
-        ([{"id": "d2", "entities": []}], "found 'entities' and no"),
+        ({"documents": [{"id": "d2", "entities": []}]}, "found 'entities' and no"),
         ([{"id": "other", "answers": {"q": ["a"]}}], "none of its ids is in the project"),
         ([RIGHT[0], RIGHT[0]], "2 documents have the id 'd1'"),
         ([], "no documents"),

@@ -1,4 +1,8 @@
+import random
+import re
+
 import pytest
+from seqeval.metrics.sequence_labeling import get_entities
 
 from labelscore.errors import InputError
 from labelscore.sources import source
@@ -16,13 +20,41 @@ def conll(tags, separator=" "):
     )
 
 
+def laid_out(line, head=""):
+    """The sentences, with `line` as the pattern of each token's line."""
+    sentences = (
+        "".join(
+            line.format(n=number, word=word, tag=tag) + "\n"
+            for number, (word, tag) in enumerate(zip(words, row.split(), strict=True), 1)
+        )
+        for words, row in zip(WORDS, IOB2.split("/"), strict=True)
+    )
+    return head + "\n".join(sentences)
+
+
 GOLD = conll(IOB2)
+CONLL_U = laid_out("{n}\t{word}\ta b\tX\tS\t_\t0\tdep\t_\tSpaceAfter=No|NE={tag}", "# text = B\n")
+LAYOUTS = {
+    "suffix": re.sub(r"([BI])-(\w+)", r"\2-\1", GOLD),
+    "hipe": laid_out("{word}\t{tag}\tO\t_\t_", "TOKEN\tNE-LIT\tNE-METO\tNEL\tMISC\n# a = b c\n"),
+    "universal-ner": laid_out("{n}\t{word}\t{tag}\t-\tanna", "# sent_id = 1\n"),
+    "conll-u": CONLL_U.replace("1\tNew", "1-2\tNewYork" + "\t_" * 8 + "\n1\tNew"),
+    "conll-u-without-outside": CONLL_U.replace("|NE=O", ""),
+    "conll-u-plus": laid_out("{n}\t{tag}x\t{word}\t{tag}", "# global.columns = ID X FORM NE\n"),
+    "header": laid_out("{word}\t{tag}", "token\tlabel\n"),
+    "confidence-last": laid_out("{word} {tag} 0.97"),
+    "links-on-some-lines": conll(IOB2, "\t").replace("B-PER", "B-PER\tQ7259"),
+    "underscore-outside": GOLD.replace("left O", "left _"),
+}
+PAIRED = "Tove B-PER B-PER\nleft O O\nBergen B-LOC B-ORG\n"
+LAYERS = "fix\tB-Task\tO\nwith\tO\tO\nglue\tO\tB-Tool\n"
 
 
 @pytest.fixture
 def scored(tmp_path):
-    def run(predictions, gold=GOLD):
-        return score(write(tmp_path / "gold.txt", gold), {"m": write(tmp_path / "m", predictions)})
+    def run(predictions, gold=GOLD, name="gold.txt", **options):
+        files = {} if predictions is None else {"m": write(tmp_path / "m", predictions)}
+        return score(write(tmp_path / name, gold), files, **options)
 
     return run
 
@@ -104,3 +136,89 @@ def test_docstart_divides_documents_and_else_each_sentence_is_one(scored):
 def test_files_that_cannot_be_aligned_or_read_give_the_lines(scored, predictions, message):
     with pytest.raises(InputError, match=message):
         scored(predictions)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_kindred_format_gives_the_same_spans_on_either_side(scored, layout):
+    for result in (scored(LAYOUTS[layout]), scored(GOLD, LAYOUTS[layout], name="gold.tsv")):
+        assert (cells(result), warned(result)) == (ALL_RIGHT, {})
+
+
+def test_a_class_may_have_a_space_where_spaces_separate_the_columns(scored):
+    gold = "take O\nfolate B-Vitamin B\nnow O\n"
+
+    result = scored(gold.replace("Vitamin B", "Vitamin E"), gold)
+
+    assert cells(result) == {("Vitamin B", "Vitamin E"): 1}
+    assert any("'Vitamin B'" in note for note in result.notes)
+
+
+def test_a_file_with_true_and_predicted_tags_is_scored_alone_and_says_so(scored):
+    result = scored(None, PAIRED)
+
+    assert cells(result) == {("PER", "PER"): 1, ("LOC", "ORG"): 1}
+    assert "column 2 is the ground truth and column 3 a model's" in result.notes[0]
+
+
+def test_strict_takes_no_column_for_predictions_unless_it_is_named(scored):
+    with pytest.raises(InputError, match="--predicted-column"):
+        scored(None, PAIRED, strict=True)
+
+    result = scored(None, PAIRED, strict=True, tag_column=[3], predicted_column=[2])
+
+    assert cells(result) == {("PER", "PER"): 1, ("ORG", "LOC"): 1}
+
+
+def test_a_nested_layer_is_not_taken_for_predictions(scored):
+    result = scored(None, "Uni B-ORG O\nUlm I-ORG B-LOC\nKiel B-LOC O\n\n" * 60)
+
+    assert (result.scores.total, "two_tag_columns" in warned(result)) == (0, True)
+
+
+def test_each_named_column_is_a_label_set(scored):
+    result = scored(LAYERS.replace("B-Task", "O"), LAYERS, tag_column=[2, 3])
+
+    assert [matrix.id for matrix in result.matrices] == ["column 2", "column 3"]
+    assert (cells(result, 0), cells(result, 1)) == ({("Task", None): 1}, {("Tool", "Tool"): 1})
+
+
+def test_a_layer_that_is_left_unread_names_the_flag(scored):
+    [warning] = scored(LAYERS, LAYERS).warnings
+
+    assert "'column 2'" in warning.message
+    assert "--tag-column" in warning.message
+
+
+def test_predictions_with_fewer_columns_need_no_flag_of_their_own(scored):
+    result = scored(GOLD, LAYOUTS["hipe"], tag_column=["ne-lit"])
+
+    assert cells(result) == ALL_RIGHT
+
+
+def test_an_unknown_column_is_answered_with_those_that_hold_tags(scored):
+    with pytest.raises(InputError, match=r"no column '7'.*tags in column 2 and column 3"):
+        scored(None, LAYERS, tag_column=[7])
+
+
+def test_beside_a_file_of_truth_the_source_is_a_labeler(tmp_path):
+    truth = write(tmp_path / "gold.conll", GOLD)
+
+    result = score(write(tmp_path / "tagger.conll", GOLD), truth=str(truth))
+
+    assert ([one.id for one in result.by_labeler], cells(result)) == (["tagger"], ALL_RIGHT)
+
+
+def test_random_tags_give_the_spans_that_seqeval_finds(scored):
+    rng = random.Random(0)
+    choices = ["O", "O", *(f"{prefix}-{name}" for prefix in "BIES" for name in "XY")]
+    truth, given = ([rng.choices(choices, k=1 + n % 7) for n in range(300)] for _ in range(2))
+    files = ["\n".join("".join(f"é {t}\n" for t in s) for s in side) for side in (given, truth)]
+    true, found = (
+        {(n, *span) for n, tags in enumerate(side) for span in get_entities(tags)}
+        for side in (truth, given)
+    )
+
+    scores = scored(*files).scores
+
+    assert scores.micro_precision == pytest.approx(len(true & found) / len(found))
+    assert scores.micro_recall == pytest.approx(len(true & found) / len(true))

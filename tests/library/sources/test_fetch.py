@@ -66,7 +66,7 @@ def test_a_root_that_is_not_mounted_is_an_outage(tmp_path):
 @pytest.mark.parametrize(
     ("address", "message"),
     [
-        ("s3://bucket/a.zip?key=hush", "cannot be fetched. Give a path, an https:// link"),
+        ("gs://bucket/a.zip?key=hush", "cannot be fetched. Give a path, an https:// link"),
         ("file:///a.json", "cannot be fetched"),
         ("datasaur://", "is not datasaur://PROJECT_ID"),
         ("datasaur://me:hush@p1", "is not datasaur://PROJECT_ID"),

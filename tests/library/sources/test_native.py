@@ -1,9 +1,12 @@
 import json
 
+import numpy as np
 import pytest
 
 from labelscore.errors import InputError
+from labelscore.models.options import Options
 from labelscore.sources import source
+from labelscore.sources.opening import open_source
 from tests.support.scoring import CASES, as_lines, row_project, score, span_project, write
 
 MIXED = json.loads((CASES / "mixed.json").read_text())
@@ -109,3 +112,47 @@ def test_documents_on_the_first_of_many_lines_are_not_passed_over(tmp_path):
 def test_a_missing_value_of_pandas_is_named(tmp_path):
     with pytest.raises(InputError, match="null in place of NaN"):
         score(write(tmp_path / "p.json", row_project(["a"], [float("nan")])))
+
+
+def first_block(project):
+    with open_source(project, Options()) as opened:
+        return opened.read_block(0)
+
+
+@pytest.mark.parametrize("own_field", [{}, {"batch": 7}])
+def test_confidences_and_metadata_are_kept(own_field):
+    project = row_project(["a", "b"], ["a", "a"])
+    [document] = project["documents"]
+    document["labelers"]["model"]["confidence"] = {"q": [0.5, None]}
+    document |= {"meta": {"lang": "de"}, "row_meta": {"hard": [True, False]}, **own_field}
+
+    block = first_block(project)
+
+    np.testing.assert_equal(block.answers["q"].confidence, [np.nan, np.nan, 0.5, np.nan])
+    assert (block.meta["lang"].values, block.row_meta["hard"].values) == (["de"], ["true", "false"])
+
+
+def test_a_span_s_fourth_element_is_its_confidence():
+    block = first_block(span_project([[0, 1, "A"]], [[0, 1, "A", 0.25], [2, 3, "B"]]))
+
+    np.testing.assert_equal(block.spans["ner"].confidence, [np.nan, 0.25, np.nan])
+
+
+@pytest.mark.parametrize(
+    "value", ["high", 3, [1], None, {"q": [0.1]}, {"x": [0.1]}, {"q": "high"}, {"q": {"a": [1]}}]
+)
+def test_fields_of_the_user_s_own_never_make_a_file_fail(tmp_path, value):
+    names = ["meta", "row_meta", "confidence", "span_confidence", "metadata", "confidences"]
+    for name in names:
+        project = row_project(["a", "b"], ["a", "a"])
+        [document] = project["documents"]
+        predicted = {"id": "d1", "answers": {"q": ["a", "b"]}, name: value}
+        document["labelers"]["model"][name] = value
+        if name != "confidence":
+            document[name] = value
+
+        result = score(
+            write(tmp_path / "p.json", project), {"m": write(tmp_path / "m", [predicted])}
+        )
+
+        assert (result.scores.correct, result.scores.total) == (3, 4)

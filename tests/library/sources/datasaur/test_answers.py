@@ -1,6 +1,8 @@
 import pytest
 
 from labelscore.errors import InputError
+from labelscore.models.options import Options
+from labelscore.sources.formats import open_project
 from tests.support.datasaur_exports import (
     LABELER,
     LINES,
@@ -176,3 +178,56 @@ def test_row_and_document_questions_with_one_id_stay_apart(scored):
     assert cells(result) == {(CALM, CALM): 1, (ANGRY, ANGRY): 1}
     assert cells(result, 1) == {("true", "false"): 1}
     assert result.by_labeler[0].coverage == 1
+
+
+@pytest.mark.parametrize("type_", ["RADIO", "RADIO_BUTTON", "SINGLE_CHOICE"])
+def test_a_single_choice_has_several_names(scored, type_):
+    data = with_answers(by_line("calm", "angry"), [TONE | {"type": type_}])
+
+    assert cells(scored(data, data)) == {(CALM, CALM): 1, (ANGRY, ANGRY): 1}
+
+
+def test_an_untouched_checkbox_that_meets_false_is_warned_of(scored):
+    box = [question(0, "CHECKBOX")]
+
+    result = scored(with_answers(by_line(False, True), box), with_answers(by_line(None, None), box))
+
+    assert warned(result)["untouched_checkbox"] == 1
+
+
+def test_several_answers_are_a_set_whether_given_by_label_or_by_id(scored):
+    asked = [question(0, "DROPDOWN", [("1", "calm"), ("2", "angry")], multiple=True)]
+
+    result = scored(
+        with_answers(by_line(["calm", "angry"], "calm"), asked),
+        with_answers(by_line(["2", "1"], []), asked),
+    )
+
+    assert result.multi_answer[0].scores.exact_match == 0.5
+
+
+def test_a_slider_is_a_rating(scored):
+    asked = [question(0, "SLIDER")]
+
+    result = scored(with_answers(by_line("4", "2"), asked), with_answers(by_line(5, "2"), asked))
+
+    assert result.ratings[0].scores.mae == 0.5
+
+
+def test_a_row_s_short_columns_and_its_cells_metadata_are_kept(tmp_path):
+    data = with_answers(by_line("calm", "angry"))
+    for row, language in zip(data["rows"], ["de", "en"], strict=True):
+        row.append({"content": language, "metadata": [{"key": "batch", "value": "7"}]})
+
+    block = open_project(write_zip(tmp_path / "e.zip", export(data)), Options()).read_block(0)
+
+    values = {name: column.values for name, column in block.row_meta.items()}
+    assert values == {"column 2": ["de", "en"], "batch": ["7"]}
+
+
+def test_an_export_with_no_review_folder_serves_for_agreement(tmp_path):
+    path = write_zip(tmp_path / "e.zip", export(None, {LABELER: TRUTH, "b@example.org": TRUTH}))
+
+    with pytest.raises(InputError, match=r"no REVIEW folder.*labelscore agreement"):
+        score(path)
+    assert len(open_project(path, Options(agreement=True)).read_block(0).labelers) == 2

@@ -16,7 +16,7 @@ from tests.support.datasaur_exports import (
     with_spans,
     write_zip,
 )
-from tests.support.scoring import cells, score, warned
+from tests.support.scoring import cells, score, warned, write
 
 PER, LOC, ORG = "k3Vd9", "p0Qs2", "x7Hn4"
 
@@ -196,3 +196,15 @@ def test_only_documents_in_a_labelers_folder_count_for_them(tmp_path):
 def test_the_reviewer_cannot_be_chosen(scored):
     with pytest.raises(InputError, match="ground truth is the REVIEW folder"):
         scored(with_spans([]), with_spans([]), reviewer=REVIEWER)
+
+
+def test_spans_at_an_unresolved_conflict_can_be_left_out_for_people_and_models(tmp_path):
+    reviewer = with_spans([ada(), ada("ORG", by="CONFLICT"), oslo(by="CONFLICT")])
+    files = export(reviewer, {LABELER: with_spans([ada(), oslo("ORG")])})
+    path = write_zip(tmp_path / "export.zip", files)
+    model = {"m": write(tmp_path / "m.json", [[[0, 12, "PER"], [18, 22, "LOC"]]])}
+
+    counted, skipped = score(path, model), score(path, model, unresolved="skip")
+
+    assert (counted.scores.total, cells(skipped)) == (4, {(PER, PER): 2})
+    assert {"unresolved": "skip"} in [one.suggested_options for one in counted.warnings]

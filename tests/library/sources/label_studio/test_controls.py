@@ -57,7 +57,7 @@ def test_an_answer_in_a_hierarchy_is_its_whole_path(scored, item):
         ([span("/p[1]/text()[1]", "/p[1]/text()[1]", "PER", name="other")], "markup"),
         ([other("labels", {"x": 1.5, "y": 2, "labels": ["Car"]})], "images"),
         ([other("textarea", {"text": ["Fine"]})], "'textarea'"),
-        ([other("rating", {"rating": 4})], "'rating'"),
+        ([other("rating", {"rating": 4})], "under ratings"),
         ([choice("x", name="other"), span(0, 3, "PER", name="other")], "both 'choices' and"),
         ([{"type": "relation", "from_id": "a", "to_id": "b", "labels": []}], "'relation'"),
     ],
@@ -73,8 +73,8 @@ def test_what_cannot_be_scored_is_skipped_with_its_reason(scored, items, reason)
 
 
 def test_a_project_with_nothing_to_score_is_an_error_that_gives_the_reasons(scored):
-    with pytest.raises(InputError, match=r"nothing that can be scored. 'tone': It takes several"):
-        scored(task(truth(choice("x", "y")), annotation("a", CALM)))
+    with pytest.raises(InputError, match=r"nothing that can be scored. 'other': Its type is"):
+        scored(task(truth(other("textarea", {"text": ["Fine"]})), annotation("a")))
 
 
 def test_a_model_that_gives_two_answers_where_people_give_one_is_wrong(scored):

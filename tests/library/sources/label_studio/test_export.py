@@ -66,7 +66,7 @@ def test_a_json_min_export_is_refused_by_name():
         ([task({"ground_truth": True})], "missing required field `result`"),
         ([task(truth(choice("a") | {"value": {"choice": "a"}}))], 'task 1: .* has no "choices"'),
         ([task(truth(choice("a") | {"from_name": None}))], 'task 1: .* has no "from_name"'),
-        ([task(truth(choice("a")))] * 2, "have the id '1'"),
+        ([task(truth(choice(name))) for name in "ab"], "have the id '1'"),
     ],
 )
 def test_another_kind_of_file_is_refused_with_the_cause(tmp_path, content, message):

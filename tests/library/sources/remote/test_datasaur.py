@@ -86,7 +86,8 @@ def test_a_project_that_is_not_complete_is_not_exported(datasaur):
     [
         (Reply({"errors": [{"message": "No access for token-0"}]}), InputError, "No access for"),
         (Reply({"errors": [{"message": "Unknown field"}]}, 400), InputError, "Unknown field"),
-        (Reply({"data": {"result": None}}), InputError, "has nothing for .*p1"),
+        (Reply({"data": {"result": None}}), InputError, "has nothing under that id"),
+        (Reply({"errors": [{"message": 'Variable "$input" got {}'}]}), InputError, "values. Check"),
         (Reply(b"<html>Sign in</html>"), InputError, "did not answer as expected"),
         (Reply(status=404), InputError, "404 Not Found.*LABELSCORE_DATASAUR_URL"),
         (Reply(status=429), OutageError, "429 Too Many Requests"),

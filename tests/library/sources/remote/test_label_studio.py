@@ -1,8 +1,11 @@
 """`label-studio://PROJECT_ID`, against a stand-in that replays a real server's answers."""
 
+from urllib.parse import parse_qsl
+
 import pytest
 
 from labelscore.errors import InputError, OutageError
+from labelscore.sources.remote import http
 from tests.support.http_server import Reply
 from tests.support.label_studio import tickets
 from tests.support.label_studio.stand_in import LEGACY_TOKEN, PERSONAL_TOKEN, standing_in
@@ -109,3 +112,47 @@ def test_the_pages_together_must_fit_the_download_limit(server, monkeypatch):
 
     with pytest.raises(InputError, match="limit of 25,000 bytes"):
         score(SOURCE)
+
+
+@pytest.mark.parametrize("wait", ["0", "Wed, 21 Oct 2015 07:28:00 GMT", "soon"])
+def test_after_a_rate_limit_the_fetch_goes_on_from_that_page(server, wait):
+    refusals = [Reply(status=429, headers={"Retry-After": wait})]
+    server.intercept = lambda request: "page=2" in request.query and refusals and refusals.pop()
+
+    assert correct(score(SOURCE)) == tickets.CORRECT
+    pages = [dict(parse_qsl(request.query)).get("page") for request in server.requests]
+    assert (pages.count("1"), pages.count("2")) == (1, 2)
+
+
+def test_the_wait_that_the_server_asks_for_is_kept(server, monkeypatch):
+    waits, refusals = [], [Reply(status=429, headers={"Retry-After": "7"})]
+    server.intercept = lambda request: refusals and refusals.pop()
+    monkeypatch.setattr(http.time, "sleep", waits.append)
+
+    score(SOURCE)
+
+    assert 7 in waits
+
+
+def test_a_wait_past_the_time_limit_is_an_outage_at_once(server):
+    server.intercept = lambda request: Reply(status=429, headers={"Retry-After": "86400"})
+
+    with pytest.raises(OutageError, match="LABELSCORE_DOWNLOAD_SECONDS"):
+        score(SOURCE)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "message"),
+    [
+        ("no_proxy", "[::1]", "without brackets"),
+        ("all_proxy", "ftp://me:secret@127.0.0.1:1", "proxy settings"),
+        ("SSL_CERT_FILE", "/no/such/file.pem", "SSL_CERT_FILE .* is missing"),
+    ],
+)
+def test_a_bad_proxy_or_certificate_setting_is_named(server, monkeypatch, variable, value, message):
+    monkeypatch.setenv(variable, value)
+
+    with pytest.raises(InputError, match=message) as raised:
+        score(SOURCE)
+
+    assert "secret" not in str(raised.value)

@@ -7,19 +7,20 @@ from labelscore.errors import InputError, quote
 from labelscore.sources.label_studio.controls import (
     NOT_TEXT,
     PER_REGION,
-    QUESTION_TYPES,
     Control,
     answers_in,
 )
 from labelscore.sources.label_studio.people import People
 from labelscore.sources.label_studio.positions import whole_number, words
-from labelscore.sources.label_studio.records import Item, Task, Value
+from labelscore.sources.label_studio.records import ResultItem, Task, Value
 
 # The spans of each label set whose quotations are looked up to find the text that it labels.
 _SPANS_SAMPLED = 200
 
 
-class Survey:
+class Inventory:
+    """What an export holds: its controls, its people, and how much of each kind of work."""
+
     def __init__(self, declared: dict[str, Control], people: People) -> None:
         self._declared = list(declared)
         self._controls = dict(declared)
@@ -34,6 +35,8 @@ class Survey:
         self.prediction_ids = 0
 
     def add(self, task: Task) -> None:
+        """Count a task's people and predictions, and learn what its results say of the controls."""
+        fields = task.fields()
         annotations, predictions = task.submitted(), task.full_predictions()
         self.annotations += len(annotations)
         self.flagged_tasks += any(annotation.ground_truth for annotation in annotations)
@@ -42,21 +45,23 @@ class Survey:
         self.prediction_ids += len(task.predictions or ()) - len(predictions)
         for annotation in annotations:
             self.people.meet(annotation)
-            self._add_result(annotation.result or [], task.data, by_person=True)
+            self._add_result(annotation.result or [], fields, by_person=True)
         for prediction in predictions:
-            self._add_result(prediction.result or [], task.data, by_person=False)
+            self._add_result(prediction.result or [], fields, by_person=False)
 
     def controls(self) -> list[Control]:
-        """In the configuration's order, and then in one that the order of tasks cannot change."""
+        """The controls in the configuration's order, and then the others by name."""
         found = sorted(self._controls.keys() - self._declared)
         return [self._controls[name] for name in self._declared + found]
 
     def stray_controls(self) -> list[str]:
-        """Those that are scored though only predictions know of them."""
+        """The names of the controls that are scored though only predictions know of them."""
         names = self._controls.keys() - self._declared - self._used_by_people
         return [name for name in names if not self._controls[name].why_skipped]
 
-    def _add_result(self, result: list[Item], data: dict[str, Any], *, by_person: bool) -> None:
+    def _add_result(
+        self, result: list[ResultItem], data: dict[str, Any], *, by_person: bool
+    ) -> None:
         answers: defaultdict[str, set[str]] = defaultdict(set)
         for item in result:
             control = self._control(item)
@@ -64,23 +69,26 @@ class Survey:
                 self._used_by_people.add(control.name)
             if control.why_skipped:
                 continue
-            if item.value is None or getattr(item.value, control.type) is None:
+            value = item.value or Value()
+            if control.type in ("choices", "taxonomy") and getattr(value, control.type) is None:
                 raise InputError(
                     f'a result for {quote(control.name)} has no "{control.type}" in its "value". '
                     "Add the list, or leave the result out."
                 )
             if control.type == "labels":
-                self._add_span(control, item, item.value, data)
-            elif _describes_region(item, item.value, result):
+                # A region with no labels is left out, with a warning, when the task is read.
+                if value.labels is not None:
+                    self._add_span(control, item, value, data)
+            elif _describes_region(item, value, result):
                 control.problem = PER_REGION
             # A model that gives several answers where people give one is merely wrong.
             elif by_person:
                 answers[control.name].update(answers_in(item))
                 control.multiple |= len(answers[control.name]) > 1
 
-    def _control(self, item: Item) -> Control:
+    def _control(self, item: ResultItem) -> Control:
         type_ = item.type.lower()
-        if not item.from_name and (type_ == "labels" or type_ in QUESTION_TYPES):
+        if not item.from_name and type_ in ("labels", "choices", "taxonomy"):
             raise InputError(f'a result of type "{type_}" has no "from_name". Name its control.')
         # A relation belongs to no control.
         name = item.from_name or type_
@@ -91,7 +99,9 @@ class Survey:
             control.problem = f"Its results are both {quote(first)} and {quote(control.type)}."
         return control
 
-    def _add_span(self, control: Control, item: Item, value: Value, data: dict[str, Any]) -> None:
+    def _add_span(
+        self, control: Control, item: ResultItem, value: Value, data: dict[str, Any]
+    ) -> None:
         if isinstance(value.text, str) and None in (value.start, value.end):
             raise InputError(f'the span {quote(value.text)} needs a "start" and an "end".')
         start, end = whole_number(value.start), whole_number(value.end)
@@ -106,7 +116,7 @@ class Survey:
                     control.evidence[key] += (1 if holds else -1) + (text[start:end] == value.text)
 
 
-def _describes_region(item: Item, value: Value, result: list[Item]) -> bool:
+def _describes_region(item: ResultItem, value: Value, result: list[ResultItem]) -> bool:
     if value.start is not None or value.x is not None or item.item_index is not None:
         return True
     return item.id is not None and any(

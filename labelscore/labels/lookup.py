@@ -1,0 +1,104 @@
+"""Finding and comparing rows by their ids and texts, a million at a time."""
+
+from functools import cached_property
+from itertools import chain, repeat
+from typing import Any
+
+import numpy as np
+
+from labelscore.labels.arrays import Ints, ints
+from labelscore.labels.block import Block
+from labelscore.labels.texts import Texts
+
+# One text for each row of a block.
+Column = list[str] | Texts
+
+NOT_FOUND = -1
+# A shorter text may be the beginning of another by chance.
+_SHORTEST_EXCERPT = 30
+
+
+class Lookup:
+    """Finds texts in a column that holds each of them once."""
+
+    def __init__(self, column: Column) -> None:
+        self.column = column
+
+    def find(self, wanted: Column) -> Ints:
+        """The index of each wanted text, or `NOT_FOUND`."""
+        if not (isinstance(wanted, Texts) and isinstance(self.column, Texts)):
+            return ints(map(self._indexes.get, wanted, repeat(NOT_FOUND)))
+        if _are_equal(wanted, self.column):
+            return np.arange(len(wanted))
+        found = _compute().index_in(_as_arrow(wanted), _as_arrow(self.column))
+        return _as_ints(found.fill_null(NOT_FOUND))
+
+    @cached_property
+    def _indexes(self) -> dict[str, int]:
+        return dict(zip(self.column, range(len(self.column)), strict=True))
+
+
+def row_texts(block: Block) -> Column:
+    """Each row's text, blank where it is not known. A lone row has its document's text."""
+    if len(block.contents) == 1 and isinstance(rows := block.contents[0].rows, Texts):
+        return rows
+    by_document = (
+        content.rows or ([content.text] if count == 1 else repeat(None, count))
+        for content, count in zip(block.contents, block.rows.tolist(), strict=True)
+    )
+    return [text or "" for text in chain.from_iterable(by_document)]
+
+
+def differing_rows(texts: Column, others: Column, indexes: Ints) -> list[int]:
+    """The rows whose text is not that of `others` at their index. `NOT_FOUND` is not compared."""
+    rows = (indexes != NOT_FOUND).nonzero()[0]
+    if isinstance(texts, Texts) and isinstance(others, Texts):
+        if _are_equal(texts, others) and (indexes[rows] == rows).all():
+            return []
+        ours, theirs = _as_arrow(texts).take(rows), _as_arrow(others).take(indexes[rows])
+        rows = rows[_as_ints(_compute().indices_nonzero(_compute().not_equal(ours, theirs)))]
+        if len(rows) > len(texts) // 10:
+            texts, others = list(texts), list(others)
+    pairs = zip(rows.tolist(), indexes[rows].tolist(), strict=True)
+    return [row for row, index in pairs if not _are_alike(texts[row], others[index])]
+
+
+def plain_text(text: str) -> str:
+    """The text without the differences in white space that saving a file may bring."""
+    return " ".join(text.split())
+
+
+def _are_alike(text: str, other: str) -> bool:
+    """One file may hold only a part of the text: its beginning, or one of its columns."""
+    if text == other:
+        return True
+    shorter, longer = sorted((plain_text(text).casefold(), plain_text(other).casefold()), key=len)
+    return not shorter or f" {shorter} " in f" {longer} " or _is_cut(shorter, longer)
+
+
+def _is_cut(shorter: str, longer: str) -> bool:
+    return len(shorter) >= _SHORTEST_EXCERPT and longer.startswith(shorter.rstrip(".…"))
+
+
+def _are_equal(texts: Texts, others: Texts) -> bool:
+    return texts.data == others.data and np.array_equal(texts.ends, others.ends)
+
+
+def _as_arrow(texts: Texts) -> Any:
+    import pyarrow as pa
+
+    offsets = pa.py_buffer(np.append(0, texts.ends).astype(np.int64, copy=False))
+    return pa.Array.from_buffers(
+        pa.large_binary(), len(texts), [None, offsets, pa.py_buffer(texts.data)]
+    )
+
+
+def _as_ints(array: Any) -> Ints:
+    return np.from_dlpack(array).astype(np.int64)
+
+
+def _compute() -> Any:
+    # Only tables have `Texts`, so other formats do not pay for importing Arrow.
+    import pyarrow.compute
+
+    return pyarrow.compute

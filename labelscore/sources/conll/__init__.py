@@ -1,0 +1,84 @@
+"""CoNLL and its kin: a token on each line with its tags, and a blank line after each sentence."""
+
+from pathlib import Path
+
+import numpy as np
+
+from labelscore.errors import InputError, quote_some
+from labelscore.labels.block import Block
+from labelscore.labels.document import ONLY
+from labelscore.labels.warnings import Warnings
+from labelscore.models.options import Options
+from labelscore.sources.conll.choice import Chooser
+from labelscore.sources.conll.columns import TagColumn
+from labelscore.sources.conll.grid import Grid
+from labelscore.sources.source import Source
+from labelscore.sources.tagged_text import LABEL_SET, TaggedText, Versions, bounds_of
+from labelscore.sources.tags import TaggedSpans
+from labelscore.sources.text import read_text
+
+# The labeler of a file's one column of predictions, where no header names it.
+_PREDICTED = "predicted"
+
+
+def open_project(path: Path, options: Options, *, is_alone: bool = True) -> Source:
+    """Open a file of ground truth. If it `is_alone`, a last column may be a model's tags."""
+    if options.reviewer:
+        raise InputError(
+            "a CoNLL file has no reviewer to name. Drop the reviewer option, and name the column "
+            "of true tags with --tag-column if need be."
+        )
+    warnings = Warnings()
+    grid = Grid(read_text(path, options.encoding, warnings))
+    tags, predicted = Chooser(grid, options, warnings).for_project(is_alone=is_alone)
+    label_sets = _label_sets(options, LABEL_SET)
+    versions: Versions = {}
+    if tags:
+        # Beside --truth, the file's own tags are a labeler's.
+        versions[path.stem if options.truth else None] = _version(label_sets, tags, warnings)
+    for first in range(0, len(predicted), len(label_sets)):
+        columns = predicted[first : first + len(label_sets)]
+        unnamed = _PREDICTED if columns == predicted else f"column {columns[0].index + 1}"
+        versions[columns[0].name or unnamed] = _version(label_sets, columns, warnings)
+    return _tagged_text(grid, versions).source(warnings)
+
+
+def read_predictions(path: Path, options: Options, warnings: Warnings) -> Block:
+    """Read one labeler's tags."""
+    grid = Grid(read_text(path, options.encoding, warnings))
+    columns = Chooser(grid, options, warnings).for_predictions()
+    version = _version(_label_sets(options, ONLY), columns, warnings)
+    return _tagged_text(grid, {None: version}).predictions(warnings)
+
+
+def _label_sets(options: Options, only: str) -> list[str]:
+    """The ids come from the flags alone, so that they are the same in every file."""
+    names = [typed.strip() for typed in options.tag_column]
+    if len(set(names)) < len(names):
+        raise InputError("--tag-column names one column twice. Name each once.")
+    ids = [f"column {name}" if name.isdecimal() else name for name in names]
+    return ids if len(ids) > 1 else [only]
+
+
+def _version(
+    label_sets: list[str], columns: list[TagColumn], warnings: Warnings
+) -> dict[str, TaggedSpans]:
+    version = {id_: column.spans for id_, column in zip(label_sets, columns, strict=True)}
+    if spaced := sorted({name for one in version.values() for name in one.classes if " " in name}):
+        warnings.note(f"These classes were read with a space in them: {quote_some(spaced)}.")
+    return version
+
+
+def _tagged_text(grid: Grid, versions: Versions) -> TaggedText:
+    words, lengths = None, np.ones_like(grid.lines)
+    if grid.word_column is not None:
+        words, lengths = grid.words(grid.word_column)
+    first_tokens = grid.opens_sentence.nonzero()[0]
+    return TaggedText(
+        words,
+        token_bounds=bounds_of(lengths + 1),
+        sentence_bounds=np.append(first_tokens, len(lengths)),
+        document_bounds=np.append(grid.opens_document().nonzero()[0], len(first_tokens)),
+        lines=grid.lines[first_tokens] + 1,
+        versions=versions,
+    )

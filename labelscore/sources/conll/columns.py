@@ -1,0 +1,139 @@
+"""Which columns of a CoNLL file hold tags, and the spans that those give."""
+
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+
+from labelscore.errors import InputError, quote, quote_some
+from labelscore.labels.names import fold
+from labelscore.sources.conll.grid import Grid
+from labelscore.sources.tags import OUTSIDE, TaggedSpans, parse_tag, parse_tags, tagged_spans
+
+# What files write in a column that says nothing about a token.
+_BLANKS = ("_", "-", "*", "--")
+_CHUNKS = {"np", "vp", "pp", "adjp", "advp", "sbar", "prt", "conjp", "intj", "lst", "ucp"}
+# With fewer spans, a weak model may share none with the ground truth by chance.
+_FEWEST_TO_COMPARE = 50
+# Nested layers, as GermEval's, share a smaller part of their spans than this.
+_LEAST_SHARED = 0.05
+
+
+class TagColumn:
+    """A column of tags, or one key of a column of `key=value` pairs such as CoNLL-U's MISC."""
+
+    def __init__(self, grid: Grid, index: int, key: str | None = None) -> None:
+        self._grid = grid
+        self.index = index
+        self.key = key
+        # What a flag calls it besides its number.
+        self.name = key or (grid.names[index] if grid.names else None)
+
+    def __str__(self) -> str:
+        if self.key:
+            return f"the key {quote(self.key)} of column {self.index + 1}"
+        return f"column {self.index + 1}" + (f" ({quote(self.name)})" if self.name else "")
+
+    @cached_property
+    def spans(self) -> TaggedSpans:
+        """Raises `InputError` for a cell that is not a tag."""
+        cells, codes = self._grid.encode(self.index)
+        texts = [_pairs(cell).get(self.key, "O") if self.key else cell.strip() for cell in cells]
+        parsed = zip(texts, parse_tags(texts), strict=True)
+        tags = [OUTSIDE if text in _BLANKS else tag for text, tag in parsed]
+        if None in tags:
+            code = tags.index(None)
+            line = self._grid.lines[(codes == code).argmax()] + 1
+            is_last = self.index + 1 == self._grid.width and not self.key
+            where = "ends with" if is_last else f"has in {self}"
+            raise InputError(
+                f"line {line:,} {where} {quote(texts[code])}, which is not a tag. Give O, or a "
+                "prefix and a class, as in B-PER. If the tags are in another column, name it "
+                "with --tag-column."
+            )
+        return tagged_spans(codes, [tag for tag in tags if tag], self._grid.opens_sentence)
+
+    @cached_property
+    def classes(self) -> set[str]:
+        """The folded classes of its tags. Cells that are not tags are passed over."""
+        cells = self._grid.encode(self.index)[0]
+        texts = [_pairs(cell).get(self.key, "O") for cell in cells] if self.key else cells
+        return {fold(tag.name) for tag in parse_tags(texts) if tag and tag is not OUTSIDE}
+
+    @cached_property
+    def is_sparse(self) -> bool:
+        """Whether most of its cells are blank, as in a column of remarks."""
+        cells = self._grid.sample(self.index)
+        return not self.key and 2 * sum(cell in _BLANKS for cell in cells) > len(cells)
+
+    @property
+    def holds_chunks(self) -> bool:
+        """Whether its classes are phrases, as in the third column of CoNLL-2003."""
+        return 2 * len(self.classes & _CHUNKS) > len(self.classes)
+
+    def may_predict(self, truth: "TagColumn") -> bool:
+        """Whether this looks like a model's attempt at the other column, not another layer."""
+        if not truth.classes or truth.holds_chunks != self.holds_chunks:
+            return False
+        if self.classes and self.classes.isdisjoint(truth.classes):
+            return False
+        if len(self.spans.first) < _FEWEST_TO_COMPARE:
+            return True
+        own, theirs = ((one.first << 32) + one.last for one in (self.spans, truth.spans))
+        return bool(np.isin(own, theirs).mean() >= _LEAST_SHARED)
+
+
+def find_tag_columns(grid: Grid) -> list[TagColumn]:
+    """The columns in which most cells that are not blank are tags, from left to right."""
+    found = []
+    first = 0 if grid.word_column is None else grid.word_column + 1
+    for index in range(first, grid.width):
+        cells = [cell.strip() for cell in grid.sample(index) if cell not in _BLANKS]
+        by_key = defaultdict(list)
+        for cell in cells:
+            for key, value in _pairs(cell).items():
+                by_key[key].append(value)
+        if _are_tags(cells):
+            found.append(TagColumn(grid, index))
+        found += [TagColumn(grid, index, key) for key in by_key if _are_tags(by_key[key])]
+    return found
+
+
+def named_column(grid: Grid, found: list[TagColumn], typed: str) -> TagColumn | None:
+    """The column that a flag names by its number from 1, its name in the header, or its key."""
+    name = fold(typed)
+    if name.isdecimal():
+        index = int(name) - 1
+        there = [column for column in found if column.index == index]
+        if len(there) == 1:
+            return there[0]
+        return TagColumn(grid, index) if 0 <= index < grid.width else None
+    if column := next((one for one in found if one.name and fold(one.name) == name), None):
+        return column
+    names = list(map(fold, grid.names))
+    return named_column(grid, found, str(names.index(name) + 1)) if name in names else None
+
+
+def describe_columns(grid: Grid, found: list[TagColumn]) -> str:
+    """A sentence that says what a flag could name."""
+    names = f" ({quote_some(grid.names)})" if grid.names else ""
+    return f"It has {grid.width} columns{names}, with tags in {listed(found) or 'none'}."
+
+
+def listed(columns: list[TagColumn]) -> str:
+    """Columns as a phrase."""
+    return " and ".join(map(str, columns))
+
+
+def _are_tags(cells: list[str]) -> bool:
+    """Prefixes alone count only beside O, since parts of speech and features look like them."""
+    tags = [cell for cell in cells if parse_tag(cell)]
+    has_whole_tags = any(tag in "Oo" or (len(tag) > 2 and "-" in tag) for tag in tags)
+    return 2 * len(tags) > len(cells) and has_whole_tags
+
+
+def _pairs(cell: str) -> dict[str, str]:
+    if "=" not in cell:
+        return {}
+    pairs = (pair.partition("=") for pair in cell.split("|"))
+    return {key: value for key, equals, value in pairs if key and equals}

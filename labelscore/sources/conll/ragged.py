@@ -1,0 +1,74 @@
+"""Lines with more or fewer fields than the file's usual number of columns."""
+
+import re
+
+from labelscore.errors import InputError, quote
+from labelscore.sources.tags import NO_CLASS, OUTSIDE, parse_tag
+
+BLANK = "_"
+
+# After a tab a class may have several words, as in `B-creative work`, of which none is a tag.
+_SPACED_TAG = re.compile(r"\t([BIELSU]-\S+( (?![BIELSU]-|O$)\S+)+)$")
+# A confidence that follows a tag is no part of its class.
+_FRACTION = re.compile(r"\d*[.,]\d+(e-?\d+)?")
+
+
+def split_line(line: str) -> list[str]:
+    """A line's fields. After a tab, a class of several words is one."""
+    line = line.rstrip()
+    if " " in line and "\t" in line and (spaced := _SPACED_TAG.search(line)):
+        return [*split_line(line[: spaced.start()]), spaced[1]]
+    # Not str.split(), to which a token such as a no-break space is a separator.
+    return [field for field in line.replace("\t", " ").split(" ") if field]
+
+
+def fit_line(line: str, width: int) -> list[str]:
+    """A line as exactly this many cells, or as none if it is blank."""
+    fields = split_line(line)
+    if len(fields) in (0, width) and not _has_spaced_cells(line, width):
+        return fields
+    cells = [cell.strip(" ") or BLANK for cell in line.rstrip().split("\t")]
+    if len(cells) == width > 1 and not any(map(_holds_several_tags, cells[1:])):
+        return cells
+    if len(fields) > width and "\t" not in line:
+        fields = _join_classes(fields, width)
+    if len(fields) < width:
+        # A line that starts with white space has that for its token.
+        if len(fields) == 1 and not line[0].isspace():
+            raise InputError(f"has only {quote(fields[0])}. Give a token and its tag.")
+        has_token = len(fields) > 1
+        return [*fields[:has_token], *[BLANK] * (width - len(fields)), *fields[has_token:]]
+    if parse_tag(fields[width - 1]) and not parse_tag(fields[-1]) and "\t" in line:
+        # Only some lines have a further column, such as a link after an entity's tag.
+        return fields[:width]
+    extra = len(fields) - width
+    return fields[-1:] if width == 1 else [fields[0], *fields[1 + extra :]]
+
+
+def _has_spaced_cells(line: str, width: int) -> bool:
+    """Whether a space inside one cell makes up for another cell that is empty."""
+    return " " in line and line.rstrip().count("\t") == width - 1 > 1
+
+
+def _holds_several_tags(cell: str) -> bool:
+    return " " in cell and any(map(_is_whole_tag, cell.split(" ")[1:]))
+
+
+def _is_whole_tag(text: str) -> bool:
+    """A prefix alone does not count, since it may be a class's last word, as in `B-Vitamin B`."""
+    tag = parse_tag(text)
+    return tag is not None and (tag.name != NO_CLASS or len(text) > 1)
+
+
+def _join_classes(fields: list[str], width: int) -> list[str]:
+    """Give the words after a tag to its class, for as long as there are too many fields."""
+    first = 1 if width == 1 else 2
+    joined, extra = fields[:first], len(fields) - width
+    for field in fields[first:]:
+        is_open = _is_whole_tag(joined[-1]) and parse_tag(joined[-1]) is not OUTSIDE
+        if extra and is_open and not _is_whole_tag(field) and not _FRACTION.fullmatch(field):
+            joined[-1] += f" {field}"
+            extra -= 1
+        else:
+            joined.append(field)
+    return joined

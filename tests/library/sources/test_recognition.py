@@ -1,0 +1,49 @@
+import gzip
+
+import pytest
+
+from labelscore.errors import InputError
+from labelscore.sources.recognition import recognise
+from tests.support.scoring import score, write
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "format_"),
+    [
+        ("t", b"PAR1\x15\x04", "table"),
+        ("t.jsonl", '{"id": 1, "reviewer": "a", "predictions": "b"}\n', "table"),
+        ("t.json", [{"id": 1, "data": "x", "gold": "vitamin O is not one"}], "table"),
+        ("t.json", [{"id": 1, "text": "x", "spans": [[0, 1, "A"]]}], "table"),
+        ("t.tsv", "id\tgold\tm\n1\tO\tO\n2\tB-PER\tO\n", "table"),
+        ("t.txt", "id\tgold\tnote\n1\tO\tx\n2\tO\ty\n", "table"),
+        ("p.json", [{"id": "d1"}, {"id": "d2", "answers": {}}], "native"),
+        ("p.json", {"note": {"_input_hash": 1}, "questions": []}, "native"),
+        ("e.json", [{"id": 1, "annotations": [{"result": []}]}], "label-studio"),
+        ("e.jsonl", '{"text": "x", "spans": [], "_input_hash": 1}\n', "prodigy"),
+        ("o.json", [0, 1, 1], "outputs"),
+        ("o.json", [[{"entity_group": "PER"}]], "outputs"),
+        ("g.txt", "[ O\nAda B-PER\n] O\n", "conll"),
+        ("g.txt", '[ " O\nAda NNP B-PER\n', "conll"),
+    ],
+)
+def test_a_format_is_told_from_the_content(tmp_path, name, content, format_):
+    assert recognise(write(tmp_path / name, content)) == format_
+
+
+def test_a_compressed_file_is_named_as_such(tmp_path):
+    with pytest.raises(InputError, match="compressed"):
+        score(write(tmp_path / "t.csv.gz", gzip.compress(b"id,gold\n")))
+
+
+def test_a_folder_of_tables_is_not_sent_to_datasaur_s_menu(tmp_path):
+    write(tmp_path / "anna.csv", "id,answer\n")
+
+    with pytest.raises(InputError, match=r"'anna\.csv'.*--predictions NAME=FILE"):
+        score(tmp_path)
+
+
+def test_a_lone_json_advanced_file_is_named_as_such(tmp_path):
+    file = {"sentences": [{"id": 0, "content": "Ada", "tokens": ["Ada"]}], "labels": []}
+
+    with pytest.raises(InputError, match="JSON Advanced"):
+        score(write(tmp_path / "a.json", file))
