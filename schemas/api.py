@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field
 
 from labelscore.models.contract import Contract
 from labelscore.models.header import Skipped
-from labelscore.models.options import Format, Options
+from labelscore.models.options import Options
 from labelscore.models.results import Named, ResultWarning
 from schemas.jobs import ProjectState
 
@@ -41,10 +41,18 @@ class Removal(Contract):
     run_id: int | None = Field(description="The run without them. Null before completion.")
 
 
-class PreviewRequest(Contract):
-    """An upload, and how to read it."""
+class _Body(Contract):
+    """A request's body. FastAPI needs its model built at once."""
 
     model_config = ConfigDict(extra="forbid", defer_build=False)
+
+
+class ChangedOptions(Options, _Body):
+    """The options to change. `false` or `[]` switches one off."""
+
+
+class PreviewRequest(_Body):
+    """An upload, and how to read it."""
 
     source: str = Field(description="The upload's address.")
     options: Options = Field(default_factory=Options.model_construct)
@@ -55,7 +63,7 @@ class Preview(Contract):
     """How an upload is read. With a `problem`, the other fields show what could be found out."""
 
     name: str
-    format: Format | None = None
+    format: str = Field(description="A `source_format`, or `outputs` for a model's plain list.")
     problem: str | None = Field(default=None, description="Why it cannot be scored as it is.")
     reviewer: str | None = Field(default=None, description="Null where the format itself says.")
     reviewer_candidates: list[str] = Field(default=[], description="What `reviewer` could name.")

@@ -10,6 +10,7 @@ import httpx
 
 from labelscore.addresses import quote_address
 from labelscore.errors import InputError, OutageError
+from labelscore.sources.remote.http import new_client
 
 # An analysis of a large run may keep the server silent for minutes.
 _TIMEOUT = httpx.Timeout(600, connect=10)
@@ -30,7 +31,7 @@ class Connection:
     def __init__(self, url: str, token: str | None, retry_seconds: float) -> None:
         self._server = quote_address(url)
         self._retry_seconds = retry_seconds
-        self._http = httpx.Client(
+        self._http = new_client(
             base_url=_api_url(url), headers=_authorization(token), timeout=_TIMEOUT
         )
 

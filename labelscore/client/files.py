@@ -2,17 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-import msgspec
-
-from labelscore.errors import InputError, quote
 from labelscore.sources.fetch import fetch
+from labelscore.sources.memory import recognise_object
 
 _STEM = "labels"
 
@@ -41,34 +38,18 @@ def _zipped(export: Path, folder: Path) -> Path:
     return path
 
 
-def _written(data: Any, folder: Path) -> Path:
-    """Tables become Parquet. Lists and native projects become JSON."""
-    from labelscore.sources.memory import _is_native as is_native
-
-    if getattr(data, "ndim", None) == 1 and getattr(getattr(data, "index", None), "name", None):
-        # The named index of a pandas Series holds the ids.
-        data = data.to_frame(data.name or "answer")
-    is_frame = hasattr(data, "columns") or hasattr(data, "column_names")
-    if is_frame or (isinstance(data, Mapping) and not is_native(data)):
-        from pyarrow import parquet
-
-        from labelscore.sources.table.records import as_arrow
-
-        path = folder / f"{_STEM}.parquet"
-        parquet.write_table(as_arrow(data), path)
-    else:
+def _written(data: object, folder: Path) -> Path:
+    """What would be read as a table becomes Parquet, and anything else JSON."""
+    _, readable = recognise_object(data)
+    if isinstance(readable, bytes):
         path = folder / f"{_STEM}.json"
-        path.write_bytes(msgspec.json.encode(data, enc_hook=_plain))
+        path.write_bytes(readable)
+        return path
+    # Only a table pays for loading Arrow.
+    from pyarrow import parquet
+
+    from labelscore.sources.table.records import as_arrow
+
+    path = folder / f"{_STEM}.parquet"
+    parquet.write_table(as_arrow(readable), path)
     return path
-
-
-def _plain(value: Any) -> Any:
-    """A value of NumPy, pandas, Polars or Arrow as one that JSON can hold."""
-    for method in ("tolist", "to_list", "to_pylist", "isoformat"):
-        if hasattr(value, method):
-            return getattr(value, method)()
-    if str(value) == "<NA>":
-        return None
-    raise InputError(
-        f"A {quote(type(value).__name__)} cannot be sent. Give a path, a table, a list or a dict."
-    )

@@ -114,14 +114,15 @@ class ServerChannel:
 
     def deliver(self, job: "Job", filters: Filters, report: ReportFlags) -> None:
         from labelscore.models.findings import Gate, Ranking
+        from labelscore.models.metrics import RANKED_BY
 
         def get(route: str, **query: object) -> object:
             return self._client.get(job.project_id, route, run=job.run_id, **dict(filters), **query)
 
         result = Result.model_validate(get("metrics", by=report.by, intervals=report.intervals))
         ranking = gate = None
-        if report.intervals:
-            ranking = Ranking.model_validate(get("ranking"))
+        if report.intervals and result.matrices:
+            ranking = Ranking.model_validate(get("ranking", metric=RANKED_BY["matrices"]))
         if report.fail_under or report.no_worse_than:
             tests = {"fail_under": report.fail_under, "no_worse_than": report.no_worse_than}
             gate = Gate.model_validate(get("gate", **tests))

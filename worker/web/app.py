@@ -52,9 +52,9 @@ def create_app(settings: Settings) -> FastAPI:
     api = APIRouter(
         prefix="/api", dependencies=[Depends(refuse_unknown)], responses={"4XX": {"model": Problem}}
     )
-    api.include_router(catalog_router())
-    for module in (jobs, uploads, projects, analyses, labelers, deliveries):
+    for module in (jobs, deliveries, uploads, labelers, projects, analyses):
         api.include_router(module.router)
+    api.include_router(catalog_router())
     for router in (api, health.router, sign_in.router, datasaur.router, label_studio.router):
         app.include_router(router)
     app.include_router(pages.router, include_in_schema=False)

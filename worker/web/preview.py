@@ -14,8 +14,8 @@ from labelscore.models.results import Named, Run
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.scorer import Scorer
 from labelscore.sources.fetch import Fetched
-from labelscore.sources.formats import recognise
 from labelscore.sources.opening import load_predictions, open_source
+from labelscore.sources.recognition import recognise
 from labelscore.sources.source import Source
 from schemas.api import Preview
 from tasks.store.store import Store
@@ -81,7 +81,7 @@ class _Upload:
             )
         result = scored_run.result()
         return _first_texts(blocks[0]) | {
-            "reviewer": options.reviewer,
+            "reviewer": source.reviewer or options.reviewer,
             "labelers": [Named(id=one.id, name=one.name) for one in result.by_labeler],
             "notes": result.notes + ([_ONLY_THE_START] if source.blocks > len(blocks) else []),
             "warnings": result.warnings,

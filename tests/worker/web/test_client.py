@@ -1,7 +1,9 @@
 """The library's client and `notify --server`, against a real server."""
 
 import doctest
+import os
 import threading
+import zipfile
 from datetime import UTC, datetime
 
 import numpy as np
@@ -11,8 +13,10 @@ import pytest
 
 from labelscore.client import Client, JobError
 from labelscore.errors import InputError, OutageError
+from schemas.settings import Settings
 from tests.support.http_server import Reply, serve
 from tests.support.known_scores import tally, write_predictions, write_project
+from tests.support.web import serving
 
 TOKEN = "correct-horse-battery"
 TRUTH = [{"id": number, "reviewer": answer} for number, answer in enumerate("aabb", 1)]
@@ -148,9 +152,35 @@ def test_notify_uploads_its_files_and_applies_the_gate(
     assert tally(labelscore.json(*completion, "--wait")) == person
     result = labelscore.json(*agent, "--version", "v1", "--fail-under", "accuracy=0.9")
     failed = labelscore(*agent, "--intervals", "--fail-under", "accuracy=0.95", status=1)
+    too_few = labelscore(*agent, "--no-worse-than", "previous", status=1)
 
     assert (tally(result), result["project"]["name"]) == (model, "News")
     assert "under 95%" in failed.stderr
-    assert working.store.jobs.count() == 3
+    assert "could not be tested against 'model@" in too_few.stderr
+    assert working.store.jobs.count() == 4
     assert "model@v1" in [version.id for version in working.store.versions.page("p")]
     assert not working.store.runs.summary("p").gate.passed
+
+
+def test_an_unpacked_export_is_sent_as_an_archive_that_is_always_the_same(token, site, tmp_path):
+    (tmp_path / "export" / "ana").mkdir(parents=True)
+    (tmp_path / "export" / "ana" / "a.json").write_text("{}")
+
+    with Client(site.url) as client:
+        source = client.upload(tmp_path / "export")
+        os.utime(tmp_path / "export" / "ana" / "a.json", (0, 0))
+        assert client.upload(tmp_path / "export") == source
+
+    with site.store.uploads.fetch(source) as file, zipfile.ZipFile(file.path) as archive:
+        assert (file.name, archive.read("ana/a.json")) == ("export.zip", b"{}")
+
+
+def test_a_large_file_that_is_refused_early_gets_the_servers_reason(token, tmp_path):
+    (tmp_path / "large.csv").write_bytes(bytes(20_000_000))
+
+    with (
+        serving(Settings(upload_bytes=1000)) as server,
+        Client(str(server.base_url)) as client,
+        pytest.raises(InputError, match="limit of 1,000 bytes"),
+    ):
+        client.upload(tmp_path / "large.csv")

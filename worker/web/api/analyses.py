@@ -2,20 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Response
 
 from labelscore.analysis.changes import changes_between
 from labelscore.analysis.compare import compare
-from labelscore.analysis.gate import apply_gate, parse_thresholds
 from labelscore.analysis.items import list_items
-from labelscore.analysis.ranking import rank
 from labelscore.analysis.span_errors import break_down
 from labelscore.models.findings import (
     Changes,
-    Gate,
     Items,
     PairedComparison,
-    Ranking,
     SpanBreakdown,
     SpanError,
 )
@@ -95,21 +91,3 @@ async def get_changes(
     if before := await loading_threads(store.runs.before)(scored_run):
         return await answer.json(from_labels(changes_between, before, scored_run, filters))
     return None
-
-
-@router.get("/ranking", response_model=Ranking)
-async def get_ranking_(
-    answer: Answer, scored_run: StoredRun, filters: QueryFilters, metric: Metric = "f1"
-) -> Response:
-    return await answer.json(from_labels(rank, scored_run, filters, metric=metric))
-
-
-@router.get("/gate", response_model=Gate)
-async def get_gate_(
-    answer: Answer,
-    scored_run: StoredRun,
-    filters: QueryFilters,
-    fail_under: Annotated[list[str], Query()],
-) -> Response:
-    thresholds = parse_thresholds(fail_under)
-    return await answer.json(from_labels(apply_gate, scored_run, filters, thresholds))

@@ -5,10 +5,9 @@ from fastapi import APIRouter, Request, Response
 from labelscore import limits
 from labelscore.analysis.definition import ITEMS_IN_A_FILE
 from labelscore.analysis.overview import scored_result
-from labelscore.models.options import Options
 from labelscore.models.results import Filters, Result
 from labelscore.scoring.scored_run import ScoredRun
-from schemas.api import Deletion, Listing, Removal
+from schemas.api import ChangedOptions, Deletion, Listing, Removal
 from schemas.jobs import Job, ModelVersion, ProjectSummary, RunSummary
 from tasks.jobs import removal
 from worker.web import actions
@@ -23,9 +22,6 @@ from worker.web.threads import loading_threads
 
 # An id may hold slashes, so every route ends in a word of its own: that shows where the id ends.
 router = APIRouter(prefix="/projects", tags=["projects"])
-
-# FastAPI cannot take a body whose model is yet to be built.
-Options.model_rebuild()
 
 
 @router.get("")
@@ -109,7 +105,9 @@ def list_versions(
 
 
 @router.post("/{project_id:path}/rescore", status_code=202, max_body_size=limits.EVENT_BYTES)
-def rescore_project(request: Request, response: Response, project_id: str, options: Options) -> Job:
+def rescore_project(
+    request: Request, response: Response, project_id: str, options: ChangedOptions
+) -> Job:
     """Score the stored labels again. The options in the body are laid over the project's own."""
     job = actions.rescore(request, project_id, options.model_dump(exclude_unset=True))
     response.headers["Location"] = f"/api/jobs/{job.id}"

@@ -173,6 +173,9 @@ def test_a_models_versions_are_listed_and_compared(site, source_root):
     for route in ("compare", "comparison", "compare.json"):
         found = site.get(f"/projects/tickets/{route}", a="ai", b="ai@v1")
         assert found["a"]["scores"]["accuracy"] < found["b"]["scores"]["accuracy"] == 1
+    gate = site.get("/projects/tickets/gate", labeler="ai", no_worse_than="previous")
+    assert not gate["passed"]
+    assert "ai@v1" in gate["shortfalls"][-1]["message"]
 
 
 def test_a_labeler_is_followed_across_projects(site):
