@@ -8,14 +8,14 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import PurePath
 
 from labelscore.labels.block import Block
 from labelscore.labels.predictions import Predictions
 from labelscore.models.options import Options
 from labelscore.models.results import Named, Run
 from labelscore.scoring.counts import Counts
-from labelscore.scoring.scored_run import ScoredRun, Scorer
+from labelscore.scoring.scored_run import ScoredRun
+from labelscore.scoring.scorer import Scorer
 from labelscore.sources.opening import load_predictions, open_source
 from labelscore.sources.source import Source
 
@@ -43,10 +43,24 @@ def evaluate(
     """Score a source on all cores. Its labels can be loaded again until the context ends."""
     options = options or Options()
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
-    with open_source(address, options) as source:
-        predicted = [load_predictions(*named, options) for named in (predictions or {}).items()]
+    with open_with_predictions(address, predictions or {}, options) as (source, predicted):
         yield score_source(
             source, predicted, options, processes=cores, keep_labels=keep_labels, progress=progress
+        )
+
+
+@contextmanager
+def open_with_predictions(
+    given: object, predictions: Mapping[str, object], options: Options, truth: object = None
+) -> Iterator[tuple[Source, list[Predictions]]]:
+    """Open a source and read its predictions. Each may say how the other is to be read."""
+    with open_source(given, options, truth=truth, predictions=list(predictions.values())) as source:
+        yield (
+            source,
+            [
+                load_predictions(labeler, predicted, options, header=source.header)
+                for labeler, predicted in predictions.items()
+            ],
         )
 
 
@@ -75,7 +89,7 @@ def score_source(
         if progress:
             progress(len(counted), source.blocks)
     read_block = kept.__getitem__ if kept else source.read_block
-    id_ = source.header.id or PurePath(source.name).stem.encode(errors="replace").decode()
+    id_ = source.header.id or source.stem
     return ScoredRun(
         project=Named(id=id_, name=options.name or source.header.name or id_),
         run=Run(id=None, created_at=datetime.now(UTC), options=options),

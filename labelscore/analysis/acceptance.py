@@ -62,7 +62,7 @@ def labels_needed(found: Candidates, precision: float) -> int | None:
         errors = found.errors + (growth - 1) * expected
         errors += _BAD_LUCK * np.sqrt((growth - 1) * expected * found.design_effect)
         if _search(growth * found.accepted, errors, found.design_effect, precision) is not None:
-            return ceil((growth - 1) * int(found.accepted[-1]))
+            return ceil(float(growth - 1) * int(found.accepted[-1]))
     return None
 
 

@@ -45,6 +45,8 @@ class Analysis(Generic[Asked, Found]):
     # These parameters name labelers, so a form offers them in a menu.
     labeler_parameters: tuple[str, ...] = ()
     needs_reviewer: bool = True
+    # Its report is handed to one labeler, so nothing that names the others is added to it.
+    private: bool = False
     # The command exits with 1 where this is true of what was found, as for a failed gate.
     failed: Callable[[Found], bool] = lambda _: False
     # Whether the page offers it for a run. It must answer from the counts, without loading labels.
@@ -64,9 +66,13 @@ class Analysis(Generic[Asked, Found]):
             "question": matrices,
             "label_set": matrices,
         }
+        if self.private:
+            filters = filters.model_copy(update={"labeler": []})
         about = conditions(scored_run.run, scored_run.selector.select(filters).filters, names)
-        notes = [Paragraph(line, "note") for line in (*about, *counts.warnings.notes)]
-        return Report(f"{report.title}: {title(scored_run.project)}", [*notes, *report.parts])
+        about += [] if self.private else counts.warnings.notes
+        notes = [Paragraph(line, "note") for line in about]
+        heading = f"{report.title}: {title(scored_run.project)}"
+        return Report(heading, [*notes, *report.parts], report.main)
 
     def labelers_named(self, asked: Asked) -> list[str]:
         """The labelers that the parameters name."""

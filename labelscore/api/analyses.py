@@ -5,7 +5,17 @@ from typing import Any
 
 from labelscore.analysis import catalog
 from labelscore.api.finding import Finding
-from labelscore.models.findings import Errors, Gate, PairedComparison, Ranking, Suspects
+from labelscore.models.agreement import AltTest, LabelerAgreement
+from labelscore.models.confidence import Confidence
+from labelscore.models.findings import (
+    Errors,
+    Feedback,
+    Gate,
+    PairedComparison,
+    Ranking,
+    Slices,
+    Suspects,
+)
 from labelscore.models.header import as_text
 from labelscore.models.results import Filters
 from labelscore.scoring.scored_run import ScoredRun
@@ -147,6 +157,112 @@ class Analyses:
         """
         thresholds = self._scored_run.run.options.fail_under if fail_under is None else fail_under
         return self.analyse("gate", fail_under=as_texts(thresholds), no_worse_than=no_worse_than)
+
+    def slices(self, by: str | Iterable[str] = ()) -> Finding[Slices]:
+        """Score by metadata, and name the slices where a labeler is clearly worse than elsewhere.
+
+        Args:
+            by: The metadata fields. By default they are all tried.
+
+        Returns:
+            The slices. `weak` allows for their sizes and for how many were tried, so on metadata
+            that does not matter it is nearly always empty.
+
+        Example:
+            >>> answers, meta = ["b"] * 20 + ["a"] * 40, {"lang": ["de"] * 30 + ["en"] * 30}
+            >>> evaluation = labelscore.score_answers(["a"] * 60, answers, meta=meta)
+            >>> [one.id for one in evaluation.slices().weak]
+            ['lang=de']
+        """
+        return self.analyse("slices", by=as_texts(by))
+
+    def feedback(self, of: str, *, examples: int = 3) -> Finding[Feedback]:
+        """Give one labeler's scores, usual confusions and examples, with nothing of anyone else.
+
+        Args:
+            of: The labeler.
+            examples: How many examples to give of each confusion.
+
+        Example:
+            >>> feedback = labelscore.score_answers(["a", "b"], {"m": ["a", "a"]}).feedback("m")
+            >>> [(one.truth.id, one.predicted.id) for one in feedback.confusions]
+            [('b', 'a')]
+        """
+        return self.analyse("feedback", of=of, examples=examples)
+
+    def agreement(
+        self, *, with_reviewer: bool = False, limit: int = 3
+    ) -> Finding[LabelerAgreement]:
+        """Measure how well the labelers agree with each other.
+
+        A source with no reviewer needs `agreement=True` when it is scored.
+
+        Args:
+            with_reviewer: Whether the reviewer counts as one more labeler.
+            limit: How many of the most disputed items to list for each question.
+
+        Returns:
+            Krippendorff's alpha and each pair's kappa for a question, and each pair's micro F1 for
+            a label set. Alpha is None where every answer is the same.
+
+        Example:
+            >>> answers = {"a": ["x", "x", "y", "y"], "b": ["x", "x", "y", "x"]}
+            >>> [question] = labelscore.score_answers(None, answers).agreement().questions
+            >>> round(question.alpha, 3), question.pairs[0].kappa
+            (0.533, 0.5)
+        """
+        return self.analyse("agreement", with_reviewer=with_reviewer, limit=limit)
+
+    def confidence(
+        self,
+        labeler: str | None = None,
+        *,
+        precision: float = 0.95,
+        limit: int = 5,
+        offset: int = 0,
+    ) -> Finding[Confidence]:
+        """Find the confidence at which a model's labels can be accepted unseen.
+
+        Args:
+            labeler: The model. It can be left out if only one labeler has confidences.
+            precision: The least share of the accepted labels that must be right.
+            limit: How many of the most confident errors to list.
+            offset: How many of those to pass over.
+
+        Returns:
+            The curve and the calibration. `accept` is None if the model has no confidences, or if
+            no threshold keeps the promise with 95% confidence.
+
+        Example:
+            >>> truth, answers = ["a"] * 100, ["a"] * 80 + ["b"] * 20
+            >>> sure = [0.9] * 80 + [0.6] * 20
+            >>> found = labelscore.score_answers(truth, answers, confidence=sure).confidence()
+            >>> found.accept.threshold, found.accept.share
+            (0.9, 0.8)
+        """
+        filters = self._filters if labeler is None else self._with_labeler([labeler])
+        return self._analyse("confidence", filters, precision=precision, limit=limit, offset=offset)
+
+    def alt_test(
+        self, model: str | Iterable[str] = (), *, epsilon: float = 0.1
+    ) -> Finding[AltTest]:
+        """Test whether a model can replace the people, by the alt-test. It takes no reviewer.
+
+        Args:
+            model: The labelers that are models. By default they are those that came as
+                predictions or have confidences. Every other labeler is taken for a person.
+            epsilon: The model's allowance: 0.2 against experts, 0.15 against skilled labelers
+                and 0.1 against a crowd.
+
+        Returns:
+            Each model's outcome. Its figures are None if no person shares 30 rows with it.
+
+        Example:
+            >>> answers = {name: ["x", "y"] * 20 for name in ("a", "b", "c", "llm")}
+            >>> labelscore.score_answers(None, answers).alt_test("llm").models[0].passed
+            True
+        """
+        return self.analyse("alt-test", model=as_texts(model), epsilon=epsilon)
 
     def _with_labeler(self, labelers: list[str]) -> Filters:
         return self._filters.model_copy(update={"labeler": labelers})

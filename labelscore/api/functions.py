@@ -7,11 +7,10 @@ from typing import Any
 from labelscore.api.evaluation import Evaluation
 from labelscore.errors import InputError
 from labelscore.labels.predictions import Predictions
-from labelscore.local import score_source
+from labelscore.local import open_with_predictions, score_source
 from labelscore.models.contract import validated
 from labelscore.models.options import Options
 from labelscore.models.results import Filters
-from labelscore.sources.opening import load_predictions, open_source
 from labelscore.sources.source import Source
 
 # What a labeler is called if the caller gives no name.
@@ -59,8 +58,7 @@ def score(
     options, view = _sort_keywords(keywords)
     if predictions is not None and not isinstance(predictions, Mapping):
         predictions = {_ONLY_LABELER: predictions}
-    with open_source(source, options, truth=truth) as opened:
-        loaded = [load_predictions(name, one, options) for name, one in (predictions or {}).items()]
+    with open_with_predictions(source, predictions or {}, options, truth) as (opened, loaded):
         return _evaluate(opened, options, view, loaded, processes)
 
 

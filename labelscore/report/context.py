@@ -18,14 +18,16 @@ def title(named: Named) -> str:
 
 
 def run_name(run: Run) -> str:
-    """A stored run's id and time."""
-    return f"Run {run.id}, {run.created_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    """A stored run's number in its project, its id if that differs, and its time."""
+    number = run.number or run.id
+    name = f"Run {number}" if number == run.id else f"Run {number} (id {run.id})"
+    return f"{name}, {run.created_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def conditions(run: Run, filters: Filters, names: FilterNames) -> list[str]:
     """The run, the options that change what is counted, and the filters: a sentence each."""
     stored = [] if run.id is None else [f"{run_name(run)}."]
-    return stored + _counting_options(run.options) + _filters(filters, names)
+    return stored + counting_options(run.options) + _filters(filters, names)
 
 
 def filter_names(result: Result) -> FilterNames:
@@ -40,7 +42,8 @@ def filter_names(result: Result) -> FilterNames:
     }
 
 
-def _counting_options(options: Options) -> list[str]:
+def counting_options(options: Options) -> list[str]:
+    """A sentence for each option that changes what is counted."""
     renamed = ", ".join(f"{old} as {new}" for old, new in options.map.items())
     sentences = [
         (options.majority, "The ground truth is the labelers' vote."),

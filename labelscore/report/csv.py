@@ -13,14 +13,14 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
 def render(report: Report) -> bytes:
-    """Write the report's first table, or its sentences if it has no table.
+    """Write the report's main table, or its sentences if it has no table.
 
     Where it has several lists of examples, they follow each other, and a first column tells them
     apart.
     """
     tables = list(report.tables.values())
     said = Table("notes", "", [Column("note", "Note")], [[line] for line in report.sentences])
-    main = tables[0] if tables else said
+    main = report.main_table or said
     alike = [table for table in tables if table.columns == main.columns] or [main]
     is_several = len(alike) > 1
 

@@ -6,17 +6,30 @@ from dataclasses import replace
 from labelscore.models.findings import Ranking
 from labelscore.models.results import LabelerScores, Result
 from labelscore.report import wording
-from labelscore.report.columns import ALL_LABELERS, LABELER, LABELS, RANK, interval_column, metric_column
+from labelscore.report.columns import (
+    ALL_LABELERS,
+    LABELER,
+    LABELS,
+    RANK,
+    interval_column,
+    metric_column,
+)
 from labelscore.report.parts import Column, Paragraph, Part, Table, Value
 
 # With more labelers than this, only those who stand out are listed unasked.
 CROWD = 20
 
-_AGAINST_LEADER = {"not_distinguishable": "~", "too_little_data": "?", "b_better": "<"}
+_AGAINST_LEADER = {
+    "not_distinguishable": "~",
+    "too_little_data": "?",
+    "b_better": "<",
+    "a_better": ">",
+}
 _LEGEND = {
     "~": "~ cannot be told from the leader.",
     "?": "? has too little in common with the leader to compare.",
     "<": "< is worse than the leader, beyond chance.",
+    ">": "> is better than the leader on the items that both had.",
 }
 _POOL_NOTE = "Better or worse means that accuracy differs from all the others' beyond chance."
 
@@ -68,10 +81,7 @@ def ranking_table(result: Result, ranking: Ranking | None = None) -> Table:
 
 
 def _marks(ranking: Ranking) -> dict[str, str]:
-    return {
-        one.id: _AGAINST_LEADER.get(getattr(one, "against_leader", None) or "", "")
-        for one in ranking.labelers
-    }
+    return {one.id: _AGAINST_LEADER.get(one.against_leader or "", "") for one in ranking.labelers}
 
 
 def _standing_out(result: Result) -> Iterator[Part]:

@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     import pandas
     import polars
 
-# A percent is a share from 0 to 1, and points are a difference of two shares.
-Unit = Literal["text", "count", "percent", "points", "number", "p_value"]
+# A percent is a share from 0 to 1, and points are a difference of two shares. An exact number,
+# such as a threshold, is never rounded.
+Unit = Literal["text", "count", "percent", "points", "number", "exact", "p_value"]
 # A pair is an interval. In a file or a DataFrame it becomes two columns, KEY_low and KEY_high.
 Value = str | int | float | bool | tuple[float, float] | None
 
@@ -22,6 +23,7 @@ _NUMBER_FORMATS: dict[Unit, Callable[[float], str]] = {
     "percent": wording.percent,
     "points": wording.points,
     "number": wording.coefficient,
+    "exact": str,
     "p_value": wording.p_value,
 }
 
@@ -217,6 +219,8 @@ class Report:
 
     title: str
     parts: Sequence[Part] = field(default_factory=list)
+    # The key of the table that matters most.
+    main: str = ""
 
     @property
     def shown_parts(self) -> list[Part]:
@@ -236,7 +240,17 @@ class Report:
 
     @property
     def tables(self) -> dict[str, Table]:
-        """The tables by key, the examples' too. The first is the one that a CSV file holds."""
+        """The tables by key, the examples' too."""
+        tables = [part.table if isinstance(part, Examples) else part for part in self.parts]
+        return {
+            table.key: table
+            for table in tables
+            if isinstance(table, Table) and table.only_for != "people"
+        }
+
+    @property
+    def main_table(self) -> Table | None:
+        """The table that a CSV file holds: the one named, else the first list of examples."""
         examples = [part.table for part in self.parts if isinstance(part, Examples)]
-        others = [part for part in self.parts if isinstance(part, Table)]
-        return {table.key: table for table in [*examples, *others] if table.only_for != "people"}
+        named = [self.tables[self.main]] if self.main in self.tables else []
+        return next(iter([*named, *examples, *self.tables.values()]), None)

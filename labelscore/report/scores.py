@@ -56,7 +56,7 @@ def short_report(overview: Overview, *, all_labelers: bool = False) -> Report:
 def _summary(overview: Overview, all_labelers: bool) -> Iterator[Part]:
     result = overview.result
     if gate := overview.gate:
-        yield Bullets("What got worse", getattr(gate, "regressions", []), "warning")
+        yield Bullets("What got worse", gate.regressions, "warning")
         yield Paragraph(gate.summary, "verdict")
         yield Bullets("", [*(shortfall.message for shortfall in gate.shortfalls), *gate.notes])
     about = context.conditions(result.run, result.filters, context.filter_names(result))

@@ -11,6 +11,7 @@ _STYLES: dict[Unit, Style] = {
     "percent": workbook.PERCENT,
     "points": workbook.PERCENT,
     "number": workbook.COEFFICIENT,
+    "exact": {"valign": "top"},
     "p_value": workbook.COEFFICIENT,
 }
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from labelscore.errors import printable
 from worker.cli.admin import open_store
 from worker.cli.flags import parse_predictions
 from worker.cli.option_flags import OptionFlags
@@ -47,7 +48,6 @@ def from_source(
 def results_store() -> Iterator["Store"]:
     """A project with no result yet is no mistake of the user's: it says why, with status 1."""
     from tasks.store.errors import NoResultError, NotFoundError
-    from worker.terminal.output import printable
 
     try:
         with open_store() as store:
@@ -55,6 +55,16 @@ def results_store() -> Iterator["Store"]:
     except (NoResultError, NotFoundError) as error:
         typer.echo(printable(str(error)), err=True)
         raise typer.Exit(1) from None
+
+
+def load_stored(
+    store: "Store", project: str, run: int | None, labelers: Sequence[str]
+) -> "ScoredRun":
+    """A stored run. If newer labels have not reached it, that is said on standard error."""
+    scored_run = store.runs.load(project, run, labelers=labelers)
+    if run is None and (status := store.projects.get(project).status).state != "done":
+        typer.echo(printable(status.message), err=True)
+    return scored_run
 
 
 def is_source(target: str, run: int | None) -> bool:
@@ -100,7 +110,7 @@ def from_either(
 
     with results_store() as store:
         try:
-            scored_run = store.runs.load(target, run)
+            scored_run = load_stored(store, target, run, labelers)
         except NotFoundError as error:
             if run is not None:
                 raise

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from worker.cli.evaluations import from_source, results_store
+from worker.cli.evaluations import from_source, load_stored, results_store
 from worker.cli.flags import (
     FilterFlags,
     PredictionsFlag,
@@ -52,12 +52,14 @@ def show(
     With no result yet, it says why and exits 1.
     """
     with results_store() as store:
-        scored_run = store.runs.load(project, run)
-        for job in store.jobs.page(project_id=project, limit=1) if run is None else ():
-            if job.state in ("queued", "running", "dead"):
-                note = f"These scores are from before job {job.id}, which is {job.state}."
-                typer.echo(f"{note} See: labelscore jobs show {job.id}", err=True)
-        report.deliver(scored_run, filters.parse())
+        chosen = filters.parse()
+        scored_run = load_stored(store, project, run, chosen.labeler)
+        baseline = None
+        if report.no_worse_than:
+            baseline = store.runs.load(
+                project, scored_run.run.id, labelers=[report.no_worse_than, *chosen.labeler]
+            )
+        report.deliver(scored_run, chosen, baseline)
 
 
 @commands.command()

@@ -1,0 +1,184 @@
+"""How well do the labelers agree with each other? It takes no reviewer."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from functools import lru_cache
+from itertools import accumulate
+from math import isnan
+
+import numpy as np
+
+from labelscore.analysis import agreement_scores
+from labelscore.analysis.describer import Describer
+from labelscore.analysis.judgments import Judgments, gather_judgments
+from labelscore.labels.arrays import Floats, Ints, run_starts
+from labelscore.labels.block import EMPTY
+from labelscore.models.agreement import (
+    ClassAgreement,
+    DisputedItem,
+    LabelerAgreement,
+    LabelSetAgreement,
+    LabelSetPair,
+    QuestionAgreement,
+    QuestionPair,
+    Vote,
+)
+from labelscore.models.results import Filters, Named
+from labelscore.scoring.kinds.ratings import RatingAxis
+from labelscore.scoring.scored_run import ScoredRun
+
+
+def measure_agreement(
+    scored_run: ScoredRun, filters: Filters, *, with_reviewer: bool = False, limit: int = 5
+) -> LabelerAgreement:
+    """Agreement on each selected question and label set, with its `limit` most disputed items."""
+    selection = scored_run.selector.select(filters)
+    with_reviewer &= scored_run.has_reviewer
+    measure = _Measure(scored_run, limit)
+    judged = gather_judgments(scored_run, selection, with_reviewer=with_reviewer)
+    is_question = {matrix: scored_run.axes[matrix].unit == "row" for matrix in judged}
+    selected = [*selection.labelers.tolist(), with_reviewer]
+    return LabelerAgreement(
+        labelers=[one for one, chosen in zip(measure.labelers, selected, strict=True) if chosen],
+        questions=[measure.question(at, one) for at, one in judged.items() if is_question[at]],
+        label_sets=[
+            measure.label_set(at, one) for at, one in judged.items() if not is_question[at]
+        ],
+    )
+
+
+class _Measure:
+    """Turns one run's judgments into findings, with names in place of codes."""
+
+    def __init__(self, scored_run: ScoredRun, limit: int) -> None:
+        self._run, self._limit = scored_run, limit
+        self._describer = Describer(scored_run)
+        self._load_block = lru_cache(1)(scored_run.load_block)
+        reviewer = "reviewer"
+        while reviewer in scored_run.counts.labelers:
+            reviewer = f"({reviewer})"
+        self.labelers = [*self._describer.labelers, Named(id=reviewer, name=reviewer)]
+
+    def question(self, matrix: int, judged: Judgments) -> QuestionAgreement:
+        axis, found = self._run.axes[matrix], self._run.counts.matrices[matrix].found
+        (item, items), size = judged.rows(), axis.size(found)
+        pairs = agreement_scores.answer_pairs(
+            item, judged.labeler, judged.classes, (items, len(self.labelers), size)
+        )
+        if isinstance(axis, RatingAxis):
+            ratings = axis.numbers(found)[judged.classes]
+            agreed = agreement_scores.interval_agreement(item, ratings, items)
+        else:
+            agreed = agreement_scores.nominal_agreement(item, judged.classes, items, size)
+        columns = (pairs.items.tolist(), pairs.agreement.tolist(), pairs.kappa.tolist())
+        listed = [
+            QuestionPair(a=a, b=b, items=shared, agreement=share, kappa=None if isnan(k) else k)
+            for (a, b), shared, share, k in zip(self._ids(pairs.a, pairs.b), *columns, strict=True)
+        ]
+        return QuestionAgreement(
+            id=axis.id,
+            name=axis.name,
+            alpha=agreed.alpha,
+            items=agreed.items,
+            disputed=np.count_nonzero(agreed.disagreement),
+            pairs=sorted(listed, key=lambda pair: (pair.a, pair.b)),
+            classes=self._classes(matrix, agreed.labels, agreed.matched),
+            most_disputed=self._most_disputed(matrix, judged, item, agreed.disagreement),
+        )
+
+    def label_set(self, matrix: int, judged: Judgments) -> LabelSetAgreement:
+        judged, place, span = _number_spans(judged)
+        pairs = agreement_scores.span_pairs(
+            span, judged.labeler, judged.document, judged.versions, len(self.labelers)
+        )
+        columns = (pairs.documents.tolist(), pairs.matched.tolist(), pairs.spans.tolist())
+        listed = [
+            LabelSetPair(a=a, b=b, documents=shared, f1=2 * matched / spans if spans else None)
+            for (a, b), shared, matched, spans in zip(self._ids(*pairs[:2]), *columns, strict=True)
+        ]
+        # Each span is matched by some share of the other labelers who had its document.
+        others = np.bincount(judged.versions.document)[judged.document] - 1
+        is_shared = others > 0
+        matched = (np.bincount(span)[span] - 1) / np.maximum(others, 1)
+        disagreement = np.bincount(place, is_shared - matched)
+        by_class = (np.bincount(judged.classes, weights) for weights in (is_shared, matched))
+        axis = self._run.axes[matrix]
+        return LabelSetAgreement(
+            id=axis.id,
+            name=axis.name,
+            f1=2 * pairs.matched.sum() / pairs.spans.sum() if pairs.spans.any() else None,
+            items=len(np.unique(place[is_shared])),
+            disputed=np.count_nonzero(disagreement),
+            pairs=sorted(listed, key=lambda pair: (pair.a, pair.b)),
+            classes=self._classes(matrix, *by_class),
+            most_disputed=self._most_disputed(matrix, judged, place, disagreement),
+        )
+
+    def _ids(self, a: Ints, b: Ints) -> list[list[str]]:
+        ids = [labeler.id for labeler in self.labelers]
+        return [sorted((ids[one], ids[other])) for one, other in zip(a, b, strict=True)]
+
+    def _classes(
+        self, matrix: int, labels: Ints | Floats, matched: Ints | Floats
+    ) -> list[ClassAgreement]:
+        classes = [
+            ClassAgreement(
+                **dict(self._describer.class_(matrix, code)),
+                labels=int(labels[code]),
+                agreement=matched[code] / labels[code],
+            )
+            for code in labels.nonzero()[0].tolist()
+        ]
+        return sorted(classes, key=lambda one: (one.agreement, -one.labels))
+
+    def _most_disputed(
+        self, matrix: int, judged: Judgments, item: Ints, disagreement: Ints | Floats
+    ) -> list[DisputedItem]:
+        if not self._limit:
+            return []
+        disputed = disagreement.nonzero()[0]
+        worst = disputed[(-disagreement[disputed]).argsort(kind="stable")[: self._limit]]
+        labels: defaultdict[int, list[int]] = defaultdict(list)
+        for label in np.flatnonzero(np.isin(item, worst)).tolist():
+            labels[int(item[label])].append(label)
+        # Items are described in their own order, so that each block is loaded once.
+        described = {one: self._item(matrix, judged, labels[one]) for one in sorted(labels)}
+        return [described[one] for one in worst.tolist()]
+
+    def _item(self, matrix: int, judged: Judgments, labels: list[int]) -> DisputedItem:
+        document, start, end = (
+            int(column[labels[0]]) for column in (judged.document, judged.start, judged.end)
+        )
+        votes: defaultdict[int, list[int]] = defaultdict(list)
+        for label in labels:
+            votes[int(judged.classes[label])].append(int(judged.labeler[label]))
+        if self._run.axes[matrix].unit == "document":
+            given = judged.versions.labeler[judged.versions.document == document]
+            if silent := np.setdiff1d(given, judged.labeler[labels]).tolist():
+                votes[EMPTY] = silent
+        firsts = [0, *accumulate(self._run.counts.block_sizes)]
+        index = bisect_right(firsts, document) - 1
+        return DisputedItem(
+            **self._describer.place(
+                self._load_block(index), firsts[index], document, matrix, start, end
+            ),
+            votes=[
+                Vote(
+                    **dict(self._describer.class_(matrix, code)),
+                    labelers=[self.labelers[labeler].name for labeler in sorted(labelers)],
+                )
+                for code, labelers in sorted(votes.items(), key=lambda vote: -len(vote[1]))
+            ],
+        )
+
+
+def _number_spans(judged: Judgments) -> tuple[Judgments, Ints, Ints]:
+    """The spans without repeats, with a number for each position and one for each span."""
+    columns = [judged.document, judged.start, judged.end, judged.classes, judged.labeler]
+    order = np.lexsort(columns[::-1])
+    changes = np.array([np.diff(column[order], prepend=-1) != 0 for column in columns])
+    place, span, label = (changes[:depth].any(axis=0).cumsum() - 1 for depth in (3, 4, 5))
+    kept = run_starts(label)
+    document, start, end, classes, labeler = (column[order[kept]] for column in columns)
+    distinct = Judgments(labeler, classes, document, start, end, judged.versions)
+    return distinct, place[kept], span[kept]

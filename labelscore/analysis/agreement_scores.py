@@ -1,0 +1,146 @@
+"""The arithmetic of agreement, on sparse labels: alpha, and each pair's kappa or F1."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from labelscore.errors import InputError
+from labelscore.labels.arrays import Floats, Ints, fits_dense, number_keys, sum_by_key, sum_by_slot
+
+# Every two labels of one item meet once, and each pair of labelers gets an entry in the result.
+MOST_MEETINGS = 2_000_000_000
+MOST_PAIRS = 1_000_000
+
+
+class ItemAgreement(NamedTuple):
+    """Agreement item by item. Only items that at least two labelers had are counted."""
+
+    alpha: float | None
+    items: int
+    # For each item, from 0 where all agree. It is larger the more they differ.
+    disagreement: Floats
+    # For each class code: its labels, and how many of them another labeler matched on average.
+    labels: Floats
+    matched: Floats
+
+
+class AnswerPairs(NamedTuple):
+    """The pairs of labelers with a row in common. A's code is the lower."""
+
+    a: Ints
+    b: Ints
+    items: Ints
+    agreement: Floats
+    # NaN where chance alone gives full agreement.
+    kappa: Floats
+
+
+class SpanPairs(NamedTuple):
+    """The pairs of labelers with a document in common, and their spans in those."""
+
+    a: Ints
+    b: Ints
+    documents: Ints
+    matched: Ints
+    spans: Ints
+
+
+def nominal_agreement(item: Ints, classes: Ints, items: int, size: int) -> ItemAgreement:
+    """Krippendorff's alpha for classes, of which there are `size`."""
+    keys, times = sum_by_key(item.astype(np.int64) * size + classes, items * size)
+    item = keys // size
+    classes, labelers = keys - item * size, np.bincount(item, times, items)
+    others = labelers[item] - 1
+    times = times * (others > 0)
+    matches = times * (times - 1) / np.maximum(others, 1)
+    labels, matched = sum_by_slot(classes, times, size), sum_by_slot(classes, matches, size)
+    total = labels.sum()
+    expected = (total * total - labels @ labels) / max(total - 1, 1)
+    unmatched = np.bincount(item, times - matches, items)
+    return ItemAgreement(
+        alpha=float(1 - unmatched.sum() / expected) if expected else None,
+        items=int((labelers > 1).sum()),
+        disagreement=unmatched / np.maximum(labelers, 1),
+        labels=labels,
+        matched=matched,
+    )
+
+
+def interval_agreement(item: Ints, ratings: Floats, items: int) -> ItemAgreement:
+    """Krippendorff's alpha for numbers, where a difference counts by its square."""
+    labelers = np.bincount(item, minlength=items)
+    shared = labelers[item] > 1
+    item, ratings = item[shared], ratings[shared]
+    means = np.bincount(item, ratings, items) / np.maximum(labelers, 1)
+    # Rounding keeps the mean of equal ratings from looking like a disagreement.
+    squares = np.bincount(item, (ratings - means[item]) ** 2, items).round(20)
+    variance = squares / np.maximum(labelers - 1, 1)
+    alpha = None
+    if len(ratings) and ratings.min() < ratings.max():
+        alpha = float(1 - (variance @ labelers) / len(ratings) / ratings.var(ddof=1))
+    return ItemAgreement(alpha, int((labelers > 1).sum()), variance, np.zeros(0), np.zeros(0))
+
+
+def answer_pairs(
+    item: Ints, labeler: Ints, classes: Ints, shape: tuple[int, int, int]
+) -> AnswerPairs:
+    """Each pair's share of equal answers and Cohen's kappa. `shape` bounds the three columns."""
+    items, labelers, size = shape
+    _refuse_too_many(np.bincount(item), labeler)
+    # A column is one labeler giving one class, so the product holds every pair's confusion matrix.
+    column = labeler.astype(np.int64) * size + classes
+    if fits_dense(labelers * size, len(column)):
+        meaning = np.arange(labelers * size)
+    else:
+        meaning, column = number_keys(column, labelers * size)
+    gave = _ones(item, column, (items, len(meaning)))
+    cells = sparse.triu(gave.T @ gave, 1).tocoo()
+    (a, a_class), (b, b_class) = (np.divmod(meaning[side], size) for side in cells.coords)
+    keys, pair = number_keys(a * labelers + b, labelers * labelers)
+    count = cells.data.astype(np.float64)
+
+    shared = np.bincount(pair, count)
+    equal = np.bincount(pair, count * (a_class == b_class))
+    a_uses, b_uses = (
+        sparse.csr_array((count, (pair, class_)), (len(keys), size))
+        for class_ in (a_class, b_class)
+    )
+    chance = a_uses.multiply(b_uses).sum(axis=1)
+    beyond = shared * shared - chance
+    kappa = (shared * equal - chance) / np.where(beyond > 0, beyond, np.nan)
+    return AnswerPairs(*np.divmod(keys, labelers), shared.astype(np.int64), equal / shared, kappa)
+
+
+def span_pairs(
+    span: Ints, labeler: Ints, document: Ints, versions: tuple[Ints, Ints], labelers: int
+) -> SpanPairs:
+    """Each pair's spans in common. Equal spans have one number, and no labeler repeats one."""
+    _refuse_too_many(np.bincount(versions[0]), versions[1])
+    shape = int(versions[0].max(initial=0)) + 1, labelers
+    given, spans_in = _ones(*versions, shape), _ones(document, labeler, shape)
+    marked = _ones(span, labeler, (int(span.max(initial=0)) + 1, labelers))
+    shared = sparse.triu(given.T @ given, 1).tocsr().sorted_indices().tocoo()
+    a, b = shared.coords
+    if not len(a):
+        return SpanPairs(a, b, a, a, a)
+    spans = (spans_in.T @ given).tocsr()
+    return SpanPairs(
+        a, b, shared.data, (marked.T @ marked).tocsr()[a, b], spans[a, b] + spans[b, a]
+    )
+
+
+def _ones(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Any:
+    """A sparse matrix that counts how often each row and column come together."""
+    places = rows.astype(np.int32), columns.astype(np.int32)
+    return sparse.csr_array((np.ones(len(rows), np.int32), places), shape)
+
+
+def _refuse_too_many(labelers_by_item: Ints, labeler: Ints) -> None:
+    meetings = int(labelers_by_item @ (labelers_by_item - 1)) // 2
+    labelers = int(np.count_nonzero(np.bincount(labeler)))
+    if meetings > MOST_MEETINGS or min(meetings, labelers * (labelers - 1) // 2) > MOST_PAIRS:
+        raise InputError(
+            f"{labelers:,} labelers meet {meetings:,} times on these items, past the limit "
+            f"of {MOST_PAIRS:,} pairs or {MOST_MEETINGS:,} meetings. Select fewer labelers."
+        )

@@ -1,0 +1,185 @@
+"""Measure how well the labelers agree with each other, with no reviewer."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from pydantic import Field
+
+from labelscore.analysis import examples
+from labelscore.analysis.agreement import measure_agreement
+from labelscore.analysis.definition import Analysis, Limit, Parameters
+from labelscore.errors import quote_some
+from labelscore.models.agreement import LabelerAgreement, LabelSetAgreement, QuestionAgreement, Vote
+from labelscore.models.results import Filters
+from labelscore.report.parts import (
+    Column,
+    Examples,
+    Heading,
+    Paragraph,
+    Part,
+    Report,
+    ShownLabel,
+    Table,
+    Unit,
+    Value,
+)
+from labelscore.report.wording import class_name, coefficient, counted, distinct_names, percent
+from labelscore.scoring.scored_run import ScoredRun
+
+_LABELERS_DRAWN = 12
+_CLASSES_SHOWN = 10
+# Krippendorff's own guide to alpha, from the top down.
+_READINGS = [
+    (0.8, "reliable"),
+    (0.667, "enough only for tentative conclusions"),
+    (float("-inf"), "too low to rely on"),
+]
+_PAIR_COLUMNS = [
+    Column("matrix", "Question or label set"),
+    Column("a", "A"),
+    Column("b", "B"),
+    Column("items", "Rows or documents", "count"),
+    Column("agreement", "Equal answers", "percent"),
+    Column("kappa", "Kappa", "number"),
+    Column("f1", "Micro F1", "percent"),
+]
+_ITEM_COLUMNS = [*examples.PLACE_COLUMNS, Column("votes", "Who said what"), *examples.ID_COLUMNS]
+
+
+class AgreementParameters(Parameters):
+    with_reviewer: bool = Field(False, description="Count the reviewer as one more labeler.")
+    limit: Limit = 3
+
+
+def _run(scored_run: ScoredRun, filters: Filters, asked: AgreementParameters) -> LabelerAgreement:
+    return measure_agreement(
+        scored_run, filters, with_reviewer=asked.with_reviewer, limit=asked.limit
+    )
+
+
+def _report(found: LabelerAgreement) -> Report:
+    names = distinct_names(found.labelers)
+    parts: list[Part] = [Paragraph(f"Among {quote_some(names.values()) or 'nobody'}.", "note")]
+    parts.append(_all_pairs(found, names))
+    for question in found.questions:
+        parts += _section("Question", question, _of_question(question, names))
+    for label_set in found.label_sets:
+        parts += _section("Label set", label_set, _of_label_set(label_set, names))
+    return Report("Agreement", parts, main="pairs")
+
+
+def _section(
+    kind: str, agreed: QuestionAgreement | LabelSetAgreement, summary: Iterator[Part]
+) -> Iterator[Part]:
+    yield Heading(f"{kind}: {agreed.name}")
+    if not agreed.items:
+        yield Paragraph("No item has labels from two labelers, so nothing was checked.", "verdict")
+        return
+    yield from summary
+    if agreed.classes:
+        yield _classes(agreed)
+    if agreed.most_disputed:
+        yield _disputed(agreed)
+
+
+def _of_question(question: QuestionAgreement, names: Mapping[str, str]) -> Iterator[Part]:
+    verdict = "Every answer is the same, so agreement beyond chance cannot be measured."
+    if (alpha := question.alpha) is not None:
+        reading = next(words for least, words in _READINGS if alpha >= least)
+        verdict = (
+            f"Krippendorff's alpha is {coefficient(alpha)} on {counted(question.items, 'row')}, "
+            f"which by his guide is {reading}."
+        )
+    yield Paragraph(verdict, "verdict")
+    pairs = {(pair.a, pair.b): (pair.items, pair.kappa) for pair in question.pairs}
+    yield _heat_map("Cohen's kappa of each pair", "number", pairs, names)
+
+
+def _of_label_set(label_set: LabelSetAgreement, names: Mapping[str, str]) -> Iterator[Part]:
+    yield Paragraph(
+        f"Against each other the labelers reach a micro F1 of {percent(label_set.f1)}, where spans "
+        "must have the same start, end and class.",
+        "verdict",
+    )
+    pairs = {(pair.a, pair.b): (pair.documents, pair.f1) for pair in label_set.pairs}
+    yield _heat_map("Micro F1 of each pair", "percent", pairs, names)
+
+
+def _heat_map(
+    title: str,
+    unit: Unit,
+    pairs: Mapping[tuple[str, str], tuple[int, float | None]],
+    names: Mapping[str, str],
+) -> Table:
+    """A square of the labelers who share most. `pairs` has each pair's items and its score."""
+    shared: Counter[str] = Counter()
+    for pair, (items, _) in pairs.items():
+        shared.update(dict.fromkeys(pair, items))
+    drawn = sorted(id_ for id_, _ in shared.most_common(_LABELERS_DRAWN))
+    scores = {frozenset(pair): score for pair, (_, score) in pairs.items()}
+    columns = [Column("number", "#", "count"), Column("labeler", "Labeler")]
+    columns += [Column(id_, str(number), unit) for number, id_ in enumerate(drawn, 1)]
+    rows: list[list[Value]] = [
+        [number, names[a], *(scores.get(frozenset((a, b))) for b in drawn)]
+        for number, a in enumerate(drawn, 1)
+    ]
+    note = ""
+    if len(drawn) < len(shared):
+        note = f"These {len(drawn)} of {len(shared):,} share the most. The downloads hold all."
+    return Table("heat_map", title, columns, rows, note, shaded=True, only_for="people")
+
+
+def _all_pairs(found: LabelerAgreement, names: Mapping[str, str]) -> Table:
+    rows: list[list[Value]] = [
+        [one.name, names[pair.a], names[pair.b], pair.items, pair.agreement, pair.kappa, None]
+        for one in found.questions
+        for pair in one.pairs
+    ]
+    rows += [
+        [one.name, names[pair.a], names[pair.b], pair.documents, None, None, pair.f1]
+        for one in found.label_sets
+        for pair in one.pairs
+    ]
+    return Table("pairs", "Pairs", _PAIR_COLUMNS, rows, only_for="files")
+
+
+def _classes(agreed: QuestionAgreement | LabelSetAgreement) -> Table:
+    columns = [Column("class", "Class"), Column("agreement", "Matched", "percent")]
+    rows = [(class_name(one), one.agreement, one.labels) for one in agreed.classes]
+    return Table(
+        f"classes_{agreed.id}",
+        "Classes, least agreed first",
+        [*columns, Column("labels", "Labels", "count")],
+        rows,
+        "Matched is how often another labeler of the same item gave the class too.",
+        _CLASSES_SHOWN,
+    )
+
+
+def _disputed(agreed: QuestionAgreement | LabelSetAgreement) -> Examples:
+    def said(vote: Vote) -> ShownLabel:
+        return ShownLabel(quote_some(vote.labelers), class_name(vote))
+
+    items = agreed.most_disputed
+    rows = [
+        examples.item_row(
+            item,
+            "; ".join(f"{class_name(vote)}: {', '.join(vote.labelers)}" for vote in item.votes),
+        )
+        for item in items
+    ]
+    title = f"The most disputed of {counted(agreed.disputed, 'item')} with a disagreement"
+    return Examples(
+        Table(f"disputed_{agreed.id}", title, _ITEM_COLUMNS, rows),
+        [examples.example(item, list(map(said, item.votes))) for item in items],
+    )
+
+
+ANALYSIS = Analysis(
+    "Agreement",
+    AgreementParameters,
+    _run,
+    _report,
+    needs_reviewer=False,
+    applies=lambda scored_run: len(scored_run.counts.labelers) > 1,
+)

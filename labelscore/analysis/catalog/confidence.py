@@ -1,0 +1,153 @@
+"""Find the confidence at which a model's labels can be accepted unseen."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from labelscore.analysis import examples
+from labelscore.analysis.confidence import assess_confidence
+from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
+from labelscore.models.confidence import Confidence, ConfidentErrors
+from labelscore.models.findings import Items
+from labelscore.models.results import Filters
+from labelscore.report.parts import (
+    Column,
+    Examples,
+    Paragraph,
+    Part,
+    Plot,
+    Report,
+    Series,
+    Table,
+)
+from labelscore.report.wording import class_name, counted
+from labelscore.scoring.scored_run import ScoredRun
+
+_CLASSES_SHOWN = 15
+_THRESHOLD = Column("threshold", "Accept from", "exact")
+_SHARE = Column("share", "Share accepted", "percent")
+_PRECISION = Column("precision", "Right", "percent")
+_LABELS = Column("labels", "Labels", "count")
+_CONFIDENCE = Column("confidence", "Confidence", "percent")
+
+
+class ConfidenceParameters(Parameters):
+    precision: float = Field(
+        0.95,
+        ge=0.5,
+        le=0.9999,
+        title="Precision to promise",
+        description="The least share of the accepted labels that must be right, such as 0.99.",
+    )
+    limit: Limit = 5
+    offset: Offset = 0
+
+
+def _run(scored_run: ScoredRun, filters: Filters, asked: ConfidenceParameters) -> Confidence:
+    return assess_confidence(
+        scored_run, filters, asked.precision, offset=asked.offset, limit=asked.limit
+    )
+
+
+def _report(found: Confidence) -> Report:
+    details = _details(found) if found.total else []
+    parts = [*examples.conclusion(found.verdict, found.warnings), *details]
+    return Report(f"Confidence of {found.labeler.name}", parts, main="curve")
+
+
+def _details(found: Confidence) -> Iterator[Part]:
+    if found.accept:
+        yield Paragraph(
+            "The promise holds for new items like these, so the reviewed ones must be a fair "
+            "sample. Labels of one row, and spans of one document, count for less than "
+            "independent ones.",
+            "note",
+            f"To score the model as deployed, add --min-confidence {found.accept.threshold}.",
+        )
+    if found.without_confidence:
+        left = counted(found.without_confidence, "label")
+        yield Paragraph(f"Without a confidence, and so never accepted: {left}.", "warning")
+    yield from _curve(found)
+    yield _classes(found)
+    yield from _calibration(found)
+    yield _errors(found.confident_errors)
+
+
+def _curve(found: Confidence) -> Iterator[Part]:
+    points = [(one.share, one.precision) for one in found.curve]
+    series = [
+        Series("on the reviewed labels", points),
+        Series("the target", [(0, found.target), (1, found.target)], "dashed"),
+    ]
+    if found.accept:
+        series.append(Series("accepted", [(found.accept.share, found.accept.precision)], "dots"))
+    yield Plot("Precision against the share accepted", _SHARE, _PRECISION, series)
+    columns = [_THRESHOLD, _LABELS, _SHARE, _PRECISION, Column("recall", "Recall", "percent")]
+    rows = [
+        (one.threshold, one.labels, one.share, one.precision, one.recall) for one in found.curve
+    ]
+    yield Table("curve", "Thresholds", columns, rows, only_for="files")
+
+
+def _classes(found: Confidence) -> Table:
+    is_one_matrix = len({one.matrix.id for one in found.by_class}) == 1
+    rows = [
+        (
+            class_name(one) if is_one_matrix else f"{one.matrix.name}: {class_name(one)}",
+            one.accept.threshold if one.accept else None,
+            one.accept.share if one.accept else None,
+            one.total,
+            one.precision,
+        )
+        for one in found.by_class
+    ]
+    columns = [Column("class", "Class"), _THRESHOLD, _SHARE, _LABELS, _PRECISION]
+    note = "Each class's threshold is a promise of its own. With n/a, none can be made."
+    return Table("classes", "By the model's class", columns, rows, note, _CLASSES_SHOWN)
+
+
+def _calibration(found: Confidence) -> Iterator[Part]:
+    if found.calibration:
+        points = [(one.confidence, one.precision, one.labels) for one in found.calibration]
+        series = [
+            Series("labels", points, "dots"),
+            Series("calibrated", [(0, 0), (1, 1)], "dashed"),
+        ]
+        note = "Below the diagonal, the model is surer than it should be."
+        yield Plot("Calibration", _CONFIDENCE, _PRECISION, series, note)
+        columns = [_CONFIDENCE, _PRECISION, _LABELS]
+        yield Table("calibration", "Calibration", columns, points, only_for="files")
+    else:
+        yield Paragraph("Confidences outside 0 to 1 are no chances, so calibration is left out.")
+    rows = [
+        ("AUROC", found.auroc, "How well confidence sorts right from wrong: 0.5 is chance."),
+        ("ECE", found.ece, "The mean gap between confidence and precision: 0 is best."),
+        ("Brier", found.brier, "The mean squared error of the confidence: 0 is best."),
+    ]
+    columns = [Column("score", "Score"), Column("value", "Value", "number")]
+    yield Table("scores", "", [*columns, Column("meaning", "Meaning")], rows)
+
+
+def _errors(errors: ConfidentErrors) -> Examples:
+    page = Items(total=errors.total, offset=errors.offset, items=list(errors.items))
+    title = f"Most confident first: {examples.page_title(page, 'error')}"
+    table, shown, next_offset = examples.item_examples("confident_errors", title, page)
+    confidences = [item.confidence for item in errors.items]
+    rows = [[*row, value] for row, value in zip(table.rows, confidences, strict=True)]
+    return Examples(
+        Table(table.key, title, [*table.columns, _CONFIDENCE], rows),
+        [
+            example._replace(title=f"{example.title}, confidence {value:g}")
+            for example, value in zip(shown, confidences, strict=True)
+        ],
+        next_offset,
+    )
+
+
+ANALYSIS = Analysis(
+    "Confidence",
+    ConfidenceParameters,
+    _run,
+    _report,
+    applies=lambda scored_run: bool(scored_run.counts.confident) and scored_run.counts.has_reviewer,
+)

@@ -1,0 +1,236 @@
+"""Which of a model's labels can be accepted unseen?"""
+
+from dataclasses import dataclass, replace
+from math import floor, log10
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from labelscore.analysis import acceptance, calibration
+from labelscore.analysis.describer import Describer, by_block, extent
+from labelscore.errors import InputError, quote_some
+from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, narrow, starts_of
+from labelscore.labels.block import EMPTY
+from labelscore.models.confidence import (
+    ClassThreshold,
+    Confidence,
+    ConfidentError,
+    ConfidentErrors,
+    Threshold,
+)
+from labelscore.models.results import Filters
+from labelscore.report.wording import counted, percent
+from labelscore.scoring.scored_run import ScoredRun
+from labelscore.scoring.selection import Selection
+
+# Only the classes that the model gave most often get a threshold of their own.
+_MOST_CLASSES = 200
+
+
+class _Labels(NamedTuple):
+    """A model's reviewed labels that have a confidence, most confident first."""
+
+    confidence: Floats
+    is_right: Mask
+    # The row or, for spans, the document. Labels of one unit are not independent.
+    unit: Ints
+    is_span: Mask
+    matrix: Ints
+    predicted: Ints
+    # The document, and the label's place among its block's pairs of that matrix.
+    document: Ints
+    pair: Ints
+
+    def take(self, at: Any) -> "_Labels":
+        return _Labels._make(column[at] for column in self)
+
+
+@dataclass
+class _Totals:
+    """What the labels with a confidence are shares of."""
+
+    labels: int = 0
+    reviewers_spans: int = 0
+
+
+def assess_confidence(
+    scored_run: ScoredRun, filters: Filters, target: float, *, offset: int = 0, limit: int = 10
+) -> Confidence:
+    """Find the threshold at which the selected model is right at least `target` of the time."""
+    selection = _select_model(scored_run, filters)
+    describer = Describer(scored_run)
+    labeler = describer.labelers[int(selection.labelers.argmax())]
+    labels, totals = _gather(scored_run, selection)
+    total = len(labels.confidence)
+    found = Confidence(
+        labeler=labeler,
+        target=target,
+        verdict=_without_confidences(labeler.name, totals),
+        total=total,
+        without_confidence=totals.labels - total,
+        warnings=[one for one in scored_run.counts.warnings.for_result() if one.changes_conclusion],
+    )
+    if not total:
+        return found
+
+    candidates = acceptance.candidates(labels.confidence, ~labels.is_right, labels.unit)
+    curve = _curve(candidates, labels, totals)
+    lowest = acceptance.lowest_safe(candidates, target)
+    fields: dict[str, Any] = {
+        "auroc": calibration.auroc(labels.confidence, labels.is_right),
+        "accept": None if lowest is None else curve[lowest],
+        "curve": curve,
+        "by_class": _by_class(describer, labels, target),
+        "confident_errors": _confident_errors(scored_run, selection, labels, offset, limit),
+    }
+    if lowest is None and (needed := acceptance.labels_needed(candidates, target)):
+        fields["more_labels"] = _rounded_up(needed)
+    if labels.confidence[-1] >= 0 and labels.confidence[0] <= 1:
+        bins = calibration.calibration_bins(labels.confidence, labels.is_right)
+        fields |= {"calibration": bins, "ece": calibration.calibration_error(bins)}
+        fields["brier"] = calibration.brier(labels.confidence, labels.is_right)
+    found = found.model_copy(update=fields)
+    return found.model_copy(update={"verdict": _verdict(found)})
+
+
+def _select_model(scored_run: ScoredRun, filters: Filters) -> Selection:
+    """The selection of one labeler: the one that is named, else the only one with confidences."""
+    selection = scored_run.selector.select(filters)
+    if any(scored_run.axes[matrix].section == "ratings" for matrix in selection.matrices):
+        raise InputError("A rating is not simply right or wrong, so it has no safe threshold.")
+    named = selection.filters.labeler or list(scored_run.counts.labelers)
+    models = [id_ for id_ in named if id_ in scored_run.counts.confident] or named
+    if len(models) != 1:
+        if scored_run.counts.confident.isdisjoint(models):
+            raise InputError(f"No selected labeler has confidences. {_HOW_TO_GIVE_THEM}")
+        raise InputError(f"{quote_some(models)} have confidences. Choose one with --labeler.")
+    return scored_run.selector.select(filters.model_copy(update={"labeler": models}))
+
+
+def _gather(scored_run: ScoredRun, selection: Selection) -> tuple[_Labels, _Totals]:
+    totals, rows = _Totals(), 0
+    columns: list[tuple[Any, ...]] = []
+    for parts in by_block(scored_run, selection):
+        block = parts[0].block
+        first_rows = len(scored_run.counts.documents) + rows + starts_of(block.rows)
+        rows += int(block.rows.sum())
+        for part in parts:
+            pairs, is_span = part.pairs, scored_run.axes[part.matrix].unit == "document"
+            # A span that the model missed is no label of the model's.
+            own = part.selected & (pairs.predicted != EMPTY) if is_span else part.selected
+            totals.labels += int(own.sum())
+            totals.reviewers_spans += is_span * int((pairs.truth[part.selected] != EMPTY).sum())
+            if pairs.confidence is None:
+                continue
+            at = np.flatnonzero(own & np.isfinite(pairs.confidence))
+            unit = document = part.document[at]
+            if not is_span:
+                unit = first_rows[document - part.first_document] + extent(part, at)[0]
+            is_right = pairs.truth[at] == pairs.predicted[at]
+            kinds = np.full(len(at), is_span), narrow(np.full(len(at), part.matrix))
+            places = narrow(pairs.predicted[at]), narrow(document), narrow(at)
+            columns.append((pairs.confidence[at], is_right, unit, *kinds, *places))
+    labels = _Labels._make(map(concatenate, zip(*columns, strict=True) if columns else [()] * 8))
+    return labels.take((-labels.confidence).argsort(kind="stable")), totals
+
+
+def _curve(found: acceptance.Candidates, labels: _Labels, totals: _Totals) -> list[Threshold]:
+    spans_found = (labels.is_right & labels.is_span).cumsum()[found.accepted - 1]
+    columns = (found.threshold, found.accepted, found.errors, spans_found)
+    return [
+        Threshold(
+            threshold=threshold,
+            labels=accepted,
+            share=accepted / totals.labels,
+            precision=1 - errors / accepted,
+            recall=spans / totals.reviewers_spans if totals.reviewers_spans else None,
+        )
+        for threshold, accepted, errors, spans in zip(*(c.tolist() for c in columns), strict=True)
+    ]
+
+
+def _by_class(describer: Describer, labels: _Labels, target: float) -> list[ClassThreshold]:
+    classes = int(labels.predicted.max()) + 1
+    key = labels.matrix.astype(np.int64) * classes + labels.predicted
+    sizes = np.bincount(key)
+    order, firsts = narrow(key).argsort(kind="stable"), starts_of(sizes)
+    thresholds = []
+    commonest = (-sizes).argsort(kind="stable")[:_MOST_CLASSES]
+    for one in commonest[sizes[commonest] > 0].tolist():
+        own = labels.take(order[firsts[one] :][: sizes[one]])
+        found = acceptance.candidates(own.confidence, ~own.is_right, own.unit)
+        lowest = acceptance.lowest_safe(found, target)
+        matrix, class_ = divmod(one, classes)
+        thresholds.append(
+            ClassThreshold(
+                **dict(describer.class_(matrix, class_)),
+                matrix=describer.matrices[matrix],
+                total=sizes[one],
+                precision=own.is_right.mean(),
+                accept=None if lowest is None else _curve(found, own, _Totals(sizes[one]))[lowest],
+            )
+        )
+    return thresholds
+
+
+def _confident_errors(
+    scored_run: ScoredRun, selection: Selection, labels: _Labels, offset: int, limit: int
+) -> ConfidentErrors:
+    wrong = np.flatnonzero(~labels.is_right)
+    page = labels.take(wrong[offset:][:limit])
+    documents = np.zeros_like(selection.documents)
+    documents[page.document] = True
+    describer = Describer(scored_run)
+    items: dict[int, ConfidentError] = {}
+    for part in scored_run.pairs(replace(selection, documents=documents)):
+        in_block = page.document - np.int64(part.first_document)
+        here = (
+            (page.matrix == part.matrix) & (in_block >= 0) & (in_block < len(part.block.documents))
+        )
+        at = page.pair[here].astype(np.int64)
+        columns = (here.nonzero()[0], at, *extent(part, at))
+        for rank, pair, start, end in zip(*(one.tolist() for one in columns), strict=True):
+            items[rank] = ConfidentError(
+                **describer.pair(part, pair, start, end),
+                labeler=describer.labelers[part.labeler[pair]],
+                confidence=page.confidence[rank],
+            )
+    return ConfidentErrors(total=len(wrong), offset=offset, items=[items[n] for n in sorted(items)])
+
+
+def _rounded_up(estimate: int) -> int:
+    """An estimate deserves only two significant digits."""
+    step = int(10 ** max(floor(log10(estimate)) - 1, 0))
+    return -(-estimate // step) * step
+
+
+_HOW_TO_GIVE_THEM = (
+    "Give them in a table's NAME_confidence column, as a pipeline's score, or as the native "
+    '"confidence".'
+)
+
+
+def _without_confidences(name: str, totals: _Totals) -> str:
+    if not totals.labels:
+        return f"{name} has no reviewed label in this selection, so nothing was checked."
+    return f"{name} has no confidences, so no label can be accepted unseen. {_HOW_TO_GIVE_THEM}"
+
+
+def _verdict(found: Confidence) -> str:
+    target = f"{100 * found.target:.10g}%"
+    if accept := found.accept:
+        recall = f" They find {percent(accept.recall)} of the reviewer's spans."
+        return (
+            f"Accept at {accept.threshold} or above: that is {percent(accept.share)} of the "
+            f"labels, and with 95% confidence at least {target} of them are right."
+            + (recall if accept.recall is not None else "")
+        )
+    refusal = f"No threshold can promise {target} on {counted(found.total, 'reviewed label')}."
+    if found.more_labels:
+        return f"{refusal} About {found.more_labels:,} more might settle it; that is an estimate."
+    if found.total < (fewest := acceptance.fewest_labels(found.target)):
+        return f"{refusal} It takes at least {fewest:,}, even if none of them is wrong."
+    return (
+        f"{refusal} More are unlikely to help, since even the most confident labels are not "
+        "clearly right that often. Ask for a lower precision."
+    )

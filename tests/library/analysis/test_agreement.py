@@ -1,0 +1,116 @@
+import random
+import tracemalloc
+from itertools import combinations
+
+import krippendorff
+import numpy as np
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+from labelscore import score, score_answers, score_spans
+
+
+def sparse_answers(seed, classes):
+    """Four labelers who mostly follow one hidden answer, and each skip some rows."""
+    generator = random.Random(seed)
+    hidden = generator.choices(classes, k=60)
+    return {
+        name: [
+            generator.choices([one, generator.choice(classes), None], [5, 3, 2])[0]
+            for one in hidden
+        ]
+        for name in "dbca"
+    }
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("level", ["nominal", "interval"])
+def test_alpha_and_kappa_equal_the_references(seed, level):
+    answers = sparse_answers(seed, [1, 2, 3, 7][: 2 + seed % 3])
+
+    evaluation = score_answers(None, answers, blank="skip", ratings=level == "interval")
+
+    [found] = evaluation.agreement().questions
+    table = np.array(list(answers.values()), float)
+    assert found.alpha == pytest.approx(krippendorff.alpha(table, level_of_measurement=level))
+    assert [(pair.a, pair.b) for pair in found.pairs] == list(combinations("abcd", 2))
+    for pair in found.pairs:
+        both = [row for row in zip(answers[pair.a], answers[pair.b], strict=True) if all(row)]
+        assert pair.items == len(both)
+        assert pair.agreement == pytest.approx(np.mean([a == b for a, b in both]))
+        assert pair.kappa == pytest.approx(cohen_kappa_score(*zip(*both, strict=True)))
+
+
+def test_the_reviewer_joins_only_when_asked():
+    evaluation = score_answers(["x", "y"], {"a": ["x", "y"], "z": ["x", "x"]})
+
+    def pairs(**keywords):
+        return [(pair.a, pair.b) for pair in evaluation.agreement(**keywords).questions[0].pairs]
+
+    assert pairs() == [("a", "z")]
+    assert pairs(with_reviewer=True) == [("a", "reviewer"), ("a", "z"), ("reviewer", "z")]
+
+
+def test_the_most_disputed_item_and_class_lead():
+    answers = {"a": list("xxyx"), "b": list("xyyy"), "c": list("xzyy")}
+
+    [found] = score_answers(None, answers, texts=list("1234")).agreement().questions
+
+    assert [item.excerpt.text for item in found.most_disputed] == ["2", "4"]
+    assert [vote.labelers for vote in found.most_disputed[1].votes] == [["b", "c"], ["a"]]
+    assert (found.disputed, found.classes[0].id, found.classes[0].agreement) == (2, "z", 0)
+
+
+def test_a_pairs_f1_is_on_the_texts_that_both_had():
+    first, second = (0, 1, "X"), (2, 3, "X")
+    spans = {"a": [[first, second, second], [first]], "b": [[first], None], "c": [[], [first]]}
+
+    [found] = score_spans(["a b", "c d"], None, spans).agreement().label_sets
+
+    assert [pair.f1 for pair in found.pairs] == pytest.approx([2 / 3, 1 / 2, 0])
+    assert {vote.id: vote.labelers for vote in found.most_disputed[0].votes} == {
+        "X": ["a", "b"],
+        None: ["c"],
+    }
+
+
+@pytest.mark.parametrize("spans", [False, True])
+def test_one_labeler_is_not_said_to_agree(spans):
+    one = {"a": [[(0, 1, "X")]]} if spans else {"a": ["x"]}
+    evaluation = score_spans(None, None, one) if spans else score_answers(None, one)
+
+    assert "nothing was checked" in evaluation.agreement().to_markdown()
+
+
+def test_agreement_follows_the_filters():
+    answers = {"a": list("xyxy"), "b": list("xyyx")}
+    evaluation = score_answers(None, answers, meta={"lang": ["en", "en", "de", "de"]})
+
+    assert evaluation.filter(where="lang=en").agreement().questions[0].alpha == 1
+
+
+def test_a_crowd_builds_no_array_of_labelers_by_items():
+    generator = random.Random(0)
+    lines = [
+        {"id": item, "labeler": f"w{worker}", "answer": generator.choice("ab")}
+        for item in range(10_000)
+        for worker in generator.sample(range(5000), 2)
+    ]
+    score_answers(None, {"a": ["x"], "b": ["x"]}).agreement()
+
+    tracemalloc.start()
+    found = score(lines, agreement=True).agreement()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+
+    assert found.questions[0].items == 10_000
+    assert peak < 5000 * 10_000 / 2
+
+
+def test_a_models_report_says_how_well_the_people_agree():
+    truth = list("xy") * 20
+    answers = {"a": truth, "b": ["y", *truth[1:]], "model": truth}
+
+    text = score_answers(truth, answers, confidence={"model": [1] * 40}).to_markdown()
+
+    assert "'a', 'b' give each other's answer on 97.5%" in text
