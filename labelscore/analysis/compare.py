@@ -60,14 +60,14 @@ def compare(
     scope = one_scope(scored_run, filters.model_copy(update={"labeler": [a, b]}), metric)
     sampler, describer = Sampler(scored_run, scope.selection), Describer(scored_run)
     model = _SCORES[scope.section]
-    metrics = [name for name in model.model_fields if name not in ("total", "correct")]
-    paired = Pairing(sampler, metrics).pair(*codes)
+    paired = Pairing(sampler, scope.metrics).pair(*codes)
+    both_scores = paired.scores(list(model.model_fields))
     pages = only_right(scored_run, scope.selection, codes, offset, limit)
     first, second = (
         ComparedLabeler(
             **dict(describer.labelers[code]), scores=model.model_validate(scores), only_right=page
         )
-        for code, scores, page in zip(codes, paired.scores, pages, strict=True)
+        for code, scores, page in zip(codes, both_scores, pages, strict=True)
     )
     metric = metric or scope.deciding_metric([first.scores, second.scores])
     intervals = paired.intervals()
@@ -135,7 +135,7 @@ def _moved_classes(describer: Describer, sampler: Sampler, paired: Paired) -> li
     if not isinstance(counters, ClassCounters) or not len(counters.is_class):
         return []
     classes = np.arange(len(counters.is_class))
-    a, b = (counters.tallies(Observed(table), classes) for table in paired.tables)
+    a, b = (counters.tallies(Observed([table]), classes) for table in paired.tables)
     a_f1, b_f1, support = a.f1().ravel(), b.f1().ravel(), a.support.ravel()
     gains = _clear_gains(paired, len(classes), tried=int((counters.is_class & (support > 0)).sum()))
     moved = []

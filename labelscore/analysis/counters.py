@@ -13,8 +13,8 @@ from labelscore.labels.arrays import Floats, Ints, concatenate, run_starts
 from labelscore.labels.block import EMPTY
 from labelscore.scoring.scores import Cells, Tallies, ratio
 
-# Few enough to be scored within the processor's cache.
-_CLASSES_AT_ONCE = 12
+# Classes times resamples: few enough to be scored within the processor's cache.
+_TALLIES_AT_ONCE = 32_000
 _CELLS_AT_ONCE = 64
 _SCORED_AT_ONCE = 1 << 18
 # Scoring by cell takes time for each cell in each resample, so many cells get fewer resamples.
@@ -37,7 +37,7 @@ class Counters(Protocol):
         """How many resamples of this table are worth their time."""
 
     def score(self, resamples: Resamples, metrics: Sequence[str]) -> dict[str, Floats]:
-        """These metrics, and the `total` and `correct` labels, in each resample."""
+        """These metrics in each resample. They may include `total` and `correct`."""
 
 
 def counters_for(sampler: Sampler) -> Counters:
@@ -84,8 +84,7 @@ class CellCounters:
             group, cell = some.nonzero()
             drawn = Cells(group, truth[cell], predicted[cell], some[group, cell].astype(np.int64))
             parts.append(self._axis.score(self._found, drawn, len(some)))
-        names = ("total", "correct", *metrics)
-        return {name: np.concatenate([part[name] for part in parts]) for name in names}
+        return {name: np.concatenate([part[name] for part in parts]) for name in metrics}
 
 
 class ClassCounters:
@@ -118,14 +117,18 @@ class ClassCounters:
     def score(self, resamples: Resamples, metrics: Sequence[str]) -> dict[str, Floats]:
         pooled, total = np.zeros((3, resamples.size)), np.zeros(resamples.size)
         averages = _MacroAverages(metrics, resamples.size)
+        # A test of one macro score is the common case, and needs no pooled counts.
+        is_pooled = any(name.removeprefix("supported_") not in _FORMULAS for name in metrics)
+        step = max(_TALLIES_AT_ONCE // resamples.size, 1)
         for classes in self._by_matrix(resamples.counters() // 3):
             if not self.is_class[classes[0]]:
-                total += self.tallies(resamples, classes[:1]).support[0]
+                if is_pooled:
+                    total += self.tallies(resamples, classes[:1]).support[0]
                 classes = classes[1:]
-            for first in range(0, len(classes), _CLASSES_AT_ONCE):
-                tallies = self.tallies(resamples, classes[first : first + _CLASSES_AT_ONCE])
-                for sums, counts in zip(pooled, tallies[2:], strict=True):
-                    sums += counts.sum(axis=0)
+            for first in range(0, len(classes), step):
+                tallies = self.tallies(resamples, classes[first : first + step])
+                if is_pooled:
+                    pooled += [counts.sum(axis=0) for counts in tallies[2:]]
                 averages.add_classes(tallies)
             averages.end_matrix()
         micro = Tallies(self._matrix_of[:0], self._matrix_of[:0], *pooled)
@@ -133,7 +136,7 @@ class ClassCounters:
         scores = {"total": total, "correct": micro.correct, "accuracy": ratio(micro.correct, total)}
         scores |= {f"micro_{name}": formula(micro) for name, formula in _FORMULAS.items()}
         scores |= averages.means()
-        return {name: scores[name] for name in ("total", "correct", *metrics)}
+        return {name: scores[name] for name in metrics}
 
     def _by_matrix(self, classes: Ints) -> Iterator[Ints]:
         classes = classes[run_starts(classes)]
@@ -161,7 +164,7 @@ class _MacroAverages:
         supported = tallies.support > 0
         for classes, prefix in zip(self._classes, self._prefixes, strict=True):
             counted = supported if prefix else supported | (tallies.predicted > 0)
-            classes += counted.view(np.int8).sum(axis=0, dtype=np.int8)
+            classes += counted.view(np.int8).sum(axis=0, dtype=np.int16)
 
     def end_matrix(self) -> None:
         self._means += ratio(self._sums, self._classes[:, None])

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from labelscore.labels.arrays import Ints, concatenate
-from labelscore.labels.block import Content
+from labelscore.labels.block import Block, Content
 from labelscore.models.findings import Excerpt, Item, MatrixName, Position, Span
 from labelscore.models.options import Options
 from labelscore.models.results import Class, Named
@@ -106,55 +106,49 @@ class Describer:
     def pair(self, part: BlockPairs, at: int, start: int, end: int) -> dict[str, Any]:
         """The fields of `Item` but its labeler. `start` and `end` are the pair's `extent`."""
         pairs, block, document = part.pairs, part.block, int(part.document[at])
-        in_block = document - part.first_document
-        content = block.contents[in_block]
+        truth_span = predicted_span = None
         if isinstance(pairs, SpanPairs):
-            where, fields = _span_fields(pairs, at, content.text, start, end)
+            text = block.contents[document - part.first_document].text
+            truth_span = _span(pairs, pairs.truth_span[at], text)
+            predicted_span = _span(pairs, pairs.predicted_span[at], text)
+        return self.place(block, part.first_document, document, part.matrix, start, end) | {
+            "truth": self.class_(part.matrix, int(pairs.truth[at])),
+            "predicted": self.class_(part.matrix, int(pairs.predicted[at])),
+            "truth_span": truth_span,
+            "predicted_span": predicted_span,
+        }
+
+    def place(
+        self, block: Block, first_document: int, document: int, matrix: int, start: int, end: int
+    ) -> dict[str, Any]:
+        """The fields of `Place`. For a question, `start` and `end` are both the row, from 0."""
+        in_block, named = document - first_document, self.matrices[matrix]
+        content = block.contents[in_block]
+        if named.kind == "label_set":
+            where, fields = _span_place(content, start, end)
         else:
-            where, fields = _row_fields(content, start, block.rows[in_block] == 1)
-        matrix, id_, name = (
-            self.matrices[part.matrix],
-            block.documents[in_block],
-            block.names[in_block],
-        )
-        title = f"{where}, {self._matrix_titles[matrix.id]}"
+            where, fields = _row_place(content, start, block.rows[in_block] == 1)
+        id_, name = block.documents[in_block], block.names[in_block]
+        title = f"{where}, {self._matrix_titles[named.id]}"
         # An only document tells nothing, and a table's is made up.
         if len(self._run.counts.documents) > 1:
             title = f"{self._document_titles.get(id_, name)}, {title}"
-        return fields | {
-            "title": title,
-            "document": {"id": id_, "name": name},
-            "matrix": matrix,
-            "truth": self.class_(part.matrix, int(pairs.truth[at])),
-            "predicted": self.class_(part.matrix, int(pairs.predicted[at])),
-        }
+        return fields | {"title": title, "document": {"id": id_, "name": name}, "matrix": named}
 
 
-def _row_fields(content: Content, row: int, is_only_row: bool) -> tuple[str, dict[str, Any]]:
+def _row_place(content: Content, row: int, is_only_row: bool) -> tuple[str, dict[str, Any]]:
     # A question about a whole document has one row, and its text is the document's.
     text = (content.rows[row] if content.rows else None) or (content.text if is_only_row else None)
     row_id = content.row_ids[row] if content.row_ids else None
-    return f"row {row + 1}" if row_id is None else f"id {row_id}", {
-        "row": row + 1,
-        "row_id": row_id,
-        "position": None,
-        "excerpt": _excerpt(text, 0, len(text)) if text else None,
-        "truth_span": None,
-        "predicted_span": None,
-    }
+    excerpt = _excerpt(text, 0, len(text)) if text else None
+    fields = {"row": row + 1, "row_id": row_id, "position": None, "excerpt": excerpt}
+    return f"row {row + 1}" if row_id is None else f"id {row_id}", fields
 
 
-def _span_fields(
-    pairs: SpanPairs, at: int, text: str | None, start: int, end: int
-) -> tuple[str, dict[str, Any]]:
-    return f"{start}-{end}", {
-        "row": None,
-        "row_id": None,
-        "position": Position(start=start, end=end),
-        "excerpt": _excerpt(text, start, end) if text else None,
-        "truth_span": _span(pairs, pairs.truth_span[at], text),
-        "predicted_span": _span(pairs, pairs.predicted_span[at], text),
-    }
+def _span_place(content: Content, start: int, end: int) -> tuple[str, dict[str, Any]]:
+    excerpt = _excerpt(content.text, start, end) if content.text else None
+    position = Position(start=start, end=end)
+    return f"{start}-{end}", {"row": None, "row_id": None, "position": position, "excerpt": excerpt}
 
 
 def _span(pairs: SpanPairs, span: int, text: str | None) -> Span | None:

@@ -76,7 +76,7 @@ def _intervals_of(
             warnings.add(FEW_ERRORS, examples=[name])
         draws = lots.draws()[:, : counters.resamples_for(own)]
         resampled = counters.score(Bootstrap(own, draws), scope.metrics)
-        return percentile_intervals(dict(scores), {m: resampled[m] for m in scope.metrics})
+        return percentile_intervals(dict(scores), resampled)
 
     by_labeler = []
     for labeler in scope.labelers_in(result):

@@ -92,26 +92,24 @@ class Paired:
         """What A would gain in each lot by taking B's labels."""
         return self.tables[1].minus(self.tables[0])
 
-    @cached_property
-    def scores(self) -> list[dict[str, float | None]]:
-        """A's scores, then B's, with `total` and `correct`. A score that is undefined is None."""
-        sides = []
-        for table in self.tables:
-            found = self.counters.score(Observed(table), self._metrics)
-            scores: dict[str, float | None] = {
-                name: None if isnan(values[0]) else float(values[0])
+    def scores(self, names: Sequence[str]) -> list[dict[str, float | None]]:
+        """A's scores, then B's. One that is undefined is None."""
+        found = self.counters.score(Observed(self.tables), names)
+        return [
+            {
+                name: float(values[side]) if _is_defined(name, values[side], table) else None
                 for name, values in found.items()
             }
-            sides.append(scores if scores["total"] else scores | dict.fromkeys(self._metrics))
-        return sides
+            for side, table in enumerate(self.tables)
+        ]
 
     @cached_property
     def differences(self) -> dict[str, float | None]:
         """A's scores less B's."""
+        first, second = self.scores(self._metrics)
         return {
-            metric: None if a is None or b is None else a - b
+            metric: None if (a := first[metric]) is None or (b := second[metric]) is None else a - b
             for metric in self._metrics
-            for a, b in [[side[metric] for side in self.scores]]
         }
 
     def intervals(self) -> dict[str, tuple[float, float] | None]:
@@ -158,8 +156,7 @@ class Paired:
         return min(map(self.counters.resamples_for, self.tables))
 
     def _swap(self, times: int) -> dict[str, Floats]:
-        a, b = self.tables
-        swapped = Swaps(a, b, self.b_minus_a, coin_tosses()[:, :times])
+        swapped = Swaps(Observed(self.tables), self.b_minus_a, coin_tosses()[:, :times])
         scores = self.counters.score(swapped, self._metrics)
         return {name: scores[name][:times] - scores[name][times:] for name in self._metrics}
 
@@ -167,3 +164,8 @@ class Paired:
         """How many swaps differ as much as A and B do. An undefined one counts, to be safe."""
         smaller = abs(by_chance[metric]) < abs(self.differences[metric] or 0) - _ROUNDING
         return int((~smaller).sum())
+
+
+def _is_defined(name: str, value: float, table: LotTable) -> bool:
+    """With nothing counted there is a count of labels, but no score."""
+    return name in ("total", "correct") or (len(table.lot) > 0 and not isnan(value))

@@ -4,7 +4,7 @@ A counter is a number that adds up over units, such as how often one class was r
 is a column of weights, one for each lot, so its counters are a product of matrices.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from labelscore.analysis.lots import MOST_LOTS
 from labelscore.labels.arrays import Floats, Ints, concatenate, run_starts, sum_by_key
 from labelscore.models.metrics import METRICS
+from labelscore.scoring.scores import ratio
 
 LEVEL = 0.95
 
@@ -80,16 +81,19 @@ class Resamples(Protocol):
 
 
 class Observed(NamedTuple):
-    """The data as they are, as a single resample."""
+    """The data as they are. Each table stands for one resample."""
 
-    table: LotTable
-    size: int = 1
+    tables: Sequence[LotTable]
+
+    @property
+    def size(self) -> int:
+        return len(self.tables)
 
     def counters(self) -> Ints:
-        return self.table.counters()
+        return np.unique(concatenate([table.counters() for table in self.tables]))
 
     def values(self, counters: Ints) -> Floats:
-        return self.table.totals(counters)
+        return np.hstack([table.totals(counters) for table in self.tables])
 
 
 class Bootstrap(NamedTuple):
@@ -115,8 +119,7 @@ class Swaps(NamedTuple):
     The first half are A's and the second half are B's.
     """
 
-    a: LotTable
-    b: LotTable
+    observed: Observed
     b_minus_a: LotTable
     tosses: Floats
 
@@ -125,14 +128,15 @@ class Swaps(NamedTuple):
         return 2 * len(self.tosses.T)
 
     def counters(self) -> Ints:
-        return np.union1d(self.a.counters(), self.b.counters())
+        return self.observed.counters()
 
     def values(self, counters: Ints) -> Floats:
         gained = self.b_minus_a.weigh(counters, self.tosses)
+        a, b = self.observed.values(counters).T[..., None]
         values = np.empty((len(counters), 2, gained.shape[1]))
         # What one gains by a swap, the other loses.
-        np.add(self.a.totals(counters), gained, out=values[:, 0])
-        np.subtract(self.b.totals(counters), gained, out=values[:, 1])
+        np.add(a, gained, out=values[:, 0])
+        np.subtract(b, gained, out=values[:, 1])
         return values.reshape(len(counters), -1)
 
 
@@ -147,24 +151,25 @@ def percentile_intervals(
     A resample loses rare classes, which drags a macro score away from the estimate. Unmoved, the
     interval would often not even hold it. For the other scores the move is next to nothing.
     """
+    # A correlation is NaN in a resample of equal ratings. Those sort last, and stay out.
+    ordered = np.sort(np.stack(list(resampled.values())))
+    is_defined = ~np.isnan(ordered)
+    defined = is_defined.sum(axis=1)
+    means = ratio(ordered.sum(axis=1, where=is_defined), defined)
+    # This is `np.quantile`, which costs more for each call than all the rest.
+    below, between = np.divmod(np.outer(defined - 1, [1 - LEVEL, 1 + LEVEL]) / 2, 1)
+    low, high = (np.take_along_axis(ordered, below.astype(int) + step, 1) for step in (0, 1))
+    ends = (low + between * (high - low) - means[:, None]).tolist()
+    is_mostly_defined = (2 * defined >= ordered.shape[1]).tolist()
+
     intervals: dict[str, tuple[float, float] | None] = dict.fromkeys(resampled)
-    for metric, values in resampled.items():
-        estimate, ordered = estimates[metric], np.sort(values)
-        # A correlation is undefined in a resample of equal ratings. Those sort last.
-        ordered = ordered[: ordered.searchsorted(np.nan)]
-        if estimate is None or 2 * len(ordered) < len(values):
-            continue
-        least, most = METRICS[metric].limits
-        if of_difference:
-            least, most = least - most, most - least
-        move = estimate - float(ordered.sum()) / len(ordered)
-        low, high = (_quantile(ordered, (1 + side * LEVEL) / 2) + move for side in (-1, 1))
-        intervals[metric] = min(max(low, least), estimate), max(min(high, most), estimate)
+    for metric, (down, up), is_known in zip(resampled, ends, is_mostly_defined, strict=True):
+        if is_known and (estimate := estimates[metric]) is not None:
+            least, most = METRICS[metric].limits
+            if of_difference:
+                least, most = least - most, most - least
+            intervals[metric] = (
+                max(estimate + min(down, 0), least),
+                min(estimate + max(up, 0), most),
+            )
     return intervals
-
-
-def _quantile(ordered: Floats, share: float) -> float:
-    """This is `np.quantile` for values in order, at a hundredth of its cost for each call."""
-    below, between = divmod(share * (len(ordered) - 1), 1)
-    low, high = ordered[int(below) : int(below) + 2].tolist()
-    return float(low + between * (high - low))

@@ -34,7 +34,7 @@ class Sample(NamedTuple):
 
     def take(self, at: Any) -> "Sample":
         """Only the entries that an index, a slice or a mask picks."""
-        return self._make(column[at] for column in self)
+        return Sample(*(column[at] for column in self))
 
 
 class Units(NamedTuple):

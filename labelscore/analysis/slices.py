@@ -23,6 +23,7 @@ from labelscore.models.findings import WeakSlice
 from labelscore.models.metrics import METRICS
 from labelscore.models.results import Filters, Named
 from labelscore.report.columns import metric_column
+from labelscore.report.parts import Bullets
 from labelscore.report.wording import counted, in_sentence
 from labelscore.scoring.pairs import RowPairs
 from labelscore.scoring.scored_run import BlockPairs, ScoredRun
@@ -96,6 +97,14 @@ def weak_slices(
         )
     ]
     return WeakSlices([weak for _, weak in sorted(found, key=lambda one: -one[0])], tried)
+
+
+def weak_slices_part(weak: list[WeakSlice], title: str = "Weak slices", most: int = 5) -> Bullets:
+    """The clearest of the weak slices, for a report."""
+    lines = [one.message for one in weak[:most]]
+    if hidden := len(weak) - len(lines):
+        lines.append(f"And {hidden:,} more, which a download of the slices analysis holds.")
+    return Bullets(title, lines)
 
 
 def _trials(scored_run: ScoredRun, scope: Scope, values: dict[str, list[str]]) -> Iterator[_Trial]:

@@ -22,7 +22,7 @@ _MATRIX = Column("matrix", "Question or label set")
 
 
 class FeedbackParameters(Parameters):
-    of: str = Field(description="The labeler whom the feedback is for.")
+    of: str = Field(title="Labeler", description="The labeler whom the feedback is for.")
     examples: int = Field(3, ge=0, le=1000, description="How many examples of each confusion.")
 
 

@@ -3,12 +3,12 @@
 from pydantic import Field
 
 from labelscore.analysis.definition import Analysis, Parameters
-from labelscore.analysis.slices import weak_slices
+from labelscore.analysis.slices import weak_slices, weak_slices_part
 from labelscore.models.findings import Slices
 from labelscore.models.results import Filters
 from labelscore.report.columns import LABELER, LABELS
 from labelscore.report.other_kinds import slice_parts
-from labelscore.report.parts import Bullets, Column, Paragraph, Part, Report, Table, Value
+from labelscore.report.parts import Column, Paragraph, Part, Report, Table, Value
 from labelscore.report.wording import counted
 from labelscore.scoring.scored_run import ScoredRun
 
@@ -28,7 +28,9 @@ _COLUMNS = [
 
 
 class SlicesParameters(Parameters):
-    by: list[str] = Field([], description="A metadata field. Repeatable. Unset: all of them.")
+    by: list[str] = Field(
+        [], title="Fields", description="A metadata field. Repeatable. Unset: all of them."
+    )
 
 
 def _run(scored_run: ScoredRun, filters: Filters, asked: SlicesParameters) -> Slices:
@@ -53,9 +55,6 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: SlicesParameters) -> Sl
 
 
 def _report(found: Slices) -> Report:
-    lines = [one.message for one in found.weak[:_WEAK_SHOWN]]
-    if hidden := len(found.weak) - len(lines):
-        lines.append(f"And {hidden:,} more, which the JSON and the downloads hold.")
     rows: list[list[Value]] = [
         [
             *(one.labeler.name, one.field, one.value, one.metric, one.score, one.elsewhere),
@@ -66,7 +65,7 @@ def _report(found: Slices) -> Report:
     ]
     parts: list[Part] = [
         Paragraph(found.summary, "verdict"),
-        Bullets("", lines),
+        weak_slices_part(found.weak, title="", most=_WEAK_SHOWN),
         Table("weak", "Weak slices", _COLUMNS, rows, only_for="files"),
         *slice_parts(found.by_slice),
     ]

@@ -24,7 +24,7 @@ def test_counting_by_class_gives_the_results_own_scores(evaluated):
     sampler, sample, _ = dealt(scored_run)
     counters = ClassCounters(sampler)
 
-    found = counters.score(Observed(tabulate(counters, sample)), METRICS)
+    found = counters.score(Observed([tabulate(counters, sample)]), ["total", "correct", *METRICS])
 
     scores = {name: values[0] for name, values in found.items()}
     assert scores == pytest.approx(dict(scored_run.result().scores))
