@@ -7,7 +7,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.page import rows_project
+from tests.support.page import download, rows_project, yes_and_no
+from tests.support.site import READ_TOKEN
 
 TOKEN = "correct-horse-battery"
 
@@ -34,6 +35,29 @@ def test_a_shared_link_leads_through_the_sign_in_to_its_view(site, page, token):
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
     page.goto(link)
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+@pytest.mark.parametrize("token", [TOKEN])
+def test_the_read_token_is_shown_nothing_that_it_cannot_use(site, page, token):
+    answers = [answer if row % 2 else "" for row, answer in enumerate(yes_and_no(200))]
+    rows = [f"{truth},{answer}" for truth, answer in zip(yes_and_no(200), answers, strict=True)]
+    site.complete_table("sheet", ["reviewer,model", *rows])
+    dead = site.send(type="project.completed", project_id="other", source="gone.json")
+    site.work()
+    paths = ["/", "/projects/sheet", "/projects/other", "/queue", f"/queue/{dead}"]
+    controls = 'main :is(a[href^="/new"], form[method=post] button)'
+
+    for offered, has_controls in ((token, True), (READ_TOKEN, False)):
+        page.context.clear_cookies()
+        page.goto("/")
+        sign_in(page, offered)
+        for path in paths:
+            page.goto(path)
+            assert bool(page.locator(controls).count()) == has_controls, path
+
+    page.goto("/projects/sheet?tab=errors")
+    assert download(page, "CSV")
+    assert page.goto("/new").status == 403
 
 
 @pytest.fixture

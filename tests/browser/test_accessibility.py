@@ -6,8 +6,10 @@ from playwright.sync_api import expect
 from tests.support.page import (
     NARROW,
     TABS,
+    answers_project,
     cell,
     many_classes_project,
+    reviews_project,
     rows_project,
     spans_project,
 )
@@ -34,7 +36,7 @@ def test_filtering_and_opening_a_cell_need_no_mouse(site, page):
     page.keyboard.press("Space")
     with page.expect_navigation():
         page.keyboard.press("Enter")
-    expect(page).to_have_url("/projects/tickets?question=urgent")
+    expect(page).to_have_url("/projects/tickets?run=1&question=urgent")
 
     tab_to(page, cell(page, "Urgent", "true", "true"))
     page.keyboard.press("ArrowDown")
@@ -45,12 +47,14 @@ def test_filtering_and_opening_a_cell_need_no_mouse(site, page):
 
 
 def test_no_view_is_wider_than_a_phone(site, open_page):
-    for project in (rows_project(), spans_project(), many_classes_project()):
+    for project in (rows_project(), spans_project(), many_classes_project(), reviews_project()):
         site.complete(project)
     site.send(type="project.completed", project_id="x" * 200, source="gone.json")
     site.work()
     page = open_page(site.url, viewport=NARROW)
-    paths = ["/", "/queue", "/queue/4", "/projects/intents", "/projects/" + "x" * 200]
+    paths = ["/", "/queue", "/queue/5", "/projects/intents", "/projects/" + "x" * 200]
+    paths += ["/new", "/labelers", "/labelers/small-model", "/projects/reviews?tab=slices"]
+    paths += ["/projects/reviews"]
     paths += ["/projects/tickets", *(f"/projects/news?tab={tab}" for tab in TABS)]
 
     for path in paths:
@@ -61,6 +65,55 @@ def test_no_view_is_wider_than_a_phone(site, open_page):
         box = menu.locator(".sheet").bounding_box()
         assert 0 <= box["x"] <= box["x"] + box["width"] <= NARROW["width"]
         page.keyboard.press("Escape")
+
+
+def test_back_closes_a_list_of_items_on_a_phone_and_stays_in_the_project(site, open_page):
+    site.complete(rows_project())
+    page = open_page(site.url, viewport=NARROW)
+    page.goto("/")
+    page.goto("/projects/tickets")
+
+    cell(page, "Tone", "calm", "annoyed").click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(page).to_have_url("/projects/tickets")
+
+    # A list that was closed with its button leaves no step behind.
+    cell(page, "Tone", "calm", "annoyed").click()
+    page.get_by_role("button", name="Close").click()
+    page.wait_for_function("() => history.state === null")
+    page.go_back()
+    expect(page).to_have_url("/")
+
+
+def test_a_phone_shows_each_labelers_coverage(site, open_page):
+    project = rows_project()
+    for document in project["documents"][:3]:
+        del document["labelers"]["small-model"]
+    site.complete(project)
+    page = open_page(site.url, viewport=NARROW)
+
+    for path in ("/projects/tickets", "/projects/tickets?tab=labelers"):
+        page.goto(path)
+        assert "50.0%" in page.get_by_role("row", name="small-model").first.inner_text()
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_turned_headings_keep_chinese_upright_and_a_matrix_never_scrolls_down(
+    site, open_page, width
+):
+    classes = [f"非常满意的客户评价和反馈意见第{number}类" for number in range(4)]
+    site.complete(answers_project(classes, model=classes[::-1]))
+    page = open_page(site.url, viewport={"width": width, "height": 800})
+    page.goto("/projects/p")
+
+    heading = page.locator(".matrix .column > *").first
+    expect(heading).to_have_css("writing-mode", "vertical-rl")
+    expect(heading).to_have_css("rotate", "none")
+    frame = page.locator(".scroll", has=page.locator(".matrix"))
+    expect(frame).to_have_css("overflow-y", "hidden")
+    assert frame.evaluate("box => box.clientHeight >= box.firstElementChild.offsetHeight")
 
 
 # Each text's contrast with the nearest background behind it, as WCAG 2 defines it.

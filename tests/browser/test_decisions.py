@@ -1,5 +1,8 @@
 """The tabs that help to decide, each against the analysis behind it."""
 
+import re
+
+import pytest
 from playwright.sync_api import expect
 
 from labelscore.analysis.compare import compare
@@ -8,19 +11,16 @@ from labelscore.analysis.suspects import list_suspects
 from labelscore.models.results import Filters
 from labelscore.report import wording
 from tests.support.page import (
-    choose,
-    headline,
-    headline_of,
+    answers_project,
+    csv_rows,
+    download,
+    open_tab,
     percent,
     rows_project,
     spans_project,
     table,
+    yes_and_no,
 )
-
-
-def open_tab(page, name):
-    with page.expect_navigation():
-        page.get_by_role("navigation", name="Views").get_by_role("link", name=name).click()
 
 
 def test_intervals_are_shown_on_request(site, page):
@@ -35,53 +35,12 @@ def test_intervals_are_shown_on_request(site, page):
     expect(page.locator(".headline > div").last).to_contain_text(f"95% interval: {low} to {high}")
 
 
-def test_the_ranking_shows_which_neighbours_cannot_be_told_apart(site, page):
-    project = rows_project()
-    for document in project["documents"]:
-        versions = document["labelers"]
-        document["labelers"] = {
-            "best": versions["large-model"],
-            "best-twin": versions["large-model"],
-            "worst": versions["keyword-rules"],
-        }
-    site.complete(project)
-    page.goto("/projects/tickets")
-
-    open_tab(page, "Labelers")
-
-    expect(page.locator(".ranking tbody th")).to_have_text(["best", "best-twin", "worst"])
-    verdicts = page.locator(".ranking .badge")
-    expect(verdicts).to_have_text(["Cannot be told from the next", "Better than the next"])
-    verdicts.last.click()
-    expect(page.get_by_label("Against")).to_have_value("worst")
-
-
-def test_the_overview_of_a_large_team_shows_who_needs_help(site, page):
-    def version(right):
-        return {"answers": {"q": ["yes"] * right + ["no"] * (10 - right)}}
-
-    team = {f"labeler-{right}": version(right) for right in range(1, 10)}
-    site.complete(
-        {
-            "id": "team",
-            "questions": [{"id": "q", "type": "single_choice"}],
-            "documents": [{"id": "d", "reviewer": version(10), "labelers": team}],
-        }
-    )
-    page.goto("/projects/team")
-
-    shown = [row[:2] for row in table(page.locator("#labelers"))]
-    assert shown == [[str(10 - right), f"labeler-{right}"] for right in (9, 8, 7, 3, 2, 1)]
-
-
 def test_two_labelers_are_compared_under_the_filters(site, page):
     site.complete(rows_project())
     page.goto("/projects/tickets?question=topic")
 
     open_tab(page, "Compare")
-    page.get_by_label("Against").select_option("keyword-rules")
-    with page.expect_navigation():
-        page.get_by_role("button", name="Compare").click()
+    page.get_by_label("Against", exact=True).select_option("keyword-rules")
 
     scored_run, filters = site.store.runs.load("tickets"), Filters(question=["topic"])
     expected = compare(scored_run, filters, "large-model", "keyword-rules")
@@ -97,23 +56,6 @@ def test_two_labelers_are_compared_under_the_filters(site, page):
     ] in table(page.locator("#differences"))
     only = page.locator("header", has_text="Only large-model got these right")
     expect(only.locator("p")).to_have_text(f"{expected.a.only_right.total} items")
-
-
-def test_the_gate_names_who_falls_short(site, page):
-    site.complete(rows_project())
-    page.goto("/projects/tickets?tab=gate")
-
-    page.get_by_label("F1", exact=True).fill("90")
-    page.keyboard.press("Enter")
-
-    expect(page.locator(".verdict")).to_have_text("Failed. 2 of 3 labelers fell short.")
-    assert [row[:2] for row in table(page.locator("#gate"))] == [
-        ["large-model", "Passes"],
-        ["small-model", "Falls short"],
-        ["keyword-rules", "Falls short"],
-    ]
-    choose(page, "Labelers", "large-model")
-    expect(page.locator(".verdict")).to_contain_text("Passed.")
 
 
 def test_span_errors_are_broken_down_and_lead_to_their_spans(site, page):
@@ -138,19 +80,104 @@ def test_items_where_labelers_outvote_the_reviewer_are_listed(site, page):
 
     suspects = list_suspects(site.store.runs.load("tickets"), Filters(question=["tone"]), limit=25)
     assert suspects.total
-    expect(page.locator(".excerpt")).to_have_text([item.excerpt.text for item in suspects.items])
+    expect(page.locator(".ls-examples [dir]")).to_have_text(
+        [item.excerpt.text for item in suspects.items]
+    )
 
 
-def test_runs_show_what_changed_and_an_earlier_one_can_be_opened(site, page):
+def test_a_comparison_reaches_its_classes_past_the_tenth(site, page):
+    classes = [f"class-{number}" for number in range(14)]
+    site.complete(answers_project(classes * 3, a=classes * 3, b=classes * 2 + classes[::-1]))
+    page.goto("/projects/p?tab=compare")
+    expect(page.locator("#classes tbody tr")).to_have_count(10)
+
+    page.get_by_role("link", name="Show all 14 classes").click()
+
+    expect(page.locator("#classes tbody tr")).to_have_count(14)
+
+
+@pytest.mark.parametrize("match", ["exact", "overlap"])
+def test_the_errors_tab_has_one_total_which_its_kinds_add_up_to(site, page, match):
+    site.complete(spans_project(), match=match)
+    page.goto("/projects/news?labeler=small-model&tab=errors")
+
+    scores = site.get("/projects/news/metrics", labeler="small-model")["scores"]
+    total = scores["total"] - scores["correct"]
+    expect(page.locator(".verdict")).to_contain_text(f"{total} errors")
+    assert sum(int(row[3]) for row in table(page.locator("#span-errors table").first)) == total
+    assert len(csv_rows(download(page, "CSV"))) == total
+
+
+def test_suspects_can_be_narrowed_to_one_kind_and_downloaded_so(site, page):
     site.complete(spans_project())
-    site.complete(spans_project(), match="overlap")
-    before, after = (site.get("/projects/news/metrics", run=run) for run in (1, 2))
-    page.goto("/projects/news?tab=runs")
+    page.goto("/projects/news?tab=suspects")
+    by_kind = site.get("/projects/news/suspects")["by_kind"]
+    assert 0 < by_kind["left_out"] < sum(by_kind.values())
 
-    difference = 100 * (after["scores"]["f1"] - before["scores"]["f1"])
-    assert table(page.locator("#changes"))[2][-1] == f"{difference:+.1f}" != "+0.0"
-    expect(page.locator("#changes")).to_contain_text("option match changed")
+    page.get_by_label("Kind", exact=True).and_(page.locator("select")).select_option("left_out")
 
-    page.get_by_role("link", name="Run 1").click()
-    expect(page.get_by_text("This is an earlier run.")).to_be_visible()
-    assert headline(page) == headline_of(before)
+    expect(page).to_have_url(re.compile("kind=left_out"))
+    expect(page.locator(".ls-examples > li")).to_have_count(min(by_kind["left_out"], 25))
+    assert [row["Kind"] for row in csv_rows(download(page, "CSV"))] == ["left_out"] * by_kind[
+        "left_out"
+    ]
+
+
+def test_where_nothing_was_checked_the_page_does_not_say_that_nothing_is_wrong(site, page):
+    project = rows_project()
+    document = project["documents"][0]
+    del document["labelers"]["small-model"]
+    site.complete(project)
+
+    page.goto("/projects/tickets?tab=suspects&labeler=small-model")
+    expect(page.locator(".ls-verdict")).to_contain_text("Nothing was checked")
+    page.goto(f"/projects/tickets?tab=errors&labeler=small-model&document={document['id']}")
+    expect(page.locator(".verdict.warning")).to_contain_text("Nothing was checked")
+
+
+def test_a_long_text_can_be_read_to_its_end(site, page):
+    project = answers_project(["yes"], a=["no"], b=["no"])
+    project["documents"][0]["rows"] = ["word " * 200 + "THE END"]
+    site.complete(project)
+
+    for tab in ("errors", "suspects"):
+        page.goto(f"/projects/p?tab={tab}")
+        expect(page.get_by_text("THE END").first).to_be_hidden()
+        page.get_by_text("Read the whole text").first.click()
+        expect(page.get_by_text("THE END").first).to_be_visible()
+
+
+def test_a_labelers_feedback_is_one_file_about_nobody_else(site, page):
+    site.complete(rows_project())
+    page.goto("/projects/tickets?tab=feedback")
+    expect(page.locator("#missing")).to_have_text("Choose the labeler to begin.")
+
+    page.locator("#parameters").get_by_label("Labeler").select_option("small-model")
+
+    expect(page.locator("#findings")).to_contain_text("small-model")
+    html = download(page, "HTML").decode()
+    assert "small-model" in html
+    assert "large-model" not in html
+
+
+def test_two_versions_of_a_model_stand_side_by_side_and_can_be_gated(site, page):
+    site.complete(answers_project(yes_and_no(200)))
+    for version, wrong in (("v1", 4), ("v2", 60)):
+        predictions = {"documents": [{"id": "d", "answers": {"q": yes_and_no(200, wrong)}}]}
+        site.predict("p", "model", predictions, version=version)
+    page.goto("/projects/p")
+
+    open_tab(page, "Versions")
+    expect(page.locator(".verdict.bad")).to_be_visible()
+    assert ["Accuracy", "70.0%", "98.0%"] in [
+        row[:3] for row in table(page.locator("#differences"))
+    ]
+    only = page.locator("header", has_text="Only model@v1 got these right")
+    expect(only.locator("p")).to_have_text("56 items")
+    assert b"model@v1" in download(page, "HTML")
+
+    open_tab(page, "Gate")
+    page.get_by_label("No worse than").select_option("previous")
+    page.get_by_role("button", name="Check").click()
+    expect(page.locator("#gate .verdict.bad")).to_be_visible()
+    assert [row[:2] for row in table(page.locator("#gate"))] == [["model", "Falls short"]]

@@ -37,7 +37,7 @@ def test_every_cell_and_class_score_is_the_apis(site, page):
         facts = page.get_by_role("region", name=shown["name"]).locator(".facts")
         expect(facts).to_contain_text(f"Cohen's kappa{shown['agreement']['kappa']:.3f}")
     expect(matrix(page, "Topic").get_by_role("rowheader", name="Billing > Other")).to_be_visible()
-    expect(page.locator("#skipped")).to_contain_text("Tags")
+    expect(page.locator("#skipped")).to_contain_text("Reply")
 
 
 def test_labelers_come_best_first_and_documents_worst_first(site, page):
@@ -46,14 +46,16 @@ def test_labelers_come_best_first_and_documents_worst_first(site, page):
     page.goto("/projects/tickets")
 
     def by_f1(entries):
-        ordered = sorted(entries, key=lambda entry: entry["scores"]["f1"])
-        return [[entry["name"], percent(entry["scores"]["f1"])] for entry in ordered]
+        ordered = sorted(entries, key=lambda entry: entry["scores"]["supported_f1"])
+        return [[entry["name"], percent(entry["scores"]["supported_f1"])] for entry in ordered]
 
     labelers = [row[1:3] for row in table(page.locator("#labelers"))]
     assert labelers == by_f1(result["by_labeler"])[::-1]
     page.get_by_role("link", name="All documents").last.click()
     expect(page.get_by_role("heading", name="6 documents")).to_be_visible()
-    assert [row[:2] for row in table(page.locator("#documents"))] == by_f1(result["by_document"])
+    errors = [int(row[1].split()[0]) for row in table(page.locator("#documents"))]
+    wrong = [one["scores"]["total"] - one["scores"]["correct"] for one in result["by_document"]]
+    assert errors == sorted(wrong, reverse=True)
 
 
 def test_cells_can_show_row_percentages(site, page):
@@ -64,6 +66,16 @@ def test_cells_can_show_row_percentages(site, page):
     page.get_by_role("link", name="Row percentages").click()
 
     expect(cell(page, "intent", "intent-7", "intent-8")).to_have_text("83.3%")
+
+
+def test_a_span_project_leads_with_micro_f1_beside_macro_f1(site, page):
+    site.complete(spans_project())
+    page.goto("/projects/news")
+
+    scores = site.get("/projects/news/metrics")["scores"]
+    expect(page.locator(".headline dt")).to_contain_text(["Macro F1", "Micro F1"])
+    figures = page.locator(".headline .figure").all_inner_texts()
+    assert figures[3:] == [percent(scores["f1"]), percent(scores["micro_f1"])]
 
 
 def test_a_span_matrix_has_na_in_its_corner_and_only_the_filters_that_apply(site, page):
@@ -103,9 +115,9 @@ def test_a_search_reaches_any_document_and_keeps_what_is_ticked(site, page):
     page.get_by_role("checkbox", name="doc-499").check()
     page.get_by_role("button", name="Apply").click()
 
-    expect(page).to_have_url("/projects/intents?document=doc-1&document=doc-499")
+    expect(page).to_have_url("/projects/intents?run=1&document=doc-1&document=doc-499")
     page.get_by_role("link", name="Remove the filter on document doc-1").click()
-    expect(page).to_have_url("/projects/intents?document=doc-499")
+    expect(page).to_have_url("/projects/intents?run=1&document=doc-499")
 
 
 def test_a_cells_items_are_paged_in_the_drawer(site, page):
@@ -122,7 +134,9 @@ def test_a_cells_items_are_paged_in_the_drawer(site, page):
 
 
 def test_names_stay_text_and_any_id_makes_a_working_link(site, page):
-    site.complete(awkward_project())
+    project = awkward_project()
+    project["documents"].append({"id": "other", "reviewer": {}, "labelers": {"other": {}}})
+    site.complete(project)
     page.goto("/")
 
     page.get_by_role("link", name=f"{MARKUP} project").click()

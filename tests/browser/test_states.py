@@ -1,8 +1,18 @@
-"""The list of projects, the queue, and what is shown where there are no scores."""
+"""The list of projects, and what is shown where there are no scores."""
 
+import json
+
+import pytest
 from playwright.sync_api import expect
 
-from tests.support.page import percent, rows_project, spans_project
+from tests.support.page import (
+    answers_project,
+    percent,
+    rows_project,
+    spans_project,
+    table,
+    yes_and_no,
+)
 
 
 def test_projects_are_listed_with_their_state_and_f1_and_can_be_searched(site, page):
@@ -26,42 +36,11 @@ def test_a_waiting_project_turns_into_its_scores_by_itself(site, page):
     site.send(type="agent.finished", project_id="tickets", labeler="large-model")
     site.work()
     page.goto("/projects/tickets")
-    expect(page.get_by_text("This project is not completed yet")).to_be_visible()
+    expect(page.get_by_text("It is waiting to be completed")).to_be_visible()
 
     site.complete(rows_project())
 
     expect(page.locator(".headline")).to_be_visible()
-
-
-def test_scores_say_so_when_newer_labels_could_not_be_read(site, page):
-    site.complete(rows_project())
-    site.send(type="project.completed", project_id="tickets", source="gone.json")
-    site.work()
-    page.goto("/projects/tickets")
-
-    page.get_by_role("link", name="See why").click()
-
-    expect(page.locator(".note.bad")).to_contain_text("gone.json")
-
-
-def test_dead_jobs_can_be_discarded_and_retried_together(site, page):
-    site.send(type="no.such.event")
-    site.send(type="project.completed", project_id="a", source="gone.json")
-    site.send(type="project.completed", project_id="b", source="gone.json")
-    site.work()
-    page.goto("/queue?state=dead")
-    expect(page.get_by_text("No worker is running")).to_be_visible()
-    expect(page.locator(".jobs li")).to_have_count(3)
-    # A refused event would be refused again.
-    expect(page.get_by_role("button", name="Retry job 1")).to_have_count(0)
-
-    page.get_by_role("button", name="Discard job 1").click()
-    expect(page.locator(".title .badge")).to_have_text("Discarded")
-    page.get_by_role("link", name="Queue").click()
-    page.get_by_role("button", name="Retry all dead jobs").click()
-
-    expect(page.locator(".jobs .badge")).to_have_text(["Queued", "Queued", "Discarded"])
-    assert [job.state for job in site.store.jobs.page()] == ["queued", "queued", "discarded"]
 
 
 def test_filters_that_leave_nothing_say_so(site, page):
@@ -84,3 +63,36 @@ def test_a_link_that_no_longer_fits_gives_the_reason_and_a_way_on(site, page):
     expect(page.locator("main")).to_contain_text("Did you mean 'small-model'")
     page.get_by_role("link", name="Open the project without filters").click()
     expect(page.locator(".headline")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["/nowhere", "/queue/99", "/queue/retry-dead", "/projects/none", "/?page=x", "/new?file=x"],
+)
+def test_error_pages_are_in_plain_words(page, path):
+    page.goto(path)
+
+    text = page.locator("main").inner_text()
+    assert page.locator("main :is(.blank, [role=alert]:visible)").count()
+    for jargon in ("`", "Not Found", "Not Allowed", "Input should", "unable to parse"):
+        assert jargon not in text
+
+
+def test_a_labelers_page_shows_their_trend_by_the_projects_own_dates(site, page):
+    # The later project is loaded first.
+    for id_, date, wrong in (("june", "2024-06-01", 2), ("march", "2024-03-01", 6)):
+        project = answers_project(yes_and_no(20), ana=yes_and_no(20, wrong), ben=yes_and_no(20, 4))
+        (site.settings.source_root / "p.json").write_text(json.dumps(project))
+        site.send(type="project.completed", project_id=id_, source="p.json", occurred_at=date)
+        site.work()
+    page.goto("/labelers")
+
+    page.get_by_role("link", name="ana").click()
+
+    expect(page.locator(".trend .own circle")).to_have_count(2)
+    rows = table(page.locator("#trend"))
+    assert [[row[0], *row[2:5]] for row in rows] == [
+        ["june", "90.0%", "80.0%", "+10.0"],
+        ["march", "70.0%", "80.0%", "-10.0"],
+    ]
+    assert [row[-2:] for row in table(page.locator("#confusions"))] == [["4", "2"], ["4", "2"]]

@@ -1,9 +1,12 @@
 """Reading the page as a person does, and projects that put it to the test."""
 
-from worker.demo import news, tickets
+import csv
+import io
+
+from worker.samples import news, reviews, tickets
 
 NARROW = {"width": 360, "height": 740}
-TABS = ("overview", "labelers", "compare", "documents", "errors", "suspects", "runs")
+TABS = ("overview", "labelers", "compare", "documents", "errors", "suspects", "gate", "runs")
 
 
 def percent(score):
@@ -11,7 +14,7 @@ def percent(score):
 
 
 def headline(page):
-    return page.locator(".headline .figure").all_inner_texts()
+    return page.locator(".headline .figure").all_inner_texts()[:4]
 
 
 def headline_of(result):
@@ -40,6 +43,52 @@ def choose(page, menu, *names):
         page.get_by_role("checkbox", name=name, exact=True).check()
     with page.expect_navigation():
         page.get_by_role("button", name="Apply").click()
+
+
+def tab_links(page):
+    return page.get_by_role("navigation", name="Views").get_by_role("link")
+
+
+def open_tab(page, name):
+    with page.expect_navigation():
+        tab_links(page).get_by_text(name, exact=True).click()
+
+
+def download(page, name):
+    """The file that the open tab's Download menu gives under this name."""
+    if not page.locator("#download[open]").count():
+        page.locator("#download summary").click()
+    with page.expect_download() as started:
+        page.locator("#download").get_by_role("link", name=name).click()
+    return started.value.path().read_bytes()
+
+
+def upload(name, lines):
+    """A file for a file chooser."""
+    return {"name": name, "mimeType": "text/plain", "buffer": "\n".join(lines).encode()}
+
+
+def csv_rows(content):
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
+
+
+def answers_project(truth, id_="p", **labelers):
+    """One question in one document. Each keyword is a labeler, with their answers."""
+    versions = {name: {"answers": {"q": answers}} for name, answers in labelers.items()}
+    return {
+        "id": id_,
+        "questions": [{"id": "q", "type": "single_choice"}],
+        "documents": [{"id": "d", "reviewer": {"answers": {"q": truth}}, "labelers": versions}],
+    }
+
+
+def yes_and_no(rows, wrong=0):
+    """Answers that alternate, of which the first `wrong` are the other way round."""
+    return [("yes", "no")[(row + (row < wrong)) % 2] for row in range(rows)]
+
+
+def reviews_project():
+    return reviews.project()
 
 
 def rows_project():

@@ -9,16 +9,24 @@ from labelscore.models.results import Filters
 
 Value = str | int | float | list[str] | None
 
-# What stays when one moves between a project's tabs.
-_LASTING = ("run", *Filters.model_fields, "cells", "intervals")
+# These parameters stay when one moves between a project's tabs.
+_LASTING = ("run", *Filters.model_fields, "by", "metric", "cells", "intervals")
 
 
 def project_path(project: str, under: str = "/projects") -> str:
+    """The path of a project's page, or of its route under another prefix. Any id fits."""
     return f"{under}/{quote(project, safe='')}"
+
+
+def labeler_path(labeler: str) -> str:
+    """The path of a labeler's page across projects."""
+    return f"/labelers/{quote(labeler, safe='')}"
 
 
 @dataclass(frozen=True)
 class Address:
+    """A path and its query, from which templates make their links."""
+
     path: str
     query: tuple[tuple[str, str], ...] = ()
 
@@ -26,11 +34,25 @@ class Address:
         return f"{self.path}?{urlencode(self.query)}" if self.query else self.path
 
     def get(self, name: str, default: str = "") -> str:
+        """A parameter's last value."""
         return dict(self.query).get(name, default)
 
+    def all(self, name: str) -> list[str]:
+        """Every value of a parameter."""
+        return [value for key, value in self.query if key == name]
+
+    def at(self, path: str) -> Self:
+        """The same query at another path."""
+        return type(self)(path, self.query)
+
     def only(self, names: Iterable[str]) -> Self:
+        """This address without any other parameter."""
         kept = set(names)
         return type(self)(self.path, tuple(pair for pair in self.query if pair[0] in kept))
+
+    def without(self, names: Iterable[str]) -> Self:
+        """The same view from its first page, without these parameters."""
+        return self.but(**dict.fromkeys(names))
 
     def but(self, **changes: Value) -> Self:
         """The same view from its first page, with these parameters replaced. None removes one."""
@@ -45,4 +67,5 @@ class Address:
         return self.only(_LASTING).but(tab=tab, **parameters)
 
     def unfiltered(self) -> Self:
-        return self.but(**dict.fromkeys(Filters.model_fields))
+        """The same view of all the labels."""
+        return self.without(Filters.model_fields)

@@ -1,51 +1,103 @@
 """What each filter offers. A project may have 100,000 documents, so a menu holds the first few."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
-from labelscore.models.results import Filters, Named
+from labelscore.errors import InputError
+from labelscore.models.results import Filters
+from labelscore.report.wording import distinct_names
 from labelscore.scoring.scored_run import ScoredRun
 from worker.web.pages.paging import Search
 
+# These are the fields of `Filters`.
+FilterKind = Literal["labeler", "document", "question", "label_set", "where"]
+
 _OFFERED = 50
-_NOUNS = {
+_NOUNS: dict[FilterKind, str] = {
     "labeler": "labeler",
     "document": "document",
     "question": "question",
     "label_set": "label set",
+    "where": "slice",
 }
+
+
+class Choice(NamedTuple):
+    """One value that a filter can take."""
+
+    id: str
+    name: str
 
 
 @dataclass(frozen=True)
 class FilterMenu:
-    # A field of `Filters`.
-    kind: str
+    """One filter's ticked choices, and some of the others."""
+
+    kind: FilterKind
     noun: str
-    chosen: list[Named]
-    offered: list[Named]
-    # How many more fit the search.
+    chosen: list[Choice]
+    offered: list[Choice]
+    # How many more choices fit the search.
     more: int
+    # Naming only questions leaves out all label sets, and the other way round.
+    is_left_out: bool
 
 
 def filter_menus(scored_run: ScoredRun, filters: Filters) -> list[FilterMenu]:
-    """The filters that apply to the project. `filters` holds ids."""
-    menus = (filter_menu(scored_run, kind, getattr(filters, kind)) for kind in _NOUNS)
-    return [menu for menu in menus if menu.chosen or menu.offered]
+    """The filters that are in use or offer a choice. `filters` holds ids."""
+    menus = [filter_menu(scored_run, filters, kind) for kind in _NOUNS]
+    has_several_matrices = len(scored_run.axes) > 1
+
+    def offers_a_choice(menu: FilterMenu) -> bool:
+        if menu.kind in ("question", "label_set"):
+            return has_several_matrices and bool(menu.offered)
+        return len(menu.offered) > 1
+
+    return [menu for menu in menus if menu.chosen or offers_a_choice(menu)]
 
 
-def filter_menu(scored_run: ScoredRun, kind: str, chosen: list[str], find: str = "") -> FilterMenu:
-    names = dict(_choices(scored_run, kind))
-    ticked = [Named(id=id_, name=names.pop(id_)) for id_ in chosen]
+def filter_menu(
+    scored_run: ScoredRun, filters: Filters, kind: FilterKind, find: str = ""
+) -> FilterMenu:
+    """One filter's menu, with the choices that fit a search."""
+    names = choices(scored_run, kind)
+    chosen = [Choice(id_, names.pop(id_, id_)) for id_ in getattr(filters, kind)]
     search = Search(find)
-    found = [id_ for id_, name in names.items() if search.finds(name, id_)] if find else [*names]
-    offered = [Named(id=id_, name=names[id_]) for id_ in found[:_OFFERED]]
-    return FilterMenu(kind, _NOUNS[kind], ticked, offered, len(found) - len(offered))
+    found = [id_ for id_, name in names.items() if search.finds(name, id_)]
+    offered = [Choice(id_, names[id_]) for id_ in found[:_OFFERED]]
+    names_matrices = bool(filters.question or filters.label_set)
+    is_left_out = kind in ("question", "label_set") and names_matrices and not chosen
+    return FilterMenu(kind, _NOUNS[kind], chosen, offered, len(found) - len(offered), is_left_out)
 
 
-def _choices(scored_run: ScoredRun, kind: str) -> Iterable[tuple[str, str]]:
+def choices(scored_run: ScoredRun, kind: FilterKind) -> dict[str, str]:
+    """Every choice of a filter: its name, by its id."""
     counts = scored_run.counts
+    if kind == "where":
+        return {
+            f"{field.name}={value}": f"{field.name}: {value}"
+            for field in scored_run.metadata_fields
+            for value in field.values or ()
+        }
     if kind == "document":
-        return zip(counts.documents, counts.names, strict=True)
-    if kind == "labeler":
-        return sorted(counts.labelers.items(), key=lambda labeler: labeler[1].casefold())
-    return ((axis.id, axis.name) for axis in scored_run.axes if axis.kind == kind)
+        pairs = list(zip(counts.documents, counts.names, strict=True))
+    elif kind == "labeler":
+        pairs = sorted(counts.labelers.items(), key=lambda labeler: labeler[1].casefold())
+    else:
+        pairs = [(axis.id, axis.name) for axis in scored_run.axes if axis.kind == kind]
+    return distinct_names(map(Choice._make, pairs))  # type: ignore[arg-type]
+
+
+def split_unknown(scored_run: ScoredRun, filters: Filters) -> tuple[Filters, list[str]]:
+    """The filters without the values that this run lacks, and a name for each of those."""
+    known: dict[str, list[str]] = {kind: [] for kind in _NOUNS}
+    unknown = []
+    for kind, noun in _NOUNS.items():
+        for value in getattr(filters, kind):
+            try:
+                scored_run.selector.select(Filters(**{kind: [value]}))
+            except InputError:
+                unknown.append(f"{noun} “{value}”")
+            else:
+                known[kind].append(value)
+    return Filters(**known), unknown

@@ -3,24 +3,52 @@
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
+from worker.monitoring.status import ServiceStatus
+from worker.web.access import may_write
 from worker.web.pages.address import Address
 from worker.web.pages.templating import render
 
 
 def address_of(request: Request, path: str) -> Address:
+    """The request's query at a path. The request's own path has lost its escapes."""
     return Address(path, tuple(request.query_params.multi_items()))
 
 
 def respond(request: Request, template: str, status: int = 200, **context: object) -> HTMLResponse:
-    signs_in = request.app.state.settings.api_token is not None
-    return HTMLResponse(render(template, signs_in=signs_in, **context), status)
+    """A page, with the service's status for its notices. Reading that status can block."""
+    return _page(request, template, status, request.app.state.probes.status(), **context)
 
 
 def sign_in_page(request: Request, *, next: str, failed: bool) -> HTMLResponse:
-    return respond(request, "sign_in.html", 401 if failed else 200, next=next, failed=failed)
+    """The form for the token. It tells a stranger nothing about the service."""
+    return _page(request, "sign_in.html", 401 if failed else 200, None, next=next, failed=failed)
 
 
 def error_page(request: Request, status: int, message: str) -> HTMLResponse:
-    # A shared link may name a labeler or run that is gone while its project is still there.
-    narrowed = request.url.query and request.path_params.get("project_id")
-    return respond(request, "error.html", status, code=status, message=message, project=narrowed)
+    """What went wrong, and a way on. After an outage it turns into the page that was asked for."""
+    is_outage = status == 503
+    return _page(
+        request,
+        "error.html",
+        status,
+        request.app.state.probes.status() if is_outage else None,
+        code=status,
+        message=message,
+        recovers=is_outage and request.method == "GET",
+        # A shared link may name a labeler or run that is gone while its project is still there.
+        project_id=request.url.query and request.path_params.get("project_id"),
+    )
+
+
+def _page(
+    request: Request, template: str, status: int, service: ServiceStatus | None, **context: object
+) -> HTMLResponse:
+    html = render(
+        template,
+        view_name=template.removesuffix(".html"),
+        service=service,
+        signs_in=request.app.state.settings.api_token is not None,
+        may_write=may_write(request),
+        **context,
+    )
+    return HTMLResponse(html, status)

@@ -1,16 +1,32 @@
-"""The templates' environment. It imports no web framework: the HTML report uses it too."""
+"""The templates' environment. It imports no web framework, since the HTML report uses it too."""
 
 import json
+import re
+from collections.abc import Iterable
 from datetime import UTC
 from functools import cache, partial
+from math import ceil, floor
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
-from labelscore.report import heat_map, orders, wording
-from worker.web.pages.address import Address, project_path
+from labelscore.models.metrics import METRICS, metrics_in
+from labelscore.report import context, heat_map, html, orders, other_kinds, wording
+from labelscore.report.labelers import CROWD
+from labelscore.report.parts import Part, Report
+from worker.web.pages import status
+from worker.web.pages.address import Address, labeler_path, project_path
 
 STATIC = Path(__file__).with_name("static")
+
+# Messages are written for a terminal too, where backticks set off a command.
+_CODE = re.compile(r"`([^`]+)`")
+
+
+def render(template: str, **values: object) -> str:
+    """A template's HTML. Every value is escaped."""
+    return _environment().get_template(template).render(values)
 
 
 @cache
@@ -23,22 +39,45 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        wording=wording,
-        orders=orders,
-        heatmap=heat_map.heatmap,
         Address=Address,
-        project_path=project_path,
+        CROWD=CROWD,
+        METRICS=METRICS,
+        REPORT_STYLE=Markup(html.STYLE),
         UTC=UTC,
+        context=context,
+        draw=_draw,
+        heatmap=heat_map.heatmap,
+        job_state=status.job_state,
+        labeler_path=labeler_path,
+        metrics_in=metrics_in,
+        orders=orders,
+        other_kinds=other_kinds,
+        project_path=project_path,
+        project_status=status.project_status,
+        tenths_around=_tenths_around,
+        wording=wording,
+        zip=zip,
     )
     environment.filters.update(
+        counted=wording.counted,
+        json=partial(json.dumps, indent=2, ensure_ascii=False),
+        less=lambda one, other: None if None in (one, other) else one - other,
+        metric_title=lambda metric: METRICS[metric].title,
+        number="{:,}".format,
         percent=wording.percent,
         points=wording.points,
-        counted=wording.counted,
-        number="{:,}".format,
-        json=partial(json.dumps, indent=2, ensure_ascii=False),
+        prose=lambda text: Markup(_CODE.sub(r"<code>\1</code>", escape(text))),
     )
     return environment
 
 
-def render(template: str, **context: object) -> str:
-    return _environment().get_template(template).render(context)
+def _draw(parts: Iterable[Part]) -> Markup:
+    """Parts of a report, as the library draws them. It escapes what they hold."""
+    return Markup(html.render(Report("", list(parts))))
+
+
+def _tenths_around(shares: Iterable[float | None]) -> tuple[float, float]:
+    """The ends of a scale that holds these shares. From 0 to 1, close ones would merge."""
+    known = [share for share in shares if share is not None]
+    least = min(floor(10 * min(known, default=0)), 9)
+    return least / 10, max(ceil(10 * max(known, default=1)), least + 1) / 10

@@ -4,7 +4,7 @@ import sys
 
 from labelscore.local import evaluate
 from labelscore.models.results import Filters
-from tests.support.page import MARKUP, awkward_project, many_classes_project
+from tests.support.page import MARKUP, awkward_project, many_classes_project, reviews_project
 from worker.web.pages.html_report import render
 
 
@@ -28,6 +28,23 @@ def test_it_says_which_filters_it_was_made_under(tmp_path):
     html = report(tmp_path, many_classes_project(documents=3), document=["doc-0", "doc-2"])
 
     assert "Only these documents:</b> doc-0, doc-2" in html
+
+
+def test_it_names_a_chosen_document_that_the_chosen_labeler_did_not_have(tmp_path):
+    project = many_classes_project(documents=2)
+    project["documents"][1]["labelers"] = {"other": {}}
+
+    html = report(tmp_path, project, document=["doc-0", "doc-1"], labeler=["m"])
+
+    assert "Only these documents:</b> doc-0, doc-1" in html
+
+
+def test_it_has_several_answers_and_ratings(tmp_path):
+    html = report(tmp_path, reviews_project())
+
+    assert "Several answers: aspects" in html
+    assert "Reviewer against labelers" in html
+    assert "Not scored" not in html
 
 
 def test_it_stays_small_enough_to_send_however_many_classes_there_are(tmp_path):

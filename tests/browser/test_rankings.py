@@ -1,0 +1,87 @@
+"""Who is shown as best, and what the page says about how sure that is."""
+
+from playwright.sync_api import expect
+
+from tests.support.page import TABS, answers_project, open_tab, table, yes_and_no
+
+
+def test_one_refusal_does_not_put_a_strong_model_below_a_weak_one(site, page):
+    strong = ["I cannot say", *yes_and_no(200)[1:]]
+    site.complete(answers_project(yes_and_no(200), strong=strong, weak=yes_and_no(200, 40)))
+
+    page.goto("/projects/p")
+    rows = [row[1:4] for row in table(page.locator("#labelers"))]
+    assert rows == [["strong", "99.7%", "66.5%"], ["weak", "80.0%", "80.0%"]]
+    expect(page.locator("#labelers")).to_contain_text("The ranking is by supported F1")
+    open_tab(page, "Labelers")
+    expect(page.locator(".ranking tbody th a")).to_have_text(["strong", "weak"])
+    open_tab(page, "Compare")
+    expect(page.get_by_label("Labeler", exact=True)).to_have_value("strong")
+    expect(page.locator("#differences .chosen")).to_contain_text("Supported F1")
+
+
+def test_each_labeler_is_tested_against_the_leader_and_the_legend_says_so(site, page):
+    # Each is too close to its neighbour to tell, but the steps add up.
+    team = {f"step-{step}": yes_and_no(200, 10 + 3 * step) for step in range(5)}
+    site.complete(answers_project(yes_and_no(200), **team))
+    page.goto("/projects/p?tab=labelers")
+
+    badges = page.locator(".ranking .badge")
+    expect(badges.nth(0)).to_have_text("Leader")
+    expect(badges.nth(1)).to_have_text("Too close to tell")
+    expect(badges.nth(4)).to_have_text("Behind")
+    expect(page.get_by_role("list", name="Legend")).to_contain_text("may be luck")
+    badges.nth(4).click()
+    expect(page.get_by_label("Against", exact=True)).to_have_value("step-4")
+
+
+def test_a_crowd_leads_with_who_is_clearly_weak_and_is_listed_only_on_request(site, page):
+    project = answers_project(
+        yes_and_no(200),
+        weak=yes_and_no(200, 70),
+        **{f"usual-{number}": yes_and_no(200, 20) for number in range(24)},
+    )
+    brief = answers_project(["yes"], unlucky=["no"], lucky=["yes"])["documents"][0]
+    project["documents"].append(brief | {"id": "brief"})
+    site.complete(project)
+
+    for path in ("/projects/p", "/projects/p?tab=labelers"):
+        page.goto(path)
+        expect(page.locator("#worse")).to_be_visible()
+        assert table(page.locator("#worse")) == [["weak", "65.0%", "200"]]
+        assert "lucky" not in page.locator("main").inner_text()
+    page.get_by_role("link", name="Rank all 27 labelers").click()
+    expect(page.locator(".ranking tbody tr")).to_have_count(27)
+
+
+def test_the_chosen_metric_lasts_between_tabs(site, page):
+    site.complete(answers_project(yes_and_no(50), a=yes_and_no(50, 5), b=yes_and_no(50, 9)))
+    page.goto("/projects/p?tab=labelers")
+
+    page.get_by_label("Rank by").select_option("recall")
+    expect(page.locator(".ranking thead")).to_contain_text("Recall")
+    open_tab(page, "Errors")
+    open_tab(page, "Compare")
+
+    expect(page.get_by_label("By", exact=True)).to_have_value("recall")
+
+
+def test_a_warning_that_changes_the_conclusion_leads_every_tab_and_scores_again(site, page):
+    # Each person was given half of the rows, and got all of those right.
+    rows = [
+        f"{truth},{truth if row < 100 else ''},{truth if row >= 100 else ''}"
+        for row, truth in enumerate(yes_and_no(200))
+    ]
+    site.complete_table("sheet", ["reviewer,ana,ben", *rows])
+
+    for tab in TABS:
+        page.goto(f"/projects/sheet?tab={tab}")
+        expect(page.locator(".project > .stack > :first-child")).to_have_id("urgent")
+        expect(page.get_by_text("--blank skip")).to_have_count(1)
+
+    page.get_by_role("button", name="Score again with blank: skip").click()
+    expect(page.get_by_role("link", name="Show the scores from before")).to_be_visible()
+    site.work()
+    expect(page.locator(".headline .figure").first).to_have_text("100.0%")
+    expect(page.locator(".title")).to_contain_text("blanks are not counted")
+    expect(page.locator("#urgent")).to_have_count(0)

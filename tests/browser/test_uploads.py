@@ -1,0 +1,112 @@
+"""Bringing files in on the page."""
+
+from playwright.sync_api import expect
+
+from tests.support.page import MARKUP, upload, yes_and_no
+
+TABLE = ["reviewer,model", *map(",".join, zip(yes_and_no(10), yes_and_no(10, 1), strict=True))]
+DROP = """([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+}"""
+
+
+def score(site, page):
+    with page.expect_navigation():
+        page.get_by_role("button", name="Score").click()
+    site.work()
+
+
+def test_a_dropped_files_name_is_only_text(site, page):
+    page.goto("/new")
+    name = f"{MARKUP.replace('/', '')} 表.csv"
+
+    page.evaluate(DROP, [name, "\n".join(TABLE)])
+
+    expect(page.get_by_role("heading", level=2)).to_have_text(name)
+    score(site, page)
+    expect(page.locator(".headline .figure").first).to_have_text("90.0%")
+    expect(page.get_by_role("heading", level=1)).to_have_text(name.removesuffix(".csv"))
+
+
+def test_among_several_files_the_gold_one_is_the_project_and_the_rest_are_models(site, page):
+    def tagged(name, *tags):
+        return upload(name, map(" ".join, zip(("Ada", "left", "Oslo"), tags, strict=True)))
+
+    page.goto("/new")
+    page.get_by_label("Choose files").set_input_files(
+        [
+            tagged("bert.conll", "B-PER", "O", "O"),
+            tagged("gold.conll", "B-PER", "O", "B-LOC"),
+            tagged("unwanted.conll", "O", "O", "O"),
+        ]
+    )
+    page.get_by_role("region", name="unwanted.conll").get_by_label("It holds").select_option(
+        "remove"
+    )
+    expect(page.get_by_role("heading", level=2)).to_have_text(["bert.conll", "gold.conll"])
+
+    score(site, page)
+
+    expect(page.locator("#labelers tbody th")).to_have_text(["bert"])
+
+
+def test_answers_and_truth_can_come_as_two_tables(site, page):
+    answers = ["id,worker,answer", "1,w1,cat", "2,w1,cat", "1,w2,cat", "2,w2,dog"]
+    page.goto("/new")
+
+    page.get_by_label("Choose files").set_input_files(
+        [upload("truth.csv", ["id,answer", "1,cat", "2,dog"]), upload("answers.csv", answers)]
+    )
+    expect(page.locator(".facts")).to_contain_text("w1, w2")
+    score(site, page)
+
+    expect(page.locator(".headline .figure").first).to_have_text("75.0%")
+
+
+def test_a_column_can_be_left_out_with_a_menu(site, page):
+    lines = [f"{line},{line.split(',')[1]}" for line in TABLE[1:]]
+    page.goto("/new")
+    page.get_by_label("Choose files").set_input_files(upload("t.csv", ["reviewer,a,b", *lines]))
+    expect(page.locator(".facts dd").last).to_have_text("a, b")
+
+    page.get_by_text("Columns and other options").click()
+    page.get_by_role("group", name="Ignore column").get_by_label("b", exact=True).check()
+
+    expect(page.locator(".facts dd").last).to_have_text("a")
+
+
+def test_a_project_is_not_replaced_without_a_warning(site, page):
+    site.complete_table("taken", TABLE)
+    page.goto("/new")
+    page.get_by_label("Choose files").set_input_files(upload("t.csv", TABLE))
+    expect(page.locator(".facts")).to_be_visible()
+
+    # The name is set without the change that would bring the warning at once.
+    page.get_by_label("Project name").evaluate("box => box.value = 'taken'")
+    score(site, page)
+
+    expect(page.locator("#taken")).to_contain_text("There is a project called taken already")
+    assert site.store.runs.count("taken") == 1
+    score(site, page)
+    assert site.store.runs.count("taken") == 2
+
+
+def test_an_upload_that_fails_says_so(site, page):
+    page.goto("/new")
+    page.context.set_offline(True)
+
+    page.get_by_label("Choose files").set_input_files(upload("t.csv", TABLE))
+
+    expect(page.get_by_role("alert")).to_contain_text("t.csv was not uploaded")
+
+
+def test_an_empty_installation_offers_the_demo(site, page):
+    page.goto("/")
+
+    with page.expect_navigation():
+        page.get_by_role("button", name="Try the demo").click()
+    site.work()
+
+    expect(page.locator("tbody .badge")).to_have_text(["Scored"] * 3)

@@ -1,0 +1,121 @@
+"""A form's fields, made from a model's fields, and the values that such a form sends back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from labelscore.models.metrics import METRICS
+from worker.web.pages.address import Address
+
+Control = Literal["menu", "ticks", "checkbox", "slider", "number", "text", "texts"]
+# Each choice's title, by its value.
+Choices = Mapping[str, str]
+
+_SLIDER_STEPS = 200
+
+
+class Bounds(NamedTuple):
+    """The ends of a slider, and how far one step moves it."""
+
+    least: float
+    most: float
+    step: float
+
+
+@dataclass(frozen=True)
+class FormField:
+    """One parameter, as the control that suits its type."""
+
+    name: str
+    label: str
+    help: str
+    control: Control
+    # What the address gives it, or else its default.
+    values: Sequence[str]
+    choices: Choices
+    is_required: bool
+    has_default: bool
+    bounds: Bounds | None
+
+    @property
+    def value(self) -> str:
+        return self.values[-1] if self.values else ""
+
+
+def form_fields(
+    model: type[BaseModel], names: Iterable[str], here: Address, menus: Mapping[str, Choices]
+) -> list[FormField]:
+    """The fields of these names. `menus` has the choices of those whose type does not give them."""
+    return [_form_field(model, name, here, menus.get(name)) for name in names]
+
+
+def values_for(model: type[BaseModel], here: Address) -> dict[str, Any]:
+    """What an address gives a model's fields. A field that was left blank is not given."""
+    given = {name: [value for value in here.all(name) if value] for name in model.model_fields}
+    return {
+        name: values if _schema(model, name).get("type") == "array" else values[-1]
+        for name, values in given.items()
+        if values
+    }
+
+
+def _form_field(
+    model: type[BaseModel], name: str, here: Address, menu: Choices | None
+) -> FormField:
+    field, schema = model.model_fields[name], _schema(model, name)
+    listed = schema.get("items", schema).get("enum")
+    choices = menu if menu is not None else listed and {str(one): _title(one) for one in listed}
+    default = schema.get("default")
+    defaults = default if isinstance(default, list) else [] if default is None else [default]
+    bounds = _bounds(schema)
+    return FormField(
+        name=name,
+        label=field.title or _title(name),
+        help=field.description or "",
+        control=_control(schema.get("type"), choices is not None, bounds is not None),
+        values=[value for value in here.all(name) if value] or [*map(str, defaults)],
+        choices=choices or {},
+        is_required=field.is_required(),
+        has_default=bool(defaults),
+        bounds=bounds,
+    )
+
+
+def _control(type_: str | None, has_choices: bool, has_bounds: bool) -> Control:
+    if type_ == "array":
+        return "ticks" if has_choices else "texts"
+    if has_choices:
+        return "menu"
+    if type_ == "boolean":
+        return "checkbox"
+    if type_ in ("number", "integer"):
+        return "slider" if has_bounds and type_ == "number" else "number"
+    return "text"
+
+
+@cache
+def _schema(model: type[BaseModel], name: str) -> dict[str, Any]:
+    """A field's JSON schema. An optional field's is that of its value."""
+    schema: dict[str, Any] = model.model_json_schema()["properties"][name]
+    return {**schema, **schema.get("anyOf", [{}])[0]}
+
+
+def _bounds(schema: Mapping[str, Any]) -> Bounds | None:
+    least = schema.get("minimum", schema.get("exclusiveMinimum"))
+    most = schema.get("maximum", schema.get("exclusiveMaximum"))
+    if least is None or most is None:
+        return None
+    step = (most - least) / _SLIDER_STEPS
+    return Bounds(
+        least + step * ("exclusiveMinimum" in schema),
+        most - step * ("exclusiveMaximum" in schema),
+        step,
+    )
+
+
+def _title(value: object) -> str:
+    text = str(value)
+    return METRICS[text].title if text in METRICS else text.replace("_", " ").capitalize()

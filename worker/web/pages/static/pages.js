@@ -1,0 +1,105 @@
+// Fetching another page, and bringing the open one up to date with it.
+
+const PATIENCE_MS = 15000;
+const LOCAL_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** Listen on the document, so that elements which arrive later need no listeners of their own. */
+export function on(type, selector, handle) {
+  const listener = (event) => {
+    const element = event.target.closest?.(selector);
+    if (element) handle(event, element);
+  };
+  document.addEventListener(type, listener, { capture: true });
+}
+
+/** The page at an address, whatever its status, or null if labelscore itself did not answer. */
+export async function fetchPage(url) {
+  try {
+    const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    // A proxy's error page is not ours.
+    return page.body.dataset.view ? prepare(page) : null;
+  } catch {
+    return null;
+  }
+}
+
+/** Show times in the reader's zone, and make each matrix one stop for the Tab key. */
+export function prepare(page) {
+  for (const time of page.querySelectorAll("time")) {
+    time.title = time.textContent;
+    time.textContent = LOCAL_TIME.format(new Date(time.dateTime));
+  }
+  for (const matrix of page.querySelectorAll(".matrix")) {
+    matrix.querySelectorAll("td a").forEach((link, index) => (link.tabIndex = index ? -1 : 0));
+  }
+  return page;
+}
+
+/** Turn the open page into a fetched one, without a reload. */
+export function show(page) {
+  document.title = page.title;
+  if (page.body.dataset.view === document.body.dataset.view) return morph(document.body, page.body);
+  document.body.replaceWith(page.body);
+  revealOpenTab();
+}
+
+/** On a narrow screen, the open tab may be out of sight. */
+export function revealOpenTab() {
+  for (const tab of document.querySelectorAll(":is(.tabs, .views) [aria-current]")) {
+    tab.closest("nav").scroll(tab.offsetLeft - innerWidth / 3, 0);
+  }
+}
+
+/** Change only what differs, so that focus, selected text, open menus and typed values all stay. */
+export function morph(old, fresh) {
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.data !== fresh.data) old.data = fresh.data;
+    return;
+  }
+  if (old.matches("[data-kept], .menu[open]")) return;
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    // What the reader has opened or closed is theirs.
+    if (name === "open" || old.getAttribute(name) === fresh.getAttribute(name)) continue;
+    if (fresh.hasAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
+    else old.removeAttribute(name);
+  }
+  const isUnderPointer = old.matches("[data-steady]:hover") && matchMedia("(hover: hover)").matches;
+  (isUnderPointer ? morphRowsInPlace : morphChildren)(old, fresh);
+}
+
+function morphChildren(old, fresh) {
+  const unused = new Set(old.childNodes);
+  const pairs = [...fresh.childNodes].map((node) => {
+    const match = [...unused].find((one) => one.nodeName === node.nodeName && one.id === node.id);
+    unused.delete(match);
+    return [match, node];
+  });
+  unused.forEach((node) => node.remove());
+  let next = old.firstChild;
+  for (const [match, node] of pairs) {
+    if (!match) {
+      old.insertBefore(node, next);
+      continue;
+    }
+    // Moving an element takes its focus away, so what stands in its way moves instead.
+    while (next !== match) {
+      const passed = next;
+      next = next.nextSibling;
+      old.append(passed);
+    }
+    next = match.nextSibling;
+    morph(match, node);
+  }
+}
+
+/** Rows neither come nor go under the pointer, or a click would land on another one. */
+function morphRowsInPlace(list, fresh) {
+  const rows = new Map([...fresh.children].map((row) => [row.id, row]));
+  for (const row of list.children) {
+    if (rows.has(row.id)) morph(row, rows.get(row.id));
+    else row.classList.add("gone");
+    rows.delete(row.id);
+  }
+  list.classList.toggle("held", rows.size > 0 || list.querySelector(".gone") !== null);
+}
