@@ -8,8 +8,11 @@ import pytest
 from openpyxl import Workbook
 
 from labelscore import limits
+from tests.benchmarks.measure import measure
+from tests.benchmarks.measure import score as score_command
 from tests.support.memory import refusal_under_memory_cap
 from tests.support.scoring import as_lines, row_project, score, write
+from tests.support.tables import as_csv
 
 HEADER = json.dumps({"questions": [{"id": "q", "type": "dropdown"}]})
 
@@ -89,3 +92,23 @@ def test_a_sheet_with_cells_far_apart(tmp_path):
     workbook.save(tmp_path / "t.xlsx")
 
     assert f"{limits.TABLE_CELLS:,} cells" in refusal(tmp_path / "t.xlsx")
+
+
+def peak_megabytes(path):
+    [measured] = measure(score_command(path), runs=1)
+    assert json.loads(measured.output)["scores"]["total"] == 5000
+    return measured.megabytes
+
+
+def test_empty_columns_far_to_the_right_cost_no_memory(tmp_path):
+    rows = [["id", "reviewer", "m"], *([row, "a", "a"] for row in range(5000))]
+    clean = peak_megabytes(write(tmp_path / "clean.csv", as_csv(rows)))
+    commas = write(tmp_path / "commas.csv", as_csv([rows[0] + [""] * 16_000, *rows[1:]]))
+    workbook = Workbook()
+    for row in rows:
+        workbook.active.append(row)
+    workbook.active.cell(2, 16_384).number_format = "0.0"
+    workbook.save(tmp_path / "formatted.xlsx")
+
+    assert peak_megabytes(commas) < 1.5 * clean
+    assert peak_megabytes(tmp_path / "formatted.xlsx") < 1.5 * clean
