@@ -26,6 +26,7 @@ def as_csv(rows, **dialect):
 
 def as_workbook(path, **sheets):
     workbook = Workbook()
+    workbook.remove(workbook.active)
     for title, rows in sheets.items():
         sheet = workbook.create_sheet(title)
         for row in rows:

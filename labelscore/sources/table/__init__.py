@@ -58,7 +58,7 @@ def open_project(
     if found.kind is Kind.ONE_ANSWER:
         hint_at_kind(block, warnings)
     _refuse_guesses(warnings, options)
-    return Source(name, header, 1, lambda *_: block, warnings)
+    return Source(name, header, 1, lambda *_: block, warnings, reviewer=found.reviewer)
 
 
 def read_predictions(

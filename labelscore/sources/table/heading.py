@@ -7,6 +7,7 @@ from labelscore.errors import InputError, quote, quote_some, suggest
 from labelscore.labels.names import fold
 from labelscore.models.fields import plain_name
 from labelscore.models.options import Options
+from labelscore.sources.source import no_reviewer
 from labelscore.sources.table.grid import Grid, Row, width
 
 # A row with these is the header of Label Studio's CSV export.
@@ -40,13 +41,14 @@ def find_project_heading(grids: list[Grid], options: Options, *, needs_reviewer:
 def no_reviewer_error(grids: list[Grid], options: Options) -> InputError:
     """Say why no ground truth was found, and what the user can do."""
     rows = [_headings(grid, options, predictions=False) for grid in grids]
-    advice = (
-        "Name the ground truth's column with --reviewer, or its file with --truth. With no "
-        "ground truth, use `labelscore agreement` or --majority. For a table with a line for "
-        "each label, give --id-column, --labeler-column and --answer-column."
-    )
     wanted = f"a column {quote(options.reviewer or 'reviewer')}"
-    return InputError(_no_heading(grids, rows, wanted, advice))
+    if fault := _why_no_header(grids, rows):
+        return InputError(fault)
+    return no_reviewer(
+        _lacking(rows, wanted),
+        "Name the ground truth's column with --reviewer, or its file with --truth. For a table "
+        "with a line for each label, give --id-column, --labeler-column and --answer-column.",
+    )
 
 
 def find_predictions_heading(grids: list[Grid], options: Options) -> Heading:
@@ -55,7 +57,9 @@ def find_predictions_heading(grids: list[Grid], options: Options) -> Heading:
     keys = {"id", "document", *(["text"] if options.join == "text" else [])}
     if heading := _choose([_with_role(own, keys) for own in rows]) or _likeliest(rows):
         return heading
-    raise InputError(_no_heading(grids, rows, "an id column", "Name it with --id-column."))
+    raise InputError(
+        _why_no_header(grids, rows) or f"{_lacking(rows, 'an id column')} Name it with --id-column."
+    )
 
 
 def find_any_heading(grids: list[Grid], options: Options) -> Heading:
@@ -64,9 +68,9 @@ def find_any_heading(grids: list[Grid], options: Options) -> Heading:
     for roles in ({"reviewer"}, {"id", "text"}):
         if found := [heading for own in rows if (heading := _with_role(own, roles))]:
             return found[0] if found[0].grid.sheet else max(found, key=_fit)
-    if widest := max(map(_first_wide_row, filter(None, rows)), key=_fit, default=None):
-        return widest
-    raise InputError(_no_heading(grids, rows, "its columns", ""))
+    if any(rows):
+        return _widest(rows)
+    raise InputError(_why_no_header(grids, rows))
 
 
 def _given(options: Options) -> dict[str, str | None]:
@@ -141,6 +145,10 @@ def _likeliest(by_grid: list[list[Heading]]) -> Heading | None:
     return _choose([None if _is_data(heading) else heading for heading in firsts])
 
 
+def _widest(by_grid: list[list[Heading]]) -> Heading:
+    return max(map(_first_wide_row, filter(None, by_grid)), key=_fit)
+
+
 def _first_wide_row(rows: list[Heading]) -> Heading:
     """The first row that is as wide as most, since a title is narrower."""
     [(usual, _)] = Counter(width(row.names) for row in rows).most_common(1)
@@ -179,7 +187,8 @@ def _require_given(heading: Heading, options: Options) -> None:
             )
 
 
-def _no_heading(grids: list[Grid], by_grid: list[list[Heading]], wanted: str, advice: str) -> str:
+def _why_no_header(grids: list[Grid], by_grid: list[list[Heading]]) -> str | None:
+    """What is wrong with a file whose first rows are of no use, whichever columns are named."""
     rows: list[Row] = [row for grid in grids for row in grid.head]
     if not rows:
         return "it holds no rows."
@@ -188,7 +197,7 @@ def _no_heading(grids: list[Grid], by_grid: list[list[Heading]], wanted: str, ad
             f"it has only one column; line {rows[0].line} is {quote(rows[0].cells[0])}. Give at "
             "least an id and an answer, with commas, semicolons or tabs between."
         )
-    first = max(map(_first_wide_row, filter(None, by_grid)), key=_fit)
+    first = _widest(by_grid)
     names = quote_some(filter(None, first.names))
     if _is_label_studio(first):
         return (
@@ -200,5 +209,10 @@ def _no_heading(grids: list[Grid], by_grid: list[list[Heading]], wanted: str, ad
             f"it seems to have no header: line {first.line} has {names}, like the rows under it. "
             "Add a first line that names the columns, such as id,reviewer,model."
         )
+    return None
+
+
+def _lacking(by_grid: list[list[Heading]], wanted: str) -> str:
+    first = _widest(by_grid)
     found = "It has" if first.grid.has_names else f"Line {first.line} has"
-    return f"no header names {wanted}. {found} {names}. {advice}"
+    return f"no header names {wanted}. {found} {quote_some(filter(None, first.names))}."

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.block import Block
 from labelscore.labels.document import ONLY
-from labelscore.labels.predictions import ANY_DOCUMENT
+from labelscore.labels.matching import ANY_DOCUMENT
 from labelscore.labels.warnings import Warnings
 from labelscore.models.fields import plain_name
 from labelscore.models.header import Header, LabelSet, Question

@@ -10,6 +10,7 @@ from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.fields import plain_name
 from labelscore.models.header import Skipped
 from labelscore.models.options import Options
+from labelscore.sources.source import no_reviewer
 from labelscore.sources.table import long, wide
 from labelscore.sources.table.blocks import MADE_UP_DOCUMENT, AnswerCodes
 from labelscore.sources.table.cells import Kind, kind_of
@@ -135,11 +136,10 @@ def read_long(table: Table, options: Options) -> Project:
     used = [role for role in table.roles if role != "reviewer" or gold]
     others = table.others(used)
     if person is None and gold is None and (options.needs_reviewer or options.reviewer):
-        raise InputError(
+        raise no_reviewer(
             f"no line has the labeler {quote(wanted)}, and no column has that name. "
-            f"{suggest(wanted, [*labelers.values, *others])} Name the ground truth with "
-            "--reviewer, or its file with --truth. With no ground truth, use `labelscore "
-            "agreement` or --majority."
+            f"{suggest(wanted, [*labelers.values, *others])}",
+            "Name the ground truth with --reviewer, or its file with --truth.",
         )
     answers = table.columns[table.roles["answer"]]
     kind = kind_of([answers], options)

@@ -22,7 +22,7 @@ from labelscore.sources.table.blocks import (
 )
 from labelscore.sources.table.cells import Kind
 from labelscore.sources.table.column import Column
-from labelscore.sources.table.table import Table, first_rows, number_pairs
+from labelscore.sources.table.table import SHORT_ROW, Table, first_rows, number_pairs
 from labelscore.sources.table.vocabulary import MISSING_MARKS
 
 MISSING_ID = WarningKind(
@@ -44,7 +44,9 @@ def project_items(
     table: Table, document: str, metadata: Iterable[str], options: Options, warnings: Warnings
 ) -> Items:
     """A project's items. Their ids may be missing, since scoring needs none."""
-    items = _items(table, document, table.column("id"), metadata)
+    # Beside short rows, a blank id is more likely the rest of a row that a line break has split.
+    given = table.keys("id") if warnings.count(SHORT_ROW) else table.column("id")
+    items = _items(table, document, given, metadata)
     if items.ids is None or (not items.ids.blanks().any() and _repeat(items) is None):
         return items
     marks = {"", "none", *MISSING_MARKS, *map(fold, options.missing)}

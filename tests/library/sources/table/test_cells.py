@@ -54,7 +54,7 @@ def test_a_long_table_may_hold_spans(scored):
 def test_a_cell_that_is_no_list_of_spans_names_its_item(scored):
     cell = json.dumps([TOVE])
 
-    with pytest.raises(InputError, match="item '2', by 'm': '\\[{' is not a list of spans"):
+    with pytest.raises(InputError, match=r"item '2', by 'm': '\[{' is not a list of spans"):
         scored(as_csv([["id", "reviewer", "m"], [1, cell, cell], [2, cell, "[{"]]))
 
 
@@ -64,14 +64,14 @@ SETS = {"reviewer": [["joy", "love"], ["joy"], []], "m": [["love", "joy"], ["lov
 @pytest.mark.parametrize(
     "table",
     [
-        'reviewer,m\n"joy,love","love, joy"\njoy,love\n',
+        'reviewer,m\n"joy,love","love, joy"\njoy,love\n"",","\n',
         pd.DataFrame(SETS).to_csv(index=False),
         pl.DataFrame(SETS).to_pandas().to_csv(index=False),
     ],
     ids=["text", "python", "numpy"],
 )
 def test_several_answers_in_a_cell_are_a_set(scored, table):
-    assert scored(table, multi_answer=",").multi_answer[0].scores.exact_match == 0.5
+    assert scored(table, multi_answer=",").multi_answer[0].scores.exact_match == 2 / 3
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame(SETS), pl.DataFrame(SETS), SETS], ids=range(3))

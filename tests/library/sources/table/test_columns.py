@@ -74,7 +74,7 @@ def test_a_column_that_is_also_in_the_predictions_is_doubted(scored):
     "flags", [{"score_column": ["Model"]}, {"ignore_column": ["viewed", "LANG"]}]
 )
 def test_naming_the_columns_leaves_nothing_to_guess(scored, flags):
-    with pytest.raises(InputError, match="'viewed', 'lang'.*--score-column"):
+    with pytest.raises(InputError, match=r"'viewed', 'lang'.*--score-column"):
         scored(VIEWED, reviewer="gold", strict=True)
 
     result = scored(VIEWED, reviewer="gold", strict=True, **flags)
@@ -174,6 +174,6 @@ def test_with_no_reviewer_the_columns_that_are_alike_are_the_labelers(tmp_path):
     rows = [[n, "de", n % 3, n % 3, n % 2] for n in range(12)]
     table = as_csv([["Title"], ["item", "lang", "a", "b", "c"], *rows])
 
-    with pytest.raises(InputError, match="`labelscore agreement` or --majority"):
+    with pytest.raises(InputError, match=r"labelscore agreement.*--majority"):
         block_of(table, tmp_path)
     assert list(block_of(table, tmp_path, agreement=True).labelers) == ["a", "b", "c"]

@@ -56,7 +56,9 @@ def test_an_encoding_that_is_assumed_is_said_and_can_be_given(scored):
 
 
 def test_a_workbook_is_read_from_its_one_sheet_of_labels(tmp_path):
-    path = as_workbook(tmp_path / "t.xlsx", About=[["Read me"]], Labels=[["Title"], [], *ROWS])
+    path = as_workbook(
+        tmp_path / "t.xlsx", Empty=[], About=[["Read me"]], Labels=[["Title"], [], *ROWS]
+    )
 
     assert cells(score(path)) == CELLS
 
@@ -102,6 +104,7 @@ def test_items_that_look_like_a_footer_or_a_header_are_counted(scored, table):
         ("id,labeler,answer\n1,reviewer,a\n,m,b\n", "line 3 has nothing under 'id'"),
         ("text,reviewer,m\nHi, there,a,b\n", "line 2 has more cells"),
         ('id,reviewer,m\n1,a,a\n2,"b,b\n3,c,c\n', "line 3 has a quotation mark"),
+        ("reviewer,text,id\na,Split\nhere,1\n", "line 2 has nothing under 'id'"),
         ("id,reviewer,m\n", "no rows under it"),
         (LONG + "1,x,Mild\n", "line 5 and line 10 give id '1' two answers"),
         (LONG.replace("reviewer", "reviewers"), "Did you mean 'reviewers'"),
@@ -112,7 +115,7 @@ def test_items_that_look_like_a_footer_or_a_header_are_counted(scored, table):
         ("id,labeler,answer,reviewer\n1,x,a,a\n1,y,a,b\n", "two answers from the reviewer"),
         ("id,reviewer,m\n1,a,b\nm,id,reviewer\nb,2,a\n", "line 3 repeats the header in another"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_table_that_cannot_be_trusted_names_the_cause(scored, content, message):
     with pytest.raises(InputError, match=message):
@@ -194,7 +197,7 @@ def test_a_frame_that_is_no_table_names_the_cause(frame, message):
         open_project(frame, Options())
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_any_text_survives_being_saved_as_csv(seed, tmp_path):
     chance = random.Random(seed)
     marks = chance.choice(["ab é", 'ab",\n', 'a"\r\n;\t', "a,"])

@@ -93,5 +93,5 @@ def test_a_large_crowd_takes_cells_only_for_its_lines():
 
 
 def test_a_long_table_with_no_reviewer_points_to_agreement(scored):
-    with pytest.raises(InputError, match="`labelscore agreement` or --majority"):
+    with pytest.raises(InputError, match=r"labelscore agreement.*--majority"):
         scored("id,labeler,answer\n1,x,a\n1,y,a\n")

@@ -1,0 +1,58 @@
+"""What a user of Polars would write to score a table: `python table_peer.py NAME FILE`.
+
+Each prints the macro F1 of every labeler. Libraries are imported only where they are used, since
+the whole process is timed.
+"""
+
+import json
+import sys
+from collections import Counter
+
+
+def macro_f1(cells):
+    right, used = Counter(), Counter()
+    for truth, answer, count in cells:
+        right[truth] += count * (truth == answer)
+        used[truth] += count
+        used[answer] += count
+    return sum(2 * right[name] / used[name] for name in used) / len(used)
+
+
+def read(path):
+    import polars as pl
+
+    readers = {
+        "csv": pl.read_csv,
+        "parquet": pl.read_parquet,
+        "jsonl": pl.read_ndjson,
+        "json": pl.read_json,
+        "xlsx": pl.read_excel,
+    }
+    return readers[path.rpartition(".")[2]](path)
+
+
+def wide(path):
+    table = read(path)
+    models = [name for name in table.columns if name.startswith("model")]
+    return {name: macro_f1(table.group_by("reviewer", name).len().rows()) for name in models}
+
+
+def long(path):
+    import polars as pl
+
+    table, is_reviewer = read(path), pl.col("labeler") == "reviewer"
+    truth = table.filter(is_reviewer).select("id", truth="answer")
+    cells = table.filter(~is_reviewer).join(truth, on="id").group_by("labeler", "truth", "answer")
+    by_labeler = cells.len().partition_by("labeler", include_key=False, as_dict=True)
+    return {name: macro_f1(own.rows()) for (name,), own in by_labeler.items()}
+
+
+def labelscore_on_a_frame(path):
+    """Not a peer: the library, on the frame that `wide` groups."""
+    import labelscore
+
+    return {one.id: one.scores.f1 for one in labelscore.score(read(path)).result.by_labeler}
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](sys.argv[2])))
