@@ -159,7 +159,7 @@ def test_notify_uploads_its_files_and_applies_the_gate(
     assert "could not be tested against 'model@" in too_few.stderr
     assert working.store.jobs.count() == 4
     assert "model@v1" in [version.id for version in working.store.versions.page("p")]
-    assert not working.store.runs.summary("p").gate.passed
+    assert not working.store.runs.summary("p", 3).gate.passed
 
 
 def test_an_unpacked_export_is_sent_as_an_archive_that_is_always_the_same(token, site, tmp_path):

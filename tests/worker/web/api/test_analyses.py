@@ -120,3 +120,24 @@ def test_a_bad_parameter_is_explained_in_plain_words(site, path, message):
 
     assert answer.status_code == 422
     assert answer.json()["detail"].startswith(message)
+
+
+def test_every_analysis_answers_and_downloads_in_every_format(site):
+    project = rows_project()
+    for document in project["documents"]:
+        model = document["labelers"]["small-model"]
+        model["confidence"] = {key: [0.9] * len(rows) for key, rows in model["answers"].items()}
+        document["labelers"]["twin"] = document["reviewer"]
+    site.complete(project)
+    needed = {
+        "alt-test": {"model": "small-model"},
+        "compare": {"a": "small-model", "b": "large-model"},
+        "feedback": {"of": "small-model"},
+        "gate": {"fail_under": "f1=0.9"},
+    }
+
+    for name in catalog.names():
+        for ending in ("", ".json", ".csv", ".xlsx", ".html"):
+            path = f"/api/projects/tickets/{name}{ending}"
+            answer = site.client.get(path, params=needed.get(name))
+            assert answer.status_code == 200, f"{path}: {answer.text}"
