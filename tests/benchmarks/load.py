@@ -1,5 +1,6 @@
 """The web server under heavy analyses that their clients abandon."""
 
+import csv
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from itertools import islice, permutations
 from typing import NamedTuple
 
 import httpx
+import numpy as np
 import psutil
 
 from schemas.events import ProjectCompleted
@@ -35,21 +37,36 @@ class UnderLoad(NamedTuple):
 
 
 def abandoned_analyses(folder):
-    with serving_project(inputs.rows(folder, documents=1000)) as (process, url):
-        found = strike(process, url, patience=3)
-    report(
-        f"{found.abandoned} analyses of 4,000,000 labels, each abandoned after 3 s",
-        f"health and events within {found.slowest_seconds:.2f} s, "
-        f"{found.peak_megabytes:.0f} MB, idle after {found.seconds_to_idle:.1f} s",
-        "",
-        "",
-    )
+    """A native file is stored in many blocks, and a table in one."""
+    sources = {"native": inputs.rows(folder, documents=1000), "CSV": _table(folder, rows=800_000)}
+    for name, source in sources.items():
+        with serving_project(source) as (process, url):
+            found = strike(process, url, patience=3)
+        report(
+            f"{REQUESTS} analyses of 4,000,000 labels ({name}), {found.abandoned} abandoned at 3 s",
+            f"health and events within {found.slowest_seconds:.2f} s, "
+            f"{found.peak_megabytes:.0f} MB, idle after {found.seconds_to_idle:.1f} s",
+            "",
+            "",
+        )
+
+
+def _table(folder, rows):
+    """Five labelers, who each guess on a fifth of the rows."""
+    rng = np.random.default_rng(0)
+    truth, *guesses = rng.choice(inputs.TOPICS, size=(6, rows))
+    answers = [np.where(rng.random(rows) < 0.2, guess, truth).tolist() for guess in guesses]
+    with (path := folder / "load.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "reviewer", *(f"model-{index}" for index in range(5))])
+        writer.writerows(zip(range(rows), truth.tolist(), *answers, strict=True))
+    return path
 
 
 @contextmanager
 def serving_project(source):
     """Store a source as the project `p`, and give a real server's process and address."""
-    home = source.with_name("load-home")
+    home = source.with_suffix(".home")
     settings = Settings(home=home, source_root=source.parent)
     with Store.open(settings) as store:
         store.inbox.accept(ProjectCompleted(project_id="p", source=source.name).to_bytes())

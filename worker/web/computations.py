@@ -16,7 +16,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 # A run within both of these is analysed in about a second.
-_FEW_BLOCKS = 2
+_FEW_LABELS = 200_000
 _FEW_LABELERS = 50
 
 
@@ -86,7 +86,10 @@ def with_versions(
 
 def _is_large(scored_run: ScoredRun) -> bool:
     counts = scored_run.counts
-    return len(counts.block_sizes) > _FEW_BLOCKS or len(counts.labelers) > _FEW_LABELERS
+    # With no reviewer nothing is counted, so the size is not known.
+    if not counts.has_reviewer or len(counts.labelers) > _FEW_LABELERS:
+        return True
+    return sum(int(matrix.count.sum()) for matrix in counts.matrices) > _FEW_LABELS
 
 
 def _key(function: Hashable, /, *arguments: object, **keywords: object) -> Hashable:

@@ -130,7 +130,7 @@ def test_every_analysis_answers_and_downloads_in_every_format(site):
         document["labelers"]["twin"] = document["reviewer"]
     site.complete(project)
     needed = {
-        "alt-test": {"model": "small-model"},
+        "alt-test": {"model": "small-model", "question": "tone"},
         "compare": {"a": "small-model", "b": "large-model"},
         "feedback": {"of": "small-model"},
         "gate": {"fail_under": "f1=0.9"},
