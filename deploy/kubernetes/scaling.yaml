@@ -8,7 +8,7 @@ spec:
   scaleTargetRef:
     name: labelscore-worker
   minReplicaCount: 1
-  # With two web servers, this many stay within PostgreSQL's default of 100 connections.
+  # With two web servers, this many workers stay within PostgreSQL's default of 100 connections.
   maxReplicaCount: 6
   triggers:
     - type: prometheus

@@ -11,7 +11,7 @@ from tests.support.jobs import drain
 from tests.support.servers import missing
 from worker.demo import files
 
-PAGE = Path(__file__).parents[2] / "docs/operations.md"
+PAGE = Path(__file__).parents[2] / "docs/deployment.md"
 
 
 def run_as_printed(program, folder, **variables):
