@@ -10,8 +10,15 @@ from labelscore.analysis.classes import cells_by_labeler, per_class
 from labelscore.analysis.describer import Describer
 from labelscore.analysis.items import list_cells
 from labelscore.analysis.scopes import scopes_of
+from labelscore.analysis.span_errors import boundary_remark, break_down
 from labelscore.labels.arrays import sum_by_key
-from labelscore.models.findings import ClassFeedback, Feedback, ScoreSheet, UsualConfusion
+from labelscore.models.findings import (
+    ClassFeedback,
+    Feedback,
+    ScoreSheet,
+    SpanBreakdown,
+    UsualConfusion,
+)
 from labelscore.models.results import Filters, Named
 from labelscore.report.wording import counted
 from labelscore.scoring.scored_run import ScoredRun
@@ -50,7 +57,7 @@ def feedback_for(
     named = describer.labelers[scored_run.selector.labelers.require(labeler)]
     return Feedback(
         labeler=named,
-        summary=_summary(named.name, sheets),
+        summary=_summary(named.name, sheets, break_down(scored_run, selection.filters)),
         sheets=sheets,
         classes=sorted(classes, key=lambda one: (not one.support, one.f1)),
         confusions=[
@@ -100,9 +107,10 @@ def _describe(
     )
 
 
-def _summary(name: str, sheets: list[ScoreSheet]) -> str:
+def _summary(name: str, sheets: list[ScoreSheet], spans: SpanBreakdown | None) -> str:
     total = sum(sheet.scores.total for sheet in sheets)
     if not total:
         return f"Nothing was checked: {name} has no reviewed label in the selection."
     correct = sum(sheet.scores.correct for sheet in sheets)
-    return f"{name} agrees with the reviewer on {correct:,} of {counted(total, 'label')}."
+    summary = f"{name} agrees with the reviewer on {correct:,} of {counted(total, 'label')}."
+    return f"{summary} {boundary_remark(spans)}".rstrip()

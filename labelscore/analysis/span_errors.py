@@ -9,6 +9,7 @@ from labelscore.labels.arrays import Ints
 from labelscore.models.findings import NamedSpanCounts, SpanBreakdown, SpanCounts, SpanError
 from labelscore.models.options import Match, Options
 from labelscore.models.results import Filters
+from labelscore.report.wording import counted
 from labelscore.scoring.pairs import NO_SPAN, Pairs, SpanPairs
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
@@ -53,6 +54,23 @@ def break_down(scored_run: ScoredRun, filters: Filters) -> SpanBreakdown | None:
             if code in listed
         ],
     )
+
+
+def boundary_remark(breakdown: SpanBreakdown | None) -> str:
+    """A sentence to follow a count of errors, on how spans with another boundary enter it."""
+    if breakdown is None:
+        return ""
+    counts, in_scores = breakdown.overall, breakdown.in_scores
+    if in_scores["wrong_boundary"] < counts.wrong_boundary:
+        forgiven = counted(counts.wrong_boundary, "span")
+        return f"Spans meet by overlap here, which forgives {forgiven} with only another boundary."
+    moved = counts.wrong_boundary + counts.both
+    if in_scores["wrong_boundary"] + in_scores["both"] > moved:
+        return (
+            f"That counts {counted(moved, 'span')} with another boundary twice: the reviewer's "
+            "span was missed, and the labeler's is extra."
+        )
+    return ""
 
 
 def by_overlap(scored_run: ScoredRun, selection: Selection) -> tuple[Selection, Options]:

@@ -74,7 +74,10 @@ def span_majorities(part: BlockPairs, given_to: Ints, match: Match) -> Majoritie
     # Those who dispute only the boundary must agree on another one.
     edges = [(side[pairs.predicted_span[at]] * moved)[against] for side in (pairs.start, pairs.end)]
     found = _count_votes(part, at[against], place[against], edges, labelers, with_reviewer)
-    return _once_for_each_span(found, pairs)
+    # Another class is stronger evidence where the majority also has the reviewer's own edges.
+    exact = np.append(0, same_edges(pairs)[found.votes].cumsum())
+    is_loose = 2 * (exact[found.first + found.agreeing] - exact[found.first]) <= found.labelers
+    return _once_for_each_span(found._replace(precedence=2 * found.kind + is_loose), pairs)
 
 
 def _meet_leftovers(part: BlockPairs) -> tuple[BlockPairs, Ints]:

@@ -7,7 +7,7 @@ from pydantic import Field
 from labelscore.analysis import examples
 from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
 from labelscore.analysis.items import count_labels, list_items
-from labelscore.analysis.span_errors import break_down
+from labelscore.analysis.span_errors import boundary_remark, break_down
 from labelscore.errors import quote_some
 from labelscore.models.findings import Errors, NamedSpanCounts, SpanBreakdown, SpanError
 from labelscore.models.results import Filters
@@ -48,24 +48,8 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: ErrorsParameters) -> Er
 
 
 def _summary(errors: int, checked: int, breakdown: SpanBreakdown | None) -> str:
-    """Give the one total, and say how the spans with another boundary enter it."""
     total = counted(errors, "error") if errors else "No errors"
-    total += f" in {counted(checked, 'label')} compared."
-    if breakdown is None:
-        return total
-    counts = breakdown.overall
-    if breakdown.in_scores["wrong_boundary"] < counts.wrong_boundary:
-        return (
-            f"{total} Spans meet by overlap in this run, so that leaves out "
-            f"{counted(counts.wrong_boundary, 'span')} with only another boundary."
-        )
-    moved = counts.wrong_boundary + counts.both
-    if breakdown.in_scores["wrong_boundary"] + breakdown.in_scores["both"] > moved:
-        return (
-            f"{total} That counts {counted(moved, 'span')} with another boundary twice: the "
-            "reviewer's span was missed, and the labeler's is extra."
-        )
-    return total
+    return f"{total} in {counted(checked, 'label')} compared. {boundary_remark(breakdown)}".rstrip()
 
 
 def _report(found: Errors) -> Report:

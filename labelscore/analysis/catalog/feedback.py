@@ -103,5 +103,11 @@ def _classes(found: Feedback) -> Table:
 
 
 ANALYSIS = Analysis(
-    "Feedback", FeedbackParameters, _run, _report, arguments=("of",), labeler_parameters=("of",)
+    "Feedback",
+    FeedbackParameters,
+    _run,
+    _report,
+    arguments=("of",),
+    labeler_parameters=("of",),
+    private=True,
 )

@@ -1,3 +1,5 @@
+from labelscore.analysis import catalog
+from labelscore.models.results import Filters
 from labelscore.report import csv, html
 from tests.support.analysis import analyse, mixed_project, rows_project
 
@@ -26,7 +28,10 @@ def test_feedback_is_the_same_whoever_else_there_is(evaluated):
     scored_run = evaluated(crowded)
     assert any("idler" in warning.message for warning in scored_run.result().warnings)
 
-    found, report = analyse("feedback", scored_run, of="x")
+    scored_run.counts.warnings.note("The labelers are x and idler.")
+
+    found, _ = analyse("feedback", scored_run, of="x")
+    report = catalog.load("feedback").describe(found, scored_run, Filters())
 
     assert found == analyse("feedback", evaluated(alone), of="x")[0]
     assert "idler" not in f"{html.render(report)}{csv.render(report)}"

@@ -109,7 +109,7 @@ def test_a_run_by_overlap_says_that_it_forgives_boundaries(evaluated):
     found, _ = analyse("errors", evaluated(project, match="overlap"))
 
     assert found.summary.startswith("No errors in 1 label")
-    assert "leaves out 1 span with only another boundary" in found.summary
+    assert "forgives 1 span with only another boundary" in found.summary
 
 
 def test_an_empty_selection_is_not_called_free_of_errors(evaluated):

@@ -136,3 +136,12 @@ def test_another_class_leads_spans_that_all_missed_and_kinds_can_be_chosen(evalu
         ("left_out", 3),
     ]
     assert (missed.total, missed.items, missed.by_kind) == (1, whole.items[1:], whole.by_kind)
+
+
+def test_another_class_on_the_reviewers_own_edges_is_the_strongest(evaluated):
+    truth, moved = [[0, 3, "A"], [10, 13, "A"]], [[0, 5, "B"], [10, 13, "B"]]
+    project = spans_project([{"reviewer": truth, "x": moved, "y": moved, "z": moved[:1]}])
+
+    found = list_suspects(evaluated(project), ALL).items
+
+    assert [(one.position.start, len(one.agreeing)) for one in found] == [(10, 2), (0, 3)]
