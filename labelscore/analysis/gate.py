@@ -196,15 +196,3 @@ def _summary(tested: Sequence[Named], shortfalls: Sequence[Shortfall]) -> str:
     others = [name for id_, name in names.items() if id_ not in failed]
     summary = f"Gate failed for {quote_some(short)}." if short else "Gate failed."
     return f"{summary} No shortfall for {quote_some(others)}." if others else summary
-
-
-def check_gate(result: Result, thresholds: Mapping[Gated, float]) -> Gate:
-    """Hold a result's labelers against plain thresholds. Use `apply_gate` instead."""
-    checks = [
-        _check(Named(id=one.id, name=one.name), metric, found, required, in_sentence(metric))
-        for one in result.selected_labelers()
-        for metric, required in ({"coverage": 1} | dict(thresholds)).items()
-        for found in [one.coverage if metric == "coverage" else getattr(one.scores, metric)]
-    ] or [_failure("There is no labeler to test.")]
-    shortfalls = [Shortfall(**dict(check)) for check in checks if not check.passed]
-    return Gate(passed=not shortfalls, thresholds=dict(thresholds), shortfalls=shortfalls)
