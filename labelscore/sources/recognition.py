@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -133,15 +134,15 @@ def _record_fields(head: bytes) -> Iterator[tuple[int, str, bytes]]:
 def _is_conll(head: bytes, *, is_named_table: bool) -> bool:
     if head.startswith(b"# global.columns"):
         return True
-    first_lines = head[: 1 << 16].splitlines()
-    lines = [line.rstrip() for line in first_lines if line.strip() and line[:1] != b"#"]
+    filled = (line.rstrip() for line in head[: 1 << 16].splitlines() if line.strip())
+    lines = list(islice((line for line in filled if line[:1] != b"#"), _LINES_SEARCHED))
     tagged = [
         bool(
             _ENDS_WITH_TAG.search(line[-200:])
             or _HOLDS_TAG.search(line[:200])
             or (_CONLL_U_LINE.match(line) and b"\t_" in line)
         )
-        for line in lines[:_LINES_SEARCHED]
+        for line in lines
     ]
     if sum(tagged) * 2 <= len(tagged):
         return False

@@ -13,7 +13,7 @@ from labelscore.sources.conll.choice import Chooser
 from labelscore.sources.conll.columns import TagColumn
 from labelscore.sources.conll.grid import Grid
 from labelscore.sources.source import Source
-from labelscore.sources.tagged_text import LABEL_SET, TaggedText, Versions, bounds_of
+from labelscore.sources.tagged_text import LABEL_SET, TaggedText, Versions
 from labelscore.sources.tags import TaggedSpans
 from labelscore.sources.text import read_text
 
@@ -70,14 +70,15 @@ def _version(
 
 
 def _tagged_text(grid: Grid, versions: Versions) -> TaggedText:
-    words, lengths = None, np.ones_like(grid.lines)
-    if grid.word_column is not None:
-        words, lengths = grid.words(grid.word_column)
+    if grid.word_column is None:
+        words, token_bounds = None, 2 * np.arange(len(grid.lines) + 1)
+    else:
+        words, token_bounds = grid.words(grid.word_column)
     first_tokens = grid.opens_sentence.nonzero()[0]
     return TaggedText(
         words,
-        token_bounds=bounds_of(lengths + 1),
-        sentence_bounds=np.append(first_tokens, len(lengths)),
+        token_bounds,
+        sentence_bounds=np.append(first_tokens, len(grid.lines)),
         document_bounds=np.append(grid.opens_document().nonzero()[0], len(first_tokens)),
         lines=grid.lines[first_tokens] + 1,
         versions=versions,

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from itertools import count
+from typing import Any
 
 import numpy as np
 
-from labelscore.labels.arrays import Ints, Mask, ints, ranges
+from labelscore.labels.arrays import Ints, Mask, ints
 
 # Stands for a space inside a field while lines are split. No text file holds it.
 INNER_SPACE = "\0"
@@ -20,70 +21,85 @@ class Fields:
     """
 
     def __init__(self, text: str) -> None:
-        self.text = text
-        self._encoding = "ascii" if text.isascii() else "utf-32-le"
         # The line end in front puts a separator before every field.
-        data = f"\n{text}\n".encode(self._encoding, "surrogatepass")
-        padded = np.frombuffer(data, np.uint8 if text.isascii() else "<u4")
-        self._characters = padded[1:]
-        is_line_end = padded == _LINE_END
-        is_gap = is_line_end | (padded == _SPACE) | (padded == _TAB)
-        edges = (is_gap[1:] != is_gap[:-1]).nonzero()[0]
-        # For each field.
-        self.starts, self.ends = edges[::2].copy(), edges[1::2].copy()
-        # For each line. The bounds end with that of a line after the last.
-        self._line_bounds = is_line_end.nonzero()[0]
-        firsts = self.starts.searchsorted(self._line_bounds)
-        self.firsts, self.counts = firsts[:-1], np.diff(firsts)
+        self._data = b"\n%b\n" % text.encode("utf-8", "surrogatepass")
+        self._bytes = np.frombuffer(self._data, np.uint8)
+        gaps = (self._bytes <= _SPACE).nonzero()[0].astype(np.int32)
+        kinds = self._bytes[gaps]
+        if not (is_separator := np.isin(kinds, (_SPACE, _TAB, _LINE_END))).all():
+            gaps, kinds = gaps[is_separator], kinds[is_separator]
+        has_field = np.diff(gaps) > 1
+        # Where each field starts and ends, in bytes.
+        self._starts, self._ends = gaps[:-1][has_field] + 1, gaps[1:][has_field]
+        self._gap_kinds = kinds
+        self._line_gaps = (kinds == _LINE_END).nonzero()[0]
+        self._line_ends = gaps[self._line_gaps]
+        fields_before = np.append(np.int32(0), has_field.cumsum(dtype=np.int32))[self._line_gaps]
+        # Each line's first field, and how many it has.
+        self.firsts, self.counts = fields_before[:-1], np.diff(fields_before)
 
     def line(self, index: int) -> str:
         """One line, counted from 0."""
-        return self.text[self._line_bounds[index] : self._line_bounds[index + 1] - 1]
+        return _decode(self._data[self._line_ends[index] + 1 : self._line_ends[index + 1]])
 
-    def start_with(self, character: str, fields: Ints) -> Mask:
-        """Which of these fields start with the character."""
-        found: Mask = self._characters[self.starts[fields]] == ord(character)
-        return found
+    def lines_starting_with(self, characters: str) -> list[Ints]:
+        """For each of these ASCII characters, the lines whose first field starts with it."""
+        filled = self.counts.nonzero()[0]
+        first_bytes = self._bytes[self._starts[self.firsts[filled]]]
+        return [filled[first_bytes == ord(character)] for character in characters]
 
     def mix_separators(self) -> Mask:
         """Which lines hold both tabs and spaces."""
-        mixed = np.full(len(self.counts), "\t" in self.text and " " in self.text)
+        mixed = np.full(len(self.counts), b"\t" in self._data and b" " in self._data)
         for separator in (_TAB, _SPACE) if mixed.any() else ():
-            places = (self._characters == separator).nonzero()[0]
-            mixed &= np.diff(places.searchsorted(self._line_bounds)) > 0
+            before = (self._gap_kinds == separator).cumsum(dtype=np.int32)
+            mixed &= np.diff(before[self._line_gaps]) > 0
         return mixed
 
     def texts(self, fields: Ints) -> list[str]:
         """The text of each of these fields."""
-        return self._gather(fields, np.ones(len(fields), np.bool_)).split("\n")[:-1]
+        joined, _ = self._join(fields, _LINE_END)
+        return _decode(joined.tobytes()).replace(INNER_SPACE, " ").split("\n")[:-1]
 
-    def sentences(self, fields: Ints, ends_sentence: Mask) -> str:
-        """These fields with a space after each, or a line end where it ends a sentence."""
-        return self._gather(fields, ends_sentence)
+    def sentences(self, fields: Ints, ends_sentence: Mask) -> tuple[str, Ints]:
+        """These fields with a space after each, or a line end where it ends a sentence.
+
+        Also where each starts in that text, followed by the text's length.
+        """
+        joined, ends = self._join(fields, _SPACE)
+        joined[ends[ends_sentence] - 1] = _LINE_END
+        text = _decode(joined.tobytes()).replace(INNER_SPACE, " ")
+        if len(text) < len(joined):
+            # In UTF-8, a character's further bytes start with the bits 10.
+            characters = joined[(joined & 0b1100_0000) != 0b1000_0000]
+            ends = ((characters == _SPACE) | (characters == _LINE_END)).nonzero()[0] + 1
+        return text, np.append(0, ends)
 
     def encode(self, fields: Ints, usual: str) -> tuple[list[str], Ints]:
         """The different texts of these fields, and each field's index among them.
 
         `usual` is the one character that most of them are, and it comes first.
         """
-        is_short = self.ends[fields] - self.starts[fields] == 1
-        others = (~(is_short & self.start_with(usual, fields))).nonzero()[0]
+        starts = self._starts[fields]
+        is_usual = (self._ends[fields] - starts == 1) & (self._bytes[starts] == ord(usual))
+        others = (~is_usual).nonzero()[0]
         numbers: defaultdict[str, int] = defaultdict(count(1).__next__)
         codes = np.zeros(len(fields), np.int32)
         codes[others] = ints(map(numbers.__getitem__, self.texts(fields[others])))
         return [usual, *numbers], codes
 
-    def _gather(self, fields: Ints, ends_line: Mask) -> str:
-        starts = self.starts[fields]
-        lengths = self.ends[fields] - starts + 1
-        if len(fields) * 4 > len(self.starts):
-            # Marking what to keep is cheaper than listing it, once much is kept.
-            gaps = np.diff(starts, append=len(self._characters)) - lengths
-            runs = np.stack([lengths, gaps], axis=1).ravel()
-            keep = np.tile([True, False], len(fields)).repeat(runs)
-            characters = self._characters[starts[0] :][keep]
-        else:
-            characters = self._characters[ranges(starts, lengths)]
-        characters[lengths.cumsum() - 1] = np.where(ends_line, _LINE_END, _SPACE)
-        text: str = characters.tobytes().decode(self._encoding, "surrogatepass")
-        return text.replace(INNER_SPACE, " ")
+    def _join(self, fields: Ints, separator: int) -> tuple[Any, Ints]:
+        """The fields' bytes, each with the separator after it, and where each of those ends."""
+        starts = self._starts[fields]
+        lengths = self._ends[fields] - starts + 1
+        ends = lengths.cumsum(dtype=np.int32)
+        # These are the steps from each wanted byte to the next, which add up to their positions.
+        steps = np.ones(int(lengths.sum()), np.int32)
+        steps[ends - lengths] = starts - np.append(0, starts + lengths - 1)[:-1]
+        joined = self._bytes[steps.cumsum(out=steps)]
+        joined[ends - 1] = separator
+        return joined, ends
+
+
+def _decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogatepass")

@@ -13,7 +13,7 @@ from labelscore.sources.conll.ragged import fit_line, split_line
 from labelscore.sources.tags import parse_tag
 
 # How many lines, spread over the file, tell how it is laid out.
-_SAMPLED_LINES = 2000
+_SAMPLED_LINES = 1000
 _DECLARED_COLUMNS = re.compile(r"\s*#\s*global\.columns\s*=(.*)")
 _TOKEN_NAMES = ("form", "token", "tokens", "word", "words", "text")
 _CONLL_U = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
@@ -27,9 +27,7 @@ class Grid:
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         self._fields = fields = Fields(text)
-        filled = fields.counts.nonzero()[0]
-        marked = filled[fields.start_with("#", fields.firsts[filled])]
-        dashed = filled[fields.start_with("-", fields.firsts[filled])]
+        marked, dashed = fields.lines_starting_with("#-")
         words = fields.texts(fields.firsts[dashed])
         self._section_lines = dashed[[word.upper() == "-DOCSTART-" for word in words] or []]
         is_token = fields.counts > 0
@@ -48,14 +46,16 @@ class Grid:
         self.names = names if len(names) == self.width else []
 
         is_token[marked] = [self._is_token(fields.line(index)) for index in marked.tolist()]
-        self._even_out(is_token)
+        self._even_out(text, is_token)
         is_gap = self._fields.counts == 0
         is_gap[self._section_lines] = True
         # The line of each token, from 0.
         self.lines = self._without_word_groups((is_token & ~is_gap).nonzero()[0])
         if not len(self.lines):
             raise InputError("it holds no tokens. Give a token and its tag on each line.")
-        self.opens_sentence: Mask = np.diff(is_gap.cumsum()[self.lines], prepend=-1) > 0
+        self.opens_sentence: Mask = (
+            np.diff(is_gap.cumsum(dtype=np.int32)[self.lines], prepend=-1) > 0
+        )
 
     @cached_property
     def word_column(self) -> int | None:
@@ -73,10 +73,8 @@ class Grid:
         return self._fields.encode(self._firsts + column, usual="O")
 
     def words(self, column: int) -> tuple[str, Ints]:
-        """A column with a sentence on each line, and the length of each cell."""
-        fields = self._firsts + column
-        text = self._fields.sentences(fields, np.roll(self.opens_sentence, -1))
-        return text, self._fields.ends[fields] - self._fields.starts[fields]
+        """A column with a sentence on each line, and the bounds of its cells in that text."""
+        return self._fields.sentences(self._firsts + column, np.roll(self.opens_sentence, -1))
 
     def opens_document(self) -> Mask:
         """For each sentence. With no -DOCSTART- line, each sentence is a document."""
@@ -124,7 +122,7 @@ class Grid:
             fields = fit_line(line, self.width)
         return parse_tag(fields[-1]) is not None
 
-    def _even_out(self, is_token: Mask) -> None:
+    def _even_out(self, text: str, is_token: Mask) -> None:
         """Rewrite the few lines that do not plainly have the usual number of fields."""
         fields = self._fields
         ragged = (is_token & ((fields.counts != self.width) | fields.mix_separators())).nonzero()[0]
@@ -135,7 +133,7 @@ class Grid:
         def rewritten(line: str) -> str:
             return " ".join(cell.replace(" ", INNER_SPACE) for cell in fit_line(line, self.width))
 
-        lines = fields.text.split("\n")
+        lines = text.split("\n")
         for index in ragged.tolist():
             try:
                 lines[index] = rewritten(lines[index])
