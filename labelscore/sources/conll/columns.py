@@ -93,7 +93,7 @@ def find_tag_columns(grid: Grid) -> list[TagColumn]:
         for cell in cells:
             for key, value in _pairs(cell).items():
                 by_key[key].append(value)
-        if _are_tags(cells):
+        if _are_tags(cells, is_last=index + 1 == grid.width):
             found.append(TagColumn(grid, index))
         found += [TagColumn(grid, index, key) for key in by_key if _are_tags(by_key[key])]
     return found
@@ -125,11 +125,11 @@ def listed(columns: list[TagColumn]) -> str:
     return " and ".join(map(str, columns))
 
 
-def _are_tags(cells: list[str]) -> bool:
-    """Prefixes alone count only beside O, since parts of speech and features look like them."""
+def _are_tags(cells: list[str], *, is_last: bool = False) -> bool:
+    """Parts of speech may look like prefixes, so before the last column those alone are no tags."""
     tags = [cell for cell in cells if parse_tag(cell)]
     has_whole_tags = any(tag in "Oo" or (len(tag) > 2 and "-" in tag) for tag in tags)
-    return 2 * len(tags) > len(cells) and has_whole_tags
+    return 2 * len(tags) > len(cells) and (is_last or has_whole_tags)
 
 
 def _pairs(cell: str) -> dict[str, str]:
