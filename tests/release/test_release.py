@@ -84,6 +84,17 @@ def test_pending_jobs_finish_with_the_results_that_the_release_gives(answers):
         assert [job.kind for job in store.jobs.page() if job.state != "done"] == ["bad_event"]
 
 
+def test_released_runs_get_numbers_dates_and_versions(answers):
+    with Store.open(Settings()) as store:
+        runs = store.runs.page("rows")
+        assert [run.number for run in runs] == [4, 3, 2, 1]
+        assert runs[-1].occurred_at.isoformat() == "2026-01-05T09:00:00+00:00"
+        assert store.runs.summary("spans").number == 1
+        before = store.runs.load("rows", runs[1].id).result(Filters(labeler=["model"]))
+        both = store.runs.load("rows", labelers=["model@previous"])
+        assert both.result(Filters(labeler=["model@previous"])).scores == before.scores
+
+
 def test_an_event_that_the_release_took_is_still_known_as_a_repeat(answers):
     event = {"type": "project.completed", "project_id": "rows", "source": "rows.json"}
     with Store.open(Settings()) as store:

@@ -71,6 +71,12 @@ class Desk:
         file = predictions and self.file(predictions)
         return self.send(type="agent.finished", labeler=labeler, predictions=file, **more)
 
+    def rescore(self, **options):
+        return self.send(type="rescore.requested", options=options)
+
+    def status(self):
+        return self.store.projects.get("p").status
+
     def claim(self):
         return self.store.ledger.claim_next("test")
 
@@ -105,14 +111,15 @@ class Desk:
         return self.store.ledger.expire()
 
     @contextmanager
-    def just_before_commit(self, action):
-        """Let something else happen between a job's counting and its first try to commit."""
-        commit, pending = self.store.changes.commit, [action]
+    def just_before_commit(self, *actions):
+        """Let something else happen between the first job's counting and each try to commit."""
+        commit, pending, first = self.store.changes.commit, list(actions), []
 
-        def interrupted(*arguments, **options):
-            if pending:
-                pending.pop()()
-            return commit(*arguments, **options)
+        def interrupted(claim, *arguments, **options):
+            first.append(claim.job_id)
+            if pending and claim.job_id == first[0]:
+                pending.pop(0)()
+            return commit(claim, *arguments, **options)
 
         with patch.object(self.store.changes, "commit", interrupted):
             yield

@@ -5,7 +5,7 @@ from tasks.jobs.run import run_job
 
 def drain(store, settings):
     """Run every job that is due, and give how each attempt ended."""
-    endings = []
+    results = []
     while claim := store.ledger.claim_next("test"):
-        endings.append(run_job(store, settings, claim))
-    return endings
+        results.append(run_job(store, settings, claim))
+    return results

@@ -3,6 +3,7 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+from tasks.jobs import committing
 from tasks.jobs.removal import remove_predictions
 from tests.support.desk import predicted, project
 
@@ -77,6 +78,78 @@ def test_an_agent_that_writes_into_the_source_after_it_was_read_is_not_dropped(d
     assert {job.state for job in desk.store.jobs.page()} == {"done"}
 
 
+def test_a_completion_commits_though_an_agent_wrote_meanwhile_and_a_newer_run_follows(desk):
+    desk.complete(desk.file(project(ann=1), "p.json"))
+    desk.drain()
+    again = desk.complete(desk.file(project(ann=3), "new.json"))
+
+    def agent_finishes():
+        desk.file(project(ann=3, writer=2), "new.json")
+        desk.agent("writer")
+        desk.drain()
+
+    with desk.just_before_commit(agent_finishes):
+        desk.run()
+    assert (desk.job(again).state, desk.job(again).attempts, desk.right()) == (
+        "done",
+        1,
+        {"ann": 3},
+    )
+    assert desk.status().pending
+    desk.drain()
+
+    assert (desk.right(), desk.status().state) == ({"ann": 3, "writer": 2}, "done")
+
+
+def test_agents_that_wrote_before_the_last_reading_do_not_read_again(desk):
+    desk.complete(desk.file(project(ann=3), "p.json"))
+    desk.drain()
+    desk.file(project(ann=3, one=1, two=2), "p.json")
+    desk.agent("one")
+    desk.agent("two")
+    desk.sql("UPDATE projects SET read_at = read_at - 2")
+    desk.sql("UPDATE jobs SET created_at = created_at - 1")
+    desk.run()
+    (desk.root / "p.json").unlink()
+
+    assert desk.run().state == "done"
+    assert desk.right() == {"ann": 3, "one": 1, "two": 2}
+
+
+def test_a_slow_job_gets_its_turn_among_quick_ones(desk, monkeypatch):
+    monkeypatch.setattr(committing, "_PATIENCE_SECONDS", 0)
+    slow, states = desk.complete(project(ann=3)), []
+
+    def agent_reports():
+        desk.agent("model", predicted(len(states) + 1))
+        states.append(desk.run().state)
+
+    with desk.just_before_commit(*[agent_reports] * 3):
+        desk.run()
+    assert states == ["waiting", "waiting", "queued"]
+    assert (desk.job(slow).attempts, desk.right()) == (1, {"ann": 3, "model": 2})
+    desk.drain()
+
+    assert desk.right() == {"ann": 3, "model": 3}
+
+
+def test_a_rescore_does_not_bring_back_the_labels_of_an_earlier_completion(desk):
+    desk.complete(desk.file(project(ann=1), "p.json"))
+    desk.drain()
+    desk.send(type="rescore.requested", options={"strict": True})
+
+    def completed_again():
+        desk.complete(desk.file(project(ann=4), "p.json"))
+        desk.drain()
+
+    with desk.just_before_commit(completed_again):
+        desk.run()
+    desk.drain()
+
+    assert desk.right() == {"ann": 4}
+    assert desk.store.runs.summary("p").options.strict
+
+
 def test_predictions_removed_while_a_job_counts_stay_removed(desk):
     desk.complete(project(ann=3), {"old": predicted(1)})
     desk.drain()
@@ -137,9 +210,9 @@ def test_any_order_on_many_threads_ends_with_everyones_newest_labels(desk):
         send()
 
     with ThreadPoolExecutor(6) as pool:
-        endings = [each for some in pool.map(lambda _: desk.drain(), range(6)) for each in some]
+        results = [each for some in pool.map(lambda _: desk.drain(), range(6)) for each in some]
 
-    assert len(endings) == len(sends)
+    assert len(results) == len(sends)
     assert desk.right() == dict.fromkeys(["ann", "x", "y", "z"], 4) | {f"c{n}": n for n in range(5)}
     assert {job.state for job in desk.store.jobs.page()} == {"done"}
 

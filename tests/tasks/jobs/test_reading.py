@@ -1,6 +1,7 @@
 """Large sources: written as they are read, and split into parts."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +10,8 @@ from labelscore.local import evaluate
 from labelscore.models.results import Filters
 from labelscore.sources import source
 from tasks.jobs import blocks
+from tasks.jobs.removal import remove_predictions
+from tasks.store import ledger
 from tests.support.desk import predicted, project
 
 DOCUMENTS = 40
@@ -62,7 +65,7 @@ def test_parts_on_many_threads_wake_their_job_once(desk, large):
     claims = [desk.claim() for _ in range(desk.run().woken)]
 
     with ThreadPoolExecutor(len(claims)) as pool:
-        assert sum(ending.woken for ending in pool.map(desk.run, claims)) == 1
+        assert sum(result.woken for result in pool.map(desk.run, claims)) == 1
     desk.drain()
 
     assert_equal_to_score(desk, large)
@@ -92,6 +95,64 @@ def test_a_small_project_goes_ahead_of_waiting_parts(desk, large):
     assert desk.claim().job_id == small
 
 
+def test_a_stream_of_small_projects_does_not_starve_a_large_one(desk, large, monkeypatch):
+    job_id = desk.complete(large.name)
+    parts = desk.run().woken
+    desk.lapse()
+    monkeypatch.setattr(ledger, "_EVENTS_FIRST_SECONDS", 0)
+
+    small = [desk.complete(project(ann=3), project_id=f"small-{n}") for n in range(2 * parts)]
+    for _ in range(2 * parts + 1):
+        desk.run()
+
+    assert desk.job(job_id).state == "done"
+    assert [desk.job(id_).state for id_ in small] == ["done"] * parts + ["queued"] * parts
+
+
+@pytest.mark.parametrize("how", ["discard", "remove"])
+def test_a_split_job_is_scored_without_an_agent_that_is_taken_out_meanwhile(desk, large, how):
+    agent, job_id = desk.agent("model", model(2)), desk.complete(large.name)
+    for _ in ("the agent", "the split", "one part"):
+        desk.run()
+
+    if how == "discard":
+        desk.store.admin.discard(agent)
+    else:
+        remove_predictions(desk.store, "p", "model")
+    desk.drain()
+
+    assert desk.job(job_id).state == "done"
+    assert_equal_to_score(desk, large)
+
+
+def test_counts_of_parts_are_not_used_for_an_agent_that_was_retried_with_a_new_file(desk, large):
+    agent = desk.agent("model", desk.file(model(1), "model.json"))
+    desk.complete(large.name)
+    for _ in ("the agent", "the split", "one part"):
+        desk.run()
+
+    desk.store.admin.discard(agent)
+    desk.file(model(3), "model.json")
+    desk.store.admin.retry(agent)
+    desk.drain()
+
+    assert_equal_to_score(desk, large, model=model(3))
+
+
+@pytest.mark.parametrize(("name", "state"), [("ann", "done"), ("amy", "dead")])
+def test_a_swap_that_keeps_size_and_time_is_told_by_the_content(desk, large, name, state):
+    job_id = desk.complete(large.name)
+    desk.run()
+    desk.run()
+    other = large.with_name("other")
+    other.write_text(large.read_text().replace('"ann"', f'"{name}"'))
+    shutil.copystat(large, other)
+    other.replace(large)
+    desk.drain()
+
+    assert desk.job(job_id).state == state
+
+
 def test_a_dead_part_kills_its_job_with_the_reason_and_a_retry_starts_over(desk, large):
     good = large.read_text()
     large.write_text(good.replace('"d20"', "oops"))
@@ -101,6 +162,10 @@ def test_a_dead_part_kills_its_job_with_the_reason_and_a_retry_starts_over(desk,
     job = desk.job(job_id)
     assert (job.state, job.kind) == ("dead", "bad_input")
     assert "line 22" in job.error
+    split, failed = job.history
+    assert (split.outcome, failed.outcome, failed.error) == ("split", "bad_input", job.error)
+    part = desk.job(failed.part_job_id)
+    assert (part.parent_id, part.type, part.event) == (job_id, job.type, job.event)
     assert {part.state for part in job.parts} == {"done", "dead", "discarded"}
     assert [each.job_id for each in desk.store.outbox.take()] == [job_id]
     assert [desk.rows_in(table) for table in ("blocks", "block_counts", "predictions")] == [0] * 3

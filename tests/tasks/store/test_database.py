@@ -1,18 +1,21 @@
 import multiprocessing
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy import text
 
 from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
 from tasks.store import database, fence, migrate, tables
 from tasks.store.database import Database
 from tasks.store.store import Store
-from tests.support.desk import project
+from tests.support.desk import Desk, predicted, project
 from tests.support.servers import free_port
 
 FORK = multiprocessing.get_context("fork")
@@ -125,3 +128,37 @@ def test_a_worker_frozen_in_a_transaction_loses_its_locks(postgres_url, monkeypa
         with pytest.raises(OutageError):
             discard_while_frozen()
         assert store.jobs.summary(job_id).state == "discarded"
+
+
+def test_jobs_run_behind_pgbouncer_and_leave_nothing_in_its_sessions(pgbouncer_url, source_root):
+    desk = Desk(source_root)
+    for number in range(30):
+        desk.complete(project(ann=3), {"model": predicted(2)}, project_id=f"p{number}")
+
+    with ThreadPoolExecutor(3) as pool:
+        results = [each for some in pool.map(lambda _: desk.drain(), range(3)) for each in some]
+
+    assert [result.state for result in results] == ["done"] * 30
+    with closing(Database(desk.settings)) as outside:
+        for _ in range(10):
+            assert outside.value(text("SELECT count(*) FROM pg_prepared_statements")) == 0
+            assert outside.value(text("SHOW idle_in_transaction_session_timeout")) == "0"
+    desk.store.close()
+
+
+def test_a_direct_connection_still_prepares_its_statements(postgres_url):
+    with closing(Database(Settings())) as direct:
+        count = text("SELECT count(*) FROM pg_prepared_statements")
+        assert max(direct.value(count) for _ in range(10)) > 0
+
+
+def test_the_write_probe_fails_on_a_database_that_can_only_be_read(postgres_url):
+    with Store.open(Settings()) as store:
+        store.check_writable()
+        store.check_writable()
+    read_only = f"{postgres_url}?options=-cdefault_transaction_read_only%3Don"
+
+    with Store.open(Settings(database_url=read_only)) as store:
+        assert store.jobs.count() == 0
+        with pytest.raises(OutageError, match="read-only"):
+            store.check_writable()

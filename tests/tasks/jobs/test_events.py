@@ -2,6 +2,7 @@ import pytest
 
 from labelscore.local import evaluate
 from labelscore.models.results import Filters
+from labelscore.scoring.scored_run import Scorer
 from tasks.store.errors import NoResultError, NotFoundError
 from tests.support.desk import predicted, project
 
@@ -16,7 +17,7 @@ def test_a_completion_stores_the_result_that_score_gives(desk):
     source, model = desk.file(project(ann=3, bob=1)), desk.file(predicted(2))
     job_id = desk.complete(source, {"model": model})
 
-    [ending] = desk.drain()
+    [result] = desk.drain()
 
     stored = desk.store.runs.load("p")
     with evaluate(str(desk.root / source), {"model": str(desk.root / model)}) as local:
@@ -30,7 +31,7 @@ def test_a_completion_stores_the_result_that_score_gives(desk):
     assert (job.state, job.attempts, job.run_id) == ("done", 1, stored.run.id)
     assert (stored.project.id, stored.project.name) == ("p", "Tickets")
     assert (
-        set(ending.seconds) == set(job.history[0].seconds) == {"fetch", "count", "score", "store"}
+        set(result.seconds) == set(job.history[0].seconds) == {"fetch", "count", "score", "store"}
     )
 
 
@@ -244,3 +245,32 @@ def test_an_agents_way_of_matching_holds_for_its_own_run(desk):
 
     recorded = [(run.options.match, run.options.trim) for run in desk.store.runs.page("p")]
     assert recorded == [("exact", True), ("overlap", True), ("exact", True)]
+
+
+@pytest.mark.parametrize("event", ["completion", "agent"])
+def test_an_event_outranked_by_a_future_date_fails_and_a_retry_takes_the_date_back(desk, event):
+    def send(right, **more):
+        if event == "completion":
+            return desk.complete(project(model=right), **more)
+        return desk.agent("model", predicted(right), **more)
+
+    desk.complete(project())
+    mistyped, later = send(1, occurred_at="2062-01-01T10:00:00Z"), send(4)
+    desk.drain()
+    assert "2062-01-01 10:00 UTC, is in the future" in desk.job(mistyped).note
+    assert (desk.job(later).kind, desk.status().state) == ("future_date", "dead")
+    assert f"job {mistyped} has the occurred_at 2062-01-01" in desk.status().message
+    assert desk.store.runs.summary("p").occurred_at.year < 2062
+
+    desk.store.admin.retry(later)
+    desk.drain()
+
+    assert (desk.right(), desk.status().state) == ({"model": 4}, "done")
+
+
+def test_running_out_of_memory_is_said_as_that(desk, monkeypatch):
+    job_id = desk.complete(project(ann=3))
+    monkeypatch.setattr(Scorer, "count", lambda *_: bytearray(2**60))
+
+    assert desk.run().kind == "out_of_memory"
+    assert desk.job(job_id).error.startswith("The worker ran out of memory.")

@@ -1,0 +1,35 @@
+import pytest
+
+from tasks.store.errors import NotFoundError
+from tests.support.desk import project
+
+
+@pytest.fixture
+def labelers(desk):
+    """The history is loaded out of order, and one project is completed twice."""
+    desk.complete(project(ann=0), project_id="june", occurred_at="2020-06-01T00:00:00Z")
+    desk.complete(project(ann=3, bob=4), project_id="june", occurred_at="2020-06-02T00:00:00Z")
+    desk.complete(project(ann=1, bob=2, cy=4), project_id="may", occurred_at="2020-05-01T00:00:00Z")
+    desk.drain()
+    return desk.store.labelers
+
+
+def test_labelers_are_listed_over_the_current_runs(labelers):
+    listed = [(one.id, one.projects, one.accuracy, one.others_accuracy) for one in labelers.page()]
+
+    assert listed == [("ann", 2, 4 / 8, 10 / 12), ("bob", 2, 6 / 8, 8 / 12), ("cy", 1, 1, 3 / 8)]
+    assert (labelers.count(), labelers.count("AN"), len(labelers.page(offset=2))) == (3, 1, 1)
+
+
+def test_a_labeler_has_a_trend_against_the_others_and_recurring_confusions(labelers):
+    ann = labelers.get("ann")
+
+    trend = [(p.project.id, p.scores.accuracy, p.others_accuracy, p.labelers) for p in ann.trend]
+    assert trend == [("may", 0.25, 0.75, 3), ("june", 0.75, 1, 2)]
+    assert [point.coverage for point in ann.trend] == [1, 1]
+    confusions = [
+        (each.truth, each.predicted, each.count, each.projects) for each in ann.confusions
+    ]
+    assert confusions == [("no", "yes", 3, 2), ("yes", "no", 1, 1)]
+    with pytest.raises(NotFoundError, match="Did you mean 'ann'"):
+        labelers.get("anne")
