@@ -57,7 +57,7 @@ class Outbox:
         if self._database.row(_ANY_FREE) is None:
             return []
         with self._database.transaction() as connection:
-            leases = dict(connection.execute(_BATCH, {"most": limit}).tuples().all())
+            leases = dict(connection.execute(_BATCH, {"most": limit}).all())
             leasing = {"ids": list(leases), "seconds": self._lease_seconds}
             rows = sorted(connection.execute(_LEASE, leasing))
             new = [body for id_, body in rows if leases[id_] == _NEVER_TAKEN]
