@@ -90,9 +90,7 @@ class _Event(Contract):
     occurred_at: Annotated[datetime, AfterValidator(_in_utc)] | None = Field(
         default=None, description="Orders events. Unset: its arrival. With no zone: UTC."
     )
-    options: Annotated[Options, AfterValidator(_storable)] = Field(
-        default_factory=Options.model_construct
-    )
+    options: Annotated[Options, AfterValidator(_storable)] = Field(default_factory=Options)
 
     @model_validator(mode="before")
     @classmethod

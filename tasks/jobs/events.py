@@ -12,7 +12,7 @@ from schemas.events import AgentFinished, ProjectCompleted, RescoreRequested
 from tasks.jobs.committing import Decision, NoChange, commit
 from tasks.jobs.context import AttemptResult, JobContext
 from tasks.jobs.inputs import Split, read_inputs
-from tasks.jobs.options import COUNTING, KEPT_WITH_PREDICTIONS, SourceRequest, only, overlaid
+from tasks.jobs.options import FOR_ONE_RUN, KEPT_WITH_PREDICTIONS, SourceRequest, only, overlaid
 from tasks.jobs.ordering import future_note, newer_completion, newer_predictions, superseded
 from tasks.store.changes import Change
 from tasks.store.snapshots import Assignment, Completion, ProjectSnapshot
@@ -50,7 +50,7 @@ def handle_agent_finished(
     wrote_into_source = event.predictions is None
 
     def options_for(completion: Completion) -> Options:
-        return overlaid(completion.options, event.options, COUNTING - KEPT_WITH_PREDICTIONS)
+        return overlaid(completion.options, event.options, FOR_ONE_RUN)
 
     def source_to_read(snapshot: ProjectSnapshot) -> SourceRequest | None:
         """A source that was read after the agent reported has its labels already."""

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from labelscore.errors import InputError, OutageError
+from labelscore.labels.predictions import Predictions
 from labelscore.models.options import Options
+from labelscore.sources.source import Source
 from tasks.jobs.blocks import BlockKeeper
 from tasks.jobs.context import JobContext
 from tasks.jobs.new_run import RunMaker, SourceLabels, basis_of, newest
@@ -119,10 +121,27 @@ def _with_labels(
     if address is None:
         return submission
     predictions = read_predictions(context, submission.labeler, address, job.event.options)
-    maker.add_own(predictions)
+    return _holding(context, maker, submission, predictions)
+
+
+def _holding(
+    context: JobContext, maker: RunMaker, submission: Submission, predictions: Predictions
+) -> Submission:
+    maker.own[submission.labeler] = predictions
     with context.timing("store"):
         kept = predictions if context.settings.store_text else predictions_without_text(predictions)
         return replace(submission, labels=codec.encode(kept.block))
+
+
+def _placed_in(source: Source, context: JobContext, inputs: Inputs) -> Inputs:
+    """Place predictions that quote the source or join by its text, while the text is at hand."""
+    submissions = []
+    for submission in inputs.submissions:
+        if (own := inputs.maker.own.get(submission.labeler)) and own.block.placement:
+            placed = own.for_project(source.read_blocks())
+            submission = _holding(context, inputs.maker, submission, placed)
+        submissions.append(submission)
+    return replace(inputs, submissions=submissions)
 
 
 def _with_source(
@@ -137,6 +156,8 @@ def _with_source(
     )
     has_text = context.settings.store_text
     with opened_source(context, request, if_changed=OutageError) as (source, files):
+        if not has_text:
+            inputs = _placed_in(source, context, inputs)
         plan = plan_parts(context, job, request.address, basis, source, files)
         if plan is None:
             keeper = BlockKeeper(context, source, inputs.maker.early_scorer(source.header, basis))

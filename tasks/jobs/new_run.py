@@ -20,7 +20,7 @@ from tasks.jobs.options import with_those_of
 from tasks.jobs.verdicts import gate_of, ranking_of
 from tasks.store import codec
 from tasks.store.errors import LabelsGoneError
-from tasks.store.labels import Labels, StoredSource, Submission
+from tasks.store.labels import Labels, StoredSource, Submission, ready_to_join
 from tasks.store.new_runs import NewRun, predictions_used
 from tasks.store.snapshots import ProjectSnapshot
 from tasks.store.text import predictions_without_text
@@ -77,20 +77,23 @@ class RunMaker:
         self._timing = timing
         self._project = Named(id=project_id, name=project_id)
         self._job_id = job_id
-        self._own: dict[str, Predictions] = {}
+        # The predictions that the job has just read, and that are not in the store.
+        self.own: dict[str, Predictions] = {}
         # The stored predictions that were loaded last, and the revision and jobs they are of.
         self._loaded: dict[tuple[int, str, int], Predictions] = {}
 
-    def add_own(self, predictions: Predictions) -> None:
-        """Take predictions that the job has just read, and that are not in the store."""
-        self._own[predictions.labeler] = predictions
-
     def early_scorer(self, header: Header, basis: CountingBasis) -> Scorer | None:
-        """A scorer for blocks as they are read, or None if some predictions have been deleted."""
+        """A scorer for blocks as they are read, or None if they have to be counted later.
+
+        That is so if some predictions have been deleted, or need the whole project in view.
+        """
         try:
-            return Scorer(header, basis.options, self._predictions(basis))
+            predictions = self._predictions(basis)
         except LabelsGoneError:
             return None
+        if predictions and basis.options.join == "text":
+            return None
+        return Scorer(header, basis.options, predictions)
 
     def new_run(
         self,
@@ -141,7 +144,7 @@ class RunMaker:
         if not source.stored.has_text:
             # Their text would differ from the outline that stands for the source's.
             predictions = [predictions_without_text(each) for each in predictions]
-        placed = [each.for_project(self._blocks(source)) for each in predictions]
+        placed = [ready_to_join(each, basis.options, self._blocks(source)) for each in predictions]
         scorer = Scorer(header, basis.options, placed)
         counted = []
         for position in range(source.stored.blocks):
@@ -172,8 +175,8 @@ class RunMaker:
         return list(self._loaded.values())
 
     def _load(self, labeler: str, job_id: int) -> Predictions:
-        if job_id == self._job_id and labeler in self._own:
-            return self._own[labeler]
+        if job_id == self._job_id and labeler in self.own:
+            return self.own[labeler]
         return self._labels.predictions(labeler, job_id)
 
     def _blocks(self, source: SourceLabels) -> Iterator[Block]:

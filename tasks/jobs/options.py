@@ -16,6 +16,10 @@ DESCRIBING = {"name", "version", "fail_under"}
 # An agent's predictions would be misread without these, or are described by them. So they stay
 # with the predictions, whereas its other options hold only for the run that its event makes.
 KEPT_WITH_PREDICTIONS = {"map", "clean_answers", "missing", "version", "fail_under"}
+# Its `join` stays too, inside the stored predictions.
+FOR_ONE_RUN = COUNTING - KEPT_WITH_PREDICTIONS - {"join"}
+
+_READING = Options.model_fields.keys() - COUNTING - DESCRIBING
 
 
 class SourceRequest(NamedTuple):
@@ -28,15 +32,16 @@ class SourceRequest(NamedTuple):
         """Whether labels that were read as `read` says are the ones that this asks for."""
         if self.options.needs_reviewer and not read.options.needs_reviewer:
             return False
-        ours, theirs = (
-            request.options.model_dump(exclude=COUNTING | DESCRIBING) for request in (self, read)
+        # Ground truth from another file is joined in as the source is read.
+        compared = _READING | {"join"} if self.options.truth else _READING
+        return self.address == read.address and all(
+            getattr(self.options, name) == getattr(read.options, name) for name in compared
         )
-        return self.address == read.address and ours == theirs
 
 
 def only(options: Options, names: set[str]) -> Options:
     """These options, with all the others at their defaults."""
-    return Options(**options.model_dump(include=names, exclude_defaults=True))
+    return Options(**{name: getattr(options, name) for name in names & options.model_fields_set})
 
 
 def overlaid(options: Options, other: Options, names: set[str]) -> Options:

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,6 +23,7 @@ from sqlalchemy import (
     make_url,
 )
 from sqlalchemy.dialects import sqlite
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
@@ -33,6 +35,8 @@ LARGEST_ID = 2**63 - 1
 _FILE = "labelscore.db"
 _SQLITE_WAIT_SECONDS = 30
 _SHORTEST_IDLE_SECONDS = 5
+# A connection that was used more recently than this is not tested before it is used again.
+_TRUSTED_SECONDS = 0.1
 # A server that vanishes without a word is noticed within about half a minute.
 _POSTGRESQL_DEFAULTS = {
     "application_name": "labelscore",
@@ -163,7 +167,8 @@ def _sqlite(url: URL) -> Engine:
 
 
 def _postgresql(url: URL, answer_seconds: float | None) -> Engine:
-    engine = _engine(url, pool_pre_ping=True)
+    engine = _engine(url)
+    _check_idle_connections(engine)
     if answer_seconds is not None:
         # It imports psycopg, which SQLite does without.
         from tasks.store.answer_timeout import limit_wait_for_answers
@@ -180,6 +185,23 @@ def _postgresql(url: URL, answer_seconds: float | None) -> Engine:
         connection.commit()
 
     return engine
+
+
+def _check_idle_connections(engine: Engine) -> None:
+    """Replace a connection that broke while it was idle. A busy one is spared the round trip."""
+
+    @event.listens_for(engine, "checkin")
+    def note_time(_: object, record: ConnectionPoolEntry) -> None:
+        record.info["idle_since"] = time.monotonic()
+
+    @event.listens_for(engine, "checkout")
+    def check(connection: Any, record: ConnectionPoolEntry, _: object) -> None:
+        now = time.monotonic()
+        if now - record.info.pop("idle_since", now) > _TRUSTED_SECONDS:
+            try:
+                engine.dialect.do_ping(connection)
+            except engine.dialect.loaded_dbapi.Error as error:
+                raise exc.InvalidatePoolError from error
 
 
 def _begin_in_postgresql(settings: Settings) -> str:

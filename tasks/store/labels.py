@@ -1,12 +1,14 @@
 """The labels as fetched: sources, in blocks, and labelers' predictions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, update
 
 from labelscore.labels.block import Block
+from labelscore.labels.placement import Placement
 from labelscore.labels.predictions import Predictions
 from labelscore.models.header import Header
 from labelscore.models.options import Options
@@ -63,7 +65,22 @@ _PREDICTIONS = select(predictions.c.labels).where(
 )
 
 
+def ready_to_join(
+    predictions: Predictions, options: Options, source: Iterable[Block]
+) -> Predictions:
+    """Predictions that can be joined to any block of the source, which is read only if need be.
+
+    They join as their own event said, or by their text if they have one and the project says so.
+    """
+    block = predictions.block
+    if options.join == "text" and any(each.text or each.rows for each in block.contents):
+        placement = replace(block.placement or Placement(), by="text")
+        predictions = Predictions(predictions.labeler, replace(block, placement=placement))
+    return predictions.for_project(source)
+
+
 def add_blocks(connection: Connection, job_id: int, encoded: Mapping[int, bytes]) -> None:
+    """Store a source's encoded blocks, by position, under the job that read them."""
     if rows := [{"job_id": job_id, "position": at, "labels": b} for at, b in encoded.items()]:
         connection.execute(_ADD_BLOCKS, rows)
 
@@ -71,6 +88,7 @@ def add_blocks(connection: Connection, job_id: int, encoded: Mapping[int, bytes]
 def add_submissions(
     connection: Connection, project_id: str, submissions: Sequence[Submission], state: str
 ) -> None:
+    """Store submissions as `pending` or `remembered`."""
     for submission in submissions:
         row = {
             "project_id": project_id,

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Insert, bindparam, func, insert, select
+from sqlalchemy import Connection, bindparam, func, insert, select
 
 from labelscore.addresses import shown_address
 from labelscore.models.findings import Gate
 from labelscore.models.options import Options
 from labelscore.models.results import Named
 from schemas.events import EvaluationCompleted, Placing
+from tasks.store.bulk import add_rows
 from tasks.store.clock import as_datetime
 from tasks.store.labels import StoredSource, Submission
 from tasks.store.outbox import announce
@@ -25,10 +26,6 @@ _ADD_RUN = (
     .values(number=func.coalesce(_LAST_NUMBER.scalar_subquery(), 0) + 1)
     .returning(runs.c.id, runs.c.number)
 )
-_ADD_SCORES = insert(scores)
-_ADD_CLASS_SCORES = insert(class_scores)
-# Between two statements, a transaction must not seem idle for long.
-_ROWS_AT_ONCE = 5000
 
 
 @dataclass(frozen=True)
@@ -80,8 +77,8 @@ def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment
         "counts": run.encoded_counts,
     }
     run_id, number = connection.execute(_ADD_RUN, row).one()
-    _add_rows(connection, _ADD_SCORES, run_id, list(_score_rows(run.summary)))
-    _add_rows(connection, _ADD_CLASS_SCORES, run_id, run.class_scores)
+    for table, rows in ((scores, _score_rows(run.summary)), (class_scores, run.class_scores)):
+        add_rows(connection, table, [{"run_id": run_id, **row} for row in rows])
     announce(
         connection,
         EvaluationCompleted,
@@ -104,14 +101,6 @@ def _shown_options(options: Options) -> Options:
     if options.truth is None:
         return options
     return options.model_copy(update={"truth": shown_address(options.truth)})
-
-
-def _add_rows(
-    connection: Connection, add: Insert, run_id: int, rows: Sequence[Mapping[str, Any]]
-) -> None:
-    for first in range(0, len(rows), _ROWS_AT_ONCE):
-        batch = rows[first : first + _ROWS_AT_ONCE]
-        connection.execute(add, [{"run_id": run_id, **row} for row in batch])
 
 
 def _score_rows(summary: Mapping[str, Any]) -> Iterator[dict[str, Any]]:

@@ -16,7 +16,7 @@ from schemas.jobs import ModelVersion, RunSummary
 from tasks.store import codec
 from tasks.store.database import LARGEST_ID, AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
-from tasks.store.labels import Labels, StoredSource
+from tasks.store.labels import Labels, StoredSource, ready_to_join
 from tasks.store.projects import RUN_COLUMNS, Projects, run_of
 from tasks.store.tables import runs
 from tasks.store.text import without_outline
@@ -109,7 +109,9 @@ class Runs:
             for id_, version in versions:
                 block = self._labels.predictions(version.labeler, version.job_id).block
                 predictions.append(Predictions(id_, block))
-            placed = [each.for_project(self._labels.blocks(source)) for each in predictions]
+            placed = [
+                ready_to_join(each, options, self._labels.blocks(source)) for each in predictions
+            ]
             return Scorer(header, options, placed)
 
         def load_block(index: int) -> Block:

@@ -33,14 +33,19 @@ SCORE_COLUMNS = (
 STAGE_SHARDS = 16
 
 
-class AnyText(TypeDecorator[str]):
+def storable(value: str | None) -> str | None:
     """Text with NUL and lone surrogates escaped, since the databases refuse them."""
+    return value and value.encode(errors="backslashreplace").decode().replace("\0", r"\x00")
+
+
+class AnyText(TypeDecorator[str]):
+    """A column that takes any text."""
 
     impl = Text
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and value.encode(errors="backslashreplace").decode().replace("\0", r"\x00")
+        return storable(value)
 
 
 # SQLite numbers rows only in a column of the type INTEGER, which has 64 bits there.

@@ -19,12 +19,17 @@ _WORD = re.compile(r"\S+")
 
 def without_metadata(block: Block) -> Block:
     """Nothing tells a field that holds a language from one that holds a customer's words."""
+    if block.meta or block.row_meta:
+        block.warnings.note("Metadata is not kept, since LABELSCORE_STORE_TEXT is false.")
     return replace(block, meta={}, row_meta={})
 
 
 def source_without_text(block: Block, header: Header) -> Block:
     """A source's block as it is stored: with no text, but with an outline if it has spans."""
-    bare = without_metadata(block.without_text())
+    scored = {question.id for question in header.questions if question.section}
+    # The answers to the other questions are often free text.
+    answers = {id_: given for id_, given in block.answers.items() if id_ in scored}
+    bare = replace(without_metadata(block.without_text()), answers=answers)
     if not header.label_sets:
         return bare
     contents = [
@@ -35,7 +40,9 @@ def source_without_text(block: Block, header: Header) -> Block:
 
 
 def predictions_without_text(predictions: Predictions) -> Predictions:
-    return Predictions(predictions.labeler, without_metadata(predictions.block.without_text()))
+    """Predictions as they are stored: with no text, quotes or metadata."""
+    bare = replace(predictions.block.without_text(), meta={}, row_meta={})
+    return Predictions(predictions.labeler, bare)
 
 
 def without_outline(block: Block, *, trim: bool) -> Block:

@@ -22,6 +22,7 @@ _MOST_DAYS = 36500
 
 
 def open_store() -> "Store":
+    """The store that the settings name."""
     from schemas.settings import Settings
     from tasks.store.store import Store
 
@@ -59,7 +60,7 @@ def delete_project(
     project: Project,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
-    """Delete a project's labels, predictions, runs and jobs. It cannot be undone."""
+    """Delete a project's labels, predictions, uploads, runs and jobs. It cannot be undone."""
     from labelscore.errors import InputError, quote
     from worker.terminal import ledger
     from worker.terminal.console import show
@@ -96,7 +97,7 @@ def prune(
     ] = 90,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say how many.")] = False,
 ) -> None:
-    """Delete old runs and ended jobs. Current runs and dead jobs stay."""
+    """Delete old runs, uploads and ended jobs. Current runs and dead jobs stay."""
     from datetime import timedelta
 
     from labelscore.errors import InputError

@@ -10,13 +10,13 @@ from worker.cli.flags import TextOrJsonFlag
 
 if TYPE_CHECKING:
     from schemas.jobs import Job
-    from worker.terminal.ledger import Parts
+    from worker.terminal.ledger import Lines
 
 commands = typer.Typer()
 jobs = typer.Typer(help="List, inspect, retry and discard jobs.", no_args_is_help=True)
 commands.add_typer(jobs, name="jobs")
 
-# `schemas.jobs.JobState`, which would bring pydantic into every `--help`.
+# This repeats `schemas.jobs.JobState`, which would bring pydantic into every `--help`.
 State = Literal["waiting", "queued", "running", "done", "dead", "discarded"]
 
 
@@ -92,7 +92,7 @@ def _each(
     ids: list[int],
     action: Callable[[int], "Job"],
     format_: str,
-    describe: Callable[[list["Job"]], "Parts"],
+    describe: Callable[[list["Job"]], "Lines"],
 ) -> None:
     """One job that is refused does not hold up the others."""
     from labelscore.errors import InputError

@@ -11,29 +11,37 @@ from rich.console import RenderableType
 from rich.table import Column
 from rich.text import Text
 
+from labelscore.errors import printable
 from labelscore.report.wording import counted, percent
 from schemas.jobs import Attempt, Job, JobDetail, ProjectSummary, QueueStatus
 from tasks.store.upkeep import Deleted
 from worker.terminal.console import numbers, show, styled, table
-from worker.terminal.output import printable, write_output
+from worker.terminal.output import write_output
 
-Parts = list[RenderableType]
+Lines = list[RenderableType]
 T = TypeVar("T")
 
-_STYLES = {"done": "green", "dead": "red", "waiting": "yellow", "discarded": "dim"}
+_STYLES = {
+    "done": "green",
+    "dead": "red",
+    "waiting": "yellow",
+    "stalled": "yellow",
+    "discarded": "dim",
+}
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){4}[0-9a-f]{8}")
 _NO_WORKER = "No worker is running. Start one with `labelscore up` or `labelscore worker`."
 
 
-def deliver(value: T, format_: str, describe: Callable[[T], Parts]) -> None:
+def deliver(value: T, format_: str, describe: Callable[[T], Lines]) -> None:
+    """Print a value as JSON, or as `describe` lays it out."""
     if format_ == "json":
         write_output(to_json(value, indent=2) + b"\n")
     else:
         show(*describe(value))
 
 
-def job_list(jobs: list[Job]) -> Parts:
+def job_list(jobs: list[Job]) -> Lines:
     if not jobs:
         return ["No jobs."]
     rows = table(numbers("Job"), _whole("State"), "Project", "Event", numbers("Age"), "Details")
@@ -43,10 +51,11 @@ def job_list(jobs: list[Job]) -> Parts:
     return [rows]
 
 
-def job_detail(job: JobDetail) -> Parts:
+def job_detail(job: JobDetail) -> Lines:
     event = job.event if isinstance(job.event, str) else json.dumps(job.event, ensure_ascii=False)
     facts = {
         "Project": job.project_id,
+        "Part of job": job.parent_id,
         "Accepted": _time(job.created_at),
         "Due": job.due_at and _time(job.due_at),
         "Ended": job.finished_at and _time(job.finished_at),
@@ -55,32 +64,37 @@ def job_detail(job: JobDetail) -> Parts:
         "Error": job.error and f"({job.kind}) {job.error}",
         "Event": event,
     }
-    parts: Parts = [Text.assemble(styled(f"Job {job.id}: ", "bold"), _state(job)), _facts(facts)]
+    lines: Lines = [Text.assemble(styled(f"Job {job.id}: ", "bold"), _state(job)), _facts(facts)]
     if job.history:
-        parts += ["", _history(job.history)]
+        lines += ["", _history(job.history)]
     if job.parts:
         rows = table(numbers("Part's job"), _whole("State"), numbers("Attempts"), "Error")
         for part in job.parts:
             rows.add_row(str(part.id), _state(part), str(part.attempts), part.error)
-        parts += ["", rows]
-    return parts
+        lines += ["", rows]
+    return lines
 
 
-def retried(jobs: list[Job], *, idle: bool, bad_events: int = 0) -> Parts:
-    parts: Parts = [f"Queued {_ids(jobs)} again." if jobs else "No dead job can be retried."]
+def retried(jobs: list[Job], *, idle: bool, bad_events: int = 0) -> Lines:
+    """What `jobs retry` did, and what still stands in the way."""
+    queued = [job for job in jobs if job.state == "queued"]
+    lines: Lines = [f"Queued {_ids(queued)} again."] if queued else []
+    lines += [f"Job {job.id} is {job.state} already." for job in jobs if job.state != "queued"]
+    if not jobs:
+        lines.append("No dead job can be retried.")
     if bad_events:
-        parts.append(
+        lines.append(
             f"Left {counted(bad_events, 'job')} dead, since the event itself was refused: "
             "send a corrected one."
         )
-    return [*parts, _NO_WORKER] if jobs and idle else parts
+    return [*lines, _NO_WORKER] if queued and idle else lines
 
 
-def discarded(jobs: list[Job]) -> Parts:
+def discarded(jobs: list[Job]) -> Lines:
     return [f"Discarded {_ids(jobs)}."]
 
 
-def status(now: QueueStatus) -> Parts:
+def status(now: QueueStatus) -> Lines:
     redis = now.redis_error or (
         f"{counted(now.events_in_redis or 0, 'event')} not yet taken in, "
         f"{counted(now.tasks_in_redis or 0, 'task message')}"
@@ -98,15 +112,17 @@ def status(now: QueueStatus) -> Parts:
     return [_facts(facts), "", rows if now.workers else _NO_WORKER]
 
 
-def project_list(projects: list[ProjectSummary]) -> Parts:
+def project_list(projects: list[ProjectSummary]) -> Lines:
     if not projects:
         return ["No projects."]
     figures = map(numbers, ("Run", "Accuracy", "F1", "Changed"))
-    rows = table("Project", "Name", _whole("State"), *figures)
+    rows = table("Project", "Name", "Status", *figures)
     for project in projects:
         run = project.run
         scored = [str(run.id), percent(run.scores.accuracy), percent(run.scores.f1)] if run else []
-        state = styled(project.state, _STYLES.get(project.state, ""))
+        state = styled(project.status.title, _STYLES.get(project.status.state, ""))
+        if run and run.gate and not run.gate.passed:
+            state.append(", gate failed", "red")
         changed = f"{_since(project.updated_at)} ago"
         rows.add_row(project.id, project.name, state, *(scored or [""] * 3), changed)
     return [rows]
@@ -132,12 +148,15 @@ def _history(attempts: list[Attempt]) -> RenderableType:
         stages = ", ".join(f"{name} {_length(spent)}" for name, spent in attempt.seconds.items())
         outcome = "\n".join(filter(None, [attempt.outcome or "running", attempt.error, stages]))
         started, length = _time(attempt.started_at), _length(took.total_seconds())
-        rows.add_row(str(attempt.number), attempt.worker, started, length, outcome)
+        part = f" of part {attempt.part_job_id}" if attempt.part_job_id else ""
+        rows.add_row(f"{attempt.number}{part}", attempt.worker, started, length, outcome)
     return rows
 
 
 def _state(job: Job) -> Text:
     progress = "" if job.progress is None else f" {job.progress:.0%}"
+    if job.stalled:
+        return styled(f"{job.state}{progress}, no worker", _STYLES["stalled"])
     return styled(job.state + progress, _STYLES.get(job.state, ""))
 
 

@@ -1,8 +1,12 @@
+import re
+
 import pytest
 import zstandard
 
 from labelscore.models.results import Filters
+from tasks.store import tables
 
+ZSTANDARD = zstandard.FRAME_HEADER
 TEXT = "Secret Ada  left Oslo"
 SOURCE = {
     "label_sets": [{"id": "ner"}],
@@ -40,3 +44,33 @@ def test_without_text_the_scores_are_the_same_and_the_items_agree_with_them(desk
 
     assert results[True] == results[False]
     assert results[False]["scores"]["correct"] == (2 if trim else 0)
+
+
+def stored_bytes(desk):
+    """Everything in the database, unpacked."""
+    found = []
+    for table in tables.metadata.tables:
+        for row in desk.sql(f"SELECT * FROM {table}"):
+            for value in row:
+                data = value if isinstance(value, bytes) else str(value).encode()
+                found.append(zstandard.decompress(data[1:]) if data[1:5] == ZSTANDARD else data)
+    return b"".join(found)
+
+
+@pytest.mark.parametrize("store_text", [True, False])
+def test_without_text_none_gets_in_as_metadata_a_free_answer_or_a_quote(desk, store_text):
+    desk.configure(store_text=store_text)
+    document = SOURCE["documents"][0] | {"meta": {"a": "Hush1"}, "row_meta": {"b": ["Hush2"]}}
+    document["reviewer"] = document["reviewer"] | {"answers": {"why": ["Hush3"]}}
+    source = SOURCE | {"questions": [{"id": "why", "type": "text"}], "documents": [document]}
+    quotes = [{"text": "Oslo", "label": "LOC"}, {"text": "Hush4", "label": "PER"}]
+    desk.complete(source, {"llm": {"documents": [{"id": "d1", "spans": {"ner": quotes}}]}})
+    (desk.root / "t.csv").write_text("id,text,city,gold,ann\n1,Hush5,Hush6,a,a\n2,x,Hush7,b,a\n")
+    desk.complete("t.csv", project_id="table", options={"reviewer": "gold"})
+    desk.agent("later", LATER, options={"trim": True})
+
+    assert {result.state for result in desk.drain()} == {"done"}
+
+    assert desk.right() == {"ann": 1, "llm": 1, "later": 1}
+    found = set(re.findall(rb"hush\d|secret", stored_bytes(desk).lower()))
+    assert len(found) == (8 if store_text else 0), found
