@@ -23,7 +23,8 @@ def handle_project_completed(
 ) -> AttemptResult:
     """Read the source, and score it with every labeler's newest predictions."""
     snapshot = context.snapshot()
-    request = SourceRequest(event.source, event.options)
+    completion = Completion(job.order, event.source, event.options, [*event.predictions.values()])
+    request = _request_for(completion)
     is_superseded = newer_completion(job, snapshot) is not None
     kept_options = only(event.options, {"version"})
     inputs = read_inputs(context, job, snapshot, request, kept_options, is_superseded=is_superseded)
@@ -35,10 +36,13 @@ def handle_project_completed(
             return superseded(job, inputs, snapshot, newer)
         if not inputs.suffice_for(request):
             return NoChange.START_OVER
-        completion = _without_version(Completion(job.order, event.source, event.options))
         change = inputs.scored(snapshot, event.options, from_own_source=True)
-        name, note = event.options.name, future_note(job)
-        return replace(change, completion=completion, given_name=name, note=note)
+        return replace(
+            change,
+            completion=_without_version(completion),
+            given_name=event.options.name,
+            note=future_note(job),
+        )
 
     return commit(context, job, snapshot, decide)
 
@@ -55,7 +59,9 @@ def handle_agent_finished(
     def source_to_read(snapshot: ProjectSnapshot) -> SourceRequest | None:
         """A source that was read after the agent reported has its labels already."""
         if wrote_into_source and snapshot.completion and snapshot.read_at <= job.arrived_at:
-            return SourceRequest(snapshot.completion.source, options_for(snapshot.completion))
+            return _request_for(snapshot.completion)._replace(
+                options=options_for(snapshot.completion)
+            )
         return None
 
     snapshot = context.snapshot()
@@ -99,10 +105,9 @@ def handle_rescore(context: JobContext, job: Assignment, event: RescoreRequested
         )
 
     def source_to_read(snapshot: ProjectSnapshot) -> SourceRequest | None:
-        completion = with_new_options(snapshot)
+        request = _request_for(with_new_options(snapshot))
         assert snapshot.completion is not None
-        request = SourceRequest(completion.source, completion.options)
-        stored = SourceRequest(completion.source, snapshot.completion.options)
+        stored = _request_for(snapshot.completion)
         is_stale = event.reread and snapshot.read_at <= job.arrived_at
         return request if is_stale or not request.is_met_by(stored) else None
 
@@ -123,6 +128,10 @@ def handle_rescore(context: JobContext, job: Assignment, event: RescoreRequested
         )
 
     return commit(context, job, snapshot, decide)
+
+
+def _request_for(completion: Completion) -> SourceRequest:
+    return SourceRequest(completion.source, completion.options, completion.predictions)
 
 
 def _without_version(completion: Completion) -> Completion:

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from labelscore.errors import InputError, OutageError
-from labelscore.labels.predictions import Predictions
+from labelscore.models.header import Header
 from labelscore.models.options import Options
+from labelscore.sources.fetch import Fetch
+from labelscore.sources.opening import load_predictions
 from labelscore.sources.source import Source
 from tasks.jobs.blocks import BlockKeeper
 from tasks.jobs.context import JobContext
 from tasks.jobs.new_run import RunMaker, SourceLabels, basis_of, newest
 from tasks.jobs.options import SourceRequest
 from tasks.jobs.parts import labels_of_parts, plan_parts
-from tasks.jobs.reading import opened_source, read_predictions
+from tasks.jobs.reading import fetching, opened_source
 from tasks.store import codec
 from tasks.store.changes import Change
 from tasks.store.labels import StoredSource, Submission
@@ -86,85 +88,71 @@ def read_inputs(
     `kept_options` are stored with the predictions. A job that is superseded reads no source, and
     ends `done` whatever has become of its files.
     """
-    maker = RunMaker(
-        context.store.labels, context.timing, context.claim.project_id, job.order.job_id
-    )
-    files = job.event.prediction_files()
+    claim = context.claim
+    maker = RunMaker(context.store.labels, context.timing, claim.project_id, claim.job_id)
     announced = [
         Submission(labeler, job.order, address is not None, kept_options)
-        for labeler, address in files.items()
+        for labeler, address in job.event.prediction_files().items()
     ]
     if plan := job.plan:
         planned = SourceRequest(plan.address, Options.model_validate_json(plan.options))
         source = OwnSource(planned, plan.read_at, labels_of_parts(context, plan))
         return Inputs(maker, announced, source=source)
-    if context.claim.attempt > 1:
-        context.store.labels.start_afresh(context.claim)
-    submissions = []
-    for submission in announced:
-        with suppress(*([InputError] if is_superseded else [])):
-            address = files[submission.labeler]
-            submissions.append(_with_labels(context, job, maker, submission, address))
-    inputs = Inputs(maker, submissions, is_incomplete=len(submissions) < len(announced))
-    if request is None or is_superseded:
-        return inputs
-    return _with_source(context, job, snapshot, inputs, request)
+    if claim.attempt > 1:
+        context.store.labels.start_afresh(claim)
+    with fetching(context) as fetcher:
+        reader = _Reader(context, job, maker, fetcher)
+        if request and not is_superseded:
+            return reader.with_source(snapshot, request, announced)
+        header, submissions = snapshot.source.header if snapshot.source else None, []
+        for submission in announced:
+            with suppress(*([InputError] if is_superseded else [])):
+                submissions.append(reader.with_labels(submission, header))
+    return Inputs(maker, submissions, is_incomplete=len(submissions) < len(announced))
 
 
-def _with_labels(
-    context: JobContext,
-    job: Assignment,
-    maker: RunMaker,
-    submission: Submission,
-    address: str | None,
-) -> Submission:
-    if address is None:
-        return submission
-    predictions = read_predictions(context, submission.labeler, address, job.event.options)
-    return _holding(context, maker, submission, predictions)
+@dataclass(frozen=True)
+class _Reader:
+    context: JobContext
+    job: Assignment
+    maker: RunMaker
+    fetcher: Fetch
 
+    def with_labels(
+        self, submission: Submission, header: Header | None, source: Source | None = None
+    ) -> Submission:
+        """The submission with the predictions in its file, if it has one."""
+        context, event, labeler = self.context, self.job.event, submission.labeler
+        if (address := event.prediction_files()[labeler]) is None:
+            return submission
+        with context.timing("fetch"):
+            predictions = load_predictions(labeler, address, event.options, self.fetcher, header)
+            if source and not context.settings.store_text:
+                # Quotes and texts can find their place only now, while the source has its text.
+                predictions = predictions.for_project(source.read_blocks())
+        self.maker.own[labeler] = predictions
+        with context.timing("store"):
+            if not context.settings.store_text:
+                predictions = predictions_without_text(predictions)
+            return replace(submission, labels=codec.encode(predictions.block))
 
-def _holding(
-    context: JobContext, maker: RunMaker, submission: Submission, predictions: Predictions
-) -> Submission:
-    maker.own[submission.labeler] = predictions
-    with context.timing("store"):
-        kept = predictions if context.settings.store_text else predictions_without_text(predictions)
-        return replace(submission, labels=codec.encode(kept.block))
-
-
-def _placed_in(source: Source, context: JobContext, inputs: Inputs) -> Inputs:
-    """Place predictions that quote the source or join by its text, while the text is at hand."""
-    submissions = []
-    for submission in inputs.submissions:
-        if (own := inputs.maker.own.get(submission.labeler)) and own.block.placement:
-            placed = own.for_project(source.read_blocks())
-            submission = _holding(context, inputs.maker, submission, placed)
-        submissions.append(submission)
-    return replace(inputs, submissions=submissions)
-
-
-def _with_source(
-    context: JobContext,
-    job: Assignment,
-    snapshot: ProjectSnapshot,
-    inputs: Inputs,
-    request: SourceRequest,
-) -> Inputs | Split:
-    basis = basis_of(
-        snapshot, request.options, newest([*snapshot.submissions, *inputs.submissions])
-    )
-    has_text = context.settings.store_text
-    with opened_source(context, request, if_changed=OutageError) as (source, files):
-        if not has_text:
-            inputs = _placed_in(source, context, inputs)
-        plan = plan_parts(context, job, request.address, basis, source, files)
-        if plan is None:
-            keeper = BlockKeeper(context, source, inputs.maker.early_scorer(source.header, basis))
-            keeper.keep(range(source.blocks), has_text=has_text)
-    if plan:
-        context.store.parts.split(context.claim, plan, inputs.submissions, context.timing.seconds)
-        return Split(plan.parts)
-    stored = StoredSource(job.order.job_id, source.header, source.blocks, has_text)
-    labels = SourceLabels(stored, keeper.unsaved, basis, lambda at: keeper.counts.pop(at, None))
-    return replace(inputs, source=OwnSource(request, job.started_at, labels))
+    def with_source(
+        self, snapshot: ProjectSnapshot, request: SourceRequest, announced: list[Submission]
+    ) -> Inputs | Split:
+        """Read the predictions, and then either read the whole source or split it."""
+        context, job, has_text = self.context, self.job, self.context.settings.store_text
+        opening = opened_source(context, self.fetcher, request, if_changed=OutageError)
+        with opening as (source, files):
+            submissions = [self.with_labels(each, source.header, source) for each in announced]
+            chosen = newest([*snapshot.submissions, *submissions])
+            basis = basis_of(snapshot, request.options, chosen)
+            plan = plan_parts(context, job, request.address, basis, source, files)
+            if plan is None:
+                keeper = BlockKeeper(context, source, self.maker.early_scorer(source.header, basis))
+                keeper.keep(range(source.blocks), has_text=has_text)
+        if plan:
+            context.store.parts.split(context.claim, plan, submissions, context.timing.seconds)
+            return Split(plan.parts)
+        stored = StoredSource(job.order.job_id, source.header, source.blocks, has_text)
+        labels = SourceLabels(stored, keeper.unsaved, basis, lambda at: keeper.counts.pop(at, None))
+        return Inputs(self.maker, submissions, source=OwnSource(request, job.started_at, labels))

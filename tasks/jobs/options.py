@@ -1,6 +1,6 @@
 """Which options of which events go into a run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from labelscore.models.options import Options
@@ -27,6 +27,8 @@ class SourceRequest(NamedTuple):
 
     address: str
     options: Options
+    # The addresses of the predictions that came with it, which help to tell its layout.
+    predictions: Sequence[str] = ()
 
     def is_met_by(self, read: "SourceRequest") -> bool:
         """Whether labels that were read as `read` says are the ones that this asks for."""

@@ -11,7 +11,7 @@ from tasks.jobs.blocks import BlockKeeper
 from tasks.jobs.context import AttemptResult, JobContext
 from tasks.jobs.new_run import CountingBasis, RunMaker, SourceLabels
 from tasks.jobs.options import SourceRequest
-from tasks.jobs.reading import OpenFile, opened_source
+from tasks.jobs.reading import OpenFile, fetching, opened_source
 from tasks.store.errors import LeaseLostError
 from tasks.store.labels import StoredSource
 from tasks.store.parts import Plan
@@ -56,8 +56,12 @@ def run_part(context: JobContext) -> AttemptResult:
     if not plan.is_outdated:
         basis, maker = _basis_of(plan), RunMaker(store.labels, context.timing, claim.project_id)
         request = SourceRequest(plan.address, basis.options)
-        opened = opened_source(context, request, if_changed=InputError, expected=plan.files)
-        with opened as (source, _):
+        with (
+            fetching(context) as fetcher,
+            opened_source(
+                context, fetcher, request, if_changed=InputError, expected=plan.files
+            ) as (source, _),
+        ):
             keeper = BlockKeeper(context, source, maker.early_scorer(source.header, basis))
             keeper.keep(positions, has_text=plan.has_text)
         keeper.save(progress=1)

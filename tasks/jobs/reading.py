@@ -2,16 +2,15 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
+from typing import NoReturn
 
 from labelscore import limits
 from labelscore.errors import InputError
-from labelscore.labels.predictions import Predictions
-from labelscore.models.options import Options
 from labelscore.sources.fetch import Fetch, Fetched, fetch
-from labelscore.sources.opening import load_predictions, open_source
+from labelscore.sources.opening import open_source
 from labelscore.sources.source import Source
 from tasks.jobs.context import JobContext
 from tasks.jobs.options import SourceRequest
@@ -37,17 +36,23 @@ class OpenFile:
         return self._status == identity.status or _checksum_of(self._path) == identity.checksum
 
 
-def read_predictions(
-    context: JobContext, labeler: str, address: str, options: Options
-) -> Predictions:
-    """One labeler's predictions, from any address that an event may name."""
-    with context.timing("fetch"):
-        return load_predictions(labeler, address, options, _fetcher(context))
+@contextmanager
+def fetching(context: JobContext) -> Iterator[Fetch]:
+    """Gives the way to fetch what an event may name. Each address is downloaded only once."""
+    root, schemes = context.settings.source_root, {"upload": context.store.uploads.fetch}
+    with ExitStack() as downloads:
+
+        @cache
+        def fetched(address: str) -> Fetched:
+            return downloads.enter_context(fetch(address, root=root, schemes=schemes))
+
+        yield lambda address: nullcontext(fetched(address))
 
 
 @contextmanager
 def opened_source(
     context: JobContext,
+    fetcher: Fetch,
     request: SourceRequest,
     *,
     if_changed: type[Exception],
@@ -57,38 +62,40 @@ def opened_source(
 
     Otherwise it raises `if_changed`, in place of any other fault, since a change explains those.
     """
-    files: list[OpenFile] = []
+    files: dict[str, OpenFile] = {}
 
-    def changed(file: OpenFile) -> Exception:
-        return if_changed(
+    def refuse(file: OpenFile) -> NoReturn:
+        raise if_changed(
             f"{file.name}: it changed while it was being read. Retry the job once the file is "
             "whole."
-        )
+        ) from None
+
+    def refuse_changed() -> None:
+        for file in files.values():
+            if file.has_changed():
+                refuse(file)
 
     @contextmanager
     def fetch_and_watch(address: str) -> Iterator[Fetched]:
-        with _fetcher(context)(address) as fetched:
-            file = OpenFile(fetched)
-            if expected and not file.has_identity(expected[len(files)]):
-                raise changed(file)
-            files.append(file)
-            try:
-                yield fetched
-            except (InputError, OSError):
-                if not file.has_changed():
-                    raise
-            if file.has_changed():
-                raise changed(file) from None
+        with fetcher(address) as fetched:
+            if address in (request.address, request.options.truth) and address not in files:
+                files[address] = file = OpenFile(fetched)
+                if expected and not file.has_identity(expected[len(files) - 1]):
+                    refuse(file)
+            yield fetched
 
+    opening = open_source(
+        request.address, request.options, fetch_and_watch, predictions=request.predictions
+    )
     with ExitStack() as stack:
-        with context.timing("fetch"):
-            source = stack.enter_context(open_source(*request, fetch_and_watch))
-        yield source, files
-
-
-def _fetcher(context: JobContext) -> Fetch:
-    schemes = {"upload": context.store.uploads.fetch}
-    return partial(fetch, root=context.settings.source_root, schemes=schemes)
+        try:
+            with context.timing("fetch"):
+                source = stack.enter_context(opening)
+            yield source, list(files.values())
+        except (InputError, OSError):
+            refuse_changed()
+            raise
+        refuse_changed()
 
 
 def _status_of(path: Path) -> list[int]:

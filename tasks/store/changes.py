@@ -177,6 +177,7 @@ def _apply(
             "completed_at": completion.order.occurred_at,
             "completion_job_id": completion.order.job_id,
             "source": completion.source,
+            "prediction_addresses": completion.predictions,
             "options": completion.options.model_dump_json(exclude_defaults=True),
         }
     if run := change.run:

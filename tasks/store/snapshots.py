@@ -38,6 +38,8 @@ class Completion(NamedTuple):
     order: EventOrder
     source: str
     options: Options
+    # The addresses of the predictions that came with it.
+    predictions: list[str]
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,8 @@ class Snapshots:
         completion = source = None
         if row.run_id is not None:
             order = EventOrder(row.completed_at, row.completion_job_id)
-            completion = Completion(order, row.source, Options.model_validate_json(row.options))
+            options = Options.model_validate_json(row.options)
+            completion = Completion(order, row.source, options, row.prediction_addresses or [])
             header = Header.model_validate_json(row.header)
             source = StoredSource(row.blocks_job_id, header, row.block_count, row.has_text)
         return ProjectSnapshot(

@@ -187,6 +187,7 @@ projects = Table(
     Column("completion_job_id", _Id),
     Column("completed_at", _Instant),
     Column("source", AnyText),
+    Column("prediction_addresses", JSON),
     Column("options", AnyText),
     # When the reading of the current run's source began.
     Column("read_at", _Instant),

@@ -37,11 +37,12 @@ _IS_USED = exists().where(_ITS_USES)
 _IS_AWAITED = exists().where(
     _ITS_USES, jobs.c.id == upload_uses.c.job_id, jobs.c.state.not_in(["done", "discarded"])
 )
-# A project's source or truth file is read again when a reading option changes.
-_IS_CURRENT_SOURCE = exists().where(
+# The files of a project's completion are read again when a reading option changes.
+_IS_CURRENT = exists().where(
     _ITS_USES,
     projects.c.id == upload_uses.c.project_id,
-    (projects.c.source + projects.c.options).contains(uploads.c.key),
+    (upload_uses.c.job_id == projects.c.completion_job_id)
+    | projects.c.options.contains(uploads.c.key),
 )
 
 
@@ -90,9 +91,9 @@ class Uploads:
             yield Fetched(path, upload.name, shared=False)
 
     def prune(self, seconds: float) -> None:
-        """Delete the old uploads that no job awaits and no project has as its source."""
+        """Delete the old uploads that no job awaits and no current completion names."""
         is_old = uploads.c.key.is_not(None) & (uploads.c.touched_at <= NOW - seconds)
-        self._delete(is_old & ~_IS_AWAITED & ~_IS_CURRENT_SOURCE)
+        self._delete(is_old & ~_IS_AWAITED & ~_IS_CURRENT)
         self._delete_abandoned()
         self._database.write(delete(upload_uses).where(~exists().where(_ITS_USES)))
 

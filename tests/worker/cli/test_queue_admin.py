@@ -4,13 +4,17 @@ import json
 from typing import get_args
 
 import pytest
+from typer import Typer
 from typer.testing import CliRunner
 
 from schemas.jobs import JobState
 from tests.support.desk import Desk, predicted, project
-from worker.cli import jobs
-from worker.cli.main import app
+from worker.cli import admin, jobs
 from worker.queue import keys
+
+app = Typer()
+app.add_typer(jobs.commands)
+app.add_typer(admin.commands)
 
 
 @pytest.fixture
@@ -104,12 +108,14 @@ def test_predictions_runs_and_projects_can_be_removed(desk, labelscore):
     assert [each["id"] for each in as_json("projects", "list")] == ["[red]q"]
 
 
-def test_show_notes_a_newer_job_that_made_no_result(desk):
-    assert CliRunner().invoke(app, ["show", "p"]).stderr == ""
+def test_show_and_the_list_say_when_newer_labels_are_not_in_the_scores(desk, labelscore):
+    assert labelscore("show", "p").stderr == ""
     desk.complete("late.json")
+    desk.agent("model", predicted(3))
     desk.drain()
 
-    shown = CliRunner().invoke(app, ["show", "p", "--format", "json"])
+    shown = labelscore("show", "p", "--format", "json")
 
-    assert "from before job 4, which is dead" in shown.stderr
-    assert json.loads(shown.stdout)["run"]["id"] == 1
+    assert "Newer labels could not be scored. Job 4 is dead" in shown.stderr
+    assert json.loads(shown.stdout)["run"]["id"] == 2
+    assert "Newer labels: could not be scored" in run("projects", "list")

@@ -26,6 +26,7 @@ def _add_columns() -> None:
             sa.Column("given_name", sa.Text()),
             sa.Column("turn_job_id", _ID),
             sa.Column("turn_attempt", sa.Integer()),
+            sa.Column("prediction_addresses", sa.JSON()),
             sa.Column("read_at", sa.Double()),
         ],
         "runs": [
