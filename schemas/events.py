@@ -85,6 +85,8 @@ Address = Annotated[str, Field(max_length=_ADDRESS_LENGTH), AfterValidator(_prin
 
 
 class _Event(Contract):
+    """The fields of every event."""
+
     id: Id | None = Field(default=None, description="An id seen before is the same job.")
     project_id: ProjectId
     occurred_at: Annotated[datetime, AfterValidator(_in_utc)] | None = Field(
@@ -127,7 +129,9 @@ class ProjectCompleted(_Event):
     """The reviewer's labels are final."""
 
     type: Literal["project.completed"] = "project.completed"
-    source: Address = Field(description="A path under the source root, or a remote source.")
+    source: Address = Field(
+        description="A path under the source root, an upload or a remote source."
+    )
     predictions: dict[Id, Address] = Field(default={}, description="Pre-labeled data by labeler.")
 
     def prediction_files(self) -> dict[str, str | None]:
@@ -169,7 +173,7 @@ _TYPES: dict[str, type[Event]] = {
 
 
 def event_fields(body: bytes) -> dict[str, Any]:
-    """An event's JSON object, its fields unchecked."""
+    """An event's JSON object, with its fields not checked yet."""
     if len(body) > limits.EVENT_BYTES:
         raise InputError(
             f"The event is larger than the limit of {limits.EVENT_BYTES:,} bytes. "
@@ -228,6 +232,8 @@ FailureKind = Literal[
 
 
 class _Announcement(Contract):
+    """The fields of every announcement."""
+
     id: str = Field(description="The same each time that this announcement is delivered.")
     occurred_at: datetime
     event_id: str | None
@@ -237,7 +243,7 @@ class _Announcement(Contract):
 class Placing(Named):
     """One labeler's place in a run's ranking."""
 
-    rank: int | None = Field(description="Equal scores share a rank. Null with nothing counted.")
+    rank: int = Field(description="Equal scores share a rank.")
     score: float | None = Field(description="The labeler's supported F1.")
 
 

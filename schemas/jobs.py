@@ -61,6 +61,8 @@ class Attempt(Contract):
 
 
 class JobDetail(Job):
+    """A job with its event, its attempts and its parts."""
+
     event: dict[str, Any] | str = Field(
         description="The event without credentials, or the start of its text if it is not valid."
     )
@@ -69,6 +71,8 @@ class JobDetail(Job):
 
 
 class LiveWorker(Contract):
+    """A worker that has been heard from in the last few seconds."""
+
     name: str
     concurrency: int
     started_at: datetime
@@ -76,6 +80,8 @@ class LiveWorker(Contract):
 
 
 class LedgerStatus(Contract):
+    """The state of the queue, as far as the database knows it."""
+
     jobs: dict[JobState, int]
     # The jobs, parts among them, that are due and that no worker has taken, and the oldest.
     due: int
@@ -85,6 +91,8 @@ class LedgerStatus(Contract):
 
 
 class QueueStatus(LedgerStatus):
+    """The state of the queue in both the database and Redis."""
+
     # In Redis: events that are not jobs yet, and Celery's messages. Null if it cannot be asked.
     events_in_redis: int | None = None
     tasks_in_redis: int | None = None

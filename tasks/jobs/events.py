@@ -13,7 +13,13 @@ from tasks.jobs.committing import Decision, NoChange, commit
 from tasks.jobs.context import AttemptResult, JobContext
 from tasks.jobs.inputs import Split, read_inputs
 from tasks.jobs.options import FOR_ONE_RUN, KEPT_WITH_PREDICTIONS, SourceRequest, only, overlaid
-from tasks.jobs.ordering import future_note, newer_completion, newer_predictions, superseded
+from tasks.jobs.ordering import (
+    future_note,
+    newer_completion,
+    newer_predictions,
+    refuse_future_rivals,
+    superseded,
+)
 from tasks.store.changes import Change
 from tasks.store.snapshots import Assignment, Completion, ProjectSnapshot
 
@@ -32,6 +38,7 @@ def handle_project_completed(
         return context.ended("running", woken=inputs.parts)
 
     def decide(snapshot: ProjectSnapshot) -> Decision:
+        refuse_future_rivals(job, snapshot)
         if newer := newer_completion(job, snapshot):
             return superseded(job, inputs, snapshot, newer)
         if not inputs.suffice_for(request):
@@ -72,6 +79,7 @@ def handle_agent_finished(
         return context.ended("running", woken=inputs.parts)
 
     def decide(snapshot: ProjectSnapshot) -> Decision:
+        refuse_future_rivals(job, snapshot)
         if newer := newer_predictions(job, event.labeler, snapshot):
             return superseded(job, inputs, snapshot, newer)
         if not inputs.suffice_for(request := source_to_read(snapshot)):

@@ -3,44 +3,47 @@
 from dataclasses import replace
 
 from labelscore.errors import PredictionsError
+from schemas.events import ProjectCompleted
 from tasks.jobs.inputs import Inputs
 from tasks.jobs.new_run import newest
 from tasks.store.changes import Change
 from tasks.store.clock import FUTURE_SECONDS, as_datetime
 from tasks.store.errors import FutureDateError
-from tasks.store.labels import EventOrder
-from tasks.store.snapshots import Assignment, ProjectSnapshot
+from tasks.store.labels import EventOrder, Submission
+from tasks.store.snapshots import Assignment, Completion, ProjectSnapshot
 from tasks.store.transitions import superseded_note
 
 
 def newer_completion(job: Assignment, snapshot: ProjectSnapshot) -> EventOrder | None:
     """The project's completion, if that is newer than this job's event."""
-    completion = snapshot.completion
-    return completion.order if completion and completion.order > job.order else None
+    return _if_newer(snapshot.completion, job)
 
 
 def newer_predictions(
     job: Assignment, labeler: str, snapshot: ProjectSnapshot
 ) -> EventOrder | None:
     """The labeler's newest predictions, if they are newer than this job's event."""
-    submission = newest(snapshot.submissions).get(labeler)
-    return submission.order if submission and submission.order > job.order else None
+    return _if_newer(newest(snapshot.submissions).get(labeler), job)
+
+
+def refuse_future_rivals(job: Assignment, snapshot: ProjectSnapshot) -> None:
+    """Giving way quietly to a mistyped date would leave the project frozen until that date."""
+    rivals = [newer_predictions(job, name, snapshot) for name in job.event.prediction_files()]
+    if isinstance(job.event, ProjectCompleted):
+        rivals.append(newer_completion(job, snapshot))
+    for rival in filter(None, rivals):
+        if _is_future(rival, job) and not _is_future(job.order, job):
+            raise FutureDateError(
+                f"The event of job {rival.job_id} has the occurred_at {_date(rival)}, which is in "
+                "the future, so it outranks this one. If that date is a mistake, retry this job: "
+                "the other event then counts as of its arrival."
+            )
 
 
 def superseded(
     job: Assignment, inputs: Inputs, snapshot: ProjectSnapshot, newer: EventOrder
 ) -> Change:
-    """The job is done. Its predictions still count where they are their labeler's newest and fit.
-
-    If the newer event is only newer by a date in the future, the job fails instead, since ending
-    quietly would leave the project frozen until that date.
-    """
-    if _is_future(newer, job) and not _is_future(job.order, job):
-        raise FutureDateError(
-            f"The event of job {newer.job_id} has the occurred_at {_date(newer)}, which is in the "
-            "future, so it outranks this one. If that date is a mistake, retry this job: the "
-            "other event then counts as of its arrival."
-        )
+    """The job is done. Its predictions still count if they are their labeler's newest and fit."""
     note = superseded_note(newer.job_id)
     while True:
         latest = newest([*snapshot.submissions, *inputs.submissions]).values()
@@ -62,6 +65,10 @@ def future_note(job: Assignment) -> str | None:
         f"Its occurred_at, {_date(job.order)}, is in the future. Until then it outranks every "
         "event that is dated rightly."
     )
+
+
+def _if_newer(rival: Completion | Submission | None, job: Assignment) -> EventOrder | None:
+    return rival.order if rival and rival.order > job.order else None
 
 
 def _is_future(order: EventOrder, job: Assignment) -> bool:

@@ -16,11 +16,12 @@ _PLACINGS = 10
 
 
 def ranking_of(by_labeler: Iterable[Mapping[str, Any]]) -> list[Placing]:
-    """The best labelers of a run, best first."""
+    """The best labelers of a run, best first. One with nothing counted has no place."""
     order = ranked(map(LabelerScores.model_validate, by_labeler), "supported_f1")
     return [
         Placing(id=labeler.id, name=labeler.name, rank=rank, score=labeler.scores.supported_f1)
         for rank, labeler in order[:_PLACINGS]
+        if rank is not None
     ]
 
 

@@ -15,7 +15,7 @@ from tasks.store.tables import jobs, predictions, projects
 
 _NO_RETRY = {
     "waiting": "It is scored when its project is completed.",
-    "done": "To score the project again, send a new event with `labelscore notify`.",
+    "done": "To score the project again, send a new event.",
 }
 # A small job can end between the two clicks of a double click on Retry.
 _JUST_RETRIED_SECONDS = 10

@@ -31,6 +31,7 @@ FUTURE_SECONDS = 15 * 60
 
 
 def as_datetime(seconds: float | None) -> datetime | None:
+    """A time of the database's clock as a date in UTC."""
     return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
 
 

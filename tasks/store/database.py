@@ -55,7 +55,7 @@ def _drop_connections(*, close: bool) -> None:
         engine.dispose(close=close)
 
 
-# Closed beforehand, since even an unused SQLite connection must not cross a fork.
+# They are closed beforehand, since even an unused SQLite connection must not cross a fork.
 os.register_at_fork(
     before=lambda: _drop_connections(close=True),
     after_in_child=lambda: _drop_connections(close=False),
@@ -76,7 +76,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        """Lock a project's row before those of its jobs, or two transactions may deadlock."""
+        """One transaction. Lock a project before its jobs, or two of them may deadlock."""
         with self._outages(), self._engine.begin() as connection:
             connection.exec_driver_sql(self._begin)
             yield connection
@@ -92,9 +92,11 @@ class Database:
             return connection.execute(statement, values).rowcount
 
     def row(self, statement: Executable, **values: object) -> AnyRow | None:
+        """The statement's first row, if it has one."""
         return next(iter(self.rows(statement, **values)), None)
 
     def value(self, statement: Executable, **values: object) -> Any:
+        """The first column of the statement's first row, or None."""
         row = self.row(statement, **values)
         return None if row is None else row[0]
 

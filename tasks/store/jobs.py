@@ -123,7 +123,7 @@ class Jobs:
     def _row(self, job_id: int) -> AnyRow:
         query = select(*JOB_COLUMNS).where(jobs.c.id == job_id)
         if not 0 < job_id <= LARGEST_ID or (row := self._database.row(query)) is None:
-            raise NotFoundError(f"There is no job {job_id}. `labelscore jobs list` has the ids.")
+            raise NotFoundError(f"There is no job {job_id}. It may have been pruned or deleted.")
         return row
 
     def _history(self, job: AnyRow) -> list[Attempt]:
@@ -161,6 +161,8 @@ def _shown_event(body: bytes) -> dict[str, Any] | str:
         text = without_link_secrets(body[:_SHOWN_BYTES].decode(errors="backslashreplace"))
         return text if len(body) <= _SHOWN_BYTES else f"{text}... ({len(body):,} bytes kept)"
     fields = {"type": event.type} | event.model_dump(mode="json", exclude_defaults=True)
+    if options := event.given_options():
+        fields["options"] = options
     return {name: _without_credentials(name, value) for name, value in fields.items()}
 
 

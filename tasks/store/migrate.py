@@ -22,6 +22,7 @@ _IN_POSTGRESQL = text("SELECT to_regclass('alembic_version') IS NOT NULL")
 
 
 def bring_up_to_date(database: Database) -> None:
+    """Make the tables, or run the migrations that the database has not had."""
     if database.file is None:
         _migrate(database)
         return

@@ -66,7 +66,7 @@ class Outbox:
         return [ANNOUNCEMENT.validate_json(body) for _, body in rows]
 
     def settle(self, announcements: Sequence[Announcement]) -> None:
-        """Forget those that are published."""
+        """Forget announcements that are on the stream now."""
         if announcements:
             with self._database.transaction() as connection:
                 connection.execute(_SETTLE, {"keys": [each.id for each in announcements]})

@@ -120,7 +120,7 @@ class Projects:
         known = [row.id for row in self._database.rows(recent.limit(_SUGGESTED_FROM))]
         return NotFoundError(
             f"Unknown project {quote(project_id)}: no event has named it, or it was deleted. "
-            + (suggest(project_id, known) if known else "Send one with `labelscore notify`.")
+            + (suggest(project_id, known) if known else "There are no projects yet.")
         )
 
 

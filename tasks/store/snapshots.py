@@ -83,6 +83,7 @@ class Snapshots:
         self._projects = projects
 
     def assignment(self, claim: Claim) -> Assignment:
+        """The event that a claimed job is for."""
         if (row := self._database.row(_ASSIGNMENT, job=claim.job_id)) is None:
             raise LeaseLostError
         return Assignment(

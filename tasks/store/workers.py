@@ -20,12 +20,14 @@ class Workers:
         self._database = database
 
     def beat(self, name: str, concurrency: int) -> None:
+        """Record that the worker is alive."""
         seen = {"concurrency": concurrency, "seen_at": NOW, "live_until": NOW + _LIFE_SECONDS}
         add = self._database.upsert(workers).values(name=name, started_at=NOW, **seen)
         with self._database.transaction() as connection:
             connection.execute(add.on_conflict_do_update(index_elements=["name"], set_=seen))
 
     def leave(self, name: str) -> None:
+        """Forget a worker that is stopping."""
         with self._database.transaction() as connection:
             connection.execute(delete(workers).where(workers.c.name == name))
 

@@ -247,12 +247,14 @@ def test_an_agents_way_of_matching_holds_for_its_own_run(desk):
     assert recorded == [("exact", True), ("overlap", True), ("exact", True)]
 
 
-@pytest.mark.parametrize("event", ["completion", "agent"])
+@pytest.mark.parametrize("event", ["completion", "agent", "agent, then completion"])
 def test_an_event_outranked_by_a_future_date_fails_and_a_retry_takes_the_date_back(desk, event):
     def send(right, **more):
         if event == "completion":
             return desk.complete(project(model=right), **more)
-        return desk.agent("model", predicted(right), **more)
+        if event == "agent" or more:
+            return desk.agent("model", predicted(right), **more)
+        return desk.complete(project(), {"model": predicted(right)})
 
     desk.complete(project())
     mistyped, later = send(1, occurred_at="2062-01-01T10:00:00Z"), send(4)
