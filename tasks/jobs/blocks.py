@@ -6,7 +6,7 @@ from contextlib import suppress
 from labelscore import limits
 from labelscore.errors import PredictionsError
 from labelscore.scoring.counts import Counts
-from labelscore.scoring.scored_run import Scorer
+from labelscore.scoring.scorer import Scorer
 from labelscore.sources.source import Source
 from tasks.jobs.context import JobContext
 from tasks.store import codec

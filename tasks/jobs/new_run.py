@@ -11,10 +11,10 @@ from labelscore.labels.predictions import Predictions
 from labelscore.labels.warnings import WarningKind
 from labelscore.models.header import Header
 from labelscore.models.options import Options
-from labelscore.models.results import Filters, Named, Run
+from labelscore.models.results import Named, Run
 from labelscore.scoring.counts import Counts
-from labelscore.scoring.scored_run import ScoredRun, Scorer
-from labelscore.scoring.totals import score_selection
+from labelscore.scoring.scored_run import ScoredRun
+from labelscore.scoring.scorer import Scorer
 from tasks.jobs.context import Stopwatch
 from tasks.jobs.options import with_those_of
 from tasks.jobs.verdicts import gate_of, ranking_of
@@ -124,8 +124,7 @@ class RunMaker:
         with self._timing("store"):
             encoded_counts = codec.encode(scored_run.counts)
         with self._timing("score"):
-            everything = scored_run.selector.select(Filters())
-            summary = score_selection(scored_run.counts, scored_run.axes, everything, details=False)
+            summary = scored_run.summary()
             return NewRun(
                 source=source.stored,
                 unsaved=source.unsaved,
@@ -134,7 +133,7 @@ class RunMaker:
                 misfits=misfits,
                 encoded_counts=encoded_counts,
                 summary=summary,
-                class_scores=[],
+                class_scores=list(scored_run.class_scores()),
                 ranking=ranking_of(summary["by_labeler"]),
                 gate=gate_of(scored_run, chosen),
             )

@@ -11,7 +11,8 @@ from labelscore.labels.predictions import Predictions
 from labelscore.models.header import Header
 from labelscore.models.results import Named, Run
 from labelscore.scoring.counts import Counts
-from labelscore.scoring.scored_run import ScoredRun, Scorer
+from labelscore.scoring.scored_run import ScoredRun
+from labelscore.scoring.scorer import Scorer
 from schemas.jobs import ModelVersion, RunSummary
 from tasks.store import codec
 from tasks.store.database import LARGEST_ID, AnyRow, Database, paged
@@ -125,8 +126,11 @@ class Runs:
             counts = codec.decode(row.counts, Counts)
         return ScoredRun(
             project=Named(id=row.project_id, name=row.project_name),
-            run=Run(id=run_id, created_at=summary.created_at, options=options),
+            run=Run(
+                id=run_id, number=summary.number, created_at=summary.created_at, options=options
+            ),
             header=header,
             counts=counts,
             load_block=load_block,
+            labels_id=source.job_id,
         )

@@ -2,7 +2,7 @@ import pytest
 
 from labelscore.local import evaluate
 from labelscore.models.results import Filters
-from labelscore.scoring.scored_run import Scorer
+from labelscore.scoring.scorer import Scorer
 from tasks.store.errors import NoResultError, NotFoundError
 from tests.support.desk import predicted, project
 
@@ -45,6 +45,22 @@ def test_scores_are_also_plain_rows(desk):
         ("document", "d1", 4, 8, 0.5),
         ("labeler", "ann", 3, 4, 0.75),
         ("labeler", "bob", 1, 4, 0.25),
+    }
+
+
+def test_scores_by_class_and_coverage_are_plain_rows_too(desk):
+    source = project(ann=3, bob=1)
+    source["documents"] += project("d2", ann=4)["documents"]
+    desk.complete(source)
+    desk.drain()
+
+    labelers = "SELECT id, coverage, supported_f1 FROM scores WHERE scope = 'labeler' ORDER BY id"
+    assert desk.sql(labelers) == [("ann", 1, pytest.approx(55 / 63)), ("bob", 0.5, 0.2)]
+    of_no = "SELECT labeler, matrix, recall, support, predicted FROM class_scores WHERE id = 'no'"
+    assert set(desk.sql(of_no)) == {
+        (None, "q", 0.5, 6, 4),
+        ("ann", "q", 0.75, 4, 3),
+        ("bob", "q", 0, 2, 1),
     }
 
 

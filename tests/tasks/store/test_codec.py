@@ -6,7 +6,7 @@ from labelscore.errors import InputError
 from labelscore.labels.block import Block
 from labelscore.local import evaluate
 from labelscore.scoring.counts import Counts
-from labelscore.scoring.scored_run import Scorer
+from labelscore.scoring.scorer import Scorer
 from tasks.store import codec
 from tests.support.scoring import CASES, span_project, write
 

@@ -1,0 +1,125 @@
+"""Every kind of label and of source gives, through the store, what it gives in memory."""
+
+import pytest
+
+import labelscore
+from labelscore.models.results import Filters
+
+TEXTS = ["Ada left Oslo", "Bo met Ada", "Oslo is cold"]
+MIXED = {
+    "questions": [
+        {"id": "tone", "type": "single_choice", "options": ["good", "bad"]},
+        {"id": "topics", "type": "dropdown", "multiple": True, "options": ["a", "b", "c"]},
+        {"id": "stars", "type": "rating"},
+    ],
+    "label_sets": [{"id": "ner"}],
+    "documents": [
+        {
+            "id": "d1",
+            "text": TEXTS[0],
+            "meta": {"team": "north"},
+            "row_meta": {"lang": ["de", "en", "de"]},
+            "reviewer": {
+                "answers": {
+                    "tone": ["good", "bad", "bad"],
+                    "topics": [["a", "b"], ["c"], []],
+                    "stars": [1, 3, 5],
+                },
+                "spans": {"ner": [[0, 3, "PER"]]},
+            },
+            "labelers": {"ann": {"answers": {"topics": [["b", "a"], [], []], "stars": [2, 3, 4]}}},
+        }
+    ],
+}
+MIXED_MODEL = {
+    "documents": [
+        {
+            "id": "d1",
+            "answers": {"tone": ["good"] * 3, "topics": [["a"], ["c"], []], "stars": [1, 2.5, 5]},
+            "confidence": {"tone": [0.9, 0.4, 0.6]},
+            "spans": {"ner": [[0, 3, "PER", 0.8], [9, 13, "LOC", 0.3]]},
+        }
+    ]
+}
+CROWD = "id,ann,bob,cy\n1,x,x,y\n2,y,y,y\n3,x,y,y\n"
+TRUTH = "id,text,gold\n" + "".join(f"{n},{text},c{n}\n" for n, text in enumerate(TEXTS))
+SHIFTED = "id,text,answer\n" + "".join(f"{(n + 1) % 3},{t},c{n}\n" for n, t in enumerate(TEXTS))
+CASES = {
+    "all kinds": (MIXED, MIXED_MODEL, {}),
+    "a least confidence": (MIXED, MIXED_MODEL, {"min_confidence": 0.5}),
+    "agreement": (CROWD, None, {"agreement": True}),
+    "majority": (CROWD, "id,model\n1,x\n2,x\n3,y\n", {"majority": True}),
+    "joined by text": (TRUTH, SHIFTED, {"join": "text"}),
+    "joined in order": (TRUTH, [{"label": f"c{n}", "score": 0.5} for n in (0, 1, 1)], {}),
+    "cleaned answers": (TRUTH, "id,model\n0,**c0**\n1,c1.\n2,c1\n", {"clean_answers": True}),
+}
+
+
+def written(desk, content, name):
+    if not isinstance(content, str):
+        return desk.file(content)
+    (desk.root / name).write_text(content)
+    return name
+
+
+def scores_of(result):
+    return {key: result[key] for key in result.keys() - {"project", "run", "notes", "warnings"}}
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("later", [False, True], ids=["with the completion", "from an agent"])
+def test_the_stored_result_is_the_one_that_score_gives(desk, case, later):
+    content, predicted, options = CASES[case]
+    source = written(desk, content, "source.csv")
+    files = {"model": written(desk, predicted, "model.csv")} if predicted else {}
+    if later and files:
+        project_options = {name: options[name] for name in options.keys() & {"majority"}}
+        desk.complete(source, options=project_options)
+        desk.agent("model", files["model"], options=options)
+    else:
+        desk.complete(source, files, options=options)
+    desk.drain()
+
+    paths = {name: desk.root / file for name, file in files.items()}
+    expected = labelscore.score(desk.root / source, predictions=paths, **options).to_dict()
+    assert [(job.state, job.error) for job in desk.store.jobs.page()][0] == ("done", None)
+    stored = desk.store.runs.load("p").result().model_dump(mode="json")
+    assert scores_of(stored) == scores_of(expected)
+
+
+def test_slices_come_from_the_stored_metadata(desk):
+    desk.complete(MIXED, {"model": MIXED_MODEL})
+    desk.drain()
+
+    result = desk.store.runs.load("p").result(
+        Filters(labeler=["model"], question=["tone"]), by=["lang"]
+    )
+
+    found = {each.id: (each.scores.correct, each.scores.total) for each in result.by_slice}
+    assert found == {"lang=de": (1, 2), "lang=en": (0, 1)}
+
+
+def test_stored_predictions_can_be_joined_by_text_afterwards(desk):
+    desk.complete(written(desk, TRUTH, "source.csv"), {"model": written(desk, SHIFTED, "m.csv")})
+    desk.drain()
+    assert desk.right() == {"model": 0}
+
+    desk.rescore(join="text")
+    desk.drain()
+
+    assert desk.right() == {"model": 3}
+    scored_run = desk.store.runs.load("p")
+    [found] = scored_run.pairs(scored_run.selector.select(Filters()))
+    assert (found.pairs.truth == found.pairs.predicted).sum() == 3
+
+
+def test_a_project_for_agreement_can_be_scored_by_majority_afterwards(desk):
+    desk.complete(written(desk, CROWD, "crowd.csv"), options={"agreement": True})
+    desk.drain()
+    (desk.root / "crowd.csv").unlink()
+    assert desk.store.outbox.take()[0].ranking == []
+
+    desk.rescore(majority=True)
+    desk.drain()
+
+    assert desk.right() == {"ann": 2, "bob": 3, "cy": 2}
