@@ -20,7 +20,7 @@ from tasks.store import codec
 from tasks.store.changes import Change
 from tasks.store.labels import StoredSource, Submission
 from tasks.store.snapshots import Assignment, ProjectSnapshot
-from tasks.store.text import predictions_without_text
+from tasks.store.text import header_without_text, predictions_without_text
 
 
 class Split(NamedTuple):
@@ -153,6 +153,7 @@ class _Reader:
         if plan:
             context.store.parts.split(context.claim, plan, submissions, context.timing.seconds)
             return Split(plan.parts)
-        stored = StoredSource(job.order.job_id, source.header, source.blocks, has_text)
+        header = source.header if has_text else header_without_text(source.header)
+        stored = StoredSource(job.order.job_id, header, source.blocks, has_text)
         labels = SourceLabels(stored, keeper.unsaved, basis, lambda at: keeper.counts.pop(at, None))
         return Inputs(self.maker, submissions, source=OwnSource(request, job.started_at, labels))

@@ -17,6 +17,13 @@ from labelscore.scoring.white_space import SpanTrimmer
 _WORD = re.compile(r"\S+")
 
 
+def header_without_text(header: Header) -> Header:
+    """The reason for skipping a table's column quotes one of its cells, so it is replaced."""
+    reason = {"reason": "The column was not taken for a labeler's. If it is, give --score-column."}
+    skipped = [each.model_copy(update=reason) if each.column else each for each in header.skipped]
+    return header.model_copy(update={"skipped": skipped})
+
+
 def without_metadata(block: Block) -> Block:
     """Nothing tells a field that holds a language from one that holds a customer's words."""
     if block.meta or block.row_meta:

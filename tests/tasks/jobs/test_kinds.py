@@ -42,7 +42,7 @@ MIXED_MODEL = {
     ]
 }
 CROWD = "id,ann,bob,cy\n1,x,x,y\n2,y,y,y\n3,x,y,y\n"
-TRUTH = "id,text,gold\n" + "".join(f"{n},{text},c{n}\n" for n, text in enumerate(TEXTS))
+TRUTH = "id,text,reviewer\n" + "".join(f"{n},{text},c{n}\n" for n, text in enumerate(TEXTS))
 SHIFTED = "id,text,answer\n" + "".join(f"{(n + 1) % 3},{t},c{n}\n" for n, t in enumerate(TEXTS))
 CASES = {
     "all kinds": (MIXED, MIXED_MODEL, {}),
@@ -82,7 +82,7 @@ def test_the_stored_result_is_the_one_that_score_gives(desk, case, later):
 
     paths = {name: desk.root / file for name, file in files.items()}
     expected = labelscore.score(desk.root / source, predictions=paths, **options).to_dict()
-    assert [(job.state, job.error) for job in desk.store.jobs.page()][0] == ("done", None)
+    assert {(job.state, job.error) for job in desk.store.jobs.page()} == {("done", None)}
     stored = desk.store.runs.load("p").result().model_dump(mode="json")
     assert scores_of(stored) == scores_of(expected)
 
