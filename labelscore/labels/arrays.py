@@ -121,6 +121,9 @@ def sum_by_key(keys: Ints, space: int, weights: Ints | None = None) -> tuple[Int
 
 def number_keys(keys: Ints, space: int) -> tuple[Ints, Ints]:
     """The distinct keys in order, and each key's place among them."""
+    if fits_dense(space, len(keys)):
+        is_used = np.bincount(keys) > 0
+        return is_used.nonzero()[0], (is_used.cumsum() - 1).take(keys)
     ordered, order = _sort_with_order(keys, space)
     firsts = run_starts(ordered)
     places = np.empty(len(keys), np.int64)

@@ -9,6 +9,7 @@ import numpy as np
 from labelscore.errors import InputError, PredictionsError, quote, quote_some
 from labelscore.labels.block import EMPTY
 from labelscore.labels.warnings import Advice, WarningKind
+from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.scoring.axes import Axis
 from labelscore.scoring.block_counter import (
@@ -68,7 +69,7 @@ NOTHING_COMPARED = WarningKind("nothing_compared", "No label was compared, so th
 
 
 def check_project(
-    counts: Counts, axes: list[Axis], options: Options, offered: Mapping[str, int]
+    counts: Counts, axes: list[Axis], header: Header, options: Options, offered: Mapping[str, int]
 ) -> None:
     """Refuse what cannot be scored, and warn of the rest.
 
@@ -86,7 +87,7 @@ def check_project(
     warnings.add(MAJORITY_TRUTH, options.majority)
     warnings.add(NO_CONFIDENCES, options.min_confidence is not None and not counts.confident)
     if not any(len(matrix.count) for matrix in counts.matrices):
-        _say_why_nothing_was_compared(counts, options)
+        _say_why_nothing_was_compared(counts, header, options)
 
 
 def _check_documents(counts: Counts) -> None:
@@ -151,7 +152,7 @@ def _drop_unanswered(counts: Counts, axes: list[Axis]) -> None:
             counts.matrices[index] = MatrixCounts.unscored("the reviewer answered it on no row.")
 
 
-def _say_why_nothing_was_compared(counts: Counts, options: Options) -> None:
+def _say_why_nothing_was_compared(counts: Counts, header: Header, options: Options) -> None:
     warnings = counts.warnings
     if options.agreement and not counts.has_reviewer:
         warnings.tallies.pop(UNREVIEWED_DOCUMENT.code, None)
@@ -159,13 +160,19 @@ def _say_why_nothing_was_compared(counts: Counts, options: Options) -> None:
     elif len(counts.version_labeler):
         kind, reason = NOTHING_COMPARED, _why_no_pairs(counts)
     else:
-        kind, reason = NO_LABELERS, _why_no_versions(counts)
+        kind, reason = NO_LABELERS, _why_no_versions(counts, header)
     warnings.add(kind, advice=Advice(reason, changes_conclusion=True, urgency=2))
 
 
-def _why_no_versions(counts: Counts) -> str:
+def _why_no_versions(counts: Counts, header: Header) -> str:
     if not counts.documents:
         return "The source has no documents."
+    columns = [skipped.id for skipped in header.skipped if skipped.column]
+    if columns and not counts.labelers:
+        return (
+            f"Every other column was skipped: {quote_some(columns)}. Name a labeler's column "
+            "with --score-column, or give its file with --predictions NAME=FILE."
+        )
     if not counts.labelers:
         return "The source has no labeler. Give a model's labels with --predictions NAME=FILE."
     if not counts.has_reviewer:

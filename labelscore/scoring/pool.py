@@ -38,9 +38,9 @@ def _upper_tail(hits: Floats, drawn: Floats, all_hits: Floats, everything: float
     first = np.exp(
         _log_choose(all_hits, hits)
         + _log_choose(all_misses, misses)
-        - _log_choose(np.full(len(drawn), everything), drawn)
+        - _log_choose(np.array([everything]), drawn)
     )
-    step = np.arange(_TERMS)[:, None]
+    step = np.arange(min(_TERMS, misses.max()))[:, None]
     gained = np.maximum(all_hits - hits - step, 0) * np.maximum(misses - step, 0)
     ratios = gained / ((hits + step + 1) * (all_misses - misses + step + 1))
     exact = first * (1 + ratios.cumprod(axis=0).sum(axis=0))
@@ -57,7 +57,8 @@ def _log_choose(n: Floats, k: Floats) -> Floats:
 
 def _each(function: Callable[[float], float], values: Floats) -> Floats:
     """SciPy has these functions for arrays, but importing it takes longer than most scoring."""
-    return np.fromiter(map(function, values.tolist()), np.float64)
+    distinct, places = np.unique(values, return_inverse=True)
+    return np.fromiter(map(function, distinct.tolist()), np.float64)[places]
 
 
 def _discoveries(p_values: Floats) -> Mask:

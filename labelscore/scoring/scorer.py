@@ -48,7 +48,7 @@ class Scorer:
         counts = merge_counts(blocks, self._axes)
         axes = self._axes[: len(counts.matrices)]
         offered = {predictions.labeler: len(predictions) for predictions in self._predictions}
-        check_project(counts, axes, self._options, offered)
+        check_project(counts, axes, self.header, self._options, offered)
         warn_of_other_readings(counts, axes, self._options)
         for predictions in self._predictions:
             counts.warnings.update(predictions.block.warnings)

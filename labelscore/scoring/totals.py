@@ -79,7 +79,7 @@ def add_up(axes: list[Axis], selection: Selection) -> tuple[Totals, Floats]:
     headline = [index for index in selection.axes if axes[index].in_headline]
     pool = [cells[index] for index in headline]
     if (unselected := selection.documents[counts.version_document] & ~selection.versions).any():
-        pool += [_unsummed_cells(counts, counts.matrices[index], unselected) for index in headline]
+        pool += [_right_and_wrong(counts, counts.matrices[index], unselected) for index in headline]
     correct, total = count_right(pool, labelers)
 
     def coverage(reviewed: Ints, given: Ints) -> Coverage:
@@ -145,10 +145,18 @@ def cells_by_labeler(
     return parts[0] if len(parts) == 1 else join_cells(parts).added_up(labelers, classes)
 
 
-def _unsummed_cells(counts: Counts, matrix: MatrixCounts, versions: Mask) -> Cells:
-    """These versions' entries by labeler, where only their total is wanted."""
-    number = matrix.count * versions[matrix.version]
-    return Cells(counts.version_labeler[matrix.version], matrix.truth, matrix.predicted, number)
+def _right_and_wrong(counts: Counts, matrix: MatrixCounts, versions: Mask) -> Cells:
+    """Two cells for each of these versions, by labeler: one on the diagonal and one off it."""
+    firsts = run_starts(matrix.version)
+    version = matrix.version[firsts]
+    is_right = matrix.truth == matrix.predicted
+    number = [
+        np.add.reduceat(matrix.count * cells, firsts, dtype=np.int64) * versions[version]
+        for cells in (is_right, ~is_right)
+    ]
+    predicted = np.repeat([0, 1], len(version))
+    labeler = np.tile(counts.version_labeler[version], 2)
+    return Cells(labeler, np.zeros_like(predicted), predicted, np.concatenate(number))
 
 
 def _batches(counts: Counts, matrix: MatrixCounts, versions: Ints) -> Iterator[tuple[Ints, Cells]]:

@@ -9,7 +9,17 @@ import numpy as np
 from labelscore import limits
 from labelscore.errors import InputError
 from labelscore.labels.answer_sets import SEPARATOR, split_answers
-from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, ints, ranges, starts_of
+from labelscore.labels.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    concatenate,
+    ints,
+    number_keys,
+    ranges,
+    starts_of,
+    sum_by_slot,
+)
 from labelscore.labels.block import EMPTY
 from labelscore.labels.names import fold
 from labelscore.models.header import Question
@@ -18,7 +28,7 @@ from labelscore.scoring.classes import NO_CLASS, CodeOrText, Spelling, Vocabular
 from labelscore.scoring.cleaning import cleaned_classes
 from labelscore.scoring.kinds.rows import RowAxis
 from labelscore.scoring.matrices import class_details
-from labelscore.scoring.scores import Cells, Tallies, figures_of, sums_of, tally, without_empty
+from labelscore.scoring.scores import Cells, Tallies, metrics_of, sums_of
 
 
 class Members(NamedTuple):
@@ -99,8 +109,11 @@ class MultiAnswerAxis(RowAxis):
     def score(self, found: list[Spelling], cells: Cells, groups: int) -> dict[str, Floats]:
         members = self.members(found)
         tallies, shared = _tally_members(members, cells, groups)
-        # As with spans, a class that one side lacks is an error, and having none is no class.
-        by_class = figures_of(sums_of(tallies, groups, "label_set"))
+        has_classes = np.bincount(tallies.group, minlength=groups) > 0
+        by_class = {
+            name: np.where(has_classes, scores, np.nan)
+            for name, scores in metrics_of(sums_of(tallies, groups, self.kind)).items()
+        }
         either = members.counts[cells.truth] + members.counts[cells.predicted] - shared
         overlap = np.where(either > 0, shared / np.maximum(either, 1), 1)
         total = cells.sum_by_group(1, groups)
@@ -117,7 +130,7 @@ class MultiAnswerAxis(RowAxis):
     def details(self, found: list[Spelling], cells: Cells) -> dict[str, Any]:
         members = self.members(found)
         tallies, _ = _tally_members(members, cells, 1)
-        return {"per_class": class_details(members.ids, members.names, without_empty(tallies))}
+        return {"per_class": class_details(members.ids, members.names, tallies)}
 
     def _parse_set(self, value: str) -> CodeOrText:
         try:
@@ -160,13 +173,25 @@ class MultiAnswerAxis(RowAxis):
 
 def _tally_members(members: Members, cells: Cells, groups: int) -> tuple[Tallies, Ints]:
     """Each class's counts, and for each cell how many classes its two sets share."""
-    true_cell, true_class = members.of(cells.truth)
-    is_found = members.hold(cells.predicted[true_cell], true_class)
-    cell, chosen = members.of(cells.predicted)
-    is_extra = ~members.hold(cells.truth[cell], chosen)
-    cell = concatenate([true_cell, cell[is_extra]])
-    truth = concatenate([true_class, np.full(np.count_nonzero(is_extra), EMPTY)])
-    predicted = concatenate([np.where(is_found, true_class, EMPTY), chosen[is_extra]])
-    by_class = Cells(cells.group[cell], truth, predicted, cells.number[cell])
-    shared = np.bincount(true_cell[is_found], minlength=len(cells.truth))
-    return tally(by_class, groups, len(members.ids)), shared
+    sets, classes = len(members.counts), len(members.ids)
+
+    def by_class(codes: Ints) -> tuple[Ints, Floats]:
+        """A key of group and class for each member of these sets, and its count."""
+        keys, places = number_keys(cells.group * sets + codes, groups * sets)
+        at, member = members.of(keys % sets)
+        return keys[at] // sets * classes + member, sum_by_slot(places, cells.number, len(keys))[at]
+
+    cell, member = members.of(cells.truth)
+    is_shared = members.hold(cells.predicted[cell], member)
+    cell, member = cell[is_shared], member[is_shared]
+    correct = cells.group[cell] * classes + member, cells.number[cell]
+    support, predicted = by_class(cells.truth), by_class(cells.predicted)
+
+    used, _ = number_keys(concatenate([support[0], predicted[0]]), groups * classes)
+    columns = [
+        sum_by_slot(used.searchsorted(keys), number, len(used))
+        for keys, number in (correct, support, predicted)
+    ]
+    tallies = Tallies(used // classes, used % classes, *columns)
+    is_used = tallies.support + tallies.predicted > 0
+    return tallies.take(is_used), np.bincount(cell, minlength=len(cells.truth))

@@ -2,12 +2,12 @@
 
 import re
 from math import floor, log10
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from labelscore import limits
-from labelscore.labels.arrays import Floats, Ints, number_keys, sum_by_slot
+from labelscore.labels.arrays import Floats, Ints, Mask, number_keys, sum_by_slot
 from labelscore.labels.decoration import bare_answers
 from labelscore.models.header import Question
 from labelscore.models.options import Options
@@ -54,26 +54,27 @@ class RatingAxis(RowAxis):
         return np.array([np.nan, *(float(spelling.text) for spelling in found)])
 
     def score(self, found: list[Spelling], cells: Cells, groups: int) -> dict[str, Floats]:
-        numbers = self.numbers(found)
-        truth, predicted = numbers[cells.truth], numbers[cells.predicted]
-        means = _Means(cells, groups)
-        error = predicted - truth
+        numbers, means = self.numbers(found), _Means(cells, groups)
+        truth, predicted = (
+            _Distribution(cells, codes, numbers, groups) for codes in (cells.truth, cells.predicted)
+        )
+        error = numbers[cells.predicted] - numbers[cells.truth]
         bias, squared_error = means.of(error), means.of(error * error)
 
-        ranks = [means.ranks(codes, len(numbers)) for codes in (cells.truth, cells.predicted)]
-        spearman = means.correlation(*ranks)
-        # Unlike the ratings' own spread, that of their ranks is exactly 0 when all are equal.
-        pearson = np.where(np.isnan(spearman), np.nan, means.correlation(truth, predicted))
+        def correlation(one: _Centred, other: _Centred) -> Floats:
+            covariance = means.of(one.by_cell * other.by_cell)
+            return np.clip(covariance / _unless_zero(np.sqrt(one.variance * other.variance)), -1, 1)
 
-        by_chance = means.variance(truth) + means.variance(predicted) + bias * bias
-        is_whole = means.of((truth % 1 != 0) | (predicted % 1 != 0)) == 0
+        values = truth.ratings(), predicted.ratings()
+        by_chance = values[0].variance + values[1].variance + bias * bias
+        is_whole = truth.is_whole() & predicted.is_whole()
         return {
             "total": means.total,
             "correct": cells.sum_by_group(cells.truth == cells.predicted, groups),
             "mae": means.of(np.abs(error)),
             "rmse": np.sqrt(squared_error),
-            "pearson": pearson,
-            "spearman": spearman,
+            "pearson": correlation(*values),
+            "spearman": correlation(truth.ranks(), predicted.ranks()),
             "quadratic_kappa": 1 - squared_error / _unless_zero(by_chance * is_whole),
             "bias": bias,
         }
@@ -114,7 +115,7 @@ class RatingAxis(RowAxis):
 
 
 class _Means:
-    """Statistics by group of values that come one for each cell. An empty group gives NaN."""
+    """Means by group of values that come one for each cell. An empty group gives NaN."""
 
     def __init__(self, cells: Cells, groups: int) -> None:
         self._cells, self._groups = cells, groups
@@ -123,24 +124,43 @@ class _Means:
     def of(self, values: Any) -> Floats:
         return self._cells.sum_by_group(values, self._groups) / _unless_zero(self.total)
 
-    def variance(self, values: Floats) -> Floats:
-        return self.of(self._centred(values) ** 2)
 
-    def correlation(self, one: Floats, other: Floats) -> Floats:
-        spread = np.sqrt(self.variance(one) * self.variance(other))
-        covariance = self.of(self._centred(one) * self._centred(other))
-        return np.clip(covariance / _unless_zero(spread), -1, 1)
+class _Centred(NamedTuple):
+    """One side's value in each cell less its group's mean, and each group's variance."""
 
-    def ranks(self, codes: Ints, size: int) -> Floats:
-        """Each cell's rank in its group, plus a constant. Equal codes share their mean rank."""
-        keys, places = number_keys(self._cells.group * size + codes, self._groups * size)
-        counts = sum_by_slot(places, self._cells.number, len(keys))
-        ranks: Floats = (counts.cumsum() - counts / 2)[places]
-        return ranks
+    by_cell: Floats
+    variance: Floats
 
-    def _centred(self, values: Floats) -> Floats:
-        centred: Floats = values - np.nan_to_num(self.of(values))[self._cells.group]
-        return centred
+
+class _Distribution:
+    """How often one side gave each rating in each group."""
+
+    def __init__(self, cells: Cells, codes: Ints, numbers: Floats, groups: int) -> None:
+        size = len(numbers)
+        keys, self._places = number_keys(cells.group * size + codes, groups * size)
+        self._counts = sum_by_slot(self._places, cells.number, len(keys))
+        self._group, self._groups, self._numbers = keys // size, groups, numbers[keys % size]
+
+    def ratings(self) -> _Centred:
+        return self._centred(self._numbers)
+
+    def ranks(self) -> _Centred:
+        """Equal ratings share their mean rank."""
+        return self._centred(self._counts.cumsum() - self._counts / 2)
+
+    def is_whole(self) -> Mask:
+        whole: Mask = self._sum(self._counts * (self._numbers % 1 != 0)) == 0
+        return whole
+
+    def _centred(self, values: Floats) -> _Centred:
+        total = _unless_zero(self._sum(self._counts))
+        values = values - (self._sum(self._counts * values) / total)[self._group]
+        # Rounding can leave a trace of variance where all the ratings are equal.
+        varies = self._sum(self._counts > 0) > 1
+        return _Centred(values[self._places], varies * self._sum(self._counts * values**2) / total)
+
+    def _sum(self, values: Any) -> Floats:
+        return sum_by_slot(self._group, values, self._groups)
 
 
 def _unless_zero(divisor: Floats) -> Floats:
