@@ -1,15 +1,14 @@
 """Whether each labeler's accuracy differs from all the others' beyond chance."""
 
-from collections.abc import Callable
-from math import erfc, lgamma, sqrt
+from math import lgamma
 
 import numpy as np
 
 from labelscore.labels.arrays import Floats, Mask
 
 FALSE_DISCOVERY_RATE = 0.05
-# Up to this standard deviation a tail is added up exactly, from this many of its terms.
-_WIDEST_EXACT, _TERMS = 30, 200
+# A tail is added up this many terms at a time, until a term is this small a part of it.
+_TERMS_AT_ONCE, _NEGLIGIBLE = 32, 1e-12
 
 
 def versus_pool(correct: Floats, total: Floats) -> list[str]:
@@ -35,30 +34,32 @@ def versus_pool(correct: Floats, total: Floats) -> list[str]:
 def _upper_tail(hits: Floats, drawn: Floats, all_hits: Floats, everything: float) -> Floats:
     """The chance of at least these hits among so many labels drawn from all of them."""
     misses, all_misses = drawn - hits, everything - all_hits
-    first = np.exp(
+    term = np.exp(
         _log_choose(all_hits, hits)
         + _log_choose(all_misses, misses)
         - _log_choose(np.array([everything]), drawn)
     )
-    step = np.arange(min(_TERMS, misses.max()))[:, None]
-    gained = np.maximum(all_hits - hits - step, 0) * np.maximum(misses - step, 0)
-    ratios = gained / ((hits + step + 1) * (all_misses - misses + step + 1))
-    exact = first * (1 + ratios.cumprod(axis=0).sum(axis=0))
-
-    share = all_hits / everything
-    spread = np.sqrt(drawn * share * (1 - share) * (everything - drawn) / (everything - 1))
-    distance = (hits - 0.5 - drawn * share) / np.maximum(spread, _WIDEST_EXACT)
-    return np.where(spread <= _WIDEST_EXACT, exact, _each(erfc, distance / sqrt(2)) / 2)
+    tail = term.copy()
+    # Each term of the hypergeometric distribution is a simple multiple of the one before.
+    step = np.arange(_TERMS_AT_ONCE)[:, None]
+    while len(at := (term > _NEGLIGIBLE * tail).nonzero()[0]):
+        gained = (all_hits[at] - hits[at] - step).clip(0) * (misses[at] - step).clip(0)
+        lost = (hits[at] + step + 1) * (all_misses[at] - misses[at] + step + 1)
+        terms = term[at] * (gained / lost).cumprod(axis=0)
+        tail[at] += terms.sum(axis=0)
+        term[at] = terms[-1]
+        step += _TERMS_AT_ONCE
+    return tail
 
 
 def _log_choose(n: Floats, k: Floats) -> Floats:
-    return _each(lgamma, n + 1) - _each(lgamma, k + 1) - _each(lgamma, n - k + 1)
+    return _log_factorial(n) - _log_factorial(k) - _log_factorial(n - k)
 
 
-def _each(function: Callable[[float], float], values: Floats) -> Floats:
-    """SciPy has these functions for arrays, but importing it takes longer than most scoring."""
+def _log_factorial(values: Floats) -> Floats:
+    """SciPy has this for arrays, but importing it takes longer than most scoring does."""
     distinct, places = np.unique(values, return_inverse=True)
-    return np.fromiter(map(function, distinct.tolist()), np.float64)[places]
+    return np.fromiter(map(lgamma, (distinct + 1).tolist()), np.float64)[places]
 
 
 def _discoveries(p_values: Floats) -> Mask:

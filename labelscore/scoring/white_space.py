@@ -6,6 +6,7 @@ import numpy as np
 
 from labelscore.labels.arrays import Ints, Mask, ints, starts_of
 from labelscore.labels.block import Block, Spans
+from labelscore.labels.placement import NOWHERE
 from labelscore.labels.warnings import WarningKind, Warnings
 
 UNTRIMMED_SPAN = WarningKind(
@@ -25,6 +26,8 @@ _IS_SPACE[[*range(0x2000, 0x200B), 0x2028, 0x2029, 0x202F, 0x205F, 0x3000]] = Tr
 
 
 class SpanTrimmer:
+    """Finds the white space at the edges of a block's spans, and can drop it."""
+
     def __init__(self, block: Block) -> None:
         self._block = block
         self._texts = [content.text or "" for content in block.contents]
@@ -35,13 +38,14 @@ class SpanTrimmer:
         return np.frombuffer("".join(self._texts).encode("utf-32-le", "surrogatepass"), "<u4")
 
     def positions(self, spans: Spans, *, trim: bool, warnings: Warnings) -> tuple[Ints, Ints]:
-        """Each span's start and end. One that is all white space, or past its text, stays."""
+        """The start and end of each span. One that is all white space, or past its text, stays."""
         if not self._lengths.any():
             return spans.start, spans.end
         document = self._block.version_document[spans.version]
         length, offset = self._lengths[document], starts_of(self._lengths)[document]
         inside = spans.end <= length
-        past = document[~inside & (length > 0)]
+        # A quote that was not found lies nowhere, and has a warning of its own.
+        past = document[~inside & (length > 0) & (spans.start < NOWHERE)]
         names = (self._block.documents[index] for index in set(past.tolist()))
         warnings.add(SPAN_PAST_TEXT, len(past), examples=names)
 

@@ -23,10 +23,10 @@ def as_lines(project):
     return "".join(json.dumps(line) + "\n" for line in [header, *project["documents"]])
 
 
-def score(path, predictions=None, filters=None, **options):
+def score(path, predictions=None, filters=None, by=(), **options):
     paths = {name: str(file) for name, file in (predictions or {}).items()}
     with evaluate(str(path), paths, Options(**options)) as scored_run:
-        return scored_run.result(Filters(**filters or {}))
+        return scored_run.result(Filters(**filters or {}), by=by)
 
 
 def cells(result, matrix=0):
@@ -37,16 +37,24 @@ def warned(result):
     return {warning.code: warning.count for warning in result.warnings}
 
 
+def warning(result, code):
+    [found] = [one for one in result.warnings if one.code == code]
+    return found
+
+
+def team_project(truth, labelers, **question):
+    """One question and one document, with each labeler's answers. `truth` may be None."""
+    document = {
+        "id": "d1",
+        "reviewer": truth and {"answers": {"q": truth}},
+        "labelers": {name: {"answers": {"q": answers}} for name, answers in labelers.items()},
+    }
+    return {"questions": [{"id": "q", "type": "dropdown", **question}], "documents": [document]}
+
+
 def row_project(truth, answers, **question):
     """One question, one document and one labeler, "model"."""
-    versions = {
-        "reviewer": {"answers": {"q": truth}},
-        "labelers": {"model": {"answers": {"q": answers}}},
-    }
-    return {
-        "questions": [{"id": "q", "type": "dropdown", **question}],
-        "documents": [{"id": "d1", **versions}],
-    }
+    return team_project(truth, {"model": answers}, **question)
 
 
 def span_project(truth, spans, classes=("A", "B", "C"), **document):

@@ -170,6 +170,14 @@ def test_row_scores_equal_scikit_learns(tmp_path, seed):
     ]:
         expected = sklearn.precision_recall_fscore_support(*pair, average=average, zero_division=0)
         assert found == pytest.approx(expected[:3])
+    supported = sklearn.precision_recall_fscore_support(
+        *pair, average="macro", labels=sorted(set(pair[0])), zero_division=0
+    )
+    assert [
+        scores.supported_precision,
+        scores.supported_recall,
+        scores.supported_f1,
+    ] == pytest.approx(supported[:3])
     assert scores.accuracy == pytest.approx(sklearn.accuracy_score(*pair))
     assert agreement.kappa == pytest.approx(sklearn.cohen_kappa_score(*pair))
     assert agreement.mcc == pytest.approx(sklearn.matthews_corrcoef(*pair))
@@ -197,6 +205,30 @@ def test_span_scores_on_tags_equal_seqevals(tmp_path, seed, prefixes):
         ("micro", [scores.micro_precision, scores.micro_recall, scores.micro_f1]),
     ]:
         assert found == pytest.approx([oracle(truth, guess, average=average) for oracle in oracles])
+
+
+def test_overlapping_spans_pair_as_the_rule_says(scored, seed):
+    rng = random.Random(seed)
+
+    def spans(parity):
+        """No two sides' spans are at one position, so all pair by overlap."""
+        starts = [2 * rng.randrange(12) + parity for _ in range(12)]
+        return sorted({(start, start + rng.randint(1, 8), rng.choice("ABC")) for start in starts})
+
+    truth, predicted = spans(0), spans(1)
+    result = scored(span_project(truth, predicted), match="overlap")
+
+    candidates = [(t, p) for t in truth for p in predicted if t[0] < p[1] and p[0] < t[1]]
+    expected = Counter()
+    for t, p in sorted(
+        candidates, key=lambda c: (c[0][2] != c[1][2], c[0][1], c[0], c[1][1], c[1])
+    ):
+        if t in truth and p in predicted:
+            truth.remove(t)
+            predicted.remove(p)
+            expected[t[2], p[2]] += 1
+    expected.update([(t[2], None) for t in truth] + [(None, p[2]) for p in predicted])
+    assert cells(result) == expected
 
 
 def test_positions_near_the_limit_pair_as_small_ones_do(tmp_path, seed):

@@ -10,11 +10,6 @@ from labelscore.errors import InputError
 from tests.support.scoring import CASES, cells, row_project, score, span_project, warned, write
 
 
-@pytest.fixture
-def scored(tmp_path):
-    return lambda project, **options: score(write(tmp_path / "p.json", project), **options)
-
-
 def class_ids(result):
     return [one.id for one in result.matrices[0].classes]
 
@@ -154,6 +149,14 @@ def test_spans_that_only_touch_do_not_overlap(scored):
     project = span_project([[2, 4, "A"]], [[0, 2, "A"], [4, 6, "A"]])
 
     assert scored(project, match="overlap").scores.correct == 0
+
+
+def test_the_limit_on_overlaps_is_for_those_that_start_on_either_side(scored, monkeypatch):
+    monkeypatch.setattr(limits, "OVERLAPS", 80)
+    truth, spans = ([[2 * at + parity, 100, "A"] for at in range(10)] for parity in (0, 1))
+
+    with pytest.raises(InputError, match="limit of 80"):
+        scored(span_project(truth, spans), match="overlap")
 
 
 def test_too_many_overlaps_are_refused(scored):
