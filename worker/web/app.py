@@ -23,10 +23,15 @@ from worker.web.security import Security
 from worker.web.tokens import Tokens
 from worker.web.webhooks import datasaur, label_studio
 
+# A connection that hangs would otherwise hold its request's thread for ever.
+_DATABASE_ANSWER_SECONDS = 120
+
 
 def create_app(settings: Settings) -> FastAPI:
     """Make the app. It opens the store now, and closes it when it stops."""
-    store = Store.open(settings)
+    # A migration may take longer than any answer should.
+    Store.open(settings).close()
+    store = Store.open(settings, migrate=False, answer_seconds=_DATABASE_ANSWER_SECONDS)
     tokens = Tokens(settings, store.sessions)
     runner = Runner()
 

@@ -10,7 +10,7 @@ from labelscore.models.results import Filters
 from labelscore.scoring.scored_run import ScoredRun
 from schemas.events import PREVIOUS_VERSION
 from tasks.store.store import Store
-from worker.web.runner import Checkpoint, Computation
+from worker.web.runner import Checkpoint, Computation, Weight
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -18,6 +18,8 @@ T = TypeVar("T")
 # A run within both of these is analysed in about a second.
 _FEW_LABELS = 200_000
 _FEW_LABELERS = 50
+# An analysis holds one block at a time, and a table of any length is one block.
+_LARGE_BLOCK_LABELS = 1_000_000
 
 
 def from_labels(
@@ -45,7 +47,7 @@ def from_labels(
         return function(replace(scored_run, load_block=load_block), *arguments, **keywords)
 
     key = _key(function, scored_run, *arguments, **keywords)
-    return Computation(key, compute, is_heavy=_is_large(scored_run))
+    return Computation(key, compute, weight=_weight_of(scored_run))
 
 
 def from_counts(
@@ -64,7 +66,7 @@ def from_counts(
     return Computation(
         _key(function, scored_run, *arguments, **keywords),
         lambda _: function(scored_run, *arguments, **keywords),
-        is_heavy=False,
+        weight="light",
     )
 
 
@@ -79,17 +81,19 @@ def with_versions(
     return Computation(
         _key(with_versions, scored_run, versions),
         lambda _: store.runs.load(scored_run.project.id, scored_run.run.id, versions),
-        is_heavy=_is_large(scored_run),
+        weight=_weight_of(scored_run),
         is_kept=False,
     )
 
 
-def _is_large(scored_run: ScoredRun) -> bool:
+def _weight_of(scored_run: ScoredRun) -> Weight:
     counts = scored_run.counts
+    labels = sum(int(matrix.count.sum()) for matrix in counts.matrices)
+    if labels > _LARGE_BLOCK_LABELS * len(counts.block_sizes):
+        return "huge"
     # With no reviewer nothing is counted, so the size is not known.
-    if not counts.has_reviewer or len(counts.labelers) > _FEW_LABELERS:
-        return True
-    return sum(int(matrix.count.sum()) for matrix in counts.matrices) > _FEW_LABELS
+    is_small = counts.has_reviewer and labels <= _FEW_LABELS
+    return "light" if is_small and len(counts.labelers) <= _FEW_LABELERS else "heavy"
 
 
 def _key(function: Hashable, /, *arguments: object, **keywords: object) -> Hashable:

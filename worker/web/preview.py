@@ -42,7 +42,7 @@ def preview(
         with store.uploads.fetch(source) as file:
             return _Upload(store, source, file, checkpoint).preview(options, as_predictions)
 
-    return Computation((preview, source, repr(options), as_predictions), compute, is_heavy=True)
+    return Computation((preview, source, repr(options), as_predictions), compute, weight="heavy")
 
 
 @dataclass(frozen=True)

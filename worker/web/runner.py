@@ -14,7 +14,7 @@ from collections.abc import Awaitable, Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, Literal, TypeVar, cast
 
 from labelscore import limits
 
@@ -24,8 +24,11 @@ U = TypeVar("U")
 # A computation calls this with the share that it has done. It raises if nobody waits any more.
 Checkpoint = Callable[[float], None]
 
-HEAVY_THREADS = 2
-LIGHT_THREADS = 2
+# Each weight has threads of its own, so a computation never waits behind heavier ones. A huge one
+# holds millions of labels in memory at once.
+Weight = Literal["light", "heavy", "huge"]
+THREADS: dict[Weight, int] = {"light": 2, "heavy": 2, "huge": 1}
+
 KEPT_BYTES = 128 * limits.MIB
 # How long a page waits before it shows progress, and how soon it must then ask again.
 PATIENCE_SECONDS = 1.5
@@ -45,8 +48,7 @@ class Computation(Generic[T]):
 
     key: Hashable
     compute: Callable[[Checkpoint], T]
-    # Heavy computations have threads of their own, so light ones never wait behind them.
-    is_heavy: bool
+    weight: Weight
     # This is false for a result that is kept elsewhere.
     is_kept: bool = True
 
@@ -55,7 +57,7 @@ class Computation(Generic[T]):
         return Computation(
             (self.key, function, first),
             lambda checkpoint: function(*first, self.compute(checkpoint)),
-            self.is_heavy,
+            self.weight,
         )
 
 
@@ -117,8 +119,10 @@ class Runner:
     """Runs computations on threads that health checks and events never need."""
 
     def __init__(self, kept_bytes: int = KEPT_BYTES) -> None:
-        self._heavy = ThreadPoolExecutor(HEAVY_THREADS, "heavy-analysis")
-        self._light = ThreadPoolExecutor(LIGHT_THREADS, "light-analysis")
+        self._threads = {
+            weight: ThreadPoolExecutor(count, f"{weight}-analysis")
+            for weight, count in THREADS.items()
+        }
         self._lock = threading.Lock()
         self._executions: dict[Hashable, _Execution] = {}
         self._kept = _KeptResults(kept_bytes)
@@ -147,7 +151,7 @@ class Runner:
     def close(self) -> None:
         """Stop each computation at its next checkpoint."""
         self._is_closed = True
-        for threads in (self._heavy, self._light):
+        for threads in self._threads.values():
             threads.shutdown(wait=False)
 
     @contextmanager
@@ -173,7 +177,7 @@ class Runner:
             execution.ended.set_result(None)
         else:
             self._executions[computation.key] = execution
-            (self._heavy if computation.is_heavy else self._light).submit(self._execute, execution)
+            self._threads[computation.weight].submit(self._execute, execution)
         return execution
 
     def _execute(self, execution: _Execution) -> None:

@@ -6,7 +6,7 @@ import pytest
 from labelscore.errors import InputError
 from tests.support.waiting import wait_until
 from worker.web import runner as runner_module
-from worker.web.runner import HEAVY_THREADS, AbandonedError, Computation, Runner, StillRunningError
+from worker.web.runner import THREADS, AbandonedError, Computation, Runner, StillRunningError
 
 PATIENT = 60
 
@@ -16,7 +16,7 @@ class Held:
 
     def __init__(self, key, result="found"):
         self.starts, self.stops, self.may_end = 0, 0, threading.Event()
-        self.computation = Computation(key, self._compute, is_heavy=True)
+        self.computation = Computation(key, self._compute, "heavy")
         self._result = result
 
     def _compute(self, checkpoint):
@@ -54,12 +54,12 @@ def test_identical_requests_share_one_computation_and_its_kept_result(runner):
 
 
 def test_heavy_computations_take_turns_and_light_ones_pass_them(runner):
-    *running, queued = (Held(key) for key in range(HEAVY_THREADS + 1))
+    *running, queued = (Held(key) for key in range(THREADS["heavy"] + 1))
     for held in [*running, queued]:
         ask(runner, held)
     wait_until(lambda: all(held.starts for held in running))
 
-    assert runner.result_soon(Computation("light", lambda _: 1, is_heavy=False), PATIENT) == 1
+    assert runner.result_soon(Computation("light", lambda _: 1, "light"), PATIENT) == 1
     assert not ask(runner, queued).has_started
 
     running[0].may_end.set()
@@ -67,7 +67,7 @@ def test_heavy_computations_take_turns_and_light_ones_pass_them(runner):
 
 
 def test_what_a_page_does_not_come_back_for_is_stopped_or_never_started(runner, monkeypatch):
-    running, queued = [Held(key) for key in range(HEAVY_THREADS)], Held("queued")
+    running, queued = [Held(key) for key in range(THREADS["heavy"])], Held("queued")
     for held in running:
         ask(runner, held)
     wait_until(lambda: all(held.starts for held in running))
@@ -76,7 +76,7 @@ def test_what_a_page_does_not_come_back_for_is_stopped_or_never_started(runner, 
     for held in [queued, *running]:
         ask(runner, held)
 
-    assert runner.result_soon(Computation("next", lambda _: 1, is_heavy=True), PATIENT) == 1
+    assert runner.result_soon(Computation("next", lambda _: 1, "heavy"), PATIENT) == 1
     wait_until(lambda: all(held.stops for held in running))
     assert queued.starts == 0
 
@@ -127,7 +127,7 @@ def test_the_least_recently_used_results_make_room(runner):
             computed.append(key)
             return bytes(10_000)
 
-        runner.result_soon(Computation(key, compute, is_heavy=False), PATIENT)
+        runner.result_soon(Computation(key, compute, "light"), PATIENT)
 
     for key in "abcdaeab":
         get(key)
