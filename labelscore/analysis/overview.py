@@ -11,7 +11,6 @@ from labelscore.report.scores import Overview
 from labelscore.report.wording import coefficient, percent
 from labelscore.scoring.scored_run import ScoredRun
 
-_WEAK_SLICES_SHOWN = 5
 _CEILING = "That is about the ceiling for a model: past it, the labels themselves are in doubt."
 
 
@@ -30,23 +29,15 @@ def overview(
 
 def remarks(scored_run: ScoredRun, filters: Filters) -> list[Part]:
     """What is worth saying beside the scores without being asked."""
-    found = [
-        Bullets("Where a labeler is clearly worse", _weak_slices(scored_run, filters)),
-        Bullets("How well the people agree", _ceilings(scored_run, filters)),
-    ]
-    return [remark for remark in found if remark.lines]
+    parts: list[Part] = []
+    if scored_run.metadata_fields:
+        from labelscore.analysis.slices import weak_slices, weak_slices_part
 
-
-def _weak_slices(scored_run: ScoredRun, filters: Filters) -> list[str]:
-    if not scored_run.metadata_fields:
-        return []
-    from labelscore.analysis.slices import weak_slices
-
-    weak = weak_slices(scored_run, filters).weak
-    lines = [one.message for one in weak[:_WEAK_SLICES_SHOWN]]
-    if hidden := len(weak) - len(lines):
-        lines.append(f"And {hidden:,} more, which the analysis of slices lists.")
-    return lines
+        if weak := weak_slices(scored_run, filters).weak:
+            parts.append(weak_slices_part(weak))
+    if ceilings := _ceilings(scored_run, filters):
+        parts.append(Bullets("How well the people agree", ceilings))
+    return parts
 
 
 def _ceilings(scored_run: ScoredRun, filters: Filters) -> list[str]:

@@ -154,7 +154,15 @@ def shown_metrics(everyone: Iterable[Scores | MultiAnswerScores]) -> list[str]:
     return ["supported_f1", "f1"] if differ else ["f1"]
 
 
-def distinct_names(things: Iterable[Named]) -> dict[str, str]:
+class _HasName(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def name(self) -> str: ...
+
+
+def distinct_names(things: Iterable[_HasName]) -> dict[str, str]:
     """Each thing's name by its id. Where two have the same name, their ids are added."""
     names = {thing.id: thing.name for thing in things}
     uses = Counter(names.values())

@@ -61,7 +61,7 @@ def open_answers(
         type="rating" if options.ratings else "single_choice",
         multiple=any(side.fault for side in coded),
     )
-    return Source("answers", Header(questions=[question]), 1, lambda *_: block)
+    return Source("the answers", Header(id="answers", questions=[question]), 1, lambda *_: block)
 
 
 def count_items(sequences: Mapping[str, Any]) -> int:

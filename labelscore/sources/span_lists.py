@@ -49,7 +49,9 @@ def open_spans(
                 meta={name: values[index] for name, values in fields.items()},
             )
 
-    return Source("spans", Header(label_sets=[LabelSet(id=_LABEL_SET)]), 1, documents)
+    return Source(
+        "the spans", Header(id="spans", label_sets=[LabelSet(id=_LABEL_SET)]), 1, documents
+    )
 
 
 def _as_list(values: Any) -> Any:

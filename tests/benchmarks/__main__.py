@@ -5,21 +5,27 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import files, service
+from tests.benchmarks import files, library, load, service, tables
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in [
+        tables.tables,
         files.reading,
         files.scripts,
         files.scale,
         files.dimensions,
         files.analyses,
         files.start_up,
+        library.python_api,
+        library.kinds,
+        library.agreement,
+        library.models,
         service.storing,
         service.splitting,
         service.filtering,
         service.small_projects,
+        load.abandoned_analyses,
     ]
 }
 

@@ -59,7 +59,7 @@ def spans(folder, documents=4000, spans=100, labelers=5):
         return {"id": f"d{number}", "reviewer": version(0), "labelers": versions}
 
     header = {"label_sets": [{"id": "ner", "classes": ENTITIES}]}
-    return _write(folder / "spans.jsonl", header, map(document, range(documents)))
+    return write(folder / "spans.jsonl", header, map(document, range(documents)))
 
 
 def _write_rows(path, questions, documents, rows, labelers):
@@ -85,10 +85,10 @@ def _write_rows(path, questions, documents, rows, labelers):
         versions = {f"model-{index}": version(0.1 + 0.2 * index / labelers) for index in given}
         return {"id": f"d{number}", "reviewer": version(0), "labelers": versions}
 
-    return _write(path, {"questions": questions}, map(document, range(documents)))
+    return write(path, {"questions": questions}, map(document, range(documents)))
 
 
-def _write(path, header, documents):
+def write(path, header, documents):
     with path.open("w") as file:
         file.write(json.dumps(header) + "\n")
         file.writelines(json.dumps(document) + "\n" for document in documents)

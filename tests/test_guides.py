@@ -1,0 +1,54 @@
+"""The tutorial, the Python page, the notebook and the how-to, run as they are printed."""
+
+import re
+import shlex
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+from worker.demo import files
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), flags=re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [shlex.split(line)[1:] for line in lines if line.strip()]
+
+
+def test_the_tutorial_shows_what_it_says(labelscore):
+    printed = [" ".join(labelscore(*command).stdout.split()) for command in commands("tutorial.md")]
+
+    assert re.search(r"clearly worse .*'?model'?.*\bde\b", printed[1])
+    assert any("Accept at" in text for text in printed)
+
+
+def test_the_python_page_runs(tmp_path, monkeypatch):
+    files.save(tmp_path / "demo")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+
+    for block in blocks("python.md", "python"):
+        exec(block, names)
+
+    assert names["errors"].total == 1
+
+
+def test_the_notebooks_model_passes_its_gate_and_the_old_one_would_not(labelscore, tmp_path):
+    notebook = nbformat.read(DOCS / "examples/digits.ipynb", as_version=4)
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    gate, deployed = commands("model-to-gate.md")
+
+    shown = str([cell.get("outputs") for cell in notebook.cells])
+    assert all(part in shown for part in ("ls-matrix", "candidate is better", "Accept at"))
+    assert "Gate passed" in labelscore(*gate).stderr
+    assert "Gate passed" in labelscore(*deployed).stderr
+
+    swapped = {"candidate": "released", "released": "candidate"}
+    labelscore(*(swapped.get(word, word) for word in gate), status=1)
+    assert (tmp_path / "summary.md").read_text().split("\n\n")[1] == "**What got worse**"
