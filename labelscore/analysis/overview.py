@@ -11,7 +11,7 @@ from labelscore.report.scores import Overview
 from labelscore.report.wording import coefficient, percent
 from labelscore.scoring.scored_run import ScoredRun
 
-_CEILING = "That is about the ceiling for a model: past it, the labels themselves are in doubt."
+_CEILING = "That is about the ceiling for a model that is scored against the labels of one person."
 
 
 def overview(

@@ -15,7 +15,7 @@ _MEANING = [
     "after an allowance of epsilon for being cheaper. It holds for this question and these people.",
     "It does not say that the model is right: where the people share a mistake, it is rewarded for "
     "making that mistake too. Nor does it cover rare classes or other kinds of item.",
-    f"No pass may only mean too few rows. A person with under {FEWEST_ROWS} is not tested.",
+    f"A model can also fail for want of rows. A person with under {FEWEST_ROWS} is not tested.",
 ]
 
 
