@@ -19,7 +19,7 @@ _SHORTEST_EXCERPT = 30
 
 
 class Lookup:
-    """Finds texts in a column that holds each of them once."""
+    """Finds texts in a column. Of one that the column repeats, any may be found."""
 
     def __init__(self, column: Column) -> None:
         self.column = column
@@ -36,6 +36,11 @@ class Lookup:
     @cached_property
     def _indexes(self) -> dict[str, int]:
         return dict(zip(self.column, range(len(self.column)), strict=True))
+
+
+def end_to_end(columns: list[Column]) -> Column:
+    """Several columns as one."""
+    return columns[0] if len(columns) == 1 else list(chain.from_iterable(columns))
 
 
 def row_texts(block: Block) -> Column:

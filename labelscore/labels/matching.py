@@ -10,7 +10,14 @@ import numpy as np
 from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Ints, ints, ranges, starts_of
 from labelscore.labels.block import Block
-from labelscore.labels.lookup import NOT_FOUND, Column, Lookup, differing_rows, row_texts
+from labelscore.labels.lookup import (
+    NOT_FOUND,
+    Column,
+    Lookup,
+    differing_rows,
+    end_to_end,
+    row_texts,
+)
 from labelscore.labels.warnings import Advice, WarningKind, Warnings
 
 # The id of a document in predictions that name none. With no row ids either, they join in order.
@@ -114,7 +121,7 @@ class Matcher:
 
     def _row_keys(self, documents: list[str], ids: list[Column]) -> Column:
         if self._own.documents == [ANY_DOCUMENT]:
-            return ids[0] if len(ids) == 1 else list(chain.from_iterable(ids))
+            return end_to_end(ids)
         return [
             f"{document}{_SEPARATOR}{id_}"
             for document, own_ids in zip(documents, ids, strict=True)

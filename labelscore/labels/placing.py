@@ -4,9 +4,9 @@ The outcome is predictions with the project's own document ids and with position
 span. Those can then be joined to each block apart.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, compress, count, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +17,9 @@ from labelscore.labels.arrays import Ints, concatenate, ints, ranges, starts_of
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, Answers, Block, Content, Spans
 from labelscore.labels.build import build_block
 from labelscore.labels.document import Document
-from labelscore.labels.lookup import NOT_FOUND, plain_text, row_texts
+from labelscore.labels.lookup import NOT_FOUND, Column, Lookup, end_to_end, plain_text, row_texts
 from labelscore.labels.placement import Placement, Quote, Quotes, locate_quotes
+from labelscore.labels.texts import Texts
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.documents import Span, Version
 
@@ -50,8 +51,8 @@ def place(labeler: str, own: Block, project: Iterable[Block]) -> Block:
         if placement.by == "order":
             found = _in_order(int(own.rows.sum()), sum(int(b.rows.sum()) for b in blocks), "rows")
         else:
-            texts = [text for block in blocks for text in row_texts(block)]
-            found = _by_text(labeler, list(row_texts(own)), texts, warnings)
+            texts = end_to_end([row_texts(block) for block in blocks])
+            found = _by_text(labeler, row_texts(own), texts, warnings)
         return replace(_place_rows(own, blocks, found), warnings=warnings)
 
     targets = [
@@ -84,31 +85,42 @@ def _in_order(outputs: int, items: int, unit: str) -> Ints:
     return np.arange(items)
 
 
-def _by_text(labeler: str, own: list[str], texts: list[str], warnings: Warnings) -> Ints:
-    """For each text of the project, the index of its prediction.
-
-    A text that repeats takes its predictions in turn, and the last one once they are used up.
-    """
+def _by_text(labeler: str, own: Column, texts: Column, warnings: Warnings) -> Ints:
+    """For each text of the project, the index of its prediction."""
     if not any(own) or not any(texts):
         raise InputError(
             f"they are to be joined by text, and {'the project has' if any(own) else 'they have'} "
             f"none. Give it, in a table with --text-column, or drop --join text. {_NO_TEXT}"
         )
-    own, texts = list(map(plain_text, own)), list(map(plain_text, texts))
-    last = dict(zip(own, range(len(own)), strict=True))
-    repeated = {text for text, times in Counter(own).items() if times > 1 and text}
-    turns: defaultdict[str, list[int]] = defaultdict(list)
-    for index in reversed(range(len(own)) if repeated else ()):
-        if own[index] in repeated:
-            turns[own[index]].append(index)
-    last.pop("", None)
-    found = ints(
-        turns[text].pop() if turns.get(text) else last.get(text, NOT_FOUND) for text in texts
-    )
+    found = Lookup(own).find(texts)
+    # Where the texts pair off exactly, as they mostly do, none has to be looked at alone.
+    pair_off = NOT_FOUND not in found and (np.bincount(found, minlength=len(own)) == 1).all()
+    if not (pair_off and _has_no_blank(texts)):
+        found = _in_turn(list(map(plain_text, own)), list(map(plain_text, texts)))
     used = np.count_nonzero(np.bincount(found[found != NOT_FOUND]))
     if not used:
         raise InputError("none of their texts is in the project. Give the same texts in both.")
-    warnings.add(UNKNOWN_TEXT, len(own) - used, examples=[labeler])
+    warnings.add(UNKNOWN_TEXT, len(own) - int(used), examples=[labeler])
+    return found
+
+
+def _has_no_blank(texts: Column) -> bool:
+    return bool(np.diff(texts.ends, prepend=0).all()) if isinstance(texts, Texts) else all(texts)
+
+
+def _in_turn(own: list[str], texts: list[str]) -> Ints:
+    """A text that repeats takes its predictions in turn, and the last once they are used up."""
+    last = dict(zip(own, range(len(own)), strict=True))
+    # For each text, its predictions before the last, with the first at the end of the list.
+    earlier: defaultdict[str, list[int]] = defaultdict(list)
+    for index in (ints(map(last.__getitem__, own)) != np.arange(len(own))).nonzero()[0][::-1]:
+        earlier[own[index]].append(int(index))
+    last.pop("", None)
+    earlier.pop("", None)
+    found = ints(map(last.get, texts, repeat(NOT_FOUND)))
+    for row in compress(count(), map(earlier.__contains__, texts)):
+        if turns := earlier[texts[row]]:
+            found[row] = turns.pop()
     return found
 
 
@@ -127,9 +139,10 @@ def _place_rows(own: Block, blocks: list[Block], found: Ints) -> Block:
     """The project's documents that have a predicted row. `found` has an index for each row."""
     ids = [id_ for block in blocks for id_ in block.documents]
     rows = concatenate([block.rows for block in blocks])
-    kept = np.unique(np.arange(len(ids)).repeat(rows)[found != NOT_FOUND])
+    kept = np.bincount(np.arange(len(ids)).repeat(rows)[found != NOT_FOUND]).nonzero()[0]
     found = found[ranges(starts_of(rows)[kept], rows[kept])]
-    own_texts = row_texts(own) if own.placement and own.placement.by == "order" else []
+    is_in_order = own.placement and own.placement.by == "order"
+    own_texts = row_texts(own) if is_in_order and any(one.rows for one in own.contents) else []
     contents = [Content() for _ in kept]
     if any(own_texts):
         # They are kept to show, in the join, whether the order was the project's.

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelscore.errors import InputError, PredictionsError
-from labelscore.labels.answer_sets import SEPARATOR, UNREADABLE
+from labelscore.labels.answer_sets import SEPARATOR
 from labelscore.labels.arrays import Floats, Ints, concatenate, ints, ranges, starts_of
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Answers, Block, Spans
 from labelscore.labels.keys import Keys
@@ -132,7 +132,7 @@ def _add_versions(block: Block, own: Block, match: Match, code: int, header: Hea
 
 def _fitted(answers: Answers, question: Question) -> Answers:
     """Predictions are read before their question is known, and may not be of its kind."""
-    if answers.fault and (not question.multiple or UNREADABLE in answers.values):
+    if answers.fault and not question.why_skipped:
         raise InputError(answers.fault)
     if question.multiple:
         return answers

@@ -40,9 +40,6 @@ def is_native(data: Mapping[Any, Any]) -> bool:
     return is_project or not data or any(map(_is_scalar, data.values()))
 
 
-_is_native = is_native
-
-
 def _is_scalar(value: object) -> bool:
     """Whether this is no column. A mapping counts as one value."""
     return isinstance(value, str | Mapping) or not isinstance(value, Iterable)
