@@ -86,7 +86,6 @@ def body_up_to(limit: int) -> Callable[[Request], Awaitable[bytes]]:
 SliceFields = Annotated[list[str], Depends(_slice_fields)]
 QueryFilters = Annotated[Filters, Depends(_filters)]
 StoredRun = Annotated[ScoredRun, Depends(_scored_run)]
-ProjectEvaluation = StoredRun
 RawBody = Annotated[bytes, Depends(body_up_to(limits.EVENT_BYTES))]
 
 
