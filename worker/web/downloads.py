@@ -1,4 +1,4 @@
-"""Scores or an analysis as a file to keep or send. docs/downloads.md describes each format."""
+"""Scores or an analysis as a file to keep or send. docs/commands.md describes each format."""
 
 import re
 import unicodedata

@@ -25,6 +25,10 @@ class Threads:
 
         return run
 
+    def run(self, function: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        """Call a function on these threads from a blocking route, and wait for it."""
+        return self._executor.submit(function, *arguments, **keywords).result()
+
 
 health_threads = Threads("health", 8)
 intake_threads = Threads("intake", 8)

@@ -7,10 +7,11 @@ from fastapi.routing import iter_route_contexts
 
 from schemas.settings import Settings
 from tests.support.page import rows_project
+from tests.support.site import READ_TOKEN
 from tests.support.web import serving
 from worker.web.app import create_app
 
-TOKEN, READ_TOKEN = "correct-horse-battery", "only-looking"
+TOKEN = "correct-horse-battery"
 FOR_MACHINES = {"/healthz", "/readyz", "/livez", "/webhooks/datasaur", "/webhooks/label-studio"}
 FOR_SESSIONS = {"/sign-in", "/sign-out"}
 with_token = pytest.mark.parametrize("token", [TOKEN])
@@ -18,12 +19,6 @@ with_token = pytest.mark.parametrize("token", [TOKEN])
 
 def bearer(token):
     return {"Authorization": f"Bearer {token}"}
-
-
-@pytest.fixture
-def read_token(monkeypatch):
-    monkeypatch.setenv("LABELSCORE_READ_TOKEN", READ_TOKEN)
-    return READ_TOKEN
 
 
 def guarded_routes(settings):
@@ -53,14 +48,14 @@ def test_all_but_the_health_checks_and_webhooks_need_the_token(site, token):
 
 @with_token
 @pytest.mark.parametrize("signs_in", [False, True])
-def test_the_read_token_sees_every_route_and_changes_nothing(read_token, site, token, signs_in):
+def test_the_read_token_sees_every_route_and_changes_nothing(site, token, signs_in):
     site.complete(rows_project())
     if signs_in:
-        site.client.post("/sign-in", data={"token": read_token})
+        site.client.post("/sign-in", data={"token": READ_TOKEN})
     before = _database_dump(site)
 
     for method, path in guarded_routes(site.settings):
-        answer = site.client.request(method, path, headers={} if signs_in else bearer(read_token))
+        answer = site.client.request(method, path, headers={} if signs_in else bearer(READ_TOKEN))
         if method not in ("GET", "HEAD"):
             assert answer.status_code == 403, path
         elif path.startswith("/api/"):
@@ -79,7 +74,7 @@ def _database_dump(site):
 
 @with_token
 @pytest.mark.parametrize("signed_in_with", [TOKEN, READ_TOKEN])
-def test_signing_out_ends_the_session_for_a_copied_cookie(read_token, site, token, signed_in_with):
+def test_signing_out_ends_the_session_for_a_copied_cookie(site, token, signed_in_with):
     def sign_in():
         site.client.post("/sign-in", data={"token": signed_in_with})
         return {"Cookie": "=".join(site.client.cookies.popitem())}
