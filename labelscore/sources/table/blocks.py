@@ -56,7 +56,7 @@ class AnswerCodes:
         known = self._codes
         recode = [known.setdefault(v, FIRST_VALUE + len(known)) if v else EMPTY for v in values]
         # A narrow type keeps the block of a large table small.
-        return np.array(recode, np.min_scalar_type(-FIRST_VALUE - len(known)))[codes]
+        return np.array(recode, np.min_scalar_type(-FIRST_VALUE - len(known))).take(codes)
 
 
 def one_document(id_: str, items: int) -> Coded:

@@ -1,7 +1,7 @@
 """One column of a table. Python looks at its distinct values, and never at each cell."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
@@ -93,22 +93,28 @@ class Column:
             own += offset
         return Texts(b"".join(data), np.concatenate(ends))
 
-    @cached_property
+    @property
     def coded(self) -> Coded:
         """The distinct values. Every one of them is in some row."""
-        cells = self._joined()
-        if not pa.types.is_dictionary(cells.type):
-            cells = self._encode()
+        return self._tally[0]
+
+    @cached_property
+    def _tally(self) -> tuple[Coded, Counter[str]]:
+        """The distinct values, and how often each occurs."""
+        is_coded = pa.types.is_dictionary(self._cells.type)
+        cells = self._joined() if is_coded else self._encode()
         values, indices = arrow.to_texts(cells.dictionary).to_pylist(), cells.indices
         if indices.null_count:
             blank = arrow.from_numpy(ints([len(values)]))[0]
             values, indices = [*values, ""], pc.coalesce(indices.cast(pa.int64()), blank)
         codes = arrow.to_numpy(indices).astype(np.int32, copy=False)
-        used = np.zeros(len(values), np.bool_)
-        used[codes] = True
-        if not used.all():
+        times = np.bincount(codes, minlength=len(values))
+        counts: Counter[str] = Counter()
+        for value, count in zip(values, times.tolist(), strict=True):
+            counts[value] += count
+        if not (used := times > 0).all():
             values, codes = list(compress(values, used)), (used.cumsum(dtype=np.int32) - 1)[codes]
-        return Coded(values, codes).map(str)
+        return Coded(values, codes).map(str), +counts
 
     def numbered(self) -> Ints:
         """A number for each row, the same for equal cells, counting up in order of appearance."""
@@ -139,13 +145,7 @@ class Column:
         """How often each value that is not blank occurs. A varied column gives its sample's."""
         if self.is_varied or len(self) <= _SAMPLE_ROWS:
             return self.sample
-        times = np.bincount(self.coded.codes).tolist()
-        pairs = zip(self.coded.values, times, strict=True)
-        return Counter({value: count for value, count in pairs if value.strip()})
-
-    def is_in(self, values: Iterable[str]) -> Mask:
-        found: Mask = arrow.to_numpy(pc.is_in(self.texts, arrow.from_texts(values)))
-        return found
+        return Counter({value: times for value, times in self._tally[1].items() if value.strip()})
 
     def contains(self, text: str) -> bool:
         return bool(pc.any(pc.match_substring(self.texts, text)).as_py())

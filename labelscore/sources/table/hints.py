@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from labelscore.errors import quote
-from labelscore.labels.arrays import Floats, Ints, ranges, starts_of
+from labelscore.labels.arrays import Floats, Ints, ranges, starts_of, sum_by_key
 from labelscore.labels.block import FIRST_VALUE, REVIEWER, Answers, Block
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Advice, WarningKind, Warnings
@@ -56,7 +56,7 @@ def hint_at_kind(block: Block, warnings: Warnings) -> None:
 
 
 def _count(answers: Answers, codes: Ints) -> Counter[str]:
-    found, times = np.unique(codes[codes >= FIRST_VALUE], return_counts=True)
+    found, times = sum_by_key(codes[codes >= FIRST_VALUE], FIRST_VALUE + len(answers.values))
     values = (answers.values[code - FIRST_VALUE] for code in found.tolist())
     return Counter(dict(zip(values, times.tolist(), strict=True)))
 
@@ -90,7 +90,8 @@ def _is_scale(telling: Counter[str], answers: Answers, codes: Ints, items: Ints)
     scale = np.array([np.nan] * FIRST_VALUE + list(map(as_number, answers.values)), np.float64)
     known = ~np.isnan(scale[codes])
     numbers, items = scale[codes][known], items[known]
-    if len(np.unique(numbers)) < _SHORTEST_SCALE:
+    distinct = set(numbers.tolist())
+    if len(distinct) < 3 or max(len(distinct), np.ptp(numbers) + 1) < _SHORTEST_SCALE:
         return False
     # Each answer is compared with the first one to its item, which is the reviewer's if any is.
     _, firsts, places = np.unique(items, return_index=True, return_inverse=True)
@@ -108,5 +109,6 @@ def _errs_nearby(truth: Floats, given: Floats) -> bool:
     chance = np.abs(truth[wrong][:_ROWS_LOOKED_AT, None] - spread)
     if not len(chance := chance[chance > 0]):
         return False
-    margin = max(0.2 * chance.mean(), 2.5 * chance.std() / math.sqrt(len(errors)))
+    # The gap has to be a tenth of the error, and beyond what so few errors would show by luck.
+    margin = max(0.1 * chance.mean(), 3 * chance.std() / math.sqrt(len(errors)))
     return bool(errors.mean() < chance.mean() - margin)

@@ -69,7 +69,7 @@ class Table:
         if (column := self.column(role)) is None:
             return None
         keys = column.as_keys()
-        self._require_filled(role, keys.blanks())
+        self.refuse_blanks(role, keys.blanks())
         return keys
 
     def names(self, role: str) -> Coded | None:
@@ -77,10 +77,11 @@ class Table:
         if (column := self.column(role)) is None:
             return None
         names = column.coded.map(lambda name: whole_number(name.strip()))
-        self._require_filled(role, names.where(lambda name: not name))
+        self.refuse_blanks(role, names.where(lambda name: not name))
         return names
 
-    def _require_filled(self, role: str, blanks: Mask) -> None:
+    def refuse_blanks(self, role: str, blanks: Mask) -> None:
+        """Stop at the first of these rows, which lack a cell that they need."""
         if blanks.any():
             raise InputError(
                 f"{self.locate(int(blanks.argmax()))} has nothing under "

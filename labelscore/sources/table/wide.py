@@ -44,11 +44,15 @@ def project_items(
     table: Table, document: str, metadata: Iterable[str], options: Options, warnings: Warnings
 ) -> Items:
     """A project's items. Their ids may be missing, since scoring needs none."""
-    # Beside short rows, a blank id is more likely the rest of a row that a line break has split.
-    given = table.keys("id") if warnings.count(SHORT_ROW) else table.column("id")
-    items = _items(table, document, given, metadata)
-    if items.ids is None or (not items.ids.blanks().any() and _repeat(items) is None):
+    items = _items(table, document, table.column("id"), metadata)
+    if items.ids is None or (not (blanks := items.ids.blanks()).any() and _repeat(items) is None):
         return items
+    # A row with no ground truth either may be a remark, and one beside short rows may be the rest
+    # of a row that a line break has split.
+    truth = table.column("reviewer")
+    if truth is not None and not warnings.count(SHORT_ROW):
+        blanks = blanks & truth.blanks()
+    table.refuse_blanks("id", blanks)
     marks = {"", "none", *MISSING_MARKS, *map(fold, options.missing)}
     ids = items.ids.texts.to_pylist()
     missing = items.ids.coded.where(lambda id_: fold(id_) in marks).nonzero()[0].tolist()

@@ -105,6 +105,7 @@ def test_items_that_look_like_a_footer_or_a_header_are_counted(scored, table):
         ("text,reviewer,m\nHi, there,a,b\n", "line 2 has more cells"),
         ('id,reviewer,m\n1,a,a\n2,"b,b\n3,c,c\n', "line 3 has a quotation mark"),
         ("reviewer,text,id\na,Split\nhere,1\n", "line 2 has nothing under 'id'"),
+        ("id,reviewer,m\n,,(units)\n1,a,a\n", "line 2 has nothing under 'id'"),
         ("id,reviewer,m\n", "no rows under it"),
         (LONG + "1,x,Mild\n", "line 5 and line 10 give id '1' two answers"),
         (LONG.replace("reviewer", "reviewers"), "Did you mean 'reviewers'"),
@@ -115,7 +116,7 @@ def test_items_that_look_like_a_footer_or_a_header_are_counted(scored, table):
         ("id,labeler,answer,reviewer\n1,x,a,a\n1,y,a,b\n", "two answers from the reviewer"),
         ("id,reviewer,m\n1,a,b\nm,id,reviewer\nb,2,a\n", "line 3 repeats the header in another"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_table_that_cannot_be_trusted_names_the_cause(scored, content, message):
     with pytest.raises(InputError, match=message):
