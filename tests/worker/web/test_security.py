@@ -68,8 +68,9 @@ def test_the_read_token_sees_every_route_and_changes_nothing(site, token, signs_
 
 
 def _database_dump(site):
+    """Everything but the row that the health check writes."""
     with closing(sqlite3.connect(site.settings.home / "labelscore.db")) as database:
-        return list(database.iterdump())
+        return [line for line in database.iterdump() if "write_probe" not in line]
 
 
 @with_token
