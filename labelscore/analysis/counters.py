@@ -15,8 +15,10 @@ from labelscore.scoring.scores import Cells, Tallies, ratio
 
 # Classes times resamples: few enough to be scored within the processor's cache.
 _TALLIES_AT_ONCE = 32_000
-_CELLS_AT_ONCE = 64
-_SCORED_AT_ONCE = 1 << 18
+# How many cells are weighed at once. Then, times resamples, how many are held and scored at once.
+_CELLS_WEIGHED = 64
+_CELLS_HELD = 16_000_000
+_CELLS_SCORED = 100_000
 # Scoring by cell takes time for each cell in each resample, so many cells get fewer resamples.
 _MOST_SCORED = 4_000_000
 _FEWEST_RESAMPLES = 200
@@ -72,19 +74,23 @@ class CellCounters:
 
     def score(self, resamples: Resamples, metrics: Sequence[str]) -> dict[str, Floats]:
         cells = resamples.counters()
-        values = np.empty((len(cells), resamples.size), np.float32)
-        for first in range(0, len(cells), _CELLS_AT_ONCE):
-            values[first : first + _CELLS_AT_ONCE] = resamples.values(
-                cells[first:][:_CELLS_AT_ONCE]
-            )
-        truth, predicted = np.divmod(cells, self._classes)
-        step, parts = max(_SCORED_AT_ONCE // max(len(cells), 1), 1), []
-        for first in range(0, resamples.size, step):
-            some = values[:, first : first + step].T
-            group, cell = some.nonzero()
-            drawn = Cells(group, truth[cell], predicted[cell], some[group, cell].astype(np.int64))
-            parts.append(self._axis.score(self._found, drawn, len(some)))
+        batches = resamples.batches(max(_CELLS_HELD // max(len(cells), 1), 1))
+        parts = [part for batch in batches for part in self._score_batch(cells, batch)]
         return {name: np.concatenate([part[name] for part in parts]) for name in metrics}
+
+    def _score_batch(self, cells: Ints, batch: Resamples) -> Iterator[dict[str, Floats]]:
+        values = np.empty((batch.size, len(cells)), np.int32)
+        for first in range(0, len(cells), _CELLS_WEIGHED):
+            some = slice(first, first + _CELLS_WEIGHED)
+            values[:, some] = batch.values(cells[some]).T
+        truth, predicted = np.divmod(cells, self._classes)
+        step = max(_CELLS_SCORED // max(len(cells), 1), 1)
+        for numbers in np.split(values, range(step, batch.size, step)):
+            group, cell = numbers.nonzero()
+            drawn = Cells(
+                group, truth[cell], predicted[cell], numbers[group, cell].astype(np.int64)
+            )
+            yield self._axis.score(self._found, drawn, len(numbers))
 
 
 class ClassCounters:

@@ -4,7 +4,7 @@ A counter is a number that adds up over units, such as how often one class was r
 is a column of weights, one for each lot, so its counters are a product of matrices.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -79,6 +79,9 @@ class Resamples(Protocol):
     def values(self, counters: Ints) -> Floats:
         """A row for each of these counters, which are in order, and a column for each resample."""
 
+    def batches(self, most: int) -> Iterator["Resamples"]:
+        """The same resamples in order, about this many at a time."""
+
 
 class Observed(NamedTuple):
     """The data as they are. Each table stands for one resample."""
@@ -94,6 +97,9 @@ class Observed(NamedTuple):
 
     def values(self, counters: Ints) -> Floats:
         return np.hstack([table.totals(counters) for table in self.tables])
+
+    def batches(self, most: int) -> Iterator[Resamples]:
+        yield self
 
 
 class Bootstrap(NamedTuple):
@@ -112,32 +118,42 @@ class Bootstrap(NamedTuple):
     def values(self, counters: Ints) -> Floats:
         return self.table.weigh(counters, self.draws).astype(np.float64)
 
+    def batches(self, most: int) -> Iterator[Resamples]:
+        for first in range(0, self.size, most):
+            yield self._replace(draws=self.draws[:, first : first + most])
+
 
 class Swaps(NamedTuple):
     """Resamples in which a coin decides for each lot whether A and B swap their labels.
 
-    The first half are A's and the second half are B's.
+    The first half are A's and the second half are B's, unless `sides` keeps only one of the two.
     """
 
     observed: Observed
     b_minus_a: LotTable
     tosses: Floats
+    sides: tuple[int, ...] = (0, 1)
 
     @property
     def size(self) -> int:
-        return 2 * len(self.tosses.T)
+        return len(self.sides) * len(self.tosses.T)
 
     def counters(self) -> Ints:
         return self.observed.counters()
 
     def values(self, counters: Ints) -> Floats:
         gained = self.b_minus_a.weigh(counters, self.tosses)
-        a, b = self.observed.values(counters).T[..., None]
-        values = np.empty((len(counters), 2, gained.shape[1]))
-        # What one gains by a swap, the other loses.
-        np.add(a, gained, out=values[:, 0])
-        np.subtract(b, gained, out=values[:, 1])
+        observed = self.observed.values(counters)
+        values = np.empty((len(counters), len(self.sides), gained.shape[1]))
+        for index, side in enumerate(self.sides):
+            # What A gains by a swap, B loses.
+            (np.add, np.subtract)[side](observed[:, side, None], gained, out=values[:, index])
         return values.reshape(len(counters), -1)
+
+    def batches(self, most: int) -> Iterator[Resamples]:
+        for side in self.sides:
+            for first in range(0, len(self.tosses.T), most):
+                yield self._replace(tosses=self.tosses[:, first : first + most], sides=(side,))
 
 
 def percentile_intervals(

@@ -139,3 +139,10 @@ def test_where_gives_what_a_project_of_only_those_rows_would(evaluated, name, as
     expected, _ = analyse(name, evaluated(project(slice(1, None, 2))), **asked)
 
     assert found.model_dump(include=fields) == expected.model_dump(include=fields)
+
+
+def test_resampling_in_batches_changes_nothing(ratings, monkeypatch):
+    whole = compare(ratings, ALL, "wild", "near").differences
+    monkeypatch.setattr("labelscore.analysis.counters._CELLS_HELD", 3000)
+
+    assert compare(ratings, ALL, "wild", "near").differences == whole
