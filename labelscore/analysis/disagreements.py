@@ -4,7 +4,8 @@ import numpy as np
 
 from labelscore.analysis.describer import Describer, by_block
 from labelscore.analysis.overlaps import Stretches, overlap_options, same_edges
-from labelscore.labels.arrays import Ints, Mask, starts_of
+from labelscore.analysis.pieces import block_rows
+from labelscore.labels.arrays import Ints, Mask
 from labelscore.models.findings import Item, Items
 from labelscore.models.options import Match
 from labelscore.scoring.pairs import NO_SPAN, RowPairs, SpanPairs
@@ -40,7 +41,7 @@ def _errors(part: BlockPairs, right: int, wrong: int, shared: Mask, match: Match
     own, other = both & (part.labeler == right), both & (part.labeler == wrong)
     correct = pairs.truth == pairs.predicted
     if isinstance(pairs, RowPairs):
-        row = starts_of(part.block.rows)[part.document - part.first_document] + pairs.row
+        row = block_rows(part)
         return np.flatnonzero(other & ~correct & np.isin(row, row[own & correct]))
     assert isinstance(pairs, SpanPairs)
     if match == "exact":

@@ -9,9 +9,9 @@ from zlib import crc32
 import numpy as np
 
 from labelscore.analysis.describer import by_block
+from labelscore.analysis.pieces import block_rows, in_pieces
 from labelscore.labels.arrays import Ints, concatenate, ints, narrow, run_starts, starts_of
-from labelscore.scoring.pairs import RowPairs
-from labelscore.scoring.scored_run import ScoredRun
+from labelscore.scoring.scored_run import BlockPairs, ScoredRun
 from labelscore.scoring.selection import Selection
 
 # With fewer, a bootstrap interval is far too narrow.
@@ -118,14 +118,17 @@ class Sampler:
     def _rows(self, first_class: dict[int, int]) -> Iterator[Sample]:
         first_row = self.first_row
         for parts in by_block(self._run, replace(self._selection, matrices=list(first_class))):
-            rows, samples = parts[0].block.rows, []
-            first_rows = first_row + starts_of(rows)
-            first_row += int(rows.sum())
-            for part in parts:
-                pairs, first = part.pairs, first_class[part.matrix]
-                assert isinstance(pairs, RowPairs)
-                unit = first_rows[part.document - part.first_document] + pairs.row
-                columns = (part.labeler, unit, pairs.truth + first, pairs.predicted + first)
-                kept = [narrow(column[part.selected]) for column in columns]
-                samples.append(Sample._make([*kept, np.ones(len(kept[0]), np.int8)]))
-            yield Sample.join(samples)
+            for piece in in_pieces(parts):
+                yield Sample.join(
+                    [_answers(one, first_row, first_class[one.matrix]) for one in piece]
+                )
+            first_row += int(parts[0].block.rows.sum())
+
+
+def _answers(part: BlockPairs, first_row: int, first_class: int) -> Sample:
+    classes = (
+        side.astype(np.int64) + first_class for side in (part.pairs.truth, part.pairs.predicted)
+    )
+    columns = (part.labeler, first_row + block_rows(part), *classes)
+    labeler, unit, truth, predicted = (narrow(column[part.selected]) for column in columns)
+    return Sample(labeler, unit, truth, predicted, np.ones(len(unit), np.int8))

@@ -8,16 +8,18 @@ by its design effect (Rao and Scott). Bonferroni's correction allows for all the
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from labelscore.analysis.describer import Describer, by_block
+from labelscore.analysis.pieces import block_rows, in_pieces
 from labelscore.analysis.resampling import LEVEL
 from labelscore.analysis.scopes import Scope, scopes_of
 from labelscore.errors import quote
-from labelscore.labels.arrays import Floats, Ints, concatenate, fits_dense, number_keys, starts_of
+from labelscore.labels.arrays import Floats, Ints, concatenate, fits_dense, number_keys
 from labelscore.labels.metadata import NO_VALUE
 from labelscore.models.findings import WeakSlice
 from labelscore.models.metrics import METRICS
@@ -110,7 +112,7 @@ def weak_slices_part(weak: list[WeakSlice], title: str = "Weak slices", most: in
 def _trials(scored_run: ScoredRun, scope: Scope, values: dict[str, list[str]]) -> Iterator[_Trial]:
     labelers, largest = len(scored_run.counts.labelers), 0.0
     parts: dict[str, list[tuple[Ints, Floats]]] = defaultdict(list)
-    for block in by_block(scored_run, scope.selection):
+    for block in chain.from_iterable(map(in_pieces, by_block(scored_run, scope.selection))):
         loss = np.concatenate([_losses(scored_run, scope, part) for part in block])
         largest = max(largest, float(loss.max(initial=0)))
         labeler = concatenate([part.labeler[part.selected] for part in block])
@@ -157,7 +159,7 @@ def _units(block: list[BlockPairs], by_document: bool) -> Ints:
     for part in block:
         unit = part.document[part.selected].astype(np.int64) - part.first_document
         if not by_document and isinstance(part.pairs, RowPairs):
-            unit = len(rows) + starts_of(rows)[unit] + part.pairs.row[part.selected]
+            unit = len(rows) + block_rows(part)[part.selected]
         units.append(unit)
     return concatenate(units)
 

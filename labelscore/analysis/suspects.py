@@ -33,12 +33,7 @@ def list_suspects(
     the strongest suspect is the one whose majority has the largest lead.
     """
     selection = _voters(scored_run, scored_run.selector.select(filters))
-    checked, by_kind, keys = 0, np.zeros(len(KINDS), np.int64), []
-    for found in _majorities(scored_run, selection):
-        checked += found.checked
-        by_kind += np.bincount(found.kind, minlength=len(KINDS))
-        listed = found.kind == KINDS.index(kind) if kind else slice(None)
-        keys.append([column[listed] for column in _sort_keys(found)])
+    checked, by_kind, keys = _find(scored_run, selection, kind)
     total = int(by_kind[KINDS.index(kind)] if kind else by_kind.sum())
     items = []
     if total:
@@ -55,6 +50,19 @@ def list_suspects(
         summary=_summary(int(by_kind.sum()), checked),
         warnings=[one for one in scored_run.counts.warnings.for_result() if one.changes_conclusion],
     )
+
+
+def _find(
+    scored_run: ScoredRun, selection: Selection, kind: SuspectKind | None
+) -> tuple[int, Ints, list[list[Ints]]]:
+    """The number of items checked, of suspects by kind, and the sort keys of those to list."""
+    checked, by_kind, keys = 0, np.zeros(len(KINDS), np.int64), []
+    for found in _majorities(scored_run, selection):
+        checked += found.checked
+        by_kind += np.bincount(found.kind, minlength=len(KINDS))
+        listed = found.kind == KINDS.index(kind) if kind else slice(None)
+        keys.append([column[listed] for column in _sort_keys(found)])
+    return checked, by_kind, keys
 
 
 def _summary(suspects: int, checked: int) -> str:

@@ -6,11 +6,12 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from labelscore.analysis.overlaps import Stretches, same_edges
-from labelscore.labels.arrays import Ints, Mask, run_starts, starts_of
+from labelscore.analysis.pieces import block_rows
+from labelscore.labels.arrays import Ints, Mask, run_starts
 from labelscore.labels.block import EMPTY
 from labelscore.models.findings import SuspectKind
 from labelscore.models.options import Match
-from labelscore.scoring.pairs import NO_SPAN, RowPairs, SpanPairs
+from labelscore.scoring.pairs import NO_SPAN, SpanPairs
 from labelscore.scoring.scored_run import BlockPairs
 
 # A kind's code is its place here.
@@ -36,13 +37,12 @@ class Majorities(NamedTuple):
 
 def row_majorities(part: BlockPairs) -> Majorities:
     """Every labeler who was given a row votes with their answer."""
-    pairs, at = part.pairs, part.selected.nonzero()[0]
-    assert isinstance(pairs, RowPairs)
-    row = starts_of(part.block.rows)[part.document[at] - part.first_document] + pairs.row[at]
-    labelers = np.bincount(row)
-    with_reviewer = np.bincount(row[pairs.truth[at] == pairs.predicted[at]], None, len(labelers))
-    against = pairs.truth[at] != pairs.predicted[at]
-    found = _count_votes(part, at[against], row[against], [], labelers, with_reviewer)
+    row, against = block_rows(part), part.selected & (part.pairs.truth != part.pairs.predicted)
+    labelers = np.bincount(row[part.selected], minlength=int(part.block.rows.sum()))
+    with_reviewer = labelers - np.bincount(row[against], minlength=len(labelers))
+    # Most rows are settled by that, which spares sorting their votes.
+    at = np.flatnonzero(against & (2 * with_reviewer < labelers)[row])
+    found = _count_votes(part, at, row[at], [], labelers, with_reviewer)
     return found._replace(precedence=np.zeros_like(found.kind))
 
 
