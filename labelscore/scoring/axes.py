@@ -23,7 +23,7 @@ from labelscore.scoring.classes import NO_CLASS, CodeOrText, Spelling, Vocabular
 from labelscore.scoring.counts import MatrixCounts
 from labelscore.scoring.layout import BlockLayout, Voters
 from labelscore.scoring.pairs import Labels, Pairs
-from labelscore.scoring.scores import Cells
+from labelscore.scoring.scores import Cells, figures_of, matrix_sums
 
 __all__ = ["NO_CLASS", "Axis", "FoundClasses"]
 
@@ -36,6 +36,8 @@ class Axis(ABC):
     # What its labels belong to. Labels of different units are independent of each other.
     unit: ClassVar[Literal["row", "document"]]
     section: ClassVar[Section]
+    # Whether it is right for both sides to give nothing, and so a class in the averages.
+    empty_is_class: ClassVar[bool]
     # How many different classes it may have, declared and found together.
     most_classes: ClassVar[int] = limits.CLASSES
 
@@ -86,14 +88,18 @@ class Axis(ABC):
         """Fill the reviewer's versions, which `block` has after the layout's, with the vote."""
 
     @abstractmethod
-    def score(self, found: list[Spelling], cells: Cells, groups: int) -> dict[str, Floats]:
-        """Each group's `total`, `correct` and metrics, with NaN for one that is undefined."""
-
-    @abstractmethod
     def details(self, found: list[Spelling], cells: Cells) -> dict[str, Any]:
         """The fields of its entry in a result, beyond name and scores, from one group's cells."""
 
     # A kind changes these where it has to.
+
+    def score(self, found: list[Spelling], cells: Cells, groups: int) -> dict[str, Floats]:
+        """Each group's `total`, `correct` and metrics, with NaN for one that is undefined.
+
+        Unless a kind has its own, these are the scores of a confusion matrix.
+        """
+        size = self.size(found)
+        return figures_of(matrix_sums(cells, groups, size, empty_is_class=self.empty_is_class))
 
     def labeler_details(
         self, found: list[Spelling], cells: Cells, groups: int

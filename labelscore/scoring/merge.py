@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, concatenate, ints, narrow, starts_of
 from labelscore.labels.warnings import Warnings
@@ -78,6 +80,8 @@ def join_matrices(
 def _merge_axis(axis: Axis, blocks: list[MatrixCounts], first_versions: Ints) -> MatrixCounts:
     if fault := next((block.fault for block in blocks if block.fault), None):
         return MatrixCounts.unscored(fault)
+    if len(blocks) == 1 and not blocks[0].found:
+        return replace(blocks[0])
     with blaming(axis):
         try:
             found = FoundClasses(axis, (spelling for block in blocks for spelling in block.found))

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelscore import limits
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, concatenate, ints
 
@@ -23,15 +22,15 @@ class Side(NamedTuple):
         return Side._make(column[spans] for column in self)
 
 
-def pair_overlapping(truth: Side, predicted: Side) -> tuple[Ints, Ints]:
-    """Indexes of the spans that pair, one to one.
+def pair_overlapping(truth: Side, predicted: Side, limit: int | None) -> tuple[Ints, Ints]:
+    """Indexes of the spans that pair, one to one. More overlaps than `limit` are an error.
 
     Equal classes pair first. Within that, the span that ends first takes the partner that ends
     first, which leaves the most text for the spans after it.
     """
-    if _Sweep(truth, predicted).overlaps > limits.OVERLAPS:
+    if limit and _Sweep(truth, predicted).overlaps > limit:
         raise InputError(
-            f"Spans overlap in more than the limit of {limits.OVERLAPS:,} ways in a few "
+            f"Spans overlap in more than the limit of {limit:,} ways in a few "
             "documents. Match them exactly instead."
         )
     left, right = _Sweep(*_apart_by_class(truth, predicted)).pair()

@@ -16,7 +16,6 @@ from labelscore.labels.arrays import (
 )
 from labelscore.labels.block import EMPTY
 from labelscore.models.metrics import Metric
-from labelscore.models.results import MatrixKind
 
 
 def ratio(part: Ints | Floats, whole: Ints | Floats) -> Floats:
@@ -37,6 +36,10 @@ class Cells(NamedTuple):
         """Only these cells."""
         return Cells._make(column[cells] for column in self)
 
+    def pooled(self) -> "Cells":
+        """The same cells as one group."""
+        return self._replace(group=np.zeros_like(self.group))
+
     def recoded(self, table: Ints) -> "Cells":
         """The cells with each class code replaced by its entry in the table."""
         return self._replace(truth=table[self.truth], predicted=table[self.predicted])
@@ -53,6 +56,8 @@ class Cells(NamedTuple):
 
 def join_cells(parts: list[Cells]) -> Cells:
     """The cells of all these parts, not yet added up. There may be no parts."""
+    if len(parts) == 1:
+        return parts[0]
     return Cells._make(concatenate([part[column] for part in parts]) for column in range(4))
 
 
@@ -121,16 +126,6 @@ def tally(cells: Cells, groups: int, classes: int) -> Tallies:
     return Tallies(group, key - group * classes, correct[used], support[used], chosen[used])
 
 
-def without_empty(tallies: Tallies) -> Tallies:
-    """The tallies of all the classes but the empty one."""
-    return tallies.take((tallies.classes != EMPTY).nonzero()[0])
-
-
-def scored_classes(tallies: Tallies, kind: MatrixKind) -> Tallies:
-    """The empty answer is a class like any other. The empty span label is not a class."""
-    return tallies if kind == "question" else without_empty(tallies)
-
-
 # The rows of `sums`: four counts, and then what each of the two macro averages needs.
 _TOTAL, _CORRECT, _SUPPORT, _PREDICTED = range(4)
 _CLASSES, _SUPPORTED_CLASSES = 4, 5
@@ -144,33 +139,27 @@ def no_sums(groups: int) -> Floats:
     return np.zeros((_ROWS, groups))
 
 
-def sums_of(tallies: Tallies, groups: int, kind: MatrixKind) -> Floats:
-    """What scores are made from, with a column for each group. These add up over matrices."""
-    return average_classes(add_classes(tallies, groups, kind))
+def sums_of(tallies: Tallies, groups: int, is_class: Mask | None = None) -> Floats:
+    """What one matrix's scores are made from, with a column for each group.
 
-
-def add_classes(tallies: Tallies, groups: int, kind: MatrixKind) -> Floats:
-    """The first step of `sums_of`. It adds up over parts of one matrix's classes."""
+    These add up over matrices. The tallies outside `is_class` count only towards the total.
+    """
     sums = no_sums(groups)
     sums[_TOTAL] = np.bincount(tallies.group, tallies.support, groups)
-    scored = scored_classes(tallies, kind)
-    rows = {
-        _CORRECT: scored.correct,
-        _SUPPORT: scored.support,
-        _PREDICTED: scored.predicted,
-        _PRECISION: scored.precision(),
-        _RECALL: scored.recall(),
-        _F1: scored.f1(),
+    if is_class is not None and not is_class.all():
+        tallies = tallies.take(is_class.nonzero()[0])
+    rows: dict[int, Floats | Mask | None] = {
+        _CORRECT: tallies.correct,
+        _SUPPORT: tallies.support,
+        _PREDICTED: tallies.predicted,
+        _CLASSES: None,
+        _SUPPORTED_CLASSES: tallies.support > 0,
+        _PRECISION: tallies.precision(),
+        _RECALL: tallies.recall(),
+        _F1: tallies.f1(),
     }
     for row, values in rows.items():
-        sums[row] = np.bincount(scored.group, values, groups)
-    sums[_CLASSES] = np.bincount(scored.group, minlength=groups)
-    sums[_SUPPORTED_CLASSES] = np.bincount(scored.group, scored.support > 0, groups)
-    return sums
-
-
-def average_classes(sums: Floats) -> Floats:
-    """The second step of `sums_of`, in place."""
+        sums[row] = np.bincount(tallies.group, values, groups)
     # A class that the reviewer never used scores 0, so both averages divide the same sums.
     sums[_SUPPORTED] = ratio(sums[_MACRO], sums[_SUPPORTED_CLASSES])
     sums[_MACRO] = ratio(sums[_MACRO], sums[_CLASSES])
@@ -178,6 +167,12 @@ def average_classes(sums: Floats) -> Floats:
     for row in (_CLASSES, _SUPPORTED_CLASSES):
         sums[row] = sums[row] > 0
     return sums
+
+
+def matrix_sums(cells: Cells, groups: int, classes: int, *, empty_is_class: bool) -> Floats:
+    """The sums of one confusion matrix, from its cells."""
+    tallies = tally(cells, groups, classes)
+    return sums_of(tallies, groups, None if empty_is_class else tallies.classes != EMPTY)
 
 
 def metrics_of(sums: Floats) -> dict[Metric, Floats]:
@@ -197,12 +192,6 @@ def metrics_of(sums: Floats) -> dict[Metric, Floats]:
         "supported_recall": supported[1],
         "supported_f1": supported[2],
     }
-
-
-def totals_of(sums: Floats) -> Ints:
-    """How many pairs each group has."""
-    totals: Ints = sums[_TOTAL].astype(np.int64)
-    return totals
 
 
 def figures_of(sums: Floats) -> dict[str, Floats]:

@@ -1,6 +1,7 @@
 """From totals to the fields of a result, as plain dictionaries."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, get_args
 
 import numpy as np
@@ -9,33 +10,19 @@ from labelscore.labels.arrays import Floats, run_starts
 from labelscore.models.metrics import Section
 from labelscore.scoring.axes import Axis
 from labelscore.scoring.counts import Counts
+from labelscore.scoring.headline import Headline
 from labelscore.scoring.matrices import class_entries
 from labelscore.scoring.pool import versus_pool
 from labelscore.scoring.scores import (
     Cells,
-    no_sums,
+    join_cells,
     score_fields,
-    scored_classes,
     scores_of,
-    sums_of,
-    tally,
 )
 from labelscore.scoring.selection import Selection
 from labelscore.scoring.totals import Coverage, Totals, cells_by_labeler
 
 Fields = dict[str, Any]
-
-
-def headline_sums(
-    axes: list[Axis], counts: Counts, cells: Mapping[int, Cells], groups: int
-) -> Floats:
-    """What the headline scores of each group are made from. The cells go by index of axis."""
-    sums = no_sums(groups)
-    for index, own in cells.items():
-        if (axis := axes[index]).in_headline:
-            classes = axis.size(counts.matrices[index].found)
-            sums += sums_of(tally(own, groups, classes), groups, axis.kind)
-    return sums
 
 
 def score_totals(
@@ -52,8 +39,10 @@ def score_totals(
         )
         for index, cells in totals.cells.items()
     }
-    scores = scores_of(headline_sums(axes, counts, by_slice, totals.slices))
-    own_scores = scores_of(headline_sums(axes, counts, totals.cells, entries))
+    by_matrix = Headline(axes, counts, by_slice, totals.slices).sums_by_matrix()
+    scores = scores_of(by_matrix.sum(axis=1))
+    matrix_scores = iter(scores_of(by_matrix.reshape(len(by_matrix), -1)))
+    own_scores = scores_of(Headline(axes, counts, totals.cells, entries).sums())
     own = (
         {"scores": one, "versus_pool": verdict}
         for one, verdict in zip(own_scores, _versus_pool(totals), strict=True)
@@ -67,14 +56,13 @@ def score_totals(
 
     for index, cells in by_slice.items():
         axis, found = axes[index], counts.matrices[index].found
-        named = {"id": axis.id, "name": axis.name}
-        figures = axis.score(found, cells, totals.slices)
-        parts: list[Fields] = [{"scores": one} for one in score_fields(figures)]
         if axis.in_headline:
-            named["kind"] = axis.kind
+            parts = [
+                {"kind": axis.kind, "scores": one} for one in islice(matrix_scores, len(slices))
+            ]
         else:
-            by_labeler = _section_labelers(axis, index, counts, totals, details=details)
-            parts = [one | {"by_labeler": b} for one, b in zip(parts, by_labeler, strict=True)]
+            parts = _section_entries(axis, index, counts, totals, cells, details=details)
+        named = {"id": axis.id, "name": axis.name}
         for fields, part in zip(slices, parts, strict=True):
             more = axis.details(found, cells) if details else {}
             fields[axis.section].append(named | part | more)
@@ -94,27 +82,36 @@ def document_fields(selection: Selection, sums: Floats) -> list[Fields]:
 def class_fields(axes: list[Axis], counts: Counts) -> Iterator[Fields]:
     """Each used class's scores in each matrix. The labeler is None for all of them together."""
     everything = np.ones(len(counts.version_labeler), np.bool_)
-    for axis, matrix in zip(axes, counts.matrices, strict=True):
-        if not axis.in_headline:
-            continue
-        ids, names = axis.classes(matrix.found)
-        cells = cells_by_labeler(axis, counts, matrix, everything)
-        whole = cells._replace(group=np.zeros_like(cells.group))
-        for labelers, own in (([None], whole), (list(counts.labelers), cells)):
-            tallies = scored_classes(tally(own, len(labelers), len(ids)), axis.kind)
-            entries = class_entries(ids, names, tallies)
-            for group, entry in zip(tallies.group.tolist(), entries, strict=True):
-                yield {"kind": axis.kind, "matrix": axis.id, "labeler": labelers[group]} | entry
+    labelers: list[str | None] = [None, *counts.labelers]
+    cells = {}
+    for index, axis in enumerate(axes):
+        if axis.in_headline:
+            own = cells_by_labeler(axis, counts, counts.matrices[index], everything)
+            cells[index] = join_cells([own.pooled(), own._replace(group=own.group + 1)])
+    headline = Headline(axes, counts, cells, len(labelers))
+    for place, index in enumerate(headline.indexes):
+        axis, at = axes[index], (headline.is_class & (headline.place == place)).nonzero()[0]
+        entries = class_entries(
+            *axis.classes(counts.matrices[index].found), headline.tallies.take(at)
+        )
+        for group, entry in zip(headline.group[at].tolist(), entries, strict=True):
+            yield {"kind": axis.kind, "matrix": axis.id, "labeler": labelers[group]} | entry
 
 
-def _section_labelers(
-    axis: Axis, index: int, counts: Counts, totals: Totals, *, details: bool
-) -> list[list[Fields]]:
+def _section_entries(
+    axis: Axis, index: int, counts: Counts, totals: Totals, by_slice: Cells, *, details: bool
+) -> list[Fields]:
+    """For each slice, the `scores` and `by_labeler` of a question beside the headline."""
     found, cells, entries = counts.matrices[index].found, totals.cells[index], len(totals.labeler)
-    scores = score_fields(axis.score(found, cells, entries))
+    own_scores = score_fields(axis.score(found, cells, entries))
     more = axis.labeler_details(found, cells, entries) if details else [{}] * entries
-    own = ({"scores": one} | other for one, other in zip(scores, more, strict=True))
-    return _labelers(counts, totals, totals.axis_coverage[index], own)
+    own = ({"scores": one} | other for one, other in zip(own_scores, more, strict=True))
+    by_labeler = _labelers(counts, totals, totals.axis_coverage[index], own)
+    scores = score_fields(axis.score(found, by_slice, totals.slices))
+    return [
+        {"scores": one, "by_labeler": labelers}
+        for one, labelers in zip(scores, by_labeler, strict=True)
+    ]
 
 
 def _labelers(

@@ -40,7 +40,12 @@ class _Unpaired(NamedTuple):
 
 
 def match_spans(
-    layout: BlockLayout, spans: Spans, ranks: Ints, match: Match, warnings: Warnings
+    layout: BlockLayout,
+    spans: Spans,
+    ranks: Ints,
+    match: Match,
+    warnings: Warnings,
+    most_overlaps: int | None,
 ) -> SpanMatches:
     """Pair spans one to one: equal ones, then those at one position, then those that overlap.
 
@@ -61,7 +66,7 @@ def match_spans(
         lambda: _pair_in_order(truth.key // classes, predicted.key // classes),
     ]
     if match == "overlap":
-        steps.append(lambda: pair_overlapping(side(truth), side(predicted)))
+        steps.append(lambda: pair_overlapping(side(truth), side(predicted), most_overlaps))
     keys, truth_spans, predicted_spans = [], [], []
     for step in steps:
         left, right = step()

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from labelscore.labels.arrays import Floats, Ints, Mask, ranges, run_starts, sum_by_slot
 from labelscore.scoring.axes import Axis
 from labelscore.scoring.counts import Counts, MatrixCounts
-from labelscore.scoring.scores import Cells, join_cells, no_sums, sums_of, tally
+from labelscore.scoring.scores import Cells, join_cells, matrix_sums, no_sums
 from labelscore.scoring.selection import Selection
 
 # Entries added up at a time: few enough to stay in the processor's cache.
@@ -133,13 +132,17 @@ def cells_by_labeler(
     """Add up these versions' cells. On the way, each document's share goes into `by_document`."""
     labelers, classes = len(counts.labelers), axis.size(matrix.found)
     parts = []
-    for batch, cells in _batches(counts, matrix, versions.nonzero()[0]):
+    for batch, cells in _batches(counts, matrix, versions):
         if by_document is not None:
             document = counts.version_document[batch]
             documents = document[run_starts(document)]
             group = documents.searchsorted(document).take(cells.group)
-            tallies = tally(cells._replace(group=group), len(documents), classes)
-            by_document[:, documents] += sums_of(tallies, len(documents), axis.kind)
+            by_document[:, documents] += matrix_sums(
+                cells._replace(group=group),
+                len(documents),
+                classes,
+                empty_is_class=axis.empty_is_class,
+            )
         labeler = counts.version_labeler[batch].take(cells.group)
         parts.append(cells._replace(group=labeler).added_up(labelers, classes))
     return parts[0] if len(parts) == 1 else join_cells(parts).added_up(labelers, classes)
@@ -159,12 +162,16 @@ def _right_and_wrong(counts: Counts, matrix: MatrixCounts, versions: Mask) -> Ce
     return Cells(labeler, np.zeros_like(predicted), predicted, np.concatenate(number))
 
 
-def _batches(counts: Counts, matrix: MatrixCounts, versions: Ints) -> Iterator[tuple[Ints, Cells]]:
-    """These versions and their entries, in batches of whole documents.
+def _batches(counts: Counts, matrix: MatrixCounts, selected: Mask) -> Iterator[tuple[Ints, Cells]]:
+    """The selected versions and their entries, in batches of whole documents.
 
     An entry's group is its version's place in the batch.
     """
     if not len(matrix.version):
+        return
+    versions, columns = selected.nonzero()[0], (matrix.truth, matrix.predicted, matrix.count)
+    if len(matrix.version) <= _BATCH and len(versions) == len(selected) <= _BATCH:
+        yield versions, Cells._make(one.astype(np.int64) for one in (matrix.version, *columns))
         return
     versions = versions[versions <= matrix.version[-1]]
     needles = versions.astype(matrix.version.dtype)
@@ -178,17 +185,5 @@ def _batches(counts: Counts, matrix: MatrixCounts, versions: Ints) -> Iterator[t
         taken: slice | Ints = slice(starts[0], starts[-1] + sizes[-1])
         if sizes.sum() < starts[-1] + sizes[-1] - starts[0]:
             taken = ranges(starts, sizes)
-        columns = (matrix.truth, matrix.predicted, matrix.count)
         group = np.arange(last - first).repeat(sizes)
         yield versions[first:last], Cells(group, *(c[taken].astype(np.int64) for c in columns))
-
-
-def score_selection(
-    counts: Counts, axes: list[Axis], selection: Selection, *, details: bool = True
-) -> dict[str, Any]:
-    """The old name of `ScoredRun.summary`."""
-    from labelscore.scoring.sections import document_fields, score_totals
-
-    totals, by_document = add_up(axes, selection)
-    [fields] = score_totals(axes, counts, totals, details=details)
-    return fields | {"by_document": document_fields(selection, by_document)}

@@ -112,7 +112,7 @@ class MultiAnswerAxis(RowAxis):
         has_classes = np.bincount(tallies.group, minlength=groups) > 0
         by_class = {
             name: np.where(has_classes, scores, np.nan)
-            for name, scores in metrics_of(sums_of(tallies, groups, self.kind)).items()
+            for name, scores in metrics_of(sums_of(tallies, groups)).items()
         }
         either = members.counts[cells.truth] + members.counts[cells.predicted] - shared
         overlap = np.where(either > 0, shared / np.maximum(either, 1), 1)

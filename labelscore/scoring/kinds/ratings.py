@@ -28,7 +28,7 @@ class RatingAxis(RowAxis):
 
     section = "ratings"
     most_classes = limits.ANSWER_VALUES
-    has_empty_answer = False
+    empty_is_class = False
 
     def __init__(self, question: Question, options: Options) -> None:
         super().__init__(question, Vocabulary([], options), options)

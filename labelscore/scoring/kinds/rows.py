@@ -1,7 +1,7 @@
 """What the kinds of question share: each row has one class code on each side."""
 
 from itertools import count
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -61,14 +61,13 @@ class RowAxis(Axis):
 
     kind = "question"
     unit = "row"
-    # Whether a blank is the empty answer, unless the options say otherwise.
-    has_empty_answer: ClassVar[bool] = True
+    empty_is_class = True
 
     def __init__(self, question: Question, vocabulary: Vocabulary, options: Options) -> None:
         super().__init__(question, vocabulary, options)
         self.required = question.required
         self._missing = set(map(fold, options.missing))
-        self._counts_blanks = self.has_empty_answer and options.blank == "empty"
+        self._counts_blanks = self.empty_is_class and options.blank == "empty"
 
     def read_answer(self, value: str) -> CodeOrText:
         """The class of an answer that is not blank, or `NO_CLASS` if it cannot be read."""

@@ -4,7 +4,6 @@ from math import sqrt
 from typing import Any
 
 from labelscore.errors import InputError
-from labelscore.labels.arrays import Floats
 from labelscore.labels.block import Answers
 from labelscore.labels.names import fold
 from labelscore.models.header import DeclaredClass, Question
@@ -15,7 +14,7 @@ from labelscore.scoring.cleaning import cleaned_classes
 from labelscore.scoring.kinds.rows import RowAxis
 from labelscore.scoring.layout import BlockLayout
 from labelscore.scoring.matrices import matrix_details
-from labelscore.scoring.scores import Cells, Tallies, figures_of, sums_of, tally
+from labelscore.scoring.scores import Cells, Tallies, tally
 
 _TRUE_FALSE = [DeclaredClass(id="true"), DeclaredClass(id="false")]
 _AS_NUMBERS = {"true": "1", "false": "0"}
@@ -33,9 +32,6 @@ class SingleAnswerAxis(RowAxis):
         else:
             vocabulary = Vocabulary(question.options, options)
         super().__init__(question, vocabulary, options)
-
-    def score(self, found: list[Spelling], cells: Cells, groups: int) -> dict[str, Floats]:
-        return figures_of(sums_of(tally(cells, groups, self.size(found)), groups, self.kind))
 
     def details(self, found: list[Spelling], cells: Cells) -> dict[str, Any]:
         tallies = tally(cells, 1, self.size(found))

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, ints, run_starts
+from labelscore import limits
+from labelscore.labels.arrays import Ints, Mask, concatenate, ints, run_starts
 from labelscore.labels.block import EMPTY, REVIEWER, Block, Spans
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import LabelSet
@@ -16,7 +17,7 @@ from labelscore.scoring.counts import MatrixCounts
 from labelscore.scoring.layout import BlockLayout, Voters
 from labelscore.scoring.matrices import matrix_details
 from labelscore.scoring.pairs import Labels, SpanPairs
-from labelscore.scoring.scores import Cells, count_cells, figures_of, sums_of, tally, without_empty
+from labelscore.scoring.scores import Cells, count_cells, tally
 from labelscore.scoring.span_pairing import SpanMatches, match_spans
 from labelscore.scoring.white_space import UNTRIMMED_SPAN
 
@@ -38,6 +39,7 @@ class SpanAxis(Axis):
     kind = "label_set"
     unit = "document"
     section = "matrices"
+    empty_is_class = False
 
     def __init__(self, label_set: LabelSet, options: Options) -> None:
         super().__init__(label_set, Vocabulary(label_set.classes, options), options)
@@ -49,7 +51,8 @@ class SpanAxis(Axis):
 
     def pair(self, layout: BlockLayout) -> SpanPairs:
         classified = self._classify(layout, layout.warnings, trim=self.options.trim)
-        matches, truth, predicted = self._match(layout, classified, layout.warnings)
+        # Analyses pair by overlap unasked, so they must not refuse a project that was counted.
+        matches, truth, predicted = self._match(layout, classified, layout.warnings, None)
         spans, confidence = classified.spans, classified.spans.confidence
         if confidence is not None:
             confidence = np.append(confidence, np.nan)[matches.predicted_span]
@@ -100,11 +103,9 @@ class SpanAxis(Axis):
         )
         return replace(block, spans=block.spans | {self.id: voted})
 
-    def score(self, found: list[Spelling], cells: Cells, groups: int) -> dict[str, Floats]:
-        return figures_of(sums_of(tally(cells, groups, self.size(found)), groups, self.kind))
-
     def details(self, found: list[Spelling], cells: Cells) -> dict[str, Any]:
-        tallies = without_empty(tally(cells, 1, self.size(found)))
+        tallies = tally(cells, 1, self.size(found))
+        tallies = tallies.take(tallies.classes != EMPTY)
         return matrix_details(*self.classes(found), cells, tallies) | {"agreement": None}
 
     def _classify(self, layout: BlockLayout, warnings: Warnings, *, trim: bool) -> _Classified:
@@ -129,12 +130,16 @@ class SpanAxis(Axis):
         return _Classified(replace(spans, start=start, end=end), found, table, is_loose)
 
     def _match(
-        self, layout: BlockLayout, classified: _Classified, warnings: Warnings
+        self,
+        layout: BlockLayout,
+        classified: _Classified,
+        warnings: Warnings,
+        most_overlaps: int | None,
     ) -> tuple[SpanMatches, Ints, Ints]:
         """Which spans meet, and the two class codes of each match."""
         spans, found, table, _ = classified
         ranks = _rank_by_id(table, self.classes(found)[0])
-        matches = match_spans(layout, spans, ranks, self.options.match, warnings)
+        matches = match_spans(layout, spans, ranks, self.options.match, warnings, most_overlaps)
         # `NO_SPAN` indexes the last entry.
         classes = np.append(table[spans.codes], EMPTY)
         return matches, classes[matches.truth_span], classes[matches.predicted_span]
@@ -142,7 +147,7 @@ class SpanAxis(Axis):
     def _count(
         self, layout: BlockLayout, classified: _Classified, warnings: Warnings
     ) -> MatrixCounts:
-        matches, truth, predicted = self._match(layout, classified, warnings)
+        matches, truth, predicted = self._match(layout, classified, warnings, limits.OVERLAPS)
         group = layout.version_groups[matches.compared]
         classes = range(self.size(classified.found))
         cells = count_cells(group, truth, predicted, layout.groups, classes)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from labelscore.labels.arrays import Floats, Mask
+from labelscore.labels.arrays import Floats, Ints, Mask, sum_by_slot
 from labelscore.labels.block import EMPTY
 from labelscore.labels.warnings import Advice, WarningKind
 from labelscore.models.options import Options
@@ -67,15 +67,16 @@ def _looks_unassigned(cells: Cells, blank: int, labelers: int) -> bool:
     truth, predicted = cells.truth == blank, cells.predicted == blank
     if not (truth.any() or predicted.any()):
         return False
-    corners = (truth & predicted, truth & ~predicted, ~truth & predicted, ~truth & ~predicted)
-    table = np.array([cells.sum_by_group(corner, labelers) for corner in corners])
-    together = table.sum(axis=1, keepdims=True)
-    return bool(_are_stray(together, _FEWEST).any() or _are_stray(table, _FEWEST_OF_ONE).any())
+    slots = (2 * truth + predicted) * labelers + cells.group
+    table = sum_by_slot(slots, cells.number, 4 * labelers).reshape(4, labelers)
+    # The first column is of all the labelers together.
+    table = np.column_stack([table.sum(axis=1), table])
+    return bool(_are_stray(table, np.repeat([_FEWEST, _FEWEST_OF_ONE], [1, labelers])).any())
 
 
-def _are_stray(table: Floats, fewest: int) -> Mask:
+def _are_stray(table: Floats, fewest: Ints) -> Mask:
     """For each column of counts: whether many blanks face answers, and by chance alone."""
-    both, only_reviewer, only_labeler, neither = table
+    neither, only_labeler, only_reviewer, both = table
     stray = only_reviewer + only_labeler
     related = ratio(both, both + only_reviewer) - ratio(only_labeler, only_labeler + neither)
     are_many = stray >= np.maximum(fewest, _STRAY_SHARE * table.sum(axis=0))

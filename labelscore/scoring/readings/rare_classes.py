@@ -5,12 +5,13 @@ import shlex
 import numpy as np
 
 from labelscore.errors import printable
-from labelscore.labels.arrays import Mask
+from labelscore.labels.arrays import Floats, Ints, Mask, sum_by_slot
 from labelscore.labels.block import EMPTY
 from labelscore.labels.warnings import Advice, WarningKind
 from labelscore.models.options import Options
+from labelscore.scoring.headline import Headline
 from labelscore.scoring.readings.what_if import WhatIf
-from labelscore.scoring.scores import Tallies, metrics_of, no_sums, scored_classes, sums_of, tally
+from labelscore.scoring.scores import metrics_of
 
 RARE_CLASS_WEIGHT = WarningKind(
     "rare_class_weight",
@@ -27,17 +28,12 @@ _MOST_SUGGESTED = 5
 
 def warn_of_rare_classes(what_if: WhatIf, options: Options) -> None:
     """Warn of the labeler whose F1 the rare classes move most, if that is by several points."""
-    labelers = what_if.labelers
-    with_all, without_rare = no_sums(labelers), no_sums(labelers)
-    slivers = []
-    for _, axis, found, cells in what_if.counted:
-        if axis.in_headline:
-            tallies = scored_classes(tally(cells, labelers, axis.size(found)), axis.kind)
-            is_sliver = _is_sliver(tallies, labelers)
-            with_all += sums_of(tallies, labelers, axis.kind)
-            without_rare += sums_of(tallies.take(~is_sliver), labelers, axis.kind)
-            slivers.append((axis, found, tallies.take(is_sliver)))
-    f1, other_f1 = metrics_of(with_all)["f1"], metrics_of(without_rare)["f1"]
+    cells = {counted.position: counted.cells for counted in what_if.counted}
+    headline = Headline(what_if.axes, what_if.counts, cells, what_if.labelers)
+    if not (is_sliver := _is_sliver(headline)).any():
+        return
+    f1 = metrics_of(headline.sums())["f1"]
+    other_f1 = metrics_of(headline.sums(headline.is_class & ~is_sliver))["f1"]
     moves = abs(other_f1 - f1)
     if not (moved := np.count_nonzero(moves >= _SEVERAL_POINTS)):
         return
@@ -45,9 +41,11 @@ def warn_of_rare_classes(what_if: WhatIf, options: Options) -> None:
     most = int(moves.argmax())
     names: set[str] = set()
     reviewed: set[str] = set()
-    for axis, found, tallies in slivers:
-        ids, shown = axis.classes(found)
-        own = tallies.take(tallies.group == most)
+    for place, index in enumerate(headline.indexes):
+        ids, shown = what_if.axes[index].classes(what_if.counts.matrices[index].found)
+        own = headline.tallies.take(
+            is_sliver & (headline.group == most) & (headline.place == place)
+        )
         names.update(shown[code] or "(empty)" for code in own.classes.tolist())
         reviewed.update(
             ids[code] for code in own.classes[own.support > 0].tolist() if code != EMPTY
@@ -67,13 +65,19 @@ def warn_of_rare_classes(what_if: WhatIf, options: Options) -> None:
     what_if.counts.warnings.add(RARE_CLASS_WEIGHT, len(names), examples=names, advice=advice)
 
 
-def _is_sliver(tallies: Tallies, labelers: int) -> Mask:
+def _is_sliver(headline: Headline) -> Mask:
     """Which of the labelers' classes are rare for the reviewer, and seldom chosen by them."""
-    support = np.bincount(tallies.classes, tallies.support)
-    is_rare = support < _RARE * support.sum()
-    if support[is_rare].sum() > _SLIVER * support.sum():
-        # A long tail of classes is the task itself.
-        is_rare = support == 0
-    chosen = np.bincount(tallies.group, tallies.predicted, labelers)[tallies.group]
-    is_sliver: Mask = is_rare[tallies.classes] & (tallies.predicted <= _SLIVER * chosen)
+    tallies, is_class, place = headline.tallies, headline.is_class, headline.place
+
+    def total(keys: Ints, values: Floats) -> Floats:
+        """For each tally, the sum over the classes' tallies that have the same key."""
+        return sum_by_slot(keys, values * is_class, 0).take(keys)
+
+    support = total(place * headline.classes + tallies.classes, tallies.support)
+    reviewed = total(place, tallies.support)
+    is_rare = support < _RARE * reviewed
+    # A long tail of classes is the task itself.
+    is_long_tail = total(place, tallies.support * is_rare) > _SLIVER * reviewed
+    is_seldom = tallies.predicted <= _SLIVER * total(tallies.group, tallies.predicted)
+    is_sliver: Mask = is_class & is_seldom & np.where(is_long_tail, support == 0, is_rare)
     return is_sliver

@@ -13,8 +13,8 @@ from labelscore.models.metrics import METRICS
 from labelscore.scoring.axes import Axis
 from labelscore.scoring.classes import Spelling
 from labelscore.scoring.counts import Counts, MatrixCounts
+from labelscore.scoring.headline import Headline
 from labelscore.scoring.scores import Cells, figures_of
-from labelscore.scoring.sections import headline_sums
 from labelscore.scoring.totals import cells_by_labeler
 
 # A labeler's F1 changes the conclusion if it moves by this much, or by less and their rank too.
@@ -60,7 +60,8 @@ class WhatIf:
         first = min(changed)
         today = {one.position: one.cells for one in self.counted}
         readings = today, today | dict(changed)
-        was, now = (self._figures(first, _pooled(cells), 1) for cells in readings)
+        pooled = ({at: cells.pooled() for at, cells in one.items()} for one in readings)
+        was, now = (self._figures(first, cells, 1) for cells in pooled)
         if not (was["total"][0] and now["total"][0]):
             return Advice(f"With {command} nothing would be counted.")
 
@@ -92,12 +93,8 @@ class WhatIf:
     def _figures(self, index: int, cells: Mapping[int, Cells], groups: int) -> dict[str, Floats]:
         """The headline's figures if this axis is part of it, and otherwise the axis's own."""
         if self.axes[index].in_headline:
-            return figures_of(headline_sums(self.axes, self.counts, cells, groups))
+            return figures_of(Headline(self.axes, self.counts, cells, groups).sums())
         return self.axes[index].score(self.counts.matrices[index].found, cells[index], groups)
-
-
-def _pooled(by_axis: Mapping[int, Cells]) -> dict[int, Cells]:
-    return {at: cells._replace(group=np.zeros_like(cells.group)) for at, cells in by_axis.items()}
 
 
 def _ranks(scores: Floats) -> Ints:

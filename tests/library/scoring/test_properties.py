@@ -239,3 +239,16 @@ def test_positions_near_the_limit_pair_as_small_ones_do(tmp_path, seed):
     result = score(write(tmp_path / "p.json", span_project(*far, classes=CLASSES)))
 
     assert cells(result) == plain_span_cells(*sides)
+
+
+def test_the_summary_and_class_scores_are_those_of_the_results(tmp_path, seed):
+    with evaluate(str(write(tmp_path / "p.json", random_project(seed)))) as scored_run:
+        results = {None: scored_run.result(), "y": scored_run.result(Filters(labeler=["y"]))}
+
+    dumped, summary = results[None].model_dump(), scored_run.summary()
+    assert all(summary[name] == dumped[name] for name in ("scores", "by_labeler", "by_document"))
+    rows = list(scored_run.class_scores())
+    for labeler, result in results.items():
+        assert {(r["matrix"], r["id"]): r["f1"] for r in rows if r["labeler"] == labeler} == {
+            (matrix.id, one.id): one.f1 for matrix in result.matrices for one in matrix.per_class
+        }
