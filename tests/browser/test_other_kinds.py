@@ -120,7 +120,7 @@ def test_a_new_analysis_has_a_page_whose_slider_answers_in_place(site, page, ech
     expect(page.locator(".ls-verdict")).to_have_text("b 0.9 loud")
     page.get_by_role("slider").press("ArrowRight")
 
-    expect(page.locator(".ls-verdict")).to_have_text("b 0.905 loud")
+    expect(page.locator(".ls-verdict")).to_have_text("b 0.91 loud")
     expect(page.get_by_role("slider")).to_be_focused()
     page.get_by_label("Target", exact=True).fill("7")
     page.keyboard.press("Tab")

@@ -85,7 +85,16 @@ def choices(scored_run: ScoredRun, kind: FilterKind) -> dict[str, str]:
         pairs = sorted(counts.labelers.items(), key=lambda labeler: labeler[1].casefold())
     else:
         pairs = [(axis.id, axis.name) for axis in scored_run.axes if axis.kind == kind]
-    return distinct_names(map(Choice._make, pairs))  # type: ignore[arg-type]
+    return distinct_names(map(Choice._make, pairs))
+
+
+def with_ids(scored_run: ScoredRun, filters: Filters) -> Filters:
+    """The filters with an id for each name. Unlike selecting a slice, this loads no labels."""
+    selector = scored_run.selector
+    conditions = selector.fields.conditions(filters.where)
+    where = [f"{name}={value}" for name, values in conditions for value in values]
+    others = selector.select(filters.model_copy(update={"where": []})).filters
+    return others.model_copy(update={"where": where})
 
 
 def split_unknown(scored_run: ScoredRun, filters: Filters) -> tuple[Filters, list[str]]:
@@ -95,7 +104,7 @@ def split_unknown(scored_run: ScoredRun, filters: Filters) -> tuple[Filters, lis
     for kind, noun in _NOUNS.items():
         for value in getattr(filters, kind):
             try:
-                scored_run.selector.select(Filters(**{kind: [value]}))
+                with_ids(scored_run, Filters(**{kind: [value]}))
             except InputError:
                 unknown.append(f"{noun} “{value}”")
             else:

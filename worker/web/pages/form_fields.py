@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from math import floor, log10
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -14,7 +15,7 @@ Control = Literal["menu", "ticks", "checkbox", "slider", "number", "text", "text
 # Each choice's title, by its value.
 Choices = Mapping[str, str]
 
-_SLIDER_STEPS = 200
+_LEAST_SLIDER_STEPS = 100
 
 
 class Bounds(NamedTuple):
@@ -108,7 +109,8 @@ def _bounds(schema: Mapping[str, Any]) -> Bounds | None:
     most = schema.get("maximum", schema.get("exclusiveMaximum"))
     if least is None or most is None:
         return None
-    step = (most - least) / _SLIDER_STEPS
+    # A power of ten gives round values.
+    step = 10 ** floor(log10((most - least) / _LEAST_SLIDER_STEPS))
     return Bounds(
         least + step * ("exclusiveMinimum" in schema),
         most - step * ("exclusiveMaximum" in schema),

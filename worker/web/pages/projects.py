@@ -14,11 +14,18 @@ from tasks.store.store import Store
 from worker.web.dependencies import AppRunner, AppStore, QueryFilters, StoredRun
 from worker.web.pages import tabs
 from worker.web.pages.address import project_path
-from worker.web.pages.filter_menus import FilterKind, filter_menu, filter_menus, split_unknown
+from worker.web.pages.filter_menus import (
+    FilterKind,
+    filter_menu,
+    filter_menus,
+    split_unknown,
+    with_ids,
+)
 from worker.web.pages.paging import Page, PageNumber
 from worker.web.pages.responses import address_of, respond
 from worker.web.pages.view import Context, Query, View
 from worker.web.runner import StillRunningError
+from worker.web.threads import loading_threads
 
 router = APIRouter()
 
@@ -58,13 +65,13 @@ def project(
         return _without_scores(request, store, summary)
 
     run = summary.run if query.run is None else store.runs.summary(project_id, query.run)
-    scored_run = store.runs.load(project_id, run.id)
+    scored_run = loading_threads.run(store.runs.load, project_id, run.id)
     unknown: list[str] = []
     if query.run is not None:
         # A link from one run to another carries filters on what the other may lack.
         filters, unknown = split_unknown(scored_run, filters)
     # People may type names into a URL. The page's links carry ids, and name the run that it shows.
-    filters = scored_run.selector.select(filters).filters
+    filters = with_ids(scored_run, filters)
     here = address_of(request, project_path(project_id)).but(job=None, run=run.id, **dict(filters))
     view = View(store, runner, scored_run, filters, query, here)
     tab = tabs.find(view)
@@ -114,7 +121,7 @@ def search_filter(
     request: Request, scored_run: StoredRun, filters: QueryFilters, kind: FilterKind, find: str = ""
 ) -> HTMLResponse:
     """One filter on a page of its own. With JavaScript, its choices are moved into the menu."""
-    filters = scored_run.selector.select(filters).filters
+    filters = with_ids(scored_run, filters)
     return respond(
         request,
         "filter.html",

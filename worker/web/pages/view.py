@@ -85,12 +85,10 @@ class View:
         """What an analysis of the catalog finds."""
         return self.compute(catalog.load(name).run, self.filters, asked)
 
-    def result(self, *, intervals: bool = False, by: tuple[str, ...] = ()) -> Result:
+    def result(self, *, intervals: bool = False) -> Result:
         """The scores, with names that tell namesakes apart."""
-        computation = from_labels if intervals or by or self.filters.where else from_counts
-        scores = computation(
-            scored_result, self.scored_run, self.filters, by=by, intervals=intervals
-        )
+        computation = from_labels if intervals else from_counts
+        scores = computation(scored_result, self.scored_run, self.filters, intervals=intervals)
         return self.runner.result_soon(scores.then(with_distinct_names))
 
     @cached_property

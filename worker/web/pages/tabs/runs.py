@@ -3,12 +3,13 @@
 from labelscore.analysis.changes import changes_between
 from worker.web.computations import from_labels
 from worker.web.pages.view import Context, View
+from worker.web.threads import loading_threads
 
 
 def runs(view: View) -> Context:
     stored, project_id, page = view.store.runs, view.scored_run.project.id, view.page()
     changes = earlier = None
-    if before := stored.before(view.scored_run):
+    if before := loading_threads.run(stored.before, view.scored_run):
         computation = from_labels(changes_between, before, view.scored_run, view.filters)
         changes = view.runner.result_soon(computation)
         earlier = stored.summary(project_id, before.run.id)
