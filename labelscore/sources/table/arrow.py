@@ -21,6 +21,8 @@ from labelscore.models.header import as_text
 # An Arrow array, whole or in chunks. pyarrow has no type annotations.
 Array: TypeAlias = Any
 
+_FIRST_CELLS = 200
+
 
 def open_input(data: Path | bytes) -> Any:
     """A file or bytes, which Arrow's threads can read without calling into Python."""
@@ -57,6 +59,16 @@ def from_python(cells: Sequence[Any]) -> Array:
         return pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError, UnicodeError, TypeError):
         return from_texts(map(_cell_text, cells))
+
+
+def compact(cells: Array) -> Array:
+    """A frame's column in the form that is quickest to read: repeating texts as a dictionary."""
+    if is_list_of_answers(cells.type) and pa.types.is_string_view(cells.type.value_type):
+        return cells.cast(pa.large_list(pa.large_string()))
+    is_text = cells.type in (pa.string(), pa.large_string(), pa.string_view())
+    if is_text and len(set(cells[:_FIRST_CELLS].to_pylist())) <= _FIRST_CELLS // 2:
+        return cells.dictionary_encode()
+    return cells
 
 
 def text_buffers(texts: Array) -> tuple[memoryview, Ints]:

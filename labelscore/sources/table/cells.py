@@ -3,7 +3,6 @@
 import ast
 import json
 import math
-import warnings as python_warnings
 from collections.abc import Iterable
 from enum import Enum, auto
 from typing import Any
@@ -92,7 +91,6 @@ def _python_literal(cell: str) -> object:
     if "," not in cell:
         cell = "', '".join(part for line in cell.split("'\n '") for part in line.split("' '"))
     try:
-        with python_warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(cell)
+        return ast.literal_eval(cell)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return None

@@ -70,7 +70,11 @@ class Column:
         return text
 
     def take(self, rows: Ints) -> "Column":
-        cells = self._joined().take(arrow.from_numpy(rows))
+        try:
+            cells = self._joined().take(arrow.from_numpy(rows))
+        except pa.ArrowNotImplementedError:
+            # Arrow cannot pick rows from some nested types, such as Polars' lists of spans.
+            cells = self.texts.take(arrow.from_numpy(rows))
         # A dictionary would keep the values of the rows that were left out.
         return Column(arrow.to_texts(cells) if pa.types.is_dictionary(cells.type) else cells)
 

@@ -7,7 +7,7 @@ from labelscore.errors import InputError, quote, suggest
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
-from labelscore.sources.table import delimited, records
+from labelscore.sources.table import delimited, json_records, records
 from labelscore.sources.table.grid import Grid
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
@@ -37,7 +37,7 @@ def read_grids(data: object, options: Options, warnings: Warnings) -> list[Grid]
     # Without space and the marks of any encoding, records start with one of these.
     marks = start.translate(None, b"\0\xef\xbb\xbf\xff\xfe \t\r\n")
     if marks.startswith((b'{"', b"[{")):
-        return [records.json_grid(data)]
+        return [json_records.json_grid(data)]
     return delimited.read_grids(data, options.encoding, warnings)
 
 

@@ -65,8 +65,9 @@ def read_wide(
     taken = set(confidences.values()) - named
     candidates = [name for name in candidates if name not in taken]
     if (reviewer := table.roles.get("reviewer")) is not None:
-        kind = kind_of([table.columns[reviewer]], options)
-        truth = table.columns[reviewer].coded.values
+        kind = kind_of([gold := table.columns[reviewer]], options)
+        # Every class counts, however rare. Of ratings and spans, a sample shows enough.
+        truth = gold.counts if kind in (Kind.RATING, Kind.SPANS) else gold.coded.values
     else:
         kind = kind_of(map(table.columns.__getitem__, _likely_answers(table, options)), options)
     labelers, skipped = choose_labelers(

@@ -1,34 +1,26 @@
-"""Tables that name their own columns: Parquet, flat JSON records, and frames in memory."""
+"""Tables that name their own columns: Parquet files, and frames or records in memory."""
 
-import io
-import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
-from labelscore.sources.json_text import decode, open_json, read_json
 from labelscore.sources.table import arrow
 from labelscore.sources.table.column import Column
-from labelscore.sources.table.grid import HEAD_ROWS, Body, Grid, Row, look_varied
+from labelscore.sources.table.grid import Body, Grid, Row
 
 # Gives the cells of every column. It is told which of them hold ids or text.
 _Load = Callable[[Collection[int]], list[arrow.Array]]
 
-_JSON: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
-# From here on, a float cannot tell neighbouring whole numbers apart.
-_INEXACT = 2**53
 
+class Records:
+    """The grid of a table whose header is known, and whose cells are loaded when asked for."""
 
-class _Records:
     has_names = True
 
     def __init__(self, names: Sequence[object], load: _Load) -> None:
@@ -39,29 +31,29 @@ class _Records:
         self.load = load
 
     def body(self, header: Row, varied: Collection[int]) -> Body:
-        columns = list(map(Column, self.load(varied)))
+        columns = [Column(arrow.compact(cells)) for cells in self.load(varied)]
         if len(set(map(len, columns))) > 1:
             raise InputError("its columns have different lengths. Give each a cell for every row.")
         return Body(columns, lambda row: f"row {row + 1:,}")
 
 
-def frame_grid(frame: Any) -> _Records:
+def frame_grid(frame: Any) -> Records:
     """A pandas, Polars or Arrow table, a list of records, or a dict of columns."""
     if isinstance(frame, Mapping):
-        return _Records(list(frame), lambda _: [_from_sequence(*item) for item in frame.items()])
+        return Records(list(frame), lambda _: [_from_sequence(*item) for item in frame.items()])
     if isinstance(frame, list | tuple):
-        return _from_records(frame)
+        return from_records(frame)
     if hasattr(frame, "iloc") and hasattr(frame, "columns"):
         if any(name is not None and name not in frame.columns for name in frame.index.names):
             frame = frame.reset_index(allow_duplicates=True)
-        return _Records(
+        return Records(
             list(frame.columns), lambda _: [arrow.from_python(own) for _, own in frame.items()]
         )
     if hasattr(frame, "collect_schema"):
-        return _from_arrow(frame.lazy().collect().to_arrow())
+        frame = frame.lazy().collect()
     if hasattr(frame, "__arrow_c_stream__"):
         with _unreadable("a table with columns"):
-            return _from_arrow(pa.RecordBatchReader.from_stream(frame).read_all())
+            return from_arrow(pa.RecordBatchReader.from_stream(frame).read_all())
     raise InputError(
         f"a {quote(type(frame).__name__)} is not a table. Give a path, a pandas, Polars or Arrow "
         "table, a list of records, or a dict of columns."
@@ -92,79 +84,14 @@ def parquet_grid(path: Path) -> Grid:
         raise InputError(
             f"it has {cells:,} cells, past the limit of {limits.PARQUET_CELLS:,}. Divide it."
         )
-    return _Records(names, load)
+    return Records(names, load)
 
 
-def json_grid(path: Path) -> Grid:
-    """A list of records, or a record on each line."""
-    with open_json(path) as file:
-        is_list = file.read(limits.MIB).lstrip().startswith(b"[")
-    if is_list:
-        return _from_records(_decode(read_json(path)))
-    if (table := _parse_lines(path)) is not None:
-        return _from_arrow(table)
-    return _from_records(list(_decode_lines(path)))
+def from_arrow(table: Any) -> Records:
+    return Records(table.column_names, lambda _: list(table.columns))
 
 
-def _parse_lines(path: Path) -> Any:
-    """JSON Lines as an Arrow table, or None if Arrow cannot hold them, as with mixed types."""
-    from pyarrow import json as arrow_json
-
-    head = [record for record in islice(_decode_lines(path), HEAD_ROWS) if isinstance(record, dict)]
-    fields = {name: value for record in head for name, value in record.items()}
-    texts = [name for name, value in fields.items() if isinstance(value, str)]
-    repeating = {name for name in texts if not look_varied(str(one.get(name)) for one in head)}
-
-    def compact(batch: Any) -> Any:
-        columns = zip(batch.column_names, batch.columns, strict=True)
-        return pa.record_batch(
-            {name: own.dictionary_encode() if name in repeating else own for name, own in columns}
-        )
-
-    with open_json(path) as file:
-        data = file.getvalue() if isinstance(file, io.BytesIO) else path
-    try:
-        # Arrow would turn texts that look like dates into timestamps.
-        schema = pa.schema([(name, pa.large_string()) for name in texts])
-        with arrow.open_input(data) as file:
-            options = arrow_json.ParseOptions(explicit_schema=schema)
-            batches = arrow_json.open_json(file, parse_options=options)
-            table = pa.Table.from_batches(list(map(compact, batches)))
-        table.validate(full=True)
-    except (pa.ArrowException, ValueError):
-        return None
-    floats = (column for column in table.columns if pa.types.is_floating(column.type))
-    if any((pc.max(pc.abs(column)).as_py() or 0) >= _INEXACT for column in floats):
-        return None
-    return table.select(list(dict.fromkeys([*fields, *table.column_names])))
-
-
-def _decode_lines(path: Path) -> Iterator[Any]:
-    with open_json(path) as file:
-        for number, line in enumerate(iter(partial(file.readline, limits.DOCUMENT_BYTES), b""), 1):
-            try:
-                if not line.isspace():
-                    yield _decode(line)
-            except InputError as error:
-                raise InputError(f"line {number:,}: {error}") from None
-
-
-def _decode(data: bytes) -> Any:
-    try:
-        return decode(_JSON, data)
-    except (InputError, msgspec.ValidationError) as error:
-        try:
-            # Python's own module takes the NaN that it writes for a missing value of pandas.
-            return json.loads(data)
-        except (ValueError, RecursionError):
-            raise InputError(str(error)) from None
-
-
-def _from_arrow(table: Any) -> _Records:
-    return _Records(table.column_names, lambda _: list(table.columns))
-
-
-def _from_records(records: Sequence[Any]) -> _Records:
+def from_records(records: Sequence[Any]) -> Records:
     if not all(issubclass(kind, Mapping) for kind in set(map(type, records))):
         row = next(row for row, record in enumerate(records) if not isinstance(record, Mapping))
         raise InputError(
@@ -177,7 +104,7 @@ def _from_records(records: Sequence[Any]) -> _Records:
             f"its records have {len(names):,} different fields, which make more than the limit of "
             f"{limits.TABLE_CELLS:,} cells. Give every record the same fields."
         )
-    return _Records(
+    return Records(
         names, lambda _: [arrow.from_python([one.get(name) for one in records]) for name in names]
     )
 
