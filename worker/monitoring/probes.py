@@ -18,6 +18,8 @@ METRICS_TYPE = CONTENT_TYPE_PLAIN_0_0_4
 
 
 class Health(NamedTuple):
+    """The outcome of some checks, and the HTTP answer that reports it."""
+
     # Whether each check passed. Anyone may ask, so the reasons go to the log only.
     checks: dict[str, bool]
 
@@ -36,7 +38,7 @@ class Health(NamedTuple):
 
 
 class Probes:
-    """Each method blocks, for a few seconds at most."""
+    """Answers health checks and scrapes. Each method blocks, for a few seconds at most."""
 
     def __init__(self, settings: Settings) -> None:
         self._reader = StatusReader(settings)
@@ -46,6 +48,7 @@ class Probes:
         return self._reader.read_recent()
 
     def metrics(self) -> bytes:
+        """The status in Prometheus's text format."""
         return generate_latest(Metrics(self._reader.read()))
 
     def health(self) -> Health:

@@ -14,7 +14,7 @@ from worker.monitoring.probes import Health, Probes
 
 @contextmanager
 def serve_probes(settings: Settings, port: int, alive: Callable[[], bool]) -> Iterator[None]:
-    """On every interface, since an orchestrator asks from outside the container."""
+    """Serve /livez and /readyz on every interface, since they are asked from outside a pod."""
     probes = Probes(settings)
     routes: dict[str, Callable[[], Health]] = {
         "/livez": lambda: Health({"processes": alive()}),

@@ -17,7 +17,7 @@ from typing import TextIO
 from labelscore.errors import InputError
 from schemas.settings import Settings
 
-# Readers take the lock for an instant, and so does an owner that has just been killed.
+# The lock is tried several times, since a reader or an owner just killed may hold it briefly.
 _LOCK_TRIES = 20
 _LOCK_PAUSE_SECONDS = 0.05
 
@@ -27,6 +27,7 @@ def broker_folder(home: Path) -> Path:
 
 
 def read_address(home: Path) -> str | None:
+    """The URL of the embedded broker that is running on this home folder, if one is."""
     try:
         with (broker_folder(home) / "address").open() as file:
             return None if _lock(file, fcntl.LOCK_SH) else file.read().strip() or None

@@ -14,9 +14,9 @@ from worker.queue.address import read_address
 class Depth(NamedTuple):
     """How much is waiting in Redis."""
 
-    # Events that are not jobs yet.
+    # These events are not jobs yet.
     events: int
-    # Messages in Celery's queue.
+    # These are the messages in Celery's queue.
     tasks: int
 
 
@@ -48,6 +48,7 @@ def check_writable(redis: Redis) -> None:
 
 
 def queue_depth(redis: Redis) -> Depth:
+    """Count the events and the Celery messages that wait in Redis."""
     # A Redis that is full refuses even a transaction that only reads.
     lengths = redis.pipeline(transaction=False)
     for key in (keys.EVENTS, keys.PROCESSING, keys.TASKS):

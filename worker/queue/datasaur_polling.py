@@ -18,13 +18,14 @@ from worker.queue.producer import submit
 
 
 def interval_seconds() -> float | None:
-    """None if polling is off."""
+    """The time between polls, or None if polling is off."""
     remote = RemoteSettings()
     return remote.datasaur_poll_seconds if remote.datasaur_team_id else None
 
 
 def poll(settings: Settings, store: Store) -> None:
-    # Here, so that a worker that does not poll does not import httpx.
+    """Submit an event for each project that the team has completed lately."""
+    # Imported here, so that a worker that does not poll does not import httpx.
     from labelscore.sources.remote.datasaur_api import connect
 
     remote = RemoteSettings()

@@ -9,7 +9,7 @@ from typing import Any
 
 from fakeredis import TcpFakeServer
 
-# Enough for the AUTH or HELLO that a client opens with.
+# This is enough for the AUTH or HELLO that a client opens with.
 _GREETING_BYTES = 512
 
 
@@ -22,7 +22,7 @@ class _Server(TcpFakeServer):
         self._password = self.fake_server.config[b"requirepass"] = password
 
     def finish_request(self, request: Any, client_address: Any) -> None:
-        # Otherwise each reply waits 40 ms.
+        # Without this, each reply waits 40 ms.
         request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         # Fakeredis checks a password that it is given, but also serves those who give none.
         greeting = request.recv(_GREETING_BYTES, socket.MSG_PEEK)
@@ -32,6 +32,7 @@ class _Server(TcpFakeServer):
 
 @contextmanager
 def emulating(port: int, password: str) -> Iterator[None]:
+    """Serve an emulated Redis on this loopback port until the block ends."""
     with _Server(port, password.encode()) as server:
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:

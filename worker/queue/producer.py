@@ -40,6 +40,3 @@ def wake_workers(settings: Settings, jobs: int = 1) -> None:
     if jobs > 0:
         with suppress(OutageError):
             send_tasks(redis_url(settings), jobs)
-
-
-nudge = wake_workers

@@ -62,6 +62,8 @@ _END_TURN = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEY
 
 
 class Channel(virtual.Channel):
+    """Delivers the oldest events as one message, and removes them when it is acknowledged."""
+
     # What is not acknowledged has never left Redis.
     do_restore = False
 

@@ -16,7 +16,11 @@ _LONGEST_PAUSE_SECONDS = 0.5
 def wait_for_job(
     store: Store, event: Event, timeout: float, watch: Callable[[Job | None], None] | None = None
 ) -> Job:
-    """The event's job, once it is neither queued nor running. `watch` is shown it until then."""
+    """Return the event's job once it is neither queued nor running.
+
+    Until then `watch` is called with the job as it stands, or with None before there is one.
+    Raises `OutageError` after `timeout` seconds.
+    """
     assert event.id
     deadline = time.monotonic() + timeout
     pause = _FIRST_PAUSE_SECONDS

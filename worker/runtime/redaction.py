@@ -11,23 +11,25 @@ from schemas.settings import PREFIX, Settings
 
 HIDDEN = "***"
 
-_SECRET_VARIABLE = re.compile(rf"{PREFIX}\w*(TOKEN|SECRET|PASSWORD|KEY)", re.IGNORECASE)
+_SECRET_VARIABLE = re.compile(rf"({PREFIX}|AWS_)\w*(TOKEN|SECRET|PASSWORD|KEY)", re.IGNORECASE)
 # Hiding a shorter one would garble ordinary words, and so give it away.
 _SHORTEST_SECRET = 6
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^\s/]*@")
-# Of a URL or of a request's path. A presigned link's signature is there.
+# The query of a URL, or of a request's path, may hold a presigned link's signature.
 _QUERY = re.compile(r"""(/[^\s/?"']*\?)[^\s"']+""")
 
 
 class Redactor:
+    """Replaces known secrets, and the credentials and query of any URL, in a text."""
+
     def __init__(self, secrets: Iterable[str]) -> None:
         hideable = (secret for secret in secrets if len(secret) >= _SHORTEST_SECRET)
-        # The longest first, since one may hold another.
+        # The longest go first, since one may hold another.
         self._secrets = sorted(hideable, key=len, reverse=True)
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        """Hides these settings' secrets, and those of the sources, which have their own."""
+        """A redactor for these settings' secrets, and for the sources' in the environment."""
         own = [value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)]
         others = [value for name, value in os.environ.items() if _SECRET_VARIABLE.match(name)]
         return cls(secret.strip() for secret in own + others)

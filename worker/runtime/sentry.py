@@ -28,6 +28,7 @@ log = structlog.get_logger()
 
 
 def configure_sentry(settings: Settings, transport: Transport | None = None) -> None:
+    """Start reporting, if SENTRY_DSN is set. Tests pass a `transport` of their own."""
     if settings.sentry_dsn is None:
         return
     try:
@@ -52,6 +53,7 @@ def configure_sentry(settings: Settings, transport: Transport | None = None) -> 
 
 
 def report_dead_job(job_id: int, project_id: str | None, kind: FailureKind, error: str) -> None:
+    """Log a dead job with its error, and tell Sentry of it without."""
     ids = {"job_id": job_id, "project_id": project_id}
     log.error("job dead", kind=kind, error=error, **ids)
     sentry_sdk.capture_message(

@@ -9,6 +9,7 @@ from worker.runtime.sentry import configure_sentry, report_unexpected
 
 
 def start_monitoring(settings: Settings) -> None:
+    """Set up the logs and Sentry, and send uncaught exceptions to both."""
     configure_logs(settings)
     configure_sentry(settings)
     # Python's own hooks would print a traceback past the redaction, and not as JSON.

@@ -21,13 +21,13 @@ class SupervisorLink:
 
     def __init__(self, descriptor: int) -> None:
         self._socket = socket.socket(fileno=descriptor)
-        # Set by SIGTERM. Not an Event, whose lock a signal handler could find taken.
+        # SIGTERM sets this. It is no Event, whose lock a signal handler could find taken.
         self.stopping = False
         signal.signal(signal.SIGTERM, self._stop)
         threading.Thread(target=self._end_with_supervisor, daemon=True).start()
 
     def pulse(self) -> None:
-        """The first pulse means ready. A child that stops pulsing is killed and started again."""
+        """Say that the child works, and at first that it is ready. A silent child is replaced."""
         with suppress(OSError):
             self._socket.send(PULSE, socket.MSG_DONTWAIT)
 

@@ -8,6 +8,7 @@ _KEPT_BYTES = 16 << 20
 
 
 def tune_process() -> None:
+    """Tune threads, the garbage collector and the allocator for this process and its forks."""
     # Work is spread over processes. BLAS threads would compete with them and slow NumPy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Labels hold no cycles, so looking for some after every 700 objects, and at exit, is wasted.

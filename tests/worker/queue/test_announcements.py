@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 import requests
+from redis import RedisError
 from standardwebhooks.webhooks import Webhook
 
 from labelscore.errors import InputError
@@ -19,6 +20,7 @@ from tests.support.servers import free_port
 from tests.support.waiting import wait_until
 from worker.queue.announcements import receivers
 from worker.queue.announcements.receivers import configured_receivers, deliver_due
+from worker.queue.announcements.stream import publish_outbox
 
 SECRET = "whsec_" + "c2VjcmV0" * 4
 
@@ -186,6 +188,19 @@ def test_receivers_that_refuse_fail_or_hang_hold_up_nothing_and_stay_out_of_the_
     assert worker.stop() == 0
     assert "delivery failed" in worker.output()
     assert "private" not in worker.output()
+
+
+def test_the_webhook_does_not_wait_for_redis(store, receiver, redis_server):
+    hook = receiver(200)
+    settings = Settings(webhook_url=hook.url, webhook_secret=SECRET)
+    store.inbox.accept(b"not an event")
+    redis_server.stop()
+
+    with pytest.raises(RedisError):
+        publish_outbox(settings, store, redis_server.client, ["webhook"])
+    deliver_due(settings, store, *configured_receivers(settings), lambda: True)
+
+    assert len(hook.requests) == 1
 
 
 @pytest.mark.parametrize(
