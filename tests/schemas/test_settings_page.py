@@ -7,7 +7,7 @@ from labelscore.sources.remote.settings import RemoteSettings
 from schemas.settings import Settings
 
 ROOT = Path(__file__).parents[2]
-ROW = re.compile(r"^\| `([A-Z_]+)` \| (.*?) \|", re.MULTILINE)
+ROW = re.compile(r"^\| `([A-Z0-9_]+)` \| (.*?) \|", re.MULTILINE)
 
 
 def documented():
@@ -41,7 +41,7 @@ def test_no_message_page_or_manifest_names_a_setting_that_does_not_exist():
         variable
         for pattern in patterns
         for path in ROOT.glob(pattern)
-        for variable in re.findall(r"\bLABELSCORE_[A-Z_]*[A-Z]\b", path.read_text())
+        for variable in re.findall(r"\bLABELSCORE_[A-Z0-9_]*[A-Z]\b", path.read_text())
     }
 
     assert named <= set(fields())
