@@ -12,14 +12,12 @@ from labelscore.labels.answer_sets import SEPARATOR
 from labelscore.labels.arrays import Floats, Ints, concatenate, ints, ranges, starts_of
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Answers, Block, Spans
 from labelscore.labels.keys import Keys
-from labelscore.labels.matching import ANY_DOCUMENT, Match, Matcher
+from labelscore.labels.matching import Match, Matcher
 from labelscore.labels.placing import answers_at, place
 from labelscore.labels.sentences import SentenceAligner, has_sentences
 from labelscore.labels.tokens import carry_spans
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.header import Header, Question
-
-__all__ = ["ANY_DOCUMENT", "Predictions"]
 
 REPLACED_LABELER = WarningKind(
     "replaced_labeler",

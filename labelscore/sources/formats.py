@@ -26,8 +26,6 @@ from labelscore.sources.memory import recognise_object
 from labelscore.sources.recognition import Recognised, recognise
 from labelscore.sources.source import Source, as_block
 
-__all__ = ["open_project", "read_predictions", "read_truth", "recognise"]
-
 # The quotes of each version, by its labeler (None for the reviewer) and its document's index.
 _QuotesByVersion = dict[tuple[str | None, int], Quotes]
 
@@ -92,10 +90,11 @@ def read_truth(data: object, options: Options, name: str, header: Header) -> Pre
 def _recognised(data: object, options: Options, *, is_source: bool) -> tuple[Recognised, object]:
     named = options.source_format
     if not isinstance(data, Path):
-        return recognise_object(data)
+        return ("table", data) if named == "table" and is_source else recognise_object(data)
     if named and is_source:
         return named, data
-    format_ = recognise(data, named or "table")
+    by_people = bool(options.reviewer or options.agreement or options.majority)
+    format_ = recognise(data, named or "table", by_people=by_people)
     if format_ == "table" and (options.tag_column or options.predicted_column):
         is_text = data.suffix.lower() in (".tsv", ".txt", "")
         return "conll" if is_text else format_, data

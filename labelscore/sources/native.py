@@ -11,12 +11,9 @@ from msgspec import Raw
 
 from labelscore import limits
 from labelscore.errors import InputError
-from labelscore.labels.document import ONLY, Document
-from labelscore.labels.matching import ANY_DOCUMENT
-from labelscore.labels.names import whole_number
+from labelscore.labels.document import Document
 from labelscore.labels.warnings import Warnings
 from labelscore.models.contract import explain
-from labelscore.models.documents import Version
 from labelscore.models.fields import known_fields, plain_name
 from labelscore.models.header import Header
 from labelscore.models.options import Options
@@ -24,6 +21,7 @@ from labelscore.sources import source
 from labelscore.sources.json_lines import JsonLines
 from labelscore.sources.json_text import ANY_JSON, decode, read_json
 from labelscore.sources.native_documents import Decoder
+from labelscore.sources.outputs import read_outputs_by_id
 from labelscore.sources.source import Source, divide
 
 _OBJECT = msgspec.json.Decoder(dict[str, Raw])
@@ -60,7 +58,7 @@ def open_project(data: Path | bytes, options: Options) -> Source:
 def read_predictions(
     data: Path | bytes, options: Options, warnings: Warnings
 ) -> Iterable[Document]:
-    """Read a list of documents, one document, a whole project, or an answer for each id."""
+    """Read a list of documents, one document, a whole project, or an output for each id."""
     read = Decoder(warnings).predicted_document
     if found := _as_lines(data):
         lines, first = found
@@ -72,22 +70,11 @@ def read_predictions(
         documents = decode(_ARRAY, content)
     elif _is_document(fields := _object(content)):
         documents = [Raw(content)]
-    elif answers := _answers_by_id(fields):
-        version = Version({ONLY: list(answers.values())})
-        return [Document(ANY_DOCUMENT, version, row_ids=list(answers))]
+    elif len(fields) > 1 and set(_FIELDS).isdisjoint(map(plain_name, fields)):
+        return read_outputs_by_id(content, warnings)
     else:
         documents = _documents(_fields(fields))
     return _decode_each(documents, read, range(len(documents)))
-
-
-def _answers_by_id(fields: dict[str, Raw]) -> dict[str, Any] | None:
-    """The answers of an object such as `{"17": "yes", "18": "no"}`, if it is one."""
-    if not set(_FIELDS).isdisjoint(map(plain_name, fields)):
-        return None
-    try:
-        return {whole_number(id_.strip()): decode(ANY_JSON, raw) for id_, raw in fields.items()}
-    except msgspec.ValidationError as error:
-        raise InputError(f"{error}.") from None
 
 
 def _as_lines(data: Path | bytes) -> tuple[JsonLines, dict[str, Raw]] | None:

@@ -10,6 +10,7 @@ import msgspec
 from labelscore.errors import InputError, quote
 from labelscore.labels.document import ONLY, Document
 from labelscore.labels.matching import ANY_DOCUMENT
+from labelscore.labels.names import whole_number
 from labelscore.labels.warnings import Warnings
 from labelscore.models.documents import Version
 from labelscore.models.options import Options
@@ -37,11 +38,30 @@ def read_predictions(data: Path | bytes, options: Options, warnings: Warnings) -
         outputs = [outputs]
     if are_tag_lists(outputs):
         return read_tag_lists(outputs, warnings)
+    return _documents(outputs, None, warnings)
+
+
+def read_outputs_by_id(content: bytes, warnings: Warnings) -> list[Document]:
+    """Read an object with an output for each id, such as `{"17": "yes", "18": "no"}`."""
+    [by_id] = _decode(b"[%b]" % content)
+    ids = [whole_number(id_.strip()) for id_ in by_id]
+    return _documents(list(by_id.values()), ids, warnings)
+
+
+def _documents(outputs: list[Any], ids: list[str] | None, warnings: Warnings) -> list[Document]:
     nested = [output for output in outputs if isinstance(output, list)]
     filled = next(filter(None, nested), None)
-    if nested and (filled is None or is_span(filled[0])):
-        return [_span_document(number, one, warnings) for number, one in enumerate(outputs, 1)]
-    return [Document(ANY_DOCUMENT, _answers(outputs))]
+    if not nested or (filled and not is_span(filled[0])):
+        return [Document(ANY_DOCUMENT, _answers(outputs), row_ids=ids)]
+    documents = []
+    for index, spans in enumerate(outputs):
+        try:
+            version = read_spans({ONLY: spans}, None, warnings, predicted=True)
+        except InputError as error:
+            where = quote(ids[index]) if ids else f"{index + 1:,}"
+            raise InputError(f"output {where}: {error}") from None
+        documents.append(Document(ids[index] if ids else ANY_DOCUMENT, version))
+    return documents
 
 
 def _decode(content: bytes) -> list[Any]:
@@ -52,13 +72,6 @@ def _decode(content: bytes) -> list[Any]:
         return [decode(ANY_JSON, raw) for raw in decode_records(content)]
     except msgspec.ValidationError as error:
         raise InputError(f"{error}.") from None
-
-
-def _span_document(number: int, spans: object, warnings: Warnings) -> Document:
-    try:
-        return Document(ANY_DOCUMENT, read_spans({ONLY: spans}, None, warnings, predicted=True))
-    except InputError as error:
-        raise InputError(f"output {number:,}: {error}") from None
 
 
 def _answers(outputs: Sequence[Any]) -> Version:

@@ -30,7 +30,8 @@ _COMPRESSED_MAGIC = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh91AY")
 _ENDS_WITH_TAG = re.compile(rb"(^|[ \t])(O|[BIESLU]-\S+)\s*$|\t[BIESLU]-[^\t]+$", re.IGNORECASE)
 _HOLDS_TAG = re.compile(rb"[ \t=](O|[BIESLU]-\S+|\S+-[BIES])([ \t|]|$)")
 _CONLL_U_LINE = re.compile(rb"\d+(\t[^\t]+){9}$")
-_CONLL_HEADER = re.compile(rb"(token|word|form)s?\t(NE-.*|[^\t]+)$", re.IGNORECASE)
+_CONLL_HEADER = re.compile(rb"\s*(token|word|form)s? *\t( *NE[-_ ].*|[^\t]+)$", re.IGNORECASE)
+_TOKEN_HEADER = re.compile(rb"(token|word|form)s?\t(?!.*\b(reviewer|id)\b)", re.IGNORECASE)
 
 _JSON_START = re.compile(
     rb'\{\s*["}]|\[\s*(["\[\]{]|-?\d[^\n]*[,\]]|-?[\d.]+\s*\]|null|true|false)'
@@ -47,8 +48,12 @@ _PRODIGY = {"_input_hash", "_task_hash", "_annotator_id", "_session_id", "_view_
 _CLASSIFIER_OUTPUT = {"label", "score", "confidence", "sequence", "labels", "scores"}
 
 
-def recognise(path: Path, otherwise: Format = "table") -> Recognised:
-    """The format of a file or folder: from its first bytes where they tell, else from its name."""
+def recognise(path: Path, otherwise: Format = "table", *, by_people: bool = False) -> Recognised:
+    """The format of a file or folder: from its first bytes where they tell, else from its name.
+
+    Columns of tags under a header may be CoNLL or a table. `by_people` says that the user speaks
+    of a reviewer or of labelers, as only a table has them.
+    """
     if path.is_dir():
         return "datasaur"
     with path.open("rb") as file:
@@ -66,7 +71,7 @@ def recognise(path: Path, otherwise: Format = "table") -> Recognised:
     # Only ASCII marks are sought, and they look the same in any encoding once these are gone.
     head = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     is_json = bool(_JSON_START.match(head)) and not _BRACKET_TOKEN.match(head)
-    if not is_json and _is_conll(head, is_named_table=named == "table"):
+    if not is_json and _is_conll(head, is_named_table=named == "table", by_people=by_people):
         return "conll"
     if named and named != "native":
         return named
@@ -131,7 +136,7 @@ def _record_fields(head: bytes) -> Iterator[tuple[int, str, bytes]]:
             yield records, plain_name(token[1].decode(errors="replace")), token[2]
 
 
-def _is_conll(head: bytes, *, is_named_table: bool) -> bool:
+def _is_conll(head: bytes, *, is_named_table: bool, by_people: bool) -> bool:
     if head.startswith(b"# global.columns"):
         return True
     filled = (line.rstrip() for line in head[: 1 << 16].splitlines() if line.strip())
@@ -148,5 +153,7 @@ def _is_conll(head: bytes, *, is_named_table: bool) -> bool:
         return False
     # A table's answers may be tags, but its header is not.
     if tagged[0] or _CONLL_HEADER.match(lines[0]):
+        return True
+    if _TOKEN_HEADER.match(lines[0]) and not by_people:
         return True
     return not is_named_table and bool(_ENDS_WITH_TAG.search(lines[1][-200:]))

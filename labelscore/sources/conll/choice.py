@@ -104,7 +104,7 @@ class Chooser:
         after = min((column.index for column in without), default=self._grid.width)
         last = [column for column in full if column.index + 1 == after and not column.key]
         chosen = (last or [one for one in full if not one.holds_chunks] or full)[0]
-        if any(one is not chosen and one.classes and not one.holds_chunks for one in found):
+        if any(one is not chosen and one.may_be_layer for one in found):
             self._guess(f"the tags to score are in {chosen}", say=False)
         return chosen
 
@@ -134,6 +134,6 @@ class Chooser:
                 f"The tags of the {role} were read from {listed(read)}. Those in "
                 f"{listed(unread)} were not; --tag-column names the columns to score."
             )
-        doubtful = [column for column in unread if warns and not column.holds_chunks]
+        doubtful = [column for column in unread if warns and column.may_be_layer]
         names = [column.name or f"column {column.index + 1}" for column in doubtful]
         self._warnings.add(TWO_TAG_COLUMNS, bool(names), examples=names)

@@ -71,16 +71,21 @@ class TagColumn:
         """Whether its classes are phrases, as in the third column of CoNLL-2003."""
         return 2 * len(self.classes & _CHUNKS) > len(self.classes)
 
+    @property
+    def may_be_layer(self) -> bool:
+        """Whether leaving it unread may lose spans that were meant to be scored."""
+        return bool(self.classes) and not self.holds_chunks and not self.is_sparse
+
     def may_predict(self, truth: "TagColumn") -> bool:
         """Whether this looks like a model's attempt at the other column, not another layer."""
-        if not truth.classes or truth.holds_chunks != self.holds_chunks:
+        if not truth.classes or truth.holds_chunks != self.holds_chunks or truth.is_sparse:
             return False
-        if self.classes and self.classes.isdisjoint(truth.classes):
-            return False
-        if len(self.spans.first) < _FEWEST_TO_COMPARE:
-            return True
         own, theirs = ((one.first << 32) + one.last for one in (self.spans, truth.spans))
-        return bool(np.isin(own, theirs).mean() >= _LEAST_SHARED)
+        shared = np.isin(own, theirs).mean() if len(own) else 1
+        if self.classes.isdisjoint(truth.classes):
+            # A model may name the classes differently, but it then finds the same spans.
+            return bool(shared > 0.5)
+        return len(own) < _FEWEST_TO_COMPARE or bool(shared >= _LEAST_SHARED)
 
 
 def find_tag_columns(grid: Grid) -> list[TagColumn]:

@@ -9,7 +9,7 @@ import numpy as np
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, Mask
 from labelscore.sources.conll.fields import INNER_SPACE, Fields
-from labelscore.sources.conll.ragged import fit_line, split_line
+from labelscore.sources.conll.ragged import ends_in_letter_class, fit_line, split_line
 from labelscore.sources.tags import parse_tag
 
 # How many lines, spread over the file, tell how it is laid out.
@@ -163,7 +163,7 @@ def _usual_width(lines: list[str]) -> int:
         return len(cells[0])
     rows = [row for row in map(split_line, lines) if row]
     outside = [row for row in rows if row[-1] == "O"]
-    widths = Counter(map(len, outside or rows))
+    widths = Counter(len(row) - ends_in_letter_class(row) for row in outside or rows)
     # A token may be missing, but a file with any is not one of tags alone.
     if len(widths) > 1:
         del widths[1]

@@ -45,6 +45,13 @@ def fit_line(line: str, width: int) -> list[str]:
     return fields[-1:] if width == 1 else [fields[0], *fields[1 + extra :]]
 
 
+def ends_in_letter_class(fields: list[str]) -> bool:
+    """Whether the last field only looks like a tag, as the second word of `B-Vitamin B` does."""
+    if len(fields) != 3 or _is_whole_tag(fields[-1]) or not parse_tag(fields[-1]):
+        return False
+    return _is_whole_tag(fields[-2]) and parse_tag(fields[-2]) is not OUTSIDE
+
+
 def _has_spaced_cells(line: str, width: int) -> bool:
     """Whether a space inside one cell makes up for another cell that is empty."""
     return " " in line and line.rstrip().count("\t") == width - 1 > 1

@@ -169,6 +169,16 @@ def test_strict_takes_no_column_for_predictions_unless_it_is_named(scored):
     assert cells(result) == {("PER", "PER"): 1, ("ORG", "LOC"): 1}
 
 
+def test_a_header_names_the_column_of_predictions(scored):
+    result = scored(None, f"token gold bert\n{PAIRED}".replace(" ", "\t"), name="out.tsv")
+
+    assert ([one.id for one in result.by_labeler], result.scores.correct) == (["bert"], 1)
+
+
+def test_a_class_may_end_in_a_letter_that_is_also_a_prefix(scored):
+    assert cells(scored("C B-Vitamin E\n", "C B-Vitamin B\n")) == {("Vitamin B", "Vitamin E"): 1}
+
+
 def test_a_nested_layer_is_not_taken_for_predictions(scored):
     result = scored(None, "Uni B-ORG O\nUlm I-ORG B-LOC\nKiel B-LOC O\n\n" * 60)
 

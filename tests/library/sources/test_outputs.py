@@ -73,6 +73,10 @@ def test_spans_come_in_any_usual_shape(scored, spans):
     assert scored(SPANS, [{"id": "d1", "spans": {"ner": spans}}]) == (RIGHT, {})
 
 
+def test_an_object_gives_the_spans_for_each_id(scored):
+    assert scored(SPANS, {"d1": TRUTH, "d9": []}) == (RIGHT, {"unknown_predictions": 1})
+
+
 def test_a_quote_takes_the_next_whole_word_and_one_that_is_absent_is_spurious(scored):
     project = span_project([[10, 13, "PER"], [25, 28, "PER"]], [], classes=[], text=TEXT)
     quotes = [["Ada", "PER"], ["Ada", "PER"], ["Lyon", "PER"]]
