@@ -5,7 +5,7 @@ import re
 _QUOTE_LENGTH = 300
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*)://", re.IGNORECASE)
 _USER = re.compile(r"(?<=://)[^/]*@")
-# Also as JSON may write it, with its slashes escaped.
+# This also finds a link whose slashes JSON has escaped.
 _LINK = re.compile(
     r"""(https?:(?:\\?/){2}) (?:[^\s/"]*@)? ([^\s?#"]*) (?:[?#](?:[^\s"\\]|\\.)*+)?""",
     re.IGNORECASE | re.VERBOSE,
@@ -13,12 +13,12 @@ _LINK = re.compile(
 
 
 def scheme_of(address: str) -> str | None:
-    """In lower case. A path has none."""
+    """The scheme of an address in lower case, or None for a path."""
     return found[1].lower() if (found := _SCHEME.match(address.lstrip())) else None
 
 
 def shown_address(address: str) -> str:
-    """A path as it is; a link without its user, password, query and fragment."""
+    """An address that is safe to show: a link loses its user, password, query and fragment."""
     if scheme_of(address) is None:
         return address
     return re.split(r"[?#]", _USER.sub("", address.strip()), maxsplit=1)[0]

@@ -31,10 +31,11 @@ class JsonLines:
         self.blocks = max(1, -(-(size - self._start) // block_bytes))
 
     def decode(self, index: int, read: Callable[[bytes], T]) -> Iterator[T]:
+        """Apply `read` to each line of one block. An error says which line it is about."""
         offset = self._start + index * self._block_bytes
         end = offset + self._block_bytes
         with open_json(self.path) as file:
-            # From one byte earlier, so that a line that starts just here is not passed over.
+            # Reading starts one byte earlier, so that a line that starts just here is not passed over.
             file.seek(offset - 1)
             offset += len(file.readline(self._block_bytes + 1)) - 1
             while offset < end and (line := file.readline(limits.DOCUMENT_BYTES + 1)):

@@ -56,7 +56,7 @@ def decode_records(data: bytes) -> list[msgspec.Raw]:
         if not _STARTS_LINES.match(data):
             return decode(_LIST, data)
     records = []
-    for number, line in enumerate(data.split(b"\n"), 1):
+    for number, line in enumerate(data.splitlines(), 1):
         try:
             if line.strip():
                 records.append(decode(_RAW, line))
@@ -66,7 +66,7 @@ def decode_records(data: bytes) -> list[msgspec.Raw]:
 
 
 def decode(decoder: msgspec.json.Decoder[T], data: bytes | msgspec.Raw) -> T:
-    """A wrong shape stays a `msgspec.ValidationError`, for the reader to explain."""
+    """Decode JSON. A wrong shape stays a `msgspec.ValidationError`, for the reader to explain."""
     try:
         return decoder.decode(data)
     except msgspec.ValidationError:

@@ -34,8 +34,14 @@ _Decode = Callable[[bytes | Raw], Document]
 
 def open_project(data: Path | bytes, options: Options) -> Source:
     """Open a project. As JSON Lines it is read a block at a time, and else whole."""
+    opened = _open(data)
+    # This comes second, since a file that is not a project at all has a better message.
     if options.reviewer:
         raise InputError('a native project names its own "reviewer". Drop the reviewer option.')
+    return opened
+
+
+def _open(data: Path | bytes) -> Source:
     if found := _as_lines(data):
         lines, first = found
         return Source(

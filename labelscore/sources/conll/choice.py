@@ -24,7 +24,7 @@ _FLAGS = "--tag-column and --predicted-column"
 
 
 class Choice(NamedTuple):
-    """Each labeler has as many columns as there are label sets."""
+    """The columns of true tags, one for each label set, and as many for each labeler."""
 
     tags: list[TagColumn]
     predicted: list[TagColumn]

@@ -20,6 +20,7 @@ _DAMAGED = "the zip is damaged or cut short. Export or download it again."
 
 
 def too_many_files() -> InputError:
+    """The error for a zip or folder that is past the limit on files."""
     return InputError(
         f"it holds more than the limit of {limits.ARCHIVE_MEMBERS:,} files. Divide the project."
     )
@@ -38,7 +39,7 @@ class _Listing(io.FileIO):
 
 
 class Archive:
-    """`ZipFile` only lists the members: its reads share one offset among forked processes."""
+    """An open zip. `ZipFile` only lists it, since forked processes would share its offset."""
 
     def __init__(self, path: Path) -> None:
         file = _Listing(path)
@@ -55,7 +56,7 @@ class Archive:
             )
 
     def read(self, entry: ZipInfo) -> bytes:
-        """No more is unpacked than the entry declares, so the declared sizes are the real ones."""
+        """Unpack one member, and no more than it declares, so the declared sizes are real."""
         _require_plain(entry)
         try:
             header = os.pread(self._descriptor, _HEADER.size, entry.header_offset)

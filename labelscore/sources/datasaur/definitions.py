@@ -70,9 +70,10 @@ class AnswerFiling(NamedTuple):
 
 
 class Definitions:
-    """Labels are handed on by name wherever the name is unmistakable, and else by id.
+    """One file's questions and label sets, and how to file its labels under them.
 
-    So they find their class also when they come from a file with ids of its own.
+    Labels are handed on by name wherever the name is unmistakable, and else by id. So they find
+    their class also when they come from a file with ids of its own.
     """
 
     def __init__(self, label_sets: bytes, row_questions: bytes, document_questions: bytes) -> None:

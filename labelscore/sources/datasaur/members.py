@@ -16,6 +16,8 @@ _LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 class Member(NamedTuple):
+    """One file of an export."""
+
     # Its folders and then its name, from the top of the source.
     parts: tuple[str, ...]
     size: int
@@ -25,6 +27,7 @@ class Member(NamedTuple):
         return quote("/".join(self.parts[-2:]))
 
     def read(self) -> bytes:
+        """The file's bytes, unless they are past the limit for a document."""
         if self.size > limits.DOCUMENT_BYTES:
             raise InputError(
                 f"it is larger than the limit of {limits.DOCUMENT_BYTES // limits.MIB} MiB. "
@@ -34,7 +37,7 @@ class Member(NamedTuple):
 
 
 def list_members(path: Path) -> list[Member]:
-    """A file that is not a zip is its own only member."""
+    """The files of a folder or a zip. Any other file is its own only member."""
     if path.is_dir():
         members = list(islice(_walk(path.resolve()), limits.ARCHIVE_MEMBERS + 1))
         if len(members) > limits.ARCHIVE_MEMBERS:

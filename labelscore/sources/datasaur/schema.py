@@ -69,6 +69,8 @@ class Person(SchemaObject):
 
 
 class SchemaData(SchemaObject):
+    """What a file holds under `data`."""
+
     project: Named | None = None
     document: Named | None = None
     labeler_info: Person | None = None

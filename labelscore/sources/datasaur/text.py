@@ -152,7 +152,7 @@ class TokenizedText:
 
 
 def implied_text(spans: list[SpanLabel]) -> TokenizedText:
-    """For a file with no rows: just enough tokens, each just long enough, to hold its spans."""
+    """A stand-in for a file with no rows: just enough tokens, just long enough, for its spans."""
     places = [end for span in spans for end in (span.text_position.start, span.text_position.end)]
     counts: dict[int, int] = {}
     for place in places:

@@ -38,6 +38,7 @@ class _Delivery(Record):
 
 
 def download(project_id: str, folder: Path, settings: RemoteSettings) -> Path:
+    """Save a completed project's export in the folder."""
     path = folder / f"{project_id}.zip"
     with connect(settings) as api:
         if (status := api.project(project_id).status) != COMPLETE:
@@ -77,7 +78,10 @@ def _delivery(api: Api, export: _Export) -> _Delivery:
 
 
 def _save(api: Api, export: _Export, path: Path, settings: RemoteSettings) -> bool:
-    """Without the token: the link is its own credential, and its host is not Datasaur's."""
+    """Download the export, or say that it is not there yet.
+
+    The token is not sent: the link is its own credential, and its host is not Datasaur's.
+    """
 
     def require_tls(url: httpx.URL | str) -> None:
         if settings.datasaur_url.startswith("https:") and not str(url).startswith("https:"):

@@ -91,6 +91,8 @@ class _Reply(Struct, Generic[T]):
 
 
 class Api:
+    """Datasaur's GraphQL API, with a token that is fetched when it is needed."""
+
     def __init__(self, session: Session, settings: RemoteSettings) -> None:
         if not settings.datasaur_client_id or not settings.datasaur_client_secret:
             raise InputError(f"To fetch from Datasaur, set {_CREDENTIALS}.")
@@ -101,9 +103,11 @@ class Api:
         self._token = ""
 
     def project(self, project_id: str) -> Project:
+        """One project's name and status."""
         return self.query(_PROJECT, Project, input={"projectId": project_id})
 
     def completed_projects(self, team_id: str) -> Iterator[Project]:
+        """A team's completed projects, from every page."""
         wanted = {"filter": {"teamId": team_id, "statuses": [COMPLETE]}}
         place: dict[str, object] = {"page": {"skip": 0, "take": _PAGE_SIZE}}
         while True:
@@ -114,7 +118,7 @@ class Api:
             place = {"cursor": page.page_info.next_cursor}
 
     def query(self, query: str, kind: type[T], **variables: object) -> T:
-        """The query names its one field `result`. An expired token is replaced once."""
+        """Run a query whose one field is named `result`. An expired token is replaced once."""
         for renew in (not self._token, True):
             if renew:
                 self._sign_in()
@@ -180,5 +184,6 @@ def _errors_in(body: bytes) -> list[_Error] | None:
 
 @contextmanager
 def connect(settings: RemoteSettings) -> Iterator[Api]:
+    """The API, for one fetch and within its time limit."""
     with Session(settings) as session:
         yield Api(session, settings)

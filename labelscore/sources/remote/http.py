@@ -35,7 +35,7 @@ class RefusedError(InputError):
     def __init__(self, message: str, status: int = 0, body: bytes = b"") -> None:
         super().__init__(message)
         self.status = status
-        # Not for showing: a server may repeat the credential that it was sent.
+        # This is never shown: a server may repeat the credential that it was sent.
         self.body = body
 
 
@@ -81,7 +81,7 @@ class Session:
         may_follow: Callable[[httpx.URL], None] | None = None,
         **request: Any,
     ) -> None:
-        """Redirects are followed only with `may_follow`, which raises to refuse one."""
+        """Save a reply. Redirects are followed only with `may_follow`, which raises to refuse."""
         with self._open("GET", url, may_follow, **request) as response, path.open("wb") as file:
             file.writelines(self._chunks(response, self._settings.download_bytes))
 

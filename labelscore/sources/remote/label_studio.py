@@ -96,7 +96,7 @@ class _Api:
         self._authorization = None if self._is_personal else f"Token {token}"
 
     def get(self, path: str, kind: type[T], **params: object) -> T:
-        """Sits out a rate limit, so that the pages that were fetched before it are not lost."""
+        """Ask, and sit out a rate limit, so that the pages fetched before it are not lost."""
         self._session.reset_pause()
         for _ in range(_RATE_LIMITS_IN_A_ROW - 1):
             try:
