@@ -18,10 +18,9 @@ from labelscore.sources.table.arrow import release_memory
 from labelscore.sources.table.cells import Kind
 from labelscore.sources.table.hints import hint_at_kind
 from labelscore.sources.table.layout import read_project
-from labelscore.sources.table.predictions import find_heading, read_block
+from labelscore.sources.table.predictions import read_answers
 from labelscore.sources.table.preview import first_rows
 from labelscore.sources.table.spans import span_documents
-from labelscore.sources.table.table import read_table
 
 __all__ = ["first_rows", "open_project", "read_predictions"]
 
@@ -62,11 +61,15 @@ def open_project(
 
 
 def read_predictions(
-    data: object, options: Options, warnings: Warnings, header: Header | None = None
+    data: object,
+    options: Options,
+    warnings: Warnings,
+    header: Header | None = None,
+    *,
+    is_truth: bool = False,
 ) -> Labels:
-    """Read a table of answers for the project that has this header, if that is known."""
-    heading = find_heading(data, options, warnings)
-    block, kind = read_block(read_table(heading, options, warnings), header, options, warnings)
+    """Read predictions or ground truth for the project that has this header, if that is known."""
+    block, kind = read_answers(data, header, options, warnings, is_truth=is_truth)
     _refuse_guesses(warnings, options)
     return span_documents(block, warnings, predicted=True) if kind is Kind.SPANS else block
 

@@ -6,6 +6,7 @@ million rows. These go by the arrays' buffers.
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -98,12 +99,14 @@ def is_list_of_answers(type_: Any) -> bool:
 
 def _cast_to_text(array: Array) -> Array:
     try:
-        texts = array.cast(pa.large_string())
+        if pa.types.is_floating(array.type):
+            array = pc.if_else(pc.is_nan(array), pa.nulls(1, array.type)[0], array)
+            # One gap makes pandas keep ids as floats, and large ones would get an exponent.
+            with suppress(pa.ArrowInvalid):
+                array = array.cast(pa.int64())
+        return array.cast(pa.large_string())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return from_texts(map(_cell_text, array.to_pylist()))
-    if pa.types.is_floating(array.type):
-        return pc.if_else(pc.is_nan(array), from_texts([""])[0], texts)
-    return texts
 
 
 def _cell_text(cell: Any) -> str:

@@ -21,6 +21,7 @@ _MODEL = re.compile(
     r"(?<![a-z])(model|llm|classifier|clf|baseline|(chat)?gpt|[a-z]*berta?|claude|gemini|gemma"
     r"|llama|mistral|mixtral|qwen|deepseek|grok|sonnet|opus|haiku)(?![a-z])"
 )
+_LABELER = re.compile(r"(labell?er|annotator|worker|rater|coder)(_?id)?")
 _CONFIDENCE = re.compile(r"(?:(.+)[\W_])?(confidence|conf|probability|proba?|score)")
 _FIRST_WORD = re.compile(r"[^\W\d_]+(?=[\W\d_])")
 
@@ -31,6 +32,11 @@ def may_hold_answers(name: str) -> bool:
 
 def is_prediction(name: str) -> bool:
     return bool(_PREDICTION.search(name))
+
+
+def names_labelers(name: str) -> bool:
+    """Whether it says that each cell is a labeler, as in a long table."""
+    return bool(_LABELER.fullmatch(plain_name(name)))
 
 
 def is_a_model(name: str, labelers: Iterable[str] = ()) -> bool:

@@ -8,6 +8,7 @@ from labelscore.labels.names import fold
 from labelscore.models.fields import plain_name
 from labelscore.models.options import Options
 from labelscore.sources.source import no_reviewer
+from labelscore.sources.table.column_names import is_prediction
 from labelscore.sources.table.grid import Grid, Row, width
 
 # A row with these is the header of Label Studio's CSV export.
@@ -56,6 +57,8 @@ def find_predictions_heading(grids: list[Grid], options: Options) -> Heading:
     rows = [_headings(grid, options, predictions=True) for grid in grids]
     keys = {"id", "document", *(["text"] if options.join == "text" else [])}
     if heading := _choose([_with_role(own, keys) for own in rows]) or _likeliest(rows):
+        return heading
+    if not any(rows) and (heading := _choose(list(map(_lone_column, grids)))):
         return heading
     raise InputError(
         _why_no_header(grids, rows) or f"{_lacking(rows, 'an id column')} Name it with --id-column."
@@ -143,6 +146,13 @@ def _likeliest(by_grid: list[list[Heading]]) -> Heading | None:
     if firsts and firsts[0].grid.sheet is None:
         firsts = [max(firsts, key=_fit)]
     return _choose([None if _is_data(heading) else heading for heading in firsts])
+
+
+def _lone_column(grid: Grid) -> Heading | None:
+    """The header of a file of one column, which only its name can tell from an answer."""
+    name = grid.head[0].cells[0].strip() if grid.head else ""
+    is_named = is_prediction(name) or plain_name(name) in ("answer", "label")
+    return Heading(grid, grid.head[0].line, [name], {}) if is_named else None
 
 
 def _widest(by_grid: list[list[Heading]]) -> Heading:

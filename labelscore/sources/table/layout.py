@@ -11,7 +11,7 @@ from labelscore.sources.table import project
 from labelscore.sources.table.files import choose_sheet, read_grids
 from labelscore.sources.table.heading import find_project_heading, no_reviewer_error
 from labelscore.sources.table.labelers import require_column
-from labelscore.sources.table.predictions import find_heading, read_block
+from labelscore.sources.table.predictions import find_heading, read_answers
 from labelscore.sources.table.table import ABOUT_ITEMS, read_table
 
 
@@ -66,8 +66,6 @@ def _answers_in(truth: object, options: Options) -> list[str] | None:
     """The answers that a table of ground truth holds."""
     with suppress(InputError, OSError):
         if truth is not None:
-            own, unused = options.model_copy(update={"answer_column": "truth"}), Warnings()
-            table = read_table(find_heading(truth, own, unused), own, unused)
-            block, _ = read_block(table, None, own, unused)
+            block, _ = read_answers(truth, None, options, Warnings(), is_truth=True)
             return [value for answers in block.answers.values() for value in answers.values]
     return None

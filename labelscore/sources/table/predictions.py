@@ -19,9 +19,11 @@ from labelscore.sources.table.confidences import lone_confidence, named_confiden
 from labelscore.sources.table.files import choose_sheet, read_grids
 from labelscore.sources.table.heading import Heading, find_predictions_heading
 from labelscore.sources.table.labelers import without_ignored
-from labelscore.sources.table.table import ABOUT_ITEMS, Table, describe
+from labelscore.sources.table.table import ABOUT_ITEMS, Table, describe, read_table
 from labelscore.sources.table.vocabulary import Vocabulary
 from labelscore.sources.table.wide import AnswerColumn
+
+_NAMES_OF_TRUTH = ("truth", "reviewer", "gold", "ground_truth")
 
 
 def find_heading(data: object, options: Options, warnings: Warnings) -> Heading:
@@ -30,10 +32,26 @@ def find_heading(data: object, options: Options, warnings: Warnings) -> Heading:
     return find_predictions_heading(grids, options)
 
 
-def read_block(
+def read_answers(
+    data: object, header: Header | None, options: Options, warnings: Warnings, *, is_truth: bool
+) -> tuple[Block, Kind]:
+    """A table's answers. `header` is the project's, whose questions may name columns."""
+    table = read_table(find_heading(data, options, warnings), options, warnings)
+    names = (options.answer_column or "", *_NAMES_OF_TRUTH) if is_truth else ()
+    if own := next(filter(None, map(table.find, names)), None):
+        options = options.model_copy(update={"answer_column": own})
+        table.roles["answer"] = own
+    if options.join == "text" and "text" in table.roles:
+        # Its ids are then of another numbering, and need not even be unique.
+        table.columns.pop(table.roles.pop("id", ""), None)
+        if table.is_long or "question" in table.roles:
+            table.roles["id"] = table.roles["text"]
+    return _read_block(table, header, options, warnings)
+
+
+def _read_block(
     table: Table, header: Header | None, options: Options, warnings: Warnings
 ) -> tuple[Block, Kind]:
-    """The table's answers. `header` is the project's, whose questions may name columns."""
     spare = without_ignored(table.others(table.roles), options)
     questions = {} if table.is_long else _question_columns(table, header, options)
     names = list(questions) or _answer_columns(table, options)

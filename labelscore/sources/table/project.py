@@ -15,10 +15,11 @@ from labelscore.sources.table import long, wide
 from labelscore.sources.table.blocks import MADE_UP_DOCUMENT, AnswerCodes
 from labelscore.sources.table.cells import Kind, kind_of
 from labelscore.sources.table.column import Coded
-from labelscore.sources.table.column_names import may_hold_answers
+from labelscore.sources.table.column_names import may_hold_answers, names_labelers
 from labelscore.sources.table.confidences import lone_confidence, named_confidences
 from labelscore.sources.table.labelers import choose_labelers, require_column, without_ignored
 from labelscore.sources.table.table import ABOUT_ITEMS, Table, describe
+from labelscore.sources.table.vocabulary import Vocabulary
 from labelscore.sources.table.wide import AnswerColumn
 
 # The id of the question in a table that names none.
@@ -69,7 +70,10 @@ def read_wide(
         # Every class counts, however rare. Of ratings and spans, a sample shows enough.
         truth = gold.counts if kind in (Kind.RATING, Kind.SPANS) else gold.coded.values
     else:
-        kind = kind_of(map(table.columns.__getitem__, _likely_answers(table, options)), options)
+        likely = _likely_answers(table, options)
+        kind = kind_of((table.columns[name] for name in likely), options)
+        # A lone column is the labeler, even if it calls the classes by other names.
+        truth = truth if len(likely) > 1 else None
     labelers, skipped = choose_labelers(
         table, candidates, truth, kind, predicted, options, warnings
     )
@@ -78,7 +82,7 @@ def read_wide(
         if lone := confidences.get(labelers[0]) or lone_confidence(table, spare, labelers[0]):
             confidences = {labelers[0]: lone}
             skipped = [one for one in skipped if one.id != lone]
-    if reviewer is None:
+    if reviewer is None and not options.score_column:
         _require_labelers(table, labelers, 1 if options.truth or predicted else 2)
 
     columns = [AnswerColumn(None, QUESTION, reviewer)] if reviewer is not None else []
@@ -96,7 +100,7 @@ def read_wide(
 
 
 def shared_questions(table: Table, other: Collection[str], options: Options) -> list[str]:
-    """The columns that are questions, since another file has the same ones and no others.
+    """The columns that are questions, since another file has the same ones.
 
     `other` has the plain names of that file's columns. A file with the ground truth beside a
     model's answers has a column of its own, and must not be compared with its copy.
@@ -106,10 +110,20 @@ def shared_questions(table: Table, other: Collection[str], options: Options) -> 
     if options.score_column:
         return own if names <= set(other) else []
     theirs = {name for name in without_ignored(list(other), options) if may_hold_answers(name)}
-    if names != theirs:
+    shared = [name for name in own if plain_name(name) in theirs]
+    if not theirs <= names or (theirs < names and not _are_apart(table, shared, own, options)):
         return []
-    is_rating = options.ratings or options.multi_answer
-    return [name for name in own if is_rating or not table.columns[name].is_varied] or own
+    may_vary = options.ratings or options.multi_answer
+    return [name for name in shared if may_vary or not table.columns[name].is_varied] or shared
+
+
+def _are_apart(table: Table, shared: list[str], names: list[str], options: Options) -> bool:
+    """Whether several shared columns are all that hold answers, so that the rest are metadata."""
+    columns = [table.columns[name] for name in shared]
+    cells = (cell for column in columns for cell in column.counts)
+    vocabulary = Vocabulary(cells, kind_of(columns, options), options)
+    rest = (table.columns[name] for name in names if name not in shared)
+    return len(shared) > 1 and all(vocabulary.judge(own).why_not for own in rest if own.counts)
 
 
 def read_questions(
@@ -181,10 +195,9 @@ def _likely_answers(table: Table, options: Options) -> list[str]:
 
 
 def _require_labelers(table: Table, labelers: list[str], fewest: int) -> None:
-    if len(labelers) < fewest:
-        lack = "none holds the truth's answers" if fewest == 1 else "no two hold like answers"
+    if len(labelers) < fewest or any(map(names_labelers, labelers)):
         raise InputError(
-            f"of its columns ({quote_some(table.columns)}), {lack}. Name the labelers with "
+            f"it is not clear which of {quote_some(table.columns)} are labelers. Name them with "
             "--score-column or, for a table with a line for each label, give --id-column, "
             "--labeler-column and --answer-column."
         )

@@ -7,7 +7,7 @@ from labelscore.errors import InputError
 from labelscore.models.options import Options
 from labelscore.sources.table import open_project
 from tests.support.scoring import cells, warned, write
-from tests.support.tables import LONG, accuracies
+from tests.support.tables import LONG, accuracies, as_csv
 
 
 def test_a_question_for_each_item_is_its_text_unless_the_column_is_named(scored):
@@ -95,3 +95,10 @@ def test_a_large_crowd_takes_cells_only_for_its_lines():
 def test_a_long_table_with_no_reviewer_points_to_agreement(scored):
     with pytest.raises(InputError, match=r"labelscore agreement.*--majority"):
         scored("id,labeler,answer\n1,x,a\n1,y,a\n")
+
+
+def test_a_long_table_of_numbers_with_other_column_names_is_not_read_as_wide(scored):
+    table = as_csv([["item", "worker", "label"], *([n // 3, n % 3, n % 2] for n in range(9))])
+
+    with pytest.raises(InputError, match="--labeler-column"):
+        scored(table, majority=True)

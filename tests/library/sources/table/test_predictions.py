@@ -2,6 +2,7 @@
 
 import pytest
 
+import labelscore
 from labelscore.errors import InputError
 from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
@@ -112,12 +113,13 @@ def test_predictions_join_in_order_only_if_no_column_could_be_their_id(scored):
     table = "id,text,reviewer\n7,A,a\n8,B,b\n"
 
     assert scored(table, "prediction,confidence\na,0.9\nb,0.8\n").scores.correct == 2
+    assert scored(table, "prediction\na\nb\n").scores.correct == 2
     with pytest.raises(InputError, match="--id-column"):
         scored(table, "item,prediction\n8,b\n7,a\n")
 
 
 def test_two_files_with_the_same_columns_answer_the_same_questions(scored):
-    result = scored("id,sweet,sour\n1,1,0\n2,0,0\n", "id,Sour,sweet\n2,1,0\n1,0,1\n")
+    result = scored("id,lang,sweet,sour\n1,de,1,0\n2,en,0,0\n", "id,Sour,sweet\n2,1,0\n1,0,1\n")
 
     assert {one.id: one.scores.correct for one in result.matrices} == {"sweet": 2, "sour": 1}
     assert "columns_as_questions" in warned(result)
@@ -134,10 +136,27 @@ def test_a_copy_of_the_ground_truth_is_not_scored_as_a_question(scored):
         ("id,labeler,answer\n1,x,a\n2,x,a\n", "id,truth\n2,b\n1,a\n", {"x": 0.5}),
         ("id,lang,x\n1,de,a\n2,de,a\n", "id,label\n2,b\n1,a\n", {"x": 0.5}),
         ("id,p,q\n1,a,x\n2,a,y\n", "id,p,q\n2,b,y\n1,a,x\n", {"t": 0.75}),
+        ("id,x\n1,LABEL_0\n2,LABEL_1\n", "id,label\n2,b\n1,a\n", {"x": 0}),
     ],
-    ids=["long", "wide", "questions"],
+    ids=["long", "wide", "questions", "other classes"],
 )
 def test_the_ground_truth_may_be_in_a_file_of_its_own(scored, tmp_path, answers, truth, expected):
     result = scored(answers, truth=str(write(tmp_path / "truth.csv", truth)))
 
     assert accuracies(result) == expected
+
+
+@pytest.mark.parametrize(
+    "predictions", ["id,text,new\n1,B,b\n1,A,a\n", "text,labeler,answer\nB,x,b\nA,x,a\n"]
+)
+def test_predictions_that_join_by_text_need_no_ids(scored, predictions):
+    assert scored("id,text,reviewer\n1,A,a\n2,B,b\n", predictions, join="text").scores.correct == 2
+
+
+@pytest.mark.parametrize("ids", [{}, {"id": [1e15, 2.0, 3.0]}], ids=["in order", "float ids"])
+def test_a_frame_of_predictions_finds_its_rows(ids):
+    project = {"id": [10**15, 2, 3], "reviewer": ["a", "b", "b"]}
+
+    result = labelscore.score(project, predictions={"m": ids | {"y": ["a", None, "b"]}}).result
+
+    assert cells(result) == {("a", "a"): 1, ("b", None): 1, ("b", "b"): 1}
