@@ -1,7 +1,7 @@
 """From a reader's documents to a block."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
@@ -57,13 +57,17 @@ class _Builder:
         self._models: set[str] = set()
 
     def add(self, document: Document) -> None:
-        rows = _count_rows(document)
+        versions = [document.reviewer or Version(), *document.labelers.values()]
+        rows = _count_rows(document, versions)
+        self._check_implied_blanks(versions, rows)
         if document.reviewer is not None:
             self._add_version(document.id, REVIEWER, document.reviewer, rows)
         for labeler, version in document.labelers.items():
             code = self._labelers.setdefault(labeler, len(self._labelers))
             self._add_version(document.id, code, version, rows)
-        self._add_metadata(document, rows)
+        if document.meta or document.row_meta:
+            self._add_metadata(document, rows)
+        self._document_rows += rows
         self._labeler_names.update(document.labeler_names)
         self._models.update(document.models)
         self._ids.append(document.id)
@@ -83,7 +87,6 @@ class _Builder:
             has_room = name in self._row_meta or len(self._row_meta) < _MOST_FIELDS
             if has_room and len(values) == rows:
                 self._row_meta[name].add(self._document_rows, values)
-        self._document_rows += rows
 
     def _add_confidences(self, version: Version, rows: int) -> None:
         """The reader has checked that each list is as long as the labels that it belongs to."""
@@ -100,8 +103,9 @@ class _Builder:
             self._add_confidences(version, rows)
         answers, spans = version.answers, version.spans
         if self._keys:
-            answers, spans = self._keys.by_question(answers), self._keys.by_label_set(spans)
-        self._check_implied_blanks(rows, answers)
+            answers = answers and self._keys.by_question(answers)
+            spans = spans and self._keys.by_label_set(spans)
+        self._written_answers += rows * len(answers)
         for key, given in answers.items():
             self._answers[key].add(self._next_row, given, document)
         for key, applied in spans.items():
@@ -110,19 +114,21 @@ class _Builder:
         self._version_labeler.append(labeler)
         self._next_row += rows
 
-    def _check_implied_blanks(self, rows: int, answers: Sized) -> None:
+    def _check_implied_blanks(self, versions: list[Version], rows: int) -> None:
         """A version that lists no answers is empty on every row, so a small file can be vast."""
-        self._written_answers += rows * len(answers)
-        questions = max(len(self._answers), len(answers), 1)
-        implied = (self._next_row + rows) * questions - self._written_answers
-        if implied > limits.IMPLIED_BLANKS:
+        answers = (self._next_row + rows * len(versions)) * (len(self._answers) or 1)
+        if answers <= limits.IMPLIED_BLANKS:
+            return
+        written = self._written_answers + rows * sum(len(one.answers) for one in versions)
+        if answers - written > limits.IMPLIED_BLANKS:
             raise InputError(
-                "its versions and their neighbours' leave out more than the limit of "
+                "labelers' versions leave out more than the limit of "
                 f"{limits.IMPLIED_BLANKS:,} answers, which would count as empty. Leave out the "
                 "labelers who were not given a document, or split it."
             )
 
     def finish(self, warnings: Warnings) -> Block:
+        self._check_implied_blanks([], 0)
         block = Block(
             documents=self._ids,
             names=self._names,
@@ -149,9 +155,9 @@ class _Builder:
         return block
 
 
-def _count_rows(document: Document) -> int:
+def _count_rows(document: Document, versions: list[Version]) -> int:
+    """How many rows a document has. Its versions, the reviewer's first, must agree on that."""
     lists = [given for given in (document.rows, document.row_ids) if given is not None]
-    versions = [document.reviewer or Version(), *document.labelers.values()]
     lengths = set(map(len, lists))
     for version in versions:
         lengths.update(map(len, version.answers.values()))

@@ -8,18 +8,20 @@ from msgspec import Struct
 from labelscore.labels.tokens import Tokens
 from labelscore.models.documents import Version
 
-# In predictions that cannot name it: the project's one question, or its one label set.
+# Predictions that cannot name it use this key for the project's one question or label set.
 ONLY = ""
 
 
 class Absent(Enum):
-    # In a list of answers: this row was not assigned, which is not the same as left empty.
+    """Stands in a list of answers for a row that was not assigned, as opposed to left empty."""
+
     NOT_GIVEN = "not given"
 
 
 class Document(Struct, gc=False):
-    """An answer is text, a number, a boolean, None (empty) or `Absent.NOT_GIVEN`.
+    """One document, with the reviewer's version of its labels and each labeler's.
 
+    An answer is text, a number, a boolean, None (empty) or `Absent.NOT_GIVEN`.
     Where a question takes several answers, a row may hold a list of them.
     """
 

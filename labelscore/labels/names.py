@@ -11,17 +11,17 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
 def whole_number(text: str) -> str:
-    """`1.0` is `1`, but `1.10` is not `1.1`."""
+    """Drop a fraction that is all zeros: `1.0` becomes `1`, and `1.10` stays as it is."""
     return number[1] if "." in text and (number := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def fold(text: str) -> str:
-    """Without what does not make two answers different: case, width and surrounding space."""
+    """Remove what does not make two answers differ: case, width and surrounding space."""
     return whole_number(unicodedata.normalize("NFKC", text).strip().casefold())
 
 
 class Names:
-    """An exact id wins. Otherwise any id, name or alias fits once folded."""
+    """Finds things of one kind. An exact id wins, and then any id or name fits once folded."""
 
     def __init__(self, kind: str, ids: list[str], *names: Iterable[str | None]) -> None:
         self.kind = kind
@@ -55,6 +55,7 @@ class Names:
         return fitting[0] if fitting else None
 
     def require(self, value: str) -> int:
+        """The index of the one that fits. If none does, the error suggests the nearest."""
         if (index := self.find(value)) is not None:
             return index
         known = (name for names in self._names[:2] for name in names if name)

@@ -153,7 +153,7 @@ def with_languages(languages):
 
 
 def test_values_are_listed_in_their_commonest_spelling_and_sliced_in_order(run_of):
-    run = run_of(with_languages(["de", "DE", "de ", 10, 9, None]))
+    run = run_of(with_languages(["de", "DE", "de ", 10, 9, None, ["own"]]))
 
     assert [dict(field) for field in run.metadata_fields] == [
         {"name": "lang", "values": {"de": 3, "10": 1, "9": 1}}
