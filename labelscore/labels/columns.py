@@ -11,7 +11,7 @@ import numpy as np
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
-from labelscore.labels.answer_sets import UNREADABLE, join_answers
+from labelscore.labels.answer_sets import SEPARATOR, UNREADABLE, join_answers, split_answers
 from labelscore.labels.arrays import Floats, Ints, ints
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, Answers, Spans
 from labelscore.labels.document import Absent
@@ -55,6 +55,8 @@ class _Vocabulary:
         for labels in (self._plain, self._numeric):
             for label, mark in labels.items():
                 text = label if isinstance(label, str) else self._text(label, labels)
+                if SEPARATOR in text:
+                    text = join_answers(split_answers(text))
                 if text.strip():
                     table[ord(mark)] = codes.setdefault(text, FIRST_VALUE + len(codes))
                 elif label is Absent.NOT_GIVEN:
@@ -106,12 +108,14 @@ class AnswerColumn:
                 return self._vocabulary.encode(answers)
             except TypeError:
                 self._fault = _not_one_answer(answers, document)
+        # Lists of texts are the usual case, and a joined text is the quickest to look up.
+        join = SEPARATOR.join
         try:
             return self._vocabulary.encode(
-                [tuple(answer) if type(answer) is list else answer for answer in answers]
+                [join(answer) if type(answer) is list else answer for answer in answers]
             )
         except TypeError:
-            return self._vocabulary.encode(list(map(_hashable, answers)))
+            return self._vocabulary.encode(list(map(_as_one_value, answers)))
 
 
 def _not_one_answer(answers: list[Any], document: str) -> str:
@@ -122,10 +126,12 @@ def _not_one_answer(answers: list[Any], document: str) -> str:
     )
 
 
-def _hashable(answer: object) -> Hashable:
-    if isinstance(answer, list) and all(isinstance(member, Hashable) for member in answer):
-        return tuple(answer)
-    return answer if isinstance(answer, Hashable) else UNREADABLE
+def _as_one_value(answer: object) -> Hashable:
+    if not isinstance(answer, list):
+        return answer if isinstance(answer, Hashable) else UNREADABLE
+    if any(isinstance(member, list | dict) for member in answer):
+        return UNREADABLE
+    return SEPARATOR.join([str(as_text(member)) for member in answer if member is not None])
 
 
 class SpanColumn:

@@ -6,7 +6,6 @@ import pytest
 from sklearn import metrics as sklearn
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from labelscore import limits
 from labelscore.errors import InputError
 from labelscore.scoring.kinds.multi_answer import MultiAnswerAxis
 from tests.support.scoring import CASES, row_project, score, team_project, warned, warning, write
@@ -63,6 +62,12 @@ def test_order_case_and_repeats_within_a_set_change_nothing(scored):
     assert [one.id for one in found.per_class] == ["Love", "fear", "joy"]
 
 
+def test_a_set_can_hold_numbers_and_nulls(scored):
+    result = scored(tagged([[1, 2], [True, None]], [["2", 1.0], ["true", ""]]))
+
+    assert result.multi_answer[0].scores.exact_match == 1
+
+
 def test_the_question_stays_out_of_the_headline_and_points_to_its_section():
     result = score(CASES / "mixed.json")
 
@@ -98,7 +103,6 @@ def test_junk_is_left_out_with_a_warning(scored, junk):
 
 
 def test_too_many_sets_cost_only_that_question(scored, monkeypatch):
-    assert MultiAnswerAxis.most_classes == limits.ANSWER_VALUES
     monkeypatch.setattr(MultiAnswerAxis, "most_classes", 1)
 
     result = score(CASES / "mixed.json")
