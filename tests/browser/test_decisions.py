@@ -118,7 +118,7 @@ def test_suspects_can_be_narrowed_to_one_kind_and_downloaded_so(site, page):
 
     expect(page).to_have_url(re.compile("kind=left_out"))
     expect(page.locator(".ls-examples > li")).to_have_count(min(by_kind["left_out"], 25))
-    assert [row["Kind"] for row in csv_rows(download(page, "CSV"))] == ["left_out"] * by_kind[
+    assert [row["kind"] for row in csv_rows(download(page, "CSV"))] == ["left_out"] * by_kind[
         "left_out"
     ]
 

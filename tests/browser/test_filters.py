@@ -112,4 +112,4 @@ def test_a_download_holds_only_what_the_filters_on_screen_select(site, page):
     page.goto("/projects/p?tab=errors&labeler=a")
 
     expect(page.locator("#errors li")).to_have_count(25)
-    assert [row["Labeler"] for row in csv_rows(download(page, "CSV"))] == ["a"] * 40
+    assert [row["labeler"] for row in csv_rows(download(page, "CSV"))] == ["a"] * 40

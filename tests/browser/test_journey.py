@@ -63,8 +63,8 @@ def test_a_lead_goes_from_an_empty_installation_to_a_list_of_errors_with_no_term
     choose(page, "Labelers", "ben")
     open_tab(page, "Errors")
     errors = csv_rows(download(page, "CSV"))
-    assert [row["Text"] for row in errors] == [f"Message number {row}" for row in range(8)]
-    assert {row["Labeler"] for row in errors} == {"ben"}
+    assert [row["text"] for row in errors] == [f"Message number {row}" for row in range(8)]
+    assert {row["labeler"] for row in errors} == {"ben"}
 
 
 def test_a_lead_retries_a_dead_job_then_filters_opens_a_cell_and_downloads(
