@@ -116,14 +116,14 @@ def test_turned_headings_keep_chinese_upright_and_a_matrix_never_scrolls_down(
     assert frame.evaluate("box => box.clientHeight >= box.firstElementChild.offsetHeight")
 
 
-# Each text's contrast with the nearest background behind it, as WCAG 2 defines it.
+# Each text's contrast with the nearest opaque background behind it, as WCAG 2 defines it.
 CONTRASTS = """() => {
     const luminance = colour => colour.match(/[\\d.]+/g).slice(0, 3).map(value => value / 255)
         .map(value => value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4)
         .reduce((sum, value, index) => sum + value * [0.2126, 0.7152, 0.0722][index], 0);
     const behind = element => {
         const colour = getComputedStyle(element).backgroundColor;
-        return colour.startsWith("rgba") ? behind(element.parentElement) : colour;
+        return /rgba|\\//.test(colour) ? behind(element.parentElement) : colour;
     };
     return [...document.querySelectorAll("body *")]
         .filter(element => [...element.childNodes].some(node => node.data?.trim()))

@@ -60,6 +60,15 @@ def test_a_weak_slice_is_named_unasked_and_can_be_scored_by_and_filtered_on(site
     assert headline(page) == headline_of(result)
 
 
+def test_the_peoples_agreement_stands_beside_a_models_score(site, page):
+    site.complete(answers_project(yes_and_no(100), ana=yes_and_no(100, 5), ben=yes_and_no(100, 9)))
+    site.predict("p", "model", {"documents": [{"id": "d", "answers": {"q": yes_and_no(100, 7)}}]})
+
+    page.goto("/projects/p")
+
+    expect(page.locator("#remarks")).to_contain_text("agree")
+
+
 def test_only_the_tabs_that_apply_are_offered(site, page):
     site.complete(answers_project(yes_and_no(10), model=yes_and_no(10, 1)))
 
@@ -73,7 +82,9 @@ def test_only_the_tabs_that_apply_are_offered(site, page):
 def test_a_project_with_no_reviewer_can_be_scored_against_its_majority(site, page):
     rows = map(",".join, zip(*(yes_and_no(30, wrong) for wrong in (0, 0, 9)), strict=True))
     site.complete_table("team", ["annotator_1,annotator_2,annotator_3", *rows], agreement=True)
-    page.goto("/projects/team?tab=overview")
+    page.goto("/projects/team")
+    expect(page.locator("#findings")).to_contain_text("alpha")
+    open_tab(page, "Overview")
     expect(page.get_by_text("This project has no reviewer")).to_be_visible()
     assert "Errors" not in tab_links(page).all_inner_texts()
 

@@ -1,5 +1,7 @@
 """Bringing files in on the page."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.support.page import MARKUP, upload, yes_and_no
@@ -52,13 +54,17 @@ def test_among_several_files_the_gold_one_is_the_project_and_the_rest_are_models
     expect(page.locator("#labelers tbody th")).to_have_text(["bert"])
 
 
-def test_answers_and_truth_can_come_as_two_tables(site, page):
-    answers = ["id,worker,answer", "1,w1,cat", "2,w1,cat", "1,w2,cat", "2,w2,dog"]
+def test_answers_and_truth_can_come_as_two_tables_whose_columns_are_chosen_in_menus(site, page):
+    answers = ["id,who,said", "1,w1,cat", "2,w1,cat", "1,w2,cat", "2,w2,dog"]
     page.goto("/new")
 
     page.get_by_label("Choose files").set_input_files(
         [upload("truth.csv", ["id,answer", "1,cat", "2,dog"]), upload("answers.csv", answers)]
     )
+    expect(page.get_by_role("button", name="Score")).to_be_disabled()
+    page.get_by_label("Labeler column").select_option("who")
+    expect(page).to_have_url(re.compile("labeler_column=who"))
+    page.get_by_label("Answer column").select_option("said")
     expect(page.locator(".facts")).to_contain_text("w1, w2")
     score(site, page)
 

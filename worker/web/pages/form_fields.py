@@ -16,6 +16,8 @@ Control = Literal["menu", "ticks", "checkbox", "slider", "number", "text", "text
 Choices = Mapping[str, str]
 
 _LEAST_SLIDER_STEPS = 100
+# A mapping is typed as FROM=TO texts.
+_REPEATABLE = ("array", "object")
 
 
 class Bounds(NamedTuple):
@@ -57,7 +59,7 @@ def values_for(model: type[BaseModel], here: Address) -> dict[str, Any]:
     """What an address gives a model's fields. A field that was left blank is not given."""
     given = {name: [value for value in here.all(name) if value] for name in model.model_fields}
     return {
-        name: values if _schema(model, name).get("type") == "array" else values[-1]
+        name: values if _schema(model, name).get("type") in _REPEATABLE else values[-1]
         for name, values in given.items()
         if values
     }
@@ -70,7 +72,7 @@ def _form_field(
     listed = schema.get("items", schema).get("enum")
     choices = menu if menu is not None else listed and {str(one): _title(one) for one in listed}
     default = schema.get("default")
-    defaults = default if isinstance(default, list) else [] if default is None else [default]
+    defaults = [*default] if isinstance(default, list | dict) else [default] * (default is not None)
     bounds = _bounds(schema)
     return FormField(
         name=name,
@@ -86,7 +88,7 @@ def _form_field(
 
 
 def _control(type_: str | None, has_choices: bool, has_bounds: bool) -> Control:
-    if type_ == "array":
+    if type_ in _REPEATABLE:
         return "ticks" if has_choices else "texts"
     if has_choices:
         return "menu"

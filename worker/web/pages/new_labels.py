@@ -22,7 +22,7 @@ from worker.web.dependencies import AppRunner, AppStore
 from worker.web.errors import RefusalError
 from worker.web.pages.address import Address, project_path
 from worker.web.pages.drafts import ROLES, Draft
-from worker.web.pages.form_fields import FormField, form_fields
+from worker.web.pages.form_fields import Choices, FormField, form_fields, values_for
 from worker.web.pages.responses import address_of, respond
 from worker.web.preview import preview
 from worker.web.runner import Runner, StillRunningError
@@ -39,6 +39,7 @@ _SOURCE_OPTIONS: dict[str | None, tuple[str, ...]] = {
 }
 _COUNTING_OPTIONS = ("blank", "match", "trim", "join", "clean_answers", "map")
 _PREDICTIONS_OPTIONS = ("version", "join", "clean_answers", "map", "encoding")
+_ASKED_APART = ("name", "truth", "reviewer")
 
 
 async def _posted_form(request: Request) -> Address:
@@ -129,19 +130,19 @@ def _preview(store: Store, runner: Runner, draft: Draft, address: str, role: str
 
 
 def _option_fields(draft: Draft, read: Preview | None) -> list[FormField]:
-    """The options that bear on the files, and any that the form already sets."""
-    if read is None:
-        return []
-    if draft.project_id:
-        names = [*_PREDICTIONS_OPTIONS, *(_COLUMNS if read.format == "table" else ())]
-    else:
-        names = ["source_format", *_SOURCE_OPTIONS.get(read.format, ()), *_COUNTING_OPTIONS]
-    names += ["sheet"] * (len(read.sheets) > 1)
-    apart = ("name", "truth", "reviewer")
-    names += [name for name in Options.model_fields if draft.form.get(name) and name not in apart]
-    columns = {column: column for column in read.columns if column}
-    menus = dict.fromkeys(_COLUMN_OPTIONS, columns)
-    menus["sheet"] = {sheet: sheet for sheet in read.sheets}
+    """The options that bear on the files. One that is set stays, so that it can be corrected."""
+    names: list[str] = []
+    menus: dict[str, Choices] = {}
+    if read:
+        if draft.project_id:
+            names += [*_PREDICTIONS_OPTIONS, *(_COLUMNS if read.format == "table" else ())]
+        else:
+            names += ["source_format", *_SOURCE_OPTIONS.get(read.format, ()), *_COUNTING_OPTIONS]
+        names += ["sheet"] * (len(read.sheets) > 1)
+        columns = {column: column for column in read.columns if column}
+        menus = dict.fromkeys(_COLUMN_OPTIONS, columns)
+        menus["sheet"] = {sheet: sheet for sheet in read.sheets}
+    names += [name for name in values_for(Options, draft.form) if name not in _ASKED_APART]
     return form_fields(Options, dict.fromkeys(names), draft.form, menus)
 
 

@@ -59,10 +59,10 @@ export function morph(old, fresh) {
   }
   if (old.matches("[data-kept], .menu[open]")) return;
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
-    // What the reader has opened or closed is theirs.
-    if (name === "open" || old.getAttribute(name) === fresh.getAttribute(name)) continue;
+    if (old.getAttribute(name) === fresh.getAttribute(name)) continue;
     if (fresh.hasAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
-    else old.removeAttribute(name);
+    // What the reader has opened stays open.
+    else if (name !== "open") old.removeAttribute(name);
   }
   const isUnderPointer = old.matches("[data-steady]:hover") && matchMedia("(hover: hover)").matches;
   (isUnderPointer ? morphRowsInPlace : morphChildren)(old, fresh);
