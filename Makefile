@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --constraint constraints.txt
+# The tests start hundreds of processes, which must not each compile the source again.
+COMPILE := $(BIN)/python -m compileall -q labelscore schemas tasks worker
 SCHEMAS := project document predictions event announcement result
 
 .PHONY: demo test quick lint chaos bench test-label-studio schemas
@@ -12,10 +14,12 @@ demo: .venv/product
 
 # All the tests, on all cores. It ends by naming what it skipped for want of a server or browser.
 test: .venv/tools
+	@$(COMPILE)
 	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
 
 # The library's tests and the contracts', which start no server: about a minute.
 quick: .venv/tools
+	@$(COMPILE)
 	$(BIN)/pytest --numprocesses auto tests/library tests/schemas tests/worker/terminal $(ARGS)
 
 lint: .venv/tools
@@ -26,6 +30,7 @@ lint: .venv/tools
 
 # The long run of the fault suite.
 chaos: .venv/tools
+	@$(COMPILE)
 	$(BIN)/pytest -m on_demand tests/faults $(ARGS)
 
 bench: .venv/tools
