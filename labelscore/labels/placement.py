@@ -22,7 +22,7 @@ MISPLACED_SPAN = WarningKind(
 )
 
 # Quotes that are not in their text are put here, past the end of any text.
-NOWHERE = 2**30
+NOWHERE = 2**30 + 2**29
 
 # What a tokenizer writes for a character that it does not know.
 _UNKNOWN_TOKEN = re.compile(r"\[UNK\]|<unk>|\ufffd")

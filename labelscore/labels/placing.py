@@ -5,7 +5,7 @@ span. Those can then be joined to each block apart.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate, compress, count, repeat
 from typing import NamedTuple
 
@@ -39,12 +39,11 @@ class _Target(NamedTuple):
     offset: int = 0
 
 
-def place(labeler: str, own: Block, project: Iterable[Block]) -> Block:
-    """The same predictions under the project's ids. `project` is all of its blocks, in order."""
+def place(labeler: str, own: Block, blocks: list[Block]) -> Block:
+    """The same predictions under the project's ids. `blocks` is the whole project, in order."""
     placement = own.placement or Placement()
     if placement.quotes is None:
         raise InputError(f"they quote spans and give no positions. {_NO_TEXT}")
-    blocks = [replace(block, answers={}, spans={}) for block in project]
     warnings = Warnings()
     warnings.update(own.warnings)
     if placement.by != "id" and not own.spans:
@@ -72,6 +71,8 @@ def place(labeler: str, own: Block, project: Iterable[Block]) -> Block:
         found = _in_order(len(own.documents), len(targets), unit)
     else:
         own_texts = [content.text or "" for content in own.contents]
+        if not any("\n" in text for text in own_texts):
+            targets = list(_sentences(blocks)) or targets
         found = _by_text(labeler, own_texts, [one.text or "" for one in targets], warnings)
     return _place_documents(own, targets, found, placement.quotes, warnings)
 
@@ -125,6 +126,7 @@ def _in_turn(own: list[str], texts: list[str]) -> Ints:
 
 
 def _sentences(blocks: list[Block]) -> Iterator[_Target]:
+    """The sentences of a CoNLL project. Other projects have none."""
     for block in blocks:
         for id_, content in zip(block.documents, block.contents, strict=True):
             if not (content.tokens and content.tokens.sentences):
@@ -169,7 +171,7 @@ def answers_at(answers: Answers, rows: Ints, otherwise: int = NOT_GIVEN) -> Answ
 def _place_documents(
     own: Block, targets: list[_Target], found: Ints, quotes: dict[int, Quotes], warnings: Warnings
 ) -> Block:
-    """`found` has the index of a predicted document for each target."""
+    """The project's documents that have predictions. `found` has an index for each target."""
     given = {key: _spans_by_document(spans) for key, spans in own.spans.items()}
     documents: dict[str, Document] = {}
     firsts = []

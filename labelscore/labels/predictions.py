@@ -49,7 +49,8 @@ class Predictions:
         """
         if self.block.placement is None:
             return self
-        project = list(blocks)
+        # Only the items are needed, so the labels are let go block by block.
+        project = [replace(block, answers={}, spans={}) for block in blocks]
         with self._blamed():
             return Predictions(self.labeler, place(self.labeler, self.block, project))
 

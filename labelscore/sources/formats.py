@@ -148,7 +148,9 @@ def _read_version(
     warnings = Warnings()
     quotes: _QuotesByVersion = {}
     format_, data = _recognised(data, options, is_source=False)
-    hints = {"header": header} if format_ in ("table", "label-studio") else {}
+    hints: dict[str, Any] = {"header": header} if format_ in ("table", "label-studio") else {}
+    if format_ == "table":
+        hints["is_truth"] = is_truth
     labels = _reader(format_).read_predictions(data, options, warnings, **hints)
     block = as_block(labels if isinstance(labels, Block) else _noting(labels, quotes), warnings)
     chosen = _choose_version(block, labeler, format_, is_truth=is_truth)

@@ -35,7 +35,7 @@ class JsonLines:
         offset = self._start + index * self._block_bytes
         end = offset + self._block_bytes
         with open_json(self.path) as file:
-            # Reading starts one byte earlier, so that a line that starts just here is not passed over.
+            # Start one byte earlier, so that a line that starts just here is not passed over.
             file.seek(offset - 1)
             offset += len(file.readline(self._block_bytes + 1)) - 1
             while offset < end and (line := file.readline(limits.DOCUMENT_BYTES + 1)):

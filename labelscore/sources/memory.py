@@ -17,7 +17,7 @@ def recognise_object(data: Any) -> tuple[Recognised, object]:
     if getattr(data, "ndim", None) == 1 and getattr(getattr(data, "index", None), "name", None):
         # The named index of a pandas Series holds the ids.
         return "table", data.to_frame(data.name or "answer")
-    if hasattr(data, "columns") or hasattr(data, "schema"):
+    if hasattr(type(data), "columns") or hasattr(type(data), "schema"):
         return "table", data
     if isinstance(data, Mapping):
         if not is_native(data):

@@ -65,6 +65,18 @@ def test_a_text_that_repeats_takes_its_predictions_in_turn(scored, monkeypatch):
     assert (result.scores.correct, result.scores.total) == (2, 3)
 
 
+def test_sentences_join_by_text_where_a_document_has_several(tmp_path):
+    gold = write(tmp_path / "gold.conll", "-DOCSTART- O\n\nAda B-PER\n\nIn O\nOslo B-LOC\n")
+    records = [
+        {"text": "In Oslo", "spans": [[3, 7, "LOC"]]},
+        {"text": "Ada", "spans": [[0, 3, "PER"]]},
+    ]
+
+    result = score(gold, {"m": write(tmp_path / "m.json", records)}, join="text")
+
+    assert (result.scores.correct, result.scores.total, warned(result)) == (2, 2, {})
+
+
 def test_join_by_text_needs_a_text(scored):
     with pytest.raises(PredictionsError, match="the project has none"):
         scored(table("m"), "id,reviewer\n1,a\n", join="text")

@@ -142,7 +142,7 @@ def test_a_row_in_conflict_has_no_ground_truth_until_it_is_settled(scored, marke
     result = scored(with_answers([*disputed, settled]), TRUTH)
 
     assert cells(result) == {(ANGRY, ANGRY): 1}
-    assert warned(result) == {"unresolved_conflict": 3, "consensus_truth": 1}
+    assert warned(result) == {"unresolved_conflict": 3, "unreviewed_rows": 1, "consensus_truth": 1}
 
 
 @pytest.mark.parametrize(("lines", "total"), [(LINES[:1], 1), ([*LINES, "A third"], 2)])
