@@ -99,9 +99,9 @@ class ClassCounters:
     def __init__(self, sampler: Sampler) -> None:
         self._matrix_of = sampler.matrix_of
         self.bound = 3 * len(self._matrix_of)
-        # The empty answer is a class like any other. The empty span label is not a class.
+        # Every code is a class, except the empty label of spans.
         self.is_class = np.ones(len(self._matrix_of), np.bool_)
-        self.is_class[sampler.first_classes + EMPTY] = [a.kind == "question" for a in sampler.axes]
+        self.is_class[sampler.first_classes + EMPTY] = [one.empty_is_class for one in sampler.axes]
 
     def count(self, sample: Sample) -> tuple[Ints, Ints]:
         every, right = (
