@@ -13,7 +13,7 @@ from labelscore.models.options import Options
 from labelscore.sources.table import column_names
 from labelscore.sources.table.cells import Kind, holds_spans
 from labelscore.sources.table.column import Column
-from labelscore.sources.table.table import Table
+from labelscore.sources.table.table import ABOUT_ITEMS, Table
 from labelscore.sources.table.vocabulary import Verdict, Vocabulary
 
 DOUBTFUL_COLUMN = WarningKind(
@@ -56,6 +56,14 @@ def require_column(table: Table, name: str, flag: str) -> str:
             f"it has no column {quote(name)} for {flag}. {suggest(name, table.columns)}"
         )
     return found
+
+
+def likely_answers(table: Table, options: Options) -> list[str]:
+    """The columns that may hold answers, going by the options and by names alone."""
+    if options.score_column:
+        return [require_column(table, name, "--score-column") for name in options.score_column]
+    others = without_ignored(table.others(ABOUT_ITEMS), options)
+    return [name for name in others if column_names.may_hold_answers(name)]
 
 
 def choose_labelers(

@@ -1,5 +1,6 @@
 """Telling which layout a project's table has, also by the tables that come with it."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,11 +9,14 @@ from labelscore.labels.warnings import Warnings
 from labelscore.models.fields import plain_name
 from labelscore.models.options import Options
 from labelscore.sources.table import project
+from labelscore.sources.table.cells import kind_of
+from labelscore.sources.table.column_names import may_hold_answers
 from labelscore.sources.table.files import choose_sheet, read_grids
 from labelscore.sources.table.heading import find_project_heading, no_reviewer_error
-from labelscore.sources.table.labelers import require_column
+from labelscore.sources.table.labelers import likely_answers, require_column, without_ignored
 from labelscore.sources.table.predictions import find_heading, read_answers
-from labelscore.sources.table.table import ABOUT_ITEMS, read_table
+from labelscore.sources.table.table import ABOUT_ITEMS, Table, read_table
+from labelscore.sources.table.vocabulary import Vocabulary
 
 
 def read_project(
@@ -34,10 +38,10 @@ def read_project(
     if table.is_long:
         found = project.read_long(table, options)
     elif options.needs_reviewer and "reviewer" not in table.roles:
-        if not (questions := project.shared_questions(table, in_predictions, options)):
+        if not (questions := _shared_questions(table, in_predictions, options)):
             raise no_reviewer_error(grids, options)
         found = project.read_questions(table, questions, None, options, warnings)
-    elif in_truth and len(questions := project.shared_questions(table, in_truth, options)) > 1:
+    elif in_truth and len(questions := _shared_questions(table, in_truth, options)) > 1:
         labeler = data.stem if isinstance(data, Path) else "model"
         found = project.read_questions(table, questions, labeler, options, warnings)
     else:
@@ -45,6 +49,33 @@ def read_project(
         found = project.read_wide(table, answers, in_predictions, options, warnings)
     project.note_columns(table, found, warnings)
     return found
+
+
+def _shared_questions(table: Table, other: Collection[str], options: Options) -> list[str]:
+    """The columns that are questions, since another file has the same ones.
+
+    `other` has the plain names of that file's columns. A file with the ground truth beside a
+    model's answers has a column of its own, and must not be compared with its copy.
+    """
+    own = likely_answers(table, options)
+    names = set(map(plain_name, own))
+    if options.score_column:
+        return own if names <= set(other) else []
+    theirs = {name for name in without_ignored(list(other), options) if may_hold_answers(name)}
+    shared = [name for name in own if plain_name(name) in theirs]
+    if not theirs <= names or (theirs < names and not _are_apart(table, shared, own, options)):
+        return []
+    may_vary = options.ratings or options.multi_answer
+    return [name for name in shared if may_vary or not table.columns[name].is_varied] or shared
+
+
+def _are_apart(table: Table, shared: list[str], names: list[str], options: Options) -> bool:
+    """Whether several shared columns are all that hold answers, so that the rest are metadata."""
+    columns = [table.columns[name] for name in shared]
+    cells = (cell for column in columns for cell in column.counts)
+    vocabulary = Vocabulary(cells, kind_of(columns, options), options)
+    rest = (table.columns[name] for name in names if name not in shared)
+    return len(shared) > 1 and all(vocabulary.judge(own).why_not for own in rest if own.counts)
 
 
 def _is_same(one: object, other: object) -> bool:

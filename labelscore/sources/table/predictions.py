@@ -59,7 +59,7 @@ def _read_block(
     confidences = named_confidences(table, {*spare, *names})
     if len(names) == 1 and (lone := lone_confidence(table, set(spare) - {*names}, names[0])):
         confidences = {names[0]: lone}
-    sure = [confidences[name] for name in names if name in confidences]
+    confidence_columns = [confidences[name] for name in names if name in confidences]
 
     if table.is_long or ("question" in table.roles and not questions):
         if len(names) > 1:
@@ -80,7 +80,9 @@ def _read_block(
 
     uses = {role: [table.roles[role]] for role in ABOUT_ITEMS if role in table.roles}
     how = "joined in" if uses.keys() - {"text"} or options.join == "text" else "joined in order"
-    warnings.note(f"Columns {how}: {describe(uses | {'answers': names, 'confidence': sure})}.")
+    warnings.note(
+        f"Columns {how}: {describe(uses | {'answers': names, 'confidence': confidence_columns})}."
+    )
     return block, kind
 
 
@@ -109,7 +111,7 @@ def _answer_columns(table: Table, options: Options) -> list[str]:
 
 
 def _narrow_down(table: Table, names: list[str], options: Options) -> list[str]:
-    """Leave out confidences and free text, and prefer a column that is called a prediction."""
+    """Leave out confidences, and prefer a column of spans or one that is called a prediction."""
     if not names:
         raise InputError(
             f"none of its columns ({quote_some(table.columns)}) holds answers. Name the one that "

@@ -1,4 +1,4 @@
-"""A table as a project: which of its layouts it has, and what each column is taken for."""
+"""A table as a project: what each column is taken for, in each of the layouts."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -7,7 +7,6 @@ from labelscore.errors import InputError, quote, quote_some, suggest
 from labelscore.labels.block import Block
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import WarningKind, Warnings
-from labelscore.models.fields import plain_name
 from labelscore.models.header import Skipped
 from labelscore.models.options import Options
 from labelscore.sources.source import no_reviewer
@@ -15,11 +14,10 @@ from labelscore.sources.table import long, wide
 from labelscore.sources.table.blocks import MADE_UP_DOCUMENT, AnswerCodes
 from labelscore.sources.table.cells import Kind, kind_of
 from labelscore.sources.table.column import Coded
-from labelscore.sources.table.column_names import may_hold_answers, names_labelers
+from labelscore.sources.table.column_names import names_labelers
 from labelscore.sources.table.confidences import lone_confidence, named_confidences
-from labelscore.sources.table.labelers import choose_labelers, require_column, without_ignored
+from labelscore.sources.table.labelers import choose_labelers, likely_answers, without_ignored
 from labelscore.sources.table.table import ABOUT_ITEMS, Table, describe
-from labelscore.sources.table.vocabulary import Vocabulary
 from labelscore.sources.table.wide import AnswerColumn
 
 # The id of the question in a table that names none.
@@ -70,60 +68,33 @@ def read_wide(
         # Every class counts, however rare. Of ratings and spans, a sample shows enough.
         truth = gold.counts if kind in (Kind.RATING, Kind.SPANS) else gold.coded.values
     else:
-        likely = _likely_answers(table, options)
+        likely = likely_answers(table, options)
         kind = kind_of((table.columns[name] for name in likely), options)
         # A lone column is the labeler, even if it calls the classes by other names.
         truth = truth if len(likely) > 1 else None
     labelers, skipped = choose_labelers(
         table, candidates, truth, kind, predicted, options, warnings
     )
-    if len(labelers) == 1:
-        spare = [one.id for one in skipped]
-        if lone := confidences.get(labelers[0]) or lone_confidence(table, spare, labelers[0]):
-            confidences = {labelers[0]: lone}
-            skipped = [one for one in skipped if one.id != lone]
+    if len(labelers) == 1 and labelers[0] not in confidences:
+        # A bare `confidence` column can only be that of the one labeler.
+        lone = lone_confidence(table, [one.id for one in skipped], labelers[0])
+        confidences |= {labelers[0]: lone} if lone else {}
+        skipped = [one for one in skipped if one.id != lone]
     if reviewer is None and not options.score_column:
         _require_labelers(table, labelers, 1 if options.truth or predicted else 2)
 
     columns = [AnswerColumn(None, QUESTION, reviewer)] if reviewer is not None else []
     columns += [AnswerColumn(name, QUESTION, name, confidences.get(name)) for name in labelers]
-    sure = [own.confidence for own in columns if own.confidence]
-    metadata = [name for name in others if name not in {*labelers, *sure}]
+    confidence_columns = [own.confidence for own in columns if own.confidence]
+    metadata = [name for name in others if name not in {*labelers, *confidence_columns}]
     items = wide.project_items(table, MADE_UP_DOCUMENT, metadata, options, warnings)
     uses = {
         "ground truth": [reviewer] if reviewer else [],
         "labelers": labelers,
-        "confidence": sure,
+        "confidence": confidence_columns,
     }
     block = wide.build_block(table, items, columns, kind, options)
     return Project(block, kind, _unnamed(table) + skipped, reviewer, uses)
-
-
-def shared_questions(table: Table, other: Collection[str], options: Options) -> list[str]:
-    """The columns that are questions, since another file has the same ones.
-
-    `other` has the plain names of that file's columns. A file with the ground truth beside a
-    model's answers has a column of its own, and must not be compared with its copy.
-    """
-    own = _likely_answers(table, options)
-    names = set(map(plain_name, own))
-    if options.score_column:
-        return own if names <= set(other) else []
-    theirs = {name for name in without_ignored(list(other), options) if may_hold_answers(name)}
-    shared = [name for name in own if plain_name(name) in theirs]
-    if not theirs <= names or (theirs < names and not _are_apart(table, shared, own, options)):
-        return []
-    may_vary = options.ratings or options.multi_answer
-    return [name for name in shared if may_vary or not table.columns[name].is_varied] or shared
-
-
-def _are_apart(table: Table, shared: list[str], names: list[str], options: Options) -> bool:
-    """Whether several shared columns are all that hold answers, so that the rest are metadata."""
-    columns = [table.columns[name] for name in shared]
-    cells = (cell for column in columns for cell in column.counts)
-    vocabulary = Vocabulary(cells, kind_of(columns, options), options)
-    rest = (table.columns[name] for name in names if name not in shared)
-    return len(shared) > 1 and all(vocabulary.judge(own).why_not for own in rest if own.counts)
 
 
 def read_questions(
@@ -184,14 +155,6 @@ def read_long(table: Table, options: Options) -> Project:
         role: [table.roles[role]] for role in ("labeler", "question", "answer") if role in used
     } | {"ground truth": [gold] if gold else [], "confidence": [confidence] if confidence else []}
     return Project(block, kind, skipped, person or gold, uses)
-
-
-def _likely_answers(table: Table, options: Options) -> list[str]:
-    """The columns that may hold answers, going by the options and by names alone."""
-    if options.score_column:
-        return [require_column(table, name, "--score-column") for name in options.score_column]
-    others = without_ignored(table.others(ABOUT_ITEMS), options)
-    return [name for name in others if may_hold_answers(name)]
 
 
 def _require_labelers(table: Table, labelers: list[str], fewest: int) -> None:

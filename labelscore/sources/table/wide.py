@@ -130,7 +130,7 @@ def _require_unique(table: Table, items: Items) -> Items:
         raise InputError(
             f"{table.locate(rows[0])} and {table.locate(rows[1])} have the same id, "
             f"{quote(items.ids[rows[0]])}. Keep one, tell them apart with a document column, or "
-            f"leave the ids out with --ignore-column. A table with a line for each label needs "
+            "leave the ids out with --ignore-column. A table with a line for each label needs "
             "--labeler-column and --answer-column."
         )
     return items

@@ -137,8 +137,9 @@ def test_a_copy_of_the_ground_truth_is_not_scored_as_a_question(scored):
         ("id,lang,x\n1,de,a\n2,de,a\n", "id,label\n2,b\n1,a\n", {"x": 0.5}),
         ("id,p,q\n1,a,x\n2,a,y\n", "id,p,q\n2,b,y\n1,a,x\n", {"t": 0.75}),
         ("id,x\n1,LABEL_0\n2,LABEL_1\n", "id,label\n2,b\n1,a\n", {"x": 0}),
+        ("id,x\n1,a\n2,b\n", "id,reviewer,old\n1,a,b\n2,b,a\n", {"x": 1}),
     ],
-    ids=["long", "wide", "questions", "other classes"],
+    ids=["long", "wide", "questions", "other classes", "beside a labeler"],
 )
 def test_the_ground_truth_may_be_in_a_file_of_its_own(scored, tmp_path, answers, truth, expected):
     result = scored(answers, truth=str(write(tmp_path / "truth.csv", truth)))
