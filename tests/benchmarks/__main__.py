@@ -5,12 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import files, library, load, service, tables
+from tests.benchmarks import files, library, load, readers, service, tables
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in [
         tables.tables,
+        readers.conll,
+        readers.label_studio,
         files.reading,
         files.scripts,
         files.scale,
