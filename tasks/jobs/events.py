@@ -25,10 +25,9 @@ from tasks.store.snapshots import Assignment, Completion, ProjectSnapshot
 
 
 def handle_project_completed(
-    context: JobContext, job: Assignment, event: ProjectCompleted
+    context: JobContext, job: Assignment, event: ProjectCompleted, snapshot: ProjectSnapshot
 ) -> AttemptResult:
     """Read the source, and score it with every labeler's newest predictions."""
-    snapshot = context.snapshot()
     completion = Completion(job.order, event.source, event.options, [*event.predictions.values()])
     request = _request_for(completion)
     is_superseded = newer_completion(job, snapshot) is not None
@@ -55,7 +54,7 @@ def handle_project_completed(
 
 
 def handle_agent_finished(
-    context: JobContext, job: Assignment, event: AgentFinished
+    context: JobContext, job: Assignment, event: AgentFinished, snapshot: ProjectSnapshot
 ) -> AttemptResult:
     """Score the project again with the agent's labels, or keep them until it is completed."""
     wrote_into_source = event.predictions is None
@@ -71,7 +70,6 @@ def handle_agent_finished(
             )
         return None
 
-    snapshot = context.snapshot()
     is_superseded = newer_predictions(job, event.labeler, snapshot) is not None
     request, kept_options = source_to_read(snapshot), only(event.options, KEPT_WITH_PREDICTIONS)
     inputs = read_inputs(context, job, snapshot, request, kept_options, is_superseded=is_superseded)
@@ -99,7 +97,9 @@ def handle_agent_finished(
     return commit(context, job, snapshot, decide)
 
 
-def handle_rescore(context: JobContext, job: Assignment, event: RescoreRequested) -> AttemptResult:
+def handle_rescore(
+    context: JobContext, job: Assignment, event: RescoreRequested, snapshot: ProjectSnapshot
+) -> AttemptResult:
     """Score the project under new options, from its stored labels if those will do."""
 
     def with_new_options(snapshot: ProjectSnapshot) -> Completion:
@@ -119,7 +119,6 @@ def handle_rescore(context: JobContext, job: Assignment, event: RescoreRequested
         is_stale = event.reread and snapshot.read_at <= job.arrived_at
         return request if is_stale or not request.is_met_by(stored) else None
 
-    snapshot = context.snapshot()
     inputs = read_inputs(context, job, snapshot, source_to_read(snapshot), Options())
     if isinstance(inputs, Split):
         return context.ended("running", woken=inputs.parts)

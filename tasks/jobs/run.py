@@ -43,13 +43,13 @@ def run_job(store: Store, settings: Settings, claim: Claim) -> AttemptResult:
 
 
 def _handle_event(context: JobContext) -> AttemptResult:
-    job = context.store.snapshots.assignment(context.claim)
+    job, snapshot = context.store.snapshots.assignment(context.claim)
     if job.plan and job.plan.is_outdated:
         return start_over(context)
     match job.event:
         case ProjectCompleted() as event:
-            return handle_project_completed(context, job, event)
+            return handle_project_completed(context, job, event, snapshot)
         case AgentFinished() as event:
-            return handle_agent_finished(context, job, event)
+            return handle_agent_finished(context, job, event, snapshot)
         case RescoreRequested() as event:
-            return handle_rescore(context, job, event)
+            return handle_rescore(context, job, event, snapshot)

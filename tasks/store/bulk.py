@@ -1,6 +1,7 @@
 """Adding many rows to a table with few statements."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -31,6 +32,10 @@ def _insert_from_json(table: Table) -> TextClause:
 
 
 def _as_json(table: Table, rows: Sequence[Mapping[str, Any]]) -> str:
+    # Nearly always, no text needs escaping.
+    with suppress(UnicodeEncodeError):
+        if rb"\u0000" not in (encoded := json.encode(rows)):
+            return encoded.decode()
     texts = [column.name for column in table.c if isinstance(column.type, AnyText)]
     escaped = [{**row, **{name: storable(row[name]) for name in texts}} for row in rows]
     return json.encode(escaped).decode()

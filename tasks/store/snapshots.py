@@ -11,7 +11,7 @@ from labelscore.models.options import Options
 from schemas.events import Event, parse_event
 from tasks.store import fence
 from tasks.store.clock import NOW
-from tasks.store.database import Database
+from tasks.store.database import AnyRow, Database
 from tasks.store.errors import LeaseLostError
 from tasks.store.fence import Claim
 from tasks.store.labels import EventOrder, StoredSource, Submission
@@ -61,13 +61,19 @@ class ProjectSnapshot:
     submissions: list[Submission]
 
 
-_ASSIGNMENT = select(*jobs.c["body", "occurred_at", "created_at", "plan"], NOW.label("now")).where(
-    jobs.c.id == bindparam("job")
-)
+_PROJECT_COLUMNS = [*projects.c, *runs.c["blocks_job_id", "block_count", "has_text", "header"]]
+_CURRENT_RUN = runs.c.id == projects.c.run_id
 _PROJECT = (
-    select(projects, *runs.c["blocks_job_id", "block_count", "has_text", "header"])
-    .outerjoin(runs, runs.c.id == projects.c.run_id)
+    select(*_PROJECT_COLUMNS)
+    .outerjoin_from(projects, runs, _CURRENT_RUN)
     .where(projects.c.id == bindparam("project"))
+)
+_ASSIGNMENT = (
+    select(*jobs.c["body", "occurred_at", "created_at", "plan"], NOW.label("now"))
+    .add_columns(*_PROJECT_COLUMNS)
+    .outerjoin_from(jobs, projects, projects.c.id == jobs.c.project_id)
+    .outerjoin(runs, _CURRENT_RUN)
+    .where(jobs.c.id == bindparam("job"))
 )
 _SUBMISSIONS = select(
     *predictions.c["labeler", "occurred_at", "job_id", "options"],
@@ -82,22 +88,26 @@ class Snapshots:
         self._database = database
         self._projects = projects
 
-    def assignment(self, claim: Claim) -> Assignment:
-        """The event that a claimed job is for."""
+    def assignment(self, claim: Claim) -> tuple[Assignment, ProjectSnapshot]:
+        """The event that a claimed job is for, and its project as it is now."""
         if (row := self._database.row(_ASSIGNMENT, job=claim.job_id)) is None:
             raise LeaseLostError
-        return Assignment(
+        job = Assignment(
             event=parse_event(row.body),
             order=EventOrder(row.occurred_at, claim.job_id),
             arrived_at=row.created_at,
             started_at=row.now,
             plan=None if row.plan is None else msgpack.decode(row.plan, type=Plan),
         )
+        return job, self.of(claim.project_id, claim) if row.id is None else self._snapshot_of(row)
 
     def of(self, project_id: str, claim: Claim | None = None) -> ProjectSnapshot:
         """The project as it is now. A job passes its claim, and an operator none."""
         while (row := self._database.row(_PROJECT, project=project_id)) is None:
             self._revive(project_id, claim)
+        return self._snapshot_of(row)
+
+    def _snapshot_of(self, row: AnyRow) -> ProjectSnapshot:
         completion = source = None
         if row.run_id is not None:
             order = EventOrder(row.completed_at, row.completion_job_id)
@@ -113,7 +123,7 @@ class Snapshots:
             written_at=row.written_at or 0,
             given_name=row.given_name,
             # A project that has never changed has none, which spares a new one the query.
-            submissions=self._submissions(project_id) if row.revision else [],
+            submissions=self._submissions(row.id) if row.revision else [],
         )
 
     def _submissions(self, project_id: str) -> list[Submission]:
