@@ -49,9 +49,10 @@ class _Sums(NamedTuple):
 
     labels: Floats
     loss: Floats
-    # Of each label's loss squared.
+    # These add up the powers of each label's loss.
     square: Floats
-    # Of each cluster's labels and loss, multiplied in the three ways.
+    cube: Floats
+    # These add up the products of each cluster's labels and loss.
     labels_labels: Floats
     labels_loss: Floats
     loss_loss: Floats
@@ -169,8 +170,10 @@ def _cluster(keys: Ints, loss: Floats) -> tuple[Ints, Floats]:
     distinct, cluster = _number(keys)
     member = np.empty(len(distinct), np.int64)
     member[cluster] = np.arange(len(keys))
-    labels, lost, square = (np.bincount(cluster, one, len(member)) for one in (None, loss, loss**2))
-    return member, np.stack([labels, lost, square, labels**2, labels * lost, lost**2], dtype=float)
+    powers = (None, loss, loss * loss, loss * loss * loss)
+    labels, lost, square, cube = (np.bincount(cluster, one, len(member)) for one in powers)
+    products = [labels**2, labels * lost, lost**2]
+    return member, np.stack([labels, lost, square, cube, *products], dtype=float)
 
 
 def _add_up(keys: Ints, sums: Floats) -> tuple[Ints, Floats]:
@@ -200,11 +203,13 @@ def _test(
     covariance = (residuals - variance * whole.labels) / np.maximum(
         whole.labels_labels - whole.labels, 1
     )
+    # A few far misses can make a small slice look bad. This is 1 where losses are all 0 or 1.
+    tail = whole.cube * whole.loss / np.maximum(whole.square**2, 1e-24)
 
     def as_trials(side: _Sums) -> tuple[Floats, Floats]:
         """As many independent losses of 0 or `largest` as would vary alike, and their failures."""
         spread = variance + covariance.clip(0) * (side.labels_labels / side.labels - 1)
-        weight = mean * (largest - mean) / np.maximum(spread, 1e-12)
+        weight = mean * (largest - mean) / np.maximum(spread * tail, 1e-12)
         return side.labels * weight, side.loss / largest * weight
 
     z = _excess(*as_trials(inside), *as_trials(outside))

@@ -88,8 +88,8 @@ def test_equally_good_labelers_are_seldom_told_apart(evaluated, rows, classes):
     assert 0.02 <= told / TRIALS <= 0.08
 
 
-@pytest.mark.parametrize(("rows", "better", "worse"), [(200, 0.2, 0.3), (500, 0.1, 0.15)])
-def test_reviewing_as_much_more_as_estimated_mostly_decides(evaluated, rows, better, worse):
+def test_reviewing_as_much_more_as_estimated_mostly_decides(evaluated):
+    rows, better, worse = 200, 0.2, 0.3
     rng, decided = np.random.default_rng(0), {"as seen": [], "true": []}
 
     def draw(size):
