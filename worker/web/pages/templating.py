@@ -21,7 +21,7 @@ from worker.web.pages.address import Address, labeler_path, project_path
 STATIC = Path(__file__).with_name("static")
 
 # Messages are written for a terminal too, where backticks set off a command.
-_CODE = re.compile(r"`([^`]+)`")
+_CODE = re.compile(r"`([^`]+)`|(?<![\w-])(--[a-z][a-z-]*)")
 
 
 def render(template: str, **values: object) -> str:
@@ -66,9 +66,14 @@ def _environment() -> Environment:
         number="{:,}".format,
         percent=wording.percent,
         points=wording.points,
-        prose=lambda text: Markup(_CODE.sub(r"<code>\1</code>", escape(text))),
+        prose=_prose,
     )
     return environment
+
+
+def _prose(message: str) -> Markup:
+    """A message as HTML, with its commands and flags set as code."""
+    return Markup(_CODE.sub(r"<code>\1\2</code>", str(escape(message))))
 
 
 def _draw(parts: Iterable[Part]) -> Markup:

@@ -61,6 +61,13 @@ def test_every_tab_is_shown_for_several_answers_and_for_ratings(site, question):
     assert statuses == dict.fromkeys(TABS, 200)
 
 
+def test_a_messages_commands_are_set_as_code_and_its_names_stay_text(site):
+    html = site.client.get("/projects/<b>").text
+
+    assert "<code>labelscore notify</code>" in html
+    assert "&lt;b&gt;" in html
+
+
 def test_a_run_that_does_not_exist_is_not_replaced_by_the_latest(site):
     site.complete(many_classes_project())
 
