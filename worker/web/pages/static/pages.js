@@ -68,29 +68,38 @@ export function morph(old, fresh) {
   (isUnderPointer ? morphRowsInPlace : morphChildren)(old, fresh);
 }
 
+/** Nodes are added and removed but never moved, since moving an element takes its focus away. */
 function morphChildren(old, fresh) {
-  const unused = new Set(old.childNodes);
-  const pairs = [...fresh.childNodes].map((node) => {
-    const match = [...unused].find((one) => one.nodeName === node.nodeName && one.id === node.id);
-    unused.delete(match);
-    return [match, node];
-  });
-  unused.forEach((node) => node.remove());
   let next = old.firstChild;
-  for (const [match, node] of pairs) {
+  const removeUpTo = (stop) => {
+    while (next !== stop) {
+      const passed = next;
+      next = next.nextSibling;
+      passed.remove();
+    }
+  };
+  for (const node of [...fresh.childNodes]) {
+    const match = counterpart(node, next);
     if (!match) {
       old.insertBefore(node, next);
       continue;
     }
-    // Moving an element takes its focus away, so what stands in its way moves instead.
-    while (next !== match) {
-      const passed = next;
-      next = next.nextSibling;
-      old.append(passed);
-    }
+    removeUpTo(match);
     next = match.nextSibling;
     morph(match, node);
   }
+  removeUpTo(null);
+}
+
+/** The node from `first` on that a fresh one stands for. Only an id is sought past other ids. */
+function counterpart(node, first) {
+  if (node.nodeType !== Node.ELEMENT_NODE) return first?.nodeName === node.nodeName ? first : null;
+  for (let one = first; one; one = one.nextSibling) {
+    const isAlike = one.nodeName === node.nodeName && one.id === node.id;
+    if (isAlike && (node.id || one.getAttribute("class") === node.getAttribute("class"))) return one;
+    if (one.id && !node.id) return null;
+  }
+  return null;
 }
 
 /** Rows neither come nor go under the pointer, or a click would land on another one. */
