@@ -8,10 +8,10 @@ from itsdangerous import BadSignature, Signer
 from pydantic import SecretStr
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from tasks.store.sessions import Sessions
 
 from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
+from tasks.store.sessions import Sessions
 from worker.web.access import Access
 
 COOKIE = "labelscore_session"
