@@ -81,3 +81,17 @@ def settled_by_the_estimate(model, labels, projects):
 
 def test_the_estimate_of_more_labels_usually_settles_it():
     assert settled_by_the_estimate("calibrated", 120, projects=60) >= 0.7
+
+
+@pytest.mark.on_demand
+def test_the_figures_in_the_manual():
+    shapes = [{}, {"decimals": 1}, {"per_document": 10}]
+    broken = [broken_promises(model, 2000, 500, **shape)[1] for model in MODELS for shape in shapes]
+    settled = [
+        settled_by_the_estimate("calibrated", 120, projects=100),
+        settled_by_the_estimate("underconfident", 60, projects=100),
+    ]
+
+    print(f"Broken promises: at most {max(broken):.1%}. Settled: at least {min(settled):.0%}.")
+    assert max(broken) <= 0.05
+    assert min(settled) >= 0.8
