@@ -96,7 +96,8 @@ def test_a_phone_shows_each_labelers_coverage(site, open_page):
 
     for path in ("/projects/tickets", "/projects/tickets?tab=labelers"):
         page.goto(path)
-        assert "50.0%" in page.get_by_role("row", name="small-model").first.inner_text()
+        row = page.get_by_role("row", name="small-model").first
+        expect(row).to_contain_text("50.0%", use_inner_text=True)
 
 
 @pytest.mark.parametrize("width", [360, 1280])

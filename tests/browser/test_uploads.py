@@ -99,6 +99,18 @@ def test_a_project_is_not_replaced_without_a_warning(site, page):
     assert site.store.runs.count("taken") == 2
 
 
+def test_predictions_that_cannot_be_read_leave_a_way_back_to_the_scores(site, page):
+    site.complete_table("p", TABLE)
+    job = site.send(type="agent.finished", project_id="p", labeler="m", predictions="gone.csv")
+    page.goto(f"/projects/p?job={job}")
+
+    site.work()
+
+    expect(page.locator(".blank")).to_contain_text("could not be scored")
+    page.get_by_role("link", name="Show the scores from before").click()
+    expect(page.locator(".headline")).to_be_visible()
+
+
 def test_an_upload_that_fails_says_so(site, page):
     page.goto("/new")
     page.context.set_offline(True)

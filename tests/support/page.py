@@ -13,7 +13,14 @@ def percent(score):
     return f"{score:.1%}"
 
 
+def wait_for_findings(page):
+    """On a busy machine, any tab may show its progress first."""
+    page.wait_for_load_state()
+    page.locator("#working").wait_for(state="detached")
+
+
 def headline(page):
+    wait_for_findings(page)
     return page.locator(".headline .figure").all_inner_texts()[:4]
 
 
@@ -23,6 +30,7 @@ def headline_of(result):
 
 def table(locator):
     """Each row of a table's body, as the texts of the cells that have one."""
+    wait_for_findings(locator.page)
     return locator.locator("tbody tr").evaluate_all(
         "rows => rows.map(row => [...row.cells].map(cell => cell.innerText.trim()).filter(Boolean))"
     )

@@ -38,10 +38,16 @@ async function add(files, zone) {
   if (alert) Object.assign(alert, { hidden: !problems.length, textContent: problems.join(" ") });
 }
 
-on("change", ".drop [type=file]", (_, input) => {
+function addChosen() {
+  const input = document.querySelector(".drop [type=file]");
+  if (!input?.files.length) return;
   add([...input.files], input.closest(".drop"));
   input.value = "";
-});
+}
+
+on("change", ".drop [type=file]", addChosen);
+// On a slow connection, files can be chosen before this script arrives.
+addChosen();
 
 // A file that is dropped anywhere on such a page is meant for it.
 for (const type of ["dragover", "dragleave", "drop"]) {

@@ -21,6 +21,9 @@ def overview(view: View) -> Context:
         found = view.runner.result_soon(unasked, _REMARKS_PATIENCE_SECONDS)
     except StillRunningError:
         found = None
+    except InputError:
+        # An analysis that nobody asked for must not stand in the way of the scores.
+        found = []
     return {
         "result": result,
         "metric": view.metric if view.section == "matrices" else None,
