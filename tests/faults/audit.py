@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from sqlalchemy import NullPool, create_engine, text
 
 from labelscore.errors import OutageError
-from labelscore.scoring.scored_run import Scorer
+from labelscore.scoring.scorer import Scorer
 from tests.support.known_scores import announcements, tally
 
 
