@@ -20,6 +20,7 @@ from labelscore.models.contract import Contract, explain
 from labelscore.models.fields import known_fields, plain_name
 from labelscore.models.findings import Gate
 from labelscore.models.header import as_text
+from labelscore.models.metrics import METRICS
 from labelscore.models.options import Options
 from labelscore.models.results import Named, Scores
 
@@ -240,11 +241,34 @@ class _Announcement(Contract):
     url: str | None = Field(default=None, description="Its page, if the server's address is set.")
 
 
+class MainScore(Contract):
+    """The one figure that stands for a run, whatever its kinds of label.
+
+    It is the F1 of the confusion matrices. A run that counted nothing in those gives instead the
+    F1 or mean error of its first question with several answers or ratings.
+    """
+
+    metric: str = Field(description="`f1` or `mae`.")
+    value: float | None
+    total: int = Field(description="How many labels it is over.")
+    question: str | None = Field(default=None, description="Null for the confusion matrices.")
+
+    @property
+    def text(self) -> str:
+        """The figure for people to read, such as "F1 81.2%" or "Mean error 0.52"."""
+        from labelscore.report.wording import coefficient, percent
+
+        metric = METRICS[self.metric]
+        return (
+            f"{metric.title} {(percent if metric.unit == 'percent' else coefficient)(self.value)}"
+        )
+
+
 class Placing(Named):
     """One labeler's place in a run's ranking."""
 
     rank: int = Field(description="Equal scores share a rank.")
-    score: float | None = Field(description="The labeler's supported F1.")
+    score: float | None = Field(description="The labeler's score in the metric `ranked_by`.")
 
 
 class EvaluationCompleted(_Announcement):
@@ -255,10 +279,12 @@ class EvaluationCompleted(_Announcement):
     job_id: int | None = Field(description="Null when an operator removed predictions.")
     run_id: int
     scores: Scores
+    main_score: MainScore | None = None
     project_name: str | None = None
     run_number: int | None = Field(default=None, description="From 1, within the project.")
     labelers: int = Field(default=0, description="How many labelers the run has.")
     ranking: list[Placing] = Field(default=[], description="The ten best labelers, best first.")
+    ranked_by: str = Field(default="supported_f1", description="On a rating, it is `mae`.")
     gate: Gate | None = Field(default=None, description="The outcome of `options.fail_under`.")
 
 

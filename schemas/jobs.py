@@ -8,7 +8,7 @@ from pydantic import Field
 from labelscore.models.contract import Contract
 from labelscore.models.findings import Gate
 from labelscore.models.results import Named, Run, Scores
-from schemas.events import FailureKind
+from schemas.events import FailureKind, MainScore
 
 JobState = Literal["waiting", "queued", "running", "done", "dead", "discarded"]
 # `done` once a project has a result. Until then, the state of the job that stands before one.
@@ -106,12 +106,17 @@ class StageTotals(Contract):
     seconds: dict[Stage, float]
 
 
+_NO_SCORE = MainScore.model_construct(metric="f1", value=None, total=0)
+
+
 class RunSummary(Run):
     """A stored run and its headline scores."""
 
     id: int
     job_id: int | None
     scores: Scores
+    # The store always gives it. The default lets an earlier release's answer be parsed.
+    main_score: MainScore = Field(default_factory=lambda: _NO_SCORE)
     number: int = Field(default=0, description="From 1, within the project.")
     occurred_at: datetime | None = Field(
         default=None, description="Its event's `occurred_at`, else the event's arrival."
@@ -192,6 +197,12 @@ class LabelerSummary(Named):
     last_at: datetime
 
 
+class LabelerOnQuestion(MainScore):
+    """A labeler's score on one question with several answers or ratings."""
+
+    overall: float | None = Field(description="The same score of all its labelers together.")
+
+
 class LabelerInProject(Contract):
     """One point of a labeler's trend."""
 
@@ -202,6 +213,7 @@ class LabelerInProject(Contract):
     coverage: float | None
     others_accuracy: float | None
     labelers: int = Field(description="How many labelers the project has.")
+    questions: list[LabelerOnQuestion] = Field(default=[], description="Those not in `scores`.")
 
 
 class Confusion(Contract):

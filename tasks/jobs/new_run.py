@@ -17,7 +17,7 @@ from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.scorer import Scorer
 from tasks.jobs.context import Stopwatch
 from tasks.jobs.options import with_those_of
-from tasks.jobs.verdicts import gate_of, ranking_of
+from tasks.jobs.verdicts import gate_of, highlights_of
 from tasks.store import codec
 from tasks.store.errors import LabelsGoneError
 from tasks.store.labels import Labels, StoredSource, Submission, ready_to_join
@@ -134,7 +134,7 @@ class RunMaker:
                 encoded_counts=encoded_counts,
                 summary=summary,
                 class_scores=list(scored_run.class_scores()),
-                ranking=ranking_of(summary["by_labeler"]),
+                highlights=highlights_of(summary),
                 gate=gate_of(scored_run, chosen),
             )
 

@@ -1,28 +1,55 @@
 """What is said of a run unasked: who leads, and whether it passes its gate."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from labelscore.analysis.gate import apply_gate, parse_thresholds
+from labelscore.analysis.scopes import AnyLabeler
 from labelscore.errors import InputError
 from labelscore.models.findings import Gate, Shortfall
-from labelscore.models.results import Filters, LabelerScores
+from labelscore.models.metrics import RANKED_BY, Section
+from labelscore.models.results import Filters, LabelerScores, MultiAnswerLabeler, RatingLabeler
 from labelscore.report.wording import ranked
 from labelscore.scoring.scored_run import ScoredRun
-from schemas.events import Placing
+from schemas.events import MainScore, Placing
 from tasks.store.labels import Submission
+from tasks.store.new_runs import Highlights
+from tasks.store.tables import MAIN_METRICS
 
 _PLACINGS = 10
+_LABELER_MODELS: dict[Section, type[AnyLabeler]] = {
+    "matrices": LabelerScores,
+    "multi_answer": MultiAnswerLabeler,
+    "ratings": RatingLabeler,
+}
 
 
-def ranking_of(by_labeler: Iterable[Mapping[str, Any]]) -> list[Placing]:
-    """The best labelers of a run, best first. One with nothing counted has no place."""
-    order = ranked(map(LabelerScores.model_validate, by_labeler), "supported_f1")
-    return [
-        Placing(id=labeler.id, name=labeler.name, rank=rank, score=labeler.scores.supported_f1)
-        for rank, labeler in order[:_PLACINGS]
+def highlights_of(summary: Mapping[str, Any]) -> Highlights:
+    """The main score and the ten best labelers. One with nothing counted has no place."""
+    section, part = _main_part(summary)
+    metric, ranked_by = MAIN_METRICS.get(section, "f1"), RANKED_BY[section]
+    main_score = MainScore(
+        metric=metric,
+        value=part["scores"][metric],
+        total=part["scores"]["total"],
+        question=part.get("name"),
+    )
+    model = _LABELER_MODELS[section]
+    labelers: list[AnyLabeler] = [model.model_validate(one) for one in part["by_labeler"]]
+    order = ranked(labelers, ranked_by)
+    ranking = [
+        Placing(id=one.id, name=one.name, rank=rank, score=getattr(one.scores, ranked_by))
+        for rank, one in order[:_PLACINGS]
         if rank is not None
     ]
+    return Highlights(main_score, ranked_by, ranking)
+
+
+def _main_part(summary: Mapping[str, Any]) -> tuple[Section, Mapping[str, Any]]:
+    """The pooled matrices if they counted anything, and else the first question that did."""
+    parts: list[tuple[Section, Mapping[str, Any]]] = [("matrices", summary)]
+    parts += [(section, question) for section in MAIN_METRICS for question in summary[section]]
+    return next(((section, part) for section, part in parts if part["scores"]["total"]), parts[0])
 
 
 def gate_of(scored_run: ScoredRun, chosen: Mapping[str, Submission]) -> Gate | None:

@@ -9,12 +9,18 @@ from sqlalchemy import Select, case, func, literal_column, select
 
 from labelscore.errors import InputError, quote, suggest
 from labelscore.models.results import Filters, Named, Scores
-from schemas.jobs import Confusion, LabelerHistory, LabelerInProject, LabelerSummary
+from schemas.jobs import (
+    Confusion,
+    LabelerHistory,
+    LabelerInProject,
+    LabelerOnQuestion,
+    LabelerSummary,
+)
 from tasks.store.clock import as_datetime
 from tasks.store.database import AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
 from tasks.store.runs import Runs
-from tasks.store.tables import SCORE_COLUMNS, projects, scores
+from tasks.store.tables import MAIN_METRICS, SCORE_COLUMNS, projects, question_scores, scores
 
 # Confusions need each run's counts, so only the latest projects are looked at.
 _PROJECTS_FOR_CONFUSIONS = 20
@@ -67,6 +73,18 @@ _TREND = (
     .select_from(_ROWS)
     .order_by(_DATE, scores.c.run_id)
 )
+_own, _pooled = question_scores, question_scores.alias("pooled")
+_QUESTIONS = (
+    select(
+        *_own.c["run_id", "kind", "name", "total", *MAIN_METRICS.values()],
+        *(_pooled.c[metric].label(f"overall_{metric}") for metric in MAIN_METRICS.values()),
+    )
+    .select_from(_ROWS)
+    .join(_own, (_own.c.run_id == scores.c.run_id) & (_own.c.labeler == scores.c.id))
+    .join(_pooled, (_pooled.c.run_id == _own.c.run_id) & (_pooled.c.id == _own.c.id))
+    .where(_pooled.c.labeler.is_(None))
+    .order_by(_own.c.kind, _own.c.id)
+)
 
 
 class Labelers:
@@ -95,7 +113,11 @@ class Labelers:
             raise NotFoundError(
                 f"No project has the labeler {quote(labeler_id)}. {suggest(labeler_id, known)}"
             )
-        trend = [_point_of(point) for point in self._database.rows(_TREND.where(is_theirs))]
+        questions = defaultdict(list)
+        for question in self._database.rows(_QUESTIONS.where(is_theirs)):
+            questions[question.run_id].append(_question_of(question))
+        points = self._database.rows(_TREND.where(is_theirs))
+        trend = [_point_of(point, questions[point.run_id]) for point in points]
         confusions = self._confusions(labeler_id, trend[-_PROJECTS_FOR_CONFUSIONS:])
         return LabelerHistory(**dict(_summary_of(row)), trend=trend, confusions=confusions)
 
@@ -154,7 +176,18 @@ def _summary_of(row: AnyRow) -> LabelerSummary:
     )
 
 
-def _point_of(row: AnyRow) -> LabelerInProject:
+def _question_of(row: AnyRow) -> LabelerOnQuestion:
+    metric = MAIN_METRICS[row.kind]
+    return LabelerOnQuestion(
+        question=row.name,
+        metric=metric,
+        value=getattr(row, metric),
+        total=row.total,
+        overall=getattr(row, f"overall_{metric}"),
+    )
+
+
+def _point_of(row: AnyRow, questions: list[LabelerOnQuestion]) -> LabelerInProject:
     return LabelerInProject(
         project=Named(id=row.project_id, name=row.project_name),
         run_id=row.run_id,
@@ -163,4 +196,5 @@ def _point_of(row: AnyRow) -> LabelerInProject:
         coverage=row.coverage,
         others_accuracy=_share(row.others_correct, row.others_total),
         labelers=row.labelers,
+        questions=questions,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, insert, select
 
@@ -11,13 +11,21 @@ from labelscore.addresses import shown_address
 from labelscore.models.findings import Gate
 from labelscore.models.options import Options
 from labelscore.models.results import Named
-from schemas.events import EvaluationCompleted, Placing
+from schemas.events import EvaluationCompleted, MainScore, Placing
 from tasks.store.bulk import add_rows
 from tasks.store.clock import as_datetime
 from tasks.store.labels import StoredSource, Submission
 from tasks.store.outbox import announce
 from tasks.store.snapshots import Assignment
-from tasks.store.tables import SCORE_COLUMNS, class_scores, runs, scores
+from tasks.store.tables import (
+    MAIN_METRICS,
+    QUESTION_SCORE_COLUMNS,
+    SCORE_COLUMNS,
+    class_scores,
+    question_scores,
+    runs,
+    scores,
+)
 
 # The current run is never pruned and has the highest number, so no number is used twice.
 _LAST_NUMBER = select(func.max(runs.c.number)).where(runs.c.project_id == bindparam("project"))
@@ -26,6 +34,14 @@ _ADD_RUN = (
     .values(number=func.coalesce(_LAST_NUMBER.scalar_subquery(), 0) + 1)
     .returning(runs.c.id, runs.c.number)
 )
+
+
+class Highlights(NamedTuple):
+    """A run's main score, and its best labelers on the same labels."""
+
+    main_score: MainScore
+    ranked_by: str
+    ranking: list[Placing]
 
 
 @dataclass(frozen=True)
@@ -40,10 +56,10 @@ class NewRun:
     chosen: Mapping[str, Submission]
     misfits: Mapping[Submission, str]
     encoded_counts: bytes
-    # The unfiltered `scores`, `matrices`, `by_labeler` and `by_document` of a result.
+    # The unfiltered result's scores, as `ScoredRun.summary` gives them.
     summary: Mapping[str, Any]
     class_scores: Sequence[Mapping[str, Any]]
-    ranking: list[Placing]
+    highlights: Highlights
     gate: Gate | None
 
 
@@ -58,6 +74,7 @@ def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment
     job_id = job.order.job_id if job else None
     # A date in the future is taken for a mistake.
     occurred_at = min(job.order.occurred_at, job.arrived_at) if job else now.timestamp()
+    main_score = run.highlights.main_score
     row = {
         "project": project.id,
         "project_id": project.id,
@@ -67,6 +84,7 @@ def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment
         "occurred_at": as_datetime(occurred_at),
         "options": _shown_options(run.options).model_dump_json(exclude_defaults=True),
         "headline": run.summary["scores"],
+        "main_score": None if main_score.question is None else main_score.model_dump_json(),
         "gate": run.gate and run.gate.model_dump_json(),
         "predictions": predictions_used(run.chosen),
         "versions": {n: s.options.version for n, s in run.chosen.items() if s.options.version},
@@ -77,7 +95,11 @@ def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment
         "counts": run.encoded_counts,
     }
     run_id, number = connection.execute(_ADD_RUN, row).one()
-    for table, rows in ((scores, _score_rows(run.summary)), (class_scores, run.class_scores)):
+    for table, rows in (
+        (scores, _score_rows(run.summary)),
+        (question_scores, _question_rows(run.summary)),
+        (class_scores, run.class_scores),
+    ):
         add_rows(connection, table, [{"run_id": run_id, **row} for row in rows])
     announce(
         connection,
@@ -90,8 +112,8 @@ def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment
         run_number=number,
         scores=run.summary["scores"],
         labelers=len(run.summary["by_labeler"]),
-        ranking=run.ranking,
         gate=run.gate,
+        **run.highlights._asdict(),
     )
     return int(run_id)
 
@@ -115,3 +137,13 @@ def _score_rows(summary: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         yield row | {
             name: entry["scores"].get(name) for name in ("total", "correct", *SCORE_COLUMNS)
         }
+
+
+def _question_rows(summary: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    columns = ("total", "correct", *QUESTION_SCORE_COLUMNS)
+    for section in MAIN_METRICS:
+        for question in summary[section]:
+            named = {"kind": section, "id": question["id"], "name": question["name"]}
+            for entry in (question | {"id": None}, *question["by_labeler"]):
+                whose = {"labeler": entry["id"], "coverage": entry.get("coverage")}
+                yield named | whose | {name: entry["scores"].get(name) for name in columns}

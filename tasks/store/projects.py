@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, select, updat
 from labelscore.errors import quote, suggest
 from labelscore.models.findings import Gate
 from labelscore.models.options import Options
+from schemas.events import MainScore
 from schemas.jobs import ProjectSummary, RunSummary
 from tasks.store.clock import NOW, as_datetime, in_utc
 from tasks.store.database import AnyRow, Database, paged
@@ -18,7 +19,7 @@ from tasks.store.tables import jobs, projects, runs
 RUN_COLUMNS = [
     runs.c.id.label("run_id"),
     *runs.c["job_id", "created_at", "options", "headline"],
-    *runs.c["number", "occurred_at", "gate", "versions"],
+    *runs.c["number", "occurred_at", "gate", "versions", "main_score"],
 ]
 
 _SUGGESTED_FROM = 1000
@@ -53,6 +54,10 @@ def revise(connection: Connection, project_id: str, **columns: object) -> None:
 
 def run_of(row: AnyRow) -> RunSummary:
     """The run in a row of `RUN_COLUMNS`."""
+    if row.main_score:
+        main_score = MainScore.model_validate_json(row.main_score)
+    else:
+        main_score = MainScore(metric="f1", value=row.headline["f1"], total=row.headline["total"])
     return RunSummary(
         id=row.run_id,
         job_id=row.job_id,
@@ -61,6 +66,7 @@ def run_of(row: AnyRow) -> RunSummary:
         occurred_at=in_utc(row.occurred_at or row.created_at),
         options=Options.model_validate_json(row.options),
         scores=row.headline,
+        main_score=main_score,
         gate=row.gate and Gate.model_validate_json(row.gate),
         versions=row.versions or {},
     )

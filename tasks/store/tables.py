@@ -21,6 +21,7 @@ from sqlalchemy import (
     text,
 )
 
+from labelscore.models.metrics import Section
 from schemas.jobs import Stage
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
@@ -28,6 +29,13 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 SCORE_COLUMNS = (
     *("accuracy", "precision", "recall", "f1", "micro_precision", "micro_recall", "micro_f1"),
     *("supported_precision", "supported_recall", "supported_f1"),
+)
+# Each section that is scored question by question, with the metric that stands for a question.
+MAIN_METRICS: dict[Section, str] = {"multi_answer": "f1", "ratings": "mae"}
+# The metrics that are columns of `question_scores`.
+QUESTION_SCORE_COLUMNS = (
+    *("exact_match", "jaccard", *SCORE_COLUMNS[1:]),
+    *("mae", "rmse", "pearson", "spearman", "quadratic_kappa", "bias"),
 )
 # `stage_totals` has this many rows. With only one, every commit would wait for the one before.
 STAGE_SHARDS = 16
@@ -214,6 +222,8 @@ runs = Table(
     Column("occurred_at", DateTime(timezone=True)),
     Column("gate", AnyText),
     Column("versions", JSON),
+    # It is null where the F1 in `headline` is the main score.
+    Column("main_score", AnyText),
     sqlite_autoincrement=True,
 )
 
@@ -236,6 +246,23 @@ scores = Table(
         postgresql_where=text("scope = 'labeler'"),
         sqlite_where=text("scope = 'labeler'"),
     ),
+)
+
+# The questions with several answers or ratings, which are not in `scores`.
+question_scores = Table(
+    "question_scores",
+    metadata,
+    _required("run_id", _Id, ForeignKey("runs.id", ondelete="CASCADE"), index=True),
+    # multi_answer or ratings.
+    _required("kind", AnyText),
+    _required("id", AnyText),
+    _required("name", AnyText),
+    # Both are null for all labelers together.
+    Column("labeler", AnyText),
+    Column("coverage", Double),
+    _required("total", BigInteger),
+    _required("correct", BigInteger),
+    *(Column(metric, Double) for metric in QUESTION_SCORE_COLUMNS),
 )
 
 class_scores = Table(

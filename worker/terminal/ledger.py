@@ -13,7 +13,7 @@ from rich.text import Text
 
 from labelscore.errors import printable
 from labelscore.report.wording import counted, percent
-from schemas.jobs import Attempt, Job, JobDetail, ProjectSummary, QueueStatus
+from schemas.jobs import Attempt, Job, JobDetail, ProjectSummary, QueueStatus, RunSummary
 from tasks.store.upkeep import Deleted
 from worker.terminal.console import numbers, show, styled, table
 from worker.terminal.output import write_output
@@ -119,13 +119,19 @@ def project_list(projects: list[ProjectSummary]) -> Lines:
     rows = table("Project", "Name", "Status", *figures)
     for project in projects:
         run = project.run
-        scored = [str(run.id), percent(run.scores.accuracy), percent(run.scores.f1)] if run else []
+        scored = _figures(run) if run else [""] * 3
         state = styled(project.status.title, _STYLES.get(project.status.state, ""))
         if run and run.gate and not run.gate.passed:
             state.append(", gate failed", "red")
         changed = f"{_since(project.updated_at)} ago"
-        rows.add_row(project.id, project.name, state, *(scored or [""] * 3), changed)
+        rows.add_row(project.id, project.name, state, *scored, changed)
     return [rows]
+
+
+def _figures(run: RunSummary) -> list[str]:
+    if run.main_score.question is not None:
+        return [str(run.id), "", run.main_score.text]
+    return [str(run.id), percent(run.scores.accuracy), percent(run.scores.f1)]
 
 
 def amounts(deleted: Deleted) -> str:

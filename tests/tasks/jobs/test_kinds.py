@@ -123,3 +123,32 @@ def test_a_project_for_agreement_can_be_scored_by_majority_afterwards(desk):
     desk.drain()
 
     assert desk.right() == {"ann": 2, "bob": 3, "cy": 2}
+
+
+RATINGS = "id,reviewer,far,near\n1,1,3,1\n2,3,5,4\n3,5,3,5\n4,2,4,2\n"
+SEVERAL = "id,reviewer,far,near\n1,a|b,b,b|a\n2,b,a,b\n"
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "metric", "ranked_by", "overall", "near", "far"),
+    [
+        (RATINGS, {"ratings": True}, "mae", "mae", 9 / 8, 0.25, 2),
+        (SEVERAL, {"multi_answer": "|"}, "f1", "supported_f1", (1 / 2 + 6 / 7) / 2, 1, 1 / 3),
+    ],
+    ids=["ratings", "several answers"],
+)
+def test_a_project_with_no_matrix_is_listed_announced_and_stored_as_rows(
+    desk, table, options, metric, ranked_by, overall, near, far
+):
+    desk.complete(written(desk, table, "source.csv"), options=options)
+    desk.drain()
+
+    [announced] = desk.store.outbox.take()
+    assert announced.main_score == desk.store.projects.get("p").run.main_score
+    assert (announced.main_score.metric, announced.ranked_by) == (metric, ranked_by)
+    assert announced.main_score.value == pytest.approx(overall)
+    assert [placing.id for placing in announced.ranking] == ["near", "far"]
+    rows = dict(desk.sql(f"SELECT labeler, {metric} FROM question_scores"))
+    assert rows == pytest.approx({None: overall, "near": near, "far": far})
+    [point] = desk.store.labelers.get("far").trend
+    assert [(one.value, one.overall) for one in point.questions] == [pytest.approx((far, overall))]

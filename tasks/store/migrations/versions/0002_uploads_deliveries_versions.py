@@ -1,4 +1,4 @@
-"""Add uploads, sessions, deliveries, scores by class, and runs' numbers, dates and gates."""
+"""Add uploads, sessions, deliveries, scores by class and question, and more about each run."""
 
 from typing import Any
 
@@ -15,6 +15,7 @@ def upgrade() -> None:
     _add_columns()
     _number_and_date_runs()
     _add_class_scores()
+    _add_question_scores()
     _add_uploads()
     _add_service_tables()
 
@@ -34,6 +35,7 @@ def _add_columns() -> None:
             sa.Column("occurred_at", sa.DateTime(timezone=True)),
             sa.Column("gate", sa.Text()),
             sa.Column("versions", sa.JSON()),
+            sa.Column("main_score", sa.Text()),
         ],
         "scores": [sa.Column(name, sa.Double()) for name in scores],
         "predictions": [sa.Column("options", sa.Text())],
@@ -83,6 +85,28 @@ def _add_class_scores() -> None:
         sa.Column("predicted", sa.BigInteger(), nullable=False),
     )
     op.create_index("ix_class_scores_run_id", "class_scores", ["run_id"])
+
+
+def _add_question_scores() -> None:
+    metrics = (
+        *("exact_match", "jaccard", "precision", "recall", "f1"),
+        *("micro_precision", "micro_recall", "micro_f1"),
+        *("supported_precision", "supported_recall", "supported_f1"),
+        *("mae", "rmse", "pearson", "spearman", "quadratic_kappa", "bias"),
+    )
+    op.create_table(
+        "question_scores",
+        sa.Column("run_id", _ID, sa.ForeignKey("runs.id", ondelete="CASCADE"), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("labeler", sa.Text()),
+        sa.Column("coverage", sa.Double()),
+        sa.Column("total", sa.BigInteger(), nullable=False),
+        sa.Column("correct", sa.BigInteger(), nullable=False),
+        *(sa.Column(metric, sa.Double()) for metric in metrics),
+    )
+    op.create_index("ix_question_scores_run_id", "question_scores", ["run_id"])
 
 
 def _add_uploads() -> None:
