@@ -64,7 +64,13 @@ class Analyses:
         """
         filters = self._with_labeler([])
         return self._analyse(
-            "compare", filters, a=a, b=b, metric=metric, limit=limit, offset=offset
+            "compare",
+            filters,
+            a=as_text(a),
+            b=as_text(b),
+            metric=metric,
+            limit=limit,
+            offset=offset,
         )
 
     def errors(
@@ -188,7 +194,7 @@ class Analyses:
             >>> [(one.truth.id, one.predicted.id) for one in feedback.confusions]
             [('b', 'a')]
         """
-        return self.analyse("feedback", of=of, examples=examples)
+        return self.analyse("feedback", of=as_text(of), examples=examples)
 
     def agreement(
         self, *, with_reviewer: bool = False, limit: int = 3
@@ -240,7 +246,7 @@ class Analyses:
             >>> found.accept.threshold, found.accept.share
             (0.9, 0.8)
         """
-        filters = self._filters if labeler is None else self._with_labeler([labeler])
+        filters = self._filters if labeler is None else self._with_labeler(as_texts(labeler))
         return self._analyse("confidence", filters, precision=precision, limit=limit, offset=offset)
 
     def alt_test(

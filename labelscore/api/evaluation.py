@@ -159,8 +159,14 @@ class Evaluation(Analyses):
         return self.to_markdown()
 
     def __repr__(self) -> str:
-        labelers, f1 = len(self.result.by_labeler), self.scores.f1
-        return f"<Evaluation {self.result.project.name!r}: labelers={labelers}, f1={f1}>"
+        result = self.result
+        figures = {"labelers": len(result.by_labeler), "f1": self.scores.f1}
+        if not self.scores.total and result.multi_answer:
+            figures["f1"] = result.multi_answer[0].scores.f1
+        elif not self.scores.total and result.ratings:
+            figures["mae"] = result.ratings[0].scores.mae
+        said = ", ".join(f"{name}={one:.4g}" for name, one in figures.items() if one is not None)
+        return f"<Evaluation {result.project.name!r}: {said}>"
 
     def _repr_html_(self) -> str:
         from labelscore.report import html

@@ -4,18 +4,19 @@ from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from typing import Any
 
+from labelscore.api.arguments import (
+    by_labeler,
+    check_joins,
+    has_names,
+    metadata_fields,
+    named_predictions,
+    sort_keywords,
+)
 from labelscore.api.evaluation import Evaluation
-from labelscore.errors import InputError
 from labelscore.labels.predictions import Predictions
 from labelscore.local import open_with_predictions, score_source
-from labelscore.models.contract import validated
 from labelscore.models.options import Options
-from labelscore.models.results import Filters
 from labelscore.sources.source import Source
-
-# What a labeler is called if the caller gives no name.
-_ONLY_LABELER = "model"
-_VIEW_KEYWORDS = (*Filters.model_fields, "by", "intervals")
 
 
 def score(
@@ -55,10 +56,10 @@ def score(
     """
     if isinstance(truth, str | PathLike):
         keywords["truth"], truth = fspath(truth), None
-    options, view = _sort_keywords(keywords)
-    if predictions is not None and not isinstance(predictions, Mapping):
-        predictions = {_ONLY_LABELER: predictions}
-    with open_with_predictions(source, predictions or {}, options, truth) as (opened, loaded):
+    options, view = sort_keywords(keywords)
+    predictions = named_predictions(predictions)
+    check_joins(source, predictions, truth, options)
+    with open_with_predictions(source, predictions, options, truth) as (opened, loaded):
         return _evaluate(opened, options, view, loaded, processes)
 
 
@@ -85,8 +86,8 @@ def score_answers(
     Returns:
         The evaluation. None and NaN are the empty answer, which is a class like any other unless
         `blank="skip"`. Answers that differ only in letter case or surrounding space are one
-        class, and so are 1, 1.0 and "1". Lists or sets of answers, or a matrix of 0 and 1, are
-        scored under `result.multi_answer`, and ratings under `result.ratings`.
+        class, and so are 1, 1.0 and "1". Lists or sets of answers, or a matrix or DataFrame of 0
+        and 1, are scored under `result.multi_answer`, and ratings under `result.ratings`.
 
     Raises:
         InputError: The lengths differ, or two Series have one index in different orders.
@@ -99,13 +100,13 @@ def score_answers(
     """
     from labelscore.sources.answer_lists import open_answers
 
-    options, view = _sort_keywords(keywords, has_truth=truth is not None)
-    labelers = _by_labeler(predictions)
-    if confidence is not None and len(labelers) == 1 and not _has_names(confidence):
+    options, view = sort_keywords(keywords, has_truth=truth is not None)
+    labelers = by_labeler(predictions, truth)
+    if confidence is not None and len(labelers) == 1 and not has_names(confidence):
         confidence = dict.fromkeys(labelers, confidence)
-    confidence = {} if confidence is None else _by_labeler(confidence)
+    confidence = {} if confidence is None else by_labeler(confidence)
     source = open_answers(
-        truth, labelers, options, confidence=confidence, texts=texts, meta=_fields(meta)
+        truth, labelers, options, confidence=confidence, texts=texts, meta=metadata_fields(meta)
     )
     return _evaluate(source, options, view)
 
@@ -134,8 +135,8 @@ def score_tags(truth: Any, predictions: Any, *, tokens: Any = None, **keywords: 
     """
     from labelscore.sources.tag_lists import open_tags
 
-    options, view = _sort_keywords(keywords)
-    return _evaluate(open_tags(truth, _by_labeler(predictions), tokens), options, view)
+    options, view = sort_keywords(keywords)
+    return _evaluate(open_tags(truth, by_labeler(predictions), tokens), options, view)
 
 
 def score_spans(
@@ -176,9 +177,9 @@ def score_spans(
     """
     from labelscore.sources.span_lists import open_spans
 
-    options, view = _sort_keywords(keywords, has_truth=truth is not None)
+    options, view = sort_keywords(keywords, has_truth=truth is not None)
     return _evaluate(
-        open_spans(texts, truth, _by_labeler(predictions), _fields(meta)), options, view
+        open_spans(texts, truth, by_labeler(predictions), metadata_fields(meta)), options, view
     )
 
 
@@ -191,35 +192,3 @@ def _evaluate(
 ) -> Evaluation:
     scored_run = score_source(source, predictions, options, processes=processes)
     return Evaluation(scored_run).filter(**view)
-
-
-def _sort_keywords(
-    keywords: dict[str, Any], *, has_truth: bool = True
-) -> tuple[Options, dict[str, Any]]:
-    """The options that say how to read and count, and the keywords that say what to show."""
-    view = {name: value for name, value in keywords.items() if name in _VIEW_KEYWORDS}
-    options = {
-        name: value for name, value in keywords.items() if name not in view and value is not None
-    }
-    if not has_truth:
-        options["agreement"] = True
-    return validated(Options, options), view
-
-
-def _has_names(given: Any) -> bool:
-    return isinstance(given, Mapping) or hasattr(given, "columns")
-
-
-def _fields(given: Any) -> dict[str, Any]:
-    """A mapping's entries or a DataFrame's columns, by name."""
-    if given is None:
-        return {}
-    names = getattr(given, "column_names", getattr(given, "columns", given))
-    return {str(name): given[name] for name in names}
-
-
-def _by_labeler(predictions: Any) -> dict[str, Any]:
-    labelers = _fields(predictions) if _has_names(predictions) else {_ONLY_LABELER: predictions}
-    if not labelers:
-        raise InputError('There is nobody to score. Give predictions as {"name": ...}.')
-    return labelers

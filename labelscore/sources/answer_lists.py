@@ -1,6 +1,8 @@
 """Answers in memory, as scikit-learn takes them: a list, array or Series for each side."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Mapping
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -14,11 +16,13 @@ from labelscore.labels.metadata import NO_VALUE, MetadataColumn
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header, Question
 from labelscore.models.options import Options
+from labelscore.sources.sequences import count_items, is_missing, text_list
 from labelscore.sources.source import Source
 
 _QUESTION = "answer"
 # The same made-up document that a table has, which reports know to leave out.
 _DOCUMENT = "table"
+_TAG = re.compile(r"O|[BIESLU]-.+")
 
 
 def open_answers(
@@ -38,7 +42,7 @@ def open_answers(
     others |= {f"the metadata {quote(name)}": values for name, values in meta.items()}
     rows = count_items(sides | others | ({} if texts is None else {"the texts": texts}))
 
-    coded = [_encode(answers, what) for what, answers in sides.items()]
+    coded = [_encode(answers, what, options.multi_answer) for what, answers in sides.items()]
     answers = _end_to_end(coded)
     versions = [None] * (truth is not None) + list(labelers)
     if confidence:
@@ -59,61 +63,31 @@ def open_answers(
     question = Question(
         id=_QUESTION,
         type="rating" if options.ratings else "single_choice",
-        multiple=any(side.fault for side in coded),
+        multiple=bool(options.multi_answer) or any(side.fault for side in coded),
     )
     return Source("the answers", Header(id="answers", questions=[question]), 1, lambda *_: block)
 
 
-def count_items(sequences: Mapping[str, Any]) -> int:
-    """The length that all these sequences share. Their keys are what messages call them."""
-    for what, values in sequences.items():
-        if isinstance(values, str | bytes | Mapping | set) or not hasattr(values, "__len__"):
-            raise InputError(
-                f"Expected a list, an array or a Series as {what}, and found {quote(values)}."
-            )
-    (first, model), *rest = sequences.items()
-    for what, values in rest:
-        if len(values) != len(model):
-            raise InputError(
-                f"There are {len(model):,} items in {first} and {len(values):,} in {what}. Give "
-                "one for each item, with None for a blank."
-            )
-        if _is_shuffled(model, values):
-            raise InputError(
-                f"The index of {what} is in another order than that of {first}, and items are "
-                "matched by position. Call sort_index() on both, or to_numpy() to ignore it."
-            )
-    return len(model)
-
-
-def text_list(texts: Iterable[object]) -> list[str | None]:
-    """The items' texts. Anything else, such as pandas' NaN, is no text."""
-    return [text if isinstance(text, str) else None for text in texts]
-
-
-def _is_shuffled(one: Any, other: Any) -> bool:
-    """Whether two pandas Series have the same index in different orders."""
-    if not (hasattr(one, "iloc") and hasattr(other, "iloc")) or one.index.equals(other.index):
-        return False
-    return bool(one.index.isin(other.index).all())
-
-
-def _encode(answers: Any, what: str) -> Answers:
+def _encode(answers: Any, what: str, separator: str | None = None) -> Answers:
     """One side's answers as codes. A fault means that some row holds several answers."""
     if getattr(answers, "ndim", 1) > 1 or hasattr(answers, "columns"):
-        answers = _from_matrix(np.asarray(answers), what)
+        answers = _from_matrix(answers, what)
     column = AnswerColumn()
     try:
         # Arrow numbers a million answers in milliseconds, if they are all of one plain type.
         encoded = pa.array(answers, from_pandas=True).dictionary_encode()
     except (pa.ArrowException, OverflowError, AttributeError):
-        plain = list(map(_plain, answers))
-        _refuse_indicator_lists(plain, what)
+        plain = [_split(_plain(answer), separator) for answer in answers]
+        _refuse_false_sets(plain, what)
         column.add(0, plain, _DOCUMENT)
         return column.finish(len(plain))
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
-    distinct = list(map(_plain, encoded.dictionary.to_pylist()))
+    dictionary = encoded.dictionary
+    if pa.types.is_float32(dictionary.type):
+        # Its 0.1 would otherwise become 0.10000000149.
+        dictionary = dictionary.cast(pa.string())
+    distinct = [_split(_plain(answer), separator) for answer in dictionary.to_pylist()]
     column.add(0, distinct, _DOCUMENT)
     coded = column.finish(len(distinct))
     indexes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
@@ -131,13 +105,23 @@ def _plain(answer: Any) -> Any:
             f"Found {quote(answer)} in place of an answer. Give its class, or give a model's "
             "whole output to labelscore.score as predictions."
         )
-    if answer is None or type(answer).__name__ == "NAType" or answer != answer:
+    if isinstance(answer, Enum):
+        return _plain(answer.value)
+    if isinstance(answer, bytes):
+        return answer.decode(errors="replace")
+    if is_missing(answer):
         return None
     return answer if isinstance(answer, str | int | float) else str(answer)
 
 
-def _from_matrix(matrix: Any, what: str) -> Any:
+def _split(answer: Any, separator: str | None) -> Any:
+    """A text as the answers that the separator parts in it, if there is a separator."""
+    return answer.split(separator) if separator and isinstance(answer, str) else answer
+
+
+def _from_matrix(given: Any, what: str) -> Any:
     """A single column, or scikit-learn's matrix of 0 and 1 with a column for each class."""
+    matrix = np.asarray(given.toarray() if hasattr(given, "toarray") else given)
     if matrix.shape[1:] == (1,):
         return matrix[:, 0]
     if matrix.ndim > 2 or not np.isin(matrix, (0, 1)).all():
@@ -145,14 +129,19 @@ def _from_matrix(matrix: Any, what: str) -> Any:
             f"Found a table of shape {matrix.shape} as {what}. Give one answer for each item; for "
             "probabilities, that is argmax(axis=1)."
         )
-    return [row.nonzero()[0].tolist() for row in matrix]
+    names = getattr(given, "column_names", getattr(given, "columns", range(matrix.shape[1])))
+    classes = np.array(list(names), object)
+    return [classes[row.nonzero()[0]].tolist() for row in matrix]
 
 
-def _refuse_indicator_lists(answers: list[Any], what: str) -> None:
-    """Rows of 0 and 1 would otherwise pass for sets of the two classes 0 and 1."""
+def _refuse_false_sets(answers: list[Any], what: str) -> None:
+    """Lists of tags, or of 0 and 1, would pass for sets of classes, and lose their order."""
     rows = [answer for answer in answers if isinstance(answer, list)]
-    is_binary = all(member in (0, 1) for row in rows for member in row)
-    if is_binary and any(len(row) > len(set(row)) for row in rows):
+    if not any(len(row) > len(set(map(str, row))) for row in rows):
+        return
+    if all(_TAG.fullmatch(str(member)) for row in rows for member in row):
+        raise InputError(f"Found lists of tags as {what}. Give them to labelscore.score_tags.")
+    if all(member in (0, 1) for row in rows for member in row):
         raise InputError(
             f"Found lists of 0 and 1 as {what}. If there is a place for each class, give them as "
             "one numpy.array; otherwise list each item's classes once."

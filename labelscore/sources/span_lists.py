@@ -8,7 +8,7 @@ from labelscore.labels.document import Document
 from labelscore.labels.warnings import Warnings
 from labelscore.models.documents import Version
 from labelscore.models.header import Header, LabelSet
-from labelscore.sources.answer_lists import count_items, text_list
+from labelscore.sources.sequences import count_items, is_missing, text_list
 from labelscore.sources.source import Source
 from labelscore.sources.span_shapes import read_spans
 
@@ -25,14 +25,14 @@ def open_spans(
     sequences |= {f"the metadata {quote(name)}": values for name, values in meta.items()}
     count = count_items(sequences)
     texts = [None] * count if texts is None else text_list(texts)
-    reviewed = [None] * count if truth is None else list(truth)
-    marked = {name: list(spans) for name, spans in labelers.items()}
+    reviewed = [None] * count if truth is None else _as_list(truth)
+    marked = {name: _as_list(spans) for name, spans in labelers.items()}
     fields = {name: _as_list(values) for name, values in meta.items()}
 
     def documents(_: int, warnings: Warnings) -> Iterator[Document]:
         def version(who: str, index: int, spans: Any) -> Version:
             try:
-                return read_spans({_LABEL_SET: _as_list(spans)}, texts[index], warnings)
+                return read_spans({_LABEL_SET: _as_builtin(spans)}, texts[index], warnings)
             except InputError as error:
                 raise InputError(f"{who}, at index {index}: {error}") from None
 
@@ -54,9 +54,14 @@ def open_spans(
     )
 
 
-def _as_list(values: Any) -> Any:
+def _as_list(values: Any) -> list[Any]:
+    """A value for each text, with None where it is missing."""
+    return [None if is_missing(value) else value for value in _as_builtin(values)]
+
+
+def _as_builtin(values: Any) -> Any:
     """An array's or a Series' values as plain Python ones."""
-    for method in ("tolist", "to_list"):
+    for method in ("tolist", "to_list", "to_pylist"):
         if hasattr(values, method):
             return getattr(values, method)()
     return values

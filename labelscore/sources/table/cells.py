@@ -39,6 +39,17 @@ def kind_of(columns: Iterable[Column], options: Options) -> Kind:
     return Kind.ONE_ANSWER
 
 
+def commonest_kind(columns: list[Column], options: Options) -> Kind:
+    """The kind of the labelers' cells, where no reviewer's column shows it.
+
+    Labelers come in several columns, so one column of lists, such as tags or embeddings, does not
+    decide it.
+    """
+    kinds = [kind_of([column], options) for column in columns]
+    plain = kinds.count(Kind.ONE_ANSWER)
+    return Kind.ONE_ANSWER if plain > 1 and len(kinds) - plain == 1 else kind_of(columns, options)
+
+
 def holds_spans(column: Column) -> bool:
     """Whether the column has a list of spans, and mostly lists."""
     cells = [cell for cell in column.counts if cell.lstrip().startswith("[")]

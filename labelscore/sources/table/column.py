@@ -184,11 +184,12 @@ class Column:
         return int(self.numbered().max()) + 1 == len(self)
 
     def numbers(self) -> Floats:
-        """Each cell as a number, written with a decimal point or comma. NaN where it is none."""
+        """Each cell as a number, with a decimal point or comma or in percent. NaN if it is none."""
         try:
             numbers = self._joined().cast(pa.float64())
         except pa.ArrowException:
             texts = pc.replace_substring(pc.utf8_trim_whitespace(self.texts), ",", ".")
+            texts = pc.replace_substring_regex(texts, r"\s*%$", "e-2")
             is_number = pc.match_substring_regex(texts, _NUMBER)
             numbers = pc.if_else(is_number, texts, arrow.from_texts(["nan"])[0]).cast(pa.float64())
         nan = arrow.from_texts(["nan"]).cast(pa.float64())[0]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from labelscore.labels.model_names import may_be_a_model
 from labelscore.models.fields import plain_name
 
 # Last words of a column's name. Its values may look like answers: a confidence of 1, a fold of 0.
@@ -16,12 +17,9 @@ _ABOUT_A_MODEL = re.compile(
     r"_(id|name|version|type|size|score|logits?|cost|tokens|latency|ms|prompt|input|temperature"
     r"|reason|reasoning|rationale|explanation)$"
 )
-_PREDICTION = re.compile(r"(^|[\W_])pred(s|icted|ictions?)?($|[\W_])", re.IGNORECASE)
-_MODEL = re.compile(
-    r"(?<![a-z])(model|llm|classifier|clf|baseline|(chat)?gpt|[a-z]*berta?|claude|gemini|gemma"
-    r"|llama|mistral|mixtral|qwen|deepseek|grok|sonnet|opus|haiku)(?![a-z])"
-)
-_LABELER = re.compile(r"(labell?er|annotator|worker|rater|coder)(_?id)?")
+_LABELER = re.compile(r"(.+:)?(labell?er|annotator|worker|rater|coder)(_?(id|name))?")
+_ITEM = re.compile(r"id$|^input[.:]|^(item|task|question)$")
+_ANSWER_ENDING = re.compile(r"_(label|answer|class|pred|predicted|prediction)$")
 _CONFIDENCE = re.compile(r"(?:(.+)[\W_])?(confidence|conf|probability|proba?|score)")
 _FIRST_WORD = re.compile(r"[^\W\d_]+(?=[\W\d_])")
 
@@ -30,8 +28,9 @@ def may_hold_answers(name: str) -> bool:
     return not _NOT_ANSWERS.search(name)
 
 
-def is_prediction(name: str) -> bool:
-    return bool(_PREDICTION.search(name))
+def names_items(name: str) -> bool:
+    """Whether it says that each cell is an item's id, as `HITId` and `task` do."""
+    return bool(_ITEM.search(plain_name(name)))
 
 
 def names_labelers(name: str) -> bool:
@@ -44,7 +43,7 @@ def is_a_model(name: str, labelers: Iterable[str] = ()) -> bool:
     plain = plain_name(name)
     if not may_hold_answers(name) or _ABOUT_A_MODEL.search(plain):
         return False
-    if is_prediction(name) or _MODEL.search(plain):
+    if may_be_a_model(name):
         return True
     return any(_formed_alike(plain, plain_name(labeler)) for labeler in labelers)
 
@@ -53,6 +52,11 @@ def confidence_owner(name: str) -> str | None:
     """For `NAME_confidence` and the like, NAME, which is blank for a bare `confidence`."""
     found = _CONFIDENCE.fullmatch(plain_name(name))
     return (found[1] or "") if found else None
+
+
+def without_answer_ending(name: str) -> str:
+    """`bert_label` as `bert`, which is what `bert_confidence` calls it."""
+    return _ANSWER_ENDING.sub("", plain_name(name))
 
 
 def _formed_alike(name: str, other: str) -> bool:

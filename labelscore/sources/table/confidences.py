@@ -1,19 +1,23 @@
 """Columns that hold the confidence of another column's answers."""
 
+from collections import Counter
 from collections.abc import Collection
 
 from labelscore.labels.names import fold
 from labelscore.models.fields import plain_name
 from labelscore.sources.table.cells import as_number
 from labelscore.sources.table.column import Column
-from labelscore.sources.table.column_names import confidence_owner
+from labelscore.sources.table.column_names import confidence_owner, without_answer_ending
 from labelscore.sources.table.table import Table
 from labelscore.sources.table.vocabulary import MISSING_MARKS
 
 
 def named_confidences(table: Table, names: Collection[str]) -> dict[str, str]:
     """Among these columns, the `NAME_confidence` of each column NAME that has one."""
-    by_plain_name = {plain_name(name): name for name in names}
+    stems = Counter(map(without_answer_ending, names))
+    by_plain_name = {
+        stem: name for name in names if stems[stem := without_answer_ending(name)] == 1
+    } | {plain_name(name): name for name in names}
     found: dict[str, str] = {}
     for name in sorted(names, key=_is_score):
         owner = by_plain_name.get(confidence_owner(name) or "")
@@ -36,7 +40,7 @@ def _is_score(name: str) -> bool:
 
 def _holds_confidences(name: str, column: Column) -> bool:
     filled = (cell for cell in column.sample if fold(cell) not in MISSING_MARKS)
-    cells = {cell: as_number(cell) for cell in filled}
+    cells = {cell: as_number(cell.strip().removesuffix("%")) for cell in filled}
     numbers = [number for number in cells.values() if number is not None]
     if _is_score(name):
         # A score may as well be a rating or a class, unless it looks like a probability.

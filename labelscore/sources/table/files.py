@@ -10,7 +10,13 @@ from labelscore.models.options import Options
 from labelscore.sources.table import delimited, json_records, records
 from labelscore.sources.table.grid import Grid
 
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+# The first bytes of files that hold a table in a form that is not read, and what to do.
+_UNREAD = {
+    (b"\xd0\xcf\x11\xe0",): "an .xls or encrypted workbook. Save it as plain .xlsx or CSV",
+    (b"ARROW1\0", b"\xff\xff\xff\xff"): "an Arrow or Feather file. Save it as Parquet or CSV",
+    (b"\x80\x04\x95", b"\x80\x05\x95"): "a Python pickle. Save it as Parquet or CSV",
+    (b"SQLite format 3\0",): "a SQLite database. Export the table as CSV",
+}
 _START_BYTES = 4096
 
 
@@ -25,8 +31,9 @@ def read_grids(data: object, options: Options, warnings: Warnings) -> list[Grid]
         )
     with data.open("rb") as file:
         start = file.read(_START_BYTES)
-    if start.startswith(_OLD_WORKBOOK):
-        raise InputError("it is an .xls or encrypted workbook. Save it as plain .xlsx or CSV.")
+    for first_bytes, what in _UNREAD.items():
+        if start.startswith(first_bytes):
+            raise InputError(f"it is {what}.")
     if start.startswith(b"PK\x03\x04"):
         # On demand, so that other formats do not wait for calamine to load.
         from labelscore.sources.table import workbook

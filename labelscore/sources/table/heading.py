@@ -4,11 +4,11 @@ from collections import Counter
 from typing import NamedTuple
 
 from labelscore.errors import InputError, quote, quote_some, suggest
+from labelscore.labels.model_names import is_prediction
 from labelscore.labels.names import fold
 from labelscore.models.fields import plain_name
 from labelscore.models.options import Options
 from labelscore.sources.source import no_reviewer
-from labelscore.sources.table.column_names import is_prediction
 from labelscore.sources.table.grid import Grid, Row, width
 
 # A row with these is the header of Label Studio's CSV export.

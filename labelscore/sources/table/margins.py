@@ -23,7 +23,8 @@ _RULE = re.compile(r"(\s*:?-{2,}:?\s*)+")
 def find_items(body: Body, heading: Heading) -> tuple[Mask, list[int]]:
     """For each row of the body, whether it is an item, and which rows are a footer."""
     is_item = np.ones(len(body.columns[0]), np.bool_)
-    if heading.grid.has_names and heading.roles.keys() <= {"answer", "text"}:
+    is_only_truth = len(body.columns) == 1 and "reviewer" in heading.roles
+    if heading.grid.has_names and (is_only_truth or heading.roles.keys() <= {"answer", "text"}):
         # Such a frame joins in order, so a row with no answer has to keep its place.
         return is_item, []
     is_item[_rows_where(body.columns, lambda cell: not cell.strip())] = False

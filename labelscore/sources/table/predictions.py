@@ -6,6 +6,7 @@ from labelscore.errors import InputError, quote_some
 from labelscore.labels.block import Block
 from labelscore.labels.document import ONLY
 from labelscore.labels.matching import ANY_DOCUMENT
+from labelscore.labels.model_names import is_prediction
 from labelscore.labels.warnings import Warnings
 from labelscore.models.fields import plain_name
 from labelscore.models.header import Header, LabelSet, Question
@@ -14,7 +15,7 @@ from labelscore.sources.table import long, wide
 from labelscore.sources.table.blocks import AnswerCodes
 from labelscore.sources.table.cells import Kind, holds_spans, kind_of
 from labelscore.sources.table.column import Coded
-from labelscore.sources.table.column_names import is_prediction, may_hold_answers
+from labelscore.sources.table.column_names import may_hold_answers
 from labelscore.sources.table.confidences import lone_confidence, named_confidences
 from labelscore.sources.table.files import choose_sheet, read_grids
 from labelscore.sources.table.heading import Heading, find_predictions_heading

@@ -12,11 +12,12 @@ from labelscore.models.options import Options
 from labelscore.sources.source import no_reviewer
 from labelscore.sources.table import long, wide
 from labelscore.sources.table.blocks import MADE_UP_DOCUMENT, AnswerCodes
-from labelscore.sources.table.cells import Kind, kind_of
+from labelscore.sources.table.cells import Kind, commonest_kind, kind_of
 from labelscore.sources.table.column import Coded
 from labelscore.sources.table.column_names import names_labelers
 from labelscore.sources.table.confidences import lone_confidence, named_confidences
 from labelscore.sources.table.labelers import choose_labelers, likely_answers, without_ignored
+from labelscore.sources.table.long_hint import hint_at_long
 from labelscore.sources.table.table import ABOUT_ITEMS, Table, describe
 from labelscore.sources.table.wide import AnswerColumn
 
@@ -69,7 +70,7 @@ def read_wide(
         truth = gold.counts if kind in (Kind.RATING, Kind.SPANS) else gold.coded.values
     else:
         likely = likely_answers(table, options)
-        kind = kind_of((table.columns[name] for name in likely), options)
+        kind = commonest_kind([table.columns[name] for name in likely], options)
         # A lone column is the labeler, even if it calls the classes by other names.
         truth = truth if len(likely) > 1 else None
     labelers, skipped = choose_labelers(
@@ -80,6 +81,8 @@ def read_wide(
         lone = lone_confidence(table, [one.id for one in skipped], labelers[0])
         confidences |= {labelers[0]: lone} if lone else {}
         skipped = [one for one in skipped if one.id != lone]
+    if len(labelers) == 1 and not options.score_column:
+        hint_at_long(table, labelers[0], warnings)
     if reviewer is None and not options.score_column:
         _require_labelers(table, labelers, 1 if options.truth or predicted else 2)
 

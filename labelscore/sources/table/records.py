@@ -72,19 +72,24 @@ def parquet_grid(path: Path) -> Grid:
     from pyarrow import parquet
 
     def load(varied: Collection[int]) -> list[arrow.Array]:
-        repeating = [name for place, name in enumerate(names) if place not in varied]
+        # Parquet keeps a list or an object as several columns, none of which has its name.
+        repeating = [
+            field.name
+            for place, field in enumerate(schema)
+            if place not in varied and field.name in plain
+        ]
         with _unreadable("a sound Parquet file"), arrow.open_input(path) as file:
             return list(parquet.ParquetFile(file, read_dictionary=repeating).read().columns)
 
     with _unreadable("a sound Parquet file"), arrow.open_input(path) as file:
         described = parquet.ParquetFile(file)
-        names = described.schema_arrow.names
-        cells = described.metadata.num_rows * len(names)
+        schema, plain = described.schema_arrow, {column.path for column in described.schema}
+        cells = described.metadata.num_rows * len(schema)
     if cells > limits.PARQUET_CELLS:
         raise InputError(
             f"it has {cells:,} cells, past the limit of {limits.PARQUET_CELLS:,}. Divide it."
         )
-    return Records(names, load)
+    return Records(schema.names, load)
 
 
 def from_arrow(table: Any) -> Records:

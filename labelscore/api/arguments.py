@@ -1,0 +1,122 @@
+"""Taking the scoring functions' arguments in the forms that a notebook has them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from labelscore.errors import InputError, quote
+from labelscore.models.contract import validated
+from labelscore.models.fields import plain_name
+from labelscore.models.header import as_text
+from labelscore.models.options import Options
+from labelscore.models.results import Filters
+from labelscore.sources.sequences import refuse_shuffled
+
+# What a labeler is called if the caller gives no name.
+_ONLY_LABELER = "model"
+_VIEW_KEYWORDS = (*Filters.model_fields, "by", "intervals")
+# What takes the place of each of scikit-learn's keywords.
+_OF_SCIKIT_LEARN = {
+    "average": "The scores have `f1`, which is macro, and `micro_f1`.",
+    "labels": "Leave classes out with ignore_class, or read tables['classes'].",
+    "pos_label": "Each class's scores are in tables['classes'].",
+    "target_names": "Rename classes with map={0: 'cat'}.",
+    "sample_weight": "Every label weighs the same.",
+    "zero_division": "0/0 is averaged as 0.",
+}
+
+
+def sort_keywords(
+    keywords: dict[str, Any], *, has_truth: bool = True
+) -> tuple[Options, dict[str, Any]]:
+    """The options that say how to read and count, and the keywords that say what to show."""
+    for name in keywords.keys() & _OF_SCIKIT_LEARN:
+        raise InputError(f"Unknown keyword {quote(name)}. {_OF_SCIKIT_LEARN[name]}")
+    view = {name: value for name, value in keywords.items() if name in _VIEW_KEYWORDS}
+    options = {
+        # A DataFrame's columns may be numbered.
+        name: as_text(value) if name == "reviewer" or name.endswith("_column") else value
+        for name, value in keywords.items()
+        if name not in view and value is not None
+    }
+    if not has_truth:
+        options["agreement"] = True
+    return validated(Options, options), view
+
+
+def has_names(given: Any) -> bool:
+    """Whether it is a mapping or a DataFrame."""
+    return isinstance(given, Mapping) or hasattr(given, "columns")
+
+
+def by_labeler(predictions: Any, truth: Any = None) -> dict[str, Any]:
+    """Each labeler's answers by name.
+
+    Where the truth has a column for each class, so has a DataFrame of predictions, which is then
+    one labeler's.
+    """
+    is_by_class = has_names(truth) and len(_columns(truth)) > 1
+    if not has_names(predictions) or (is_by_class and not isinstance(predictions, Mapping)):
+        return {_ONLY_LABELER: predictions}
+    if not (labelers := _columns(predictions)):
+        raise InputError('There is nobody to score. Give predictions as {"name": ...}.')
+    return labelers
+
+
+def metadata_fields(meta: Any) -> dict[str, Any]:
+    """Each field's values by name. A Series is one field."""
+    if meta is None:
+        return {}
+    if has_names(meta):
+        return _columns(meta)
+    if name := getattr(meta, "name", None):
+        return {str(name): meta}
+    raise InputError('Give each field of the metadata a name, as in meta={"lang": [...]}.')
+
+
+def named_predictions(predictions: Any) -> dict[str, Any]:
+    """What `score` was given as predictions, by labeler."""
+    if predictions is None:
+        return {}
+    if not isinstance(predictions, Mapping):
+        return {_ONLY_LABELER: predictions}
+    if "id" in predictions:
+        raise InputError(
+            "The predictions have the key 'id', which would be a labeler's name. Give a model's "
+            'columns under its name, as in {"model": {"id": [...], "prediction": [...]}}.'
+        )
+    return _columns(predictions)
+
+
+def check_joins(source: Any, predictions: Mapping[str, Any], truth: Any, options: Options) -> None:
+    """Stop where what was given to `score` would be joined wrongly, or belongs elsewhere."""
+    if _is_list_of_answers(source):
+        raise InputError(
+            "The source is a list of answers, and not a table. Give lists to "
+            "labelscore.score_answers(truth, predictions)."
+        )
+    joined = {f"the predictions of {quote(name)}": one for name, one in predictions.items()}
+    joined["the truth"] = truth
+    in_order = {what: one for what, one in joined.items() if _joins_in_order(one, options)}
+    refuse_shuffled({"the source": source} | in_order)
+
+
+def _columns(given: Any) -> dict[str, Any]:
+    """A mapping's entries or a DataFrame's columns, by name."""
+    names = getattr(given, "column_names", getattr(given, "columns", given))
+    return {str(name): given[name] for name in names}
+
+
+def _is_list_of_answers(given: Any) -> bool:
+    if hasattr(given, "iloc") and given.index.name:
+        return False
+    is_list = isinstance(given, list | tuple) or getattr(given, "ndim", None) == 1
+    return is_list and isinstance(as_text(next(iter(given), None)), str)
+
+
+def _joins_in_order(given: Any, options: Options) -> bool:
+    """Whether it is a pandas object with nothing to find its items by."""
+    if not hasattr(given, "iloc") or options.join == "text" or any(given.index.names):
+        return False
+    keys = {"id", "document", options.id_column or "id", options.document_column or "document"}
+    names = (plain_name(str(name)) for name in getattr(given, "columns", ()))
+    return set(map(plain_name, keys)).isdisjoint(names)

@@ -1,0 +1,77 @@
+"""Tables as pandas users have them: with embeddings, tags, gaps and their own column names."""
+
+import pandas as pd
+import pytest
+
+from labelscore import InputError, score
+
+ANSWERS = {"gold": list("xyxy"), "a": list("xyxx"), "b": list("xyyx")}
+
+
+def accuracies(evaluation):
+    return {id_: labeler.scores.accuracy for id_, labeler in evaluation.by_labeler.items()}
+
+
+def test_parquet_with_lists_and_objects_beside_the_answers_is_read(tmp_path):
+    frame = pd.DataFrame(ANSWERS).assign(embedding=[[0.1, 0.2]] * 4, image=[{"path": "p"}] * 4)
+    frame.to_parquet(tmp_path / "t.parquet")
+
+    assert accuracies(score(tmp_path / "t.parquet", reviewer="gold")) == {"a": 0.75, "b": 0.5}
+
+
+def test_parquet_lists_are_several_answers(tmp_path):
+    lists = {"reviewer": [["x", "y"], ["x"]], "a": [["y", "x"], []]}
+    pd.DataFrame(lists).to_parquet(tmp_path / "t.parquet")
+
+    assert score(tmp_path / "t.parquet").result.multi_answer[0].scores.exact_match == 0.5
+
+
+def test_with_no_reviewer_a_column_of_tags_does_not_make_the_answers_lists():
+    frame = pd.DataFrame(ANSWERS).assign(tags=[["news", "short"]] * 4)
+
+    assert accuracies(score(frame, majority=True)) == {"a": 1, "b": 0.75, "gold": 0.75}
+
+
+def test_a_gap_in_a_lone_column_of_truth_keeps_its_place():
+    truth = pd.DataFrame({"reviewer": ["x", None, "y"]})
+
+    assert score(truth, ["x", "x", "y"], blank="skip").scores.accuracy == 1
+
+
+@pytest.mark.parametrize("save", ["to_feather", "to_pickle"])
+def test_a_frame_saved_in_an_unread_form_is_told_so(tmp_path, save):
+    getattr(pd.DataFrame(ANSWERS), save)(tmp_path / "t.data")
+
+    with pytest.raises(InputError, match="Save it as Parquet or CSV"):
+        score(tmp_path / "t.data", reviewer="gold")
+
+
+@pytest.mark.parametrize("cells", [[0.9, 0.8, 0.7, 0.55], ["90%", "80 %", "70.0%", "55%"]])
+@pytest.mark.parametrize("name", ["a", "a_label", "A pred"])
+def test_a_confidence_finds_its_labeler(name, cells):
+    frame = pd.DataFrame(ANSWERS).rename(columns={"a": name}).assign(a_confidence=cells)
+
+    found = score(frame, reviewer="gold").confidence(name)
+
+    assert [point.threshold for point in found.curve] == [0.9, 0.8, 0.7, 0.55]
+
+
+@pytest.mark.parametrize(
+    ("item", "who"), [("HITId", "WorkerId"), ("text", "annotator"), ("item_id", "model")]
+)
+def test_a_long_table_read_as_wide_is_warned_of_with_the_flags_that_read_it(item, who):
+    wide = pd.DataFrame(ANSWERS | {item: ["one", "two", "three", "four"]})
+    long = wide.melt([item, "gold"], var_name=who, value_name="label")
+
+    warning = score(long, reviewer="gold").warnings[0]
+
+    assert warning.code == "looks_long"
+    again = score(long, reviewer="gold", **warning.suggested_options)
+    assert accuracies(again) == {"a": 0.75, "b": 0.5}
+
+
+def test_a_column_that_says_who_labelled_each_item_once_is_no_long_table():
+    frame = pd.DataFrame(ANSWERS).drop(columns="b")
+    frame = frame.assign(text=list("pqrs"), annotator=["ann", "bo"] * 2)
+
+    assert score(frame, reviewer="gold").warnings == []
