@@ -10,7 +10,7 @@ from labelscore.scoring.scorer import Scorer
 from labelscore.sources.source import Source
 from tasks.jobs.context import JobContext
 from tasks.store import codec
-from tasks.store.text import source_without_text, without_metadata
+from tasks.store.text import source_without_text, with_only_categories
 
 # Blocks are written, and progress with them, once this much is held or this long has passed.
 _UNSAVED_BYTES = 4 * limits.MIB
@@ -40,7 +40,7 @@ class BlockKeeper:
             with timing("fetch"):
                 block = self._source.read_block(position)
             if not has_text:
-                block = without_metadata(block)
+                block = with_only_categories(block, is_whole_source=self._source.blocks == 1)
             if self._scorer:
                 # Predictions that do not fit are dealt with once the whole project is in view.
                 with timing("count"), suppress(PredictionsError):

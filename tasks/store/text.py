@@ -6,15 +6,26 @@ a text with spans is stored as its outline: the white space, and a dot for every
 
 import re
 
+import numpy as np
 from msgspec.structs import replace
 
 from labelscore.labels.block import Block
+from labelscore.labels.metadata import NO_VALUE, MetadataColumn
 from labelscore.labels.predictions import Predictions
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.scoring.white_space import SpanTrimmer
 
 _WORD = re.compile(r"\S+")
+# A metadata value is a category, and not text, if it is this short and this many items have it.
+_CATEGORY_LENGTH = 32
+_CATEGORY_WORDS = 3
+_CATEGORY_ITEMS = 5
+_RARE = "(rare)"
+_ONLY_CATEGORIES = (
+    "Only metadata with short, repeated values is kept, since LABELSCORE_STORE_TEXT is false."
+)
+_NO_METADATA = "A large source's metadata is not kept, since LABELSCORE_STORE_TEXT is false."
 
 
 def header_without_text(header: Header) -> Header:
@@ -24,11 +35,20 @@ def header_without_text(header: Header) -> Header:
     return header.model_copy(update={"skipped": skipped})
 
 
-def without_metadata(block: Block) -> Block:
-    """Nothing tells a field that holds a language from one that holds a customer's words."""
-    if block.meta or block.row_meta:
-        block.warnings.note("Metadata is not kept, since LABELSCORE_STORE_TEXT is false.")
-    return replace(block, meta={}, row_meta={})
+def with_only_categories(block: Block, *, is_whole_source: bool) -> Block:
+    """The block with only the metadata that sorts items into groups, such as their language.
+
+    Only a whole source is judged. Block by block, a slice would hold just some of its items.
+    """
+
+    def kept(columns: dict[str, MetadataColumn]) -> dict[str, MetadataColumn]:
+        found = {name: _as_categories(each) for name, each in columns.items() if is_whole_source}
+        return {name: column for name, column in found.items() if column}
+
+    bare = replace(block, meta=kept(block.meta), row_meta=kept(block.row_meta))
+    if len(bare.meta) < len(block.meta) or len(bare.row_meta) < len(block.row_meta):
+        block.warnings.note(_ONLY_CATEGORIES if is_whole_source else _NO_METADATA)
+    return bare
 
 
 def source_without_text(block: Block, header: Header) -> Block:
@@ -36,7 +56,7 @@ def source_without_text(block: Block, header: Header) -> Block:
     scored = {question.id for question in header.questions if question.section}
     # The answers to the other questions are often free text.
     answers = {id_: given for id_, given in block.answers.items() if id_ in scored}
-    bare = replace(without_metadata(block.without_text()), answers=answers)
+    bare = replace(block.without_text(), answers=answers)
     if not header.label_sets:
         return bare
     contents = [
@@ -61,6 +81,23 @@ def without_outline(block: Block, *, trim: bool) -> Block:
             trimmed[label_set] = replace(spans, start=start, end=end)
         block = replace(block, spans=trimmed)
     return block.without_text()
+
+
+def _as_categories(column: MetadataColumn) -> MetadataColumn | None:
+    """The column with its rare values made one, or None if it may be text."""
+    items = np.bincount(column.codes, minlength=1 + len(column.values))[1:]
+    is_common = items >= _CATEGORY_ITEMS
+    if items[is_common].sum() <= items.sum() / 2 or not all(map(_is_short, column.values)):
+        return None
+    if is_common.all():
+        return column
+    values = [value for value, common in zip(column.values, is_common, strict=True) if common]
+    new_codes = np.append(NO_VALUE, np.where(is_common, is_common.cumsum(), 1 + len(values)))
+    return MetadataColumn([*values, _RARE], new_codes[column.codes])
+
+
+def _is_short(value: str) -> bool:
+    return len(value) <= _CATEGORY_LENGTH and len(value.split()) <= _CATEGORY_WORDS
 
 
 def _dots(word: re.Match[str]) -> str:

@@ -74,3 +74,20 @@ def test_without_text_none_gets_in_as_metadata_a_free_answer_or_a_quote(desk, st
     assert desk.right() == {"ann": 1, "llm": 1, "later": 1}
     found = set(re.findall(rb"hush\d|secret", stored_bytes(desk).lower()))
     assert len(found) >= 7 if store_text else found == set()
+
+
+def test_without_text_short_repeated_metadata_still_gives_slices(desk):
+    desk.configure(store_text=False)
+    languages = ["de"] * 6 + ["Hush1", ""] + ["en"] * 5
+    rows = [
+        f"{n},{language},Hush{n},Hush this is a sentence,a,{'b' if language == 'de' else 'a'}"
+        for n, language in enumerate(languages)
+    ]
+    (desk.root / "t.csv").write_text("\n".join(["id,lang,who,canned,reviewer,ann", *rows]))
+    desk.complete("t.csv")
+    desk.drain()
+
+    slices = desk.store.runs.load("p").result(by=["lang"]).by_slice
+    found = {each.value: (each.scores.correct, each.scores.total) for each in slices}
+    assert found == {"de": (0, 6), "en": (5, 5), "(rare)": (1, 1), None: (1, 1)}
+    assert b"hush" not in stored_bytes(desk).lower()
