@@ -5,6 +5,7 @@ from contextlib import suppress
 from sqlalchemy import Connection, func, select, update
 
 from schemas.jobs import Job
+from schemas.settings import Settings
 from tasks.store import fence, transitions
 from tasks.store.clock import FUTURE_SECONDS, NOW
 from tasks.store.database import AnyRow, Database
@@ -12,6 +13,7 @@ from tasks.store.errors import JobStateError, NotFoundError
 from tasks.store.jobs import Jobs
 from tasks.store.projects import Projects, revise
 from tasks.store.tables import jobs, predictions, projects
+from tasks.store.uploads import delete_read_uploads
 
 _NO_RETRY = {
     "waiting": "It is scored when its project is completed.",
@@ -24,10 +26,13 @@ _JUST_RETRIED_SECONDS = 10
 class Admin:
     """Retries and discards jobs."""
 
-    def __init__(self, database: Database, jobs: Jobs, projects: Projects) -> None:
+    def __init__(
+        self, database: Database, jobs: Jobs, projects: Projects, settings: Settings
+    ) -> None:
         self._database = database
         self._jobs = jobs
         self._projects = projects
+        self._store_text = settings.store_text
 
     def retry(self, job_id: int) -> Job:
         """Make a dead, discarded or delayed job due now, with a fresh allowance of attempts.
@@ -75,6 +80,8 @@ class Admin:
                 revise(connection, job.project_id)
             transitions.finish(connection, job_id, "discarded")
             transitions.drop_work(connection, job_id)
+            if not self._store_text:
+                delete_read_uploads(connection)
         return self._jobs.summary(job_id)
 
 

@@ -104,7 +104,7 @@ class Changes:
                 columns = {"run_id": run_id, "note": change.note, "kind": None, "error": None}
                 transitions.finish(connection, claim.job_id, "done", **columns)
             if not self._store_text:
-                delete_read_uploads(connection, claim.project_id)
+                delete_read_uploads(connection)
             storing = seconds.get("store", 0) + time.perf_counter() - began
             transitions.end_attempt(
                 connection, claim.job_id, change.state, {**seconds, "store": storing}

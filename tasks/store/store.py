@@ -48,7 +48,7 @@ class Store:
         self.sessions = Sessions(database)
         self.workers = Workers(database)
         self.jobs = Jobs(database, self.workers)
-        self.admin = Admin(database, self.jobs, self.projects)
+        self.admin = Admin(database, self.jobs, self.projects, settings)
         self.upkeep = Upkeep(database, self.projects, self.uploads)
         # For intake, the sweeper and tasks.
         self.inbox = Inbox(database, self.projects)

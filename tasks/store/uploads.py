@@ -30,12 +30,17 @@ _NAME_BYTES = 200
 # second.
 _UNFINISHED_SECONDS = 60 * 60
 _UNUSED_SECONDS = 24 * 60 * 60
+_EVENT_FOLLOWS_SECONDS = 10 * 60
 
 _ITS_USES = upload_uses.c.key == uploads.c.key
 _IS_USED = exists().where(_ITS_USES)
 # A job that has not ended may still read it.
 _IS_AWAITED = exists().where(
     _ITS_USES, jobs.c.id == upload_uses.c.job_id, jobs.c.state.not_in(["done", "discarded"])
+)
+# It has just been sent again, so another event is about to name it.
+_IS_EXPECTED = (uploads.c.touched_at > NOW - _EVENT_FOLLOWS_SECONDS) & ~exists().where(
+    _ITS_USES, jobs.c.id == upload_uses.c.job_id, jobs.c.created_at >= uploads.c.touched_at
 )
 # The files of a project's completion are read again when a reading option changes.
 _IS_CURRENT = exists().where(
@@ -146,10 +151,12 @@ def delete_uploads_of(connection: Connection, project_id: str) -> None:
     connection.execute(delete(uploads).where(uploads.c.key.in_(keys), ~_IS_USED))
 
 
-def delete_read_uploads(connection: Connection, project_id: str) -> None:
-    """Delete the project's uploads that no job awaits, for when text must not be kept."""
-    its_own = exists().where(_ITS_USES, upload_uses.c.project_id == project_id)
-    connection.execute(delete(uploads).where(its_own, ~_IS_AWAITED))
+def delete_read_uploads(connection: Connection) -> None:
+    """Delete the uploads whose jobs have all ended, for when text must not be kept."""
+    read = select(uploads.c.id).where(_IS_USED, ~_IS_AWAITED, ~_IS_EXPECTED)
+    # Jobs of other projects may be deleting the same ones, and must not wait for each other.
+    free = read.with_for_update(skip_locked=True).correlate(None)
+    connection.execute(delete(uploads).where(uploads.c.id.in_(free)))
 
 
 def _key_of(address: str) -> str | None:

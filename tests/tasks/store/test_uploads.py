@@ -105,3 +105,27 @@ def test_without_text_an_upload_is_deleted_once_it_is_read(desk):
     desk.drain()
 
     assert (desk.right(), kept(desk)) == ({"ann": 3, "model": 2}, (0, 0))
+
+
+def test_without_text_a_file_that_was_sent_again_waits_for_its_own_event(desk):
+    desk.configure(store_text=False)
+    desk.complete(upload(desk, project(ann=3)), project_id="first")
+    desk.sql("UPDATE jobs SET created_at = created_at - 1")
+    again = upload(desk, project(ann=3))
+    desk.drain()
+
+    desk.complete(again)
+    desk.drain()
+
+    assert (desk.right(), kept(desk)) == ({"ann": 3}, (0, 0))
+
+
+def test_without_text_a_dead_jobs_upload_stays_until_the_job_is_discarded(desk):
+    desk.configure(store_text=False)
+    job_id = desk.complete(upload(desk, {"documents": "none"}))
+    desk.drain()
+    assert kept(desk) == (1, 1)
+
+    desk.store.admin.discard(job_id)
+
+    assert kept(desk) == (0, 0)
