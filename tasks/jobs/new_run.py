@@ -16,11 +16,10 @@ from labelscore.scoring.counts import Counts
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.scorer import Scorer
 from tasks.jobs.context import Stopwatch
-from tasks.jobs.options import with_those_of
 from tasks.jobs.verdicts import gate_of, highlights_of
 from tasks.store import codec
 from tasks.store.errors import LabelsGoneError
-from tasks.store.labels import Labels, StoredSource, Submission, ready_to_join
+from tasks.store.labels import Labels, StoredSource, Submission, ready_to_join, with_class_options
 from tasks.store.new_runs import NewRun, predictions_used
 from tasks.store.snapshots import ProjectSnapshot
 from tasks.store.text import predictions_without_text
@@ -63,7 +62,7 @@ def basis_of(
     snapshot: ProjectSnapshot, options: Options, chosen: Mapping[str, Submission]
 ) -> CountingBasis:
     """The basis on which the project is counted with these submissions."""
-    options = with_those_of(chosen.values(), options)
+    options = with_class_options(options, (each.options for each in chosen.values()))
     return CountingBasis(snapshot.revision, predictions_used(chosen), options)
 
 

@@ -1,10 +1,9 @@
 """Which options of which events go into a run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from labelscore.models.options import Options
-from tasks.store.labels import Submission
 
 # These act on labels that have been read, so stored labels can be scored under new values.
 COUNTING = {
@@ -49,16 +48,3 @@ def only(options: Options, names: set[str]) -> Options:
 def overlaid(options: Options, other: Options, names: set[str]) -> Options:
     """The options, with those of `names` that `other` sets taken from there."""
     return options.model_copy(update=other.model_dump(include=names, exclude_defaults=True))
-
-
-def with_those_of(submissions: Iterable[Submission], options: Options) -> Options:
-    """The options, with the renames, blanks and cleaning that these predictions came with."""
-    for theirs in (submission.options for submission in submissions):
-        if theirs.map or theirs.missing or theirs.clean_answers:
-            added = {
-                "map": theirs.map | options.map,
-                "missing": list(dict.fromkeys([*options.missing, *theirs.missing])),
-                "clean_answers": options.clean_answers or theirs.clean_answers,
-            }
-            options = options.model_copy(update=added)
-    return options

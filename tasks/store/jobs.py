@@ -167,7 +167,7 @@ def _shown_event(body: bytes) -> dict[str, Any] | str:
 
 
 def _without_credentials(field: str, value: Any) -> Any:
-    if field == "options" and "truth" in value:
+    if field == "options" and value.get("truth"):
         return value | {"truth": shown_address(value["truth"])}
     if field == "predictions" and isinstance(value, dict):
         return {labeler: shown_address(address) for labeler, address in value.items()}

@@ -63,6 +63,20 @@ _COUNTS = select(block_counts.c.counts).where(
 _PREDICTIONS = select(predictions.c.labels).where(
     predictions.c.job_id == bindparam("job"), predictions.c.labeler == bindparam("name")
 )
+_KEPT_OPTIONS = _PREDICTIONS.with_only_columns(predictions.c.options)
+
+
+def with_class_options(options: Options, of_predictions: Iterable[Options]) -> Options:
+    """A run's options, with the renames, blanks and cleaning that its predictions came with."""
+    for theirs in of_predictions:
+        if theirs.map or theirs.missing or theirs.clean_answers:
+            added = {
+                "map": theirs.map | options.map,
+                "missing": list(dict.fromkeys([*options.missing, *theirs.missing])),
+                "clean_answers": options.clean_answers or theirs.clean_answers,
+            }
+            options = options.model_copy(update=added)
+    return options
 
 
 def ready_to_join(
@@ -154,6 +168,11 @@ class Labels:
     def predictions(self, labeler: str, job_id: int) -> Predictions:
         data = self._required(_PREDICTIONS, job=job_id, name=labeler)
         return Predictions(labeler, codec.decode(data, Block))
+
+    def options_of(self, labeler: str, job_id: int) -> Options:
+        """The options that were kept with a labeler's predictions."""
+        kept = self._database.value(_KEPT_OPTIONS, job=job_id, name=labeler)
+        return Options.model_validate_json(kept or "{}")
 
     def _required(self, query: Executable, **values: object) -> bytes:
         data: bytes | None = self._database.value(query, **values)

@@ -17,7 +17,7 @@ from schemas.jobs import ModelVersion, RunSummary
 from tasks.store import codec
 from tasks.store.database import LARGEST_ID, AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
-from tasks.store.labels import Labels, StoredSource, ready_to_join
+from tasks.store.labels import Labels, StoredSource, ready_to_join, with_class_options
 from tasks.store.projects import RUN_COLUMNS, Projects, run_of
 from tasks.store.tables import runs
 from tasks.store.text import without_outline
@@ -102,7 +102,10 @@ class Runs:
         row = self._row(_RUN, run_id)
         summary, header = run_of(row), Header.model_validate_json(row.header)
         source = StoredSource(row.blocks_job_id, header, row.block_count, row.has_text)
-        used, options = sorted(row.predictions.items()), summary.options
+        used = sorted(row.predictions.items())
+        # An earlier version may name its classes otherwise than the current one.
+        kept = [self._labels.options_of(each.labeler, each.job_id) for _, each in versions]
+        options = with_class_options(summary.options, kept)
 
         @cache
         def scorer() -> Scorer:

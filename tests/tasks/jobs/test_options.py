@@ -151,3 +151,7 @@ def test_options_that_cannot_describe_a_run_are_refused_with_the_event(desk, opt
 
     assert job.kind == "bad_event"
     assert problem in job.error
+
+
+def test_a_rescore_that_switches_the_truth_file_off_can_be_looked_at(desk):
+    assert desk.job(desk.rescore(truth=None)).event["options"] == {"truth": None}

@@ -226,3 +226,17 @@ def test_an_agent_whose_rival_is_discarded_answers_for_its_own_file(desk):
         desk.drain()
 
     assert (desk.job(older).state, desk.job(older).kind) == ("dead", "bad_input")
+
+
+def test_a_rescore_waits_for_the_completion_and_the_rescore_that_came_before_it(desk):
+    desk.complete(project(ann=3))
+    desk.rescore(trim=True, match="overlap")
+    desk.rescore(trim=False)
+    claims = [desk.claim() for _ in range(3)]
+
+    assert [desk.run(claim).state for claim in reversed(claims)] == ["queued", "queued", "done"]
+    desk.lapse()
+    desk.drain()
+
+    options = desk.store.runs.summary("p").options
+    assert (options.trim, options.match, desk.status().state) == (False, "overlap", "done")

@@ -54,3 +54,13 @@ def test_a_version_that_is_unknown_or_pruned_is_refused_with_the_reason(desk, ve
 
     with pytest.raises(NotFoundError, match="no previous version"):
         right(desk, "model@previous")
+
+
+def test_an_earlier_version_keeps_the_renames_that_it_came_with(desk):
+    numbered = {"documents": [{"id": "d1", "answers": {"q": ["L1", "L1", "L0", "L0"]}}]}
+    desk.complete(project())
+    desk.agent("model", numbered, options={"map": {"L1": "yes", "L0": "no"}})
+    desk.agent("model", predicted(2))
+    desk.drain()
+
+    assert right(desk, "previous") == {"model": 2, "model@previous": 4}
