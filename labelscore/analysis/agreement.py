@@ -5,10 +5,12 @@ from collections import defaultdict
 from functools import lru_cache
 from itertools import accumulate
 from math import isnan
+from typing import Any
 
 import numpy as np
 
 from labelscore.analysis import agreement_scores
+from labelscore.analysis.agreement_warnings import blank_warning, reading_warnings
 from labelscore.analysis.describer import Describer
 from labelscore.analysis.judgments import Judgments, gather_judgments
 from labelscore.labels.arrays import Floats, Ints, run_starts
@@ -23,7 +25,7 @@ from labelscore.models.agreement import (
     QuestionPair,
     Vote,
 )
-from labelscore.models.results import Filters, Named
+from labelscore.models.results import Filters, Named, ResultWarning
 from labelscore.scoring.kinds.ratings import RatingAxis
 from labelscore.scoring.scored_run import ScoredRun
 
@@ -33,17 +35,20 @@ def measure_agreement(
 ) -> LabelerAgreement:
     """Agreement on each selected question and label set, with its `limit` most disputed items."""
     selection = scored_run.selector.select(filters)
-    with_reviewer &= scored_run.has_reviewer
+    # A vote agrees with its voters by its making, so it is never one more labeler.
+    with_reviewer &= scored_run.has_reviewer and not scored_run.run.options.majority
     measure = _Measure(scored_run, limit)
     judged = gather_judgments(scored_run, selection, with_reviewer=with_reviewer)
     is_question = {matrix: scored_run.axes[matrix].unit == "row" for matrix in judged}
     selected = [*selection.labelers.tolist(), with_reviewer]
+    questions = [measure.question(at, one) for at, one in judged.items() if is_question[at]]
     return LabelerAgreement(
         labelers=[one for one, chosen in zip(measure.labelers, selected, strict=True) if chosen],
-        questions=[measure.question(at, one) for at, one in judged.items() if is_question[at]],
+        questions=[question for question, _ in questions],
         label_sets=[
             measure.label_set(at, one) for at, one in judged.items() if not is_question[at]
         ],
+        warnings=[*(blanks for _, blanks in questions if blanks), *reading_warnings(scored_run)],
     )
 
 
@@ -59,23 +64,28 @@ class _Measure:
             reviewer = f"({reviewer})"
         self.labelers = [*self._describer.labelers, Named(id=reviewer, name=reviewer)]
 
-    def question(self, matrix: int, judged: Judgments) -> QuestionAgreement:
+    def question(
+        self, matrix: int, judged: Judgments
+    ) -> tuple[QuestionAgreement, ResultWarning | None]:
+        """The agreement on a question, and a warning if its blanks distort that."""
         axis, found = self._run.axes[matrix], self._run.counts.matrices[matrix].found
         (item, items), size = judged.rows(), axis.size(found)
+        scale = axis.numbers(found) if isinstance(axis, RatingAxis) else None
         pairs = agreement_scores.answer_pairs(
-            item, judged.labeler, judged.classes, (items, len(self.labelers), size)
+            item, judged.labeler, judged.classes, (items, len(self.labelers), size), scale
         )
-        if isinstance(axis, RatingAxis):
-            ratings = axis.numbers(found)[judged.classes]
-            agreed = agreement_scores.interval_agreement(item, ratings, items)
+        if scale is not None:
+            agreed = agreement_scores.interval_agreement(item, scale[judged.classes], items)
         else:
             agreed = agreement_scores.nominal_agreement(item, judged.classes, items, size)
-        columns = (pairs.items.tolist(), pairs.agreement.tolist(), pairs.kappa.tolist())
+        columns = map(_or_none, (pairs.agreement, pairs.kappa, pairs.mae, pairs.quadratic_kappa))
         listed = [
-            QuestionPair(a=a, b=b, items=shared, agreement=share, kappa=None if isnan(k) else k)
-            for (a, b), shared, share, k in zip(self._ids(pairs.a, pairs.b), *columns, strict=True)
+            QuestionPair(a=a, b=b, items=n, agreement=equal, kappa=k, mae=mae, quadratic_kappa=q)
+            for (a, b), n, equal, k, mae, q in zip(
+                self._ids(pairs.a, pairs.b), pairs.items.tolist(), *columns, strict=True
+            )
         ]
-        return QuestionAgreement(
+        question = QuestionAgreement(
             id=axis.id,
             name=axis.name,
             alpha=agreed.alpha,
@@ -85,6 +95,7 @@ class _Measure:
             classes=self._classes(matrix, agreed.labels, agreed.matched),
             most_disputed=self._most_disputed(matrix, judged, item, agreed.disagreement),
         )
+        return question, blank_warning(self._run, matrix, item, judged.classes, agreed)
 
     def label_set(self, matrix: int, judged: Judgments) -> LabelSetAgreement:
         judged, place, span = _number_spans(judged)
@@ -170,6 +181,11 @@ class _Measure:
                 for code, labelers in sorted(votes.items(), key=lambda vote: -len(vote[1]))
             ],
         )
+
+
+def _or_none(scores: Floats) -> list[Any]:
+    """The scores as Python's numbers, with None for NaN."""
+    return [None if isnan(score) else score for score in scores.tolist()]
 
 
 def _number_spans(judged: Judgments) -> tuple[Judgments, Ints, Ints]:

@@ -34,6 +34,9 @@ class AnswerPairs(NamedTuple):
     agreement: Floats
     # NaN where chance alone gives full agreement.
     kappa: Floats
+    # NaN unless the answers are ratings.
+    mae: Floats
+    quadratic_kappa: Floats
 
 
 class SpanPairs(NamedTuple):
@@ -83,9 +86,16 @@ def interval_agreement(item: Ints, ratings: Floats, items: int) -> ItemAgreement
 
 
 def answer_pairs(
-    item: Ints, labeler: Ints, classes: Ints, shape: tuple[int, int, int]
+    item: Ints,
+    labeler: Ints,
+    classes: Ints,
+    shape: tuple[int, int, int],
+    scale: Floats | None = None,
 ) -> AnswerPairs:
-    """Each pair's share of equal answers and Cohen's kappa. `shape` bounds the three columns."""
+    """Each pair's share of equal answers and Cohen's kappa.
+
+    `shape` bounds the three columns. For ratings, `scale` has the number of each class.
+    """
     items, labelers, size = shape
     _refuse_too_many(np.bincount(item), labeler)
     # A column is one labeler giving one class, so the product holds every pair's confusion matrix.
@@ -109,7 +119,23 @@ def answer_pairs(
     chance = a_uses.multiply(b_uses).sum(axis=1)
     beyond = shared * shared - chance
     kappa = (shared * equal - chance) / np.where(beyond > 0, beyond, np.nan)
-    return AnswerPairs(*np.divmod(keys, labelers), shared.astype(np.int64), equal / shared, kappa)
+    mae = quadratic_kappa = np.full(len(keys), np.nan)
+    if scale is not None:
+        mae, quadratic_kappa = _rating_scores(pair, count, scale[a_class], scale[b_class])
+    a, b = np.divmod(keys, labelers)
+    return AnswerPairs(a, b, shared.astype(np.int64), equal / shared, kappa, mae, quadratic_kappa)
+
+
+def _rating_scores(pair: Ints, count: Floats, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """Each pair's mean distance and quadratic kappa, from how often they gave two ratings."""
+
+    def mean(values: Floats) -> Floats:
+        return np.bincount(pair, count * values) / np.bincount(pair, count)
+
+    a_mean, b_mean = mean(a), mean(b)
+    by_chance = mean((a - a_mean[pair]) ** 2 + (b - b_mean[pair]) ** 2) + (a_mean - b_mean) ** 2
+    by_chance[by_chance.round(20) == 0] = np.nan
+    return mean(np.abs(a - b)), 1 - mean((a - b) ** 2) / by_chance
 
 
 def span_pairs(

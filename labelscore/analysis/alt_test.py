@@ -11,13 +11,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
+from labelscore.analysis.agreement_warnings import reading_warnings
 from labelscore.analysis.describer import Describer
 from labelscore.analysis.judgments import gather_judgments
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.arrays import Floats, Ints, Mask, sum_by_key
 from labelscore.labels.block import EMPTY
+from labelscore.labels.model_names import is_surely_a_model
 from labelscore.models.agreement import AltTest, AltTestModel, PersonAgainstModel
-from labelscore.models.results import Filters, Named
+from labelscore.models.results import Filters, Named, ResultWarning
 from labelscore.report.wording import counted
 from labelscore.scoring.kinds.ratings import RatingAxis
 from labelscore.scoring.scored_run import ScoredRun
@@ -78,18 +80,37 @@ def alt_test(
         rows_used = np.count_nonzero(np.bincount(answers.row))
         return _conclude(describer.labelers[model], people, int(rows_used))
 
+    people = [describer.labelers[code] for code in is_person.nonzero()[0]]
     return AltTest(
         question=describer.matrices[matrix],
         epsilon=epsilon,
-        people=[describer.labelers[code] for code in is_person.nonzero()[0]],
+        people=people,
         models=list(map(test, tested)),
+        warnings=[*_models_among(people), *reading_warnings(scored_run)],
     )
+
+
+def _models_among(people: list[Named]) -> list[ResultWarning]:
+    """Models agree with each other more than people do, so one among the people sways the test."""
+    if not (names := [person.name for person in people if is_surely_a_model(person.name)]):
+        return []
+    message = (
+        f"These are counted as people, but are named like models: {quote_some(names)}. Name each "
+        "model with --model, or a pass may only show that models agree with each other."
+    )
+    return [
+        ResultWarning(
+            code="model_among_people", message=message, count=len(names), changes_conclusion=True
+        )
+    ]
 
 
 def _one_question(scored_run: ScoredRun, selection: Selection) -> int:
     questions = [at for at in selection.axes if scored_run.axes[at].unit == "row"]
     if not questions:
-        raise InputError("The alt-test is for questions, and none is selected. It has no spans.")
+        raise InputError(
+            "The alt-test is defined for questions and not for spans, and no question is selected."
+        )
     # A question with one answer goes before ratings and several answers.
     leading = [at for at in questions if at in selection.matrices] or questions
     if len(leading) > 1:

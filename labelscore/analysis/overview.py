@@ -2,29 +2,36 @@
 
 from collections.abc import Sequence
 
-from labelscore.errors import InputError, quote_some
-from labelscore.models.agreement import QuestionAgreement
+from labelscore.errors import InputError
+from labelscore.labels.model_names import is_surely_a_model
 from labelscore.models.metrics import RANKED_BY
 from labelscore.models.results import Filters, Result
-from labelscore.report.parts import Bullets, Part
+from labelscore.report.labelers import CROWD
+from labelscore.report.parts import Bullets, Paragraph, Part
 from labelscore.report.scores import Overview
-from labelscore.report.wording import coefficient, percent
 from labelscore.scoring.scored_run import ScoredRun
-
-_CEILING = "That is about the ceiling for a model that is scored against the labels of one person."
 
 
 def overview(
-    scored_run: ScoredRun, filters: Filters, *, by: Sequence[str] = (), intervals: bool = False
+    scored_run: ScoredRun,
+    filters: Filters,
+    *,
+    by: Sequence[str] = (),
+    intervals: bool = False,
+    all_labelers: bool = False,
 ) -> Overview:
-    """The scores, with intervals and a tested ranking if they are asked for."""
+    """The scores, with intervals and a tested ranking if they are asked for.
+
+    Ranking a crowd is slow, so it is done only if `all_labelers` are to be shown.
+    """
     result = scored_result(scored_run, filters, by=by, intervals=intervals)
     ranking = None
-    if intervals and result.matrices:
+    if intervals and result.matrices and (all_labelers or len(result.by_labeler) <= CROWD):
         from labelscore.analysis.ranking import rank
 
         ranking = rank(scored_run, filters, metric=RANKED_BY["matrices"])
-    return Overview(result, ranking, remarks=remarks(scored_run, filters))
+    added = remarks if scored_run.has_reviewer else _agreement
+    return Overview(result, ranking, remarks=added(scored_run, filters))
 
 
 def remarks(scored_run: ScoredRun, filters: Filters) -> list[Part]:
@@ -44,36 +51,28 @@ def _ceilings(scored_run: ScoredRun, filters: Filters) -> list[str]:
     """The people's agreement, if a selected labeler is known to be a model."""
     counts = scored_run.counts
     models = counts.models | counts.confident
+    models |= {id_ for id_, name in counts.labelers.items() if is_surely_a_model(name)}
     people = [id_ for id_ in counts.labelers if id_ not in models]
     selected = scored_run.selector.select(filters).filters.labeler or counts.labelers
     if len(people) < 2 or models.isdisjoint(selected):
         return []
-    from labelscore.analysis.agreement import measure_agreement
+    from labelscore.analysis.ceiling import ceiling_sentences
+
+    return ceiling_sentences(scored_run, filters, people)
+
+
+def _agreement(scored_run: ScoredRun, filters: Filters) -> list[Part]:
+    """With no reviewer, agreement stands where the scores would."""
+    from labelscore.analysis.catalog.agreement import ANALYSIS
 
     try:
-        found = measure_agreement(
-            scored_run, filters.model_copy(update={"labeler": people}), limit=0
-        )
+        found = ANALYSIS.run(scored_run, filters, ANALYSIS.parse({}))
     except InputError as error:
-        return [f"It was not measured. {error}"]
-    who = quote_some(labeler.name for labeler in found.labelers)
-    sentences = [
-        f"{one.name}: {who} give each other's answer on {percent(_equal_answers(one))} of the rows "
-        f"that they share (alpha {coefficient(one.alpha)})."
-        for one in found.questions
-        if one.pairs
-    ]
-    sentences += [
-        f"{one.name}: {who} reach a micro F1 of {percent(one.f1)} against each other."
-        for one in found.label_sets
-        if one.f1 is not None
-    ]
-    return sentences and [*sentences, _CEILING]
-
-
-def _equal_answers(question: QuestionAgreement) -> float:
-    equal = sum(pair.agreement * pair.items for pair in question.pairs)
-    return equal / sum(pair.items for pair in question.pairs)
+        return [Paragraph(f"Agreement was not measured. {error}", "note")]
+    # The report of the scores has the run's own warnings already.
+    told = scored_run.counts.warnings.for_result()
+    new = [warning for warning in found.warnings if warning not in told]
+    return list(ANALYSIS.report(found.model_copy(update={"warnings": new})).parts)
 
 
 def scored_result(

@@ -2,7 +2,7 @@
 
 from labelscore.models.contract import Contract
 from labelscore.models.findings import MatrixName, Place
-from labelscore.models.results import Class, Named
+from labelscore.models.results import Class, Named, ResultWarning
 
 
 class QuestionPair(Contract):
@@ -14,6 +14,10 @@ class QuestionPair(Contract):
     # The share of equal answers. Kappa is null where chance alone gives full agreement.
     agreement: float
     kappa: float | None
+    # Only ratings have these: how far apart the two are on average, and a kappa in which a far miss
+    # costs more than a near one.
+    mae: float | None = None
+    quadratic_kappa: float | None = None
 
 
 class LabelSetPair(Contract):
@@ -77,6 +81,7 @@ class LabelerAgreement(Contract):
     labelers: list[Named]
     questions: list[QuestionAgreement]
     label_sets: list[LabelSetAgreement]
+    warnings: list[ResultWarning] = []
 
 
 class PersonAgainstModel(Named):
@@ -108,3 +113,4 @@ class AltTest(Contract):
     epsilon: float
     people: list[Named]
     models: list[AltTestModel]
+    warnings: list[ResultWarning] = []

@@ -59,8 +59,7 @@ def _environment() -> Environment:
 def _ticks(column: Column, low: float, high: float) -> list[tuple[float, str]]:
     """Evenly spaced places along an axis, from 0 to 1, with their labels."""
     places = [step / (_TICKS - 1) for step in range(_TICKS)]
-    show = "{:.4g}".format if column.unit == "number" else column.show
-    return [(place, show(low + place * (high - low))) for place in places]
+    return [(place, column.tick(low + place * (high - low))) for place in places]
 
 
 def _largest_weight(plot: Plot) -> float:

@@ -21,7 +21,7 @@ from labelscore.report.parts import (
 _ROWS_SHOWN = 50
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>|~&$!#]")
 # A host makes links and notifications of these even when they are escaped, but not across a joiner.
-_LINK_MARKS = re.compile(r"(@|#|:(?=[\w/+-])|(?<=www)(?=\.)|(?<=GH)(?=-))", re.IGNORECASE)
+_LINK_MARKS = re.compile(r"(@|#(?=\w)|:(?=[\w/+-])|(?<=www)(?=\.)|(?<=GH)(?=-))", re.IGNORECASE)
 
 
 def render(report: Report) -> str:
@@ -46,9 +46,22 @@ def _blocks(part: Part) -> Iterator[str]:
         case Table():
             yield from _table(part)
         case Examples(table):
-            yield from _table(table)
+            yield from _table(_without_clutter(table))
         case ConfusionMatrix(matrix):
             yield from _table(confusions_table(matrix))
+
+
+def _without_clutter(table: Table) -> Table:
+    """Examples without their ids, a column that is empty, or a table's made-up document."""
+
+    def says_something(place: int) -> bool:
+        key, values = table.columns[place].key, {row[place] for row in table.rows}
+        is_made_up = key == "document" and values == {"table"}
+        return not (key.endswith("_id") or is_made_up or values <= {None, ""})
+
+    kept = list(filter(says_something, range(len(table.columns))))
+    rows = [[row[place] for place in kept] for row in table.rows]
+    return replace(table, columns=[table.columns[place] for place in kept], rows=rows)
 
 
 def _bold(text: str) -> str:

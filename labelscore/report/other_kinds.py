@@ -119,7 +119,9 @@ def _labelers(
         last = next(row for row in reversed(rows) if row[0] is not None)
         note = f"The last is {last[1]}, at {columns[2].show(last[2])}."
     shown = None if all_labelers else _LABELERS_SHOWN
-    return Table(f"{key}_labelers", "", columns, rows, note, shown, hint=ALL_LABELERS if note else "")
+    return Table(
+        f"{key}_labelers", "", columns, rows, note, shown, hint=ALL_LABELERS if note else ""
+    )
 
 
 def _ratings_plot(question: Ratings) -> Plot:

@@ -24,7 +24,7 @@ _NUMBER_FORMATS: dict[Unit, Callable[[float], str]] = {
     "points": wording.points,
     "number": wording.coefficient,
     "exact": str,
-    "p_value": wording.p_value,
+    "p_value": lambda value: "< 0.001" if value < 0.001 else wording.p_value(value),
 }
 
 
@@ -45,6 +45,10 @@ class Column(NamedTuple):
         if isinstance(value, str) or self.unit == "text":
             return "" if value is None else str(value)
         return wording.NO_SCORE if value is None else _NUMBER_FORMATS[self.unit](value)
+
+    def tick(self, value: float) -> str:
+        """A value of this column on a plot's axis."""
+        return f"{value:.4g}" if self.unit == "number" else self.show(value)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from labelscore.report.parts import (
     Report,
     Table,
 )
+from labelscore.report.warnings import other_warnings, urgent_warnings
 from labelscore.report.wording import counted
 
 _DOCUMENTS_SHOWN = 5
@@ -40,7 +41,7 @@ class Overview:
 def score_report(overview: Overview, *, all_labelers: bool = False) -> Report:
     """The whole report, with each matrix as a heat map."""
     result = overview.result
-    details = [part for matrix in result.matrices for part in _matrix(matrix)]
+    details = [part for matrix in _counted(result) for part in _matrix(matrix)]
     parts = [*_summary(overview, all_labelers), *details, *_documents(result), *_closing(result)]
     return Report(context.title(result.project), parts)
 
@@ -48,9 +49,15 @@ def score_report(overview: Overview, *, all_labelers: bool = False) -> Report:
 def short_report(overview: Overview, *, all_labelers: bool = False) -> Report:
     """The report for a pull request, with one line for each matrix."""
     result = overview.result
-    details = [_matrices_table(result.matrices)] if result.matrices else []
+    details = [_matrices_table(result.matrices)] if _counted(result) else []
     parts = [*_summary(overview, all_labelers), *details, *_closing(result)]
     return Report(f"Scores: {context.title(result.project)}", parts)
+
+
+def _counted(result: Result) -> list[Matrix]:
+    """The matrices to show. Where nothing at all was compared, the first warning says why."""
+    is_explained = any(warning.changes_conclusion for warning in result.warnings)
+    return [] if is_explained and not result.scores.total else result.matrices
 
 
 def _summary(overview: Overview, all_labelers: bool) -> Iterator[Part]:
@@ -62,8 +69,7 @@ def _summary(overview: Overview, all_labelers: bool) -> Iterator[Part]:
     about = context.conditions(result.run, result.filters, context.filter_names(result))
     yield Paragraph(" ".join([_extent(result), *about]), "note")
     yield from (Paragraph(note, "note") for note in result.notes)
-    urgent = [warning.message for warning in result.warnings if warning.changes_conclusion]
-    yield Bullets("Read this first", urgent, "warning")
+    yield urgent_warnings(result.warnings)
     if result.scores.total:
         yield _headline(result)
         yield from labeler_parts(result, overview.ranking, all_labelers)
@@ -75,7 +81,7 @@ def _extent(result: Result) -> str:
     labels = result.scores.total + sum(one.scores.total for one in result.multi_answer)
     labels += sum(one.scores.total for one in result.ratings)
     counts = [counted(len(result.by_labeler), "labeler")]
-    if not wording.is_one_table(result.by_document):
+    if result.by_document and not wording.is_one_table(result.by_document):
         counts.append(counted(len(result.by_document), "document"))
     return f"{', '.join(counts)}, {counted(labels, 'label')} compared."
 
@@ -143,5 +149,4 @@ def _closing(result: Result) -> Iterator[Part]:
     scored = {one.id for one in result.multi_answer} | {one.id for one in result.ratings}
     skipped = [one for one in result.skipped if one.id not in scored]
     yield Bullets("Not scored", [f"{one.name or one.id}: {one.reason}" for one in skipped])
-    others = [warning.message for warning in result.warnings if not warning.changes_conclusion]
-    yield Bullets("Warnings", others, "warning")
+    yield other_warnings(result.warnings)

@@ -46,7 +46,13 @@ class Delivery:
 
         with busy("Scoring"):
             if format_ in ("text", "markdown"):
-                found = overview(scored_run, filters, by=by, intervals=self.intervals)
+                found = overview(
+                    scored_run,
+                    filters,
+                    by=by,
+                    intervals=self.intervals,
+                    all_labelers=self._flags.all_labelers,
+                )
             else:
                 result = scored_result(scored_run, filters, by=by, intervals=self.intervals)
                 return self.write(result, None, gate)

@@ -34,11 +34,11 @@ class DrawnPlot:
                 column = round((x - x_low) / (x_high - x_low) * (width - 1))
                 canvas[line][column] = _MARKS[series.style]
 
-        labels = {0: plot.y.show(y_high), _HEIGHT - 1: plot.y.show(y_low)}
+        labels = {0: plot.y.tick(y_high), _HEIGHT - 1: plot.y.tick(y_low)}
         yield note(plot.y.title)
         for line, marks in enumerate(canvas):
             yield Text(f"{labels.get(line, ''):>{_MARGIN - 1}} |{''.join(marks)}")
-        left, right = plot.x.show(x_low), plot.x.show(x_high)
+        left, right = plot.x.tick(x_low), plot.x.tick(x_high)
         yield Text(" " * _MARGIN + "+" + "-" * width)
         yield Text(" " * _MARGIN + left + right.rjust(width + 1 - len(left)))
         yield note(" " * _MARGIN + plot.x.title.center(width))

@@ -23,6 +23,7 @@ from labelscore.report.parts import (
     Unit,
     Value,
 )
+from labelscore.report.warnings import other_warnings, urgent_warnings
 from labelscore.report.wording import class_name, coefficient, counted, distinct_names, percent
 from labelscore.scoring.scored_run import ScoredRun
 
@@ -42,6 +43,8 @@ _PAIR_COLUMNS = [
     Column("agreement", "Equal answers", "percent"),
     Column("kappa", "Kappa", "number"),
     Column("f1", "Micro F1", "percent"),
+    Column("mae", "Mean distance", "number"),
+    Column("quadratic_kappa", "Quadratic kappa", "number"),
 ]
 _ITEM_COLUMNS = [*examples.PLACE_COLUMNS, Column("votes", "Who said what"), *examples.ID_COLUMNS]
 
@@ -60,12 +63,12 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: AgreementParameters) ->
 def _report(found: LabelerAgreement) -> Report:
     names = distinct_names(found.labelers)
     parts: list[Part] = [Paragraph(f"Among {quote_some(names.values()) or 'nobody'}.", "note")]
-    parts.append(_all_pairs(found, names))
+    parts += [urgent_warnings(found.warnings), _all_pairs(found, names)]
     for question in found.questions:
         parts += _section("Question", question, _of_question(question, names))
     for label_set in found.label_sets:
         parts += _section("Label set", label_set, _of_label_set(label_set, names))
-    return Report("Agreement", parts, main="pairs")
+    return Report("Agreement", [*parts, other_warnings(found.warnings)], main="pairs")
 
 
 def _section(
@@ -91,8 +94,14 @@ def _of_question(question: QuestionAgreement, names: Mapping[str, str]) -> Itera
             f"which by his guide is {reading}."
         )
     yield Paragraph(verdict, "verdict")
-    pairs = {(pair.a, pair.b): (pair.items, pair.kappa) for pair in question.pairs}
-    yield _heat_map("Cohen's kappa of each pair", "number", pairs, names)
+    # Between ratings, plain kappa takes being off by one for as wrong as being off by ten.
+    are_ratings = any(pair.mae is not None for pair in question.pairs)
+    pairs = {
+        (pair.a, pair.b): (pair.items, pair.quadratic_kappa if are_ratings else pair.kappa)
+        for pair in question.pairs
+    }
+    kappa = "Quadratic kappa" if are_ratings else "Cohen's kappa"
+    yield _heat_map(f"{kappa} of each pair", "number", pairs, names)
 
 
 def _of_label_set(label_set: LabelSetAgreement, names: Mapping[str, str]) -> Iterator[Part]:
@@ -131,12 +140,22 @@ def _heat_map(
 
 def _all_pairs(found: LabelerAgreement, names: Mapping[str, str]) -> Table:
     rows: list[list[Value]] = [
-        [one.name, names[pair.a], names[pair.b], pair.items, pair.agreement, pair.kappa, None]
+        [
+            one.name,
+            names[pair.a],
+            names[pair.b],
+            pair.items,
+            pair.agreement,
+            pair.kappa,
+            None,
+            pair.mae,
+            pair.quadratic_kappa,
+        ]
         for one in found.questions
         for pair in one.pairs
     ]
     rows += [
-        [one.name, names[pair.a], names[pair.b], pair.documents, None, None, pair.f1]
+        [one.name, names[pair.a], names[pair.b], pair.documents, None, None, pair.f1, None, None]
         for one in found.label_sets
         for pair in one.pairs
     ]

@@ -8,6 +8,7 @@ from labelscore.errors import quote, quote_some
 from labelscore.models.agreement import AltTest
 from labelscore.models.results import Filters
 from labelscore.report.parts import Bullets, Column, Paragraph, Part, Report, Table
+from labelscore.report.warnings import other_warnings, urgent_warnings
 from labelscore.scoring.scored_run import ScoredRun
 
 _MEANING = [
@@ -37,13 +38,13 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: AltTestParameters) -> A
 
 
 def _report(found: AltTest) -> Report:
-    parts: list[Part] = [Paragraph(model.verdict, "verdict") for model in found.models]
+    parts: list[Part] = [urgent_warnings(found.warnings)]
+    parts += [Paragraph(model.verdict, "verdict") for model in found.models]
     people = quote_some(person.name for person in found.people) or "nobody"
     about = f"On {quote(found.question.name)}, with epsilon {found.epsilon:g}. As people: {people}."
     parts.append(Paragraph(about, "note", "If one of them is a model, name it with --model."))
-    return Report(
-        "Alt-test", [*parts, _models(found), _people(found), Bullets("What it means", _MEANING)]
-    )
+    parts += [_models(found), _people(found), Bullets("What it means", _MEANING)]
+    return Report("Alt-test", [*parts, other_warnings(found.warnings)])
 
 
 def _models(found: AltTest) -> Table:

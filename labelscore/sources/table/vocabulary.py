@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from labelscore.errors import quote
+from labelscore.labels.answer_sets import SEPARATOR
 from labelscore.labels.decoration import bare_answers
 from labelscore.labels.names import fold
 from labelscore.models.options import Options
@@ -92,7 +93,8 @@ class Vocabulary:
         return Counter({cell: n for cell, n in cells.items() if fold(cell) not in marks} or cells)
 
     def _why_not(self, cells: Counter[str], strange: Counter[str]) -> str | None:
-        example, different = quote(next(iter(strange))), set(map(fold, strange))
+        example = quote(next(iter(strange)).replace(SEPARATOR, ", "))
+        different = set(map(fold, strange))
         if len(strange) == len(cells):
             return (
                 f"None of the column's values, such as {example}, is an answer of the reviewer's."

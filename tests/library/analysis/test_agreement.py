@@ -114,3 +114,67 @@ def test_a_models_report_says_how_well_the_people_agree():
     text = score_answers(truth, answers, confidence={"model": [1] * 40}).to_markdown()
 
     assert "'a', 'b' give each other's answer on 97.5%" in text
+
+
+def test_ratings_have_each_pairs_distance_and_quadratic_kappa():
+    a, b = [1, 2, 3, 4, 5, 5], [2, 2, 4, 3, 5, 3]
+
+    found = score_answers(None, {"a": a, "b": b}, ratings=True).agreement()
+
+    [pair] = found.questions[0].pairs
+    assert pair.mae == pytest.approx(5 / 6)
+    assert pair.quadratic_kappa == pytest.approx(cohen_kappa_score(a, b, weights="quadratic"))
+    assert "Quadratic kappa of each pair" in found.to_markdown()
+
+
+@pytest.mark.parametrize("blank", [None, "NA"])
+@pytest.mark.parametrize("labelers", [3, 60])
+def test_split_work_is_warned_of_first_with_alpha_under_the_other_reading(blank, labelers):
+    answers = {
+        f"p{own}": ["xy"[row % 2] if (row - own) % labelers < 2 else blank for row in range(120)]
+        for own in range(labelers)
+    }
+
+    found = score_answers(None, answers).agreement()
+
+    [warning] = found.warnings
+    assert "alpha is 1.000, not" in warning.message
+    assert found.report.sentences[1] == warning.message
+    again = score_answers(None, answers, **warning.suggested_options).agreement()
+    assert (again.questions[0].alpha, again.warnings) == (1, [])
+
+
+def test_an_optional_question_that_people_leave_empty_together_is_no_split_work():
+    a = ["x", "y", None, None] * 10
+
+    assert score_answers(None, {"a": a, "b": [None, *a[1:]]}).agreement().warnings == []
+
+
+def test_a_warning_about_how_the_table_was_read_reaches_the_agreement():
+    ratings = [1, 2, 3, 4, 5, 6, 7] * 10
+    table = {"id": list(range(70)), "a": ratings, "b": [min(one + 1, 7) for one in ratings]}
+
+    found = score(table, agreement=True).agreement()
+
+    assert [warning.code for warning in found.warnings] == ["looks_like_ratings"]
+
+
+def test_a_vote_is_not_counted_as_a_labeler():
+    evaluation = score_answers(None, {"a": list("xy"), "b": list("xy")}, majority=True)
+
+    assert [one.id for one in evaluation.agreement(with_reviewer=True).labelers] == ["a", "b"]
+
+
+def test_with_no_reviewer_the_report_of_scores_gives_the_agreement():
+    text = str(score_answers(None, {"a": list("xxyy"), "b": list("xxyx")}))
+
+    assert "alpha is 0.533" in text
+    assert "n/a | n/a" not in text
+
+
+def test_a_column_named_like_a_model_is_not_among_the_people_and_robert_is():
+    answers = {"Robert": [1, 2, 3], "Claude": [1, 2, 5], "gpt-4o": [3, 3, 3]}
+
+    text = str(score_answers([1, 2, 3], answers, ratings=True))
+
+    assert "'Claude', 'Robert' are on average 0.667 apart" in text

@@ -79,3 +79,10 @@ def test_two_people_are_weak_evidence():
 def test_spans_are_refused():
     with pytest.raises(InputError, match="for questions"):
         score_spans(None, None, {"m": [[]], "a": [[]]}).alt_test("m")
+
+
+def test_another_model_among_the_people_is_warned_of_before_the_verdict():
+    evaluation = score_answers(None, noisy_answers(0, llm=0.1, **{"gpt-4o": 0.1}))
+
+    assert "named like models: 'gpt-4o'" in evaluation.alt_test("llm").report.sentences[0]
+    assert evaluation.alt_test(["llm", "gpt-4o"]).warnings == []

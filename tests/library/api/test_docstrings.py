@@ -33,7 +33,7 @@ def test_the_example_gives_what_it_shows(example):
     doctest.DebugRunner().run(example)
 
 
-@pytest.mark.parametrize("function", public_functions(), ids=lambda function: function.__name__)
+@pytest.mark.parametrize("function", [*public_functions()], ids=lambda function: function.__name__)
 def test_a_public_function_explains_each_parameter_and_has_an_example(function):
     parameters = set(inspect.signature(function).parameters) - {"self"}
 

@@ -1,0 +1,42 @@
+"""How well the people agree with each other, which is the ceiling for a model's score."""
+
+from labelscore.analysis.agreement import measure_agreement
+from labelscore.errors import InputError, quote_some
+from labelscore.models.agreement import QuestionAgreement
+from labelscore.models.results import Filters
+from labelscore.report.wording import coefficient, percent
+from labelscore.scoring.readings.blanks import BLANK_CELLS
+from labelscore.scoring.scored_run import ScoredRun
+
+_CEILING = "That is about the ceiling for a model that is scored against the labels of one person."
+
+
+def ceiling_sentences(scored_run: ScoredRun, filters: Filters, people: list[str]) -> list[str]:
+    """A sentence for each selected question and label set that these people share."""
+    try:
+        found = measure_agreement(
+            scored_run, filters.model_copy(update={"labeler": people}), limit=0
+        )
+    except InputError as error:
+        return [f"It was not measured. {error}"]
+    if blanks := [one.message for one in found.warnings if one.code == BLANK_CELLS.code]:
+        return blanks
+    who = quote_some(labeler.name for labeler in found.labelers)
+    sentences = [f"{one.name}: {who} {_how_well(one)}." for one in found.questions if one.pairs]
+    sentences += [
+        f"{one.name}: {who} reach a micro F1 of {percent(one.f1)} against each other."
+        for one in found.label_sets
+        if one.f1 is not None
+    ]
+    return sentences and [*sentences, _CEILING]
+
+
+def _how_well(question: QuestionAgreement) -> str:
+    """The people's agreement, in the measure that the model's score has."""
+    pairs, alpha = question.pairs, f"(alpha {coefficient(question.alpha)})"
+    rows = sum(pair.items for pair in pairs)
+    if pairs[0].mae is not None:
+        apart = sum((pair.mae or 0) * pair.items for pair in pairs) / rows
+        return f"are on average {coefficient(apart)} apart on the rows that they share {alpha}"
+    equal = sum(pair.agreement * pair.items for pair in pairs) / rows
+    return f"give each other's answer on {percent(equal)} of the rows that they share {alpha}"

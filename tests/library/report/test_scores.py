@@ -1,0 +1,47 @@
+"""What the report of scores says, and in which order."""
+
+from labelscore import score_answers
+
+TRUTH = ["a", "b"] * 100
+
+
+def wrong_on(rows):
+    return [{"a": "b", "b": "a"}[one] if row in rows else one for row, one in enumerate(TRUTH)]
+
+
+def test_a_crowds_report_names_who_is_clearly_weak_and_not_who_has_few_labels():
+    answers = {f"worker{own}": wrong_on(range(own % 10, 200, 10)) for own in range(25)}
+    answers |= {"weak": wrong_on(range(80)), "visitor": ["b", *[None] * 199]}
+
+    text = str(score_answers(TRUTH, answers, blank="skip"))
+
+    assert "| weak | 60.0% | 200 |" in text
+    assert "26 of the 27 labelers cannot be told from the rest" in text
+    assert "visitor" not in text
+    assert "worker" not in text
+
+
+def test_the_ranking_marks_who_cannot_be_told_from_the_leader_and_explains_each_mark():
+    answers = {"best": wrong_on(range(10)), "near": wrong_on(range(10, 22))}
+    answers["far"] = wrong_on(range(80))
+
+    text = str(score_answers(TRUTH, answers, intervals=True)).replace("\\", "")
+
+    rows = [line.split(" | ") for line in text.splitlines() if line[:3] in ("| 1", "| 2", "| 3")]
+    assert [(row[1], row[4]) for row in rows] == [("best", ""), ("near", "~"), ("far", "<")]
+    assert "~ cannot be told from the leader. < is worse than the leader" in text
+
+
+def test_a_warning_that_changes_the_conclusion_comes_before_any_score():
+    answers = {"first": TRUTH[:100] + [None] * 100, "second": [None] * 100 + TRUTH[100:]}
+
+    text = str(score_answers(TRUTH, answers))
+
+    assert text.index("With --blank skip, accuracy is 100.0%") < text.index("| Accuracy | 50.0%")
+
+
+def test_a_clean_project_has_no_warning():
+    text = str(score_answers(TRUTH, wrong_on(range(10))))
+
+    assert "Read this first" not in text
+    assert "Warnings" not in text
