@@ -100,7 +100,9 @@ class AnswerColumn:
         if self._is_full:
             return Answers([], np.full(rows, EMPTY), self._fault)
         self.add(rows, [], "")
-        return Answers(*self._vocabulary.finish(self._encoded), self._fault)
+        values, codes = self._vocabulary.finish(self._encoded)
+        # A fault with no values would mean that nothing was coded, and these are all empty lists.
+        return Answers(values or [UNREADABLE] if self._fault else values, codes, self._fault)
 
     def _encode(self, answers: list[Any], document: str) -> str:
         if not self._fault:

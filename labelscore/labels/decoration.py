@@ -4,7 +4,8 @@ import re
 
 _MARKS = " \t\r\n\"'`*_“”‘’«»「」"  # noqa: RUF001
 _END_PUNCTUATION = ".!,;:。！"  # noqa: RUF001
-_HEADING = re.compile(r"^\s*#+ ")
+# A heading, a quotation or a bullet.
+_LINE_MARK = re.compile(r"^\s*(#+|[>-]) ")
 # At most three words and a colon, as in "Final answer:".
 _LEAD_IN = re.compile(r"[^\W\d]+(?: [^\W\d]+){0,2}[*_\"']*\s*[:：]")  # noqa: RUF001
 
@@ -18,4 +19,4 @@ def bare_answers(answer: str) -> list[str]:
 
 
 def _without_marks(text: str) -> str:
-    return _HEADING.sub("", text).lstrip(_MARKS).rstrip(_MARKS + _END_PUNCTUATION)
+    return _LINE_MARK.sub("", text).lstrip(_MARKS).rstrip(_MARKS + _END_PUNCTUATION)

@@ -23,11 +23,13 @@ from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.sources.memory import recognise_object
-from labelscore.sources.recognition import Recognised, recognise
+from labelscore.sources.recognition import Recognised, has_lone_answers, recognise
 from labelscore.sources.source import Source, as_block
 
 # The quotes of each version, by its labeler (None for the reviewer) and its document's index.
 _QuotesByVersion = dict[tuple[str | None, int], Quotes]
+# The formats in which the project's questions decide how predictions are read.
+_READ_BY_HEADER = ("table", "label-studio", "outputs")
 
 
 def open_project(
@@ -98,6 +100,8 @@ def _recognised(data: object, options: Options, *, is_source: bool) -> tuple[Rec
     if format_ == "table" and (options.tag_column or options.predicted_column):
         is_text = data.suffix.lower() in (".tsv", ".txt", "")
         return "conll" if is_text else format_, data
+    if format_ == "table" and not is_source and has_lone_answers(data):
+        return "outputs", data
     # Label Studio's JSON-MIN is flat records, which can be read once their columns are named.
     if format_ == "label-studio" and named == "table" and _is_json_min(data):
         return "table", data
@@ -148,7 +152,7 @@ def _read_version(
     warnings = Warnings()
     quotes: _QuotesByVersion = {}
     format_, data = _recognised(data, options, is_source=False)
-    hints: dict[str, Any] = {"header": header} if format_ in ("table", "label-studio") else {}
+    hints: dict[str, Any] = {"header": header} if format_ in _READ_BY_HEADER else {}
     if format_ == "table":
         hints["is_truth"] = is_truth
     labels = _reader(format_).read_predictions(data, options, warnings, **hints)

@@ -20,7 +20,7 @@ ANY_JSON: msgspec.json.Decoder[Any] = msgspec.json.Decoder(float_hook=str)
 _LIST = msgspec.json.Decoder(list[msgspec.Raw])
 _RAW = msgspec.json.Decoder(msgspec.Raw)
 # A list on several lines does not have a whole value on its first.
-_STARTS_LINES = re.compile(rb"\s*(\{|\[[^\n]*\][ \t\r]*\n)")
+_STARTS_LINES = re.compile(rb"\s*([^\s\[]|\[[^\n]*\][ \t\r]*\n)")
 _BUFFER_BYTES = 1 << 18
 _AT_BYTE = re.compile(r" \(byte (\d+)\)")
 

@@ -76,6 +76,8 @@ def read_predictions(
         documents = decode(_ARRAY, content)
     elif _is_document(fields := _object(content)):
         documents = [Raw(content)]
+    elif "documents" not in fields and bytes(fields.get("predictions", b""))[:1] == b"[":
+        raise InputError('its outputs are inside "predictions". Save that list alone.')
     elif len(fields) > 1 and set(_FIELDS).isdisjoint(map(plain_name, fields)):
         return read_outputs_by_id(content, warnings)
     else:

@@ -13,11 +13,17 @@ from labelscore.labels.matching import ANY_DOCUMENT
 from labelscore.labels.names import whole_number
 from labelscore.labels.warnings import Warnings
 from labelscore.models.documents import Version
+from labelscore.models.header import Header
 from labelscore.models.options import Options
-from labelscore.sources.json_text import ANY_JSON, decode, decode_records, read_json
+from labelscore.sources.json_text import ANY_JSON, decode, decode_records, open_json, read_json
+from labelscore.sources.recognition import has_lone_answers
 from labelscore.sources.source import Labels
 from labelscore.sources.span_shapes import as_confidence, is_span, read_spans
 from labelscore.sources.tag_lists import are_tag_lists, read_tag_lists
+from labelscore.sources.text import read_text
+
+# Where a question takes several answers, a class is chosen from this score on.
+_LIKELY = 0.5
 
 
 def open_project(data: Path | bytes, options: Options) -> NoReturn:
@@ -28,9 +34,16 @@ def open_project(data: Path | bytes, options: Options) -> NoReturn:
     )
 
 
-def read_predictions(data: Path | bytes, options: Options, warnings: Warnings) -> Labels:
+def read_predictions(
+    data: Path | bytes, options: Options, warnings: Warnings, header: Header | None = None
+) -> Labels:
     """Lists of spans become a document each. Answers become the rows of one document."""
-    outputs = _decode(read_json(data))
+    if isinstance(data, Path) and has_lone_answers(data) and not _starts_json(data):
+        outputs: list[Any] = read_text(data, options.encoding, warnings).rstrip().splitlines()
+    else:
+        outputs = _decode(read_json(data))
+    if header and _takes_several(header):
+        outputs = [_likely_classes(output, warnings) for output in outputs]
     if not outputs:
         return []
     if is_span(outputs[0]) and isinstance(outputs[0], Mapping):
@@ -52,7 +65,7 @@ def _documents(outputs: list[Any], ids: list[str] | None, warnings: Warnings) ->
     nested = [output for output in outputs if isinstance(output, list)]
     filled = next(filter(None, nested), None)
     if not nested or (filled and not is_span(filled[0])):
-        return [Document(ANY_DOCUMENT, _answers(outputs), row_ids=ids)]
+        return [Document(ANY_DOCUMENT, _answers(outputs), rows=_texts(outputs), row_ids=ids)]
     documents = []
     for index, spans in enumerate(outputs):
         try:
@@ -62,6 +75,11 @@ def _documents(outputs: list[Any], ids: list[str] | None, warnings: Warnings) ->
             raise InputError(f"output {where}: {error}") from None
         documents.append(Document(ids[index] if ids else ANY_DOCUMENT, version))
     return documents
+
+
+def _starts_json(path: Path) -> bool:
+    with open_json(path) as file:
+        return file.read(1) in (b"[", b"{")
 
 
 def _decode(content: bytes) -> list[Any]:
@@ -82,20 +100,54 @@ def _answers(outputs: Sequence[Any]) -> Version:
     return Version({ONLY: answers}, confidence={ONLY: confidences} if known else {})
 
 
+def _texts(outputs: Sequence[Any]) -> list[str | None] | None:
+    """The texts that a zero-shot pipeline repeats in its outputs."""
+    if not outputs or not isinstance(outputs[0], dict) or "sequence" not in outputs[0]:
+        return None
+    texts = (output.get("sequence") if isinstance(output, dict) else None for output in outputs)
+    return [text if isinstance(text, str) else None for text in texts]
+
+
 def _answer(output: Any) -> tuple[Any, float | None]:
     """An answer with its confidence. Of several scored classes, the likeliest is the answer."""
-    if isinstance(output, list) and output and isinstance(output[0], dict):
-        return max(map(_answer, output), key=lambda answer: answer[1] or 0)
+    if scored := _scored_classes(output):
+        return max(scored, key=lambda answer: answer[1] or 0)
     if not isinstance(output, dict):
         return output, None
-    labels, scores = output.get("labels"), output.get("scores")
-    if isinstance(labels, list) and isinstance(scores, list):
-        scored = zip(labels, scores, strict=False)
-        return _answer([{"label": label, "score": score} for label, score in scored])
-    if "label" not in output and labels is None:
+    key = next((key for key in ("label", "labels", "generated_text") if key in output), None)
+    if key is None:
         raise InputError(
             f'{quote(output)} is not an answer. Give the answer itself, or its "label" and '
             'its "score".'
         )
-    confidence = as_confidence(output.get("score", output.get("confidence")))
-    return output.get("label", labels), confidence
+    return output[key], as_confidence(output.get("score", output.get("confidence")))
+
+
+def _scored_classes(output: Any) -> list[tuple[Any, float | None]]:
+    """Each class with its score, if the output lists several, as `top_k` and zero-shot do."""
+    if isinstance(output, list) and output and isinstance(output[0], dict):
+        return list(map(_answer, output))
+    if isinstance(output, dict):
+        labels, scores = output.get("labels"), output.get("scores")
+        if isinstance(labels, list) and isinstance(scores, list):
+            return list(zip(labels, map(as_confidence, scores), strict=False))
+    return []
+
+
+def _takes_several(header: Header) -> bool:
+    """Whether outputs that name no question are for one with several answers."""
+    scored = [question for question in header.questions if question.section]
+    return bool(scored) and all(question.multiple for question in scored)
+
+
+def _likely_classes(output: Any, warnings: Warnings) -> Any:
+    """An output that scores each class, as the set of the likely ones. Others stay as they are."""
+    is_spans = isinstance(output, list) and output and is_span(output[0])
+    if is_spans or not (scored := _scored_classes(output)):
+        return output
+    warnings.note(f"Of a model's scored classes, those at {_LIKELY} or above are its answers.")
+    likely = [label for label, score in scored if score is None or score >= _LIKELY]
+    return {
+        "label": likely,
+        "sequence": output.get("sequence") if isinstance(output, dict) else None,
+    }

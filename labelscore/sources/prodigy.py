@@ -36,6 +36,8 @@ EARLIER_VERSION = WarningKind(
 
 _NO_ANNOTATOR = "unnamed-person"
 _SPAN_VIEWS = ("ner_manual", "spans_manual", "pos_manual")
+# In these, each line accepts or rejects one suggested span of its text.
+_ONE_SPAN_VIEWS = ("ner", "spans")
 _LINE_BYTES = 200
 
 
@@ -166,6 +168,8 @@ class _Export:
         for line in lines:
             answered, marked = self._answers(line, question), _spans(line, label_set)
             own_answers, own_spans = answers[line.annotator], spans[line.annotator]
+            if line.view in _ONE_SPAN_VIEWS and marked:
+                marked[label_set] = own_spans.pop(label_set, []) + marked[label_set]
             repeats = answered.keys() & own_answers or marked.keys() & own_spans
             warnings.add(EARLIER_VERSION, bool(repeats), examples=[id_])
             own_answers.update(answered)

@@ -15,6 +15,8 @@ Recognised = Format | Literal["outputs"]
 
 # How many records of a JSON file are searched for a field that tells its format.
 RECORDS_SEARCHED = 20
+# What records call a sentence's list of tokens.
+TOKEN_LISTS = {"tokens", "words"}
 
 _HEAD_BYTES = 1 << 20
 _LINES_SEARCHED = 50
@@ -28,7 +30,7 @@ _TABLE_MAGIC = (b"PAR1", b"ARROW1")
 _COMPRESSED_MAGIC = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh91AY")
 
 _ENDS_WITH_TAG = re.compile(rb"(^|[ \t])(O|[BIESLU]-\S+)\s*$|\t[BIESLU]-[^\t]+$", re.IGNORECASE)
-_HOLDS_TAG = re.compile(rb"[ \t=](O|[BIESLU]-\S+|\S+-[BIES])([ \t|]|$)")
+_HOLDS_TAG = re.compile(rb"[ \t=](O|[BIESLU]-\S+|\S+-[BIES])([ \t|]|$)|^(O|[BI]-\S+)\t\S+$")
 _CONLL_U_LINE = re.compile(rb"\d+(\t[^\t]+){9}$")
 _CONLL_HEADER = re.compile(rb"\s*(token|word|form)s? *\t( *NE[-_ ].*|[^\t]+)$", re.IGNORECASE)
 _TOKEN_HEADER = re.compile(rb"(token|word|form)s?\t(?!.*\b(reviewer|id)\b)", re.IGNORECASE)
@@ -36,6 +38,7 @@ _TOKEN_HEADER = re.compile(rb"(token|word|form)s?\t(?!.*\b(reviewer|id)\b)", re.
 _JSON_START = re.compile(
     rb'\{\s*["}]|\[\s*(["\[\]{]|-?\d[^\n]*[,\]]|-?[\d.]+\s*\]|null|true|false)'
 )
+_JSON_SCALAR = re.compile(rb'(".*"|-?[\d.]+|null|true|false)\s*\n')
 _BRACKET_TOKEN = re.compile(rb"[\[{]([ \t]+\S+){0,3}[ \t]+(O|[BIES]-\w+)[ \t\r]*\n")
 _JSON_TOKEN = re.compile(rb'"((?:[^"\\]|\\.)*+)"(?:\s*:\s*(?=(.)))?|[\[\]{}]', re.DOTALL)
 _DATASAUR = re.compile(rb'\{\s*"(version"\s*:\s*"?\d+"?\s*,\s*")?data"\s*:\s*\{')
@@ -46,6 +49,10 @@ _NATIVE_CONTENT = {"id", "name", "rows", "text"}
 _LABEL_STUDIO_LISTS = {"annotations", "completions", "predictions"}
 _PRODIGY = {"_input_hash", "_task_hash", "_annotator_id", "_session_id", "_view_id"}
 _CLASSIFIER_OUTPUT = {"label", "score", "confidence", "sequence", "labels", "scores"}
+# A list that starts with a tag, or one of numbers that is named for tags.
+_TAG_LIST = re.compile(rb'\[\s*"(O|[BIESU]-[^"]+)"\s*[,\]]|"(ner_tags|tags)"\s*:\s*\[\s*\d')
+# Text with one answer on each line: no separator of a table, and no id before the answer.
+_LONE_ANSWER = re.compile(rb"(?!\d+ )[^,;|\t]*")
 
 
 def recognise(path: Path, otherwise: Format = "table", *, by_people: bool = False) -> Recognised:
@@ -75,9 +82,21 @@ def recognise(path: Path, otherwise: Format = "table", *, by_people: bool = Fals
         return "conll"
     if named and named != "native":
         return named
+    is_lines = suffix in (".jsonl", ".ndjson")
     if is_json:
-        return recognise_json(head, is_lines=suffix in (".jsonl", ".ndjson"))
+        return recognise_json(head, is_lines=is_lines)
+    if is_lines and _JSON_SCALAR.match(head):
+        return "outputs"
     return "native" if head.startswith((b"[", b"{")) else named or otherwise
+
+
+def has_lone_answers(path: Path) -> bool:
+    """Whether this is a text file with one answer on each line, and so no table."""
+    if path.suffix.lower() != ".txt":
+        return False
+    with path.open("rb") as file:
+        lines = file.read(1 << 16).splitlines()[:_LINES_SEARCHED]
+    return bool(lines) and all(map(_LONE_ANSWER.fullmatch, lines))
 
 
 def recognise_json(head: bytes, *, is_lines: bool = False) -> Recognised:
@@ -87,11 +106,15 @@ def recognise_json(head: bytes, *, is_lines: bool = False) -> Recognised:
     is_list = head.startswith(b"[")
     if is_list and head[1:].lstrip()[:1] not in (b"{", b"]"):
         return "outputs"
-    names, records = set(), 0
+    names, lists, records = set(), set(), 0
     for records, name, opening in _record_fields(head):  # noqa: B007
         if format_ := _marked_format(name, opening, head, is_list=is_list):
             return format_
         names.add(name)
+        if opening == b"[":
+            lists.add(name)
+    if lists & TOKEN_LISTS and "spans" not in lists and _TAG_LIST.search(head):
+        return "conll"
     if names <= _NATIVE_CONTENT:
         return "native"
     if {"entity_group", "word"} <= names or {"entity", "word", "index"} <= names:

@@ -1,5 +1,6 @@
 """CoNLL and its kin: a token on each line with its tags, and a blank line after each sentence."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from labelscore.models.options import Options
 from labelscore.sources.conll.choice import Chooser
 from labelscore.sources.conll.columns import TagColumn
 from labelscore.sources.conll.grid import Grid
+from labelscore.sources.conll.records import records_as_conll
 from labelscore.sources.source import Source
 from labelscore.sources.tagged_text import LABEL_SET, TaggedText, Versions
 from labelscore.sources.tags import TaggedSpans
@@ -19,9 +21,10 @@ from labelscore.sources.text import read_text
 
 # The labeler of a file's one column of predictions, where no header names it.
 _PREDICTED = "predicted"
+_RECORDS = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 
 
-def open_project(path: Path, options: Options, *, is_alone: bool = True) -> Source:
+def open_project(data: Path | bytes, options: Options, *, is_alone: bool = True) -> Source:
     """Open a file of ground truth. If it `is_alone`, a last column may be a model's tags."""
     if options.reviewer:
         raise InputError(
@@ -29,13 +32,14 @@ def open_project(path: Path, options: Options, *, is_alone: bool = True) -> Sour
             "of true tags with --tag-column if need be."
         )
     warnings = Warnings()
-    grid = Grid(read_text(path, options.encoding, warnings))
+    grid = _grid(data, options, warnings)
     tags, predicted = Chooser(grid, options, warnings).for_project(is_alone=is_alone)
     label_sets = _label_sets(options, LABEL_SET)
     versions: Versions = {}
     if tags:
         # Beside --truth, the file's own tags are a labeler's.
-        versions[path.stem if options.truth else None] = _version(label_sets, tags, warnings)
+        labeler = data.stem if isinstance(data, Path) else _PREDICTED
+        versions[labeler if options.truth else None] = _version(label_sets, tags, warnings)
     for first in range(0, len(predicted), len(label_sets)):
         columns = predicted[first : first + len(label_sets)]
         unnamed = _PREDICTED if columns == predicted else f"column {columns[0].index + 1}"
@@ -43,12 +47,20 @@ def open_project(path: Path, options: Options, *, is_alone: bool = True) -> Sour
     return _tagged_text(grid, versions).source(warnings)
 
 
-def read_predictions(path: Path, options: Options, warnings: Warnings) -> Block:
+def read_predictions(data: Path | bytes, options: Options, warnings: Warnings) -> Block:
     """Read one labeler's tags."""
-    grid = Grid(read_text(path, options.encoding, warnings))
+    grid = _grid(data, options, warnings)
     columns = Chooser(grid, options, warnings).for_predictions()
     version = _version(_label_sets(options, ONLY), columns, warnings)
     return _tagged_text(grid, {None: version}).predictions(warnings)
+
+
+def _grid(data: Path | bytes, options: Options, warnings: Warnings) -> Grid:
+    """Data that was in memory is JSON records, and a file may be."""
+    if isinstance(data, bytes):
+        return Grid(records_as_conll(data))
+    text = read_text(data, options.encoding, warnings)
+    return Grid(records_as_conll(text.encode()) if _RECORDS.match(text) else text)
 
 
 def _label_sets(options: Options, only: str) -> list[str]:

@@ -9,6 +9,7 @@ from labelscore.sources.conll.columns import (
     TagColumn,
     describe_columns,
     find_tag_columns,
+    holds_confidences,
     listed,
     named_column,
 )
@@ -71,7 +72,7 @@ class Chooser:
                 return named
         if options.tag_column and len(self._found) != wanted:
             return self._named(options.tag_column, required=True) or []
-        columns = self._found if wanted > 1 else [self._usual(without=[])]
+        columns = self._found if wanted > 1 else [self._usual(without=[], predicted=True)]
         self._report("predictions", Choice(columns, []), warns=False)
         return columns
 
@@ -89,17 +90,26 @@ class Chooser:
 
     def _pair(self) -> tuple[TagColumn, TagColumn] | None:
         """The ground truth and the predictions, if the file ends with them as conlleval's does."""
-        width = self._grid.width
-        last = [one for one in self._found if one.index >= width - 2 and not one.key]
-        if len(last) == 2 and not last[1].is_sparse and last[1].may_predict(last[0]):
-            return last[0], last[1]
-        return None
+        grid = self._grid
+        end = grid.width - holds_confidences(grid, grid.width - 1)
+        last = [one for one in self._found if one.index >= end - 2 and not one.key]
+        if len(last) != 2:
+            return None
+        truth, predicted = sorted(last, key=lambda column: column.role)
+        return (
+            (truth, predicted) if not predicted.is_sparse and predicted.may_predict(truth) else None
+        )
 
-    def _usual(self, without: list[TagColumn]) -> TagColumn:
-        """The last column if it holds tags, and else the first that does, as in HIPE."""
+    def _usual(self, without: list[TagColumn], *, predicted: bool = False) -> TagColumn:
+        """The last column if it holds tags, and else the first that does, as in HIPE.
+
+        Where a header says whose tags they are, only the fitting columns are considered.
+        """
         found = [column for column in self._found if column not in without]
         if not found:
             return self._without_tags()
+        role = (max if predicted else min)(column.role for column in found)
+        found = [column for column in found if column.role == role]
         full = [column for column in found if not column.is_sparse] or found
         after = min((column.index for column in without), default=self._grid.width)
         last = [column for column in full if column.index + 1 == after and not column.key]

@@ -1,6 +1,8 @@
 """Which columns of a CoNLL file hold tags, and the spans that those give."""
 
+import re
 from collections import defaultdict
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.names import fold
 from labelscore.sources.conll.grid import Grid
+from labelscore.sources.conll.ragged import FRACTION
 from labelscore.sources.tags import OUTSIDE, TaggedSpans, parse_tag, parse_tags, tagged_spans
 
 # What files write in a column that says nothing about a token.
@@ -17,6 +20,16 @@ _CHUNKS = {"np", "vp", "pp", "adjp", "advp", "sbar", "prt", "conjp", "intj", "ls
 _FEWEST_TO_COMPARE = 50
 # Nested layers, as GermEval's, share a smaller part of their spans than this.
 _LEAST_SHARED = 0.05
+_TRUTH_NAME = re.compile(r"gold|true|truth|reference|reviewer|expected|actual", re.IGNORECASE)
+_MODEL_NAME = re.compile(r"pred|model|system|output|guess", re.IGNORECASE)
+
+
+class Role(IntEnum):
+    """Whose tags a column's name says that it holds."""
+
+    TRUTH = 0
+    UNKNOWN = 1
+    MODEL = 2
 
 
 class TagColumn:
@@ -67,6 +80,13 @@ class TagColumn:
         return not self.key and 2 * sum(cell in _BLANKS for cell in cells) > len(cells)
 
     @property
+    def role(self) -> Role:
+        """What its name says, as `gold` and `predicted` do."""
+        if _TRUTH_NAME.search(self.name or ""):
+            return Role.TRUTH
+        return Role.MODEL if _MODEL_NAME.search(self.name or "") else Role.UNKNOWN
+
+    @property
     def holds_chunks(self) -> bool:
         """Whether its classes are phrases, as in the third column of CoNLL-2003."""
         return 2 * len(self.classes & _CHUNKS) > len(self.classes)
@@ -92,7 +112,8 @@ def find_tag_columns(grid: Grid) -> list[TagColumn]:
     """The columns in which most cells that are not blank are tags, from left to right."""
     found = []
     first = 0 if grid.word_column is None else grid.word_column + 1
-    for index in range(first, grid.width):
+    # With nothing after the words, the tags can only be before them.
+    for index in range(first, grid.width) or range(first - 1):
         cells = [cell.strip() for cell in grid.sample(index) if cell not in _BLANKS]
         by_key = defaultdict(list)
         for cell in cells:
@@ -102,6 +123,11 @@ def find_tag_columns(grid: Grid) -> list[TagColumn]:
             found.append(TagColumn(grid, index))
         found += [TagColumn(grid, index, key) for key in by_key if _are_tags(by_key[key])]
     return found
+
+
+def holds_confidences(grid: Grid, index: int) -> bool:
+    """Whether a column holds fractions, as a tagger may write after its tags."""
+    return all(map(FRACTION.fullmatch, grid.sample(index)))
 
 
 def named_column(grid: Grid, found: list[TagColumn], typed: str) -> TagColumn | None:

@@ -62,7 +62,9 @@ class Grid:
         """The column of words. None for a file of tags alone."""
         names = [name.lower() for name in self.names]
         named = next((names.index(name) for name in _TOKEN_NAMES if name in names), None)
-        return None if self.width == 1 else int(self.is_numbered) if named is None else named
+        if self.width == 1:
+            return None
+        return int(self.is_numbered or self._tags_are_first) if named is None else named
 
     def sample(self, column: int) -> list[str]:
         """Cells from all over a column."""
@@ -103,6 +105,14 @@ class Grid:
         firsts = [line.split(None, 1)[0] for line in self._sample if line.strip()]
         numbers = sum(bool(_NUMBER.fullmatch(first)) for first in firsts)
         return self.width > 2 and numbers > 0.9 * len(firsts)
+
+    @cached_property
+    def _tags_are_first(self) -> bool:
+        """Whether each line is a tag and then its token, as in MIT's restaurant and movie sets."""
+        if self.width != 2 or self._tags_are_last:
+            return False
+        firsts = self.sample(0)
+        return "O" in firsts and all(map(parse_tag, firsts))
 
     @cached_property
     def _tags_are_last(self) -> bool:

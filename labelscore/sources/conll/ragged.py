@@ -10,7 +10,7 @@ BLANK = "_"
 # After a tab a class may have several words, as in `B-creative work`, of which none is a tag.
 _SPACED_TAG = re.compile(r"\t([BIELSU]-\S+( (?![BIELSU]-|O$)\S+)+)$")
 # A confidence that follows a tag is no part of its class.
-_FRACTION = re.compile(r"\d*[.,]\d+(e-?\d+)?")
+FRACTION = re.compile(r"\d*[.,]\d+(e-?\d+)?")
 
 
 def split_line(line: str) -> list[str]:
@@ -73,7 +73,7 @@ def _join_classes(fields: list[str], width: int) -> list[str]:
     joined, extra = fields[:first], len(fields) - width
     for field in fields[first:]:
         is_open = _is_whole_tag(joined[-1]) and parse_tag(joined[-1]) is not OUTSIDE
-        if extra and is_open and not _is_whole_tag(field) and not _FRACTION.fullmatch(field):
+        if extra and is_open and not _is_whole_tag(field) and not FRACTION.fullmatch(field):
             joined[-1] += f" {field}"
             extra -= 1
         else:

@@ -1,8 +1,18 @@
 import json
 
+import numpy as np
 import pytest
 
 from labelscore.errors import PredictionsError
+from labelscore.labels.build import build_block
+from labelscore.labels.document import Document
+from labelscore.labels.tokens import Tokens
+from labelscore.labels.warnings import Warnings
+from labelscore.models.documents import Version
+from labelscore.models.header import Header, LabelSet
+from labelscore.models.options import Options
+from labelscore.sources import source
+from labelscore.sources.opening import load_predictions, open_source
 from tests.support.scoring import CASES, cells, score, warned, write
 
 PROJECT = CASES / "add-counts-not-scores.json"
@@ -99,3 +109,40 @@ def test_an_answer_that_fits_two_options_is_the_fault_of_the_predictions(tmp_pat
 
     with pytest.raises(PredictionsError, match="more than one option"):
         score(CASES / "same-leaf-two-parents.json", {"new": file})
+
+
+def with_confidences(predictions):
+    """The same predictions, in which each span's confidence is a tenth of its place, from 1."""
+    for spans in predictions.block.spans.values():
+        spans.confidence = np.arange(1, len(spans.codes) + 1) / 10
+    return predictions
+
+
+def confident_spans(block):
+    [spans] = block.spans.values()
+    own = spans.take(block.version_labeler[spans.version] == 0)
+    return list(zip(own.start.tolist(), own.end.tolist(), own.confidence.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("name", ["Ada", "Augusta"], ids=["same-words", "other-words"])
+def test_confidences_follow_their_spans_when_sentences_are_aligned(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(source, "BLOCK_BYTES", 1)
+    gold = write(tmp_path / "gold.conll", "Ada B-PER\nin O\nOslo O\n\nto O\nRome B-LOC\n")
+    tagger = write(tmp_path / "m.conll", f"{name} B-PER\nin O\nOslo B-LOC\n\nto O\nRome B-LOC\n")
+    predictions = with_confidences(load_predictions("m", tagger, Options()))
+
+    with open_source(gold, Options()) as opened:
+        blocks = [predictions.join(block, opened.header) for block in opened.read_blocks()]
+
+    assert list(map(confident_spans, blocks)) == [[(0, 3, 0.1), (7, 11, 0.2)], [(3, 7, 0.3)]]
+
+
+def test_confidences_follow_their_spans_when_those_are_carried_to_other_tokens(tmp_path):
+    header = Header(label_sets=[LabelSet(id="ner")])
+    tokens = Tokens(per_row=[3], starts=[0, 4, 7], ends=[3, 6, 11])
+    project = build_block([Document("1", Version(), tokens=tokens)], Warnings(), header)
+    tagger = write(tmp_path / "m.conll", "Augusta B-PER\nin O\nOslo B-LOC\n")
+
+    joined = with_confidences(load_predictions("m", tagger, Options())).join(project, header)
+
+    assert confident_spans(joined) == [(0, 3, 0.1), (7, 11, 0.2)]

@@ -128,3 +128,12 @@ def test_classes_are_renamed_ignored_and_cleaned_within_a_set(scored):
     assert warning(scored(project), "near_miss").suggested_options == {"clean_answers": True}
     result = scored(project, map={"glad": "joy"}, ignore_class=["misc"], clean_answers=True)
     assert result.multi_answer[0].scores.exact_match == 1
+
+
+def test_predictions_that_are_all_empty_lists_are_counted(tmp_path):
+    project = write(tmp_path / "p.json", tagged([["a"], []], [["a"], []]))
+    predictions = write(tmp_path / "m.json", [{"id": "d1", "answers": {"q": [[], []]}}])
+
+    scores = score(project, {"m": predictions}, {"labeler": ["m"]}).multi_answer[0].scores
+
+    assert (scores.total, scores.exact_match) == (2, 0.5)

@@ -71,6 +71,7 @@ def test_a_class_that_the_project_lacks_is_warned_of(scored):
     [
         *((text, "yes") for text in ["Yes.", "**yes**", '"yes"', "`yes`!", "**Label:** yes"]),
         ("## Final answer: “no”", "no"),
+        *((text, "no") for text in ["- no", "> no", "```\nno\n```"]),
         ("**C#**", "C#"),
         *((text, text) for text in ["not yes", "yes or no", "yes?", "..."]),
     ],

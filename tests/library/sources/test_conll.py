@@ -1,9 +1,11 @@
+import json
 import random
 import re
 
 import pytest
 from seqeval.metrics.sequence_labeling import get_entities
 
+import labelscore
 from labelscore.errors import InputError
 from labelscore.sources import source
 from tests.support.scoring import cells, score, warned, write
@@ -232,3 +234,71 @@ def test_random_tags_give_the_spans_that_seqeval_finds(scored):
 
     assert scores.micro_precision == pytest.approx(len(true & found) / len(found))
     assert scores.micro_recall == pytest.approx(len(true & found) / len(true))
+
+
+def records(**fields):
+    """A record for each sentence, with its tokens and each of these fields of tags."""
+    return "".join(
+        json.dumps(
+            {"id": str(at), "tokens": words, "pos_tags": [7] * len(words)}
+            | {name: tags.split("/")[at].split() for name, tags in fields.items()}
+        )
+        + "\n"
+        for at, words in enumerate(WORDS)
+    )
+
+
+MISSES_ADA = "O O O B-LOC / B-LOC I-LOC B-LOC O"
+ADA_MISSED = {("LOC", "LOC"): 3, ("PER", None): 1}
+
+
+@pytest.mark.parametrize(
+    ("gold", "predictions"),
+    [
+        (records(ner_tags=IOB2), records(tags=MISSES_ADA)),
+        (records(ner_tags=IOB2), conll(MISSES_ADA)),
+        (GOLD, records(labels=IOB2, predictions=MISSES_ADA)),
+        (records(predictions=MISSES_ADA, labels=IOB2), None),
+    ],
+    ids=range(4),
+)
+def test_records_of_tokens_and_tags_are_sentences(scored, gold, predictions):
+    result = scored(predictions, gold=gold)
+
+    assert (cells(result), warned(result)) == (ADA_MISSED, {})
+
+
+def test_a_record_s_token_may_hold_a_space_or_be_empty():
+    truth = [{"tokens": ["New York", "", "#", "Ada"], "tags": ["B-LOC", "O", "O", "B-PER"]}]
+
+    scores = labelscore.score(truth, {"m": [[{"text": "New York", "label": "LOC"}]]}).scores
+
+    assert (scores.correct, scores.total) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("gold", "message"),
+    [
+        ('{"tokens": ["Ada"], "ner_tags": [1]}\n', "If the tags are numbers, write their names"),
+        (records(tags="O O O O / O O"), "record 2 has .* for 'tags'"),
+    ],
+    ids=range(2),
+)
+def test_records_that_cannot_be_read_say_what_to_change(scored, gold, message):
+    with pytest.raises(InputError, match=message):
+        scored(GOLD, gold=gold)
+
+
+@pytest.mark.parametrize(
+    ("gold", "predictions"),
+    [
+        ("token pred gold\nTove O B-PER\nleft O O\nOslo B-LOC B-LOC\n", None),
+        ("Tove B-PER O 0.6\nleft O O 0.99\nOslo B-LOC B-LOC 1.0\n", None),
+        ("B-PER\tTove\nO\tleft\nB-LOC\tOslo\n", "O\tTove\nO\tleft\nB-LOC\tOslo\n"),
+        ("token gold pred\nTove B-PER O\nOslo B-LOC O\n", "Tove O\nOslo B-LOC\n"),
+        ("Tove B-PER\nOslo B-LOC\n", "token pred gold\nTove O B-PER\nOslo B-LOC B-LOC\n"),
+    ],
+    ids=["named-in-reverse", "confidence-last", "tag-first", "named-source", "named-predictions"],
+)
+def test_the_ground_truth_is_told_from_the_predictions(scored, gold, predictions):
+    assert cells(scored(predictions, gold=gold)) == {("LOC", "LOC"): 1, ("PER", None): 1}

@@ -5,11 +5,12 @@ import json
 import numpy as np
 import pytest
 
+import labelscore
 from labelscore.errors import InputError, PredictionsError
 from labelscore.models.options import Options
 from labelscore.sources import source
 from labelscore.sources.opening import load_predictions, open_source
-from tests.support.scoring import as_lines, cells, score, span_project, warned, write
+from tests.support.scoring import as_lines, cells, score, span_project, team_project, warned, write
 
 TEXT = "Adana met Ada Byron, and Ada left"
 TRUTH = [[0, 5, "LOC"], [10, 19, "PER"]]
@@ -160,3 +161,46 @@ def test_an_array_in_memory_is_a_list_of_answers():
     answers = joined(ROWS, np.array(["c", "a", "b"])).answers["q"]
 
     assert [answers.values[code - 2] for code in answers.codes[3:]] == ["c", "a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("m.txt", "a\r\nc\r\nc\r\n\r\n"),
+        ("m.jsonl", '"a"\n"c"\n"c"\n'),
+        ("m.json", [[{"generated_text": answer}] for answer in "acc"]),
+    ],
+)
+def test_answers_may_be_one_on_each_line_or_generated_text(tmp_path, name, content):
+    result = score(write(tmp_path / "p.json", ROWS), {"m": write(tmp_path / name, content)})
+
+    assert cells(result) == {("a", "a"): 1, ("b", "c"): 1, ("c", "c"): 1}
+
+
+def test_a_zero_shot_pipeline_s_texts_check_the_order_and_can_be_joined_by():
+    rows = [{"text": "so good", "reviewer": "a"}, {"text": "not again", "reviewer": "b"}]
+    outputs = [
+        {"sequence": row["text"], "labels": [row["reviewer"], "c"], "scores": [0.9, 0.1]}
+        for row in reversed(rows)
+    ]
+
+    assert "text_differs" in warned(labelscore.score(rows, {"m": outputs}).result)
+    assert labelscore.score(rows, {"m": outputs}, join="text").scores.accuracy == 1
+
+
+def test_where_several_answers_are_asked_every_likely_class_is_one():
+    project = team_project([["a", "b"], []], {}, multiple=True)
+    outputs = [
+        [{"label": "a", "score": a}, {"label": "b", "score": b}]
+        for a, b in [(0.9, 0.6), (0.4, 0.1)]
+    ]
+
+    result = labelscore.score(project, {"m": outputs}).result
+
+    assert result.multi_answer[0].scores.exact_match == 1
+    assert "0.5 or above" in result.notes[0]
+
+
+def test_outputs_inside_an_object_are_told_to_come_alone(scored):
+    with pytest.raises(PredictionsError, match="Save that list alone"):
+        scored(ROWS, {"model": "v2", "predictions": ["a", "b", "c"]})

@@ -98,3 +98,14 @@ def test_records_in_memory_need_no_reviewer_for_agreement_and_keep_their_metadat
 
     assert list(block.labelers) == ["a", "b"]
     assert {name: column.values for name, column in block.meta.items()} == {"lang": ["de"]}
+
+
+def test_spans_that_were_accepted_one_at_a_time_add_up(scored):
+    spans = [{"start": 0, "end": 3, "label": "PER"}, {"start": 9, "end": 13, "label": "LOC"}]
+
+    result = scored(
+        line(1, "lead", spans=spans, _view_id="ner_manual"),
+        *(line(1, "ann", spans=[span], _view_id="ner") for span in spans),
+    )
+
+    assert (cells(result), warned(result)) == ({("PER", "PER"): 1, ("LOC", "LOC"): 1}, {})
