@@ -1,8 +1,12 @@
 """The Queue's list and its actions."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
+from labelscore.sources import source
+from tests.support.jobs import drain
 from tests.support.page import rows_project
 
 
@@ -79,6 +83,23 @@ def test_rows_do_not_move_under_the_pointer(site, page, dead_jobs):
     assert button.bounding_box() == place
     page.mouse.move(0, 0)
     expect(page.locator(".jobs li")).to_have_count(4)
+
+
+def test_a_dead_split_job_shows_its_failed_attempt_and_its_part_names_it(site, page, monkeypatch):
+    block_bytes = source.BLOCK_BYTES
+    monkeypatch.setattr(source, "BLOCK_BYTES", 500)
+    project = rows_project()
+    lines = [json.dumps(document) for document in project.pop("documents")]
+    lines = [json.dumps(project), *lines[:-1], "oops"]
+    (site.settings.source_root / "large.jsonl").write_text("\n".join(lines))
+    job = site.send(type="project.completed", project_id="tickets", source="large.jsonl")
+    drain(site.store, site.settings.model_copy(update={"split_bytes": 2 * block_bytes}))
+    page.goto(f"/queue/{job}")
+
+    expect(page.locator("#attempts")).to_contain_text("The labels could not be read")
+    page.get_by_role("link", name="See the part").click()
+
+    expect(page.locator(".title")).to_contain_text(f"Part of job {job}")
 
 
 def test_a_failed_delivery_is_listed_and_can_be_retried(site, page):

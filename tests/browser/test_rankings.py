@@ -20,6 +20,17 @@ def test_one_refusal_does_not_put_a_strong_model_below_a_weak_one(site, page):
     expect(page.locator("#differences .chosen")).to_contain_text("Supported F1")
 
 
+def test_choosing_another_pair_to_compare_does_not_fix_the_score_of_the_last(site, page):
+    team = {"a": yes_and_no(200), "weak": yes_and_no(200, 40)}
+    team["refuser"] = ["I cannot say", *yes_and_no(200, 6)[1:]]
+    site.complete(answers_project(yes_and_no(200), **team))
+    page.goto("/projects/p?tab=compare&a=a&b=weak")
+
+    page.get_by_label("Labeler", exact=True).select_option("refuser")
+
+    expect(page.locator("#differences .chosen")).to_contain_text("Supported F1")
+
+
 def test_each_labeler_is_tested_against_the_leader_and_the_legend_says_so(site, page):
     # Each is too close to its neighbour to tell, but the steps add up.
     team = {f"step-{step}": yes_and_no(200, 10 + 3 * step) for step in range(5)}
