@@ -44,6 +44,14 @@ def test_several_answers_and_ratings_have_sections_that_lead_to_their_items(site
     expect(page.locator(".pager")).to_contain_text(f"of {wrong}")
 
 
+def test_a_project_of_ratings_alone_has_its_figure_in_every_list(site, page):
+    site.complete_table("stars", ["reviewer,ana", "1,2", "3,3", "5,3", "2,2"], ratings=True)
+
+    for path in ("/", "/projects/stars?tab=runs", "/labelers/ana"):
+        page.goto(path)
+        expect(page.locator("tbody").first).to_contain_text("Mean error 0.75")
+
+
 def test_a_weak_slice_is_named_unasked_and_can_be_scored_by_and_filtered_on(site, page):
     site.complete(reviews_project())
     page.goto("/projects/reviews?question=sentiment")

@@ -62,10 +62,13 @@ def test_every_tab_is_shown_for_several_answers_and_for_ratings(site, question):
 
 
 def test_a_messages_commands_are_set_as_code_and_its_names_stay_text(site):
-    html = site.client.get("/projects/<b>").text
+    site.complete_table("p", ["<b>,other", "yes,no"])
 
-    assert "<code>labelscore notify</code>" in html
-    assert "&lt;b&gt;" in html
+    html = site.client.get("/projects/p").text
+
+    assert "<code>--reviewer</code>" in html
+    assert "&#39;&lt;b&gt;&#39;" in html
+    assert "`" not in html
 
 
 def test_a_run_that_does_not_exist_is_not_replaced_by_the_latest(site):
