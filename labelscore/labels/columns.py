@@ -4,7 +4,7 @@ import struct
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from itertools import count
-from operator import itemgetter
+from operator import countOf, itemgetter
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,8 @@ from labelscore.models.documents import Span
 from labelscore.models.header import as_text
 
 _TOO_MANY = f"it has more than the limit of {limits.CLASSES:,} classes."
+# Coding a list has a fixed cost, so the answers of short documents are coded together.
+_CODED_AT_ONCE = 128
 
 
 class _Vocabulary:
@@ -79,53 +81,75 @@ class AnswerColumn:
         self._vocabulary = _Vocabulary()
         self._empty = self._vocabulary.encode([None])
         self._encoded: list[str] = []
+        # The answers that wait to be coded, and the same as each document gave them.
+        self._waiting: list[Any] = []
+        self._waiting_lists: list[tuple[str, list[Any]]] = []
         self._length = 0
         self._fault: str | None = None
         self._is_full = False
 
     def add(self, first_row: int, answers: list[Any], document: str) -> None:
         """Give the answers from `first_row` on. Rows that were passed over are empty."""
-        if self._is_full:
-            return
-        try:
-            encoded = self._encode(answers, document)
-        except ValueError:
-            self._fault, self._is_full = _TOO_MANY, True
-        else:
-            self._encoded.append(self._empty * (first_row - self._length) + encoded)
-            self._length = first_row + len(encoded)
+        if passed_over := first_row - self._length:
+            self._code_waiting()
+            self._encoded.append(self._empty * passed_over)
+        self._length = first_row + len(answers)
+        self._waiting += answers
+        self._waiting_lists.append((document, answers))
+        if len(self._waiting) >= _CODED_AT_ONCE:
+            self._code_waiting()
 
     def finish(self, rows: int) -> Answers:
         """The column for this many rows."""
+        self.add(rows, [], "")
+        self._code_waiting()
         if self._is_full:
             return Answers([], np.full(rows, EMPTY), self._fault)
-        self.add(rows, [], "")
         values, codes = self._vocabulary.finish(self._encoded)
-        # A fault with no values would mean that nothing was coded, and these are all empty lists.
-        return Answers(values or [UNREADABLE] if self._fault else values, codes, self._fault)
+        if self._fault and not values:
+            # The lists were all empty. With no value, `Answers` would take them for uncoded.
+            values = [UNREADABLE]
+        return Answers(values, codes, self._fault)
 
-    def _encode(self, answers: list[Any], document: str) -> str:
+    def _code_waiting(self) -> None:
+        try:
+            if not self._is_full:
+                self._encoded.append(self._encode(self._waiting))
+        except ValueError:
+            self._fault, self._is_full = _TOO_MANY, True
+        self._waiting, self._waiting_lists = [], []
+
+    def _encode(self, answers: list[Any]) -> str:
         if not self._fault:
             try:
                 return self._vocabulary.encode(answers)
             except TypeError:
-                self._fault = _not_one_answer(answers, document)
-        # Lists of texts are the usual case, and a joined text is the quickest to look up.
-        join = SEPARATOR.join
+                self._fault = _not_one_answer(self._waiting_lists)
         try:
-            return self._vocabulary.encode(
-                [join(answer) if type(answer) is list else answer for answer in answers]
-            )
+            return self._vocabulary.encode(_joined(answers))
         except TypeError:
             return self._vocabulary.encode(list(map(_as_one_value, answers)))
 
 
-def _not_one_answer(answers: list[Any], document: str) -> str:
-    row = next(i for i, answer in enumerate(answers) if not isinstance(answer, Hashable))
+def _not_one_answer(by_document: list[tuple[str, list[Any]]]) -> str:
+    document, row, answer = next(
+        (document, row, answer)
+        for document, answers in by_document
+        for row, answer in enumerate(answers, 1)
+        if not isinstance(answer, Hashable)
+    )
     return (
-        f"row {row + 1} of document {quote(document)} has {quote(answers[row])} in place "
+        f"row {row} of document {quote(document)} has {quote(answer)} in place "
         'of one answer. Give one, or mark the question "multiple".'
     )
+
+
+def _joined(answers: list[Any]) -> list[Any]:
+    """Each list of texts as one text, which is the quickest to look up."""
+    join = SEPARATOR.join
+    if countOf(map(type, answers), list) == len(answers):
+        return list(map(join, answers))
+    return [join(answer) if type(answer) is list else answer for answer in answers]
 
 
 def _as_one_value(answer: object) -> Hashable:

@@ -107,6 +107,12 @@ class Axis(ABC):
         """The fields of each labeler's entry in its section, beyond name and scores."""
         return [{}] * groups
 
+    def section_classes(
+        self, found: list[Spelling], cells: Cells, groups: int
+    ) -> Iterable[tuple[int, dict[str, Any]]]:
+        """Each group with the scores of each of its classes, if it has classes and no matrix."""
+        return ()
+
     def read(self, value: str) -> CodeOrText:
         """The class that one of a block's values stands for."""
         return self.vocabulary.read(value)

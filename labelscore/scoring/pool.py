@@ -58,8 +58,7 @@ def _log_choose(n: Floats, k: Floats) -> Floats:
 
 def _log_factorial(values: Floats) -> Floats:
     """SciPy has this for arrays, but importing it takes longer than most scoring does."""
-    distinct, places = np.unique(values, return_inverse=True)
-    return np.fromiter(map(lgamma, (distinct + 1).tolist()), np.float64)[places]
+    return np.fromiter(map(lgamma, (values + 1).tolist()), np.float64)
 
 
 def _discoveries(p_values: Floats) -> Mask:

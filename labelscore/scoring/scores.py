@@ -40,6 +40,10 @@ class Cells(NamedTuple):
         """The same cells as one group."""
         return self._replace(group=np.zeros_like(self.group))
 
+    def after_pool(self) -> "Cells":
+        """All the cells as group 0, and then each group under the next number."""
+        return join_cells([self.pooled(), self._replace(group=self.group + 1)])
+
     def recoded(self, table: Ints) -> "Cells":
         """The cells with each class code replaced by its entry in the table."""
         return self._replace(truth=table[self.truth], predicted=table[self.predicted])
@@ -196,21 +200,22 @@ def metrics_of(sums: Floats) -> dict[Metric, Floats]:
 
 def figures_of(sums: Floats) -> dict[str, Floats]:
     """Each group's `total`, `correct` and scores. A group with nothing counted has NaN scores."""
+    figures = {"total": sums[_TOTAL], "correct": sums[_CORRECT]}
     is_counted = sums[_TOTAL] > 0
-    scores = {name: np.where(is_counted, one, np.nan) for name, one in metrics_of(sums).items()}
-    return {"total": sums[_TOTAL], "correct": sums[_CORRECT], **scores}
+    all_counted = is_counted.all()
+    for name, scores in metrics_of(sums).items():
+        figures[name] = scores if all_counted else np.where(is_counted, scores, np.nan)
+    return figures
 
 
 def score_fields(figures: dict[str, Floats]) -> list[dict[str, Any]]:
     """Each group's figures as the fields of a result's `scores`, with None for NaN."""
-    columns = []
-    for name, values in figures.items():
+    table = np.array(list(figures.values()), np.float64)
+    undefined = np.isnan(table)
+    columns = (np.where(undefined, np.array(None), table) if undefined.any() else table).tolist()
+    for place, name in enumerate(figures):
         if name in ("total", "correct"):
-            columns.append(values.astype(np.int64).tolist())
-        elif (undefined := np.isnan(values)).any():
-            columns.append(np.where(undefined, np.array(None), values).tolist())
-        else:
-            columns.append(values.tolist())
+            columns[place] = table[place].astype(np.int64).tolist()
     return [dict(zip(figures, row, strict=True)) for row in zip(*columns, strict=True)]
 
 

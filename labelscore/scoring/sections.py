@@ -1,7 +1,7 @@
 """From totals to the fields of a result, as plain dictionaries."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import count, islice
 from typing import Any, get_args
 
 import numpy as np
@@ -15,7 +15,6 @@ from labelscore.scoring.matrices import class_entries
 from labelscore.scoring.pool import versus_pool
 from labelscore.scoring.scores import (
     Cells,
-    join_cells,
     score_fields,
     scores_of,
 )
@@ -75,19 +74,27 @@ def document_fields(selection: Selection, sums: Floats) -> list[Fields]:
     listed = np.bincount(counts.version_document[selection.versions]).nonzero()[0]
     return [
         {"id": counts.documents[index], "name": counts.names[index], "scores": scores}
-        for index, scores in zip(listed.tolist(), scores_of(sums[:, listed]), strict=True)
+        for index, scores in zip(listed.tolist(), _shared_scores(sums[:, listed]), strict=True)
     ]
 
 
+def _shared_scores(sums: Floats) -> Iterable[Fields]:
+    """Each group's scores. Short documents mostly have equal sums, and then share one object."""
+    rows = np.ascontiguousarray(sums.T)
+    keys = rows.view(f"V{rows.itemsize * len(sums)}").ravel().tolist()
+    examples = dict(zip(keys, count()))
+    scores = dict(zip(examples, scores_of(sums[:, list(examples.values())]), strict=True))
+    return map(scores.__getitem__, keys)
+
+
 def class_fields(axes: list[Axis], counts: Counts) -> Iterator[Fields]:
-    """Each used class's scores in each matrix. The labeler is None for all of them together."""
+    """Each used class's scores on each axis. The labeler is None for all of them together."""
     everything = np.ones(len(counts.version_labeler), np.bool_)
     labelers: list[str | None] = [None, *counts.labelers]
-    cells = {}
-    for index, axis in enumerate(axes):
-        if axis.in_headline:
-            own = cells_by_labeler(axis, counts, counts.matrices[index], everything)
-            cells[index] = join_cells([own.pooled(), own._replace(group=own.group + 1)])
+    cells = {
+        index: cells_by_labeler(axis, counts, counts.matrices[index], everything).after_pool()
+        for index, axis in enumerate(axes)
+    }
     headline = Headline(axes, counts, cells, len(labelers))
     for place, index in enumerate(headline.indexes):
         axis, at = axes[index], (headline.is_class & (headline.place == place)).nonzero()[0]
@@ -96,6 +103,11 @@ def class_fields(axes: list[Axis], counts: Counts) -> Iterator[Fields]:
         )
         for group, entry in zip(headline.group[at].tolist(), entries, strict=True):
             yield {"kind": axis.kind, "matrix": axis.id, "labeler": labelers[group]} | entry
+    for index, axis in enumerate(axes):
+        for group, entry in axis.section_classes(
+            counts.matrices[index].found, cells[index], len(labelers)
+        ):
+            yield {"kind": axis.section, "matrix": axis.id, "labeler": labelers[group]} | entry
 
 
 def _section_entries(

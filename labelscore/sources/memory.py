@@ -1,6 +1,7 @@
 """Python objects as the readers take them: a table as it is, and anything else as JSON."""
 
 from collections.abc import Iterable, Mapping
+from io import IOBase
 from typing import Any
 
 import msgspec
@@ -24,12 +25,15 @@ def recognise_object(data: Any) -> tuple[Recognised, object]:
             return "table", data
         encoded = _as_json(dict(data))
         return recognise_json(encoded), encoded
-    if isinstance(data, bytes) or not isinstance(data, Iterable):
+    if isinstance(data, bytes | IOBase) or not isinstance(data, Iterable):
         raise InputError(
             f"{quote(data)} is not labels. Give a path, a table, a list of records or a project."
         )
     items = _as_builtin(data) if hasattr(data, "tolist") or hasattr(data, "to_pylist") else data
     items = list(items)
+    # A named tuple, as `itertuples` gives, is a record.
+    if items and hasattr(items[0], "_asdict"):
+        items = [item._asdict() if hasattr(item, "_asdict") else item for item in items]
     format_ = recognise_json(_as_json(items[:RECORDS_SEARCHED]))
     return format_, items if format_ == "table" else _as_json(items)
 

@@ -28,6 +28,11 @@ _OBJECT = msgspec.json.Decoder(dict[str, Raw])
 _ARRAY = msgspec.json.Decoder(list[Raw])
 _FIELDS = ("documents", *Header.model_fields)
 _DOCUMENT_FIELDS = {"reviewer", "labelers", "answers", "spans"}
+_NOTHING_DECLARED = (
+    'the project has no "questions" and no "label_sets". Declare what is labelled. If these are '
+    "predictions, give them with --predictions. If this is a table, save it as a list of records "
+    '(orient="records" in pandas).'
+)
 
 _Decode = Callable[[bytes | Raw], Document]
 
@@ -143,6 +148,8 @@ def _fields(found: dict[str, Raw]) -> dict[str, Raw]:
 
 
 def _header(fields: dict[str, Raw]) -> Header:
+    if fields.keys().isdisjoint(("questions", "label_sets")):
+        raise InputError(_NOTHING_DECLARED)
     try:
         values: dict[str, Any] = {
             name: decode(ANY_JSON, raw) for name, raw in fields.items() if name != "documents"
@@ -153,10 +160,7 @@ def _header(fields: dict[str, Raw]) -> Header:
     except pydantic.ValidationError as error:
         raise InputError(f"{explain(error)}.") from None
     if not header.questions and not header.label_sets:
-        raise InputError(
-            'the project has no "questions" and no "label_sets". Declare what is labelled. '
-            "If these are predictions, give them with --predictions."
-        )
+        raise InputError(_NOTHING_DECLARED)
     return header
 
 

@@ -27,7 +27,7 @@ from labelscore.models.options import Options
 from labelscore.scoring.classes import NO_CLASS, CodeOrText, Spelling, Vocabulary
 from labelscore.scoring.cleaning import cleaned_classes
 from labelscore.scoring.kinds.rows import RowAxis
-from labelscore.scoring.matrices import class_details
+from labelscore.scoring.matrices import class_details, class_entries
 from labelscore.scoring.scores import Cells, Tallies, metrics_of, sums_of
 
 
@@ -132,8 +132,20 @@ class MultiAnswerAxis(RowAxis):
         tallies, _ = _tally_members(members, cells, 1)
         return {"per_class": class_details(members.ids, members.names, tallies)}
 
+    def section_classes(
+        self, found: list[Spelling], cells: Cells, groups: int
+    ) -> Iterable[tuple[int, dict[str, Any]]]:
+        members = self.members(found)
+        tallies, _ = _tally_members(members, cells, groups)
+        entries = class_entries(members.ids, members.names, tallies)
+        return zip(tallies.group.tolist(), entries, strict=True)
+
     def _parse_set(self, value: str) -> CodeOrText:
         try:
+            # Predictions may have been read before the project's separator was known.
+            separator = self.options.multi_answer
+            if separator and not self.vocabulary.declares(value):
+                value = value.replace(separator, SEPARATOR)
             return self._set_of(map(self.vocabulary.read, split_answers(value)))
         except InputError:
             return NO_CLASS

@@ -42,9 +42,10 @@ def warn_of_blanks(what_if: WhatIf, options: Options) -> None:
         return
 
     skipped, stray, total = {}, 0, 0
-    for (position, _, _, cells), blanks in questions:
+    for (position, axis, found, cells), blanks in questions:
         codes = [code for code, text in blanks.items() if code == EMPTY or text in doubtful]
-        truth, predicted = np.isin(cells.truth, codes), np.isin(cells.predicted, codes)
+        is_blank = np.bincount(codes, minlength=axis.size(found)) > 0
+        truth, predicted = is_blank[cells.truth], is_blank[cells.predicted]
         if (truth | predicted).any():
             skipped[position] = cells.take(~(truth | predicted))
         stray += int(cells.number[truth != predicted].sum())

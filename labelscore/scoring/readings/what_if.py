@@ -14,7 +14,7 @@ from labelscore.scoring.axes import Axis
 from labelscore.scoring.classes import Spelling
 from labelscore.scoring.counts import Counts, MatrixCounts
 from labelscore.scoring.headline import Headline
-from labelscore.scoring.scores import Cells, figures_of
+from labelscore.scoring.scores import Cells, figures_of, join_cells
 from labelscore.scoring.totals import cells_by_labeler
 
 # A labeler's F1 changes the conclusion if it moves by this much, or by less and their rank too.
@@ -58,10 +58,7 @@ class WhatIf:
         """Say what the scores would be with these cells, by index of axis, in place of today's."""
         command = printable(shlex.join(flags))
         first = min(changed)
-        today = {one.position: one.cells for one in self.counted}
-        readings = today, today | dict(changed)
-        pooled = ({at: cells.pooled() for at, cells in one.items()} for one in readings)
-        was, now = (self._figures(first, cells, 1) for cells in pooled)
+        was, now = self._both_readings(changed)
         if not (was["total"][0] and now["total"][0]):
             return Advice(f"With {command} nothing would be counted.")
 
@@ -70,7 +67,7 @@ class WhatIf:
             f"With {command}, {METRICS[share].title.lower()} is {now[share][0]:.1%} and F1 "
             f"{now['f1'][0]:.1%}, not {was[share][0]:.1%} and {was['f1'][0]:.1%}."
         )
-        was, now = (self._figures(first, cells, self.labelers) for cells in readings)
+        was, now = ({name: values[1:] for name, values in one.items()} for one in (was, now))
         moves = np.nan_to_num(np.fmax(*(abs(now[name] - was[name]) for name in (share, "f1"))))
         old_rank, new_rank = (_ranks(one[self.axes[first].ranked_by]) for one in (was, now))
         # The example is the one whose rank moves most, of those whose scores move the most.
@@ -89,6 +86,19 @@ class WhatIf:
                 f"{now['f1'][most]:.1%}{ranks}."
             )
         return Advice(sentence, options, bool(changes), urgency=1)
+
+    def _both_readings(self, changed: Mapping[int, Cells]) -> list[dict[str, Floats]]:
+        """Today's figures and the other reading's: of all the labelers, and then of each."""
+        groups, cells = 1 + self.labelers, {}
+        for one in self.counted:
+            other = changed.get(one.position, one.cells).after_pool()
+            other = other._replace(group=other.group + groups)
+            cells[one.position] = join_cells([one.cells.after_pool(), other])
+        figures = self._figures(min(changed), cells, 2 * groups)
+        return [
+            {name: values[first : first + groups] for name, values in figures.items()}
+            for first in (0, groups)
+        ]
 
     def _figures(self, index: int, cells: Mapping[int, Cells], groups: int) -> dict[str, Floats]:
         """The headline's figures if this axis is part of it, and otherwise the axis's own."""

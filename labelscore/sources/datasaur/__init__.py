@@ -21,10 +21,11 @@ NOT_COMPLETE = WarningKind(
 
 def open_project(path: Path, options: Options) -> Source:
     """Open an export. Its first reviewed document declares the questions and label sets."""
-    if options.reviewer:
-        raise InputError("its ground truth is the REVIEW folder. Drop the reviewer option.")
     warnings = Warnings()
     documents = find_documents(list_members(path), warnings, reviewed=options.needs_reviewer)
+    # This comes second, since a folder that is no export at all has a better message.
+    if options.reviewer:
+        raise InputError("its ground truth is the REVIEW folder. Drop the reviewer option.")
     first = next((files for files in documents if files.reviewer), documents[0]).first
     with naming(first):
         data = decode_file(first.read())

@@ -7,6 +7,7 @@ from sklearn import metrics as sklearn
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from labelscore.errors import InputError
+from labelscore.local import evaluate
 from labelscore.scoring.kinds.multi_answer import MultiAnswerAxis
 from tests.support.scoring import CASES, row_project, score, team_project, warned, warning, write
 
@@ -137,3 +138,24 @@ def test_predictions_that_are_all_empty_lists_are_counted(tmp_path):
     scores = score(project, {"m": predictions}, {"labeler": ["m"]}).multi_answer[0].scores
 
     assert (scores.total, scores.exact_match) == (2, 0.5)
+
+
+def test_the_project_s_separator_splits_answers_that_were_read_without_it(scored):
+    project = tagged([["a", "b"], ["a"]], ["b | a", "a|"])
+
+    assert scored(project, multi_answer="|").multi_answer[0].scores.exact_match == 1
+
+
+def test_a_run_lists_each_class_s_scores_for_all_and_for_each_labeler(tmp_path):
+    project = write(tmp_path / "p.json", tagged([["a", "b"], ["a"]], [["a"], ["b"]]))
+
+    with evaluate(str(project)) as run:
+        found = [
+            (one["kind"], one["labeler"], one["id"], one["recall"]) for one in run.class_scores()
+        ]
+
+    assert found == [
+        ("multi_answer", labeler, class_, recall)
+        for labeler in (None, "model")
+        for class_, recall in (("a", 0.5), ("b", 0))
+    ]

@@ -1,7 +1,9 @@
 import gzip
+from collections import namedtuple
 
 import pytest
 
+import labelscore
 from labelscore.errors import InputError
 from labelscore.sources.recognition import recognise
 from tests.support.scoring import score, write
@@ -47,3 +49,24 @@ def test_a_lone_json_advanced_file_is_named_as_such(tmp_path):
 
     with pytest.raises(InputError, match="JSON Advanced"):
         score(write(tmp_path / "a.json", file))
+
+
+def test_named_tuples_are_records():
+    row = namedtuple("row", ["reviewer", "model"])
+
+    assert labelscore.score([row("a", "a"), row("a", "b")]).scores.accuracy == 0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.json", '{"id": {"0": 1}, "gold": {"0": "a"}}', "save it as a list of records"),
+        ("parts/0.parquet", "PAR1", "it holds '0.parquet'"),
+    ],
+)
+def test_a_table_in_a_form_that_is_not_read_is_told_so(tmp_path, name, content, message):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / name).write_text(content)
+
+    with pytest.raises(labelscore.InputError, match=message):
+        labelscore.score(tmp_path / name.split("/")[0], reviewer="gold")
