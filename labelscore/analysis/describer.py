@@ -132,7 +132,8 @@ class Describer:
         title = f"{where}, {self._matrix_titles[named.id]}"
         # An only document tells nothing, and a table's is made up.
         if len(self._run.counts.documents) > 1:
-            title = f"{self._document_titles.get(id_, name)}, {title}"
+            shown = self._document_titles.get(id_, name)
+            title = f"document {shown}, {title}" if shown.isdigit() else f"{shown}, {title}"
         return fields | {"title": title, "document": {"id": id_, "name": name}, "matrix": named}
 
 
@@ -148,7 +149,8 @@ def _row_place(content: Content, row: int, is_only_row: bool) -> tuple[str, dict
 def _span_place(content: Content, start: int, end: int) -> tuple[str, dict[str, Any]]:
     excerpt = _excerpt(content.text, start, end) if content.text else None
     position = Position(start=start, end=end)
-    return f"{start}-{end}", {"row": None, "row_id": None, "position": position, "excerpt": excerpt}
+    fields = {"row": None, "row_id": None, "position": position, "excerpt": excerpt}
+    return f"characters {start}-{end}", fields
 
 
 def _span(pairs: SpanPairs, span: int, text: str | None) -> Span | None:

@@ -43,7 +43,11 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: SuspectsParameters) -> 
 
 def _report(found: Suspects) -> Report:
     parts = examples.conclusion(found.summary, found.warnings)
-    kinds = [[kind, count, _MEANINGS[kind]] for kind, count in found.by_kind.items() if count]
+    kinds: list[list[Value]] = [
+        [kind.replace("_", " ").capitalize(), count, _MEANINGS[kind]]
+        for kind, count in found.by_kind.items()
+        if count
+    ]
     if len(kinds) > 1 and not found.offset:
         columns = [Column("kind", "Kind"), Column("count", "Count", "count")]
         parts.append(Table("kinds", "By kind", [*columns, Column("meaning", "Meaning")], kinds))
