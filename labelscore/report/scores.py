@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from labelscore.errors import quote_some
 from labelscore.models.findings import Gate, Ranking
 from labelscore.models.results import Matrix, Result
 from labelscore.report import context, wording
@@ -42,7 +43,8 @@ def score_report(overview: Overview, *, all_labelers: bool = False) -> Report:
     """The whole report, with each matrix as a heat map."""
     result = overview.result
     details = [part for matrix in _counted(result) for part in _matrix(matrix)]
-    parts = [*_summary(overview, all_labelers), *details, *_documents(result), *_closing(result)]
+    parts = [*_summary(overview, all_labelers), *_rest(overview, all_labelers), *details]
+    parts += [*_documents(result), *_closing(result)]
     return Report(context.title(result.project), parts)
 
 
@@ -50,7 +52,9 @@ def short_report(overview: Overview, *, all_labelers: bool = False) -> Report:
     """The report for a pull request, with one line for each matrix."""
     result = overview.result
     details = [_matrices_table(result.matrices)] if _counted(result) else []
-    parts = [*_summary(overview, all_labelers), *details, *_closing(result)]
+    # The table has no heading, so it must not come after another section's.
+    parts = [*_summary(overview, all_labelers), *details, *_rest(overview, all_labelers)]
+    parts += _closing(result)
     return Report(f"Scores: {context.title(result.project)}", parts)
 
 
@@ -71,9 +75,16 @@ def _summary(overview: Overview, all_labelers: bool) -> Iterator[Part]:
     yield from (Paragraph(note, "note") for note in result.notes)
     yield urgent_warnings(result.warnings)
     if result.scores.total:
+        if result.multi_answer or result.ratings:
+            names = quote_some(matrix.name for matrix in result.matrices)
+            yield Paragraph(f"The first scores are of {names}. The other questions follow.", "note")
         yield _headline(result)
         yield from labeler_parts(result, overview.ranking, all_labelers)
-    yield from other_parts(result, all_labelers=all_labelers)
+
+
+def _rest(overview: Overview, all_labelers: bool) -> Iterator[Part]:
+    """Several answers, ratings, slices, and what was found unasked."""
+    yield from other_parts(overview.result, all_labelers=all_labelers)
     yield from overview.remarks
 
 

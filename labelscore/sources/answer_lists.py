@@ -1,6 +1,5 @@
 """Answers in memory, as scikit-learn takes them: a list, array or Series for each side."""
 
-import re
 from collections.abc import Mapping
 from enum import Enum
 from typing import Any
@@ -16,13 +15,13 @@ from labelscore.labels.metadata import NO_VALUE, MetadataColumn
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header, Question
 from labelscore.models.options import Options
-from labelscore.sources.sequences import count_items, is_missing, text_list
+from labelscore.sources.ordered_lists import refuse_ordered_lists
+from labelscore.sources.sequences import count_items, is_missing, text_list, with_bins_as_text
 from labelscore.sources.source import Source
 
 _QUESTION = "answer"
 # The same made-up document that a table has, which reports know to leave out.
 _DOCUMENT = "table"
-_TAG = re.compile(r"O|[BIESLU]-.+")
 
 
 def open_answers(
@@ -72,13 +71,13 @@ def _encode(answers: Any, what: str, separator: str | None = None) -> Answers:
     """One side's answers as codes. A fault means that some row holds several answers."""
     if getattr(answers, "ndim", 1) > 1 or hasattr(answers, "columns"):
         answers = _from_matrix(answers, what)
-    column = AnswerColumn()
+    answers, column = with_bins_as_text(answers), AnswerColumn()
     try:
         # Arrow numbers a million answers in milliseconds, if they are all of one plain type.
         encoded = pa.array(answers, from_pandas=True).dictionary_encode()
     except (pa.ArrowException, OverflowError, AttributeError):
         plain = [_split(_plain(answer), separator) for answer in answers]
-        _refuse_false_sets(plain, what)
+        refuse_ordered_lists((one for one in plain if isinstance(one, list)), what)
         column.add(0, plain, _DOCUMENT)
         return column.finish(len(plain))
     if isinstance(encoded, pa.ChunkedArray):
@@ -132,20 +131,6 @@ def _from_matrix(given: Any, what: str) -> Any:
     names = getattr(given, "column_names", getattr(given, "columns", range(matrix.shape[1])))
     classes = np.array(list(names), object)
     return [classes[row.nonzero()[0]].tolist() for row in matrix]
-
-
-def _refuse_false_sets(answers: list[Any], what: str) -> None:
-    """Lists of tags, or of 0 and 1, would pass for sets of classes, and lose their order."""
-    rows = [answer for answer in answers if isinstance(answer, list)]
-    if not any(len(row) > len(set(map(str, row))) for row in rows):
-        return
-    if all(_TAG.fullmatch(str(member)) for row in rows for member in row):
-        raise InputError(f"Found lists of tags as {what}. Give them to labelscore.score_tags.")
-    if all(member in (0, 1) for row in rows for member in row):
-        raise InputError(
-            f"Found lists of 0 and 1 as {what}. If there is a place for each class, give them as "
-            "one numpy.array; otherwise list each item's classes once."
-        )
 
 
 def _end_to_end(sides: list[Answers]) -> Answers:

@@ -25,7 +25,9 @@ def refuse_shuffled(sequences: Mapping[str, Any]) -> None:
     indexes = [(what, one.index) for what, one in sequences.items() if hasattr(one, "iloc")]
     for what, index in indexes[1:]:
         first, order = indexes[0]
-        if len(order) == len(index) and not order.equals(index) and order.isin(index).all():
+        if len(order) != len(index) or order.equals(index):
+            continue
+        if order.isin(index).all() and index.isin(order).all():
             raise InputError(
                 f"The index of {what} is in another order than that of {first}, and items are "
                 "matched by position. If the index says which item is which, call sort_index() on "
@@ -36,6 +38,15 @@ def refuse_shuffled(sequences: Mapping[str, Any]) -> None:
 def text_list(texts: Iterable[object]) -> list[str | None]:
     """The items' texts. Anything else, such as pandas' NaN, is no text."""
     return [text if isinstance(text, str) else None for text in texts]
+
+
+def with_bins_as_text(values: Any) -> Any:
+    """pandas' intervals and periods as it prints them. Arrow would make bare numbers of them."""
+    dtype = getattr(values, "dtype", None)
+    of_values = getattr(getattr(dtype, "categories", None), "dtype", dtype)
+    if not type(of_values).__name__.startswith(("Interval", "Period")):
+        return values
+    return [None if is_missing(value) else str(value) for value in values]
 
 
 def is_missing(value: object) -> bool:

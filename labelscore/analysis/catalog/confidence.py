@@ -101,7 +101,8 @@ def _classes(found: Confidence) -> Table:
         )
         for one in found.by_class
     ]
-    columns = [Column("class", "Class"), _THRESHOLD, _SHARE, _LABELS, _PRECISION]
+    columns = [Column("class", "Class"), _THRESHOLD, _SHARE, _LABELS]
+    columns.append(_PRECISION._replace(title="Right, of all"))
     note = "Each class's threshold is a promise of its own. With n/a, none can be made."
     return Table("classes", "By the model's class", columns, rows, note, _CLASSES_SHOWN)
 

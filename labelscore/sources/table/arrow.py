@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 from labelscore.labels.answer_sets import SEPARATOR
 from labelscore.labels.arrays import Ints, ints
 from labelscore.models.header import as_text
+from labelscore.sources.sequences import with_bins_as_text
 
 # An Arrow array, whole or in chunks. pyarrow has no type annotations.
 Array: TypeAlias = Any
@@ -57,7 +58,7 @@ def from_texts(texts: Iterable[str]) -> Array:
 def from_python(cells: Sequence[Any]) -> Array:
     """A column of any Python values. Where they are of mixed types, each becomes its text."""
     try:
-        return pa.array(cells, from_pandas=True)
+        return pa.array(with_bins_as_text(cells), from_pandas=True)
     except (pa.ArrowException, OverflowError, UnicodeError, TypeError):
         return from_texts(map(_cell_text, cells))
 

@@ -11,8 +11,9 @@ from labelscore.labels.block import EMPTY, FIRST_VALUE, Block, Content
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
 from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
+from labelscore.sources.ordered_lists import refuse_ordered_lists
 from labelscore.sources.table import arrow
-from labelscore.sources.table.cells import Kind, as_value
+from labelscore.sources.table.cells import Kind, as_value, split_cell
 from labelscore.sources.table.column import Coded, Column
 
 # The id of the one document of a table that names none. Reports leave it out.
@@ -52,6 +53,9 @@ class AnswerCodes:
 
     def encode(self, column: Column) -> Ints:
         cells, codes = column.coded
+        if self._kind is Kind.SEVERAL_ANSWERS:
+            lists = (split_cell(cell, self._options.multi_answer) for cell in column.sample)
+            refuse_ordered_lists(lists, "a column's answers")
         values = (as_value(cell, self._kind, self._options) for cell in cells)
         known = self._codes
         recode = [known.setdefault(v, FIRST_VALUE + len(known)) if v else EMPTY for v in values]

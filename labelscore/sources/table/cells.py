@@ -3,6 +3,7 @@
 import ast
 import json
 import math
+import re
 from collections.abc import Iterable
 from enum import Enum, auto
 from typing import Any
@@ -16,6 +17,9 @@ from labelscore.sources.table.column import Column
 
 # Python's parser is not made for long hostile text, so a longer cell has to be JSON.
 _LONGEST_LITERAL = 100_000
+# pandas saves a cell that holds a set or a tuple in these forms.
+_SET_OR_TUPLE = re.compile(r"^\s*[({](['\"\d].*)[)}]\s*$", re.DOTALL)
+_EMPTY_LITERALS = ("set()", "()")
 
 
 class Kind(Enum):
@@ -71,8 +75,10 @@ def as_value(cell: str, kind: Kind, options: Options) -> str:
 
 
 def split_cell(cell: str, separator: str | None) -> list[str]:
-    """The answers in a cell, which may be a list as JSON or Python writes it."""
-    if (listed := as_list(cell)) is not None:
+    """The answers in a cell, which may be a list, set or tuple as JSON or Python writes it."""
+    if cell.strip() in _EMPTY_LITERALS:
+        return []
+    if (listed := as_list(_SET_OR_TUPLE.sub(r"[\1]", cell))) is not None:
         return [str(as_text(answer)) for answer in listed if answer is not None]
     return cell.split(SEPARATOR if SEPARATOR in cell else separator or SEPARATOR)
 

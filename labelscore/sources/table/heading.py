@@ -202,6 +202,11 @@ def _why_no_header(grids: list[Grid], by_grid: list[list[Heading]]) -> str | Non
     rows: list[Row] = [row for grid in grids for row in grid.head]
     if not rows:
         return "it holds no rows."
+    if any(_is_index_and_one_name(grid.head[0].cells) for grid in grids if grid.head):
+        return (
+            "its first column has no name, as pandas saves an index. Call it id if it holds the "
+            "ids, or else save the file with index=False."
+        )
     if not any(by_grid):
         return (
             f"it has only one column; line {rows[0].line} is {quote(rows[0].cells[0])}. Give at "
@@ -220,6 +225,10 @@ def _why_no_header(grids: list[Grid], by_grid: list[list[Heading]]) -> str | Non
             "Add a first line that names the columns, such as id,reviewer,model."
         )
     return None
+
+
+def _is_index_and_one_name(cells: list[str]) -> bool:
+    return len(cells) == 2 and not cells[0].strip() and cells[1].strip().isidentifier()
 
 
 def _lacking(by_grid: list[list[Heading]], wanted: str) -> str:

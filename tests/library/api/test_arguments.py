@@ -98,3 +98,9 @@ def test_a_call_out_of_habit_is_told_what_to_change(call, advice):
 
 def test_an_evaluation_of_ratings_shows_its_error():
     assert "mae=0.5" in repr(score_answers([1, 2], [1, 3], ratings=True))
+
+
+def test_an_index_that_repeats_after_a_concat_is_not_taken_for_a_shuffle():
+    truth = pd.concat([FRAME.reviewer] * 2)
+
+    assert score_answers(truth, pd.Series(list("xyzxyz"))).scores.accuracy == 1

@@ -1,6 +1,6 @@
 """What the report of scores says, and in which order."""
 
-from labelscore import score_answers
+from labelscore import score, score_answers
 
 TRUTH = ["a", "b"] * 100
 
@@ -45,3 +45,19 @@ def test_a_clean_project_has_no_warning():
 
     assert "Read this first" not in text
     assert "Warnings" not in text
+
+
+def test_a_mixed_project_says_what_its_first_scores_are_of_and_keeps_them_together():
+    answers = {"answers": {"tone": ["a"], "topics": [["x", "y"]]}}
+    project = {
+        "questions": [
+            {"id": "tone", "type": "dropdown"},
+            {"id": "topics", "type": "dropdown", "multiple": True},
+        ],
+        "documents": [{"id": "d", "reviewer": answers, "labelers": {"m": answers}}],
+    }
+
+    text = str(score(project))
+
+    assert "The first scores are of 'tone'." in text
+    assert text.index("| tone | 100.0%") < text.index("### Several answers")

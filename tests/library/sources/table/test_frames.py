@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from labelscore import InputError, score
+from labelscore import InputError, score, score_answers
 
 ANSWERS = {"gold": list("xyxy"), "a": list("xyxx"), "b": list("xyyx")}
 
@@ -75,3 +75,49 @@ def test_a_column_that_says_who_labelled_each_item_once_is_no_long_table():
     frame = frame.assign(text=list("pqrs"), annotator=["ann", "bo"] * 2)
 
     assert score(frame, reviewer="gold").warnings == []
+
+
+@pytest.mark.parametrize(
+    ("truth", "predicted", "found"),
+    [
+        ([[1, 0, 0], [0, 1, 1]], [[0, 0, 1], [1, 0, 1]], "0 and 1"),
+        ([[1, 0], [0, 1]], [[0, 1], [1, 0]], "0 and 1"),
+        ([["B-X", "O"]] * 2, [["O", "B-X"]] * 2, "tags"),
+        ([[3, 0, 0], [0, 0, 5]], [[0, 3, 0], [5, 0, 0]], "tags"),
+    ],
+)
+def test_lists_whose_order_matters_are_not_scored_as_sets(truth, predicted, found):
+    with pytest.raises(InputError, match=f"lists of {found}"):
+        score(pd.DataFrame({"reviewer": truth, "m": predicted}))
+
+
+def test_lists_of_numbered_classes_are_sets():
+    frame = pd.DataFrame({"reviewer": [[0, 1], [1], [0]], "m": [[1, 0], [1], [0, 1]]})
+
+    assert score(frame).result.multi_answer[0].scores.exact_match == pytest.approx(2 / 3)
+
+
+def test_sets_and_tuples_that_pandas_saved_are_several_answers(tmp_path):
+    cells = {"reviewer": [{"x", "y"}, {"x"}, set()], "m": [("y", "x"), ("x",), ()]}
+    pd.DataFrame(cells).to_csv(tmp_path / "t.csv", index=False)
+
+    [found] = score(tmp_path / "t.csv", multi_answer=",").result.multi_answer
+
+    assert (found.scores.exact_match, [one.id for one in found.per_class]) == (1, ["x", "y"])
+
+
+def test_a_series_saved_with_its_index_is_told_so(tmp_path):
+    pd.Series(ANSWERS["a"], name="prediction").to_csv(tmp_path / "p.csv")
+
+    with pytest.raises(InputError, match="index=False"):
+        score(ANSWERS, tmp_path / "p.csv", reviewer="gold")
+
+
+def test_bins_slice_under_the_names_that_pandas_prints():
+    frame = pd.DataFrame(ANSWERS).assign(size=pd.cut([1, 1, 9, 9], [0, 5, 10]))
+
+    whole = score(frame, reviewer="gold", by="size")
+    apart = score_answers(frame.gold, frame.a, meta=frame[["size"]], by="size")
+
+    for evaluation in (whole, apart):
+        assert [one.value for one in evaluation.result.by_slice] == ["(0, 5]", "(5, 10]"]
