@@ -88,9 +88,24 @@ def test_a_result_is_told_with_its_scores_ranking_gate_and_link(store, receiver,
     assert message["title"] == "Tickets is scored, and failed its gate"
     headline, gate, _, first, second, last = message["message"].splitlines()
     assert headline.startswith("Accuracy 0.700")
-    assert gate.startswith("Gate failed.")
+    assert gate.startswith("Gate failed for")
     assert (first, second, last) == ("1. ann@example.org: 0.947", "2. model: 0.667", link)
     assert store.deliveries.take("webhook") is None
+
+
+def test_ratings_are_told_by_their_mean_error(store, receiver, source_root):
+    (source_root / "r.csv").write_text("id,reviewer,far,near\n1,1,3,1\n2,3,5,4\n")
+    chat = receiver(200)
+
+    event = completed("p", "r.csv", options={"ratings": True})
+    score_and_deliver(store, event, notify_urls=chat.apprise_url)
+
+    assert json.loads(chat.requests[0].body)["message"].splitlines() == [
+        "Mean error 1.250 on answer, over 4 labels.",
+        "Ranking by mean error:",
+        "1. near: 0.500",
+        "2. far: 2.000",
+    ]
 
 
 def test_a_dead_job_is_told_without_its_error_which_may_quote_anything(store, receiver):

@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
+from labelscore.report.wording import in_sentence
 from schemas.events import Announcement, EvaluationCompleted, EvaluationFailed, FailureKind
 
 _CAUSES: dict[FailureKind, str] = {
@@ -64,15 +65,11 @@ def describe(announcement: Announcement) -> Message:
 
 
 def _result_lines(result: EvaluationCompleted) -> list[str]:
-    scores = result.scores
-    lines = [
-        f"Accuracy {_score(scores.accuracy)}, precision {_score(scores.precision)}, "
-        f"recall {_score(scores.recall)}, F1 {_score(scores.f1)}, over {scores.total:,} labels."
-    ]
+    lines = [_headline(result)]
     if gate := result.gate:
-        lines.append(_inert(f"Gate {'passed' if gate.passed else 'failed'}. {gate.summary}"))
+        lines.append(_inert(gate.summary))
     if result.ranking:
-        lines.append("Ranking by supported F1:")
+        lines.append(f"Ranking by {in_sentence(result.ranked_by)}:")
         lines += [
             f"{placing.rank or '-'}. {_name(placing.name)}: {_score(placing.score)}"
             for placing in result.ranking
@@ -80,6 +77,18 @@ def _result_lines(result: EvaluationCompleted) -> list[str]:
         if others := max(result.labelers - len(result.ranking), 0):
             lines.append(f"and {others:,} more")
     return lines
+
+
+def _headline(result: EvaluationCompleted) -> str:
+    scores, main = result.scores, result.main_score
+    if main and main.question is not None:
+        return f"{main.text} on {_name(main.question)}, over {main.total:,} labels."
+    if not scores.total:
+        return "No label was compared with a reviewer's."
+    return (
+        f"Accuracy {_score(scores.accuracy)}, precision {_score(scores.precision)}, "
+        f"recall {_score(scores.recall)}, F1 {_score(scores.f1)}, over {scores.total:,} labels."
+    )
 
 
 def _score(value: float | None) -> str:
