@@ -20,7 +20,6 @@ from tasks.store.snapshots import Assignment
 from tasks.store.tables import (
     MAIN_METRICS,
     QUESTION_SCORE_COLUMNS,
-    SCORE_COLUMNS,
     class_scores,
     question_scores,
     runs,
@@ -95,12 +94,12 @@ def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment
         "counts": run.encoded_counts,
     }
     run_id, number = connection.execute(_ADD_RUN, row).one()
-    for table, rows in (
-        (scores, _score_rows(run.summary)),
-        (question_scores, _question_rows(run.summary)),
-        (class_scores, run.class_scores),
-    ):
-        add_rows(connection, table, [{"run_id": run_id, **row} for row in rows])
+    plain_rows = {
+        scores: list(_score_rows(run_id, run.summary)),
+        question_scores: list(_question_rows(run_id, run.summary)),
+        class_scores: [{"run_id": run_id, **row} for row in run.class_scores],
+    }
+    add_rows(connection, plain_rows)
     announce(
         connection,
         EvaluationCompleted,
@@ -125,7 +124,7 @@ def _shown_options(options: Options) -> Options:
     return options.model_copy(update={"truth": shown_address(options.truth)})
 
 
-def _score_rows(summary: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+def _score_rows(run_id: int, summary: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     scoped = [
         ("overall", summary),
         *((matrix["kind"], matrix) for matrix in summary["matrices"]),
@@ -133,17 +132,26 @@ def _score_rows(summary: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         *(("document", document) for document in summary["by_document"]),
     ]
     for scope, entry in scoped:
-        row = {"scope": scope} | {name: entry.get(name) for name in ("id", "name", "coverage")}
-        yield row | {
-            name: entry["scores"].get(name) for name in ("total", "correct", *SCORE_COLUMNS)
+        yield {
+            "run_id": run_id,
+            "scope": scope,
+            "id": entry.get("id"),
+            "name": entry.get("name"),
+            "coverage": entry.get("coverage"),
+            **entry["scores"],
         }
 
 
-def _question_rows(summary: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+def _question_rows(run_id: int, summary: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     columns = ("total", "correct", *QUESTION_SCORE_COLUMNS)
     for section in MAIN_METRICS:
         for question in summary[section]:
-            named = {"kind": section, "id": question["id"], "name": question["name"]}
+            named = {
+                "run_id": run_id,
+                "kind": section,
+                "id": question["id"],
+                "name": question["name"],
+            }
             for entry in (question | {"id": None}, *question["by_labeler"]):
                 whose = {"labeler": entry["id"], "coverage": entry.get("coverage")}
                 yield named | whose | {name: entry["scores"].get(name) for name in columns}

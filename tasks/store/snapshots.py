@@ -62,7 +62,11 @@ class ProjectSnapshot:
     submissions: list[Submission]
 
 
-_PROJECT_COLUMNS = [*projects.c, *runs.c["blocks_job_id", "block_count", "has_text", "header"]]
+_PROJECT_COLUMNS = [
+    *projects.c["id", "revision", "given_name", "written_at", "read_at", "run_id"],
+    *projects.c["completed_at", "completion_job_id", "source", "options", "prediction_addresses"],
+    *runs.c["blocks_job_id", "block_count", "has_text", "header"],
+]
 _CURRENT_RUN = runs.c.id == projects.c.run_id
 _PROJECT = (
     select(*_PROJECT_COLUMNS)
