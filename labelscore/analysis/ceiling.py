@@ -8,7 +8,7 @@ from labelscore.report.wording import coefficient, percent
 from labelscore.scoring.readings.blanks import BLANK_CELLS
 from labelscore.scoring.scored_run import ScoredRun
 
-_CEILING = "That is about the ceiling for a model that is scored against the labels of one person."
+_CEILING = "If they are people, that is about the ceiling for a model scored against one person."
 
 
 def ceiling_sentences(scored_run: ScoredRun, filters: Filters, people: list[str]) -> list[str]:

@@ -43,12 +43,12 @@ def remarks(scored_run: ScoredRun, filters: Filters) -> list[Part]:
         if weak := weak_slices(scored_run, filters).weak:
             parts.append(weak_slices_part(weak))
     if ceilings := _ceilings(scored_run, filters):
-        parts.append(Bullets("How well the people agree", ceilings))
+        parts.append(Bullets("How well the other labelers agree", ceilings))
     return parts
 
 
 def _ceilings(scored_run: ScoredRun, filters: Filters) -> list[str]:
-    """The people's agreement, if a selected labeler is known to be a model."""
+    """The other labelers' agreement, if a selected labeler is known to be a model."""
     counts = scored_run.counts
     models = counts.models | counts.confident
     models |= {id_ for id_, name in counts.labelers.items() if is_surely_a_model(name)}

@@ -1,16 +1,13 @@
-"""A report's sections on several answers, on ratings and on slices."""
+"""A report's sections on several answers and on ratings."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
-from labelscore.models.metrics import RANKED_BY
 from labelscore.models.results import (
     MultiAnswer,
     MultiAnswerLabeler,
     RatingLabeler,
     Ratings,
     Result,
-    SliceScores,
 )
 from labelscore.report.columns import (
     ALL_LABELERS,
@@ -23,15 +20,12 @@ from labelscore.report.columns import (
     values_of,
 )
 from labelscore.report.context import title
-from labelscore.report.parts import Column, Heading, Paragraph, Part, Plot, Series, Table, Value
-from labelscore.report.wording import ranked, shown_metrics
+from labelscore.report.parts import Column, Heading, Paragraph, Part, Plot, Series, Table
+from labelscore.report.slices import slice_parts
+from labelscore.report.wording import BOTH_F1S, ranked, shown_metrics
 
 _LABELERS_SHOWN = 25
-_SLICES_SHOWN = 50
-# With more, a slice's row gives only all labelers together.
-_LABELERS_BY_SLICE = 8
 _ROWS = Column("total", "Rows", "count")
-_NO_VALUE = "(no value)"
 
 
 def other_parts(result: Result, *, all_labelers: bool = False) -> Iterator[Part]:
@@ -54,6 +48,8 @@ def multi_answer_parts(question: MultiAnswer, *, all_labelers: bool = False) -> 
     key = f"multi_answer_{question.id}"
     yield headline_table(key, question.scores, metrics, question.intervals)
     yield _labelers(key, question.by_labeler, metrics, all_labelers)
+    if metrics[0] != "f1":
+        yield Paragraph(BOTH_F1S, "note")
     if question.per_class:
         yield classes_table(f"{key}_classes", question.per_class)
 
@@ -72,24 +68,6 @@ def ratings_parts(question: Ratings, *, all_labelers: bool = False) -> Iterator[
     yield _labelers(key, question.by_labeler, metrics, all_labelers)
     if question.cells:
         yield _ratings_plot(question)
-
-
-def slice_parts(slices: Sequence[SliceScores]) -> Iterator[Table]:
-    """A table for each metadata field and each kind of label, with a row for each value."""
-    for field, grouped in groupby(slices, lambda one: one.field):
-        values = list(grouped)
-        if any(one.scores.total for one in values):
-            everyone = [labeler.scores for one in values for labeler in one.by_labeler]
-            metric = shown_metrics(everyone)[0]
-            yield _slices(f"by_{field}", field, "", [(one.value, one) for one in values], metric)
-        for section in ("multi_answer", "ratings"):
-            questions: dict[str, list[tuple[str | None, MultiAnswer | Ratings]]] = {}
-            for one in values:
-                for question in getattr(one, section):
-                    questions.setdefault(question.id, []).append((one.value, question))
-            for id_, scored in questions.items():
-                about = f", on {scored[0][1].name}"
-                yield _slices(f"by_{field}_{id_}", field, about, scored, RANKED_BY[section])
 
 
 def _labelers(
@@ -140,25 +118,3 @@ def _ratings_plot(question: Ratings) -> Plot:
         series,
         "Above the diagonal is lenient, and below it is harsh.",
     )
-
-
-def _slices(
-    key: str,
-    field: str,
-    about: str,
-    scored: Sequence[tuple[str | None, SliceScores | MultiAnswer | Ratings]],
-    metric: str,
-) -> Table:
-    names = {labeler.id: labeler.name for _, one in scored for labeler in one.by_labeler}
-    if not 1 < len(names) <= _LABELERS_BY_SLICE:
-        names = {}
-    column = metric_column(metric)
-    columns = [Column("value", field), Column("total", "Labels", "count")]
-    columns.append(column._replace(title="All") if names else column)
-    columns += [Column(f"{metric}_{id_}", name, column.unit) for id_, name in names.items()]
-    rows: list[list[Value]] = []
-    for value, one in scored:
-        own = {labeler.id: getattr(labeler.scores, metric) for labeler in one.by_labeler}
-        whole = one.scores.total, getattr(one.scores, metric)
-        rows.append([_NO_VALUE if value is None else value, *whole, *map(own.get, names)])
-    return Table(key, f"{column.title} by {field}{about}", columns, rows, shown=_SLICES_SHOWN)

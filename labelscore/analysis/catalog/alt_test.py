@@ -41,7 +41,8 @@ def _report(found: AltTest) -> Report:
     parts: list[Part] = [urgent_warnings(found.warnings)]
     parts += [Paragraph(model.verdict, "verdict") for model in found.models]
     people = quote_some(person.name for person in found.people) or "nobody"
-    about = f"On {quote(found.question.name)}, with epsilon {found.epsilon:g}. As people: {people}."
+    about = f"On {quote(found.question.name)}, with epsilon {found.epsilon:g}."
+    about += f" Taken for people: {people}."
     parts.append(Paragraph(about, "note", "If one of them is a model, name it with --model."))
     parts += [_models(found), _people(found), Bullets("What it means", _MEANING)]
     return Report("Alt-test", [*parts, other_warnings(found.warnings)])

@@ -7,8 +7,8 @@ from labelscore.analysis.slices import weak_slices, weak_slices_part
 from labelscore.models.findings import Slices
 from labelscore.models.results import Filters
 from labelscore.report.columns import LABELER, LABELS
-from labelscore.report.other_kinds import slice_parts
 from labelscore.report.parts import Column, Paragraph, Part, Report, Table, Value
+from labelscore.report.slices import slice_parts
 from labelscore.report.wording import counted
 from labelscore.scoring.scored_run import ScoredRun
 
