@@ -100,7 +100,7 @@ def has_lone_answers(path: Path) -> bool:
 
 
 def recognise_json(head: bytes, *, is_lines: bool = False) -> Recognised:
-    """The format of JSON or JSON Lines, from the first field of its records that tells."""
+    """The format of JSON or JSON Lines, from the fields of its first records."""
     if _DATASAUR.match(head):
         return "datasaur"
     is_list = head.startswith(b"[")
@@ -108,25 +108,31 @@ def recognise_json(head: bytes, *, is_lines: bool = False) -> Recognised:
         return "outputs"
     names, lists, records = set(), set(), 0
     for records, name, opening in _record_fields(head):  # noqa: B007
-        if format_ := _marked_format(name, opening, head, is_list=is_list):
-            return format_
         names.add(name)
         if opening == b"[":
             lists.add(name)
+        if "answer" in names and names & _PRODIGY:
+            return "prodigy"
+        if format_ := _marked_format(name, opening, head, is_list=is_list):
+            return format_
+    # A native file may have any of the following among fields of its own, so they come second.
+    if names & _PRODIGY:
+        return "prodigy"
+    # This is Datasaur's JSON Advanced, and its reader says how to export again.
+    if not is_list and ("labelerinfo" in names or ("sentences" in lists and b'"content"' in head)):
+        return "datasaur"
     if lists & TOKEN_LISTS and "spans" not in lists and _TAG_LIST.search(head):
         return "conll"
     if names <= _NATIVE_CONTENT:
         return "native"
-    if {"entity_group", "word"} <= names or {"entity", "word", "index"} <= names:
-        return "outputs"
-    if names <= _CLASSIFIER_OUTPUT:
+    is_tagger_output = {"entity_group", "word"} <= names or {"entity", "word", "index"} <= names
+    if is_tagger_output or names <= _CLASSIFIER_OUTPUT:
         return "outputs"
     return "table" if is_list or is_lines or records > 1 else "native"
 
 
 def _marked_format(name: str, opening: bytes, head: bytes, *, is_list: bool) -> Format | None:
-    if name in _PRODIGY:
-        return "prodigy"
+    """The format that one field settles, by its name and the first byte of its value."""
     if opening == b"{" and _NATIVE_OBJECTS.fullmatch(name):
         return "native"
     if is_list:
@@ -135,11 +141,7 @@ def _marked_format(name: str, opening: bytes, head: bytes, *, is_list: bool) -> 
         return "label-studio" if is_task else None
     if opening == b"[" and name in _NATIVE_LISTS:
         return "native"
-    if name in ("label_config", "total_annotations"):
-        return "label-studio"
-    # This is Datasaur's JSON Advanced, and its reader says how to export again.
-    is_advanced = name == "sentences" and opening == b"[" and b'"content"' in head
-    return "datasaur" if is_advanced or name == "labelerinfo" else None
+    return "label-studio" if name in ("label_config", "total_annotations") else None
 
 
 def _record_fields(head: bytes) -> Iterator[tuple[int, str, bytes]]:

@@ -4,6 +4,7 @@ from collections import namedtuple
 import pytest
 
 import labelscore
+from tests.support.scoring import row_project
 from labelscore.errors import InputError
 from labelscore.sources.recognition import recognise
 from tests.support.scoring import score, write
@@ -70,3 +71,18 @@ def test_a_table_in_a_form_that_is_not_read_is_told_so(tmp_path, name, content, 
 
     with pytest.raises(labelscore.InputError, match=message):
         labelscore.score(tmp_path / name.split("/")[0], reviewer="gold")
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"_input_hash": 5},
+        {"sentences": [{"content": "Ada left"}]},
+        {"tokens": ["Ada"], "tags": ["B-PER"]},
+    ],
+)
+def test_a_native_file_s_own_fields_do_not_make_it_another_format(own):
+    project = own | row_project(["a"], ["b"])
+    predictions = [own | {"id": "d1", "answers": {"q": ["a"]}}]
+
+    assert labelscore.score(project, {"m": predictions}, labeler="m").scores.accuracy == 1
