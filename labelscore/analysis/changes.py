@@ -1,8 +1,10 @@
 """What changed from one run to a later one."""
 
+from math import isclose
+
 from labelscore.analysis.reviewer_changes import count_changed_labels
-from labelscore.models.findings import Changes, LabelerChange
-from labelscore.models.results import Filters, Result, Scores
+from labelscore.models.findings import Changes, LabelerChange, QuestionChange
+from labelscore.models.results import Filters, MultiAnswer, Ratings, Result, Scores
 from labelscore.scoring.scored_run import ScoredRun
 
 
@@ -39,7 +41,39 @@ def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None
         options=[
             name for name, value in after.run.options if value != getattr(before.run.options, name)
         ],
+        questions=_question_changes(earlier, later),
     )
+
+
+def _question_changes(earlier: Result | None, later: Result) -> list[QuestionChange]:
+    old, new = _question_scores(earlier) if earlier else {}, _question_scores(later)
+    changes = []
+    for key, either in sorted((old | new).items()):
+        before, after = (run[key].after if key in run else None for run in (old, new))
+        if before is None or after is None or not isclose(before, after):
+            changes.append(either.model_copy(update={"before": before, "after": after}))
+    return changes
+
+
+def _question_scores(result: Result) -> dict[tuple[str, str], QuestionChange]:
+    """Each score as a change from nothing, by the ids of its labeler and its question."""
+    questions: list[tuple[MultiAnswer | Ratings, str]] = [
+        *((question, "f1") for question in result.multi_answer),
+        *((question, "mae") for question in result.ratings),
+    ]
+    return {
+        (one.id, question.id): QuestionChange(
+            id=one.id,
+            name=one.name,
+            question=question.name,
+            metric=metric,
+            before=None,
+            after=score,
+        )
+        for question, metric in questions
+        for one in question.by_labeler
+        if (score := getattr(one.scores, metric)) is not None
+    }
 
 
 def _reviewed(scored_run: ScoredRun, filters: Filters) -> set[str]:

@@ -358,6 +358,16 @@ class LabelerChange(Named):
     after: Scores | None
 
 
+class QuestionChange(Named):
+    """One labeler's F1 or mean error in two runs, on a question that is scored by itself."""
+
+    question: str
+    metric: str
+    # Null in a run that counted nothing of the labeler's on this question.
+    before: float | None
+    after: float | None
+
+
 class Changes(Contract):
     """What changed from one run to a later one."""
 
@@ -373,6 +383,8 @@ class Changes(Contract):
     reviewer_labels_changed: int = 0
     # The names of the options that differ.
     options: list[str]
+    # The scores that changed on questions with several answers or ratings.
+    questions: list[QuestionChange] = []
 
 
 class RunChanges(Run):

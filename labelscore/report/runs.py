@@ -19,7 +19,8 @@ def _run(run: RunChanges) -> Bullets:
     phrases = wording.what_happened(run.changes) if run.changes else ["the earliest kept"]
     if len(phrases) > _CHANGES_SHOWN:
         phrases[_CHANGES_SHOWN:] = [f"and {len(phrases) - _CHANGES_SHOWN:,} more"]
-    return Bullets(f"{run_name(run)}: {', '.join(_figures(run))}", phrases or ["no score changed"])
+    figures = f": {', '.join(_figures(run))}" if run.scores.total else ""
+    return Bullets(run_name(run) + figures, phrases or ["no score changed"])
 
 
 def _figures(run: RunChanges) -> Iterator[str]:

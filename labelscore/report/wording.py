@@ -225,8 +225,15 @@ def what_happened(changes: Changes) -> list[str]:
         if labeler.after is None:
             phrases.append(f"{labeler.name} removed")
         elif labeler.before is None:
-            phrases.append(f"{labeler.name} added, F1 {percent(labeler.after.f1)}")
+            score = f", F1 {percent(labeler.after.f1)}" if labeler.after.total else ""
+            phrases.append(f"{labeler.name} added{score}")
         else:
             before, after = percent(labeler.before.f1), percent(labeler.after.f1)
             phrases.append(f"{labeler.name}: F1 {before} to {after}")
+    for change in changes.questions:
+        shown = percent if METRICS[change.metric].unit == "percent" else coefficient
+        scores = (shown(score) for score in (change.before, change.after) if score is not None)
+        if change.after is not None:
+            figures = f"{in_sentence(change.metric)} {' to '.join(scores)}"
+            phrases.append(f"{change.name} on {change.question}: {figures}")
     return phrases

@@ -3,7 +3,9 @@
 import pytest
 
 import labelscore
+from labelscore.analysis.changes import changes_between
 from labelscore.models.results import Filters
+from labelscore.report.wording import what_happened
 
 TEXTS = ["Ada left Oslo", "Bo met Ada", "Oslo is cold"]
 MIXED = {
@@ -152,3 +154,25 @@ def test_a_project_with_no_matrix_is_listed_announced_and_stored_as_rows(
     assert rows == pytest.approx({None: overall, "near": near, "far": far})
     [point] = desk.store.labelers.get("far").trend
     assert [(one.value, one.overall) for one in point.questions] == [pytest.approx((far, overall))]
+
+
+def test_a_new_versions_ratings_are_a_change_from_the_run_before(desk):
+    desk.complete(written(desk, RATINGS, "source.csv"), options={"ratings": True})
+    desk.agent("m", written(desk, "id,m\n1,1\n2,3\n3,5\n4,3\n", "v1.csv"))
+    desk.agent("m", written(desk, "id,m\n1,2\n2,4\n3,4\n4,3\n", "v2.csv"))
+    desk.drain()
+
+    first, second, third = (desk.store.runs.load("p", run_id) for run_id in (1, 2, 3))
+
+    added, worse = changes_between(first, second), changes_between(second, third)
+    assert what_happened(added) == ["m added", "m on answer: mean error 0.250"]
+    assert what_happened(worse) == ["m on answer: mean error 0.250 to 1.000"]
+
+
+def test_an_agents_cells_are_parted_by_the_projects_separator(desk):
+    desk.agent("m", written(desk, "id,m\n1,b|a\n2,b\n", "m.csv"))
+    desk.complete(written(desk, SEVERAL, "source.csv"), options={"multi_answer": "|"})
+    desk.drain()
+
+    rows = desk.sql("SELECT id, f1 FROM class_scores WHERE labeler = 'm' ORDER BY id")
+    assert rows == [("a", 1), ("b", 1)]
