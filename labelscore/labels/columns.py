@@ -4,7 +4,7 @@ import struct
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from itertools import count
-from operator import countOf, itemgetter
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -125,8 +125,12 @@ class AnswerColumn:
                 return self._vocabulary.encode(answers)
             except TypeError:
                 self._fault = _not_one_answer(self._waiting_lists)
+        # Lists of texts are the usual case, and a joined text is the quickest to look up.
+        join = SEPARATOR.join
         try:
-            return self._vocabulary.encode(_joined(answers))
+            return self._vocabulary.encode(
+                [join(answer) if type(answer) is list else answer for answer in answers]
+            )
         except TypeError:
             return self._vocabulary.encode(list(map(_as_one_value, answers)))
 
@@ -142,14 +146,6 @@ def _not_one_answer(by_document: list[tuple[str, list[Any]]]) -> str:
         f"row {row} of document {quote(document)} has {quote(answer)} in place "
         'of one answer. Give one, or mark the question "multiple".'
     )
-
-
-def _joined(answers: list[Any]) -> list[Any]:
-    """Each list of texts as one text, which is the quickest to look up."""
-    join = SEPARATOR.join
-    if countOf(map(type, answers), list) == len(answers):
-        return list(map(join, answers))
-    return [join(answer) if type(answer) is list else answer for answer in answers]
 
 
 def _as_one_value(answer: object) -> Hashable:

@@ -161,7 +161,8 @@ def _say_why_nothing_was_compared(counts: Counts, header: Header, options: Optio
         kind, reason = NOTHING_COMPARED, _why_no_pairs(counts)
     else:
         kind, reason = NO_LABELERS, _why_no_versions(counts, header)
-    warnings.add(kind, advice=Advice(reason, changes_conclusion=True, urgency=2))
+    suggested = {"majority": True} if kind is NO_REVIEWER else {}
+    warnings.add(kind, advice=Advice(reason, suggested, changes_conclusion=True, urgency=2))
 
 
 def _why_no_versions(counts: Counts, header: Header) -> str:

@@ -22,13 +22,10 @@ from labelscore.scoring.kinds import axes_of
 from labelscore.scoring.layout import BlockLayout, KeptItems
 from labelscore.scoring.metadata import Conditions, ItemFilter, value_order, within_documents
 from labelscore.scoring.pairs import Labels, Pairs, RowPairs
-from labelscore.scoring.scorer import Scorer
 from labelscore.scoring.sections import Fields, class_fields, document_fields, score_totals
 from labelscore.scoring.selection import Selection, Selector
 from labelscore.scoring.slices import SliceCounter, count_where
 from labelscore.scoring.totals import add_up
-
-__all__ = ["BlockLabels", "BlockPairs", "ScoredRun", "Scorer"]
 
 # How many different `where` filters a run keeps the counts of.
 _RECOUNTS_KEPT = 4

@@ -49,11 +49,12 @@ def open_project(data: Path | bytes, options: Options) -> Source:
 def _open(data: Path | bytes) -> Source:
     if found := _as_lines(data):
         lines, first = found
+        header = _header(_fields(first))
         return Source(
             "",
-            _header(_fields(first)),
+            header,
             lines.blocks,
-            lambda index, warnings: lines.decode(index, Decoder(warnings).project_document),
+            lambda index, warnings: lines.decode(index, Decoder(warnings, header).project_document),
             divisible=True,
         )
     fields = _fields(_object(read_json(data)))
@@ -61,7 +62,7 @@ def _open(data: Path | bytes) -> Source:
     blocks = divide([len(document) for document in documents])
 
     def read(index: int, warnings: Warnings) -> Iterator[Document]:
-        return _decode_each(documents, Decoder(warnings).project_document, blocks[index])
+        return _decode_each(documents, Decoder(warnings, header).project_document, blocks[index])
 
     return Source("", header, len(blocks), read)
 

@@ -4,6 +4,7 @@ A document that follows the schema is decoded in one step. Any other is decoded 
 then brought into shape, which is slower.
 """
 
+from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -16,7 +17,9 @@ from labelscore.labels.placement import QuotingVersion
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.documents import PredictedDocument, ProjectDocument, Version
 from labelscore.models.fields import known_fields, plain_name
+from labelscore.models.header import Header
 from labelscore.sources.json_text import ANY_JSON, decode
+from labelscore.sources.native_answer_sets import AnswerSetDecoder
 from labelscore.sources.span_shapes import as_confidence, read_spans
 
 T = TypeVar("T")
@@ -42,13 +45,15 @@ class Decoder:
     the parts that fit are used and the rest is no error.
     """
 
-    def __init__(self, warnings: Warnings) -> None:
+    def __init__(self, warnings: Warnings, header: Header | None = None) -> None:
         self._warnings = warnings
+        several = {one.id for one in header.questions if one.multiple} if header else set()
+        self._decode = AnswerSetDecoder(several).document if several else partial(decode, _PROJECT)
 
     def project_document(self, data: bytes | Raw) -> Document:
         """A document with its reviewer's and its labelers' versions."""
         try:
-            found = decode(_PROJECT, data)
+            found = self._decode(data)
         except ValidationError:
             return self._reshaped(_loose(data), predicted=False)
         id_, labelers = str(found.id), {}

@@ -1,5 +1,6 @@
 """Questions that take several answers."""
 
+import json
 import random
 
 import pytest
@@ -159,3 +160,15 @@ def test_a_run_lists_each_class_s_scores_for_all_and_for_each_labeler(tmp_path):
         for labeler in (None, "model")
         for class_, recall in (("a", 0.5), ("b", 0))
     ]
+
+
+@pytest.mark.parametrize("separators", [(", ", ": "), (",", ":"), (" ,\n ", ":")])
+@pytest.mark.parametrize("other", ["c", 'x"], ["y', "], [", "],[", 7])
+def test_how_the_json_is_spaced_and_what_its_texts_hold_change_nothing(tmp_path, separators, other):
+    project = tagged([["a", other], [], [other]], [[other, "a"], [], ["a"]])
+
+    result = score(write(tmp_path / "p.json", json.dumps(project, separators=separators)))
+
+    [question] = result.multi_answer
+    assert {one.id: one.support for one in question.per_class} == {"a": 1, str(other): 2}
+    assert (question.scores.total, question.scores.correct) == (3, 2)

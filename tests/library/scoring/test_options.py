@@ -188,6 +188,7 @@ def test_with_no_reviewer_a_run_for_agreement_has_labels_and_no_scores(tmp_path)
 
     assert not run.has_reviewer
     assert (run.result().scores.f1, warned(run.result())) == (None, {"no_reviewer": 1})
+    assert run.result().warnings[0].suggested_options == {"majority": True}
     ids, _ = run.axes[0].classes(part.labels.found)
     assert REVIEWER not in part.labeler
     assert [ids[code] for code in part.labels.classes] == ["a", "B", "B"]
