@@ -190,7 +190,8 @@ def _conclude(model: Named, people: list[PersonAgainstModel], rows: int) -> AltT
     passed = beaten / len(people) >= _PASSING_RATE
     verdict = (
         f"{model.name} {'passes' if passed else 'does not pass'}: it is shown to be a fair "
-        f"stand-in for {beaten} of {counted(len(people), 'person', 'people')}, and it takes half."
+        f"stand-in for {beaten} of {counted(len(people), 'person', 'people')}. A pass needs at "
+        "least half."
     )
     if len(people) < ADVISED_PEOPLE:
         verdict += f" That is weak evidence, since the test is meant for {ADVISED_PEOPLE} or more."

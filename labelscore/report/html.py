@@ -1,5 +1,6 @@
 """A report as HTML, for a notebook, the page or a file. Users' text stays text."""
 
+import math
 from functools import cache
 from importlib.resources import files
 
@@ -11,7 +12,8 @@ from labelscore.report.parts import Column, Plot, Report, shade_of
 _TEMPLATES = files("labelscore.report") / "templates"
 STYLE = (_TEMPLATES / "report.css").read_text("utf-8")
 _CLASSES_DRAWN = 30
-_TICKS = 5
+# An axis has at most this many steps between its ticks.
+_STEPS = 6
 # A table's rows past those shown fold out, up to this many.
 _MORE_ROWS = 500
 
@@ -57,9 +59,13 @@ def _environment() -> Environment:
 
 
 def _ticks(column: Column, low: float, high: float) -> list[tuple[float, str]]:
-    """Evenly spaced places along an axis, from 0 to 1, with their labels."""
-    places = [step / (_TICKS - 1) for step in range(_TICKS)]
-    return [(place, column.tick(low + place * (high - low))) for place in places]
+    """The round values along an axis: the place of each, from 0 to 1, and its label."""
+    power = 10 ** math.floor(math.log10((high - low) / _STEPS))
+    step = next(size * power for size in (1, 2, 5, 10) if size * power * _STEPS >= high - low)
+    # Rounding keeps a tick that lies just on an end.
+    first, last = math.ceil(round(low / step, 9)), math.floor(round(high / step, 9))
+    values = (count * step for count in range(first, last + 1))
+    return [((value - low) / (high - low), column.tick(value)) for value in values]
 
 
 def _largest_weight(plot: Plot) -> float:

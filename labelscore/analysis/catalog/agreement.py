@@ -29,6 +29,7 @@ from labelscore.scoring.scored_run import ScoredRun
 
 _LABELERS_DRAWN = 12
 _CLASSES_SHOWN = 10
+_VOTERS_NAMED = 5
 # Krippendorff's own guide to alpha, from the top down.
 _READINGS = [
     (0.8, "reliable"),
@@ -177,7 +178,9 @@ def _classes(agreed: QuestionAgreement | LabelSetAgreement) -> Table:
 
 def _disputed(agreed: QuestionAgreement | LabelSetAgreement) -> Examples:
     def said(vote: Vote) -> ShownLabel:
-        return ShownLabel(quote_some(vote.labelers), class_name(vote))
+        names, more = vote.labelers[:_VOTERS_NAMED], len(vote.labelers) - _VOTERS_NAMED
+        who = ", ".join(names) + (f" and {more:,} more" if more > 0 else "")
+        return ShownLabel(who, class_name(vote))
 
     items = agreed.most_disputed
     rows = [

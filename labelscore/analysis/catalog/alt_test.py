@@ -52,13 +52,16 @@ def _models(found: AltTest) -> Table:
     columns = [
         Column("model", "Model"),
         Column("passed", "Passed"),
-        Column("winning_rate", "People beaten", "percent"),
+        Column("winning_rate", "Winning rate", "percent"),
         Column("advantage_probability", "Advantage", "percent"),
         Column("rows", "Rows", "count"),
     ]
     models = sorted(found.models, key=lambda model: -(model.advantage_probability or 0))
     rows = [(m.name, m.passed, m.winning_rate, m.advantage_probability, m.rows) for m in models]
-    note = "Advantage is how often the model does at least as well as a person. Rank models by it."
+    note = (
+        "The winning rate is the share of people that the model can stand in for. Advantage is how "
+        "often it does at least as well as a person. Rank models by that."
+    )
     return Table("models", "", columns, rows, note)
 
 
@@ -66,7 +69,7 @@ def _people(found: AltTest) -> Table:
     columns = [
         Column("model", "Model"),
         Column("person", "Person"),
-        Column("beaten", "Beaten"),
+        Column("beaten", "Can stand in"),
         Column("model_wins", "Model wins", "percent"),
         Column("person_wins", "Person wins", "percent"),
         Column("rows", "Rows", "count"),
@@ -78,7 +81,7 @@ def _people(found: AltTest) -> Table:
         for one in model.people
     ]
     is_brief = len(found.models) == 1 and rows
-    note = "A tie is a win for both."
+    note = "A tie is a win for both. The model can stand in if it trails by clearly under epsilon."
     return Table(
         "people", "By person", columns, rows, note, 20, only_for=None if is_brief else "files"
     )

@@ -126,7 +126,9 @@ def _calibration(found: Confidence) -> Iterator[Part]:
         ("Brier", found.brier, "The mean squared error of the confidence: 0 is best."),
     ]
     columns = [Column("score", "Score"), Column("value", "Value", "number")]
-    yield Table("scores", "", [*columns, Column("meaning", "Meaning")], rows)
+    yield Table(
+        "scores", "How good the confidences are", [*columns, Column("meaning", "Meaning")], rows
+    )
 
 
 def _errors(errors: ConfidentErrors) -> Examples:

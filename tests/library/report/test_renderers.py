@@ -2,6 +2,7 @@
 
 import csv as python_csv
 import io
+import re
 
 import openpyxl
 import pytest
@@ -69,3 +70,11 @@ def test_markdown_lists_a_tables_errors_without_its_made_up_document():
 
 def test_a_p_value_too_small_to_show_is_not_given_as_exact():
     assert list(map(Column("p", "p", "p_value").show, [1e-9, 0.02])) == ["< 0.001", "0.020"]
+
+
+def test_a_plots_ticks_are_round():
+    plot = Plot("Curve", SHARE, SHARE, [Series("line", [(0, 1), (1, 0.929)])])
+
+    ticks = re.findall(r">([\d.]+)%</text>", html.render(Report("", [plot])))
+
+    assert list(map(float, ticks)) == [94, 96, 98, 100, 0, 20, 40, 60, 80, 100]
