@@ -57,11 +57,12 @@ class Uploads:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         self._limit = settings.upload_bytes
+        self._store_text = settings.store_text
 
     def add(self, name: str, chunks: Iterable[bytes]) -> Upload:
         """Store a file as its chunks arrive. If they raise, or pass the limit, nothing is left."""
         name = _file_name(name)
-        self._delete_abandoned()
+        self.delete_abandoned()
         new = insert(uploads).values(name=name, size=0, touched_at=NOW).returning(uploads.c.id)
         upload_id = self._database.value(new)
         try:
@@ -99,8 +100,16 @@ class Uploads:
         """Delete the old uploads that no job awaits and no current completion names."""
         is_old = uploads.c.key.is_not(None) & (uploads.c.touched_at <= NOW - seconds)
         self._delete(is_old & ~_IS_AWAITED & ~_IS_CURRENT)
-        self._delete_abandoned()
+        self.delete_abandoned()
         self._database.write(delete(upload_uses).where(~exists().where(_ITS_USES)))
+
+    def delete_abandoned(self) -> None:
+        """Delete the uploads that were never finished, or that no event came for."""
+        unfinished = uploads.c.key.is_(None) & (uploads.c.touched_at < NOW - _UNFINISHED_SECONDS)
+        self._delete(unfinished | ((uploads.c.touched_at < NOW - _UNUSED_SECONDS) & ~_IS_USED))
+        if not self._store_text:
+            with self._database.transaction() as connection:
+                delete_read_uploads(connection)
 
     def _write(self, upload_id: int, name: str, chunks: Iterable[bytes]) -> tuple[str, int]:
         """Each chunk has a transaction of its own, so that a slow sender holds up nobody."""
@@ -126,10 +135,6 @@ class Uploads:
         if not self._database.write(touch.where(uploads.c.key == key)):
             with suppress(exc.IntegrityError):
                 self._database.write(touch.where(uploads.c.id == upload_id).values(key=key))
-
-    def _delete_abandoned(self) -> None:
-        unfinished = uploads.c.key.is_(None) & (uploads.c.touched_at < NOW - _UNFINISHED_SECONDS)
-        self._delete(unfinished | ((uploads.c.touched_at < NOW - _UNUSED_SECONDS) & ~_IS_USED))
 
     def _delete(self, which: ColumnElement[bool]) -> None:
         self._database.write(delete(uploads).where(which))

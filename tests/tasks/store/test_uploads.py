@@ -129,3 +129,15 @@ def test_without_text_a_dead_jobs_upload_stays_until_the_job_is_discarded(desk):
     desk.store.admin.discard(job_id)
 
     assert kept(desk) == (0, 0)
+
+
+def test_without_text_a_file_that_was_sent_again_for_no_event_is_soon_deleted(desk):
+    desk.configure(store_text=False)
+    desk.complete(upload(desk, project(ann=3)))
+    desk.drain()
+    upload(desk, project(ann=3))
+    desk.sql("UPDATE uploads SET touched_at = touched_at - 3600")
+
+    desk.store.uploads.delete_abandoned()
+
+    assert kept(desk) == (0, 0)
