@@ -1,6 +1,5 @@
 """A job's inputs: the predictions that its event names, and a source if it needs one."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -61,6 +60,7 @@ class Inputs:
         return snapshot.written_at <= self.source.read_at < snapshot.read_at
 
     def without(self, labeler: str) -> Self:
+        """The same inputs, less one labeler's predictions."""
         return replace(self, submissions=[s for s in self.submissions if s.labeler != labeler])
 
     def scored(
@@ -106,13 +106,18 @@ def read_inputs(
             return reader.with_source(snapshot, request, announced)
         header, submissions = snapshot.source.header if snapshot.source else None, []
         for submission in announced:
-            with suppress(*([InputError] if is_superseded else [])):
+            try:
                 submissions.append(reader.with_labels(submission, header))
+            except InputError:
+                if not is_superseded:
+                    raise
     return Inputs(maker, submissions, is_incomplete=len(submissions) < len(announced))
 
 
 @dataclass(frozen=True)
 class _Reader:
+    """Reads one event's files, and leaves out their text if it must not be stored."""
+
     context: JobContext
     job: Assignment
     maker: RunMaker

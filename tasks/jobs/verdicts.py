@@ -54,9 +54,17 @@ def _main_part(summary: Mapping[str, Any]) -> tuple[Section, Mapping[str, Any]]:
 
 def gate_of(scored_run: ScoredRun, chosen: Mapping[str, Submission]) -> Gate | None:
     """The project's thresholds test every labeler, and an agent's own test only that agent."""
-    tests = [(Filters(), scored_run.run.options.fail_under)]
-    tests += [(Filters(labeler=[name]), each.options.fail_under) for name, each in chosen.items()]
-    gates = [_gate(scored_run, filters, thresholds) for filters, thresholds in tests if thresholds]
+    gates = []
+    if thresholds := scored_run.run.options.fail_under:
+        gates.append(_gate(scored_run, Filters(), thresholds))
+    for name, submission in chosen.items():
+        if thresholds := submission.options.fail_under:
+            own = _gate(scored_run, Filters(labeler=[name]), thresholds)
+            if scored_run.run.options.fail_under:
+                # Otherwise the summary could seem to say both of one labeler.
+                summary = f"{own.summary.removesuffix('.')}, by its own thresholds."
+                own = own.model_copy(update={"summary": summary})
+            gates.append(own)
     if len(gates) < 2:
         return gates[0] if gates else None
     # A gate that failed leads, so that the summary does not open with one that passed.

@@ -64,6 +64,8 @@ class CommitOutcome(Enum):
 
 
 class Removed(NamedTuple):
+    """The run that was made without a labeler's predictions."""
+
     # It is None if the project is not completed.
     run_id: int | None
 
@@ -144,6 +146,7 @@ def _is_anothers_turn(connection: Connection, project: AnyRow, claim: Claim) -> 
 
 
 def _keep_labels(connection: Connection, claim: Claim, change: Change, *, was_split: bool) -> None:
+    """Store the source and predictions that the change uses, and drop the rest that it read."""
     if change.run and change.run.source.job_id == claim.job_id:
         add_blocks(connection, claim.job_id, change.run.unsaved)
     else:

@@ -41,6 +41,7 @@ _DATE = case(
     (projects.c.completed_at > projects.c.updated_at, projects.c.updated_at),
     else_=projects.c.completed_at,
 )
+# The others' counts are the whole run's less the labeler's own.
 _OTHERS_TOTAL = _overall.c.total - scores.c.total
 _OTHERS_CORRECT = _overall.c.correct - scores.c.correct
 _SUMMARIES = (

@@ -155,3 +155,14 @@ def test_options_that_cannot_describe_a_run_are_refused_with_the_event(desk, opt
 
 def test_a_rescore_that_switches_the_truth_file_off_can_be_looked_at(desk):
     assert desk.job(desk.rescore(truth=None)).event["options"] == {"truth": None}
+
+
+def test_a_gates_summary_tells_an_agents_own_thresholds_from_the_projects(desk):
+    desk.complete(project(ann=1), options={"fail_under": "accuracy=0.5"})
+    desk.agent("model", predicted(3), options={"fail_under": "accuracy=0.9"})
+    desk.drain()
+
+    assert desk.store.runs.summary("p").gate.summary == (
+        "Gate failed for 'ann'. No shortfall for 'model'. "
+        "Gate failed for 'model', by its own thresholds."
+    )
