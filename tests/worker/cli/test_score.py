@@ -41,7 +41,7 @@ def test_a_failed_gate_still_prints_the_result_and_only_that(labelscore, project
 
     assert [len(one["intervals"]["f1"]) for one in json.loads(run.stdout)["by_labeler"]] == [2, 2]
     assert "'z' has accuracy" in run.stderr
-    assert "'x'" not in run.stderr
+    assert "No shortfall for 'x'" in run.stderr
 
 
 def test_json_imports_nothing_that_it_does_not_use(labelscore, project):
