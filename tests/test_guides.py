@@ -24,7 +24,7 @@ def commands(page):
 def test_the_tutorial_shows_what_it_says(labelscore):
     printed = [" ".join(labelscore(*command).stdout.split()) for command in commands("tutorial.md")]
 
-    assert re.search(r"clearly worse .*'?model'?.*\bde\b", printed[1])
+    assert re.search(r"'model' is clearly worse where 'lang' is 'de'", printed[1])
     assert any("Accept at" in text for text in printed)
 
 

@@ -149,7 +149,7 @@ class Analyses:
 
         Args:
             fail_under: Thresholds, as {"f1": 0.9, "recall:spam": 0.8} or as texts such as
-                "f1=0.9". By default they are those that the scoring call was given.
+                "f1=0.9". With neither argument, they are those of the scoring call.
             no_worse_than: A labeler whom the others must not be clearly worse than.
 
         Returns:
@@ -161,8 +161,8 @@ class Analyses:
             >>> gate.passed, gate.shortfalls[0].found
             (False, 0.5)
         """
-        thresholds = self._scored_run.run.options.fail_under if fail_under is None else fail_under
-        return self.analyse("gate", fail_under=as_texts(thresholds), no_worse_than=no_worse_than)
+        thresholds = [] if fail_under is None else as_texts(fail_under)
+        return self.analyse("gate", fail_under=thresholds, no_worse_than=no_worse_than)
 
     def slices(self, by: str | Iterable[str] = ()) -> Finding[Slices]:
         """Score by metadata, and name the slices where a labeler is clearly worse than elsewhere.

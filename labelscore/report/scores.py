@@ -159,5 +159,11 @@ def _closing(result: Result) -> Iterator[Part]:
     # A question with a section of its own keeps its entry under `skipped`, for released programs.
     scored = {one.id for one in result.multi_answer} | {one.id for one in result.ratings}
     skipped = [one for one in result.skipped if one.id not in scored]
-    yield Bullets("Not scored", [f"{one.name or one.id}: {one.reason}" for one in skipped])
+    lines = [f"{one.name or one.id}: {one.reason}" for one in skipped if one.column != "other"]
+    if columns := [one.name or one.id for one in skipped if one.column == "other"]:
+        lines.append(
+            f"Columns that do not look like a labeler's: {quote_some(columns)}. To score one, "
+            "name it with --score-column."
+        )
+    yield Bullets("Not scored", lines)
     yield other_warnings(result.warnings)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import cast
 
 from labelscore.models.metrics import RANKED_BY
-from labelscore.models.results import MultiAnswer, Ratings, SliceScores
+from labelscore.models.results import MultiAnswer, MultiAnswerScores, Ratings, SliceScores
 from labelscore.report.columns import metric_column
 from labelscore.report.parts import Column, Table, Value
 from labelscore.report.wording import shown_metrics
@@ -30,7 +31,11 @@ def slice_parts(slices: Sequence[SliceScores]) -> Iterator[Table]:
                     questions.setdefault(question.id, []).append((one.value, question))
             for id_, scored in questions.items():
                 about = f", on {scored[0][1].name}"
-                yield _slices(f"by_{field}_{id_}", field, about, scored, RANKED_BY[section])
+                metric = RANKED_BY[section]
+                if section == "multi_answer":
+                    everyone = [who.scores for _, one in scored for who in one.by_labeler]
+                    metric = shown_metrics(cast(list[MultiAnswerScores], everyone))[0]
+                yield _slices(f"by_{field}_{id_}", field, about, scored, metric)
 
 
 def _slices(

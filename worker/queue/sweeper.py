@@ -30,6 +30,7 @@ from worker.runtime.supervisor_link import SupervisorLink
 MESSAGES_PER_PROCESS = 4
 
 _SWEEP_SECONDS = 0.25
+_TIDYING_SECONDS = 300
 _EXPIRY_SECONDS = 1
 _HEARTBEAT_SECONDS = 3
 
@@ -59,6 +60,7 @@ def run_sweeper(
         supervisor_link,
         _Chore("heartbeat", partial(store.workers.beat, name, concurrency), _HEARTBEAT_SECONDS),
         _Chore("expiring leases", partial(_expire_leases, store), _EXPIRY_SECONDS),
+        _Chore("deleting abandoned uploads", store.uploads.delete_abandoned, _TIDYING_SECONDS),
         _Chore("checking in", supervisor_link.pulse),
     )
     with suppress(OutageError, RedisError):

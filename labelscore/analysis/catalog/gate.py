@@ -31,7 +31,10 @@ class GateParameters(Parameters):
 
 
 def _run(scored_run: ScoredRun, filters: Filters, asked: GateParameters) -> Gate:
-    thresholds = parse_thresholds(asked.fail_under or scored_run.run.options.fail_under)
+    is_asked = asked.fail_under or asked.no_worse_than
+    thresholds = parse_thresholds(
+        asked.fail_under if is_asked else scored_run.run.options.fail_under
+    )
     if not (thresholds or asked.no_worse_than):
         raise InputError(
             "There is nothing to test. Give a threshold such as f1=0.85 (fail_under), or a "

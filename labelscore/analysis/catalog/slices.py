@@ -42,11 +42,11 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: SlicesParameters) -> Sl
     by_slice = scored_run.result(filters, by=asked.by or few).by_slice or []
     named = [one.field for one in by_slice] if asked.by else None
     weak, tried = weak_slices(scored_run, filters, named)
-    among = f"{counted(tried, 'pair')} of a labeler and a slice"
+    tests = f"Each labeler was tested on each slice, which makes {counted(tried, 'test')}."
     if weak:
-        summary = f"A labeler is clearly worse than elsewhere in {len(weak):,} of {among}."
+        summary = f"Found {counted(len(weak), 'weak slice')}. {tests}"
     elif tried:
-        summary = f"No labeler is clearly worse on a slice than elsewhere, in {among}."
+        summary = f"No labeler is clearly worse on a slice than elsewhere. {tests}"
     elif scored_run.metadata_fields:
         summary = "Nothing was tested: no field has two values with enough labels."
     else:
