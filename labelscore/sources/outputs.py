@@ -15,7 +15,7 @@ from labelscore.labels.warnings import Warnings
 from labelscore.models.documents import Version
 from labelscore.models.header import Header
 from labelscore.models.options import Options
-from labelscore.sources.json_text import ANY_JSON, decode, decode_records, open_json, read_json
+from labelscore.sources.json_text import ANY_JSON, decode, decode_records, read_json
 from labelscore.sources.recognition import has_lone_answers
 from labelscore.sources.source import Labels
 from labelscore.sources.span_shapes import as_confidence, is_span, read_spans
@@ -38,7 +38,7 @@ def read_predictions(
     data: Path | bytes, options: Options, warnings: Warnings, header: Header | None = None
 ) -> Labels:
     """Lists of spans become a document each. Answers become the rows of one document."""
-    if isinstance(data, Path) and has_lone_answers(data) and not _starts_json(data):
+    if isinstance(data, Path) and has_lone_answers(data):
         outputs: list[Any] = read_text(data, options.encoding, warnings).rstrip().splitlines()
     else:
         outputs = _decode(read_json(data))
@@ -75,11 +75,6 @@ def _documents(outputs: list[Any], ids: list[str] | None, warnings: Warnings) ->
             raise InputError(f"output {where}: {error}") from None
         documents.append(Document(ids[index] if ids else ANY_DOCUMENT, version))
     return documents
-
-
-def _starts_json(path: Path) -> bool:
-    with open_json(path) as file:
-        return file.read(1) in (b"[", b"{")
 
 
 def _decode(content: bytes) -> list[Any]:

@@ -49,10 +49,13 @@ _NATIVE_CONTENT = {"id", "name", "rows", "text"}
 _LABEL_STUDIO_LISTS = {"annotations", "completions", "predictions"}
 _PRODIGY = {"_input_hash", "_task_hash", "_annotator_id", "_session_id", "_view_id"}
 _CLASSIFIER_OUTPUT = {"label", "score", "confidence", "sequence", "labels", "scores"}
-# A list that starts with a tag, or one of numbers that is named for tags.
-_TAG_LIST = re.compile(rb'\[\s*"(O|[BIESU]-[^"]+)"\s*[,\]]|"(ner_tags|tags)"\s*:\s*\[\s*\d')
-# Text with one answer on each line: no separator of a table, and no id before the answer.
-_LONE_ANSWER = re.compile(rb"(?!\d+ )[^,;|\t]*")
+# A field beside the tokens whose list starts with a tag, or one of numbers that is named for tags.
+_TAG_LIST = re.compile(
+    rb'(?<!"tokens)(?<!"words)"\s*:\s*\[\s*"(O|[BIESU]-[^"]+)"|"(ner_)?tags"\s*:\s*\[\s*\d',
+    re.IGNORECASE,
+)
+# A line that is one answer: not JSON, with no id before it and no separator of a table.
+_LONE_ANSWER = re.compile(rb"(?![\[{]|\d+ )[^,;|\t]*")
 
 
 def recognise(path: Path, otherwise: Format = "table", *, by_people: bool = False) -> Recognised:
@@ -115,20 +118,27 @@ def recognise_json(head: bytes, *, is_lines: bool = False) -> Recognised:
             return "prodigy"
         if format_ := _marked_format(name, opening, head, is_list=is_list):
             return format_
-    # A native file may have any of the following among fields of its own, so they come second.
+    is_one_object = not (is_list or is_lines or records > 1)
+    return _likely_format(names, lists, head) or ("native" if is_one_object else "table")
+
+
+def _likely_format(names: set[str], lists: set[str], head: bytes) -> Recognised | None:
+    """The format that records' fields suggest. `lists` are the fields that hold one.
+
+    A native file may have any of these among fields of its own, so they are asked last.
+    """
     if names & _PRODIGY:
         return "prodigy"
     # This is Datasaur's JSON Advanced, and its reader says how to export again.
-    if not is_list and ("labelerinfo" in names or ("sentences" in lists and b'"content"' in head)):
+    is_advanced = "labelerinfo" in names or ("sentences" in lists and b'"content"' in head)
+    if is_advanced and not head.startswith(b"["):
         return "datasaur"
     if lists & TOKEN_LISTS and "spans" not in lists and _TAG_LIST.search(head):
         return "conll"
     if names <= _NATIVE_CONTENT:
         return "native"
     is_tagger_output = {"entity_group", "word"} <= names or {"entity", "word", "index"} <= names
-    if is_tagger_output or names <= _CLASSIFIER_OUTPUT:
-        return "outputs"
-    return "table" if is_list or is_lines or records > 1 else "native"
+    return "outputs" if is_tagger_output or names <= _CLASSIFIER_OUTPUT else None
 
 
 def _marked_format(name: str, opening: bytes, head: bytes, *, is_list: bool) -> Format | None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from labelscore.errors import InputError, quote
 from labelscore.labels.document import Absent, Document
 from labelscore.labels.matching import TEXT_DIFFERS
+from labelscore.labels.names import fold
 from labelscore.labels.warnings import Advice, WarningKind, Warnings
 from labelscore.models.documents import Span, Version
 from labelscore.models.options import Options
@@ -59,9 +60,10 @@ def read_document(files: DocumentFiles, options: Options, warnings: Warnings) ->
     first = files.first
     with naming(first):
         data = decode_file(first.read())
-        reader = _DocumentBuilder(data, _name(data) or first.parts[-1][: -len(".json")], warnings)
+        name = _name(data) or first.parts[-1][: -len(".json")]
+        reader = _DocumentBuilder(data, name, options, warnings)
         if files.reviewer:
-            reader.add_reviewer(data, skip_unresolved=options.unresolved == "skip")
+            reader.add_reviewer(data)
     for slug, member in sorted(files.labelers.items()):
         with naming(member):
             reader.add_labeler(data if member is first else decode_file(member.read()), slug)
@@ -85,12 +87,14 @@ def _places(
 class _DocumentBuilder:
     """Puts each version onto the rows and text of the first one."""
 
-    def __init__(self, first: SchemaData, name: str, warnings: Warnings) -> None:
+    def __init__(self, first: SchemaData, name: str, options: Options, warnings: Warnings) -> None:
+        self._skips_unresolved = options.unresolved == "skip"
         self._warnings = warnings
         self._rows = Rows(first.rows)
         definitions = definitions_of(first)
         self._count = count_rows(first, definitions, len(self._rows.cells))
-        self._checkboxes = definitions.checkboxes
+        # With --missing false, an untouched checkbox and an unticked one are already equal.
+        self._checkboxes = [] if "false" in map(fold, options.missing) else definitions.checkboxes
         self.document = Document(name)
 
         self._text: TokenizedText | None = None
@@ -106,7 +110,7 @@ class _DocumentBuilder:
         elif self._rows.cells and definitions.by_document and not first.row_answers:
             self.document.rows = ["\n".join(filter(None, self._rows.texts()))]
 
-    def add_reviewer(self, data: SchemaData, *, skip_unresolved: bool) -> None:
+    def add_reviewer(self, data: SchemaData) -> None:
         labels = data.span_labels or []
         origins = Counter([label.labeled_by for label in labels])
         settled = [label for label in labels if label.labeled_by != CONFLICT]
@@ -117,7 +121,7 @@ class _DocumentBuilder:
         )
         conflicts = origins.pop(CONFLICT, 0)
         advice = None
-        if len(settled) < len(labels) and self._text and skip_unresolved:
+        if len(settled) < len(labels) and self._text and self._skips_unresolved:
             unsettled = [label for label in labels if label.labeled_by == CONFLICT]
             disputed = read_spans(unsettled, definitions, self._text, self._text)
             self.document.unresolved = _places(disputed, without=self.document.reviewer.spans)

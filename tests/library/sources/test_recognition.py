@@ -86,3 +86,9 @@ def test_a_native_file_s_own_fields_do_not_make_it_another_format(own):
     predictions = [own | {"id": "d1", "answers": {"q": ["a"]}}]
 
     assert labelscore.score(project, {"m": predictions}, labeler="m").scores.accuracy == 1
+
+
+def test_records_with_tokens_and_no_tags_are_a_table():
+    records = [{"tokens": ["O", "filme"], "reviewer": "good", "model": "good"}]
+
+    assert labelscore.score(records).scores.accuracy == 1

@@ -25,8 +25,9 @@ STARS = [("1", "2"), ("2", "1")]
 
 @pytest.fixture
 def scored(tmp_path):
-    def scored(reviewer, labeler):
-        return score(write_zip(tmp_path / "export.zip", export(reviewer, {LABELER: labeler})))
+    def scored(reviewer, labeler, **options):
+        files = export(reviewer, {LABELER: labeler})
+        return score(write_zip(tmp_path / "export.zip", files), **options)
 
     return scored
 
@@ -190,9 +191,10 @@ def test_a_single_choice_has_several_names(scored, type_):
 def test_an_untouched_checkbox_that_meets_false_is_warned_of(scored):
     box = [question(0, "CHECKBOX")]
 
-    result = scored(with_answers(by_line(False, True), box), with_answers(by_line(None, None), box))
+    sides = with_answers(by_line(False, True), box), with_answers(by_line(None, None), box)
 
-    assert warned(result)["untouched_checkbox"] == 1
+    assert warned(scored(*sides))["untouched_checkbox"] == 1
+    assert "untouched_checkbox" not in warned(scored(*sides, missing="false"))
 
 
 def test_several_answers_are_a_set_whether_given_by_label_or_by_id(scored):

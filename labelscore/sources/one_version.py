@@ -1,0 +1,115 @@
+"""Taking one labeler's version out of whatever a file of predictions or ground truth holds."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from labelscore.errors import InputError, quote, quote_some
+from labelscore.labels.arrays import starts_of
+from labelscore.labels.block import REVIEWER, Block
+from labelscore.labels.document import Document
+from labelscore.labels.lookup import NOT_FOUND
+from labelscore.labels.matching import ANY_DOCUMENT
+from labelscore.labels.placement import Placement, Quotes, QuotingVersion
+from labelscore.labels.placing import answers_at
+from labelscore.labels.predictions import Predictions
+from labelscore.labels.warnings import Warnings
+from labelscore.models.options import Options
+from labelscore.sources.recognition import Recognised
+from labelscore.sources.source import Labels, as_block
+
+# The quotes of each version, by its labeler (None for the reviewer) and its document's index.
+_QuotesByVersion = dict[tuple[str | None, int], Quotes]
+
+
+def take_version(
+    labeler: str,
+    labels: Labels,
+    format_: Recognised,
+    options: Options,
+    warnings: Warnings,
+    *,
+    is_truth: bool,
+) -> Predictions:
+    """The labeler's own version if the labels have one, else the only version that they have."""
+    quotes: _QuotesByVersion = {}
+    block = as_block(labels if isinstance(labels, Block) else _noting(labels, quotes), warnings)
+    chosen = _choose_version(block, labeler, format_, is_truth=is_truth)
+    code = REVIEWER if chosen is None else list(block.labelers).index(chosen)
+    kept = block.version_document[block.version_labeler == code].tolist()
+    own_quotes = {
+        new: quotes[chosen, old] for new, old in enumerate(kept) if (chosen, old) in quotes
+    }
+    block = _only_version(block, code, labeler)
+    block.placement = _placement(block, options, own_quotes)
+    return Predictions(labeler, block)
+
+
+def _noting(documents: Iterable[Document], quotes: _QuotesByVersion) -> Iterator[Document]:
+    """Pass the documents on, and keep their quotes, for which a block has no column."""
+    for index, document in enumerate(documents):
+        for labeler, version in [(None, document.reviewer), *document.labelers.items()]:
+            if isinstance(version, QuotingVersion) and version.quotes:
+                quotes[labeler, index] = version.quotes
+        yield document
+
+
+def _choose_version(
+    block: Block, labeler: str, format_: Recognised, *, is_truth: bool
+) -> str | None:
+    """The id of the labeler whose labels to take, or None for the reviewer's."""
+    ids = list(block.labelers)
+    codes = np.unique(block.version_labeler).tolist()
+    present = [None if code == REVIEWER else ids[code] for code in codes]
+    if not present:
+        raise InputError("it holds no documents.")
+    if labeler in present:
+        return labeler
+    if len(present) == 1 or (is_truth and present[0] is None):
+        return present[0]
+    if is_truth:
+        advice = "Name the one that is the ground truth with --reviewer"
+    else:
+        column = "name its column with --answer-column, " if format_ == "table" else ""
+        advice = f"Name the predictions after the labeler to take, {column}or leave only one"
+        advice += " in the file"
+    versions = quote_some(id_ or "reviewer" for id_ in present)
+    raise InputError(f"it holds the labels of {versions}. {advice}.")
+
+
+def _only_version(block: Block, code: int, labeler: str) -> Block:
+    """A block with one whole version of each document that this labeler has, and nothing else."""
+    block = block.keep_versions(block.version_labeler == code)
+    kept = block.version_document.tolist()
+    rows, answers = block.rows[kept], block.answers
+    if block.assigned:
+        given = starts_of(rows).repeat(block.version_rows) + block.answer_rows()
+        indexes = np.full(int(rows.sum()), NOT_FOUND)
+        indexes[given] = np.arange(len(given))
+        answers = {key: answers_at(column, indexes) for key, column in answers.items()}
+    return Block(
+        documents=[block.documents[index] for index in kept],
+        names=[block.names[index] for index in kept],
+        rows=rows,
+        contents=[block.contents[index] for index in kept],
+        labelers={labeler: labeler},
+        version_document=np.arange(len(kept)),
+        version_labeler=np.zeros(len(kept), np.int64),
+        answers=answers,
+        spans=block.spans,
+        warnings=block.warnings,
+    )
+
+
+def _placement(block: Block, options: Options, quotes: dict[int, Quotes]) -> Placement | None:
+    """None for predictions that need only their ids."""
+    if options.join == "text":
+        return Placement("text", quotes)
+    ids = Counter(block.documents)
+    if ids.keys() == {ANY_DOCUMENT} and block.contents[0].row_ids is None:
+        return Placement("order", quotes)
+    [(id_, times)] = ids.most_common(1)
+    if times > 1:
+        raise InputError(f"{times} documents have the id {quote(id_)}. Keep one.")
+    return Placement("id", quotes) if quotes else None
