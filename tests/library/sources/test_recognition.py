@@ -4,10 +4,9 @@ from collections import namedtuple
 import pytest
 
 import labelscore
-from tests.support.scoring import row_project
 from labelscore.errors import InputError
 from labelscore.sources.recognition import recognise
-from tests.support.scoring import score, write
+from tests.support.scoring import row_project, score, write
 
 
 @pytest.mark.parametrize(
