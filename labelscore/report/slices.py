@@ -33,8 +33,8 @@ def slice_parts(slices: Sequence[SliceScores]) -> Iterator[Table]:
                 about = f", on {scored[0][1].name}"
                 metric = RANKED_BY[section]
                 if section == "multi_answer":
-                    everyone = [who.scores for _, one in scored for who in one.by_labeler]
-                    metric = shown_metrics(cast(list[MultiAnswerScores], everyone))[0]
+                    own = [who.scores for _, one in scored for who in one.by_labeler]
+                    metric = shown_metrics(cast(list[MultiAnswerScores], own))[0]
                 yield _slices(f"by_{field}_{id_}", field, about, scored, metric)
 
 
