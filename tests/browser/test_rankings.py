@@ -88,7 +88,7 @@ def test_a_warning_that_changes_the_conclusion_leads_every_tab_and_scores_again(
     for tab in TABS:
         page.goto(f"/projects/sheet?tab={tab}")
         expect(page.locator(".project > .stack > :first-child")).to_have_id("urgent")
-        expect(page.get_by_text("--blank skip")).to_have_count(1)
+        expect(page.get_by_text("With “Blank: skip”")).to_have_count(1)
 
     page.get_by_role("button", name="Score again with blank: skip").click()
     expect(page.get_by_role("link", name="Show the scores from before")).to_be_visible()

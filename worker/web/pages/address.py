@@ -1,8 +1,8 @@
 """A view's URL. Everything that decides what a page shows is in it, so any view can be shared."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 from urllib.parse import quote, urlencode
 
 from labelscore.models.results import Filters
@@ -61,6 +61,16 @@ class Address:
             values = value if isinstance(value, list) else [value]
             query += [(name, str(each)) for each in values if each is not None]
         return type(self)(self.path, tuple(query))
+
+    def with_options(self, options: Mapping[str, Any]) -> Self:
+        """The same form with these options set. A mapping is written as FROM=TO texts."""
+        values = {
+            name: [f"{old}={new}" for old, new in value.items()]
+            if isinstance(value, dict)
+            else value
+            for name, value in options.items()
+        }
+        return self.but(**values)
 
     def tab(self, tab: str | None, **parameters: Value) -> Self:
         """Another view of the same run, under the same filters. None is the overview."""

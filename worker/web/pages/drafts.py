@@ -1,7 +1,7 @@
 """Uploaded files on their way to a project: what each one is, and the events that score them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import PurePosixPath
@@ -20,6 +20,8 @@ ROLES = {
     "predictions": "A model's predictions",
     "remove": "Remove this file",
 }
+# What a project can do without a reviewer, by the option that asks for it.
+NO_REVIEWER = {"majority": "Majority vote", "agreement": "Agreement only"}
 
 _NAMED_LIKE_TRUTH = re.compile(r"gold|truth|reviewer", re.IGNORECASE)
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
@@ -80,16 +82,6 @@ class Draft:
         if truths := self.having("truth"):
             values["truth"] = truths[0].address
         return validated(Options, values)
-
-    def with_options(self, options: Mapping[str, Any]) -> Address:
-        """The address of the form with these options set, as a warning suggests them."""
-        values = {
-            name: [f"{old}={new}" for old, new in value.items()]
-            if isinstance(value, dict)
-            else value
-            for name, value in options.items()
-        }
-        return self.form.but(**values)
 
     def events(self) -> Iterator[dict[str, Any]]:
         """The events that score the files. Roles or names that do not fit raise an InputError."""

@@ -18,6 +18,13 @@ Choices = Mapping[str, str]
 _LEAST_SLIDER_STEPS = 100
 # A mapping is typed as FROM=TO texts.
 _REPEATABLE = ("array", "object")
+# These would not read well if they were made from their names.
+_LABELS = {
+    "majority": "Majority vote",
+    "multi_answer": "Answer separator",
+    "label-studio": "Label Studio",
+    "conll": "CoNLL",
+}
 
 
 class Bounds(NamedTuple):
@@ -65,20 +72,30 @@ def values_for(model: type[BaseModel], here: Address) -> dict[str, Any]:
     }
 
 
+def label_of(name: str) -> str:
+    """What the page calls a parameter or one of its choices."""
+    if name in METRICS:
+        return METRICS[name].title
+    return _LABELS.get(name, name.replace("_", " ").capitalize())
+
+
 def _form_field(
     model: type[BaseModel], name: str, here: Address, menu: Choices | None
 ) -> FormField:
     field, schema = model.model_fields[name], _schema(model, name)
     listed = schema.get("items", schema).get("enum")
-    choices = menu if menu is not None else listed and {str(one): _title(one) for one in listed}
-    default = schema.get("default")
-    defaults = [*default] if isinstance(default, list | dict) else [default] * (default is not None)
+    choices = (
+        menu if menu is not None else listed and {str(one): label_of(str(one)) for one in listed}
+    )
+    type_, default = schema.get("type"), schema.get("default")
+    defaults = [] if default is None else [*default] if type_ in _REPEATABLE else [default]
     bounds = _bounds(schema)
     return FormField(
         name=name,
-        label=field.title or _title(name),
-        help=field.description or "",
-        control=_control(schema.get("type"), choices is not None, bounds is not None),
+        label=field.title or label_of(name),
+        # Only a flag needs to say that it can be repeated.
+        help=(field.description or "").replace(" Repeatable.", ""),
+        control=_control(type_, choices is not None, bounds is not None),
         values=[value for value in here.all(name) if value] or [*map(str, defaults)],
         choices=choices or {},
         is_required=field.is_required(),
@@ -118,8 +135,3 @@ def _bounds(schema: Mapping[str, Any]) -> Bounds | None:
         most - step * ("exclusiveMaximum" in schema),
         step,
     )
-
-
-def _title(value: object) -> str:
-    text = str(value)
-    return METRICS[text].title if text in METRICS else text.replace("_", " ").capitalize()

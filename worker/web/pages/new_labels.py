@@ -21,8 +21,9 @@ from worker.web.access import may_write
 from worker.web.dependencies import AppRunner, AppStore
 from worker.web.errors import RefusalError
 from worker.web.pages.address import Address, project_path
-from worker.web.pages.drafts import ROLES, Draft
+from worker.web.pages.drafts import NO_REVIEWER, ROLES, Draft
 from worker.web.pages.form_fields import Choices, FormField, form_fields, values_for
+from worker.web.pages.rescoring import changed_options
 from worker.web.pages.responses import address_of, respond
 from worker.web.preview import preview
 from worker.web.runner import Runner, StillRunningError
@@ -33,11 +34,12 @@ _COLUMNS = ("id_column", "text_column", "document_column", "labeler_column", "an
 _COLUMN_OPTIONS = (*_COLUMNS, "question_column", "score_column", "ignore_column")
 # The options that the form offers for a project's file, by its format.
 _SOURCE_OPTIONS: dict[str | None, tuple[str, ...]] = {
-    "table": (*_COLUMN_OPTIONS, "multi_answer", "ratings", "missing", "encoding"),
+    "table": (*_COLUMN_OPTIONS, "multi_answer", "ratings", "encoding"),
     "conll": ("tag_column", "predicted_column", "encoding"),
     "datasaur": ("unresolved",),
 }
-_COUNTING_OPTIONS = ("blank", "match", "trim", "join", "clean_answers", "map")
+_COUNTING_OPTIONS = ("blank", "missing", "join", "clean_answers", "map", "ignore_class")
+_SPAN_OPTIONS = ("match", "trim")
 _PREDICTIONS_OPTIONS = ("version", "join", "clean_answers", "map", "encoding")
 _ASKED_APART = ("name", "truth", "reviewer")
 
@@ -71,6 +73,7 @@ def show_draft(request: Request, store: AppStore, runner: AppRunner) -> HTMLResp
         "new.html",
         draft=draft,
         roles=ROLES,
+        no_reviewer=NO_REVIEWER,
         project=store.projects.get(draft.project_id) if draft.project_id else None,
         previews=previews,
         problem=problem,
@@ -107,6 +110,20 @@ def rescore(
     return _follow(project_id, actions.rescore(request, project_id, options).id)
 
 
+@router.post("/options/{project_id:path}")
+def change_options(
+    request: Request,
+    store: AppStore,
+    project_id: str,
+    form: Annotated[Address, Depends(_posted_form)],
+) -> Response:
+    """Score a project again with what was changed on its Options tab, if anything was."""
+    run = store.runs.summary(project_id, store.projects.current_run(project_id))
+    if changes := changed_options(run.options, form):
+        return _follow(project_id, actions.rescore(request, project_id, changes).id)
+    return RedirectResponse(project_path(project_id), 303)
+
+
 @router.post("/demo")
 def score_demo(request: Request, store: AppStore) -> Response:
     """Upload the demo's files and send its events, as a user would."""
@@ -138,7 +155,10 @@ def _option_fields(draft: Draft, read: Preview | None) -> list[FormField]:
             names += [*_PREDICTIONS_OPTIONS, *(_COLUMNS if read.format == "table" else ())]
         else:
             names += ["source_format", *_SOURCE_OPTIONS.get(read.format, ()), *_COUNTING_OPTIONS]
-        names += ["sheet"] * (len(read.sheets) > 1)
+            if read.format != "table":
+                names += _SPAN_OPTIONS
+        if len(read.sheets) > 1:
+            names.append("sheet")
         columns = {column: column for column in read.columns if column}
         menus = dict.fromkeys(_COLUMN_OPTIONS, columns)
         menus["sheet"] = {sheet: sheet for sheet in read.sheets}

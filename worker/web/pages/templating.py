@@ -1,7 +1,6 @@
 """The templates' environment. It imports no web framework, since the HTML report uses it too."""
 
 import json
-import re
 from collections.abc import Iterable
 from datetime import UTC
 from functools import cache, partial
@@ -9,19 +8,16 @@ from math import ceil, floor
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from labelscore.models.metrics import METRICS, metrics_in
 from labelscore.report import context, heat_map, html, orders, other_kinds, wording
 from labelscore.report.labelers import CROWD
 from labelscore.report.parts import Part, Report
-from worker.web.pages import status
+from worker.web.pages import messages, status
 from worker.web.pages.address import Address, labeler_path, project_path
 
 STATIC = Path(__file__).with_name("static")
-
-# Messages are written for a terminal too, where backticks set off a command.
-_CODE = re.compile(r"`([^`]+)`|(?<![\w-])(--[a-z][a-z-]*)")
 
 
 def render(template: str, **values: object) -> str:
@@ -66,19 +62,14 @@ def _environment() -> Environment:
         number="{:,}".format,
         percent=wording.percent,
         points=wording.points,
-        prose=_prose,
+        prose=messages.prose,
     )
     return environment
 
 
-def _prose(message: str) -> Markup:
-    """A message as HTML, with its commands and flags set as code."""
-    return Markup(_CODE.sub(r"<code>\1\2</code>", str(escape(message))))
-
-
 def _draw(parts: Iterable[Part]) -> Markup:
     """Parts of a report, as the library draws them. It escapes what they hold."""
-    return Markup(html.render(Report("", list(parts))))
+    return Markup(html.render(Report("", [messages.reworded(part) for part in parts])))
 
 
 def _tenths_around(shares: Iterable[float | None]) -> tuple[float, float]:

@@ -45,7 +45,7 @@ def test_every_tab_is_shown_when_there_is_little_or_nothing_to_list(site, projec
 
     statuses = {
         (tab, page): final_status(site, project["id"], tab=tab, page=page, **view)
-        for tab in {*RELEASED_TABS, "versions", *catalog.names()} - {"ranking"}
+        for tab in {*RELEASED_TABS, "versions", "options", *catalog.names()} - {"ranking"}
         for page in (1, 999)
     }
 
@@ -61,12 +61,12 @@ def test_every_tab_is_shown_for_several_answers_and_for_ratings(site, question):
     assert statuses == dict.fromkeys(TABS, 200)
 
 
-def test_a_messages_commands_are_set_as_code_and_its_names_stay_text(site):
+def test_a_messages_flags_become_controls_and_its_names_stay_text(site):
     site.complete_table("p", ["<b>,other", "yes,no"])
 
     html = site.client.get("/projects/p").text
 
-    assert "<code>--reviewer</code>" in html
+    assert "with “Reviewer”" in html
     assert "&#39;&lt;b&gt;&#39;" in html
     assert "`" not in html
 

@@ -9,7 +9,18 @@ from functools import cache, partial
 
 from labelscore.analysis import catalog
 from labelscore.errors import InputError, quote, suggest
-from worker.web.pages.tabs import comparing, default, errors, gate, ranking, runs, scores
+from labelscore.models.results import Filters
+from worker.web.pages.tabs import (
+    comparing,
+    confidence,
+    default,
+    errors,
+    gate,
+    options,
+    ranking,
+    runs,
+    scores,
+)
 from worker.web.pages.view import Context, View
 
 # A name with no tab is passed over, and an analysis that is not named here goes under "More".
@@ -18,8 +29,9 @@ _GROUPS = {
     "Who is best?": ("labelers", "compare", "agreement"),
     "What went wrong?": ("errors", "suspects", "feedback"),
     "Can it ship?": ("gate", "confidence", "alt-test"),
-    "What changed?": ("runs", "versions"),
+    "What changed?": ("runs", "versions", "options"),
 }
+_ALL_FILTERS = tuple(Filters.model_fields)
 _ONE_MATRIX = ("question", "label_set")
 
 
@@ -74,11 +86,13 @@ def all_tabs() -> dict[str, Tab]:
         Tab("items", "Items", errors.items, _has_reviewer, detail_of="overview"),
         Tab("documents", "Documents", scores.documents, _has_several_documents),
         Tab("runs", "Runs", runs.runs, lambda _: True),
+        Tab("options", "Options", options.options, lambda _: True, fixes=_ALL_FILTERS),
         Tab("versions", "Versions", comparing.versions, _has_versions, fixes=("labeler",)),
         replace(
             of_catalog.pop("ranking"), name="labelers", title="Labelers", contents=ranking.ranking
         ),
         replace(of_catalog["compare"], contents=comparing.labelers, fixes=()),
+        replace(of_catalog["confidence"], contents=confidence.confidence),
         replace(of_catalog["errors"], contents=errors.errors),
         replace(of_catalog["gate"], contents=gate.gate),
     ]

@@ -29,9 +29,9 @@ def contents(name: str, view: View) -> Context:
         view = view.filtered(labeler=[])
     menus = dict.fromkeys(analysis.labeler_parameters, labelers)
     menus["by"] = {field.name: field.name for field in view.scored_run.metadata_fields}
-    fields = form_fields(
-        model, (one for one in model.model_fields if one not in _PAGING), here, menus
-    )
+    hidden = _PAGING if view.scored_run.has_reviewer else (*_PAGING, "with_reviewer")
+    names = [field for field in model.model_fields if field not in hidden]
+    fields = form_fields(model, names, here, menus)
     missing = [field for field in fields if field.is_required and not field.values]
     form = {"template": "analysis", "summary": catalog.summary(name), "fields": fields}
     found = {} if missing else findings(name, view, values_for(model, here))
