@@ -16,7 +16,7 @@ from labelscore.labels.matching import Match, Matcher
 from labelscore.labels.placing import answers_at, place
 from labelscore.labels.sentences import SentenceAligner, has_sentences
 from labelscore.labels.tokens import carry_spans
-from labelscore.labels.warnings import WarningKind, Warnings
+from labelscore.labels.warnings import Advice, WarningKind, Warnings
 from labelscore.models.header import Header, Question
 
 REPLACED_LABELER = WarningKind(
@@ -26,6 +26,11 @@ REPLACED_LABELER = WarningKind(
 REPLACED_REVIEWER = WarningKind(
     "replaced_reviewer",
     "The source has ground truth of its own, which is left out in favour of --truth.",
+)
+UNPREDICTED = WarningKind(
+    "unpredicted",
+    "Predictions have nothing at all for some questions or label sets, and count as empty there: "
+    "{examples}. To score only the others, name them with --question or --label-set.",
 )
 
 
@@ -94,7 +99,22 @@ class Predictions:
             else:
                 block = self._matcher.with_predicted_rows(block)
                 own, match = self.block, self._matcher.match(block, warnings)
+            if code != REVIEWER and not match.by_row:
+                self._warn_of_unpredicted(header, len(match.documents), warnings)
             return _add_versions(block, own, match, code, header), match.placed
+
+    def _warn_of_unpredicted(self, header: Header, documents: int, warnings: Warnings) -> None:
+        keys = Keys(header)
+        answered = keys.by_question(self.block.answers)
+        marked = keys.by_label_set(self.block.spans)
+        # A blank rating is not counted, so it costs nothing.
+        asked = (one for one in header.questions if one.section in ("matrices", "multi_answer"))
+        absent = [one.name or one.id for one in asked if one.id not in answered]
+        absent += [one.name or one.id for one in header.label_sets if one.id not in marked]
+        if absent and (answered or marked):
+            examples = [f"{self.labeler}: {name}" for name in absent]
+            advice = Advice(changes_conclusion=True, urgency=2)
+            warnings.add(UNPREDICTED, documents, examples=examples, advice=advice)
 
     @cached_property
     def _sentences(self) -> SentenceAligner:

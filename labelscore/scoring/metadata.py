@@ -62,7 +62,13 @@ class Fields:
 
     def find(self, name: str) -> MetadataField:
         """The field of this name. An unknown name is an error."""
-        return self.listed[self._names.require(name)]
+        try:
+            return self.listed[self._names.require(name)]
+        except InputError as error:
+            raise InputError(
+                f"{error} A column is not kept as a field if it is scored, is an id, or holds free "
+                "text or too many different values."
+            ) from None
 
     def values_of(self, name: str) -> list[str]:
         """A field's values in order of code, from 1. Too many to slice by is an error."""

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+import labelscore
 from labelscore.errors import PredictionsError
 from labelscore.labels.build import build_block
 from labelscore.labels.document import Document
@@ -146,3 +147,18 @@ def test_confidences_follow_their_spans_when_those_are_carried_to_other_tokens(t
     joined = with_confidences(load_predictions("m", tagger, Options())).join(project, header)
 
     assert confident_spans(joined) == [(0, 3, 0.1), (7, 11, 0.2)]
+
+
+def test_predictions_that_leave_out_a_question_are_told_so_first():
+    truth = {"answers": {"tone": ["a", "b"], "area": ["x", "y"]}}
+    project = {
+        "questions": [{"id": id_, "type": "dropdown"} for id_ in truth["answers"]],
+        "documents": [{"id": "d1", "reviewer": truth}],
+    }
+
+    result = labelscore.score(
+        project, {"m": [{"id": "d1", "answers": {"tone": ["a", "b"]}}]}
+    ).result
+
+    assert (result.scores.accuracy, result.warnings[0].code) == (0.5, "unpredicted")
+    assert "'m: area'" in result.warnings[0].message
