@@ -51,3 +51,5 @@ def test_the_target_is_moved_and_its_threshold_scores_the_model_as_deployed(site
     score_again(site, page)
 
     expect(page.locator(".headline .figure").first).to_have_text("100.0%")
+    open_tab(page, "Runs")
+    expect(page.locator("#runs")).to_contain_text("min confidence: 0.")

@@ -1,5 +1,6 @@
 """Bringing files in on the page."""
 
+import json
 import re
 
 from playwright.sync_api import expect
@@ -48,10 +49,23 @@ def test_among_several_files_the_gold_one_is_the_project_and_the_rest_are_models
         "remove"
     )
     expect(page.get_by_role("heading", level=2)).to_have_text(["bert.conll", "gold.conll"])
+    expect(page.get_by_text("The source has no labeler")).to_have_count(0)
 
     score(site, page)
 
     expect(page.locator("#labelers tbody th")).to_have_text(["bert"])
+
+
+def test_a_pipelines_plain_list_can_be_added_as_predictions(site, page):
+    site.complete_table("p", TABLE)
+    outputs = json.dumps([{"label": answer, "score": 0.9} for answer in yes_and_no(10)])
+    page.goto("/new?project=p")
+
+    page.get_by_label("Choose files").set_input_files(upload("bert.json", [outputs]))
+    expect(page.get_by_text("A model's outputs")).to_be_visible()
+    score(site, page)
+
+    expect(page.locator("#labelers tbody th")).to_have_text(["bert", "model"])
 
 
 def test_answers_and_truth_can_come_as_two_tables_whose_columns_are_chosen_in_menus(site, page):

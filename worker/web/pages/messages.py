@@ -1,6 +1,7 @@
 """The library's messages in the page's words. They name flags, and the page has only controls."""
 
 import re
+from collections.abc import Mapping
 from typing import get_args
 
 from markupsafe import Markup, escape
@@ -37,6 +38,7 @@ _LONGEST_FIRST = "|".join(map(re.escape, sorted(_CONTROLS, key=len, reverse=True
 # A user's quoted value and any other command are matched too, so that they are passed over whole.
 _MENTION = re.compile(rf"(?<!\w)'[^']*'(?!\w)|(?:{_LONGEST_FIRST})(?![\w-])|`[^`]+`")
 _COMMAND = re.compile(r"`([^`]+)`")
+_LONGEST_VALUE = 40
 
 
 def naming_controls(message: str) -> str:
@@ -51,6 +53,30 @@ def naming_controls(message: str) -> str:
 def prose(message: str) -> Markup:
     """A message as HTML. A command that no control stands for is set as code."""
     return Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(naming_controls(message)))))
+
+
+def option_words(options: Mapping[str, object]) -> str:
+    """Options as people read them.
+
+    >>> option_words({"trim": True, "min_confidence": 0.9, "map": {"PER": "person"}})
+    'trim, min confidence: 0.9, map: PER as person'
+    """
+    return ", ".join(_one_option(name.replace("_", " "), value) for name, value in options.items())
+
+
+def _one_option(name: str, value: object) -> str:
+    match value:
+        case True:
+            return name
+        case False | None:
+            return f"{name} off"
+        case dict():
+            text = ", ".join(f"{old} as {new}" for old, new in value.items())
+        case list():
+            text = ", ".join(map(str, value))
+        case _:
+            text = str(value)
+    return f"{name}: {text[:_LONGEST_VALUE]}{'…' if len(text) > _LONGEST_VALUE else ''}"
 
 
 def reworded(part: Part) -> Part:

@@ -46,6 +46,7 @@ def _environment() -> Environment:
         job_state=status.job_state,
         labeler_path=labeler_path,
         metrics_in=metrics_in,
+        option_words=messages.option_words,
         orders=orders,
         other_kinds=other_kinds,
         project_path=project_path,
