@@ -1,8 +1,11 @@
 """The pages of people and models across projects."""
 
+from statistics import fmean
+
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
+from schemas.jobs import LabelerInProject
 from worker.web.dependencies import AppStore
 from worker.web.pages.address import labeler_path
 from worker.web.pages.paging import Page, PageNumber
@@ -30,10 +33,25 @@ def labelers(
 def labeler(
     request: Request, store: AppStore, labeler_id: str, page: PageNumber = 1
 ) -> HTMLResponse:
+    history = store.labelers.get(labeler_id)
     return respond(
         request,
         "labeler.html",
         here=address_of(request, labeler_path(labeler_id)),
         page=Page(page),
-        labeler=store.labelers.get(labeler_id),
+        labeler=history,
+        gap=_mean_gap(history.trend),
     )
+
+
+def _mean_gap(trend: list[LabelerInProject]) -> float | None:
+    """A labeler's accuracy less the others', within each project, weighted by their labels.
+
+    Pooled accuracies would favour whoever did most of their work in the easy projects.
+    """
+    gaps, weights = [], []
+    for point in trend:
+        if point.scores.accuracy is not None and point.others_accuracy is not None:
+            gaps.append(point.scores.accuracy - point.others_accuracy)
+            weights.append(point.scores.total)
+    return fmean(gaps, weights) if sum(weights) else None
