@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from labelscore.labels.block import Block
-from labelscore.labels.predictions import Predictions
+from labelscore.labels.joining.predictions import Predictions
 from labelscore.models.options import Options
 from labelscore.models.results import Named, Run
 from labelscore.scoring.counts import Counts

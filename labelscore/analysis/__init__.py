@@ -1,1 +1,1 @@
-"""From scores to decisions. NumPy only: each analysis takes an evaluation and filters."""
+"""From scores to decisions. `catalog/` defines each analysis, and the rest works them out."""

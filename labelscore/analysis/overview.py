@@ -27,7 +27,7 @@ def overview(
     result = scored_result(scored_run, filters, by=by, intervals=intervals)
     ranking = None
     if intervals and result.matrices and (all_labelers or len(result.by_labeler) <= CROWD):
-        from labelscore.analysis.ranking import rank
+        from labelscore.analysis.verdicts.ranking import rank
 
         ranking = rank(scored_run, filters, metric=RANKED_BY["matrices"])
     added = remarks if scored_run.has_reviewer else _agreement
@@ -56,7 +56,7 @@ def _ceilings(scored_run: ScoredRun, filters: Filters) -> list[str]:
     selected = scored_run.selector.select(filters).filters.labeler or counts.labelers
     if len(people) < 2 or models.isdisjoint(selected):
         return []
-    from labelscore.analysis.ceiling import ceiling_sentences
+    from labelscore.analysis.agreement.ceiling import ceiling_sentences
 
     return ceiling_sentences(scored_run, filters, people)
 
@@ -82,6 +82,6 @@ def scored_result(
     result = scored_run.result(filters, by=by)
     if not intervals:
         return result
-    from labelscore.analysis.intervals import with_intervals
+    from labelscore.analysis.bootstrap.intervals import with_intervals
 
     return with_intervals(scored_run, filters).model_copy(update={"by_slice": result.by_slice})

@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from labelscore.analysis.bootstrap.resampling import LEVEL
 from labelscore.analysis.describer import Describer, by_block
 from labelscore.analysis.pieces import block_rows, in_pieces
-from labelscore.analysis.resampling import LEVEL
 from labelscore.analysis.scopes import Scope, scopes_of
 from labelscore.errors import quote
 from labelscore.labels.arrays import Floats, Ints, concatenate, fits_dense, number_keys

@@ -9,7 +9,7 @@ from labelscore.models.fields import plain_name
 from labelscore.models.header import as_text
 from labelscore.models.options import Options
 from labelscore.models.results import Filters
-from labelscore.sources.sequences import refuse_shuffled
+from labelscore.sources.in_memory.sequences import refuse_shuffled
 
 # What a labeler is called if the caller gives no name.
 _ONLY_LABELER = "model"

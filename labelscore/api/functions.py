@@ -13,7 +13,7 @@ from labelscore.api.arguments import (
     sort_keywords,
 )
 from labelscore.api.evaluation import Evaluation
-from labelscore.labels.predictions import Predictions
+from labelscore.labels.joining.predictions import Predictions
 from labelscore.local import open_with_predictions, score_source
 from labelscore.models.options import Options
 from labelscore.sources.source import Source
@@ -98,7 +98,7 @@ def score_answers(
         >>> evaluation.scores.accuracy, round(evaluation.scores.f1, 3)
         (0.75, 0.733)
     """
-    from labelscore.sources.answer_lists import open_answers
+    from labelscore.sources.in_memory.answer_lists import open_answers
 
     options, view = sort_keywords(keywords, has_truth=truth is not None)
     labelers = by_labeler(predictions, truth)
@@ -133,7 +133,7 @@ def score_tags(truth: Any, predictions: Any, *, tokens: Any = None, **keywords: 
         >>> evaluation.scores.micro_precision, evaluation.scores.micro_recall
         (1.0, 0.5)
     """
-    from labelscore.sources.tag_lists import open_tags
+    from labelscore.sources.in_memory.tag_lists import open_tags
 
     options, view = sort_keywords(keywords)
     return _evaluate(open_tags(truth, by_labeler(predictions), tokens), options, view)
@@ -175,7 +175,7 @@ def score_spans(
         >>> evaluation.scores.correct, evaluation.scores.total
         (1, 2)
     """
-    from labelscore.sources.span_lists import open_spans
+    from labelscore.sources.in_memory.span_lists import open_spans
 
     options, view = sort_keywords(keywords, has_truth=truth is not None)
     return _evaluate(

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from labelscore.sources.fetch import fetch
-from labelscore.sources.memory import recognise_object
+from labelscore.sources.in_memory.objects import recognise_object
 
 _STEM = "labels"
 

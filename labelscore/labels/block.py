@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from labelscore.labels.answer_sets import UNREADABLE
 from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, ranges
+from labelscore.labels.joining.placement import Placement
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
-from labelscore.labels.placement import Placement
 from labelscore.labels.texts import Texts
 from labelscore.labels.tokens import Tokens
 from labelscore.labels.warnings import Warnings

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from pydantic import BaseModel, TypeAdapter
 
-from labelscore.labels.arrays import Ints, Mask, ints, starts_of
+from labelscore.labels.arrays import Ints, Mask, ints, look_up, narrow, starts_of
 from labelscore.labels.block import REVIEWER, Block
 from labelscore.models.header import Header, Skipped
 from labelscore.models.options import Options
@@ -175,16 +175,16 @@ class ScoredRun:
             document, labeler, selected = _versions(loaded, selection)
             for matrix in selection.matrices:
                 labels, found = self.axes[matrix].labels(layout), self._found[matrix]
-                classes = found.table_from(labels.found)[labels.classes]
+                classes = look_up(narrow(found.table_from(labels.found)), labels.classes)
                 labels = replace(labels, found=found.spellings, classes=classes)
                 at = labels.version
                 yield BlockLabels(
                     block=loaded.block,
                     matrix=matrix,
                     labels=labels,
-                    document=document[at],
-                    labeler=labeler[at],
-                    selected=selected[at],
+                    document=narrow(document).take(at),
+                    labeler=narrow(labeler).take(at),
+                    selected=selected.take(at),
                     first_document=loaded.first_document,
                     version_document=document,
                     version_labeler=labeler,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from labelscore.errors import InputError, PredictionsError
 from labelscore.labels.block import Block
-from labelscore.labels.predictions import Predictions
+from labelscore.labels.joining.predictions import Predictions
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.scoring.block_counter import count_block

@@ -6,7 +6,7 @@ import numpy as np
 
 from labelscore.labels.arrays import Ints, Mask, ints, starts_of
 from labelscore.labels.block import Block, Spans
-from labelscore.labels.placement import NOWHERE
+from labelscore.labels.joining.placement import NOWHERE
 from labelscore.labels.warnings import WarningKind, Warnings
 
 UNTRIMMED_SPAN = WarningKind(

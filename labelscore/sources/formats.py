@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from labelscore.errors import InputError, PredictionsError
-from labelscore.labels.predictions import Predictions
+from labelscore.labels.joining.predictions import Predictions
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
-from labelscore.sources.memory import recognise_object
+from labelscore.sources.in_memory.objects import recognise_object
 from labelscore.sources.one_version import take_version
 from labelscore.sources.recognition import Recognised, has_lone_answers, recognise
 from labelscore.sources.source import Source

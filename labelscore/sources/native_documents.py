@@ -12,8 +12,8 @@ from msgspec import Raw, ValidationError
 
 from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.document import ONLY, Document
+from labelscore.labels.joining.placement import QuotingVersion
 from labelscore.labels.names import fold
-from labelscore.labels.placement import QuotingVersion
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.documents import PredictedDocument, ProjectDocument, Version
 from labelscore.models.fields import known_fields, plain_name

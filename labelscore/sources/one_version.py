@@ -9,11 +9,11 @@ from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.arrays import starts_of
 from labelscore.labels.block import REVIEWER, Block
 from labelscore.labels.document import Document
-from labelscore.labels.lookup import NOT_FOUND
-from labelscore.labels.matching import ANY_DOCUMENT
-from labelscore.labels.placement import Placement, Quotes, QuotingVersion
-from labelscore.labels.placing import answers_at
-from labelscore.labels.predictions import Predictions
+from labelscore.labels.joining.locating import answers_at
+from labelscore.labels.joining.lookup import NOT_FOUND
+from labelscore.labels.joining.matching import ANY_DOCUMENT
+from labelscore.labels.joining.placement import Placement, Quotes, QuotingVersion
+from labelscore.labels.joining.predictions import Predictions
 from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
 from labelscore.sources.recognition import Recognised

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from labelscore.addresses import scheme_of
 from labelscore.errors import InputError, PredictionsError, quote_some
 from labelscore.labels.block import REVIEWER, Block
-from labelscore.labels.predictions import Predictions
+from labelscore.labels.joining.predictions import Predictions
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options

@@ -9,17 +9,17 @@ import msgspec
 
 from labelscore.errors import InputError, quote
 from labelscore.labels.document import ONLY, Document
-from labelscore.labels.matching import ANY_DOCUMENT
+from labelscore.labels.joining.matching import ANY_DOCUMENT
 from labelscore.labels.names import whole_number
 from labelscore.labels.warnings import Warnings
 from labelscore.models.documents import Version
 from labelscore.models.header import Header
 from labelscore.models.options import Options
+from labelscore.sources.in_memory.tag_lists import are_tag_lists, read_tag_lists
 from labelscore.sources.json_text import ANY_JSON, decode, decode_records, read_json
 from labelscore.sources.recognition import has_lone_answers
 from labelscore.sources.source import Labels
 from labelscore.sources.span_shapes import as_confidence, is_span, read_spans
-from labelscore.sources.tag_lists import are_tag_lists, read_tag_lists
 from labelscore.sources.text import read_text
 
 # Where a question takes several answers, a class is chosen from this score on.

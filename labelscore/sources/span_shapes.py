@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
+from labelscore.labels.joining.placement import Quote, QuotingVersion, locate_quotes
 from labelscore.labels.names import whole_number
-from labelscore.labels.placement import Quote, QuotingVersion, locate_quotes
 from labelscore.labels.warnings import Warnings
 from labelscore.models.documents import Span
 from labelscore.models.header import as_text

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from labelscore.errors import PredictionsError
 from labelscore.labels.block import Block
-from labelscore.labels.predictions import Predictions
+from labelscore.labels.joining.predictions import Predictions
 from labelscore.labels.warnings import WarningKind
 from labelscore.models.header import Header
 from labelscore.models.options import Options

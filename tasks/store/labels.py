@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, update
 
 from labelscore.labels.block import Block
-from labelscore.labels.placement import Placement
-from labelscore.labels.predictions import Predictions
+from labelscore.labels.joining.placement import Placement
+from labelscore.labels.joining.predictions import Predictions
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.scoring.counts import Counts

@@ -7,7 +7,7 @@ from sqlalchemy import Executable, bindparam, func, select
 
 from labelscore.errors import quote
 from labelscore.labels.block import Block
-from labelscore.labels.predictions import Predictions
+from labelscore.labels.joining.predictions import Predictions
 from labelscore.models.header import Header
 from labelscore.models.results import Named, Run
 from labelscore.scoring.counts import Counts

@@ -10,8 +10,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelscore.labels.block import Block
+from labelscore.labels.joining.predictions import Predictions
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
-from labelscore.labels.predictions import Predictions
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.scoring.white_space import SpanTrimmer

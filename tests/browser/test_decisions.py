@@ -5,9 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from labelscore.analysis.compare import compare
-from labelscore.analysis.span_errors import break_down
-from labelscore.analysis.suspects import list_suspects
+from labelscore.analysis.mistakes.span_errors import break_down
+from labelscore.analysis.mistakes.suspects import list_suspects
+from labelscore.analysis.verdicts.compare import compare
 from labelscore.models.results import Filters
 from labelscore.report import wording
 from tests.support.page import (

@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 from jsonschema import Draft202012Validator
 
-from labelscore.analysis.intervals import with_intervals
+from labelscore.analysis.bootstrap.intervals import with_intervals
 from labelscore.errors import InputError
 from labelscore.local import evaluate
 from labelscore.models.results import Filters

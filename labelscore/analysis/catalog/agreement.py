@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pydantic import Field
 
 from labelscore.analysis import examples
-from labelscore.analysis.agreement import measure_agreement
+from labelscore.analysis.agreement.measure import measure_agreement
 from labelscore.analysis.definition import Analysis, Limit, Parameters
 from labelscore.errors import quote_some
 from labelscore.models.agreement import LabelerAgreement, LabelSetAgreement, QuestionAgreement, Vote

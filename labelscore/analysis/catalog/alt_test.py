@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from labelscore.analysis.alt_test import FEWEST_ROWS, alt_test
+from labelscore.analysis.agreement.alt_test import FEWEST_ROWS, alt_test
 from labelscore.analysis.definition import Analysis, Parameters
 from labelscore.errors import quote, quote_some
 from labelscore.models.agreement import AltTest

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from labelscore.analysis import examples
-from labelscore.analysis.compare import compare
 from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
 from labelscore.analysis.scopes import other_average
+from labelscore.analysis.verdicts.compare import compare
 from labelscore.errors import InputError
 from labelscore.models.findings import PairedComparison
 from labelscore.models.metrics import METRICS, AnyMetric

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from labelscore.analysis import examples
-from labelscore.analysis.confidence import assess_confidence
+from labelscore.analysis.confidence.assess import assess_confidence
 from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
 from labelscore.models.confidence import Confidence, ConfidentErrors
 from labelscore.models.findings import Items

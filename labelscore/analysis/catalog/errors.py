@@ -6,8 +6,8 @@ from pydantic import Field
 
 from labelscore.analysis import examples
 from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
-from labelscore.analysis.items import count_labels, list_items
-from labelscore.analysis.span_errors import boundary_remark, break_down
+from labelscore.analysis.mistakes.items import count_labels, list_items
+from labelscore.analysis.mistakes.span_errors import boundary_remark, break_down
 from labelscore.errors import quote_some
 from labelscore.models.findings import Errors, NamedSpanCounts, SpanBreakdown, SpanError
 from labelscore.models.results import Filters

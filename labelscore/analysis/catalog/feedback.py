@@ -6,7 +6,7 @@ from pydantic import Field
 
 from labelscore.analysis import examples
 from labelscore.analysis.definition import Analysis, Parameters
-from labelscore.analysis.feedback import feedback_for
+from labelscore.analysis.mistakes.feedback import feedback_for
 from labelscore.analysis.scopes import other_average
 from labelscore.models.findings import Feedback, Items, ScoreSheet
 from labelscore.models.metrics import METRICS

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from labelscore.analysis.definition import Analysis, Parameters
-from labelscore.analysis.gate import apply_gate, parse_thresholds
+from labelscore.analysis.verdicts.gate import apply_gate, parse_thresholds
 from labelscore.errors import InputError
 from labelscore.models.findings import Gate
 from labelscore.models.results import Filters

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from labelscore.analysis import examples
 from labelscore.analysis.definition import Analysis, Parameters
-from labelscore.analysis.ranking import rank
+from labelscore.analysis.verdicts.ranking import rank
 from labelscore.models.findings import Outcome, Ranking
 from labelscore.models.metrics import AnyMetric
 from labelscore.models.results import Filters

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from labelscore.analysis import examples
 from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
-from labelscore.analysis.suspects import list_suspects
+from labelscore.analysis.mistakes.suspects import list_suspects
 from labelscore.errors import quote_some
 from labelscore.models.findings import Suspect, SuspectKind, Suspects
 from labelscore.models.results import Filters

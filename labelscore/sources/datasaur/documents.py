@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from labelscore.errors import InputError, quote
 from labelscore.labels.document import Absent, Document
-from labelscore.labels.matching import TEXT_DIFFERS
+from labelscore.labels.joining.matching import TEXT_DIFFERS
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Advice, WarningKind, Warnings
 from labelscore.models.documents import Span, Version

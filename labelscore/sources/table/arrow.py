@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from labelscore.labels.answer_sets import SEPARATOR
 from labelscore.labels.arrays import Ints, ints
 from labelscore.models.header import as_text
-from labelscore.sources.sequences import with_bins_as_text
+from labelscore.sources.in_memory.sequences import with_bins_as_text
 
 # An Arrow array, whole or in chunks. pyarrow has no type annotations.
 Array: TypeAlias = Any

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.block import Block
 from labelscore.labels.document import ONLY
-from labelscore.labels.matching import ANY_DOCUMENT
+from labelscore.labels.joining.matching import ANY_DOCUMENT
 from labelscore.labels.model_names import is_prediction
 from labelscore.labels.warnings import Warnings
 from labelscore.models.fields import plain_name

@@ -6,7 +6,7 @@ from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import starts_of
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Block
 from labelscore.labels.document import Document
-from labelscore.labels.matching import ANY_DOCUMENT
+from labelscore.labels.joining.matching import ANY_DOCUMENT
 from labelscore.labels.metadata import NO_VALUE
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Warnings

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from labelscore.analysis.acceptance import candidates, labels_needed, lowest_safe
+from labelscore.analysis.confidence.acceptance import candidates, labels_needed, lowest_safe
 
 TARGET = 0.95
 PROJECTS = 400

@@ -10,10 +10,10 @@ from sklearn.metrics import cohen_kappa_score
 from labelscore import score, score_answers, score_spans
 
 
-def sparse_answers(seed, classes):
+def sparse_answers(seed, classes, rows=60):
     """Four labelers who mostly follow one hidden answer, and each skip some rows."""
     generator = random.Random(seed)
-    hidden = generator.choices(classes, k=60)
+    hidden = generator.choices(classes, k=rows)
     return {
         name: [
             generator.choices([one, generator.choice(classes), None], [5, 3, 2])[0]
@@ -26,7 +26,7 @@ def sparse_answers(seed, classes):
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("level", ["nominal", "interval"])
 def test_alpha_and_kappa_equal_the_references(seed, level):
-    answers = sparse_answers(seed, [1, 2, 3, 7][: 2 + seed % 3])
+    answers = sparse_answers(seed, [1, 2, 3, 7][: 2 + seed % 3], rows=1200 if seed % 2 else 60)
 
     evaluation = score_answers(None, answers, blank="skip", ratings=level == "interval")
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, bootstrap
 
-from labelscore.analysis.compare import compare
+from labelscore.analysis.verdicts.compare import compare
 from labelscore.errors import InputError
 from labelscore.models.results import Filters
 from tests.support.analysis import (

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from labelscore.analysis.counters import CellCounters, ClassCounters, tabulate
-from labelscore.analysis.lots import deal
-from labelscore.analysis.resampling import Bootstrap, Observed
-from labelscore.analysis.samples import Sample, Sampler
+from labelscore.analysis.bootstrap.counters import CellCounters, ClassCounters, tabulate
+from labelscore.analysis.bootstrap.lots import deal
+from labelscore.analysis.bootstrap.resampling import Bootstrap, Observed
+from labelscore.analysis.bootstrap.samples import Sample, Sampler
 from labelscore.models.metrics import metrics_in
 from labelscore.models.results import Filters
 from tests.support.analysis import mixed_project, rows_project

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import bootstrap
 
-from labelscore.analysis.intervals import with_intervals
+from labelscore.analysis.bootstrap.intervals import with_intervals
 from labelscore.models.results import Filters
 from tests.support.analysis import (
     CLASSES,

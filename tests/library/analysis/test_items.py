@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from labelscore.analysis.items import list_items
+from labelscore.analysis.mistakes.items import list_items
 from labelscore.errors import InputError
 from labelscore.models.results import Filters
 from tests.support.analysis import mixed_project, rows_project, spans_project

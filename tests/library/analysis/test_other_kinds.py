@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import bootstrap, spearmanr
 
-from labelscore.analysis.compare import compare
-from labelscore.analysis.intervals import with_intervals
+from labelscore.analysis.bootstrap.intervals import with_intervals
+from labelscore.analysis.verdicts.compare import compare
 from labelscore.errors import InputError
 from labelscore.models.results import Filters
 from tests.support.analysis import RATING, SEVERAL, analyse, rows_project
@@ -143,6 +143,6 @@ def test_where_gives_what_a_project_of_only_those_rows_would(evaluated, name, as
 
 def test_resampling_in_batches_changes_nothing(ratings, monkeypatch):
     whole = compare(ratings, ALL, "wild", "near").differences
-    monkeypatch.setattr("labelscore.analysis.counters._CELLS_HELD", 3000)
+    monkeypatch.setattr("labelscore.analysis.bootstrap.counters._CELLS_HELD", 3000)
 
     assert compare(ratings, ALL, "wild", "near").differences == whole

@@ -1,4 +1,4 @@
-from labelscore.analysis.intervals import with_intervals
+from labelscore.analysis.bootstrap.intervals import with_intervals
 from labelscore.analysis.slices import weak_slices
 from labelscore.models.results import Filters
 from tests.support.analysis import rows_project

@@ -1,7 +1,7 @@
 import random
 
-from labelscore.analysis.compare import compare
-from labelscore.analysis.ranking import rank
+from labelscore.analysis.verdicts.compare import compare
+from labelscore.analysis.verdicts.ranking import rank
 from labelscore.models.results import Filters
 from tests.support.analysis import CLASSES, analyse, noisy_answers, rows_project, spans_project
 

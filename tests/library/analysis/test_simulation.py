@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from labelscore.analysis.compare import compare
-from labelscore.analysis.intervals import with_intervals
+from labelscore.analysis.bootstrap.intervals import with_intervals
 from labelscore.analysis.slices import weak_slices
+from labelscore.analysis.verdicts.compare import compare
 from labelscore.models.results import Filters
 from tests.support.analysis import RATING, rows_project, spans_project
 

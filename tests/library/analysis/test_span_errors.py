@@ -3,8 +3,8 @@ import random
 import pytest
 from nervaluate import Evaluator
 
-from labelscore.analysis.items import list_items
-from labelscore.analysis.span_errors import break_down
+from labelscore.analysis.mistakes.items import list_items
+from labelscore.analysis.mistakes.span_errors import break_down
 from labelscore.errors import InputError
 from labelscore.models.results import Filters
 from tests.support.analysis import (

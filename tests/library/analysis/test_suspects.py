@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from labelscore.analysis.suspects import list_suspects
+from labelscore.analysis.mistakes.suspects import list_suspects
 from labelscore.models.results import Filters
 from tests.support.analysis import mixed_project, rows_project, spans_project
 

@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Response
 
 from labelscore.analysis.changes import changes_between
-from labelscore.analysis.compare import compare
-from labelscore.analysis.items import list_items
-from labelscore.analysis.span_errors import break_down
+from labelscore.analysis.mistakes.items import list_items
+from labelscore.analysis.mistakes.span_errors import break_down
+from labelscore.analysis.verdicts.compare import compare
 from labelscore.models.findings import (
     Changes,
     Items,

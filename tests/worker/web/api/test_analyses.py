@@ -5,12 +5,12 @@ import openpyxl
 import pytest
 
 from labelscore.analysis import catalog
-from labelscore.analysis.compare import compare
-from labelscore.analysis.gate import apply_gate, parse_thresholds
-from labelscore.analysis.items import list_items
-from labelscore.analysis.ranking import rank
-from labelscore.analysis.span_errors import break_down
-from labelscore.analysis.suspects import list_suspects
+from labelscore.analysis.mistakes.items import list_items
+from labelscore.analysis.mistakes.span_errors import break_down
+from labelscore.analysis.mistakes.suspects import list_suspects
+from labelscore.analysis.verdicts.compare import compare
+from labelscore.analysis.verdicts.gate import apply_gate, parse_thresholds
+from labelscore.analysis.verdicts.ranking import rank
 from labelscore.models.results import Filters
 from tests.support.page import rows_project, spans_project
 

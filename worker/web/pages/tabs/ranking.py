@@ -1,6 +1,6 @@
 """Who is best, and is the order real?"""
 
-from labelscore.analysis.ranking import rank
+from labelscore.analysis.verdicts.ranking import rank
 from labelscore.report.labelers import CROWD
 from worker.web.pages.tabs import default
 from worker.web.pages.view import Context, View

@@ -17,8 +17,15 @@ from labelscore.labels.arrays import Ints, concatenate, ints, ranges, starts_of
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, Answers, Block, Content, Spans
 from labelscore.labels.build import build_block
 from labelscore.labels.document import Document
-from labelscore.labels.lookup import NOT_FOUND, Column, Lookup, end_to_end, plain_text, row_texts
-from labelscore.labels.placement import Placement, Quote, Quotes, locate_quotes
+from labelscore.labels.joining.lookup import (
+    NOT_FOUND,
+    Column,
+    Lookup,
+    end_to_end,
+    plain_text,
+    row_texts,
+)
+from labelscore.labels.joining.placement import Placement, Quote, Quotes, locate_quotes
 from labelscore.labels.texts import Texts
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.documents import Span, Version

@@ -1,5 +1,6 @@
 """The arithmetic of agreement, on sparse labels: alpha, and each pair's kappa or F1."""
 
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from labelscore.labels.arrays import Floats, Ints, fits_dense, number_keys, sum_
 # Every two labels of one item meet once, and each pair of labelers gets an entry in the result.
 MOST_MEETINGS = 2_000_000_000
 MOST_PAIRS = 1_000_000
+# With fewer items, going through the pairs one by one costs more than it saves.
+_FEWEST_FULL_ITEMS = 1000
 
 
 class ItemAgreement(NamedTuple):
@@ -98,17 +101,11 @@ def answer_pairs(
     """
     items, labelers, size = shape
     _refuse_too_many(np.bincount(item), labeler)
-    # A column is one labeler giving one class, so the product holds every pair's confusion matrix.
-    column = labeler.astype(np.int64) * size + classes
-    if fits_dense(labelers * size, len(column)):
-        meaning = np.arange(labelers * size)
-    else:
-        meaning, column = number_keys(column, labelers * size)
-    gave = _ones(item, column, (items, len(meaning)))
-    cells = sparse.triu(gave.T @ gave, 1).tocoo()
-    (a, a_class), (b, b_class) = (np.divmod(meaning[side], size) for side in cells.coords)
+    is_full = labelers * items <= 2 * len(item) and max(size * size, _FEWEST_FULL_ITEMS) <= items
+    count_cells = _cells_of_full_table if is_full else _cells_of_crowd
+    a, a_class, b, b_class, times = count_cells(item, labeler, classes, shape)
     keys, pair = number_keys(a * labelers + b, labelers * labelers)
-    count = cells.data.astype(np.float64)
+    count = times.astype(np.float64)
 
     shared = np.bincount(pair, count)
     equal = np.bincount(pair, count * (a_class == b_class))
@@ -124,6 +121,42 @@ def answer_pairs(
         mae, quadratic_kappa = _rating_scores(pair, count, scale[a_class], scale[b_class])
     a, b = np.divmod(keys, labelers)
     return AnswerPairs(a, b, shared.astype(np.int64), equal / shared, kappa, mae, quadratic_kappa)
+
+
+def _cells_of_crowd(
+    item: Ints, labeler: Ints, classes: Ints, shape: tuple[int, int, int]
+) -> tuple[Ints, ...]:
+    """Every pair's confusion matrix, as A, A's class, B, B's class and a count for each cell."""
+    items, labelers, size = shape
+    # A column is one labeler giving one class, so one product holds all the cells.
+    column = labeler.astype(np.int64) * size + classes
+    if fits_dense(labelers * size, len(column)):
+        meaning = np.arange(labelers * size)
+    else:
+        meaning, column = number_keys(column, labelers * size)
+    gave = _ones(item, column, (items, len(meaning)))
+    cells = sparse.triu(gave.T @ gave, 1).tocoo()
+    a, b = (np.divmod(meaning[side], size) for side in cells.coords)
+    return *a, *b, cells.data
+
+
+def _cells_of_full_table(
+    item: Ints, labeler: Ints, classes: Ints, shape: tuple[int, int, int]
+) -> tuple[Ints, ...]:
+    """The same cells, several times quicker where most labelers had most of many items."""
+    items, labelers, size = shape
+    # The code after the last class stands for an item that the labeler was not given.
+    table = np.full((labelers, items), size, np.int32)
+    table[labeler, item] = classes
+    cells = [np.zeros((5, 0), np.int64)]
+    for a, b in combinations(np.flatnonzero(table.min(axis=1) < size), 2):
+        counts = np.bincount(table[a] * (size + 1) + table[b], minlength=(size + 1) ** 2)
+        matrix = counts.reshape(size + 1, size + 1)[:size, :size]
+        a_class, b_class = matrix.nonzero()
+        cells.append(
+            np.stack(np.broadcast_arrays(a, a_class, b, b_class, matrix[a_class, b_class]))
+        )
+    return tuple(np.hstack(cells))
 
 
 def _rating_scores(pair: Ints, count: Floats, a: Floats, b: Floats) -> tuple[Floats, Floats]:

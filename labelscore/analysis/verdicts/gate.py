@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from labelscore.analysis import baselines
 from labelscore.analysis.classes import cells_by_labeler, find_class, per_class
 from labelscore.analysis.scopes import Scope, both_averages, scopes_of, scopes_with
-from labelscore.analysis.thresholds import against_threshold, meets, parse_thresholds
+from labelscore.analysis.verdicts import baselines
+from labelscore.analysis.verdicts.thresholds import against_threshold, meets, parse_thresholds
 from labelscore.errors import quote, quote_some
 from labelscore.models.findings import Check, Gate, Gated, Shortfall
 from labelscore.models.header import Skipped

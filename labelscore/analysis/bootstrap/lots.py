@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from labelscore.analysis.samples import Sample, Sampler, Units
+from labelscore.analysis.bootstrap.samples import Sample, Sampler, Units
 from labelscore.labels.arrays import Floats, Ints, number_keys
 
 RESAMPLES = 2000

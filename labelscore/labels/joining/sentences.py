@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, ints, starts_of
 from labelscore.labels.block import Block, Content
-from labelscore.labels.lookup import NOT_FOUND
-from labelscore.labels.matching import TEXT_DIFFERS, Match
+from labelscore.labels.joining.lookup import NOT_FOUND
+from labelscore.labels.joining.matching import TEXT_DIFFERS, Match
 from labelscore.labels.warnings import Warnings
 
 _ADVICE = "Give the same tokens, with the same blank lines between sentences, in both."

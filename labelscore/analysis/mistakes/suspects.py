@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from labelscore.analysis.describer import Describer, extent
+from labelscore.analysis.mistakes.votes import KINDS, Majorities, row_majorities, span_majorities
 from labelscore.analysis.overlaps import overlap_options
-from labelscore.analysis.votes import KINDS, Majorities, row_majorities, span_majorities
 from labelscore.labels.arrays import Ints, concatenate, ints
 from labelscore.labels.block import EMPTY
 from labelscore.models.findings import Suspect, SuspectKind, Suspects

@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from labelscore.analysis.lots import RESAMPLES
-from labelscore.analysis.resampling import LotTable, Resamples
-from labelscore.analysis.samples import Sample, Sampler
+from labelscore.analysis.bootstrap.lots import RESAMPLES
+from labelscore.analysis.bootstrap.resampling import LotTable, Resamples
+from labelscore.analysis.bootstrap.samples import Sample, Sampler
 from labelscore.labels.arrays import Floats, Ints, concatenate, run_starts
 from labelscore.labels.block import EMPTY
 from labelscore.scoring.scores import Cells, Tallies, ratio

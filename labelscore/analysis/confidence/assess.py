@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from labelscore.analysis import acceptance, calibration
+from labelscore.analysis.confidence import acceptance, calibration
 from labelscore.analysis.describer import Describer, by_block, extent
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, narrow, starts_of

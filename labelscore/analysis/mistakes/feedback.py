@@ -8,9 +8,9 @@ import numpy as np
 
 from labelscore.analysis.classes import cells_by_labeler, per_class
 from labelscore.analysis.describer import Describer
-from labelscore.analysis.items import list_cells
+from labelscore.analysis.mistakes.items import list_cells
+from labelscore.analysis.mistakes.span_errors import boundary_remark, break_down
 from labelscore.analysis.scopes import scopes_of
-from labelscore.analysis.span_errors import boundary_remark, break_down
 from labelscore.labels.arrays import sum_by_key
 from labelscore.models.findings import (
     ClassFeedback,

@@ -15,8 +15,13 @@ from labelscore.labels.metadata import NO_VALUE, MetadataColumn
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header, Question
 from labelscore.models.options import Options
+from labelscore.sources.in_memory.sequences import (
+    count_items,
+    is_missing,
+    text_list,
+    with_bins_as_text,
+)
 from labelscore.sources.ordered_lists import refuse_ordered_lists
-from labelscore.sources.sequences import count_items, is_missing, text_list, with_bins_as_text
 from labelscore.sources.source import Source
 
 _QUESTION = "answer"

@@ -4,7 +4,7 @@ import shlex
 
 import numpy as np
 
-from labelscore.analysis.agreement_scores import ItemAgreement, nominal_agreement
+from labelscore.analysis.agreement.coefficients import ItemAgreement, nominal_agreement
 from labelscore.errors import quote
 from labelscore.labels.arrays import Ints
 from labelscore.labels.block import EMPTY

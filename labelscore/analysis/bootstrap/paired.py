@@ -6,9 +6,9 @@ from math import isnan
 
 import numpy as np
 
-from labelscore.analysis.counters import counters_for, tabulate
-from labelscore.analysis.lots import Lots, coin_tosses, deal
-from labelscore.analysis.resampling import (
+from labelscore.analysis.bootstrap.counters import counters_for, tabulate
+from labelscore.analysis.bootstrap.lots import Lots, coin_tosses, deal
+from labelscore.analysis.bootstrap.resampling import (
     LEVEL,
     Bootstrap,
     LotTable,
@@ -16,7 +16,7 @@ from labelscore.analysis.resampling import (
     Swaps,
     percentile_intervals,
 )
-from labelscore.analysis.samples import FEWEST_UNITS, Sample, Sampler, Units
+from labelscore.analysis.bootstrap.samples import FEWEST_UNITS, Sample, Sampler, Units
 from labelscore.labels.arrays import Floats, Ints
 from labelscore.models.findings import Outcome
 from labelscore.models.metrics import METRICS

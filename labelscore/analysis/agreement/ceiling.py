@@ -1,6 +1,6 @@
 """How well the people agree with each other, which is the ceiling for a model's score."""
 
-from labelscore.analysis.agreement import measure_agreement
+from labelscore.analysis.agreement.measure import measure_agreement
 from labelscore.errors import InputError, quote_some
 from labelscore.models.agreement import QuestionAgreement
 from labelscore.models.results import Filters

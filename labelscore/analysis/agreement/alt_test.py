@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
-from labelscore.analysis.agreement_warnings import reading_warnings
+from labelscore.analysis.agreement.judgments import gather_judgments
+from labelscore.analysis.agreement.warnings import reading_warnings
 from labelscore.analysis.describer import Describer
-from labelscore.analysis.judgments import gather_judgments
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.arrays import Floats, Ints, Mask, sum_by_key
 from labelscore.labels.block import EMPTY

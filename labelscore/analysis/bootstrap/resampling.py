@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from labelscore.analysis.lots import MOST_LOTS
+from labelscore.analysis.bootstrap.lots import MOST_LOTS
 from labelscore.labels.arrays import Floats, Ints, concatenate, run_starts, sum_by_key
 from labelscore.models.metrics import METRICS
 from labelscore.scoring.scores import ratio

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from labelscore.analysis import agreement_scores
-from labelscore.analysis.agreement_warnings import blank_warning, reading_warnings
+from labelscore.analysis.agreement import coefficients
+from labelscore.analysis.agreement.judgments import Judgments, gather_judgments
+from labelscore.analysis.agreement.warnings import blank_warning, reading_warnings
 from labelscore.analysis.describer import Describer
-from labelscore.analysis.judgments import Judgments, gather_judgments
 from labelscore.labels.arrays import Floats, Ints, run_starts
 from labelscore.labels.block import EMPTY
 from labelscore.models.agreement import (
@@ -71,13 +71,13 @@ class _Measure:
         axis, found = self._run.axes[matrix], self._run.counts.matrices[matrix].found
         (item, items), size = judged.rows(), axis.size(found)
         scale = axis.numbers(found) if isinstance(axis, RatingAxis) else None
-        pairs = agreement_scores.answer_pairs(
+        pairs = coefficients.answer_pairs(
             item, judged.labeler, judged.classes, (items, len(self.labelers), size), scale
         )
         if scale is not None:
-            agreed = agreement_scores.interval_agreement(item, scale[judged.classes], items)
+            agreed = coefficients.interval_agreement(item, scale[judged.classes], items)
         else:
-            agreed = agreement_scores.nominal_agreement(item, judged.classes, items, size)
+            agreed = coefficients.nominal_agreement(item, judged.classes, items, size)
         columns = map(_or_none, (pairs.agreement, pairs.kappa, pairs.mae, pairs.quadratic_kappa))
         listed = [
             QuestionPair(a=a, b=b, items=n, agreement=equal, kappa=k, mae=mae, quadratic_kappa=q)
@@ -99,7 +99,7 @@ class _Measure:
 
     def label_set(self, matrix: int, judged: Judgments) -> LabelSetAgreement:
         judged, place, span = _number_spans(judged)
-        pairs = agreement_scores.span_pairs(
+        pairs = coefficients.span_pairs(
             span, judged.labeler, judged.document, judged.versions, len(self.labelers)
         )
         columns = (pairs.documents.tolist(), pairs.matched.tolist(), pairs.spans.tolist())

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from labelscore.analysis.compare import compare
 from labelscore.analysis.scopes import scopes_of, scopes_with
+from labelscore.analysis.verdicts.compare import compare
 from labelscore.errors import InputError, quote
 from labelscore.models.findings import Check, PairedComparison
 from labelscore.models.results import Filters, Named

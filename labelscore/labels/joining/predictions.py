@@ -11,10 +11,10 @@ from labelscore.errors import InputError, PredictionsError
 from labelscore.labels.answer_sets import SEPARATOR
 from labelscore.labels.arrays import Floats, Ints, concatenate, ints, ranges, starts_of
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Answers, Block, Spans
+from labelscore.labels.joining.locating import answers_at, place
+from labelscore.labels.joining.matching import Match, Matcher
+from labelscore.labels.joining.sentences import SentenceAligner, has_sentences
 from labelscore.labels.keys import Keys
-from labelscore.labels.matching import Match, Matcher
-from labelscore.labels.placing import answers_at, place
-from labelscore.labels.sentences import SentenceAligner, has_sentences
 from labelscore.labels.tokens import carry_spans
 from labelscore.labels.warnings import Advice, WarningKind, Warnings
 from labelscore.models.header import Header, Question

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from labelscore.analysis.counters import ClassCounters
+from labelscore.analysis.bootstrap.counters import ClassCounters
+from labelscore.analysis.bootstrap.intervals import warn_of_rare_classes
+from labelscore.analysis.bootstrap.paired import Paired, Pairing
+from labelscore.analysis.bootstrap.resampling import LEVEL, Observed
+from labelscore.analysis.bootstrap.samples import FEWEST_UNITS, Sampler
 from labelscore.analysis.describer import Describer
-from labelscore.analysis.disagreements import only_right
-from labelscore.analysis.intervals import warn_of_rare_classes
-from labelscore.analysis.paired import Paired, Pairing
-from labelscore.analysis.resampling import LEVEL, Observed
-from labelscore.analysis.samples import FEWEST_UNITS, Sampler
 from labelscore.analysis.scopes import one_scope
-from labelscore.analysis.verdict import POWER, verdict
+from labelscore.analysis.verdicts.compare_wording import POWER, verdict
+from labelscore.analysis.verdicts.disagreements import only_right
 from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Floats
 from labelscore.labels.warnings import Warnings

@@ -10,7 +10,7 @@ import numpy as np
 from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Ints, ints, ranges, starts_of
 from labelscore.labels.block import Block
-from labelscore.labels.lookup import (
+from labelscore.labels.joining.lookup import (
     NOT_FOUND,
     Column,
     Lookup,

@@ -1,6 +1,6 @@
 """A comparison of two labelers in words."""
 
-from labelscore.analysis.samples import FEWEST_UNITS
+from labelscore.analysis.bootstrap.samples import FEWEST_UNITS
 from labelscore.analysis.scopes import both_averages
 from labelscore.models.findings import PairedComparison
 from labelscore.models.metrics import METRICS

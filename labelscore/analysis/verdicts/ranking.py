@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from labelscore.analysis.paired import Pairing
-from labelscore.analysis.samples import Sampler
+from labelscore.analysis.bootstrap.paired import Pairing
+from labelscore.analysis.bootstrap.samples import Sampler
 from labelscore.analysis.scopes import both_averages, one_scope
 from labelscore.errors import quote, quote_some
 from labelscore.models.findings import Outcome, RankedLabeler, Ranking

@@ -7,7 +7,7 @@ import numpy as np
 
 from labelscore.analysis.classes import find_class
 from labelscore.analysis.describer import Describer, by_block
-from labelscore.analysis.span_errors import KINDS, by_overlap, kinds_of
+from labelscore.analysis.mistakes.span_errors import KINDS, by_overlap, kinds_of
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, Mask
 from labelscore.models.findings import Item, Items, SpanError

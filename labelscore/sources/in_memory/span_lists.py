@@ -8,7 +8,7 @@ from labelscore.labels.document import Document
 from labelscore.labels.warnings import Warnings
 from labelscore.models.documents import Version
 from labelscore.models.header import Header, LabelSet
-from labelscore.sources.sequences import count_items, is_missing, text_list
+from labelscore.sources.in_memory.sequences import count_items, is_missing, text_list
 from labelscore.sources.source import Source
 from labelscore.sources.span_shapes import read_spans
 

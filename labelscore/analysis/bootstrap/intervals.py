@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from labelscore.analysis.counters import ClassCounters, Counters, counters_for, tabulate
-from labelscore.analysis.lots import Lots, deal
-from labelscore.analysis.resampling import Bootstrap, LotTable, percentile_intervals
-from labelscore.analysis.samples import FEWEST_UNITS, Sample, Sampler, Units
+from labelscore.analysis.bootstrap.counters import ClassCounters, Counters, counters_for, tabulate
+from labelscore.analysis.bootstrap.lots import Lots, deal
+from labelscore.analysis.bootstrap.resampling import Bootstrap, LotTable, percentile_intervals
+from labelscore.analysis.bootstrap.samples import FEWEST_UNITS, Sample, Sampler, Units
 from labelscore.analysis.scopes import Scope, scopes_of
 from labelscore.labels.arrays import Ints, concatenate, sum_by_key
 from labelscore.labels.warnings import WarningKind, Warnings

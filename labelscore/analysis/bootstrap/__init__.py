@@ -1,0 +1,1 @@
+"""How far chance could move a score: intervals, and tests between two labelers."""

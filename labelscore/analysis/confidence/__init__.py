@@ -1,0 +1,1 @@
+"""What a model's confidences are worth: safe thresholds, and calibration."""

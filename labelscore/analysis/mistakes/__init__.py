@@ -1,0 +1,1 @@
+"""The items behind the scores: labelers' errors, and the reviewer's."""

@@ -1,0 +1,1 @@
+"""Who is better, and who is good enough: comparisons, rankings and the gate."""

@@ -1,0 +1,1 @@
+"""Joining a model's predictions into a project's blocks, as one more labeler."""
