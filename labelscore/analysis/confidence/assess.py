@@ -74,13 +74,14 @@ def assess_confidence(
         return found
 
     candidates = acceptance.candidates(labels.confidence, ~labels.is_right, labels.unit)
-    curve = _curve(candidates, labels, totals)
+    least = scored_run.run.options.min_confidence
+    curve = _curve(_not_below(least, candidates), labels, totals)
     lowest = acceptance.lowest_safe(candidates, target)
     fields: dict[str, Any] = {
         "auroc": calibration.auroc(labels.confidence, labels.is_right),
         "accept": None if lowest is None else curve[lowest],
         "curve": curve,
-        "by_class": _by_class(describer, labels, target),
+        "by_class": _by_class(describer, labels, target, least),
         "confident_errors": _confident_errors(scored_run, selection, labels, offset, limit),
     }
     if lowest is None and (needed := acceptance.labels_needed(candidates, target)):
@@ -90,7 +91,10 @@ def assess_confidence(
         fields |= {"calibration": bins, "ece": calibration.calibration_error(bins)}
         fields["brier"] = calibration.brier(labels.confidence, labels.is_right)
     found = found.model_copy(update=fields)
-    return found.model_copy(update={"verdict": _verdict(found)})
+    verdict = _verdict(found)
+    if least is not None:
+        verdict += f" Labels below {least} were left out of this run, and of every share here."
+    return found.model_copy(update={"verdict": verdict})
 
 
 def _select_model(scored_run: ScoredRun, filters: Filters) -> Selection:
@@ -134,6 +138,11 @@ def _gather(scored_run: ScoredRun, selection: Selection) -> tuple[_Labels, _Tota
     return labels.take((-labels.confidence).argsort(kind="stable")), totals
 
 
+def _not_below(least: float | None, found: acceptance.Candidates) -> acceptance.Candidates:
+    """Labels under `--min-confidence` were never seen, so no threshold is rounded down to them."""
+    return found if least is None else found._replace(threshold=found.threshold.clip(least))
+
+
 def _curve(found: acceptance.Candidates, labels: _Labels, totals: _Totals) -> list[Threshold]:
     spans_found = (labels.is_right & labels.is_span).cumsum()[found.accepted - 1]
     columns = (found.threshold, found.accepted, found.errors, spans_found)
@@ -149,7 +158,9 @@ def _curve(found: acceptance.Candidates, labels: _Labels, totals: _Totals) -> li
     ]
 
 
-def _by_class(describer: Describer, labels: _Labels, target: float) -> list[ClassThreshold]:
+def _by_class(
+    describer: Describer, labels: _Labels, target: float, least: float | None
+) -> list[ClassThreshold]:
     classes = int(labels.predicted.max()) + 1
     key = labels.matrix.astype(np.int64) * classes + labels.predicted
     sizes = np.bincount(key)
@@ -158,7 +169,7 @@ def _by_class(describer: Describer, labels: _Labels, target: float) -> list[Clas
     commonest = (-sizes).argsort(kind="stable")[:_MOST_CLASSES]
     for one in commonest[sizes[commonest] > 0].tolist():
         own = labels.take(order[firsts[one] :][: sizes[one]])
-        found = acceptance.candidates(own.confidence, ~own.is_right, own.unit)
+        found = _not_below(least, acceptance.candidates(own.confidence, ~own.is_right, own.unit))
         lowest = acceptance.lowest_safe(found, target)
         matrix, class_ = divmod(one, classes)
         thresholds.append(

@@ -81,3 +81,13 @@ def test_spans_of_one_document_promise_less_than_as_many_documents():
 
     assert found(10, each=20).accept is None
     assert found(200, each=1).accept.recall == 0.5
+
+
+def test_no_threshold_reaches_below_the_labels_that_a_run_left_out():
+    answers, sure = ["a"] * 100 + ["b"] * 100, [0.998] * 100 + [0.992] * 100
+    evaluation = score_answers(["a"] * 200, answers, confidence=sure, min_confidence=0.995)
+
+    found = evaluation.confidence()
+
+    assert found.accept.threshold == found.by_class[0].accept.threshold == 0.995
+    assert "Labels below 0.995 were left out" in found.verdict
