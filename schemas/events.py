@@ -66,7 +66,7 @@ def _storable(options: Options) -> Options:
         raise ValueError(f"{quote(options.version)} stands for the version before; choose another")
     if options.fail_under:
         # This is imported here, so that an event with no gate does not pay for NumPy.
-        from labelscore.analysis.verdicts.gate import parse_thresholds
+        from labelscore.analysis.verdicts.thresholds import parse_thresholds
 
         try:
             parse_thresholds(options.fail_under)

@@ -10,6 +10,8 @@ from labelscore.models.documents import Version
 
 # Predictions that cannot name it use this key for the project's one question or label set.
 ONLY = ""
+# The id of the one document that a table with no document column, or a list of answers, is given.
+MADE_UP_DOCUMENT = "table"
 
 
 class Absent(Enum):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from labelscore.errors import printable
+from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.report.confusions import confusions_table
 from labelscore.report.parts import (
     Bullets,
@@ -56,7 +57,7 @@ def _without_clutter(table: Table) -> Table:
 
     def says_something(place: int) -> bool:
         key, values = table.columns[place].key, {row[place] for row in table.rows}
-        is_made_up = key == "document" and values == {"table"}
+        is_made_up = key == "document" and values == {MADE_UP_DOCUMENT}
         return not (key.endswith("_id") or is_made_up or values <= {None, ""})
 
     kept = list(filter(says_something, range(len(table.columns))))

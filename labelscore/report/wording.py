@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from math import inf, isclose
 from typing import NamedTuple, Protocol, TypeVar
 
+from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.models.findings import Changes, Outcome, Place, SpanError
 from labelscore.models.metrics import METRICS, RANKED_BY, Metric
 from labelscore.models.results import (
@@ -174,7 +175,7 @@ def distinct_names(things: Iterable[_HasName]) -> dict[str, str]:
 
 def is_one_table(documents: Sequence[Named]) -> bool:
     """Whether the only document is the one that a table with no document column is given."""
-    return len(documents) == 1 and documents[0].id == "table"
+    return len(documents) == 1 and documents[0].id == MADE_UP_DOCUMENT
 
 
 class Confusion(NamedTuple):

@@ -25,8 +25,6 @@ from labelscore.scoring.layout import BlockLayout, Voters
 from labelscore.scoring.pairs import Labels, Pairs
 from labelscore.scoring.scores import Cells, figures_of, matrix_sums
 
-__all__ = ["NO_CLASS", "Axis", "FoundClasses"]
-
 
 class Axis(ABC):
     """The protocol of a kind of label. `found` is always the classes beyond the declared ones."""

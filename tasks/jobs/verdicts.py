@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from labelscore.analysis.scopes import AnyLabeler
-from labelscore.analysis.verdicts.gate import apply_gate, parse_thresholds
+from labelscore.analysis.verdicts.gate import apply_gate
+from labelscore.analysis.verdicts.thresholds import parse_thresholds
 from labelscore.errors import InputError
 from labelscore.models.findings import Gate, Shortfall
 from labelscore.models.metrics import RANKED_BY, Section

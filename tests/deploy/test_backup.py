@@ -9,6 +9,7 @@ from schemas.settings import Settings
 from tasks.store.store import Store
 from tests.support.jobs import drain
 from tests.support.servers import missing
+from worker import samples
 from worker.demo import files
 
 PAGE = Path(__file__).parents[2] / "docs/deployment.md"
@@ -22,9 +23,9 @@ def run_as_printed(program, folder, **variables):
 def fill(store, source_root):
     """One project is scored, and another is due."""
     files.save(source_root)
-    store.inbox.accept(ProjectCompleted(project_id="done", source=files.NEWS).to_bytes())
+    store.inbox.accept(ProjectCompleted(project_id="done", source=samples.NEWS).to_bytes())
     drain(store, Settings())
-    store.inbox.accept(ProjectCompleted(project_id="due", source=files.NEWS).to_bytes())
+    store.inbox.accept(ProjectCompleted(project_id="due", source=samples.NEWS).to_bytes())
     return store.runs.load("done").result()
 
 

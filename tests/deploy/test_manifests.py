@@ -18,11 +18,12 @@ import yaml
 
 from tests.support.servers import free_port, missing
 from tests.support.waiting import wait_until
+from worker import samples
 from worker.demo import files
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 TOKEN = "0123456789abcdef" * 4
-EVENT = {"type": "project.completed", "project_id": "news", "source": files.NEWS}
+EVENT = {"type": "project.completed", "project_id": "news", "source": samples.NEWS}
 # Once it has shut down in good order, uvicorn raises the signal again.
 STOPPED = {0, -signal.SIGTERM}
 # Another installation's figures, which would raise alerts and add workers.

@@ -14,6 +14,7 @@ from schemas.published import json_schema
 from schemas.settings import Settings
 from tasks.store.store import Store
 from tests.support.jobs import drain
+from worker import samples
 from worker.cli.schema import SchemaName
 from worker.demo import files
 from worker.samples import news, tickets
@@ -63,7 +64,7 @@ def test_real_predictions_fit_whole_and_line_by_line():
     validator("predictions").validate(predictions["documents"][0])
 
 
-@pytest.mark.parametrize("name", [files.TICKETS, files.NEWS])
+@pytest.mark.parametrize("name", [samples.TICKETS, samples.NEWS])
 def test_real_results_fit_and_one_without_its_scores_does_not(name, tmp_path):
     files.save(tmp_path)
     with evaluate(str(tmp_path / name)) as scored_run:
@@ -78,7 +79,7 @@ def test_real_results_fit_and_one_without_its_scores_does_not(name, tmp_path):
 def test_real_announcements_fit(source_root):
     files.save(source_root)
     with Store.open(Settings()) as store:
-        store.inbox.accept(json.dumps(COMPLETED | {"source": files.NEWS}).encode())
+        store.inbox.accept(json.dumps(COMPLETED | {"source": samples.NEWS}).encode())
         store.inbox.accept(b"not an event")
         drain(store, Settings())
         announcements = store.outbox.take(10)

@@ -25,7 +25,7 @@ class Delivery:
         self.intervals = flags.intervals
         self.fail_under = list(flags.fail_under or [])
         if self.fail_under:
-            from labelscore.analysis.verdicts.gate import parse_thresholds
+            from labelscore.analysis.verdicts.thresholds import parse_thresholds
 
             parse_thresholds(self.fail_under)
 
@@ -78,7 +78,8 @@ class Delivery:
     ) -> "Gate | None":
         if not (self.fail_under or self._flags.no_worse_than):
             return None
-        from labelscore.analysis.verdicts.gate import apply_gate, parse_thresholds
+        from labelscore.analysis.verdicts.gate import apply_gate
+        from labelscore.analysis.verdicts.thresholds import parse_thresholds
 
         return apply_gate(
             scored_run,

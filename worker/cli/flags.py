@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from worker.cli.option_flags import OptionFlags as OptionFlags
-
 if TYPE_CHECKING:
     from labelscore.models.results import Filters
     from labelscore.scoring.scored_run import ScoredRun

@@ -4,9 +4,6 @@ from pathlib import Path
 
 from labelscore.errors import InputError, quote
 from worker import samples
-from worker.samples import NEWS, REVIEWS, SENTIMENT, TICKETS, TICKETS_AGENT
-
-__all__ = ["NEWS", "REVIEWS", "SENTIMENT", "TICKETS", "TICKETS_AGENT", "save"]
 
 
 def save(folder: Path) -> None:

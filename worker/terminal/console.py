@@ -9,7 +9,8 @@ from rich.console import Console, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from worker.terminal.output import printable, write_output
+from labelscore.errors import printable
+from worker.terminal.output import write_output
 
 _FILE_WIDTH = 100
 # A rule under the header and no other line. In ASCII, so that every terminal shows the same.

@@ -5,9 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from labelscore.errors import InputError, printable, quote
-
-__all__ = ["check_folder", "check_not_input", "printable", "write_output"]
+from labelscore.errors import InputError, quote
 
 
 def check_folder(path: Path | None) -> None:

@@ -3,7 +3,8 @@
 from pydantic import Field
 
 from labelscore.analysis.definition import Analysis, Parameters
-from labelscore.analysis.verdicts.gate import apply_gate, parse_thresholds
+from labelscore.analysis.verdicts.gate import apply_gate
+from labelscore.analysis.verdicts.thresholds import parse_thresholds
 from labelscore.errors import InputError
 from labelscore.models.findings import Gate
 from labelscore.models.results import Filters

@@ -5,15 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from labelscore.analysis.classes import cells_by_labeler, find_class, per_class
 from labelscore.analysis.scopes import Scope, both_averages, scopes_of, scopes_with
 from labelscore.analysis.verdicts import baselines
-from labelscore.analysis.verdicts.thresholds import against_threshold, meets, parse_thresholds
+from labelscore.analysis.verdicts.thresholds import against_threshold, meets
 from labelscore.errors import quote, quote_some
 from labelscore.models.findings import Check, Gate, Gated, Shortfall
 from labelscore.models.header import Skipped
 from labelscore.models.results import Filters, Named, Result
 from labelscore.report.wording import class_name, distinct_names, in_sentence, percent
 from labelscore.scoring.scored_run import ScoredRun
-
-__all__ = ["apply_gate", "parse_thresholds"]
 
 
 def apply_gate(

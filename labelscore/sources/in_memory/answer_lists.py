@@ -11,6 +11,7 @@ from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Floats, Ints, concatenate, ints, narrow
 from labelscore.labels.block import EMPTY, FIRST_VALUE, REVIEWER, Answers, Block, Content
 from labelscore.labels.columns import AnswerColumn
+from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header, Question
@@ -25,8 +26,6 @@ from labelscore.sources.ordered_lists import refuse_ordered_lists
 from labelscore.sources.source import Source
 
 _QUESTION = "answer"
-# The same made-up document that a table has, which reports know to leave out.
-_DOCUMENT = "table"
 
 
 def open_answers(
@@ -52,8 +51,8 @@ def open_answers(
     if confidence:
         answers.confidence = _confidences(confidence, versions, rows)
     block = Block(
-        documents=[_DOCUMENT],
-        names=[_DOCUMENT],
+        documents=[MADE_UP_DOCUMENT],
+        names=[MADE_UP_DOCUMENT],
         rows=ints([rows]),
         contents=[Content(rows=None if texts is None else text_list(texts))],
         labelers={name: name for name in labelers},
@@ -83,7 +82,7 @@ def _encode(answers: Any, what: str, separator: str | None = None) -> Answers:
     except (pa.ArrowException, OverflowError, AttributeError):
         plain = [_split(_plain(answer), separator) for answer in answers]
         refuse_ordered_lists((one for one in plain if isinstance(one, list)), what)
-        column.add(0, plain, _DOCUMENT)
+        column.add(0, plain, MADE_UP_DOCUMENT)
         return column.finish(len(plain))
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
@@ -92,7 +91,7 @@ def _encode(answers: Any, what: str, separator: str | None = None) -> Answers:
         # Its 0.1 would otherwise become 0.10000000149.
         dictionary = dictionary.cast(pa.string())
     distinct = [_split(_plain(answer), separator) for answer in dictionary.to_pylist()]
-    column.add(0, distinct, _DOCUMENT)
+    column.add(0, distinct, MADE_UP_DOCUMENT)
     coded = column.finish(len(distinct))
     indexes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
     return Answers(coded.values, narrow(np.append(coded.codes, EMPTY)).take(indexes.to_numpy()))

@@ -16,9 +16,6 @@ from labelscore.sources.table import arrow
 from labelscore.sources.table.cells import Kind, as_value, split_cell
 from labelscore.sources.table.column import Coded, Column
 
-# The id of the one document of a table that names none. Reports leave it out.
-MADE_UP_DOCUMENT = "table"
-
 # Where documents have fewer rows than this on average, lists cost less than buffers.
 _ROWS_FOR_A_BUFFER = 1000
 # A field with longer values is free text, which is no metadata.

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from labelscore.errors import InputError, quote, quote_some, suggest
 from labelscore.labels.block import Block
+from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.header import Skipped
 from labelscore.models.options import Options
 from labelscore.sources.source import no_reviewer
 from labelscore.sources.table import long, wide
-from labelscore.sources.table.blocks import MADE_UP_DOCUMENT, AnswerCodes
+from labelscore.sources.table.blocks import AnswerCodes
 from labelscore.sources.table.cells import Kind, commonest_kind, kind_of
 from labelscore.sources.table.column import Coded
 from labelscore.sources.table.column_names import names_labelers

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import starts_of
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Block
-from labelscore.labels.document import Document
+from labelscore.labels.document import MADE_UP_DOCUMENT, Document
 from labelscore.labels.joining.matching import ANY_DOCUMENT
 from labelscore.labels.metadata import NO_VALUE
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Warnings
 from labelscore.sources.span_shapes import read_spans
-from labelscore.sources.table.blocks import MADE_UP_DOCUMENT
 from labelscore.sources.table.cells import as_list
 from labelscore.sources.table.vocabulary import MISSING_MARKS
 

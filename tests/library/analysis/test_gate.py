@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from labelscore.analysis.verdicts.gate import apply_gate, parse_thresholds
+from labelscore.analysis.verdicts.gate import apply_gate
+from labelscore.analysis.verdicts.thresholds import parse_thresholds
 from labelscore.errors import InputError
 from labelscore.models.header import Skipped
 from labelscore.models.results import Filters

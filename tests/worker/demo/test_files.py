@@ -4,6 +4,7 @@ import pytest
 
 from labelscore.errors import InputError
 from labelscore.local import evaluate
+from worker import samples
 from worker.demo import files
 from worker.samples import news
 
@@ -19,8 +20,8 @@ def ranking(result):
 
 
 def test_the_tickets_have_every_type_of_question_and_models_that_differ(folder):
-    predictions = {"triage-agent": str(folder / files.TICKETS_AGENT)}
-    with evaluate(str(folder / files.TICKETS), predictions) as scored_run:
+    predictions = {"triage-agent": str(folder / samples.TICKETS_AGENT)}
+    with evaluate(str(folder / samples.TICKETS), predictions) as scored_run:
         result = scored_run.result()
 
     scored = {each.type for each in scored_run.header.questions if not each.why_skipped}
@@ -30,7 +31,7 @@ def test_the_tickets_have_every_type_of_question_and_models_that_differ(folder):
 
 
 def test_the_news_has_two_label_sets_with_missed_and_spurious_spans(folder):
-    with evaluate(str(folder / files.NEWS)) as scored_run:
+    with evaluate(str(folder / samples.NEWS)) as scored_run:
         result = scored_run.result()
 
     assert [matrix.id for matrix in result.matrices] == ["entities", "figures"]
@@ -51,14 +52,14 @@ def test_a_span_covers_the_words_that_were_marked():
 
 def test_saving_again_changes_nothing_and_spares_a_file_of_the_users(folder):
     files.save(folder)
-    (folder / files.NEWS).write_text("mine")
+    (folder / samples.NEWS).write_text("mine")
 
     with pytest.raises(InputError, match="already exists"):
         files.save(folder)
     with pytest.raises(InputError, match="Cannot save"):
-        files.save(folder / files.NEWS)
+        files.save(folder / samples.NEWS)
 
-    assert (folder / files.NEWS).read_text() == "mine"
+    assert (folder / samples.NEWS).read_text() == "mine"
 
 
 def test_the_commands_suggested_after_saving_work_as_printed(labelscore):

@@ -7,6 +7,7 @@ import pytest
 from labelscore.local import evaluate
 from labelscore.report.wording import percent
 from tests.support.servers import free_port
+from worker import samples
 from worker.demo import files
 
 
@@ -32,8 +33,8 @@ def test_the_demo_prints_stored_scores_and_touches_nothing_of_the_users(
     assert redis_server.client.info()["total_connections_received"] == connections
     assert "job 1 waiting" in demo.output()
     files.save(tmp_path)
-    agent = {"triage-agent": str(tmp_path / files.TICKETS_AGENT)}
-    for name, predictions in ((files.TICKETS, agent), (files.NEWS, {})):
+    agent = {"triage-agent": str(tmp_path / samples.TICKETS_AGENT)}
+    for name, predictions in ((samples.TICKETS, agent), (samples.NEWS, {})):
         with evaluate(str(tmp_path / name), predictions) as scored_run:
             for labeler in scored_run.result().by_labeler:
                 assert percent(labeler.scores.f1) in demo.output()

@@ -12,12 +12,13 @@ from tasks.store.store import Store
 from tests.support.jobs import drain
 from tests.support.servers import free_port
 from tests.support.waiting import wait_until
+from worker import samples
 from worker.demo import files
 from worker.monitoring.probes import Probes
 from worker.monitoring.reader import StatusReader
 from worker.monitoring.server import serve_probes
 
-EVENT = ProjectCompleted(project_id="news", source=files.NEWS).to_bytes()
+EVENT = ProjectCompleted(project_id="news", source=samples.NEWS).to_bytes()
 
 
 def samples(probes):

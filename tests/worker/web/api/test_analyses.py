@@ -9,8 +9,9 @@ from labelscore.analysis.mistakes.items import list_items
 from labelscore.analysis.mistakes.span_errors import break_down
 from labelscore.analysis.mistakes.suspects import list_suspects
 from labelscore.analysis.verdicts.compare import compare
-from labelscore.analysis.verdicts.gate import apply_gate, parse_thresholds
+from labelscore.analysis.verdicts.gate import apply_gate
 from labelscore.analysis.verdicts.ranking import rank
+from labelscore.analysis.verdicts.thresholds import parse_thresholds
 from labelscore.models.results import Filters
 from tests.support.page import rows_project, spans_project
 
