@@ -97,7 +97,7 @@ def test_the_library_installs_alone_and_works_beside_a_users_own_modules(source,
     (tmp_path / "t.csv").write_text("gold,model\na,a\nb,a\n")
     script = (
         "import importlib.util as util, labelscore, tasks\n"
-        "evaluation = labelscore.score('t.csv')\n"
+        "evaluation = labelscore.score('t.csv', reviewer='gold')\n"
         "assert '<table' in evaluation._repr_html_()\n"
         "[evaluation.analyse(name) for name in ('errors', 'agreement')]\n"
         "print(evaluation.scores.accuracy, tasks.MINE)\n"

@@ -4,13 +4,12 @@ import gc
 import logging
 import math
 import os
-import shutil
 import time
 from ctypes import c_double
 from multiprocessing.sharedctypes import RawValue
 from typing import Any
 
-from billiard.util import get_logger, get_temp_dir
+from billiard.util import get_logger
 from celery import signals
 from celery.worker import WorkController, state
 from celery.worker.consumer import Consumer
@@ -77,7 +76,6 @@ class SupervisedConsumer(Consumer):
             return
         if not state.reserved_requests:
             # Celery would take two seconds to stop an idle pool. The supervisor ends its processes.
-            shutil.rmtree(get_temp_dir(), ignore_errors=True)
             os._exit(0)
         LedgerTask.hand_back_at.value = time.monotonic() + GRACE_SECONDS
         state.should_stop = True  # type: ignore[assignment]
