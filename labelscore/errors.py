@@ -2,8 +2,11 @@
 
 import re
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
+from typing import Any
+
+from labelscore.choices import Choice, as_flags
 
 _QUOTE_LENGTH = 80
 _LISTED = 5
@@ -12,19 +15,38 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 
 class InputError(Exception):
-    """Bad input. The message says where, what was found and what to change."""
+    """Bad input. The message says where, what was found and what to change.
+
+    With `choices` it is a question: the input can be read in several ways, the scores depend on
+    which, and each choice has the options that say so.
+    """
+
+    # How the choices' options are written when the error is printed.
+    spell: Callable[[Mapping[str, Any]], str] = staticmethod(as_flags)
+
+    def __init__(self, message: str, choices: Iterable[Choice] = ()) -> None:
+        super().__init__(message)
+        self.message = message
+        self.choices = list(choices)
+
+    def __str__(self) -> str:
+        lines = (f"  {one.label}: {self.spell(one.options)}" for one in self.choices)
+        return "\n".join([self.message, *map(printable, lines)])
+
+    def within(self, place: object) -> "InputError":
+        """The same error, with the place where it was found before its message."""
+        return InputError(f"{place}: {self.message}", self.choices)
 
 
 class PredictionsError(InputError):
     """One labeler's predictions do not fit the project, which may be sound without them."""
 
-    def __init__(self, labeler: str, problem: str) -> None:
-        super().__init__(labeler, problem)
+    def __init__(self, labeler: str, problem: str, choices: Iterable[Choice] = ()) -> None:
+        super().__init__(f"The predictions of {quote(labeler)}: {problem}", choices)
+        # Pickle makes the error again from these.
+        self.args = (labeler, problem)
         self.labeler = labeler
         self.problem = problem
-
-    def __str__(self) -> str:
-        return f"The predictions of {quote(self.labeler)}: {self.problem}"
 
 
 class OutageError(Exception):

@@ -69,7 +69,7 @@ class Analysis(Generic[Asked, Found]):
         if self.private:
             filters = filters.model_copy(update={"labeler": []})
         about = conditions(scored_run.run, scored_run.selector.select(filters).filters, names)
-        about += [] if self.private else counts.warnings.notes
+        about += [] if self.private else counts.warnings.reading_lines()
         notes = [Paragraph(line, "note") for line in about]
         heading = f"{report.title}: {title(scored_run.project)}"
         return Report(heading, [*notes, *report.parts], report.main)

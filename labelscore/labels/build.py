@@ -28,7 +28,7 @@ def build_block(
         try:
             builder.add(document)
         except InputError as error:
-            raise InputError(f"Document {quote(document.id)}: {error}") from None
+            raise error.within(f"Document {quote(document.id)}") from None
     return builder.finish(warnings)
 
 

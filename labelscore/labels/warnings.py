@@ -1,12 +1,19 @@
-"""Warnings, counted so that those of a project's parts add up."""
+"""What is said of a project's labels, counted so that what is said of its parts adds up.
+
+A decision says how the labels were read. A warning is a fact about them that is true under that
+reading. Neither may admit a wrong score: where the reading is open, raise a question instead.
+"""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple, SupportsInt
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from labelscore.errors import quote
-from labelscore.models.results import ResultWarning
+from labelscore.choices import Choice, as_flags
+from labelscore.errors import InputError, printable, quote
+from labelscore.models.options import Options
+from labelscore.models.results import ReadingPoint, ResultWarning
 
 _EXAMPLES = 5
 
@@ -19,8 +26,20 @@ class WarningKind(NamedTuple):
     message: str
 
 
+class Decision(Struct, frozen=True):
+    """One point of the reading. Its occurrences are counted into a single line."""
+
+    code: str
+    # As a warning's message.
+    message: str
+    # The options that read the input otherwise, if any do.
+    undo: dict[str, Any] = {}
+    # The options that ask for this reading. Unless they are given, `--strict` asks about it.
+    confirm: dict[str, Any] = {}
+
+
 class Advice(Struct, frozen=True):
-    """What another reading of the labels would give, and how to ask for it."""
+    """What to do about a warning."""
 
     # It follows the warning's message as it is, so it may quote a user's text.
     sentence: str = ""
@@ -36,10 +55,19 @@ class _Tally(Struct):
     out_of: int = 0
     examples: list[str] = []
     advice: Advice = Advice()
+    # Set if it counts a decision, and not a warning.
+    decision: Decision | None = None
+
+    def add(self, count: SupportsInt, out_of: SupportsInt, examples: Iterable[str]) -> None:
+        self.count += int(count)
+        self.out_of += int(out_of)
+        # The first in sorted order do not depend on the order of reading. The spare one
+        # shows that there are more.
+        self.examples = sorted({*self.examples, *examples})[: _EXAMPLES + 1]
 
 
 class Warnings(Struct):
-    """The warnings and notes of a block, or of a whole project."""
+    """The warnings, decisions and notes of a block, or of a whole project."""
 
     tallies: dict[str, _Tally] = {}
     # Sentences that say how a file was read. They are shown with every report.
@@ -63,20 +91,29 @@ class Warnings(Struct):
         if not count and not out_of:
             return
         tally = self.tallies.setdefault(kind.code, _Tally(kind.message))
-        tally.count += int(count)
-        tally.out_of += int(out_of)
-        # The first in sorted order do not depend on the order of reading. The spare one
-        # shows that there are more.
-        tally.examples = sorted({*tally.examples, *examples})[: _EXAMPLES + 1]
+        tally.add(count, out_of, examples)
         if advice and advice != Advice():
             tally.advice = advice
+
+    def decide(
+        self,
+        decision: Decision,
+        count: SupportsInt = 1,
+        *,
+        examples: Iterable[str] = (),
+        out_of: SupportsInt = 0,
+    ) -> None:
+        """Count where a decision was applied. One that changed nothing is not shown."""
+        if count or out_of:
+            new = _Tally(decision.message, decision=decision)
+            self.tallies.setdefault(decision.code, new).add(count, out_of, examples)
 
     def advise(self, kind: WarningKind, advice: Advice) -> None:
         """Give advice with a warning that was already counted."""
         self.tallies[kind.code].advice = advice
 
-    def count(self, kind: WarningKind) -> int:
-        """How many occurrences of a warning were counted."""
+    def count(self, kind: WarningKind | Decision) -> int:
+        """How many occurrences of a warning or decision were counted."""
         return self.tallies[kind.code].count if kind.code in self.tallies else 0
 
     def update(self, other: "Warnings") -> None:
@@ -84,13 +121,39 @@ class Warnings(Struct):
         for sentence in other.notes:
             self.note(sentence)
         for code, tally in other.tallies.items():
-            self.add(
-                WarningKind(code, tally.message),
-                tally.count,
-                examples=tally.examples,
-                out_of=tally.out_of,
-                advice=tally.advice,
-            )
+            own = self.tallies.setdefault(code, replace(tally, count=0, out_of=0))
+            own.add(tally.count, tally.out_of, tally.examples)
+            if tally.advice != Advice():
+                own.advice = tally.advice
+
+    def reading(self) -> list[ReadingPoint]:
+        """How the input was read: the notes on its layout, and then the decisions."""
+        points = [ReadingPoint(code="layout", message=sentence) for sentence in self.notes]
+        return points + [
+            ReadingPoint(code=decision.code, message=message, undo=decision.undo)
+            for decision, message in self._decisions()
+        ]
+
+    def reading_lines(self) -> list[str]:
+        """The reading as plain lines, each with the flags that undo it."""
+        return [
+            f"{point.message} To undo: {printable(as_flags(point.undo))}"
+            if point.undo
+            else point.message
+            for point in self.reading()
+        ]
+
+    def ask_if_strict(self, options: Options) -> None:
+        """Under `--strict`, raise a question about the first decision that no option made."""
+        for decision, message in self._decisions() if options.strict else ():
+            if any(getattr(options, name) != value for name, value in decision.confirm.items()):
+                choices = [Choice("Read it so", decision.confirm)]
+                choices += [Choice("Do not", decision.undo)] if decision.undo else []
+                raise InputError(f"--strict asks where the data decides. {message}", choices)
+
+    def _decisions(self) -> list[tuple[Decision, str]]:
+        tallies = (self.tallies[code] for code in sorted(self.tallies))
+        return [(one.decision, _message(one)) for one in tallies if one.decision and one.count]
 
     def for_result(self) -> list[ResultWarning]:
         """The warnings in words. Those that change the conclusion come first."""
@@ -108,7 +171,7 @@ class Warnings(Struct):
                 suggested_options=tally.advice.options,
             )
             for code in sorted(self.tallies, key=order)
-            if (tally := self.tallies[code]).count
+            if (tally := self.tallies[code]).count and not tally.decision
         ]
 
 

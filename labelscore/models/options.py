@@ -45,7 +45,7 @@ class Options(Contract):
     source_format: Format | None = Field(None, description="Unset: recognised from the file.")
     reviewer: str | None = Field(None, description="The column or person that is ground truth.")
     truth: str | None = Field(None, description="Another file, which holds the ground truth.")
-    strict: bool = Field(False, description="Stop wherever a reader would guess.")
+    strict: bool = Field(False, description="Ask wherever the data, and no option, decides.")
     encoding: str | None = Field(None, description="The encoding of a table or CoNLL file.")
     sheet: str | None = Field(None, description="The sheet of a workbook.")
     id_column: str | None = Field(None, description="The table's column of row ids.")
@@ -60,6 +60,9 @@ class Options(Contract):
         None, min_length=1, description="What separates several answers in a table's cell."
     )
     ratings: bool = Field(False, description="A table's answers are numbers on a scale.")
+    as_classes: bool = Field(
+        False, description="A table's cells are classes, even if they look like lists or ratings."
+    )
     tag_column: Repeatable = Field([], description="CoNLL's columns of tags, by number or name.")
     predicted_column: Repeatable = Field([], description="CoNLL's columns of predicted tags.")
     unresolved: Literal["count", "skip"] = Field(
@@ -69,19 +72,33 @@ class Options(Contract):
         False, description="The source may have no reviewer, since only agreement is wanted."
     )
 
-    # These say how to count what was read.
+    # These say how to count what was read. Where one is unset, the data decides.
     match: Match = Field("exact", description="When two spans meet.")
-    trim: bool = Field(False, description="Drop white space at a span's edges before matching.")
-    join: Literal["id", "text"] = Field("id", description="How predictions find their item.")
-    blank: Literal["empty", "skip"] = Field(
-        "empty", description="Whether a blank is the empty answer, or was not assigned or reviewed."
+    trim: bool | None = Field(
+        None, description="Drop white space at a span's edges before matching. Unset: yes."
+    )
+    positions: Literal["characters", "utf-16", "bytes"] | None = Field(
+        None, description="What the positions of spans count. Unset: the data decides."
+    )
+    join: Literal["id", "text"] | None = Field(
+        None, description="How predictions find their item. Unset: by id, unless the texts object."
+    )
+    blank: Literal["auto", "empty", "skip"] | None = Field(
+        None,
+        description="Whether a blank is the empty answer, or was not assigned or reviewed. "
+        "Unset or auto: the pattern of the blanks decides.",
     )
     missing: Repeatable = Field([], description="Texts that stand for a blank, such as NA.")
-    map: Renames = Field({}, description="Classes to rename on every side, as FROM=TO.")
+    map: Renames = Field({}, description="Classes to rename, as FROM=TO.")
     ignore_class: Repeatable = Field([], description="Classes to leave out, after renaming.")
-    clean_answers: bool = Field(
-        False, description="Take quotes, Markdown and punctuation off answers that fit no class."
+    clean_answers: bool | None = Field(
+        None, description="Find the class inside an answer that fits none. Unset: yes."
     )
+    answer_pattern: str | None = Field(
+        None, min_length=1, description="A regular expression whose first group is the answer."
+    )
+    model: Repeatable = Field([], description="Labelers that are models.")
+    person: Repeatable = Field([], description="Labelers who are people.")
     majority: bool = Field(False, description="The labelers' vote is the ground truth.")
     min_confidence: float | None = Field(
         None, allow_inf_nan=False, description="Score only labels with at least this confidence."
@@ -96,3 +113,13 @@ class Options(Contract):
     def needs_reviewer(self) -> bool:
         """Whether a reader must find ground truth in the source itself."""
         return not (self.majority or self.agreement or self.truth)
+
+    @property
+    def trims(self) -> bool:
+        """Whether white space is dropped at the edges of spans."""
+        return self.trim is not False
+
+    @property
+    def cleans_answers(self) -> bool:
+        """Whether a class is sought inside an answer that fits none."""
+        return self.clean_answers is not False

@@ -103,6 +103,16 @@ class Agreement(Contract):
     weighted_f1: float
 
 
+class Unrecognized(Contract):
+    """A matrix's answers that are no class. They share one column, which is no row."""
+
+    # That column's id in `classes` and `cells`.
+    id: str
+    count: int
+    # The commonest in the whole run, whatever the filters.
+    examples: list[str]
+
+
 class Matrix(Named):
     """The confusion matrix of a question with one answer, or of a label set."""
 
@@ -115,6 +125,8 @@ class Matrix(Named):
     per_class: list[ClassScores]
     # Null for a label set, and where nothing is counted.
     agreement: Agreement | None
+    # Null where every answer is a class.
+    unrecognized: Unrecognized | None = None
 
 
 class LabelerScores(Named):
@@ -125,6 +137,9 @@ class LabelerScores(Named):
     intervals: Intervals | None = on_request()
     # Whether their accuracy differs from all the other labelers' beyond chance.
     versus_pool: VersusPool = "unclear"
+    is_model: bool = False
+    # How many of their answers are no class of the question.
+    unrecognized: int = 0
 
 
 class DocumentScores(Named):
@@ -253,10 +268,19 @@ class ResultWarning(Contract):
     code: str
     message: str
     count: int
-    # Another reading of the labels would change who leads or whether they pass, so it goes first.
+    # The scores cannot be understood without it, so it goes first.
     changes_conclusion: bool = False
-    # The options that give that other reading, such as {"trim": true}.
+    # Options that act on it, such as {"majority": true} where there is no reviewer.
     suggested_options: dict[str, Any] = {}
+
+
+class ReadingPoint(Contract):
+    """One thing that was decided about how the input is read."""
+
+    code: str
+    message: str
+    # The options that read it otherwise, such as {"trim": false}. Empty if there are none.
+    undo: dict[str, Any] = {}
 
 
 class Result(Contract):
@@ -273,7 +297,9 @@ class Result(Contract):
     skipped: list[Skipped]
     # About the whole run, whatever the filters.
     warnings: list[ResultWarning]
-    # How the files were read, such as which columns became labelers. A sentence each.
+    # How the input was read, such as which columns became labelers and what a blank means.
+    reading: list[ReadingPoint] = []
+    # The same as plain lines, each with the flags that undo it.
     notes: list[str] = []
     multi_answer: list[MultiAnswer] = []
     ratings: list[Ratings] = []

@@ -77,7 +77,7 @@ def blaming(axis: Axis) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{axis}: {error}") from None
+        raise error.within(axis) from None
 
 
 def coverage_questions(axes: list[Axis]) -> list[int]:

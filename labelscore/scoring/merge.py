@@ -89,7 +89,7 @@ def _merge_axis(axis: Axis, blocks: list[MatrixCounts], first_versions: Ints) ->
             if axis.in_headline:
                 raise
             return MatrixCounts.unscored(str(error))
-    if aliases := axis.aliases(found.spellings, clean=axis.options.clean_answers):
+    if aliases := axis.aliases(found.spellings, clean=axis.options.cleans_answers):
         found = FoundClasses(axis, found.spellings, aliases)
     merged = join_matrices(blocks, first_versions, found)
     if any(block.trimmed for block in blocks):

@@ -216,7 +216,8 @@ class ScoredRun:
             "filters": selection.filters,
             "skipped": self.skipped,
             "warnings": self.counts.warnings.for_result(),
-            "notes": self.counts.warnings.notes,
+            "reading": self.counts.warnings.reading(),
+            "notes": self.counts.warnings.reading_lines(),
         }
         if by:
             fields["by_slice"] = self._slices(selection, by)

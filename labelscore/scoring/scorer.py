@@ -52,6 +52,7 @@ class Scorer:
         warn_of_other_readings(counts, axes, self._options)
         for predictions in self._predictions:
             counts.warnings.update(predictions.block.warnings)
+        counts.warnings.ask_if_strict(self._options)
         for matrix in counts.matrices:
             matrix.trimmed = None
         return counts
@@ -67,4 +68,4 @@ class Scorer:
             try:
                 count_block(block, self._axes, self._options)
             except InputError as error:
-                raise PredictionsError(predictions.labeler, str(error)) from None
+                raise PredictionsError(predictions.labeler, error.message, error.choices) from None

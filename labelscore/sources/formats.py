@@ -65,7 +65,7 @@ def read_predictions(
         with _naming(name or _name_of(data)):
             return _read_version(labeler, data, options, header, is_truth=False)
     except InputError as error:
-        raise PredictionsError(labeler, str(error)) from None
+        raise PredictionsError(labeler, error.message, error.choices) from None
 
 
 def read_truth(data: object, options: Options, name: str, header: Header) -> Predictions:
@@ -128,7 +128,7 @@ def _naming(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise error.within(name) from None
     except (FileNotFoundError, NotADirectoryError):
         raise InputError(f"{name}: there is no such file. Check the path.") from None
     except (PermissionError, IsADirectoryError) as error:

@@ -98,13 +98,14 @@ def _with_truth(source: Source, truth: Predictions, name: str) -> Source:
     try:
         placed = truth.for_project(source.read_blocks())
     except PredictionsError as error:
-        raise InputError(f"{name}: {error.problem}") from None
+        raise InputError(f"{name}: {error.problem}", error.choices) from None
 
     def read(index: int, _: Warnings) -> Block:
         try:
             block = placed.join_as_reviewer(source.read_block(index), source.header)
         except PredictionsError as error:
-            raise InputError(f"the ground truth in {name}: {error.problem}") from None
+            problem = f"the ground truth in {name}: {error.problem}"
+            raise InputError(problem, error.choices) from None
         if source.blocks == 1 and REVIEWER not in block.version_labeler:
             raise InputError(
                 f"none of its ids is in {name}. Spell them alike in both, name a table's ids "

@@ -54,8 +54,8 @@ class Source:
         try:
             return as_block(self.read(index, warnings), warnings, self.header)
         except InputError as error:
-            problem = str(error).removeprefix(f"{self.name}: ")
-            raise InputError(f"{self.name}: {problem}") from None
+            problem = error.message.removeprefix(f"{self.name}: ")
+            raise InputError(f"{self.name}: {problem}", error.choices) from None
 
     def read_blocks(self) -> Iterator[Block]:
         """Every block, in order."""

@@ -120,7 +120,7 @@ class Runs:
 
         def load_block(index: int) -> Block:
             block = scorer().join(self._labels.block(source.job_id, index))
-            return block if source.has_text else without_outline(block, trim=options.trim)
+            return block if source.has_text else without_outline(block, trim=options.trims)
 
         if versions:
             counts = scorer().merge(list(map(scorer().count, self._labels.blocks(source))))

@@ -104,6 +104,8 @@ jobs = Table(
     Column("note", AnyText),
     Column("plan", LargeBinary),
     Column("body", LargeBinary),
+    # The choices of the question that a dead job asks, each with its label and options.
+    Column("choices", JSON),
     Index("ix_jobs_state", "state", "part", "id"),
     sqlite_autoincrement=True,
 )
@@ -157,6 +159,7 @@ outbox = Table(
     _required("key", AnyText),
     _required("leased_until", _Instant),
     _required("body", LargeBinary),
+    Column("project_id", AnyText),
 )
 
 # Announcements on their way to one receiver each. A row is deleted once it is delivered.
@@ -171,8 +174,20 @@ deliveries = Table(
     Column("due_at", _Instant),
     Column("error", AnyText),
     _required("body", LargeBinary),
+    Column("project_id", AnyText),
     Index("ix_deliveries_due", "receiver", "due_at"),
     sqlite_autoincrement=True,
+)
+
+# The receivers that have asked for a pause, or for no more announcements.
+receiver_pauses = Table(
+    "receiver_pauses",
+    metadata,
+    Column("receiver", AnyText, primary_key=True),
+    # A digest of the address that asked, since another address starts afresh.
+    _required("address", AnyText),
+    # It is null if the receiver is gone for good.
+    Column("until", _Instant),
 )
 
 projects = Table(
@@ -199,6 +214,8 @@ projects = Table(
     Column("options", AnyText),
     # When the reading of the current run's source began.
     Column("read_at", _Instant),
+    # The `occurred_at` of the last event that reopened it.
+    Column("reopened_at", _Instant),
 )
 
 runs = Table(

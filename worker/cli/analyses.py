@@ -56,6 +56,9 @@ def _parameter_flags(analysis: "Analysis[Any, Any]") -> type:
     """A group of flags with one for each parameter. One that is not typed is None."""
     fields: list[tuple[Any, ...]] = []
     for name, field in analysis.parameters.model_fields.items():
+        # Every command has this flag already.
+        if name == "model":
+            continue
         kind: Any = field.annotation
         help_ = field.description or ""
         if name in analysis.arguments:
@@ -86,6 +89,8 @@ def _run(
     destination = Destination(output.format, output.output)
     if destination.format in ("csv", "xlsx") and "limit" in analysis.parameters.model_fields:
         typed.setdefault("limit", ITEMS_IN_A_FILE)
+    if options.model and "model" in analysis.parameters.model_fields:
+        typed["model"] = options.model
     if is_source(target.project, target.run):
         options = replace(options, agreement=options.agreement or not analysis.needs_reviewer)
         if not options.truth_file and _names_a_file(typed.get("truth")):

@@ -90,7 +90,10 @@ def from_either(
     from labelscore.addresses import shown_address
     from labelscore.errors import InputError, quote
 
-    reading = [*options.given(), *["predictions"] * bool(predictions)]
+    reading = [
+        *(options.given().keys() - {"model", "person"}),
+        *["predictions"] * bool(predictions),
+    ]
     if is_source(target, run):
         with from_source(target, predictions, options, output) as scored_run:
             yield scored_run

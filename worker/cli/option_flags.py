@@ -3,7 +3,7 @@
 They are spelled out here, and not made from `Options`, so that `--help` need not load pydantic.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -57,7 +57,7 @@ class OptionFlags:
     ] = False
     strict: Annotated[
         bool,
-        _switch("--strict", "Stop where a reader would guess; a skipped column fails a gate."),
+        _switch("--strict", "Ask wherever the data decides; a skipped column fails a gate."),
     ] = False
     name: Annotated[str | None, _value("TEXT", "The project's name.")] = None
 
@@ -65,14 +65,20 @@ class OptionFlags:
         Literal["exact", "overlap"] | None, _choice("When two spans meet. Default: exact.")
     ] = None
     trim: Annotated[
-        bool, _switch("--trim", "Drop white space at a span's edges before matching.")
-    ] = False
+        bool | None,
+        _switch("--trim/--no-trim", "Drop white space at a span's edges. Default: yes."),
+    ] = None
+    positions: Annotated[
+        Literal["characters", "utf-16", "bytes"] | None,
+        _choice("What the positions of spans count. Default: the data decides."),
+    ] = None
     join: Annotated[
-        Literal["id", "text"] | None, _choice("How predictions find their item. Default: id.")
+        Literal["id", "text"] | None,
+        _choice("How predictions find their item. Default: by id, unless the texts object."),
     ] = None
     blank: Annotated[
-        Literal["empty", "skip"] | None,
-        _choice("A blank is the empty answer (the default), or was not assigned or reviewed."),
+        Literal["auto", "empty", "skip"] | None,
+        _choice("A blank is the empty answer, or was not assigned or reviewed. Default: auto."),
     ] = None
     missing: Annotated[list[str] | None, _values("TEXT", "Read this text as a blank.")] = None
     unresolved: Annotated[
@@ -82,8 +88,17 @@ class OptionFlags:
     map: Annotated[list[str] | None, _values("FROM=TO", "Rename a class on every side.")] = None
     ignore_class: Annotated[list[str] | None, _values("NAME", "Leave this class out.")] = None
     clean_answers: Annotated[
-        bool, _switch("--clean-answers", "Take quotes and marks off answers that fit no class.")
-    ] = False
+        bool | None,
+        _switch(
+            "--clean-answers/--no-clean-answers",
+            "Find the class inside an answer that fits none. Default: yes.",
+        ),
+    ] = None
+    answer_pattern: Annotated[
+        str | None, _value("REGEX", "The first group of this expression is the answer.")
+    ] = None
+    model: Annotated[list[str] | None, _values("NAME", "This labeler is a model.")] = None
+    person: Annotated[list[str] | None, _values("NAME", "This labeler is a person.")] = None
     min_confidence: Annotated[
         float | None, _value("VALUE", "Score only the labels with at least this confidence.")
     ] = None
@@ -108,6 +123,9 @@ class OptionFlags:
         str | None, _value("SEPARATOR", "A table's cells hold several answers, parted by this.")
     ] = None
     ratings: Annotated[bool, _switch("--ratings", "A table's cells are ratings.")] = False
+    as_classes: Annotated[
+        bool, _switch("--as-classes", "A table's cells are classes, and not lists or ratings.")
+    ] = False
     tag_column: Annotated[
         list[str] | None, _values("N|NAME", "A CoNLL column of tags, counted from 1.")
     ] = None
@@ -118,9 +136,9 @@ class OptionFlags:
     def given(self) -> dict[str, Any]:
         """The flags that were typed, by their names in `Options`."""
         return {
-            name.removesuffix("_file"): _encodable(value)
-            for name, value in asdict(self).items()
-            if value is not None and value is not False
+            flag.name.removesuffix("_file"): _encodable(value)
+            for flag in fields(self)
+            if (value := getattr(self, flag.name)) is not flag.default
         }
 
     def parse(self) -> "Options":

@@ -26,7 +26,7 @@ def submit(request: Request, body: bytes) -> Job:
             "send an event with a new id."
         ) from None
     if job.kind == "bad_event":
-        raise JobStateError(job.error)
+        raise JobStateError(job.error or "The event was refused.")
     return job
 
 

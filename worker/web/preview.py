@@ -90,7 +90,7 @@ class _Upload:
 
     def _predictions(self, options: Options) -> _Fields:
         block = load_predictions("model", self.address, options, self._fetch).block
-        read = {"notes": block.warnings.notes, "warnings": block.warnings.for_result()}
+        read = {"notes": block.warnings.reading_lines(), "warnings": block.warnings.for_result()}
         return _first_texts(block) | read
 
     def _table(self, options: Options) -> _Fields:

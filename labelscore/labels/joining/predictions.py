@@ -79,7 +79,7 @@ class Predictions:
         try:
             yield
         except InputError as error:
-            raise PredictionsError(self.labeler, str(error)) from None
+            raise PredictionsError(self.labeler, error.message, error.choices) from None
 
     def _join(self, block: Block, header: Header, code: int) -> tuple[Block, int]:
         """The block with these labels under a labeler's code, and how many found their place."""

@@ -34,7 +34,7 @@ class RatingAxis(RowAxis):
         super().__init__(question, Vocabulary([], options), options)
 
     def read_answer(self, value: str) -> CodeOrText:
-        texts = [value, *bare_answers(value)] if self.options.clean_answers else [value]
+        texts = [value, *bare_answers(value)] if self.options.cleans_answers else [value]
         for text in texts:
             if _NUMBER.fullmatch(renamed := str(self.vocabulary.read(text))):
                 number = float(renamed.replace(",", "."))

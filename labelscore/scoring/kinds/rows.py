@@ -67,7 +67,7 @@ class RowAxis(Axis):
         super().__init__(question, vocabulary, options)
         self.required = question.required
         self._missing = set(map(fold, options.missing))
-        self._counts_blanks = self.empty_is_class and options.blank == "empty"
+        self._counts_blanks = self.empty_is_class and options.blank != "skip"
 
     def read_answer(self, value: str) -> CodeOrText:
         """The class of an answer that is not blank, or `NO_CLASS` if it cannot be read."""

@@ -45,12 +45,12 @@ class SpanAxis(Axis):
         super().__init__(label_set, Vocabulary(label_set.classes, options), options)
 
     def labels(self, layout: BlockLayout) -> Labels:
-        spans, found, table, _ = self._classify(layout, layout.warnings, trim=self.options.trim)
+        spans, found, table, _ = self._classify(layout, layout.warnings, trim=self.options.trims)
         spans = spans.take(_distinct(spans.version, spans, table)[0])
         return Labels(found, spans.version, table[spans.codes], spans.start, spans.end)
 
     def pair(self, layout: BlockLayout) -> SpanPairs:
-        classified = self._classify(layout, layout.warnings, trim=self.options.trim)
+        classified = self._classify(layout, layout.warnings, trim=self.options.trims)
         # Analyses pair by overlap unasked, so they must not refuse a project that was counted.
         matches, truth, predicted = self._match(layout, classified, layout.warnings, None)
         spans, confidence = classified.spans, classified.spans.confidence
@@ -69,7 +69,7 @@ class SpanAxis(Axis):
         )
 
     def count(self, layout: BlockLayout) -> MatrixCounts:
-        classified = self._classify(layout, layout.warnings, trim=self.options.trim)
+        classified = self._classify(layout, layout.warnings, trim=self.options.trims)
         counts = self._count(layout, classified, layout.warnings)
         # Warnings are of the whole run, so a filtered or sliced count has no use for this.
         if classified.is_loose and not (layout.kept or layout.slices):
@@ -78,7 +78,7 @@ class SpanAxis(Axis):
         return counts
 
     def add_vote(self, block: Block, layout: BlockLayout, voters: Voters) -> Block:
-        spans, _, table, _ = self._classify(layout, layout.warnings, trim=self.options.trim)
+        spans, _, table, _ = self._classify(layout, layout.warnings, trim=self.options.trims)
         spans = spans.take(voters.versions[spans.version])
         spans = spans.take(_distinct(spans.version, spans, table)[0])
         version_document = layout.block.version_document

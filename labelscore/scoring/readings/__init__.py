@@ -18,7 +18,7 @@ def warn_of_other_readings(counts: Counts, axes: list[Axis], options: Options) -
     what_if = WhatIf(counts, axes)
     _advise_trimming(what_if)
     warn_of_blanks(what_if, options)
-    if not options.clean_answers:
+    if not options.cleans_answers:
         warn_of_near_misses(what_if)
     warn_of_other_vocabulary(what_if, options)
     warn_of_rare_classes(what_if, options)

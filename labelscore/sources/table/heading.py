@@ -73,7 +73,7 @@ def find_any_heading(grids: list[Grid], options: Options) -> Heading:
             return found[0] if found[0].grid.sheet else max(found, key=_fit)
     if any(rows):
         return _widest(rows)
-    raise InputError(_why_no_header(grids, rows))
+    raise InputError(_why_no_header(grids, rows) or "it has no header.")
 
 
 def _given(options: Options) -> dict[str, str | None]:

@@ -1,0 +1,53 @@
+"""Add dead jobs' questions, receivers' pauses and reopening, and fix the options of old runs."""
+
+import json
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+# Earlier runs left these out of their options, as the defaults that they then were.
+_EARLIER_DEFAULTS = {
+    "trim": False,
+    "positions": "characters",
+    "join": "id",
+    "blank": "empty",
+    "clean_answers": False,
+}
+
+
+def upgrade() -> None:
+    _add_columns()
+    op.create_table(
+        "receiver_pauses",
+        sa.Column("receiver", sa.Text(), primary_key=True),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("until", sa.Double()),
+    )
+    _spell_out_options_of_runs()
+
+
+def _add_columns() -> None:
+    added: dict[str, sa.Column[Any]] = {
+        "jobs": sa.Column("choices", sa.JSON()),
+        "outbox": sa.Column("project_id", sa.Text()),
+        "deliveries": sa.Column("project_id", sa.Text()),
+        "projects": sa.Column("reopened_at", sa.Double()),
+    }
+    for table, column in added.items():
+        op.add_column(table, column)
+
+
+def _spell_out_options_of_runs() -> None:
+    """A stored run keeps the reading that it was made with, whatever the defaults become."""
+    connection = op.get_bind()
+    rows = connection.execute(sa.text("SELECT id, options FROM runs")).all()
+    changed = [
+        {"id": id_, "options": json.dumps(_EARLIER_DEFAULTS | json.loads(options))}
+        for id_, options in rows
+    ]
+    if changed:
+        connection.execute(sa.text("UPDATE runs SET options = :options WHERE id = :id"), changed)
