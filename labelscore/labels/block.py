@@ -114,6 +114,8 @@ class Block(Struct):
     assigned: AssignedRows | None = None
     # The labelers whose versions are a model's predictions, and so have no vote.
     models: list[str] = []
+    # By label set, the labelers who were not given it, although they have versions.
+    not_given: dict[str, list[str]] = {}
     # Set only on a block of predictions.
     placement: Placement | None = None
 

@@ -83,6 +83,9 @@ class Options(Contract):
     join: Literal["id", "text"] | None = Field(
         None, description="How predictions find their item. Unset: by id, unless the texts object."
     )
+    id_offset: int | None = Field(
+        None, ge=-1000, le=1000, description="Added to the ids of predictions and of the truth."
+    )
     blank: Literal["auto", "empty", "skip"] | None = Field(
         None,
         description="Whether a blank is the empty answer, or was not assigned or reviewed. "

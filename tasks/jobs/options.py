@@ -8,7 +8,7 @@ from labelscore.models.options import Options
 # These act on labels that have been read, so stored labels can be scored under new values.
 COUNTING = {
     *("match", "trim", "join", "blank", "missing", "map", "ignore_class", "clean_answers"),
-    *("positions", "answer_pattern", "model", "person", "majority", "min_confidence"),
+    *("positions", "id_offset", "answer_pattern", "model", "person", "majority", "min_confidence"),
 }
 # These change no score.
 DESCRIBING = {"name", "version", "fail_under"}

@@ -76,6 +76,9 @@ class OptionFlags:
         Literal["id", "text"] | None,
         _choice("How predictions find their item. Default: by id, unless the texts object."),
     ] = None
+    id_offset: Annotated[
+        int | None, _value("N", "Add this to the ids of --predictions and of --truth.")
+    ] = None
     blank: Annotated[
         Literal["auto", "empty", "skip"] | None,
         _choice("A blank is the empty answer, or was not assigned or reviewed. Default: auto."),
