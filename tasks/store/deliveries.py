@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Delete, Update, bindparam, delete, func, select, update
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Delete, Update, bindparam, delete, func, select, update
 
 from schemas.events import Announcement
 from schemas.jobs import FailedDelivery
@@ -10,7 +11,7 @@ from schemas.settings import Settings
 from tasks.store.clock import NOW, as_datetime, backoff
 from tasks.store.database import LARGEST_ID, AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
-from tasks.store.outbox import ANNOUNCEMENT
+from tasks.store.outbox import withdraw
 from tasks.store.tables import deliveries
 from tasks.store.transitions import shown_error
 
@@ -19,6 +20,7 @@ _LONGEST_DELAY_SECONDS = 3600
 # With the default first delay, these span about 20 hours.
 _MOST_ATTEMPTS = 30
 
+_ANNOUNCEMENT: TypeAdapter[Announcement] = TypeAdapter(Announcement)
 _DELIVERY = deliveries.c.id == bindparam("delivery")
 _HAS_FAILED = deliveries.c.error.is_not(None)
 _NEXT = (
@@ -34,6 +36,17 @@ _TAKE = (
     .values(attempts=deliveries.c.attempts + 1, due_at=NOW + _LEASE_SECONDS)
     .returning(deliveries.c.id, deliveries.c.body)
 )
+
+
+def forget_project(connection: Connection, project_id: str) -> None:
+    """Tell nobody of a project any more, and have its entries erased from the results stream.
+
+    Call this in the transaction that deletes the project, once its jobs can announce no more.
+    """
+    # The outbox goes first. That waits for any `Outbox.take` that is making deliveries of its
+    # rows, so the second statement finds those too.
+    withdraw(connection, project_id)
+    connection.execute(delete(deliveries).where(deliveries.c.project_id == project_id))
 
 
 class Delivery(NamedTuple):
@@ -54,7 +67,7 @@ class Deliveries:
         if self._database.row(_NEXT, to=receiver) is None:
             return None
         row = self._database.row(_TAKE, to=receiver)
-        return None if row is None else Delivery(row.id, ANNOUNCEMENT.validate_json(row.body))
+        return None if row is None else Delivery(row.id, _ANNOUNCEMENT.validate_json(row.body))
 
     def succeed(self, delivery_id: int) -> None:
         """Forget a delivery that its receiver has accepted."""
@@ -95,7 +108,7 @@ class Deliveries:
 
 
 def _failed_of(row: AnyRow) -> FailedDelivery:
-    announcement = ANNOUNCEMENT.validate_json(row.body)
+    announcement = _ANNOUNCEMENT.validate_json(row.body)
     return FailedDelivery(
         id=row.id,
         receiver=row.receiver,

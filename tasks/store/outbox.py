@@ -1,24 +1,41 @@
-"""Announcements, written in the transaction that they tell of and published after it."""
+"""What is due on the results stream: written in the transaction that it tells of, done after it.
 
+That is each announcement, and the erasure of a deleted project's earlier ones.
+"""
+
+import hashlib
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 from uuid import uuid4
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
+from labelscore.models.contract import Contract
 from schemas.events import Announcement
 from tasks.store.clock import NOW
 from tasks.store.database import Database
 from tasks.store.tables import deliveries, outbox
 
-ANNOUNCEMENT: TypeAdapter[Announcement] = TypeAdapter(Announcement)
 
+class Erasure(Contract):
+    """A project was deleted, so its announcements until then must leave the stream."""
+
+    type: Literal["erasure"] = "erasure"
+    id: str
+    occurred_at: datetime
+    # The project's id may be its name, so only its `project_digest` is kept.
+    project: str
+
+
+Entry = Announcement | Erasure
+
+_ENTRY: TypeAdapter[Entry] = TypeAdapter(Entry)
 _NEVER_TAKEN = 0
 
-_ADD = insert(outbox).values(leased_until=_NEVER_TAKEN).inline()
+_ADD = insert(outbox).inline()
 _FREE = (
     select(outbox.c.id, outbox.c.leased_until)
     .where(outbox.c.leased_until < NOW)
@@ -30,7 +47,7 @@ _LEASE = (
     update(outbox)
     .where(outbox.c.id.in_(bindparam("ids", expanding=True)))
     .values(leased_until=NOW + bindparam("seconds"))
-    .returning(outbox.c.id, outbox.c.body)
+    .returning(outbox.c.id, outbox.c.project_id, outbox.c.body)
 )
 _DELIVER = insert(deliveries).values(attempts=0, created_at=NOW, due_at=NOW)
 _SETTLE = delete(outbox).where(outbox.c.key.in_(bindparam("keys", expanding=True)))
@@ -39,20 +56,41 @@ _SETTLE = delete(outbox).where(outbox.c.key.in_(bindparam("keys", expanding=True
 def announce(connection: Connection, contract: type[Announcement], **fields: Any) -> None:
     """Add an announcement to the outbox, in the transaction that it tells of."""
     announcement = contract(id=uuid4().hex, occurred_at=datetime.now(UTC), **fields)
-    connection.execute(_ADD, {"key": announcement.id, "body": to_json(announcement)})
+    _add(connection, announcement, announcement.project_id, _NEVER_TAKEN)
+
+
+def withdraw(connection: Connection, project_id: str) -> None:
+    """Delete a project's unpublished announcements, and have its published ones erased."""
+    its_own = delete(outbox).where(outbox.c.project_id == project_id)
+    leases = connection.scalars(its_own.returning(outbox.c.leased_until)).all()
+    erasure = Erasure(
+        id=uuid4().hex, occurred_at=datetime.now(UTC), project=project_digest(project_id)
+    )
+    # One that is leased may be on its way to the stream, so the erasure waits for the lease.
+    _add(connection, erasure, None, max(leases, default=_NEVER_TAKEN))
+
+
+def project_digest(project_id: str) -> str:
+    """What stands for a project in an `Erasure`."""
+    return hashlib.sha256(project_id.encode()).hexdigest()
+
+
+def _add(connection: Connection, entry: Entry, project_id: str | None, free_at: float) -> None:
+    row = {"key": entry.id, "body": to_json(entry), "project_id": project_id}
+    connection.execute(_ADD, row | {"leased_until": free_at})
 
 
 class Outbox:
-    """Announcements that are not yet known to be on the results stream."""
+    """Announcements and erasures that are not yet known to have reached the results stream."""
 
     def __init__(self, database: Database, lease_seconds: float) -> None:
         self._database = database
         self._lease_seconds = lease_seconds
 
-    def take(self, limit: int = 100, receivers: Sequence[str] = ()) -> list[Announcement]:
-        """Lease the oldest announcements. Unless they are settled in time, they come again.
+    def take(self, limit: int = 100, receivers: Sequence[str] = ()) -> list[Entry]:
+        """Lease the oldest entries. Unless they are settled in time, they come again.
 
-        The first time that one is taken, a delivery of it is queued for each of `receivers`.
+        When an announcement is first taken, a delivery of it is queued for each of `receivers`.
         """
         if self._database.row(_ANY_FREE) is None:
             return []
@@ -60,13 +98,19 @@ class Outbox:
             leases = dict(connection.execute(_BATCH, {"most": limit}).all())
             leasing = {"ids": list(leases), "seconds": self._lease_seconds}
             rows = sorted(connection.execute(_LEASE, leasing))
-            new = [body for id_, body in rows if leases[id_] == _NEVER_TAKEN]
-            if due := [{"receiver": name, "body": body} for body in new for name in receivers]:
+            entries = [_ENTRY.validate_json(row.body) for row in rows]
+            due = [
+                {"receiver": name, "project_id": row.project_id, "body": row.body}
+                for row, entry in zip(rows, entries, strict=True)
+                if leases[row.id] == _NEVER_TAKEN and not isinstance(entry, Erasure)
+                for name in receivers
+            ]
+            if due:
                 connection.execute(_DELIVER, due)
-        return [ANNOUNCEMENT.validate_json(body) for _, body in rows]
+        return entries
 
-    def settle(self, announcements: Sequence[Announcement]) -> None:
-        """Forget announcements that are on the stream now."""
-        if announcements:
+    def settle(self, entries: Sequence[Entry]) -> None:
+        """Forget entries that have reached the stream."""
+        if entries:
             with self._database.transaction() as connection:
-                connection.execute(_SETTLE, {"keys": [each.id for each in announcements]})
+                connection.execute(_SETTLE, {"keys": [each.id for each in entries]})

@@ -1,13 +1,29 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
+from sqlalchemy import Engine, event, text
 
+from schemas.settings import Settings
+from tasks.store import migrate
+from tasks.store.database import Database
+from tasks.store.deliveries import forget_project
 from tasks.store.errors import NotFoundError
+from tasks.store.store import Store
+from tests.support.waiting import wait_until
 
 
-def announce(desk):
-    desk.store.inbox.accept(b'{"project_id": "p"}')
+def announce(desk, project_id="p"):
+    desk.send(project_id=project_id)
     return desk.store.outbox.take(receivers=["webhook", "chat"])
+
+
+def forget(desk, project_id):
+    database = Database(desk.settings)
+    with database.transaction() as connection:
+        forget_project(connection, project_id)
+    database.close()
 
 
 def make_due(desk):
@@ -52,3 +68,64 @@ def test_failures_wait_longer_each_time_until_they_are_given_up(desk):
     assert deliveries.count_failed() == 0
     with pytest.raises(NotFoundError):
         deliveries.retry(failed.id)
+
+
+def test_nothing_is_left_to_tell_of_a_forgotten_project(desk):
+    announce(desk, "Lawsuit")
+    desk.sql("UPDATE deliveries SET due_at = NULL, error = 'Given up.' WHERE receiver = 'chat'")
+    announce(desk, "other")
+    desk.send(project_id="Lawsuit")
+
+    forget(desk, "Lawsuit")
+
+    assert "Lawsuit" not in str(desk.sql("SELECT * FROM outbox"))
+    desk.sql("UPDATE outbox SET leased_until = leased_until - 1e6")
+    desk.store.outbox.take(receivers=["webhook", "chat"])
+    assert desk.sql("SELECT project_id FROM deliveries") == [("other",), ("other",)]
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_project_is_forgotten_while_its_deliveries_are_being_queued(desk):
+    forgetting = []
+
+    def forget_meanwhile(_connection, _cursor, statement, *_):
+        if statement.startswith("INSERT INTO deliveries"):
+            forgetting.append(pool.submit(forget, desk, "p"))
+            wait_until(lambda: desk.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+
+    event.listen(Engine, "after_cursor_execute", forget_meanwhile)
+    try:
+        with ThreadPoolExecutor() as pool:
+            announce(desk)
+    finally:
+        event.remove(Engine, "after_cursor_execute", forget_meanwhile)
+
+    assert [each.result() for each in forgetting] == [None]
+    assert desk.rows_in("deliveries") == 0
+
+
+def test_the_upgrade_names_the_projects_of_announcements_and_drops_deleted_ones(
+    database_url, monkeypatch
+):
+    database = Database(Settings())
+    with monkeypatch.context() as earlier:
+        earlier.setattr(migrate, "HEAD", "0002")
+        migrate.bring_up_to_date(database)
+    database.write(
+        text("INSERT INTO projects (id, name, revision, updated_at) VALUES ('p', '', 0, 0)")
+    )
+    columns = {
+        "outbox": "(key, leased_until, body) VALUES ('', 0, :body)",
+        "deliveries": "(receiver, attempts, created_at, body) VALUES ('webhook', 30, 0, :body)",
+    }
+    for table, values in columns.items():
+        for project_id in ("p", "deleted", None):
+            body = json.dumps({"project_id": project_id}).encode()
+            database.write(text(f"INSERT INTO {table} {values}"), body=body)
+
+    Store.open(Settings()).close()
+
+    for table in columns:
+        named = database.rows(text(f"SELECT project_id FROM {table} ORDER BY id"))
+        assert named == [("p",), (None,)]
+    database.close()

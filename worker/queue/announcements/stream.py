@@ -1,11 +1,19 @@
-"""Publishing the outbox's announcements on the Redis stream of results, at least once each."""
+"""Publishing the outbox's announcements on the Redis stream of results, at least once each.
 
-from collections.abc import Sequence
+A deleted project's entries are erased from it.
+"""
 
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import msgspec
 from redis import Redis
 
 from schemas.events import EvaluationFailed
 from schemas.settings import Settings
+from tasks.store.outbox import Erasure, project_digest
 from tasks.store.store import Store
 from worker.queue import keys
 from worker.queue.announcements.message import with_link
@@ -17,6 +25,11 @@ STREAM_LENGTH = 100_000
 _BATCH = 500
 
 
+class _Published(msgspec.Struct):
+    project_id: str
+    occurred_at: datetime
+
+
 def publish_outbox(
     settings: Settings, store: Store, redis: Redis, receivers: Sequence[str] = ()
 ) -> None:
@@ -25,9 +38,9 @@ def publish_outbox(
         # What is taken during an outage reaches the stream only after a lease. That delay is
         # worth it only if there are receivers, which must not wait for Redis.
         redis.ping()
-    announcements = store.outbox.take(_BATCH, receivers)
-    if not announcements:
+    if not (taken := store.outbox.take(_BATCH, receivers)):
         return
+    announcements = [each for each in taken if not isinstance(each, Erasure)]
     entries = redis.pipeline(transaction=False)
     for announcement in announcements:
         event = with_link(announcement, settings.public_url).model_dump_json()
@@ -35,7 +48,33 @@ def publish_outbox(
             keys.RESULTS, {"type": announcement.type, "event": event}, maxlen=STREAM_LENGTH
         )
     entries.execute()
-    store.outbox.settle(announcements)
+    if erasures := [each for each in taken if isinstance(each, Erasure)]:
+        _erase(redis, erasures)
+    store.outbox.settle(taken)
     for each in announcements:
         if isinstance(each, EvaluationFailed):
             report_dead_job(each.job_id, each.project_id, each.kind, each.error)
+
+
+def _erase(redis: Redis, erasures: Sequence[Erasure]) -> None:
+    """Delete the entries of deleted projects. Those of a later project with the same id stay."""
+    deleted_at = {each.project: each.occurred_at for each in erasures}
+    for entry_id, entry in _published(redis):
+        until = deleted_at.get(project_digest(entry.project_id))
+        if until and entry.occurred_at <= until:
+            redis.xdel(keys.RESULTS, entry_id)
+
+
+def _published(redis: Redis) -> Iterator[tuple[bytes, _Published]]:
+    """Each entry of the stream that tells of a project, with its id."""
+    start = b"-"
+    while True:
+        page: Any = redis.xrange(keys.RESULTS, start, count=_BATCH)
+        for entry_id, fields in page:
+            # A bad event may have named no project.
+            with suppress(msgspec.DecodeError):
+                yield entry_id, msgspec.json.decode(fields.get(b"event", b""), type=_Published)
+        if len(page) < _BATCH:
+            return
+        # The bracket leaves that entry out.
+        start = b"(" + page[-1][0]

@@ -28,6 +28,7 @@ def upgrade() -> None:
         sa.Column("until", sa.Double()),
     )
     _spell_out_options_of_runs()
+    _name_projects_of_announcements()
 
 
 def _add_columns() -> None:
@@ -51,3 +52,18 @@ def _spell_out_options_of_runs() -> None:
     ]
     if changed:
         connection.execute(sa.text("UPDATE runs SET options = :options WHERE id = :id"), changed)
+
+
+def _name_projects_of_announcements() -> None:
+    """Fill in each announcement's project, and drop those whose project was deleted before."""
+    connection = op.get_bind()
+    for table in ("outbox", "deliveries"):
+        rows = connection.execute(sa.text(f"SELECT id, body FROM {table}"))
+        named = [{"id": id_, "project": json.loads(body)["project_id"]} for id_, body in rows]
+        if named:
+            update = f"UPDATE {table} SET project_id = :project WHERE id = :id"
+            connection.execute(sa.text(update), named)
+        op.execute(
+            f"DELETE FROM {table} "
+            "WHERE project_id IS NOT NULL AND project_id NOT IN (SELECT id FROM projects)"
+        )
