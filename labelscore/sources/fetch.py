@@ -88,7 +88,7 @@ def _inside(root: Path, address: str) -> Path:
 @contextmanager
 def _downloaded(scheme: str, address: str) -> Iterator[Path]:
     # These are imported here, so that a local file does not pay for them.
-    from tempfile import TemporaryDirectory
+    from labelscore.temporary import TemporaryFolder
 
     if scheme not in _REMOTE:
         raise InputError(
@@ -101,8 +101,8 @@ def _downloaded(scheme: str, address: str) -> Iterator[Path]:
         from labelscore.sources.remote.settings import RemoteSettings
     except ModuleNotFoundError as error:
         raise InputError(f"{scheme}:// needs the package {error.name}. Install it.") from None
-    with TemporaryDirectory(prefix="labelscore-") as folder:
-        yield remote.download(what, Path(folder), RemoteSettings())
+    with TemporaryFolder() as folder:
+        yield remote.download(what, folder, RemoteSettings())
 
 
 def _project_id(scheme: str, address: str) -> str:

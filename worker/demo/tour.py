@@ -1,8 +1,6 @@
 """Running the demo: the real queue, worker and store, in a folder that is removed afterwards."""
 
 import os
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from rich.rule import Rule
 
@@ -10,6 +8,7 @@ from labelscore.analysis.overview import overview
 from labelscore.errors import OutageError
 from labelscore.models.results import Filters
 from labelscore.report.scores import score_report
+from labelscore.temporary import TemporaryFolder
 from schemas.jobs import JobState
 from schemas.settings import PREFIX, Settings
 from tasks.store.store import Store
@@ -33,8 +32,7 @@ _OUTCOMES: dict[str, tuple[JobState, str]] = {
 def run_demo(port: int | None) -> None:
     """With a port, go on serving the results until Ctrl-C."""
     _forget_settings()
-    with TemporaryDirectory(prefix="labelscore-demo-") as folder:
-        home = Path(folder)
+    with TemporaryFolder() as home:
         files.save(home)
         settings = Settings(home=home, source_root=home, log_format="text", log_level="warning")
         show("Starting a broker, a Celery worker and a SQLite store in a temporary folder.")
