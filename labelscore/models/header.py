@@ -98,6 +98,8 @@ class Question(_Declared):
     options: _Options = []
     multiple: bool = False
     required: bool = False
+    # A checkbox that nobody touched looks unticked, so a blank is the answer false.
+    blank_is_false: bool = False
 
     @property
     def section(self) -> Section | None:

@@ -68,6 +68,11 @@ class Options(Contract):
     unresolved: Literal["count", "skip"] = Field(
         "count", description="What becomes of spans where Datasaur's reviewer left a conflict."
     )
+    edited: Literal["count", "skip"] | None = Field(
+        None,
+        description="Whether a Label Studio annotation that somebody else changed counts as its "
+        "author's. Unset: not if it was corrected.",
+    )
     agreement: bool = Field(
         False, description="The source may have no reviewer, since only agreement is wanted."
     )

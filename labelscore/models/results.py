@@ -109,7 +109,7 @@ class Unrecognized(Contract):
     # That column's id in `classes` and `cells`.
     id: str
     count: int
-    # The commonest in the whole run, whatever the filters.
+    # The commonest of them.
     examples: list[str]
 
 

@@ -55,18 +55,19 @@ class Row:
 
 @dataclass(frozen=True)
 class Heatmap:
-    """The rows to draw. The columns are the same classes in the same order."""
+    """The rows to draw. The columns are their classes, and any column of other answers."""
 
     rows: list[Row]
+    columns: list[Class]
     # How many of the matrix's classes are not shown.
     left_out: int
 
     @property
     def upright(self) -> bool:
         """Whether the columns' names fit without being turned on their side."""
-        words = chain.from_iterable((row.truth.name or "").split() for row in self.rows)
+        words = chain.from_iterable((column.name or "").split() for column in self.columns)
         longest = max(map(len, words), default=0)
-        return len(self.rows) <= _UPRIGHT_COLUMNS and longest <= _UPRIGHT_WORD
+        return len(self.columns) <= _UPRIGHT_COLUMNS and longest <= _UPRIGHT_WORD
 
 
 def heatmap(
@@ -111,4 +112,6 @@ def heatmap(
             squares.append(Square(column, count, count / max(total, 1), agrees, not is_corner))
         return Row(truth, squares, total, scores.get(truth.id))
 
-    return Heatmap(list(map(row, classes)), len(matrix.classes) - len(classes))
+    other = matrix.unrecognized
+    rows = [row(class_) for class_ in classes if not other or class_.id != other.id]
+    return Heatmap(rows, classes, len(matrix.classes) - len(classes))

@@ -88,6 +88,12 @@ class OptionFlags:
         Literal["count", "skip"] | None,
         _choice("Labelers' spans where Datasaur's reviewer left a conflict. Default: count."),
     ] = None
+    edited: Annotated[
+        Literal["count", "skip"] | None,
+        _choice(
+            "Label Studio's annotations that somebody else changed. Default: the data decides."
+        ),
+    ] = None
     map: Annotated[list[str] | None, _values("FROM=TO", "Rename a class on every side.")] = None
     ignore_class: Annotated[list[str] | None, _values("NAME", "Leave this class out.")] = None
     clean_answers: Annotated[

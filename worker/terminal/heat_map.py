@@ -20,6 +20,8 @@ _NARROWEST_NAME = 14
 _WIDEST_NAME = 32
 # No terminal is wide enough for more.
 _MOST_CLASSES = 100
+# The heading of the one column that has no row, and so no number.
+_OTHER = "other"
 _COLOUR_KEY = "Green agrees with the reviewer. Darker is a larger share of the row."
 
 
@@ -28,7 +30,8 @@ class DrawnMatrix:
 
     def __init__(self, matrix: Matrix) -> None:
         self._matrix = matrix
-        self._rows = heatmap(matrix, _MOST_CLASSES, unused=False).rows
+        drawn = heatmap(matrix, _MOST_CLASSES, unused=False)
+        self._rows, self._columns = drawn.rows, drawn.columns
 
     def __rich_console__(
         self, console: Console, options: ConsoleOptions
@@ -37,14 +40,15 @@ class DrawnMatrix:
         names = [printable(class_name(row.truth)) for row in self._rows]
         narrowest = 2 + max(2, *(len(_text(one)) for row in self._rows for one in row.squares))
         name_width = min(max(map(cell_len, ["Reviewer", *names])), _WIDEST_NAME)
-        widths = [max(cell_len(name) + 2, narrowest) for name in names]
-        headers = names
+        headers = [printable(class_name(column)) for column in self._columns]
+        widths = [max(cell_len(header) + 2, narrowest) for header in headers]
         if name_width + 1 + sum(widths) > options.max_width:
-            headers = [str(number) for number in range(1, len(names) + 1)]
-            names = [f"{number:>2} {name}" for number, name in zip(headers, names, strict=True)]
-            widths = [narrowest] * len(names)
+            numbers = {row.truth.id: str(number) for number, row in enumerate(self._rows, 1)}
+            headers = [numbers.get(column.id, _OTHER) for column in self._columns]
+            names = [f"{number:>2} {name}" for number, name in enumerate(names, 1)]
+            widths = [max(len(header) + 1, narrowest) for header in headers]
             room = options.max_width - 1 - sum(widths)
-            if room < min(name_width + 3, _NARROWEST_NAME) or len(names) == _MOST_CLASSES:
+            if room < min(name_width + 3, _NARROWEST_NAME) or len(headers) == _MOST_CLASSES:
                 yield from self._worst_pairs()
                 return
             name_width = min(name_width + 3, room)
@@ -63,7 +67,7 @@ class DrawnMatrix:
     def _key(self, marks: str) -> str:
         steps = (f"{mark} {share:.0%}" for mark, share in zip(marks[1:], SHADES, strict=False))
         key = f"Share of the row, over: {'  '.join(steps)}." if marks else _COLOUR_KEY
-        shown = {row.truth.id for row in self._rows} | {None}
+        shown = {column.id for column in self._columns} | {None}
         unused = sum(one.id not in shown for one in self._matrix.classes)
         return f"{key} Unused options left out: {unused:,}." if unused else key
 

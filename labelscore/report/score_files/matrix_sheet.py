@@ -24,10 +24,10 @@ def write_matrix(sheet: Sheet, matrix: Matrix) -> None:
     sheet.line((matrix.name, TITLE))
     sheet.line(("Each cell is shaded by its share of the row. The diagonal is agreement.", NOTE))
     if drawn.left_out:
-        cut = f"The {len(drawn.rows)} most confused of {len(matrix.classes):,} classes"
+        cut = f"The {len(drawn.columns)} most confused of {len(matrix.classes):,} classes"
         sheet.line((f"{cut}; the totals count all. The Confusions sheet lists every pair.", NOTE))
     sheet.row += 1
-    _write_heading(sheet, [class_name(row.truth) for row in drawn.rows])
+    _write_heading(sheet, list(map(class_name, drawn.columns)))
     for row in drawn.rows:
         sheet.put(0, class_name(row.truth), HEADING)
         for column, square in enumerate(row.squares, 1):
@@ -37,7 +37,7 @@ def write_matrix(sheet: Sheet, matrix: Matrix) -> None:
                 sheet.put(column, square.count, _style(square))
         sheet.put(len(row.squares) + 1, row.total, _TOTAL)
         sheet.row += 1
-    totals = [*(columns[row.truth.id] for row in drawn.rows), columns.total()]
+    totals = [*(columns[column.id] for column in drawn.columns), columns.total()]
     sheet.line(("Total", HEADING), *((total, _TOTAL) for total in totals))
 
 
