@@ -49,14 +49,14 @@ def publish_outbox(
         )
     entries.execute()
     if erasures := [each for each in taken if isinstance(each, Erasure)]:
-        _erase(redis, erasures)
+        erase(redis, erasures)
     store.outbox.settle(taken)
     for each in announcements:
         if isinstance(each, EvaluationFailed):
             report_dead_job(each.job_id, each.project_id, each.kind, each.error)
 
 
-def _erase(redis: Redis, erasures: Sequence[Erasure]) -> None:
+def erase(redis: Redis, erasures: Sequence[Erasure]) -> None:
     """Delete the entries of deleted projects. Those of a later project with the same id stay."""
     deleted_at = {each.project: each.occurred_at for each in erasures}
     for entry_id, entry in _published(redis):
