@@ -55,7 +55,7 @@ def open_source(
             own = options.model_copy(update={"reviewer": None, "truth": truth_name})
             source = open_project(data, own, name, truth=apart.data, predictions=hints)
             labels = read_truth(apart.data, options, truth_name, source.header)
-            source = _with_truth(source, labels, truth_name)
+            source = _with_truth(source, labels, truth_name, options)
         yield replace(source, divisible=source.divisible and shared)
 
 
@@ -94,9 +94,9 @@ def _glimpse(given: object, fetcher: Fetch, downloads: ExitStack) -> object:
     return None
 
 
-def _with_truth(source: Source, truth: Predictions, name: str) -> Source:
+def _with_truth(source: Source, truth: Predictions, name: str, options: Options) -> Source:
     try:
-        placed = truth.for_project(source.read_blocks())
+        placed = truth.for_project(source.read_blocks(), options)
     except PredictionsError as error:
         raise InputError(f"{name}: {error.problem}", error.choices) from None
 

@@ -42,6 +42,19 @@ class Quote(Struct, array_like=True):
 Quotes = dict[str, list[Quote]]
 
 
+class Misplaced(Struct, array_like=True):
+    """A span whose own words are elsewhere in its text than its positions say."""
+
+    # None for the reviewer.
+    labeler: str | None
+    label_set: str
+    # Its place among that labeler's spans of the label set in this document.
+    index: int
+    # Where its words are.
+    start: int
+    end: int
+
+
 class QuotingVersion(Version):
     """A version of predictions whose quotes wait for the project's text."""
 

@@ -13,11 +13,13 @@ from labelscore.labels.arrays import Floats, Ints, concatenate, ints, ranges, st
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Answers, Block, Spans
 from labelscore.labels.joining.locating import answers_at, place
 from labelscore.labels.joining.matching import Match, Matcher
+from labelscore.labels.joining.placement import Placement
 from labelscore.labels.joining.sentences import SentenceAligner, has_sentences
 from labelscore.labels.keys import Keys
 from labelscore.labels.tokens import carry_spans
 from labelscore.labels.warnings import Advice, WarningKind, Warnings
 from labelscore.models.header import Header, Question
+from labelscore.models.options import Options
 
 REPLACED_LABELER = WarningKind(
     "replaced_labeler",
@@ -37,27 +39,39 @@ UNPREDICTED = WarningKind(
 class Predictions:
     """A block with one version of each document. The block is all that a store needs to keep."""
 
-    def __init__(self, labeler: str, block: Block) -> None:
+    def __init__(self, labeler: str, block: Block, options: Options | None = None) -> None:
         self.labeler = labeler
         self.block = block
+        self._options = options or Options()
         self._matcher = Matcher(labeler, block)
 
     def __len__(self) -> int:
         """How many things there are to join: rows if they have ids, else documents."""
         return int(self.block.rows.sum()) if self._matcher.by_row else len(self.block.documents)
 
-    def for_project(self, blocks: Iterable[Block]) -> "Predictions":
+    def needs_project(self, options: Options) -> bool:
+        """Whether `for_project` would read any of the project's blocks under these options."""
+        return self._placement(options) is not None
+
+    def for_project(self, blocks: Iterable[Block], options: Options | None = None) -> "Predictions":
         """These predictions, ready to be joined to any one of a project's blocks.
 
-        `blocks` is the whole project in order. It is read only for predictions that join by
-        order or by text, or that quote their spans.
+        `blocks` is the whole project in order. It is read only as far as it has to be.
         """
-        if self.block.placement is None:
-            return self
+        options = options or Options()
+        if (placement := self._placement(options)) is None:
+            return Predictions(self.labeler, self.block, options)
         # Only the items are needed, so the labels are let go block by block.
         project = [replace(block, answers={}, spans={}) for block in blocks]
         with self._blamed():
-            return Predictions(self.labeler, place(self.labeler, self.block, project))
+            placed = place(self.labeler, replace(self.block, placement=placement), project)
+        return Predictions(self.labeler, placed, options)
+
+    def _placement(self, options: Options) -> Placement | None:
+        """They join as they were read, or by their text if they have one and the options say so."""
+        if options.join == "text" and any(one.text or one.rows for one in self.block.contents):
+            return replace(self.block.placement or Placement(), by="text")
+        return self.block.placement
 
     def join(self, block: Block, header: Header) -> Block:
         """The block with these predictions as one more labeler."""
