@@ -1,8 +1,9 @@
 """Events: what producers send, and what labelscore announces. docs/events.md describes each."""
 
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -16,7 +17,7 @@ from pydantic_core import from_json, to_json
 from labelscore import limits
 from labelscore.addresses import without_link_secrets
 from labelscore.errors import InputError, quote, suggest
-from labelscore.models.contract import Contract, explain
+from labelscore.models.contract import Contract, explain, validated
 from labelscore.models.fields import known_fields, plain_name
 from labelscore.models.findings import Gate
 from labelscore.models.header import as_text
@@ -116,6 +117,11 @@ class _Event(Contract):
         """The options that this event sets, by name."""
         return self.options.model_dump(exclude_defaults=True)
 
+    def with_options(self, options: Mapping[str, Any]) -> Self:
+        """The same event, with these options in place of its own of the same names."""
+        merged = validated(Options, {**self.given_options(), **options})
+        return self.model_copy(update={"options": merged})
+
     def prediction_files(self) -> dict[str, str | None]:
         """Each labeler that the event speaks for, with the address of their file if it has one."""
         return {}
@@ -137,6 +143,12 @@ class ProjectCompleted(_Event):
 
     def prediction_files(self) -> dict[str, str | None]:
         return dict(self.predictions)
+
+
+class ProjectReopened(_Event):
+    """Work on the project goes on, so its scores are of an earlier completion until the next."""
+
+    type: Literal["project.reopened"] = "project.reopened"
 
 
 class AgentFinished(_Event):
@@ -165,9 +177,10 @@ class RescoreRequested(_Event):
         return self.options.model_dump(exclude_unset=True)
 
 
-Event = ProjectCompleted | AgentFinished | RescoreRequested
+Event = ProjectCompleted | ProjectReopened | AgentFinished | RescoreRequested
 _TYPES: dict[str, type[Event]] = {
     "project.completed": ProjectCompleted,
+    "project.reopened": ProjectReopened,
     "agent.finished": AgentFinished,
     "rescore.requested": RescoreRequested,
 }
@@ -230,6 +243,13 @@ FailureKind = Literal[
     "time_limit",
     "unexpected",
 ]
+
+
+class JobChoice(Contract):
+    """One answer to the question that a dead job asks."""
+
+    label: str = Field(description="What is true if this is the answer.")
+    options: dict[str, Any] = Field(description="They replace the event's options of these names.")
 
 
 class _Announcement(Contract):
@@ -296,6 +316,7 @@ class EvaluationFailed(_Announcement):
     job_id: int
     kind: FailureKind
     error: str
+    choices: list[JobChoice] = Field(default=[], description="If `error` is a question.")
 
 
 Announcement = EvaluationCompleted | EvaluationFailed

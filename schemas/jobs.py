@@ -8,7 +8,7 @@ from pydantic import Field
 from labelscore.models.contract import Contract
 from labelscore.models.findings import Gate
 from labelscore.models.results import Named, Run, Scores
-from schemas.events import FailureKind, MainScore
+from schemas.events import FailureKind, JobChoice, MainScore
 
 JobState = Literal["waiting", "queued", "running", "done", "dead", "discarded"]
 # `done` once a project has a result. Until then, the state of the job that stands before one.
@@ -43,6 +43,9 @@ class Job(Contract):
     )
     superseded: bool = Field(
         default=False, description="It is done, but a newer event's labels stand in its place."
+    )
+    choices: list[JobChoice] = Field(
+        default=[], description="If `error` is a question, its answers, numbered from 1."
     )
 
 
@@ -128,15 +131,21 @@ class RunSummary(Run):
 class ProjectStatus(Contract):
     """Where a project's newest labels stand. Everything that is said of a project comes from it."""
 
-    state: Literal["done", "waiting", "queued", "running", "stalled", "dead", "discarded"]
+    state: Literal[
+        "done", "waiting", "queued", "running", "stalled", "dead", "discarded", "reopened"
+    ]
     has_scores: bool = Field(description="Unless the state is `done`, they are of earlier labels.")
     pending: bool = Field(description="A job is under way, so the status will change by itself.")
     title: str = Field(description="A few words, for a list.")
     message: str = Field(description="Whole sentences, with the reason for a failure.")
+    reopened: bool = Field(
+        default=False, description="The scores are of an earlier completion, whatever the state."
+    )
     # These describe the job that the state is about, if there is one.
     job_id: int | None = None
     error: str | None = None
     progress: float | None = None
+    choices: list[JobChoice] = []
 
 
 _UNKNOWN_STATUS = ProjectStatus.model_construct(

@@ -17,12 +17,14 @@ from tasks.jobs.ordering import (
     future_note,
     newer_completion,
     newer_predictions,
+    newer_reopening,
     refuse_future_rivals,
     superseded,
 )
 from tasks.store.changes import Change
 from tasks.store.clock import backoff
 from tasks.store.snapshots import Assignment, Completion, ProjectSnapshot
+from tasks.store.transitions import superseded_note
 
 # A rescore that waits for an earlier job looks again after the first, doubling up to the second.
 _FIRST_WAIT_SECONDS = 0.5
@@ -52,31 +54,68 @@ def handle_project_completed(
             change,
             completion=_without_version(completion),
             given_name=event.options.name,
-            note=future_note(job),
+            note=future_note(job) or _reopened_note(replace(snapshot, completion=completion)),
         )
 
     return commit(context, job, snapshot, decide)
+
+
+def handle_project_reopened(
+    context: JobContext, job: Assignment, snapshot: ProjectSnapshot
+) -> AttemptResult:
+    """Record the reopening. It is kept before any completion too, since an older one may follow."""
+
+    def decide(snapshot: ProjectSnapshot) -> Decision:
+        refuse_future_rivals(job, snapshot)
+        if newer := newer_completion(job, snapshot) or newer_reopening(job, snapshot):
+            return Change(snapshot, note=superseded_note(newer.job_id))
+        return Change(snapshot, reopening=job.order, note=future_note(job))
+
+    return commit(context, job, snapshot, decide)
+
+
+class _Agent:
+    """What an agent's event asks of its project."""
+
+    def __init__(self, job: Assignment, event: AgentFinished) -> None:
+        self._job = job
+        self.wrote_into_source = event.predictions is None
+        # An answer that cannot stay with a file of predictions stays with the project, or its
+        # next run would ask again.
+        self._answers_for_project = {
+            name: getattr(event.options, name)
+            for name in job.answered
+            if self.wrote_into_source or name in FOR_ONE_RUN
+        }
+
+    def completion_to_join(self, snapshot: ProjectSnapshot) -> Completion | None:
+        """The completion that its labels are scored against, or None if they must wait for one."""
+        # The source of a reopened project holds a review that is not final.
+        if snapshot.completion is None or (self.wrote_into_source and snapshot.is_reopened):
+            return None
+        options = snapshot.completion.options.model_copy(update=self._answers_for_project)
+        return snapshot.completion._replace(options=options)
+
+    def options_for(self, completion: Completion) -> Options:
+        return overlaid(completion.options, self._job.event.options, FOR_ONE_RUN)
+
+    def source_to_read(self, snapshot: ProjectSnapshot) -> SourceRequest | None:
+        """A source that was read after the agent reported has its labels already."""
+        if not self.wrote_into_source or not (completion := self.completion_to_join(snapshot)):
+            return None
+        if snapshot.read_at > self._job.arrived_at and not self._answers_for_project:
+            return None
+        return _request_for(completion)._replace(options=self.options_for(completion))
 
 
 def handle_agent_finished(
     context: JobContext, job: Assignment, event: AgentFinished, snapshot: ProjectSnapshot
 ) -> AttemptResult:
     """Score the project again with the agent's labels, or keep them until it is completed."""
-    wrote_into_source = event.predictions is None
-
-    def options_for(completion: Completion) -> Options:
-        return overlaid(completion.options, event.options, FOR_ONE_RUN)
-
-    def source_to_read(snapshot: ProjectSnapshot) -> SourceRequest | None:
-        """A source that was read after the agent reported has its labels already."""
-        if wrote_into_source and snapshot.completion and snapshot.read_at <= job.arrived_at:
-            return _request_for(snapshot.completion)._replace(
-                options=options_for(snapshot.completion)
-            )
-        return None
-
+    agent = _Agent(job, event)
     is_superseded = newer_predictions(job, event.labeler, snapshot) is not None
-    request, kept_options = source_to_read(snapshot), only(event.options, KEPT_WITH_PREDICTIONS)
+    request = agent.source_to_read(snapshot)
+    kept_options = only(event.options, KEPT_WITH_PREDICTIONS)
     inputs = read_inputs(context, job, snapshot, request, kept_options, is_superseded=is_superseded)
     if isinstance(inputs, Split):
         return context.ended("running", woken=inputs.parts)
@@ -85,18 +124,19 @@ def handle_agent_finished(
         refuse_future_rivals(job, snapshot)
         if newer := newer_predictions(job, event.labeler, snapshot):
             return superseded(job, inputs, snapshot, newer)
-        if not inputs.suffice_for(request := source_to_read(snapshot)):
+        if not inputs.suffice_for(request := agent.source_to_read(snapshot)):
             return NoChange.START_OVER
-        if snapshot.completion is None:
-            change = Change(snapshot, state="waiting", submissions=inputs.submissions)
-        else:
-            options = options_for(snapshot.completion)
+        if completion := agent.completion_to_join(snapshot):
+            options = agent.options_for(completion)
             change = inputs.scored(snapshot, options, from_own_source=request is not None)
+            change = replace(change, completion=completion, note=_reopened_note(snapshot))
+        else:
+            change = Change(snapshot, state="waiting", submissions=inputs.submissions)
         return replace(
             change,
-            note=_absence_note(change, event.labeler) or future_note(job),
+            note=_absence_note(change, event.labeler) or future_note(job) or change.note,
             given_name=event.options.name,
-            written_at=job.arrived_at if wrote_into_source else 0,
+            written_at=job.arrived_at if agent.wrote_into_source else 0,
         )
 
     return commit(context, job, snapshot, decide)
@@ -152,6 +192,12 @@ def _request_for(completion: Completion) -> SourceRequest:
 def _without_version(completion: Completion) -> Completion:
     """A version is that of one event's predictions, so the project does not keep it."""
     return completion._replace(options=completion.options.model_copy(update={"version": None}))
+
+
+def _reopened_note(snapshot: ProjectSnapshot) -> str | None:
+    if snapshot.is_reopened:
+        return "The project has been reopened, so its scores are of an earlier completion."
+    return None
 
 
 def _absence_note(change: Change, labeler: str) -> str | None:

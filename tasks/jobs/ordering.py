@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from labelscore.errors import PredictionsError
-from schemas.events import ProjectCompleted
+from schemas.events import ProjectCompleted, ProjectReopened
 from tasks.jobs.inputs import Inputs
 from tasks.jobs.new_run import newest
 from tasks.store.changes import Change
@@ -19,6 +19,11 @@ def newer_completion(job: Assignment, snapshot: ProjectSnapshot) -> EventOrder |
     return _if_newer(snapshot.completion, job)
 
 
+def newer_reopening(job: Assignment, snapshot: ProjectSnapshot) -> EventOrder | None:
+    """The project's last reopening, if that is newer than this job's event."""
+    return snapshot.reopening if snapshot.reopening and snapshot.reopening > job.order else None
+
+
 def newer_predictions(
     job: Assignment, labeler: str, snapshot: ProjectSnapshot
 ) -> EventOrder | None:
@@ -29,8 +34,8 @@ def newer_predictions(
 def refuse_future_rivals(job: Assignment, snapshot: ProjectSnapshot) -> None:
     """Giving way quietly to a mistyped date would leave the project frozen until that date."""
     rivals = [newer_predictions(job, name, snapshot) for name in job.event.prediction_files()]
-    if isinstance(job.event, ProjectCompleted):
-        rivals.append(newer_completion(job, snapshot))
+    if isinstance(job.event, ProjectCompleted | ProjectReopened):
+        rivals += [newer_completion(job, snapshot), newer_reopening(job, snapshot)]
     for rival in filter(None, rivals):
         if _is_future(rival, job) and not _is_future(job.order, job):
             raise FutureDateError(

@@ -9,6 +9,11 @@ from tasks.store.new_runs import predictions_used
 from tasks.store.store import Store
 
 
+def removable_predictions(store: Store, project_id: str) -> list[str]:
+    """The labelers whose predictions came in a file of their own, and so can be removed."""
+    return sorted(predictions_used(newest(store.snapshots.of(project_id).submissions)))
+
+
 def remove_predictions(store: Store, project_id: str, labeler: str) -> int | None:
     """Forget a labeler's predictions. A completed project gets a new run, whose id is given."""
     maker = RunMaker(store.labels, Stopwatch(), project_id)

@@ -1,11 +1,23 @@
 """Running a claimed job to the end of its attempt."""
 
+from labelscore.choices import Choice
 from labelscore.errors import InputError, OutageError
-from schemas.events import AgentFinished, FailureKind, ProjectCompleted, RescoreRequested
+from schemas.events import (
+    AgentFinished,
+    FailureKind,
+    ProjectCompleted,
+    ProjectReopened,
+    RescoreRequested,
+)
 from schemas.settings import Settings
 from tasks.jobs.committing import start_over
 from tasks.jobs.context import AttemptResult, JobContext, Stopwatch
-from tasks.jobs.events import handle_agent_finished, handle_project_completed, handle_rescore
+from tasks.jobs.events import (
+    handle_agent_finished,
+    handle_project_completed,
+    handle_project_reopened,
+    handle_rescore,
+)
 from tasks.jobs.parts import run_part
 from tasks.store.errors import FutureDateError, LeaseLostError
 from tasks.store.fence import Claim
@@ -25,6 +37,7 @@ def run_job(store: Store, settings: Settings, claim: Claim) -> AttemptResult:
     """
     context = JobContext(store, settings, claim, Stopwatch())
     kind: FailureKind
+    choices: list[Choice] = []
     try:
         return run_part(context) if claim.parent_id else _handle_event(context)
     except LeaseLostError:
@@ -32,13 +45,13 @@ def run_job(store: Store, settings: Settings, claim: Claim) -> AttemptResult:
     except FutureDateError as error:
         kind, reason = "future_date", str(error)
     except InputError as error:
-        kind, reason = "bad_input", str(error)
+        kind, reason, choices = "bad_input", error.message, error.choices
     except OutageError as error:
         kind, reason = "outage", str(error)
     except MemoryError:
         kind, reason = "out_of_memory", _OUT_OF_MEMORY
     # By now the exception is gone, and with it the memory that the attempt held.
-    state = store.ledger.fail(claim, kind, reason, context.timing.seconds)
+    state = store.ledger.fail(claim, kind, reason, context.timing.seconds, choices)
     return context.ended(state)._replace(kind=kind)
 
 
@@ -49,6 +62,8 @@ def _handle_event(context: JobContext) -> AttemptResult:
     match job.event:
         case ProjectCompleted() as event:
             return handle_project_completed(context, job, event, snapshot)
+        case ProjectReopened():
+            return handle_project_reopened(context, job, snapshot)
         case AgentFinished() as event:
             return handle_agent_finished(context, job, event, snapshot)
         case RescoreRequested() as event:

@@ -1,12 +1,14 @@
 """What an operator can do to a job."""
 
 from contextlib import suppress
+from typing import Any
 
 from sqlalchemy import Connection, func, select, update
 
 from schemas.jobs import Job
 from schemas.settings import Settings
 from tasks.store import fence, transitions
+from tasks.store.answers import answer_to
 from tasks.store.clock import FUTURE_SECONDS, NOW
 from tasks.store.database import AnyRow, Database
 from tasks.store.errors import JobStateError, NotFoundError
@@ -21,6 +23,7 @@ _NO_RETRY = {
 }
 # A small job can end between the two clicks of a double click on Retry.
 _JUST_RETRIED_SECONDS = 10
+_AFRESH: dict[str, Any] = dict.fromkeys(["kind", "error", "note", "choices"]) | {"failures": 0}
 
 
 class Admin:
@@ -34,11 +37,14 @@ class Admin:
         self._projects = projects
         self._store_text = settings.store_text
 
-    def retry(self, job_id: int) -> Job:
+    def retry(self, job_id: int, choice: int | None = None, attempts: int | None = None) -> Job:
         """Make a dead, discarded or delayed job due now, with a fresh allowance of attempts.
 
         A job that is running, or has only just been run again, is left as it is. Retrying a job
         that a future date outranked says that the date is a mistake, and takes that date back.
+
+        `choice` answers the job's question, counting from 1. Its options join the event's own for
+        good. With `attempts`, it answers only the question that the job asked after that many.
         """
         project_id = self._jobs.summary(job_id).project_id
         with self._database.transaction() as connection:
@@ -48,12 +54,10 @@ class Admin:
                     f"Job {job_id} cannot be retried, since its event itself was refused. "
                     "Send a corrected event, and discard this job."
                 )
-            if job.state in _NO_RETRY and not job.just_retried:
-                raise JobStateError(f"Job {job_id} is {job.state}. {_NO_RETRY[job.state]}")
-            if job.kind == "future_date":
-                _take_back_future_dates(connection, job.project_id)
-            if job.state in ("dead", "discarded", "queued"):
-                transitions.queue(connection, job_id, failures=0, kind=None, error=None, note=None)
+            if choice is not None:
+                _answer(connection, job, choice, attempts)
+            else:
+                _retry(connection, job)
         return self._jobs.summary(job_id)
 
     def retry_dead(self, project_id: str | None = None) -> list[Job]:
@@ -85,11 +89,26 @@ class Admin:
         return self._jobs.summary(job_id)
 
 
+def _retry(connection: Connection, job: AnyRow) -> None:
+    if job.state in _NO_RETRY and not job.just_retried:
+        raise JobStateError(f"Job {job.id} is {job.state}. {_NO_RETRY[job.state]}")
+    if job.kind == "future_date":
+        _take_back_future_dates(connection, job.project_id)
+    if job.state in ("dead", "discarded", "queued"):
+        transitions.queue(connection, job.id, **_AFRESH)
+
+
+def _answer(connection: Connection, job: AnyRow, choice: int, attempts: int | None) -> None:
+    if answer := answer_to(job, choice, attempts):
+        transitions.queue(connection, job.id, **_AFRESH, answers=[*(job.answers or ()), answer])
+
+
 def _take_back_future_dates(connection: Connection, project_id: str) -> None:
     """Order the project's events that are dated in the future by their arrival instead."""
     # Each is a table, its column of projects, its date and the job that the date came from.
     dated = (
         (projects, projects.c.id, projects.c.completed_at, projects.c.completion_job_id),
+        (projects, projects.c.id, projects.c.reopened_at, projects.c.reopening_job_id),
         (predictions, predictions.c.project_id, predictions.c.occurred_at, predictions.c.job_id),
         (jobs, jobs.c.project_id, jobs.c.occurred_at, jobs.c.id),
     )
@@ -105,7 +124,7 @@ def _take_back_future_dates(connection: Connection, project_id: str) -> None:
 def _lock(connection: Connection, project_id: str | None, job_id: int) -> AnyRow:
     fence.lock_project(connection, project_id)
     just_retried = (jobs.c.attempt > 1) & (jobs.c.started_at > NOW - _JUST_RETRIED_SECONDS)
-    columns = jobs.c["state", "kind", "project_id", "parent_id", "leased_until"]
+    columns = [column for column in jobs.c if column.name not in ("plan", "body")]
     query = select(*columns, just_retried.label("just_retried")).where(jobs.c.id == job_id)
     query = query.with_for_update(key_share=True)
     if (job := connection.execute(query).first()) is None:

@@ -8,16 +8,16 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select, update
 
-from labelscore.errors import quote
+from labelscore.errors import PredictionsError
 from labelscore.models.results import Named
-from schemas.events import RescoreRequested
+from schemas.events import ProjectCompleted, RescoreRequested
 from schemas.settings import Settings
 from tasks.store import fence, transitions
 from tasks.store.clock import NOW
 from tasks.store.database import AnyRow, Database
 from tasks.store.fence import Claim
 from tasks.store.inbox import add_follow_up
-from tasks.store.labels import Submission, add_blocks, add_submissions
+from tasks.store.labels import EventOrder, Submission, add_blocks, add_submissions
 from tasks.store.new_runs import NewRun, add_run
 from tasks.store.projects import revise
 from tasks.store.snapshots import Assignment, Completion, ProjectSnapshot
@@ -46,6 +46,7 @@ class Change:
     run: NewRun | None = None
     # The project's new source or options.
     completion: Completion | None = None
+    reopening: EventOrder | None = None
     given_name: str | None = None
     # When the reading of the run's source began, if this job read it.
     read_at: float | None = None
@@ -183,13 +184,16 @@ def _apply(
             "prediction_addresses": completion.predictions,
             "options": completion.options.model_dump_json(exclude_defaults=True),
         }
+    if reopening := change.reopening:
+        columns |= {"reopened_at": reopening.occurred_at, "reopening_job_id": reopening.job_id}
     if run := change.run:
         name = given_name or run.source.header.name or project_id
         run_id = add_run(connection, Named(id=project_id, name=name), run, job)
         columns |= {"run_id": run_id, "name": name}
-        if snapshot.completion is None and snapshot.submissions:
+        is_completion = job and isinstance(job.event, ProjectCompleted) and change.completion
+        if is_completion and snapshot.submissions:
             _settle_waiting(connection, project_id, run, run_id, columns["read_at"])
-        elif columns["read_at"] < snapshot.written_at and change.read_at:
+        if snapshot.completion and columns["read_at"] < snapshot.written_at and change.read_at:
             # An agent wrote into the source while it was read. A newer run will have its labels.
             add_follow_up(connection, RescoreRequested(project_id=project_id, reread=True))
     revise(connection, project_id, **columns)
@@ -205,12 +209,13 @@ def _waiting(connection: Connection, project_id: str) -> Sequence[AnyRow]:
 def _settle_waiting(
     connection: Connection, project_id: str, run: NewRun, run_id: int, read_at: float
 ) -> None:
-    """The first run ends the wait of the agents that finished before it."""
+    """A completion's run ends the wait of the agents that finished before it."""
     misfits = {submission.order.job_id: why for submission, why in run.misfits.items()}
     for job in _waiting(connection, project_id):
         if job.id in misfits:
-            why = f"The predictions of {quote(job.labeler)}: {misfits[job.id]}"
-            transitions.bury(connection, job.id, "bad_input", why)
+            why = misfits[job.id]
+            error = why if isinstance(why, PredictionsError) else PredictionsError(job.labeler, why)
+            transitions.bury(connection, job.id, "bad_input", error.message, error.choices)
             continue
         newest = run.chosen[job.labeler]
         if newest.order.job_id != job.id:

@@ -8,6 +8,7 @@ from labelscore.addresses import shown_address, without_link_secrets
 from labelscore.errors import InputError
 from schemas.events import parse_event
 from schemas.jobs import Attempt, Job, JobDetail, JobState, LedgerStatus, StageTotals
+from tasks.store.answers import answered_options
 from tasks.store.clock import NOW, as_datetime
 from tasks.store.database import LARGEST_ID, AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
@@ -28,7 +29,7 @@ IS_LEASED = (func.coalesce(jobs.c.leased_until, 0) > NOW) | exists().where(
 IS_STALLED = IS_PENDING & ~IS_LEASED & (jobs.c.leased_until.is_not(None) | ~ANY_IS_LIVE)
 
 JOB_COLUMNS = [
-    *(column for column in jobs.c if column.name not in ("plan", "body")),
+    *(column for column in jobs.c if column.name not in ("plan", "body", "answers")),
     IS_STALLED.label("stalled"),
     select(projects.c.name).where(projects.c.id == jobs.c.project_id).label("project_name"),
     select(runs.c.number).where(runs.c.id == jobs.c.run_id).label("run_number"),
@@ -46,6 +47,7 @@ def job_of(row: AnyRow) -> Job:
     return Job(
         **{name: getattr(row, name) for name in _COPIED},
         attempts=row.attempt,
+        choices=row.choices or [],
         stalled=bool(row.stalled),
         superseded=row.state == "done" and (row.note or "").startswith(SUPERSEDED),
         created_at=as_datetime(row.created_at),
@@ -67,7 +69,7 @@ class Jobs:
     def get(self, job_id: int) -> JobDetail:
         """A job with its event, its attempts and its parts. A part has the event of its job."""
         row = self._row(job_id)
-        of_event = select(*jobs.c["body", "event_id", "type", "labeler"])
+        of_event = select(*jobs.c["body", "answers", "event_id", "type", "labeler"])
         event = self._database.row(of_event.where(jobs.c.id == (row.parent_id or job_id)))
         if event is None:
             raise NotFoundError(f"Job {job_id} has just been deleted.")
@@ -81,7 +83,7 @@ class Jobs:
         names = {"event_id": event.event_id, "type": event.type, "labeler": event.labeler}
         return JobDetail(
             **dict(job_of(row)) | names,
-            event=_shown_event(event.body or b""),
+            event=_shown_event(event.body or b"", answered_options(event.answers)),
             history=history,
             parts=[job_of(part) for part in parts],
         )
@@ -154,14 +156,14 @@ def _chosen(state: JobState | None, project_id: str | None) -> list[ColumnElemen
     ]
 
 
-def _shown_event(body: bytes) -> dict[str, Any] | str:
+def _shown_event(body: bytes, answered: dict[str, Any]) -> dict[str, Any] | str:
     try:
         event = parse_event(body)
     except InputError:
         text = without_link_secrets(body[:_SHOWN_BYTES].decode(errors="backslashreplace"))
         return text if len(body) <= _SHOWN_BYTES else f"{text}... ({len(body):,} bytes kept)"
     fields = {"type": event.type} | event.model_dump(mode="json", exclude_defaults=True)
-    if options := event.given_options():
+    if options := event.given_options() | answered:
         fields["options"] = options
     return {name: _without_credentials(name, value) for name, value in fields.items()}
 

@@ -1,10 +1,12 @@
 """Taking jobs, and what happens to one whose attempt fails."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
 from sqlalchemy import Connection, Executable, bindparam, func, select, update
 
+from labelscore.choices import Choice
 from schemas.events import FailureKind
 from schemas.jobs import JobState
 from schemas.settings import Settings
@@ -98,13 +100,18 @@ class Ledger:
             transitions.queue(connection, claim.job_id, delay)
 
     def fail(
-        self, claim: Claim, kind: FailureKind, error: str, seconds: Seconds | None = None
+        self,
+        claim: Claim,
+        kind: FailureKind,
+        error: str,
+        seconds: Seconds | None = None,
+        choices: Sequence[Choice] = (),
     ) -> JobState | None:
         """Record a failed attempt, and give the job's new state, or None if the lease was lost."""
         with suppress(LeaseLostError), self._database.transaction() as connection:
             fence.lock_project(connection, claim.project_id)
             fence.hold(connection, claim)
-            return self._fail(connection, claim.job_id, kind, error, seconds)
+            return self._fail(connection, claim.job_id, kind, error, seconds, choices)
         return None
 
     def expire(self) -> list[int]:
@@ -127,13 +134,14 @@ class Ledger:
         kind: FailureKind,
         error: str,
         seconds: Seconds | None = None,
+        choices: Sequence[Choice] = (),
     ) -> JobState:
         error = transitions.shown_error(error)
         transitions.end_attempt(connection, job_id, kind, seconds, error)
         failures = 1 + connection.execute(_FAILURES, {"job": job_id}).scalar_one()
         allowed = self._settings.max_attempts
         if failures >= min(allowed, _MOST_ATTEMPTS.get(kind, allowed)):
-            transitions.bury(connection, job_id, kind, error)
+            transitions.bury(connection, job_id, kind, error, choices)
             return "dead"
         first = self._settings.retry_delay_seconds
         delay = 0 if kind == "crashed" else backoff(failures, first, _LONGEST_DELAY_SECONDS)

@@ -13,7 +13,7 @@ from tasks.store.clock import NOW, as_datetime, in_utc
 from tasks.store.database import AnyRow, Database, paged
 from tasks.store.errors import NoResultError, NotFoundError
 from tasks.store.jobs import IS_EVENT
-from tasks.store.status import status_of, unsettled_jobs
+from tasks.store.status import IS_REOPENED, status_of, unsettled_jobs
 from tasks.store.tables import jobs, projects, runs
 
 RUN_COLUMNS = [
@@ -43,6 +43,7 @@ _SUMMARIES = select(
     _COMPLETION.where(jobs.c.project_id == projects.c.id, projects.c.run_id.is_(None))
     .scalar_subquery()
     .label("state"),
+    IS_REOPENED.label("reopened"),
     *RUN_COLUMNS,
 ).outerjoin_from(projects, runs, runs.c.id == projects.c.run_id)
 
@@ -142,5 +143,5 @@ def _summary_of(row: AnyRow, unsettled: Sequence[AnyRow]) -> ProjectSummary:
         state="done" if row.run_id else row.state or "waiting",
         updated_at=as_datetime(row.updated_at),
         run=run_of(row) if row.run_id else None,
-        status=status_of(unsettled, has_scores=row.run_id is not None),
+        status=status_of(unsettled, has_scores=row.run_id is not None, reopened=bool(row.reopened)),
     )

@@ -1,7 +1,7 @@
 """What a job needs to know before it works: its own event, and where the project stands."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import msgpack
 from sqlalchemy import bindparam, select
@@ -10,6 +10,7 @@ from labelscore.models.header import Header
 from labelscore.models.options import Options
 from schemas.events import Event, parse_event
 from tasks.store import fence
+from tasks.store.answers import answered_options
 from tasks.store.clock import NOW
 from tasks.store.database import AnyRow, Database
 from tasks.store.errors import LeaseLostError
@@ -24,7 +25,9 @@ from tasks.store.tables import jobs, predictions, projects, runs
 class Assignment(NamedTuple):
     """The event that an attempt is to handle."""
 
+    # Its options include those that operators have answered.
     event: Event
+    answered: dict[str, Any]
     order: EventOrder
     arrived_at: float
     # The time before this attempt read anything.
@@ -60,11 +63,19 @@ class ProjectSnapshot:
     written_at: float
     given_name: str | None
     submissions: list[Submission]
+    # The newest event that reopened it, even if it has been completed again since.
+    reopening: EventOrder | None
+
+    @property
+    def is_reopened(self) -> bool:
+        """Whether the project was reopened after the completion that its scores are of."""
+        return bool(self.completion and self.reopening and self.reopening > self.completion.order)
 
 
 _PROJECT_COLUMNS = [
     *projects.c["id", "revision", "given_name", "written_at", "read_at", "run_id"],
     *projects.c["completed_at", "completion_job_id", "source", "options", "prediction_addresses"],
+    *projects.c["reopened_at", "reopening_job_id"],
     *runs.c["blocks_job_id", "block_count", "has_text", "header"],
 ]
 _CURRENT_RUN = runs.c.id == projects.c.run_id
@@ -74,7 +85,7 @@ _PROJECT = (
     .where(projects.c.id == bindparam("project"))
 )
 _ASSIGNMENT = (
-    select(*jobs.c["body", "occurred_at", "created_at", "plan"], NOW.label("now"))
+    select(*jobs.c["body", "answers", "occurred_at", "created_at", "plan"], NOW.label("now"))
     .add_columns(*_PROJECT_COLUMNS)
     .outerjoin_from(jobs, projects, projects.c.id == jobs.c.project_id)
     .outerjoin(runs, _CURRENT_RUN)
@@ -103,8 +114,10 @@ class Snapshots:
         """The event that a claimed job is for, and its project as it is now."""
         if (row := self._database.row(_ASSIGNMENT, job=claim.job_id)) is None:
             raise LeaseLostError
+        event, answered = parse_event(row.body), answered_options(row.answers)
         job = Assignment(
-            event=parse_event(row.body),
+            event=event.with_options(answered) if answered else event,
+            answered=answered,
             order=EventOrder(row.occurred_at, claim.job_id),
             arrived_at=row.created_at,
             started_at=row.now,
@@ -140,6 +153,7 @@ class Snapshots:
             given_name=row.given_name,
             # A project that has never changed has none, which spares a new one the query.
             submissions=self._submissions(row.id) if row.revision else [],
+            reopening=row.reopening_job_id and EventOrder(row.reopened_at, row.reopening_job_id),
         )
 
     def _submissions(self, project_id: str) -> list[Submission]:

@@ -10,9 +10,15 @@ from labelscore.errors import quote
 from schemas.jobs import ProjectStatus
 from tasks.store.database import AnyRow, Database
 from tasks.store.jobs import IS_EVENT, IS_LEASED, IS_PENDING, IS_STALLED
-from tasks.store.tables import jobs, predictions, projects, runs
+from tasks.store.tables import jobs, predictions, projects, runs, scores
 
 _COMPLETED = "project.completed"
+_REOPENED = "project.reopened"
+
+# The project was reopened after the completion that its scores are of.
+IS_REOPENED = tuple_(projects.c.reopened_at, projects.c.reopening_job_id) > tuple_(
+    projects.c.completed_at, projects.c.completion_job_id
+)
 
 
 class _Words(NamedTuple):
@@ -29,6 +35,8 @@ _WORDS = {
     "queued": _Words("Queued", "are queued to be scored."),
     "discarded": _Words("Discarded", "will not be scored, since their job was discarded."),
 }
+_QUESTION = _Words("Needs an answer", "cannot be scored until a question is answered.")
+_EARLIER_COMPLETION = "The project has been reopened, so the scores are of an earlier completion."
 _SCORED = ProjectStatus(
     state="done", has_scores=True, pending=False, title="Scored", message="The scores are current."
 )
@@ -59,7 +67,7 @@ def _is_made_good() -> ColumnElement[Any]:
     made_good = case(
         (jobs.c.kind == "future_date", jobs.c.state == "discarded"),
         (is_completion & (jobs.c.kind == "bad_event"), projects.c.completion_job_id > jobs.c.id),
-        (is_completion, newer_completion),
+        (jobs.c.type.in_([_COMPLETED, _REOPENED]), newer_completion),
         (jobs.c.labeler.is_not(None), newer_predictions),
         else_=runs.c.job_id > jobs.c.id,
     )
@@ -81,9 +89,13 @@ _STATE = case(
     else_=jobs.c.state,
 )
 _LIKE_JOBS = jobs.c["project_id", "state", "type", "labeler"]
+_LABELER_IS_SCORED = exists().where(
+    scores.c.run_id == projects.c.run_id, scores.c.scope == "labeler", scores.c.id == jobs.c.labeler
+)
 _UNSETTLED = (
     select(
-        *jobs.c["id", "project_id", "type", "labeler", "error", "progress"],
+        *jobs.c["id", "project_id", "type", "labeler", "error", "progress", "choices"],
+        case((jobs.c.labeler.is_(None), False), else_=_LABELER_IS_SCORED).label("is_scored"),
         _STATE.label("state"),
         func.row_number()
         .over(partition_by=list(_LIKE_JOBS), order_by=jobs.c.id.desc())
@@ -104,8 +116,22 @@ def unsettled_jobs(database: Database, project_ids: Sequence[str]) -> dict[str, 
     return by_project
 
 
-def status_of(unsettled: Sequence[AnyRow], *, has_scores: bool) -> ProjectStatus:
+def status_of(unsettled: Sequence[AnyRow], *, has_scores: bool, reopened: bool) -> ProjectStatus:
     """The status of a project that has these unsettled jobs."""
+    # A reopening brings no labels to wait for, so it shows as soon as it has arrived.
+    reopenings = [job for job in unsettled if job.type == _REOPENED and job.state != "dead"]
+    status = _status_of_labels([job for job in unsettled if job not in reopenings], has_scores)
+    if not has_scores or not (reopened or reopenings):
+        return status
+    changed: dict[str, Any] = {"reopened": True, "pending": status.pending or bool(reopenings)}
+    if status.state == "done":
+        changed |= {"state": "reopened", "title": "Reopened", "message": _EARLIER_COMPLETION}
+    else:
+        changed["message"] = f"{status.message} {_EARLIER_COMPLETION}"
+    return status.model_copy(update=changed)
+
+
+def _status_of_labels(unsettled: Sequence[AnyRow], has_scores: bool) -> ProjectStatus:
     if not has_scores:
         # Without a completion, no job that is under way will bring scores.
         completions = [job for job in unsettled if job.type == _COMPLETED]
@@ -117,13 +143,18 @@ def status_of(unsettled: Sequence[AnyRow], *, has_scores: bool) -> ProjectStatus
     if not (candidates := pending + failed):
         return _SCORED if has_scores else _NOT_COMPLETED
     job = min(candidates, key=lambda job: (list(_WORDS).index(job.state), -job.id))
-    subject, words = _subject(job, has_scores), _WORDS[job.state]
-    sentences = [f"{subject} {words.predicate}"]
-    if job.state == "dead":
+    choices = (job.state == "dead" and job.choices) or []
+    words = _QUESTION if choices else _WORDS[job.state]
+    sentences = [f"{_subject(job, has_scores)} {words.predicate}"]
+    if choices:
+        sentences.append(f"Job {job.id} asks: {job.error}")
+    elif job.state == "dead":
         sentences.append(f"Job {job.id} is dead: {job.error}")
     elif job.error and job.state != "discarded":
         sentences.append(f"The last attempt of job {job.id} failed: {job.error}")
-    if has_scores:
+    if has_scores and job.labeler is not None and not job.is_scored:
+        sentences.append(f"The scores shown do not include {quote(job.labeler)}.")
+    elif has_scores:
         sentences.append("The scores shown are the earlier ones.")
     return ProjectStatus(
         state=job.state,
@@ -134,12 +165,13 @@ def status_of(unsettled: Sequence[AnyRow], *, has_scores: bool) -> ProjectStatus
         job_id=job.id,
         error=job.error,
         progress=job.progress,
+        choices=choices,
     )
 
 
 def _subject(job: AnyRow, has_scores: bool) -> str:
     if job.labeler is not None:
-        return f"The {'newer ' if has_scores else ''}labels of {quote(job.labeler)}"
+        return f"The {'newer ' if job.is_scored else ''}labels of {quote(job.labeler)}"
     if job.type == "rescore.requested":
         return "The labels under new options"
     return "Newer labels" if has_scores else "The labels"

@@ -105,7 +105,9 @@ jobs = Table(
     Column("plan", LargeBinary),
     Column("body", LargeBinary),
     # The choices of the question that a dead job asks, each with its label and options.
-    Column("choices", JSON),
+    Column("choices", JSON(none_as_null=True)),
+    # The choices that operators have made, in order, each with its number and options.
+    Column("answers", JSON),
     Index("ix_jobs_state", "state", "part", "id"),
     sqlite_autoincrement=True,
 )
@@ -214,8 +216,9 @@ projects = Table(
     Column("options", AnyText),
     # When the reading of the current run's source began.
     Column("read_at", _Instant),
-    # The `occurred_at` of the last event that reopened it.
+    # The newest event that reopened it. It counts only while it is newer than the completion.
     Column("reopened_at", _Instant),
+    Column("reopening_job_id", _Id),
 )
 
 runs = Table(

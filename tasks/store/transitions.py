@@ -1,10 +1,12 @@
 """The steps from one state of a job to the next. Each runs in its caller's transaction."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from labelscore.addresses import without_link_secrets
+from labelscore.choices import Choice
+from labelscore.errors import printable
 from schemas.events import EvaluationFailed, FailureKind
 from schemas.jobs import JobState, Outcome, Stage
 from tasks.store.clock import NOW
@@ -91,16 +93,27 @@ def finish(connection: Connection, job_id: int, state: JobState, **columns: obje
     connection.execute(_FINISH, {"job": job_id, "state": state, **columns})
 
 
-def bury(connection: Connection, job_id: int, kind: FailureKind, error: str) -> None:
-    """Make the job `dead` and announce that. A part takes its event's job with it."""
+def bury(
+    connection: Connection,
+    job_id: int,
+    kind: FailureKind,
+    error: str,
+    choices: Sequence[Choice] = (),
+) -> None:
+    """Make the job `dead` and announce that. A part takes its event's job with it.
+
+    With `choices`, the error is a question, which the event's job keeps for an operator to answer.
+    """
     job = connection.execute(
         select(*jobs.c["parent_id", "event_id", "project_id"]).where(_JOB), {"job": job_id}
     ).one()
     error = shown_error(error)
-    finish(connection, job_id, "dead", kind=kind, error=error)
     if job.parent_id is not None:
-        bury(connection, job.parent_id, kind, error)
+        finish(connection, job_id, "dead", kind=kind, error=error)
+        bury(connection, job.parent_id, kind, error, choices)
         return
+    kept = [{"label": printable(each.label), "options": each.options} for each in choices]
+    finish(connection, job_id, "dead", kind=kind, error=error, choices=kept or None)
     drop_work(connection, job_id)
     announce(
         connection,
@@ -110,6 +123,7 @@ def bury(connection: Connection, job_id: int, kind: FailureKind, error: str) -> 
         job_id=job_id,
         kind=kind,
         error=error,
+        choices=kept,
     )
 
 

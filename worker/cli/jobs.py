@@ -42,7 +42,7 @@ def list_jobs(
 def show(
     job: Annotated[int, typer.Argument(help="The job's id.")], format_: TextOrJsonFlag = "text"
 ) -> None:
-    """Show a job's event, and each attempt with its error and timing."""
+    """Show a job's event, any question that it asks, and each attempt's error and timing."""
     from worker.cli.admin import open_store
     from worker.terminal import ledger
 
@@ -56,6 +56,10 @@ def retry(
     ids: Annotated[list[int] | None, typer.Argument(metavar="[JOB]...", help="Job ids.")] = None,
     all_dead: Annotated[bool, typer.Option("--all-dead", help="Every dead job.")] = False,
     project: Annotated[str | None, typer.Option(help="This project's dead jobs.")] = None,
+    choice: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Answer the job's question with this choice."),
+    ] = None,
     format_: TextOrJsonFlag = "text",
 ) -> None:
     """Queue dead or discarded jobs again. Each reads its files anew."""
@@ -65,10 +69,13 @@ def retry(
 
     if bool(ids) == (all_dead or project is not None):
         raise InputError("Name the jobs to retry either by id, or with --all-dead or --project.")
+    if choice is not None and len(ids or ()) != 1:
+        raise InputError("--choice answers the question of one job. Name just that job.")
     with open_store() as store:
         idle = not store.workers.live()
         if ids:
-            _each(ids, store.admin.retry, format_, partial(ledger.retried, idle=idle))
+            action = partial(store.admin.retry, choice=choice)
+            _each(ids, action, format_, partial(ledger.retried, idle=idle))
             return
         retried = store.admin.retry_dead(project)
         left = sum(job.kind == "bad_event" for job in store.jobs.page("dead", project))

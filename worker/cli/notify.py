@@ -22,6 +22,10 @@ def notify(
     agent: Annotated[
         str | None, typer.Option(metavar="NAME", help="This model has finished labeling it.")
     ] = None,
+    reopened: Annotated[
+        bool,
+        typer.Option("--reopened", help="It is reopened: its scores are of an earlier completion."),
+    ] = False,
     predictions: Annotated[
         list[str] | None,
         typer.Option(
@@ -51,7 +55,7 @@ def notify(
     filters: FilterFlags,
     report: ReportFlags,
 ) -> None:
-    """Tell the workers that a project is completed, or that an agent has finished."""
+    """Tell the workers that a project is completed or reopened, or that an agent has finished."""
     import sys
     from dataclasses import replace
 
@@ -59,28 +63,35 @@ def notify(
     from labelscore.models.contract import validated
     from labelscore.models.options import Options
     from worker.cli.notify_channels import open_channel
-    from worker.cli.notify_event import compose_event
+    from worker.cli.notify_event import compose_event, compose_reopening
     from worker.terminal.output import write_output
 
     is_filtered = filters != FilterFlags()
     is_plain = replace(report, fail_under=None) in (ReportFlags(), ReportFlags("json"))
     if not wait and (is_filtered or not is_plain):
         raise InputError("Without --wait there is no result to filter, print or test. Add --wait.")
+    if reopened and (is_filtered or not is_plain or report.fail_under):
+        raise InputError("--reopened makes no result to filter, print or test.")
+    if reopened and (source or agent or predictions or version or options.given()):
+        raise InputError("--reopened takes no labels or options. Send those when it is completed.")
     # A stored gate has no filters, so under filters it would test what was not asked.
     stored = {"version": version, "fail_under": [] if is_filtered else report.delivery.fail_under}
     all_options = validated(Options, options.given() | stored)
 
     with open_channel(server) as channel:
-        event = compose_event(
-            channel.locate, id_, project, source, agent, predictions or [], all_options
-        )
+        if reopened:
+            event = compose_reopening(id_, project)
+        else:
+            event = compose_event(
+                channel.locate, id_, project, source, agent, predictions or [], all_options
+            )
         if wait:
             from worker.cli.notify_wait import send_and_wait
 
             if agent and (report.fail_under or report.no_worse_than) and not filters.labeler:
                 # An agent's hook asks whether that agent may ship, not whether the others may.
                 filters.labeler = [agent]
-            send_and_wait(channel, event, timeout, filters.parse(), report)
+            send_and_wait(channel, event, timeout, filters.parse(), report, is_remote=bool(server))
             return
         channel.send(event)
     sent = f"Sent {event.type} for {quote(event.project_id)} as event {event.id}.".encode()

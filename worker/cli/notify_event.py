@@ -1,6 +1,7 @@
 """The event that `notify` sends, from what was typed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from uuid import uuid4
 
 from pydantic import ValidationError
@@ -8,7 +9,7 @@ from pydantic import ValidationError
 from labelscore.errors import InputError
 from labelscore.models.contract import explain
 from labelscore.models.options import Options
-from schemas.events import AgentFinished, Event, ProjectCompleted
+from schemas.events import AgentFinished, Event, ProjectCompleted, ProjectReopened
 from worker.cli.flags import parse_predictions
 
 
@@ -25,7 +26,7 @@ def compose_event(
     if options.truth:
         options = options.model_copy(update={"truth": locate(options.truth)})
     id_ = str(uuid4()) if id_ is None else id_
-    try:
+    with _refusing_invalid():
         if source is not None and agent is None:
             named = parse_predictions(predictions)
             return ProjectCompleted(
@@ -46,8 +47,21 @@ def compose_event(
                 predictions=next(paths, None),
                 options=options,
             )
+    raise InputError(
+        "Give either --source PATH, for a completed project, or --agent NAME, for a finished "
+        "agent, or --reopened."
+    )
+
+
+def compose_reopening(id_: str | None, project: str) -> Event:
+    """The event that says that work on a completed project goes on."""
+    with _refusing_invalid():
+        return ProjectReopened(id=str(uuid4()) if id_ is None else id_, project_id=project)
+
+
+@contextmanager
+def _refusing_invalid() -> Iterator[None]:
+    try:
+        yield
     except ValidationError as error:
         raise InputError(f"The event would not be valid: {explain(error)}.") from None
-    raise InputError(
-        "Give either --source PATH, for a completed project, or --agent NAME, for a finished agent."
-    )

@@ -7,32 +7,46 @@ import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from labelscore.client import Job
-from labelscore.errors import printable
+from labelscore.errors import printable, quote
 from labelscore.models.results import Filters
-from schemas.events import Event
+from schemas.events import Event, JobChoice, ProjectReopened
 from worker.cli.flags import ReportFlags
 from worker.cli.notify_channels import Channel
 from worker.terminal.console import safe_console
 from worker.terminal.output import write_output
+from worker.terminal.questions import choice_lines
 
 # A worker that is just starting has not been heard of yet.
 _PATIENCE_SECONDS = 2
 
 
 def send_and_wait(
-    channel: Channel, event: Event, timeout: float, filters: Filters, report: ReportFlags
+    channel: Channel,
+    event: Event,
+    timeout: float,
+    filters: Filters,
+    report: ReportFlags,
+    *,
+    is_remote: bool,
 ) -> None:
     """Deliver scores only from a run that holds the event's labels."""
     with _Watch() as watch:
         job = channel.send_and_follow(event, timeout, watch.show)
-    if job.why_unscored is None:
+    if isinstance(event, ProjectReopened) and job.state == "done":
+        _say(f"Job {job.id}: {job.note or f'Project {quote(job.project_id)} is reopened.'}")
+        _print_job(job, report)
+    elif choices := [JobChoice(**each) for each in job.model_dump().get("choices", [])]:
+        _say(f"Error: Job {job.id} has a question. {job.error}")
+        print(*choice_lines(job.id, choices, is_remote=is_remote), sep="\n", file=sys.stderr)
+        _print_job(job, report)
+        raise typer.Exit(1)
+    elif job.why_unscored is None:
         if job.note:
             _say(f"Job {job.id}: {job.note}")
         channel.deliver(job, filters, report)
     elif job.state == "waiting":
         _say(job.why_unscored)
-        if report.format == "json":
-            write_output(f"{job.model_dump_json()}\n".encode())
+        _print_job(job, report)
         # With no scores yet, no gate is passed.
         raise typer.Exit(1 if report.fail_under or report.no_worse_than else 0)
     else:
@@ -67,6 +81,12 @@ class _Watch(Progress):
         if words not in self._said:
             self._said.add(words)
             _say(words)
+
+
+def _print_job(job: Job, report: ReportFlags) -> None:
+    """With no scores to print, a program that asked for JSON gets the job."""
+    if report.format == "json":
+        write_output(f"{job.model_dump_json()}\n".encode())
 
 
 def _say(words: str) -> None:

@@ -17,6 +17,7 @@ from schemas.jobs import Attempt, Job, JobDetail, ProjectSummary, QueueStatus, R
 from tasks.store.upkeep import Deleted
 from worker.terminal.console import numbers, show, styled, table
 from worker.terminal.output import write_output
+from worker.terminal.questions import choice_lines
 
 Lines = list[RenderableType]
 T = TypeVar("T")
@@ -26,6 +27,7 @@ _STYLES = {
     "dead": "red",
     "waiting": "yellow",
     "stalled": "yellow",
+    "reopened": "yellow",
     "discarded": "dim",
 }
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
@@ -48,6 +50,8 @@ def job_list(jobs: list[Job]) -> Lines:
     for job in jobs:
         event, age = _shortened(job.event_id or ""), _since(job.created_at)
         rows.add_row(str(job.id), _state(job), job.project_id, event, age, _details(job))
+    if any(job.state == "dead" and job.choices for job in jobs):
+        return [rows, "", "`labelscore jobs show JOB` lists the choices of a question."]
     return [rows]
 
 
@@ -61,10 +65,12 @@ def job_detail(job: JobDetail) -> Lines:
         "Ended": job.finished_at and _time(job.finished_at),
         "Run": job.run_id,
         "Note": job.note,
-        "Error": job.error and f"({job.kind}) {job.error}",
+        "Error": f"({job.kind}) {job.error}" if job.error and not job.choices else None,
         "Event": event,
     }
     lines: Lines = [Text.assemble(styled(f"Job {job.id}: ", "bold"), _state(job)), _facts(facts)]
+    if job.choices:
+        lines += ["", printable(f"Question: {job.error}"), *choice_lines(job.id, job.choices)]
     if job.history:
         lines += ["", _history(job.history)]
     if job.parts:
@@ -171,7 +177,7 @@ def _details(job: Job) -> str:
         job.labeler and f"agent {job.labeler}",
         job.run_id and f"run {job.run_id}",
         job.attempts > 1 and counted(job.attempts, "attempt"),
-        job.note or job.error,
+        f"question: {job.error}" if job.choices else job.note or job.error,
     ]
     return "; ".join(str(fact) for fact in facts if fact)
 

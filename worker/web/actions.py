@@ -39,10 +39,12 @@ def rescore(request: Request, project_id: str, options: Mapping[str, Any]) -> Jo
     return submit(request, to_json(event))
 
 
-def retry(request: Request, job_id: int) -> Job:
-    """Queue a dead job again."""
+def retry(
+    request: Request, job_id: int, choice: int | None = None, attempts: int | None = None
+) -> Job:
+    """Queue a dead job again, with an answer to its question if `choice` is given."""
     store: Store = request.app.state.store
-    job = store.admin.retry(job_id)
+    job = store.admin.retry(job_id, choice, attempts)
     producer.wake_workers(request.app.state.settings)
     return job
 

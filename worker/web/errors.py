@@ -55,7 +55,7 @@ def error_response(
     status: int,
     message: str,
     headers: Mapping[str, str] | None = None,
-    **fields: str,
+    **fields: object,
 ) -> Response:
     """The message as JSON or as a page. `fields` are added to the JSON."""
     if wants_json(request):
@@ -83,7 +83,9 @@ def handle_errors(app: FastAPI) -> None:
 
 
 def _refused(request: Request, error: InputError) -> Response:
-    fields = {"state": error.state} if isinstance(error, NoResultError) else {}
+    fields: dict[str, Any] = {"state": error.state} if isinstance(error, NoResultError) else {}
+    if error.choices:
+        fields["choices"] = [choice._asdict() for choice in error.choices]
     return error_response(request, _STATUSES.get(type(error), 422), str(error), None, **fields)
 
 

@@ -84,3 +84,16 @@ def test_a_second_click_on_retry_is_harmless_at_any_moment(desk):
     assert retry(job_id).state == "done"
 
     assert (desk.drain(), desk.store.runs.count("p")) == ([], 1)
+
+
+def test_a_first_prediction_that_fails_claims_no_earlier_scores(desk):
+    scored(desk)
+    desk.agent("model", "missing.json")
+    desk.drain()
+    assert desk.status().message.endswith("The scores shown do not include 'model'.")
+
+    desk.agent("model", predicted(2))
+    desk.agent("model", "missing.json")
+    desk.drain()
+
+    assert desk.status().message.endswith("The scores shown are the earlier ones.")

@@ -1,6 +1,8 @@
 """Events, and the jobs that they become."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
 
 from schemas.api import Listing
 from schemas.jobs import Job, JobDetail, JobState, QueueStatus
@@ -59,9 +61,18 @@ def retry_dead_jobs(request: Request, project_id: str | None = None) -> list[Job
 
 
 @router.post("/jobs/{job_id}/retry")
-def retry_job(request: Request, job_id: int) -> Job:
-    """Queue a dead job again."""
-    return actions.retry(request, job_id)
+def retry_job(
+    request: Request,
+    job_id: int,
+    choice: Annotated[
+        int | None, Query(description="Answers the job's question with this choice, from 1.")
+    ] = None,
+    attempts: Annotated[
+        int | None, Query(description="The job's `attempts` when its question was read.")
+    ] = None,
+) -> Job:
+    """Queue a dead job again. The options of a `choice` join those of its event for good."""
+    return actions.retry(request, job_id, choice, attempts)
 
 
 @router.post("/jobs/{job_id}/discard")

@@ -8,7 +8,7 @@ from labelscore.analysis.overview import scored_result
 from labelscore.models.results import Filters, Result
 from labelscore.scoring.scored_run import ScoredRun
 from schemas.api import ChangedOptions, Deletion, Listing, Removal
-from schemas.jobs import Job, ModelVersion, ProjectSummary, RunSummary
+from schemas.jobs import Job, ModelVersion, ProjectStatus, ProjectSummary, RunSummary
 from tasks.jobs import removal
 from worker.web import actions
 from worker.web.api.answers import FILE_RESPONSES, Answer
@@ -31,6 +31,12 @@ def list_projects(
     """List the projects, the last changed first."""
     projects = store.projects.page(search, limit, offset)
     return Listing(total=store.projects.count(search), offset=offset, items=projects)
+
+
+@router.get("/{project_id:path}/status")
+def get_project_status(store: AppStore, project_id: str) -> ProjectStatus:
+    """Say whether a project's scores are current, and if not, why."""
+    return store.projects.get(project_id).status
 
 
 @router.get("/{project_id:path}/runs")

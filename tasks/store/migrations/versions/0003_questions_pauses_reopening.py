@@ -32,13 +32,16 @@ def upgrade() -> None:
 
 
 def _add_columns() -> None:
-    added: dict[str, sa.Column[Any]] = {
-        "jobs": sa.Column("choices", sa.JSON()),
-        "outbox": sa.Column("project_id", sa.Text()),
-        "deliveries": sa.Column("project_id", sa.Text()),
-        "projects": sa.Column("reopened_at", sa.Double()),
-    }
-    for table, column in added.items():
+    id_type = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    added: list[tuple[str, sa.Column[Any]]] = [
+        ("jobs", sa.Column("choices", sa.JSON())),
+        ("jobs", sa.Column("answers", sa.JSON())),
+        ("outbox", sa.Column("project_id", sa.Text())),
+        ("deliveries", sa.Column("project_id", sa.Text())),
+        ("projects", sa.Column("reopened_at", sa.Double())),
+        ("projects", sa.Column("reopening_job_id", id_type)),
+    ]
+    for table, column in added:
         op.add_column(table, column)
 
 
