@@ -7,8 +7,10 @@ import pytest
 from typer import Typer
 from typer.testing import CliRunner
 
+from labelscore.errors import InputError
 from schemas.jobs import JobState
 from tests.support.desk import Desk, predicted, project
+from tests.support.questions import QUESTION, ask_until
 from worker.cli import admin, jobs
 from worker.queue import keys
 
@@ -119,3 +121,20 @@ def test_show_and_the_list_say_when_newer_labels_are_not_in_the_scores(desk, lab
     assert "Newer labels could not be scored. Job 4 is dead" in shown.stderr
     assert json.loads(shown.stdout)["run"]["id"] == 2
     assert "Newer labels: could not be scored" in run("projects", "list")
+
+
+def test_a_question_is_shown_with_numbered_choices_and_answered_by_number(desk, monkeypatch):
+    ask_until(monkeypatch, "positions")
+    job_id = desk.complete(project(ann=4))
+    desk.drain()
+    assert f"question: {QUESTION}" in run("jobs", "list")
+    shown = run("jobs", "show", str(job_id))
+    assert "2. UTF-16: --positions utf-16" in shown
+    assert f"labelscore jobs retry {job_id} --choice N" in shown
+    with pytest.raises(InputError, match="one job"):
+        run("jobs", "retry", "--all-dead", "--choice", "2")
+
+    assert f"Queued job {job_id}" in run("jobs", "retry", str(job_id), "--choice", "2")
+    desk.drain()
+
+    assert desk.store.runs.summary("p").options.positions == "utf-16"
