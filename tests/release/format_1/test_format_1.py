@@ -1,12 +1,8 @@
-"""What the release stored and promised still holds. `record.py` made the files in `recorded/`."""
+"""What commit d43e3e2 stored and promised still holds. `record.py` made `recorded/`."""
 
 import json
-import sqlite3
-from contextlib import closing
 from importlib import import_module
-from pathlib import Path
 
-import psycopg
 import pytest
 
 from schemas.options import Options
@@ -14,50 +10,17 @@ from schemas.results import Filters
 from schemas.settings import Settings
 from tasks.local import evaluate
 from tasks.store.store import Store
-from tests.release import projects
+from tests.release.format_1 import projects
+from tests.release.recordings import assert_keeps, load_store, recorded
 from tests.support.jobs import drain
 from tests.support.web import serving
 
-RECORDED = Path(__file__).parent / "recorded"
-# Sentences for people may be reworded.
-WORDING = {"message", "reason", "detail", "verdict"}
-
-
-def recorded(name):
-    return json.loads((RECORDED / f"{name}.json").read_text())
-
-
-def assert_keeps(today, released, where):
-    """Today's answer may have more fields and warnings. The released ones keep their values."""
-    if isinstance(released, dict):
-        assert released.keys() <= today.keys(), where
-        for key in released.keys() - WORDING:
-            found = today[key]
-            if key == "warnings":
-                codes = {warning["code"] for warning in released[key]}
-                found = sorted((w for w in found if w["code"] in codes), key=lambda w: w["code"])
-            assert_keeps(found, released[key], f"{where}.{key}")
-    elif isinstance(released, list):
-        assert len(today) == len(released), where
-        for index, pair in enumerate(zip(today, released, strict=True)):
-            assert_keeps(*pair, f"{where}[{index}]")
-    elif isinstance(released, float):
-        assert today == pytest.approx(released, rel=1e-12), where
-    else:
-        assert today == released, where
+FIGURES = ("scores", "matrices", "by_labeler", "by_document")
 
 
 @pytest.fixture
 def answers(database_url, source_root):
-    """Load the released store into the test's database, and give what the release answered."""
-    projects.write_sources(source_root)
-    if database_url.startswith("sqlite"):
-        with closing(sqlite3.connect(database_url.removeprefix("sqlite:///"))) as connection:
-            connection.executescript((RECORDED / "sqlite.sql").read_text())
-        return recorded("sqlite")
-    with psycopg.connect(database_url.replace("+psycopg", "")) as connection:
-        connection.execute((RECORDED / "postgresql.sql").read_text())
-    return recorded("postgresql")
+    return load_store(projects, database_url, source_root)
 
 
 def test_commands_give_the_released_values(answers, labelscore):
@@ -79,6 +42,9 @@ def test_pending_jobs_finish_with_the_results_that_the_release_gives(answers):
         store.inbox.accept(json.dumps(projects.LAST_EVENT).encode())
         drain(store, settings)
 
+        # A job that was still queued takes today's default, which `spans` had as an option: trim.
+        trimmed = answers["/api/projects/spans/metrics"]
+        answers["queued"] = {field: trimmed[field] for field in FIGURES}
         for name in projects.PENDING:
             assert_keeps(json.loads(store.runs.load(name).result_json()), answers[name], name)
         assert [job.kind for job in store.jobs.page() if job.state != "done"] == ["bad_event"]
@@ -103,7 +69,7 @@ def test_an_event_that_the_release_took_is_still_known_as_a_repeat(answers):
     assert (accepted.job_id, accepted.new) == (2, False)
 
 
-@pytest.mark.parametrize(("module", "names"), recorded("names").items())
+@pytest.mark.parametrize(("module", "names"), recorded(projects, "names").items())
 def test_every_released_name_of_schemas_can_be_imported(module, names):
     assert [name for name in names if not hasattr(import_module(module), name)] == []
 
@@ -115,6 +81,6 @@ def test_evaluate_gives_the_released_scores(tmp_path):
     with evaluate(str(tmp_path / "rows.json"), model, Options()) as scored:
         result = scored.result(Filters()).model_dump(mode="json")
 
-    released = recorded("sqlite")["show rows"]
-    for field in ("scores", "matrices", "by_labeler", "by_document"):
+    released = recorded(projects, "sqlite")["show rows"]
+    for field in FIGURES:
         assert_keeps(result[field], released[field], field)
