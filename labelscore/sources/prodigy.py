@@ -5,143 +5,113 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import pydantic
-from msgspec import Struct, field
 
-from labelscore.errors import InputError, quote, quote_some
+from labelscore.errors import InputError, quote
 from labelscore.labels.document import ONLY, Absent, Document
 from labelscore.labels.names import Names
-from labelscore.labels.warnings import WarningKind, Warnings
+from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.contract import explain
 from labelscore.models.documents import Version
 from labelscore.models.header import Header, as_text
 from labelscore.models.options import Options
-from labelscore.sources.json_text import decode, decode_records, read_json
+from labelscore.sources.prodigy_lines import Line, read_lines
+from labelscore.sources.reviewer_question import ask_for_reviewer
 from labelscore.sources.short_fields import short_fields
-from labelscore.sources.source import Source, divide, no_reviewer
+from labelscore.sources.source import Source, divide
 from labelscore.sources.span_shapes import read_spans
 
 QUESTION = "answer"
 LABEL_SET = "spans"
 
-NOT_ACCEPTED = WarningKind(
-    "not_accepted", "Lines that were rejected or ignored, which count as not given: {count}."
+NOT_ACCEPTED = Decision(
+    "not_accepted",
+    "Lines that were ignored, or rejected with no yes or no to give, count as not given: {count}.",
 )
-EARLIER_VERSION = WarningKind(
+EARLIER_VERSION = Decision(
     "earlier_version",
     "Lines left out because the same annotator has a later one for that item: {count}, in "
     "{examples}.",
 )
+REVIEW_LINES = Decision(
+    "review_lines",
+    "Lines of a review are the ground truth, and the annotators in their versions are the "
+    "labelers. Lines: {count}.",
+)
+SEPARATE_SUGGESTIONS = Decision(
+    "separate_suggestions",
+    "Where annotators judged different suggested spans of a text, each span is an item. Texts: "
+    "{count}.",
+)
+UNJUDGED_SPAN = Decision(
+    "unjudged_span",
+    "The reviewer only judged suggested spans, so labelers' spans elsewhere are not counted: "
+    "{count}, in {examples}.",
+)
 
-_NO_ANNOTATOR = "unnamed-person"
-_SPAN_VIEWS = ("ner_manual", "spans_manual", "pos_manual")
-# In these, each line accepts or rejects one suggested span of its text.
-_ONE_SPAN_VIEWS = ("ner", "spans")
 _LINE_BYTES = 200
-
-
-class _Option(Struct, gc=False):
-    id: str | int | bool
-    text: Any = None
-
-
-class _Line(Struct, gc=False):
-    input_hash: int | str | None = field(name="_input_hash", default=None)
-    annotator_id: str | int | None = field(name="_annotator_id", default=None)
-    session_id: str | int | None = field(name="_session_id", default=None)
-    view: str | None = field(name="_view_id", default=None)
-    timestamp: float | None = field(name="_timestamp", default=None)
-    text: str | None = None
-    answer: str | None = None
-    label: Any = None
-    options: list[_Option] | None = None
-    accept: list[str | int | bool] | None = None
-    spans: list[dict[str, Any]] | None = None
-    config: dict[str, Any] | None = None
-    meta: Any = None
-
-    @property
-    def annotator(self) -> str:
-        known = (one for one in (self.annotator_id, self.session_id) if one not in (None, ""))
-        return str(next(known, _NO_ANNOTATOR))
-
-    @property
-    def has_choice(self) -> bool:
-        return self.accept is not None or self.options is not None
-
-    @property
-    def has_spans(self) -> bool:
-        """Beside a choice or a label, spans are only highlights, unless they could be edited."""
-        is_shown_only = self.view in ("choice", "classification")
-        return self.view in _SPAN_VIEWS or (self.spans is not None and not is_shown_only)
-
-    @property
-    def is_binary(self) -> bool:
-        """Whether the annotator only said yes or no to a label. Rejecting it is then an answer."""
-        return isinstance(self.label, str) and not self.has_choice and not self.has_spans
-
-    @property
-    def is_given(self) -> bool:
-        return self.answer in (None, "accept") or (self.is_binary and self.answer == "reject")
-
-
-_LINE = msgspec.json.Decoder(_Line, strict=False)
+_Span = dict[str, Any]
 
 
 def open_project(data: Path | bytes, options: Options) -> Source:
-    """Open an export. An item is a document with one row, and the reviewer is one annotator."""
+    """Open an export. Its ground truth is one annotator's lines, or else those of a review."""
     warnings = Warnings()
-    export = _Export(data, warnings)
-    reviewer = None
-    if options.reviewer:
-        reviewer = export.annotators[Names("reviewer", export.annotators).require(options.reviewer)]
-    elif options.needs_reviewer:
-        raise no_reviewer(
-            "it does not say whose work is the ground truth.",
-            f"Name an annotator with --reviewer: {quote_some(export.annotators)}.",
-        )
+    export = _Export(data, options.reviewer, warnings)
+    if options.needs_reviewer and not export.reviewer and not export.reviews:
+        raise ask_for_reviewer("it does not say whose work is the ground truth.", export.annotators)
+    export.separate_suggestions(warnings)
     ids = list(export.items)
     blocks = divide([_LINE_BYTES * len(lines) for lines in export.items.values()])
 
     def read(index: int, warnings: Warnings) -> Iterator[Document]:
-        for at in blocks[index]:
-            document = export.document(ids[at], QUESTION, LABEL_SET, warnings)
-            if reviewer is not None:
-                document.reviewer = document.labelers.pop(reviewer, None)
-            yield document
+        return (export.document(ids[at], QUESTION, LABEL_SET, warnings) for at in blocks[index])
 
-    return Source("", export.header(), len(blocks), read, warnings, reviewer=reviewer)
+    return Source("", export.header(), len(blocks), read, warnings, reviewer=export.reviewer)
 
 
 def read_predictions(
     data: Path | bytes, options: Options, warnings: Warnings
 ) -> Iterator[Document]:
     """Read each annotator's work. Its items have their input hash for an id."""
-    export = _Export(data, warnings)
+    export = _Export(data, None, warnings)
     return (export.document(id_, ONLY, ONLY, warnings) for id_ in export.items)
 
 
 class _Export:
     """The lines that count, by item and from the earliest to the latest."""
 
-    def __init__(self, data: Path | bytes, warnings: Warnings) -> None:
-        every = list(map(_decode, enumerate(decode_records(read_json(data)), 1)))
+    def __init__(self, data: Path | bytes, reviewer: str | None, warnings: Warnings) -> None:
+        every = list(read_lines(data))
         self._lines = [line for line in every if line.is_given]
         if not self._lines:
             raise InputError('no line has "answer": "accept", so it holds no labels.')
-        warnings.add(NOT_ACCEPTED, len(every) - len(self._lines))
+        warnings.decide(NOT_ACCEPTED, len(every) - len(self._lines))
         self.annotators = sorted({line.annotator for line in self._lines})
-        self.items: defaultdict[str, list[_Line]] = defaultdict(list)
+        people = Names("reviewer", self.annotators)
+        self.reviewer = people.ids[people.require(reviewer)] if reviewer else None
+        self.reviews = sum(map(self._is_true_review, self._lines))
+        warnings.decide(REVIEW_LINES, self.reviews)
+        self.items: defaultdict[str, list[Line]] = defaultdict(list)
         for line in self._lines:
             self.items[str(line.input_hash)].append(line)
         for lines in self.items.values():
             lines.sort(key=lambda line: line.timestamp or 0)
-        self._labels = {line.label for line in self._lines if line.is_binary}
+        self._labels = {line.label for line in self._lines if line.judges_label}
         self._takes_several = any(
             len(line.accept or ()) > 1 or (line.config or {}).get("choice_style") == "multiple"
             for line in self._lines
         )
+
+    def separate_suggestions(self, warnings: Warnings) -> None:
+        """Divide a text whose annotators saw different suggestions: an unseen one is no miss."""
+        for id_, lines in list(self.items.items()):
+            if not all(line.judges_spans for line in lines):
+                continue
+            seen = {frozenset(map(_suggestion, own)) for own in self._by_author(lines).values()}
+            if len(seen) > 1:
+                warnings.decide(SEPARATE_SUGGESTIONS)
+                for line in self.items.pop(id_):
+                    self.items[f"{id_} {_suggestion(line)}"].append(line)
 
     def header(self) -> Header:
         """One question for the choices, one for each yes-or-no label, and one label set."""
@@ -159,42 +129,80 @@ class _Export:
             raise InputError(f"{explain(error)}.") from None
 
     def document(self, id_: str, question: str, label_set: str, warnings: Warnings) -> Document:
-        """One item, with every annotator as a labeler."""
-        lines = self.items[id_]
-        text = lines[0].text
-        # These are by annotator, and then by question or label set. The latest line stands.
-        answers: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-        spans: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-        for line in lines:
-            answered, marked = self._answers(line, question), _spans(line, label_set)
-            own_answers, own_spans = answers[line.annotator], spans[line.annotator]
-            if line.view in _ONE_SPAN_VIEWS and marked:
-                marked[label_set] = own_spans.pop(label_set, []) + marked[label_set]
-            repeats = answered.keys() & own_answers or marked.keys() & own_spans
-            warnings.add(EARLIER_VERSION, bool(repeats), examples=[id_])
-            own_answers.update(answered)
-            own_spans.update(marked)
+        """One item, with the reviewer's version and every other annotator's."""
+        first, by_author = self.items[id_][0], self._by_author(self.items[id_])
+        answers, spans = {}, {}
+        for author, lines in by_author.items():
+            answers[author], spans[author], replaced = self._latest(lines, question)
+            warnings.decide(EARLIER_VERSION, replaced, examples=[id_])
+        if (judged := _only_judged(by_author.get(None, []))) is not None:
+            for author, marked in spans.items():
+                spans[author] = kept = [span for span in marked if _overlaps(span, judged)]
+                warnings.decide(UNJUDGED_SPAN, len(marked) - len(kept), examples=[id_])
         asked = {key for own in answers.values() for key in own}
-        versions: dict[str, Version] = {}
-        for annotator, own in answers.items():
+        has_spans = any(line.has_spans for line in self.items[id_])
+        document = Document(
+            id_,
+            text=first.text if has_spans else None,
+            rows=[first.text] if asked else None,
+            meta=short_fields(first.meta, first.text) if isinstance(first.meta, dict) else {},
+        )
+        for author, own in answers.items():
             try:
-                version = read_spans(spans[annotator], text, warnings)
+                version: Version = read_spans(
+                    {label_set: spans[author]} if has_spans else {}, first.text, warnings
+                )
             except InputError as error:
-                raise InputError(f"item {id_} of {quote(annotator)}: {error}") from None
+                raise error.within(
+                    f"item {id_} of {quote(by_author[author][0].annotator)}"
+                ) from None
             keys = asked | self._labels if asked else asked
             version.answers = {key: [own.get(key, Absent.NOT_GIVEN)] for key in keys}
-            versions[annotator] = version
-        has_spans = any(spans.values())
-        return Document(
-            id_,
-            labelers=versions,
-            text=text if has_spans else None,
-            rows=[text] if asked else None,
-            meta=short_fields(lines[0].meta, text) if isinstance(lines[0].meta, dict) else {},
-        )
+            if author is None:
+                document.reviewer = version
+            else:
+                document.labelers[author] = version
+        return document
 
-    def _answers(self, line: _Line, question: str) -> dict[str, Any]:
-        if line.is_binary:
+    def _by_author(self, lines: list[Line]) -> dict[str | None, list[Line]]:
+        """The lines by annotator, with the ground truth under None.
+
+        Someone who labelled and then reviewed is a labeler with the one and the reviewer with the
+        other.
+        """
+        reviews = any(map(self._is_true_review, lines))
+        by_author: defaultdict[str | None, list[Line]] = defaultdict(list)
+        for line in lines:
+            is_truth = self._is_true_review(line) if reviews else line.annotator == self.reviewer
+            by_author[None if is_truth else line.annotator].append(line)
+        return by_author
+
+    def _is_true_review(self, line: Line) -> bool:
+        """Whether it is a review's line, and nobody else was named as the reviewer."""
+        return line.is_review and self.reviewer in (None, line.annotator)
+
+    def _latest(self, lines: list[Line], question: str) -> tuple[dict[str, Any], list[_Span], int]:
+        """One annotator's answers and spans, and how many of their lines a later one changed."""
+        answers: dict[str, Any] = {}
+        # Each verdict on a suggestion stands by itself. Marking by hand covers the whole text.
+        spans: dict[str | None, list[_Span]] = {}
+        replaced = 0
+        for line in lines:
+            answered = self._answers(line, question)
+            is_changed = any(answers.get(key, new) != new for key, new in answered.items())
+            answers.update(answered)
+            if line.has_spans:
+                key = _suggestion(line) if line.judges_spans else None
+                new = line.accepted_spans()
+                is_changed |= spans.get(key, new) != new
+                if not line.judges_spans:
+                    spans.clear()
+                spans[key] = new
+            replaced += is_changed
+        return answers, [span for some in spans.values() for span in some], replaced
+
+    def _answers(self, line: Line, question: str) -> dict[str, Any]:
+        if line.judges_label:
             return {line.label: line.answer != "reject"}
         if not line.has_choice:
             return {}
@@ -202,23 +210,31 @@ class _Export:
         return {question: chosen if self._takes_several else next(iter(chosen), None)}
 
 
-def _decode(numbered: tuple[int, msgspec.Raw]) -> _Line:
-    number, raw = numbered
+def _suggestion(line: Line) -> str:
+    """What a line says yes or no to, as in `4-9 PER`."""
+    spans = line.spans or ()
+    return ", ".join(
+        sorted(f"{one.get('start')}-{one.get('end')} {one.get('label')}" for one in spans)
+    )
+
+
+def _only_judged(lines: list[Line]) -> list[_Span] | None:
+    """The suggestions that these lines judge. None if they cover the whole text."""
+    with_spans = [line for line in lines if line.has_spans]
+    if not with_spans or not all(line.judges_spans for line in with_spans):
+        return None
+    return [span for line in with_spans for span in line.spans or ()]
+
+
+def _overlaps(span: _Span, others: list[_Span]) -> bool:
     try:
-        line = decode(_LINE, raw)
-    except msgspec.ValidationError as error:
-        raise InputError(f"record {number:,}: {error}. Export with `prodigy db-out`.") from None
-    if line.input_hash is None:
-        raise InputError(f'record {number:,} has no "_input_hash". Export with `prodigy db-out`.')
-    return line
+        return any(span["start"] < one["end"] and one["start"] < span["end"] for one in others)
+    except (KeyError, TypeError):
+        # Reading the span says what is wrong with it.
+        return True
 
 
-def _spans(line: _Line, label_set: str) -> dict[str, Any]:
-    kept = [span for span in line.spans or () if span.get("answer", "accept") == "accept"]
-    return {label_set: kept} if line.has_spans else {}
-
-
-def _shared_options(lines: list[_Line]) -> list[dict[str, object]]:
+def _shared_options(lines: list[Line]) -> list[dict[str, object]]:
     """The options, if every item offers the same. Otherwise the answers found are the classes."""
     offered = [{as_text(one.id): one.text for one in line.options or ()} for line in lines]
     if any(options != offered[0] for options in offered):

@@ -5,6 +5,7 @@ import pytest
 from labelscore.errors import InputError
 from labelscore.models.options import Options
 from labelscore.sources.opening import open_source
+from tests.support.decisions import decided
 from tests.support.scoring import cells, score, warned, write
 
 OPTIONS = [{"id": name, "text": name} for name in ("calm", "angry", "unclear")]
@@ -48,7 +49,7 @@ def test_a_line_that_was_not_accepted_was_not_given(scored, answer):
     )
 
     assert (cells(result), result.by_labeler[0].coverage) == ({("calm", "calm"): 1}, 0.5)
-    assert warned(result)["not_accepted"] == 1
+    assert "not_accepted" in decided(result)
 
 
 def test_the_latest_of_an_annotator_s_lines_stands(scored):
@@ -58,7 +59,7 @@ def test_the_latest_of_an_annotator_s_lines_stands(scored):
         choice(1, "ann", "angry", _timestamp=1),
     )
 
-    assert (cells(result), warned(result)) == ({("calm", "calm"): 1}, {"earlier_version": 1})
+    assert (cells(result), list(decided(result))) == ({("calm", "calm"): 1}, ["earlier_version"])
 
 
 def test_spans_are_read_by_character_and_a_line_may_have_none(scored):
@@ -109,3 +110,106 @@ def test_spans_that_were_accepted_one_at_a_time_add_up(scored):
     )
 
     assert (cells(result), warned(result)) == ({("PER", "PER"): 1, ("LOC", "LOC"): 1}, {})
+
+
+ADA, OSLO = {"start": 0, "end": 3, "label": "PER"}, {"start": 9, "end": 13, "label": "LOC"}
+
+
+def verdict(item, annotator, span, answer="accept", **fields):
+    return line(item, annotator, answer, spans=[span], _view_id="ner", **fields)
+
+
+def review(settled, *versions):
+    """`settled` is the reviewer's line. Each version is a line and those who gave its labels."""
+    return settled | {
+        "_view_id": "review",
+        "view_id": settled.get("_view_id"),
+        "versions": [version | {"sessions": sessions} for version, sessions in versions],
+    }
+
+
+def tally(result):
+    return {one.id: (one.scores.correct, one.scores.total) for one in result.by_labeler}
+
+
+def test_a_rejected_suggestion_is_no_span(scored):
+    result = scored(
+        *(verdict(item, "ann", ADA) for item in (1, 2)),
+        *(verdict(item, "bo", ADA, "reject") for item in (1, 2)),
+        verdict(1, "lead", ADA),
+        verdict(2, "lead", ADA, "reject"),
+    )
+
+    assert cells(result) == {("PER", "PER"): 1, (None, "PER"): 1, ("PER", None): 1}
+    assert tally(result) == {"ann": (1, 2), "bo": (0, 1)}
+
+
+def test_a_later_rejection_takes_back_only_its_own_suggestion(scored):
+    result = scored(
+        *(verdict(1, name, span) for name in ("lead", "ann") for span in (ADA, OSLO)),
+        verdict(1, "ann", OSLO, "reject"),
+    )
+
+    assert cells(result) == {("PER", "PER"): 1, ("LOC", None): 1}
+
+
+@pytest.mark.parametrize(("both", "one"), [("lead", "ann"), ("ann", "lead")])
+def test_a_suggestion_that_one_side_did_not_judge_is_not_counted(scored, both, one):
+    result = scored(
+        verdict(1, both, ADA),
+        verdict(1, both, OSLO),
+        verdict(1, one, ADA),
+        verdict(1, one, OSLO, "ignore"),
+    )
+
+    assert cells(result) == {("PER", "PER"): 1}
+
+
+def test_spans_marked_by_hand_count_only_where_the_reviewer_judged_a_suggestion(scored):
+    by_hand = line(1, "ann", spans=[ADA, OSLO], _view_id="ner_manual")
+
+    assert cells(scored(verdict(1, "lead", ADA, "reject"), by_hand)) == {(None, "PER"): 1}
+
+
+@pytest.mark.parametrize("reviewer", [None, "lead"])
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        (choice(1, "lead", "calm"), choice(1, "cy", "angry")),
+        (line(1, "lead", "reject", label="SPAM"), line(1, "cy", label="SPAM")),
+        (line(1, "lead", spans=[ADA], _view_id="ner_manual"), line(1, "cy", _view_id="ner_manual")),
+        (verdict(1, "lead", ADA), verdict(1, "cy", ADA, "reject")),
+    ],
+)
+def test_a_review_is_the_ground_truth_for_the_annotators_in_it(scored, reviewer, right, wrong):
+    settled = review(right, (right, ["ann", "bo"]), (wrong, ["cy"]))
+
+    result = scored(settled, reviewer=reviewer)
+
+    assert tally(result) == {"ann": (1, 1), "bo": (1, 1), "cy": (0, 1)}
+
+
+def test_whoever_labelled_and_then_reviewed_is_scored_on_their_first_answer(scored):
+    first = choice(1, "lead", "angry")
+
+    result = scored(first, review(choice(1, "lead", "calm"), (first, ["lead"])))
+
+    assert cells(result) == {("calm", "angry"): 1}
+    assert "earlier_version" not in decided(result)
+
+
+def test_a_review_that_was_ignored_settles_nothing(scored):
+    lines = [
+        review(choice(item, None, "calm", answer=answer), (choice(item, "ann", "calm"), ["ann"]))
+        for item, answer in ((1, "accept"), (2, "ignore"))
+    ]
+
+    result = scored(*lines, reviewer=None)
+
+    assert (tally(result), warned(result)) == ({"ann": (1, 1)}, {"unreviewed_document": 1})
+
+
+def test_a_users_own_field_named_versions_is_no_review(scored):
+    lines = [choice(1, name, "calm", versions=["1.0", {"app": 2}]) for name in ("lead", "ann")]
+
+    assert tally(scored(*lines)) == {"ann": (1, 1)}
