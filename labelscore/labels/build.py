@@ -55,6 +55,7 @@ class _Builder:
         self._row_meta: defaultdict[str, MetadataBuilder] = defaultdict(MetadataBuilder)
         self._document_rows = 0
         self._models: set[str] = set()
+        self._not_given: defaultdict[str, set[str]] = defaultdict(set)
 
     def add(self, document: Document) -> None:
         versions = [document.reviewer or Version(), *document.labelers.values()]
@@ -70,6 +71,8 @@ class _Builder:
         self._document_rows += rows
         self._labeler_names.update(document.labeler_names)
         self._models.update(document.models)
+        for label_set, labelers in document.not_given.items():
+            self._not_given[label_set].update(labelers)
         self._ids.append(document.id)
         self._names.append(document.name or document.id)
         self._rows.append(rows)
@@ -141,6 +144,7 @@ class _Builder:
             spans={key: column.finish() for key, column in self._spans.items()},
             warnings=warnings,
             models=sorted(self._models),
+            not_given={key: sorted(labelers) for key, labelers in self._not_given.items()},
             meta={name: field.finish(len(self._ids)) for name, field in self._meta.items()},
             row_meta={
                 name: field.finish(self._document_rows) for name, field in self._row_meta.items()

@@ -44,5 +44,7 @@ class Document(Struct, gc=False):
     row_meta: dict[str, list[Any]] = {}
     # The labelers whose versions are a model's predictions, and so have no vote.
     models: list[str] = []
+    # By label set, the labelers who were given it in no document of the project.
+    not_given: dict[str, list[str]] = {}
     # By label set, the places where the reviewer left a conflict and no span is counted.
     unresolved: dict[str, list[tuple[int, int]]] | None = None

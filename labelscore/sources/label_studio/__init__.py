@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pydantic
 
-from labelscore.errors import InputError, quote, quote_some
+from labelscore.errors import InputError, quote
 from labelscore.labels.document import Document
 from labelscore.labels.names import fold
-from labelscore.labels.warnings import WarningKind, Warnings
+from labelscore.labels.warnings import Decision, WarningKind, Warnings
 from labelscore.models.contract import explain
 from labelscore.models.header import Header
 from labelscore.models.options import Options
@@ -21,7 +21,8 @@ from labelscore.sources.label_studio.inventory import Inventory
 from labelscore.sources.label_studio.people import People
 from labelscore.sources.label_studio.records import Export, Task
 from labelscore.sources.label_studio.versions import VersionChooser
-from labelscore.sources.source import Source, divide, no_reviewer
+from labelscore.sources.reviewer_question import ask_for_reviewer
+from labelscore.sources.source import Source, divide
 
 _GET_PREDICTIONS = (
     "To score them, use label-studio://PROJECT_ID as the source, or export a snapshot with "
@@ -32,17 +33,12 @@ PREDICTION_IDS = WarningKind(
     "Predictions that the export gives only as ids, which are not scored: {count}. "
     + _GET_PREDICTIONS,
 )
-STRAY_CONTROL = WarningKind(
-    "stray_control",
-    'Only predictions use these controls, as when a "from_name" is mistyped: {examples}.',
+REPEATED_TASK = Decision(
+    "repeated_task", "Exact repeats of a task count once: {count} ({examples})."
 )
-REPEATED_TASK = WarningKind(
-    "repeated_task", "Exact repeats of a task, which count once: {count} ({examples})."
-)
-UNREAD_CONTROL = WarningKind(
+UNREAD_CONTROL = Decision(
     "unread_control",
-    "A predictions file has these controls in a form that is not scored, or the project lacks "
-    "them: {examples}.",
+    "Controls of a predictions file that the project does not score are left out: {examples}.",
 )
 
 
@@ -54,9 +50,11 @@ def open_project(data: Path | bytes, options: Options) -> Source:
         _require_ground_truth(inventory, options.reviewer)
     if inventory.most_annotations < 2 and not options.truth:
         _refuse_only_ids(inventory)
+    if not options.truth:
+        inventory.skip_stray_controls()
     header = _header(inventory, export.title)
-    chooser = VersionChooser(inventory.people, options.reviewer)
-    converter = TaskConverter(inventory.controls(), chooser)
+    chooser = VersionChooser(inventory.people, options)
+    converter = TaskConverter(inventory.controls(), chooser, options, inventory.unpredicted())
     blocks = divide([len(export.tasks[index]) for index in kept])
 
     def documents(block: int, warnings: Warnings) -> Iterable[Document]:
@@ -68,13 +66,16 @@ def open_project(data: Path | bytes, options: Options) -> Source:
         return each_task(export, (kept[at] for at in blocks[block]), convert)
 
     warnings.add(PREDICTION_IDS, inventory.prediction_ids)
-    stray = inventory.stray_controls()
-    warnings.add(STRAY_CONTROL, len(stray), examples=stray)
     return Source("", header, len(blocks), documents, warnings, reviewer=chooser.reviewer)
 
 
 def read_predictions(
-    data: Path | bytes, options: Options, warnings: Warnings, header: Header | None = None
+    data: Path | bytes,
+    options: Options,
+    warnings: Warnings,
+    header: Header | None = None,
+    *,
+    is_truth: bool = False,
 ) -> Iterable[Document]:
     """Read each person's and each model's work, for the project that has this header if known."""
     export = read_export(data)
@@ -83,13 +84,16 @@ def read_predictions(
     if not inventory.annotations and not inventory.predictions:
         raise InputError('no task has "predictions" or "annotations".')
     controls = inventory.controls()
-    unread = [one.name for one in controls if one.problem or _is_extra(one, header)]
-    warnings.add(UNREAD_CONTROL, len(unread), examples=unread)
+    unread = [one.name for one in controls if _is_unread(one, header)]
+    warnings.decide(UNREAD_CONTROL, len(unread), examples=unread)
     for control in controls:
         # The project says whether a question takes several answers, which a model's cannot show.
         control.multiple |= control.type != "labels" and control.type not in RATING_TYPES
     read = [control for control in controls if control.name not in unread]
-    converter = TaskConverter(read, VersionChooser(inventory.people, reviewer=None))
+    # Ground truth is wanted as it was corrected.
+    edited = "count" if is_truth else options.edited
+    own = options.model_copy(update={"reviewer": None, "edited": edited})
+    converter = TaskConverter(read, VersionChooser(inventory.people, own), options, {})
 
     def convert(index: int, task: Task) -> Document:
         if task.id is None and options.join != "text":
@@ -102,12 +106,21 @@ def read_predictions(
     return each_task(export, kept, convert)
 
 
-def _is_extra(control: Control, header: Header | None) -> bool:
-    """Whether it is a rating or takes several answers, and the project does not ask it."""
-    if header is None or not (control.multiple or control.type in RATING_TYPES):
-        return False
-    asked = {fold(name) for one in header.questions for name in (one.id, one.name or one.id)}
-    return fold(control.name) not in asked
+def _is_unread(control: Control, header: Header | None) -> bool:
+    """Whether a control of a predictions file is left out. One that the project scores never is."""
+    if header is None:
+        return bool(control.problem)
+    scored = [*header.label_sets, *(one for one in header.questions if one.section)]
+    if fold(control.name) not in {
+        fold(name or one.id) for one in scored for name in (one.id, one.name)
+    }:
+        return bool(control.problem) or control.multiple or control.type in RATING_TYPES
+    if control.problem:
+        raise InputError(
+            f"its results for {quote(control.name)} cannot be compared with the project's. "
+            f"{control.problem} Give them in the form that the project has, or leave them out."
+        )
+    return False
 
 
 def _take_inventory(export: Export, warnings: Warnings) -> tuple[Inventory, list[int]]:
@@ -119,7 +132,7 @@ def _take_inventory(export: Export, warnings: Warnings) -> tuple[Inventory, list
     def is_new(index: int, task: Task) -> bool:
         first = index if task.id is None else firsts.setdefault(task.id, index)
         if first != index and [task] == [*each_task(export, [first], lambda _, one: one)]:
-            warnings.add(REPEATED_TASK, examples=[str(task.id)])
+            warnings.decide(REPEATED_TASK, examples=[str(task.id)])
             return False
         inventory.add(task)
         return True
@@ -135,10 +148,8 @@ def _require_ground_truth(inventory: Inventory, reviewer: str | None) -> None:
             "If these are predictions, give them with --predictions."
         )
     if not reviewer and not inventory.flagged_tasks:
-        raise no_reviewer(
-            "no annotation is flagged as ground truth.",
-            "Flag them in Label Studio, or name the reviewer with --reviewer: "
-            f"{quote_some(inventory.people.names())}.",
+        raise ask_for_reviewer(
+            "no annotation is flagged as ground truth.", list(inventory.people.names())
         )
 
 

@@ -10,6 +10,7 @@ from labelscore.sources.label_studio.records import ResultItem
 
 NOT_TEXT = "It labels regions of audio, images or markup; only spans of plain text are scored."
 PER_REGION = "It is asked of each region or item; only questions about a whole task are scored."
+STRAY = 'Only predictions use it, so it has no ground truth. Is their "from_name" mistyped?'
 
 RATING_TYPES = ("rating", "number")
 QUESTION_TYPES = {"choices": "single_choice", "taxonomy": "hierarchical_dropdown"} | dict.fromkeys(

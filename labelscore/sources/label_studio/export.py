@@ -44,7 +44,7 @@ def each_task(
                 where = f"task {quote(task.id)}"
             yield read(index, task)
         except InputError as error:
-            raise InputError(f"{where}: {error}") from None
+            raise error.within(where) from None
 
 
 def _task(raw: msgspec.Raw) -> Task:

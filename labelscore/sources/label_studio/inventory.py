@@ -7,12 +7,13 @@ from labelscore.errors import InputError, quote
 from labelscore.sources.label_studio.controls import (
     NOT_TEXT,
     PER_REGION,
+    STRAY,
     Control,
     answers_in,
 )
-from labelscore.sources.label_studio.people import People
+from labelscore.sources.label_studio.people import People, model_id
 from labelscore.sources.label_studio.positions import whole_number, words
-from labelscore.sources.label_studio.records import ResultItem, Task, Value
+from labelscore.sources.label_studio.records import Prediction, ResultItem, Task, Value
 
 # The spans of each label set whose quotations are looked up to find the text that it labels.
 _SPANS_SAMPLED = 200
@@ -26,6 +27,8 @@ class Inventory:
         self._controls = dict(declared)
         self._sampled: Counter[str] = Counter()
         self._used_by_people: set[str] = set()
+        # For each model version: one of its predictions, and the controls that any of them uses.
+        self._models: dict[str | int | None, tuple[Prediction, set[str]]] = {}
         self.people = people
         self.annotations = 0
         self.flagged_tasks = 0
@@ -48,16 +51,28 @@ class Inventory:
             self._add_result(annotation.result or [], fields, by_person=True)
         for prediction in predictions:
             self._add_result(prediction.result or [], fields, by_person=False)
+            _, used = self._models.setdefault(prediction.model_version, (prediction, set()))
+            used.update(item.from_name or item.type.lower() for item in prediction.result or ())
 
     def controls(self) -> list[Control]:
         """The controls in the configuration's order, and then the others by name."""
         found = sorted(self._controls.keys() - self._declared)
         return [self._controls[name] for name in self._declared + found]
 
-    def stray_controls(self) -> list[str]:
-        """The names of the controls that are scored though only predictions know of them."""
-        names = self._controls.keys() - self._declared - self._used_by_people
-        return [name for name in names if not self._controls[name].why_skipped]
+    def skip_stray_controls(self) -> None:
+        """Skip the controls that only predictions know of, unless people used none at all."""
+        if self._used_by_people:
+            for name in self._controls.keys() - self._declared - self._used_by_people:
+                self._controls[name].problem = self._controls[name].problem or STRAY
+
+    def unpredicted(self) -> dict[str, set[str]]:
+        """For each model, the scored controls that it was not given: it only ever uses others."""
+        used: defaultdict[str, set[str]] = defaultdict(set)
+        people = self.people.names()
+        for prediction, names in self._models.values():
+            used[model_id(prediction, people)] |= names
+        scored = {name for name, control in self._controls.items() if not control.why_skipped}
+        return {model: scored - names for model, names in used.items() if names}
 
     def _add_result(
         self, result: list[ResultItem], data: dict[str, Any], *, by_person: bool
@@ -76,7 +91,7 @@ class Inventory:
                     "Add the list, or leave the result out."
                 )
             if control.type == "labels":
-                # A region with no labels is left out, with a warning, when the task is read.
+                # A region with no labels is left out when the task is read.
                 if value.labels is not None:
                     self._add_span(control, item, value, data)
             elif _describes_region(item, value, result):

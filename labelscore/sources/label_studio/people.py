@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.names import Names
-from labelscore.sources.label_studio.records import Annotation, Prediction, User
+from labelscore.sources.label_studio.records import ACCEPTED, Annotation, Prediction, User
 
 _NO_AUTHOR = "unnamed-person"
 _NO_VERSION = "unnamed-model"
@@ -15,26 +15,37 @@ class People:
 
     def __init__(self, known: Iterable[User]) -> None:
         self._by_number = {user.id: user for user in known}
-        self._authors: set[User] = set()
+        self._met: set[User] = set()
 
     def meet(self, annotation: Annotation) -> None:
-        """Note an annotation's author."""
-        author = _author(annotation)
-        self._authors.add(author)
-        if author.email and author.id is not None:
-            self._by_number[author.id] = author
+        """Note an annotation's author, and whoever changed or accepted it."""
+        for user in filter(None, [_user(annotation.completed_by), _last_to_review(annotation)]):
+            self._met.add(user)
+            if user.email and user.id is not None:
+                self._by_number[user.id] = user
 
     def id_of(self, annotation: Annotation) -> str:
         """The author's address if it is known, and else their user number."""
-        return _id(self._in_full(_author(annotation)))
+        return _id(self._in_full(_user(annotation.completed_by)))
+
+    def reviewer_of(self, annotation: Annotation) -> str | None:
+        """Who last changed or accepted it, if that is known. This may be its author."""
+        user = _last_to_review(annotation)
+        if user is None:
+            return None
+        author = _user(annotation.completed_by)
+        # An author who is given by address alone cannot be told from a user number.
+        if author.id is None and not self._in_full(user).email:
+            return None
+        return _id(self._in_full(user))
 
     def names(self) -> dict[str, str]:
-        """The authors' names by id. A name is blank where the person gave none."""
-        users = map(self._in_full, self._authors)
+        """The people's names by id. A name is blank where the person gave none."""
+        users = map(self._in_full, self._met)
         return dict(sorted((_id(user), user.name) for user in users))
 
     def find(self, typed: str) -> str:
-        """The id of the author with this address, user number or name."""
+        """The id of the person with this address, user number or name."""
         names = self.names()
         if "@" in typed and not any("@" in id_ for id_ in names):
             raise InputError(
@@ -57,11 +68,16 @@ def model_id(prediction: Prediction, people: dict[str, str]) -> str:
     return f"model {version}" if version in people else version
 
 
-def _author(annotation: Annotation) -> User:
-    author = annotation.completed_by
-    if isinstance(author, User):
-        return author
-    return User(email=author) if isinstance(author, str) else User(id=author)
+def _last_to_review(annotation: Annotation) -> User | None:
+    given = annotation.last_created_by or annotation.updated_by
+    is_reviewed = annotation.was_changed() or annotation.last_action == ACCEPTED
+    return _user(given) if given is not None and is_reviewed else None
+
+
+def _user(given: int | str | User | None) -> User:
+    if isinstance(given, User):
+        return given
+    return User(email=given) if isinstance(given, str) else User(id=given)
 
 
 def _id(user: User) -> str:

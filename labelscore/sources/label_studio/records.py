@@ -10,6 +10,13 @@ from msgspec import Raw, Struct
 _DEEPEST_FIELD = 6
 _FIRST_LISTED = 10
 
+# Values of `last_action`, which only Enterprise records.
+ACCEPTED = "accepted"
+FIXED = "fixed_and_accepted"
+_UPDATED = "updated"
+# One save sets an annotation's two times one after the other, no further apart than this.
+_ONE_SAVE_SECONDS = 0.005
+
 # A nested choice, like every choice of a taxonomy, is its path from the root.
 Choice = str | int | bool | list[str | int]
 
@@ -68,17 +75,50 @@ class Submission(Struct, kw_only=True, gc=False):
 
     def recency(self) -> tuple[float, int]:
         """A key that sorts submissions from the earliest to the latest."""
-        when = self.updated_at or self.created_at or 0.0
-        if isinstance(when, datetime):
-            when = when.replace(tzinfo=when.tzinfo or UTC).timestamp()
+        when = _seconds(self.updated_at or self.created_at)
         return when, self.id if isinstance(self.id, int) else 0
+
+
+def _seconds(when: datetime | float | None) -> float:
+    if isinstance(when, datetime):
+        return when.replace(tzinfo=when.tzinfo or UTC).timestamp()
+    return when or 0.0
+
+
+class Review(Struct, gc=False):
+    """A verdict on an annotation, in Enterprise. With a fix, it has the result before and after."""
+
+    id: int | None = None
+    previous_annotation_history_result: list[ResultItem] | None = None
+    fixed_annotation_history_result: list[Raw] | None = None
 
 
 class Annotation(Submission, kw_only=True):
     completed_by: int | str | User | None = None
     was_cancelled: bool | None = None
     ground_truth: bool | None = None
+    # Whoever saved it last, for whatever reason.
+    updated_by: int | str | User | None = None
     last_action: str | None = None
+    # Who took the last action.
+    last_created_by: int | str | User | None = None
+    reviews: list[Review | int] | None = None
+
+    def was_changed(self) -> bool:
+        """Whether its result may have been changed after it was submitted."""
+        if self.last_action is not None:
+            return self.last_action in (_UPDATED, FIXED)
+        # A script that uploads people's annotations is their `updated_by` from the start.
+        # Equal times were rounded, and tell nothing.
+        return not 0 < _seconds(self.updated_at) - _seconds(self.created_at) < _ONE_SAVE_SECONDS
+
+    def result_before_fix(self) -> list[ResultItem] | None:
+        """Its result before the first fix in review, if it stands as fixed and that was kept."""
+        reviews = [one for one in self.reviews or () if isinstance(one, Review)]
+        fixes = [one for one in reviews if one.fixed_annotation_history_result is not None]
+        if self.last_action != FIXED or not fixes:
+            return None
+        return min(fixes, key=lambda one: one.id or 0).previous_annotation_history_result
 
 
 class Prediction(Submission, kw_only=True):

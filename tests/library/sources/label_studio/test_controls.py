@@ -3,6 +3,7 @@
 import pytest
 
 from labelscore.errors import InputError
+from tests.support.decisions import decided
 from tests.support.label_studio.exports import (
     annotation,
     choice,
@@ -154,7 +155,25 @@ def test_a_configuration_that_cannot_be_read_is_an_error(scored, broken):
         scored(task(truth(CALM)), config=broken)
 
 
-def test_a_control_that_only_predictions_use_gets_a_warning(scored):
-    mistyped = prediction("v1", choice("calm", name="tones"))
+def test_a_control_that_only_predictions_use_is_skipped(scored):
+    model = prediction("v1", CALM, choice("calm", name="tones"))
 
-    assert warned(scored(task(truth(CALM), predictions=[mistyped]))) == {"stray_control": 1}
+    result = scored(task(truth(CALM), predictions=[model]))
+
+    assert (result.scores.accuracy, [one.id for one in result.skipped]) == (1, ["tones"])
+
+
+@pytest.mark.parametrize("other", [choice("x", name="topic"), span(0, 3, "PER")])
+def test_a_model_is_not_scored_on_a_control_that_it_never_uses(scored, other):
+    result = scored(task(truth(CALM, other), predictions=[prediction("v1", CALM)]))
+
+    assert (result.scores.correct, result.scores.total) == (1, 1)
+    assert "unpredicted_control" in decided(result)
+
+
+def test_a_model_that_uses_a_control_on_some_tasks_is_wrong_on_the_others(scored):
+    answered = task(truth(CALM), predictions=[prediction("v1", CALM)])
+
+    result = scored(answered, task(truth(CALM), predictions=[prediction("v1")], id=2))
+
+    assert (result.scores.correct, result.scores.total) == (1, 2)

@@ -6,6 +6,7 @@ import pytest
 from labelscore.errors import InputError
 from labelscore.models.options import Options
 from labelscore.sources.formats import open_project
+from tests.support.decisions import decided
 from tests.support.label_studio.exports import (
     annotation,
     choice,
@@ -15,7 +16,7 @@ from tests.support.label_studio.exports import (
     taxonomy,
     truth,
 )
-from tests.support.scoring import cells, score, warned, write
+from tests.support.scoring import cells, score, write
 
 
 def rating(value, type_):
@@ -83,15 +84,15 @@ def test_a_region_with_no_labels_is_left_out(scored):
 
     result = scored(task(truth(span(0, 3, "PER")), annotation(1, span(0, 3, "PER"), bare)))
 
-    assert (cells(result), warned(result)) == ({("PER", "PER"): 1}, {"empty_span": 1})
+    assert (cells(result), list(decided(result))) == ({("PER", "PER"): 1}, ["empty_span"])
 
 
 def test_a_task_that_repeats_counts_once_unless_it_differs(scored):
     same, other = (task(truth(choice("a")), annotation(1, choice(name))) for name in "ab")
 
-    assert (scored(same, same).scores.total, warned(scored(same, same))) == (
+    assert (scored(same, same).scores.total, list(decided(scored(same, same)))) == (
         1,
-        {"repeated_task": 1},
+        ["repeated_task"],
     )
     with pytest.raises(InputError, match="2 documents have the id '1'"):
         scored(same, other)

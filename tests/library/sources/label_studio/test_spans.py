@@ -3,8 +3,9 @@
 import pytest
 
 from labelscore.errors import InputError
+from tests.support.decisions import decided
 from tests.support.label_studio.exports import annotation, prediction, span, task, truth
-from tests.support.scoring import cells, warned, write
+from tests.support.scoring import cells, score, warned, write
 
 OSLO = span(9, 13, "LOC", text="Oslo")
 
@@ -25,8 +26,7 @@ def test_the_labelled_text_is_found_among_the_data_so_that_trimming_works(scored
     loose = annotation("a", span(8, 13, "LOC", text=" Oslo"))
     tasks = task(truth(OSLO), loose, text="A longer note that mentions Oslo", body="Ada left Oslo")
 
-    assert warned(scored(tasks)) == {"untrimmed_span": 1}
-    assert cells(scored(tasks, trim=True)) == {("LOC", "LOC"): 1}
+    assert cells(scored(tasks)) == {("LOC", "LOC"): 1}
 
 
 @pytest.mark.parametrize(
@@ -68,27 +68,29 @@ def test_a_span_that_quotes_other_text_stays_where_it_is_with_a_warning(scored):
     assert warned(result) == {"misquoted_span": 1}
 
 
-def test_a_link_to_the_text_is_not_taken_for_the_text(scored):
-    result = scored(task(truth(OSLO), annotation("a", OSLO), text="/data/upload/1/a.txt"))
+def test_where_a_task_only_links_to_its_text_spans_are_trimmed_by_their_quotes(scored):
+    loose = annotation("a", span(8, 13, "LOC", text=" Oslo"))
+    tasks = task(truth(OSLO), loose, text="/data/upload/1/a.txt")
 
-    assert result.scores.correct == 1
-    assert warned(result) == {"no_span_text": 1}
+    assert (scored(tasks).scores.correct, warned(scored(tasks))) == (1, {})
+    assert scored(tasks, trim=False).scores.correct == 0
 
 
-def test_label_sets_on_two_texts_are_not_trimmed_by_each_others_text(scored):
+def test_label_sets_on_two_texts_are_each_trimmed_by_their_own(scored):
     spans = [OSLO, span(0, 3, "WH", text="Who", name="asked")]
+    loose = [span(8, 13, "LOC", text=" Oslo"), span(0, 4, "WH", text="Who ", name="asked")]
 
-    result = scored(task(truth(*spans), annotation("a", *spans), a="Ada left Oslo", b="Who left?"))
+    result = scored(task(truth(*spans), annotation("a", *loose), a="Ada left Oslo", b="Who left?"))
 
     assert result.scores.correct == 2
-    assert warned(result) == {"no_span_text": 1}
+    assert (warned(result), list(decided(result))) == ({}, ["trimmed_by_quote"])
 
 
-def test_spans_with_no_label_or_no_length_are_left_out_with_a_warning(scored):
+def test_spans_with_no_label_or_no_length_are_left_out(scored):
     result = scored(task(truth(OSLO), annotation("a", OSLO, span(0, 3), span(4, 4, "LOC"))))
 
     assert cells(result) == {("LOC", "LOC"): 1}
-    assert warned(result) == {"empty_span": 2}
+    assert "left out: 2" in decided(result)["empty_span"].message
 
 
 @pytest.mark.parametrize(("start", "end"), [(5, 2), (-1, 3), (0, 2**40)])
@@ -102,7 +104,8 @@ def test_a_span_without_positions_is_an_error_and_is_not_taken_for_audio(scored)
         scored(task(truth(OSLO), predictions=[prediction("v1", span(9, None, "LOC", text="Oslo"))]))
 
 
-def test_spans_of_a_predictions_file_are_not_left_out_without_a_word(scored, tmp_path):
+def test_spans_of_a_predictions_file_that_cannot_be_compared_are_an_error(scored, tmp_path):
     file = write(tmp_path / "m.json", [task(predictions=[prediction("v1", span(0.5, 2, "LOC"))])])
 
-    assert "unread_control" in warned(scored(task(truth(OSLO)), predictions={"m": file}))
+    with pytest.raises(InputError, match="'entities' cannot be compared"):
+        score(write(tmp_path / "p.json", [task(truth(OSLO))]), {"m": file})

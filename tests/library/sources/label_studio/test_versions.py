@@ -3,6 +3,7 @@
 import pytest
 
 from labelscore.errors import InputError
+from tests.support.decisions import decided
 from tests.support.label_studio.exports import annotation, choice, prediction, task, truth
 from tests.support.scoring import cells, score, warned, write
 
@@ -27,7 +28,7 @@ def test_only_a_persons_latest_annotation_counts_wherever_it_stands(scored):
     result = scored(task(truth(CALM), annotation("a", CALM, day=3), annotation("a", ANGRY, day=2)))
 
     assert cells(result) == {("calm", "calm"): 1}
-    assert warned(result) == {"earlier_version": 1}
+    assert (warned(result), list(decided(result))) == ({}, ["earlier_version"])
 
 
 def test_times_are_compared_as_times_and_not_as_text(scored):
@@ -55,7 +56,7 @@ def test_of_several_flagged_annotations_the_last_updated_is_the_ground_truth(sco
     result = scored(task(truth(CALM, by="a", day=2), truth(ANGRY, by="b", day=1)))
 
     assert cells(result) == {("calm", "angry"): 1}
-    assert warned(result) == {"several_ground_truths": 1, "other_classes": 1}
+    assert "several_ground_truths" in decided(result)
 
 
 def test_a_task_with_no_ground_truth_is_left_out_with_a_warning(scored):
@@ -102,11 +103,14 @@ def test_with_no_ground_truth_the_error_lists_who_could_be_named(scored, by, rev
         scored(task(annotation(by, CALM)), reviewer=reviewer)
 
 
-def test_an_annotation_fixed_in_review_is_scored_with_a_warning(scored):
-    result = scored(task(truth(CALM), annotation("a", CALM, last_action="fixed_and_accepted")))
+def test_each_choice_of_a_reviewer_scores_the_export(scored):
+    tasks = task(annotation("a", CALM), annotation("b", CALM))
+    with pytest.raises(InputError) as asked:
+        scored(tasks)
 
-    assert correct(result) == {"a": 1}
-    assert warned(result) == {"fixed_in_review": 1}
+    results = [scored(tasks, **choice.options) for choice in asked.value.choices]
+
+    assert list(map(correct, results)) == [{"b": 1}, {"a": 1}, {"a": 1, "b": 1}]
 
 
 def test_each_model_version_is_a_labeler_apart_from_the_user_of_that_number(scored):
