@@ -185,4 +185,4 @@ def _decode_each(documents: list[Raw], read: _Decode, indexes: range) -> Iterato
         try:
             yield read(documents[index])
         except InputError as error:
-            raise InputError(f"documents[{index}]: {error}") from None
+            raise error.within(f"documents[{index}]") from None

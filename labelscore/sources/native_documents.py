@@ -14,7 +14,7 @@ from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.document import ONLY, Document
 from labelscore.labels.joining.placement import QuotingVersion
 from labelscore.labels.names import fold
-from labelscore.labels.warnings import WarningKind, Warnings
+from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.documents import PredictedDocument, ProjectDocument, Version
 from labelscore.models.fields import known_fields, plain_name
 from labelscore.models.header import Header
@@ -24,9 +24,9 @@ from labelscore.sources.span_shapes import as_confidence, read_spans
 
 T = TypeVar("T")
 
-UNREAD_LIST = WarningKind(
+UNREAD_LIST = Decision(
     "unread_list",
-    "Lists of confidences or of row metadata that do not have one value for each row, and are "
+    "Lists of confidences or of row metadata that do not have one value for each row are "
     "left out: {count}, in {examples}.",
 )
 
@@ -39,7 +39,7 @@ _SHAPE = 'Answers are {"question": [one for each row]}, spans {"label set": [[st
 
 
 class Decoder:
-    """Decodes documents, and warns of what it has to leave out.
+    """Decodes documents, and says what it has to leave out.
 
     A user's own field may be called `confidence`, `meta` or `row_meta`. So whatever these hold,
     the parts that fit are used and the rest is no error.
@@ -87,7 +87,9 @@ class Decoder:
             return self._document(found, predicted=predicted)
         except ValidationError as error:
             raise InputError(f"{where}: {error}. {_SHAPE}") from None
-        except (ValueError, InputError) as error:
+        except InputError as error:
+            raise error.within(where) from None
+        except ValueError as error:
             raise InputError(f"{where}: {error}") from None
 
     def _document(self, found: dict[str, Any], *, predicted: bool) -> Document:
@@ -164,7 +166,7 @@ class Decoder:
             if own is not None and len(values) == len(labels[own]):
                 fitting[own] = values
             elif own is not None:
-                self._warnings.add(UNREAD_LIST, examples=[id_])
+                self._warnings.decide(UNREAD_LIST, examples=[id_])
         return fitting
 
     def _add_metadata(self, document: Document, meta: object, row_meta: object) -> None:
@@ -178,7 +180,7 @@ class Decoder:
         lists = {name: values for name, values in row_meta.items() if isinstance(values, list)}
         document.row_meta = {name: values for name, values in lists.items() if len(values) == rows}
         if rows and len(lists) > len(document.row_meta):
-            self._warnings.add(UNREAD_LIST, examples=[document.id])
+            self._warnings.decide(UNREAD_LIST, examples=[document.id])
 
 
 def _loose(data: bytes | Raw) -> dict[str, Any]:

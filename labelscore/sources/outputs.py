@@ -11,7 +11,7 @@ from labelscore.errors import InputError, quote
 from labelscore.labels.document import ONLY, Document
 from labelscore.labels.joining.matching import ANY_DOCUMENT
 from labelscore.labels.names import whole_number
-from labelscore.labels.warnings import Warnings
+from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.documents import Version
 from labelscore.models.header import Header
 from labelscore.models.options import Options
@@ -24,6 +24,9 @@ from labelscore.sources.text import read_text
 
 # Where a question takes several answers, a class is chosen from this score on.
 _LIKELY = 0.5
+LIKELY_CLASSES = Decision(
+    "likely_classes", f"Of a model's scored classes, those at {_LIKELY} or above are its answers."
+)
 
 
 def open_project(data: Path | bytes, options: Options) -> NoReturn:
@@ -72,7 +75,7 @@ def _documents(outputs: list[Any], ids: list[str] | None, warnings: Warnings) ->
             version = read_spans({ONLY: spans}, None, warnings, predicted=True)
         except InputError as error:
             where = quote(ids[index]) if ids else f"{index + 1:,}"
-            raise InputError(f"output {where}: {error}") from None
+            raise error.within(f"output {where}") from None
         documents.append(Document(ids[index] if ids else ANY_DOCUMENT, version))
     return documents
 
@@ -140,7 +143,7 @@ def _likely_classes(output: Any, warnings: Warnings) -> Any:
     is_spans = isinstance(output, list) and output and is_span(output[0])
     if is_spans or not (scored := _scored_classes(output)):
         return output
-    warnings.note(f"Of a model's scored classes, those at {_LIKELY} or above are its answers.")
+    warnings.decide(LIKELY_CLASSES)
     likely = [label for label, score in scored if score is None or score >= _LIKELY]
     return {
         "label": likely,

@@ -100,9 +100,6 @@ class Definitions:
         ]
         self.by_row = _by_answer_key(by_row, filings[: len(by_row)])
         self.by_document = _by_answer_key(by_document, filings[len(by_row) :])
-        self.checkboxes = [
-            keys[one.id] for one in self._header.questions if one.type == "true_false"
-        ]
         self.span_classes = {one.id: _unmistakable(one.classes) for one in self._header.label_sets}
 
     def header(self, data: SchemaData) -> Header:
@@ -148,6 +145,7 @@ def _question(found: _Question, prefix: str) -> dict[str, object]:
         "options": [_option(one.id, one.label, one.parent_id) for one in config.options or ()],
         "multiple": bool(config.multiple) or type_ == "MULTIPLE_CHOICE",
         "required": bool(found.required),
+        "blank_is_false": type_ == "CHECKBOX",
     }
 
 

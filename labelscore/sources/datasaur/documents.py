@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from labelscore.errors import InputError, quote
 from labelscore.labels.document import Absent, Document
 from labelscore.labels.joining.matching import TEXT_DIFFERS
-from labelscore.labels.names import fold
-from labelscore.labels.warnings import Advice, WarningKind, Warnings
+from labelscore.labels.warnings import Decision, WarningKind, Warnings
 from labelscore.models.documents import Span, Version
 from labelscore.models.options import Options
 from labelscore.sources.datasaur.answers import count_rows, read_answers
@@ -29,21 +28,14 @@ UNRESOLVED_CONFLICT = WarningKind(
     "Conflicts that the reviewer left unresolved, which are not ground truth: {count}, in "
     "{examples}.",
 )
-UNSCORED_LABEL = WarningKind(
-    "unscored_label", "The reviewer's arrows, boxes and time labels, which are not scored: {count}."
+UNSCORED_LABEL = Decision(
+    "unscored_label", "The reviewer's arrows, boxes and time labels are not scored: {count}."
 )
-UNTOUCHED_CHECKBOX = WarningKind(
-    "untouched_checkbox",
-    "Rows where one side left a checkbox untouched and the other has false, which count as "
-    "disagreements though both look unticked: {count}, in {examples}.",
+SPAN_AT_CONFLICT = Decision(
+    "span_at_conflict",
+    "Labelers' spans where the reviewer left a conflict count as wrong: {count}, in {examples}.",
+    undo={"unresolved": "skip"},
 )
-
-_AS_BLANK = Advice("--missing false makes them equal.", {"missing": ["false"]})
-_SPANS_COUNTED = Advice(
-    "Labelers' spans there count as wrong; --unresolved skip leaves them out.",
-    {"unresolved": "skip"},
-)
-_SPANS_SKIPPED = Advice("Labelers' spans there are left out.")
 
 
 @contextmanager
@@ -52,7 +44,7 @@ def naming(member: Member) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{member}: {error}") from None
+        raise error.within(member) from None
 
 
 def read_document(files: DocumentFiles, options: Options, warnings: Warnings) -> Document:
@@ -93,8 +85,7 @@ class _DocumentBuilder:
         self._rows = Rows(first.rows)
         definitions = definitions_of(first)
         self._count = count_rows(first, definitions, len(self._rows.cells))
-        # With --missing false, an untouched checkbox and an unticked one are already equal.
-        self._checkboxes = [] if "false" in map(fold, options.missing) else definitions.checkboxes
+        self._unresolved: dict[str, list[tuple[int, int]]] = {}
         self.document = Document(name)
 
         self._text: TokenizedText | None = None
@@ -120,20 +111,15 @@ class _DocumentBuilder:
             read_spans(settled, definitions, self._text, self._text) if self._text else {},
         )
         conflicts = origins.pop(CONFLICT, 0)
-        advice = None
-        if len(settled) < len(labels) and self._text and self._skips_unresolved:
+        if len(settled) < len(labels) and self._text:
             unsettled = [label for label in labels if label.labeled_by == CONFLICT]
             disputed = read_spans(unsettled, definitions, self._text, self._text)
-            self.document.unresolved = _places(disputed, without=self.document.reviewer.spans)
-            advice = _SPANS_SKIPPED
-        elif len(settled) < len(labels):
-            advice = _SPANS_COUNTED
-        self._warnings.add(
-            UNRESOLVED_CONFLICT, conflicts, examples=[self.document.id], advice=advice
-        )
+            self._unresolved = _places(disputed, without=self.document.reviewer.spans)
+            self.document.unresolved = self._unresolved if self._skips_unresolved else None
+        self._warnings.add(UNRESOLVED_CONFLICT, conflicts, examples=[self.document.id])
         self._warnings.add(CONSENSUS_TRUTH, origins[CONSENSUS], out_of=origins.total())
         unscored = (data.arrow_labels, data.time_labels, data.bounding_box_labels, data.bbox_labels)
-        self._warnings.add(UNSCORED_LABEL, sum(len(labels or ()) for labels in unscored))
+        self._warnings.decide(UNSCORED_LABEL, sum(len(labels or ()) for labels in unscored))
 
     def add_labeler(self, data: SchemaData, slug: str) -> None:
         person, document = data.labeler_info or Person(), self.document
@@ -146,22 +132,16 @@ class _DocumentBuilder:
                 f"is {quote(document.id)}. Name the files alike."
             )
         document.labelers[labeler] = version = self._version(data, self._own_rows(data))
-        for key, places in (document.unresolved or {}).items():
-            skipped = set(places)
-            version.spans[key] = [
-                one for one in version.spans.get(key, ()) if one[:2] not in skipped
-            ]
-        self._warn_of_checkboxes(version)
+        for key, places in self._unresolved.items():
+            disputed, spans = set(places), version.spans.get(key, [])
+            others = [one for one in spans if one[:2] not in disputed]
+            if self._skips_unresolved:
+                version.spans[key] = others
+            else:
+                count = len(spans) - len(others)
+                self._warnings.decide(SPAN_AT_CONFLICT, count, examples=[document.id])
         if person.display_name:
             document.labeler_names[labeler] = person.display_name
-
-    def _warn_of_checkboxes(self, version: Version) -> None:
-        truth = (self.document.reviewer or Version()).answers
-        for key in self._checkboxes:
-            pairs = zip(truth.get(key, ()), version.answers.get(key, ()), strict=False)
-            count = sum(pair in ((None, "false"), ("false", None)) for pair in pairs)
-            examples = [self.document.id]
-            self._warnings.add(UNTOUCHED_CHECKBOX, count, examples=examples, advice=_AS_BLANK)
 
     def _own_rows(self, data: SchemaData) -> Rows:
         if data.rows == self._rows.raw:

@@ -11,14 +11,15 @@ from collections import defaultdict
 from msgspec import Struct
 
 from labelscore.errors import InputError, quote_some
-from labelscore.labels.warnings import WarningKind, Warnings
+from labelscore.labels.warnings import Decision, Warnings
 from labelscore.sources.datasaur.members import Member
 from labelscore.sources.datasaur.schema import HOW_TO_EXPORT
+from labelscore.sources.reviewer_question import BY_MAJORITY
 from labelscore.sources.source import no_reviewer
 
-UNREAD_FILE = WarningKind(
+UNREAD_FILE = Decision(
     "unread_file",
-    "Files that are left unread, since they are not JSON files in a REVIEW or DOCUMENT folder: "
+    "Files that are not JSON files in a REVIEW or DOCUMENT folder are left unread: "
     "{count} ({examples}).",
 )
 
@@ -76,7 +77,7 @@ def find_documents(
     if len(folders) > 1 or (reviewed and name.startswith((_LABELER, _UNLABELED))):
         problem = f"it has no REVIEW folder; found {_listed(folders)}."
         if labeled:
-            raise no_reviewer(problem, HOW_TO_EXPORT)
+            raise InputError(no_reviewer(problem, HOW_TO_EXPORT).message, [BY_MAJORITY])
         raise InputError(f"{problem} {HOW_TO_EXPORT}")
     return [DocumentFiles(member) for member in sorted(readable, key=lambda member: member.parts)]
 
@@ -94,7 +95,7 @@ def _by_document(members: list[Member], top: _Folder, warnings: Warnings) -> lis
             _add(files, None if kind == _REVIEW else folder[len(_LABELER) :], member)
         elif kind.partition("-")[0] != _UNLABELED:
             unread.append("/".join(parts[-2:]))
-    warnings.add(UNREAD_FILE, len(unread), examples=unread)
+    warnings.decide(UNREAD_FILE, len(unread), examples=unread)
     return [documents[name] for name in sorted(documents)]
 
 

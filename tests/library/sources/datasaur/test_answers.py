@@ -188,13 +188,15 @@ def test_a_single_choice_has_several_names(scored, type_):
     assert cells(scored(data, data)) == {(CALM, CALM): 1, (ANGRY, ANGRY): 1}
 
 
-def test_an_untouched_checkbox_that_meets_false_is_warned_of(scored):
-    box = [question(0, "CHECKBOX")]
+@pytest.mark.parametrize("required", [False, True])
+def test_an_untouched_checkbox_is_false(scored, required):
+    box = [question(0, "CHECKBOX") | {"required": required}]
 
-    sides = with_answers(by_line(False, True), box), with_answers(by_line(None, None), box)
+    result = scored(
+        with_answers(by_line(False, None), box), with_answers(by_line(None, False), box)
+    )
 
-    assert warned(scored(*sides))["untouched_checkbox"] == 1
-    assert "untouched_checkbox" not in warned(scored(*sides, missing="false"))
+    assert (cells(result), warned(result)) == ({("false", "false"): 2}, {})
 
 
 def test_several_answers_are_a_set_whether_given_by_label_or_by_id(scored):

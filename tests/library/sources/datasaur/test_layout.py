@@ -19,6 +19,7 @@ from tests.support.datasaur_exports import (
     write_realistic_zip,
     write_zip,
 )
+from tests.support.decisions import decided
 from tests.support.scoring import score, warned
 
 REVIEWED = f"{TOP}/REVIEW/a.json"
@@ -87,10 +88,10 @@ def test_a_labeler_with_no_address_goes_by_their_folder(tmp_path):
     assert [one.id for one in result.by_labeler] == ["labeler-1_example_org"]
 
 
-def test_files_in_a_folder_of_another_name_get_a_warning(tmp_path):
+def test_files_in_a_folder_of_another_name_are_named_as_unread(tmp_path):
     result = score(write_zip(tmp_path / "export.zip", renamed("DOCUMENT-", "AGENT-")))
 
-    assert warned(result) == {"unread_file": 1, "no_labelers": 1}
+    assert (warned(result), list(decided(result))) == ({"no_labelers": 1}, ["unread_file"])
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from tests.support.datasaur_exports import (
     with_spans,
     write_zip,
 )
+from tests.support.decisions import decided
 from tests.support.scoring import cells, score, warned, write
 
 PER, LOC, ORG = "k3Vd9", "p0Qs2", "x7Hn4"
@@ -160,7 +161,7 @@ def test_arrows_and_boxes_are_named_as_not_scored(scored):
 
     result = scored(data, data)
 
-    assert warned(result) == {"unscored_label": 1}
+    assert (warned(result), list(decided(result))) == ({}, ["unscored_label"])
     assert [one.id for one in result.skipped] == ["bounding_boxes"]
 
 
@@ -207,4 +208,4 @@ def test_spans_at_an_unresolved_conflict_can_be_left_out_for_people_and_models(t
     counted, skipped = score(path, model), score(path, model, unresolved="skip")
 
     assert (counted.scores.total, cells(skipped)) == (4, {(PER, PER): 2})
-    assert {"unresolved": "skip"} in [one.suggested_options for one in counted.warnings]
+    assert decided(counted)["span_at_conflict"].undo == {"unresolved": "skip"}
