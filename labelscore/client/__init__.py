@@ -16,8 +16,8 @@ from labelscore.errors import InputError, OutageError, quote
 from labelscore.models.contract import Contract, explain
 from labelscore.models.options import Options
 from labelscore.models.results import Result
+from labelscore.sources.remote.retries import Backoff
 
-_FIRST_PAUSE_SECONDS = 0.05
 _LONGEST_PAUSE_SECONDS = 1
 
 
@@ -178,19 +178,17 @@ class Client:
     ) -> Job:
         """Return a job once it is neither queued nor running. `watch` is shown it until then."""
         deadline = time.monotonic() + timeout
-        pause = _FIRST_PAUSE_SECONDS
+        backoff = Backoff(deadline, _LONGEST_PAUSE_SECONDS)
         while True:
             job = Job(**self._connection.json("GET", f"jobs/{job.id}", retry_until=deadline))
             if job.state not in ("queued", "running"):
                 return job
             if watch:
                 watch(job)
-            if time.monotonic() > deadline:
+            if not backoff.wait():
                 raise OutageError(
                     f"Stopped waiting after {timeout:g} s. Job {job.id} is still {job.state}."
                 )
-            time.sleep(pause)
-            pause = min(pause * 1.2, _LONGEST_PAUSE_SECONDS)
 
     def get(self, project_id: str, route: str, **query: Any) -> Any:
         """Return the JSON of a project's route, such as `metrics`, `gate` or `compare`."""

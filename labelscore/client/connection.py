@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,10 @@ import httpx
 from labelscore.addresses import quote_address
 from labelscore.errors import InputError, OutageError
 from labelscore.sources.remote.http import new_client
+from labelscore.sources.remote.retries import RetryLaterError, retry, retry_after
 
 # An analysis of a large run may keep the server silent for minutes.
 _TIMEOUT = httpx.Timeout(600, connect=10)
-_FIRST_PAUSE_SECONDS = 0.2
-_LONGEST_PAUSE_SECONDS = 5
 _PASSING_STATUSES = (
     HTTPStatus.REQUEST_TIMEOUT,
     HTTPStatus.TOO_MANY_REQUESTS,
@@ -46,21 +46,7 @@ class Connection:
     ) -> Any:
         """The answer of a route under /api. `retry_until` is a time of `time.monotonic`."""
         deadline = max(retry_until, time.monotonic() + self._retry_seconds)
-        pause = _FIRST_PAUSE_SECONDS
-        while True:
-            try:
-                response = self._send(method, path, query, body)
-            except httpx.RequestError as error:
-                problem = f"cannot be reached: {str(error).rstrip('.') or 'it timed out'}."
-            else:
-                if response.status_code not in _PASSING_STATUSES:
-                    return self._read(response)
-                problem = f"is unavailable. {_reason(response)}"
-                pause = max(pause, _retry_after(response))
-            if (left := deadline - time.monotonic()) <= 0:
-                raise OutageError(f"The server {self._server} {problem}")
-            time.sleep(min(pause, left))
-            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        return self._read(retry(partial(self._send, method, path, query, body), deadline))
 
     def close(self) -> None:
         self._http.close()
@@ -72,10 +58,22 @@ class Connection:
         query: Mapping[str, Any] | None,
         body: Path | Mapping[str, Any] | None,
     ) -> httpx.Response:
-        if not isinstance(body, Path):
-            return self._http.request(method, path, params=query, json=body)
-        with body.open("rb") as file:
-            return self._http.request(method, path, params=query, content=file)
+        try:
+            if isinstance(body, Path):
+                with body.open("rb") as file:
+                    response = self._http.request(method, path, params=query, content=file)
+            else:
+                response = self._http.request(method, path, params=query, json=body)
+        except httpx.RequestError as error:
+            reason = str(error).rstrip(".") or "it timed out"
+            problem = f"The server {self._server} cannot be reached: {reason}."
+            raise RetryLaterError(problem) from None
+        if response.status_code in _PASSING_STATUSES:
+            raise RetryLaterError(
+                f"The server {self._server} is unavailable. {_reason(response)}",
+                retry_after(response.headers.get("Retry-After")),
+            )
+        return response
 
     def _read(self, response: httpx.Response) -> Any:
         if response.is_server_error:
@@ -121,8 +119,3 @@ def _reason(response: httpx.Response) -> str:
         return str(response.json()["detail"])
     except (ValueError, LookupError, TypeError):
         return f"The answer was {response.status_code} {response.reason_phrase}."
-
-
-def _retry_after(response: httpx.Response) -> int:
-    seconds: str = response.headers.get("retry-after", "")
-    return int(seconds) if seconds.isdecimal() else 0

@@ -12,8 +12,8 @@ from labelscore.sources.remote.datasaur_api import COMPLETE, Api, Record, connec
 from labelscore.sources.remote.http import RefusedError
 from labelscore.sources.remote.settings import RemoteSettings
 
-# Giving up means exporting anew, so this many passing faults in a row are sat out first.
-_FAULTS_IN_A_ROW = 5
+# Giving up means exporting anew, so a poll that meets a passing fault is repeated first.
+_POLL_ATTEMPTS = 6
 
 _EXPORT = """query ($input: ExportTextProjectInput!) {
   result: exportTextProject(input: $input) { exportId fileUrl }
@@ -60,21 +60,12 @@ def download(project_id: str, folder: Path, settings: RemoteSettings) -> Path:
 
 
 def _is_delivered(api: Api, export: _Export) -> bool:
-    delivery = _delivery(api, export)
+    ask = partial(api.query, _DELIVERY, _Delivery, exportId=export.export_id)
+    delivery = api.session.retry(ask, _POLL_ATTEMPTS, on=OutageError)
     if delivery.delivery_status == "FAILED":
         faults = quote_some(fault.id for fault in delivery.errors or ()) or "no reason given"
         raise OutageError(f"Datasaur's export failed: {faults}. Try again later.")
     return delivery.delivery_status not in ("QUEUED", "IN_PROGRESS")
-
-
-def _delivery(api: Api, export: _Export) -> _Delivery:
-    ask = partial(api.query, _DELIVERY, _Delivery, exportId=export.export_id)
-    for _ in range(_FAULTS_IN_A_ROW):
-        try:
-            return ask()
-        except OutageError:
-            api.session.pause()
-    return ask()
 
 
 def _save(api: Api, export: _Export, path: Path, settings: RemoteSettings) -> bool:

@@ -2,10 +2,10 @@
 
 import logging
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
-from email.utils import parsedate_to_datetime
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -16,13 +16,19 @@ from labelscore import limits
 from labelscore.addresses import quote_address
 from labelscore.errors import InputError, OutageError, quote
 from labelscore.sources.remote.download import SILENCE_SECONDS, too_slow
+from labelscore.sources.remote.retries import (
+    AWS_BUSY_CODES,
+    Backoff,
+    RetryLaterError,
+    retry,
+    retry_after,
+)
 from labelscore.sources.remote.settings import RemoteSettings
 
 T = TypeVar("T")
 
 _REDIRECTS = 5
-_FIRST_PAUSE_SECONDS = 0.1
-_LONGEST_PAUSE_SECONDS = 5
+_AWS_CODE = re.compile(rb"<Error>\s*<Code>(\w+)</Code>")
 
 # Below this level they log whole links and the headers of replies.
 for _library in ("httpx", "httpcore"):
@@ -39,12 +45,7 @@ class RefusedError(InputError):
         self.body = body
 
 
-class RateLimitError(OutageError):
-    """The server asks for fewer requests. `seconds` is how long to wait, if it says."""
-
-    def __init__(self, message: str, seconds: float | None = None) -> None:
-        super().__init__(message)
-        self.seconds = seconds
+RateLimitError = RetryLaterError
 
 
 class Session:
@@ -53,7 +54,7 @@ class Session:
     def __init__(self, settings: RemoteSettings) -> None:
         self._settings = settings
         self._deadline = time.monotonic() + settings.download_seconds
-        self._pause = _FIRST_PAUSE_SECONDS
+        self._backoff = Backoff(self._deadline)
         self._client = new_client(headers={"Accept-Encoding": "gzip", "User-Agent": "labelscore"})
 
     def __enter__(self) -> Self:
@@ -85,19 +86,28 @@ class Session:
         with self._open("GET", url, may_follow, **request) as response, path.open("wb") as file:
             file.writelines(self._chunks(response, self._settings.download_bytes))
 
+    def retry(
+        self, call: Callable[[], T], attempts: int, on: type[OutageError] = RetryLaterError
+    ) -> T:
+        """Repeat a call within the time limit: after a rate limit, or else after each `on`."""
+        try:
+            return retry(call, self._deadline, on=on, attempts=attempts)
+        except RetryLaterError as error:
+            # Where the time limit is what ended the attempts, the message names it.
+            self._seconds_left(after=error.seconds)
+            raise
+
     def reset_pause(self) -> None:
         """After an answer, start again from the shortest pause."""
-        self._pause = _FIRST_PAUSE_SECONDS
+        self._backoff = Backoff(self._deadline)
 
     def pause(self, at_least: float = 0) -> None:
-        """Wait before asking again, a little longer each time."""
-        if at_least >= self._seconds_left():
+        """Wait before polling again, a little longer each time."""
+        if not self._backoff.wait(at_least):
             raise too_slow(self._settings)
-        time.sleep(min(max(self._pause, at_least), self._seconds_left()))
-        self._pause = min(self._pause * 1.5, _LONGEST_PAUSE_SECONDS)
 
-    def _seconds_left(self) -> float:
-        if (left := self._deadline - time.monotonic()) <= 0:
+    def _seconds_left(self, after: float = 0) -> float:
+        if (left := self._deadline - time.monotonic() - after) <= 0:
             raise too_slow(self._settings)
         return left
 
@@ -128,12 +138,16 @@ class Session:
         reason = httpx.codes.get_reason_phrase(status)
         message = f"{quote_address(response.url)} answered {status} {reason}".strip()
         if status == httpx.codes.TOO_MANY_REQUESTS:
-            raise RateLimitError(f"{message}. Try again later.", _retry_after(response))
+            seconds = retry_after(response.headers.get("Retry-After"))
+            raise RetryLaterError(f"{message}. Try again later.", seconds)
         if response.is_server_error or status == httpx.codes.REQUEST_TIMEOUT:
             raise OutageError(f"{message}. Try again later.")
         if response.next_request:
             message += f", pointing to {quote_address(response.next_request.url)}"
         body = next(self._chunks(response, limits.DOCUMENT_BYTES), b"")
+        # A presigned link is answered by S3 itself.
+        if (found := _AWS_CODE.search(body)) and found[1].decode() in AWS_BUSY_CODES:
+            raise OutageError(f"{message} ({found[1].decode()}). Try again later.")
         raise RefusedError(f"{message}.", status, body)
 
     def _chunks(self, response: httpx.Response, most: int) -> Iterator[bytes]:
@@ -175,16 +189,6 @@ def new_client(**options: Any) -> httpx.Client:
             "The proxy settings cannot be read. Give ALL_PROXY, HTTPS_PROXY and HTTP_PROXY as "
             "http://host:port, and in NO_PROXY write an IPv6 address without brackets, as ::1."
         ) from None
-
-
-def _retry_after(response: httpx.Response) -> float | None:
-    """The header is a number of seconds or a date."""
-    value = response.headers.get("Retry-After", "").strip()
-    with suppress(ValueError, OverflowError):
-        if value.replace(".", "", 1).isdecimal():
-            return float(value)
-        return parsedate_to_datetime(value).timestamp() - time.time()
-    return None
 
 
 def _check_size(response: httpx.Response, size: int, most: int) -> None:

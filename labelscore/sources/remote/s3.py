@@ -18,10 +18,20 @@ from botocore.config import Config
 from labelscore.addresses import quote_address
 from labelscore.errors import InputError, OutageError, quote
 from labelscore.sources.remote.download import CLIMBS, SILENCE_SECONDS, file_name, too_slow
+from labelscore.sources.remote.retries import AWS_BUSY_CODES
 from labelscore.sources.remote.settings import RemoteSettings
 
 _CHUNK_BYTES = 1 << 20
 _PASSING_STATUSES = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+# Each attempt loads the credentials and signs its request anew, so these pass too.
+_EXPIRY_CODES = (
+    "ExpiredToken",
+    "ExpiredTokenException",
+    "RequestExpired",
+    "RequestTimeTooSkewed",
+    "TokenRefreshRequired",
+)
+_RENEW = "Try again later. If it lasts, renew the AWS credentials and check this machine's clock."
 
 # Below this level it logs the headers of requests, which hold a session's token.
 logging.getLogger("botocore").setLevel(logging.WARNING)
@@ -75,25 +85,43 @@ def _explaining(address: str) -> Iterator[None]:
     try:
         yield
     except exceptions.ClientError as error:
-        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
-        code = error.response.get("Error", {}).get("Code", "")
-        answer = f"{shown} answered {status} {quote(code)}."
-        if status >= HTTPStatus.INTERNAL_SERVER_ERROR or status in _PASSING_STATUSES:
-            raise OutageError(f"{answer} Try again later.") from None
-        if status == HTTPStatus.NOT_FOUND:
-            raise InputError(f"{answer} There is no such object. Check the address.") from None
-        raise InputError(f"{answer} Check that the AWS credentials may read it.") from None
+        raise _refusal(shown, error.response) from None
     except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError):
         raise InputError(
             f"{shown} cannot be fetched without AWS credentials. Set AWS_ACCESS_KEY_ID and "
             "AWS_SECRET_ACCESS_KEY, or give this machine a role."
         ) from None
-    except (exceptions.ParamValidationError, exceptions.ProfileNotFound, ValueError):
+    except (
+        exceptions.NoRegionError,
+        exceptions.ParamValidationError,
+        exceptions.ProfileNotFound,
+        ValueError,
+    ):
         raise InputError(
             f"No request can be made for {shown}. Check the bucket's name, AWS_ENDPOINT_URL, "
             "AWS_DEFAULT_REGION and AWS_PROFILE."
         ) from None
     except exceptions.BotoCoreError as error:
         raise OutageError(f"{shown} cannot be reached ({type(error).__name__}).") from None
+    except RuntimeError as error:
+        # botocore has no class of its own for credentials that are stale even after a refresh.
+        if "still expired" not in str(error):
+            raise
+        raise OutageError(f"{shown} cannot be fetched with expired credentials. {_RENEW}") from None
     except OSError as error:
         raise OutageError(f"{shown} cannot be saved: {error.strerror}.") from None
+
+
+def _refusal(shown: str, response: Any) -> Exception:
+    """The error for an answer of S3, or of STS while a role is assumed."""
+    status = response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+    code = response.get("Error", {}).get("Code", "")
+    answer = f"{shown} answered {status} {quote(code)}."
+    if code in _EXPIRY_CODES:
+        return OutageError(f"{answer} {_RENEW}")
+    is_down = status >= HTTPStatus.INTERNAL_SERVER_ERROR
+    if is_down or status in _PASSING_STATUSES or code in AWS_BUSY_CODES:
+        return OutageError(f"{answer} Try again later.")
+    if status == HTTPStatus.NOT_FOUND:
+        return InputError(f"{answer} There is no such object. Check the address.")
+    return InputError(f"{answer} Check that the AWS credentials may read it.")

@@ -123,6 +123,8 @@ def test_a_redirect_is_held_to_the_same_prefixes(server, replies):
         (Reply(b"x", headers={"Content-Encoding": "zstd"}), InputError, "is sent as 'zstd'"),
         (Reply(b"plain", headers={"Content-Encoding": "gzip"}), InputError, "not compressed the"),
         (Reply(status=429), OutageError, "429 Too Many Requests"),
+        (Reply(b"<Error><Code>RequestTimeout</Code></Error>", 400), OutageError, "RequestTimeout"),
+        (Reply(b"<Error><Code>ExpiredToken</Code></Error>", 400), InputError, "may have expired"),
         (Reply(status=503), OutageError, "503 Service Unavailable"),
         (Reply(b"half", headers={"Content-Length": 8}), OutageError, "broke off|cannot be reached"),
     ],

@@ -80,3 +80,45 @@ def test_only_a_passing_fault_is_worth_another_try(monkeypatch, status, failure)
 
         with pytest.raises(failure, match=str(status)):
             score(GOLD)
+
+
+@pytest.mark.parametrize(
+    ("code", "failure"),
+    [("RequestTimeout", OutageError), ("ExpiredToken", OutageError), ("InvalidToken", InputError)],
+)
+def test_the_code_of_a_400_says_whether_it_passes(monkeypatch, code, failure):
+    with serve(lambda _: Reply(f"<Error><Code>{code}</Code></Error>".encode(), 400)) as server:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
+
+        with pytest.raises(failure, match=code):
+            score(GOLD)
+
+
+@pytest.mark.parametrize(
+    ("code", "failure"), [("Throttling", OutageError), ("AccessDenied", InputError)]
+)
+def test_a_role_that_sts_is_too_busy_to_give_is_an_outage(monkeypatch, tmp_path, code, failure):
+    (tmp_path / "config").write_text(
+        "[profile reader]\nrole_arn = arn:aws:iam::123456789012:role/reader\n"
+        "source_profile = keys\n"
+        "[profile keys]\naws_access_key_id = fake-id\naws_secret_access_key = fake-secret\n"
+    )
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
+    monkeypatch.setenv("AWS_PROFILE", "reader")
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    refusal = f"<ErrorResponse><Error><Code>{code}</Code></Error></ErrorResponse>"
+
+    with serve(lambda _: Reply(refusal.encode(), 400)) as server:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
+        with pytest.raises(failure, match=code):
+            score(GOLD)
+
+    assert b"Action=AssumeRole" in server.requests[0].body
+
+
+def test_credentials_that_are_stale_even_when_refreshed_are_an_outage(monkeypatch):
+    monkeypatch.setenv("AWS_CREDENTIAL_EXPIRATION", "2020-01-01T00:00:00Z")
+
+    with pytest.raises(OutageError, match="expired credentials"):
+        score(GOLD)
