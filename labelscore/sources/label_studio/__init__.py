@@ -11,7 +11,7 @@ from labelscore.labels.document import Document
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Decision, WarningKind, Warnings
 from labelscore.models.contract import explain
-from labelscore.models.header import Header
+from labelscore.models.header import Header, LabelSet, Question
 from labelscore.models.options import Options
 from labelscore.sources.label_studio.config import declared_controls
 from labelscore.sources.label_studio.controls import RATING_TYPES, Control, header_of
@@ -110,10 +110,10 @@ def _is_unread(control: Control, header: Header | None) -> bool:
     """Whether a control of a predictions file is left out. One that the project scores never is."""
     if header is None:
         return bool(control.problem)
-    scored = [*header.label_sets, *(one for one in header.questions if one.section)]
-    if fold(control.name) not in {
-        fold(name or one.id) for one in scored for name in (one.id, one.name)
-    }:
+    scored: list[Question | LabelSet] = [one for one in header.questions if one.section]
+    scored += header.label_sets
+    asked = {fold(name) for one in scored for name in (one.id, one.name or one.id)}
+    if fold(control.name) not in asked:
         return bool(control.problem) or control.multiple or control.type in RATING_TYPES
     if control.problem:
         raise InputError(
