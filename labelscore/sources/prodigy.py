@@ -9,7 +9,7 @@ import pydantic
 
 from labelscore.errors import InputError, quote
 from labelscore.labels.document import ONLY, Absent, Document
-from labelscore.labels.names import Names
+from labelscore.labels.names import Names, fold
 from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.contract import explain
 from labelscore.models.documents import Version
@@ -211,11 +211,10 @@ class _Export:
 
 
 def _suggestion(line: Line) -> str:
-    """What a line says yes or no to, as in `4-9 PER`."""
+    """What a line says yes or no to, as in `4-9 per`. Its class is folded, as in scoring."""
     spans = line.spans or ()
-    return ", ".join(
-        sorted(f"{one.get('start')}-{one.get('end')} {one.get('label')}" for one in spans)
-    )
+    parts = (f"{one.get('start')}-{one.get('end')} {fold(str(one.get('label')))}" for one in spans)
+    return ", ".join(sorted(parts))
 
 
 def _only_judged(lines: list[Line]) -> list[_Span] | None:
