@@ -53,13 +53,13 @@ def commit(
             case CommitOutcome.COMMITTED:
                 return context.ended(change.state)
             case CommitOutcome.NOT_ITS_TURN:
-                return postpone(context, _PATIENCE_SECONDS)
+                return _postpone(context, _PATIENCE_SECONDS)
             case CommitOutcome.PROJECT_CHANGED:
                 continue
     return start_over(context)
 
 
-def postpone(context: JobContext, seconds: float) -> AttemptResult:
+def _postpone(context: JobContext, seconds: float) -> AttemptResult:
     """Free the worker, and make the job due again later. This does not count as a failure."""
     context.store.ledger.hand_back(context.claim, delay=seconds)
     return context.ended("queued")

@@ -9,7 +9,7 @@ from dataclasses import replace
 from labelscore.errors import InputError, quote
 from labelscore.models.options import Options
 from schemas.events import AgentFinished, ProjectCompleted, RescoreRequested
-from tasks.jobs.committing import Decision, NoChange, commit, postpone
+from tasks.jobs.committing import Decision, NoChange, commit
 from tasks.jobs.context import AttemptResult, JobContext
 from tasks.jobs.inputs import Split, read_inputs
 from tasks.jobs.options import FOR_ONE_RUN, KEPT_WITH_PREDICTIONS, SourceRequest, only, overlaid
@@ -22,13 +22,8 @@ from tasks.jobs.ordering import (
     superseded,
 )
 from tasks.store.changes import Change
-from tasks.store.clock import backoff
 from tasks.store.snapshots import Assignment, Completion, ProjectSnapshot
 from tasks.store.transitions import superseded_note
-
-# A rescore that waits for an earlier job looks again after the first, doubling up to the second.
-_FIRST_WAIT_SECONDS = 0.5
-_LONGEST_WAIT_SECONDS = 30
 
 
 def handle_project_completed(
@@ -142,13 +137,10 @@ def handle_agent_finished(
     return commit(context, job, snapshot, decide)
 
 
-def handle_rescore(context: JobContext, job: Assignment, event: RescoreRequested) -> AttemptResult:
+def handle_rescore(
+    context: JobContext, job: Assignment, event: RescoreRequested, snapshot: ProjectSnapshot
+) -> AttemptResult:
     """Score the project under new options, from its stored labels if those will do."""
-    if context.store.snapshots.awaits_earlier_options(context.claim):
-        # That job would commit later, and undo these options.
-        wait = backoff(context.claim.attempt, _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS)
-        return postpone(context, wait)
-    snapshot = context.snapshot()
 
     def with_new_options(snapshot: ProjectSnapshot) -> Completion:
         if (completion := snapshot.completion) is None:

@@ -67,4 +67,4 @@ def _handle_event(context: JobContext) -> AttemptResult:
         case AgentFinished() as event:
             return handle_agent_finished(context, job, event, snapshot)
         case RescoreRequested() as event:
-            return handle_rescore(context, job, event)
+            return handle_rescore(context, job, event, snapshot)

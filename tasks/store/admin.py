@@ -23,7 +23,7 @@ _NO_RETRY = {
 }
 # A small job can end between the two clicks of a double click on Retry.
 _JUST_RETRIED_SECONDS = 10
-_AFRESH: dict[str, Any] = dict.fromkeys(["kind", "error", "note", "choices"]) | {"failures": 0}
+_AFRESH: dict[str, Any] = {"failures": 0, "kind": None, "error": None, "note": None}
 
 
 class Admin:

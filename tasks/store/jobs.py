@@ -16,9 +16,30 @@ from tasks.store.tables import STAGES, attempts, jobs, projects, runs, stage_tot
 from tasks.store.transitions import SUPERSEDED
 from tasks.store.workers import ANY_IS_LIVE, Workers
 
-IS_DUE = (jobs.c.state == "queued") & (jobs.c.due_at <= NOW)
 IS_EVENT = jobs.c.part == 0
 IS_PENDING = jobs.c.state.in_(["queued", "running"])
+
+_earlier = jobs.alias("earlier")
+# A rescore that was queued with a delay only reads the source again, and sets no options.
+_IS_PUT_OFF = (_earlier.c.due_at > NOW) & (
+    func.coalesce(_earlier.c.started_at, 0) < _earlier.c.created_at
+)
+# A completion or rescore that arrived before this job would commit later, and undo its options.
+_AWAITS_EARLIER_OPTIONS = (
+    exists()
+    .where(_earlier.c.project_id == jobs.c.project_id, _earlier.c.id < jobs.c.id)
+    .where(_earlier.c.state.in_(["queued", "running"]))
+    .where(
+        (_earlier.c.type == "project.completed")
+        | ((_earlier.c.type == "rescore.requested") & ~_IS_PUT_OFF)
+    )
+    .correlate(jobs)
+)
+IS_DUE = (
+    (jobs.c.state == "queued")
+    & (jobs.c.due_at <= NOW)
+    & (jobs.c.type.is_distinct_from("rescore.requested") | ~_AWAITS_EARLIER_OPTIONS)
+)
 
 _parts = jobs.alias("parts")
 # The job, or one of its parts, is under a lease that has not run out.

@@ -15,7 +15,6 @@ from tasks.store.clock import NOW
 from tasks.store.database import AnyRow, Database
 from tasks.store.errors import LeaseLostError
 from tasks.store.fence import Claim
-from tasks.store.jobs import IS_EVENT, IS_PENDING
 from tasks.store.labels import EventOrder, StoredSource, Submission
 from tasks.store.parts import Plan
 from tasks.store.projects import Projects
@@ -95,12 +94,6 @@ _SUBMISSIONS = select(
     *predictions.c["labeler", "occurred_at", "job_id", "options"],
     (predictions.c.state == "remembered") & predictions.c.labels.is_not(None),
 ).where(predictions.c.project_id == bindparam("project"), predictions.c.state != "pending")
-_EARLIER_OPTIONS = (
-    select(jobs.c.id)
-    .where(jobs.c.project_id == bindparam("project"), jobs.c.id < bindparam("job"))
-    .where(IS_EVENT, IS_PENDING, jobs.c.type.in_(["project.completed", "rescore.requested"]))
-    .limit(1)
-)
 
 
 class Snapshots:
@@ -130,11 +123,6 @@ class Snapshots:
         while (row := self._database.row(_PROJECT, project=project_id)) is None:
             self._revive(project_id, claim)
         return self._snapshot_of(row)
-
-    def awaits_earlier_options(self, claim: Claim) -> bool:
-        """Whether a completion or a rescore that arrived before this job has yet to end."""
-        found = self._database.row(_EARLIER_OPTIONS, project=claim.project_id, job=claim.job_id)
-        return found is not None
 
     def _snapshot_of(self, row: AnyRow) -> ProjectSnapshot:
         completion = source = None

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, case, exists, func, select, tuple_
 
-from labelscore.errors import quote
+from labelscore.errors import InputError, quote
+from schemas.events import RescoreRequested, parse_event
 from schemas.jobs import ProjectStatus
 from tasks.store.database import AnyRow, Database
 from tasks.store.jobs import IS_EVENT, IS_LEASED, IS_PENDING, IS_STALLED
@@ -14,6 +16,7 @@ from tasks.store.tables import jobs, predictions, projects, runs, scores
 
 _COMPLETED = "project.completed"
 _REOPENED = "project.reopened"
+_RESCORE = "rescore.requested"
 
 # The project was reopened after the completion that its scores are of.
 IS_REOPENED = tuple_(projects.c.reopened_at, projects.c.reopening_job_id) > tuple_(
@@ -95,6 +98,7 @@ _LABELER_IS_SCORED = exists().where(
 _UNSETTLED = (
     select(
         *jobs.c["id", "project_id", "type", "labeler", "error", "progress", "choices"],
+        case((jobs.c.type == _RESCORE, jobs.c.body)).label("rescore"),
         case((jobs.c.labeler.is_(None), False), else_=_LABELER_IS_SCORED).label("is_scored"),
         _STATE.label("state"),
         func.row_number()
@@ -172,6 +176,13 @@ def _status_of_labels(unsettled: Sequence[AnyRow], has_scores: bool) -> ProjectS
 def _subject(job: AnyRow, has_scores: bool) -> str:
     if job.labeler is not None:
         return f"The {'newer ' if job.is_scored else ''}labels of {quote(job.labeler)}"
-    if job.type == "rescore.requested":
+    if job.type == _RESCORE and not _only_rereads(job.rescore):
         return "The labels under new options"
     return "Newer labels" if has_scores else "The labels"
+
+
+def _only_rereads(body: bytes) -> bool:
+    with suppress(InputError):
+        event = parse_event(body)
+        return isinstance(event, RescoreRequested) and event.reread and not event.given_options()
+    return False

@@ -6,6 +6,7 @@ from typing import Self
 from schemas.settings import Settings
 from tasks.store.admin import Admin
 from tasks.store.changes import Changes
+from tasks.store.coalescing import Coalescer
 from tasks.store.database import Database
 from tasks.store.deliveries import Deliveries
 from tasks.store.inbox import Inbox
@@ -52,6 +53,7 @@ class Store:
         self.upkeep = Upkeep(database, self.projects, self.uploads)
         # For intake, the sweeper and tasks.
         self.inbox = Inbox(database, self.projects)
+        self.coalescer = Coalescer(database, self.projects)
         self.ledger = Ledger(database, settings)
         self.outbox = Outbox(database, settings.lease_seconds)
         self.deliveries = Deliveries(database, settings)

@@ -81,7 +81,7 @@ jobs = Table(
     _required("part", Integer),
     Column("event_id", AnyText),
     Column("type", AnyText),
-    Column("project_id", AnyText, index=True),
+    Column("project_id", AnyText),
     Column("labeler", AnyText),
     _required("state", AnyText),
     # Only ever rises, so an attempt that lost its lease can never pass for the current one.
@@ -109,6 +109,7 @@ jobs = Table(
     # The choices that operators have made, in order, each with its number and options.
     Column("answers", JSON),
     Index("ix_jobs_state", "state", "part", "id"),
+    Index("ix_jobs_project", "project_id", "state", "id"),
     sqlite_autoincrement=True,
 )
 

@@ -50,7 +50,9 @@ _ADD_UP = (
 )
 # Any column that is named when these run is set too.
 _RELEASE = update(jobs).where(_JOB).values(leased_until=None)
-_QUEUE = _RELEASE.values(state="queued", due_at=NOW + bindparam("delay"), finished_at=None)
+_QUEUE = _RELEASE.values(
+    state="queued", due_at=NOW + bindparam("delay"), finished_at=None, choices=None
+)
 _FINISH = _RELEASE.values(finished_at=NOW, progress=None, plan=None)
 
 

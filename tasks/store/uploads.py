@@ -4,8 +4,6 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import quote as percent_encode
 
 from sqlalchemy import ColumnElement, Connection, delete, exc, exists, insert, select, update
@@ -13,10 +11,11 @@ from sqlalchemy import ColumnElement, Connection, delete, exc, exists, insert, s
 from labelscore import limits
 from labelscore.errors import InputError, OutageError, quote
 from labelscore.sources.fetch import Fetched
+from labelscore.temporary import TemporaryFolder
 from schemas.jobs import Upload
 from schemas.settings import Settings
 from tasks.store.clock import NOW
-from tasks.store.database import Database
+from tasks.store.database import AnyRow, Database
 from tasks.store.errors import TooLargeError
 from tasks.store.tables import jobs, projects, upload_chunks, upload_uses, uploads
 
@@ -72,27 +71,25 @@ class Uploads:
             # If the database is what failed, a later upload or `prune` deletes the rest.
             with suppress(OutageError):
                 self._delete((uploads.c.id == upload_id) & uploads.c.key.is_(None))
-        return Upload(source=f"upload://{key}/{percent_encode(name)}", name=name, size=size)
+        return _upload(key, name, size)
+
+    def get(self, address: str) -> Upload:
+        """The upload at an address. If there is none, an InputError says so."""
+        upload = self._row(address)
+        return _upload(upload.key, upload.name, upload.size)
 
     @contextmanager
     def fetch(self, address: str) -> Iterator[Fetched]:
         """An upload as a temporary file under its own name, until the context ends."""
-        key = _key_of(address)
-        upload = self._database.row(select(uploads).where(uploads.c.key == key)) if key else None
-        gone = InputError(
-            f"{quote(address)}: there is no such upload, or it has been deleted. "
-            "Upload the file again."
-        )
-        if upload is None:
-            raise gone
+        upload = self._row(address)
         chunk = select(upload_chunks.c.data).where(upload_chunks.c.upload_id == upload.id)
-        with TemporaryDirectory(prefix="labelscore-") as folder:
-            path = Path(folder, upload.name)
+        with TemporaryFolder() as folder:
+            path = folder / upload.name
             with path.open("wb") as file:
                 for position in range(-(-upload.size // _CHUNK_BYTES)):
                     data = self._database.value(chunk.where(upload_chunks.c.position == position))
                     if data is None:
-                        raise gone
+                        raise _gone(address)
                     file.write(data)
             yield Fetched(path, upload.name, shared=False)
 
@@ -110,6 +107,13 @@ class Uploads:
         if not self._store_text:
             with self._database.transaction() as connection:
                 delete_read_uploads(connection)
+
+    def _row(self, address: str) -> AnyRow:
+        key = _key_of(address)
+        upload = self._database.row(select(uploads).where(uploads.c.key == key)) if key else None
+        if upload is None:
+            raise _gone(address)
+        return upload
 
     def _write(self, upload_id: int, name: str, chunks: Iterable[bytes]) -> tuple[str, int]:
         """Each chunk has a transaction of its own, so that a slow sender holds up nobody."""
@@ -162,6 +166,16 @@ def delete_read_uploads(connection: Connection) -> None:
     # Jobs of other projects may be deleting the same ones, and must not wait for each other.
     free = read.with_for_update(skip_locked=True).correlate(None)
     connection.execute(delete(uploads).where(uploads.c.id.in_(free)))
+
+
+def _upload(key: str, name: str, size: int) -> Upload:
+    return Upload(source=f"upload://{key}/{percent_encode(name)}", name=name, size=size)
+
+
+def _gone(address: str) -> InputError:
+    return InputError(
+        f"{quote(address)}: there is no such upload, or it has been deleted. Upload the file again."
+    )
 
 
 def _key_of(address: str) -> str | None:

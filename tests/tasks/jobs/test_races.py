@@ -3,6 +3,7 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+from schemas.events import RescoreRequested
 from tasks.jobs import committing
 from tasks.jobs.removal import remove_predictions
 from tests.support.desk import predicted, project
@@ -232,11 +233,27 @@ def test_a_rescore_waits_for_the_completion_and_the_rescore_that_came_before_it(
     desk.complete(project(ann=3))
     desk.rescore(trim=True, match="overlap")
     desk.rescore(trim=False)
-    claims = [desk.claim() for _ in range(3)]
 
-    assert [desk.run(claim).state for claim in reversed(claims)] == ["queued", "queued", "done"]
-    desk.lapse()
-    desk.drain()
+    for _ in range(3):
+        assert desk.store.ledger.count_due(10) == 1
+        claim = desk.claim()
+        assert desk.claim() is None
+        assert desk.run(claim).state == "done"
 
     options = desk.store.runs.summary("p").options
     assert (options.trim, options.match, desk.status().state) == (False, "overlap", "done")
+
+
+def test_a_rescore_waits_for_no_other_project_dead_job_or_rereading_that_is_put_off(desk):
+    desk.complete(project(ann=3))
+    desk.complete("missing.json")
+    desk.drain()
+    put_off = desk.store.coalescer.accept(RescoreRequested(project_id="p", reread=True))
+    assert desk.status().message.startswith("Newer labels")
+    desk.complete(project(ann=3), project_id="other")
+    desk.claim()
+
+    job_id = desk.rescore(match="overlap")
+    desk.drain()
+
+    assert (desk.job(job_id).state, desk.job(put_off).state) == ("done", "queued")

@@ -21,6 +21,8 @@ _EARLIER_DEFAULTS = {
 
 def upgrade() -> None:
     _add_columns()
+    op.drop_index("ix_jobs_project_id", "jobs")
+    op.create_index("ix_jobs_project", "jobs", ["project_id", "state", "id"])
     op.create_table(
         "receiver_pauses",
         sa.Column("receiver", sa.Text(), primary_key=True),
