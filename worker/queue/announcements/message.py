@@ -1,11 +1,11 @@
 """What an announcement says outside labelscore: its link, and its wording for people."""
 
-import re
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from labelscore.report.wording import in_sentence
 from schemas.events import Announcement, EvaluationCompleted, EvaluationFailed, FailureKind
+from worker.queue.announcements.inert import inert
 
 _CAUSES: dict[FailureKind, str] = {
     "bad_event": "The event is not valid.",
@@ -18,13 +18,12 @@ _CAUSES: dict[FailureKind, str] = {
     "unexpected": "The job met an error in labelscore.",
 }
 _LONGEST_NAME = 80
-# These would notify people in a chat. The @ of an e-mail address would not.
-_MENTION = re.compile(r"(?<!\w)@|@(?=(?:all|channel|everyone|here)\b|\d)", re.IGNORECASE)
-_ZERO_WIDTH_SPACE = "\u200b"
+# `quote` leaves these, and a chat would take them for emphasis or break the link to escape them.
+_EMPHASIS_IN_LINKS = str.maketrans({"_": "%5F", "~": "%7E"})
 
 
 class Message(NamedTuple):
-    """An announcement as plain text. Apprise escapes it for whatever format a service takes."""
+    """An announcement as plain text, in which every name is inert."""
 
     title: str
     body: str
@@ -38,7 +37,8 @@ def with_link(announcement: Announcement, public_url: str | None) -> Announcemen
     if isinstance(announcement, EvaluationFailed):
         path = f"/queue/{announcement.job_id}"
     else:
-        path = f"/projects/{quote(announcement.project_id, safe='')}?run={announcement.run_id}"
+        project = quote(announcement.project_id, safe="").translate(_EMPHASIS_IN_LINKS)
+        path = f"/projects/{project}?run={announcement.run_id}"
     return announcement.model_copy(update={"url": public_url + path})
 
 
@@ -67,7 +67,7 @@ def describe(announcement: Announcement) -> Message:
 def _result_lines(result: EvaluationCompleted) -> list[str]:
     lines = [_headline(result)]
     if gate := result.gate:
-        lines.append(_inert(gate.summary))
+        lines.append(inert(gate.summary))
     if result.ranking:
         lines.append(f"Ranking by {in_sentence(result.ranked_by)}:")
         lines += [
@@ -96,10 +96,4 @@ def _score(value: float | None) -> str:
 
 
 def _name(name: str) -> str:
-    return _inert(name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}...")
-
-
-def _inert(text: str) -> str:
-    """Keep a user's text on its line, and keep it from notifying anyone."""
-    one_line = "".join(character if character.isprintable() else " " for character in text)
-    return _MENTION.sub(f"@{_ZERO_WIDTH_SPACE}", one_line).strip()
+    return inert(name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}...")
