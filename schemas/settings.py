@@ -14,6 +14,9 @@ from labelscore.sources.remote.settings import BaseUrl, Secret
 
 __all__ = ["PREFIX", "Environment", "Settings"]
 
+# Standard Webhooks asks for a key of at least this size.
+_SHORTEST_KEY_BYTES = 24
+
 
 class Settings(Environment):
     """The service's settings. Those of remote sources are in `RemoteSettings`."""
@@ -68,10 +71,10 @@ class Settings(Environment):
     @field_validator("webhook_secret")
     @classmethod
     def _can_sign(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
-        if (secret or info.data.get("webhook_url")) and not _is_signing_key(secret):
+        if (secret or info.data.get("webhook_url")) and _key_bytes(secret) < _SHORTEST_KEY_BYTES:
             raise ValueError(
-                "a webhook needs a secret in base64, which may begin with whsec_. "
-                "Make one with `openssl rand -base64 32`"
+                f"a webhook needs a secret of at least {_SHORTEST_KEY_BYTES} bytes in base64, which "
+                "may begin with whsec_. Make one with `openssl rand -base64 32`"
             )
         return secret
 
@@ -85,9 +88,10 @@ def _is_http_address(url: str) -> bool:
         return False
 
 
-def _is_signing_key(secret: SecretStr | None) -> bool:
-    """Whether the libraries of Standard Webhooks can decode a key from this secret."""
+def _key_bytes(secret: SecretStr | None) -> int:
+    """The size of the key that the libraries of Standard Webhooks decode from this secret."""
+    encoded = secret.get_secret_value().removeprefix("whsec_") if secret else ""
     try:
-        return bool(secret and b64decode(secret.get_secret_value().removeprefix("whsec_") + "=="))
+        return len(b64decode(encoded + "=="))
     except ValueError:
-        return False
+        return 0

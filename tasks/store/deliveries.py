@@ -12,17 +12,37 @@ from tasks.store.clock import NOW, as_datetime, backoff
 from tasks.store.database import LARGEST_ID, AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
 from tasks.store.outbox import withdraw
-from tasks.store.tables import deliveries
+from tasks.store.tables import deliveries, receiver_pauses
 from tasks.store.transitions import shown_error
 
 _LEASE_SECONDS = 120
 _LONGEST_DELAY_SECONDS = 3600
 # With the default first delay, these span about 20 hours.
 _MOST_ATTEMPTS = 30
+# A receiver that asks for a longer pause is asked again after this long.
+_LONGEST_PAUSE_SECONDS = 24 * 3600
+
+_GONE = (
+    "The receiver has said that it is gone, so its announcements are held back. "
+    "Retry any one of them to send them all again, or give the receiver a new address."
+)
+_PAUSED = "The receiver has asked for a pause."
 
 _ANNOUNCEMENT: TypeAdapter[Announcement] = TypeAdapter(Announcement)
 _DELIVERY = deliveries.c.id == bindparam("delivery")
-_HAS_FAILED = deliveries.c.error.is_not(None)
+_IN_FORCE = receiver_pauses.c.until.is_(None) | (receiver_pauses.c.until > NOW)
+_ITS_PAUSE = (receiver_pauses.c.receiver == deliveries.c.receiver) & _IN_FORCE
+_IS_PAUSED = receiver_pauses.c.receiver.is_not(None)
+# Those that a pause holds back are among these, so that no pause goes unseen.
+_FAILED = (
+    select(deliveries, _IS_PAUSED.label("is_paused"), receiver_pauses.c.until)
+    .outerjoin_from(deliveries, receiver_pauses, _ITS_PAUSE)
+    .where(deliveries.c.error.is_not(None) | _IS_PAUSED)
+)
+_PAUSE_OF = select(receiver_pauses.c.address).where(
+    receiver_pauses.c.receiver == bindparam("to"), _IN_FORCE
+)
+_RESUME = delete(receiver_pauses).where(receiver_pauses.c.receiver == bindparam("to"))
 _NEXT = (
     select(deliveries.c.id)
     .where(deliveries.c.receiver == bindparam("to"), deliveries.c.due_at <= NOW)
@@ -34,7 +54,7 @@ _TAKE = (
     update(deliveries)
     .where(deliveries.c.id == _LOCKED_NEXT)
     .values(attempts=deliveries.c.attempts + 1, due_at=NOW + _LEASE_SECONDS)
-    .returning(deliveries.c.id, deliveries.c.body)
+    .returning(*deliveries.c["id", "body", "attempts"])
 )
 
 
@@ -52,6 +72,17 @@ def forget_project(connection: Connection, project_id: str) -> None:
 class Delivery(NamedTuple):
     id: int
     announcement: Announcement
+    # This one included.
+    attempts: int
+
+
+class Pause(NamedTuple):
+    """A receiver's request to be sent nothing for a while."""
+
+    # If it does not say how long, the pause lasts until the failed delivery's next attempt.
+    seconds: float | None = None
+    # It wants no more announcements, so the pause lasts until an operator ends it.
+    is_gone: bool = False
 
 
 class Deliveries:
@@ -61,13 +92,22 @@ class Deliveries:
         self._database = database
         self._first_delay = settings.retry_delay_seconds
 
-    def take(self, receiver: str) -> Delivery | None:
-        """Lease the receiver's next due delivery. With no report on it, it is given out again."""
+    def take(self, receiver: str, address: str = "") -> Delivery | None:
+        """Lease the receiver's next due delivery. With no report on it, it is given out again.
+
+        `address` is a digest of the receiver's. A pause that another address asked for is ended.
+        """
+        if (paused_address := self._database.value(_PAUSE_OF, to=receiver)) is not None:
+            if paused_address == address:
+                return None
+            self._database.write(_RESUME, to=receiver)
         # Looking first spares SQLite a write lock each time that nothing is due.
         if self._database.row(_NEXT, to=receiver) is None:
             return None
         row = self._database.row(_TAKE, to=receiver)
-        return None if row is None else Delivery(row.id, _ANNOUNCEMENT.validate_json(row.body))
+        if row is None:
+            return None
+        return Delivery(row.id, _ANNOUNCEMENT.validate_json(row.body), row.attempts)
 
     def succeed(self, delivery_id: int) -> None:
         """Forget a delivery that its receiver has accepted."""
@@ -83,39 +123,58 @@ class Deliveries:
         failed = update(deliveries).where(_DELIVERY).values(error=shown_error(error), due_at=due_at)
         self._database.write(failed, delivery=delivery_id)
 
+    def pause(self, receiver: str, address: str, pause: Pause, attempts: int) -> None:
+        """Hold back all of a receiver's deliveries, after one has failed so many `attempts`."""
+        seconds = pause.seconds or backoff(attempts, self._first_delay, _LONGEST_DELAY_SECONDS)
+        until = None if pause.is_gone else NOW + min(seconds, _LONGEST_PAUSE_SECONDS)
+        row = {"address": address, "until": until}
+        add = self._database.upsert(receiver_pauses).values(receiver=receiver, **row)
+        # Two workers may each get an answer at once. The longer pause holds.
+        is_longer = add.excluded.until.is_(None) | (add.excluded.until > receiver_pauses.c.until)
+        self._database.write(
+            add.on_conflict_do_update(index_elements=["receiver"], set_=row, where=is_longer)
+        )
+
     def failed(self, limit: int | None = None, offset: int = 0) -> list[FailedDelivery]:
-        """The deliveries whose last attempt failed, newest first."""
-        query = select(deliveries).where(_HAS_FAILED).order_by(deliveries.c.id.desc())
-        return [_failed_of(row) for row in self._database.rows(paged(query, limit, offset))]
+        """The deliveries whose last attempt failed or whose receiver is paused, newest first."""
+        query = paged(_FAILED.order_by(deliveries.c.id.desc()), limit, offset)
+        return [_failed_of(row) for row in self._database.rows(query)]
 
     def count_failed(self) -> int:
-        return int(self._database.value(select(func.count()).where(_HAS_FAILED)))
+        return int(self._database.value(_FAILED.with_only_columns(func.count())))
 
     def retry(self, delivery_id: int) -> None:
-        """Make a delivery due now, with a fresh allowance of attempts."""
-        self._change(update(deliveries).values(attempts=0, due_at=NOW), delivery_id)
+        """Make a delivery due now, with a fresh allowance of attempts, and resume its receiver."""
+        receiver = self._change(update(deliveries).values(attempts=0, due_at=NOW), delivery_id)
+        self._database.write(_RESUME, to=receiver)
 
     def discard(self, delivery_id: int) -> None:
         """Give a delivery up for good."""
         self._change(delete(deliveries), delivery_id)
 
-    def _change(self, statement: Update | Delete, delivery_id: int) -> None:
-        chosen = statement.where(_DELIVERY)
-        if not (
-            0 < delivery_id <= LARGEST_ID and self._database.write(chosen, delivery=delivery_id)
+    def _change(self, statement: Update | Delete, delivery_id: int) -> str:
+        """Run the statement on one delivery, and give its receiver."""
+        chosen = statement.where(_DELIVERY).returning(deliveries.c.receiver)
+        if 0 < delivery_id <= LARGEST_ID and (
+            row := self._database.row(chosen, delivery=delivery_id)
         ):
-            raise NotFoundError(f"Delivery {delivery_id} has been delivered or discarded.")
+            return str(row.receiver)
+        raise NotFoundError(f"Delivery {delivery_id} has been delivered or discarded.")
 
 
 def _failed_of(row: AnyRow) -> FailedDelivery:
     announcement = _ANNOUNCEMENT.validate_json(row.body)
+    reasons, due_at = [row.error] if row.error else [], row.due_at
+    if row.is_paused:
+        reasons.append(_PAUSED if row.until else _GONE)
+        due_at = due_at and row.until and max(due_at, row.until)
     return FailedDelivery(
         id=row.id,
         receiver=row.receiver,
         type=announcement.type,
         project_id=announcement.project_id,
         attempts=row.attempts,
-        error=row.error,
+        error=" ".join(reasons),
         created_at=as_datetime(row.created_at),
-        due_at=as_datetime(row.due_at),
+        due_at=as_datetime(due_at),
     )

@@ -28,6 +28,11 @@ class Metrics(Collector):
         yield _family("queue", depths, GaugeMetricFamily, "queue_depth", meaning)
         if ledger and status.stages:
             yield from _ledger_metrics(ledger, status.stages)
+            yield GaugeMetricFamily(
+                "labelscore_failed_deliveries",
+                "Announcements that a receiver has not accepted, or that its pause holds back.",
+                status.failed_deliveries,
+            )
 
 
 def _ledger_metrics(status: LedgerStatus, stages: StageTotals) -> Iterator[Metric]:

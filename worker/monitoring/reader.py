@@ -50,7 +50,7 @@ class StatusReader:
         It tries a write to the database, unless one succeeded in the last `write_age` seconds.
         """
         database, redis = self._database.ask(), self._redis.ask()
-        ledger, stages = database() or (None, None)
+        ledger, stages, failed_deliveries = database() or (None, None, 0)
         if ledger and time.monotonic() - self._written_at > write_age:
             # A write that is slow may only be waiting for a lock, so only an error counts.
             self._database_write.ask()()
@@ -61,6 +61,7 @@ class StatusReader:
             depth,
             database_refuses_writes=self._database_write.last_error is not None,
             redis_refuses_writes=not redis_writes,
+            failed_deliveries=failed_deliveries,
         )
 
     def read_recent(self) -> ServiceStatus:
@@ -83,8 +84,9 @@ class StatusReader:
         self._store.check_writable()
         self._written_at = time.monotonic()
 
-    def _read_ledger(self) -> tuple[LedgerStatus, StageTotals]:
-        return self._store.jobs.status(), self._store.jobs.stage_totals()
+    def _read_ledger(self) -> tuple[LedgerStatus, StageTotals, int]:
+        store = self._store
+        return store.jobs.status(), store.jobs.stage_totals(), store.deliveries.count_failed()
 
     def _read_redis(self) -> tuple[Depth, bool]:
         # The client is new each time, since the embedded broker's address changes with each start.

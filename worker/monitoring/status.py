@@ -53,6 +53,8 @@ class ServiceStatus:
     # A server can answer and still refuse to write, as it does on a full disk.
     database_refuses_writes: bool = False
     redis_refuses_writes: bool = False
+    # How many announcements a receiver has not accepted. It is known along with the ledger.
+    failed_deliveries: int = 0
 
     @property
     def outages(self) -> list[Outage]:

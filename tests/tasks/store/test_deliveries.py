@@ -8,7 +8,7 @@ from sqlalchemy import Engine, event, text
 from schemas.settings import Settings
 from tasks.store import migrate
 from tasks.store.database import Database
-from tasks.store.deliveries import forget_project
+from tasks.store.deliveries import Pause, forget_project
 from tasks.store.errors import NotFoundError
 from tasks.store.store import Store
 from tests.support.waiting import wait_until
@@ -48,7 +48,7 @@ def test_a_delivery_whose_sender_died_is_given_out_again(desk):
     first = desk.store.deliveries.take("webhook")
     make_due(desk)
 
-    assert desk.store.deliveries.take("webhook") == first
+    assert desk.store.deliveries.take("webhook") == first._replace(attempts=2)
 
 
 def test_failures_wait_longer_each_time_until_they_are_given_up(desk):
@@ -68,6 +68,18 @@ def test_failures_wait_longer_each_time_until_they_are_given_up(desk):
     assert deliveries.count_failed() == 0
     with pytest.raises(NotFoundError):
         deliveries.retry(failed.id)
+
+
+@pytest.mark.parametrize("longer", [Pause(9000), Pause(is_gone=True)])
+def test_a_pause_holds_back_one_receiver_and_no_shorter_one_ends_it(desk, longer):
+    announce(desk)
+    deliveries = desk.store.deliveries
+    for pause in (Pause(1), longer, Pause(1)):
+        deliveries.pause("webhook", "digest", pause, attempts=1)
+    desk.sql("UPDATE receiver_pauses SET until = until - 60")
+
+    assert deliveries.take("webhook", "digest") is None
+    assert deliveries.take("chat", "digest") is not None
 
 
 def test_nothing_is_left_to_tell_of_a_forgotten_project(desk):

@@ -38,6 +38,8 @@ def test_metrics_tell_what_is_in_redis_and_the_ledger(database_url, redis_server
         drain(store, settings)
         for body in (EVENT, EVENT, b"not an event"):
             store.inbox.accept(body)
+        store.outbox.take(receivers=["webhook"])
+        store.deliveries.fail(store.deliveries.take("webhook").id, "It answered 500.")
         store.workers.beat("a", 2)
         store.workers.beat("b", 3)
     redis_server.client.lpush("labelscore:events", *[EVENT] * 4)
@@ -62,6 +64,7 @@ def test_metrics_tell_what_is_in_redis_and_the_ledger(database_url, redis_server
         "workers": 2,
         "worker_slots": 5,
         "attempts_total": 1,
+        "failed_deliveries": 1,
     }
 
 

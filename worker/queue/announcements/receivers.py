@@ -7,6 +7,7 @@ import hashlib
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
+from http import HTTPStatus
 from typing import TYPE_CHECKING, NamedTuple
 
 import structlog
@@ -18,11 +19,16 @@ from schemas.settings import Settings
 from worker.queue.announcements.message import describe, with_link, without_label_text
 
 if TYPE_CHECKING:
+    import httpx
     from apprise import Apprise
 
+    from tasks.store.deliveries import Pause
     from tasks.store.store import Store
 
 TIMEOUT_SECONDS = 15
+
+# Standard Webhooks takes these as signs of load, even without a Retry-After.
+_OVERLOADED = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
 
 log = structlog.get_logger()
 
@@ -30,10 +36,16 @@ log = structlog.get_logger()
 class DeliveryError(Exception):
     """A receiver did not accept an announcement. The message is safe to show and to log."""
 
+    def __init__(self, message: str, pause: "Pause | None" = None) -> None:
+        super().__init__(message)
+        self.pause = pause
+
 
 class Receiver(NamedTuple):
     # This stands for the receiver in the ledger, the logs and the Queue.
     name: str
+    # A digest of its address, so that a new address does not inherit the old one's pause.
+    address: str
     # This raises `DeliveryError` unless the receiver accepts the announcement.
     send: Callable[[Announcement], None]
 
@@ -43,7 +55,8 @@ def configured_receivers(settings: Settings) -> list[Receiver]:
     receivers = []
     if settings.webhook_url and settings.webhook_secret:
         post = partial(_post, settings.webhook_url, settings.webhook_secret)
-        receivers.append(Receiver("webhook", post))
+        address = _digest(settings.webhook_url.get_secret_value())
+        receivers.append(Receiver("webhook", address, post))
     if settings.notify_urls:
         receivers += _apprise_receivers(settings.notify_urls)
     return receivers
@@ -53,12 +66,15 @@ def deliver_due(
     settings: Settings, store: "Store", receiver: Receiver, go_on: Callable[[], bool]
 ) -> None:
     """Send the receiver its due deliveries while `go_on()`. Those that fail are due again later."""
-    while go_on() and (delivery := store.deliveries.take(receiver.name)):
+    while go_on() and (delivery := store.deliveries.take(receiver.name, receiver.address)):
         announcement = with_link(without_label_text(delivery.announcement), settings.public_url)
         try:
             receiver.send(announcement)
         except DeliveryError as error:
             log.warning("delivery failed", receiver=receiver.name, error=str(error))
+            if pause := error.pause:
+                store.deliveries.pause(receiver.name, receiver.address, pause, delivery.attempts)
+                log.warning("receiver paused", receiver=receiver.name, **pause._asdict())
             store.deliveries.fail(delivery.id, str(error))
         else:
             store.deliveries.succeed(delivery.id)
@@ -83,7 +99,8 @@ def _post(url: SecretStr, secret: SecretStr, announcement: Announcement) -> None
             "POST", url.get_secret_value(), content=body, headers=headers, timeout=TIMEOUT_SECONDS
         ) as answer:
             if not answer.is_success:
-                raise DeliveryError(f"The webhook answered with the status {answer.status_code}.")
+                message = f"The webhook answered with the status {answer.status_code}."
+                raise DeliveryError(message, _pause_asked_by(answer))
     except httpx.TimeoutException:
         raise DeliveryError(f"The webhook gave no answer in {TIMEOUT_SECONDS} s.") from None
     except httpx.HTTPError:
@@ -94,6 +111,22 @@ def _post(url: SecretStr, secret: SecretStr, announcement: Announcement) -> None
         raise DeliveryError(
             "The webhook was not called: its address, a proxy variable or SSL_CERT_FILE is wrong."
         ) from None
+
+
+def _pause_asked_by(answer: "httpx.Response") -> "Pause | None":
+    # Imported here, since the supervisor checks the receivers and needs no SQL or HTTP.
+    from labelscore.sources.remote.http import _retry_after
+    from tasks.store.deliveries import Pause
+
+    if answer.status_code == HTTPStatus.GONE:
+        return Pause(is_gone=True)
+    if (seconds := _retry_after(answer) or 0) > 0:
+        return Pause(seconds)
+    return Pause() if answer.status_code in _OVERLOADED else None
+
+
+def _digest(url: str) -> str:
+    return hashlib.sha256(url.encode()).hexdigest()
 
 
 def _apprise_receivers(urls: SecretStr) -> list[Receiver]:
@@ -111,8 +144,8 @@ def _apprise_receivers(urls: SecretStr) -> list[Receiver]:
                 f"{number}. `apprise --details` lists the forms that it knows."
             )
         # The digest tells two addresses of one service apart, whatever their order in the setting.
-        name = f"{client[0].service_name} {hashlib.sha256(url.encode()).hexdigest()[:6]}"
-        receivers[name] = Receiver(name, partial(_notify, client))
+        name = f"{client[0].service_name} {_digest(url)[:6]}"
+        receivers[name] = Receiver(name, _digest(url), partial(_notify, client))
     return list(receivers.values())
 
 

@@ -14,14 +14,14 @@ router = APIRouter(prefix="/failed-deliveries", tags=["deliveries"])
 def list_failed_deliveries(
     store: AppStore, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
 ) -> Listing[FailedDelivery]:
-    """List the deliveries whose last attempt failed."""
+    """List the deliveries whose last attempt failed, or whose receiver is paused or gone."""
     failed = store.deliveries.failed(limit, offset)
     return Listing(total=store.deliveries.count_failed(), offset=offset, items=failed)
 
 
 @router.post("/{delivery_id}/retry", status_code=204)
 def retry_delivery(store: AppStore, delivery_id: int) -> None:
-    """Try a delivery again now."""
+    """Try a delivery again now. If its receiver was paused or gone, it gets the others too."""
     store.deliveries.retry(delivery_id)
 
 

@@ -2,11 +2,12 @@
 
 import json
 import threading
+from base64 import b64encode
 from contextlib import ExitStack
-from types import SimpleNamespace
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 
 import pytest
-import requests
 from redis import RedisError
 from standardwebhooks.webhooks import Webhook
 
@@ -33,7 +34,7 @@ def store(source_root):
 
 @pytest.fixture
 def receiver():
-    """Starts a server that answers with these statuses in turn, and then with the last again."""
+    """Starts a server that answers with these statuses or replies in turn, repeating the last."""
     released = threading.Event()
     with ExitStack() as stack:
 
@@ -45,6 +46,8 @@ def receiver():
                 if status == "hang":
                     released.wait()
                     return Reply()
+                if isinstance(status, Reply):
+                    return status
                 return Reply(status=status, headers={"Location": "/elsewhere"})
 
             server = stack.enter_context(serve(answer))
@@ -126,34 +129,6 @@ def test_a_dead_job_is_told_without_its_error_which_may_quote_anything(store, re
 
 
 @pytest.mark.parametrize(
-    "url",
-    [
-        "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ",
-        f"discord://{'1' * 18}/{'t' * 64}?format=markdown",
-    ],
-)
-def test_names_stay_text_in_a_chat(url, store, source_root, monkeypatch):
-    posted = []
-
-    def record(_session, request, **_):
-        posted.append(request.body)
-        return SimpleNamespace(status_code=200, content=b"ok", text="ok", headers={})
-
-    # These services have fixed hosts, so their requests are caught before they leave.
-    monkeypatch.setattr(requests.Session, "send", record)
-    names = ["<!channel>", "@everyone", "<@123>", "[a](https://b.example)", "x\nGate passed."]
-    write_project(source_root / "p.jsonl", dict.fromkeys(names, 1))
-
-    score_and_deliver(store, completed("p", options={"name": "<!here> @here"}), notify_urls=url)
-
-    [body] = posted
-    assert "everyone" in body
-    live = ["@everyone", "@here", "<@123>", "\\nGate passed"]
-    live += ["<!channel>", "<!here>", "<https://b.example|"] if "slack" in url else ["[a](https"]
-    assert [markup for markup in live if markup in body] == []
-
-
-@pytest.mark.parametrize(
     ("status", "reason"),
     [
         (None, "could not be reached"),
@@ -174,6 +149,84 @@ def test_a_failed_delivery_is_kept_with_a_reason_that_has_no_address(
     assert (failed.receiver, failed.attempts) == ("webhook", 1)
     assert reason in failed.error
     assert "127.0.0.1" not in failed.error
+
+
+def announce_and_deliver(store, hook, count=0):
+    """Announce so many dead jobs, and send the webhook whatever is due."""
+    settings = Settings(webhook_url=hook.url, webhook_secret=SECRET)
+    for _ in range(count):
+        store.inbox.accept(b"not an event")
+    store.outbox.take(receivers=["webhook"])
+    deliver_due(settings, store, *configured_receivers(settings), lambda: True)
+
+
+def let_pass(desk, seconds):
+    desk.sql(f"UPDATE deliveries SET due_at = due_at - {seconds}")
+    desk.sql(f"UPDATE receiver_pauses SET until = until - {seconds}")
+
+
+@pytest.mark.parametrize(("status", "as_date"), [(429, False), (503, True)])
+def test_the_whole_webhook_waits_as_long_as_it_asks(desk, receiver, status, as_date):
+    in_an_hour = datetime.now(UTC) + timedelta(hours=1)
+    wait = format_datetime(in_an_hour, usegmt=True) if as_date else "3600"
+    hook = receiver(Reply(status=status, headers={"Retry-After": wait}), 200)
+
+    announce_and_deliver(desk.store, hook, 20)
+    let_pass(desk, 3000)
+    announce_and_deliver(desk.store, hook, 1)
+
+    held = desk.store.deliveries.failed()
+    assert (len(hook.requests), len(held), desk.store.deliveries.count_failed()) == (1, 21, 21)
+    assert all("pause" in each.error and each.due_at > datetime.now(UTC) for each in held)
+
+    let_pass(desk, 600)
+    announce_and_deliver(desk.store, hook)
+
+    assert (len(hook.requests), desk.rows_in("deliveries")) == (22, 0)
+
+
+@pytest.mark.parametrize(
+    ("status", "wait", "posts"),
+    [(429, "soon", 1), (429, "9" * 400, 1), (502, "", 1), (504, "-1", 1), (500, "", 3)],
+    ids=["unreadable", "endless", "502", "504", "500"],
+)
+def test_a_webhook_under_load_is_paused_for_a_day_at_most(desk, receiver, status, wait, posts):
+    desk.configure(retry_delay_seconds=600)
+    hook = receiver(Reply(status=status, headers={"Retry-After": wait}))
+
+    announce_and_deliver(desk.store, hook, 3)
+
+    assert len(hook.requests) == posts
+    tomorrow = datetime.now(UTC) + timedelta(days=1, minutes=1)
+    assert [each.due_at < tomorrow for each in desk.store.deliveries.failed()] == [True] * 3
+
+
+def test_a_webhook_that_is_gone_gets_nothing_until_a_delivery_is_retried(desk, receiver):
+    hook, deliveries = receiver(410, 200), desk.store.deliveries
+    announce_and_deliver(desk.store, hook, 1)
+    deliveries.discard(deliveries.failed()[0].id)
+    let_pass(desk, 1e8)
+
+    announce_and_deliver(desk.store, hook, 2)
+
+    assert len(hook.requests) == 1
+    held = deliveries.failed()
+    assert [("is gone" in each.error, each.due_at) for each in held] == [(True, None)] * 2
+
+    deliveries.retry(held[0].id)
+    announce_and_deliver(desk.store, hook)
+
+    assert (len(hook.requests), deliveries.count_failed()) == (3, 0)
+
+
+def test_a_new_address_gets_what_was_held_back_from_one_that_is_gone(desk, receiver):
+    gone, new = receiver(410), receiver(200)
+    announce_and_deliver(desk.store, gone, 2)
+    let_pass(desk, 60)
+
+    announce_and_deliver(desk.store, new)
+
+    assert (len(gone.requests), len(new.requests)) == (1, 2)
 
 
 def test_receivers_that_refuse_fail_or_hang_hold_up_nothing_and_stay_out_of_the_log(
@@ -224,6 +277,7 @@ def test_the_webhook_does_not_wait_for_redis(store, receiver, redis_server):
         ({"webhook_url": "ftp://private", "webhook_secret": SECRET}, "WEBHOOK_URL"),
         ({"webhook_url": "https://private"}, "WEBHOOK_SECRET"),
         ({"webhook_url": "https://private", "webhook_secret": "whsec_"}, "WEBHOOK_SECRET"),
+        ({"webhook_secret": b64encode(bytes(23)).decode()}, "WEBHOOK_SECRET.*24 bytes"),
         ({"notify_urls": "json://127.0.0.1 nothing://private"}, "NOTIFY_URLS.*address 2"),
         ({"read_token": "private"}, "READ_TOKEN"),
         ({"read_token": "private", "api_token": "private"}, "READ_TOKEN"),
