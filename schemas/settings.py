@@ -73,8 +73,8 @@ class Settings(Environment):
     def _can_sign(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
         if (secret or info.data.get("webhook_url")) and _key_bytes(secret) < _SHORTEST_KEY_BYTES:
             raise ValueError(
-                f"a webhook needs a secret of at least {_SHORTEST_KEY_BYTES} bytes in base64, which "
-                "may begin with whsec_. Make one with `openssl rand -base64 32`"
+                f"a webhook needs a secret of at least {_SHORTEST_KEY_BYTES} bytes in base64, "
+                "which may begin with whsec_. Make one with `openssl rand -base64 32`"
             )
         return secret
 

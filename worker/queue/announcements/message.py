@@ -17,6 +17,7 @@ _CAUSES: dict[FailureKind, str] = {
     "time_limit": "The job ran past its time limit.",
     "unexpected": "The job met an error in labelscore.",
 }
+_QUESTION = "The labels raise a question, which needs an answer."
 _LONGEST_NAME = 80
 # `quote` leaves these, and a chat would take them for emphasis or break the link to escape them.
 _EMPHASIS_IN_LINKS = str.maketrans({"_": "%5F", "~": "%7E"})
@@ -43,11 +44,12 @@ def with_link(announcement: Announcement, public_url: str | None) -> Announcemen
 
 
 def without_label_text(announcement: Announcement) -> Announcement:
-    """Replace a dead job's error, which may quote a label or a document, with its general cause."""
+    """Give only a dead job's general cause. Its error and choices may quote a label or a text."""
     if not isinstance(announcement, EvaluationFailed):
         return announcement
-    error = f"{_CAUSES[announcement.kind]} Job {announcement.job_id} on the Queue has the details."
-    return announcement.model_copy(update={"error": error})
+    cause = _QUESTION if announcement.choices else _CAUSES[announcement.kind]
+    error = f"{cause} Job {announcement.job_id} on the Queue has the details."
+    return announcement.model_copy(update={"error": error, "choices": []})
 
 
 def describe(announcement: Announcement) -> Message:

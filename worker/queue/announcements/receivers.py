@@ -14,6 +14,7 @@ import structlog
 from pydantic import SecretStr
 
 from labelscore.errors import InputError
+from labelscore.sources.remote.retries import retry_after
 from schemas.events import Announcement
 from schemas.settings import Settings
 from worker.queue.announcements.message import describe, with_link, without_label_text
@@ -114,13 +115,12 @@ def _post(url: SecretStr, secret: SecretStr, announcement: Announcement) -> None
 
 
 def _pause_asked_by(answer: "httpx.Response") -> "Pause | None":
-    # Imported here, since the supervisor checks the receivers and needs no SQL or HTTP.
-    from labelscore.sources.remote.http import _retry_after
+    # Imported here, since the supervisor checks the receivers and needs no SQL.
     from tasks.store.deliveries import Pause
 
     if answer.status_code == HTTPStatus.GONE:
         return Pause(is_gone=True)
-    if (seconds := _retry_after(answer) or 0) > 0:
+    if (seconds := retry_after(answer.headers.get("Retry-After"))) > 0:
         return Pause(seconds)
     return Pause() if answer.status_code in _OVERLOADED else None
 

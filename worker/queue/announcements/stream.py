@@ -16,7 +16,7 @@ from schemas.settings import Settings
 from tasks.store.outbox import Erasure, project_digest
 from tasks.store.store import Store
 from worker.queue import keys
-from worker.queue.announcements.message import with_link
+from worker.queue.announcements.message import with_link, without_label_text
 from worker.runtime.sentry import report_dead_job
 
 # The length is approximate, since Redis trims a whole node of entries at a time.
@@ -43,7 +43,8 @@ def publish_outbox(
     announcements = [each for each in taken if not isinstance(each, Erasure)]
     entries = redis.pipeline(transaction=False)
     for announcement in announcements:
-        event = with_link(announcement, settings.public_url).model_dump_json()
+        kept = announcement if settings.store_text else without_label_text(announcement)
+        event = with_link(kept, settings.public_url).model_dump_json()
         entries.xadd(
             keys.RESULTS, {"type": announcement.type, "event": event}, maxlen=STREAM_LENGTH
         )

@@ -1,7 +1,8 @@
-"""A deleted project's entries leave the Redis stream of results."""
+"""What the Redis stream of results must not keep: deleted projects, and text if none is stored."""
 
 import pytest
 
+from labelscore.choices import Choice
 from tasks.store.database import Database
 from tasks.store.deliveries import forget_project
 from tests.support.known_scores import announcements
@@ -50,3 +51,16 @@ def test_an_entry_that_is_published_just_after_the_deletion_is_erased(desk, publ
     desk.sql("UPDATE outbox SET leased_until = leased_until - 1e6")
 
     assert publish() == []
+
+
+@pytest.mark.parametrize("store_text", [True, False])
+def test_a_question_is_quoted_only_if_text_is_stored(desk, publish, redis_server, store_text):
+    desk.configure(store_text=store_text)
+    desk.complete("p.json")
+    choices = [Choice("'private' is a class", {"ignore_class": ["private"]})]
+    desk.store.ledger.fail(desk.claim(), "bad_input", "What is 'private'?", choices=choices)
+
+    publish()
+
+    [told] = announcements(redis_server.client)
+    assert ["private" in str(told[field]) for field in ("error", "choices")] == [store_text] * 2
