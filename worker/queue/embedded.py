@@ -1,87 +1,102 @@
-"""The broker that `up` and `demo` run when no Redis is configured."""
+"""The broker that `up` and `demo` run when no Redis is configured.
+
+It is a Redis server from the PATH, or else the emulator. Both have an event on disk before they
+confirm it, each in files of its own in the broker's folder.
+"""
 
 import re
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from signal import SIGKILL
+from typing import Any
 from urllib.parse import urlsplit
 
 import structlog
 from billiard.util import set_pdeathsig  # type: ignore[attr-defined]
-from redis import Redis, RedisError
+from redis import Redis, RedisError, ResponseError
 
 from labelscore.errors import OutageError
 from schemas.settings import Settings
-from worker.queue.address import broker_folder
-from worker.queue.broker import connect, is_too_old, queue_depth, redis_url
+from worker.queue.address import broker_folder, claim_address, read_address
+from worker.queue.broker import connect, is_too_old, redis_url
 from worker.runtime.supervisor_link import SupervisorLink
 
+# Without the preamble, a rewrite leaves out a stream's deleted entries, which stay in its memory.
 _CONFIGURATION = """
 bind 127.0.0.1
 port {port}
 requirepass {password}
 appendonly yes
 appendfsync always
+aof-use-rdb-preamble no
 save ""
 maxmemory-policy noeviction
 loglevel warning
 """
-# At a stop, the emulator's events are given up once their number has not fallen for this long.
-_DRAIN_PATIENCE_SECONDS = 15
+_JOURNAL = "journal.db"
+# It is a file before Redis 7, and a folder since.
+_APPEND_ONLY_FILES = "appendonly*"
+_POLL_SECONDS = 0.02
+_CHECK_SECONDS = 0.5
 
 log = structlog.get_logger()
 
 
 def run_broker(settings: Settings, supervisor_link: SupervisorLink) -> None:
-    """Run a Redis server from the PATH, or else the emulator, until the supervisor says to stop."""
-    address = urlsplit(redis_url(settings))
-    assert address.port
-    assert address.password
-    if program := find_server():
-        configuration = _CONFIGURATION.format(port=address.port, password=address.password)
-        _run_server(program, configuration, settings, supervisor_link)
-        return
-
-    from worker.queue.emulator import emulating
-
-    log.warning(
-        "No redis-server (6.2 or newer) or valkey-server is on the PATH, so the queue is emulated "
-        "in memory. An event that is not yet a job is lost if labelscore is killed."
-    )
-    with emulating(address.port, address.password):
-        while supervisor_link.rest(1):
-            supervisor_link.pulse()
+    """Run the embedded broker until the supervisor says to stop."""
+    with _serving(settings, _choose_server(broker_folder(settings.home))) as check:
+        redis = connect(settings)
+        pause = _POLL_SECONDS
+        while supervisor_link.rest(pause):
+            check()
+            if _answers(redis):
+                supervisor_link.pulse()
+                pause = _CHECK_SECONDS
 
 
-@contextmanager
-def draining_events(settings: Settings) -> Iterator[None]:
-    """Wait for intake to move the emulator's events into the ledger, since they die with it.
+def rewrite_files(settings: Settings, redis: Redis) -> None:
+    """If this is the embedded broker, have its files keep only what it holds now.
 
-    The block stops intake. Any events that are left then, or at a second Ctrl-C, are reported.
+    Until then they also have the events that became jobs, and the deleted entries of the stream.
     """
-    redis = connect(settings)
+    if redis_url(settings) != read_address(settings.home):
+        return
+    # A rewrite that is under way may have begun before the deletion.
+    _wait_for_rewrite(redis)
     try:
-        with suppress(RedisError):
-            _wait_for_intake(redis)
-        yield
-    finally:
-        with suppress(RedisError), redis:
-            if lost := queue_depth(redis).events:
-                log.error("events were lost with the emulated queue: send them again", events=lost)
+        redis.bgrewriteaof()
+    except ResponseError as error:
+        # One that another process has begun since then does as well.
+        if "in progress" not in str(error):
+            raise
+    if not _wait_for_rewrite(redis):
+        raise OutageError(f"The broker cannot write to {broker_folder(settings.home)}.")
 
 
-def _wait_for_intake(redis: Redis) -> None:
-    if fewest := queue_depth(redis).events:
-        log.info("saving waiting events before stopping", events=fewest)
-    progressed = time.monotonic()
-    while fewest and time.monotonic() - progressed < _DRAIN_PATIENCE_SECONDS:
-        time.sleep(0.05)
-        if (left := queue_depth(redis).events) < fewest:
-            fewest, progressed = left, time.monotonic()
+def visit_brokers(settings: Settings, visit: Callable[[Redis], object]) -> None:
+    """Call `visit` with a client of the embedded broker, unless another Redis is in use.
+
+    While `up` is stopped, each kind of broker that has left files is started for the call.
+    """
+    if address := read_address(settings.home):
+        if redis_url(settings) == address:
+            with connect(settings) as redis:
+                visit(redis)
+    elif not settings.redis_url:
+        for program in _servers_with_files(broker_folder(settings.home)):
+            with (
+                claim_address(settings),
+                _serving(settings, program) as check,
+                connect(settings) as redis,
+            ):
+                while not _answers(redis):
+                    check()
+                    time.sleep(_POLL_SECONDS)
+                visit(redis)
 
 
 def find_server() -> str | None:
@@ -93,10 +108,50 @@ def find_server() -> str | None:
     return None
 
 
-def _run_server(
-    program: str, configuration: str, settings: Settings, supervisor_link: SupervisorLink
-) -> None:
-    folder = broker_folder(settings.home)
+def _choose_server(folder: Path) -> str | None:
+    """The server to run, or None for the emulator. Neither reads the other's files."""
+    program = find_server()
+    if program and (folder / _JOURNAL).exists():
+        from worker.queue.emulator.server import holds_events
+
+        if holds_events(folder / _JOURNAL):
+            return None
+        (folder / _JOURNAL).unlink()
+    if not program and any(folder.glob(_APPEND_ONLY_FILES)):
+        log.warning(
+            "A Redis server has left files here, and none is on the PATH now. "
+            "Any events in them wait until labelscore starts with one again.",
+            folder=str(folder),
+        )
+    return program
+
+
+def _servers_with_files(folder: Path) -> Iterator[str | None]:
+    if (folder / _JOURNAL).exists():
+        yield None
+    if any(folder.glob(_APPEND_ONLY_FILES)) and (program := find_server()):
+        yield program
+
+
+def _serving(settings: Settings, program: str | None) -> AbstractContextManager[Callable[[], None]]:
+    """Serve at the published address. The context gives a check that raises if the broker fails."""
+    address, folder = urlsplit(redis_url(settings)), broker_folder(settings.home)
+    assert address.port
+    assert address.password
+    if program:
+        configuration = _CONFIGURATION.format(port=address.port, password=address.password)
+        return _running_server(program, configuration, folder)
+
+    from worker.queue.emulator.server import emulating
+
+    return emulating(address.port, address.password, folder / _JOURNAL)
+
+
+@contextmanager
+def _running_server(program: str, configuration: str, folder: Path) -> Iterator[Callable[[], None]]:
+    # A server that is killed during a rewrite leaves its unfinished copy behind.
+    for unfinished in folder.glob("temp-rewriteaof-*"):
+        unfinished.unlink()
     with (folder / "broker.log").open("w") as output:
         # Configured through standard input, since anyone can read a command line.
         server = subprocess.Popen(
@@ -108,23 +163,38 @@ def _run_server(
             cwd=folder,
             preexec_fn=_die_with_parent,
         )
-    assert server.stdin
-    with server.stdin:
-        server.stdin.write(configuration)
-    redis = connect(settings)
-    pause = 0.02
-    while supervisor_link.rest(pause):
+
+    def check() -> None:
         if server.poll() is not None:
             raise OutageError(f"{program} has stopped. See {folder / 'broker.log'}.")
-        with suppress(RedisError):
-            redis.ping()
-            supervisor_link.pulse()
-            pause = 0.5
-    server.terminate()
-    server.wait()
+
+    try:
+        assert server.stdin
+        with server.stdin:
+            server.stdin.write(configuration)
+        yield check
+    finally:
+        server.terminate()
+        server.wait()
 
 
 def _die_with_parent() -> None:
     """Have the kernel end the server, even if this process and its supervisor die together."""
     with suppress(OSError):
         set_pdeathsig(SIGKILL)
+
+
+def _answers(redis: Redis) -> bool:
+    try:
+        return bool(redis.ping())
+    except RedisError:
+        return False
+
+
+def _wait_for_rewrite(redis: Redis) -> bool:
+    """Wait until no rewrite is under way, and give whether the last one succeeded."""
+    while True:
+        state: Any = redis.info("persistence")
+        if not (state["aof_rewrite_in_progress"] or state["aof_rewrite_scheduled"]):
+            return bool(state["aof_last_bgrewrite_status"] == "ok")
+        time.sleep(_POLL_SECONDS)

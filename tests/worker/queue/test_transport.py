@@ -10,14 +10,14 @@ from tests.support.servers import free_port
 from tests.support.waiting import wait_until
 from worker.queue import keys
 from worker.queue.broker import queue_depth
-from worker.queue.emulator import emulating
+from worker.queue.emulator.server import emulating
 from worker.queue.transport import Transport
 
 
 @pytest.fixture
-def emulator_url():
+def emulator_url(tmp_path):
     port = free_port()
-    with emulating(port, "sesame"):
+    with emulating(port, "sesame", tmp_path / "journal.db"):
         yield f"redis://default:sesame@127.0.0.1:{port}/0"
 
 
