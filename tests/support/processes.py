@@ -111,5 +111,12 @@ class Background(subprocess.Popen):
         wait_until(lambda: self.signal_all(signal.SIGKILL) or not self.family())
 
 
+def start_up(labelscore, *arguments, **options):
+    """Start `labelscore up` with one slot, and wait until it is ready."""
+    up = labelscore.start("up", "--concurrency", 1, *arguments, **options)
+    up.wait_for_output("labelscore is ready")
+    return up
+
+
 def _environment(extra):
     return os.environ | {name: str(value) for name, value in (extra or {}).items()}

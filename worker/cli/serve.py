@@ -1,6 +1,5 @@
 """The `serve` command."""
 
-import signal
 from contextlib import suppress
 from typing import Annotated
 
@@ -19,12 +18,13 @@ PORT, HOST = 8000, "127.0.0.1"
 def serve(port: Port = PORT, host: Host = HOST) -> None:
     """Serve the HTTP API and the page, until stopped."""
     from schemas.settings import Settings
+    from worker.runtime.signals import stopping_on_signals
     from worker.runtime.startup import start_monitoring
+    from worker.runtime.temporary_files import deleting_abandoned_copies
     from worker.web import server
 
     settings = Settings()
     start_monitoring(settings)
     # Uvicorn ends its work on SIGTERM and then raises the signal again.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), stopping_on_signals(), deleting_abandoned_copies():
         server.serve(settings, host, port)

@@ -1,12 +1,10 @@
 """One of the supervisor's processes, as the supervisor sees it."""
 
 import os
-import shutil
 import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -26,11 +24,6 @@ class Child:
         self.silences = 0
         # What the child said about why it is exiting.
         self.explanation = b""
-        # A process that is killed cannot tidy up, so its temporary files go where `kill` can.
-        self._temporary: str | None = None
-        with suppress(OSError):
-            self._temporary = tempfile.mkdtemp(prefix=f"labelscore-{role}-")
-            environment = {**environment, "TMPDIR": self._temporary}
         self._socket, theirs = socket.socketpair()
         self._socket.setblocking(False)
         with theirs:
@@ -63,7 +56,7 @@ class Child:
         self.explanation += heard.replace(PULSE, b"")
 
     def kill(self) -> None:
-        """End whatever is left of its process group, and delete its temporary files."""
+        """End whatever is left of its process group."""
         if self._socket.fileno() < 0:
             return
         with suppress(ProcessLookupError, PermissionError):
@@ -71,5 +64,3 @@ class Child:
         self.process.wait()
         self.listen()
         self._socket.close()
-        if self._temporary:
-            shutil.rmtree(self._temporary, ignore_errors=True)

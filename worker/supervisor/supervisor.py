@@ -1,14 +1,13 @@
 """Runs the processes of `worker` and `up`: all of them, or none."""
 
 import os
-import signal
 import socket
 import subprocess
 import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from secrets import token_hex
 
 import structlog
@@ -18,9 +17,10 @@ from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
 from worker.queue.address import claim_address
 from worker.queue.broker import redis_url
-from worker.queue.embedded import draining_events, find_server
+from worker.runtime.signals import stopping_on_signals
 from worker.runtime.startup import start_monitoring
 from worker.runtime.supervisor_link import BAD_INPUT, GRACE_SECONDS
+from worker.runtime.temporary_files import deleting_abandoned_copies
 from worker.supervisor.child import Child
 from worker.supervisor.preflight import wait_for_services
 
@@ -48,13 +48,13 @@ def running(
 ) -> Iterator["Supervisor"]:
     """Run intake, the sweeper and a Celery pool, and with a port the web server too.
 
-    Within the context SIGTERM acts as Ctrl-C, so that both stop the children in good order.
+    Within the context SIGTERM and SIGHUP act as Ctrl-C, so that all stop the children in good order.
     """
     start_monitoring(settings)
     embedded = embed_broker and settings.redis_url is None
     with ExitStack() as stack:
-        previous = signal.signal(signal.SIGTERM, _interrupt_once)
-        stack.callback(signal.signal, signal.SIGTERM, previous)
+        stack.enter_context(stopping_on_signals())
+        stack.enter_context(deleting_abandoned_copies())
         if embedded:
             stack.enter_context(claim_address(settings))
         supervisor = Supervisor(settings)
@@ -99,7 +99,7 @@ class Supervisor:
             self._pause()
 
     def wait(self) -> None:
-        """Return on Ctrl-C or SIGTERM. Raises if a child cannot be kept running."""
+        """Return on Ctrl-C, SIGTERM or SIGHUP. Raises if a child cannot be kept running."""
         with suppress(KeyboardInterrupt):
             while True:
                 self._pause()
@@ -115,16 +115,11 @@ class Supervisor:
             self._watcher.join()
             log.info("stopping")
             self._stop_roles("web", "pool", seconds=GRACE_SECONDS + 1 + _STOP_SECONDS)
-            with self._saving_emulated_events():
-                self._stop_roles("intake", "sweeper")
+            self._stop_roles("intake", "sweeper")
             self._stop_roles("broker")
         finally:
             for child in self._children.values():
                 child.kill()
-
-    def _saving_emulated_events(self) -> AbstractContextManager[None]:
-        emulated = {"broker", "intake"} <= self._children.keys() and find_server() is None
-        return draining_events(self._settings) if emulated else nullcontext()
 
     def _stop_roles(self, *roles: str, seconds: float = _STOP_SECONDS) -> None:
         children = [self._children[role] for role in roles if role in self._children]
@@ -170,11 +165,6 @@ class Supervisor:
             raise OutageError(f"The {role} process keeps stopping. {reason}")
         log.warning("restarting a process", role=role, reason=reason)
         self._start(role, child.arguments)
-
-
-def _interrupt_once(*_: object) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    raise KeyboardInterrupt
 
 
 def _environment(settings: Settings) -> dict[str, str]:
