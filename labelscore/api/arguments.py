@@ -9,7 +9,7 @@ from labelscore.models.fields import plain_name
 from labelscore.models.header import as_text
 from labelscore.models.options import Options
 from labelscore.models.results import Filters
-from labelscore.sources.in_memory.sequences import refuse_shuffled
+from labelscore.sources.in_memory.sequences import index_of, refuse_shuffled
 
 # What a labeler is called if the caller gives no name.
 _ONLY_LABELER = "model"
@@ -32,15 +32,21 @@ def sort_keywords(
     for name in keywords.keys() & _OF_SCIKIT_LEARN:
         raise InputError(f"Unknown keyword {quote(name)}. {_OF_SCIKIT_LEARN[name]}")
     view = {name: value for name, value in keywords.items() if name in _VIEW_KEYWORDS}
+    options = {name: value for name, value in keywords.items() if name not in view}
+    if not has_truth:
+        options["agreement"] = True
+    return as_options(options), view
+
+
+def as_options(keywords: Mapping[str, Any]) -> Options:
+    """The options that these keywords set. One that is None sets nothing."""
     options = {
         # A DataFrame's columns may be numbered.
         name: as_text(value) if name == "reviewer" or name.endswith("_column") else value
         for name, value in keywords.items()
-        if name not in view and value is not None
+        if value is not None
     }
-    if not has_truth:
-        options["agreement"] = True
-    return validated(Options, options), view
+    return validated(Options, options)
 
 
 def has_names(given: Any) -> bool:
@@ -88,7 +94,7 @@ def named_predictions(predictions: Any) -> dict[str, Any]:
 
 
 def check_joins(source: Any, predictions: Mapping[str, Any], truth: Any, options: Options) -> None:
-    """Stop where what was given to `score` would be joined wrongly, or belongs elsewhere."""
+    """Stop where what was given as labels would be joined wrongly, or belongs elsewhere."""
     if _is_list_of_answers(source):
         raise InputError(
             "The source is a list of answers, and not a table. Give lists to "
@@ -96,8 +102,21 @@ def check_joins(source: Any, predictions: Mapping[str, Any], truth: Any, options
         )
     joined = {f"the predictions of {quote(name)}": one for name, one in predictions.items()}
     joined["the truth"] = truth
+    check_order(index_of(source), joined, options)
+
+
+def check_order(source_index: Any, joined: Mapping[str, Any], options: Options) -> None:
+    """Stop where something that is joined by position has the source's index in another order.
+
+    The rows of a source that has no index, such as a file, count as numbered from 0.
+    """
     in_order = {what: one for what, one in joined.items() if _joins_in_order(one, options)}
-    refuse_shuffled({"the source": source} | in_order)
+    if in_order and source_index is None:
+        # It is loaded already, since one of its objects is at hand.
+        import pandas as pd
+
+        source_index = pd.RangeIndex(len(index_of(next(iter(in_order.values())))))
+    refuse_shuffled({"the source": source_index} | in_order)
 
 
 def _columns(given: Any) -> dict[str, Any]:
@@ -114,9 +133,24 @@ def _is_list_of_answers(given: Any) -> bool:
 
 
 def _joins_in_order(given: Any, options: Options) -> bool:
-    """Whether it is a pandas object with nothing to find its items by."""
-    if not hasattr(given, "iloc") or options.join == "text" or any(given.index.names):
+    """Whether it is a pandas object, or a dict of Series, with nothing to find its items by."""
+    if (index := index_of(given)) is None or options.join == "text":
         return False
-    keys = {"id", "document", options.id_column or "id", options.document_column or "document"}
-    names = (plain_name(str(name)) for name in getattr(given, "columns", ()))
-    return set(map(plain_name, keys)).isdisjoint(names)
+    # A table takes a named index as a column. A dict's Series lose theirs.
+    is_dict = isinstance(given, Mapping)
+    if not is_dict and set(index.names) - {None, options.text_column or "text"}:
+        return False
+    names = given if is_dict else getattr(given, "columns", ())
+    columns = {plain_name(str(name)): name for name in names}
+
+    def find(role: str, option: str | None) -> Any:
+        return columns.get(plain_name(option or role), columns.get(role))
+
+    if find("id", options.id_column) is not None:
+        return False
+    if (document := find("document", options.document_column)) is None:
+        return True
+    # The rows of one document and question are joined in order.
+    question = find("question", options.question_column)
+    keys = [given[key] for key in (document, question) if key is not None]
+    return len(set(zip(*keys, strict=False))) < len(index)

@@ -8,69 +8,31 @@ from typing import Any, Self
 from urllib.parse import quote as percent_encode
 from uuid import uuid4
 
-from pydantic import ConfigDict, ValidationError
-
 from labelscore.addresses import scheme_of
+from labelscore.api.arguments import as_options, check_joins, check_order, named_predictions
+from labelscore.choices import Choice
 from labelscore.client.connection import Connection
-from labelscore.errors import InputError, OutageError, quote
-from labelscore.models.contract import Contract, explain
+from labelscore.client.jobs import Job, JobError, JobQuestionError
+from labelscore.errors import InputError, OutageError, quote, quote_some
 from labelscore.models.options import Options
 from labelscore.models.results import Result
+from labelscore.sources.in_memory.sequences import index_of
 from labelscore.sources.remote.retries import Backoff
 
+__all__ = ["Client", "Job", "JobError", "JobQuestionError"]
+
 _LONGEST_PAUSE_SECONDS = 1
-
-
-class Job(Contract):
-    """What became of an event. `GET /api/jobs/{id}` describes its further fields."""
-
-    model_config = ConfigDict(extra="allow")
-
-    id: int
-    project_id: str
-    # It is one of waiting, queued, running, done, dead and discarded.
-    state: str
-    labeler: str | None = None
-    run_id: int | None = None
-    progress: float | None = None
-    error: str | None = None
-    note: str | None = None
-    stalled: bool = False
-    superseded: bool = False
-
-    @property
-    def why_unscored(self) -> str | None:
-        """Why no run holds this job's labels, or None if one does."""
-        if self.state == "waiting":
-            return (
-                f"Job {self.id} is waiting: project {quote(self.project_id)} is not completed yet. "
-                f"{quote(self.labeler)} will be scored when it is."
-            )
-        if self.state != "done":
-            return f"Job {self.id} is {self.state}. {self.error or ''}".strip()
-        if self.superseded or self.run_id is None:
-            return f"The labels of job {self.id} were not scored. {self.note or ''}".strip()
-        return None
-
-
-class JobError(Exception):
-    """A job ended without scores for its labels. `job` is that job."""
-
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
-        self.job = job
-
-    def __str__(self) -> str:
-        return self.job.why_unscored or ""
+# A client that runs for months keeps the indexes of only its latest sources.
+_INDEXES_KEPT = 100
 
 
 class Client:
     """Sends labels to a server, and waits for their scores.
 
-    Labels may be a path, an address such as `s3://...`, a pandas, Polars or Arrow table, a list
-    of records or of a model's outputs, or a native project as a dict. Files and data in memory
-    are uploaded. A request is repeated while the server is unavailable, which is safe: an upload
-    or an event that arrives twice counts once.
+    Labels may be whatever `labelscore.score` takes: a path, an address such as `s3://...`, a
+    pandas, Polars or Arrow table, a list of records or of a model's outputs, or a native project
+    as a dict. Files and data in memory are uploaded. A request is repeated while the server is
+    unavailable, which is safe: an upload or an event that arrives twice counts once.
 
     Parameters
     ----------
@@ -102,12 +64,14 @@ class Client:
     def __init__(self, url: str, token: str | None = None, *, retry_seconds: float = 30) -> None:
         token = os.environ.get("LABELSCORE_API_TOKEN") if token is None else token
         self._connection = Connection(url, token, retry_seconds)
+        # By project, the pandas index of the source that this client sent, oldest first.
+        self._indexes: dict[str, Any] = {}
 
     def project_completed(
         self,
         project_id: str,
         source: object,
-        predictions: Mapping[str, object] | None = None,
+        predictions: object = None,
         *,
         id: str | None = None,
         occurred_at: datetime | None = None,
@@ -122,7 +86,7 @@ class Client:
         source
             The reviewer's labels, and any labelers' beside them.
         predictions
-            Further labelers' labels, by labeler.
+            Further labelers' labels by labeler, or the labels of one, called "model".
         id
             The event's id. Events with one id make one job. The default is a new id.
         occurred_at
@@ -131,9 +95,15 @@ class Client:
             The flags of `labelscore score` by their names, and `name`, `version` and
             `fail_under`. `truth` takes labels in any form.
         """
-        event = self._event("project.completed", project_id, id, occurred_at, options)
-        addresses = {name: self.upload(given) for name, given in (predictions or {}).items()}
-        return self.send(event | {"source": self.upload(source), "predictions": addresses})
+        truth = options.pop("truth", None)
+        given, labelers = as_options(options), named_predictions(predictions)
+        check_joins(source, labelers, truth, given)
+        event = self._event("project.completed", project_id, id, occurred_at, given, truth)
+        event["predictions"] = {name: self.upload(labels) for name, labels in labelers.items()}
+        event["source"] = self._upload(source, is_table=given.source_format == "table")
+        job = self.send(event)
+        self._remember(project_id, index_of(source))
+        return job
 
     def agent_finished(
         self,
@@ -152,11 +122,17 @@ class Client:
         labeler
             The model's name. Its earlier predictions for the project are replaced.
         predictions
-            Its labels. Leave them out if it wrote them into the project itself.
+            Its labels. Leave them out if it wrote them into the project itself. A pandas object
+            with no ids is joined by position. It is refused if its index is a reordering of that
+            of the source which this client sent, or else of the row numbers.
         project_id, id, occurred_at, **options
             As for `project_completed`.
         """
-        event = self._event("agent.finished", project_id, id, occurred_at, options)
+        truth = options.pop("truth", None)
+        given = as_options(options)
+        joined = {f"the predictions of {quote(labeler)}": predictions, "the truth": truth}
+        check_order(self._indexes.get(project_id), joined, given)
+        event = self._event("agent.finished", project_id, id, occurred_at, given, truth)
         address = None if predictions is None else self.upload(predictions)
         return self.send(event | {"labeler": labeler, "predictions": address})
 
@@ -164,14 +140,35 @@ class Client:
         """Wait for a job, and return the scores of the run that holds its labels.
 
         It raises `JobError` if there is no such run: the job failed, a newer event took its
-        place, or its project is not completed yet. It raises `OutageError` after `timeout`
+        place, or its project is not completed yet. If the job asks a question, the error is also
+        an `InputError`, whose `choices` are for `answer`. It raises `OutageError` after `timeout`
         seconds, and the job goes on. `query` takes filters, such as `labeler="m"`, and
         `intervals=True`.
         """
         job = self.follow(job, timeout)
         if job.why_unscored:
-            raise JobError(job)
+            raise JobQuestionError(job) if job.choices else JobError(job)
         return Result.model_validate(self.get(job.project_id, "metrics", run=job.run_id, **query))
+
+    def answer(self, job: Job, choice: Choice | int) -> Job:
+        """Answer the question that a job died with, and return the job, which runs again.
+
+        Nothing is uploaded again. `job` is the error's `job`, and `choice` is one of its
+        `choices`, or the number of one, counting from 1.
+        """
+        if not job.choices:
+            raise InputError(
+                f"Job {job.id} asks no question here. Give the `job` of the error that `wait` "
+                "raised."
+            )
+        if not isinstance(choice, int):
+            if choice not in job.choices:
+                labels = quote_some(one.label for one in job.choices)
+                raise InputError(f"{quote(choice)} is none of job {job.id}'s choices: {labels}.")
+            choice = job.choices.index(choice) + 1
+        # With `attempts`, a repeated request cannot answer the job's next question.
+        query = {"choice": choice, "attempts": job.attempts}
+        return Job(**self._connection.json("POST", f"jobs/{job.id}/retry", query=query))
 
     def follow(
         self, job: Job, timeout: float = 600, watch: Callable[[Job], None] | None = None
@@ -198,15 +195,7 @@ class Client:
 
     def upload(self, labels: object) -> str:
         """Upload labels, and return the address for an event. An address is returned as it is."""
-        if isinstance(labels, str) and scheme_of(labels):
-            return labels
-        # Only an upload pays for the libraries that read files.
-        from labelscore.client.files import as_file
-
-        with as_file(labels) as path:
-            name = path.name.encode(errors="replace").decode()
-            uploaded = self._connection.json("POST", "uploads", query={"name": name}, body=path)
-        return str(uploaded["source"])
+        return self._upload(labels, is_table=False)
 
     def send(self, event: Mapping[str, Any]) -> Job:
         """Send an event as it is. One with no `id` gets one, so that repeating it is safe."""
@@ -223,20 +212,35 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _upload(self, labels: object, *, is_table: bool) -> str:
+        if isinstance(labels, str) and scheme_of(labels):
+            return labels
+        # Only an upload pays for the libraries that read files.
+        from labelscore.client.files import as_file
+
+        with as_file(labels, is_table=is_table) as path:
+            name = path.name.encode(errors="replace").decode()
+            uploaded = self._connection.json("POST", "uploads", query={"name": name}, body=path)
+        return str(uploaded["source"])
+
+    def _remember(self, project_id: str, index: Any) -> None:
+        """Keep a source's index, against which later predictions are checked."""
+        self._indexes.pop(project_id, None)
+        self._indexes[project_id] = index
+        for oldest in list(self._indexes)[:-_INDEXES_KEPT]:
+            self._indexes.pop(oldest, None)
+
     def _event(
         self,
         type_: str,
         project_id: str,
         id_: str | None,
         occurred_at: datetime | None,
-        options: dict[str, Any],
+        options: Options,
+        truth: object,
     ) -> dict[str, Any]:
-        """The fields that all events have. Options are checked before anything is uploaded."""
-        truth = options.pop("truth", None)
-        try:
-            given = Options(**options).model_dump(mode="json", exclude_unset=True)
-        except ValidationError as error:
-            raise InputError(f"{explain(error)}.") from None
+        """The fields that all events have."""
+        given = options.model_dump(mode="json", exclude_unset=True)
         if truth is not None:
             given["truth"] = self.upload(truth)
         return {

@@ -5,25 +5,27 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from labelscore.sources.fetch import fetch
 from labelscore.sources.in_memory.objects import recognise_object
+from labelscore.temporary import TemporaryFolder
 
 _STEM = "labels"
 
 
 @contextmanager
-def as_file(labels: object) -> Iterator[Path]:
-    """A file with these labels, until the context ends. Equal labels give an equal file."""
-    with TemporaryDirectory(prefix="labelscore-") as temporary:
-        folder = Path(temporary)
+def as_file(labels: object, *, is_table: bool = False) -> Iterator[Path]:
+    """A file with these labels, until the context ends. Equal labels give an equal file.
+
+    `is_table` says that data in memory is a table, whatever its fields look like.
+    """
+    with TemporaryFolder() as folder:
         if isinstance(labels, str | os.PathLike):
             with fetch(os.path.expanduser(labels), root=None) as fetched:  # noqa: PTH111
                 yield _zipped(fetched.path, folder) if fetched.path.is_dir() else fetched.path
         else:
-            yield _written(labels, folder)
+            yield _written(labels if is_table else recognise_object(labels)[1], folder)
 
 
 def _zipped(export: Path, folder: Path) -> Path:
@@ -38,9 +40,8 @@ def _zipped(export: Path, folder: Path) -> Path:
     return path
 
 
-def _written(data: object, folder: Path) -> Path:
-    """What would be read as a table becomes Parquet, and anything else JSON."""
-    _, readable = recognise_object(data)
+def _written(readable: object, folder: Path) -> Path:
+    """JSON stays as it is, and a table becomes Parquet."""
     if isinstance(readable, bytes):
         path = folder / f"{_STEM}.json"
         path.write_bytes(readable)

@@ -20,19 +20,34 @@ def count_items(sequences: Mapping[str, Any]) -> int:
     return count
 
 
+def index_of(given: Any) -> Any:
+    """The index of a pandas object or of a dict of Series, or None. An index is its own."""
+    if hasattr(type(given), "nlevels"):
+        return given
+    columns = given.values() if isinstance(given, Mapping) else [given]
+    return next((one.index for one in columns if hasattr(one, "iloc")), None)
+
+
 def refuse_shuffled(sequences: Mapping[str, Any]) -> None:
-    """Stop where pandas objects have one index in different orders, as after `sample` or a sort."""
-    indexes = [(what, one.index) for what, one in sequences.items() if hasattr(one, "iloc")]
-    for what, index in indexes[1:]:
-        first, order = indexes[0]
-        if len(order) != len(index) or order.equals(index):
+    """Stop where pandas objects have one index in different orders, as after `sample` or a sort.
+
+    Every path that matches items by position calls this. The keys are what messages call them.
+    """
+    orders: dict[str, Any] = {}
+    for what, given in sequences.items():
+        index = index_of(given)
+        if index is None or any(map(index.equals, orders.values())):
             continue
-        if order.isin(index).all() and index.isin(order).all():
-            raise InputError(
-                f"The index of {what} is in another order than that of {first}, and items are "
-                "matched by position. If the index says which item is which, call sort_index() on "
-                "both. If the order does, call to_numpy()."
-            )
+        for other, order in orders.items():
+            is_alike = (len(order), order.nlevels) == (len(index), index.nlevels)
+            if is_alike and order.isin(index).all() and index.isin(order).all():
+                raise InputError(
+                    f"The index of {what} is in another order than that of {other}, and items "
+                    "are matched by position. If the index says which item is which, call "
+                    "sort_index() on each pandas object. If the order does, call to_numpy() or "
+                    "reset_index(drop=True)."
+                )
+        orders[what] = index
 
 
 def text_list(texts: Iterable[object]) -> list[str | None]:

@@ -85,12 +85,17 @@ def to_texts(array: Array) -> Array:
     if pa.types.is_dictionary(array.type):
         texts = to_texts(array.dictionary).take(array.indices)
     elif is_list_of_answers(array.type):
-        lists = array.cast(pa.large_list(pa.large_string()))
-        answers = pa.LargeListArray.from_arrays(lists.offsets, to_texts(lists.values))
-        texts = pc.binary_join(answers, from_texts([SEPARATOR])[0])
+        texts = pc.binary_join(to_text_lists(array), from_texts([SEPARATOR])[0])
     else:
         texts = _cast_to_text(array)
     return pc.coalesce(texts, from_texts([""])[0]) if texts.null_count else texts
+
+
+def to_text_lists(array: Array) -> Array:
+    """Lists of answers of any type as lists of texts. A missing list is an empty one."""
+    lengths = pc.coalesce(array.value_lengths().cast(pa.int64()), from_numpy(ints([0]))[0])
+    offsets = np.concatenate([[0], to_numpy(lengths).cumsum()])
+    return pa.LargeListArray.from_arrays(from_numpy(offsets), to_texts(array.flatten()))
 
 
 def is_list_of_answers(type_: Any) -> bool:

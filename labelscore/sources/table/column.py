@@ -87,6 +87,13 @@ class Column:
     def texts(self) -> Array:
         return arrow.to_texts(self._joined())
 
+    def portable(self) -> Array:
+        """The cells in a plain type that Parquet gives back unchanged, and that reads the same."""
+        type_ = self._cells.type
+        if pa.types.is_integer(type_) or pa.types.is_floating(type_) or pa.types.is_boolean(type_):
+            return self._cells
+        return arrow.to_text_lists(self._joined()) if self.holds_lists else self.texts
+
     def packed(self, start: int, end: int) -> Texts:
         """Some rows' texts as a block keeps them, copied only once."""
         cells = self._cells.slice(start, end - start)

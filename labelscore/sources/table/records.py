@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
+from labelscore.sources.in_memory.sequences import refuse_shuffled
 from labelscore.sources.table import arrow
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.grid import Body, Grid, Row
@@ -40,6 +41,7 @@ class Records:
 def frame_grid(frame: Any) -> Records:
     """A pandas, Polars or Arrow table, a list of records, or a dict of columns."""
     if isinstance(frame, Mapping):
+        refuse_shuffled({f"the column {quote(name)}": cells for name, cells in frame.items()})
         return Records(list(frame), lambda _: [_from_sequence(*item) for item in frame.items()])
     if isinstance(frame, list | tuple):
         return from_records(frame)
@@ -63,8 +65,10 @@ def frame_grid(frame: Any) -> Records:
 def as_arrow(frame: Any) -> Any:
     """A frame as an Arrow table, which reads the same once it has been saved as Parquet."""
     grid = frame_grid(frame)
-    with _unreadable("a table whose columns are equally long"):
-        return pa.table(grid.load(()), names=grid.head[0].cells) if grid.head else pa.table({})
+    if not grid.head:
+        return pa.table({})
+    columns = grid.body(grid.head[0], ()).columns
+    return pa.table([column.portable() for column in columns], names=grid.head[0].cells)
 
 
 def parquet_grid(path: Path) -> Grid:

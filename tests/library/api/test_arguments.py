@@ -104,3 +104,49 @@ def test_an_index_that_repeats_after_a_concat_is_not_taken_for_a_shuffle():
     truth = pd.concat([FRAME.reviewer] * 2)
 
     assert score_answers(truth, pd.Series(list("xyzxyz"))).scores.accuracy == 1
+
+
+TWO_DOCUMENTS = FRAME.assign(document=["d", "e", "d"], spans=[[(0, 1, "X")], [], []])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: score({"reviewer": FRAME.reviewer, "m": SHUFFLED.m}),
+        lambda: score({"id": FRAME.id, "reviewer": FRAME.reviewer}, SHUFFLED.m),
+        lambda: score(FRAME[["id", "reviewer"]], {"m": {"answer": SHUFFLED.m}}),
+        lambda: score(FRAME[["id", "reviewer"]], {"m": {"id": FRAME.id, "answer": SHUFFLED.m}}),
+        lambda: score(FRAME[["id", "m"]], truth=SHUFFLED.reviewer),
+        lambda: score(FRAME[["id", "m"]], truth={"gold": SHUFFLED.reviewer}),
+        lambda: score(FRAME[["id", "reviewer"]].to_dict("records"), SHUFFLED.m),
+        lambda: score(TWO_DOCUMENTS, TWO_DOCUMENTS[["document", "m"]][::-1]),
+        lambda: score_answers(FRAME.reviewer, FRAME.m, confidence=SHUFFLED.id / 10),
+        lambda: score_answers(FRAME.reviewer, FRAME.m, meta=SHUFFLED[["id"]]),
+        lambda: score_answers(FRAME.set_index("id").m, {"a": FRAME.m, "b": SHUFFLED.m}),
+        lambda: score_spans(FRAME.m, TWO_DOCUMENTS.spans, TWO_DOCUMENTS.spans[::-1]),
+    ],
+)
+def test_a_reordered_index_is_refused_on_every_path(call):
+    with pytest.raises(InputError, match="another order"):
+        call()
+
+
+def test_a_files_rows_are_numbered_from_0(tmp_path):
+    FRAME[["id", "reviewer"]].to_csv(tmp_path / "gold.csv", index=False)
+    # As after a split, this index does not number the file's rows.
+    of_a_larger_frame = FRAME.m.set_axis([40, 12, 33])
+
+    with pytest.raises(InputError, match="another order"):
+        score(tmp_path / "gold.csv", SHUFFLED.m)
+    assert score(tmp_path / "gold.csv", of_a_larger_frame).scores.accuracy == 1
+
+
+def test_series_that_are_shuffled_alike_or_have_keys_are_scored():
+    by_document = FRAME.rename(columns={"id": "document"})
+    evaluations = [
+        score({"reviewer": SHUFFLED.reviewer, "m": SHUFFLED.m}),
+        score(FRAME[["id", "reviewer"]], {"m": {"id": SHUFFLED.id, "answer": SHUFFLED.m}}),
+        score(by_document[["document", "reviewer"]], by_document[["document", "m"]][::-1]),
+    ]
+
+    assert [one.scores.accuracy for one in evaluations] == [1, 1, 1]

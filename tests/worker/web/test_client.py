@@ -9,8 +9,10 @@ from datetime import UTC, datetime
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
+from labelscore import score
 from labelscore.client import Client, JobError
 from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
@@ -81,6 +83,69 @@ def test_predictions_in_every_form_give_the_same_scores(client, tmp_path):
 
     assert {one.id: one.scores.accuracy for one in result.by_labeler} == dict.fromkeys(forms, 0.75)
     assert result.project.name == "Mail"
+
+
+def polars_frame(truth, answers, type_):
+    columns = {"id": [1, 2, 3, 4], "reviewer": truth, "m": answers}
+    return pl.DataFrame(columns, schema_overrides={"reviewer": type_, "m": type_})
+
+
+def test_what_score_takes_in_memory_gives_the_same_result(client):
+    plain, lists = (list("aabb"), list("abbb")), ([["a"], ["a", "b"], [], ["b"]], [["a"]] * 4)
+    span = {"start": 0, "end": 1, "label": "X"}
+    seconds = pa.array([1, 1, 2, 3], pa.timestamp("s"))
+    sources = {
+        "categorical": (polars_frame(*plain, pl.Categorical), {}),
+        "enum": (polars_frame(*plain, pl.Enum(["b", "a", "unused"])).lazy(), {}),
+        "lists": (polars_frame(*lists, pl.List(pl.String)), {}),
+        "categorical lists": (polars_frame(*lists, pl.List(pl.Categorical)), {}),
+        "arrays": (polars_frame([["a"]] * 4, [["a"], ["b"]] * 2, pl.Array(pl.String, 1)), {}),
+        "spans": (
+            pl.DataFrame({"text": list("ab"), "reviewer": [[span]] * 2, "m": [[span], []]}),
+            {},
+        ),
+        "times": (pa.table({"reviewer": seconds, "m": seconds[::-1], "empty": [{}] * 4}), {}),
+        "numbered": (pd.DataFrame(zip(*plain, strict=True), dtype="category"), {"reviewer": 0}),
+        "unset": (dict(zip(["reviewer", "m"], plain, strict=True)), {"match": None}),
+        "named": (
+            {"questions": plain[0], "m": plain[1]},
+            {"source_format": "table", "reviewer": "questions"},
+        ),
+    }
+    jobs = {
+        name: client.project_completed(name, data, **how) for name, (data, how) in sources.items()
+    }
+
+    for name, (data, options) in sources.items():
+        sent, local = client.wait(jobs[name]), score(data, **options).result
+        parts = {"scores", "by_labeler", "per_class", "multi_answer", "skipped"}
+        assert sent.model_dump(include=parts) == local.model_dump(include=parts), name
+
+
+def test_a_reordered_index_is_refused_before_anything_is_sent(token, site):
+    frame = pd.DataFrame(TRUTH)
+    shuffled = frame[::-1]
+
+    with Client(site.url) as client:
+        for send in (
+            lambda: client.project_completed("p", frame, shuffled.reviewer),
+            lambda: client.project_completed("p", frame, truth=shuffled.reviewer),
+            lambda: client.project_completed("p", {"id": frame.id, "reviewer": shuffled.reviewer}),
+            lambda: client.agent_finished("p", "m", shuffled.reviewer),
+        ):
+            with pytest.raises(InputError, match="another order"):
+                send()
+
+    assert site.store.jobs.count() == 0
+
+
+def test_predictions_are_checked_against_the_source_that_was_sent(client):
+    shuffled = pd.DataFrame(TRUTH)[::-1]
+    client.wait(client.project_completed("p", shuffled))
+
+    with pytest.raises(InputError, match="another order"):
+        client.agent_finished("p", "m", shuffled.reviewer.sort_index())
+    assert client.wait(client.agent_finished("p", "m", shuffled.reviewer)).scores.accuracy == 1
 
 
 def test_waiting_never_gives_scores_that_lack_the_jobs_labels(client):
