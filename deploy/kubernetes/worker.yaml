@@ -4,6 +4,8 @@ metadata:
   name: labelscore-worker
 spec:
   # No `replicas`: scaling.yaml sets them.
+  # A rolling update would run two releases on one database, and open too many connections to it.
+  strategy: {type: Recreate}
   selector:
     matchLabels:
       app.kubernetes.io/name: labelscore
@@ -15,13 +17,25 @@ spec:
         app.kubernetes.io/component: worker
     spec:
       # A worker needs up to 10 s to finish or hand back its jobs.
-      terminationGracePeriodSeconds: 30
+      terminationGracePeriodSeconds: 20
       automountServiceAccountToken: false
       # They would be variables named LABELSCORE_*.
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
+      # Recreate waits only for this Deployment's old pods. This outwaits the old web servers too.
+      initContainers:
+        - name: wait-for-old-pods
+          image: labelscore
+          command: [sleep, "20"]
+          resources:
+            requests: {cpu: 10m, memory: 16Mi}
+            limits: {memory: 64Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
       containers:
         - name: worker
           image: labelscore

@@ -45,6 +45,10 @@ def resource(kind):
     return found
 
 
+def deployments():
+    return {each["metadata"]["name"]: each for each in resources() if each["kind"] == "Deployment"}
+
+
 def answer(url):
     """The body, if the server is there and the status is 200."""
     with suppress(httpx.TransportError):
@@ -58,6 +62,37 @@ def test_the_kubernetes_resources_fit_their_schemas():
     assert len(built_in) == 4
     for each in built_in:
         kubernetes_validate.validate(each, "1.33", strict=True)
+
+
+def test_no_new_pod_runs_labelscore_until_every_old_pod_has_ended():
+    specs = [each["spec"] for each in deployments().values()]
+    pods = [spec["template"]["spec"] for spec in specs]
+
+    assert [spec["strategy"] for spec in specs] == [{"type": "Recreate"}] * 2
+    for pod in pods:
+        [(program, seconds)] = [each["command"] for each in pod["initContainers"]]
+        assert program == "sleep"
+        assert int(seconds) >= max(each["terminationGracePeriodSeconds"] for each in pods)
+
+
+def test_the_most_pods_at_once_stay_within_postgresqls_default_connections():
+    manual = " ".join((DEPLOY.parent / "docs/deployment.md").read_text().split())
+    sizing = r"(\d+) for each slot, (\d+) for each worker .*? (\d+) for each web .*? come to (\d+)"
+    for_slot, for_worker, for_web, stated = map(int, re.search(sizing, manual).groups())
+    web, worker = (deployments()[f"labelscore-{name}"]["spec"] for name in ("web", "worker"))
+    arguments = worker["template"]["spec"]["containers"][0]["args"]
+    slots = int(arguments[arguments.index("--concurrency") + 1])
+
+    workers = most_pods(worker, resource("ScaledObject")["spec"]["maxReplicaCount"])
+    needed = workers * (slots * for_slot + for_worker) + most_pods(web, web["replicas"]) * for_web
+
+    # Three of the 100 are kept for superusers.
+    assert stated == needed <= 97
+
+
+def most_pods(deployment, replicas):
+    """In a rolling update, old pods that are stopping may last until all the new ones run."""
+    return replicas if deployment.get("strategy") == {"type": "Recreate"} else 2 * replicas
 
 
 def test_the_alerts_and_the_scaling_query_answer_as_meant_and_ignore_other_namespaces(tmp_path):
@@ -156,9 +191,7 @@ def _queries():
 def test_a_pods_command_answers_its_probes_and_writes_nothing_to_its_home(
     name, postgres_url, redis_server, labelscore, home
 ):
-    deployments = [each for each in resources() if each["kind"] == "Deployment"]
-    [deployment] = [each for each in deployments if each["metadata"]["name"] == name]
-    pod = deployment["spec"]["template"]["spec"]
+    pod = deployments()[name]["spec"]["template"]["spec"]
     [container] = pod["containers"]
     [declared] = container["ports"]
     port = free_port()
