@@ -48,7 +48,7 @@ def running(
 ) -> Iterator["Supervisor"]:
     """Run intake, the sweeper and a Celery pool, and with a port the web server too.
 
-    Within the context SIGTERM and SIGHUP act as Ctrl-C, so that all stop the children in good order.
+    Within the context SIGTERM and SIGHUP act as Ctrl-C, which stops the children in good order.
     """
     start_monitoring(settings)
     embedded = embed_broker and settings.redis_url is None
