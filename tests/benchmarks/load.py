@@ -111,7 +111,7 @@ def strike(process, url, patience):
 
         probe()
         slowest = 0
-        asked = [clients.submit(is_abandoned, path) for path in _heavy_paths()]
+        asked = [clients.submit(is_abandoned, path) for path in heavy_paths()]
         while not all(one.done() for one in asked):
             probe()
         left_at = time.monotonic()
@@ -121,7 +121,7 @@ def strike(process, url, patience):
         return UnderLoad(abandoned, slowest, peak / 1e6, time.monotonic() - left_at)
 
 
-def _heavy_paths():
+def heavy_paths():
     """Half are intervals and half suspects. Labelers are named in many orders, but always all."""
     labelers = [f"labeler=model-{index}" for index in range(5)]
     for order in islice(permutations(labelers), REQUESTS // 2):
