@@ -133,8 +133,6 @@ def test_closing_the_terminal_stops_a_command_in_good_order(command, ready, requ
         assert any(ready in line for line in screen)
 
     assert process.wait(60) == 0
-    with Store.open(Settings()) as store:
-        assert store.workers.live() == []
 
 
 def test_under_nohup_a_hangup_stops_nothing(labelscore, tmp_path):

@@ -3,8 +3,6 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
-from sqlalchemy import NullPool, create_engine, text
-
 from labelscore.errors import OutageError
 from labelscore.scoring.scorer import Scorer
 from tests.support.known_scores import announcements, tally
@@ -26,9 +24,9 @@ def audit(cluster, projects):
     jobs, runs, score_rows = defaultdict(list), defaultdict(list), defaultdict(dict)
     for job in cluster.store.jobs.page():
         jobs[job.project_id].append(job)
-    for run in query(cluster, "SELECT id, project_id, job_id, block_count FROM runs"):
+    for run in cluster.query("SELECT id, project_id, job_id, block_count FROM runs"):
         runs[run.project_id].append(run)
-    for row in query(cluster, "SELECT * FROM scores WHERE scope = 'labeler'"):
+    for row in cluster.query("SELECT * FROM scores WHERE scope = 'labeler'"):
         score_rows[row.run_id][row.id] = row.total, row.correct
     assert jobs.keys() <= projects.keys()
 
@@ -51,16 +49,21 @@ def audit(cluster, projects):
 def unannounced(cluster):
     """The runs and dead jobs that the stream does not tell of."""
     told = announcements(cluster.redis)
-    runs = {run.id for run in query(cluster, "SELECT id FROM runs")}
+    runs = {run.id for run in cluster.query("SELECT id FROM runs")}
     dead = {job.id for job in cluster.store.jobs.page("dead")}
     runs -= {each["run_id"] for each in told if each["type"] == "evaluation.completed"}
     dead -= {each["job_id"] for each in told if each["type"] == "evaluation.failed"}
     return [f"run {run}" for run in runs] + [f"job {job}" for job in dead]
 
 
-def query(cluster, sql):
-    with create_engine(cluster.database_url, poolclass=NullPool).connect() as connection:
-        return connection.execute(text(sql)).all()
+def summary(cluster, findings):
+    """A run's figures, in a line."""
+    [(cut_short,)] = cluster.query("SELECT count(*) FROM attempts WHERE outcome = 'crashed'")
+    return (
+        f"{cut_short} attempts cut short; {cluster.store.jobs.count('done'):,} jobs done, "
+        f"{cluster.store.jobs.count('dead')} dead; "
+        + ", ".join(f"{len(found)} {name}" for name, found in vars(findings).items())
+    )
 
 
 def _is_whole(cluster, project, run, score_rows):

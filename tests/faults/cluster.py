@@ -4,43 +4,30 @@ Workers reach Redis and PostgreSQL through relays, as they would a hosted servic
 goes straight to the servers.
 """
 
-import os
 import signal
 import sqlite3
-from contextlib import ExitStack, closing, contextmanager, suppress
-from pathlib import Path
+from contextlib import ExitStack, closing, contextmanager
 
 import psutil
 import pytest
 
-from schemas.settings import Settings
-from tasks.store.store import Store
-from tests.support.known_scores import tally
+from tests.faults.service import Service
 from tests.support.relay import Relay
 from tests.support.servers import RedisServer, disk_full, pgbouncer
 from tests.support.waiting import wait_until
-from worker.queue.broker import queue_depth
-
-LEASE_SECONDS = 3
-INJECTED = Path(__file__).parent / "injected"
 
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 on_postgresql = pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 
 
-class Cluster:
+class Cluster(Service):
     def __init__(self, labelscore, redis_server, database_url, postgres_server, gates):
-        self.root = labelscore.folder
+        super().__init__(labelscore, database_url, gates)
         self.redis_server = redis_server
-        self.database_url = database_url
-        self.store = Store.open(Settings())
-        self.workers = []
-        self._labelscore = labelscore
         self._postgres = postgres_server
-        self._gates = gates
         self._standby = None
         self._closing = ExitStack()
-        self._closing.enter_context(self.store)
+        self._closing.callback(super().close)
         self._redis_relay = self._relay(redis_server.url)
         self._database_relay = postgres_server and self._relay(database_url)
 
@@ -60,72 +47,16 @@ class Cluster:
     def _relay(self, url):
         return self._closing.enter_context(closing(Relay(url)))
 
-    def start(self, workers=2, concurrency=2, inject=(), **settings):
-        settings = {
-            "lease_seconds": LEASE_SECONDS,
-            "retry_delay_seconds": 0.1,
+    def start(self, **options):
+        addresses = {
             "redis_url": self._redis_relay.url,
             "database_url": self._database_relay.url if self._postgres else self.database_url,
-            **settings,
         }
-        self._concurrency = concurrency
-        self._environment = {
-            "PYTHONPATH": os.pathsep.join(filter(None, [str(INJECTED), os.getenv("PYTHONPATH")])),
-            "GATES": self._gates,
-            "INJECT": ",".join(inject),
-            **{f"LABELSCORE_{name.upper()}": value for name, value in settings.items()},
-        }
-        self.workers = [self._start_worker() for _ in range(workers)]
-        self.wait_until_ready()
-
-    def wait_until_ready(self):
-        for worker in self.workers:
-            worker.wait_for_output("labelscore is ready")
-
-    def replace(self, worker):
-        self.workers[self.workers.index(worker)] = self._start_worker()
+        super().start(**addresses | options)
 
     def _start_worker(self):
         arguments = ["worker", "--concurrency", self._concurrency]
         return self._labelscore.start(*arguments, env=self._environment)
-
-    def shut(self, gate):
-        (self._gates / f"{gate}.shut").touch()
-
-    def open(self, gate):
-        (self._gates / f"{gate}.shut").unlink()
-
-    def visitors(self, gate):
-        visits = self._gates / f"{gate}.visits"
-        return list(map(int, visits.read_text().split())) if visits.exists() else []
-
-    def held_at(self, gate):
-        """The process that waits at a gate, and the worker that it belongs to."""
-        process = psutil.Process(wait_until(lambda: self.visitors(gate), what=gate)[0])
-        return process, next(worker for worker in self.workers if process in worker.family())
-
-    def job(self, job_id, state):
-        """The job, once it is in that state."""
-        wait_until(
-            lambda: any(job.id == job_id for job in self.store.jobs.page(state)),
-            what=lambda: f"job {job_id} to be {state}, among {self.store.jobs.page()}",
-        )
-        return self.store.jobs.get(job_id)
-
-    def tally(self, project):
-        return tally(self.store.runs.load(project).result().model_dump())
-
-    def busy(self):
-        return bool(
-            queue_depth(self.redis).events
-            or self.store.jobs.page("queued", limit=1)
-            or self.store.jobs.page("running", limit=1)
-            # It may have gone from running back to queued meanwhile.
-            or self.store.jobs.page("queued", limit=1)
-        )
-
-    def settle(self, timeout=120):
-        wait_until(lambda: not self.busy(), timeout, what=lambda: self.store.jobs.status())
 
     @contextmanager
     def paused(self, worker):
@@ -206,16 +137,3 @@ class Cluster:
 def _rewrites_log(redis):
     info = redis.info()
     return info["aof_rewrite_in_progress"] or info["aof_rewrite_scheduled"]
-
-
-def processes(worker, role):
-    """A worker's processes in a role. The `pool` is Celery's main one, and forks each `child`."""
-    found = []
-    for process in worker.family():
-        with suppress(psutil.Error):
-            command = process.cmdline()
-            if "worker.supervisor.roles" in command:
-                named = command[command.index("worker.supervisor.roles") + 1]
-                if role == (named if process.ppid() == worker.pid else "child"):
-                    found.append(process)
-    return found

@@ -8,7 +8,7 @@ import psutil
 
 from tasks.jobs.removal import remove_predictions
 from tasks.store.errors import JobStateError
-from tests.faults.cluster import LEASE_SECONDS, processes
+from tests.faults.service import LEASE_SECONDS, processes
 from tests.faults.workload import Project
 from tests.support.known_scores import completed, finished, push, write_predictions, write_project
 from tests.support.waiting import wait_until

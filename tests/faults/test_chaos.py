@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from tests.faults.audit import Findings, audit, query, unannounced
+from tests.faults.audit import Findings, audit, summary, unannounced
 from tests.faults.faults import Faults
 from tests.faults.workload import Workload
 from tests.support.known_scores import push
@@ -56,15 +56,12 @@ def test_every_event_ends_as_one_result_or_one_dead_job(
     settled = time.monotonic()
 
     findings = audit(cluster, workload.projects)
-    [(cut_short,)] = query(cluster, "SELECT count(*) FROM attempts WHERE outcome = 'crashed'")
     with capsys.disabled():
         print(
             f"\n{request.node.callspec.id}: {size:,} events and "
             f"{workload.repeats:,} repeats; {len(schedule)} faults, {during_work} during work; "
-            f"{cut_short} attempts cut short; {cluster.store.jobs.count('done'):,} jobs done, "
-            f"{cluster.store.jobs.count('dead')} dead; "
-            + ", ".join(f"{len(found)} {name}" for name, found in vars(findings).items())
-            + f"; {settled - started:.0f} s, {settled - last_fault:.0f} s after the last fault"
+            f"{summary(cluster, findings)}; "
+            f"{settled - started:.0f} s, {settled - last_fault:.0f} s after the last fault"
         )
     assert findings == Findings()
     assert during_work >= len(schedule) / 2

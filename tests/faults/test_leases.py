@@ -1,14 +1,20 @@
-"""Faults that strike a job at a chosen moment."""
+"""Faults that strike a job at a chosen moment.
 
-from datetime import UTC, datetime
+No lease or time limit here runs out by itself. The tests say when time has passed, so that the
+machine's speed decides nothing. In the chaos runs, the real clock does.
+"""
 
+import time
+
+import psutil
 import pytest
 
 from tests.faults.audit import Findings, audit
-from tests.faults.cluster import LEASE_SECONDS
 from tests.faults.workload import Project
 from tests.support.known_scores import completed, push, write_project
 from tests.support.waiting import wait_until
+
+LONG_LEASE = 600
 
 
 def send(cluster, name, **size):
@@ -21,22 +27,27 @@ def outcomes(job):
     return [attempt.outcome for attempt in job.history]
 
 
-def test_a_lease_lasts_while_its_worker_lives_and_passes_on_soon_after(cluster):
-    cluster.start()
+def test_a_lease_is_renewed_while_its_worker_lives_and_passes_on_once_it_runs_out(cluster):
+    cluster.start(lease_seconds=LONG_LEASE, inject=["constant renewals"])
     cluster.shut("held-p")
     expected = send(cluster, "held-p")
     _, worker = cluster.held_at("held-p")
-    began = cluster.job(1, "running").history[0].started_at
-    wait_until(lambda: (datetime.now(UTC) - began).total_seconds() > 1.5 * LEASE_SECONDS)
+    for _ in range(3):
+        before = lease_end(cluster)
+        wait_until(lambda before=before: lease_end(cluster) > before, what="a renewal")
     assert outcomes(cluster.store.jobs.get(1)) == [None]
 
     worker.kill_all()
-    killed = datetime.now(UTC)
+    assert lease_end(cluster) <= time.time() + LONG_LEASE
+    cluster.run_out_lease(1)
 
-    job = cluster.job(1, "done")
-    assert outcomes(job) == ["crashed", "done"]
-    assert (job.history[1].started_at - killed).total_seconds() < LEASE_SECONDS + 5
+    assert outcomes(cluster.job(1, "done")) == ["crashed", "done"]
     assert cluster.tally("held-p") == expected
+
+
+def lease_end(cluster):
+    [(seconds,)] = cluster.query("SELECT leased_until FROM jobs")
+    return seconds
 
 
 @pytest.mark.parametrize(
@@ -48,13 +59,14 @@ def test_a_lease_lasts_while_its_worker_lives_and_passes_on_soon_after(cluster):
     ],
 )
 def test_only_the_attempt_check_stops_a_worker_that_wakes_late(cluster, sabotage, findings):
-    cluster.start(inject=["gate before a new attempt", *sabotage])
+    cluster.start(lease_seconds=LONG_LEASE, inject=["gate before a new attempt", *sabotage])
     cluster.shut("held-p")
     cluster.shut("new attempt")
     expected = send(cluster, "held-p")
     _, late = cluster.held_at("held-p")
 
     with cluster.paused(late):
+        cluster.run_out_lease(1)
         _, successor = cluster.held_at("new attempt")
         cluster.open("held-p")
     wait_until(lambda: _has_ended_an_attempt(late))
@@ -69,11 +81,15 @@ def _has_ended_an_attempt(worker):
 
 
 def test_jobs_that_kill_overrun_or_break_are_dead_in_the_end_and_harm_no_other(cluster):
-    cluster.start(max_attempts=2, time_limit_seconds=3)
+    cluster.start(max_attempts=2, lease_seconds=LONG_LEASE)
 
-    for name in ("kills-p", "sleeps-p", "spins-p", "breaks-p"):
+    for name in ("kills-p", "spins-p", "sleeps-p", "breaks-p"):
         send(cluster, name)
     sound = {f"p{number}": send(cluster, f"p{number}") for number in range(8)}
+    for attempt in (1, 2):
+        for job_id, name in enumerate(["kills-p", "spins-p"], 1):
+            wait_for_death(cluster, name, attempt)
+            cluster.run_out_lease(job_id)
     cluster.settle()
 
     dead = {job.project_id: (job.kind, job.attempts) for job in cluster.store.jobs.page("dead")}
@@ -92,8 +108,15 @@ def test_jobs_that_kill_overrun_or_break_are_dead_in_the_end_and_harm_no_other(c
     wait_until(lambda: all(map(cluster.visitors, gates)))
 
 
+def wait_for_death(cluster, gate, attempt):
+    wait_until(lambda: len(cluster.visitors(gate)) == attempt, what=f"attempt {attempt} at {gate}")
+    wait_until(lambda: not psutil.pid_exists(cluster.visitors(gate)[-1]), what=f"the end of {gate}")
+
+
 def test_sigterm_lets_a_short_job_end_and_hands_a_long_one_back(cluster):
-    cluster.start(workers=1, lease_seconds=600, max_attempts=1)
+    cluster.start(
+        workers=1, lease_seconds=LONG_LEASE, max_attempts=1, inject=["five minutes to stop"]
+    )
     [worker] = cluster.workers
     for name in ("held-short", "held-long"):
         cluster.shut(name)
@@ -103,6 +126,8 @@ def test_sigterm_lets_a_short_job_end_and_hands_a_long_one_back(cluster):
     worker.terminate()
     worker.wait_for_output("stopping")
     cluster.open("held-short")
+    cluster.job(1, "done")
+    cluster.shut("the clock")
 
     assert worker.wait(60) == 0
     assert worker.family() == []
@@ -115,7 +140,10 @@ def test_sigterm_lets_a_short_job_end_and_hands_a_long_one_back(cluster):
 
 def test_a_killed_worker_repeats_only_its_part_of_a_split_project(cluster):
     cluster.start(
-        concurrency=1, inject=["small blocks", "gate before a part ends"], split_bytes=4000
+        concurrency=1,
+        inject=["small blocks", "gate before a part ends"],
+        split_bytes=4000,
+        lease_seconds=LONG_LEASE,
     )
     cluster.shut("job-4")
     expected = send(cluster, "large", documents=100)
@@ -123,6 +151,7 @@ def test_a_killed_worker_repeats_only_its_part_of_a_split_project(cluster):
     parts = [part.id for part in cluster.job(1, "running").parts]
 
     worker.kill_all()
+    cluster.run_out_lease(4)
 
     assert outcomes(cluster.job(1, "done")) == ["split", "done"]
     assert len(parts) >= 4

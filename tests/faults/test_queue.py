@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from tests.faults.cluster import on_postgresql, on_sqlite, processes
+from tests.faults.cluster import on_postgresql, on_sqlite
+from tests.faults.service import processes
 from tests.support.known_scores import announcements, completed, push, write_project
 from tests.support.waiting import wait_until
 

@@ -3,18 +3,20 @@
 What happens to a job depends on the name of the file that it opens:
 
     kills-*     its process is killed
-    sleeps-*    it never ends
+    sleeps-*    it never ends, and a day passes on its clock
     spins-*     it never ends, and no other thread of its process runs
     breaks-*    it meets a bug
-    held-*      it stops at a gate of that name (see ../cluster.py)
+    held-*      it stops at a gate of that name (see ../service.py)
 
-INJECT names further faults, with commas between.
+Each notes its visit at a gate of the file's name. While the gate `the clock` is shut, every job's
+clock is ten minutes ahead. INJECT names further faults, with commas between.
 """
 
 import os
 import re
 import signal
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -34,16 +36,36 @@ def on_open(event, arguments):
     if event != "open" or not str(arguments[0]).endswith((".json", ".jsonl")):
         return
     name = Path(str(arguments[0])).stem
-    if name.startswith("kills-"):
-        os.kill(os.getpid(), signal.SIGKILL)
-    elif name.startswith("sleeps-"):
-        time.sleep(3600)
-    elif name.startswith("spins-"):
-        re.match("(a+)+b", "a" * 100)
-    elif name.startswith("breaks-"):
-        raise ZeroDivisionError("a label's secret text")
-    elif name.startswith("held-"):
+    kind = name.partition("-")[0]
+    if kind in ("kills", "sleeps", "spins", "breaks", "held"):
         pass_gate(name)
+    if kind == "kills":
+        os.kill(os.getpid(), signal.SIGKILL)
+    elif kind == "sleeps":
+        Clock.ahead = 24 * 3600
+        time.sleep(3600)
+    elif kind == "spins":
+        spin()
+    elif kind == "breaks":
+        raise ZeroDivisionError("a label's secret text")
+
+
+class Clock:
+    """The time as the keeper of a job's lease sees it."""
+
+    ahead = 0
+
+    @classmethod
+    def monotonic(cls):
+        return time.monotonic() + cls.ahead + 600 * (GATES / "the clock.shut").exists()
+
+
+def spin():
+    """Hold the interpreter, once the keeper has allowed that for a moment instead of two leases."""
+    allow, allowed = lease._die_if_starved, threading.Event()
+    lease._die_if_starved = lambda seconds: allow(min(seconds, 0.1)) or allowed.set()
+    allowed.wait()
+    re.match("(a+)+b", "a" * 100)
 
 
 def gate_before(owner, method, gate_of):
@@ -56,12 +78,26 @@ def gate_before(owner, method, gate_of):
     setattr(owner, method, gated)
 
 
+def allow_five_minutes_to_stop(role):
+    from worker.runtime import supervisor_link
+
+    supervisor_link.GRACE_SECONDS = 300
+    if role == "supervisor":
+        from worker.supervisor.supervisor import Supervisor
+
+        Supervisor._stop_roles.__kwdefaults__["seconds"] = 300
+
+
 def inject(fault, role):
     match fault, role:
         case "no attempt check", "pool":
             from tasks.store import fence
 
             fence.hold = lambda *_: None
+        case "constant renewals", "pool":
+            lease._RENEWALS_PER_LEASE = 1e9
+        case "five minutes to stop", _:
+            allow_five_minutes_to_stop(role)
         case "small blocks", "pool":
             from labelscore.sources import source
 
@@ -86,9 +122,16 @@ def inject(fault, role):
             os._exit(3)
 
 
-if "worker.supervisor.roles" in sys.orig_argv:
-    role = sys.orig_argv[sys.orig_argv.index("worker.supervisor.roles") + 1]
-    if role == "pool":
-        sys.addaudithook(on_open)
-    for fault in os.environ["INJECT"].split(","):
-        inject(fault, role)
+def find_role():
+    if "worker.supervisor.roles" in sys.orig_argv:
+        return sys.orig_argv[sys.orig_argv.index("worker.supervisor.roles") + 1]
+    return "supervisor"
+
+
+if find_role() == "pool":
+    from tasks import lease
+
+    lease.time = Clock
+    sys.addaudithook(on_open)
+for fault in os.environ["INJECT"].split(","):
+    inject(fault, find_role())
