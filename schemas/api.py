@@ -7,7 +7,8 @@ from pydantic import ConfigDict, Field
 from labelscore.models.contract import Contract
 from labelscore.models.header import Skipped
 from labelscore.models.options import Options
-from labelscore.models.results import Named, ResultWarning
+from labelscore.models.results import Named, ReadingPoint, ResultWarning
+from schemas.events import Id, JobChoice, ProjectId
 from schemas.jobs import ProjectState
 
 T = TypeVar("T")
@@ -51,26 +52,61 @@ class ChangedOptions(Options, _Body):
     """The options to change. `false` or `[]` switches one off."""
 
 
+class UploadedPredictions(_Body):
+    """One labeler's predictions, which come with a source."""
+
+    source: str = Field(description="The upload's address.")
+    options: Options | None = Field(
+        default=None, description="Set if they are to be sent in an event of their own, with these."
+    )
+
+
 class PreviewRequest(_Body):
     """An upload, and how to read it."""
 
     source: str = Field(description="The upload's address.")
     options: Options = Field(default_factory=Options.model_construct)
     as_predictions: bool = Field(default=False, description="It holds one labeler's predictions.")
+    labeler: Id = Field(default="model", description="Whose predictions it holds.")
+    predictions: dict[Id, UploadedPredictions] = Field(default={}, description="By labeler.")
+    project_id: ProjectId | None = Field(
+        default=None,
+        description="The project that it is for. Predictions are read against its labels, and a "
+        "source with its predictions.",
+    )
 
 
 class Preview(Contract):
     """How an upload is read. With a `problem`, the other fields show what could be found out."""
 
     name: str
-    format: str = Field(description="A `source_format`, or `outputs` for a model's plain list.")
+    format: str = Field(
+        description="A `source_format`, `outputs` for a model's plain list, or empty if unknown."
+    )
+    unchecked: str | None = Field(
+        default=None, description="Why it was not read. It may be sound, and can still be scored."
+    )
     problem: str | None = Field(default=None, description="Why it cannot be scored as it is.")
+    problem_of: str | None = Field(
+        default=None, description="The labeler whose predictions have it, if it is not the source."
+    )
+    choices: list[JobChoice] = Field(default=[], description="If the problem is a question.")
     reviewer: str | None = Field(default=None, description="Null where the format itself says.")
     reviewer_candidates: list[str] = Field(default=[], description="What `reviewer` could name.")
     labelers: list[Named] = []
+    replaced: list[str] = Field(
+        default=[], description="The source's labelers whose labels `predictions` would replace."
+    )
+    labels: int | None = Field(
+        default=None, description="How many labels would be scored. Null unless all were counted."
+    )
     sheets: list[str] = []
     columns: list[str] = []
     rows: list[list[str]] = Field(default=[], description="The first rows, under `columns`.")
-    notes: list[str] = []
+    reading: list[ReadingPoint] = []
+    left_out: str | None = Field(default=None, description="What was not checked of a large file.")
+    notes: list[str] = Field(
+        default=[], description="`reading`, `left_out` and `unchecked` as lines."
+    )
     warnings: list[ResultWarning] = []
     skipped: list[Skipped] = []

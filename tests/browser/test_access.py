@@ -45,7 +45,7 @@ def test_the_read_token_is_shown_nothing_that_it_cannot_use(site, page, token):
     dead = site.send(type="project.completed", project_id="other", source="gone.json")
     site.work()
     paths = ["/", "/projects/sheet", "/projects/other", "/queue", f"/queue/{dead}"]
-    controls = 'main :is(a[href^="/new"], form[method=post] button)'
+    controls = 'main :is(a[href^="/new"], #manage, form[method=post] button)'
 
     for offered, has_controls in ((token, True), (READ_TOKEN, False)):
         page.context.clear_cookies()
@@ -57,7 +57,8 @@ def test_the_read_token_is_shown_nothing_that_it_cannot_use(site, page, token):
 
     page.goto("/projects/sheet?tab=errors")
     assert download(page, "CSV")
-    assert page.goto("/new").status == 403
+    for path in ("/new", "/delete/sheet", "/remove-predictions/sheet"):
+        assert page.goto(path).status == 403
 
 
 @pytest.fixture

@@ -72,6 +72,52 @@ def test_events_that_are_still_in_redis_show_on_the_queue(redis_server, site, pa
     expect(page.get_by_text("1 event is still in Redis")).to_be_visible()
 
 
+def test_a_project_whose_event_waits_for_a_worker_says_so_and_arrives(redis_server, site, page):
+    with redis.from_url(redis_server.url) as client:
+        send(client, ProjectCompleted(project_id="tickets", source="project.json"))
+    page.goto("/projects/tickets")
+    expect(page.get_by_text("No worker is running")).to_be_visible()
+    expect(page.get_by_text("If tickets has just been sent, it waits there")).to_be_visible()
+    expect(page.get_by_text("no event has named it")).to_have_count(0)
+    mark(page)
+
+    site.complete(rows_project())
+
+    expect(page.locator(".headline")).to_be_visible()
+    assert was_not_reloaded(page)
+
+
+def test_a_button_pressed_while_the_database_is_down_says_that_it_was_dropped(
+    postgres_server, postgres_url, site, page
+):
+    site.send(type="project.completed", project_id="p", source="gone.json")
+    site.work()
+    page.goto("/delete/p")
+    page.get_by_role("checkbox").check()
+
+    postgres_server.stop()
+    page.get_by_role("button", name="Delete the project").click()
+    expect(page.get_by_text("The database does not answer")).to_be_visible()
+    postgres_server.start()
+
+    expect(page.get_by_text("The database does not answer")).to_have_count(0)
+    expect(page.get_by_text("the action was dropped")).to_be_visible()
+    page.get_by_role("link", name="Go back").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Delete p?")
+
+
+def test_a_reopened_project_says_that_its_scores_are_of_an_earlier_completion(site, page):
+    site.complete(rows_project())
+    job = site.send(type="project.reopened", project_id="tickets")
+    site.work()
+
+    page.goto(f"/projects/tickets?job={job}")
+    expect(page.locator("#newer-labels")).to_contain_text("earlier completion")
+    expect(page.locator(".headline")).to_be_visible()
+    page.goto("/")
+    expect(page.locator("tbody .badge")).to_have_text("Reopened")
+
+
 def test_once_its_worker_is_dead_nothing_is_being_scored(redis_server, worker, site, page):
     site.send(type="project.completed", project_id="p", source="project.json")
     site.store.ledger.claim_next("test")

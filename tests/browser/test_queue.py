@@ -85,6 +85,25 @@ def test_rows_do_not_move_under_the_pointer(site, page, dead_jobs):
     expect(page.locator(".jobs li")).to_have_count(4)
 
 
+def test_projects_do_not_move_under_the_pointer(site, page):
+    site.complete(rows_project())
+    page.goto("/")
+    link = page.locator("#project-tickets a")
+    link.hover()
+    place = link.bounding_box()
+
+    # This adds a row above it, and a note of the dead job above the list.
+    site.send(type="project.completed", project_id="newer", source="gone.json")
+    site.work()
+    site.send(type="project.reopened", project_id="tickets")
+
+    expect(page.locator(".held #project-tickets .badge")).to_have_text("Reopened")
+    assert link.bounding_box() == place
+    page.mouse.move(0, 0)
+    expect(page.locator("#project-newer")).to_be_visible()
+    expect(page.locator("#dead")).to_be_visible()
+
+
 def test_a_dead_split_job_shows_its_failed_attempt_and_its_part_names_it(site, page, monkeypatch):
     block_bytes = source.BLOCK_BYTES
     monkeypatch.setattr(source, "BLOCK_BYTES", 500)

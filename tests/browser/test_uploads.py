@@ -53,7 +53,7 @@ def test_among_several_files_the_gold_one_is_the_project_and_the_rest_are_models
 
     score(site, page)
 
-    expect(page.locator("#labelers tbody th")).to_have_text(["bert"])
+    expect(page.locator("#labelers tbody bdi")).to_have_text(["bert"])
 
 
 def test_a_pipelines_plain_list_can_be_added_as_predictions(site, page):
@@ -65,7 +65,7 @@ def test_a_pipelines_plain_list_can_be_added_as_predictions(site, page):
     expect(page.get_by_text("A model's outputs")).to_be_visible()
     score(site, page)
 
-    expect(page.locator("#labelers tbody th")).to_have_text(["bert", "model"])
+    expect(page.locator("#labelers tbody bdi")).to_have_text(["bert", "model"])
 
 
 def test_answers_and_truth_can_come_as_two_tables_whose_columns_are_chosen_in_menus(site, page):
@@ -97,31 +97,17 @@ def test_a_column_can_be_left_out_with_a_menu(site, page):
     expect(page.locator(".facts dd").last).to_have_text("a")
 
 
-def test_a_project_is_not_replaced_without_a_warning(site, page):
-    site.complete_table("taken", TABLE)
-    page.goto("/new")
-    page.get_by_label("Choose files").set_input_files(upload("t.csv", TABLE))
-    expect(page.locator(".facts")).to_be_visible()
-
-    # The name is set without the change that would bring the warning at once.
-    page.get_by_label("Project name").evaluate("box => box.value = 'taken'")
-    score(site, page)
-
-    expect(page.locator("#taken")).to_contain_text("There is a project called taken already")
-    assert site.store.runs.count("taken") == 1
-    score(site, page)
-    assert site.store.runs.count("taken") == 2
-
-
-def test_predictions_that_cannot_be_read_leave_a_way_back_to_the_scores(site, page):
+def test_a_models_first_predictions_that_fail_are_not_said_to_have_earlier_scores(site, page):
     site.complete_table("p", TABLE)
     job = site.send(type="agent.finished", project_id="p", labeler="m", predictions="gone.csv")
     page.goto(f"/projects/p?job={job}")
+    expect(page.get_by_role("link", name="Show the scores from before")).to_be_visible()
+    expect(page.get_by_text("scores shown")).to_have_count(0)
 
     site.work()
 
-    expect(page.locator(".blank")).to_contain_text("could not be scored")
-    page.get_by_role("link", name="Show the scores from before").click()
+    expect(page.locator("#newer-labels")).to_contain_text("could not be scored")
+    expect(page.locator("#newer-labels")).to_contain_text("The scores shown do not include 'm'")
     expect(page.locator(".headline")).to_be_visible()
 
 

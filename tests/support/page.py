@@ -8,6 +8,13 @@ from worker.samples import news, reviews, tickets
 NARROW = {"width": 360, "height": 740}
 TABS = ("overview", "labelers", "compare", "documents", "errors", "suspects", "gate", "runs")
 
+# A table of 40 rows, and a model's predictions that are all right once its classes are named.
+SENTIMENTS = [
+    "id,reviewer,ana",
+    *(f"{n},{s},{s}" for n, s in enumerate(["negative", "positive"] * 20)),
+]
+OTHER_VOCABULARY = ["id,answer", *(f"{n},LABEL_{n % 2}" for n in range(40))]
+
 
 def percent(score):
     return f"{score:.1%}"

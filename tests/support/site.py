@@ -21,6 +21,11 @@ class Site:
         """Make a job of any event, valid or not, as the intake from Redis does."""
         return self.store.inbox.accept(json.dumps(event).encode()).job_id
 
+    def upload(self, name, content):
+        """The address of an upload with these bytes or lines."""
+        data = content if isinstance(content, bytes) else "\n".join(content).encode()
+        return self.store.uploads.add(name, [data]).source
+
     def work(self):
         drain(self.store, self.settings)
 

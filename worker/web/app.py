@@ -12,12 +12,13 @@ from schemas.settings import Settings
 from tasks.store.store import Store
 from worker.monitoring.probes import Probes
 from worker.web import health, sign_in
-from worker.web.api import analyses, deliveries, jobs, labelers, projects, uploads
+from worker.web.api import analyses, deliveries, jobs, labelers, previews, projects, uploads
 from worker.web.api.catalog import catalog_router
 from worker.web.api.parameters import refuse_unknown
 from worker.web.errors import handle_errors
 from worker.web.pages import routes as pages
 from worker.web.pages.templating import STATIC
+from worker.web.preview import Previewer
 from worker.web.runner import Runner
 from worker.web.security import Security
 from worker.web.tokens import Tokens
@@ -33,11 +34,11 @@ def create_app(settings: Settings) -> FastAPI:
     Store.open(settings).close()
     store = Store.open(settings, migrate=False, answer_seconds=_DATABASE_ANSWER_SECONDS)
     tokens = Tokens(settings, store.sessions)
-    runner = Runner()
+    runner, previewer = Runner(), Previewer(settings, store)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with store, closing(runner):
+        with store, closing(previewer), closing(runner):
             yield
 
     app = FastAPI(
@@ -51,13 +52,14 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.settings, app.state.store, app.state.tokens = settings, store, tokens
     app.state.probes, app.state.runner = Probes(settings), runner
+    app.state.previewer = previewer
     app.add_middleware(Security, tokens=tokens)
     handle_errors(app)
 
     api = APIRouter(
         prefix="/api", dependencies=[Depends(refuse_unknown)], responses={"4XX": {"model": Problem}}
     )
-    for module in (jobs, deliveries, uploads, labelers, projects, analyses):
+    for module in (jobs, deliveries, uploads, previews, labelers, projects, analyses):
         api.include_router(module.router)
     api.include_router(catalog_router())
     for router in (api, health.router, sign_in.router, datasaur.router, label_studio.router):

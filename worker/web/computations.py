@@ -82,7 +82,7 @@ def with_versions(
         _key(with_versions, scored_run, versions),
         lambda _: store.runs.load(scored_run.project.id, scored_run.run.id, versions),
         weight=_weight_of(scored_run),
-        is_kept=False,
+        kept_seconds=0,
     )
 
 

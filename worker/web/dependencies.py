@@ -11,6 +11,7 @@ from labelscore.scoring.scored_run import ScoredRun
 from tasks.store.errors import TooLargeError
 from tasks.store.store import Store
 from worker.web.computations import with_versions
+from worker.web.preview import Previewer
 from worker.web.runner import Runner
 from worker.web.threads import loading_threads
 
@@ -31,8 +32,14 @@ async def _runner(request: Request) -> Runner:
     return runner
 
 
+async def _previewer(request: Request) -> Previewer:
+    previewer: Previewer = request.app.state.previewer
+    return previewer
+
+
 AppStore = Annotated[Store, Depends(_store)]
 AppRunner = Annotated[Runner, Depends(_runner)]
+AppPreviewer = Annotated[Previewer, Depends(_previewer)]
 
 
 async def _filters(

@@ -5,6 +5,7 @@ wants it any more. `computations.py` makes the computations.
 """
 
 import asyncio
+import math
 import pickle
 import threading
 import time
@@ -14,20 +15,20 @@ from collections.abc import Awaitable, Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar, cast
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from labelscore import limits
 
 T = TypeVar("T")
 U = TypeVar("U")
 
-# A computation calls this with the share that it has done. It raises if nobody waits any more.
-Checkpoint = Callable[[float], None]
+# A computation calls this with the share that it has done, if it knows. It raises if nobody waits.
+Checkpoint = Callable[[float | None], None]
 
 # Each weight has threads of its own, so a computation never waits behind heavier ones. A huge one
-# holds millions of labels in memory at once.
-Weight = Literal["light", "heavy", "huge"]
-THREADS: dict[Weight, int] = {"light": 2, "heavy": 2, "huge": 1}
+# holds millions of labels in memory at once. Previews share one process.
+Weight = Literal["light", "heavy", "huge", "preview"]
+THREADS: dict[Weight, int] = {"light": 2, "heavy": 2, "huge": 1, "preview": 1}
 
 KEPT_BYTES = 128 * limits.MIB
 # How long a page waits before it shows progress, and how soon it must then ask again.
@@ -49,8 +50,8 @@ class Computation(Generic[T]):
     key: Hashable
     compute: Callable[[Checkpoint], T]
     weight: Weight
-    # This is false for a result that is kept elsewhere.
-    is_kept: bool = True
+    # How long its result may be given again. It is 0 for one that is kept elsewhere.
+    kept_seconds: float = math.inf
 
     def then(self, function: Callable[..., U], *first: Hashable) -> "Computation[U]":
         """The computation of `function(*first, result)`, such as the result in some format."""
@@ -58,6 +59,7 @@ class Computation(Generic[T]):
             (self.key, function, first),
             lambda checkpoint: function(*first, self.compute(checkpoint)),
             self.weight,
+            self.kept_seconds or math.inf,
         )
 
 
@@ -92,27 +94,35 @@ class _Execution:
         return self.waiters > 0 or time.monotonic() < self.wanted_until
 
 
+class _Kept(NamedTuple):
+    result: Any
+    size: int
+    until: float
+
+
 class _KeptResults:
     """The most recently used results, within a budget of memory."""
 
     def __init__(self, budget: int) -> None:
         self._budget = budget
         self._bytes = 0
-        self._results: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._results: OrderedDict[Hashable, _Kept] = OrderedDict()
 
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._results
-
-    def get(self, key: Hashable) -> Any:
+    def get(self, key: Hashable) -> _Kept | None:
+        if (kept := self._results.get(key)) is None:
+            return None
+        if kept.until < time.monotonic():
+            self._bytes -= self._results.pop(key).size
+            return None
         self._results.move_to_end(key)
-        return self._results[key][0]
+        return kept
 
-    def add(self, key: Hashable, result: Any, size: int) -> None:
-        self._results[key] = result, size
+    def add(self, computation: Computation[Any], result: Any, size: int) -> None:
+        until = time.monotonic() + computation.kept_seconds
+        self._results[computation.key] = _Kept(result, size, until)
         self._bytes += size
         while self._bytes > self._budget and len(self._results) > _ALWAYS_KEPT:
-            _, (_, freed) = self._results.popitem(last=False)
-            self._bytes -= freed
+            self._bytes -= self._results.popitem(last=False)[1].size
 
 
 class Runner:
@@ -172,8 +182,8 @@ class Runner:
         if computation.key in self._executions:
             return self._executions[computation.key]
         execution = _Execution(computation)
-        if computation.key in self._kept:
-            execution.result = self._kept.get(computation.key)
+        if kept := self._kept.get(computation.key):
+            execution.result = kept.result
             execution.ended.set_result(None)
         else:
             self._executions[computation.key] = execution
@@ -192,15 +202,15 @@ class Runner:
         try:
             checkpoint(None)
             execution.result = computation.compute(checkpoint)
-            size = _size_of(execution.result) if computation.is_kept else 0
+            size = _size_of(execution.result) if computation.kept_seconds else 0
         except Exception as error:
             # Its frames hold the labels, and would stay until the next garbage collection.
             traceback.clear_frames(error.__traceback__)
             execution.error = error
         else:
             with self._lock:
-                if computation.is_kept:
-                    self._kept.add(computation.key, execution.result, size)
+                if computation.kept_seconds:
+                    self._kept.add(computation, execution.result, size)
                 self._forget(execution)
         execution.ended.set_result(None)
 

@@ -1,19 +1,16 @@
-"""Files that arrive over HTTP, and how they would be read."""
+"""Files that arrive over HTTP."""
 
 from functools import partial
 from tempfile import TemporaryFile
 from typing import IO, Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Request
 
 from labelscore import limits
 from labelscore.errors import InputError, OutageError, quote
-from schemas.api import Preview, PreviewRequest
 from schemas.jobs import Upload
 from tasks.store.store import Store
-from worker.web.api.answers import Answer
 from worker.web.dependencies import AppStore, chunks_up_to
-from worker.web.preview import preview
 from worker.web.threads import upload_threads
 
 router = APIRouter(prefix="/uploads", tags=["uploads"])
@@ -48,9 +45,3 @@ async def post_upload(
 def _store_file(store: Store, name: str, file: IO[bytes]) -> Upload:
     file.seek(0)
     return store.uploads.add(name, iter(partial(file.read, limits.MIB), b""))
-
-
-@router.post("/preview", response_model=Preview, max_body_size=limits.EVENT_BYTES)
-async def post_preview(answer: Answer, store: AppStore, asked: PreviewRequest) -> Response:
-    """Say how an upload would be read under these options. It stores nothing."""
-    return await answer.json(preview(store, asked.source, asked.options, asked.as_predictions))

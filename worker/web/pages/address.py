@@ -23,6 +23,12 @@ def labeler_path(labeler: str) -> str:
     return f"/labelers/{quote(labeler, safe='')}"
 
 
+def _as_sent(option: Value | Mapping[str, str]) -> Value:
+    if isinstance(option, Mapping):
+        return [f"{old}={new}" for old, new in option.items()]
+    return str(option).lower() if isinstance(option, bool) else option
+
+
 @dataclass(frozen=True)
 class Address:
     """A path and its query, from which templates make their links."""
@@ -54,7 +60,7 @@ class Address:
         """The same view from its first page, without these parameters."""
         return self.but(**dict.fromkeys(names))
 
-    def but(self, **changes: Value) -> Self:
+    def but(self, /, **changes: Value) -> Self:
         """The same view from its first page, with these parameters replaced. None removes one."""
         query = [pair for pair in self.query if pair[0] not in {"page", *changes}]
         for name, value in changes.items():
@@ -62,15 +68,14 @@ class Address:
             query += [(name, str(each)) for each in values if each is not None]
         return type(self)(self.path, tuple(query))
 
+    def under(self, prefix: str) -> Self:
+        """The parameters whose names begin with a prefix, without it."""
+        own = (pair for pair in self.query if pair[0].startswith(prefix))
+        return type(self)(self.path, tuple((name[len(prefix) :], value) for name, value in own))
+
     def with_options(self, options: Mapping[str, Any]) -> Self:
-        """The same form with these options set. A mapping is written as FROM=TO texts."""
-        values = {
-            name: [f"{old}={new}" for old, new in value.items()]
-            if isinstance(value, dict)
-            else value
-            for name, value in options.items()
-        }
-        return self.but(**values)
+        """The same form with these options set, as its controls would send them."""
+        return self.but(**{name: _as_sent(value) for name, value in options.items()})
 
     def tab(self, tab: str | None, **parameters: Value) -> Self:
         """Another view of the same run, under the same filters. None is the overview."""

@@ -16,6 +16,7 @@ Control = Literal["menu", "ticks", "checkbox", "slider", "number", "text", "text
 Choices = Mapping[str, str]
 
 _LEAST_SLIDER_STEPS = 100
+_MOST_TICKS = 50
 # A mapping is typed as FROM=TO texts.
 _REPEATABLE = ("array", "object")
 # These would not read well if they were made from their names.
@@ -24,7 +25,10 @@ _LABELS = {
     "multi_answer": "Answer separator",
     "label-studio": "Label Studio",
     "conll": "CoNLL",
+    "utf-16": "UTF-16",
 }
+# A box can only be ticked or not, so a switch that may also be unset is a menu of these.
+YES_OR_NO = {"true": "Yes", "false": "No"}
 
 
 class Bounds(NamedTuple):
@@ -49,6 +53,8 @@ class FormField:
     is_required: bool
     has_default: bool
     bounds: Bounds | None
+    # What stands in the control while it gives no value, unless the form has a word for that.
+    unset: str = ""
 
     @property
     def value(self) -> str:
@@ -72,6 +78,11 @@ def values_for(model: type[BaseModel], here: Address) -> dict[str, Any]:
     }
 
 
+def labeler_menus(names: Choices) -> dict[str, Choices]:
+    """The choices of the options that name labelers. With none, or a crowd, names are typed."""
+    return dict.fromkeys(("model", "person"), names) if 0 < len(names) <= _MOST_TICKS else {}
+
+
 def label_of(name: str) -> str:
     """What the page calls a parameter or one of its choices."""
     if name in METRICS:
@@ -83,10 +94,7 @@ def _form_field(
     model: type[BaseModel], name: str, here: Address, menu: Choices | None
 ) -> FormField:
     field, schema = model.model_fields[name], _schema(model, name)
-    listed = schema.get("items", schema).get("enum")
-    choices = (
-        menu if menu is not None else listed and {str(one): label_of(str(one)) for one in listed}
-    )
+    choices = _listed_choices(schema) if menu is None else menu
     type_, default = schema.get("type"), schema.get("default")
     defaults = [] if default is None else [*default] if type_ in _REPEATABLE else [default]
     bounds = _bounds(schema)
@@ -102,6 +110,14 @@ def _form_field(
         has_default=bool(defaults),
         bounds=bounds,
     )
+
+
+def _listed_choices(schema: Mapping[str, Any]) -> Choices | None:
+    if schema.get("type") == "boolean" and schema.get("default") is None:
+        return YES_OR_NO
+    listed = schema.get("items", schema).get("enum")
+    # Leaving a menu unset says "auto" already.
+    return listed and {str(one): label_of(str(one)) for one in listed if one != "auto"}
 
 
 def _control(type_: str | None, has_choices: bool, has_bounds: bool) -> Control:

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 from labelscore.models.options import Options
 from labelscore.report.parts import Bullets, Paragraph, Part
-from worker.web.pages.drafts import NO_REVIEWER, ROLES
+from worker.web.pages.files import NO_REVIEWER, ROLES
 from worker.web.pages.form_fields import label_of
 
 # What stands for each flag and command on the page. An option's control has the option's name.
@@ -30,8 +30,15 @@ _CONTROLS |= {
 _CONTROLS |= {
     f"--{name.replace('_', '-')} {choice}": f"“{label_of(name)}: {choice}”"
     for name, field in Options.model_fields.items()
-    for choice in get_args(field.annotation)
+    # The choices of an option that can be unset are one level further in.
+    for kind in (field.annotation, *get_args(field.annotation))
+    for choice in get_args(kind)
     if isinstance(choice, str)
+}
+_CONTROLS |= {
+    f"--no-{name.replace('_', '-')}": f"“{label_of(name)}: no”"
+    for name, field in Options.model_fields.items()
+    if bool in get_args(field.annotation)
 }
 
 _LONGEST_FIRST = "|".join(map(re.escape, sorted(_CONTROLS, key=len, reverse=True)))

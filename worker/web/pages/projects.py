@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from labelscore.errors import InputError, OutageError
-from schemas.jobs import ProjectSummary
+from schemas.jobs import Job, ProjectSummary
 from tasks.store.errors import NotFoundError
 from tasks.store.store import Store
 from worker.web.dependencies import AppRunner, AppStore, QueryFilters, StoredRun
@@ -34,13 +34,14 @@ _JOBS_WHILE_WAITING = 5
 
 @router.get("/")
 def projects(
-    request: Request, store: AppStore, search: str = "", page: PageNumber = 1
+    request: Request, store: AppStore, search: str = "", page: PageNumber = 1, deleted: bool = False
 ) -> HTMLResponse:
     shown, search = Page(page), search.strip()
     return respond(
         request,
         "projects.html",
-        here=address_of(request, "/"),
+        here=address_of(request, "/").but(deleted=None),
+        deleted=deleted,
         page=shown,
         projects=store.projects.page(search, shown.size, shown.offset),
         total=store.projects.count(search),
@@ -60,8 +61,12 @@ def project(
     """One tab of a project, or why the project has no scores yet."""
     # The job is read first, so that the project is at least as new as what the job says.
     is_awaiting = query.job is not None and not _has_ended_well(store, query.job)
-    summary = store.projects.get(project_id)
-    if summary.run is None or (is_awaiting and summary.status.state != "done"):
+    try:
+        summary = store.projects.get(project_id)
+    except NotFoundError as error:
+        # Its first event may still be in Redis, so the page goes on asking.
+        return respond(request, "unknown_project.html", 404, name=project_id, problem=str(error))
+    if summary.run is None or (is_awaiting and summary.status.pending):
         return _without_scores(request, store, summary)
 
     run = summary.run if query.run is None else store.runs.summary(project_id, query.run)
@@ -83,6 +88,7 @@ def project(
         here=here,
         query=query,
         project=summary,
+        asking=_asking_job(store, summary),
         run=run,
         scored_run=scored_run,
         tab=tab,
@@ -103,16 +109,23 @@ def notices(request: Request) -> HTMLResponse:
 @router.get("/notices/{project_id:path}")
 def project_notices(request: Request, store: AppStore, project_id: str, run: int) -> HTMLResponse:
     """The same for a project's tab, with what has happened since the run that it shows."""
-    summary, is_deleted = None, False
+    summary, asking, is_deleted = None, None, False
     if request.app.state.probes.status().ledger is not None:
         with suppress(OutageError):
             try:
                 summary = store.projects.get(project_id)
+                asking = _asking_job(store, summary)
             except NotFoundError:
                 is_deleted = True
     here = address_of(request, project_path(project_id))
     return respond(
-        request, "notices.html", here=here, project=summary, run_id=run, is_deleted=is_deleted
+        request,
+        "notices.html",
+        here=here,
+        project=summary,
+        asking=asking,
+        run_id=run,
+        is_deleted=is_deleted,
     )
 
 
@@ -142,7 +155,14 @@ def _has_ended_well(store: Store, job_id: int) -> bool:
 
 def _without_scores(request: Request, store: Store, summary: ProjectSummary) -> HTMLResponse:
     jobs = store.jobs.page(project_id=summary.id, limit=_JOBS_WHILE_WAITING)
-    return respond(request, "no_result.html", project=summary, jobs=jobs)
+    asking = _asking_job(store, summary)
+    return respond(request, "no_result.html", project=summary, asking=asking, jobs=jobs)
+
+
+def _asking_job(store: Store, summary: ProjectSummary) -> Job | None:
+    """The job whose question the project's status gives, if it gives one."""
+    status = summary.status
+    return store.jobs.summary(status.job_id) if status.choices and status.job_id else None
 
 
 def _contents(tab: tabs.Tab, view: View) -> tuple[str, int, Context]:

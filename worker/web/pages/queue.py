@@ -1,8 +1,9 @@
 """The queue's pages and actions."""
 
 from contextlib import suppress
+from typing import Annotated
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Form, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from schemas.jobs import JobState
@@ -10,7 +11,7 @@ from tasks.store.errors import JobStateError, NotFoundError
 from worker.web import actions
 from worker.web.dependencies import AppStore
 from worker.web.pages.paging import Page, PageNumber
-from worker.web.pages.responses import address_of, respond
+from worker.web.pages.responses import address_of, follow_job, respond
 
 router = APIRouter()
 
@@ -60,6 +61,16 @@ def retry(request: Request, store: AppStore, job_id: int) -> RedirectResponse:
         if store.jobs.summary(job_id).state not in ("done", "waiting"):
             raise
     return RedirectResponse(f"/queue/{job_id}", 303)
+
+
+@router.post("/queue/{job_id}/answer")
+def answer(
+    request: Request, job_id: int, choice: Annotated[int, Form()], attempts: Annotated[int, Form()]
+) -> RedirectResponse:
+    """Answer the question that a job asked after so many attempts, and wait for its scores."""
+    job = actions.retry(request, job_id, choice, attempts)
+    assert job.project_id is not None
+    return follow_job(job.project_id, job.id)
 
 
 @router.get("/queue/{job_id}/discard")

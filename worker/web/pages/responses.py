@@ -1,12 +1,17 @@
 """Templates as responses, and the two pages that the app shows by itself."""
 
+import re
+
 from fastapi import Request
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from worker.monitoring.status import ServiceStatus
 from worker.web.access import may_write
-from worker.web.pages.address import Address
+from worker.web.pages.address import Address, project_path
 from worker.web.pages.templating import render
+
+# A browser reads "//host" and "/\host" as another site.
+_PATH_AND_QUERY = re.compile(r"https?://[^/]+(/(?![/\\])[!-~]*)")
 
 
 def address_of(request: Request, path: str) -> Address:
@@ -19,6 +24,11 @@ def respond(request: Request, template: str, status: int = 200, **context: objec
     return _page(request, template, status, request.app.state.probes.status(), **context)
 
 
+def follow_job(project_id: str, job_id: int) -> RedirectResponse:
+    """Go to a project's page, which waits for this job's scores."""
+    return RedirectResponse(str(Address(project_path(project_id)).but(job=job_id)), 303)
+
+
 def sign_in_page(request: Request, *, next: str, failed: bool) -> HTMLResponse:
     """The form for the token. It tells a stranger nothing about the service."""
     return _page(request, "sign_in.html", 401 if failed else 200, None, next=next, failed=failed)
@@ -27,6 +37,9 @@ def sign_in_page(request: Request, *, next: str, failed: bool) -> HTMLResponse:
 def error_page(request: Request, status: int, message: str) -> HTMLResponse:
     """What went wrong, and a way on. After an outage it turns into the page that was asked for."""
     is_outage = status == 503
+    if is_outage and request.method == "POST":
+        service = request.app.state.probes.status()
+        return _page(request, "dropped.html", status, service, back=_page_before(request))
     return _page(
         request,
         "error.html",
@@ -34,10 +47,16 @@ def error_page(request: Request, status: int, message: str) -> HTMLResponse:
         request.app.state.probes.status() if is_outage else None,
         code=status,
         message=message,
-        recovers=is_outage and request.method == "GET",
+        recovers=is_outage,
         # A shared link may name a labeler or run that is gone while its project is still there.
         project_id=request.url.query and request.path_params.get("project_id"),
     )
+
+
+def _page_before(request: Request) -> str:
+    """The path and query of the page that sent a form. It never leads to another site."""
+    found = _PATH_AND_QUERY.fullmatch(request.headers.get("referer", ""))
+    return found[1] if found else "/"
 
 
 def _page(

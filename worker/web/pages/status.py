@@ -23,6 +23,8 @@ def project_status(status: ProjectStatus, service: "ServiceStatus") -> ProjectSt
         return status
     labels = "Newer labels" if status.has_scores else "Its labels"
     message = f"{labels} are kept, and will be scored once the service can work again."
+    if status.reopened:
+        message += " The project was reopened, so its scores are of an earlier completion."
     return status.model_copy(update={"state": "stalled", "title": "On hold", "message": message})
 
 

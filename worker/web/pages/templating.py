@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from labelscore.models.metrics import METRICS, metrics_in
+from labelscore.models.results import Matrix
 from labelscore.report import context, heat_map, html, orders, other_kinds, wording
 from labelscore.report.labelers import CROWD
 from labelscore.report.parts import Part, Report
@@ -40,6 +41,7 @@ def _environment() -> Environment:
         METRICS=METRICS,
         REPORT_STYLE=Markup(html.STYLE),
         UTC=UTC,
+        class_count=_class_count,
         context=context,
         draw=_draw,
         heatmap=heat_map.heatmap,
@@ -66,6 +68,11 @@ def _environment() -> Environment:
         prose=messages.prose,
     )
     return environment
+
+
+def _class_count(matrix: Matrix) -> int:
+    """How many classes a matrix has, without the empty label and the column of other answers."""
+    return len(matrix.classes) - 1 - (matrix.unrecognized is not None)
 
 
 def _draw(parts: Iterable[Part]) -> Markup:

@@ -11,12 +11,6 @@ def upload(site, content=TABLE, name="mail.csv"):
     return site.client.post("/api/uploads", params={"name": name}, content=content)
 
 
-def preview(site, content, name="mail.csv", **asked):
-    source = upload(site, content, name).json()["source"]
-    answer = site.client.post("/api/uploads/preview", json={"source": source, **asked})
-    return answer.raise_for_status().json()
-
-
 def stored_uploads(site):
     with closing(sqlite3.connect(site.settings.home / "labelscore.db")) as database:
         return database.execute("SELECT count(*) FROM uploads").fetchone()[0]
@@ -66,39 +60,3 @@ def test_a_form_or_an_empty_body_is_refused(site):
 
     assert "--data-binary" in form.json()["detail"]
     assert "is empty" in upload(site, b"").json()["detail"]
-
-
-def test_a_preview_says_how_a_table_is_read(site):
-    found = preview(site, TABLE)
-
-    assert (found["format"], found["reviewer"], found["problem"]) == ("table", "reviewer", None)
-    assert [labeler["id"] for labeler in found["labelers"]] == ["ana", "bo"]
-    assert found["columns"] == ["id", "text", "reviewer", "ana", "bo"]
-    assert found["rows"][1] == ["2", "Bye", "ham", "ham", "ham"]
-    assert site.store.jobs.count() == 0
-
-
-def test_a_preview_offers_what_would_mend_its_problem(site):
-    table = TABLE.replace(b"reviewer", b"cy")
-
-    refused = preview(site, table)
-    mended = preview(site, table, options={"reviewer": "cy"})
-
-    assert "--reviewer" in refused["problem"]
-    assert refused["reviewer_candidates"][:3] == ["cy", "ana", "bo"]
-    assert (refused["rows"], mended["problem"]) == (mended["rows"], None)
-
-
-def test_a_preview_of_predictions_needs_no_reviewer(site):
-    found = preview(site, b"id,answer\n1,spam\n", as_predictions=True)
-
-    assert (found["problem"], found["rows"]) == (None, [["1", "spam"]])
-
-
-def test_a_preview_reads_only_uploads(site, source_root):
-    (source_root / "mail.csv").write_bytes(TABLE)
-
-    answer = site.client.post("/api/uploads/preview", json={"source": "mail.csv"})
-
-    assert "no such upload" in answer.json()["detail"]
-    assert "no such upload" in preview(site, TABLE, options={"truth": "mail.csv"})["problem"]

@@ -1,6 +1,7 @@
 // Fetching another page, and bringing the open one up to date with it.
 
 const PATIENCE_MS = 15000;
+const CAN_HOVER = matchMedia("(hover: hover)");
 const LOCAL_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** Listen on the document, so that elements which arrive later need no listeners of their own. */
@@ -64,28 +65,35 @@ export function morph(old, fresh) {
     // What the reader has opened stays open.
     else if (name !== "open") old.removeAttribute(name);
   }
-  const isUnderPointer = old.matches("[data-steady]:hover") && matchMedia("(hover: hover)").matches;
-  (isUnderPointer ? morphRowsInPlace : morphChildren)(old, fresh);
+  (old.matches("[data-steady]") && old === listUnderPointer(old.parentNode) ? morphRowsInPlace : morphChildren)(old, fresh);
+}
+
+function listUnderPointer(within) {
+  return CAN_HOVER.matches ? within.querySelector("[data-steady]:hover") : null;
 }
 
 /** Nodes are added and removed but never moved, since moving an element takes its focus away. */
 function morphChildren(old, fresh) {
+  // Nothing comes or goes above a list that is under the pointer, since the list would move.
+  const list = listUnderPointer(old);
+  let isAboveList = list !== null && fresh.querySelector(`#${list.id}`) !== null;
   let next = old.firstChild;
   const removeUpTo = (stop) => {
     while (next !== stop) {
       const passed = next;
       next = next.nextSibling;
-      passed.remove();
+      if (!isAboveList) passed.remove();
     }
   };
   for (const node of [...fresh.childNodes]) {
     const match = counterpart(node, next);
     if (!match) {
-      old.insertBefore(node, next);
+      if (!isAboveList) old.insertBefore(node, next);
       continue;
     }
     removeUpTo(match);
     next = match.nextSibling;
+    if (match.contains(list)) isAboveList = false;
     morph(match, node);
   }
   removeUpTo(null);

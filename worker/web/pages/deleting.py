@@ -1,0 +1,45 @@
+"""Deleting a project, and removing a model's predictions. Each is asked first, and then done."""
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from tasks.jobs import removal
+from worker.web.dependencies import AppStore
+from worker.web.pages.address import project_path
+from worker.web.pages.posting import PostedForm, require_writing
+from worker.web.pages.responses import respond
+
+router = APIRouter(dependencies=[Depends(require_writing)])
+
+
+@router.get("/delete/{project_id:path}")
+def confirm_deletion(request: Request, store: AppStore, project_id: str) -> HTMLResponse:
+    """Say what would be lost."""
+    project, runs = store.projects.get(project_id), store.runs.count(project_id)
+    return respond(request, "delete.html", project=project, runs=runs)
+
+
+@router.post("/delete/{project_id:path}")
+def delete(store: AppStore, project_id: str, form: PostedForm) -> Response:
+    """Delete a project, if the form confirms it."""
+    if not form.get("confirmed"):
+        return RedirectResponse(project_path(project_id, "/delete"), 303)
+    store.upkeep.delete_project(project_id)
+    return RedirectResponse("/?deleted=true", 303)
+
+
+@router.get("/remove-predictions/{project_id:path}")
+def choose_predictions(request: Request, store: AppStore, project_id: str) -> HTMLResponse:
+    """List the labelers whose predictions can be removed."""
+    project = store.projects.get(project_id)
+    labelers = removal.removable_predictions(store, project_id)
+    return respond(request, "remove_predictions.html", project=project, labelers=labelers)
+
+
+@router.post("/remove-predictions/{project_id:path}")
+def remove_predictions(store: AppStore, project_id: str, form: PostedForm) -> Response:
+    """Remove the predictions of the labeler that the form names, and show the new scores."""
+    if not (labeler := form.get("labeler")):
+        return RedirectResponse(project_path(project_id, "/remove-predictions"), 303)
+    removal.remove_predictions(store, project_id, labeler)
+    return RedirectResponse(project_path(project_id), 303)
