@@ -14,8 +14,9 @@ from tasks.store.database import AnyRow, Database
 from tasks.store.errors import JobStateError, NotFoundError
 from tasks.store.jobs import Jobs
 from tasks.store.projects import Projects, revise
+from tasks.store.purges import Purger
+from tasks.store.retention import forget_text_of_ended_jobs
 from tasks.store.tables import jobs, predictions, projects
-from tasks.store.uploads import delete_read_uploads
 
 _NO_RETRY = {
     "waiting": "It is scored when its project is completed.",
@@ -30,11 +31,12 @@ class Admin:
     """Retries and discards jobs."""
 
     def __init__(
-        self, database: Database, jobs: Jobs, projects: Projects, settings: Settings
+        self, database: Database, jobs: Jobs, projects: Projects, purger: Purger, settings: Settings
     ) -> None:
         self._database = database
         self._jobs = jobs
         self._projects = projects
+        self._purger = purger
         self._store_text = settings.store_text
 
     def retry(self, job_id: int, choice: int | None = None, attempts: int | None = None) -> Job:
@@ -85,7 +87,9 @@ class Admin:
             transitions.finish(connection, job_id, "discarded")
             transitions.drop_work(connection, job_id)
             if not self._store_text:
-                delete_read_uploads(connection)
+                forget_text_of_ended_jobs(connection, job.project_id)
+        if not self._store_text:
+            self._purger.run_briefly()
         return self._jobs.summary(job_id)
 
 

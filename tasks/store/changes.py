@@ -20,10 +20,11 @@ from tasks.store.inbox import add_follow_up
 from tasks.store.labels import EventOrder, Submission, add_blocks, add_submissions
 from tasks.store.new_runs import NewRun, add_run
 from tasks.store.projects import revise
+from tasks.store.purges import Purger
+from tasks.store.retention import forget_text_of_ended_jobs
 from tasks.store.snapshots import Assignment, Completion, ProjectSnapshot
 from tasks.store.tables import block_counts, blocks, jobs, predictions, projects
 from tasks.store.transitions import Seconds
-from tasks.store.uploads import delete_read_uploads
 
 _PROJECT = projects.c.id == bindparam("project")
 _LOCK = (
@@ -74,8 +75,9 @@ class Removed(NamedTuple):
 class Changes:
     """Applies a change if, and only if, the project is still as its snapshot had it."""
 
-    def __init__(self, database: Database, settings: Settings) -> None:
+    def __init__(self, database: Database, purger: Purger, settings: Settings) -> None:
         self._database = database
+        self._purger = purger
         self._store_text = settings.store_text
 
     def commit(
@@ -107,11 +109,13 @@ class Changes:
                 columns = {"run_id": run_id, "note": change.note, "kind": None, "error": None}
                 transitions.finish(connection, claim.job_id, "done", **columns)
             if not self._store_text:
-                delete_read_uploads(connection)
+                forget_text_of_ended_jobs(connection, claim.project_id)
             storing = seconds.get("store", 0) + time.perf_counter() - began
             transitions.end_attempt(
                 connection, claim.job_id, change.state, {**seconds, "store": storing}
             )
+        if not self._store_text:
+            self._purger.run_briefly()
         return CommitOutcome.COMMITTED
 
     def remove(self, project_id: str, labeler: str, change: Change) -> Removed | None:

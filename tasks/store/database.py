@@ -21,6 +21,7 @@ from sqlalchemy import (
     event,
     exc,
     make_url,
+    text,
 )
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.pool import ConnectionPoolEntry
@@ -34,6 +35,14 @@ LARGEST_ID = 2**63 - 1
 
 _FILE = "labelscore.db"
 _SQLITE_WAIT_SECONDS = 30
+# Writers wait while the log is emptied, so that waits no longer than this for readers.
+_READERS_MILLISECONDS = 100
+# Writers wait for a VACUUM too, which takes well under a second for this much data.
+_REWRITTEN_BYTES = 32 * 1024 * 1024
+_BYTES_IN_USE = text(
+    "SELECT (page_count - freelist_count) * page_size "
+    "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+)
 _SHORTEST_IDLE_SECONDS = 5
 # A connection that was used more recently than this is not tested before it is used again.
 _TRUSTED_SECONDS = 0.1
@@ -108,6 +117,28 @@ class Database:
 
         return postgresql.insert(table)
 
+    def empty_log(self) -> bool:
+        """Cut SQLite's write-ahead log, with its copies of deleted rows, down to nothing.
+
+        The answer is false if a reader or a writer kept it in use.
+        """
+        if not self.file:
+            return True
+        with self._outages(), self._engine.connect() as connection:
+            run = connection.exec_driver_sql
+            # This copies most of the log without holding up any writer.
+            run("PRAGMA wal_checkpoint(PASSIVE)").close()
+            run(f"PRAGMA busy_timeout = {_READERS_MILLISECONDS}").close()
+            try:
+                return not run("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            finally:
+                run(f"PRAGMA busy_timeout = {1000 * _SQLITE_WAIT_SECONDS}").close()
+
+    def rewrite_if_small(self) -> None:
+        """Make a small SQLite file anew, without the stray copies that moving rows can leave."""
+        if self.file and self.value(_BYTES_IN_USE) <= _REWRITTEN_BYTES:
+            self.write(text("VACUUM"))
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -162,6 +193,8 @@ def _sqlite(url: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def prepare(connection: sqlite3.Connection, _: object) -> None:
         connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
+        # Deleted rows are overwritten with zeros. Only some builds of SQLite do that by default.
+        connection.execute("PRAGMA secure_delete = ON")
         # SQLite's own knows only ASCII.
         connection.create_function("lower", 1, str.lower, deterministic=True)
 

@@ -20,14 +20,19 @@ from tasks.store.database import Database
 from tasks.store.errors import NotFoundError
 from tasks.store.jobs import JOB_COLUMNS, job_of
 from tasks.store.projects import Projects
+from tasks.store.retention import record_repeat, record_uses
 from tasks.store.tables import jobs, receipts
-from tasks.store.uploads import record_uses
+from tasks.store.uploads import upload_keys
 
 # Enough of an event is kept to show that it is past the limit.
 _KEPT_BYTES = limits.EVENT_BYTES + 1
 _NAME: TypeAdapter[str] = TypeAdapter(ProjectId)
 
 DELIVERY = "delivery:"
+
+# The first release left these out of a digest, as its defaults. Later digests have a mark.
+_FIRST_DEFAULTS = {"trim": False, "join": "id", "blank": "empty", "clean_answers": False}
+_MARK = "2:"
 
 _RECEIPTS = (
     select(receipts, jobs.c.state)
@@ -64,6 +69,10 @@ class _Arrival:
     event: Event | None = None
     problem: str | None = None
 
+    @property
+    def upload_keys(self) -> set[str]:
+        return upload_keys(self.event.addresses() if self.event else ())
+
 
 class Inbox:
     """Turns events into jobs, and remembers which job each one became."""
@@ -90,7 +99,7 @@ class Inbox:
         keys = [_id_key(event_id), *([_body_key(_digest(event))] if event else [])]
         query = select(receipts.c.digest, *JOB_COLUMNS).where(receipts.c.key.in_(keys))
         for row in self._database.rows(query.outerjoin(jobs, jobs.c.id == receipts.c.job_id)):
-            if event is None or row.digest == _digest(event):
+            if event is None or _is_digest_of(event, row.digest):
                 if row.id is None:
                     raise NotFoundError(
                         f"The event {quote(event_id)} was handled before, and its job has been "
@@ -110,7 +119,9 @@ class Inbox:
         problem = arrival.problem
         keys = {"by_id": by_id, "by_body": by_body, "by_delivery": by_delivery}
         for seen in connection.execute(_RECEIPTS, keys).all():
-            if seen.digest == arrival.digest or seen.key == by_delivery:
+            is_same = arrival.event and _is_digest_of(arrival.event, seen.digest)
+            if is_same or seen.digest == arrival.digest or seen.key == by_delivery:
+                record_repeat(connection, arrival.upload_keys)
                 return Accepted(seen.job_id, seen.state or "done", False, project_id)
             problem = problem or (
                 f"The id {quote(event_id)} was used before, by job {seen.job_id}, for an event "
@@ -122,12 +133,17 @@ class Inbox:
         # A refused event does not use up its id, so that it can be corrected and sent again.
         if key := (by_body if problem else by_id) or by_delivery:
             receipt = {"key": key, "digest": arrival.digest, "job_id": job_id}
-            connection.execute(_ADD_RECEIPT, receipt)
+            # An undated event counts as of its arrival, so after a deletion it is a new one. A
+            # dated one, which polling finds again and again, must not bring its project back.
+            is_freed = key != by_delivery and arrival.names.get("occurred") is None
+            connection.execute(
+                _ADD_RECEIPT, receipt | {"project_id": project_id if is_freed else None}
+            )
         if project_id:
             name = arrival.event.options.name if arrival.event else None
             self._projects.introduce(connection, project_id, name)
         if event := arrival.event:
-            record_uses(connection, event.project_id, job_id, event.addresses())
+            record_uses(connection, event.project_id, job_id, arrival.upload_keys)
         if problem:
             transitions.bury(connection, job_id, "bad_event", problem)
         return Accepted(job_id, "dead" if problem else "queued", True, project_id)
@@ -149,8 +165,21 @@ def _body_key(digest: str) -> str:
 
 def _digest(event: Event) -> str:
     """A digest that is the same whatever the order of fields, and whatever a release adds."""
+    return _MARK + _hashed(event.type, event.model_dump(mode="json", exclude_defaults=True))
+
+
+def _is_digest_of(event: Event, digest: str) -> bool:
+    """Whether this release, or the first, made the digest of this event."""
+    if digest.startswith(_MARK):
+        return digest == _digest(event)
     fields = event.model_dump(mode="json", exclude_defaults=True)
-    return hashlib.sha256(json.dumps([event.type, fields], sort_keys=True).encode()).hexdigest()
+    given = fields.pop("options", {}).items()
+    options = {name: value for name, value in given if (name, value) not in _FIRST_DEFAULTS.items()}
+    return digest == _hashed(event.type, fields | {"options": options} if options else fields)
+
+
+def _hashed(type_: str, fields: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps([type_, fields], sort_keys=True).encode()).hexdigest()
 
 
 def _arrival(body: bytes, delivery: str | None) -> _Arrival:

@@ -18,6 +18,7 @@ from tasks.store.migrate import bring_up_to_date
 from tasks.store.outbox import Outbox
 from tasks.store.parts import Parts
 from tasks.store.projects import Projects
+from tasks.store.purges import Purger
 from tasks.store.runs import Runs
 from tasks.store.sessions import Sessions
 from tasks.store.snapshots import Snapshots
@@ -45,12 +46,13 @@ class Store:
         self.versions = Versions(database, self.projects)
         self.runs = Runs(database, self.projects, self.labels, self.versions)
         self.labelers = Labelers(database, self.runs)
-        self.uploads = Uploads(database, settings)
+        self.purger = Purger(database)
+        self.uploads = Uploads(database, self.purger, settings)
         self.sessions = Sessions(database)
         self.workers = Workers(database)
         self.jobs = Jobs(database, self.workers)
-        self.admin = Admin(database, self.jobs, self.projects, settings)
-        self.upkeep = Upkeep(database, self.projects, self.uploads)
+        self.admin = Admin(database, self.jobs, self.projects, self.purger, settings)
+        self.upkeep = Upkeep(database, self.projects, self.purger, settings)
         # For intake, the sweeper and tasks.
         self.inbox = Inbox(database, self.projects)
         self.coalescer = Coalescer(database, self.projects)
@@ -60,7 +62,7 @@ class Store:
         # For running jobs.
         self.snapshots = Snapshots(database, self.projects)
         self.parts = Parts(database)
-        self.changes = Changes(database, settings)
+        self.changes = Changes(database, self.purger, settings)
 
     @classmethod
     def open(

@@ -120,6 +120,8 @@ receipts = Table(
     Column("key", AnyText, primary_key=True),
     _required("digest", AnyText),
     _required("job_id", _Id),
+    # The project whose deletion frees the event's id. It is null if the receipt stays for good.
+    Column("project_id", AnyText, index=True),
 )
 
 # The attempts that have ended.
@@ -345,6 +347,9 @@ uploads = Table(
     _required("size", BigInteger),
     # When it was last written to, or sent again.
     _required("touched_at", _Instant),
+    # How many of those who sent it have yet to send their event, and how long it waits for them.
+    _required("expected_events", Integer, server_default="0"),
+    _required("expected_until", _Instant, server_default="0"),
     sqlite_autoincrement=True,
 )
 
@@ -363,6 +368,17 @@ upload_uses = Table(
     Column("key", AnyText, primary_key=True),
     Column("job_id", _Id, primary_key=True),
     _required("project_id", AnyText, index=True),
+)
+
+# What has been deleted, and is not yet gone from the database's files.
+purges = Table(
+    "purges",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    # With neither of these, only SQLite's log is left to be emptied.
+    Column("upload_id", _Id),
+    Column("blocks_job_id", _Id),
+    sqlite_autoincrement=True,
 )
 
 # Browsers' sessions.

@@ -1,28 +1,32 @@
-"""Deleting: a project's data, and old runs and jobs. Events' receipts always stay."""
+"""Deleting: a project's data, and old runs and jobs."""
 
 from collections import Counter
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
 
-from tasks.store import fence
+from labelscore.errors import OutageError
+from schemas.settings import Settings
+from tasks.store import fence, retention
 from tasks.store.clock import NOW
 from tasks.store.database import Database
+from tasks.store.deliveries import forget_project
 from tasks.store.inbox import DELIVERY
 from tasks.store.jobs import IS_EVENT
 from tasks.store.projects import Projects, revise
+from tasks.store.purges import Purger, purge_blocks, purge_log
 from tasks.store.tables import (
-    blocks,
     jobs,
     predictions,
     projects,
     receipts,
     runs,
     sessions,
+    upload_uses,
     workers,
 )
-from tasks.store.uploads import Uploads, delete_uploads_of
 
 # Jobs are deleted in batches, so that no transaction keeps the workers waiting.
 _JOBS_AT_ONCE = 500
@@ -38,13 +42,19 @@ class Deleted(NamedTuple):
 class Upkeep:
     """Deletes projects, and prunes what is old."""
 
-    def __init__(self, database: Database, projects: Projects, uploads: Uploads) -> None:
+    def __init__(
+        self, database: Database, projects: Projects, purger: Purger, settings: Settings
+    ) -> None:
         self._database = database
         self._projects = projects
-        self._uploads = uploads
+        self._purger = purger
+        self._store_text = settings.store_text
 
     def delete_project(self, project_id: str) -> Deleted:
-        """Delete its labels, uploads, runs and jobs. A job that is running will store nothing."""
+        """Delete its labels, uploads, runs and jobs, and return once their data is purged.
+
+        A job that is running will store nothing, and no receiver hears of the project again.
+        """
         self._projects.get(project_id)
         with self._database.transaction() as connection:
             fence.lock_project(connection, project_id)
@@ -54,10 +64,16 @@ class Upkeep:
             job_ids = connection.scalars(its_jobs.returning(jobs.c.id)).all()
             its_runs = delete(runs).where(runs.c.project_id == project_id)
             sources = connection.scalars(its_runs.returning(runs.c.blocks_job_id)).all()
-            _delete_blocks(connection, {*job_ids, *sources})
-            connection.execute(delete(predictions).where(predictions.c.project_id == project_id))
-            delete_uploads_of(connection, project_id)
+            purge_blocks(connection, {*job_ids, *sources})
+            for table in (predictions, upload_uses, receipts):
+                # An event may have arrived just now. Its job starts the project anew.
+                has_job = exists().where(jobs.c.id == table.c.job_id)
+                connection.execute(delete(table).where(table.c.project_id == project_id, ~has_job))
+            retention.delete_unneeded_uploads(connection, store_text=self._store_text)
+            forget_project(connection, project_id)
             connection.execute(delete(projects).where(projects.c.id == project_id))
+            purge_log(connection)
+        self._purge()
         return Deleted(len(sources), len(job_ids))
 
     def prunable(self, age: timedelta) -> Deleted:
@@ -78,9 +94,21 @@ class Upkeep:
             batch = delete(jobs).where(old_jobs, jobs.c.id.in_([row.id for row in found]))
             with self._database.transaction() as connection:
                 deleted["jobs"] += connection.execute(batch).rowcount
-        self._uploads.prune(age.total_seconds())
+        with self._database.transaction() as connection:
+            retention.delete_old_uploads(connection, age.total_seconds())
+            retention.delete_unneeded_uploads(connection, store_text=self._store_text)
         self._tidy()
+        self._purge()
         return Deleted(deleted["runs"], deleted["jobs"])
+
+    def _purge(self) -> None:
+        self._purger.run()
+        # A rewrite needs room for a copy, and a full disk is a likely reason for deleting.
+        with suppress(OutageError):
+            self._database.rewrite_if_small()
+        with self._database.transaction() as connection:
+            purge_log(connection)
+        self._purger.run_to_the_end()
 
     def _tidy(self) -> None:
         """Drop the delivery receipts of deleted jobs, and workers and sessions that are gone."""
@@ -103,11 +131,6 @@ def _old_jobs(age: timedelta) -> ColumnElement[bool]:
     return IS_EVENT & ended & (jobs.c.finished_at <= NOW - age.total_seconds())
 
 
-def _delete_blocks(connection: Connection, job_ids: set[int]) -> None:
-    for job_id in job_ids:
-        connection.execute(delete(blocks).where(blocks.c.job_id == job_id))
-
-
 def _prune_runs(connection: Connection, project_id: str, old: ColumnElement[bool]) -> int:
     """Delete a project's old runs, and the labels that only they used."""
     fence.lock_project(connection, project_id)
@@ -115,7 +138,7 @@ def _prune_runs(connection: Connection, project_id: str, old: ColumnElement[bool
     pruned = delete(runs).where(its_own, old).returning(runs.c.blocks_job_id)
     sources = connection.scalars(pruned).all()
     kept = connection.execute(select(*runs.c["blocks_job_id", "predictions"]).where(its_own)).all()
-    _delete_blocks(connection, set(sources) - {run.blocks_job_id for run in kept})
+    purge_blocks(connection, set(sources) - {run.blocks_job_id for run in kept})
     _prune_predictions(connection, project_id, {p for run in kept for p in run.predictions.items()})
     revise(connection, project_id)
     return len(sources)

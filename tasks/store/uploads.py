@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from urllib.parse import quote as percent_encode
 
-from sqlalchemy import ColumnElement, Connection, delete, exc, exists, insert, select, update
+from sqlalchemy import exc, func, insert, select, update
 
 from labelscore import limits
 from labelscore.errors import InputError, OutageError, quote
@@ -14,10 +14,12 @@ from labelscore.sources.fetch import Fetched
 from labelscore.temporary import TemporaryFolder
 from schemas.jobs import Upload
 from schemas.settings import Settings
+from tasks.store import retention
 from tasks.store.clock import NOW
 from tasks.store.database import AnyRow, Database
 from tasks.store.errors import TooLargeError
-from tasks.store.tables import jobs, projects, upload_chunks, upload_uses, uploads
+from tasks.store.purges import Purger
+from tasks.store.tables import upload_chunks, uploads
 
 _CHUNK_BYTES = limits.MIB
 _KEY_LENGTH = 32
@@ -25,36 +27,18 @@ _KEY_LENGTH = 32
 _ADDRESS = re.compile(rf"\s*upload://([0-9a-f]{{{_KEY_LENGTH}}})(/.*)?\s*", re.IGNORECASE)
 _UNSAFE_IN_NAME = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _NAME_BYTES = 200
-# An upload whose server died is deleted after the first, and one that no event named after the
-# second.
-_UNFINISHED_SECONDS = 60 * 60
-_UNUSED_SECONDS = 24 * 60 * 60
-_EVENT_FOLLOWS_SECONDS = 10 * 60
-
-_ITS_USES = upload_uses.c.key == uploads.c.key
-_IS_USED = exists().where(_ITS_USES)
-# A job that has not ended may still read it.
-_IS_AWAITED = exists().where(
-    _ITS_USES, jobs.c.id == upload_uses.c.job_id, jobs.c.state.not_in(["done", "discarded"])
-)
-# It has just been sent again, so another event is about to name it.
-_IS_EXPECTED = (uploads.c.touched_at > NOW - _EVENT_FOLLOWS_SECONDS) & ~exists().where(
-    _ITS_USES, jobs.c.id == upload_uses.c.job_id, jobs.c.created_at >= uploads.c.touched_at
-)
-# The files of a project's completion are read again when a reading option changes.
-_IS_CURRENT = exists().where(
-    _ITS_USES,
-    projects.c.id == upload_uses.c.project_id,
-    (upload_uses.c.job_id == projects.c.completion_job_id)
-    | projects.c.options.contains(uploads.c.key),
-)
+# SQLite keeps the start of a row in a page that it shares with other rows, where a stray copy can
+# outlive the row. With a page of padding first, a file's bytes lie only in pages of their own.
+_PADDING = bytes(4096)
 
 
 class Uploads:
     """The same name and content always get the same address, so sending a file twice is safe."""
 
-    def __init__(self, database: Database, settings: Settings) -> None:
+    def __init__(self, database: Database, purger: Purger, settings: Settings) -> None:
         self._database = database
+        self._purger = purger
+        self._padding = _PADDING if database.file else b""
         self._limit = settings.upload_bytes
         self._store_text = settings.store_text
 
@@ -66,11 +50,9 @@ class Uploads:
         upload_id = self._database.value(new)
         try:
             key, size = self._write(upload_id, name, chunks)
-            self._publish(upload_id, key)
+            self._publish(upload_id, name, key)
         finally:
-            # If the database is what failed, a later upload or `prune` deletes the rest.
-            with suppress(OutageError):
-                self._delete((uploads.c.id == upload_id) & uploads.c.key.is_(None))
+            self._delete_if_unpublished(upload_id)
         return _upload(key, name, size)
 
     def get(self, address: str) -> Upload:
@@ -90,23 +72,20 @@ class Uploads:
                     data = self._database.value(chunk.where(upload_chunks.c.position == position))
                     if data is None:
                         raise _gone(address)
-                    file.write(data)
+                    size = min(_CHUNK_BYTES, upload.size - position * _CHUNK_BYTES)
+                    # Whatever comes before the chunk's own bytes is padding.
+                    file.write(data[-size:])
             yield Fetched(path, upload.name, shared=False)
 
-    def prune(self, seconds: float) -> None:
-        """Delete the old uploads that no job awaits and no current completion names."""
-        is_old = uploads.c.key.is_not(None) & (uploads.c.touched_at <= NOW - seconds)
-        self._delete(is_old & ~_IS_AWAITED & ~_IS_CURRENT)
-        self.delete_abandoned()
-        self._database.write(delete(upload_uses).where(~exists().where(_ITS_USES)))
+    def count_outliving(self, project_id: str) -> int:
+        """How many of a project's uploads its deletion leaves, since others have sent them too."""
+        return int(self._database.value(select(func.count()).where(retention.outlives(project_id))))
 
     def delete_abandoned(self) -> None:
-        """Delete the uploads that were never finished, or that no event came for."""
-        unfinished = uploads.c.key.is_(None) & (uploads.c.touched_at < NOW - _UNFINISHED_SECONDS)
-        self._delete(unfinished | ((uploads.c.touched_at < NOW - _UNUSED_SECONDS) & ~_IS_USED))
-        if not self._store_text:
-            with self._database.transaction() as connection:
-                delete_read_uploads(connection)
+        """Delete the uploads that were never finished, or that nothing needs any more."""
+        with self._database.transaction() as connection:
+            retention.delete_unneeded_uploads(connection, store_text=self._store_text)
+        self._purger.run_briefly()
 
     def _row(self, address: str) -> AnyRow:
         key = _key_of(address)
@@ -125,47 +104,41 @@ class Uploads:
                     f"{quote(name)} is larger than the limit of {self._limit:,} bytes for an "
                     "upload. Raise LABELSCORE_UPLOAD_BYTES, or put the file under the source root."
                 )
-            grown = update(uploads).where(uploads.c.id == upload_id)
+            grown = update(uploads).where(uploads.c.id == upload_id, retention.IS_KEPT)
             with self._database.transaction() as connection:
                 if not connection.execute(grown.values(size=size, touched_at=NOW)).rowcount:
-                    raise InputError(f"The upload of {quote(name)} stalled. Send it again.")
-                chunk = {"upload_id": upload_id, "position": position, "data": data}
+                    raise _stalled(name)
+                chunk = {"upload_id": upload_id, "position": position, "data": self._padding + data}
                 connection.execute(insert(upload_chunks), chunk)
         return digest.hexdigest()[:_KEY_LENGTH], size
 
-    def _publish(self, upload_id: int, key: str) -> None:
+    def _publish(self, upload_id: int, name: str, key: str) -> None:
         """Give the upload its address, unless the same file has that address already."""
-        touch = update(uploads).values(touched_at=NOW)
-        if not self._database.write(touch.where(uploads.c.key == key)):
+        sent = update(uploads).values(retention.SENT)
+        own = sent.where(uploads.c.id == upload_id, retention.IS_KEPT).values(key=key)
+        while not self._database.write(sent.where(uploads.c.key == key)):
+            # A clash means that another sender has just published the same file.
             with suppress(exc.IntegrityError):
-                self._database.write(touch.where(uploads.c.id == upload_id).values(key=key))
+                if not self._database.write(own):
+                    raise _stalled(name)
+                return
 
-    def _delete(self, which: ColumnElement[bool]) -> None:
-        self._database.write(delete(uploads).where(which))
-
-
-def record_uses(
-    connection: Connection, project_id: str, job_id: int, addresses: Iterable[str]
-) -> None:
-    """Tie the uploads among an event's addresses to its job and project."""
-    if keys := {key for address in addresses if (key := _key_of(address))}:
-        uses = [{"key": key, "job_id": job_id, "project_id": project_id} for key in keys]
-        connection.execute(insert(upload_uses), uses)
+    def _delete_if_unpublished(self, upload_id: int) -> None:
+        # If the database is what failed, the sweeper deletes it later.
+        with suppress(OutageError):
+            with self._database.transaction() as connection:
+                own = (uploads.c.id == upload_id) & retention.IS_UNFINISHED
+                retention.delete_uploads(connection, own)
+            self._purger.run_briefly()
 
 
-def delete_uploads_of(connection: Connection, project_id: str) -> None:
-    """Delete a project's uploads, except those that another project has named too."""
-    its_uses = delete(upload_uses).where(upload_uses.c.project_id == project_id)
-    keys = set(connection.scalars(its_uses.returning(upload_uses.c.key)))
-    connection.execute(delete(uploads).where(uploads.c.key.in_(keys), ~_IS_USED))
+def upload_keys(addresses: Iterable[str]) -> set[str]:
+    """The keys of the uploads among some addresses."""
+    return {key for address in addresses if (key := _key_of(address))}
 
 
-def delete_read_uploads(connection: Connection) -> None:
-    """Delete the uploads whose jobs have all ended, for when text must not be kept."""
-    read = select(uploads.c.id).where(_IS_USED, ~_IS_AWAITED, ~_IS_EXPECTED)
-    # Jobs of other projects may be deleting the same ones, and must not wait for each other.
-    free = read.with_for_update(skip_locked=True).correlate(None)
-    connection.execute(delete(uploads).where(uploads.c.id.in_(free)))
+def _stalled(name: str) -> InputError:
+    return InputError(f"The upload of {quote(name)} stalled. Send it again.")
 
 
 def _upload(key: str, name: str, size: int) -> Upload:

@@ -62,6 +62,8 @@ def delete_project(
 ) -> None:
     """Delete a project's labels, predictions, uploads, runs and jobs. It cannot be undone."""
     from labelscore.errors import InputError, quote
+    from schemas.settings import Settings
+    from worker.queue import deletion
     from worker.terminal import ledger
     from worker.terminal.console import show
 
@@ -71,8 +73,11 @@ def delete_project(
             raise InputError(f"Deleting {quote(project)} cannot be undone. Add --yes to confirm.")
         if not yes:
             typer.confirm(f"Delete all the data of {quote(project)} for good?", abort=True)
-        deleted = store.upkeep.delete_project(project)
-    show(f"Deleted project {quote(project)}, with {ledger.amounts(deleted)}.")
+        shared = store.uploads.count_outliving(project)
+        deleted = deletion.delete_project(Settings(), store, project)
+        is_purged = store.purger.is_done()
+    left = ledger.left_by_deletion(shared, is_purged=is_purged)
+    show(f"Deleted project {quote(project)}, with {ledger.amounts(deleted)}.", *left)
 
 
 @predictions.command("remove")

@@ -31,6 +31,7 @@ MESSAGES_PER_PROCESS = 4
 
 _SWEEP_SECONDS = 0.25
 _TIDYING_SECONDS = 300
+_PURGE_SECONDS = 1
 _EXPIRY_SECONDS = 1
 _HEARTBEAT_SECONDS = 3
 
@@ -56,11 +57,16 @@ def run_sweeper(
     if seconds := datasaur_polling.interval_seconds():
         poll = partial(_poll_datasaur, settings, store)
         _start_thread(supervisor_link, _Chore("polling Datasaur", poll, seconds))
+    # A large purge takes a while, and must not hold up the heartbeat.
+    _start_thread(
+        supervisor_link,
+        _Chore("deleting abandoned uploads", store.uploads.delete_abandoned, _TIDYING_SECONDS),
+        _Chore("purging deleted data", store.purger.run, _PURGE_SECONDS),
+    )
     _repeat(
         supervisor_link,
         _Chore("heartbeat", partial(store.workers.beat, name, concurrency), _HEARTBEAT_SECONDS),
         _Chore("expiring leases", partial(_expire_leases, store), _EXPIRY_SECONDS),
-        _Chore("deleting abandoned uploads", store.uploads.delete_abandoned, _TIDYING_SECONDS),
         _Chore("checking in", supervisor_link.pulse),
     )
     with suppress(OutageError, RedisError):

@@ -144,6 +144,22 @@ def amounts(deleted: Deleted) -> str:
     return f"{counted(deleted.runs, 'run')} and {counted(deleted.jobs, 'job')}"
 
 
+def left_by_deletion(shared_uploads: int, *, is_purged: bool) -> Lines:
+    """What is not gone yet after a project's deletion, and when it will be."""
+    lines: Lines = []
+    if shared_uploads:
+        lines.append(
+            f"Kept {counted(shared_uploads, 'upload')} that another project names, or that was "
+            "sent again for one. An upload that no project names is deleted within a day."
+        )
+    if not is_purged:
+        lines.append(
+            "Something is still reading the database, so its log may hold copies of the data. "
+            "A worker, or the next `labelscore prune`, empties it."
+        )
+    return lines
+
+
 def _facts(facts: Mapping[str, object]) -> RenderableType:
     grid = table(_whole(""), "")
     grid.show_header = False

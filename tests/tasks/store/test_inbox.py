@@ -92,3 +92,9 @@ def test_a_links_credentials_are_never_shown(desk):
         assert "example.org/p.zip" in job.model_dump_json()
         assert "SECRET" not in job.model_dump_json()
     assert "SECRET" not in repr(desk.store.outbox.take())
+
+
+def test_switching_an_option_off_makes_another_event(desk):
+    desk.store.inbox.accept(body())
+
+    assert desk.store.inbox.accept(body(options={"trim": False})).state == "dead"

@@ -58,13 +58,51 @@ def test_deleting_a_project_leaves_the_others_and_never_reuses_an_id(desk):
     assert desk.store.upkeep.delete_project("p") == (2, 2)
 
     assert [desk.rows_in(table) for table in DATA] == before
-    assert desk.complete(source, id="e1") == job_id
     with pytest.raises(NotFoundError):
         desk.store.runs.load("p", cached)
     assert desk.complete(project(ann=4)) > job_id + 1
     desk.drain()
     assert desk.right() == {"ann": 4}
     assert desk.store.runs.load("p").run.id > cached
+
+
+@pytest.mark.parametrize("is_pruned", [False, True])
+def test_deleting_a_project_frees_its_events_ids(desk, is_pruned):
+    source = desk.file(project(ann=3))
+    first = desk.complete(source, id="e1")
+    desk.drain()
+    if is_pruned:
+        desk.store.upkeep.prune(timedelta(0))
+    desk.store.upkeep.delete_project("p")
+
+    again = desk.complete(source, id="e1")
+    desk.drain()
+
+    assert (again > first, desk.right()) == (True, {"ann": 3})
+    assert desk.complete(source, id="e1") == again
+
+
+def test_a_dated_event_that_is_repeated_does_not_bring_a_deleted_project_back(desk):
+    polled = {"id": "e1", "occurred_at": "2020-01-01T00:00:00Z"}
+    source = desk.file(project(ann=3))
+    first = desk.complete(source, **polled)
+    desk.store.upkeep.delete_project("p")
+
+    assert (desk.complete(source, **polled), desk.store.projects.count()) == (first, 0)
+
+
+def test_a_deleted_project_is_announced_no_more(desk):
+    desk.complete(project(ann=3))
+    desk.drain()
+    desk.store.outbox.take(receivers=["webhook"])
+    desk.agent("model", predicted(2))
+    desk.drain()
+
+    desk.store.upkeep.delete_project("p")
+
+    desk.sql("UPDATE outbox SET leased_until = 1")
+    assert [each.type for each in desk.store.outbox.take(receivers=["webhook"])] == ["erasure"]
+    assert desk.store.deliveries.take("webhook") is None
 
 
 def test_pruning_keeps_the_current_run_dead_jobs_and_every_events_id(desk):

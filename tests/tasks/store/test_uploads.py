@@ -1,5 +1,6 @@
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -88,6 +89,7 @@ def test_pruning_keeps_only_a_current_source_and_what_a_job_may_still_read(desk)
     desk.store.upkeep.prune(timedelta(hours=1))
     assert kept(desk) == (5, 5)
 
+    desk.sql("UPDATE uploads SET expected_until = 0")
     desk.store.upkeep.prune(timedelta(0))
 
     for source in (current, broken):
@@ -110,7 +112,6 @@ def test_without_text_an_upload_is_deleted_once_it_is_read(desk):
 def test_without_text_a_file_that_was_sent_again_waits_for_its_own_event(desk):
     desk.configure(store_text=False)
     desk.complete(upload(desk, project(ann=3)), project_id="first")
-    desk.sql("UPDATE jobs SET created_at = created_at - 1")
     again = upload(desk, project(ann=3))
     desk.drain()
 
@@ -131,13 +132,57 @@ def test_without_text_a_dead_jobs_upload_stays_until_the_job_is_discarded(desk):
     assert kept(desk) == (0, 0)
 
 
-def test_without_text_a_file_that_was_sent_again_for_no_event_is_soon_deleted(desk):
+def test_without_text_a_file_that_was_sent_again_for_no_event_is_deleted_after_a_day(desk):
     desk.configure(store_text=False)
     desk.complete(upload(desk, project(ann=3)))
     desk.drain()
     upload(desk, project(ann=3))
-    desk.sql("UPDATE uploads SET touched_at = touched_at - 3600")
+    desk.sql("UPDATE uploads SET expected_until = expected_until - 86401")
 
+    desk.store.uploads.delete_abandoned()
+
+    assert kept(desk) == (0, 0)
+
+
+@pytest.mark.parametrize("action", ["delete", "prune"])
+def test_an_upload_that_was_just_sent_outlives_another_projects_removal(desk, action):
+    desk.complete(upload(desk, project(ann=3)), project_id="other")
+    desk.complete(project(ann=1), project_id="other")
+    desk.drain()
+    source = upload(desk, project(ann=3))
+    assert desk.store.uploads.count_outliving("other") == 1
+
+    if action == "delete":
+        desk.store.upkeep.delete_project("other")
+    else:
+        desk.store.upkeep.prune(timedelta(0))
+    desk.complete(source)
+    desk.drain()
+
+    assert desk.right() == {"ann": 3}
+
+
+def test_without_text_a_file_that_several_send_at_once_waits_for_each_ones_event(desk):
+    desk.configure(store_text=False)
+    with ThreadPoolExecutor(4) as pool:
+        sources = list(pool.map(lambda _: upload(desk, project(ann=3)), range(4)))
+
+    for number, source in enumerate(sources):
+        desk.complete(source, project_id=f"p{number}")
+        assert [result.state for result in desk.drain()] == ["done"]
+
+    assert kept(desk) == (0, 0)
+
+
+def test_a_repeated_event_takes_nobodys_upload_and_leaves_its_own_only_for_minutes(desk):
+    desk.configure(store_text=False)
+    desk.complete(upload(desk, project(ann=3)), id="e1")
+    desk.drain()
+    desk.complete(upload(desk, project(ann=3)), id="e1")
+    desk.store.uploads.delete_abandoned()
+    assert kept(desk) == (1, 1)
+
+    desk.sql("UPDATE uploads SET expected_until = expected_until - 601")
     desk.store.uploads.delete_abandoned()
 
     assert kept(desk) == (0, 0)

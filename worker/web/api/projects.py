@@ -10,6 +10,7 @@ from labelscore.scoring.scored_run import ScoredRun
 from schemas.api import ChangedOptions, Deletion, Listing, Removal
 from schemas.jobs import Job, ModelVersion, ProjectStatus, ProjectSummary, RunSummary
 from tasks.jobs import removal
+from worker.queue import deletion
 from worker.web import actions
 from worker.web.api.answers import FILE_RESPONSES, Answer
 from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset
@@ -127,6 +128,7 @@ def remove_predictions(store: AppStore, project_id: str, labeler: str) -> Remova
 
 
 @router.post("/{project_id:path}/delete")
-def delete_project(store: AppStore, project_id: str) -> Deletion:
+def delete_project(request: Request, store: AppStore, project_id: str) -> Deletion:
     """Delete a project's labels, predictions, runs and jobs. It cannot be undone."""
-    return Deletion(**store.upkeep.delete_project(project_id)._asdict())
+    deleted = deletion.delete_project(request.app.state.settings, store, project_id)
+    return Deletion(**deleted._asdict())
