@@ -195,6 +195,7 @@ def _arrival(body: bytes, delivery: str | None) -> _Arrival:
         "type": event.type,
         "project_id": event.project_id,
         "labeler": getattr(event, "labeler", None),
+        "reread": getattr(event, "reread", None),
         "occurred": event.occurred_at and event.occurred_at.timestamp(),
     }
     return _Arrival(body, delivery, _digest(event), names, event)

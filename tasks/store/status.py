@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, case, exists, func, select, tuple_
 
-from labelscore.errors import InputError, quote
-from schemas.events import RescoreRequested, parse_event
+from labelscore.errors import quote
 from schemas.jobs import ProjectStatus
 from tasks.store.database import AnyRow, Database
 from tasks.store.jobs import IS_EVENT, IS_LEASED, IS_PENDING, IS_STALLED
@@ -72,6 +70,7 @@ def _is_made_good() -> ColumnElement[Any]:
         (is_completion & (jobs.c.kind == "bad_event"), projects.c.completion_job_id > jobs.c.id),
         (jobs.c.type.in_([_COMPLETED, _REOPENED]), newer_completion),
         (jobs.c.labeler.is_not(None), newer_predictions),
+        (jobs.c.reread, projects.c.read_at > jobs.c.created_at),
         else_=runs.c.job_id > jobs.c.id,
     )
     return func.coalesce(made_good, False)
@@ -91,14 +90,13 @@ _STATE = case(
     (IS_PENDING, "queued"),
     else_=jobs.c.state,
 )
-_LIKE_JOBS = jobs.c["project_id", "state", "type", "labeler"]
+_LIKE_JOBS = jobs.c["project_id", "state", "type", "labeler", "reread"]
 _LABELER_IS_SCORED = exists().where(
     scores.c.run_id == projects.c.run_id, scores.c.scope == "labeler", scores.c.id == jobs.c.labeler
 )
 _UNSETTLED = (
     select(
-        *jobs.c["id", "project_id", "type", "labeler", "error", "progress", "choices"],
-        case((jobs.c.type == _RESCORE, jobs.c.body)).label("rescore"),
+        *jobs.c["id", "project_id", "type", "labeler", "error", "progress", "choices", "reread"],
         case((jobs.c.labeler.is_(None), False), else_=_LABELER_IS_SCORED).label("is_scored"),
         _STATE.label("state"),
         func.row_number()
@@ -142,8 +140,8 @@ def _status_of_labels(unsettled: Sequence[AnyRow], has_scores: bool) -> ProjectS
         unsettled = completions or [job for job in unsettled if job.state == "dead"]
     pending = [job for job in unsettled if job.state not in ("dead", "discarded")]
     # A failure stays on show unless a pending job is about to bring the same labels.
-    awaited = {(job.type, job.labeler) for job in pending}
-    failed = [job for job in unsettled if (job.type, job.labeler) not in awaited]
+    awaited = {(job.type, job.labeler, job.reread) for job in pending}
+    failed = [job for job in unsettled if (job.type, job.labeler, job.reread) not in awaited]
     if not (candidates := pending + failed):
         return _SCORED if has_scores else _NOT_COMPLETED
     job = min(candidates, key=lambda job: (list(_WORDS).index(job.state), -job.id))
@@ -176,13 +174,6 @@ def _status_of_labels(unsettled: Sequence[AnyRow], has_scores: bool) -> ProjectS
 def _subject(job: AnyRow, has_scores: bool) -> str:
     if job.labeler is not None:
         return f"The {'newer ' if job.is_scored else ''}labels of {quote(job.labeler)}"
-    if job.type == _RESCORE and not _only_rereads(job.rescore):
+    if job.type == _RESCORE and not job.reread:
         return "The labels under new options"
     return "Newer labels" if has_scores else "The labels"
-
-
-def _only_rereads(body: bytes) -> bool:
-    with suppress(InputError):
-        event = parse_event(body)
-        return isinstance(event, RescoreRequested) and event.reread and not event.given_options()
-    return False

@@ -83,6 +83,8 @@ jobs = Table(
     Column("type", AnyText),
     Column("project_id", AnyText),
     Column("labeler", AnyText),
+    # Whether a rescore asks for the source to be read again.
+    Column("reread", Boolean),
     _required("state", AnyText),
     # Only ever rises, so an attempt that lost its lease can never pass for the current one.
     _required("attempt", Integer),

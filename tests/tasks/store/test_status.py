@@ -97,3 +97,20 @@ def test_a_first_prediction_that_fails_claims_no_earlier_scores(desk):
     desk.drain()
 
     assert desk.status().message.endswith("The scores shown are the earlier ones.")
+
+
+def test_a_failed_rereading_is_made_good_only_by_reading_the_source(desk):
+    desk.complete(desk.file(project(ann=3), "p.json"))
+    desk.drain()
+    (desk.root / "p.json").unlink()
+    dead = desk.send(type="rescore.requested", reread=True)
+    desk.rescore(match="overlap")
+    desk.agent("model", predicted(2))
+    desk.drain()
+    assert (desk.status().state, desk.status().job_id) == ("dead", dead)
+
+    desk.file(project(ann=4), "p.json")
+    desk.send(type="rescore.requested", reread=True)
+    desk.drain()
+
+    assert desk.status().state == "done"

@@ -53,6 +53,7 @@ def _add_columns() -> None:
     added: list[tuple[str, sa.Column[Any]]] = [
         ("jobs", sa.Column("choices", sa.JSON())),
         ("jobs", sa.Column("answers", sa.JSON())),
+        ("jobs", sa.Column("reread", sa.Boolean())),
         ("outbox", sa.Column("project_id", sa.Text())),
         ("deliveries", sa.Column("project_id", sa.Text())),
         ("projects", sa.Column("reopened_at", sa.Double())),
