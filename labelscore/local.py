@@ -6,14 +6,17 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
 from labelscore.labels.block import Block
 from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
 from labelscore.models.results import Named, Run
 from labelscore.scoring.counts import Counts
+from labelscore.scoring.reading.models import require_named
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.scorer import Scorer
 from labelscore.sources.opening import load_predictions, open_source
@@ -78,7 +81,9 @@ def score_source(
     With `keep_labels` the run holds the labels in memory. Without it, an analysis reads them from
     the source again, which must still be open.
     """
-    predictions = [one.for_project(source.read_blocks()) for one in predictions]
+    if any(one.needs_project(options) for one in predictions):
+        source = _keeping_first_block(source)
+    predictions = [one.for_project(source.read_blocks(), options) for one in predictions]
     scorer = Scorer(source.header, options, predictions)
     counted: list[Counts] = []
     kept: list[Block] = []
@@ -90,12 +95,24 @@ def score_source(
             progress(len(counted), source.blocks)
     read_block = kept.__getitem__ if kept else source.read_block
     id_ = source.header.id or source.stem
+    counts = scorer.merge(counted)
+    require_named(counts.labelers, options)
     return ScoredRun(
         project=Named(id=id_, name=options.name or source.header.name or id_),
         run=Run(id=None, created_at=datetime.now(UTC), options=options),
         header=source.header,
-        counts=scorer.merge(counted),
-        load_block=lambda index: scorer.join(read_block(index)),
+        counts=counts,
+        load_block=lambda index: scorer.join(read_block(index), counts.reading),
+    )
+
+
+def _keeping_first_block(source: Source) -> Source:
+    """The same source, whose first block is read only once however many predictions look at it."""
+    first = source.read_block(0)
+    return replace(
+        source,
+        read=lambda index, warnings: source.read(index, warnings) if index else first,
+        warnings=Warnings(),
     )
 
 

@@ -11,6 +11,7 @@ from labelscore.labels.names import Names
 from labelscore.models.results import Class
 from labelscore.report.wording import EMPTY_CLASS
 from labelscore.scoring.kinds.multi_answer import MultiAnswerAxis
+from labelscore.scoring.matrices import other_column
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.scores import Cells
 from labelscore.scoring.selection import Selection
@@ -27,7 +28,8 @@ class FoundClass(NamedTuple):
 def find_class(scored_run: ScoredRun, matrices: Sequence[int], value: str) -> dict[int, FoundClass]:
     """The class with this id or name, in each matrix that has it. At least one must.
 
-    The empty class goes by "" and by the name that reports give it.
+    The empty class goes by "" and by the name that reports give it, and the answers that are no
+    class by the name of their column.
     """
     found, known = {}, []
     for matrix in matrices:
@@ -38,6 +40,10 @@ def find_class(scored_run: ScoredRun, matrices: Sequence[int], value: str) -> di
         # A hierarchical option also goes by its own name, without its path.
         leaves = (name.rpartition(" > ")[2] for name in names)
         if (code := Names("class", ids, names, leaves).find(value)) is None:
+            if value == other_column(ids):
+                found[matrix] = FoundClass(
+                    Class(id=value, name=value), axis.unrecognized(undeclared)
+                )
             continue
         every = np.arange(axis.size(undeclared))
         codes = (

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from labelscore.errors import InputError
-from labelscore.labels.model_names import is_surely_a_model
 from labelscore.models.metrics import RANKED_BY
 from labelscore.models.results import Filters, Result
 from labelscore.report.labelers import CROWD
@@ -42,23 +41,21 @@ def remarks(scored_run: ScoredRun, filters: Filters) -> list[Part]:
 
         if weak := weak_slices(scored_run, filters).weak:
             parts.append(weak_slices_part(weak))
-    if ceilings := _ceilings(scored_run, filters):
-        parts.append(Bullets("How well the other labelers agree", ceilings))
+    if sentences := _peoples_agreement(scored_run, filters):
+        parts.append(Bullets("How well the people agree", sentences))
     return parts
 
 
-def _ceilings(scored_run: ScoredRun, filters: Filters) -> list[str]:
-    """The other labelers' agreement, if a selected labeler is known to be a model."""
-    counts = scored_run.counts
-    models = counts.models | counts.confident
-    models |= {id_ for id_, name in counts.labelers.items() if is_surely_a_model(name)}
+def _peoples_agreement(scored_run: ScoredRun, filters: Filters) -> list[str]:
+    """How well the people agree, if a selected labeler is a model."""
+    counts, models = scored_run.counts, scored_run.models
     people = [id_ for id_ in counts.labelers if id_ not in models]
     selected = scored_run.selector.select(filters).filters.labeler or counts.labelers
     if len(people) < 2 or models.isdisjoint(selected):
         return []
-    from labelscore.analysis.agreement.ceiling import ceiling_sentences
+    from labelscore.analysis.agreement.sentences import agreement_sentences
 
-    return ceiling_sentences(scored_run, filters, people)
+    return agreement_sentences(scored_run, filters, people)
 
 
 def _agreement(scored_run: ScoredRun, filters: Filters) -> list[Part]:

@@ -1,6 +1,7 @@
 """The four ways to score from Python. Each returns an `Evaluation`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from os import PathLike, fspath
 from typing import Any
 
@@ -13,12 +14,25 @@ from labelscore.api.arguments import (
     sort_keywords,
 )
 from labelscore.api.evaluation import Evaluation
+from labelscore.choices import as_keywords
+from labelscore.errors import InputError
 from labelscore.labels.joining.predictions import Predictions
 from labelscore.local import open_with_predictions, score_source
 from labelscore.models.options import Options
 from labelscore.sources.source import Source
 
 
+@contextmanager
+def _naming_keywords() -> Iterator[None]:
+    """Have a question name its choices as keywords, and not as flags."""
+    try:
+        yield
+    except InputError as error:
+        error.spell = as_keywords
+        raise
+
+
+@_naming_keywords()
 def score(
     source: Any, predictions: Any = None, *, truth: Any = None, processes: int = 1, **keywords: Any
 ) -> Evaluation:
@@ -32,7 +46,7 @@ def score(
         truth: The ground truth, in any of those forms, if the source does not hold it.
         processes: How many processes may count a large file. With 1, none is started, and the
             call is safe in threads.
-        **keywords: The command's flags, with underscores: `reviewer="gold"`, `trim=True`,
+        **keywords: The command's flags, with underscores: `reviewer="gold"`, `trim=False`,
             `map={"PER": "person"}`, `labeler="m"`, `by="lang"`, `intervals=True`. A flag that can
             be repeated takes one value or a list.
 
@@ -41,7 +55,8 @@ def score(
         compared, its scores are None and a warning says why.
 
     Raises:
-        InputError: The input or a keyword is bad. The message says what to change.
+        InputError: The input or a keyword is bad, and the message says what to change. Or the
+            input can be read in several ways: then each of its `choices` has the keywords for one.
         OutageError: A remote source cannot be reached just now.
 
     Example:
@@ -63,6 +78,7 @@ def score(
         return _evaluate(opened, options, view, loaded, processes)
 
 
+@_naming_keywords()
 def score_answers(
     truth: Any,
     predictions: Any,
@@ -84,8 +100,9 @@ def score_answers(
         **keywords: As for `score`. `ratings=True` scores numbers by their error.
 
     Returns:
-        The evaluation. None and NaN are the empty answer, which is a class like any other unless
-        `blank="skip"`. Answers that differ only in letter case or surrounding space are one
+        The evaluation. None and NaN are blanks, which are read as in a table: `result.reading` says
+        how, and `blank="empty"` makes them a class like any other.
+        Answers that differ only in letter case or surrounding space are one
         class, and so are 1, 1.0 and "1". Lists or sets of answers, or a matrix or DataFrame of 0
         and 1, are scored under `result.multi_answer`, and ratings under `result.ratings`.
 
@@ -111,6 +128,7 @@ def score_answers(
     return _evaluate(source, options, view)
 
 
+@_naming_keywords()
 def score_tags(truth: Any, predictions: Any, *, tokens: Any = None, **keywords: Any) -> Evaluation:
     """Score the spans that lists of tags mark, as seqeval does in its default mode.
 
@@ -139,6 +157,7 @@ def score_tags(truth: Any, predictions: Any, *, tokens: Any = None, **keywords: 
     return _evaluate(open_tags(truth, by_labeler(predictions), tokens), options, view)
 
 
+@_naming_keywords()
 def score_spans(
     texts: Any,
     truth: Any,

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 SEPARATOR = "\x1f"
 # The value of something that is no answer at all, such as a JSON object.
 UNREADABLE = "\x1a"
+# The value of a list with no answers. In a table, a mere blank may mean something else.
+EMPTY_LIST = "\x15"
 
 
 def join_answers(answers: Iterable[str]) -> str:

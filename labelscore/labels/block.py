@@ -4,13 +4,15 @@ A block stands alone. It keeps each label as it was written, so it can be read a
 its project's header is known, and on a different machine from its neighbours.
 """
 
+from typing import Literal
+
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from labelscore.labels.answer_sets import UNREADABLE
 from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, ranges
-from labelscore.labels.joining.placement import Placement
+from labelscore.labels.joining.placement import Misplaced, Placement
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
 from labelscore.labels.texts import Texts
 from labelscore.labels.tokens import Tokens
@@ -74,6 +76,8 @@ class Content(Struct):
     row_ids: list[str] | Texts | None = None
     # By label set, the places where the reviewer left a conflict and no span is counted.
     unresolved: dict[str, list[tuple[int, int]]] | None = None
+    # The spans whose own words are not at their positions.
+    misplaced: list[Misplaced] | None = None
 
 
 class AssignedRows(Struct):
@@ -112,10 +116,13 @@ class Block(Struct):
     row_meta: dict[str, MetadataColumn] = {}
     # None where every version holds all the rows of its document.
     assigned: AssignedRows | None = None
-    # The labelers whose versions are a model's predictions, and so have no vote.
+    # The labelers whose versions the source marks as a model's, or that were joined in.
     models: list[str] = []
     # By label set, the labelers who were not given it, although they have versions.
     not_given: dict[str, list[str]] = {}
+    # Set if it is a whole table, which declares neither the kind of its cells nor what a blank
+    # means. A long table has a line for each label, so its blanks were written on purpose.
+    table: Literal["wide", "long"] | None = None
     # Set only on a block of predictions.
     placement: Placement | None = None
 
@@ -185,6 +192,13 @@ class Block(Struct):
         contents = [replace(content, text=None, rows=None) for content in self.contents]
         placement = self.placement and self.placement.without_text()
         return replace(self, contents=contents, placement=placement)
+
+    def was_given(self, label_set: str) -> Mask:
+        """For each version, whether its labeler was given this label set."""
+        lacking = self.not_given.get(label_set, ())
+        # `REVIEWER` indexes the last entry, and goes by a blank id.
+        by_labeler = np.array([id_ not in lacking for id_ in [*self.labelers, ""]])
+        return by_labeler[self.version_labeler]
 
     def reviewer_versions(self) -> Ints:
         """For each document, the reviewer's version, or -1."""

@@ -65,6 +65,8 @@ class QuestionAgreement(_Agreed):
     alpha: float | None
     # Only the pairs with a row in common.
     pairs: list[QuestionPair]
+    # The pairs with a model that stands beside the agreement.
+    model_pairs: list[QuestionPair] = []
 
 
 class LabelSetAgreement(_Agreed):
@@ -73,12 +75,15 @@ class LabelSetAgreement(_Agreed):
     # The pairs' spans pooled. Null where nobody marked a span.
     f1: float | None
     pairs: list[LabelSetPair]
+    model_pairs: list[LabelSetPair] = []
 
 
 class LabelerAgreement(Contract):
     """How well the selected labelers agree with each other."""
 
+    # The people, wherever there are two. The selected models then stand beside them.
     labelers: list[Named]
+    models: list[Named] = []
     questions: list[QuestionAgreement]
     label_sets: list[LabelSetAgreement]
     warnings: list[ResultWarning] = []

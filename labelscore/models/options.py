@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
-from labelscore.errors import quote
+from labelscore.answer_pattern import extract_answers
+from labelscore.errors import printable, quote
 from labelscore.models.contract import Contract
 from labelscore.models.header import Text
 
@@ -29,6 +30,20 @@ def _as_renames(found: object) -> object:
         if renames.setdefault(old, new) != new:
             raise ValueError(f"{quote(old)} is given two new names; keep one")
     return renames
+
+
+def _check_pattern(pattern: str) -> str:
+    try:
+        extract_answers([""], pattern)
+    except ValueError as error:
+        problem = str(error).removeprefix("Invalid ")
+        if problem.startswith("replacement"):
+            problem = "it has no group"
+        raise ValueError(
+            f"{quote(pattern)} cannot be used ({printable(problem)}). Give a regular expression in "
+            "RE2's syntax, with the answer in its first pair of parentheses"
+        ) from None
+    return pattern
 
 
 # A flag that can be repeated also takes one bare value.
@@ -102,8 +117,8 @@ class Options(Contract):
     clean_answers: bool | None = Field(
         None, description="Find the class inside an answer that fits none. Unset: yes."
     )
-    answer_pattern: str | None = Field(
-        None, min_length=1, description="A regular expression whose first group is the answer."
+    answer_pattern: Annotated[str, AfterValidator(_check_pattern)] | None = Field(
+        None, max_length=1000, description="A regular expression whose first group is the answer."
     )
     model: Repeatable = Field([], description="Labelers that are models.")
     person: Repeatable = Field([], description="Labelers who are people.")
@@ -131,3 +146,8 @@ class Options(Contract):
     def cleans_answers(self) -> bool:
         """Whether a class is sought inside an answer that fits none."""
         return self.clean_answers is not False
+
+    @property
+    def decides_blanks(self) -> bool:
+        """Whether it is left to the data what a blank means."""
+        return self.blank in (None, "auto")

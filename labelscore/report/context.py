@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import UTC
 
-from labelscore.errors import quote_some
+from labelscore.errors import quote, quote_some
 from labelscore.models.options import Options
 from labelscore.models.results import Filters, Named, Result, Run
 
@@ -48,13 +48,16 @@ def counting_options(options: Options) -> list[str]:
     sentences = [
         (options.majority, "The ground truth is the labelers' vote."),
         (options.match == "overlap", "Spans meet when they overlap."),
-        (options.trim, "Spans are trimmed."),
+        (options.trim is False, "Spans are not trimmed."),
         (options.blank == "skip", "Blanks are not counted."),
+        (options.blank == "empty", "A blank is the empty answer."),
         (options.missing, f"Read as blank: {quote_some(options.missing)}."),
         (options.unresolved == "skip", "Spans at unresolved conflicts are left out."),
         (options.map, f"Classes are renamed: {renamed}."),
         (options.ignore_class, f"Classes left out: {quote_some(options.ignore_class)}."),
-        (options.clean_answers, "Answers are cleaned of quotes and marks."),
+        (options.clean_answers is False, "Answers are not cleaned."),
+        (options.answer_pattern, f"Answers are found by {quote(options.answer_pattern)}."),
+        (options.as_classes, "Cells are taken as classes."),
         (
             options.min_confidence is not None,
             f"Only labels with a confidence of at least {options.min_confidence} are scored.",

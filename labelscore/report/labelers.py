@@ -73,6 +73,10 @@ def ranking_table(result: Result, ranking: Ranking | None = None) -> Table:
     if any(labeler.coverage != 1 for labeler in labelers):
         columns[metric_column("coverage")] = [labeler.coverage for labeler in labelers]
     columns[metric_column("accuracy")] = scores("accuracy")
+    if any(labeler.unrecognized for labeler in labelers):
+        columns[Column("unrecognized", "No class", "count")] = [
+            one.unrecognized for one in labelers
+        ]
     if len(labelers) > 2 and any(labeler.versus_pool != "unclear" for labeler in labelers):
         columns[Column("versus_pool", "Against the rest")] = [one.versus_pool for one in labelers]
     columns |= {metric_column(metric): scores(metric) for metric in ("precision", "recall")}

@@ -121,6 +121,9 @@ def _matrix(matrix: Matrix) -> Iterator[Part]:
         )
     )
     yield ConfusionMatrix(matrix)
+    if other := matrix.unrecognized:
+        answers, examples = counted(other.count, "answer"), quote_some(other.examples)
+        yield Paragraph(f"The column {other.id} holds {answers} of no class: {examples}.", "note")
     yield classes_table(f"classes_{matrix.id}", matrix.per_class)
 
 

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import xlsxwriter
 
+from labelscore.temporary import TemporaryFolder
+
 Style = dict[str, object]
 Value = str | float | None
 
@@ -37,7 +39,9 @@ class Workbook:
     def __init__(self) -> None:
         self._file = io.BytesIO()
         # Each row goes to disk as the next begins, so a sheet is written from top to bottom.
-        self._book = xlsxwriter.Workbook(self._file, {"constant_memory": True})
+        self._folder = TemporaryFolder()
+        options = {"constant_memory": True, "tmpdir": str(self._folder.path)}
+        self._book = xlsxwriter.Workbook(self._file, options)
         self._names = {_RESERVED_NAME}
         self._formats: dict[tuple[object, ...], Any] = {}
 
@@ -61,6 +65,7 @@ class Workbook:
 
     def close(self) -> bytes:
         self._book.close()
+        self._folder.delete()
         return self._file.getvalue()
 
     def _free_name(self, wanted: str) -> str:

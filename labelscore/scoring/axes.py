@@ -6,13 +6,14 @@ So the same sparse counts of (truth, predicted) add up for all of them. `kinds/`
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from hashlib import blake2b
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
-from labelscore.labels.arrays import Floats, Ints, concatenate, count_codes, ints
+from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, count_codes, ints
 from labelscore.labels.block import EMPTY, FIRST_VALUE, Block
 from labelscore.labels.names import fold
 from labelscore.models.header import LabelSet, Question
@@ -25,6 +26,8 @@ from labelscore.scoring.layout import BlockLayout, Voters
 from labelscore.scoring.pairs import Labels, Pairs
 from labelscore.scoring.scores import Cells, figures_of, matrix_sums
 
+_LONGEST_KEY = 48
+
 
 class Axis(ABC):
     """The protocol of a kind of label. `found` is always the classes beyond the declared ones."""
@@ -34,8 +37,8 @@ class Axis(ABC):
     # What its labels belong to. Labels of different units are independent of each other.
     unit: ClassVar[Literal["row", "document"]]
     section: ClassVar[Section]
-    # Whether it is right for both sides to give nothing, and so a class in the averages.
-    empty_is_class: ClassVar[bool]
+    # Whether giving nothing is counted as an answer, right or wrong, in the micro scores.
+    counts_empty: ClassVar[bool]
     # How many different classes it may have, declared and found together.
     most_classes: ClassVar[int] = limits.CLASSES
 
@@ -48,6 +51,8 @@ class Axis(ABC):
         self.options = options
         # The classes that have codes before any label is read.
         self.class_ids, self.class_names = vocabulary.ids, vocabulary.names
+        # Whether it is right for both sides to give nothing, and so a class in the averages.
+        self.empty_is_class = False
 
     def __str__(self) -> str:
         return f"{self.kind.replace('_', ' ').capitalize()} {quote(self.name)}"
@@ -96,8 +101,8 @@ class Axis(ABC):
 
         Unless a kind has its own, these are the scores of a confusion matrix.
         """
-        size = self.size(found)
-        return figures_of(matrix_sums(cells, groups, size, empty_is_class=self.empty_is_class))
+        sums = matrix_sums(cells, groups, self.averaged(found), counts_empty=self.counts_empty)
+        return figures_of(sums)
 
     def labeler_details(
         self, found: list[Spelling], cells: Cells, groups: int
@@ -130,21 +135,36 @@ class Axis(ABC):
 
     def undeclared(self, found: list[Spelling]) -> list[str]:
         """The classes that were used although others are declared."""
-        texts = (spelling.text for spelling in found) if self.vocabulary.ids else ()
+        texts = (one.text for one in found if one.is_class) if self.vocabulary.ids else ()
         return [text for text in texts if not self.vocabulary.ignores(text)]
 
-    def aliases(self, found: list[Spelling], *, clean: bool) -> dict[str, CodeOrText]:
-        """The found classes, by `key`, that the whole project shows to stand for another.
-
-        With `clean`, these include the ones that do once their decoration is taken off.
-        """
+    def aliases(self, found: list[Spelling]) -> dict[str, CodeOrText]:
+        """The found classes, by `key`, that the whole project shows to stand for another."""
         return {}
 
-    def possible_blanks(self, found: list[Spelling]) -> list[int]:
-        """The counted class codes that may really mean "not assigned" or "not reviewed"."""
-        return []
+    def with_non_classes(self, found: list[Spelling]) -> list[Spelling]:
+        """A whole project's found classes, with those marked that are no class after all."""
+        return found
+
+    def by_class(self, found: list[Spelling], cells: Cells) -> tuple[Cells, list[str], Mask] | None:
+        """The cells between single classes, with their ids and which only labelers used.
+
+        It is None for a kind that has no classes.
+        """
+        is_foreign = [False] * (1 + len(self.class_ids)) + [one.only_labelers for one in found]
+        return cells, self.classes(found)[0], np.array(is_foreign)
 
     # The kinds share these.
+
+    def unrecognized(self, found: list[Spelling]) -> Mask:
+        """For each class code, whether it is an answer that is no class."""
+        return np.array([False] * (1 + len(self.class_ids)) + [not one.is_class for one in found])
+
+    def averaged(self, found: list[Spelling]) -> Mask:
+        """For each class code, whether it has a share in the macro scores once it is used."""
+        is_averaged = ~self.unrecognized(found)
+        is_averaged[EMPTY] = self.empty_is_class
+        return is_averaged
 
     def size(self, found: list[Spelling]) -> int:
         """How many class codes there are, the empty one included."""
@@ -168,7 +188,8 @@ class Axis(ABC):
             for code, text in texts.items()
             if used[code]
         }
-        found = FoundClasses(self, spellings.values())
+        # Most of a language model's different answers may yet turn out to be a few classes.
+        found = FoundClasses(self, spellings.values(), limit=limits.ANSWER_VALUES)
         table[list(spellings)] = [found.code(spelling.text) for spelling in spellings.values()]
         return table, found.spellings
 
@@ -188,32 +209,48 @@ class FoundClasses:
         axis: Axis,
         spellings: Iterable[Spelling],
         aliases: Mapping[str, CodeOrText] | None = None,
+        *,
+        limit: int | None = None,
     ) -> None:
         self._axis = axis
-        self.aliases = dict(aliases or {})
+        self.aliases = {_shortened(key): alias for key, alias in (aliases or {}).items()}
         best: dict[str, Spelling] = {}
         for spelling in sorted(set(spellings)):
-            alias = self.aliases.get(key := axis.key(spelling.text))
+            alias = self._alias(key := axis.key(spelling.text))
             if alias is None:
                 best.setdefault(key, spelling)
             elif isinstance(alias, str):
                 best.setdefault(axis.key(alias), spelling._replace(text=alias))
-        if len(axis.class_ids) + len(best) > axis.most_classes:
+        if len(axis.class_ids) + len(best) > (limit := limit or axis.most_classes):
             raise InputError(
-                f"it has more than the limit of {axis.most_classes:,} classes. If it holds free "
-                "text, declare it as a text question."
+                f"it has more than the limit of {limit:,} classes. If it holds free text, "
+                "declare it as a text question, or find the answers with --answer-pattern."
             )
         ordered = sorted(best, key=lambda key: axis.sort_key(best[key].text))
         self.spellings = [best[key] for key in ordered]
         self._codes = {key: code for code, key in enumerate(ordered, 1 + len(axis.class_ids))}
-        for key, alias in self.aliases.items():
-            self._codes[key] = self.code(alias) if isinstance(alias, str) else alias
 
     def code(self, text: str) -> int:
         """The class code of a spelling."""
-        return self._codes[self._axis.key(text)]
+        if (alias := self._alias(key := self._axis.key(text))) is None:
+            return self._codes[key]
+        return self._codes[self._axis.key(alias)] if isinstance(alias, str) else alias
+
+    def is_aliased(self, text: str) -> bool:
+        """Whether a spelling stands for a class that is written otherwise."""
+        return self._alias(self._axis.key(text)) is not None
+
+    def _alias(self, key: str) -> CodeOrText | None:
+        return self.aliases.get(_shortened(key)) if self.aliases else None
 
     def table_from(self, found: list[Spelling]) -> Ints:
         """For each class code of a block that found these classes, the code here."""
         declared = np.arange(1 + len(self._axis.class_ids))
         return concatenate([declared, ints(self.code(spelling.text) for spelling in found)])
+
+
+def _shortened(key: str) -> str:
+    """Aliases are stored with the counts, which must not hold every answer's reasoning."""
+    if len(key) <= _LONGEST_KEY:
+        return key
+    return blake2b(key.encode(errors="surrogatepass"), digest_size=_LONGEST_KEY // 4).hexdigest()

@@ -16,6 +16,8 @@ from labelscore.scoring.axes import Axis
 from labelscore.scoring.counts import Counts, MatrixCounts
 from labelscore.scoring.layout import BlockLayout
 from labelscore.scoring.metadata import count_fields
+from labelscore.scoring.reading.blanks import UNREVIEWED
+from labelscore.scoring.reading.record import Reading
 
 UNREVIEWED_DOCUMENT = WarningKind(
     "unreviewed_document",
@@ -32,8 +34,8 @@ LOW_CONFIDENCE = WarningKind(
 )
 
 
-def count_block(block: Block, axes: list[Axis], options: Options) -> Counts:
-    """Count a block's labels along every axis."""
+def count_block(block: Block, axes: list[Axis], options: Options, reading: Reading) -> Counts:
+    """Count the labels of a block, to which the reading has been applied, along every axis."""
     layout = BlockLayout(block)
     matrices = [count_axis(axis, layout) for axis in axes]
     items, version_items = count_items(layout, axes, matrices)
@@ -54,9 +56,10 @@ def count_block(block: Block, axes: list[Axis], options: Options) -> Counts:
         joined=block.joined,
         has_reviewer=bool(layout.is_reviewed.any()),
         models={*block.models, *block.joined},
-        confident=_confident_labelers(block),
+        confident=confident_labelers(block),
         fields=count_fields(block),
         unknown_classes=_unknown_classes(block, axes, options),
+        reading=reading,
     )
 
 
@@ -108,7 +111,8 @@ def _warn_of_uncounted(layout: BlockLayout, options: Options) -> None:
     block, warnings = layout.block, layout.warnings
     unreviewed = [block.documents[index] for index in (~layout.is_reviewed).nonzero()[0].tolist()]
     warnings.add(UNREVIEWED_DOCUMENT, len(unreviewed), examples=unreviewed)
-    if block.answers:
+    # The reading may have said as much already.
+    if block.answers and not block.warnings.count(UNREVIEWED):
         warnings.add(UNREVIEWED_ROWS, np.count_nonzero(layout.rows.unreviewed))
     if options.min_confidence is not None:
         for confidence, version in _confidences(block):
@@ -128,7 +132,8 @@ def _confidences(block: Block) -> Iterator[tuple[Floats, Ints]]:
             yield spans.confidence, spans.version
 
 
-def _confident_labelers(block: Block) -> set[str]:
+def confident_labelers(block: Block) -> set[str]:
+    """The ids of the labelers who give a confidence."""
     is_confident = np.zeros(len(block.version_labeler), np.bool_)
     for confidence, version in _confidences(block):
         is_confident[version[~np.isnan(confidence)]] = True
@@ -163,5 +168,7 @@ def _unknown_classes(block: Block, axes: list[Axis], options: Options) -> set[st
     return {
         name
         for name in named
-        if fold(name) not in known and not any(axis.vocabulary.declares(name) for axis in axes)
+        if fold(name) not in known
+        and not any(fold(name.removeprefix(f"{id_}:")) in known for id_ in block.labelers)
+        and not any(axis.vocabulary.declares(name) for axis in axes)
     }

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from math import ceil
 
 import numpy as np
+from msgspec.structs import replace
 
+from labelscore.choices import Choice
 from labelscore.errors import InputError, PredictionsError, quote, quote_some
-from labelscore.labels.block import EMPTY
-from labelscore.labels.warnings import Advice, WarningKind
+from labelscore.labels.arrays import Mask
+from labelscore.labels.warnings import Advice, Decision, WarningKind
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.scoring.axes import Axis
@@ -16,20 +17,21 @@ from labelscore.scoring.block_counter import (
     LOW_CONFIDENCE,
     UNREVIEWED_DOCUMENT,
     UNREVIEWED_ROWS,
-    coverage_questions,
 )
 from labelscore.scoring.counts import Counts, MatrixCounts
 from labelscore.scoring.kinds.rows import UNREADABLE_ANSWER
+from labelscore.scoring.reading.blanks import UNREVIEWED
+from labelscore.scoring.reading.models import models_of, require_named
 
 UNDECLARED_CLASS = WarningKind(
     "undeclared_class",
-    "Classes that the project does not declare, each counted as its own: {count} ({examples}).",
+    "Classes that are used although the project does not declare them: {count} ({examples}).",
 )
-OTHER_CLASSES = WarningKind(
-    "other_classes",
-    "No class that {examples} chose is one of the reviewer's. If they are only named "
-    "differently, rename each with --map FROM=TO.",
+UNRECOGNIZED = Decision(
+    "unrecognized",
+    "Answers that are no class are wrong, and in no macro average: {count}, such as {examples}.",
 )
+MODELS_DO_NOT_VOTE = Decision("models_do_not_vote", "Models have no vote: {examples}.")
 UNKNOWN_CLASS = WarningKind(
     "unknown_class",
     "--map or --ignore-class names classes that the project does not have: {examples}.",
@@ -67,6 +69,8 @@ NO_LABELERS = WarningKind(
 )
 NOTHING_COMPARED = WarningKind("nothing_compared", "No label was compared, so there are no scores.")
 
+_EXAMPLES = 3
+
 
 def check_project(
     counts: Counts, axes: list[Axis], header: Header, options: Options, offered: Mapping[str, int]
@@ -77,8 +81,10 @@ def check_project(
     """
     _check_documents(counts)
     for labeler, size in offered.items():
-        _check_predictions(counts, labeler, size, max(len(coverage_questions(axes)), 1))
+        _check_predictions(counts, labeler, size)
     _check_classes(counts, axes)
+    if options.majority and not counts.reading.as_written:
+        _check_voters(counts, options)
     _drop_unanswered(counts, axes)
 
     warnings = counts.warnings
@@ -96,7 +102,7 @@ def _check_documents(counts: Counts) -> None:
         raise InputError(f"{times} documents have the id {quote(id_)}. Give each its own.")
 
 
-def _check_predictions(counts: Counts, labeler: str, size: int, items_per_row: int) -> None:
+def _check_predictions(counts: Counts, labeler: str, size: int) -> None:
     joined = counts.joined.get(labeler, 0)
     if not joined:
         raise PredictionsError(
@@ -113,8 +119,20 @@ def _check_predictions(counts: Counts, labeler: str, size: int, items_per_row: i
     # Answers that were dropped for their confidence have a warning of their own.
     if not counts.warnings.count(LOW_CONFIDENCE):
         own = counts.version_labeler == list(counts.labelers).index(labeler)
-        missed = int(counts.items.sum() - counts.version_items[own].sum())
-        counts.warnings.add(MISSING_PREDICTIONS, ceil(missed / items_per_row), examples=[labeler])
+        counts.warnings.add(MISSING_PREDICTIONS, _missed(counts, own), examples=[labeler])
+
+
+def _missed(counts: Counts, versions: Mask) -> int:
+    """The most reviewed items that these versions lack, in any question that they have at all."""
+    return max(
+        (
+            int(matrix.reviewed.sum()) - given
+            for matrix in counts.matrices
+            if matrix.reviewed is not None and matrix.given is not None
+            if (given := int(matrix.given[versions].sum()))
+        ),
+        default=int(counts.items.sum() - counts.version_items[versions].sum()),
+    )
 
 
 def _check_classes(counts: Counts, axes: list[Axis]) -> None:
@@ -123,20 +141,32 @@ def _check_classes(counts: Counts, axes: list[Axis]) -> None:
     for axis, matrix in zip(axes, counts.matrices, strict=True):
         undeclared = axis.undeclared(matrix.found)
         warnings.add(UNDECLARED_CLASS, len(undeclared), examples=undeclared)
-        if axis.in_headline and not axis.class_ids:
-            strangers = _with_other_classes(counts, matrix)
-            warnings.add(OTHER_CLASSES, len(strangers), examples=strangers)
+        if not all(spelling.is_class for spelling in matrix.found):
+            times = np.bincount(matrix.predicted, matrix.count, axis.size(matrix.found))
+            times *= axis.unrecognized(matrix.found)
+            commonest = (-times).argsort(kind="stable")[: min(np.count_nonzero(times), _EXAMPLES)]
+            names = axis.classes(matrix.found)[1]
+            warnings.decide(UNRECOGNIZED, times.sum(), examples=[names[at] for at in commonest])
 
 
-def _with_other_classes(counts: Counts, matrix: MatrixCounts) -> set[str]:
-    """The labelers that share no class with the reviewer, where none is declared."""
-    foreign = np.array([False, *(spelling.only_labelers for spelling in matrix.found)])
-    if not foreign.any() or foreign[1:].all():
-        return set()
-    labeler, is_foreign = counts.version_labeler[matrix.version], foreign[matrix.predicted]
-    sharing = labeler[~is_foreign & (matrix.predicted != EMPTY)]
-    ids = list(counts.labelers)
-    return {ids[code] for code in set(labeler[is_foreign].tolist()) - set(sharing.tolist())}
+def _check_voters(counts: Counts, options: Options) -> None:
+    """Say who has no vote, and ask if that is everyone."""
+    require_named(counts.labelers, options)
+    models = sorted(models_of(counts, options))
+    in_source = [id_ for id_ in models if id_ not in counts.joined]
+    as_people = {"person": [*options.person, *(in_source or models)]}
+    if models and len(models) == len(counts.labelers):
+        raise InputError(
+            f"Models do not vote, and every labeler is taken for one: {quote_some(models)}.",
+            [] if options.model else [Choice("Let them vote", as_people)],
+        )
+    guessed = [id_ for id_ in in_source if id_ not in counts.models and not options.model]
+    decision = replace(
+        MODELS_DO_NOT_VOTE,
+        undo=as_people if guessed else {},
+        confirm={"model": guessed} if guessed else {},
+    )
+    counts.warnings.decide(decision, len(models), examples=map(counts.labelers.__getitem__, models))
 
 
 def _drop_unanswered(counts: Counts, axes: list[Axis]) -> None:
@@ -191,6 +221,6 @@ def _why_no_pairs(counts: Counts) -> str:
         return "The answers are not of their question's kind."
     if counts.warnings.count(LOW_CONFIDENCE):
         return "No label reaches --min-confidence."
-    if counts.warnings.count(UNREVIEWED_ROWS):
+    if counts.warnings.count(UNREVIEWED_ROWS) or counts.warnings.count(UNREVIEWED):
         return "No row that a labeler answered has ground truth."
     return "The reviewed documents have no span, and no row with ground truth and an answer."

@@ -24,6 +24,8 @@ class Spelling(NamedTuple):
 
     only_labelers: bool
     text: str
+    # False for an answer that is no class of its question, and for a set that holds one.
+    is_class: bool = True
 
 
 class Vocabulary:

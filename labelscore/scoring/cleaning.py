@@ -1,31 +1,90 @@
-"""Finding the class inside a decorated answer, such as `**positive**`."""
+"""Which class each answer that fits none stands for, such as `**positive**`."""
 
+from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 
+from labelscore.answer_pattern import extract_answers
 from labelscore.errors import InputError
-from labelscore.labels.decoration import bare_answers
+from labelscore.labels.decoration import find_class, is_plain, without_marks
 from labelscore.labels.names import fold
+from labelscore.models.options import Options
 from labelscore.scoring.classes import CodeOrText, Spelling, Vocabulary
 
+# This invisible character leads an answer whose labeler chose otherwise than the project about
+# cleaning. It keeps that answer apart from the same one by another labeler.
+_OWN_CLEANING = "\u2060"
 
-def cleaned_classes(vocabulary: Vocabulary, found: list[Spelling]) -> dict[str, CodeOrText]:
-    """The found classes, folded, that fit exactly one real class without their decoration.
 
-    The real classes are the declared ones or, where there are none, the reviewer's.
+def with_own_cleaning(answer: str) -> str:
+    """Mark an answer to be cleaned if the project's are not, and the reverse."""
+    return answer if is_plain(answer) else _OWN_CLEANING + answer
+
+
+def cleaning_of(answer: str, options: Options) -> tuple[str, bool]:
+    """An answer as it was written, and whether it is to be cleaned."""
+    written = answer.removeprefix(_OWN_CLEANING)
+    return written, options.cleans_answers == (written == answer)
+
+
+def cleaned_classes(
+    vocabulary: Vocabulary, found: list[Spelling], options: Options
+) -> dict[str, CodeOrText]:
+    """The found classes, folded, that stand for exactly one real class."""
+    if not found:
+        return {}
+    real = _real_classes(vocabulary, found, options)
+    class_of = _finder(vocabulary, real)
+    texts = [one.text for one in found if real.get(fold(one.text)) != one.text]
+    cleaned = {}
+    for text, part in zip(texts, extract_answers(texts, options.answer_pattern), strict=True):
+        written, cleans = cleaning_of(text, options)
+        class_ = class_of(part or written)
+        if class_ is None and cleans:
+            class_ = find_class(part or written, class_of)
+        # What the pattern took out is the answer, even if it is no class.
+        if class_ is None and part and fold(part) != fold(text):
+            class_ = part
+        if class_ is not None:
+            cleaned[fold(text)] = class_
+    return cleaned
+
+
+def _real_classes(
+    vocabulary: Vocabulary, found: list[Spelling], options: Options
+) -> dict[str, str]:
+    """The found classes that stand for no other, by the folded texts that name them.
+
+    They are the reviewer's or, with no reviewer and no declared class, those given plainly.
     """
-    real = [] if vocabulary.ids else [one.text for one in found if not one.only_labelers]
-    if not real and not vocabulary.ids:
-        # With no reviewer either, they are the answers that somebody gave plainly.
-        real = [one.text for one in found if bare_answers(one.text) == [one.text]]
-    by_key = {fold(text): text for text in real}
+    texts = [spelling.text for spelling in found if not spelling.only_labelers]
+    if not texts and not vocabulary.ids:
+        texts = [spelling.text for spelling in found if is_plain(spelling.text)]
+    real = {fold(text): text for text in texts}
+    if not options.cleans_answers:
+        return real
+    declared = _finder(vocabulary, {})
 
-    cleaned: dict[str, CodeOrText] = {}
-    for text in {spelling.text for spelling in found}.difference(real):
-        fitting: set[CodeOrText | None] = set()
+    def is_decorated(text: str) -> bool:
+        if vocabulary.ids and find_class(text, declared) is not None:
+            return True
+        # The reviewer's "Home, garden" is no "Home", so only marks come off an undeclared class.
+        bare = without_marks(text)
+        return bare != text and fold(bare) in real
+
+    kept = {key: text for key, text in real.items() if not is_decorated(text)}
+    # Where the reviewer always writes "Yes.", a labeler's "Yes" is that class.
+    bare = [(fold(without_marks(text)), text) for text in kept.values()]
+    uses = Counter(key for key, _ in bare)
+    return {key: text for key, text in bare if key and uses[key] == 1} | kept
+
+
+def _finder(vocabulary: Vocabulary, real: dict[str, str]) -> Callable[[str], CodeOrText | None]:
+    def class_of(text: str) -> CodeOrText | None:
         # An answer that fits two options is an error, and here it is merely not cleaned.
         with suppress(InputError):
-            classes = list(map(vocabulary.read, bare_answers(text)))
-            fitting = {by_key.get(fold(one)) if isinstance(one, str) else one for one in classes}
-        if len(only := [class_ for class_ in fitting if class_ is not None]) == 1:
-            cleaned[fold(text)] = only[0]
-    return cleaned
+            class_ = vocabulary.read(text)
+            return real.get(fold(class_)) if isinstance(class_, str) else class_
+        return None
+
+    return class_of

@@ -8,6 +8,7 @@ from msgspec import Struct
 from labelscore.labels.arrays import Ints, ints, narrow
 from labelscore.labels.warnings import Warnings
 from labelscore.scoring.classes import CodeOrText, Spelling
+from labelscore.scoring.reading.record import BlankRows, Reading
 from labelscore.scoring.scores import Cells
 
 
@@ -31,8 +32,6 @@ class MatrixCounts(Struct):
     aliases: dict[str, CodeOrText] = {}
     # Why a question that is not in the headline could not be scored.
     fault: str | None = None
-    # A block's counts under `--trim`, where they may differ. Merging uses them up.
-    trimmed: "MatrixCounts | None" = None
 
     @classmethod
     def of(cls, found: list[Spelling], cells: Cells, reviewed: Ints, given: Ints) -> "MatrixCounts":
@@ -70,10 +69,12 @@ class Counts(Struct):
     # For each labeler whose predictions were joined in: how many of them found their place.
     joined: dict[str, int]
     has_reviewer: bool = True
-    # The labelers that are known to be models, and those that give confidences.
+    # The labelers that the source or a join shows to be models, and those that give confidences.
     models: set[str] = set()
     confident: set[str] = set()
     # For each metadata field, how many items have each value. None where there are too many.
     fields: dict[str, dict[str, int] | None] = {}
     # The classes that the options name and no label does.
     unknown_classes: set[str] = set()
+    reading: Reading = Reading(as_written=True)
+    blank_rows: BlankRows = BlankRows()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from labelscore.labels.arrays import Floats, Mask
+from labelscore.labels.arrays import Floats, Mask, ints, starts_of
 from labelscore.labels.block import EMPTY
 from labelscore.scoring.axes import Axis
 from labelscore.scoring.counts import Counts
@@ -27,22 +27,23 @@ class Headline:
             cells[index]._replace(group=cells[index].group + place * groups)
             for place, index in enumerate(self.indexes)
         ]
-        sizes = (axes[index].size(counts.matrices[index].found) for index in self.indexes)
-        self.classes = max(sizes, default=1)
-        self.tallies = tally(join_cells(parts), len(parts) * groups, self.classes)
+        averaged = [axes[index].averaged(counts.matrices[index].found) for index in self.indexes]
+        sizes = ints(map(len, averaged))
+        self.tallies = tally(join_cells(parts), len(parts) * groups, int(sizes.max(initial=1)))
         # For each tally: the place of its matrix, its group, and whether it is of a real class.
         self.place, self.group = np.divmod(self.tallies.group, max(groups, 1))
-        has_empty = np.array([axes[index].empty_is_class for index in self.indexes], np.bool_)
-        self.is_class: Mask = (self.tallies.classes != EMPTY) | has_empty[self.place]
+        codes = starts_of(sizes)[self.place] + self.tallies.classes
+        self.is_class: Mask = np.concatenate([*averaged, [False]])[codes]
+        counts_empty = np.array([axes[index].counts_empty for index in self.indexes], np.bool_)
+        self._is_answer = (self.tallies.classes != EMPTY) | counts_empty[self.place]
 
-    def sums_by_matrix(self, averaged: Mask | None = None) -> Floats:
-        """The sums, by place and then by group, over all the classes or only those `averaged`."""
+    def sums_by_matrix(self) -> Floats:
+        """The sums, by place and then by group."""
         places = len(self.indexes)
-        is_class = self.is_class if averaged is None else averaged
-        sums = sums_of(self.tallies, places * self._groups, is_class)
+        sums = sums_of(self.tallies, places * self._groups, self.is_class, self._is_answer)
         return sums.reshape(len(sums), places, self._groups)
 
-    def sums(self, averaged: Mask | None = None) -> Floats:
+    def sums(self) -> Floats:
         """The same, added up over the matrices."""
-        sums: Floats = self.sums_by_matrix(averaged).sum(axis=1)
+        sums: Floats = self.sums_by_matrix().sum(axis=1)
         return sums

@@ -80,14 +80,18 @@ class BlockLayout:
         groups: Ints = labelers * self.slices.size + self.slices.documents[self.documents]
         return groups
 
-    def count_documents(self, weights: Ints) -> tuple[Ints, Ints]:
-        """Add up the weights of whole documents: those reviewed, and those given, by group."""
+    def count_documents(self, weights: Ints, versions: Mask | None = None) -> tuple[Ints, Ints]:
+        """Add up the weights of whole documents: those reviewed, and those given, by group.
+
+        With `versions`, only those were given their document.
+        """
         weights = weights * self.is_reviewed * (self.kept.documents if self.kept else 1)
+        given = weights[self.documents] * (1 if versions is None else versions[self.compared])
         if not self.slices:
-            return weights, weights[self.documents]
+            return weights, given
         reviewed = np.bincount(self.slices.documents, weights, self.item_groups)
-        given = np.bincount(self.version_groups, weights[self.documents], self.groups)
-        return reviewed.astype(np.int64), given.astype(np.int64)
+        by_group = np.bincount(self.version_groups, given, self.groups)
+        return reviewed.astype(np.int64), by_group.astype(np.int64)
 
 
 class RowLayout:

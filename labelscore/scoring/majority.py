@@ -1,5 +1,7 @@
 """Ground truth by vote, for a source that has no reviewer."""
 
+from collections.abc import Collection
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -10,11 +12,15 @@ from labelscore.scoring.block_counter import blaming
 from labelscore.scoring.layout import BlockLayout, Voters
 
 
-def with_majority(block: Block, axes: list[Axis]) -> Block:
-    """The block with its labelers' vote in place of any reviewer. Models do not vote."""
-    if (by_reviewer := block.version_labeler == REVIEWER).any():
-        block = block.keep_versions(~by_reviewer)
-    votes = np.array([id_ not in block.models for id_ in block.labelers], np.bool_)
+def without_reviewer(block: Block) -> Block:
+    """The block with only its labelers' versions."""
+    by_reviewer = block.version_labeler == REVIEWER
+    return block.keep_versions(~by_reviewer) if by_reviewer.any() else block
+
+
+def with_majority(block: Block, axes: list[Axis], models: Collection[str]) -> Block:
+    """A block that has no reviewer, with the vote of its people as one."""
+    votes = np.array([id_ not in models for id_ in block.labelers], np.bool_)
     versions = votes[block.version_labeler]
     voters = Voters(versions, np.bincount(block.version_document[versions]).nonzero()[0])
     layout = BlockLayout(block)

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from labelscore.labels.arrays import sum_by_key
+from labelscore.labels.arrays import Mask, sum_by_key
 from labelscore.labels.block import EMPTY
-from labelscore.scoring.scores import Cells, Tallies
+from labelscore.scoring.scores import Cells, Tallies, tally
+
+_EXAMPLES, _EXAMPLE_LENGTH = 5, 80
 
 
 class _Cell(Struct, gc=False):
@@ -20,15 +22,47 @@ class _Cell(Struct, gc=False):
 
 
 def matrix_details(
-    ids: list[str], names: list[str], cells: Cells, tallies: Tallies, also_shown: Iterable[int] = ()
+    ids: list[str],
+    names: list[str],
+    cells: Cells,
+    averaged: Mask,
+    unrecognized: Mask,
+    also_shown: Iterable[int] = (),
 ) -> dict[str, Any]:
-    """The classes, cells and scores by class of one group. Ids and names go by class code."""
-    shown = {*tallies.classes.tolist(), *also_shown} - {EMPTY}
+    """The classes, cells and scores by class of one group. The other arguments go by class code.
+
+    The answers that are no class become one column.
+    """
+    tallies = tally(cells, 1, len(ids))
+    fields = {"per_class": class_details(ids, names, tallies.take(averaged[tallies.classes]))}
+    shown = {*tallies.classes[~unrecognized[tallies.classes]].tolist(), *also_shown} - {EMPTY}
+    others = tallies.take(unrecognized[tallies.classes])
+    column = None
+    if len(others.classes):
+        commonest = others.classes[(-others.predicted).argsort(kind="stable")[:_EXAMPLES]]
+        column = {
+            "id": (other := other_column(ids)),
+            "count": int(others.predicted.sum()),
+            "examples": [names[code][:_EXAMPLE_LENGTH] for code in commonest.tolist()],
+        }
+        cells = cells.recoded(np.where(unrecognized, len(ids), np.arange(len(ids))))
+        shown.add(len(ids))
+        ids, names = [*ids, other], [*names, other]
     return {
         "classes": [_class(ids, names, code) for code in [*sorted(shown), EMPTY]],
         "cells": _cells(cells, ids),
-        "per_class": class_details(ids, names, tallies),
+        **fields,
+        "agreement": None,
+        "unrecognized": column,
     }
+
+
+def other_column(ids: list[str]) -> str:
+    """The id and name of the column of answers that are no class, which none of `ids` has."""
+    name = "(other)"
+    while name in ids:
+        name = f"({name})"
+    return name
 
 
 def class_details(ids: list[str], names: list[str], tallies: Tallies) -> list[dict[str, Any]]:

@@ -3,19 +3,37 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 from msgspec.structs import replace
 
+from labelscore import limits
 from labelscore.errors import InputError
+from labelscore.labels.answer_sets import SEPARATOR
 from labelscore.labels.arrays import Ints, concatenate, ints, narrow, starts_of
-from labelscore.labels.warnings import Warnings
+from labelscore.labels.names import fold
+from labelscore.labels.warnings import Decision, Warnings
 from labelscore.scoring.axes import Axis, FoundClasses
 from labelscore.scoring.block_counter import blaming
 from labelscore.scoring.counts import Counts, MatrixCounts
+from labelscore.scoring.kinds.single_answer import BOOLEAN_SPELLINGS
 from labelscore.scoring.metadata import merge_fields
+from labelscore.scoring.reading.record import BlankRows
+
+CLEANED_ANSWERS = Decision(
+    "cleaned_answers",
+    "Answers that fit no class are read as the one class inside them: {count}, such as {examples}.",
+    undo={"clean_answers": False},
+    confirm={"clean_answers": True},
+)
+# This many of them are shown.
+_EXAMPLES = 2
 
 
 def merge_counts(blocks: Sequence[Counts], axes: list[Axis]) -> Counts:
-    """The whole project's counts, from those of its blocks in order."""
+    """The whole project's counts, from those of its blocks in order.
+
+    Only now are all the reviewer's classes known, and so which class each answer stands for.
+    """
     names = {id_: name for block in blocks for id_, name in block.labelers.items()}
     labelers = dict(sorted(names.items()))
     codes = {id_: code for code, id_ in enumerate(labelers)}
@@ -28,6 +46,11 @@ def merge_counts(blocks: Sequence[Counts], axes: list[Axis]) -> Counts:
         joined.update(block.joined)
     # A block that was counted in format 1 lacks the last axes, and so then does the run.
     by_axis = zip(axes, *(block.matrices for block in blocks), strict=False)
+    reading, has_reviewer = blocks[0].reading, any(block.has_reviewer for block in blocks)
+    matrices = [_merge_axis(axis, parts, first_versions, warnings) for axis, *parts in by_axis]
+    if has_reviewer and not reading.as_written:
+        for axis, matrix in zip(axes, matrices, strict=False):
+            matrix.found = axis.with_non_classes(matrix.found)
     return Counts(
         documents=[id_ for block in blocks for id_ in block.documents],
         names=[name for block in blocks for name in block.names],
@@ -42,14 +65,16 @@ def merge_counts(blocks: Sequence[Counts], axes: list[Axis]) -> Counts:
             [ints(codes[id_] for id_ in block.labelers)[block.version_labeler] for block in blocks]
         ),
         version_items=concatenate([block.version_items for block in blocks]),
-        matrices=[_merge_axis(axis, parts, first_versions) for axis, *parts in by_axis],
+        matrices=matrices,
         warnings=warnings,
         joined=dict(joined),
-        has_reviewer=any(block.has_reviewer for block in blocks),
+        has_reviewer=has_reviewer,
         models=set().union(*(block.models for block in blocks)),
         confident=set().union(*(block.confident for block in blocks)),
         fields=merge_fields(block.fields for block in blocks),
         unknown_classes=set.intersection(*(block.unknown_classes for block in blocks)),
+        reading=reading,
+        blank_rows=BlankRows(*map(sum, zip(*(block.blank_rows for block in blocks), strict=True))),
     )
 
 
@@ -77,25 +102,46 @@ def join_matrices(
     )
 
 
-def _merge_axis(axis: Axis, blocks: list[MatrixCounts], first_versions: Ints) -> MatrixCounts:
+def _merge_axis(
+    axis: Axis, blocks: list[MatrixCounts], first_versions: Ints, warnings: Warnings
+) -> MatrixCounts:
     if fault := next((block.fault for block in blocks if block.fault), None):
         return MatrixCounts.unscored(fault)
     if len(blocks) == 1 and not blocks[0].found:
         return replace(blocks[0])
     with blaming(axis):
         try:
-            found = FoundClasses(axis, (spelling for block in blocks for spelling in block.found))
+            spellings = (spelling for block in blocks for spelling in block.found)
+            found = FoundClasses(axis, spellings, limit=limits.ANSWER_VALUES)
+            aliases = axis.aliases(found.spellings)
+            if aliases or axis.size(found.spellings) > axis.most_classes:
+                found = FoundClasses(axis, found.spellings, aliases)
         except InputError as error:
             if axis.in_headline:
                 raise
             return MatrixCounts.unscored(str(error))
-    if aliases := axis.aliases(found.spellings, clean=axis.options.cleans_answers):
-        found = FoundClasses(axis, found.spellings, aliases)
-    merged = join_matrices(blocks, first_versions, found)
-    if any(block.trimmed for block in blocks):
-        trimmed = [block.trimmed or block for block in blocks]
-        merged.trimmed = join_matrices(trimmed, first_versions, found)
-    return merged
+    for block in blocks if aliases else ():
+        _count_cleaned(axis, block, found, warnings)
+    return join_matrices(blocks, first_versions, found)
+
+
+def _count_cleaned(
+    axis: Axis, block: MatrixCounts, found: FoundClasses, warnings: Warnings
+) -> None:
+    """Say how many answers were cleaned. True beside 1 is only another spelling."""
+    texts = {
+        code: spelling.text
+        for code, spelling in enumerate(block.found, 1 + len(axis.class_ids))
+        if found.is_aliased(spelling.text) and fold(spelling.text) not in BOOLEAN_SPELLINGS
+    }
+    is_cleaned = np.isin(block.predicted, list(texts)) | np.isin(block.truth, list(texts))
+    # With no reviewer nothing is counted, and the agreement still depends on them.
+    count = block.count[is_cleaned].sum() if len(block.count) else len(texts)
+    decision = CLEANED_ANSWERS
+    if axis.options.answer_pattern:
+        decision = replace(decision, undo={}, confirm={})
+    examples = [text.replace(SEPARATOR, ", ") for text in sorted(texts.values())[:_EXAMPLES]]
+    warnings.decide(decision, count, examples=examples)
 
 
 def _join_if_known(arrays: list[Ints | None]) -> Ints | None:

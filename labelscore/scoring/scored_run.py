@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from pydantic import BaseModel, TypeAdapter
 
+from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, Mask, ints, look_up, narrow, starts_of
 from labelscore.labels.block import REVIEWER, Block
 from labelscore.models.header import Header, Skipped
@@ -22,6 +23,7 @@ from labelscore.scoring.kinds import axes_of
 from labelscore.scoring.layout import BlockLayout, KeptItems
 from labelscore.scoring.metadata import Conditions, ItemFilter, value_order, within_documents
 from labelscore.scoring.pairs import Labels, Pairs, RowPairs
+from labelscore.scoring.reading.models import find_models, models_of, require_named
 from labelscore.scoring.sections import Fields, class_fields, document_fields, score_totals
 from labelscore.scoring.selection import Selection, Selector
 from labelscore.scoring.slices import SliceCounter, count_where
@@ -92,7 +94,9 @@ class ScoredRun:
     @cached_property
     def axes(self) -> list[Axis]:
         """The questions and label sets, in the order of the counts' matrices."""
-        return axes_of(self.header, self.run.options)[: len(self.counts.matrices)]
+        return axes_of(self.header, self.run.options, self.counts.reading)[
+            : len(self.counts.matrices)
+        ]
 
     @cached_property
     def selector(self) -> Selector:
@@ -108,21 +112,40 @@ class ScoredRun:
             for axis, matrix in zip(self.axes, self.counts.matrices, strict=True)
             if not axis.in_headline
         }
+        header = self.counts.reading.applied_to(self.header)
         reasons = {
             question.id: f"It could not be scored: {fault}"
-            for question in self.header.questions
+            for question in header.questions
             if question.section and question.why_skipped
             if (fault := faults.get(question.id, "this run is from before its kind was scored."))
         }
         return [
             one.model_copy(update={"reason": reasons[one.id]}) if one.id in reasons else one
-            for one in self.header.all_skipped()
+            for one in header.all_skipped()
         ]
 
     @property
     def has_reviewer(self) -> bool:
         """Whether any document has ground truth. Without it there is only agreement."""
         return self.counts.has_reviewer
+
+    @cached_property
+    def models(self) -> set[str]:
+        """The ids of the labelers that are models. All the others are people."""
+        return models_of(self.counts, self.run.options)
+
+    def with_roles(self, model: Sequence[str], person: Sequence[str]) -> "ScoredRun":
+        """The same run, seen with these labelers as models and as people. No score changes."""
+        if not model and not person:
+            return self
+        named = Options(model=list(model), person=list(person))
+        require_named(self.counts.labelers, named)
+        models = find_models(self.counts.labelers, self.models, named)
+        if self.run.options.majority and models != self.models:
+            raise InputError("That changes who votes. Score the project again with this option.")
+        roles = {"model": sorted(models), "person": sorted(self.counts.labelers.keys() - models)}
+        options = self.run.options.model_copy(update=roles)
+        return replace(self, run=self.run.model_copy(update={"options": options}))
 
     @property
     def metadata_fields(self) -> list[MetadataField]:
@@ -151,7 +174,7 @@ class ScoredRun:
 
     def pairs(self, selection: Selection, options: Options | None = None) -> Iterator[BlockPairs]:
         """The pairs behind the counts, a block at a time. `options` may have another `match`."""
-        axes = axes_of(self.header, options) if options else self.axes
+        axes = axes_of(self.header, options, self.counts.reading) if options else self.axes
         for loaded in self._load(selection):
             block, first = loaded.block, loaded.first_document
             layout = BlockLayout(block, loaded.kept)
@@ -177,7 +200,9 @@ class ScoredRun:
                 labels, found = self.axes[matrix].labels(layout), self._found[matrix]
                 classes = look_up(narrow(found.table_from(labels.found)), labels.classes)
                 labels = replace(labels, found=found.spellings, classes=classes)
-                at = labels.version
+                at, given = labels.version, selected
+                if self.axes[matrix].kind == "label_set":
+                    given = selected & loaded.block.was_given(self.axes[matrix].id)
                 yield BlockLabels(
                     block=loaded.block,
                     matrix=matrix,
@@ -188,7 +213,7 @@ class ScoredRun:
                     first_document=loaded.first_document,
                     version_document=document,
                     version_labeler=labeler,
-                    version_selected=selected,
+                    version_selected=given,
                 )
 
     def metadata(self, part: BlockPairs, field: str) -> Ints:
@@ -225,7 +250,7 @@ class ScoredRun:
 
     def _scores(self, selection: Selection, *, details: bool) -> Fields:
         totals, by_document = add_up(self.axes, selection)
-        [fields] = score_totals(self.axes, self.counts, totals, details=details)
+        [fields] = score_totals(self.axes, self.counts, totals, self.models, details=details)
         is_absent = (selection.labelers & ~totals.listed).tolist()
         labelers = zip(self.counts.labelers.items(), is_absent, strict=True)
         return fields | {
@@ -249,7 +274,8 @@ class ScoredRun:
                 counter.add(loaded.block, loaded.labelers, kept, slices)
         entries = []
         for name, counter in counters.items():
-            scored = score_totals(self.axes, self.counts, counter.finish(), details=False)
+            totals = counter.finish()
+            scored = score_totals(self.axes, self.counts, totals, self.models, details=False)
             own = [
                 {"id": f"{name}={value or ''}", "field": name, "value": value} | scores
                 for value, scores in zip(values[name], scored, strict=True)

@@ -1,71 +1,156 @@
 """Counting a project, with the predictions that join it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from labelscore.errors import InputError, PredictionsError
 from labelscore.labels.block import Block
 from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
-from labelscore.scoring.block_counter import count_block
+from labelscore.scoring.axes import Axis
+from labelscore.scoring.block_counter import confident_labelers, count_block
 from labelscore.scoring.checks import check_project
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.kinds import axes_of
-from labelscore.scoring.majority import with_majority
+from labelscore.scoring.majority import with_majority, without_reviewer
 from labelscore.scoring.merge import merge_counts
-from labelscore.scoring.readings import warn_of_other_readings
+from labelscore.scoring.reading.blanks import apply_blanks, decide_blanks
+from labelscore.scoring.reading.cells import decide_kinds
+from labelscore.scoring.reading.declared_blanks import (
+    ask_about_spot_check,
+    count_blank_rows,
+    with_checkboxes,
+)
+from labelscore.scoring.reading.models import find_models
+from labelscore.scoring.reading.own_options import with_own_options
+from labelscore.scoring.reading.record import BlankRows, Blanks, Reading
+from labelscore.scoring.reading.vocabulary import ask_about_vocabulary
+
+
+class _ReadBlock(NamedTuple):
+    """A block as it is counted, and what was found on the way."""
+
+    block: Block
+    reading: Reading
+    blank_rows: BlankRows
 
 
 class Scorer:
-    """Counts a project: `count` each block, anywhere and in any order, then `merge` in order."""
+    """Counts a project: `count` each block, anywhere and in any order, then `merge` in order.
+
+    It decides the reading as it goes, unless it is given the `reading` of a stored run. A table is
+    one block, so whatever its cells show is decided in that block. `agents` are the labelers that
+    an agent's event reported, each with the options that act on their labels alone.
+    """
 
     def __init__(
-        self, header: Header, options: Options, predictions: Sequence[Predictions] = ()
+        self,
+        header: Header,
+        options: Options,
+        predictions: Sequence[Predictions] = (),
+        *,
+        agents: Mapping[str, Options] | None = None,
+        reading: Reading | None = None,
     ) -> None:
         self.header = header
         self._options = options
         self._predictions = predictions
-        self._axes = axes_of(header, options)
+        self._decides = reading is None
+        self._reading = (reading or Reading()).with_agents(agents or {})
+        self._agents = self._reading.own_options()
+        self._last_axes: tuple[Reading, list[Axis]] | None = None
 
-    def join(self, block: Block) -> Block:
-        """A source's block as it is counted: with any vote taken, and the predictions in it."""
-        block = self._with_truth(block)
-        for predictions in self._predictions:
-            block = predictions.join(block, self.header)
-        return block
+    def join(self, block: Block, reading: Reading | None = None) -> Block:
+        """A source's block as it is counted. Give the counts' reading, if there are any yet."""
+        return self._read(block, self._predictions, reading).block
 
     def count(self, block: Block) -> Counts:
         """Count one of the source's blocks."""
-        joined = self.join(block)
+        read = self._read(block, self._predictions)
         try:
-            return count_block(joined, self._axes, self._options)
+            return self._count(read)
         except InputError:
-            self._blame_predictions(self._with_truth(block))
+            self._blame_predictions(block)
             raise
 
     def merge(self, blocks: Sequence[Counts]) -> Counts:
-        """The whole project's counts, with the warnings that only the whole can give."""
-        counts = merge_counts(blocks, self._axes)
-        axes = self._axes[: len(counts.matrices)]
+        """The whole project's counts, with what only the whole can show.
+
+        Raises:
+            InputError: With choices, if a point of the reading is open and scores depend on it.
+        """
+        options, all_axes = self._options, self._axes(blocks[0].reading)
+        counts = merge_counts(blocks, all_axes)
+        axes = all_axes[: len(counts.matrices)]
         offered = {predictions.labeler: len(predictions) for predictions in self._predictions}
-        check_project(counts, axes, self.header, self._options, offered)
-        warn_of_other_readings(counts, axes, self._options)
+        check_project(counts, axes, self.header, options, offered)
         for predictions in self._predictions:
             counts.warnings.update(predictions.block.warnings)
-        counts.warnings.ask_if_strict(self._options)
-        for matrix in counts.matrices:
-            matrix.trimmed = None
+        if self._decides:
+            ask_about_spot_check(counts.blank_rows)
+            ask_about_vocabulary(counts, axes, options, self._agents)
+            counts.warnings.ask_if_strict(options)
         return counts
 
-    def _with_truth(self, block: Block) -> Block:
-        return with_majority(block, self._axes) if self._options.majority else block
+    def _read(
+        self, block: Block, predictions: Sequence[Predictions], decided: Reading | None = None
+    ) -> _ReadBlock:
+        header, options, warnings = self.header, self._options, Warnings()
+        decides, reading = self._decides and decided is None, decided or self._reading
+        if decides and predictions:
+            # Predictions that hold lists fit only a question that is known to take several.
+            reading = decide_kinds(block, header, options, reading, warnings)
+        for one in predictions:
+            block = one.join(block, reading.applied_to(header))
+        block = with_own_options(block, options, self._agents, warnings)
+        if options.majority:
+            block = without_reviewer(block)
+        blank_rows = BlankRows()
+        if decides:
+            reading = decide_kinds(block, header, options, reading, warnings)
+            if options.decides_blanks and block.table:
+                reading = replace(reading, blanks=self._decide_blanks(block, reading))
+            elif options.decides_blanks:
+                blank_rows = count_blank_rows(block, header)
+        block = apply_blanks(block, reading.blanks, options, warnings)
+        block = with_checkboxes(block, header, options, warnings)
+        if options.majority:
+            block = with_majority(block, self._axes(reading), self._models(block, reading))
+        warnings.update(block.warnings)
+        return _ReadBlock(replace(block, warnings=warnings), reading, blank_rows)
+
+    def _decide_blanks(self, block: Block, reading: Reading) -> dict[str, Blanks]:
+        # A rating counts only where both sides gave a number, whatever a blank means.
+        questions = reading.applied_to(self.header).questions
+        ids = [one.id for one in questions if one.section in ("matrices", "multi_answer")]
+        return decide_blanks(block, ids, self._models(block, reading), self._options)
+
+    def _models(self, block: Block, reading: Reading) -> set[str]:
+        if reading.as_written:
+            return set(block.models)
+        known = {*block.models, *reading.agents, *confident_labelers(block)}
+        return find_models(block.labelers, known, self._options)
+
+    def _axes(self, reading: Reading) -> list[Axis]:
+        last = self._last_axes
+        if last is None or last[0] != reading:
+            last = self._last_axes = reading, axes_of(self.header, self._options, reading)
+        return last[1]
+
+    def _count(self, read: _ReadBlock) -> Counts:
+        counts = count_block(read.block, self._axes(read.reading), self._options, read.reading)
+        counts.blank_rows = read.blank_rows
+        return counts
 
     def _blame_predictions(self, block: Block) -> None:
         """Raise the source's own fault if it has one, else that of the first bad predictions."""
-        count_block(block, self._axes, self._options)
-        for predictions in self._predictions:
-            block = predictions.join(block, self.header)
+        self._count(self._read(block, ()))
+        for last, predictions in enumerate(self._predictions, 1):
             try:
-                count_block(block, self._axes, self._options)
+                self._count(self._read(block, self._predictions[:last]))
             except InputError as error:
                 raise PredictionsError(predictions.labeler, error.message, error.choices) from None

@@ -143,20 +143,24 @@ def no_sums(groups: int) -> Floats:
     return np.zeros((_ROWS, groups))
 
 
-def sums_of(tallies: Tallies, groups: int, is_class: Mask | None = None) -> Floats:
+def sums_of(
+    tallies: Tallies, groups: int, is_averaged: Mask, is_answer: Mask | None = None
+) -> Floats:
     """What one matrix's scores are made from, with a column for each group.
 
-    These add up over matrices. The tallies outside `is_class` count only towards the total.
+    These add up over matrices. The tallies outside `is_averaged` are in no macro score, and those
+    outside `is_answer` count only towards the total.
     """
     sums = no_sums(groups)
     sums[_TOTAL] = np.bincount(tallies.group, tallies.support, groups)
-    if is_class is not None and not is_class.all():
-        tallies = tallies.take(is_class.nonzero()[0])
-    rows: dict[int, Floats | Mask | None] = {
+    if is_answer is not None and not is_answer.all():
+        answers = is_answer.nonzero()[0]
+        tallies, is_averaged = tallies.take(answers), is_averaged[answers]
+    rows: dict[int, Floats | Mask] = {
         _CORRECT: tallies.correct,
         _SUPPORT: tallies.support,
         _PREDICTED: tallies.predicted,
-        _CLASSES: None,
+        _CLASSES: is_averaged,
         _SUPPORTED_CLASSES: tallies.support > 0,
         _PRECISION: tallies.precision(),
         _RECALL: tallies.recall(),
@@ -173,10 +177,11 @@ def sums_of(tallies: Tallies, groups: int, is_class: Mask | None = None) -> Floa
     return sums
 
 
-def matrix_sums(cells: Cells, groups: int, classes: int, *, empty_is_class: bool) -> Floats:
-    """The sums of one confusion matrix, from its cells."""
-    tallies = tally(cells, groups, classes)
-    return sums_of(tallies, groups, None if empty_is_class else tallies.classes != EMPTY)
+def matrix_sums(cells: Cells, groups: int, averaged: Mask, *, counts_empty: bool) -> Floats:
+    """The sums of one confusion matrix, from its cells. `averaged` goes by class code."""
+    tallies = tally(cells, groups, len(averaged))
+    is_answer = None if counts_empty else tallies.classes != EMPTY
+    return sums_of(tallies, groups, averaged[tallies.classes], is_answer)
 
 
 def metrics_of(sums: Floats) -> dict[Metric, Floats]:

@@ -25,7 +25,7 @@ Fields = dict[str, Any]
 
 
 def score_totals(
-    axes: list[Axis], counts: Counts, totals: Totals, *, details: bool
+    axes: list[Axis], counts: Counts, totals: Totals, models: set[str], *, details: bool
 ) -> list[Fields]:
     """For each slice: its `scores`, its `by_labeler`, and the entries of every section.
 
@@ -42,9 +42,11 @@ def score_totals(
     scores = scores_of(by_matrix.sum(axis=1))
     matrix_scores = iter(scores_of(by_matrix.reshape(len(by_matrix), -1)))
     own_scores = scores_of(Headline(axes, counts, totals.cells, entries).sums())
+    is_model = np.array([id_ in models for id_ in counts.labelers], np.bool_)[totals.labeler]
+    columns = (_versus_pool(totals), is_model.tolist(), _unrecognized(axes, counts, totals))
     own = (
-        {"scores": one, "versus_pool": verdict}
-        for one, verdict in zip(own_scores, _versus_pool(totals), strict=True)
+        {"scores": one, "versus_pool": verdict, "is_model": model, "unrecognized": unrecognized}
+        for one, verdict, model, unrecognized in zip(own_scores, *columns, strict=True)
     )
     slices: list[Fields] = [
         {"scores": one, "by_labeler": labelers} | {section: [] for section in get_args(Section)}
@@ -142,6 +144,16 @@ def _labelers(
             share = given / reviewed[slice_] if reviewed[slice_] else None
             by_slice[slice_].append({"id": id_, "name": name, "coverage": share} | fields)
     return by_slice
+
+
+def _unrecognized(axes: list[Axis], counts: Counts, totals: Totals) -> list[int]:
+    """How many of each entry's answers are no class."""
+    times = np.zeros(len(totals.labeler))
+    for index, cells in totals.cells.items():
+        if not all(spelling.is_class for spelling in counts.matrices[index].found):
+            is_unrecognized = axes[index].unrecognized(counts.matrices[index].found)
+            times += cells.sum_by_group(is_unrecognized[cells.predicted], len(times))
+    return list(map(int, times))
 
 
 def _versus_pool(totals: Totals) -> Iterator[str]:

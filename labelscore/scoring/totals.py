@@ -140,8 +140,8 @@ def cells_by_labeler(
             by_document[:, documents] += matrix_sums(
                 cells._replace(group=group),
                 len(documents),
-                classes,
-                empty_is_class=axis.empty_is_class,
+                axis.averaged(matrix.found),
+                counts_empty=axis.counts_empty,
             )
         labeler = counts.version_labeler[batch].take(cells.group)
         parts.append(cells._replace(group=labeler).added_up(labelers, classes))

@@ -12,7 +12,7 @@ from schemas.events import AgentFinished, ProjectCompleted, RescoreRequested
 from tasks.jobs.committing import Decision, NoChange, commit
 from tasks.jobs.context import AttemptResult, JobContext
 from tasks.jobs.inputs import Split, read_inputs
-from tasks.jobs.options import FOR_ONE_RUN, KEPT_WITH_PREDICTIONS, SourceRequest, only, overlaid
+from tasks.jobs.options import FOR_ONE_RUN, SourceRequest, kept_with_agent, only, overlaid
 from tasks.jobs.ordering import (
     future_note,
     newer_completion,
@@ -72,7 +72,8 @@ def handle_project_reopened(
 class _Agent:
     """What an agent's event asks of its project."""
 
-    def __init__(self, job: Assignment, event: AgentFinished) -> None:
+    def __init__(self, context: JobContext, job: Assignment, event: AgentFinished) -> None:
+        self._labels = context.store.labels
         self._job = job
         self.wrote_into_source = event.predictions is None
         # An answer that cannot stay with a file of predictions stays with the project, or its
@@ -96,9 +97,12 @@ class _Agent:
 
     def source_to_read(self, snapshot: ProjectSnapshot) -> SourceRequest | None:
         """A source that was read after the agent reported has its labels already."""
-        if not self.wrote_into_source or not (completion := self.completion_to_join(snapshot)):
+        if not (completion := self.completion_to_join(snapshot)):
             return None
-        if snapshot.read_at > self._job.arrived_at and not self._answers_for_project:
+        is_stale = snapshot.read_at <= self._job.arrived_at or self._answers_for_project
+        if not (
+            (self.wrote_into_source and is_stale) or self._labels.were_misread(snapshot.source)
+        ):
             return None
         return _request_for(completion)._replace(options=self.options_for(completion))
 
@@ -107,10 +111,10 @@ def handle_agent_finished(
     context: JobContext, job: Assignment, event: AgentFinished, snapshot: ProjectSnapshot
 ) -> AttemptResult:
     """Score the project again with the agent's labels, or keep them until it is completed."""
-    agent = _Agent(job, event)
+    agent = _Agent(context, job, event)
     is_superseded = newer_predictions(job, event.labeler, snapshot) is not None
     request = agent.source_to_read(snapshot)
-    kept_options = only(event.options, KEPT_WITH_PREDICTIONS)
+    kept_options = kept_with_agent(event.labeler, event.options)
     inputs = read_inputs(context, job, snapshot, request, kept_options, is_superseded=is_superseded)
     if isinstance(inputs, Split):
         return context.ended("running", woken=inputs.parts)
@@ -157,6 +161,7 @@ def handle_rescore(
         assert snapshot.completion is not None
         stored = _request_for(snapshot.completion)
         is_stale = event.reread and snapshot.read_at <= job.arrived_at
+        is_stale = is_stale or context.store.labels.were_misread(snapshot.source)
         return request if is_stale or not request.is_met_by(stored) else None
 
     inputs = read_inputs(context, job, snapshot, source_to_read(snapshot), Options())

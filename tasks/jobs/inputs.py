@@ -134,7 +134,7 @@ class _Reader:
             predictions = load_predictions(labeler, address, event.options, self.fetcher, header)
             if source and not context.settings.store_text:
                 # Quotes and texts can find their place only now, while the source has its text.
-                predictions = predictions.for_project(source.read_blocks())
+                predictions = predictions.for_project(source.read_blocks(), event.options)
         self.maker.own[labeler] = predictions
         with context.timing("store"):
             if not context.settings.store_text:
@@ -153,7 +153,7 @@ class _Reader:
             basis = basis_of(snapshot, request.options, chosen)
             plan = plan_parts(context, job, request.address, basis, source, files)
             if plan is None:
-                keeper = BlockKeeper(context, source, self.maker.early_scorer(source.header, basis))
+                keeper = BlockKeeper(context, source, self.maker.early_scorer(source, basis))
                 keeper.keep(range(source.blocks), has_text=has_text)
         if plan:
             context.store.parts.split(context.claim, plan, submissions, context.timing.seconds)

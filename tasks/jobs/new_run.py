@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cache, partial
 from typing import NamedTuple
 
 from labelscore.errors import PredictionsError
@@ -15,11 +16,12 @@ from labelscore.models.results import Named, Run
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.scorer import Scorer
+from labelscore.sources.source import Source
 from tasks.jobs.context import Stopwatch
 from tasks.jobs.verdicts import gate_of, highlights_of
 from tasks.store import codec
 from tasks.store.errors import LabelsGoneError
-from tasks.store.labels import Labels, StoredSource, Submission, ready_to_join, with_class_options
+from tasks.store.labels import Labels, StoredSource, Submission, joining_options
 from tasks.store.new_runs import NewRun, predictions_used
 from tasks.store.snapshots import ProjectSnapshot
 from tasks.store.text import predictions_without_text
@@ -39,6 +41,12 @@ class CountingBasis(NamedTuple):
     # For each labeler, the job that read their predictions.
     predictions: dict[str, int]
     options: Options
+    # For each agent, the options that act on its labels alone.
+    agents: dict[str, Options]
+
+
+class _NeedsWholeProjectError(Exception):
+    """Some predictions cannot be placed from a source's first block alone."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +70,15 @@ def basis_of(
     snapshot: ProjectSnapshot, options: Options, chosen: Mapping[str, Submission]
 ) -> CountingBasis:
     """The basis on which the project is counted with these submissions."""
-    options = with_class_options(options, (each.options for each in chosen.values()))
-    return CountingBasis(snapshot.revision, predictions_used(chosen), options)
+    # Predictions that came with a completion have only a version of their own.
+    agents = {
+        labeler: each.options
+        for labeler, each in chosen.items()
+        if each.options.model_dump(exclude_defaults=True).keys() - {"version"}
+    }
+    if people := [labeler for labeler, own in agents.items() if labeler in own.person]:
+        options = options.model_copy(update={"person": sorted({*options.person, *people})})
+    return CountingBasis(snapshot.revision, predictions_used(chosen), options, agents)
 
 
 class RunMaker:
@@ -81,18 +96,23 @@ class RunMaker:
         # The stored predictions that were loaded last, and the revision and jobs they are of.
         self._loaded: dict[tuple[int, str, int], Predictions] = {}
 
-    def early_scorer(self, header: Header, basis: CountingBasis) -> Scorer | None:
+    def early_scorer(self, source: Source, basis: CountingBasis) -> Scorer | None:
         """A scorer for blocks as they are read, or None if they have to be counted later.
 
-        That is so if some predictions have been deleted, or need the whole project in view.
+        That is so if some predictions have been deleted, do not fit, or need the whole project.
         """
+        first_block = cache(partial(source.read_block, 0))
+
+        def blocks() -> Iterator[Block]:
+            # A lone block is about to be read anyway, and is then at hand.
+            if source.blocks > 1:
+                yield first_block()
+            raise _NeedsWholeProjectError
+
         try:
-            predictions = self._predictions(basis)
-        except LabelsGoneError:
+            return _scorer(source.header, basis, self._predictions(basis), blocks)
+        except (LabelsGoneError, PredictionsError, _NeedsWholeProjectError):
             return None
-        if predictions and basis.options.join == "text":
-            return None
-        return Scorer(header, basis.options, predictions)
 
     def new_run(
         self,
@@ -108,7 +128,7 @@ class RunMaker:
         if source is None:
             assert snapshot.source is not None
             source = SourceLabels(snapshot.source)
-        misfits: dict[Submission, str] = {}
+        misfits: dict[Submission, PredictionsError] = {}
         while True:
             chosen = newest(submission for submission in submissions if submission not in misfits)
             try:
@@ -117,7 +137,7 @@ class RunMaker:
             except PredictionsError as error:
                 if chosen[error.labeler].order.job_id == self._job_id:
                     raise
-                misfits[chosen[error.labeler]] = error.problem
+                misfits[chosen[error.labeler]] = error
         unfit = {submission.labeler for submission in misfits}
         scored_run.counts.warnings.add(UNFIT_PREDICTIONS, len(unfit), examples=unfit)
         with self._timing("store"):
@@ -142,8 +162,7 @@ class RunMaker:
         if not source.stored.has_text:
             # Their text would differ from the outline that stands for the source's.
             predictions = [predictions_without_text(each) for each in predictions]
-        placed = [ready_to_join(each, basis.options, self._blocks(source)) for each in predictions]
-        scorer = Scorer(header, basis.options, placed)
+        scorer = _scorer(header, basis, predictions, partial(self._blocks, source))
         counted = []
         for position in range(source.stored.blocks):
             with self._timing("store"):
@@ -154,13 +173,14 @@ class RunMaker:
                     counts = scorer.count(block)
             counted.append(counts)
         with self._timing("count"):
-            return ScoredRun(
-                project=self._project,
-                run=Run(id=None, created_at=datetime.now(UTC), options=basis.options),
-                header=header,
-                counts=scorer.merge(counted),
-                load_block=lambda position: scorer.join(self._block(source, position)),
-            )
+            merged = scorer.merge(counted)
+        return ScoredRun(
+            project=self._project,
+            run=Run(id=None, created_at=datetime.now(UTC), options=basis.options),
+            header=header,
+            counts=merged,
+            load_block=lambda at: scorer.join(self._block(source, at), merged.reading),
+        )
 
     def _predictions(self, basis: CountingBasis) -> list[Predictions]:
         """The predictions in order of labeler. Those that were loaded last are not loaded again."""
@@ -184,4 +204,18 @@ class RunMaker:
         with self._timing("store"):
             if position in source.unsaved:
                 return codec.decode(source.unsaved[position], Block)
-            return self._labels.block(source.stored.job_id, position)
+            return self._labels.block(source.stored, position)
+
+
+def _scorer(
+    header: Header,
+    basis: CountingBasis,
+    predictions: list[Predictions],
+    blocks: Callable[[], Iterator[Block]],
+) -> Scorer:
+    """A scorer with these predictions placed in the project, whose blocks are read if need be."""
+    placed = [
+        each.for_project(blocks(), joining_options(basis.options, basis.agents.get(each.labeler)))
+        for each in predictions
+    ]
+    return Scorer(header, basis.options, placed, agents=basis.agents)

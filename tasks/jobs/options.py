@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from labelscore.models.options import Options
+from tasks.store.labels import JOINING
 
 # These act on labels that have been read, so stored labels can be scored under new values.
 COUNTING = {
@@ -12,11 +13,14 @@ COUNTING = {
 }
 # These change no score.
 DESCRIBING = {"name", "version", "fail_under"}
-# An agent's predictions would be misread without these, or are described by them. So they stay
-# with the predictions, whereas its other options hold only for the run that its event makes.
-KEPT_WITH_PREDICTIONS = {"map", "clean_answers", "missing", "version", "fail_under"}
-# Its `join` stays too, inside the stored predictions.
-FOR_ONE_RUN = COUNTING - KEPT_WITH_PREDICTIONS - {"join"}
+# These say how an agent's labels are to be read, or describe them. So they stay with its
+# predictions and act on those alone. Its other options hold for the run that its event makes.
+KEPT_WITH_PREDICTIONS = {
+    *("map", "missing", "clean_answers", "answer_pattern", "as_classes", "person"),
+    *JOINING,
+    *("version", "fail_under"),
+}
+FOR_ONE_RUN = COUNTING - KEPT_WITH_PREDICTIONS
 
 _READING = Options.model_fields.keys() - COUNTING - DESCRIBING
 
@@ -34,7 +38,7 @@ class SourceRequest(NamedTuple):
         if self.options.needs_reviewer and not read.options.needs_reviewer:
             return False
         # Ground truth from another file is joined in as the source is read.
-        compared = _READING | {"join"} if self.options.truth else _READING
+        compared = _READING | JOINING if self.options.truth else _READING
         return self.address == read.address and all(
             getattr(self.options, name) == getattr(read.options, name) for name in compared
         )
@@ -43,6 +47,11 @@ class SourceRequest(NamedTuple):
 def only(options: Options, names: set[str]) -> Options:
     """These options, with all the others at their defaults."""
     return Options(**{name: getattr(options, name) for name in names & options.model_fields_set})
+
+
+def kept_with_agent(labeler: str, options: Options) -> Options:
+    """What stays with an agent's predictions: their options, and that they are a model's."""
+    return only(options, KEPT_WITH_PREDICTIONS).model_copy(update={"model": [labeler]})
 
 
 def overlaid(options: Options, other: Options, names: set[str]) -> Options:

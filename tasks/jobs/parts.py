@@ -6,6 +6,7 @@ from functools import partial
 from labelscore.errors import InputError
 from labelscore.models.header import Header
 from labelscore.models.options import Options
+from labelscore.scoring.reading.record import Reading
 from labelscore.sources.source import BLOCK_BYTES, Source
 from tasks.jobs.blocks import BlockKeeper
 from tasks.jobs.context import AttemptResult, JobContext
@@ -44,6 +45,7 @@ def plan_parts(
         predictions=basis.predictions,
         revision=basis.revision,
         files=identities,
+        agents=Reading().with_agents(basis.agents).agents,
     )
 
 
@@ -62,7 +64,7 @@ def run_part(context: JobContext) -> AttemptResult:
                 context, fetcher, request, if_changed=InputError, expected=plan.files
             ) as (source, _),
         ):
-            keeper = BlockKeeper(context, source, maker.early_scorer(source.header, basis))
+            keeper = BlockKeeper(context, source, maker.early_scorer(source, basis))
             keeper.keep(positions, has_text=plan.has_text)
         keeper.save(progress=1)
     was_last = store.parts.finish(claim, context.timing.seconds)
@@ -78,4 +80,5 @@ def labels_of_parts(context: JobContext, plan: Plan) -> SourceLabels:
 
 
 def _basis_of(plan: Plan) -> CountingBasis:
-    return CountingBasis(plan.revision, plan.predictions, Options.model_validate_json(plan.options))
+    options, agents = Options.model_validate_json(plan.options), Reading(agents=plan.agents)
+    return CountingBasis(plan.revision, plan.predictions, options, agents.own_options())

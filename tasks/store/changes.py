@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select, update
 
-from labelscore.errors import PredictionsError
 from labelscore.models.results import Named
 from schemas.events import ProjectCompleted, RescoreRequested
 from schemas.settings import Settings
@@ -217,8 +216,7 @@ def _settle_waiting(
     misfits = {submission.order.job_id: why for submission, why in run.misfits.items()}
     for job in _waiting(connection, project_id):
         if job.id in misfits:
-            why = misfits[job.id]
-            error = why if isinstance(why, PredictionsError) else PredictionsError(job.labeler, why)
+            error = misfits[job.id]
             transitions.bury(connection, job.id, "bad_input", error.message, error.choices)
             continue
         newest = run.chosen[job.labeler]

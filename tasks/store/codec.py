@@ -10,8 +10,8 @@ from msgspec import Struct, msgpack
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Floats, Ints, narrow
 
-# Format 2 adds fields with defaults, and arrays of floats, so one decoder reads both.
-FORMAT = 2
+# Each format adds fields with defaults, and format 2 arrays of floats, so one decoder reads all.
+FORMAT = 3
 _INTEGERS, _FLOATS = 1, 2
 # Compression does as well as narrowing on an array no longer than this.
 _SHORT = 256

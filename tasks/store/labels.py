@@ -1,23 +1,35 @@
 """The labels as fetched: sources, in blocks, and labelers' predictions."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from msgspec.structs import replace
-from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, update
+from sqlalchemy import (
+    Connection,
+    Executable,
+    LargeBinary,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from labelscore.labels.block import Block
-from labelscore.labels.joining.placement import Placement
 from labelscore.labels.joining.predictions import Predictions
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.scoring.counts import Counts
 from tasks.store import codec, fence, transitions
 from tasks.store.database import Database
+from tasks.store.earlier_blocks import FIRST_WITH_READING, brought_up_to_date, was_misread
 from tasks.store.errors import LabelsGoneError
 from tasks.store.fence import Claim
 from tasks.store.tables import block_counts, blocks, jobs, predictions
+
+# The options that say how predictions find their place.
+JOINING = {"join", "id_offset", "positions"}
 
 
 class EventOrder(NamedTuple):
@@ -57,6 +69,7 @@ _ADD_PREDICTIONS = insert(predictions)
 _BLOCK = select(blocks.c.labels).where(
     blocks.c.job_id == bindparam("job"), blocks.c.position == bindparam("at")
 )
+_BLOCK_START = _BLOCK.with_only_columns(func.substr(blocks.c.labels, 1, 1, type_=LargeBinary))
 _COUNTS = select(block_counts.c.counts).where(
     block_counts.c.job_id == bindparam("job"), block_counts.c.position == bindparam("at")
 )
@@ -66,31 +79,10 @@ _PREDICTIONS = select(predictions.c.labels).where(
 _KEPT_OPTIONS = _PREDICTIONS.with_only_columns(predictions.c.options)
 
 
-def with_class_options(options: Options, of_predictions: Iterable[Options]) -> Options:
-    """A run's options, with the renames, blanks and cleaning that its predictions came with."""
-    for theirs in of_predictions:
-        if theirs.map or theirs.missing or theirs.clean_answers:
-            added = {
-                "map": theirs.map | options.map,
-                "missing": list(dict.fromkeys([*options.missing, *theirs.missing])),
-                "clean_answers": options.clean_answers or theirs.clean_answers,
-            }
-            options = options.model_copy(update=added)
-    return options
-
-
-def ready_to_join(
-    predictions: Predictions, options: Options, source: Iterable[Block]
-) -> Predictions:
-    """Predictions that can be joined to any block of the source, which is read only if need be.
-
-    They join as their own event said, or by their text if they have one and the project says so.
-    """
-    block = predictions.block
-    if options.join == "text" and any(each.text or each.rows for each in block.contents):
-        placement = replace(block.placement or Placement(), by="text")
-        predictions = Predictions(predictions.labeler, replace(block, placement=placement))
-    return predictions.for_project(source)
+def joining_options(project: Options, own: Options | None) -> Options:
+    """The options that some predictions are joined under: their own, before the project's."""
+    given = own.model_dump(include=JOINING, exclude_defaults=True) if own else {}
+    return project.model_copy(update=given) if given else project
 
 
 def add_blocks(connection: Connection, job_id: int, encoded: Mapping[int, bytes]) -> None:
@@ -153,12 +145,24 @@ class Labels:
                 update(jobs).where(jobs.c.id == claim.job_id).values(plan=None, progress=None)
             )
 
-    def block(self, job_id: int, position: int) -> Block:
-        return codec.decode(self._required(_BLOCK, job=job_id, at=position), Block)
+    def block(self, source: StoredSource, position: int) -> Block:
+        """One block of a stored source."""
+        data = self._required(_BLOCK, job=source.job_id, at=position)
+        block = codec.decode(data, Block)
+        is_current = data[0] >= FIRST_WITH_READING
+        return block if is_current else brought_up_to_date(block, source.header, data[0])
 
     def blocks(self, source: StoredSource) -> Iterator[Block]:
         """Every block of a stored source in order, loaded one at a time."""
-        return (self.block(source.job_id, position) for position in range(source.blocks))
+        return (self.block(source, position) for position in range(source.blocks))
+
+    def were_misread(self, source: StoredSource | None) -> bool:
+        """Whether an earlier release stored these labels, and read the source wrongly."""
+        start = source and self._database.value(_BLOCK_START, job=source.job_id, at=0)
+        if not source or not start or start[0] >= FIRST_WITH_READING:
+            return False
+        stored = (self._required(_BLOCK, job=source.job_id, at=at) for at in range(source.blocks))
+        return any(was_misread(codec.decode(data, Block)) for data in stored)
 
     def block_counts(self, job_id: int, position: int) -> Counts | None:
         """What a part counted in one block, or None if it left the counting to its job."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, func, insert, select
 
 from labelscore.addresses import shown_address
+from labelscore.errors import PredictionsError
 from labelscore.models.findings import Gate
 from labelscore.models.options import Options
 from labelscore.models.results import Named
@@ -53,7 +54,7 @@ class NewRun:
     options: Options
     # Each labeler's newest submission that fits, and the reason why any newer ones do not.
     chosen: Mapping[str, Submission]
-    misfits: Mapping[Submission, str]
+    misfits: Mapping[Submission, PredictionsError]
     encoded_counts: bytes
     # The unfiltered result's scores, as `ScoredRun.summary` gives them.
     summary: Mapping[str, Any]

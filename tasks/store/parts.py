@@ -40,6 +40,8 @@ class Plan(Struct):
     revision: int = 0
     # The source's file, and that of its ground truth if it has one.
     files: list[FileIdentity] = []
+    # The agents' own options, as JSON.
+    agents: dict[str, str] = {}
 
     @property
     def is_outdated(self) -> bool:

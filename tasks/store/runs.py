@@ -17,7 +17,7 @@ from schemas.jobs import ModelVersion, RunSummary
 from tasks.store import codec
 from tasks.store.database import LARGEST_ID, AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
-from tasks.store.labels import Labels, StoredSource, ready_to_join, with_class_options
+from tasks.store.labels import Labels, StoredSource, joining_options
 from tasks.store.projects import RUN_COLUMNS, Projects, run_of
 from tasks.store.tables import runs
 from tasks.store.text import without_outline
@@ -103,9 +103,12 @@ class Runs:
         summary, header = run_of(row), Header.model_validate_json(row.header)
         source = StoredSource(row.blocks_job_id, header, row.block_count, row.has_text)
         used = sorted(row.predictions.items())
-        # An earlier version may name its classes otherwise than the current one.
-        kept = [self._labels.options_of(each.labeler, each.job_id) for _, each in versions]
-        options = with_class_options(summary.options, kept)
+        options, counts = summary.options, codec.decode(row.counts, Counts)
+        # An earlier version is read under the options that it came with.
+        earlier = {
+            id_: self._labels.options_of(each.labeler, each.job_id) for id_, each in versions
+        }
+        reading = counts.reading.with_agents(earlier)
 
         @cache
         def scorer() -> Scorer:
@@ -113,20 +116,22 @@ class Runs:
             for id_, version in versions:
                 block = self._labels.predictions(version.labeler, version.job_id).block
                 predictions.append(Predictions(id_, block))
+            own = reading.own_options()
             placed = [
-                ready_to_join(each, options, self._labels.blocks(source)) for each in predictions
+                each.for_project(
+                    self._labels.blocks(source), joining_options(options, own.get(each.labeler))
+                )
+                for each in predictions
             ]
-            return Scorer(header, options, placed)
+            return Scorer(header, options, placed, reading=reading)
 
         def load_block(index: int) -> Block:
-            block = scorer().join(self._labels.block(source.job_id, index))
+            block = scorer().join(self._labels.block(source, index))
             return block if source.has_text else without_outline(block, trim=options.trims)
 
         if versions:
             counts = scorer().merge(list(map(scorer().count, self._labels.blocks(source))))
             counts.labelers.update({id_: version.id for id_, version in versions})
-        else:
-            counts = codec.decode(row.counts, Counts)
         return ScoredRun(
             project=Named(id=row.project_id, name=row.project_name),
             run=Run(

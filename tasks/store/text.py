@@ -75,10 +75,8 @@ def predictions_without_text(predictions: Predictions) -> Predictions:
 def without_outline(block: Block, *, trim: bool) -> Block:
     """A stored block to show items from. Its spans are trimmed first, while that can be done."""
     if trim:
-        trimmer, trimmed = SpanTrimmer(block), {}
-        for label_set, spans in block.spans.items():
-            start, end = trimmer.positions(spans, trim=True, warnings=Warnings())
-            trimmed[label_set] = replace(spans, start=start, end=end)
+        trimmer = SpanTrimmer(block)
+        trimmed = {key: trimmer.trimmed(spans, Warnings()) for key, spans in block.spans.items()}
         block = replace(block, spans=trimmed)
     return block.without_text()
 

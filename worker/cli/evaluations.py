@@ -118,4 +118,4 @@ def from_either(
             if run is not None:
                 raise
             raise InputError(f"There is no file {quote(target)}. {error}") from None
-        yield scored_run
+        yield scored_run.with_roles(options.model or [], options.person or [])

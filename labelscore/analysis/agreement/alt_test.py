@@ -17,9 +17,8 @@ from labelscore.analysis.describer import Describer
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.arrays import Floats, Ints, Mask, sum_by_key
 from labelscore.labels.block import EMPTY
-from labelscore.labels.model_names import is_surely_a_model
 from labelscore.models.agreement import AltTest, AltTestModel, PersonAgainstModel
-from labelscore.models.results import Filters, Named, ResultWarning
+from labelscore.models.results import Filters, Named
 from labelscore.report.wording import counted
 from labelscore.scoring.kinds.ratings import RatingAxis
 from labelscore.scoring.scored_run import ScoredRun
@@ -49,7 +48,7 @@ def alt_test(
 ) -> AltTest:
     """Test each model against the selected labelers who are not known to be models."""
     counts, names = scored_run.counts, scored_run.selector.labelers
-    known = [names.require(id_) for id_ in sorted(counts.models | counts.confident)]
+    known = [names.require(id_) for id_ in sorted(scored_run.models)]
     tested = list(dict.fromkeys(map(names.require, models))) or known
     if not tested:
         raise InputError("Name the model among the labelers, with --model.")
@@ -86,23 +85,8 @@ def alt_test(
         epsilon=epsilon,
         people=people,
         models=list(map(test, tested)),
-        warnings=[*_models_among(people), *reading_warnings(scored_run)],
+        warnings=reading_warnings(scored_run),
     )
-
-
-def _models_among(people: list[Named]) -> list[ResultWarning]:
-    """Models agree with each other more than people do, so one among the people sways the test."""
-    if not (names := [person.name for person in people if is_surely_a_model(person.name)]):
-        return []
-    message = (
-        f"These are counted as people, but are named like models: {quote_some(names)}. Name each "
-        "model with --model, or a pass may only show that models agree with each other."
-    )
-    return [
-        ResultWarning(
-            code="model_among_people", message=message, count=len(names), changes_conclusion=True
-        )
-    ]
 
 
 def _one_question(scored_run: ScoredRun, selection: Selection) -> int:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelscore.labels.arrays import Ints, concatenate, ints, narrow, starts_of
+from labelscore.labels.arrays import Ints, Mask, concatenate, ints, narrow, starts_of
 from labelscore.labels.block import EMPTY, REVIEWER
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
@@ -33,6 +33,16 @@ class Judgments:
     start: Ints
     end: Ints
     versions: Versions
+
+    def of(self, labelers: Mask) -> "Judgments":
+        """Only the labels of these labelers, who go by code."""
+        if (given := labelers[self.versions.labeler]).all():
+            return self
+        kept = labelers[self.labeler]
+        columns = (self.labeler, self.classes, self.document, self.start, self.end)
+        labeler, classes, document, start, end = (column[kept] for column in columns)
+        versions = Versions(self.versions.document[given], self.versions.labeler[given])
+        return Judgments(labeler, classes, document, start, end, versions)
 
     def rows(self) -> tuple[Ints, int]:
         """A number for each answer's row, the same for all labelers, and the bound of these."""

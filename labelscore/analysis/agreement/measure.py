@@ -2,8 +2,9 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress
 from math import isnan
 from typing import Any
 
@@ -11,9 +12,9 @@ import numpy as np
 
 from labelscore.analysis.agreement import coefficients
 from labelscore.analysis.agreement.judgments import Judgments, gather_judgments
-from labelscore.analysis.agreement.warnings import blank_warning, reading_warnings
+from labelscore.analysis.agreement.warnings import reading_warnings
 from labelscore.analysis.describer import Describer
-from labelscore.labels.arrays import Floats, Ints, run_starts
+from labelscore.labels.arrays import Floats, Ints, Mask, run_starts
 from labelscore.labels.block import EMPTY
 from labelscore.models.agreement import (
     ClassAgreement,
@@ -25,38 +26,49 @@ from labelscore.models.agreement import (
     QuestionPair,
     Vote,
 )
-from labelscore.models.results import Filters, Named, ResultWarning
+from labelscore.models.results import Filters, Named
 from labelscore.scoring.kinds.ratings import RatingAxis
+from labelscore.scoring.reading.models import models_of
 from labelscore.scoring.scored_run import ScoredRun
 
 
 def measure_agreement(
     scored_run: ScoredRun, filters: Filters, *, with_reviewer: bool = False, limit: int = 5
 ) -> LabelerAgreement:
-    """Agreement on each selected question and label set, with its `limit` most disputed items."""
+    """Agreement on each selected question and label set, with its `limit` most disputed items.
+
+    It is among the selected people wherever there are two, and the models then stand beside it.
+    """
     selection = scored_run.selector.select(filters)
     # A vote agrees with its voters by its making, so it is never one more labeler.
     with_reviewer &= scored_run.has_reviewer and not scored_run.run.options.majority
-    measure = _Measure(scored_run, limit)
+    # People's files are compared by giving one as predictions, so that alone makes no model.
+    models = models_of(scored_run.counts, scored_run.run.options, by_file=False)
+    is_model = np.array([id_ in models for id_ in scored_run.counts.labelers], np.bool_)
+    is_among = np.append(selection.labelers & ~is_model, with_reviewer)
+    if np.count_nonzero(is_among) < 2:
+        is_among = np.append(selection.labelers, with_reviewer)
+    is_beside = np.append(selection.labelers, False) & ~is_among
+    measure = _Measure(scored_run, limit, is_among)
     judged = gather_judgments(scored_run, selection, with_reviewer=with_reviewer)
     is_question = {matrix: scored_run.axes[matrix].unit == "row" for matrix in judged}
-    selected = [*selection.labelers.tolist(), with_reviewer]
-    questions = [measure.question(at, one) for at, one in judged.items() if is_question[at]]
     return LabelerAgreement(
-        labelers=[one for one, chosen in zip(measure.labelers, selected, strict=True) if chosen],
-        questions=[question for question, _ in questions],
+        labelers=list(compress(measure.labelers, is_among)),
+        models=list(compress(measure.labelers, is_beside)),
+        questions=[measure.question(at, one) for at, one in judged.items() if is_question[at]],
         label_sets=[
             measure.label_set(at, one) for at, one in judged.items() if not is_question[at]
         ],
-        warnings=[*(blanks for _, blanks in questions if blanks), *reading_warnings(scored_run)],
+        warnings=reading_warnings(scored_run),
     )
 
 
 class _Measure:
     """Turns one run's judgments into findings, with names in place of codes."""
 
-    def __init__(self, scored_run: ScoredRun, limit: int) -> None:
-        self._run, self._limit = scored_run, limit
+    def __init__(self, scored_run: ScoredRun, limit: int, is_among: Mask) -> None:
+        """`is_among` says by code whose agreement is measured. Any others stand beside them."""
+        self._run, self._limit, self._is_among = scored_run, limit, is_among
         self._describer = Describer(scored_run)
         self._load_block = lru_cache(1)(scored_run.load_block)
         reviewer = "reviewer"
@@ -64,16 +76,16 @@ class _Measure:
             reviewer = f"({reviewer})"
         self.labelers = [*self._describer.labelers, Named(id=reviewer, name=reviewer)]
 
-    def question(
-        self, matrix: int, judged: Judgments
-    ) -> tuple[QuestionAgreement, ResultWarning | None]:
-        """The agreement on a question, and a warning if its blanks distort that."""
+    def question(self, matrix: int, everyone: Judgments) -> QuestionAgreement:
+        """The agreement on a question."""
         axis, found = self._run.axes[matrix], self._run.counts.matrices[matrix].found
-        (item, items), size = judged.rows(), axis.size(found)
         scale = axis.numbers(found) if isinstance(axis, RatingAxis) else None
+        (item, items), size = everyone.rows(), axis.size(found)
         pairs = coefficients.answer_pairs(
-            item, judged.labeler, judged.classes, (items, len(self.labelers), size), scale
+            item, everyone.labeler, everyone.classes, (items, len(self.labelers), size), scale
         )
+        if (judged := everyone.of(self._is_among)) is not everyone:
+            item, items = judged.rows()
         if scale is not None:
             agreed = coefficients.interval_agreement(item, scale[judged.classes], items)
         else:
@@ -85,20 +97,20 @@ class _Measure:
                 self._ids(pairs.a, pairs.b), pairs.items.tolist(), *columns, strict=True
             )
         ]
-        question = QuestionAgreement(
+        return QuestionAgreement(
             id=axis.id,
             name=axis.name,
             alpha=agreed.alpha,
             items=agreed.items,
             disputed=np.count_nonzero(agreed.disagreement),
-            pairs=sorted(listed, key=lambda pair: (pair.a, pair.b)),
+            **self._sorted_out(listed, pairs.a, pairs.b),
             classes=self._classes(matrix, agreed.labels, agreed.matched),
             most_disputed=self._most_disputed(matrix, judged, item, agreed.disagreement),
         )
-        return question, blank_warning(self._run, matrix, item, judged.classes, agreed)
 
-    def label_set(self, matrix: int, judged: Judgments) -> LabelSetAgreement:
-        judged, place, span = _number_spans(judged)
+    def label_set(self, matrix: int, everyone: Judgments) -> LabelSetAgreement:
+        """The agreement on a label set."""
+        judged, place, span = _number_spans(everyone)
         pairs = coefficients.span_pairs(
             span, judged.labeler, judged.document, judged.versions, len(self.labelers)
         )
@@ -107,6 +119,10 @@ class _Measure:
             LabelSetPair(a=a, b=b, documents=shared, f1=2 * matched / spans if spans else None)
             for (a, b), shared, matched, spans in zip(self._ids(*pairs[:2]), *columns, strict=True)
         ]
+        if (among := everyone.of(self._is_among)) is not everyone:
+            judged, place, span = _number_spans(among)
+        are_among = self._is_among[pairs.a] & self._is_among[pairs.b]
+        spans = pairs.spans[are_among].sum()
         # Each span is matched by some share of the other labelers who had its document.
         others = np.bincount(judged.versions.document)[judged.document] - 1
         is_shared = others > 0
@@ -117,13 +133,21 @@ class _Measure:
         return LabelSetAgreement(
             id=axis.id,
             name=axis.name,
-            f1=2 * pairs.matched.sum() / pairs.spans.sum() if pairs.spans.any() else None,
+            f1=2 * pairs.matched[are_among].sum() / spans if spans else None,
             items=len(np.unique(place[is_shared])),
             disputed=np.count_nonzero(disagreement),
-            pairs=sorted(listed, key=lambda pair: (pair.a, pair.b)),
+            **self._sorted_out(listed, pairs.a, pairs.b),
             classes=self._classes(matrix, *by_class),
             most_disputed=self._most_disputed(matrix, judged, place, disagreement),
         )
+
+    def _sorted_out(self, pairs: Sequence[Any], a: Ints, b: Ints) -> dict[str, list[Any]]:
+        """The pairs of those that agreement is among, and the pairs with a model beside them."""
+        are_among = self._is_among[a] & self._is_among[b]
+        return {
+            name: sorted(compress(pairs, chosen), key=lambda pair: (pair.a, pair.b))
+            for name, chosen in (("pairs", are_among), ("model_pairs", ~are_among))
+        }
 
     def _ids(self, a: Ints, b: Ints) -> list[list[str]]:
         ids = [labeler.id for labeler in self.labelers]

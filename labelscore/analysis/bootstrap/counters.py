@@ -9,8 +9,9 @@ import numpy as np
 from labelscore.analysis.bootstrap.lots import RESAMPLES
 from labelscore.analysis.bootstrap.resampling import LotTable, Resamples
 from labelscore.analysis.bootstrap.samples import Sample, Sampler
-from labelscore.labels.arrays import Floats, Ints, concatenate, run_starts
+from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, run_starts
 from labelscore.labels.block import EMPTY
+from labelscore.scoring.axes import Axis
 from labelscore.scoring.scores import Cells, Tallies, ratio
 
 # Classes times resamples: few enough to be scored within the processor's cache.
@@ -99,9 +100,11 @@ class ClassCounters:
     def __init__(self, sampler: Sampler) -> None:
         self._matrix_of = sampler.matrix_of
         self.bound = 3 * len(self._matrix_of)
-        # Every code is a class, except the empty label of spans.
-        self.is_class = np.ones(len(self._matrix_of), np.bool_)
-        self.is_class[sampler.first_classes + EMPTY] = [one.empty_is_class for one in sampler.axes]
+        averaged = map(Axis.averaged, sampler.axes, sampler.found)
+        self.is_class = np.concatenate([*averaged, np.zeros(0, np.bool_)])
+        # Every code is an answer, right or wrong, except the empty label of spans.
+        self._is_answer = np.ones_like(self.is_class)
+        self._is_answer[sampler.first_classes + EMPTY] = [one.counts_empty for one in sampler.axes]
 
     def count(self, sample: Sample) -> tuple[Ints, Ints]:
         every, right = (
@@ -127,7 +130,7 @@ class ClassCounters:
         is_pooled = any(name.removeprefix("supported_") not in _FORMULAS for name in metrics)
         step = max(_TALLIES_AT_ONCE // resamples.size, 1)
         for classes in self._by_matrix(resamples.counters() // 3):
-            if not self.is_class[classes[0]]:
+            if not self._is_answer[classes[0]]:
                 if is_pooled:
                     total += self.tallies(resamples, classes[:1]).support[0]
                 classes = classes[1:]
@@ -135,7 +138,7 @@ class ClassCounters:
                 tallies = self.tallies(resamples, classes[first : first + step])
                 if is_pooled:
                     pooled += [counts.sum(axis=0) for counts in tallies[2:]]
-                averages.add_classes(tallies)
+                averages.add_classes(tallies, self.is_class[tallies.classes])
             averages.end_matrix()
         micro = Tallies(self._matrix_of[:0], self._matrix_of[:0], *pooled)
         total += micro.support
@@ -164,12 +167,14 @@ class _MacroAverages:
         self._means = np.zeros((len(self._prefixes), len(self._names), size))
         self._matrices = np.zeros_like(self._classes)
 
-    def add_classes(self, tallies: Tallies) -> None:
+    def add_classes(self, tallies: Tallies, is_class: Mask) -> None:
         for sums, name in zip(self._sums, self._names, strict=True):
             sums += _FORMULAS[name](tallies).sum(axis=0)
         supported = tallies.support > 0
         for classes, prefix in zip(self._classes, self._prefixes, strict=True):
-            counted = supported if prefix else supported | (tallies.predicted > 0)
+            counted = (
+                supported if prefix else supported | (tallies.predicted > 0) & is_class[:, None]
+            )
             classes += counted.view(np.int8).sum(axis=0, dtype=np.int16)
 
     def end_matrix(self) -> None:

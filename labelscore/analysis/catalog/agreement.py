@@ -1,7 +1,9 @@
 """Measure how well the labelers agree with each other, with no reviewer."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from statistics import fmean
 
 from pydantic import Field
 
@@ -9,8 +11,15 @@ from labelscore.analysis import examples
 from labelscore.analysis.agreement.measure import measure_agreement
 from labelscore.analysis.definition import Analysis, Limit, Parameters
 from labelscore.errors import quote_some
-from labelscore.models.agreement import LabelerAgreement, LabelSetAgreement, QuestionAgreement, Vote
-from labelscore.models.results import Filters
+from labelscore.models.agreement import (
+    LabelerAgreement,
+    LabelSetAgreement,
+    LabelSetPair,
+    QuestionAgreement,
+    QuestionPair,
+    Vote,
+)
+from labelscore.models.results import Filters, Named
 from labelscore.report.parts import (
     Column,
     Examples,
@@ -47,6 +56,7 @@ _PAIR_COLUMNS = [
     Column("mae", "Mean distance", "number"),
     Column("quadratic_kappa", "Quadratic kappa", "number"),
 ]
+_FIRST_SCORE_COLUMN = 4
 _ITEM_COLUMNS = [*examples.PLACE_COLUMNS, Column("votes", "Who said what"), *examples.ID_COLUMNS]
 
 
@@ -62,13 +72,19 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: AgreementParameters) ->
 
 
 def _report(found: LabelerAgreement) -> Report:
-    names = distinct_names(found.labelers)
-    parts: list[Part] = [Paragraph(f"Among {quote_some(names.values()) or 'nobody'}.", "note")]
+    names = distinct_names([*found.labelers, *found.models])
+    people, models = ([names[one.id] for one in own] for own in (found.labelers, found.models))
+    parts: list[Part] = [Paragraph(f"Among {quote_some(people) or 'nobody'}.", "note")]
+    if models:
+        beside = f"The models stand beside them: {quote_some(models)}."
+        parts.append(Paragraph(beside, "note", "To count one as a person, give --person."))
     parts += [urgent_warnings(found.warnings), _all_pairs(found, names)]
     for question in found.questions:
         parts += _section("Question", question, _of_question(question, names))
+        parts += _models(question, found.models, names)
     for label_set in found.label_sets:
         parts += _section("Label set", label_set, _of_label_set(label_set, names))
+        parts += _models(label_set, found.models, names)
     return Report("Agreement", [*parts, other_warnings(found.warnings)], main="pairs")
 
 
@@ -115,6 +131,38 @@ def _of_label_set(label_set: LabelSetAgreement, names: Mapping[str, str]) -> Ite
     yield _heat_map("Micro F1 of each pair", "percent", pairs, names)
 
 
+def _models(
+    agreed: QuestionAgreement | LabelSetAgreement, models: list[Named], names: Mapping[str, str]
+) -> Iterator[Table]:
+    """Each model's mean agreement with a person, under the people's with each other."""
+    ids = {model.id for model in models}
+    pairs: list[Sequence[QuestionPair | LabelSetPair]] = [agreed.pairs]
+    pairs += [
+        [pair for pair in agreed.model_pairs if ids & {pair.a, pair.b} == {model.id}]
+        for model in models
+    ]
+    if not any(pairs[1:]):
+        return
+    shown = [
+        column
+        for column in _PAIR_COLUMNS[_FIRST_SCORE_COLUMN:]
+        if any(getattr(pair, column.key, None) is not None for own in pairs for pair in own)
+    ]
+    who = ["The people", *(names[model.id] for model in models)]
+    rows: list[list[Value]] = [
+        [name, *(_mean(own, column.key) for column in shown)]
+        for name, own in zip(who, pairs, strict=True)
+    ]
+    note = "Each figure is the mean over the pairs with a person."
+    columns = [Column("labeler", "Labeler"), *shown]
+    yield Table(f"models_{agreed.id}", "The models beside the people", columns, rows, note)
+
+
+def _mean(pairs: Sequence[QuestionPair | LabelSetPair], score: str) -> float | None:
+    scores = [value for pair in pairs if (value := getattr(pair, score, None)) is not None]
+    return fmean(scores) if scores else None
+
+
 def _heat_map(
     title: str,
     unit: Unit,
@@ -153,12 +201,12 @@ def _all_pairs(found: LabelerAgreement, names: Mapping[str, str]) -> Table:
             pair.quadratic_kappa,
         ]
         for one in found.questions
-        for pair in one.pairs
+        for pair in chain(one.pairs, one.model_pairs)
     ]
     rows += [
         [one.name, names[pair.a], names[pair.b], pair.documents, None, None, pair.f1, None, None]
         for one in found.label_sets
-        for pair in one.pairs
+        for pair in chain(one.pairs, one.model_pairs)
     ]
     return Table("pairs", "Pairs", _PAIR_COLUMNS, rows, only_for="files")
 

@@ -28,6 +28,7 @@ from labelscore.scoring.classes import NO_CLASS, CodeOrText, Spelling, Vocabular
 from labelscore.scoring.cleaning import cleaned_classes
 from labelscore.scoring.kinds.rows import RowAxis
 from labelscore.scoring.matrices import class_details, class_entries
+from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scores import Cells, Tallies, metrics_of, sums_of
 
 
@@ -40,6 +41,8 @@ class Members(NamedTuple):
     # How many classes each set holds, by the set's code, and those classes laid end to end.
     counts: Ints
     classes: Ints
+    # By the code of a class: whether it is one, and not merely something that a labeler wrote.
+    is_class: Mask
 
     def of(self, sets: Ints) -> tuple[Ints, Ints]:
         """Each class of each of these sets, with the index of its set among them."""
@@ -59,8 +62,9 @@ class MultiAnswerAxis(RowAxis):
     section = "multi_answer"
     most_classes = limits.ANSWER_VALUES
 
-    def __init__(self, question: Question, options: Options) -> None:
-        super().__init__(question, Vocabulary(question.options, options), options)
+    def __init__(self, question: Question, options: Options, reading: Reading) -> None:
+        super().__init__(question, Vocabulary(question.options, options), options, reading)
+        self._separator = options.multi_answer or reading.separators.get(question.id)
         self.class_ids, self.class_names = [], []
         self._declared = set(self.vocabulary.ids)
         # The same sets come again in block after block.
@@ -89,8 +93,24 @@ class MultiAnswerAxis(RowAxis):
         """No row is left out: an ignored class is taken out of the sets on both sides."""
         return []
 
-    def aliases(self, found: list[Spelling], *, clean: bool) -> dict[str, CodeOrText]:
-        cleaned = cleaned_classes(self.vocabulary, self._found_members(found)) if clean else {}
+    def with_non_classes(self, found: list[Spelling]) -> list[Spelling]:
+        members = self._found_members(found)
+        foreign = {fold(member.text) for member in members if member.only_labelers}
+        return [
+            spelling._replace(is_class=foreign.isdisjoint(split_answers(self.key(spelling.text))))
+            for spelling in found
+        ]
+
+    def by_class(self, found: list[Spelling], cells: Cells) -> tuple[Cells, list[str], Mask]:
+        """Each class that a labeler gave meets each one that the reviewer gave on that row."""
+        members = self.members(found)
+        cell, predicted = members.of(cells.predicted)
+        at, truth = members.of(cells.truth[cell])
+        met = cells.take(cell[at])._replace(truth=truth, predicted=predicted[at])
+        return met, members.ids, ~members.is_class
+
+    def aliases(self, found: list[Spelling]) -> dict[str, CodeOrText]:
+        cleaned = cleaned_classes(self.vocabulary, self._found_members(found), self.options)
         aliases: dict[str, CodeOrText] = {}
         for spelling in found if cleaned else ():
             members = split_answers(spelling.text)
@@ -109,10 +129,10 @@ class MultiAnswerAxis(RowAxis):
     def score(self, found: list[Spelling], cells: Cells, groups: int) -> dict[str, Floats]:
         members = self.members(found)
         tallies, shared = _tally_members(members, cells, groups)
+        sums = sums_of(tallies, groups, members.is_class[tallies.classes])
         has_classes = np.bincount(tallies.group, minlength=groups) > 0
         by_class = {
-            name: np.where(has_classes, scores, np.nan)
-            for name, scores in metrics_of(sums_of(tallies, groups)).items()
+            name: np.where(has_classes, scores, np.nan) for name, scores in metrics_of(sums).items()
         }
         either = members.counts[cells.truth] + members.counts[cells.predicted] - shared
         overlap = np.where(either > 0, shared / np.maximum(either, 1), 1)
@@ -129,23 +149,22 @@ class MultiAnswerAxis(RowAxis):
 
     def details(self, found: list[Spelling], cells: Cells) -> dict[str, Any]:
         members = self.members(found)
-        tallies, _ = _tally_members(members, cells, 1)
+        tallies = _tally_classes(members, cells, 1)
         return {"per_class": class_details(members.ids, members.names, tallies)}
 
     def section_classes(
         self, found: list[Spelling], cells: Cells, groups: int
     ) -> Iterable[tuple[int, dict[str, Any]]]:
         members = self.members(found)
-        tallies, _ = _tally_members(members, cells, groups)
+        tallies = _tally_classes(members, cells, groups)
         entries = class_entries(members.ids, members.names, tallies)
         return zip(tallies.group.tolist(), entries, strict=True)
 
     def _parse_set(self, value: str) -> CodeOrText:
         try:
             # Predictions may have been read before the project's separator was known.
-            separator = self.options.multi_answer
-            if separator and not self.vocabulary.declares(value):
-                value = value.replace(separator, SEPARATOR)
+            if self._separator and not self.vocabulary.declares(value):
+                value = value.replace(self._separator, SEPARATOR)
             return self._set_of(map(self.vocabulary.read, split_answers(value)))
         except InputError:
             return NO_CLASS
@@ -166,8 +185,8 @@ class MultiAnswerAxis(RowAxis):
     def _found_members(self, found: list[Spelling]) -> list[Spelling]:
         """The classes in these sets that nobody declared, each in its best spelling."""
         spellings = {
-            Spelling(only_labelers, member)
-            for only_labelers, text in found
+            Spelling(only_labelers, member, is_class or not only_labelers)
+            for only_labelers, text, is_class in found
             for member in split_answers(text)
             if member not in self._declared
         }
@@ -175,12 +194,20 @@ class MultiAnswerAxis(RowAxis):
         return sorted(best.values(), key=lambda spelling: spelling.text)
 
     def _list_members(self, found: list[Spelling]) -> Members:
-        texts = [spelling.text for spelling in self._found_members(found)]
+        members = self._found_members(found)
+        texts = [spelling.text for spelling in members]
         ids, names = ["", *self.vocabulary.ids, *texts], ["", *self.vocabulary.names, *texts]
         codes = {self._member_key(id_): code for code, id_ in enumerate(ids)}
         sets = [[], *(split_answers(self.key(spelling.text)) for spelling in found)]
         classes = ints(codes[key] for keys in sets for key in keys)
-        return Members(ids, names, ints(map(len, sets)), classes)
+        is_class = [True] * (len(ids) - len(members)) + [member.is_class for member in members]
+        return Members(ids, names, ints(map(len, sets)), classes, np.array(is_class))
+
+
+def _tally_classes(members: Members, cells: Cells, groups: int) -> Tallies:
+    """The counts of each member that is a class."""
+    tallies, _ = _tally_members(members, cells, groups)
+    return tallies.take(members.is_class[tallies.classes])
 
 
 def _tally_members(members: Members, cells: Cells, groups: int) -> tuple[Tallies, Ints]:

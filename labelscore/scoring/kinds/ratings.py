@@ -7,12 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from labelscore import limits
+from labelscore.answer_pattern import extract_answers
 from labelscore.labels.arrays import Floats, Ints, Mask, number_keys, sum_by_slot
-from labelscore.labels.decoration import bare_answers
+from labelscore.labels.block import EMPTY
+from labelscore.labels.decoration import bare_answers, find_class
+from labelscore.labels.missing_values import is_missing_value
 from labelscore.models.header import Question
 from labelscore.models.options import Options
 from labelscore.scoring.classes import NO_CLASS, CodeOrText, Spelling, Vocabulary
+from labelscore.scoring.cleaning import cleaning_of
 from labelscore.scoring.kinds.rows import RowAxis
+from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scores import Cells
 
 # A comma before three digits may group thousands, so it is not taken for a decimal mark.
@@ -23,24 +28,50 @@ _LARGEST = 1e15
 _PLOTTED_STEPS = 21
 
 
+def parse_rating(text: str) -> float | None:
+    """The number that a text is, with a decimal point or comma, or None."""
+    if not _NUMBER.fullmatch(text := text.strip()):
+        return None
+    number = float(text.replace(",", "."))
+    return number if abs(number) < _LARGEST else None
+
+
 class RatingAxis(RowAxis):
     """A question of the type `rating`. Only rows where both sides gave a number are counted."""
 
     section = "ratings"
     most_classes = limits.ANSWER_VALUES
-    empty_is_class = False
+    counts_empty = False
 
-    def __init__(self, question: Question, options: Options) -> None:
-        super().__init__(question, Vocabulary([], options), options)
+    def __init__(self, question: Question, options: Options, reading: Reading) -> None:
+        super().__init__(question, Vocabulary([], options), options, reading)
 
     def read_answer(self, value: str) -> CodeOrText:
-        texts = [value, *bare_answers(value)] if self.options.cleans_answers else [value]
-        for text in texts:
-            if _NUMBER.fullmatch(renamed := str(self.vocabulary.read(text))):
-                number = float(renamed.replace(",", "."))
-                if abs(number) < _LARGEST:
-                    return str(int(number) if number.is_integer() else number)
-        return NO_CLASS
+        written, cleans = cleaning_of(value, self.options)
+        if (number := self._number(written)) is None:
+            if is_missing_value(written, self.options):
+                return EMPTY
+            [part] = extract_answers([written], self.options.answer_pattern)
+            number = self._cleaned(part or written) if cleans else self._number(part or written)
+        if number is None:
+            return NO_CLASS
+        return str(int(number) if number.is_integer() else number)
+
+    def _number(self, text: str) -> float | None:
+        return parse_rating(str(self.vocabulary.read(text)))
+
+    def _cleaned(self, text: str) -> float | None:
+        if not self._as_written:
+            return find_class(text, self._number)
+        numbers = map(self._number, bare_answers(text))
+        return next((number for number in numbers if number is not None), None)
+
+    def with_non_classes(self, found: list[Spelling]) -> list[Spelling]:
+        """Any number is a rating."""
+        return found
+
+    def by_class(self, found: list[Spelling], cells: Cells) -> None:
+        return None
 
     def key(self, text: str) -> str:
         """A number has only one spelling."""

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from labelscore.labels.answer_sets import UNREADABLE
+from labelscore import limits
+from labelscore.labels.answer_sets import EMPTY_LIST, UNREADABLE
 from labelscore.labels.arrays import (
     Ints,
     Mask,
@@ -20,15 +21,17 @@ from labelscore.labels.arrays import (
     sum_by_key,
 )
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, Answers, Block
+from labelscore.labels.decoration import is_plain
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import WarningKind
 from labelscore.models.header import Question
 from labelscore.models.options import Options
-from labelscore.scoring.axes import Axis
+from labelscore.scoring.axes import Axis, FoundClasses
 from labelscore.scoring.classes import LEFT_OUT, NO_CLASS, CodeOrText, Spelling, Vocabulary
 from labelscore.scoring.counts import MatrixCounts
 from labelscore.scoring.layout import BlockLayout, Voters
 from labelscore.scoring.pairs import Labels, RowPairs
+from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scores import count_cells
 
 NO_GROUND_TRUTH = WarningKind(
@@ -41,9 +44,6 @@ UNREADABLE_ANSWER = WarningKind(
     "Answers that are not of their question's kind, such as words in place of a rating, are not "
     "counted: {count}, in {examples}.",
 )
-
-# What programs write for a blank, in lower case.
-_WORDS_FOR_BLANK = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "?", "\\n"}
 
 
 class _Classified(NamedTuple):
@@ -61,33 +61,35 @@ class RowAxis(Axis):
 
     kind = "question"
     unit = "row"
-    empty_is_class = True
+    counts_empty = True
 
-    def __init__(self, question: Question, vocabulary: Vocabulary, options: Options) -> None:
+    def __init__(
+        self, question: Question, vocabulary: Vocabulary, options: Options, reading: Reading
+    ) -> None:
         super().__init__(question, vocabulary, options)
         self.required = question.required
+        self.empty_is_class = self.counts_empty and reading.has_empty_class(question)
+        self._as_written = reading.as_written
         self._missing = set(map(fold, options.missing))
-        self._counts_blanks = self.empty_is_class and options.blank != "skip"
+        self._counts_blanks = self.counts_empty and options.blank != "skip"
 
     def read_answer(self, value: str) -> CodeOrText:
         """The class of an answer that is not blank, or `NO_CLASS` if it cannot be read."""
         return self.vocabulary.read(value)
 
     def read(self, value: str) -> CodeOrText:
-        if self._missing and fold(value) in self._missing:
+        if value == EMPTY_LIST or (self._missing and fold(value) in self._missing):
             return EMPTY
         return NO_CLASS if value == UNREADABLE else self.read_answer(value)
 
-    def possible_blanks(self, found: list[Spelling]) -> list[int]:
-        if not self._counts_blanks:
-            return []
-        spelled = enumerate(found, 1 + len(self.class_ids))
-        return [EMPTY, *(code for code, one in spelled if one.text.lower() in _WORDS_FOR_BLANK)]
+    def with_non_classes(self, found: list[Spelling]) -> list[Spelling]:
+        """A question's classes are its options, and the answers that the reviewer gave."""
+        return [spelling._replace(is_class=not spelling.only_labelers) for spelling in found]
 
     def labels(self, layout: BlockLayout) -> Labels:
         _, classes, found, _ = self._classify(layout)
         rows = layout.rows
-        keep = classes >= EMPTY
+        keep = self._is_answer(classes)
         if layout.kept:
             keep &= layout.kept.rows[rows.block_row]
         row = rows.row[keep]
@@ -128,7 +130,12 @@ class RowAxis(Axis):
 
     def add_vote(self, block: Block, layout: BlockLayout, voters: Voters) -> Block:
         answers, classes, found, table = self._classify(layout)
-        votes = voters.versions.repeat(layout.block.version_rows) & (classes >= EMPTY)
+        if not self._as_written and (aliases := self.aliases(found)):
+            cleaned = FoundClasses(self, found, aliases, limit=limits.ANSWER_VALUES)
+            # `NO_CLASS` indexes the last entry.
+            recode = np.append(cleaned.table_from(found), NO_CLASS)
+            classes, table, found = recode[classes], recode[table], cleaned.spellings
+        votes = voters.versions.repeat(layout.block.version_rows) & self._is_answer(classes)
         winners = _commonest(
             layout.rows.block_row[votes], classes[votes], int(block.rows.sum()), self.size(found)
         )
@@ -138,7 +145,8 @@ class RowAxis(Axis):
 
         # The vote is written as a label of the winning class. `NO_CLASS` indexes the last entry.
         written = np.full(self.size(found) + 1, NOT_GIVEN)
-        for _, code in sorted(zip(answers.values, count(FIRST_VALUE)), reverse=True):
+        plainest = ((not is_plain(value), value) for value in answers.values)
+        for _, code in sorted(zip(plainest, count(FIRST_VALUE)), reverse=True):
             written[table[code]] = code
         written[[EMPTY, NO_CLASS]] = EMPTY, NOT_GIVEN
         confidence = answers.confidence
@@ -147,6 +155,10 @@ class RowAxis(Axis):
         codes = concatenate([answers.codes, narrow(written)[winners]])
         voted = replace(answers, codes=codes, confidence=confidence)
         return replace(block, answers=block.answers | {self.id: voted})
+
+    def _is_answer(self, classes: Ints) -> Mask:
+        """A blank that is no class says nothing, so it neither votes nor agrees."""
+        return classes >= EMPTY + (not self.empty_is_class)
 
     def _is_counted(self, truth: Ints, predicted: Ints) -> Mask:
         """A required question that the reviewer left empty has no ground truth."""

@@ -1,4 +1,4 @@
-"""A question with one answer: a confusion matrix, in which the empty answer is a class."""
+"""A question with one answer: a confusion matrix, with a row and a column for no answer."""
 
 from math import sqrt
 from typing import Any
@@ -14,11 +14,13 @@ from labelscore.scoring.cleaning import cleaned_classes
 from labelscore.scoring.kinds.rows import RowAxis
 from labelscore.scoring.layout import BlockLayout
 from labelscore.scoring.matrices import matrix_details
+from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scores import Cells, Tallies, tally
 
 _TRUE_FALSE = [DeclaredClass(id="true"), DeclaredClass(id="false")]
 _AS_NUMBERS = {"true": "1", "false": "0"}
 _AS_WORDS = {number: word for word, number in _AS_NUMBERS.items()}
+BOOLEAN_SPELLINGS = {*_AS_NUMBERS, *_AS_WORDS}
 
 
 class SingleAnswerAxis(RowAxis):
@@ -26,22 +28,23 @@ class SingleAnswerAxis(RowAxis):
 
     section = "matrices"
 
-    def __init__(self, question: Question, options: Options) -> None:
+    def __init__(self, question: Question, options: Options, reading: Reading) -> None:
         if question.type == "true_false":
             vocabulary = Vocabulary(_TRUE_FALSE, options, list(_AS_WORDS))
         else:
             vocabulary = Vocabulary(question.options, options)
-        super().__init__(question, vocabulary, options)
+        super().__init__(question, vocabulary, options, reading)
 
     def details(self, found: list[Spelling], cells: Cells) -> dict[str, Any]:
-        tallies = tally(cells, 1, self.size(found))
         options = range(1, 1 + len(self.class_ids))
-        fields = matrix_details(*self.classes(found), cells, tallies, also_shown=options)
-        return fields | {"agreement": _agreement(tallies) if len(cells.truth) else None}
+        masks = self.averaged(found), self.unrecognized(found)
+        fields = matrix_details(*self.classes(found), cells, *masks, also_shown=options)
+        if len(cells.truth):
+            fields["agreement"] = _agreement(tally(cells, 1, self.size(found)))
+        return fields
 
-    def aliases(self, found: list[Spelling], *, clean: bool) -> dict[str, CodeOrText]:
-        cleaned = cleaned_classes(self.vocabulary, found) if clean else {}
-        return cleaned | self._other_booleans(found)
+    def aliases(self, found: list[Spelling]) -> dict[str, CodeOrText]:
+        return cleaned_classes(self.vocabulary, found, self.options) | self._other_booleans(found)
 
     def _other_booleans(self, found: list[Spelling]) -> dict[str, CodeOrText]:
         """Where the reviewer writes only 1 and 0, True and False are those, and the reverse."""

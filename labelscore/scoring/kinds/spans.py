@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from labelscore import limits
 from labelscore.labels.arrays import Ints, Mask, concatenate, ints, run_starts
 from labelscore.labels.block import EMPTY, REVIEWER, Block, Spans
-from labelscore.labels.warnings import Warnings
 from labelscore.models.header import LabelSet
 from labelscore.models.options import Options
 from labelscore.scoring.axes import Axis
@@ -17,9 +16,8 @@ from labelscore.scoring.counts import MatrixCounts
 from labelscore.scoring.layout import BlockLayout, Voters
 from labelscore.scoring.matrices import matrix_details
 from labelscore.scoring.pairs import Labels, SpanPairs
-from labelscore.scoring.scores import Cells, count_cells, tally
+from labelscore.scoring.scores import Cells, count_cells
 from labelscore.scoring.span_pairing import SpanMatches, match_spans
-from labelscore.scoring.white_space import UNTRIMMED_SPAN
 
 
 class _Classified(NamedTuple):
@@ -29,8 +27,6 @@ class _Classified(NamedTuple):
     found: list[Spelling]
     # The class code of each of the block's label codes.
     table: Ints
-    # Whether `--trim` would move any of them.
-    is_loose: bool
 
 
 class SpanAxis(Axis):
@@ -39,20 +35,20 @@ class SpanAxis(Axis):
     kind = "label_set"
     unit = "document"
     section = "matrices"
-    empty_is_class = False
+    counts_empty = False
 
     def __init__(self, label_set: LabelSet, options: Options) -> None:
         super().__init__(label_set, Vocabulary(label_set.classes, options), options)
 
     def labels(self, layout: BlockLayout) -> Labels:
-        spans, found, table, _ = self._classify(layout, layout.warnings, trim=self.options.trims)
+        spans, found, table = self._classify(layout)
         spans = spans.take(_distinct(spans.version, spans, table)[0])
         return Labels(found, spans.version, table[spans.codes], spans.start, spans.end)
 
     def pair(self, layout: BlockLayout) -> SpanPairs:
-        classified = self._classify(layout, layout.warnings, trim=self.options.trims)
+        classified = self._classify(layout)
         # Analyses pair by overlap unasked, so they must not refuse a project that was counted.
-        matches, truth, predicted = self._match(layout, classified, layout.warnings, None)
+        matches, truth, predicted = self._match(layout, classified, None)
         spans, confidence = classified.spans, classified.spans.confidence
         if confidence is not None:
             confidence = np.append(confidence, np.nan)[matches.predicted_span]
@@ -69,22 +65,24 @@ class SpanAxis(Axis):
         )
 
     def count(self, layout: BlockLayout) -> MatrixCounts:
-        classified = self._classify(layout, layout.warnings, trim=self.options.trims)
-        counts = self._count(layout, classified, layout.warnings)
-        # Warnings are of the whole run, so a filtered or sliced count has no use for this.
-        if classified.is_loose and not (layout.kept or layout.slices):
-            trimmed = self._classify(layout, Warnings(), trim=True)
-            counts.trimmed = self._count(layout, trimmed, Warnings())
-        return counts
+        classified = self._classify(layout)
+        matches, truth, predicted = self._match(layout, classified, limits.OVERLAPS)
+        group = layout.version_groups[matches.compared]
+        classes = range(self.size(classified.found))
+        cells = count_cells(group, truth, predicted, layout.groups, classes)
+        weights = np.ones(len(layout.block.documents), np.int64)
+        reviewed, given = layout.count_documents(weights, layout.block.was_given(self.id))
+        return MatrixCounts.of(classified.found, cells, reviewed, given)
 
     def add_vote(self, block: Block, layout: BlockLayout, voters: Voters) -> Block:
-        spans, _, table, _ = self._classify(layout, layout.warnings, trim=self.options.trims)
-        spans = spans.take(voters.versions[spans.version])
+        spans, _, table = self._classify(layout)
+        voting = voters.versions & layout.block.was_given(self.id)
+        spans = spans.take(voting[spans.version])
         spans = spans.take(_distinct(spans.version, spans, table)[0])
         version_document = layout.block.version_document
         document = version_document[spans.version]
         firsts, votes = _distinct(document, spans, table)
-        won = firsts[2 * votes > np.bincount(version_document[voters.versions])[document[firsts]]]
+        won = firsts[2 * votes > np.bincount(version_document[voting])[document[firsts]]]
         if not len(won):
             return block
 
@@ -104,11 +102,10 @@ class SpanAxis(Axis):
         return replace(block, spans=block.spans | {self.id: voted})
 
     def details(self, found: list[Spelling], cells: Cells) -> dict[str, Any]:
-        tallies = tally(cells, 1, self.size(found))
-        tallies = tallies.take(tallies.classes != EMPTY)
-        return matrix_details(*self.classes(found), cells, tallies) | {"agreement": None}
+        masks = self.averaged(found), self.unrecognized(found)
+        return matrix_details(*self.classes(found), cells, *masks)
 
-    def _classify(self, layout: BlockLayout, warnings: Warnings, *, trim: bool) -> _Classified:
+    def _classify(self, layout: BlockLayout) -> _Classified:
         block = layout.block
         spans = block.spans.get(self.id) or Spans([], ints(), ints(), ints(), ints())
         by_reviewer = block.version_labeler[spans.version] == REVIEWER
@@ -124,35 +121,24 @@ class SpanAxis(Axis):
         if dropped:
             spans = spans.take(~np.any(dropped, axis=0))
 
-        loose_before = warnings.count(UNTRIMMED_SPAN)
-        start, end = layout.trimmer.positions(spans, trim=trim, warnings=warnings)
-        is_loose = warnings.count(UNTRIMMED_SPAN) > loose_before
-        return _Classified(replace(spans, start=start, end=end), found, table, is_loose)
+        if self.options.trims:
+            spans = layout.trimmer.trimmed(spans, layout.warnings)
+        return _Classified(spans, found, table)
 
     def _match(
-        self,
-        layout: BlockLayout,
-        classified: _Classified,
-        warnings: Warnings,
-        most_overlaps: int | None,
+        self, layout: BlockLayout, classified: _Classified, most_overlaps: int | None
     ) -> tuple[SpanMatches, Ints, Ints]:
         """Which spans meet, and the two class codes of each match."""
-        spans, found, table, _ = classified
+        spans, found, table = classified
         ranks = _rank_by_id(table, self.classes(found)[0])
-        matches = match_spans(layout, spans, ranks, self.options.match, warnings, most_overlaps)
+        match, warnings = self.options.match, layout.warnings
+        matches = match_spans(layout, spans, ranks, match, warnings, most_overlaps)
+        if self.id in layout.block.not_given:
+            was_given = layout.block.was_given(self.id)[layout.compared]
+            matches = SpanMatches._make(column[was_given[matches.compared]] for column in matches)
         # `NO_SPAN` indexes the last entry.
         classes = np.append(table[spans.codes], EMPTY)
         return matches, classes[matches.truth_span], classes[matches.predicted_span]
-
-    def _count(
-        self, layout: BlockLayout, classified: _Classified, warnings: Warnings
-    ) -> MatrixCounts:
-        matches, truth, predicted = self._match(layout, classified, warnings, limits.OVERLAPS)
-        group = layout.version_groups[matches.compared]
-        classes = range(self.size(classified.found))
-        cells = count_cells(group, truth, predicted, layout.groups, classes)
-        reviewed, given = layout.count_documents(np.ones(len(layout.block.documents), np.int64))
-        return MatrixCounts.of(classified.found, cells, reviewed, given)
 
 
 def _rank_by_id(table: Ints, ids: list[str]) -> Ints:

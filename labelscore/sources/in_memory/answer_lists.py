@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from labelscore.errors import InputError, quote
+from labelscore.labels.answer_sets import EMPTY_LIST, join_answers
 from labelscore.labels.arrays import Floats, Ints, concatenate, ints, narrow
 from labelscore.labels.block import EMPTY, FIRST_VALUE, REVIEWER, Answers, Block, Content
 from labelscore.labels.columns import AnswerColumn
@@ -24,6 +25,7 @@ from labelscore.sources.in_memory.sequences import (
 )
 from labelscore.sources.ordered_lists import refuse_ordered_lists
 from labelscore.sources.source import Source
+from labelscore.sources.table.cells import are_written_lists, split_cell
 
 _QUESTION = "answer"
 
@@ -46,6 +48,8 @@ def open_answers(
     rows = count_items(sides | others | ({} if texts is None else {"the texts": texts}))
 
     coded = [_encode(answers, what, options.multi_answer) for what, answers in sides.items()]
+    if not options.as_classes and are_written_lists(dict.fromkeys(coded[0].values, 1)):
+        coded = list(map(_as_lists, coded))
     answers = _end_to_end(coded)
     versions = [None] * (truth is not None) + list(labelers)
     if confidence:
@@ -61,6 +65,7 @@ def open_answers(
         answers={_QUESTION: answers},
         spans={},
         warnings=Warnings(),
+        table="wide",
         row_meta={name: _metadata(values, name) for name, values in meta.items()},
     )
     question = Question(
@@ -82,7 +87,7 @@ def _encode(answers: Any, what: str, separator: str | None = None) -> Answers:
     except (pa.ArrowException, OverflowError, AttributeError):
         plain = [_split(_plain(answer), separator) for answer in answers]
         refuse_ordered_lists((one for one in plain if isinstance(one, list)), what)
-        column.add(0, plain, MADE_UP_DOCUMENT)
+        column.add(0, [[EMPTY_LIST] if one == [] else one for one in plain], MADE_UP_DOCUMENT)
         return column.finish(len(plain))
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
@@ -95,6 +100,12 @@ def _encode(answers: Any, what: str, separator: str | None = None) -> Answers:
     coded = column.finish(len(distinct))
     indexes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
     return Answers(coded.values, narrow(np.append(coded.codes, EMPTY)).take(indexes.to_numpy()))
+
+
+def _as_lists(side: Answers) -> Answers:
+    """The same answers, whose texts are lists as a CSV file holds them."""
+    values = [join_answers(split_cell(value, None)) or EMPTY_LIST for value in side.values]
+    return Answers(values, side.codes, fault="they are lists.")
 
 
 def _plain(answer: Any) -> Any:

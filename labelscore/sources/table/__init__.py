@@ -8,15 +8,13 @@ makes the block.
 from collections.abc import Iterable
 from pathlib import Path
 
-from labelscore.errors import InputError
 from labelscore.labels.build import build_block
-from labelscore.labels.warnings import Warnings
+from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.header import Header, LabelSet, Question
 from labelscore.models.options import Options
 from labelscore.sources.source import Labels, Source
 from labelscore.sources.table.arrow import release_memory
 from labelscore.sources.table.cells import Kind
-from labelscore.sources.table.hints import hint_at_kind
 from labelscore.sources.table.layout import read_project
 from labelscore.sources.table.predictions import read_answers
 from labelscore.sources.table.preview import first_rows
@@ -24,13 +22,7 @@ from labelscore.sources.table.spans import span_documents
 
 __all__ = ["first_rows", "open_project", "read_predictions"]
 
-# The warnings that say what the reader assumed, with what settles each under `strict`.
-_GUESSES = {
-    "assumed_encoding": "Give --encoding.",
-    "footer": "Remove them.",
-    "short_row": "Give every row all its cells.",
-    "columns_as_questions": "",
-}
+LISTS = Decision("several_answers", "The cells are lists, so they are scored as sets of answers.")
 
 
 def open_project(
@@ -54,9 +46,8 @@ def open_project(
         multiple = found.kind is Kind.SEVERAL_ANSWERS
         questions = [Question(id=key, type=type_, multiple=multiple) for key in keys]
         header = Header(questions=questions, skipped=found.skipped)
-    if found.kind is Kind.ONE_ANSWER:
-        hint_at_kind(block, warnings)
-    _refuse_guesses(warnings, options)
+        if multiple and not options.multi_answer:
+            warnings.decide(LISTS)
     return Source(name, header, 1, lambda *_: block, warnings, reviewer=found.reviewer)
 
 
@@ -70,11 +61,4 @@ def read_predictions(
 ) -> Labels:
     """Read predictions or ground truth for the project that has this header, if that is known."""
     block, kind = read_answers(data, header, options, warnings, is_truth=is_truth)
-    _refuse_guesses(warnings, options)
     return span_documents(block, warnings, predicted=True) if kind is Kind.SPANS else block
-
-
-def _refuse_guesses(warnings: Warnings, options: Options) -> None:
-    for warning in warnings.for_result() if options.strict else ():
-        if (remedy := _GUESSES.get(warning.code)) is not None:
-            raise InputError(f"--strict does not guess. {warning.message} {remedy}".strip())

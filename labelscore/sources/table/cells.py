@@ -4,12 +4,12 @@ import ast
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from typing import Any
 
 from labelscore.errors import InputError
-from labelscore.labels.answer_sets import SEPARATOR, join_answers
+from labelscore.labels.answer_sets import EMPTY_LIST, SEPARATOR, join_answers
 from labelscore.models.header import as_text
 from labelscore.models.options import Options
 from labelscore.sources.span_shapes import is_span
@@ -40,6 +40,8 @@ def kind_of(columns: Iterable[Column], options: Options) -> Kind:
         return Kind.SPANS
     if options.multi_answer or any(column.holds_lists for column in columns):
         return Kind.SEVERAL_ANSWERS
+    if not options.as_classes and any(are_written_lists(column.counts) for column in columns):
+        return Kind.SEVERAL_ANSWERS
     return Kind.ONE_ANSWER
 
 
@@ -63,12 +65,23 @@ def holds_spans(column: Column) -> bool:
     return first is not None and is_span(first[0])
 
 
+def are_written_lists(cells: Mapping[str, int]) -> bool:
+    """Whether most cells, counted by their text, are written lists, sets or tuples."""
+    opening = {cell: times for cell, times in cells.items() if cell.lstrip()[:1] in ("[", "(", "{")}
+    if 2 * sum(opening.values()) <= sum(cells.values()):
+        return False
+    lists = {cell: found for cell in opening if (found := _as_answers(cell)) is not None}
+    # An interval such as [0, 5] is a class, so some list has to differ in length or hold a text.
+    are_pairs = all(len(one) == 2 and not isinstance(one[0], str) for one in lists.values())
+    return 2 * sum(map(opening.__getitem__, lists)) > sum(cells.values()) and not are_pairs
+
+
 def as_value(cell: str, kind: Kind, options: Options) -> str:
     """A cell as a block keeps it."""
     if not cell.strip():
         return ""
     if kind is Kind.SEVERAL_ANSWERS:
-        return join_answers(split_cell(cell, options.multi_answer))
+        return join_answers(split_cell(cell, options.multi_answer)) or EMPTY_LIST
     if kind is Kind.RATING and as_number(cell) is not None:
         return cell.strip().replace(",", ".")
     return cell
@@ -76,11 +89,13 @@ def as_value(cell: str, kind: Kind, options: Options) -> str:
 
 def split_cell(cell: str, separator: str | None) -> list[str]:
     """The answers in a cell, which may be a list, set or tuple as JSON or Python writes it."""
-    if cell.strip() in _EMPTY_LITERALS:
-        return []
-    if (listed := as_list(_SET_OR_TUPLE.sub(r"[\1]", cell))) is not None:
+    if (listed := _as_answers(cell)) is not None:
         return [str(as_text(answer)) for answer in listed if answer is not None]
     return cell.split(SEPARATOR if SEPARATOR in cell else separator or SEPARATOR)
+
+
+def _as_answers(cell: str) -> list[Any] | None:
+    return [] if cell.strip() in _EMPTY_LITERALS else as_list(_SET_OR_TUPLE.sub(r"[\1]", cell))
 
 
 def as_list(cell: str) -> list[Any] | None:

@@ -18,6 +18,7 @@ _ABOUT_A_MODEL = re.compile(
     r"|reason|reasoning|rationale|explanation)$"
 )
 _LABELER = re.compile(r"(.+:)?(labell?er|annotator|worker|rater|coder)(_?(id|name))?")
+_NUMBERED_LABELER = re.compile(r"(labell?er|annotator|worker|rater|coder|judge)_?(\d+|[a-z])")
 _ITEM = re.compile(r"id$|^input[.:]|^(item|task|question)$")
 _ANSWER_ENDING = re.compile(r"_(label|answer|class|pred|predicted|prediction)$")
 _CONFIDENCE = re.compile(r"(?:(.+)[\W_])?(confidence|conf|probability|proba?|score)")
@@ -46,6 +47,11 @@ def is_a_model(name: str, labelers: Iterable[str] = ()) -> bool:
     if may_be_a_model(name):
         return True
     return any(_formed_alike(plain, plain_name(labeler)) for labeler in labelers)
+
+
+def names_one_labeler(name: str, labelers: Iterable[str] = ()) -> bool:
+    """Whether it is a model's name or one such as `rater2`, or is formed like these labelers'."""
+    return bool(_NUMBERED_LABELER.fullmatch(plain_name(name))) or is_a_model(name, labelers)
 
 
 def confidence_owner(name: str) -> str | None:

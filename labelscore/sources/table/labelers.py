@@ -5,22 +5,25 @@ from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
+from labelscore.choices import Choice
 from labelscore.errors import InputError, quote, quote_some, suggest
-from labelscore.labels.warnings import Advice, WarningKind, Warnings
+from labelscore.labels.warnings import Decision, WarningKind, Warnings
 from labelscore.models.fields import plain_name
 from labelscore.models.header import Skipped
 from labelscore.models.options import Options
 from labelscore.sources.table import column_names
 from labelscore.sources.table.cells import Kind, holds_spans
 from labelscore.sources.table.column import Column
+from labelscore.sources.table.following import follows
 from labelscore.sources.table.table import ABOUT_ITEMS, Table
 from labelscore.sources.table.vocabulary import Verdict, Vocabulary
 
-DOUBTFUL_COLUMN = WarningKind(
+DOUBTFUL_COLUMN = Decision(
     "doubtful_column",
-    "Columns scored as labelers that may be something else, since they hold values that the "
-    "reviewer never gave or are in the predictions file too: {examples}. Name the labelers with "
-    "--score-column, or leave a column out with --ignore-column.",
+    "Taken for labelers, although they also hold values that the reviewer never gave, or are in "
+    "the predictions file too: {examples}.",
 )
 SKIPPED_MODEL = WarningKind(
     "skipped_model",
@@ -36,6 +39,8 @@ _BY_NAME = Verdict(
 _MODEL_OUTPUT = re.compile(r"\s*(label_\d+\s*$|error\b)", re.IGNORECASE)
 # So many columns are compared with each other, where no reviewer shows what answers look like.
 _MOST_COMPARED = 30
+# Fewer rows cannot show that a column does not follow the reviewer.
+_TELLING_ROWS = 20
 
 
 class Labelers(NamedTuple):
@@ -86,35 +91,57 @@ def choose_labelers(
             raise InputError(f"the column {quote(name)} has another use, so it cannot be scored.")
         return Labelers(list(dict.fromkeys(named)), [])
     columns = {name: table.columns[name] for name in candidates}
-    verdicts = _judge(columns, truth, kind, options)
-    names = [name for name, verdict in verdicts.items() if not verdict.why_not]
+    answers = truth if truth is not None else _commonest_answers(columns, kind, options)
+    vocabulary = Vocabulary(answers, kind, options)
+    verdicts = _judge(columns, vocabulary, answers, kind, options)
     doubtful = [
         name
-        for name in names
-        if (verdicts[name].is_doubtful or plain_name(name) in predicted)
-        and not column_names.is_a_model(name)
+        for name, verdict in verdicts.items()
+        if verdict.may_hold_ratings
+        or (not verdict.why_not and (verdict.is_doubtful or plain_name(name) in predicted))
     ]
+    sure = [name for name in columns if name not in doubtful and not verdicts[name].why_not]
+    # A doubtful column is a labeler if it is named like one, or follows the answers of another.
+    guessed = [name for name in doubtful if not column_names.names_one_labeler(name, sure)]
+    other = table.column("reviewer") or next((columns[name] for name in sure + doubtful), None)
+    astray = [name for name in guessed if other and not follows(columns[name], other, vocabulary)]
+    for name in doubtful:
+        if verdicts[name].may_hold_ratings and name not in astray:
+            verdicts[name] = Verdict()
+            guessed = [one for one in guessed if one != name]
+    names = [name for name, verdict in verdicts.items() if not verdict.why_not]
+    guessed = [name for name in guessed if name in names]
+    if (open_ := [name for name in astray if name in names]) and len(table) >= _TELLING_ROWS:
+        found = f"it is not clear whether these columns are labelers: {quote_some(open_)}."
+        raise _question(found, open_, names, options)
+    if not names and not predicted:
+        names = _models_with_other_classes(columns, verdicts)
     skipped = [
         Skipped(id=name, name=name, reason=reason, column=_whose(name, columns[name], names))
-        for name, (reason, _) in verdicts.items()
-        if reason
+        for name, (reason, *_) in verdicts.items()
+        if reason and name not in names
     ]
-    if options.strict:
-        # A gate fails over a skipped column by itself, and its report says more than an error.
-        _refuse_guess(doubtful, [] if options.fail_under else [one.id for one in skipped])
-    ignoring = Advice(options={"ignore_column": [*options.ignore_column, *doubtful]})
-    warnings.add(DOUBTFUL_COLUMN, len(doubtful), examples=doubtful, advice=ignoring)
+    # A gate fails over a skipped column by itself, and its report says more than an error.
+    if options.strict and skipped and not options.fail_under:
+        unsure = [one.id for one in skipped]
+        found = f"--strict does not guess whether these columns are labelers: {quote_some(unsure)}."
+        raise _question(found, unsure, names, options)
+    undo, confirm = {"ignore_column": [*options.ignore_column, *guessed]}, {"score_column": names}
+    decision = replace(DOUBTFUL_COLUMN, undo=undo, confirm=confirm)
+    warnings.decide(decision, len(guessed), examples=guessed)
     models = [one.id for one in skipped if one.column == "model"]
     warnings.add(SKIPPED_MODEL, len(models), examples=models)
     return Labelers(names, skipped)
 
 
 def _judge(
-    columns: dict[str, Column], truth: Collection[str] | None, kind: Kind, options: Options
+    columns: dict[str, Column],
+    vocabulary: Vocabulary,
+    answers: Collection[str],
+    kind: Kind,
+    options: Options,
 ) -> dict[str, Verdict]:
     possible = {name: own for name, own in columns.items() if column_names.may_hold_answers(name)}
-    answers = truth if truth is not None else _commonest_answers(possible, kind, options)
-    vocabulary = Vocabulary(answers, kind, options)
     verdicts = {name: vocabulary.judge(column) for name, column in possible.items()}
     if kind is Kind.SPANS or not any(verdict.why_not for verdict in verdicts.values()):
         return {name: verdicts.get(name, _BY_NAME) for name in columns}
@@ -129,7 +156,9 @@ def _judge(
 
 def _commonest_answers(columns: dict[str, Column], kind: Kind, options: Options) -> Collection[str]:
     """With no reviewer, the values of the column that the most others are like."""
-    filled = [column for column in columns.values() if column.counts]
+    filled = [
+        own for name, own in columns.items() if column_names.may_hold_answers(name) and own.counts
+    ]
     if kind is Kind.SPANS:
         return next((column.counts for column in filled if holds_spans(column)), ())
     compared = sorted(filled, key=lambda column: column.is_varied)[:_MOST_COMPARED]
@@ -149,10 +178,24 @@ def _whose(name: str, column: Column, labelers: list[str]) -> Literal["model", "
     return "model" if by_values or column_names.is_a_model(name, labelers) else "other"
 
 
-def _refuse_guess(doubtful: list[str], skipped: list[str]) -> None:
-    if doubtful or skipped:
-        raise InputError(
-            f"--strict does not guess whether these columns are labelers: "
-            f"{quote_some(doubtful + skipped)}. Name the labelers with --score-column, or leave "
-            "columns out with --ignore-column."
-        )
+def _models_with_other_classes(
+    columns: dict[str, Column], verdicts: dict[str, Verdict]
+) -> list[str]:
+    """With nobody else to score, these are kept, so that their classes are asked about."""
+    return [
+        name
+        for name, column in columns.items()
+        if verdicts[name] is not _BY_NAME
+        and _whose(name, column, []) == "model"
+        and len(column.counts) > 1
+    ]
+
+
+def _question(found: str, unsure: list[str], names: list[str], options: Options) -> InputError:
+    return InputError(
+        found,
+        [
+            Choice("Score them", {"score_column": list(dict.fromkeys([*names, *unsure]))}),
+            Choice("Leave them out", {"ignore_column": [*options.ignore_column, *unsure]}),
+        ],
+    )

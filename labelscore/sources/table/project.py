@@ -3,11 +3,13 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from labelscore.errors import InputError, quote, quote_some, suggest
 from labelscore.labels.block import Block
 from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.labels.names import fold
-from labelscore.labels.warnings import WarningKind, Warnings
+from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.header import Skipped
 from labelscore.models.options import Options
 from labelscore.sources.source import no_reviewer
@@ -18,17 +20,15 @@ from labelscore.sources.table.column import Coded
 from labelscore.sources.table.column_names import names_labelers
 from labelscore.sources.table.confidences import lone_confidence, named_confidences
 from labelscore.sources.table.labelers import choose_labelers, likely_answers, without_ignored
-from labelscore.sources.table.long_hint import hint_at_long
+from labelscore.sources.table.looks_long import ask_if_long
 from labelscore.sources.table.table import ABOUT_ITEMS, Table, describe
 from labelscore.sources.table.wide import AnswerColumn
 
 # The id of the question in a table that names none.
 QUESTION = "answer"
 
-COLUMNS_AS_QUESTIONS = WarningKind(
-    "columns_as_questions",
-    "The two files have the same columns, so each is scored as a question: {examples}. Name the "
-    "questions with --score-column, or leave a column out with --ignore-column.",
+COLUMNS_AS_QUESTIONS = Decision(
+    "columns_as_questions", "The two files have the same columns, so each is a question."
 )
 
 
@@ -83,7 +83,7 @@ def read_wide(
         confidences |= {labelers[0]: lone} if lone else {}
         skipped = [one for one in skipped if one.id != lone]
     if len(labelers) == 1 and not options.score_column:
-        hint_at_long(table, labelers[0], warnings)
+        ask_if_long(table, labelers[0])
     if reviewer is None and not options.score_column:
         _require_labelers(table, labelers, 1 if options.truth or predicted else 2)
 
@@ -106,7 +106,7 @@ def read_questions(
 ) -> Project:
     """Read a column for each question, all answered by one labeler, or by the reviewer."""
     if not options.score_column and len(questions) > 1:
-        warnings.add(COLUMNS_AS_QUESTIONS, len(questions), examples=questions)
+        warnings.decide(replace(COLUMNS_AS_QUESTIONS, confirm={"score_column": questions}))
     kind = kind_of((table.columns[name] for name in questions), options)
     metadata = [name for name in table.others(ABOUT_ITEMS) if name not in questions]
     items = wide.project_items(table, MADE_UP_DOCUMENT, metadata, options, warnings)
@@ -149,6 +149,8 @@ def read_long(table: Table, options: Options) -> Project:
         labels = long.with_truth_column(labels, truth)
     items, item = long.items_by_id(table, MADE_UP_DOCUMENT, (n for n in others if n != confidence))
     block = long.build_block(table, items, item, labels, sparse=True)
+    # A blank in a file of ground truth is a cell like those of a wide table.
+    block.table = "wide" if options.truth else "long"
     reason = "A long table's other columns are not scored."
     skipped = [
         Skipped(id=name, name=name, reason=reason, column="other")

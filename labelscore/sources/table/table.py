@@ -9,7 +9,7 @@ import numpy as np
 from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.arrays import Ints, Mask
 from labelscore.labels.names import whole_number
-from labelscore.labels.warnings import WarningKind, Warnings
+from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.fields import plain_name
 from labelscore.models.options import Options
 from labelscore.sources.table import arrow
@@ -18,11 +18,10 @@ from labelscore.sources.table.grid import Body, Row, width
 from labelscore.sources.table.heading import Heading
 from labelscore.sources.table.margins import find_items
 
-SHORT_ROW = WarningKind(
-    "short_row",
-    "Rows with fewer cells than the header, where the rest count as empty: {count} ({examples}).",
+SHORT_ROW = Decision(
+    "short_row", "Rows with fewer cells than the header end in blanks: {count} ({examples})."
 )
-FOOTER = WarningKind("footer", "Closing rows that hold a total or a note, left out: {examples}.")
+FOOTER = Decision("footer", "Closing rows that hold a total or a note are left out: {examples}.")
 
 # The roles of the columns that say which item a row is.
 ABOUT_ITEMS = ("id", "document", "text")
@@ -98,8 +97,12 @@ def read_table(heading: Heading, options: Options, warnings: Warnings) -> Table:
     body = heading.grid.body(Row(heading.line, heading.names), varied)
     arrow.release_memory()
     is_item, footer = find_items(body, heading)
-    warnings.add(FOOTER, len(footer), examples=map(body.locate, footer[:_EXAMPLES]))
+    warnings.decide(FOOTER, len(footer), examples=map(body.locate, footer[:_EXAMPLES]))
     _check_rows(body, heading, is_item, warnings)
+    for point in warnings.reading() if options.strict else ():
+        # No option says that such rows are as they should be.
+        if point.code in (FOOTER.code, SHORT_ROW.code):
+            raise InputError(f"--strict does not guess. {point.message} Put those rows right.")
 
     rows = is_item.nonzero()[0] if not is_item.all() else None
     columns, unnamed = {}, set(body.unnamed)
@@ -149,7 +152,7 @@ def _check_rows(body: Body, heading: Heading, is_item: Mask, warnings: Warnings)
             f"{quote(body.long_rows[long_rows[0]])} is under no column. {advice}."
         )
     short_rows = [row for row in body.short_rows if is_item[row]]
-    warnings.add(SHORT_ROW, len(short_rows), examples=map(body.locate, short_rows[:_EXAMPLES]))
+    warnings.decide(SHORT_ROW, len(short_rows), examples=map(body.locate, short_rows[:_EXAMPLES]))
 
 
 def _questions_are_text(table: Table) -> bool:

@@ -78,6 +78,7 @@ def build_block(
     questions = dict.fromkeys(column.question for column in columns)
     return replace(
         block,
+        table="wide",
         labelers={labeler: labeler for labeler in named},
         version_document=np.tile(np.arange(len(block.documents)), len(labelers)),
         version_labeler=ints(codes[labeler] for labeler in labelers).repeat(len(block.documents)),

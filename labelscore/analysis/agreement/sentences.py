@@ -1,17 +1,14 @@
-"""How well the people agree with each other, which is the ceiling for a model's score."""
+"""How well the people agree with each other, in a sentence to set beside a model's score."""
 
 from labelscore.analysis.agreement.measure import measure_agreement
 from labelscore.errors import InputError, quote_some
 from labelscore.models.agreement import QuestionAgreement
 from labelscore.models.results import Filters
 from labelscore.report.wording import coefficient, percent
-from labelscore.scoring.readings.blanks import BLANK_CELLS
 from labelscore.scoring.scored_run import ScoredRun
 
-_CEILING = "If they are people, that is about the ceiling for a model scored against one person."
 
-
-def ceiling_sentences(scored_run: ScoredRun, filters: Filters, people: list[str]) -> list[str]:
+def agreement_sentences(scored_run: ScoredRun, filters: Filters, people: list[str]) -> list[str]:
     """A sentence for each selected question and label set that these people share."""
     try:
         found = measure_agreement(
@@ -19,8 +16,6 @@ def ceiling_sentences(scored_run: ScoredRun, filters: Filters, people: list[str]
         )
     except InputError as error:
         return [f"It was not measured. {error}"]
-    if blanks := [one.message for one in found.warnings if one.code == BLANK_CELLS.code]:
-        return blanks
     who = quote_some(labeler.name for labeler in found.labelers)
     sentences = [f"{one.name}: {who} {_how_well(one)}." for one in found.questions if one.pairs]
     sentences += [
@@ -28,7 +23,7 @@ def ceiling_sentences(scored_run: ScoredRun, filters: Filters, people: list[str]
         for one in found.label_sets
         if one.f1 is not None
     ]
-    return sentences and [*sentences, _CEILING]
+    return sentences
 
 
 def _how_well(question: QuestionAgreement) -> str:

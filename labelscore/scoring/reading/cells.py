@@ -1,0 +1,184 @@
+"""Whether a table's cells are classes, several answers or ratings."""
+
+import math
+from collections import Counter
+
+import numpy as np
+from msgspec.structs import replace
+
+from labelscore.choices import Choice
+from labelscore.errors import InputError, quote
+from labelscore.labels.arrays import Floats, Ints, count_codes
+from labelscore.labels.block import FIRST_VALUE, Answers, Block
+from labelscore.labels.missing_values import is_missing_value
+from labelscore.labels.names import fold
+from labelscore.labels.warnings import Decision, Warnings
+from labelscore.models.header import Header
+from labelscore.models.options import Options
+from labelscore.scoring.kinds.ratings import parse_rating
+from labelscore.scoring.layout import BlockLayout
+from labelscore.scoring.reading.record import Reading
+
+RATINGS = Decision(
+    "ratings",
+    "The answers are numbers on a scale, so they are scored as ratings, by how far they miss.",
+    undo={"as_classes": True},
+    confirm={"ratings": True},
+)
+SEVERAL_ANSWERS = Decision(
+    "several_answers",
+    "Cells such as {examples} hold several answers, so they are scored as sets.",
+    undo={"as_classes": True},
+)
+
+_SEPARATORS = ",;|"
+# The commonest values show enough, and so do this many pairs of answers.
+_VALUES_LOOKED_AT = 2000
+_PAIRS_LOOKED_AT = 20_000
+_LEAST_SHARE_OF_LISTS = 0.05
+_LEAST_SHARE_OF_NUMBERS = 0.9
+# A longer part that never stands alone is a remark on the answer, and not another answer.
+_MOST_WORDS_IN_A_PART = 4
+# Whole numbers within this range are classes, since numbered neighbours are often confused too.
+_SHORT_SCALE = 10
+_FEWEST_STEPS = 6
+_FEWEST_MISSES = 5
+
+
+def decide_kinds(
+    block: Block, header: Header, options: Options, reading: Reading, warnings: Warnings
+) -> Reading:
+    """Add to the reading each question whose cells are not single classes."""
+    if not block.table or options.as_classes:
+        return reading
+    for question in reading.applied_to(header).questions:
+        answers = block.answers.get(question.id)
+        if question.section != "matrices" or answers is None or _are_plain(answers.values):
+            continue
+        layout = BlockLayout(block)
+        cells = _count(answers, answers.codes, options)
+        # A labeler's odd answers say little, where there is a reviewer to go by.
+        by_reviewer = _count(answers, layout.rows.reviewer.take(answers.codes), options)
+        telling = by_reviewer or cells
+        separator, lists = _find_lists(telling, cells)
+        if _are_ratings(telling, lists, answers, layout):
+            reading = replace(reading, ratings=[*reading.ratings, question.id])
+            warnings.decide(RATINGS)
+        elif lists:
+            reading = replace(reading, separators=reading.separators | {question.id: separator})
+            decision = replace(SEVERAL_ANSWERS, confirm={"multi_answer": separator})
+            warnings.decide(decision, examples=lists[:1])
+    return reading
+
+
+def _are_plain(values: list[str]) -> bool:
+    """Whether no value has a separator, and none is a number off a short scale of whole ones."""
+    if len(values) > _VALUES_LOOKED_AT or not set(_SEPARATORS).isdisjoint("".join(values)):
+        return False
+    numbers = [number for value in values if (number := parse_rating(value)) is not None]
+    return all(number.is_integer() for number in numbers) and not _is_wide(numbers)
+
+
+def _is_wide(numbers: list[float]) -> bool:
+    return len(set(numbers)) >= _FEWEST_STEPS and max(numbers) - min(numbers) > _SHORT_SCALE
+
+
+def _count(answers: Answers, codes: Ints, options: Options) -> Counter[str]:
+    """How often each of the commonest values occurs among these codes."""
+    times = count_codes(codes, FIRST_VALUE + len(answers.values))[FIRST_VALUE:]
+    commonest = (-times).argsort(kind="stable")[: min(np.count_nonzero(times), _VALUES_LOOKED_AT)]
+    counted = {answers.values[index]: int(times[index]) for index in commonest.tolist()}
+    return Counter({cell: n for cell, n in counted.items() if not is_missing_value(cell, options)})
+
+
+def _find_lists(telling: Counter[str], cells: Counter[str]) -> tuple[str, list[str]]:
+    """The separator that parts the most cells into recurring answers, and those cells."""
+    found = {separator: _lists(telling, cells, separator) for separator in _SEPARATORS}
+    shares = {key: sum(telling[cell] for cell in found[key]) for key in found}
+    separator = max(shares, key=shares.__getitem__)
+    is_common = shares[separator] >= _LEAST_SHARE_OF_LISTS * telling.total()
+    return separator, found[separator] if is_common else []
+
+
+def _lists(telling: Counter[str], cells: Counter[str], separator: str) -> list[str]:
+    """The cells whose parts come in another order too, or also alone and in other company."""
+    if not any(separator in cell for cell in telling):
+        return []
+    parts = {cell: tuple(map(fold, cell.split(separator))) for cell in cells | telling}
+    alone = {own[0] for own in parts.values() if len(own) == 1}
+    orders = Counter(map(frozenset, set(parts.values())))
+    sets_with = Counter(part for own in orders for part in own)
+
+    def recurs(part: str) -> bool:
+        return part in alone or (sets_with[part] > 1 and part.count(" ") < _MOST_WORDS_IN_A_PART)
+
+    return [
+        cell
+        for cell in telling
+        if len(own := parts[cell]) > 1
+        and (orders[frozenset(own)] > 1 or (not alone.isdisjoint(own) and all(map(recurs, own))))
+    ]
+
+
+def _are_ratings(
+    telling: Counter[str], lists: list[str], answers: Answers, layout: BlockLayout
+) -> bool:
+    numbers = {cell: number for cell in telling if (number := parse_rating(cell)) is not None}
+    if sum(telling[cell] for cell in numbers) < _LEAST_SHARE_OF_NUMBERS * max(telling.total(), 1):
+        return False
+    if lists:
+        return all(cell in numbers for cell in lists) and _have_decimal_commas(lists, telling)
+    if decimals := {fold(cell): n for cell, n in numbers.items() if not n.is_integer()}:
+        # Where 1.1 stands beside 1.10, they are the entries of a code book.
+        return len(set(decimals.values())) == len(decimals)
+    return _is_wide(list(numbers.values())) and _misses_fall_near(*_pairs(answers, layout))
+
+
+def _have_decimal_commas(cells: list[str], telling: Counter[str]) -> bool:
+    """Whether cells such as `1,5` are decimals, although they would also pass for two answers."""
+    pairs = [cell.strip().split(",") for cell in cells]
+    if all(last == "5" for _, last in pairs) or any(first == last for first, last in pairs):
+        return True
+    if any(cell.count(",") > 1 for cell in telling):
+        return False
+    raise InputError(
+        f"Cells such as {quote(cells[0])} may be two answers, or a number with a decimal comma.",
+        [
+            Choice("They are several answers", {"multi_answer": ","}),
+            Choice("They are ratings", {"ratings": True}),
+        ],
+    )
+
+
+def _pairs(answers: Answers, layout: BlockLayout) -> tuple[Floats, Floats]:
+    """Numbers that were given to the same row: the reviewer's or the first, and another."""
+    scale = np.array([None] * FIRST_VALUE + list(map(parse_rating, answers.values)), np.float64)
+    rows = layout.rows
+    if len(layout.compared):
+        first, other = (scale[side.take(answers.codes)] for side in (rows.truth, rows.predicted))
+    else:
+        given = (~np.isnan(scale))[answers.codes].nonzero()[0]
+        _, firsts, row = np.unique(rows.block_row[given], return_index=True, return_inverse=True)
+        numbers = scale[answers.codes[given]]
+        first, other = np.delete(numbers[firsts][row], firsts), np.delete(numbers, firsts)
+    known = (~np.isnan(first + other)).nonzero()[0]
+    known = known[:: 1 + len(known) // _PAIRS_LOOKED_AT]
+    return first[known], other[known]
+
+
+def _misses_fall_near(truth: Floats, given: Floats) -> bool:
+    """Whether wrong answers lie clearly nearer to the right one than they would by chance."""
+    is_wrong = truth != given
+    misses = np.abs(truth - given)[is_wrong]
+    if len(misses) < _FEWEST_MISSES:
+        return False
+    # Pairing each truth with answers from all over their range shows the misses of chance.
+    spread = np.quantile(given, np.linspace(0.01, 0.99, 50), method="nearest")
+    by_chance = np.abs(truth[is_wrong, None] - spread)
+    if not len(by_chance := by_chance[by_chance > 0]):
+        return False
+    # Many numbered classes are mostly hit exactly, and like ones have neighbouring numbers. So
+    # answers that are mostly exact need far nearer misses.
+    gap = (0.1 if is_wrong.mean() > 0.5 else 0.8) * by_chance.mean()
+    luck = 3 * by_chance.std() / math.sqrt(len(misses))
+    return bool(misses.mean() < by_chance.mean() - max(gap, luck))

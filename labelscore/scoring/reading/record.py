@@ -1,0 +1,82 @@
+"""The reading: what was decided about a project's labels before they were counted.
+
+It is stored with the counts, so a new field needs a default that is right for earlier runs.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from labelscore.models.header import Header, Question
+from labelscore.models.options import Options
+
+# Rows from a first up to a last, which is excluded. They count through all of a table's documents.
+Run = tuple[int, int]
+
+
+class Blanks(Struct, frozen=True):
+    """What the blanks of one of a table's questions mean. Any other blank is no answer."""
+
+    # Whether the empty answer is a class. If not, the reviewer's blanks are unreviewed rows.
+    is_optional: bool = False
+    # Texts, such as NA, that stand for a blank.
+    marks: list[str] = []
+    # The rows that nobody reached.
+    unreached: list[Run] = []
+    # The people whose every blank is a row that they were not assigned.
+    sharing: list[str] = []
+    # For other people, the rows that they were not assigned.
+    unassigned: dict[str, list[Run]] = {}
+
+
+class Reading(Struct, frozen=True):
+    """What the data decided. Which class an answer stands for is kept with each axis's counts."""
+
+    # The questions of a table whose cells are ratings, and those whose cells have a separator.
+    ratings: list[str] = []
+    separators: dict[str, str] = {}
+    blanks: dict[str, Blanks] = {}
+    # The labelers that an agent's event reported, each with their own options as JSON.
+    agents: dict[str, str] = {}
+    # True of a run that was stored in format 1 or 2, for which nothing was decided.
+    as_written: bool = False
+
+    def with_agents(self, agents: Mapping[str, Options]) -> "Reading":
+        """The reading with these agents too, and the options that act on their labels alone."""
+        added = {id_: own.model_dump_json(exclude_defaults=True) for id_, own in agents.items()}
+        return replace(self, agents=self.agents | added)
+
+    def own_options(self) -> dict[str, Options]:
+        """Each agent's own options."""
+        return {id_: Options.model_validate_json(own) for id_, own in self.agents.items()}
+
+    def applied_to(self, header: Header) -> Header:
+        """The header with each question of the kind that its cells showed."""
+
+        def of_its_kind(question: Question) -> Question:
+            if question.id in self.ratings:
+                return question.model_copy(update={"type": "rating"})
+            if question.id in self.separators:
+                return question.model_copy(update={"multiple": True})
+            return question
+
+        if not (self.ratings or self.separators):
+            return header
+        return header.model_copy(update={"questions": list(map(of_its_kind, header.questions))})
+
+    def has_empty_class(self, question: Question) -> bool:
+        """Whether leaving the question empty is an answer like any other."""
+        if question.id in self.blanks:
+            return self.blanks[question.id].is_optional
+        return self.as_written or not question.required
+
+
+class BlankRows(NamedTuple):
+    """How many rows were left wholly blank, out of how many. Those of blocks add up."""
+
+    by_reviewer: int = 0
+    reviewed: int = 0
+    by_labelers: int = 0
+    labeled: int = 0

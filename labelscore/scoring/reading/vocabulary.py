@@ -1,0 +1,175 @@
+"""Asking about labelers who plainly have other names for the classes, or answer in prose."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from labelscore.choices import Choice
+from labelscore.errors import InputError, PredictionsError, quote, quote_some
+from labelscore.labels.arrays import Floats, Mask, sum_by_slot
+from labelscore.labels.block import EMPTY
+from labelscore.labels.names import fold
+from labelscore.models.options import Options
+from labelscore.scoring.axes import Axis
+from labelscore.scoring.counts import Counts, MatrixCounts
+from labelscore.scoring.scores import Cells
+from labelscore.scoring.totals import cells_by_labeler
+
+# With fewer labels than these, a foreign name may be a slip, and no class at all may be bad luck.
+_FEWEST_MEETINGS, _FEWEST_LABELS = 3, 5
+# A labeler with more foreign names than this for each class has no vocabulary, but writes freely.
+_NAMES_PER_CLASS = 2
+_FEWEST_FREE_TEXTS = 10
+_SHORTEST_ABBREVIATION = 3
+# Those with the most foreign labels are looked at, and their commonest foreign names.
+_MOST_LABELERS, _MOST_NAMES = 50, 200
+
+
+class _Stranger(NamedTuple):
+    """A labeler whose labels on one axis would be wrong for their spelling."""
+
+    labeler: str
+    # Their commonest names that are none of the reviewer's, and the reviewer's classes.
+    names: list[str]
+    classes: list[str]
+    # What those names seem to stand for. It is empty if the labeler writes freely.
+    renames: dict[str, str]
+
+
+def ask_about_vocabulary(
+    counts: Counts, axes: list[Axis], options: Options, own: Mapping[str, Options]
+) -> None:
+    """Raise a question, with a map as a choice, about any labeler with another vocabulary.
+
+    `own` has the options that came with some labelers' predictions.
+    """
+    strangers = [
+        stranger
+        for axis, matrix in zip(axes, counts.matrices, strict=True)
+        if counts.has_reviewer and not options.as_classes
+        for stranger in _strangers(axis, matrix, counts)
+        if not _is_settled(stranger, options, own.get(stranger.labeler, options))
+    ]
+    for stranger in strangers:
+        # An agent's question is its own job's, and the answer must not touch the others.
+        if stranger.labeler in counts.reading.agents and stranger.labeler in counts.joined:
+            alone = [one for one in strangers if one.labeler == stranger.labeler]
+            question = _question(alone, own[stranger.labeler], "They have")
+            raise PredictionsError(stranger.labeler, question.message, question.choices)
+    if strangers:
+        names = dict.fromkeys(counts.labelers[one.labeler] for one in strangers)
+        verb = "has" if len(names) == 1 else "have"
+        raise _question(strangers, options, f"{quote_some(names)} {verb}")
+
+
+def _is_settled(stranger: _Stranger, *given: Options) -> bool:
+    if any(options.as_classes for options in given):
+        return True
+    return not stranger.renames and any(options.clean_answers is False for options in given)
+
+
+def _question(strangers: list[_Stranger], options: Options, who_has: str) -> InputError:
+    first = strangers[0]
+    found = (
+        f"{who_has} labels that are none of the reviewer's classes: {quote_some(first.names)}, "
+        f"against {quote_some(first.classes)}."
+    )
+    as_written = Choice("They are wrong as they stand", {"as_classes": True})
+    if not (renames := _one_map(strangers)):
+        advice = (
+            "If the class is inside them, give --answer-pattern, whose first group is the answer. "
+            "If they are other names for the classes, rename each with --map FROM=TO."
+        )
+        return InputError(f"{found} {advice}", [as_written])
+    maps = [renames]
+    if len(renames) == 2 == len(first.renames) == len(first.classes):
+        maps.append(dict(zip(renames, reversed(renames.values()), strict=True)))
+    choices = [Choice(_in_words(one), {"map": options.map | one}) for one in maps]
+    return InputError(f"{found} Say what they stand for.", [*choices, as_written])
+
+
+def _one_map(strangers: list[_Stranger]) -> dict[str, str]:
+    """All the renames. Where labelers mean different things by a name, each has their own."""
+    meanings: dict[str, set[str]] = {}
+    for stranger in strangers:
+        for old, new in stranger.renames.items():
+            meanings.setdefault(old, set()).add(new)
+    return {
+        old if len(meanings[old]) == 1 else f"{stranger.labeler}:{old}": new
+        for stranger in strangers
+        for old, new in sorted(stranger.renames.items())
+    }
+
+
+def _in_words(renames: dict[str, str]) -> str:
+    said = [f"{quote(old)} is {quote(new)}" for old, new in renames.items()]
+    return ", ".join(said[:3]) + (f" and {len(said) - 3:,} more" if len(said) > 3 else "")
+
+
+def _strangers(axis: Axis, matrix: MatrixCounts, counts: Counts) -> Iterator[_Stranger]:
+    if not any(spelling.only_labelers for spelling in matrix.found) or not len(matrix.count):
+        return
+    everything = np.ones(len(counts.version_labeler), np.bool_)
+    cells = cells_by_labeler(axis, counts, matrix, everything)
+    if (by_class := axis.by_class(matrix.found, cells)) is None:
+        return
+    cells, ids, is_foreign = by_class
+    foreign = np.bincount(cells.group, cells.number * is_foreign[cells.predicted])
+    labelers = list(counts.labelers)
+    for code in (-foreign).argsort(kind="stable")[:_MOST_LABELERS].tolist():
+        # A missed span says nothing of what a labeler would have called it.
+        own = cells.take((cells.group == code) & (cells.predicted != EMPTY))
+        if foreign[code] and (found := _judge(own, ids, is_foreign)):
+            yield _Stranger(labelers[code], *found)
+
+
+def _judge(
+    cells: Cells, ids: list[str], is_foreign: Mask
+) -> tuple[list[str], list[str], dict[str, str]] | None:
+    """The fields of a `_Stranger`, if one labeler's cells show another vocabulary or prose."""
+    uses = np.bincount(cells.predicted, cells.number, len(ids))
+    support = sum_by_slot(cells.truth, cells.number, len(ids))
+    support[EMPTY] = 0
+    foreign = sorted((is_foreign & (uses > 0)).nonzero()[0].tolist(), key=lambda code: -uses[code])
+    classes = support.nonzero()[0].tolist()
+    names, class_names = [ids[code] for code in foreign], [ids[code] for code in classes]
+    share = uses[foreign].sum() / uses.sum()
+    has_no_class = share == 1 and len(foreign) > 1 and uses.sum() >= _FEWEST_LABELS
+    if not classes:
+        return None
+    if len(foreign) > max(_NAMES_PER_CLASS * len(classes), _FEWEST_FREE_TEXTS):
+        # Refusals are simply wrong, but texts that mostly name a class were meant as answers.
+        naming = [name for name in names[:_MOST_NAMES] if _names_a_class(name, class_names)]
+        is_prose = share > 0.5 and 2 * len(naming) > len(names[:_MOST_NAMES])
+        if has_no_class or is_prose:
+            return names, class_names, {}
+
+    # A class can have another name only if the labeler never calls it by its own.
+    unused = [code for code in classes if not uses[code]]
+    renames = {}
+    for code in foreign[:_MOST_NAMES] if unused else ():
+        met = sum_by_slot(cells.truth, cells.number * (cells.predicted == code), len(ids))
+        alike = [one for one in unused if _abbreviates(ids[code], ids[one])]
+        best = alike[0] if len(alike) == 1 else max(unused, key=lambda one: met[one] / support[one])
+        if len(alike) == 1 or (has_no_class and met[best]) or _stands_for(met, support, best):
+            renames[ids[code]] = ids[best]
+    return (list(renames) or names, class_names, renames) if renames or has_no_class else None
+
+
+def _stands_for(met: Floats, support: Floats, code: int) -> bool:
+    """Whether a name is given to most of one class, and mostly to that one, beyond chance."""
+    met_any, by_chance = met[1:].sum(), support[code] / support.sum()
+    is_usual = met[code] >= max(_FEWEST_MEETINGS, support[code] / 2)
+    return bool(is_usual and met[code] / met_any > by_chance + (1 - by_chance) / 3)
+
+
+def _names_a_class(text: str, classes: list[str]) -> bool:
+    return any(fold(name) in text.casefold() for name in classes[:_MOST_NAMES])
+
+
+def _abbreviates(one: str, other: str) -> bool:
+    """Whether one name starts the other in mid-word, as PER does person."""
+    short, long = sorted((fold(one), fold(other)), key=len)
+    rest = long.removeprefix(short)
+    return len(short) >= _SHORTEST_ABBREVIATION and rest != long and rest.isalpha()
