@@ -222,8 +222,8 @@ def _first_blocks(source: Source) -> list[Block]:
 
 
 def _labels_in(result: Result) -> int:
-    others = (question.scores.total for question in (*result.multi_answer, *result.ratings))
-    return result.scores.total + sum(others)
+    several = sum(question.scores.total for question in result.multi_answer)
+    return result.scores.total + several + sum(one.scores.total for one in result.ratings)
 
 
 def _added(now: Sequence[object], before: Sequence[object], own: Sequence[object]) -> list[object]:

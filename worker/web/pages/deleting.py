@@ -4,6 +4,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from tasks.jobs import removal
+from worker.queue.deletion import delete_project
 from worker.web.dependencies import AppStore
 from worker.web.pages.address import project_path
 from worker.web.pages.posting import PostedForm, require_writing
@@ -20,11 +21,11 @@ def confirm_deletion(request: Request, store: AppStore, project_id: str) -> HTML
 
 
 @router.post("/delete/{project_id:path}")
-def delete(store: AppStore, project_id: str, form: PostedForm) -> Response:
+def delete(request: Request, store: AppStore, project_id: str, form: PostedForm) -> Response:
     """Delete a project, if the form confirms it."""
     if not form.get("confirmed"):
         return RedirectResponse(project_path(project_id, "/delete"), 303)
-    store.upkeep.delete_project(project_id)
+    delete_project(request.app.state.settings, store, project_id)
     return RedirectResponse("/?deleted=true", 303)
 
 
