@@ -5,6 +5,8 @@ The server reads no upload itself. `preview_reader.py` does, in a sandbox.
 
 from functools import partial
 
+import structlog
+
 from labelscore import limits
 from schemas.api import Preview, PreviewRequest
 from schemas.jobs import Upload
@@ -14,6 +16,8 @@ from tasks.store.store import Store
 from worker.web import preview_reader
 from worker.web.runner import Checkpoint, Computation
 from worker.web.sandbox import Sandbox, StoppedError
+
+log = structlog.get_logger(__name__)
 
 MEMORY_BYTES = 1024 * limits.MIB
 SECONDS = 20
@@ -45,6 +49,7 @@ class Previewer:
             try:
                 return self._sandbox.call(read, lambda: checkpoint(None))
             except StoppedError as error:
+                log.warning("preview stopped", reason=str(error))
                 return _unchecked(upload, str(error))
 
         return Computation((Previewer, repr(asked), run_id), compute, "preview", _KEPT_SECONDS)

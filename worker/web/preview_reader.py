@@ -119,6 +119,7 @@ class _Upload:
         )
         project = self._project() if is_whole else _NO_PROJECT
         result = self._score(project, options, predictions, labels).result()
+        scored_apart = {question.id for question in (*result.multi_answer, *result.ratings)}
         fields |= {
             "labelers": [Named(id=one.id, name=one.name) for one in result.by_labeler],
             "labels": _labels_in(result) if is_whole else None,
@@ -126,7 +127,7 @@ class _Upload:
             "notes": result.notes,
             "left_out": None if is_whole else _ONLY_THE_START,
             "warnings": result.warnings,
-            "skipped": result.skipped,
+            "skipped": [one for one in result.skipped if one.id not in scored_apart],
         }
 
     def _read_predictions(self, fields: _Fields) -> None:

@@ -23,6 +23,7 @@ _SOURCE_OPTIONS = {
     "table": (*_COLUMN_OPTIONS, "multi_answer", "ratings", "as_classes", "encoding"),
     "conll": ("tag_column", "predicted_column", "encoding"),
     "datasaur": ("unresolved",),
+    "label-studio": ("edited",),
 }
 _ANSWER_OPTIONS = ("clean_answers", "answer_pattern", "map")
 _COUNTING_OPTIONS = ("blank", "missing", "join", *_ANSWER_OPTIONS, "ignore_class")

@@ -1,5 +1,6 @@
 """A form's fields, made from a model's fields, and the values that such a form sends back."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -101,8 +102,7 @@ def _form_field(
     return FormField(
         name=name,
         label=field.title or label_of(name),
-        # Only a flag needs to say that it can be repeated.
-        help=(field.description or "").replace(" Repeatable.", ""),
+        help=_help(field.description or ""),
         control=_control(type_, choices is not None, bounds is not None),
         values=[value for value in here.all(name) if value] or [*map(str, defaults)],
         choices=choices or {},
@@ -110,6 +110,11 @@ def _form_field(
         has_default=bool(defaults),
         bounds=bounds,
     )
+
+
+def _help(description: str) -> str:
+    """Only a flag needs to say that it can be repeated, and an unset control reads "Automatic"."""
+    return re.sub(r"Unset( or auto)?:", "Automatic:", description.replace(" Repeatable.", ""))
 
 
 def _listed_choices(schema: Mapping[str, Any]) -> Choices | None:

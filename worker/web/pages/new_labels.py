@@ -66,7 +66,7 @@ def show_draft(
         draft=draft,
         checked=checked,
         labels=_labels_to_score(draft, checked),
-        replaced=replacements(store, draft, checked.previews.values()),
+        replaced=replacements(store, draft, checked.previews),
         fields={
             file: draft_fields(draft, file, checked.previews.get(file))
             for file in draft.files
@@ -87,7 +87,7 @@ def score_draft(
     checked = _check(draft, runner, previewer, _PATIENCE_WHEN_SENDING_SECONDS)
     if not draft.files or checked.is_reading or not checked.can_be_scored:
         return RedirectResponse(str(draft.form), 303)
-    replaced = replacements(store, draft, checked.previews.values())
+    replaced = replacements(store, draft, checked.previews)
     if any(str(one) not in form.all("replaces") for one in replaced):
         return respond(request, "replace.html", 409, draft=draft, replaced=replaced)
     jobs = [actions.submit(request, body) for body in draft.events()]

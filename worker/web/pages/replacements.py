@@ -1,18 +1,20 @@
 """What a draft would take the place of. Nothing is replaced until its user has confirmed it."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from schemas.api import Preview
 from tasks.jobs.removal import removable_predictions
 from tasks.store.store import Store
 from worker.web.pages.drafts import Draft
+from worker.web.pages.files import File
 
 
 class Replacement(NamedTuple):
     """A project's labels, one labeler's in its source, or a model's earlier predictions."""
 
-    kind: Literal["project", "labeler", "predictions"]
+    # A source that was not read to its end may have a labeler of any name.
+    kind: Literal["project", "labeler", "possible_labeler", "predictions"]
     id: str
 
     def __str__(self) -> str:
@@ -20,9 +22,10 @@ class Replacement(NamedTuple):
         return f"{self.kind}:{self.id}"
 
 
-def replacements(store: Store, draft: Draft, previews: Iterable[Preview]) -> list[Replacement]:
+def replacements(store: Store, draft: Draft, previews: Mapping[File, Preview]) -> list[Replacement]:
     """Everything that sending the draft would replace."""
-    in_source = {labeler for read in previews for labeler in read.replaced}
+    sources = [read for file, read in previews.items() if file.role == "source"]
+    in_source = {labeler for read in sources for labeler in read.replaced}
     found, predicted = [], set()
     if project := draft.project:
         predicted = set(removable_predictions(store, project.id))
@@ -35,4 +38,6 @@ def replacements(store: Store, draft: Draft, previews: Iterable[Preview]) -> lis
             found.append(Replacement("labeler", file.labeler))
         elif file.labeler in predicted:
             found.append(Replacement("predictions", file.labeler))
+        elif any(read.unchecked or read.left_out for read in sources):
+            found.append(Replacement("possible_labeler", file.labeler))
     return found

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.page import SENTIMENTS, answers_project
+from worker.web import preview
 from worker.web.pages.files import File
 
 TABLE = ["id,reviewer,ana", "1,a,a", "2,a,A1", "3,b,b", "4,b,a"]
@@ -43,6 +44,15 @@ def test_nothing_is_replaced_until_that_very_thing_is_confirmed(site, files, for
 
     send(site, files, **form, replaces=confirmation)
     assert [job.state for job in site.store.jobs.page()] == ["done"] * 3
+
+
+def test_predictions_are_confirmed_if_their_source_is_too_large_to_check(site, monkeypatch):
+    monkeypatch.setattr(preview, "_LARGEST_BYTES", 40)
+
+    refused = send(site, {"p.csv": TABLE, "ana.csv": PREDICTIONS})
+
+    assert 'value="possible_labeler:ana"' in refused.text
+    assert site.store.jobs.count() == 0
 
 
 def test_a_corrected_file_keeps_the_projects_options_and_name_unless_told_otherwise(site):
