@@ -17,7 +17,7 @@ from worker.web import preview_reader
 from worker.web.runner import Checkpoint, Computation
 from worker.web.sandbox import Sandbox, StoppedError
 
-log = structlog.get_logger(__name__)
+log = structlog.get_logger()
 
 MEMORY_BYTES = 1024 * limits.MIB
 SECONDS = 20

@@ -17,7 +17,8 @@ router = APIRouter(dependencies=[Depends(require_writing)])
 def confirm_deletion(request: Request, store: AppStore, project_id: str) -> HTMLResponse:
     """Say what would be lost."""
     project, runs = store.projects.get(project_id), store.runs.count(project_id)
-    return respond(request, "delete.html", project=project, runs=runs)
+    outliving = store.uploads.count_outliving(project_id)
+    return respond(request, "delete.html", project=project, runs=runs, outliving=outliving)
 
 
 @router.post("/delete/{project_id:path}")

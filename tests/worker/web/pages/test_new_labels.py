@@ -103,6 +103,15 @@ def test_a_draft_with_an_open_question_or_a_problem_is_not_sent(site):
     assert site.store.jobs.count() == 1
 
 
+def test_a_deletion_says_beforehand_that_a_shared_upload_stays(site):
+    send(site, {"t.csv": TABLE}, name="p")
+    assert "stays" not in site.client.get("/delete/p").text
+
+    send(site, {"t.csv": TABLE}, name="other")
+
+    assert "1 uploaded file stays" in site.client.get("/delete/p").text
+
+
 @pytest.mark.parametrize("action", ["delete", "remove-predictions"])
 def test_nothing_is_deleted_without_confirmation(site, action):
     site.complete(answers_project(["yes"], ana=["yes"]))
