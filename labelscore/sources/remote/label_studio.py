@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from http import HTTPStatus
 from itertools import count
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
@@ -32,8 +32,6 @@ class Progress(NamedTuple):
     user_number: int
     # How many the person has annotated or skipped.
     tasks: int
-    # When the last of those tasks was worked on, by anyone.
-    updated_at: str | None
 
 
 class _Access(Struct):
@@ -45,13 +43,9 @@ class _Project(Struct):
     title: str | None = None
 
 
-class _Updated(Struct):
-    updated_at: str | None = None
-
-
-class _Page(Struct, Generic[T]):
+class _Page(Struct):
     total: int
-    tasks: list[T]
+    tasks: list[Raw]
 
 
 def download(project_id: str, folder: Path, settings: RemoteSettings) -> Path:
@@ -81,9 +75,9 @@ def review_progress(project_id: str, reviewer: str, settings: RemoteSettings) ->
             "value": number,
         }
         filters = {"conjunction": "and", "items": [theirs]}
-        query = json.dumps({"filters": filters, "ordering": ["tasks:-updated_at"]})
-        page = api.get("tasks/", _Page[_Updated], project=project_id, query=query, page_size=1)
-    return Progress(number, page.total, page.tasks[0].updated_at if page.tasks else None)
+        query = json.dumps({"filters": filters})
+        page = api.get("tasks/", _Page, project=project_id, query=query, page_size=1)
+    return Progress(number, page.total)
 
 
 class _Api:
@@ -171,7 +165,7 @@ def _tasks(api: _Api, project_id: str) -> Iterator[Raw]:
         try:
             page = api.get(
                 "tasks/",
-                _Page[Raw],
+                _Page,
                 project=project_id,
                 fields="all",
                 # Resolved, links to cloud storage would be presigned.

@@ -61,7 +61,6 @@ class StandIn:
         if "query" in query:
             (condition,) = json.loads(query["query"])["filters"]["items"]
             tasks = [task for task in tasks if condition["value"] in task["annotators"]]
-            tasks.sort(key=lambda task: task["updated_at"], reverse=True)
         if query.get("fields") != "all":
             tasks = [{key: task[key] for key in ("id", "data", "updated_at")} for task in tasks]
         size = min(int(query["page_size"]), _LARGEST_PAGE)

@@ -1,10 +1,11 @@
 """Label Studio's webhook. Nothing there announces a completed project, so it is worked out here.
 
-A delivery holds the project's token and passwords: only the fields below are read from it.
+Once a project is completed, every change has it read again. A delivery holds the project's token
+and passwords: only the fields below are read from it.
 """
 
-import hashlib
 import hmac
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Annotated
 
@@ -17,33 +18,26 @@ from labelscore.errors import InputError, OutageError
 from labelscore.models.options import Match, Options
 from labelscore.sources.remote.label_studio import review_progress
 from labelscore.sources.remote.settings import RemoteSettings
-from schemas.events import ProjectCompleted
+from schemas.events import Event, ProjectCompleted, RescoreRequested
 from schemas.jobs import Job
-from worker.web.actions import submit
+from tasks.store.errors import NotFoundError
+from tasks.store.store import Store
+from worker.queue.producer import wake_workers
 from worker.web.api.parameters import refuse_unknown
-from worker.web.dependencies import body_up_to
+from worker.web.dependencies import AppStore, body_up_to
 from worker.web.errors import RefusalError
 from worker.web.threads import webhook_threads
 
 # One delivery announces up to 5,000 imported tasks, with their data.
 _BODY_BYTES = 64 * limits.MIB
-_ANNOTATED = ("ANNOTATION_CREATED", "ANNOTATIONS_CREATED", "ANNOTATION_UPDATED")
-# Tasks can be imported with their ground truth, and the last one without any can be deleted.
-_TASKS_CHANGED = ("TASKS_CREATED", "TASKS_DELETED")
+# The actions that can change a score begin with one of these. No action tells of predictions.
+_CHANGES = ("ANNOTATION", "REVIEW", "TASKS_", "PROJECT_UPDATED")
 
 router = APIRouter()
 
 
 class _Annotation(Struct):
-    ground_truth: bool | None = None
-    was_cancelled: bool | None = None
-    completed_by: int | None = None
-
-
-class _Task(Struct):
-    # How many people are meant to annotate it.
-    overlap: int = 1
-    total_annotations: int = 0
+    updated_by: int | None = None
 
 
 class _Project(Struct):
@@ -59,7 +53,6 @@ class _Delivery(Struct):
     action: str
     project: _Project | None = None
     annotation: _Annotation | list[_Annotation] = []
-    task: _Task | list[_Task] = []
 
     @property
     def annotations(self) -> list[_Annotation]:
@@ -89,29 +82,39 @@ async def _authenticated(x_labelscore_secret: Annotated[str, Header()] = "") -> 
 @webhook_threads
 def receive_from_label_studio(
     request: Request,
+    store: AppStore,
     settings: Annotated[RemoteSettings, Depends(_authenticated)],
     body: Annotated[bytes, Depends(body_up_to(_BODY_BYTES))],
     reviewer: str | None = None,
-    match: Match = "exact",
-    trim: bool = False,
+    match: Match | None = None,
+    trim: bool | None = None,
 ) -> Job | None:
-    """Score a project whose ground truth this completes or changes.
+    """Score a project that this completes, or that has changed since it was completed.
 
     The reply is the job once that is committed, or `null` if the delivery calls for none.
+    Deliveries that come close together share one job.
     """
     delivery = _decode(body)
-    if delivery.action not in _ANNOTATED + _TASKS_CHANGED:
+    if not delivery.action.startswith(_CHANGES):
         return None
     if (project := delivery.project) is None:
         raise InputError('The delivery names no project. Turn on "Send payload" for the webhook.')
-    if reviewer:
-        cause = _finished_review(delivery, project, reviewer, body, settings)
+    name, source = f"label-studio-{project.id}", f"label-studio://{project.id}"
+    given = {"reviewer": reviewer or None, "match": match, "trim": trim}
+    options = Options.model_validate({key: one for key, one in given.items() if one is not None})
+    # This is asked first, or a first run that ends between the two questions would meet neither.
+    is_being_scored = _is_being_scored(store, name)
+    event: Event
+    if _is_scored_from(store, name, source):
+        # Unlike another completion, this keeps the options that the project was given since.
+        event = RescoreRequested(project_id=name, options=options, reread=True)
+    elif is_being_scored or _is_complete(delivery, project, reviewer, settings):
+        event = ProjectCompleted(project_id=name, source=source, options=options)
     else:
-        cause = body if _completes_ground_truth(delivery, project) else None
-    if cause is None:
         return None
-    options = Options(reviewer=reviewer or None, match=match, trim=trim)
-    return submit(request, _event(project, options, cause).to_bytes())
+    job = store.jobs.summary(store.coalescer.accept(event))
+    wake_workers(request.app.state.settings)
+    return job
 
 
 def _decode(body: bytes) -> _Delivery:
@@ -123,62 +126,38 @@ def _decode(body: bytes) -> _Delivery:
         raise InputError(f"This is not a delivery of Label Studio's webhook{problem}.") from None
 
 
-def _event(project: _Project, options: Options, cause: bytes) -> ProjectCompleted:
-    """Deliveries have no id. The same cause makes the same event, and so one job."""
-    name = f"label-studio-{project.id}"
-    digest = hashlib.sha256(options.model_dump_json().encode() + cause).hexdigest()
-    return ProjectCompleted(
-        id=f"{name}-{digest[:16]}",
-        project_id=name,
-        source=f"label-studio://{project.id}",
-        options=options,
-    )
+def _is_scored_from(store: Store, project_id: str, source: str) -> bool:
+    with suppress(NotFoundError):
+        snapshot = store.snapshots.of(project_id)
+        if snapshot.completion and not snapshot.is_reopened:
+            return snapshot.completion.source == source
+    return False
 
 
-def _completes_ground_truth(delivery: _Delivery, project: _Project) -> bool:
-    if not 0 < project.task_number <= project.ground_truth_number:
+def _is_being_scored(store: Store, project_id: str) -> bool:
+    """A first run that is under way may miss this change, even one that unfinishes a task."""
+    with suppress(NotFoundError):
+        return store.projects.get(project_id).state in ("queued", "running")
+    return False
+
+
+def _is_complete(
+    delivery: _Delivery, project: _Project, reviewer: str | None, settings: RemoteSettings
+) -> bool:
+    """Whether every task has ground truth, or every task is finished and some have it."""
+    if not (tasks := project.task_number):
         return False
-    return (
-        delivery.action in _TASKS_CHANGED
-        or any(annotation.ground_truth for annotation in delivery.annotations)
-        or _is_last_expected(delivery, project)
-    )
-
-
-def _is_last_expected(delivery: _Delivery, project: _Project) -> bool:
-    """Where the ground truth was there first, it is the last labeler who completes the project."""
-    return (
-        delivery.action == "ANNOTATION_CREATED"
-        and project.finished_task_number == project.task_number
-        and isinstance(task := delivery.task, _Task)
-        and task.total_annotations == task.overlap
-        and not any(annotation.was_cancelled for annotation in delivery.annotations)
-    )
-
-
-def _finished_review(
-    delivery: _Delivery, project: _Project, reviewer: str, body: bytes, settings: RemoteSettings
-) -> bytes | None:
-    """What identifies the finished review, or None if the delivery calls for no run.
-
-    A delivery's counters do not tell how far one person is, so Label Studio is asked.
-    """
-    annotations = project.total_annotations_number + project.skipped_annotations_number
-    if not 0 < project.task_number <= annotations:
-        return None
+    needed = 1 if project.finished_task_number >= tasks else tasks
+    if not reviewer:
+        return project.ground_truth_number >= needed
+    if project.total_annotations_number + project.skipped_annotations_number < needed:
+        return False
     try:
+        # A delivery's counters do not tell how far one person is, so Label Studio is asked.
         progress = review_progress(str(project.id), reviewer, settings)
-    except OutageError:
-        # No delivery is repeated, so a run too many is better than none.
-        return body
-    except InputError as error:
-        # The job meets the same fault, and reports it once for all deliveries.
-        return str(error).encode()
-    by_reviewer = any(one.completed_by == progress.user_number for one in delivery.annotations)
-    matters = (
-        by_reviewer or delivery.action in _TASKS_CHANGED or _is_last_expected(delivery, project)
-    )
-    if progress.tasks < project.task_number or not matters:
-        return None
-    # By now it may be later work that completed the project, whose delivery finds the same.
-    return repr(progress).encode()
+    except (InputError, OutageError):
+        # No delivery is repeated. The job outlasts an outage, and reports any other fault.
+        return True
+    # A reviewer who corrects another's annotation in place is not counted among its annotators.
+    corrected = any(one.updated_by == progress.user_number for one in delivery.annotations)
+    return max(progress.tasks, corrected) >= needed

@@ -3,19 +3,22 @@
 import pytest
 from fastapi.testclient import TestClient
 
+from schemas.events import ProjectReopened, RescoreRequested
 from schemas.settings import Settings
 from tasks.store.store import Store
 from tests.support.http_server import Reply
 from tests.support.jobs import drain
 from tests.support.label_studio import tickets
 from tests.support.label_studio.stand_in import recorded, standing_in
+from tests.support.label_studio.tickets import LABELER
 from worker.web.app import create_app
 
 PATH = "/webhooks/label-studio"
 SETTING = "LABELSCORE_LABEL_STUDIO_WEBHOOK_SECRET"
 SIGNED = {"X-Labelscore-Secret": "shared-secret"}
 NAMED = {"reviewer": tickets.REVIEWER}
-BY_LABELER = {"ground_truth": False, "completed_by": 2}
+PROJECT = "label-studio-1"
+UNFINISHED = {"finished_task_number": 5, "ground_truth_number": 5, "total_annotations_number": 5}
 
 
 @pytest.fixture
@@ -68,79 +71,113 @@ def test_the_last_ground_truth_leads_to_stored_scores(client, deliver, store, qu
     assert result["run"]["options"]["reviewer"] == query.get("reviewer")
 
 
-def test_a_repeated_delivery_is_one_job_and_a_changed_ground_truth_is_another(deliver, store):
-    first, repeated = deliver(), deliver()
-    changed = deliver(action="ANNOTATION_UPDATED", annotation={"result": []})
+@pytest.mark.parametrize(
+    ("action", "counters", "jobs"),
+    [
+        ("ANNOTATION_CREATED", {"ground_truth_number": 2}, 1),
+        ("ANNOTATION_CREATED", {"ground_truth_number": 0}, 0),
+        ("ANNOTATION_CREATED", {"ground_truth_number": 5, "finished_task_number": 5}, 0),
+        ("ANNOTATION_CREATED", {"finished_task_number": 0}, 1),
+        ("ANNOTATIONS_CREATED", {}, 1),
+        ("PROJECT_UPDATED", {}, 1),
+        ("PROJECT_DELETED", {}, 0),
+        ("TASKS_CREATED", {"task_number": 7}, 0),
+        ("TASKS_DELETED", {}, 1),
+        ("TASKS_DELETED", {"task_number": 0, "ground_truth_number": 0}, 0),
+    ],
+)
+def test_the_first_run_waits_until_all_tasks_are_finished_or_have_ground_truth(
+    deliver, store, action, counters, jobs
+):
+    deliver(action=action, project=counters)
 
-    assert first == repeated != changed
-    assert len(store.jobs.page()) == 2
+    assert store.jobs.count() == jobs
 
 
 @pytest.mark.parametrize(
-    ("delivery", "jobs"),
-    [
-        ({"project": {"ground_truth_number": 5}}, 0),
-        ({"annotation": BY_LABELER}, 0),
-        ({"annotation": BY_LABELER, "action": "ANNOTATION_UPDATED"}, 0),
-        ({"action": "PROJECT_UPDATED"}, 0),
-        ({"action": "TASKS_CREATED", "project": {"task_number": 7}}, 0),
-        ({"action": "TASKS_DELETED", "project": {"task_number": 0, "ground_truth_number": 0}}, 0),
-        ({"action": "TASKS_DELETED"}, 1),
-        ({"action": "ANNOTATIONS_CREATED", "annotation": [{"ground_truth": True}], "task": []}, 1),
-        ({"annotation": BY_LABELER, "task": {"overlap": 2}}, 1),
-        ({"annotation": BY_LABELER | {"was_cancelled": True}, "task": {"overlap": 2}}, 0),
-        (
-            {
-                "annotation": BY_LABELER,
-                "task": {"overlap": 2},
-                "project": {"finished_task_number": 5},
-            },
-            0,
-        ),
-    ],
+    ("finished", "reviewed", "updated_by", "jobs"),
+    [(6, 0, 2, 0), (6, 0, 1, 1), (6, 2, 2, 1), (5, 5, 1, 0), (0, 6, 1, 1)],
 )
-def test_only_a_delivery_that_completes_the_project_starts_a_run(deliver, store, delivery, jobs):
-    deliver(**delivery)
+def test_a_named_reviewer_needs_every_task_or_any_of_a_finished_project(
+    deliver, server, store, finished, reviewed, updated_by, jobs
+):
+    for task in server.tasks[reviewed:]:
+        task["annotators"] = [2]
 
-    assert len(store.jobs.page()) == jobs
+    counters = {"finished_task_number": finished, "ground_truth_number": 0}
+    deliver(NAMED, project=counters, annotation={"updated_by": updated_by})
 
-
-def test_a_named_reviewer_starts_a_run_only_with_their_own_last_annotation(deliver, server, store):
-    unflagged = {"project": {"ground_truth_number": 0}, "annotation": {"ground_truth": False}}
-    server.tasks[0]["annotators"] = [2]
-    deliver(NAMED, **unflagged)
-    server.tasks[0]["annotators"] = [1, 2]
-    deliver(NAMED, annotation=BY_LABELER)
-
-    assert store.jobs.page() == []
-
-    deliver(NAMED, **unflagged)
-
-    assert len(store.jobs.page()) == 1
+    assert store.jobs.count() == jobs
 
 
-def test_deliveries_that_find_the_same_finished_review_are_one_job(deliver, server, store):
-    for id_ in (11, 12):
-        deliver(NAMED, annotation={"id": id_})
+@pytest.mark.parametrize("query", [{}, NAMED])
+@pytest.mark.parametrize(
+    "action", ["ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_DELETED"]
+)
+def test_later_changes_are_shown_as_coming_and_then_make_one_run(
+    client, deliver, server, store, query, action
+):
+    deliver(query)
+    drain(store, Settings())
+    # The labeler's annotation of the second task was right in all four labels.
+    del server.tasks[1]["annotations"][0]
+    server.requests.clear()
 
-    assert len(store.jobs.page()) == 1
+    jobs = {deliver(query, action, project=UNFINISHED)["id"] for _ in range(5)}
 
-    server.tasks[2]["updated_at"] = "2100-01-01T00:00:00Z"
-    deliver(NAMED, action="ANNOTATION_UPDATED")
+    status = store.projects.get(PROJECT).status
+    assert (len(jobs), server.requests) == (1, [])
+    assert (status.pending, status.has_scores) == (True, True)
 
-    assert len(store.jobs.page()) == 2
+    store.admin.retry(*jobs)
+    drain(store, Settings())
+
+    assert tickets.correct_by_labeler(stored(client))[LABELER] == tickets.CORRECT[LABELER] - 4
+    assert (len(store.runs.page(PROJECT)), store.projects.get(PROJECT).status.state) == (2, "done")
+
+
+def test_a_change_during_the_first_run_makes_another(deliver, store):
+    first = deliver()
+    store.ledger.claim_next("test")
+
+    assert deliver(action="ANNOTATIONS_DELETED", project=UNFINISHED)["id"] != first["id"]
+
+
+def test_a_change_keeps_the_options_that_the_project_was_given_since(client, deliver, store):
+    deliver()
+    event = RescoreRequested(project_id=PROJECT, options={"match": "overlap"})
+    store.inbox.accept(event.to_bytes())
+    drain(store, Settings())
+
+    store.admin.retry(deliver()["id"])
+    drain(store, Settings())
+
+    run = stored(client)["run"]
+    assert (len(store.runs.page(PROJECT)), run["options"]["match"]) == (3, "overlap")
+
+
+def test_a_reopened_project_is_completed_again_when_its_tasks_are_finished(deliver, store):
+    deliver()
+    store.inbox.accept(ProjectReopened(project_id=PROJECT).to_bytes())
+    drain(store, Settings())
+    assert deliver(project=UNFINISHED) is None
+
+    store.admin.retry(deliver()["id"])
+    drain(store, Settings())
+
+    assert store.projects.get(PROJECT).status.state == "done"
 
 
 def test_label_studio_is_not_asked_while_some_task_cannot_have_an_annotation(deliver, server):
-    deliver(NAMED, project={"total_annotations_number": 5})
+    deliver(NAMED, project={"total_annotations_number": 5, "finished_task_number": 5})
 
     assert server.requests == []
 
 
 def test_a_reviewer_who_cannot_be_found_is_one_dead_job_that_says_so(deliver, store):
-    for id_ in (1, 2):
-        deliver({"reviewer": "reveiwer@example.org"}, annotation={"id": id_})
-    drain(store, Settings())
+    for _ in range(2):
+        store.admin.retry(deliver({"reviewer": "reveiwer@example.org"})["id"])
+        drain(store, Settings())
 
     (job,) = store.jobs.page()
     assert job.state == "dead"

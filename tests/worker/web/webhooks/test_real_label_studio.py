@@ -47,47 +47,53 @@ def webhook(people, labelscore):
     assert "task_data_password" not in up.output()
 
 
-def stored(labelscore, project, runs):
-    """The result once exactly so many jobs are done."""
+def settled(labelscore, project):
+    """The result once every job is done. Label Studio calls its webhook before it answers."""
 
     def states():
-        return [job["state"] for job in labelscore.json("jobs", "list")]
+        return {job["state"] for job in labelscore.json("jobs", "list")}
 
-    wait_until(lambda: states() == ["done"] * runs, timeout=120, what=states)
+    wait_until(lambda: states() == {"done"}, timeout=400, what=states)
     return labelscore.json("show", f"label-studio-{project}")
 
 
-def test_flagged_ground_truth_is_scored_once_and_again_when_it_changes(people, webhook, labelscore):
-    reviewer = people[REVIEWER]
+def test_late_labels_and_rework_reach_the_scores_without_a_run_each(people, webhook, labelscore):
+    reviewer, labeler = people[REVIEWER], people[LABELER]
     project, tasks = tickets.create(reviewer, webhook)
-    for who in (LABELER, REVIEWER):
-        for index, task in enumerate(tasks):
-            tickets.annotate(people[who], who, task, index)
+    truths = [tickets.annotate(reviewer, REVIEWER, task, index) for index, task in enumerate(tasks)]
 
-    assert tickets.correct_by_labeler(stored(labelscore, project, runs=1)) == CORRECT
+    assert LABELER not in tickets.correct_by_labeler(settled(labelscore, project))
 
-    added = tickets.add_task(reviewer, project, 5)
-    tickets.annotate(people[LABELER], LABELER, added, 5)
-    truth = tickets.annotate(reviewer, REVIEWER, added, 5)
+    late = [tickets.annotate(labeler, LABELER, task, index) for index, task in enumerate(tasks)]
 
-    assert stored(labelscore, project, runs=2)["scores"]["total"] == 3 * (TOTAL + 4)
+    assert tickets.correct_by_labeler(settled(labelscore, project)) == CORRECT
+    assert len(labelscore.json("jobs", "list")) < 1 + len(late)
 
-    reviewer("PATCH", f"annotations/{truth}/", {"result": tickets.result(REVIEWER, 5)[:-1]})
+    # The labeler mends their one slip and withdraws four right labels. The reviewer drops a span.
+    labeler("PATCH", f"annotations/{late[0]}/", {"result": tickets.result(REVIEWER, 0)})
+    labeler("DELETE", f"annotations/{late[1]}/")
+    reviewer("PATCH", f"annotations/{truths[5]}/", {"result": tickets.result(REVIEWER, 5)[:-1]})
 
-    changed = tickets.correct_by_labeler(stored(labelscore, project, runs=3))
-    assert changed == {who: correct + 3 for who, correct in CORRECT.items()}
+    reworked = {who: correct - 1 for who, correct in CORRECT.items()} | {LABELER: TOTAL - 4 - 1}
+    assert tickets.correct_by_labeler(settled(labelscore, project)) == reworked
 
 
-def test_a_named_reviewer_needs_no_flags(people, webhook, labelscore):
-    named = webhook | {"url": f"{webhook['url']}?reviewer={REVIEWER}"}
-    project, tasks = tickets.create(people[REVIEWER], named)
-    for who in (LABELER, REVIEWER):
-        for index, task in enumerate(tasks):
-            people[who](
-                "POST", f"tasks/{task}/annotations/", {"result": tickets.result(who, index)}
-            )
+@pytest.mark.parametrize("query", ["", f"?reviewer={REVIEWER}"])
+def test_a_few_gold_tasks_are_scored_when_every_task_is_finished(
+    people, webhook, labelscore, query
+):
+    project, tasks = tickets.create(people[REVIEWER], webhook | {"url": webhook["url"] + query})
+    for index in (0, 1):
+        gold = {"result": tickets.result(REVIEWER, index), "ground_truth": not query}
+        people[REVIEWER]("POST", f"tasks/{tasks[index]}/annotations/", gold)
+    for index, task in enumerate(tasks):
+        assert labelscore.json("jobs", "list") == []
+        tickets.annotate(people[LABELER], LABELER, task, index)
 
-    assert tickets.correct_by_labeler(stored(labelscore, project, runs=1)) == CORRECT
+    # Of the eight labels in the gold tasks, `tickets` gives these as many slips.
+    slips = {LABELER: 1, "model-a": 1, "model-b": 2}
+    scored = tickets.correct_by_labeler(settled(labelscore, project))
+    assert scored == {who: 8 - count for who, count in slips.items()}
 
 
 def test_a_legacy_token_works_where_it_is_switched_on(people, labelscore):
