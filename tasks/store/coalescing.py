@@ -60,8 +60,7 @@ class Coalescer:
                 job_id = connection.scalar(_NEWEST_ID, project)
             if state != "queued":
                 delay = _delay(connection, event.project_id)
-                afresh = dict.fromkeys(["kind", "error", "choices"])
-                transitions.queue(connection, job_id, delay, failures=0, **afresh)
+                transitions.queue(connection, job_id, delay, failures=0, kind=None, error=None)
         return int(job_id)
 
 

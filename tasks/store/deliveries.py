@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Delete, Update, bindparam, delete, func, sele
 from schemas.events import Announcement
 from schemas.jobs import FailedDelivery
 from schemas.settings import Settings
+from tasks.store.causes import without_label_text
 from tasks.store.clock import NOW, as_datetime, backoff
 from tasks.store.database import LARGEST_ID, AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
@@ -107,7 +108,9 @@ class Deliveries:
         row = self._database.row(_TAKE, to=receiver)
         if row is None:
             return None
-        return Delivery(row.id, _ANNOUNCEMENT.validate_json(row.body), row.attempts)
+        # An earlier release queued a dead job's announcement with its error.
+        announcement = without_label_text(_ANNOUNCEMENT.validate_json(row.body))
+        return Delivery(row.id, announcement, row.attempts)
 
     def succeed(self, delivery_id: int) -> None:
         """Forget a delivery that its receiver has accepted."""

@@ -15,6 +15,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from labelscore.models.contract import Contract
 from schemas.events import Announcement
+from tasks.store.causes import without_label_text
 from tasks.store.clock import NOW
 from tasks.store.database import Database
 from tasks.store.tables import deliveries, outbox
@@ -47,7 +48,7 @@ _LEASE = (
     update(outbox)
     .where(outbox.c.id.in_(bindparam("ids", expanding=True)))
     .values(leased_until=NOW + bindparam("seconds"))
-    .returning(outbox.c.id, outbox.c.project_id, outbox.c.body)
+    .returning(outbox.c.id, outbox.c.body)
 )
 _DELIVER = insert(deliveries).values(attempts=0, created_at=NOW, due_at=NOW)
 _SETTLE = delete(outbox).where(outbox.c.key.in_(bindparam("keys", expanding=True)))
@@ -100,7 +101,11 @@ class Outbox:
             rows = sorted(connection.execute(_LEASE, leasing))
             entries = [_ENTRY.validate_json(row.body) for row in rows]
             due = [
-                {"receiver": name, "project_id": row.project_id, "body": row.body}
+                {
+                    "receiver": name,
+                    "project_id": entry.project_id,
+                    "body": to_json(without_label_text(entry)),
+                }
                 for row, entry in zip(rows, entries, strict=True)
                 if leases[row.id] == _NEVER_TAKEN and not isinstance(entry, Erasure)
                 for name in receivers

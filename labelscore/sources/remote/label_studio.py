@@ -15,7 +15,7 @@ from labelscore import limits
 from labelscore.errors import InputError, OutageError, quote
 from labelscore.labels.names import Names
 from labelscore.sources.label_studio.records import Export, User
-from labelscore.sources.remote.http import RateLimitError, RefusedError, Session
+from labelscore.sources.remote.http import RefusedError, Session
 from labelscore.sources.remote.settings import RemoteSettings
 
 T = TypeVar("T")
@@ -91,13 +91,7 @@ class _Api:
 
     def get(self, path: str, kind: type[T], **params: object) -> T:
         """Ask, and sit out a rate limit, so that the pages fetched before it are not lost."""
-        self._session.reset_pause()
-        for _ in range(_RATE_LIMITS_IN_A_ROW - 1):
-            try:
-                return self._get(path, kind, params)
-            except RateLimitError as error:
-                self._session.pause(at_least=error.seconds or 0)
-        return self._get(path, kind, params)
+        return self._session.retry(lambda: self._get(path, kind, params), _RATE_LIMITS_IN_A_ROW)
 
     def _get(self, path: str, kind: type[T], params: dict[str, object]) -> T:
         def send() -> T:

@@ -99,4 +99,7 @@ def test_an_operators_rescore_does_not_wait_out_the_delay(desk, change):
     rescore = desk.rescore(match="overlap")
     desk.drain()
 
-    assert (desk.job(rescore).state, desk.right()) == ("done", {"ann": 2})
+    assert (desk.job(rescore).state, desk.status().pending) == ("done", True)
+    desk.lapse()
+    desk.drain()
+    assert (desk.store.runs.summary("p").options.match, desk.right()) == ("overlap", {"ann": 2})

@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import Engine, event, text
 
+from labelscore.choices import Choice
 from schemas.settings import Settings
 from tasks.store import migrate
 from tasks.store.database import Database
-from tasks.store.deliveries import Pause, forget_project
+from tasks.store.deliveries import Pause
 from tasks.store.errors import NotFoundError
 from tasks.store.store import Store
 from tests.support.waiting import wait_until
@@ -17,13 +18,6 @@ from tests.support.waiting import wait_until
 def announce(desk, project_id="p"):
     desk.send(project_id=project_id)
     return desk.store.outbox.take(receivers=["webhook", "chat"])
-
-
-def forget(desk, project_id):
-    database = Database(desk.settings)
-    with database.transaction() as connection:
-        forget_project(connection, project_id)
-    database.close()
 
 
 def make_due(desk):
@@ -37,10 +31,23 @@ def test_each_receiver_gets_an_announcement_once_however_often_it_is_taken(desk)
 
     for receiver in ("chat", "webhook"):
         delivery = desk.store.deliveries.take(receiver)
-        assert (delivery.announcement, desk.store.deliveries.take(receiver)) == (announcement, None)
+        assert delivery.announcement.id == announcement.id
+        assert desk.store.deliveries.take(receiver) is None
         desk.store.deliveries.succeed(delivery.id)
 
     assert desk.rows_in("deliveries") == 0
+
+
+def test_a_delivery_keeps_only_the_general_cause_of_a_question(desk):
+    desk.complete("p.json")
+    choices = [Choice("'private' is no class", {"ignore_class": ["private"]})]
+    desk.store.ledger.fail(desk.claim(), "bad_input", "What is 'private'?", choices=choices)
+
+    desk.store.outbox.take(receivers=["webhook"])
+
+    [(body,)] = desk.sql("SELECT body FROM deliveries")
+    assert b"private" not in body
+    assert "question" in desk.store.deliveries.take("webhook").announcement.error
 
 
 def test_a_delivery_whose_sender_died_is_given_out_again(desk):
@@ -82,13 +89,13 @@ def test_a_pause_holds_back_one_receiver_and_no_shorter_one_ends_it(desk, longer
     assert deliveries.take("chat", "digest") is not None
 
 
-def test_nothing_is_left_to_tell_of_a_forgotten_project(desk):
+def test_nothing_is_left_to_tell_of_a_deleted_project(desk):
     announce(desk, "Lawsuit")
     desk.sql("UPDATE deliveries SET due_at = NULL, error = 'Given up.' WHERE receiver = 'chat'")
     announce(desk, "other")
     desk.send(project_id="Lawsuit")
 
-    forget(desk, "Lawsuit")
+    desk.store.upkeep.delete_project("Lawsuit")
 
     assert "Lawsuit" not in str(desk.sql("SELECT * FROM outbox"))
     desk.sql("UPDATE outbox SET leased_until = leased_until - 1e6")
@@ -97,12 +104,12 @@ def test_nothing_is_left_to_tell_of_a_forgotten_project(desk):
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
-def test_a_project_is_forgotten_while_its_deliveries_are_being_queued(desk):
+def test_a_project_is_deleted_while_its_deliveries_are_being_queued(desk):
     forgetting = []
 
     def forget_meanwhile(_connection, _cursor, statement, *_):
         if statement.startswith("INSERT INTO deliveries"):
-            forgetting.append(pool.submit(forget, desk, "p"))
+            forgetting.append(pool.submit(desk.store.upkeep.delete_project, "p"))
             wait_until(lambda: desk.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
 
     event.listen(Engine, "after_cursor_execute", forget_meanwhile)
@@ -112,7 +119,7 @@ def test_a_project_is_forgotten_while_its_deliveries_are_being_queued(desk):
     finally:
         event.remove(Engine, "after_cursor_execute", forget_meanwhile)
 
-    assert [each.result() for each in forgetting] == [None]
+    assert [each.result().jobs for each in forgetting] == [1]
     assert desk.rows_in("deliveries") == 0
 
 

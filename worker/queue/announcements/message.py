@@ -4,20 +4,9 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from labelscore.report.wording import in_sentence
-from schemas.events import Announcement, EvaluationCompleted, EvaluationFailed, FailureKind
+from schemas.events import Announcement, EvaluationCompleted, EvaluationFailed
 from worker.queue.announcements.inert import inert
 
-_CAUSES: dict[FailureKind, str] = {
-    "bad_event": "The event is not valid.",
-    "bad_input": "The labels could not be read, or do not fit the project.",
-    "future_date": "An event of this project is dated in the future.",
-    "outage": "Something that the job needs stayed unavailable.",
-    "crashed": "The job's process died at each attempt.",
-    "out_of_memory": "The job ran out of memory.",
-    "time_limit": "The job ran past its time limit.",
-    "unexpected": "The job met an error in labelscore.",
-}
-_QUESTION = "The labels raise a question, which needs an answer."
 _LONGEST_NAME = 80
 # `quote` leaves these, and a chat would take them for emphasis or break the link to escape them.
 _EMPHASIS_IN_LINKS = str.maketrans({"_": "%5F", "~": "%7E"})
@@ -41,15 +30,6 @@ def with_link(announcement: Announcement, public_url: str | None) -> Announcemen
         project = quote(announcement.project_id, safe="").translate(_EMPHASIS_IN_LINKS)
         path = f"/projects/{project}?run={announcement.run_id}"
     return announcement.model_copy(update={"url": public_url + path})
-
-
-def without_label_text(announcement: Announcement) -> Announcement:
-    """Give only a dead job's general cause. Its error and choices may quote a label or a text."""
-    if not isinstance(announcement, EvaluationFailed):
-        return announcement
-    cause = _QUESTION if announcement.choices else _CAUSES[announcement.kind]
-    error = f"{cause} Job {announcement.job_id} on the Queue has the details."
-    return announcement.model_copy(update={"error": error, "choices": []})
 
 
 def describe(announcement: Announcement) -> Message:

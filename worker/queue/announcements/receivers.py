@@ -17,7 +17,7 @@ from labelscore.errors import InputError
 from labelscore.sources.remote.retries import retry_after
 from schemas.events import Announcement
 from schemas.settings import Settings
-from worker.queue.announcements.message import describe, with_link, without_label_text
+from worker.queue.announcements.message import describe, with_link
 
 if TYPE_CHECKING:
     import httpx
@@ -68,7 +68,7 @@ def deliver_due(
 ) -> None:
     """Send the receiver its due deliveries while `go_on()`. Those that fail are due again later."""
     while go_on() and (delivery := store.deliveries.take(receiver.name, receiver.address)):
-        announcement = with_link(without_label_text(delivery.announcement), settings.public_url)
+        announcement = with_link(delivery.announcement, settings.public_url)
         try:
             receiver.send(announcement)
         except DeliveryError as error:

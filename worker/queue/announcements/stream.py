@@ -13,10 +13,12 @@ from redis import Redis
 
 from schemas.events import EvaluationFailed
 from schemas.settings import Settings
+from tasks.store.causes import without_label_text
 from tasks.store.outbox import Erasure, project_digest
 from tasks.store.store import Store
 from worker.queue import keys
-from worker.queue.announcements.message import with_link, without_label_text
+from worker.queue.announcements.message import with_link
+from worker.queue.embedded import rewrite_files
 from worker.runtime.sentry import report_dead_job
 
 # The length is approximate, since Redis trims a whole node of entries at a time.
@@ -51,6 +53,7 @@ def publish_outbox(
     entries.execute()
     if erasures := [each for each in taken if isinstance(each, Erasure)]:
         erase(redis, erasures)
+        rewrite_files(settings, redis)
     store.outbox.settle(taken)
     for each in announcements:
         if isinstance(each, EvaluationFailed):

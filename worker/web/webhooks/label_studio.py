@@ -100,15 +100,15 @@ def receive_from_label_studio(
     if (project := delivery.project) is None:
         raise InputError('The delivery names no project. Turn on "Send payload" for the webhook.')
     name, source = f"label-studio-{project.id}", f"label-studio://{project.id}"
-    given = {"reviewer": reviewer or None, "match": match, "trim": trim}
-    options = Options.model_validate({key: one for key, one in given.items() if one is not None})
+    given: dict[str, object] = {"reviewer": reviewer or None, "match": match, "trim": trim}
     # This is asked first, or a first run that ends between the two questions would meet neither.
     is_being_scored = _is_being_scored(store, name)
     event: Event
-    if _is_scored_from(store, name, source):
+    if current := _options_if_scored(store, name, source):
         # Unlike another completion, this keeps the options that the project was given since.
-        event = RescoreRequested(project_id=name, options=options, reread=True)
+        event = RescoreRequested(project_id=name, options=_new_options(given, current), reread=True)
     elif is_being_scored or _is_complete(delivery, project, reviewer, settings):
+        options = _new_options(given, Options())
         event = ProjectCompleted(project_id=name, source=source, options=options)
     else:
         return None
@@ -126,12 +126,21 @@ def _decode(body: bytes) -> _Delivery:
         raise InputError(f"This is not a delivery of Label Studio's webhook{problem}.") from None
 
 
-def _is_scored_from(store: Store, project_id: str, source: str) -> bool:
+def _new_options(given: dict[str, object], current: Options) -> Options:
+    """The options that the webhook's address gives, and that the project does not have yet."""
+    return Options.model_validate(
+        {key: value for key, value in given.items() if value not in (None, getattr(current, key))}
+    )
+
+
+def _options_if_scored(store: Store, project_id: str, source: str) -> Options | None:
+    """The project's options, if it was completed from this source and is not reopened."""
     with suppress(NotFoundError):
         snapshot = store.snapshots.of(project_id)
-        if snapshot.completion and not snapshot.is_reopened:
-            return snapshot.completion.source == source
-    return False
+        completion = snapshot.completion
+        if completion and completion.source == source and not snapshot.is_reopened:
+            return completion.options
+    return None
 
 
 def _is_being_scored(store: Store, project_id: str) -> bool:

@@ -3,8 +3,7 @@
 import pytest
 
 from labelscore.choices import Choice
-from tasks.store.database import Database
-from tasks.store.deliveries import forget_project
+from schemas.settings import Settings
 from tests.support.known_scores import announcements
 from worker.queue import keys
 from worker.queue.announcements import stream
@@ -13,6 +12,7 @@ from worker.queue.announcements import stream
 @pytest.fixture
 def publish(desk, redis_server):
     """Publishes the outbox, and gives the project and job of each entry on the stream."""
+    desk.configure(redis_url=Settings().redis_url)
 
     def run():
         stream.publish_outbox(desk.settings, desk.store, redis_server.client)
@@ -21,20 +21,13 @@ def publish(desk, redis_server):
     return run
 
 
-def forget(desk, project_id):
-    database = Database(desk.settings)
-    with database.transaction() as connection:
-        forget_project(connection, project_id)
-    database.close()
-
-
 def test_only_the_deleted_projects_earlier_entries_are_erased(desk, publish, monkeypatch):
     for project_id in ("p", None, "other", "p", "p"):
         desk.send(project_id=project_id)
     assert len(publish()) == 5
     monkeypatch.setattr(stream, "_BATCH", 2)
 
-    forget(desk, "p")
+    desk.store.upkeep.delete_project("p")
     desk.send(project_id="p")
 
     assert publish() == [(None, 2), ("other", 3), ("p", 6)]
@@ -44,7 +37,7 @@ def test_only_the_deleted_projects_earlier_entries_are_erased(desk, publish, mon
 def test_an_entry_that_is_published_just_after_the_deletion_is_erased(desk, publish, redis_server):
     desk.send(project_id="p")
     [on_its_way] = desk.store.outbox.take()
-    forget(desk, "p")
+    desk.store.upkeep.delete_project("p")
     publish()
     redis_server.client.xadd(keys.RESULTS, {"event": on_its_way.model_dump_json()})
 

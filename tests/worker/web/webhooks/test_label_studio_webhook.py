@@ -127,7 +127,8 @@ def test_later_changes_are_shown_as_coming_and_then_make_one_run(
 
     status = store.projects.get(PROJECT).status
     assert (len(jobs), server.requests) == (1, [])
-    assert (status.pending, status.has_scores) == (True, True)
+    assert status.pending
+    assert status.message.startswith("Newer labels")
 
     store.admin.retry(*jobs)
     drain(store, Settings())
