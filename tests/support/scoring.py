@@ -42,6 +42,11 @@ def warning(result, code):
     return found
 
 
+def decided(result):
+    """The points of the reading by code, but for the notes on the layout."""
+    return {point.code: point for point in result.reading if point.code != "layout"}
+
+
 def team_project(truth, labelers, **question):
     """One question and one document, with each labeler's answers. `truth` may be None."""
     document = {

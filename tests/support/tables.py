@@ -10,11 +10,11 @@ from tests.support.scoring import CASES
 ROWS = [
     ["id", "text", "reviewer", "model"],
     [1, 'Said "no, thanks"; left', "None", "None"],
-    [2, "Two\nlines", "NA", "Très"],
+    [2, "Two\nlines", "N/A", "Très"],
     [3, "", "Très", ""],
     [4, "Fine", "", ""],
 ]
-CELLS = {("None", "None"): 1, ("NA", "Très"): 1, ("Très", None): 1, (None, None): 1}
+CELLS = {("None", "None"): 1, ("N/A", "Très"): 1, ("Très", None): 1}
 LONG = (CASES / "long.csv").read_text()
 
 

@@ -129,34 +129,65 @@ def test_ratings_have_each_pairs_distance_and_quadratic_kappa():
 
 @pytest.mark.parametrize("blank", [None, "NA"])
 @pytest.mark.parametrize("labelers", [3, 60])
-def test_split_work_is_warned_of_first_with_alpha_under_the_other_reading(blank, labelers):
+def test_rows_that_people_were_not_assigned_are_no_answers(blank, labelers):
     answers = {
         f"p{own}": ["xy"[row % 2] if (row - own) % labelers < 2 else blank for row in range(120)]
         for own in range(labelers)
     }
 
-    found = score_answers(None, answers).agreement()
-
-    [warning] = found.warnings
-    assert "alpha is 1.000, not" in warning.message
-    assert found.report.sentences[1] == warning.message
-    again = score_answers(None, answers, **warning.suggested_options).agreement()
-    assert (again.questions[0].alpha, again.warnings) == (1, [])
+    assert score_answers(None, answers).agreement().questions[0].alpha == 1
+    assert score_answers(None, answers, blank="empty").agreement().questions[0].alpha < 0.5
 
 
 def test_an_optional_question_that_people_leave_empty_together_is_no_split_work():
     a = ["x", "y", None, None] * 10
 
-    assert score_answers(None, {"a": a, "b": [None, *a[1:]]}).agreement().warnings == []
+    [question] = score_answers(None, {"a": a, "b": [None, *a[1:]]}).agreement().questions
+
+    assert (question.items, question.pairs[0].agreement) == (40, 39 / 40)
 
 
-def test_a_warning_about_how_the_table_was_read_reaches_the_agreement():
-    ratings = [1, 2, 3, 4, 5, 6, 7] * 10
-    table = {"id": list(range(70)), "a": ratings, "b": [min(one + 1, 7) for one in ratings]}
+def test_the_reading_reaches_the_agreement():
+    table = {"id": [1, 2, 3], "a": [1.5, 2.5, 4], "b": [1.5, 3, 4]}
 
-    found = score(table, agreement=True).agreement()
+    assert "scored as ratings" in str(score(table, agreement=True).agreement())
 
-    assert [warning.code for warning in found.warnings] == ["looks_like_ratings"]
+
+def test_agreement_is_among_the_people_and_the_models_stand_beside_it():
+    people = {"ann": list("xxyyxy"), "bo": list("xyyxxy")}
+    models = {"gpt-4o": list("xxyyxy"), "llama-3": list("xxyyxy")}
+    alone = score_answers(None, people).agreement().questions[0]
+
+    found = score_answers(None, people | models).agreement()
+
+    [question] = found.questions
+    assert (question.alpha, question.pairs) == (alone.alpha, alone.pairs)
+    assert [one.id for one in found.models] == list(models)
+    assert {(pair.a, pair.b): pair.agreement for pair in question.model_pairs}["ann", "gpt-4o"] == 1
+    assert "The models beside the people" in found.to_markdown()
+    as_people = score_answers(None, people | models, person=list(models)).agreement()
+    assert as_people.questions[0].alpha > alone.alpha
+
+
+def test_with_one_person_agreement_is_among_everyone():
+    found = score_answers(None, {"ann": list("xy"), "gpt-4o": list("xy")}).agreement()
+
+    assert ([one.id for one in found.labelers], found.models) == (["ann", "gpt-4o"], [])
+
+
+def test_a_file_of_predictions_is_a_persons_to_agreement():
+    table = {"id": [1, 2], "ann": ["x", "y"], "bo": ["x", "y"]}
+    evaluation = score(table, {"cy": {"id": [1, 2], "answer": ["x", "x"]}}, agreement=True)
+
+    assert [one.id for one in evaluation.agreement().labelers] == ["ann", "bo", "cy"]
+
+
+def test_people_agree_on_spans_without_the_models():
+    people = {"ann": [[(0, 1, "A"), (2, 3, "A")]], "bo": [[(0, 1, "A")]]}
+
+    found = score_spans(None, None, people | {"gpt-4o": [[(4, 5, "B")]]}).agreement()
+
+    assert (found.label_sets[0].f1, found.label_sets[0].items) == (pytest.approx(2 / 3), 2)
 
 
 def test_a_vote_is_not_counted_as_a_labeler():

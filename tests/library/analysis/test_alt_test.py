@@ -81,8 +81,7 @@ def test_spans_are_refused():
         score_spans(None, None, {"m": [[]], "a": [[]]}).alt_test("m")
 
 
-def test_another_model_among_the_people_is_warned_of_before_the_verdict():
+def test_another_model_is_not_among_the_people():
     evaluation = score_answers(None, noisy_answers(0, llm=0.1, **{"gpt-4o": 0.1}))
 
-    assert "named like models: 'gpt-4o'" in evaluation.alt_test("llm").report.sentences[0]
-    assert evaluation.alt_test(["llm", "gpt-4o"]).warnings == []
+    assert "gpt-4o" not in [person.id for person in evaluation.alt_test("llm").people]

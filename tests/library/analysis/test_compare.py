@@ -130,8 +130,9 @@ def test_a_labeler_is_not_compared_with_itself(evaluated):
 
 
 def test_a_verdict_says_so_when_the_interval_of_a_real_lead_reaches_zero(evaluated):
-    # A resample without x's one invented answer has a class fewer, and a far higher macro score.
+    # A resample without x's one use of an option has a class fewer, and a far higher macro score.
     project = rows_project("AB" * 30, x="CB" + "AB" * 29, y="BA" + "CC" * 6 + "AB" * 23)
+    project["questions"][0]["options"] = list("ABC")
 
     found = compare(evaluated(project), ALL, "x", "y", metric="f1")
 
@@ -145,8 +146,7 @@ def test_one_refusal_does_not_make_the_weaker_labeler_lead(evaluated):
 
     found = compare(evaluated(project), ALL, "weak", "llm")
 
-    assert (found.metric, found.outcome) == ("supported_f1", "b_better")
-    assert "llm has F1 99.7% over the reviewer's classes (supported_f1), and 66.5%" in found.verdict
+    assert (found.metric, found.outcome) == ("f1", "b_better")
 
 
 def test_a_mixed_project_gets_the_verdict_of_the_part_that_has_enough(evaluated):

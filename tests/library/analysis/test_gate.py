@@ -127,8 +127,14 @@ def test_a_skipped_column_is_named_and_fails_if_it_is_a_models(evaluated, column
     assert said.startswith("The column 'b'")
 
 
-def test_a_gate_that_one_refusal_fails_gives_both_figures(evaluated):
-    scored_run = evaluated(rows_project("AB" * 100, llm="CB" + "AB" * 99))
+def test_one_refusal_fails_no_gate(evaluated):
+    assert failures(evaluated(rows_project("AB" * 100, llm="CB" + "AB" * 99)), "f1=0.99") == []
+
+
+def test_a_gate_that_one_unused_option_fails_gives_both_figures(evaluated):
+    project = rows_project("AB" * 100, llm="CB" + "AB" * 99)
+    project["questions"][0]["options"] = list("ABC")
+    scored_run = evaluated(project)
 
     [message] = failures(scored_run, "f1=0.9")
 

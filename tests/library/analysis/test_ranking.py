@@ -45,8 +45,9 @@ def test_a_chain_of_close_neighbours_is_no_tie_with_the_leader(evaluated):
     ]
 
 
-def test_one_refusal_does_not_cost_the_first_place(evaluated):
+def test_one_use_of_an_unused_option_does_not_cost_the_first_place(evaluated):
     project = rows_project("AB" * 100, llm="CB" + "AB" * 99, weak="BA" * 20 + "AB" * 80)
+    project["questions"][0]["options"] = list("ABC")
 
     found = rank(evaluated(project), ALL)
 

@@ -57,7 +57,7 @@ class Pet(Enum):
     [(["cat"], np.array([b"cat"])), (["cat"], [Pet.CAT]), ([0.1], np.array([0.1], np.float32))],
 )
 def test_one_class_in_two_types_is_one_class(truth, predicted):
-    assert score_answers(truth, predicted).scores.accuracy == 1
+    assert score_answers(truth, predicted, as_classes=True).scores.accuracy == 1
 
 
 def test_a_named_series_is_one_field_of_metadata():

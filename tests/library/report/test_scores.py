@@ -32,12 +32,12 @@ def test_the_ranking_marks_who_cannot_be_told_from_the_leader_and_explains_each_
     assert "~ cannot be told from the leader. < is worse than the leader" in text
 
 
-def test_a_warning_that_changes_the_conclusion_comes_before_any_score():
+def test_the_reading_comes_before_any_score_with_the_flag_that_undoes_it():
     answers = {"first": TRUTH[:100] + [None] * 100, "second": [None] * 100 + TRUTH[100:]}
 
     text = str(score_answers(TRUTH, answers))
 
-    assert text.index("With --blank skip, accuracy is 100.0%") < text.index("| Accuracy | 50.0%")
+    assert text.index("To undo: --blank empty") < text.index("| Accuracy | 100.0%")
 
 
 def test_a_clean_project_has_no_warning():

@@ -26,9 +26,9 @@ from tests.support.scoring import (
 @pytest.mark.parametrize(
     ("renames", "expected"),
     [
-        ({"X": "a"}, {("a", "a"): 1, ("b", "c"): 1}),
-        ({"b": "bc", "c": "BC"}, {("a", "x"): 1, ("bc", "bc"): 1}),
-        ({"b": "c", "c": "b"}, {("a", "x"): 1, ("c", "b"): 1}),
+        ({"X": "a", "c": "a"}, {("a", "a"): 1, ("b", "a"): 1}),
+        ({"b": "bc", "c": "BC"}, {("a", "(other)"): 1, ("bc", "bc"): 1}),
+        ({"a": "b", "b": "a", "c": "b"}, {("b", "(other)"): 1, ("a", "b"): 1}),
     ],
 )
 def test_map_renames_merges_and_swaps_on_every_side(scored, options, renames, expected):
@@ -65,29 +65,12 @@ def test_a_class_that_the_project_lacks_is_warned_of(scored):
     assert "'oops', 'typo'" in warning(result, "unknown_class").message
 
 
-@pytest.mark.parametrize("options", [[], ["yes", "no", "C", "C#"]])
-@pytest.mark.parametrize(
-    ("answer", "cleaned"),
-    [
-        *((text, "yes") for text in ["Yes.", "**yes**", '"yes"', "`yes`!", "**Label:** yes"]),
-        ("## Final answer: “no”", "no"),
-        *((text, "no") for text in ["- no", "> no", "```\nno\n```"]),
-        ("**C#**", "C#"),
-        *((text, text) for text in ["not yes", "yes or no", "yes?", "..."]),
-    ],
-)
-def test_cleaning_takes_off_decoration_and_guesses_nothing(scored, options, answer, cleaned):
-    project = row_project(["yes", "no", "C", "C#"], [answer, "no", "C", "C#"], options=options)
-
-    assert ("yes", cleaned) in cells(scored(project, clean_answers=True))
-
-
 def test_cleaning_knows_the_reviewers_classes_from_other_blocks(tmp_path, monkeypatch):
     project = row_project(["a"], ["b."])
     project["documents"] += [row_project(["b"], ["b"])["documents"][0] | {"id": "d2"}]
     monkeypatch.setattr("labelscore.sources.source.BLOCK_BYTES", 1)
 
-    with evaluate(str(write(tmp_path / "p.json", project)), {}, Options(clean_answers=True)) as run:
+    with evaluate(str(write(tmp_path / "p.json", project)), {}, Options()) as run:
         parts = list(run.pairs(run.selector.select(Filters())))
 
     assert cells(run.result()) == {("a", "b"): 1, ("b", "b"): 1}
@@ -155,7 +138,9 @@ def test_the_majority_is_each_rows_one_commonest_answer(tmp_path, seed, blank):
         top = Counter(vote for vote in votes if vote or blank == "empty").most_common(2)
         if top and (len(top) == 1 or top[0][1] > top[1][1]):
             expected[top[0][0], answer] += 1
-    project = write(tmp_path / "p.json", team_project(["ignored"] * 20, labelers))
+    project = write(
+        tmp_path / "p.json", team_project(["ignored"] * 20, labelers, options=list("abc"))
+    )
     predicted = write(tmp_path / "m.json", {"documents": [{"id": "d1", "answers": {"q": model}}]})
 
     result = score(project, {"m": predicted}, {"labeler": ["m"]}, majority=True, blank=blank)

@@ -78,6 +78,10 @@ def test_each_class_adds_up_to_what_each_side_gave(tmp_path, seed):
         versions = [pair[side] for pair in compared(project)]
         answers = Counter(answer for one in versions for answer in one["answers"]["optional"])
         spans = Counter(s[2] for one in versions for s in set(map(tuple, one["spans"]["ner"])))
+        for answer in {"invented", "Another"} - {one.id for one in optional.classes}:
+            # The reviewer gave it nowhere, so it is no class.
+            assert side or not answers[answer]
+            del answers[answer]
         for matrix, expected in [(optional, answers), (ner, spans)]:
             assert +Counter({c.id: getattr(c, field) for c in matrix.per_class}) == expected
 
@@ -152,7 +156,8 @@ def test_predictions_score_as_the_same_labels_inside_the_project(tmp_path, monke
     file = write(tmp_path / "y.json", {"documents": predicted})
     outside = score(write(tmp_path / "p.json", project), {"y": file})
 
-    assert (outside.matrices, outside.by_labeler) == (inside.matrices, inside.by_labeler)
+    as_people = [one.model_copy(update={"is_model": False}) for one in outside.by_labeler]
+    assert (outside.matrices, as_people) == (inside.matrices, inside.by_labeler)
 
 
 def test_row_scores_equal_scikit_learns(tmp_path, seed):
@@ -164,11 +169,12 @@ def test_row_scores_equal_scikit_learns(tmp_path, seed):
 
     pair = [list(map(str, side)) for side in (truth, answers)]
     scores, agreement = result.scores, result.matrices[0].agreement
-    for average, found in [
-        ("macro", (scores.precision, scores.recall, scores.f1)),
-        ("micro", (scores.micro_precision, scores.micro_recall, scores.micro_f1)),
+    classes = sorted({*pair[0], *pair[1]} - ({"invented", "Another"} - set(truth)))
+    for how, found in [
+        ({"average": "macro", "labels": classes}, (scores.precision, scores.recall, scores.f1)),
+        ({"average": "micro"}, (scores.micro_precision, scores.micro_recall, scores.micro_f1)),
     ]:
-        expected = sklearn.precision_recall_fscore_support(*pair, average=average, zero_division=0)
+        expected = sklearn.precision_recall_fscore_support(*pair, zero_division=0, **how)
         assert found == pytest.approx(expected[:3])
     supported = sklearn.precision_recall_fscore_support(
         *pair, average="macro", labels=sorted(set(pair[0])), zero_division=0

@@ -55,7 +55,7 @@ def test_a_number_is_one_rating_however_it_is_written(scored):
     assert (scores.correct, scores.total) == (4, 4)
 
 
-@pytest.mark.parametrize("junk", ["refused", "nan", "1e999", "1,000", True, {"a": 1}, [1, 2]])
+@pytest.mark.parametrize("junk", ["refused", "inf", "1e999", "1,000", True, {"a": 1}, [1, 2]])
 def test_what_is_no_number_is_left_out_with_a_warning(scored, junk):
     result = scored(rated([1, 2], [1, junk]))
 

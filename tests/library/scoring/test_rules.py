@@ -14,12 +14,23 @@ def class_ids(result):
     return [one.id for one in result.matrices[0].classes]
 
 
-def test_a_questions_axis_has_every_option_then_the_invented_then_empty(scored):
-    result = scored(row_project(["b", "b"], ["zebra", "b"], options=["b", "unused"]))
+def test_a_questions_axis_has_every_option_then_the_reviewers_own_then_other_and_empty(scored):
+    truth, answers = ["b", "b", "b", "own"], ["zebra", "Sorry", "zebra", "b"]
 
-    assert class_ids(result) == ["b", "unused", "zebra", None]
-    assert [one.id for one in result.matrices[0].per_class] == ["b", "zebra"]
+    result = scored(row_project(truth, answers, options=["b", "unused"]))
+
+    [matrix] = result.matrices
+    assert class_ids(result) == ["b", "unused", "own", "(other)", None]
+    assert [one.id for one in matrix.per_class] == ["b", "own"]
+    assert (matrix.unrecognized.count, matrix.unrecognized.examples) == (3, ["zebra", "Sorry"])
+    assert (cells(result)["b", "(other)"], result.by_labeler[0].unrecognized) == (3, 3)
     assert warned(result) == {"undeclared_class": 1}
+
+
+def test_the_column_of_other_answers_takes_no_name_of_a_class(scored):
+    result = scored(row_project(["(other)", "a"], ["(other)", "zebra"]))
+
+    assert cells(result) == {("(other)", "(other)"): 1, ("a", "((other))"): 1}
 
 
 def test_a_label_sets_axis_has_the_classes_applied_and_no_empty_corner(scored):
@@ -116,12 +127,12 @@ def test_a_filter_takes_a_unique_name_and_counts_a_repeat_once(scored):
     assert (result.filters.document, result.scores.total) == (["d1"], 1)
 
 
-def test_trim_drops_white_space_at_the_edges_and_is_otherwise_suggested(scored):
+def test_white_space_at_the_edges_of_spans_is_dropped(scored):
     project = span_project([[2, 5, "A"]], [[1, 7, "A"], [5, 7, "B"]], text="😀 Ada\u00a0\nleft")
 
-    plain, trimmed = scored(project), scored(project, trim=True)
+    plain, trimmed = scored(project, trim=False), scored(project)
 
-    assert (plain.scores.correct, warned(plain)) == (0, {"untrimmed_span": 1})
+    assert (plain.scores.correct, trimmed.reading[0].undo) == (0, {"trim": False})
     assert (cells(trimmed), warned(trimmed)) == ({("A", "A"): 1, (None, "B"): 1}, {})
 
 
@@ -131,12 +142,6 @@ def test_trim_knows_all_of_unicodes_white_space(scored):
     project = span_project([[size, size + 1, "A"]], [[0, size + 1, "A"]], text=spaces + "\u3001")
 
     assert scored(project, trim=True).scores.accuracy == 1
-
-
-def test_a_span_past_its_text_is_counted_and_warned_of(scored):
-    result = scored(span_project([[0, 3, "A"]], [[0, 4, "A"]], text="Zoë"))
-
-    assert (result.scores.total, warned(result)) == (2, {"span_past_text": 1})
 
 
 def test_overlap_pairs_one_to_one_with_exact_matches_first(scored):
@@ -181,14 +186,6 @@ def test_thousands_of_classes_give_the_same_scores_by_document_as_by_filter(tmp_
     by_document, filtered = score(path).by_document[0], score(path, filters={"document": ["d1"]})
 
     assert [by_document.scores.f1, filtered.scores.f1] == pytest.approx([1 / 3, 1 / 3])
-
-
-def test_a_labeler_in_another_vocabulary_is_warned_of(scored):
-    assert warned(scored(row_project(["pos", "neg"], ["positive", None]))) == {
-        "other_classes": 1,
-        "other_vocabulary": 1,
-    }
-    assert warned(scored(row_project(["pos", "neg"], ["positive", "pos"]))) == {}
 
 
 def test_a_filter_on_a_skipped_question_says_why_it_is_skipped():

@@ -36,8 +36,8 @@ def random_project(seed):
         }
 
     questions = [
-        {"id": "one", "type": "dropdown"},
-        {"id": "many", "type": "dropdown", "multiple": True},
+        {"id": "one", "type": "dropdown", "options": list("abc")},
+        {"id": "many", "type": "dropdown", "multiple": True, "options": list("ab")},
         {"id": "stars", "type": "rating"},
     ]
     documents = list(map(document, range(8)))

@@ -9,7 +9,6 @@ import pytest
 
 import labelscore
 from labelscore.errors import InputError
-from tests.support.scoring import warned
 from tests.support.tables import accuracies, as_csv
 
 TOVE, LIMA = {"start": 0, "end": 4, "label": "PER"}, {"start": 10, "end": 14, "label": "LOC"}
@@ -64,14 +63,15 @@ SETS = {"reviewer": [["joy", "love"], ["joy"], []], "m": [["love", "joy"], ["lov
 @pytest.mark.parametrize(
     "table",
     [
-        'reviewer,m\n"joy,love","love, joy"\njoy,love\n"",","\n',
+        'reviewer,m\n"joy,love","love, joy"\njoy,love\nlove,"love,"\n',
         pd.DataFrame(SETS).to_csv(index=False),
         pl.DataFrame(SETS).to_pandas().to_csv(index=False),
     ],
     ids=["text", "python", "numpy"],
 )
-def test_several_answers_in_a_cell_are_a_set(scored, table):
-    assert scored(table, multi_answer=",").multi_answer[0].scores.exact_match == 2 / 3
+@pytest.mark.parametrize("options", [{}, {"multi_answer": ","}])
+def test_several_answers_in_a_cell_are_a_set(scored, table, options):
+    assert scored(table, **options).multi_answer[0].scores.exact_match == 2 / 3
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame(SETS), pl.DataFrame(SETS), SETS], ids=range(3))
@@ -79,19 +79,18 @@ def test_a_column_of_lists_needs_no_flag(frame):
     assert labelscore.score(frame).result.multi_answer[0].scores.micro_f1 == pytest.approx(2 / 3)
 
 
-def test_cells_that_look_like_lists_suggest_their_separator(scored):
-    warnings = scored("reviewer,m\njoy|love,love|joy\njoy,joy\n").warnings
+def test_an_empty_list_is_an_answer_and_the_reviewers_blank_is_none(scored):
+    rows = [["reviewer", "m"], ["[]", "['a']"], ["", "['a']"], ["['a']", "['a']"]]
 
-    suggested = {one.code: one.suggested_options for one in warnings}
-    assert suggested["looks_multi_answer"] == {"multi_answer": "|"}
+    scores = scored(as_csv(rows)).multi_answer[0].scores
+
+    assert (scores.correct, scores.total) == (1, 2)
 
 
-def test_classes_with_a_comma_in_their_names_do_not_look_like_lists(scored):
-    names = ["Yes, clearly", "Yes, maybe", "No", "Food, drink"]
+def test_intervals_in_brackets_are_classes(scored):
+    rows = [["reviewer", "m"], ["[0, 5]", "[0, 5]"], ["[5, 10]", "[0, 5]"]]
 
-    result = scored(as_csv([["reviewer", "m"], *zip(names, names, strict=True)]))
-
-    assert "looks_multi_answer" not in warned(result)
+    assert scored(as_csv(rows)).scores.accuracy == 0.5
 
 
 def test_ratings_may_have_decimal_commas_and_a_number_far_off_the_scale_is_no_labeler(scored):
@@ -100,13 +99,11 @@ def test_ratings_may_have_decimal_commas_and_a_number_far_off_the_scale_is_no_la
     assert [(one.id, one.scores.mae) for one in result.ratings[0].by_labeler] == [("m", 1)]
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_numbers_look_like_ratings_only_if_the_errors_are_near_misses(scored, seed):
-    chance = random.Random(seed)
-    truth = chance.choices(range(1, 6), k=100)
-    near = [min(max(star + chance.choice([-1, 0, 0, 1]), 1), 5) for star in truth]
-    anywhere = [chance.choice([star, chance.randint(1, 5)]) for star in truth]
+def test_a_column_of_decimals_is_a_labeler_only_if_it_follows_the_reviewer(scored):
+    chance = random.Random(0)
+    truth = [chance.uniform(1, 5) for _ in range(60)]
+    rows = [[one, one + chance.gauss(0, 0.5), chance.uniform(1, 5)] for one in truth]
 
-    for answers, is_scale in ((near, True), (anywhere, False)):
-        result = scored(as_csv([["reviewer", "m"], *zip(truth, answers, strict=True)]))
-        assert ("looks_like_ratings" in warned(result)) == is_scale
+    result = scored(as_csv([["reviewer", "ann", "price"], *rows]))
+
+    assert [one.id for one in result.ratings[0].by_labeler] == ["ann"]

@@ -6,7 +6,7 @@ import pytest
 from labelscore.errors import InputError
 from labelscore.models.options import Options
 from labelscore.sources.table import open_project
-from tests.support.scoring import cells, warned, write
+from tests.support.scoring import cells, decided, warned, write
 from tests.support.tables import accuracies, as_csv
 
 
@@ -49,32 +49,43 @@ VIEWED = "id,text,gold,model,viewed,lang\n1,A,1,1,1,de\n2,B,0,0,7,en\n3,C,0,1,1,
 
 
 def test_one_line_says_how_the_columns_were_read(scored):
-    assert scored(VIEWED, reviewer="gold").notes == [
+    assert scored(VIEWED, reviewer="gold").notes[:1] == [
         "Columns: id 'id'; text 'text'; ground truth 'gold'; labelers 'model', 'viewed'; "
         "metadata 'lang'."
     ]
 
 
-def test_a_column_with_values_that_the_reviewer_never_gave_is_doubted(scored):
-    [warning] = [w for w in scored(VIEWED, reviewer="gold").warnings if w.code == "doubtful_column"]
+def test_a_doubtful_column_of_a_few_rows_is_scored_and_named(scored):
+    point = decided(scored(VIEWED, reviewer="gold"))["doubtful_column"]
 
-    assert "'viewed'" in warning.message
-    assert "--score-column" in warning.message
-    assert warning.suggested_options == {"ignore_column": ["viewed"]}
+    assert ("'viewed'" in point.message, point.undo) == (True, {"ignore_column": ["viewed"]})
+
+
+def test_a_doubtful_column_is_a_labeler_if_it_follows_the_reviewer_and_else_a_question(scored):
+    truth = [0, 1] * 20
+    ann = [7 if row % 5 == 0 else one for row, one in enumerate(truth)]
+    viewed = [7 if row % 5 == 0 else row // 2 % 2 for row in range(40)]
+    table = as_csv([["reviewer", "ann", "viewed"], *zip(truth, ann, viewed, strict=True)])
+
+    with pytest.raises(InputError, match="labelers: 'viewed'") as asked:
+        scored(table)
+
+    answered = [list(accuracies(scored(table, **one.options))) for one in asked.value.choices]
+    assert answered == [["ann", "viewed"], ["ann"]]
 
 
 def test_a_column_that_is_also_in_the_predictions_is_doubted(scored):
     table = "id,reviewer,viewed\n1,1,1\n2,0,1\n"
 
-    assert "doubtful_column" not in warned(scored(table))
-    assert "doubtful_column" in warned(scored(table, "id,viewed,new\n1,1,1\n2,1,0\n"))
+    assert "doubtful_column" not in decided(scored(table))
+    assert "doubtful_column" in decided(scored(table, "id,viewed,new\n1,1,1\n2,1,0\n"))
 
 
 @pytest.mark.parametrize(
     "flags", [{"score_column": ["Model"]}, {"ignore_column": ["viewed", "LANG"]}]
 )
 def test_naming_the_columns_leaves_nothing_to_guess(scored, flags):
-    with pytest.raises(InputError, match=r"'viewed', 'lang'.*--score-column"):
+    with pytest.raises(InputError, match=r"(?s)'lang'.*--score-column"):
         scored(VIEWED, reviewer="gold", strict=True)
 
     result = scored(VIEWED, reviewer="gold", strict=True, **flags)

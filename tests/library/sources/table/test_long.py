@@ -16,7 +16,7 @@ def test_a_question_for_each_item_is_its_text_unless_the_column_is_named(scored)
     )
     predictions = "id,question,answer\n" + "".join(f"{n},Why {n}?,yes\n" for n in range(10))
 
-    assert cells(scored(table)) == {("yes", "no"): 10}
+    assert cells(scored(table)) == {("yes", "(other)"): 10}
     assert cells(scored(table, predictions)) == {("yes", "yes"): 10}
     assert len(scored(table, question_column="question").matrices) == 10
 
@@ -38,7 +38,7 @@ def test_a_long_table_has_questions_documents_and_columns_of_other_names(scored)
 
     result = scored(table, reviewer="gold", document_column="file", **names)
 
-    assert [cells(result, 0), cells(result, 1)] == [{("x", "x"): 1, ("x", "z"): 1}, {}]
+    assert [cells(result, 0), cells(result, 1)] == [{("x", "x"): 1, ("x", "(other)"): 1}, {}]
     assert {one.id: one.scores.accuracy for one in result.by_document} == {"f": 1, "g": 0}
 
 

@@ -7,14 +7,14 @@ from labelscore.errors import InputError
 from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
 from labelscore.sources import table as table_reader
-from tests.support.scoring import CASES, cells, score, warned, write
+from tests.support.scoring import CASES, cells, decided, score, warned, write
 from tests.support.tables import ROWS, accuracies, as_csv
 
 
 def test_a_skipped_column_is_scored_when_it_is_given_as_predictions(scored):
-    table = "id,reviewer,new\n1,pos,positive\n"
+    table = "id,reviewer,new\n1,pos,good\n"
 
-    assert cells(scored(table, table)) == {("pos", "positive"): 1}
+    assert cells(scored(table, table)) == {("pos", "(other)"): 1}
 
 
 def test_a_column_skipped_for_its_name_is_the_one_taken_as_predictions_of_that_name(tmp_path):
@@ -22,7 +22,7 @@ def test_a_column_skipped_for_its_name_is_the_one_taken_as_predictions_of_that_n
 
     result = score(path, {"real-time": path}, {"labeler": ["real-time"]})
 
-    assert cells(result) == {("a", "b"): 1}
+    assert cells(result) == {("a", "(other)"): 1}
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_a_predictions_table_joins_by_id(scored, predictions):
     result = scored(as_csv(ROWS), predictions)
 
     assert cells(result) == {("Très", "Très"): 1, ("None", None): 1}
-    assert warned(result) == {"missing_predictions": 2, "unknown_predictions": 1}
+    assert warned(result) == {"missing_predictions": 1, "unknown_predictions": 1}
 
 
 @pytest.mark.parametrize("rival", ["output\n1,a,b\n2,b,b", "prediction\n1,a,A)\n2,b,B)"])
@@ -122,7 +122,7 @@ def test_two_files_with_the_same_columns_answer_the_same_questions(scored):
     result = scored("id,lang,sweet,sour\n1,de,1,0\n2,en,0,0\n", "id,Sour,sweet\n2,1,0\n1,0,1\n")
 
     assert {one.id: one.scores.correct for one in result.matrices} == {"sweet": 2, "sour": 1}
-    assert "columns_as_questions" in warned(result)
+    assert "columns_as_questions" in decided(result)
 
 
 def test_a_copy_of_the_ground_truth_is_not_scored_as_a_question(scored):
