@@ -26,7 +26,7 @@ from schemas.events import JobChoice
 from schemas.settings import Settings
 from tasks.jobs.context import Stopwatch
 from tasks.jobs.new_run import RunMaker, SourceLabels
-from tasks.jobs.options import FOR_ONE_RUN, KEPT_WITH_PREDICTIONS, only, overlaid
+from tasks.jobs.options import FOR_ONE_RUN, kept_with_agent, overlaid
 from tasks.store import codec
 from tasks.store.labels import EventOrder, StoredSource, Submission
 from tasks.store.snapshots import ProjectSnapshot
@@ -66,7 +66,7 @@ def read(settings: Settings, asked: PreviewRequest) -> Preview:
 class _Loaded(NamedTuple):
     predictions: Predictions
     # The options of their own event, if they have one.
-    options: Options
+    options: Options | None
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ class _Upload:
             raise
         except InputError as error:
             raise PredictionsError(labeler, error.message, error.choices) from None
-        return _Loaded(predictions, given.options or Options())
+        return _Loaded(predictions, given.options)
 
     def _project(self) -> ProjectSnapshot:
         project_id = self.asked.project_id
@@ -184,10 +184,11 @@ class _Upload:
         maker = RunMaker(self.store.labels, Stopwatch(), name, _NEWEST.job_id)
         submissions = list(project.submissions)
         for predictions, own in loaded:
-            maker.own[predictions.labeler] = predictions
-            kept = only(own, KEPT_WITH_PREDICTIONS)
-            submissions.append(Submission(predictions.labeler, _NEWEST, True, kept))
-            options = overlaid(options, own, FOR_ONE_RUN)
+            labeler, kept = predictions.labeler, Options()
+            if own is not None:
+                kept, options = kept_with_agent(labeler, own), overlaid(options, own, FOR_ONE_RUN)
+            maker.own[labeler] = predictions
+            submissions.append(Submission(labeler, _NEWEST, True, kept))
         run = maker.new_run(project, options, submissions, source)
         return ScoredRun(
             project=Named(id=name, name=name),

@@ -30,8 +30,8 @@ def model_options(store: Store, project_id: str) -> dict[str, dict[str, Any]]:
         if submission.has_labels:
             # Only the event says how its file was read, such as which column had the answers.
             sent = _event_options(store, submission.order.job_id, "agent.finished")
-            lasting = {name: value for name, value in sent.items() if name not in FOR_ONE_RUN}
-            found[labeler] = lasting | _chosen(submission.options)
+            both = sent | _chosen(submission.options)
+            found[labeler] = {name: both[name] for name in both if name not in FOR_ONE_RUN}
     return found
 
 

@@ -47,7 +47,7 @@ def test_nothing_is_replaced_until_that_very_thing_is_confirmed(site, files, for
 
 
 def test_predictions_are_confirmed_if_their_source_is_too_large_to_check(site, monkeypatch):
-    monkeypatch.setattr(preview, "_LARGEST_BYTES", 40)
+    monkeypatch.setattr(preview, "_LARGEST_BYTES", 10)
 
     refused = send(site, {"p.csv": TABLE, "ana.csv": PREDICTIONS})
 
