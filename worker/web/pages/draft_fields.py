@@ -28,7 +28,7 @@ _SOURCE_OPTIONS = {
 _ANSWER_OPTIONS = ("clean_answers", "answer_pattern", "map")
 _COUNTING_OPTIONS = ("blank", "missing", "join", *_ANSWER_OPTIONS, "ignore_class")
 _SPAN_OPTIONS = ("match", "trim", "positions")
-_PREDICTIONS_OPTIONS = ("version", "join", *_ANSWER_OPTIONS, "encoding")
+_PREDICTIONS_OPTIONS = ("version", "join", "id_offset", "missing", *_ANSWER_OPTIONS, "encoding")
 _ASKED_APART = ("name", "truth", "reviewer")
 
 

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
+from tasks.jobs.options import FOR_ONE_RUN
 from worker.web.pages.address import Address
 
 ROLES = {
@@ -46,6 +47,10 @@ class File:
     def prefix(self) -> str:
         """What the names of its options begin with in the form. Each model has its own options."""
         return f"{self.key}." if self.role == "predictions" else ""
+
+    def can_keep(self, options: Mapping[str, Any]) -> bool:
+        """Whether these options would last. Some that come with a model hold for one run only."""
+        return self.role != "predictions" or FOR_ONE_RUN.isdisjoint(options)
 
     def in_form(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """Options for this file, under the names that they have in the form."""
