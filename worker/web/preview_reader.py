@@ -66,7 +66,7 @@ def read(settings: Settings, asked: PreviewRequest) -> Preview:
 class _Loaded(NamedTuple):
     predictions: Predictions
     # The options of their own event, if they have one.
-    options: Options | None
+    options: Options
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ class _Upload:
             raise
         except InputError as error:
             raise PredictionsError(labeler, error.message, error.choices) from None
-        return _Loaded(predictions, given.options)
+        return _Loaded(predictions, given.options or Options())
 
     def _project(self) -> ProjectSnapshot:
         project_id = self.asked.project_id
@@ -184,11 +184,11 @@ class _Upload:
         maker = RunMaker(self.store.labels, Stopwatch(), name, _NEWEST.job_id)
         submissions = list(project.submissions)
         for predictions, own in loaded:
-            labeler, kept = predictions.labeler, Options()
-            if own is not None:
-                kept, options = kept_with_agent(labeler, own), overlaid(options, own, FOR_ONE_RUN)
+            # Each counts as an agent's, so that a question about it is answered for it alone.
+            labeler = predictions.labeler
             maker.own[labeler] = predictions
-            submissions.append(Submission(labeler, _NEWEST, True, kept))
+            submissions.append(Submission(labeler, _NEWEST, True, kept_with_agent(labeler, own)))
+            options = overlaid(options, own, FOR_ONE_RUN)
         run = maker.new_run(project, options, submissions, source)
         return ScoredRun(
             project=Named(id=name, name=name),
