@@ -9,6 +9,7 @@ from labelscore.labels.arrays import ints
 from labelscore.labels.block import FIRST_VALUE, REVIEWER, Block, Content, Spans
 from labelscore.labels.columns import AnswerColumn, ConfidenceColumn, SpanColumn
 from labelscore.labels.document import Document
+from labelscore.labels.joining.placement import Misplaced, QuotingVersion
 from labelscore.labels.keys import Keys
 from labelscore.labels.metadata import MetadataBuilder
 from labelscore.labels.warnings import Warnings
@@ -76,11 +77,20 @@ class _Builder:
         self._ids.append(document.id)
         self._names.append(document.name or document.id)
         self._rows.append(rows)
-        self._contents.append(
-            Content(
-                document.text, document.tokens, document.rows, document.row_ids, document.unresolved
-            )
+        content = Content(
+            document.text, document.tokens, document.rows, document.row_ids, document.unresolved
         )
+        if document.text and QuotingVersion in map(type, versions):
+            content.misplaced = self._misplaced(document, versions)
+        self._contents.append(content)
+
+    def _misplaced(self, document: Document, versions: list[Version]) -> list[Misplaced] | None:
+        misplaced = []
+        for labeler, version in zip([None, *document.labelers], versions, strict=True):
+            moves = version.moves if isinstance(version, QuotingVersion) else {}
+            for key, own in (self._keys.by_label_set(moves) if self._keys else moves).items():
+                misplaced += [Misplaced(labeler, key, *move) for move in own]
+        return misplaced or None
 
     def _add_metadata(self, document: Document, rows: int) -> None:
         for name, value in document.meta.items():

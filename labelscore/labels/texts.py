@@ -1,11 +1,14 @@
 """Many texts in one buffer, for tables whose rows are too many for a Python object each."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from msgspec import Struct
 
-from labelscore.labels.arrays import Ints
+from labelscore.labels.arrays import Ints, ints
+
+_OUTLINE = re.compile(r"[.\s]+")
 
 
 class Texts(Struct):
@@ -14,6 +17,12 @@ class Texts(Struct):
     data: bytes
     # Where each text ends in `data`.
     ends: Ints
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Texts":
+        """These texts in one buffer."""
+        encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
+        return cls(b"".join(encoded), ints(map(len, encoded)).cumsum())
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -26,3 +35,8 @@ class Texts(Struct):
     def __iter__(self) -> Iterator[str]:
         for start, end in pairwise([0, *self.ends.tolist()]):
             yield str(self.data[start:end], "utf-8")
+
+
+def is_outline(texts: Iterable[str | None]) -> bool:
+    """Whether these are what a store keeps in place of texts: their white space, and dots."""
+    return all(map(_OUTLINE.fullmatch, filter(None, texts)))

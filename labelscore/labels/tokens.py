@@ -14,6 +14,9 @@ class Sentences(Struct, gc=False):
     total: int
     # The line on which each starts.
     lines: list[int]
+    # As the first two, in tokens. What an earlier release stored has neither.
+    first_token: int | None = None
+    total_tokens: int | None = None
 
 
 class Tokens(Struct, gc=False):

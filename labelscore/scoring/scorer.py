@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from labelscore.errors import InputError, PredictionsError
 from labelscore.labels.block import Block
 from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.positions import with_character_positions
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
@@ -101,6 +102,7 @@ class Scorer:
     ) -> _ReadBlock:
         header, options, warnings = self.header, self._options, Warnings()
         decides, reading = self._decides and decided is None, decided or self._reading
+        block = with_character_positions(block, options)
         if decides and predictions:
             # Predictions that hold lists fit only a question that is known to take several.
             reading = decide_kinds(block, header, options, reading, warnings)

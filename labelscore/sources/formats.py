@@ -141,7 +141,7 @@ def _read_version(
     warnings = Warnings()
     format_, data = _recognised(data, options, is_source=False)
     hints: dict[str, Any] = {"header": header} if format_ in _READ_BY_HEADER else {}
-    if format_ == "table":
+    if format_ in ("table", "label-studio"):
         hints["is_truth"] = is_truth
     labels = _reader(format_).read_predictions(data, options, warnings, **hints)
     return take_version(labeler, labels, format_, options, warnings, is_truth=is_truth)

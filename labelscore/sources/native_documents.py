@@ -150,6 +150,7 @@ class Decoder:
             version.confidence,
             version.span_confidence | other.span_confidence,
             other.quotes,
+            other.moves,
         )
 
     def _keep_fitting_confidences(self, id_: str, version: Version) -> None:

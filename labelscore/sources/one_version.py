@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 import numpy as np
+from msgspec.structs import replace
 
 from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.arrays import starts_of
-from labelscore.labels.block import REVIEWER, Block
+from labelscore.labels.block import REVIEWER, Block, Content
 from labelscore.labels.document import Document
-from labelscore.labels.joining.locating import answers_at
-from labelscore.labels.joining.lookup import NOT_FOUND
+from labelscore.labels.joining.lookup import NOT_FOUND, answers_at
 from labelscore.labels.joining.matching import ANY_DOCUMENT
 from labelscore.labels.joining.placement import Placement, Quotes, QuotingVersion
 from labelscore.labels.joining.predictions import Predictions
@@ -41,8 +42,11 @@ def take_version(
     own_quotes = {
         new: quotes[chosen, old] for new, old in enumerate(kept) if (chosen, old) in quotes
     }
+    placement = replace(block.placement or Placement(), quotes=own_quotes)
     block = _only_version(block, code, labeler)
-    block.placement = _placement(block, options, own_quotes)
+    block.contents = [_only_moves(content, chosen, labeler) for content in block.contents]
+    placement.by = _join_key(block, options)
+    block.placement = None if placement == Placement() else placement
     return Predictions(labeler, block)
 
 
@@ -97,19 +101,30 @@ def _only_version(block: Block, code: int, labeler: str) -> Block:
         version_document=np.arange(len(kept)),
         version_labeler=np.zeros(len(kept), np.int64),
         answers=answers,
-        spans=block.spans,
+        spans={
+            key: spans
+            for key, spans in block.spans.items()
+            if code == REVIEWER or list(block.labelers)[code] not in block.not_given.get(key, ())
+        },
         warnings=block.warnings,
     )
 
 
-def _placement(block: Block, options: Options, quotes: dict[int, Quotes]) -> Placement | None:
-    """None for predictions that need only their ids."""
+def _only_moves(content: Content, chosen: str | None, labeler: str) -> Content:
+    """The content with only the chosen version's misplaced spans, under its new name."""
+    if not content.misplaced:
+        return content
+    own = [replace(one, labeler=labeler) for one in content.misplaced if one.labeler == chosen]
+    return replace(content, misplaced=own)
+
+
+def _join_key(block: Block, options: Options) -> Literal["id", "text", "order"]:
     if options.join == "text":
-        return Placement("text", quotes)
+        return "text"
     ids = Counter(block.documents)
     if ids.keys() == {ANY_DOCUMENT} and block.contents[0].row_ids is None:
-        return Placement("order", quotes)
+        return "order"
     [(id_, times)] = ids.most_common(1)
     if times > 1:
         raise InputError(f"{times} documents have the id {quote(id_)}. Keep one.")
-    return Placement("id", quotes) if quotes else None
+    return "id"

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
-from labelscore.labels.joining.placement import Quote, QuotingVersion, locate_quotes
+from labelscore.labels.joining.placement import Quote, QuotingVersion
+from labelscore.labels.joining.quotes import find_misplaced, locate_quotes
 from labelscore.labels.names import whole_number
 from labelscore.labels.warnings import Warnings
 from labelscore.models.documents import Span
@@ -65,6 +66,8 @@ def read_spans(
         ]
         confidences = [one.confidence for one in placed]
         if text is not None:
+            if moves := find_misplaced(quotes, text, spans, warnings):
+                version.moves[key] = moves
             for span, confidence in locate_quotes(quotes, text, spans[:], warnings):
                 spans.append(span)
                 confidences.append(confidence)

@@ -8,8 +8,9 @@ import numpy as np
 
 from labelscore.labels.arrays import Ints, concatenate, ints
 from labelscore.labels.block import FIRST_VALUE, REVIEWER, Block, Content, Spans
+from labelscore.labels.joining.placement import Placement
 from labelscore.labels.tokens import Sentences, Tokens
-from labelscore.labels.warnings import WarningKind, Warnings
+from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.header import Header, LabelSet
 from labelscore.sources.source import Source, divide
 from labelscore.sources.tags import TaggedSpans
@@ -17,8 +18,8 @@ from labelscore.sources.tags import TaggedSpans
 # The id of the label set where there is only one.
 LABEL_SET = "entities"
 
-STRAY_TAG = WarningKind(
-    "stray_tag", "Spans that open with I- or E- in place of B-, as IOB1 allows: {count}."
+STRAY_TAG = Decision(
+    "stray_tag", "An I- or E- tag that continues no span opens one, as in conlleval: {count}."
 )
 
 # What a token weighs when documents are grouped into blocks.
@@ -47,15 +48,21 @@ class TaggedText:
 
     def source(self, warnings: Warnings) -> Source:
         """A project whose documents are numbered from 1."""
-        self._warn_of_stray_tags(warnings)
+        self._count_stray_tags(warnings)
         blocks = divide((_TOKEN_BYTES * np.diff(self._document_tokens)).tolist())
         header = Header(label_sets=[LabelSet(id=id_) for id_ in self._label_sets])
         return Source("", header, len(blocks), lambda at, _: self._block(blocks[at]), warnings)
 
-    def predictions(self, warnings: Warnings) -> Block:
-        """All of it as one block."""
-        self._warn_of_stray_tags(warnings)
-        return self._block(range(len(self.document_bounds) - 1))
+    def predictions(self, warnings: Warnings, copied: str | None = None) -> Block:
+        """One labeler's tags as one block. The label set `copied` may be the ground truth's."""
+        self._count_stray_tags(warnings)
+        block = self._block(range(len(self.document_bounds) - 1))
+        [version] = self.versions.values()
+        continued = {
+            key: one.continued.tolist() for key, one in version.items() if len(one.continued)
+        }
+        block.placement = Placement(continued=continued, copied=copied)
+        return block
 
     @cached_property
     def _document_tokens(self) -> Ints:
@@ -65,9 +72,9 @@ class TaggedText:
     def _label_sets(self) -> list[str]:
         return list(next(iter(self.versions.values())))
 
-    def _warn_of_stray_tags(self, warnings: Warnings) -> None:
+    def _count_stray_tags(self, warnings: Warnings) -> None:
         for version in self.versions.values():
-            warnings.add(STRAY_TAG, sum(spans.stray for spans in version.values()))
+            warnings.decide(STRAY_TAG, sum(spans.stray for spans in version.values()))
 
     def _block(self, documents: range) -> Block:
         ids = [str(number + 1) for number in documents]
@@ -97,6 +104,7 @@ class TaggedText:
         first, after, total = int(sentences[0]), int(sentences[-1]), len(self.lines)
         lengths = np.diff(self.sentence_bounds[first : after + 1]).tolist()
         lines, words = self.lines[first:after].tolist(), self.words
+        before, total_tokens = int(tokens[0]), len(self.token_bounds) - 1
         return [
             Content(
                 words and words[start : end - 1],
@@ -104,7 +112,9 @@ class TaggedText:
                     lengths[row:next_row],
                     starts[token:next_token],
                     ends[token:next_token],
-                    Sentences(first + row, total, lines[row:next_row]),
+                    Sentences(
+                        first + row, total, lines[row:next_row], before + token, total_tokens
+                    ),
                 ),
             )
             for (start, end), (token, next_token), (row, next_row) in zip(

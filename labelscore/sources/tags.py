@@ -37,6 +37,8 @@ class TaggedSpans(NamedTuple):
     classes: list[str]
     # How many open with I- or E-, unless the tags are plainly IOB1, which writes them so.
     stray: int
+    # The first tokens of those that only a sentence break parts from the span before.
+    continued: Ints
 
 
 @lru_cache(maxsize=1 << 16)
@@ -75,9 +77,10 @@ def tagged_spans(codes: Ints, tags: Sequence[Tag], opens_sentence: Mask) -> Tagg
 
     follows_same = np.zeros(len(tokens), np.bool_)
     follows_same[1:] = (np.diff(tokens) == 1) & (np.diff(kinds) == 0)
-    follows_same &= ~opens_sentence[tokens]
     is_inner = has_prefix("IE")
-    opens = ~(follows_same & is_inner & np.roll(has_prefix("BI"), 1))
+    continues = follows_same & is_inner & np.roll(has_prefix("BI"), 1)
+    follows_same &= ~opens_sentence[tokens]
+    opens = ~(continues & follows_same)
     stray = int((opens & is_inner).sum())
     # IOB1 uses B- only to part a span from one of its class that ends just before.
     is_iob1 = stray < opens.sum() and not (has_prefix("B") & ~follows_same).any()
@@ -88,4 +91,5 @@ def tagged_spans(codes: Ints, tags: Sequence[Tag], opens_sentence: Mask) -> Tagg
         codes=ints(class_codes[tag.name] for tag in tags)[own[opens]],
         classes=classes,
         stray=0 if is_iob1 else stray,
+        continued=ints() if is_iob1 else tokens[continues & opens],
     )

@@ -4,13 +4,17 @@ from pathlib import Path
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
-from labelscore.labels.warnings import WarningKind, Warnings
+from labelscore.labels.warnings import Decision, Warnings
 from labelscore.sources.source import read_whole
 
-ASSUMED_ENCODING = WarningKind(
-    "assumed_encoding",
-    "A file is not Unicode and was read as {examples}. If names look wrong, give --encoding.",
-)
+
+def assumed_encoding(encoding: str) -> Decision:
+    """The decision to read a file that is not Unicode in this encoding."""
+    return Decision(
+        "assumed_encoding",
+        "A file is not Unicode and was read as {examples}. --encoding names another.",
+        confirm={"encoding": encoding},
+    )
 
 
 def read_text(
@@ -29,7 +33,7 @@ def read_text(
 
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
         text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-        warnings.add(ASSUMED_ENCODING, not used.startswith("utf"), examples=[used])
+        warnings.decide(assumed_encoding(used), not used.startswith("utf"), examples=[used])
     if "\0" in text:
         raise InputError("it is not text, or is UTF-16 with no byte order mark. Give --encoding.")
     return text.lstrip("\ufeff")

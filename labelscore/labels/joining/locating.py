@@ -14,24 +14,32 @@ from msgspec.structs import replace
 
 from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Ints, concatenate, ints, ranges, starts_of
-from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, Answers, Block, Content, Spans
+from labelscore.labels.block import EMPTY, FIRST_VALUE, Block, Content, Spans
 from labelscore.labels.build import build_block
 from labelscore.labels.document import Document
 from labelscore.labels.joining.lookup import (
     NOT_FOUND,
     Column,
     Lookup,
+    answers_at,
+    count_found,
+    document_texts,
     end_to_end,
+    has_row_texts,
     plain_text,
     row_texts,
 )
-from labelscore.labels.joining.placement import Placement, Quote, Quotes, locate_quotes
-from labelscore.labels.texts import Texts
+from labelscore.labels.joining.matching import Matcher
+from labelscore.labels.joining.onto_text import onto_texts
+from labelscore.labels.joining.placement import Placement, Quote, Quotes, QuotingVersion
+from labelscore.labels.joining.quotes import find_misplaced, locate_quotes
+from labelscore.labels.texts import Texts, is_outline
 from labelscore.labels.warnings import WarningKind, Warnings
-from labelscore.models.documents import Span, Version
+from labelscore.models.documents import Span
+from labelscore.models.options import Options
 
-UNKNOWN_TEXT = WarningKind(
-    "unknown_predictions", "Texts that {examples} predicted and the project does not have: {count}."
+UNKNOWN_ITEMS = WarningKind(
+    "unknown_predictions", "Items that {examples} predicted and the project does not have: {count}."
 )
 
 _NO_TEXT = "If LABELSCORE_STORE_TEXT is false, no text is kept to look in."
@@ -46,42 +54,57 @@ class _Target(NamedTuple):
     offset: int = 0
 
 
-def place(labeler: str, own: Block, blocks: list[Block]) -> Block:
+def place(labeler: str, own: Block, blocks: list[Block], options: Options) -> Block:
     """The same predictions under the project's ids. `blocks` is the whole project, in order."""
     placement = own.placement or Placement()
     if placement.quotes is None:
         raise InputError(f"they quote spans and give no positions. {_NO_TEXT}")
     warnings = Warnings()
     warnings.update(own.warnings)
-    if placement.by != "id" and not own.spans:
-        if placement.by == "order":
-            found = _in_order(int(own.rows.sum()), sum(int(b.rows.sum()) for b in blocks), "rows")
-        else:
-            texts = end_to_end([row_texts(block) for block in blocks])
-            found = _by_text(labeler, row_texts(own), texts, warnings)
-        return replace(_place_rows(own, blocks, found), warnings=warnings)
-
-    targets = [
-        _Target(id_, content.text)
-        for block in blocks
-        for id_, content in zip(block.documents, block.contents, strict=True)
-    ]
+    own = replace(own, warnings=warnings)
+    by_row = has_row_texts(own) or (placement.by == "order" and not own.spans)
     if placement.by == "id":
-        texts_by_id = {target.document: target.text for target in targets}
-        # A document that the project lacks is kept, to be counted as unknown in the join.
-        targets = [_Target(id_, texts_by_id.get(id_, "")) for id_ in own.documents]
-        found = np.arange(len(targets))
-    elif placement.by == "order":
-        unit = "documents"
+        by_row, matcher, targets = False, Matcher(own), _documents(blocks)
+        found = concatenate([matcher.find(block, options.id_offset or 0) for block in blocks])
+    elif placement.by == "text":
+        targets = [] if by_row else _targets_by_text(own, blocks)
+        found = _by_text(*texts_to_join(own, blocks))
+    elif by_row:
+        found = _in_order(int(own.rows.sum()), sum(int(b.rows.sum()) for b in blocks), "rows")
+    else:
+        targets, unit = _documents(blocks), "documents"
         if len(own.documents) != len(targets) and (sentences := list(_sentences(blocks))):
             targets, unit = sentences, "sentences"
         found = _in_order(len(own.documents), len(targets), unit)
-    else:
-        own_texts = [content.text or "" for content in own.contents]
-        if not any("\n" in text for text in own_texts):
-            targets = list(_sentences(blocks)) or targets
-        found = _by_text(labeler, own_texts, [one.text or "" for one in targets], warnings)
-    return _place_documents(own, targets, found, placement.quotes, warnings)
+    size = own.rows.sum() if by_row else len(own.documents)
+    warnings.add(UNKNOWN_ITEMS, size - count_found(found), examples=[labeler])
+    if by_row:
+        return _place_rows(own, blocks, found)
+    return _place_documents(labeler, own, targets, found, options)
+
+
+def texts_to_join(own: Block, blocks: list[Block]) -> tuple[Column, Column]:
+    """The predicted texts and the project's: those of rows, of sentences or of documents."""
+    if has_row_texts(own):
+        return row_texts(own), end_to_end([row_texts(block) for block in blocks])
+    texts = [target.text or "" for target in _targets_by_text(own, blocks)]
+    return document_texts(own), [""] * len(texts) if is_outline(texts) else texts
+
+
+def find_by_text(own: Column, texts: Column) -> Ints:
+    """For each text of the project, the index of its prediction or `NOT_FOUND`."""
+    found = Lookup(own).find(texts)
+    # Where the texts pair off exactly, as they mostly do, none has to be looked at alone.
+    pair_off = NOT_FOUND not in found and (np.bincount(found, minlength=len(own)) == 1).all()
+    if pair_off and _has_no_blank(texts):
+        return found
+    return _in_turn(list(map(plain_text, own)), list(map(plain_text, texts)))
+
+
+def pair_off_exactly(own: Block, blocks: list[Block]) -> bool:
+    """Whether both have the same texts, in whatever order."""
+    own_texts, texts = texts_to_join(own, blocks)
+    return len(own_texts) == len(texts) == count_found(find_by_text(own_texts, texts))
 
 
 def _in_order(outputs: int, items: int, unit: str) -> Ints:
@@ -93,22 +116,15 @@ def _in_order(outputs: int, items: int, unit: str) -> Ints:
     return np.arange(items)
 
 
-def _by_text(labeler: str, own: Column, texts: Column, warnings: Warnings) -> Ints:
-    """For each text of the project, the index of its prediction."""
+def _by_text(own: Column, texts: Column) -> Ints:
     if not any(own) or not any(texts):
         raise InputError(
             f"they are to be joined by text, and {'the project has' if any(own) else 'they have'} "
             f"none. Give it, in a table with --text-column, or drop --join text. {_NO_TEXT}"
         )
-    found = Lookup(own).find(texts)
-    # Where the texts pair off exactly, as they mostly do, none has to be looked at alone.
-    pair_off = NOT_FOUND not in found and (np.bincount(found, minlength=len(own)) == 1).all()
-    if not (pair_off and _has_no_blank(texts)):
-        found = _in_turn(list(map(plain_text, own)), list(map(plain_text, texts)))
-    used = np.count_nonzero(np.bincount(found[found != NOT_FOUND]))
-    if not used:
+    found = find_by_text(own, texts)
+    if (found == NOT_FOUND).all():
         raise InputError("none of their texts is in the project. Give the same texts in both.")
-    warnings.add(UNKNOWN_TEXT, len(own) - int(used), examples=[labeler])
     return found
 
 
@@ -130,6 +146,20 @@ def _in_turn(own: list[str], texts: list[str]) -> Ints:
         if turns := earlier[texts[row]]:
             found[row] = turns.pop()
     return found
+
+
+def _documents(blocks: list[Block]) -> list[_Target]:
+    return [
+        _Target(id_, content.text)
+        for block in blocks
+        for id_, content in zip(block.documents, block.contents, strict=True)
+    ]
+
+
+def _targets_by_text(own: Block, blocks: list[Block]) -> list[_Target]:
+    if any("\n" in (content.text or "") for content in own.contents):
+        return _documents(blocks)
+    return list(_sentences(blocks)) or _documents(blocks)
 
 
 def _sentences(blocks: list[Block]) -> Iterator[_Target]:
@@ -168,61 +198,69 @@ def _place_rows(own: Block, blocks: list[Block], found: Ints) -> Block:
     )
 
 
-def answers_at(answers: Answers, rows: Ints, otherwise: int = NOT_GIVEN) -> Answers:
-    """The answers of these rows. A row that is `NOT_FOUND` gets the code `otherwise`."""
-    # The index of `NOT_FOUND` picks the last value, which is the one appended here.
-    confidence = None if answers.confidence is None else np.append(answers.confidence, np.nan)[rows]
-    return replace(answers, codes=np.append(answers.codes, otherwise)[rows], confidence=confidence)
-
-
 def _place_documents(
-    own: Block, targets: list[_Target], found: Ints, quotes: dict[int, Quotes], warnings: Warnings
+    labeler: str, own: Block, targets: list[_Target], found: Ints, options: Options
 ) -> Block:
     """The project's documents that have predictions. `found` has an index for each target."""
+    targets, found = list(compress(targets, found != NOT_FOUND)), found[found != NOT_FOUND]
+    quotes = (own.placement and own.placement.quotes) or {}
     given = {key: _spans_by_document(spans) for key, spans in own.spans.items()}
-    documents: dict[str, Document] = {}
-    firsts = []
+    pieces = []
     for target, index in zip(targets, found.tolist(), strict=True):
-        if index == NOT_FOUND:
-            continue
-        if target.document not in documents:
-            documents[target.document] = Document(target.document, Version())
-            firsts.append(index)
-        version = documents[target.document].reviewer or Version()
-        for key, by_document in given.items():
-            spans = by_document.get(index, [])
-            if quoted := quotes.get(index, {}).get(key):
-                spans = spans + _locate(quoted, target, [span for span, _ in spans], warnings)
-            for (start, end, label), confidence in spans:
-                moved = start + target.offset, end + target.offset, label
-                version.spans.setdefault(key, []).append(moved)
-                version.span_confidence.setdefault(key, []).append(confidence)
-    placed = build_block(documents.values(), warnings).spans
-    for spans_of_set in placed.values():
-        if spans_of_set.confidence is not None and np.isnan(spans_of_set.confidence).all():
-            spans_of_set.confidence = None
-    taken = ints(firsts)
+        spans = {key: by_document.get(index, []) for key, by_document in given.items()}
+        version = _located(spans, quotes.get(index, {}), target, own.warnings)
+        text = own.contents[index].text or target.text
+        pieces.append(Document(target.document, labelers={labeler: version}, text=text))
+    placed = onto_texts(build_block(pieces, own.warnings), [one.text for one in targets], options)
+
+    ids = list(dict.fromkeys(target.document for target in targets))
+    numbers = {id_: number for number, id_ in enumerate(ids)}
+    owners = ints(numbers[target.document] for target in targets)
+    offsets = ints(target.offset for target in targets)
+    for column in placed.spans.values():
+        offset = offsets[column.version]
+        column.start, column.end = column.start + offset, column.end + offset
+        column.version = owners[column.version]
+        if column.confidence is not None and np.isnan(column.confidence).all():
+            column.confidence = None
+    firsts = np.unique(owners, return_index=True)[1]
+    taken = found[firsts]
     rows = ranges(starts_of(own.rows)[taken], own.rows[taken])
     answers = {key: answers_at(one, rows, EMPTY) for key, one in own.answers.items()}
-    is_by_sentence = len(documents) < np.count_nonzero(found != NOT_FOUND)
+    is_by_sentence = len(ids) < len(targets)
     contents = [
-        Content() if is_by_sentence else Content(own.contents[index].text) for index in firsts
+        Content(None if is_by_sentence else own.contents[index].text and placed.contents[at].text)
+        for at, index in zip(firsts.tolist(), taken.tolist(), strict=True)
     ]
-    block = replace(own, answers=answers, spans=placed, warnings=warnings)
-    return _with_documents(block, list(documents), own.rows[taken], contents)
+    block = replace(own, answers=answers, spans=placed.spans, warnings=placed.warnings)
+    return _with_documents(block, ids, own.rows[taken], contents)
 
 
-def _locate(
-    quoted: list[Quote], target: _Target, taken: list[Span], warnings: Warnings
-) -> list[tuple[Span, float | None]]:
-    if target.text:
-        return list(locate_quotes(quoted, target.text, taken, warnings))
+def _located(
+    given: dict[str, list[tuple[Span, float | None]]],
+    quotes: Quotes,
+    target: _Target,
+    warnings: Warnings,
+) -> QuotingVersion:
+    """One predicted document's spans, with its quotes sought in the target's text."""
+    version = QuotingVersion()
+    for key, listed in given.items():
+        spans, located = [span for span, _ in listed], []
+        _require_text(quoted := quotes.get(key, []), target)
+        if quoted and target.text:
+            version.moves[key] = find_misplaced(quoted, target.text, spans, warnings)
+            located = list(locate_quotes(quoted, target.text, spans, warnings))
+        version.spans[key] = [span for span, _ in listed + located]
+        version.span_confidence[key] = [confidence for _, confidence in listed + located]
+    return version
+
+
+def _require_text(quoted: list[Quote], target: _Target) -> None:
     if target.text is None and any(one.position is None for one in quoted):
         raise InputError(
             f"they quote spans of document {quote(target.document)}, and the project does not "
             "have its text. Add the text to the project, or give the spans' positions."
         )
-    return []
 
 
 def _spans_by_document(spans: Spans) -> dict[int, list[tuple[Span, float | None]]]:
@@ -246,5 +284,5 @@ def _with_documents(block: Block, ids: list[str], rows: Ints, contents: list[Con
         contents=contents,
         version_document=np.arange(len(ids)),
         version_labeler=np.zeros(len(ids), np.int64),
-        placement=None,
+        placement=Placement("placed"),
     )

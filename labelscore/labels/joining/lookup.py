@@ -1,14 +1,16 @@
 """Finding and comparing rows by their ids and texts, a million at a time."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from labelscore.labels.arrays import Ints, ints
-from labelscore.labels.block import Block
-from labelscore.labels.texts import Texts
+from labelscore.labels.block import NOT_GIVEN, Answers, Block
+from labelscore.labels.texts import Texts, is_outline
 
 # One text for each row of a block.
 Column = list[str] | Texts
@@ -23,6 +25,8 @@ class Lookup:
 
     def __init__(self, column: Column) -> None:
         self.column = column
+        # A table's ids are sought twice: to decide how it joins, and to join it.
+        self._last: tuple[Texts, Ints] | None = None
 
     def find(self, wanted: Column) -> Ints:
         """The index of each wanted text, or `NOT_FOUND`."""
@@ -30,12 +34,35 @@ class Lookup:
             return ints(map(self._indexes.get, wanted, repeat(NOT_FOUND)))
         if _are_equal(wanted, self.column):
             return np.arange(len(wanted))
-        found = _compute().index_in(_as_arrow(wanted), _as_arrow(self.column))
-        return _as_ints(found.fill_null(NOT_FOUND))
+        if not (self._last and _are_equal(wanted, self._last[0])):
+            found = _compute().index_in(_as_arrow(wanted), _as_arrow(self.column))
+            self._last = wanted, _as_ints(found.fill_null(NOT_FOUND))
+        return self._last[1]
+
+    def find_few(self, wanted: list[str]) -> Ints:
+        """As `find`, without indexing a long column for the sake of a few texts."""
+        if not (wanted and isinstance(self.column, Texts)):
+            return self.find(wanted)
+        found = Lookup(Texts.of(wanted)).find(self.column)
+        rows = (found != NOT_FOUND).nonzero()[0]
+        indexes = {wanted[at]: row for at, row in np.c_[found[rows], rows].tolist()}
+        return ints(map(indexes.get, wanted, repeat(NOT_FOUND)))
 
     @cached_property
     def _indexes(self) -> dict[str, int]:
         return dict(zip(self.column, range(len(self.column)), strict=True))
+
+
+def count_found(found: Ints) -> int:
+    """How many different things a search found."""
+    return int(np.count_nonzero(np.bincount(found[found != NOT_FOUND])))
+
+
+def answers_at(answers: Answers, rows: Ints, otherwise: int = NOT_GIVEN) -> Answers:
+    """The answers of these rows. A row that is `NOT_FOUND` gets the code `otherwise`."""
+    # The index of `NOT_FOUND` picks the last value, which is the one appended here.
+    confidence = None if answers.confidence is None else np.append(answers.confidence, np.nan)[rows]
+    return replace(answers, codes=np.append(answers.codes, otherwise)[rows], confidence=confidence)
 
 
 def end_to_end(columns: list[Column]) -> Column:
@@ -51,7 +78,26 @@ def row_texts(block: Block) -> Column:
         content.rows or ([content.text] if count == 1 else repeat(None, count))
         for content, count in zip(block.contents, block.rows.tolist(), strict=True)
     )
-    return [text or "" for text in chain.from_iterable(by_document)]
+    return _known(chain.from_iterable(by_document))
+
+
+def document_texts(block: Block) -> list[str]:
+    """Each document's text, blank where it is not known. One with a lone row has that row's."""
+    return _known(
+        one.text or (one.rows[0] if one.rows and len(one.rows) == 1 else None)
+        for one in block.contents
+    )
+
+
+def has_row_texts(predictions: Block) -> bool:
+    """Whether it is their rows, and not their documents, that texts tell apart."""
+    contents = zip(predictions.contents, predictions.rows.tolist(), strict=True)
+    return not predictions.spans and any(one.rows or (one.text and n == 1) for one, n in contents)
+
+
+def _known(texts: Iterable[str | None]) -> list[str]:
+    listed = [text or "" for text in texts]
+    return [""] * len(listed) if is_outline(listed) else listed
 
 
 def differing_rows(texts: Column, others: Column, indexes: Ints) -> list[int]:

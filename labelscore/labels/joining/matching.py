@@ -1,12 +1,11 @@
 """Matching predictions to a block by ids, and noticing when the ids pair the wrong items."""
 
-import re
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from labelscore.choices import Choice
 from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Ints, ints, ranges, starts_of
 from labelscore.labels.block import Block
@@ -14,11 +13,14 @@ from labelscore.labels.joining.lookup import (
     NOT_FOUND,
     Column,
     Lookup,
-    differing_rows,
+    document_texts,
     end_to_end,
+    has_row_texts,
     row_texts,
 )
-from labelscore.labels.warnings import Advice, WarningKind, Warnings
+from labelscore.labels.joining.numbering import Numbering
+from labelscore.labels.joining.text_pairs import TextPairs
+from labelscore.labels.warnings import WarningKind, Warnings
 
 # The id of a document in predictions that name none. With no row ids either, they join in order.
 ANY_DOCUMENT = ""
@@ -28,18 +30,14 @@ TEXT_DIFFERS = WarningKind(
     "A labeler's text or tokens differ from the reviewer's, and the labels are compared as they "
     "are. Versions or rows: {count}, in {examples}.",
 )
-IDS_OFF_BY_ONE = WarningKind(
-    "ids_off_by_one",
-    "The ids of {examples} look off by one from the project's, as when one file counts from 0 "
-    "and the other from 1. Each prediction is then scored against its neighbour. Renumber them.",
-)
+BY_ID = Choice("They are the same items as they stand", {"join": "id"})
+BY_TEXT = Choice("Score those whose text is in both", {"join": "text"})
 
-_JOIN_BY_TEXT = "If the files number their items differently, give --join text."
 # Between a document's id and a row's, where rows are found by both. No id holds it.
 _SEPARATOR = "\x1f"
-_NUMBER = re.compile(r"\d{1,18}", re.ASCII)
-# How many differing rows are looked at to tell whether they are their neighbours'.
-_SAMPLED_ROWS = 200
+# One block of many may hold this many edited texts by chance.
+_FEWEST_OTHER_ITEMS = 10
+_NOTHING = ints()
 
 
 class Match(NamedTuple):
@@ -54,57 +52,102 @@ class Match(NamedTuple):
     # How many predicted rows or documents were used.
     placed: int
     by_row: bool = False
+    # For each row or document whose text is another one here, the block's document.
+    differing: Ints = _NOTHING
 
 
 class Matcher:
     """Matches by row where the predictions' rows have ids, and else by document."""
 
-    def __init__(self, labeler: str, predictions: Block) -> None:
-        self._labeler = labeler
-        self._own = predictions
+    def __init__(self, predictions: Block) -> None:
+        self.own = predictions
         self.by_row = any(content.row_ids is not None for content in predictions.contents)
 
-    def with_predicted_rows(self, block: Block) -> Block:
-        """A document that everyone left blank has no rows, so it takes the predictions' count."""
-        if self.by_row or not self._own.answers or block.rows.all():
-            return block
-        found = self._ids.find(block.documents)
-        rowless = (found != NOT_FOUND) & (block.rows == 0)
-        return block.with_rows(np.where(rowless, self._own.rows[found], block.rows))
-
-    def match(self, block: Block, warnings: Warnings) -> Match:
-        """Find the block's items here, and warn if what is found looks like other items."""
-        ids = self._row_ids(block) if self.by_row else block.documents
-        found = self._ids.find(ids)
-        if self.by_row:
-            match, rows, differing = _match_rows(block, found), found, set[int]()
-        else:
-            match = self._match_documents(block, found)
-            rows = np.full(int(block.rows.sum()), NOT_FOUND)
-            matched = match.documents
-            rows[ranges(starts_of(block.rows)[matched], block.rows[matched])] = match.rows
-            differing = self._differing_documents(block, match)
-        is_shifted = self._warn_of_texts(block, rows, differing, match.placed, warnings)
-        if is_shifted or (match.placed < len(ids) and _are_off_by_one(ids, self._ids.column)):
-            advice = Advice(changes_conclusion=True)
-            warnings.add(IDS_OFF_BY_ONE, examples=[self._labeler], advice=advice)
-        return match
+    @property
+    def size(self) -> int:
+        """How many things there are to match."""
+        return int(self.own.rows.sum()) if self.by_row else len(self.own.documents)
 
     @cached_property
-    def _ids(self) -> Lookup:
-        own = self._own
+    def ids(self) -> Column:
+        """The id of each of them."""
         if not self.by_row:
-            return Lookup(own.documents)
-        ids = [content.row_ids or [] for content in own.contents]
-        return Lookup(self._row_keys(own.documents, ids))
+            return self.own.documents
+        return self._row_keys(self.own.documents, [one.row_ids or [] for one in self.own.contents])
 
     @cached_property
-    def _texts(self) -> Column | None:
-        has_texts = any(content.rows or content.text for content in self._own.contents)
-        return row_texts(self._own) if has_texts and self._own.answers else None
+    def numbering(self) -> Numbering:
+        return Numbering(self.ids)
 
-    def _row_ids(self, block: Block) -> Column:
-        names_documents = self._own.documents != [ANY_DOCUMENT]
+    @cached_property
+    def has_texts(self) -> bool:
+        return any(content.rows or content.text for content in self.own.contents)
+
+    def with_predicted_rows(self, block: Block, offset: int) -> Block:
+        """A document that everyone left blank has no rows, so it takes the predictions' count."""
+        if self.by_row or not self.own.answers or block.rows.all():
+            return block
+        found = self.find(block, offset)
+        rowless = (found != NOT_FOUND) & (block.rows == 0)
+        return block.with_rows(np.where(rowless, self.own.rows[found], block.rows))
+
+    def find(self, block: Block, offset: int) -> Ints:
+        """For each of the block's ids, the prediction that has it once `offset` is added."""
+        ids = self.ids_of(block)
+        return self._lookup.find(self.numbering.shifted(ids, -offset) if offset else ids)
+
+    def find_ids(self, ids: list[str], offset: int) -> Ints:
+        """As `find`, for a few of a block's ids."""
+        return self._lookup.find_few(self.numbering.shifted(ids, -offset))
+
+    def match(self, block: Block, offset: int, *, may_ask: bool) -> Match:
+        """Find the block's items here, and which of them have another text.
+
+        Raises:
+            InputError: A question, if it `may_ask` and what is found is other items.
+        """
+        found = self.find(block, offset)
+        match = _match_rows(block, found) if self.by_row else self._match_documents(block, found)
+        if not self.has_texts:
+            return match
+        pairs = self.text_pairs(block, found)
+        differing = pairs.differing()
+        is_many = len(differing) >= _FEWEST_OTHER_ITEMS
+        if may_ask and (
+            pairs.have_changed_places(differing) or (is_many and pairs.are_other_items(differing))
+        ):
+            raise other_items(pairs, differing, can_join_by_text=True)
+        if self._compares_rows:
+            return match._replace(differing=block.rows.cumsum().searchsorted(differing, "right"))
+        return match._replace(differing=ints(differing))
+
+    def text_pairs(self, block: Block, found: Ints) -> TextPairs:
+        """The texts that `found` pairs: the rows' where they have any, else the documents'."""
+        if not self._compares_rows:
+            return TextPairs(document_texts(block), self._texts, found)
+        if not self.by_row:
+            fits = (found != NOT_FOUND) & (self.own.rows[found] == block.rows)
+            found = ranges(starts_of(self.own.rows)[found], block.rows)
+            found[~fits.repeat(block.rows)] = NOT_FOUND
+        return TextPairs(row_texts(block), self._texts, found)
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        return Lookup(self.ids)
+
+    @cached_property
+    def _compares_rows(self) -> bool:
+        return self.by_row or has_row_texts(self.own)
+
+    @cached_property
+    def _texts(self) -> Column:
+        return row_texts(self.own) if self._compares_rows else document_texts(self.own)
+
+    def ids_of(self, block: Block) -> Column:
+        """The id of each of the block's rows if the match is by row, else of each document."""
+        if not self.by_row:
+            return block.documents
+        names_documents = self.own.documents != [ANY_DOCUMENT]
         ids: list[Column] = []
         for id_, content, count in zip(
             block.documents, block.contents, block.rows.tolist(), strict=True
@@ -120,7 +163,7 @@ class Matcher:
         return self._row_keys(block.documents, ids)
 
     def _row_keys(self, documents: list[str], ids: list[Column]) -> Column:
-        if self._own.documents == [ANY_DOCUMENT]:
+        if self.own.documents == [ANY_DOCUMENT]:
             return end_to_end(ids)
         return [
             f"{document}{_SEPARATOR}{id_}"
@@ -131,40 +174,43 @@ class Matcher:
     def _match_documents(self, block: Block, found: Ints) -> Match:
         documents = (found != NOT_FOUND).nonzero()[0]
         own = found[documents]
-        rows, own_rows = block.rows[documents], self._own.rows[own]
+        rows, own_rows = block.rows[documents], self.own.rows[own]
         for wrong in ((own_rows != rows) & (own_rows > 0) & (rows > 0)).nonzero()[0][:1]:
             raise InputError(
                 f"Document {quote(block.documents[documents[wrong]])} has {rows[wrong]:,} rows in "
                 f"the project and {own_rows[wrong]:,} here. Give one answer for each row."
             )
-        indexes = ranges(starts_of(self._own.rows)[own], rows)
+        indexes = ranges(starts_of(self.own.rows)[own], rows)
         indexes[(own_rows == 0).repeat(rows)] = NOT_FOUND
         return Match(documents, own, indexes, len(documents))
 
-    def _differing_documents(self, block: Block, match: Match) -> set[int]:
-        pairs = zip(match.documents.tolist(), match.own_documents.tolist(), strict=True)
-        texts = ((at, block.contents[at].text, self._own.contents[own].text) for at, own in pairs)
-        return {at for at, text, own in texts if text != own and None not in (text, own)}
 
-    def _warn_of_texts(
-        self, block: Block, rows: Ints, documents: set[int], placed: int, warnings: Warnings
-    ) -> bool:
-        """Count the documents and rows that differ, and say if rows have their neighbours' text."""
-        count, examples, is_shifted = len(documents), set(documents), False
-        if self._texts is not None:
-            texts = row_texts(block)
-            differing = ints(differing_rows(texts, self._texts, rows))
-            owners = block.rows.cumsum().searchsorted(differing, "right")
-            count += int(np.isin(owners, list(documents), invert=True).sum())
-            examples.update(np.unique(owners).tolist())
-            is_shifted = len(differing) * 2 > placed and _are_neighbours(
-                texts, self._texts, differing[:_SAMPLED_ROWS], rows
-            )
-        if count:
-            advice = Advice(_JOIN_BY_TEXT, {"join": "text"}, changes_conclusion=count * 2 > placed)
-            names = [block.documents[index] for index in examples]
-            warnings.add(TEXT_DIFFERS, count, examples=names, advice=advice)
-        return is_shifted
+def warn_of_texts(block: Block, own: Block, match: Match, warnings: Warnings) -> None:
+    """Count the items whose text differs, and the documents in which spans may have moved."""
+    listed, moved = set(match.differing.tolist()), set[int]()
+    if own.spans and not match.by_row:
+        pairs = zip(match.documents.tolist(), match.own_documents.tolist(), strict=True)
+        texts = ((at, block.contents[at].text, own.contents[index].text) for at, index in pairs)
+        moved = {at for at, text, other in texts if text != other and _moves_spans(text, other)}
+    names = [block.documents[index] for index in listed | moved]
+    warnings.add(TEXT_DIFFERS, len(match.differing) + len(moved - listed), examples=names)
+
+
+def other_items(pairs: TextPairs, differing: list[int], *, can_join_by_text: bool) -> InputError:
+    """The question about predictions whose texts are not those of the items that they join."""
+    text, own = pairs.pair(differing[0])
+    return InputError(
+        f"{len(differing):,} of them have another text than the item that they join, such as "
+        f"{quote(own)} for the project's {quote(text)}. Are they about the same items?",
+        [BY_TEXT, BY_ID] if can_join_by_text else [BY_ID],
+    )
+
+
+def _moves_spans(text: str | None, own: str | None) -> bool:
+    """Whether a position in the one text may be another place in the other."""
+    if not text or not own:
+        return False
+    return any(one.lower() != other.lower() for one, other in zip(text, own, strict=False))
 
 
 def _match_rows(block: Block, found: Ints) -> Match:
@@ -174,22 +220,3 @@ def _match_rows(block: Block, found: Ints) -> Match:
     placed = int(np.count_nonzero(found != NOT_FOUND))
     own = np.full(len(documents), NOT_FOUND)
     return Match(documents, own, found[has_any[owners]], placed, by_row=True)
-
-
-def _are_off_by_one(ids: Column, own: Column) -> bool:
-    """Whether both are the same numbers, once 1 is added to those of one side."""
-    if len(ids) != len(own) or len(ids) < 2 or not all(map(_NUMBER.fullmatch, chain(ids, own))):
-        return False
-    steps = np.unique(np.sort(ints(map(int, ids))) - np.sort(ints(map(int, own))))
-    return steps.tolist() in ([1], [-1])
-
-
-def _are_neighbours(texts: Column, own: Column, differing: Ints, rows: Ints) -> bool:
-    """Whether most differing rows have the text that was predicted for the next or last row."""
-    inner = [row for row in differing.tolist() if 0 < row < len(rows) - 1]
-    for step in (1, -1):
-        neighbours = ((row, int(rows[row + step])) for row in inner)
-        same = sum(at != NOT_FOUND and texts[row] == own[at] for row, at in neighbours)
-        if same > 2 and same * 2 > len(inner):
-            return True
-    return False

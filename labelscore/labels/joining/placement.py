@@ -1,31 +1,15 @@
 """What predictions carry when ids and positions alone do not say where they belong."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Literal
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
-from labelscore.labels.warnings import WarningKind, Warnings
-from labelscore.models.documents import Span, Version
-
-QUOTE_NOT_FOUND = WarningKind(
-    "quote_not_found",
-    "Quoted spans that are not in their text, or not so often, count as spurious spans: {count}.",
-)
-MISPLACED_SPAN = WarningKind(
-    "misplaced_span",
-    "Spans whose own words are not at their positions, and are compared by position: {count}. "
-    "Count characters from 0 with the end excluded, or give the words and no positions.",
-)
+from labelscore.models.documents import Version
 
 # Quotes that are not in their text are put here, past the end of any text.
 NOWHERE = 2**30 + 2**29
-
-# What a tokenizer writes for a character that it does not know.
-_UNKNOWN_TOKEN = re.compile(r"\[UNK\]|<unk>|\ufffd")
 
 
 class Quote(Struct, array_like=True):
@@ -40,6 +24,8 @@ class Quote(Struct, array_like=True):
 
 # By label set.
 Quotes = dict[str, list[Quote]]
+# The index of a span in its list, and the start and end of its words.
+Move = tuple[int, int, int]
 
 
 class Misplaced(Struct, array_like=True):
@@ -56,17 +42,30 @@ class Misplaced(Struct, array_like=True):
 
 
 class QuotingVersion(Version):
-    """A version of predictions whose quotes wait for the project's text."""
+    """A version with spans that quote their words."""
 
+    # These wait for the project's text.
     quotes: Quotes = field(default_factory=dict)
+    # By label set, what `find_misplaced` found where the text was at hand.
+    moves: dict[str, list[Move]] = field(default_factory=dict)
 
 
 class Placement(Struct):
     """What a block of predictions needs, besides its labels, to be joined to a project."""
 
-    by: Literal["id", "text", "order"] = "id"
+    # Those that are "placed" have the project's own ids and positions already.
+    by: Literal["id", "text", "order", "placed"] = "id"
     # By the index of their document. None if some were removed with the text, for storing.
     quotes: dict[int, Quotes] | None = {}
+    # By label set, the first tokens of sentences whose tag would continue the span before it.
+    continued: dict[str, list[int]] = {}
+    # The label set that may be a copy of the ground truth, as in conlleval's input.
+    copied: str | None = None
+
+    @property
+    def needs_whole_project(self) -> bool:
+        """Whether they can only be placed with every item of the project in view."""
+        return self.by in ("text", "order") or self.quotes != {}
 
     @property
     def has_unplaced_quotes(self) -> bool:
@@ -78,56 +77,4 @@ class Placement(Struct):
 
     def without_text(self) -> "Placement":
         """The same without the quotes, which are pieces of the text."""
-        return Placement(self.by, None if self.has_unplaced_quotes else {})
-
-
-def locate_quotes(
-    quotes: Iterable[Quote], text: str, taken: Iterable[Span], warnings: Warnings
-) -> Iterator[tuple[Span, float | None]]:
-    """The span and the confidence of each quote that has no position. The others are checked.
-
-    A quote takes its first occurrence not yet taken for its class, whole words first. With none
-    left it goes to `NOWHERE`, where it meets nothing.
-    """
-    used = set(taken)
-    # A search goes on where the last one for the same quote stopped.
-    searches: dict[tuple[str, str], Iterator[Span]] = {}
-    beyond = NOWHERE
-    for quote in quotes:
-        if quote.position:
-            warnings.add(MISPLACED_SPAN, not _is_quoted(text[slice(*quote.position)], quote.text))
-            continue
-        search = searches.setdefault((quote.text, quote.label), _occurrences(quote, text))
-        span = next((found for found in search if found not in used), None)
-        if span is None:
-            span = beyond, beyond + len(quote.text), quote.label
-            beyond = span[1]
-            warnings.add(QUOTE_NOT_FOUND)
-        used.add(span)
-        yield span, quote.confidence
-
-
-def _occurrences(quote: Quote, text: str) -> Iterator[Span]:
-    starts, length = [], len(quote.text)
-    at = text.find(quote.text)
-    while at >= 0:
-        starts.append(at)
-        at = text.find(quote.text, at + 1)
-    whole = (at for at in starts if not _in_word(text, at) and not _in_word(text, at + length))
-    for start in chain(whole, starts):
-        yield start, start + length, quote.label
-
-
-def _in_word(text: str, position: int) -> bool:
-    return 0 < position < len(text) and text[position - 1 : position + 1].isalnum()
-
-
-def _is_quoted(written: str, quoted: str) -> bool:
-    """A tokenizer may change spaces, letter case and accents, so only the letters must agree."""
-    if written == quoted or _UNKNOWN_TOKEN.search(quoted):
-        return True
-    return _letters(written) == _letters(quoted)
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+        return replace(self, quotes=None if self.has_unplaced_quotes else {})

@@ -4,35 +4,42 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
-import numpy as np
 from msgspec.structs import replace
 
 from labelscore.errors import InputError, PredictionsError
-from labelscore.labels.answer_sets import SEPARATOR
-from labelscore.labels.arrays import Floats, Ints, concatenate, ints, ranges, starts_of
-from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Answers, Block, Spans
-from labelscore.labels.joining.locating import answers_at, place
-from labelscore.labels.joining.matching import Match, Matcher
+from labelscore.labels.block import REVIEWER, Block
+from labelscore.labels.joining.deciding import Join, decide_join, decide_order
+from labelscore.labels.joining.layers import with_label_sets_of
+from labelscore.labels.joining.locating import pair_off_exactly, place
+from labelscore.labels.joining.matching import Match, Matcher, warn_of_texts
+from labelscore.labels.joining.onto_text import onto_matched
 from labelscore.labels.joining.placement import Placement
+from labelscore.labels.joining.project import Project, UnreadableProjectError
 from labelscore.labels.joining.sentences import SentenceAligner, has_sentences
-from labelscore.labels.keys import Keys
-from labelscore.labels.tokens import carry_spans
-from labelscore.labels.warnings import Advice, WarningKind, Warnings
-from labelscore.models.header import Header, Question
+from labelscore.labels.joining.versions import add_versions
+from labelscore.labels.positions import with_quoted_positions
+from labelscore.labels.warnings import Decision, WarningKind, Warnings
+from labelscore.models.header import Header
 from labelscore.models.options import Options
 
 REPLACED_LABELER = WarningKind(
     "replaced_labeler",
     "Predictions replace the labels that the source holds under the same name: {examples}.",
 )
-REPLACED_REVIEWER = WarningKind(
+REPLACED_REVIEWER = Decision(
     "replaced_reviewer",
     "The source has ground truth of its own, which is left out in favour of --truth.",
 )
-UNPREDICTED = WarningKind(
-    "unpredicted",
-    "Predictions have nothing at all for some questions or label sets, and count as empty there: "
-    "{examples}. To score only the others, name them with --question or --label-set.",
+JOINED_BY_TEXT = Decision(
+    "joined_by_text",
+    "The labels of {examples} are joined by their texts, which their ids or order contradict.",
+    undo={"join": "id"},
+    confirm={"join": "text"},
+)
+UNSHIFTED = Decision(
+    "unshifted_ids",
+    "The ids of {examples} fit the project as they are written, so --id-offset is not added.",
+    undo={"join": "id"},
 )
 
 
@@ -43,35 +50,45 @@ class Predictions:
         self.labeler = labeler
         self.block = block
         self._options = options or Options()
-        self._matcher = Matcher(labeler, block)
+        self._placement = block.placement or Placement()
+        self._matcher = Matcher(block)
 
     def __len__(self) -> int:
         """How many things there are to join: rows if they have ids, else documents."""
-        return int(self.block.rows.sum()) if self._matcher.by_row else len(self.block.documents)
+        return self._matcher.size
 
     def needs_project(self, options: Options) -> bool:
         """Whether `for_project` would read any of the project's blocks under these options."""
-        return self._placement(options) is not None
+        if self._placement.by == "placed":
+            return False
+        if self._placement.needs_whole_project or has_sentences(self.block):
+            return True
+        if options.join is None:
+            return self._matcher.has_texts or self._matcher.numbering.is_numbered
+        return options.join == "text" and self._matcher.has_texts
 
-    def for_project(self, blocks: Iterable[Block], options: Options | None = None) -> "Predictions":
-        """These predictions, ready to be joined to any one of a project's blocks.
+    def for_project(self, blocks: Iterable[Block], options: Options) -> "Predictions":
+        """These predictions, ready to be joined to any one of a project's blocks under `options`.
 
-        `blocks` is the whole project in order. It is read only as far as it has to be.
+        `blocks` is the whole project in order. Where the ids are right, its first block mostly
+        shows that, and no other is read. Predictions that were read to join by text still do.
+
+        Raises:
+            PredictionsError: They do not fit. It is a question where an option can settle it.
         """
-        options = options or Options()
-        if (placement := self._placement(options)) is None:
-            return Predictions(self.labeler, self.block, options)
-        # Only the items are needed, so the labels are let go block by block.
-        project = [replace(block, answers={}, spans={}) for block in blocks]
-        with self._blamed():
-            placed = place(self.labeler, replace(self.block, placement=placement), project)
-        return Predictions(self.labeler, placed, options)
-
-    def _placement(self, options: Options) -> Placement | None:
-        """They join as they were read, or by their text if they have one and the options say so."""
-        if options.join == "text" and any(one.text or one.rows for one in self.block.contents):
-            return replace(self.block.placement or Placement(), by="text")
-        return self.block.placement
+        own = self.block if options.positions == "characters" else with_quoted_positions(self.block)
+        if not self.needs_project(options):
+            return Predictions(self.labeler, own, options)
+        warnings = Warnings()
+        warnings.update(own.warnings)
+        own, project = replace(own, warnings=warnings), Project(blocks)
+        try:
+            with self._blamed():
+                if has_sentences(own):
+                    own = with_label_sets_of(next(iter(project)), own, self.labeler)
+                return Predictions(self.labeler, own, options)._settled(project)
+        except UnreadableProjectError as unreadable:
+            raise unreadable.error from None
 
     def join(self, block: Block, header: Header) -> Block:
         """The block with these predictions as one more labeler."""
@@ -95,157 +112,72 @@ class Predictions:
         except InputError as error:
             raise PredictionsError(self.labeler, error.message, error.choices) from None
 
+    def _settled(self, project: Project) -> "Predictions":
+        """These with their join decided. They keep the indexes that were built to decide it."""
+        join = self._decide(project)
+        changes = {"id_offset": join.offset, "join": "id" if join.is_final else self._options.join}
+        self._options = options = self._options.model_copy(update=changes)
+        placement = replace(self._placement, by="text") if join.by_text else self._placement
+        if not placement.needs_whole_project:
+            return self
+        own = replace(self.block, placement=placement)
+        return Predictions(
+            self.labeler, place(self.labeler, own, project.items(), options), options
+        )
+
+    def _decide(self, project: Project) -> Join:
+        own, options = self.block, self._options
+        if self._placement.by == "text" or options.join:
+            by_text = options.join == "text" and self._matcher.has_texts
+            return Join(by_text, options.id_offset or 0)
+        if has_sentences(own) and has_sentences(first := next(iter(project))):
+            is_aligned = self._sentences.fits(first)
+            join = Join(by_text=not is_aligned and pair_off_exactly(own, project.items()))
+        elif self._placement.by == "order":
+            join = decide_order(self._matcher, project)
+        else:
+            join = decide_join(self._matcher, project, options)
+            is_unshifted = options.id_offset and not (join.offset or join.by_text)
+            own.warnings.decide(UNSHIFTED, bool(is_unshifted), examples=[self.labeler])
+        own.warnings.decide(JOINED_BY_TEXT, join.by_text, examples=[self.labeler])
+        return join
+
+    @property
+    def _offset(self) -> int:
+        return 0 if self._placement.by == "placed" else self._options.id_offset or 0
+
     def _join(self, block: Block, header: Header, code: int) -> tuple[Block, int]:
         """The block with these labels under a labeler's code, and how many found their place."""
         warnings = Warnings()
         warnings.update(block.warnings)
         block = replace(block, warnings=warnings)
         if (replaced := block.version_labeler == code).any():
-            kind = REPLACED_REVIEWER if code == REVIEWER else REPLACED_LABELER
-            warnings.add(kind, int(replaced.sum()), examples=[self.labeler])
+            if code == REVIEWER:
+                warnings.decide(REPLACED_REVIEWER)
+            else:
+                warnings.add(REPLACED_LABELER, replaced.sum(), examples=[self.labeler])
             block = block.keep_versions(~replaced)
         with self._blamed():
-            placement = self.block.placement
-            if placement and (placement.by != "id" or placement.has_unplaced_quotes):
+            if self._placement.by in ("text", "order") or self._placement.has_unplaced_quotes:
                 raise InputError("they can only be placed with the whole project in view.")
             if has_sentences(block) and has_sentences(self.block):
-                own, match = self._sentences.align(block, warnings)
+                may_ask = self._options.join is None
+                own, match = self._sentences.align(block, warnings, may_ask=may_ask)
             else:
-                block = self._matcher.with_predicted_rows(block)
-                own, match = self.block, self._matcher.match(block, warnings)
-            if code != REVIEWER and not match.by_row:
-                self._warn_of_unpredicted(header, len(match.documents), warnings)
-            return _add_versions(block, own, match, code, header), match.placed
+                block = self._matcher.with_predicted_rows(block, self._offset)
+                own, match = self._match(block)
+            return add_versions(block, own, match, code, header, self._options), match.placed
 
-    def _warn_of_unpredicted(self, header: Header, documents: int, warnings: Warnings) -> None:
-        keys = Keys(header)
-        answered = keys.by_question(self.block.answers)
-        marked = keys.by_label_set(self.block.spans)
-        # A blank rating is not counted, so it costs nothing.
-        asked = (one for one in header.questions if one.section in ("matrices", "multi_answer"))
-        absent = [one.name or one.id for one in asked if one.id not in answered]
-        absent += [one.name or one.id for one in header.label_sets if one.id not in marked]
-        if absent and (answered or marked):
-            examples = [f"{self.labeler}: {name}" for name in absent]
-            advice = Advice(changes_conclusion=True, urgency=2)
-            warnings.add(UNPREDICTED, documents, examples=examples, advice=advice)
+    def _match(self, block: Block) -> tuple[Block, Match]:
+        own, options = self.block, self._options
+        match = self._matcher.match(block, self._offset, may_ask=options.join is None)
+        are_settled = self._placement.by == "placed" or options.positions == "characters"
+        if own.spans and not (match.by_row or are_settled):
+            own, match = onto_matched(self.labeler, own, block, match, options)
+        if self._matcher.has_texts:
+            warn_of_texts(block, own, match, block.warnings)
+        return own, match
 
     @cached_property
     def _sentences(self) -> SentenceAligner:
         return SentenceAligner(self.block)
-
-
-def _add_versions(block: Block, own: Block, match: Match, code: int, header: Header) -> Block:
-    keys = Keys(header)
-    answers, spans = keys.by_question(own.answers), keys.by_label_set(own.spans)
-    for question in header.questions:
-        if question.id in answers:
-            answers = answers | {question.id: _fitted(answers[question.id], question)}
-    rows_before = int(block.version_rows.sum())
-    matched = {key: _matched_spans(block, own, given, match) for key, given in spans.items()}
-    nothing = Answers([], ints())
-    return replace(
-        block,
-        version_document=concatenate([block.version_document, match.documents]),
-        version_labeler=concatenate([block.version_labeler, np.full(len(match.documents), code)]),
-        answers={
-            key: _append_answers(
-                block.answers.get(key) or Answers([], np.full(rows_before, EMPTY)),
-                _matched_answers(answers.get(key, nothing), match),
-            )
-            for key in block.answers | answers
-        },
-        spans=block.spans
-        | {
-            key: _append_spans(block.spans.get(key), _without_unresolved(block, match, key, added))
-            for key, added in matched.items()
-        },
-    )
-
-
-def _fitted(answers: Answers, question: Question) -> Answers:
-    """Predictions are read before their question is known, and may not be of its kind."""
-    if answers.fault and not question.why_skipped:
-        raise InputError(answers.fault)
-    if question.multiple:
-        return answers
-    # Where a labeling tool let a model choose several, they are together one wrong answer.
-    return replace(answers, values=[value.replace(SEPARATOR, " + ") for value in answers.values])
-
-
-def _matched_answers(answers: Answers, match: Match) -> Answers:
-    """A row that predictions by row leave out was not given. In a whole document it is empty."""
-    otherwise = NOT_GIVEN if match.by_row else EMPTY
-    if not len(answers.codes):
-        return Answers([], np.full(len(match.rows), otherwise))
-    return answers_at(answers, match.rows, otherwise)
-
-
-def _matched_spans(block: Block, own: Block, spans: Spans, match: Match) -> Spans:
-    """The spans of the matched documents, as versions that follow the block's."""
-    firsts = spans.version.searchsorted(match.own_documents)
-    counts = spans.version.searchsorted(match.own_documents, "right") - firsts
-    taken = spans.take(ranges(firsts, counts))
-    taken.version = (len(block.version_document) + np.arange(len(counts))).repeat(counts)
-    if not any(own.contents[index].tokens for index in match.own_documents.tolist()):
-        return taken
-    for document, index, first, count in zip(
-        match.documents, match.own_documents, starts_of(counts), counts, strict=True
-    ):
-        tokens, own_tokens = block.contents[document].tokens, own.contents[index].tokens
-        if count and tokens and own_tokens and tokens != own_tokens:
-            here = slice(first, first + count)
-            given = list(zip(taken.start[here].tolist(), taken.end[here].tolist(), strict=True))
-            carried = carry_spans(given, own_tokens, tokens)
-            taken.start[here], taken.end[here] = zip(*carried, strict=True)
-    return taken
-
-
-def _without_unresolved(block: Block, match: Match, label_set: str, spans: Spans) -> Spans:
-    """Leave out the spans at places where the reviewer left a conflict that is to be skipped."""
-    skipped = {
-        (version, *place)
-        for version, document in enumerate(match.documents.tolist(), len(block.version_document))
-        if (unresolved := block.contents[document].unresolved)
-        for place in unresolved.get(label_set, ())
-    }
-    if not skipped:
-        return spans
-    places = zip(spans.version.tolist(), spans.start.tolist(), spans.end.tolist(), strict=True)
-    return spans.take(np.array([place not in skipped for place in places], np.bool_))
-
-
-def _append_answers(before: Answers, added: Answers) -> Answers:
-    values, codes = _append_codes(before, added)
-    return Answers(values, codes, before.fault, _append_confidences(before, added))
-
-
-def _append_spans(before: Spans | None, added: Spans) -> Spans:
-    before = before or Spans([], ints(), ints(), ints(), ints())
-    return Spans(
-        *_append_codes(before, added),
-        concatenate([before.version, added.version]),
-        concatenate([before.start, added.start]),
-        concatenate([before.end, added.end]),
-        _append_confidences(before, added),
-    )
-
-
-def _append_codes(before: Answers | Spans, added: Answers | Spans) -> tuple[list[str], Ints]:
-    """The values and codes of both. Of the added values, only those in use are kept."""
-    used = np.bincount(added.codes, minlength=FIRST_VALUE)[FIRST_VALUE:].nonzero()[0]
-    recode = np.arange(FIRST_VALUE + len(added.values), dtype=np.int32)
-    recode[FIRST_VALUE + used] = FIRST_VALUE + len(before.values) + np.arange(len(used))
-    values = before.values + [added.values[index] for index in used.tolist()]
-    return values, concatenate([before.codes, recode[added.codes]])
-
-
-def _append_confidences(before: Answers | Spans, added: Answers | Spans) -> Floats | None:
-    if before.confidence is None and added.confidence is None:
-        return None
-    return np.concatenate(
-        [
-            np.full(len(labels.codes), np.nan) if labels.confidence is None else labels.confidence
-            for labels in (before, added)
-        ]
-    )

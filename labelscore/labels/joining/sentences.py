@@ -1,19 +1,31 @@
-"""Aligning two files of sentences by position, however each divides them into documents."""
+"""Aligning two files token by token, however each divides them into sentences and documents."""
 
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain
+from operator import eq
 
 import numpy as np
 from msgspec.structs import replace
 
-from labelscore.errors import InputError
-from labelscore.labels.arrays import Ints, ints, starts_of
-from labelscore.labels.block import Block, Content
+from labelscore.errors import InputError, quote
+from labelscore.labels.arrays import Ints, Mask, concatenate, ints, ranges
+from labelscore.labels.block import Block, Content, Spans
 from labelscore.labels.joining.lookup import NOT_FOUND
-from labelscore.labels.joining.matching import TEXT_DIFFERS, Match
-from labelscore.labels.warnings import Warnings
+from labelscore.labels.joining.matching import BY_ID, TEXT_DIFFERS, Match
+from labelscore.labels.texts import is_outline
+from labelscore.labels.warnings import Decision, Warnings
 
-_ADVICE = "Give the same tokens, with the same blank lines between sentences, in both."
+OTHER_BREAKS = Decision(
+    "other_sentence_breaks",
+    "A file breaks its sentences elsewhere, so it is aligned by token and read with the "
+    "project's breaks.",
+)
+
+_ADVICE = "Give the same tokens, in the same order, in both."
+# Tokens that are the other file's up to this many places away show that one was left out.
+_FARTHEST_SLIP = 3
+# With fewer tokens in a block, most of them may be misspelled by chance.
+_FEWEST_TO_ASK = 8
 
 
 def has_sentences(block: Block) -> bool:
@@ -30,8 +42,12 @@ class _Sentences:
         self._places = places = [one.sentences for one in tokens if one.sentences]
         # How many sentences of the file come before these, and how many it has.
         self.first, self.total = places[0].first, places[0].total
+        # The same for tokens, unless an earlier release stored these.
+        self.first_token, self.total_tokens = places[0].first_token, places[0].total_tokens
         # How many tokens each sentence has.
         self.lengths = ints(chain.from_iterable(one.per_row for one in tokens))
+        # The first token of each sentence, and then the one after the last.
+        self.breaks = np.append(0, self.lengths.cumsum())
         # The first sentence of each document, and then the one after the last.
         self.bounds = ints([*(place.first for place in places), self.first + len(self.lengths)])
 
@@ -41,10 +57,26 @@ class _Sentences:
         return ints(chain.from_iterable(place.lines for place in self._places))
 
     @cached_property
-    def texts(self) -> list[str] | None:
-        """Each sentence's text, if the file has words."""
+    def has_words(self) -> bool:
         texts = [content.text for content in self._contents]
-        return None if None in texts else "\n".join(map(str, texts)).split("\n")
+        return None not in texts and not is_outline(texts)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Each sentence's text."""
+        return "\n".join(content.text or "" for content in self._contents).split("\n")
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Each token, without letter case."""
+        if len(words := " ".join(self.texts).casefold().split(" ")) == self.breaks[-1]:
+            return words
+        # Some token holds a space.
+        return [
+            (content.text or "")[start:end].casefold()
+            for content, tokens in zip(self._contents, self._tokens, strict=True)
+            for start, end in zip(tokens.starts, tokens.ends, strict=True)
+        ]
 
     @cached_property
     def token_documents(self) -> Ints:
@@ -64,33 +96,78 @@ class _Sentences:
         starts = (self.token_documents << 32) + self.token_starts
         return starts.searchsorted((document << 32) + offset, "right") - 1
 
-    def describe(self, sentence: int) -> str:
-        line, length = self.lines[sentence], self.lengths[sentence]
-        return f"{length} tokens (line {line} to line {line + length - 1})"
+    def line_of(self, token: int) -> int:
+        """The line of a token, if no comment stands inside its sentence."""
+        sentence = self.breaks.searchsorted(token, "right") - 1
+        return int(self.lines[sentence] + token - self.breaks[sentence])
 
 
 class SentenceAligner:
-    """Finds the predictions for a block's sentences by counting sentences from the start."""
+    """Finds the predictions for a block's tokens by counting tokens from the start."""
 
     def __init__(self, predictions: Block) -> None:
         self._block = predictions
         self._own = _Sentences(predictions.contents)
 
-    def align(self, block: Block, warnings: Warnings) -> tuple[Block, Match]:
-        """The predictions on the block's own tokens, and where they belong in it."""
-        own, theirs = self._own, _Sentences(block.contents)
-        self._check(theirs)
-        first, after = own.bounds[:-1].searchsorted(theirs.bounds[[0, -1]])
-        documents, no_rows = np.arange(len(block.documents)), np.full(block.rows.sum(), NOT_FOUND)
+    def fits(self, block: Block) -> bool:
+        """Whether these start with the sentences of a project's first block, or nearly so."""
         texts = [content.text for content in block.contents]
-        own_texts = [content.text for content in self._block.contents[first:after]]
-        if None not in texts and own_texts == texts:
-            # The usual case: the same words in the same documents, so the positions hold.
-            aligned, own_documents = self._without_tokens, first + documents
-        else:
-            self._warn_of_texts(block, theirs, warnings)
-            aligned, own_documents = self._moved_onto(theirs, len(documents)), documents
-        return aligned, Match(documents, own_documents, no_rows, int(after - first))
+        if texts == [content.text for content in self._block.contents[: len(texts)]]:
+            return True
+        theirs = _Sentences(block.contents)
+        try:
+            differs = self._check(theirs, may_ask=True)
+        except InputError:
+            return False
+        differing = np.diff(np.append(0, differs.cumsum())[theirs.breaks])
+        # Two sentences that are mostly other words may have changed places.
+        return bool(np.count_nonzero(2 * differing > theirs.lengths) < 2)
+
+    def align(self, block: Block, warnings: Warnings, *, may_ask: bool) -> tuple[Block, Match]:
+        """The predictions on the block's own tokens, and where they belong in it.
+
+        Raises:
+            InputError: The tokens do not align. If it `may_ask`, most may not be other words.
+        """
+        own, theirs = self._own, _Sentences(block.contents)
+        documents, no_rows = np.arange(len(block.documents)), np.full(block.rows.sum(), NOT_FOUND)
+        # The predicted documents that start in this block count as placed in it.
+        offset, starts = self._offset(theirs), own.breaks[own.bounds[:-1] - own.first]
+        first, after = starts.searchsorted([offset, offset + theirs.breaks[-1]])
+        is_last = theirs.bounds[-1] == theirs.total
+        placed = int((len(starts) if is_last else after) - (first if theirs.first else 0))
+        if (same := self._same_documents(block, theirs)) is not None:
+            return self._without_tokens, Match(documents, same + documents, no_rows, placed)
+        differs = self._check(theirs, may_ask=may_ask)
+        differing = np.unique(theirs.token_documents[differs.nonzero()[0]])
+        names = [block.documents[index] for index in differing.tolist()]
+        warnings.add(TEXT_DIFFERS, len(names), examples=names)
+        warnings.decide(OTHER_BREAKS, any(map(len, self._unshared_breaks(theirs))))
+        spans = {key: self._moved_onto(theirs, key) for key in self._block.spans}
+        moved = replace(self._block, contents=[Content()] * len(documents), spans=spans)
+        return moved, Match(documents, documents, no_rows, placed)
+
+    def _offset(self, theirs: _Sentences) -> int:
+        """How many tokens come before the block's."""
+        if theirs.first_token is not None:
+            return theirs.first_token
+        return int(self._own.breaks[min(theirs.first, len(self._own.lengths))])
+
+    def _same_documents(self, block: Block, theirs: _Sentences) -> int | None:
+        """The usual case: from which document on these have the same words, so positions hold."""
+        own = self._own
+        first = int(own.bounds[:-1].searchsorted(theirs.first))
+        texts = [content.text for content in block.contents]
+        own_texts = [content.text for content in self._block.contents[first:][: len(texts)]]
+        is_same = (
+            None not in texts
+            and own_texts == texts
+            and own.total == theirs.total
+            and own.bounds[first] == theirs.first
+            and own.breaks[theirs.first] == self._offset(theirs)
+            and np.array_equal(own.lengths[theirs.first :][: len(theirs.lengths)], theirs.lengths)
+        )
+        return first if is_same else None
 
     @cached_property
     def _without_tokens(self) -> Block:
@@ -107,55 +184,117 @@ class SentenceAligner:
             for key, spans in self._block.spans.items()
         }
 
-    def _moved_onto(self, theirs: _Sentences, documents: int) -> Block:
-        offset = starts_of(self._own.lengths)[theirs.first]
-        moved = {}
-        for key, (firsts, lasts) in self._span_tokens.items():
-            here = np.arange(*firsts.searchsorted([offset, offset + theirs.lengths.sum()]))
-            first, last = firsts[here] - offset, lasts[here] - offset
-            moved[key] = replace(
-                self._block.spans[key].take(here),
-                version=theirs.token_documents[first],
-                start=theirs.token_starts[first],
-                end=theirs.token_ends[last],
-            )
-        return replace(self._block, contents=[Content()] * documents, spans=moved)
+    def _moved_onto(self, theirs: _Sentences, key: str) -> Spans:
+        """The spans that the same tags would give if they had the block's sentence breaks."""
+        offset, (firsts, lasts) = self._offset(theirs), self._span_tokens[key]
+        size = int(theirs.breaks[-1])
+        here = np.arange(lasts.searchsorted(offset), firsts.searchsorted(offset + size))
+        first = np.maximum(firsts[here] - offset, 0)
+        last = np.minimum(lasts[here] - offset, size - 1)
+        if continued := self._block.placement and self._block.placement.continued.get(key):
+            opens = ~np.isin(first + offset, continued) | np.isin(first, theirs.breaks)
+            here, first, last = here[opens], first[opens], last[np.roll(opens, -1)]
+        # A span is cut into one piece for each of the block's sentences that it reaches.
+        opening, closing = (theirs.breaks.searchsorted(one, "right") - 1 for one in (first, last))
+        pieces = closing - opening + 1
+        sentences = ranges(opening, pieces)
+        first = np.maximum(first.repeat(pieces), theirs.breaks[sentences])
+        last = np.minimum(last.repeat(pieces), theirs.breaks[sentences + 1] - 1)
+        return replace(
+            self._block.spans[key].take(here.repeat(pieces)),
+            version=theirs.token_documents[first],
+            start=theirs.token_starts[first],
+            end=theirs.token_ends[last],
+        )
 
-    def _warn_of_texts(self, block: Block, theirs: _Sentences, warnings: Warnings) -> None:
-        if (texts := self._own.texts) is None:
-            return
-        differing = [
-            id_
-            for id_, content, (first, after) in zip(
-                block.documents, block.contents, pairwise(theirs.bounds.tolist()), strict=True
-            )
-            if content.text not in (None, "\n".join(texts[first:after]))
-        ]
-        warnings.add(TEXT_DIFFERS, len(differing), examples=differing)
+    def _unshared_breaks(self, theirs: _Sentences) -> tuple[Ints, Ints]:
+        """The tokens of the block that open a sentence only here, and only in the project."""
+        breaks = self._own.breaks - self._offset(theirs)
+        end = min(breaks[-1], theirs.breaks[-1])
+        here, there = (one[(one >= 0) & (one < end)] for one in (breaks, theirs.breaks))
+        if np.array_equal(here, there):
+            return ints(), ints()
+        return here[~np.isin(here, there)], there[~np.isin(there, here)]
 
-    def _check(self, theirs: _Sentences) -> None:
-        own = self._own
-        lengths = own.lengths[theirs.first :][: len(theirs.lengths)]
-        for index in (lengths != theirs.lengths[: len(lengths)]).nonzero()[0][:1].tolist():
-            sentence = theirs.first + index
-            step = min(lengths[index], theirs.lengths[index])
-            if own.texts and theirs.texts:
-                words = zip(
-                    own.texts[sentence].split(" "), theirs.texts[index].split(" "), strict=False
-                )
-                step = next((i for i, (one, other) in enumerate(words) if one != other), step)
+    def _check(self, theirs: _Sentences, *, may_ask: bool) -> Mask:
+        """Which of the block's tokens are other words here. Raises if the files do not align."""
+        own, offset, size = self._own, self._offset(theirs), int(theirs.breaks[-1])
+        shared = max(min(size, int(own.breaks[-1]) - offset), 0)
+        only_here, only_there = self._unshared_breaks(theirs)
+        other_breaks = concatenate([only_here, only_there])
+        has_words = own.has_words and theirs.has_words
+        differs = np.zeros(shared, np.bool_)
+        if has_words and (len(other_breaks) or shared < size):
+            differs = ~_equal(own.words[offset : offset + shared], theirs.words)
+        elif has_words:
+            differs = self._differing_tokens(theirs)
+        is_last = theirs.bounds[-1] == theirs.total
+        is_as_long = theirs.total_tokens == own.breaks[-1] or (
+            is_last and offset + size == own.breaks[-1]
+        )
+        if not has_words:
+            # Tags alone show no more than that one file has fewer of the other's breaks.
+            if not is_as_long or (len(only_here) and len(only_there)):
+                self._refuse_parting(theirs, other_breaks)
+        elif is_as_long and len(other_breaks):
+            words = own.words[offset : offset + shared]
+            self._refuse_parting(theirs, _slipped(words, theirs.words, differs).nonzero()[0])
+        elif not is_as_long and (len(other_breaks) or is_last or shared < size):
+            # A token that differs in a sentence of the right length is only misspelled.
+            sound = theirs.breaks[theirs.breaks < other_breaks.min(initial=shared)].max(initial=0)
+            self._refuse_parting(theirs, sound + differs[sound:].nonzero()[0])
+        if shared < size:
             raise InputError(
-                f"the files part at line {own.lines[sentence] + step} here and line "
-                f"{theirs.lines[index] + step} of the project. Sentence {sentence + 1} has "
-                f"{own.describe(sentence)} here and {theirs.describe(index)} there. {_ADVICE}"
+                f"the file ends at line {own.line_of(int(own.breaks[-1]) - 1)}, and the project "
+                f"goes on at line {theirs.line_of(shared)}. {_ADVICE}"
             )
-        if len(lengths) < len(theirs.lengths):
+        if is_last and not is_as_long:
             raise InputError(
-                f"the file ends at line {own.lines[-1] + own.lengths[-1] - 1}, and the project "
-                f"goes on at line {theirs.lines[len(lengths)]}. {_ADVICE}"
+                f"the project ends at line {theirs.line_of(size - 1)}, and this file goes on at "
+                f"line {own.line_of(offset + size)}. {_ADVICE}"
             )
-        if theirs.first + len(lengths) == theirs.total < own.total:
+        if may_ask and 2 * differs.sum() > shared >= _FEWEST_TO_ASK:
+            token = int(differs.argmax())
             raise InputError(
-                f"the project ends at line {theirs.lines[-1] + theirs.lengths[-1] - 1}, and this "
-                f"file goes on at line {own.lines[theirs.total]}. {_ADVICE}"
+                f"most of their tokens are other words than the project's, such as "
+                f"{quote(own.words[offset + token])} on line {own.line_of(offset + token)} for "
+                f"{quote(theirs.words[token])}. Are they about the same sentences?",
+                [BY_ID],
             )
+        return differs
+
+    def _differing_tokens(self, theirs: _Sentences) -> Mask:
+        """Where the sentences are as long in both, only those that differ need be split."""
+        differs = np.zeros(theirs.breaks[-1], np.bool_)
+        first = int(self._own.breaks.searchsorted(self._offset(theirs)))
+        texts = self._own.texts[first : first + len(theirs.texts)]
+        for sentence in (~_equal(texts, theirs.texts)).nonzero()[0].tolist():
+            words = (one[sentence].casefold().split(" ") for one in (texts, theirs.texts))
+            unequal = ~_equal(*words)[: theirs.lengths[sentence]]
+            differs[theirs.breaks[sentence] :][: len(unequal)] = unequal
+        return differs
+
+    def _refuse_parting(self, theirs: _Sentences, tokens: Ints) -> None:
+        """Raise for the first of these tokens, if there are any."""
+        if len(tokens):
+            token = int(tokens.min())
+            raise InputError(
+                f"the files part at line {self._own.line_of(self._offset(theirs) + token)} here "
+                f"and line {theirs.line_of(token)} of the project. {_ADVICE}"
+            )
+
+
+def _equal(words: list[str], others: list[str]) -> Mask:
+    return np.fromiter(map(eq, words, others), np.bool_)
+
+
+def _slipped(words: list[str], others: list[str], differs: Mask) -> Mask:
+    """Which tokens differ because one file has left some out, and so runs ahead of the other."""
+    slipped = np.zeros(len(words), np.bool_)
+    for step in range(1, _FARTHEST_SLIP + 1) if differs.any() else ():
+        for ahead, behind in ((words, others), (others, words)):
+            is_later = _equal(ahead, behind[step : len(words)])[: len(words)]
+            is_later &= differs[: len(is_later)]
+            runs = is_later[:-1] & is_later[1:]
+            slipped[: len(runs)] |= runs
+    return slipped

@@ -8,6 +8,7 @@ import numpy as np
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.block import Block
 from labelscore.labels.document import ONLY
+from labelscore.labels.joining.layers import UNNAMED_COLUMN
 from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
 from labelscore.sources.conll.choice import Chooser
@@ -34,7 +35,7 @@ def open_project(data: Path | bytes, options: Options, *, is_alone: bool = True)
     warnings = Warnings()
     grid = _grid(data, options, warnings)
     tags, predicted = Chooser(grid, options, warnings).for_project(is_alone=is_alone)
-    label_sets = _label_sets(options, LABEL_SET)
+    label_sets = _label_sets(options.tag_column or [one.flag for one in tags], LABEL_SET)
     versions: Versions = {}
     if tags:
         # Beside --truth, the file's own tags are a labeler's.
@@ -50,9 +51,16 @@ def open_project(data: Path | bytes, options: Options, *, is_alone: bool = True)
 def read_predictions(data: Path | bytes, options: Options, warnings: Warnings) -> Block:
     """Read one labeler's tags."""
     grid = _grid(data, options, warnings)
-    columns = Chooser(grid, options, warnings).for_predictions()
-    version = _version(_label_sets(options, ONLY), columns, warnings)
-    return _tagged_text(grid, {None: version}).predictions(warnings)
+    chooser = Chooser(grid, options, warnings)
+    columns, are_named = chooser.for_predictions()
+    if are_named:
+        label_sets = _label_sets(options.tag_column, ONLY)
+    else:
+        label_sets = _label_sets([one.flag for one in columns], columns[0].name or ONLY)
+    copy = chooser.copy_of_truth() if len(columns) > 1 else None
+    copied = next((id_ for id_, one in zip(label_sets, columns, strict=True) if one is copy), None)
+    version = _version(label_sets, columns, warnings)
+    return _tagged_text(grid, {None: version}).predictions(warnings, copied)
 
 
 def _grid(data: Path | bytes, options: Options, warnings: Warnings) -> Grid:
@@ -63,12 +71,12 @@ def _grid(data: Path | bytes, options: Options, warnings: Warnings) -> Grid:
     return Grid(records_as_conll(text.encode()) if _RECORDS.match(text) else text)
 
 
-def _label_sets(options: Options, only: str) -> list[str]:
-    """The ids come from the flags alone, so that they are the same in every file."""
-    names = [typed.strip() for typed in options.tag_column]
+def _label_sets(flags: list[str], only: str) -> list[str]:
+    """The ids of the columns that go by these names or numbers. A lone one's is `only`."""
+    names = [typed.strip() for typed in flags]
     if len(set(names)) < len(names):
         raise InputError("--tag-column names one column twice. Name each once.")
-    ids = [f"column {name}" if name.isdecimal() else name for name in names]
+    ids = [UNNAMED_COLUMN + name if name.isdecimal() else name for name in names]
     return ids if len(ids) > 1 else [only]
 
 

@@ -1,30 +1,22 @@
-"""Choosing the columns to read, and saying which were guessed or left out."""
+"""Choosing the columns of tags to read, and saying which the data chose."""
 
 from typing import NamedTuple
 
+from labelscore.choices import Choice
 from labelscore.errors import InputError, quote
-from labelscore.labels.warnings import WarningKind, Warnings
+from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.options import Options
 from labelscore.sources.conll.columns import (
     TagColumn,
     describe_columns,
     find_tag_columns,
     holds_confidences,
-    listed,
     named_column,
 )
 from labelscore.sources.conll.grid import Grid
 
-TWO_TAG_COLUMNS = WarningKind(
-    "two_tag_columns",
-    "A CoNLL file has tags in a column that was not read: {examples}. Name each column to score "
-    "with --tag-column, and a model's with --predicted-column.",
-)
 
-_FLAGS = "--tag-column and --predicted-column"
-
-
-class Choice(NamedTuple):
+class Columns(NamedTuple):
     """The columns of true tags, one for each label set, and as many for each labeler."""
 
     tags: list[TagColumn]
@@ -40,41 +32,51 @@ class Chooser:
         self._warnings = warnings
         self._found = find_tag_columns(grid)
 
-    def for_project(self, *, is_alone: bool) -> Choice:
+    def for_project(self, *, is_alone: bool) -> Columns:
         """`is_alone` says that no predictions come with the file."""
         options = self._options
         predicted = self._named(options.predicted_column, required=is_alone) or []
         tags = self._named(options.tag_column, required=True) or []
         if not tags and (options.needs_reviewer or not predicted):
             if is_alone and not predicted and not options.truth and (pair := self._pair()):
-                self._guess(f"{pair[0]} is the ground truth and {pair[1]} a model's predictions")
-                tags, predicted = [pair[0]], [pair[1]]
-            else:
-                tags = [self._usual(without=predicted)]
+                self._say_pair(*pair)
+                return Columns([pair[0]], [pair[1]])
+            tags = self._layers(without=predicted, predicted=False)
+            if len(predicted) % len(tags):
+                # A model's one column is for the tags just before it.
+                tags = tags[-1:]
+            self._say_layers(tags, predicted)
         if len(predicted) % max(len(tags), 1):
             raise InputError(
                 f"{len(tags)} columns of tags are named, and {len(predicted)} of predictions. "
                 "Give a --predicted-column for each --tag-column, in the same order."
             )
-        self._report("source", Choice(tags, predicted), warns=not options.tag_column)
-        return Choice(tags, predicted)
+        return Columns(tags, predicted)
 
-    def for_predictions(self) -> list[TagColumn]:
-        """The flags are meant for the source too, so a narrower file is read without them."""
+    def for_predictions(self) -> tuple[list[TagColumn], bool]:
+        """The columns, and whether they are those that the flags name, one for each.
+
+        The flags are meant for the source too, so a narrower file is read without them.
+        """
         options = self._options
         wanted = max(len(options.tag_column), 1)
         for flags in (options.predicted_column, options.tag_column):
             named = self._named(flags, required=False)
             if named and len(named) == wanted and all(one in self._found for one in named):
-                pair = self._pair()
-                has_own = flags is options.tag_column and pair and named == [pair[0]]
-                self._report("predictions", Choice(named, []), warns=bool(has_own))
-                return named
-        if options.tag_column and len(self._found) != wanted:
-            return self._named(options.tag_column, required=True) or []
-        columns = self._found if wanted > 1 else [self._usual(without=[], predicted=True)]
-        self._report("predictions", Choice(columns, []), warns=False)
-        return columns
+                pair = self._pair() if flags is options.tag_column else None
+                if pair and named == [pair[0]] and pair[1].repeats(pair[0]):
+                    raise _which_is_predicted(*pair)
+                return named, True
+        if not options.tag_column:
+            return self._layers(without=[], predicted=True), False
+        if len(self._found) == wanted:
+            return self._found, True
+        return self._named(options.tag_column, required=True) or [], True
+
+    def copy_of_truth(self) -> TagColumn | None:
+        """The column that may repeat the ground truth, in a file of predictions."""
+        pair = self._pair()
+        return pair[0] if pair else None
 
     def _named(self, flags: list[str], *, required: bool) -> list[TagColumn] | None:
         """The columns that the flags name. None if one is not there, unless they are required."""
@@ -100,23 +102,21 @@ class Chooser:
             (truth, predicted) if not predicted.is_sparse and predicted.may_predict(truth) else None
         )
 
-    def _usual(self, without: list[TagColumn], *, predicted: bool = False) -> TagColumn:
-        """The last column if it holds tags, and else the first that does, as in HIPE.
-
-        Where a header says whose tags they are, only the fitting columns are considered.
-        """
+    def _layers(self, without: list[TagColumn], *, predicted: bool) -> list[TagColumn]:
+        """The columns that are label sets, and not input, remarks or the other side's tags."""
         found = [column for column in self._found if column not in without]
         if not found:
-            return self._without_tags()
+            return [self._without_tags()]
         role = (max if predicted else min)(column.role for column in found)
         found = [column for column in found if column.role == role]
-        full = [column for column in found if not column.is_sparse] or found
-        after = min((column.index for column in without), default=self._grid.width)
-        last = [column for column in full if column.index + 1 == after and not column.key]
-        chosen = (last or [one for one in full if not one.holds_chunks] or full)[0]
-        if any(one is not chosen and one.may_be_layer for one in found):
-            self._guess(f"the tags to score are in {chosen}", say=False)
-        return chosen
+        found = [column for column in found if not column.is_sparse] or found
+        found = [column for column in found if not column.holds_syntax] or found[-1:]
+        if len(found) > 1:
+            found = [column for column in found if not column.describes_every_token] or found
+        pair = self._pair() if len(found) > 1 else None
+        if pair and pair[0] in found and pair[1] in found and pair[1].repeats(pair[0]):
+            found.remove(pair[0] if predicted else pair[1])
+        return found
 
     def _without_tags(self) -> TagColumn:
         """The last column, whose reading will name the first cell that is not a tag."""
@@ -127,23 +127,40 @@ class Chooser:
             )
         return TagColumn(self._grid, self._grid.width - 1)
 
-    def _guess(self, reading: str, *, say: bool = True) -> None:
-        if self._options.strict:
-            raise InputError(
-                f"it has tags in {listed(self._found)}, and --strict does not guess that "
-                f"{reading}. Name the columns with {_FLAGS}."
-            )
-        if say:
-            self._warnings.note(f"In the CoNLL file, {reading}. {_FLAGS} say otherwise.")
+    def _say_pair(self, truth: TagColumn, predicted: TagColumn) -> None:
+        decision = Decision(
+            "tag_columns",
+            f"In the CoNLL file, column {truth.index + 1} is the ground truth and column "
+            f"{predicted.index + 1} a model's predictions.",
+            undo={"tag_column": [truth.flag, predicted.flag]},
+            confirm={"tag_column": [truth.flag], "predicted_column": [predicted.flag]},
+        )
+        self._warnings.decide(decision)
 
-    def _report(self, role: str, choice: Choice, *, warns: bool) -> None:
-        read = choice.tags + choice.predicted
-        unread = [column for column in self._found if column not in read and column.classes]
-        if unread:
-            self._warnings.note(
-                f"The tags of the {role} were read from {listed(read)}. Those in "
-                f"{listed(unread)} were not; --tag-column names the columns to score."
-            )
-        doubtful = [column for column in unread if warns and column.may_be_layer]
-        names = [column.name or f"column {column.index + 1}" for column in doubtful]
-        self._warnings.add(TWO_TAG_COLUMNS, bool(names), examples=names)
+    def _say_layers(self, tags: list[TagColumn], predicted: list[TagColumn]) -> None:
+        unread = [one for one in self._found if one not in tags + predicted and one.classes]
+        if len(tags) == 1 and not unread:
+            return
+        message = f"In the CoNLL file, the tags in {_numbers(tags)} are scored"
+        message += ", each as a label set" if len(tags) > 1 else ""
+        message += f", and not those in {_numbers(unread)}." if unread else "."
+        others = [one for one in self._found if one in tags + unread] if unread else tags[:1]
+        confirm = {"tag_column": [one.flag for one in tags]}
+        undo = {"tag_column": [one.flag for one in others]}
+        self._warnings.decide(Decision("tag_columns", message, undo, confirm))
+
+
+def _numbers(columns: list[TagColumn]) -> str:
+    numbers = list(dict.fromkeys(str(column.index + 1) for column in columns))
+    return f"column{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
+
+
+def _which_is_predicted(truth: TagColumn, predicted: TagColumn) -> InputError:
+    return InputError(
+        f"--tag-column names {truth}, which looks like a copy of the ground truth beside the "
+        f"predictions in {predicted}. Which holds the predictions?",
+        [
+            Choice(f"They are in {one}", {"predicted_column": [one.flag]})
+            for one in (predicted, truth)
+        ],
+    )

@@ -11,15 +11,30 @@ from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.names import fold
 from labelscore.sources.conll.grid import Grid
 from labelscore.sources.conll.ragged import FRACTION
-from labelscore.sources.tags import OUTSIDE, TaggedSpans, parse_tag, parse_tags, tagged_spans
+from labelscore.sources.tags import (
+    NO_CLASS,
+    OUTSIDE,
+    TaggedSpans,
+    parse_tag,
+    parse_tags,
+    tagged_spans,
+)
 
 # What files write in a column that says nothing about a token.
 _BLANKS = ("_", "-", "*", "--")
 _CHUNKS = {"np", "vp", "pp", "adjp", "advp", "sbar", "prt", "conjp", "intj", "lst", "ucp"}
+_PARTS_OF_SPEECH = {
+    *("adj", "adp", "adv", "aux", "cconj", "det", "noun", "pron", "propn", "punct", "verb"),
+    *("cc", "cd", "dt", "in", "jj", "nn", "nnp", "nns", "prp", "rb", "vb", "vbd", "vbz"),
+}
+_INPUT_NAME = re.compile(r"([ux]?pos|chunks?)([-_]?tags?)?", re.IGNORECASE)
 # With fewer spans, a weak model may share none with the ground truth by chance.
 _FEWEST_TO_COMPARE = 50
 # Nested layers, as GermEval's, share a smaller part of their spans than this.
 _LEAST_SHARED = 0.05
+_REPEATED = 0.3
+# A language has at least this many parts of speech.
+_FEWEST_WORD_CLASSES = 8
 _TRUTH_NAME = re.compile(r"gold|true|truth|reference|reviewer|expected|actual", re.IGNORECASE)
 _MODEL_NAME = re.compile(r"pred|model|system|output|guess", re.IGNORECASE)
 
@@ -87,25 +102,46 @@ class TagColumn:
         return Role.MODEL if _MODEL_NAME.search(self.name or "") else Role.UNKNOWN
 
     @property
-    def holds_chunks(self) -> bool:
-        """Whether its classes are phrases, as in the third column of CoNLL-2003."""
-        return 2 * len(self.classes & _CHUNKS) > len(self.classes)
+    def flag(self) -> str:
+        """What `--tag-column` calls it."""
+        is_unique = self.name and (self.key or self._grid.names.count(self.name) == 1)
+        return self.name if self.name and is_unique else str(self.index + 1)
 
     @property
-    def may_be_layer(self) -> bool:
-        """Whether leaving it unread may lose spans that were meant to be scored."""
-        return bool(self.classes) and not self.holds_chunks and not self.is_sparse
+    def holds_syntax(self) -> bool:
+        """Whether it holds phrases or parts of speech, which a tagger is given as input."""
+        known = self.classes & (_CHUNKS | _PARTS_OF_SPEECH)
+        return 2 * len(known) > len(self.classes) or bool(_INPUT_NAME.fullmatch(self.name or ""))
+
+    @cached_property
+    def describes_every_token(self) -> bool:
+        """Whether it divides the whole text into words, or into unknown parts of speech."""
+        cells = self._grid.sample(self.index)
+        if self.key or len(cells) < _FEWEST_TO_COMPARE or not {"O", *_BLANKS}.isdisjoint(cells):
+            return False
+        return self.classes == {NO_CLASS} or len(self.classes) >= _FEWEST_WORD_CLASSES
 
     def may_predict(self, truth: "TagColumn") -> bool:
         """Whether this looks like a model's attempt at the other column, not another layer."""
-        if not truth.classes or truth.holds_chunks != self.holds_chunks or truth.is_sparse:
+        if not truth.classes or truth.holds_syntax != self.holds_syntax or truth.is_sparse:
             return False
-        own, theirs = ((one.first << 32) + one.last for one in (self.spans, truth.spans))
-        shared = np.isin(own, theirs).mean() if len(own) else 1
+        shared = self._share_of_spans_in(truth)
         if self.classes.isdisjoint(truth.classes):
-            # A model may name the classes differently, but it then finds the same spans.
-            return bool(shared > 0.5)
-        return len(own) < _FEWEST_TO_COMPARE or bool(shared >= _LEAST_SHARED)
+            # A model may name the classes differently, but it then finds the same spans. So does
+            # a finer layer, whose classes start with the coarser ones.
+            coarse = tuple(truth.classes)
+            is_finer = self.classes and all(name.startswith(coarse) for name in self.classes)
+            return shared > 0.5 and not is_finer
+        return len(self.spans.first) < _FEWEST_TO_COMPARE or shared >= _LEAST_SHARED
+
+    def repeats(self, other: "TagColumn") -> bool:
+        """Whether it has many of the other's very spans and classes, as no other layer would."""
+        is_alike = 2 * len(self.classes & other.classes) >= len(self.classes) > 0
+        return is_alike and self._share_of_spans_in(other) > _REPEATED
+
+    def _share_of_spans_in(self, other: "TagColumn") -> float:
+        own, theirs = ((one.first << 32) + one.last for one in (self.spans, other.spans))
+        return float(np.isin(own, theirs).mean()) if len(own) else 1
 
 
 def find_tag_columns(grid: Grid) -> list[TagColumn]:

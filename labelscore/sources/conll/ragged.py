@@ -27,7 +27,11 @@ def fit_line(line: str, width: int) -> list[str]:
     fields = split_line(line)
     if len(fields) in (0, width) and not _has_spaced_cells(line, width):
         return fields
-    cells = [cell.strip(" ") or BLANK for cell in line.rstrip().split("\t")]
+    cells = line.split("\t")
+    # A last cell may be empty, as in some of HIPE's submissions, or the line may end in a tab.
+    if len(cells) != width or width < 3:
+        cells = line.rstrip().split("\t")
+    cells = [cell.strip(" ") or BLANK for cell in cells]
     if len(cells) == width > 1 and not any(map(_holds_several_tags, cells[1:])):
         return cells
     if len(fields) > width and "\t" not in line:

@@ -13,6 +13,7 @@ from labelscore.labels.arrays import Ints, ints
 from labelscore.labels.block import Block
 from labelscore.labels.document import ONLY
 from labelscore.labels.warnings import Warnings
+from labelscore.sources.in_memory.sequences import refuse_shuffled
 from labelscore.sources.source import Source
 from labelscore.sources.tagged_text import LABEL_SET, TaggedText, Versions, bounds_of
 from labelscore.sources.tags import TaggedSpans, parse_tag, parse_tags, tagged_spans
@@ -26,6 +27,8 @@ def open_tags(
     truth: BySentence, labelers: Mapping[str, BySentence], tokens: BySentence | None = None
 ) -> Source:
     """A project with a document for each sentence. `tokens` has the words, to show in reports."""
+    predicted = {f"the predictions of {quote(name)}": tags for name, tags in labelers.items()}
+    refuse_shuffled({_TRUTH: truth, "the tokens": tokens} | predicted)
     true_tags = _as_lists(truth, _TRUTH)
     lengths = ints(map(len, true_tags))
     if not lengths.any():

@@ -72,6 +72,7 @@ def test_a_document_with_no_answers_was_given_and_left_blank(predicted):
 def test_a_reviewer_who_left_a_document_blank_has_as_many_empty_rows(tmp_path):
     project = as_project(reviewer=lambda version: version)
     project["documents"][0]["reviewer"] = {}
+    project["questions"][0]["options"] = ["a", "b"]
 
     result = score(write(tmp_path / "p.json", project), {"new": write(tmp_path / "n.json", RIGHT)})
 
@@ -149,16 +150,50 @@ def test_confidences_follow_their_spans_when_those_are_carried_to_other_tokens(t
     assert confident_spans(joined) == [(0, 3, 0.1), (7, 11, 0.2)]
 
 
-def test_predictions_that_leave_out_a_question_are_told_so_first():
-    truth = {"answers": {"tone": ["a", "b"], "area": ["x", "y"]}}
-    project = {
-        "questions": [{"id": id_, "type": "dropdown"} for id_ in truth["answers"]],
-        "documents": [{"id": "d1", "reviewer": truth}],
-    }
+TRUTH = {
+    "answers": {"tone": ["a", "b"], "area": ["x", None]},
+    "spans": {"ner": [[0, 3, "PER"]], "tools": [[4, 8, "TOOL"]]},
+}
+WIDE_PROJECT = {
+    "questions": [{"id": id_, "type": "dropdown"} for id_ in TRUTH["answers"]],
+    "label_sets": [{"id": id_} for id_ in TRUTH["spans"]],
+    "documents": [{"id": "d1", "reviewer": TRUTH}],
+}
+PARTIAL = {"id": "d1", "answers": {"tone": ["a", "b"]}, "spans": {"ner": [[0, 3, "PER"]]}}
 
-    result = labelscore.score(
-        project, {"m": [{"id": "d1", "answers": {"tone": ["a", "b"]}}]}
-    ).result
 
-    assert (result.scores.accuracy, result.warnings[0].code) == (0.5, "unpredicted")
-    assert "'m: area'" in result.warnings[0].message
+def totals(result):
+    return {matrix.id: matrix.scores.total for matrix in result.matrices if matrix.scores.total}
+
+
+def test_questions_and_label_sets_that_predictions_lack_were_not_given():
+    result = labelscore.score(WIDE_PROJECT, {"m": [PARTIAL]}).result
+
+    assert (totals(result), result.scores.accuracy) == ({"tone": 2, "ner": 1}, 1)
+    assert result.by_labeler[0].coverage < 1
+    [point] = result.reading
+    assert "'m: area', 'm: tools'" in point.message
+
+
+def test_blank_empty_counts_what_predictions_lack():
+    result = labelscore.score(WIDE_PROJECT, {"m": [PARTIAL]}, blank="empty").result
+
+    assert totals(result) == {"tone": 2, "area": 2, "ner": 1, "tools": 1}
+
+
+@pytest.mark.parametrize("ner", [[[0, 3, "PER"]], [{"text": "Ada", "label": "PER"}]])
+def test_a_label_set_that_is_named_with_no_spans_was_given(ner):
+    project = WIDE_PROJECT | {"documents": [{"id": "d1", "text": "Ada saws", "reviewer": TRUTH}]}
+    predicted = PARTIAL | {"spans": {"ner": ner, "tools": []}}
+
+    assert totals(labelscore.score(project, {"m": [predicted]}).result)["tools"] == 1
+
+
+def test_what_the_truth_lacks_is_counted_for_nobody(tmp_path):
+    project = WIDE_PROJECT | {"documents": [{"id": "d1", "labelers": {"ann": TRUTH}}]}
+    files = {"m": write(tmp_path / "m.json", [{"id": "d1", **TRUTH}])}
+    truth = write(tmp_path / "truth.json", [PARTIAL])
+
+    result = score(write(tmp_path / "p.json", project), files, truth=str(truth))
+
+    assert totals(result) == {"tone": 4, "ner": 2}

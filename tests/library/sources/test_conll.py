@@ -45,11 +45,13 @@ LAYOUTS = {
     "conll-u-plus": laid_out("{n}\t{tag}x\t{word}\t{tag}", "# global.columns = ID X FORM NE\n"),
     "header": laid_out("{word}\t{tag}", "token\tlabel\n"),
     "confidence-last": laid_out("{word} {tag} 0.97"),
+    "empty-last-cell": laid_out("{word}\t{tag}\t_\tx").replace("PER\t_\tx", "PER\t_\t"),
     "links-on-some-lines": conll(IOB2, "\t").replace("B-PER", "B-PER\tQ7259"),
     "underscore-outside": GOLD.replace("left O", "left _"),
 }
 PAIRED = "Tove B-PER B-PER\nleft O O\nBergen B-LOC B-ORG\n"
 LAYERS = "fix\tB-Task\tO\nwith\tO\tO\nglue\tO\tB-Tool\n"
+LAYER_IDS = ["column 2", "column 3"]
 
 
 @pytest.fixture
@@ -82,10 +84,11 @@ def test_every_scheme_and_layout_gives_the_same_spans(scored, predictions):
     assert (cells(result), warned(result)) == (ALL_RIGHT, {})
 
 
-def test_a_stray_inside_tag_opens_a_span_with_a_warning(scored):
+def test_a_stray_inside_tag_opens_a_span_and_the_reading_says_so(scored):
     result = scored(conll("B-PER I-PER O I-LOC / I-LOC I-LOC B-LOC O"))
 
-    assert (cells(result), warned(result)) == (ALL_RIGHT, {"stray_tag": 2})
+    assert (cells(result), warned(result)) == (ALL_RIGHT, {})
+    assert [point.code for point in result.reading] == ["stray_tag"]
 
 
 def test_tokens_that_differ_only_warn(scored, monkeypatch):
@@ -110,9 +113,13 @@ def test_after_a_tab_a_class_may_have_several_words(scored):
     }
 
 
-@pytest.mark.parametrize(("before", "warnings"), [("B-LOC", {"two_tag_columns": 1}), ("B-NP", {})])
-def test_a_second_column_of_the_same_classes_is_warned_of(scored, before, warnings):
-    assert warned(scored(GOLD, gold=conll(IOB2, f" {before} "))) == warnings
+@pytest.mark.parametrize("before", ["NNP B-NP", "B-NOUN"])
+def test_chunks_and_parts_of_speech_are_no_label_sets(scored, before):
+    file = conll(IOB2, f" {before} ")
+
+    result = scored(file, file)
+
+    assert ([one.id for one in result.matrices], cells(result)) == (["entities"], ALL_RIGHT)
 
 
 def test_docstart_divides_documents_and_else_each_sentence_is_one(scored):
@@ -184,7 +191,7 @@ def test_a_class_may_end_in_a_letter_that_is_also_a_prefix(scored):
 def test_a_nested_layer_is_not_taken_for_predictions(scored):
     result = scored(None, "Uni B-ORG O\nUlm I-ORG B-LOC\nKiel B-LOC O\n\n" * 60)
 
-    assert (result.scores.total, "two_tag_columns" in warned(result)) == (0, True)
+    assert (result.by_labeler, [one.id for one in result.matrices]) == ([], LAYER_IDS)
 
 
 def test_each_named_column_is_a_label_set(scored):
@@ -194,11 +201,101 @@ def test_each_named_column_is_a_label_set(scored):
     assert (cells(result, 0), cells(result, 1)) == ({("Task", None): 1}, {("Tool", "Tool"): 1})
 
 
-def test_a_layer_that_is_left_unread_names_the_flag(scored):
-    [warning] = scored(LAYERS, LAYERS).warnings
+def by_label_set(result):
+    scores = {matrix.id: matrix.scores for matrix in result.matrices}
+    return {id_: (one.correct, one.total) for id_, one in scores.items() if one.total}
 
-    assert "'column 2'" in warning.message
-    assert "--tag-column" in warning.message
+
+@pytest.mark.parametrize(
+    ("predictions", "gold", "expected"),
+    [
+        (LAYERS.replace("B-Task", "O"), LAYERS, {"column 2": (0, 1), "column 3": (1, 1)}),
+        (
+            LAYERS.replace("\tO\t", "\tNN\tO\t").replace("\tB-Task", "\tVB\tB-Task"),
+            LAYERS,
+            {"column 2": (1, 1), "column 3": (1, 1)},
+        ),
+        ("fix O\nwith O\nglue B-Tool\n", LAYERS, {"column 3": (1, 1)}),
+        ("fix B-Task\nwith O\nglue O\n", LAYERS, {"column 2": (1, 1)}),
+        (LAYERS, "fix B-Task\nwith O\nglue O\n", {"entities": (1, 1)}),
+        ("token tool\nfix O\nwith O\nglue O\n", "token\ttask\ttool\n" + LAYERS, {"tool": (0, 1)}),
+        ("Tove B-PER O\nOslo B-LOC O\n", "Tove B-PER\nOslo B-LOC\n", {"entities": (0, 2)}),
+        (PAIRED, PAIRED, {"entities": (1, 2)}),
+    ],
+    ids=["both", "after-pos", "second", "first", "extra", "by-name", "copied-truth", "two-pairs"],
+)
+def test_every_column_of_tags_that_both_have_is_a_label_set(scored, predictions, gold, expected):
+    assert by_label_set(scored(predictions, gold)) == expected
+
+
+def test_a_column_that_could_be_for_either_layer_asks(scored):
+    predictions = "fix O\nwith O\nglue O\n"
+    with pytest.raises(InputError, match="which of the label sets") as raised:
+        scored(predictions, LAYERS)
+
+    result = scored(predictions, LAYERS, **raised.value.choices[1].options)
+
+    assert cells(result) == {("Tool", None): 1}
+
+
+def test_a_named_column_that_repeats_the_truth_asks(scored):
+    with pytest.raises(InputError, match="Which holds the predictions") as raised:
+        scored(PAIRED, PAIRED, tag_column=[2])
+
+    options = raised.value.choices[0].options
+    result = scored(PAIRED, PAIRED, filters={"labeler": ["m"]}, tag_column=[2], **options)
+
+    assert cells(result) == {("PER", "PER"): 1, ("LOC", "ORG"): 1}
+
+
+def test_hipe_s_submissions_have_no_breaks_and_fill_other_columns(scored):
+    head = "TOKEN\tNE-COARSE-LIT\tNE-COARSE-METO\tNE-FINE-LIT\tNE-NESTED\tNEL-LIT\tMISC\n"
+    gold = laid_out("{word}\t{tag}\t_\t{tag}\tO\t_\tNoSpaceAfter", head + "# a:b = c\n")
+    submitted = laid_out("{word}\t{tag}\tO\tO\tO\tNIL\t_", head).replace("\n\n", "\n")
+
+    result = scored(submitted, gold, name="gold.tsv")
+
+    assert by_label_set(result) == {"NE-COARSE-LIT": (4, 4), "NE-FINE-LIT": (0, 4)}
+    assert warned(result) == {}
+
+
+@pytest.mark.parametrize("block_bytes", [100, 1 << 20])
+@pytest.mark.parametrize("share_of_breaks", [0, 0.2, 0.7])
+def test_sentence_breaks_change_no_span(scored, monkeypatch, block_bytes, share_of_breaks):
+    monkeypatch.setattr(source, "BLOCK_BYTES", block_bytes)
+    rng = random.Random(0)
+    truth, given = (rng.choices(["O", "B-X", "I-X", "I-X", "B-Y", "I-Y"], k=400) for _ in range(2))
+    breaks, others = ([rng.random() < one for _ in truth] for one in (0.2, share_of_breaks))
+
+    def file(tags, ends):
+        lines = enumerate(zip(tags, ends, strict=True))
+        return "".join(f"w{n} {tag}\n" + "\n" * end for n, (tag, end) in lines)
+
+    result = scored(file(given, others), file(truth, breaks))
+
+    assert cells(result) == cells(scored(file(given, breaks), file(truth, breaks)))
+    assert warned(result) == {}
+
+
+def test_a_token_that_is_left_out_and_made_up_for_later_is_refused(scored):
+    slipped = GOLD.replace("Byron I-PER\n", "").replace("\n\n", "\n") + "end O\n"
+
+    with pytest.raises(InputError, match="part at line 2 here and line 2 of"):
+        scored(slipped)
+
+
+def test_sentences_in_another_order_join_by_their_words(scored):
+    result = scored("\n\n".join(GOLD.strip().split("\n\n")[::-1]))
+
+    assert (cells(result), warned(result)) == (ALL_RIGHT, {})
+
+
+def test_other_words_throughout_ask(scored):
+    other = re.sub(r"(?m)^(?=\S)", "un", GOLD)
+    with pytest.raises(InputError, match="other words") as raised:
+        scored(other)
+
+    assert cells(scored(other, **raised.value.choices[0].options)) == ALL_RIGHT
 
 
 def test_predictions_with_fewer_columns_need_no_flag_of_their_own(scored):

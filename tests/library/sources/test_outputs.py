@@ -39,7 +39,8 @@ def scored(tmp_path):
 def joined(project, outputs):
     """The project's one block, with outputs in memory joined to it."""
     with open_source(project, Options()) as opened:
-        predictions = load_predictions("m", outputs, Options()).for_project(opened.read_blocks())
+        predictions = load_predictions("m", outputs, Options())
+        predictions = predictions.for_project(opened.read_blocks(), Options())
         return predictions.join(opened.read_block(0), opened.header)
 
 
@@ -93,10 +94,10 @@ def test_quotes_need_the_text(scored):
         scored(span_project(TRUTH, []), [[["Ada", "A"]]])
 
 
-def test_positions_that_do_not_hold_the_span_s_words_are_warned_of(scored):
+def test_positions_that_do_not_hold_the_span_s_words_are_put_right(scored):
     by_token = [{"start": 2, "end": 4, "text": "Ada Byron", "label": "PER"}]
 
-    assert scored(SPANS, [by_token])[1] == {"misplaced_span": 1}
+    assert scored(SPANS, [by_token]) == scored(SPANS, [[["Ada Byron", "PER"]]])
 
 
 @pytest.mark.parametrize(
@@ -177,15 +178,15 @@ def test_answers_may_be_one_on_each_line_or_generated_text(tmp_path, name, conte
     assert cells(result) == {("a", "a"): 1, ("b", "c"): 1, ("c", "c"): 1}
 
 
-def test_a_zero_shot_pipeline_s_texts_check_the_order_and_can_be_joined_by():
+def test_a_zero_shot_pipeline_s_texts_overrule_their_order():
     rows = [{"text": "so good", "reviewer": "a"}, {"text": "not again", "reviewer": "b"}]
     outputs = [
         {"sequence": row["text"], "labels": [row["reviewer"], "c"], "scores": [0.9, 0.1]}
         for row in reversed(rows)
     ]
 
-    assert "text_differs" in warned(labelscore.score(rows, {"m": outputs}).result)
-    assert labelscore.score(rows, {"m": outputs}, join="text").scores.accuracy == 1
+    assert labelscore.score(rows, {"m": outputs}).scores.accuracy == 1
+    assert labelscore.score(rows, {"m": outputs}, join="id").scores.accuracy == 0
 
 
 def test_where_several_answers_are_asked_every_likely_class_is_one():
