@@ -96,12 +96,16 @@ def count_items(
     """The items that are reviewed and those that were given, by the layout's groups.
 
     A row is an item for each question, since questions may be assigned apart. A document with no
-    rows weighs as much as one row.
+    rows weighs as much as one row. Where label sets were assigned apart, it is an item for each.
     """
     questions, rows = coverage_questions(axes), layout.block.rows
     weights = (rows == 0) * len(questions) if questions else np.maximum(rows, 1)
+    parts = questions
+    if layout.block.not_given:
+        parts = questions + [at for at, axis in enumerate(axes) if axis.unit == "document"]
+        weights = weights * bool(questions)
     reviewed, given = layout.count_documents(weights.astype(np.int64))
-    for matrix in (matrices[index] for index in questions):
+    for matrix in (matrices[index] for index in parts):
         if matrix.reviewed is not None and matrix.given is not None:
             reviewed, given = reviewed + matrix.reviewed, given + matrix.given
     return reviewed, given

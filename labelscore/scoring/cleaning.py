@@ -1,15 +1,29 @@
 """Which class each answer that fits none stands for, such as `**positive**`."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from heapq import nsmallest
+from typing import SupportsInt
+
+from msgspec.structs import replace
 
 from labelscore.answer_pattern import extract_answers
 from labelscore.errors import InputError
+from labelscore.labels.answer_sets import SEPARATOR
 from labelscore.labels.decoration import find_class, is_plain, without_marks
 from labelscore.labels.names import fold
+from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.options import Options
 from labelscore.scoring.classes import CodeOrText, Spelling, Vocabulary
+
+CLEANED_ANSWERS = Decision(
+    "cleaned_answers",
+    "Answers that fit no class are read as the one inside them: {count}, such as {examples}.",
+    undo={"clean_answers": False},
+    confirm={"clean_answers": True},
+)
+_EXAMPLES = 2
 
 # This invisible character leads an answer whose labeler chose otherwise than the project about
 # cleaning. It keeps that answer apart from the same one by another labeler.
@@ -25,6 +39,16 @@ def cleaning_of(answer: str, options: Options) -> tuple[str, bool]:
     """An answer as it was written, and whether it is to be cleaned."""
     written = answer.removeprefix(_OWN_CLEANING)
     return written, options.cleans_answers == (written == answer)
+
+
+def say_cleaned(
+    warnings: Warnings, count: SupportsInt, texts: Iterable[str], options: Options
+) -> None:
+    """Add to the reading that so many answers, which had these texts, were cleaned."""
+    # A pattern is an option that has said so already.
+    decision = replace(CLEANED_ANSWERS, undo={}, confirm={}) if options.answer_pattern else None
+    written = (cleaning_of(text, options)[0].replace(SEPARATOR, ", ") for text in texts)
+    warnings.decide(decision or CLEANED_ANSWERS, count, examples=nsmallest(_EXAMPLES, written))
 
 
 def cleaned_classes(

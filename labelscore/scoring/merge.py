@@ -8,25 +8,16 @@ from msgspec.structs import replace
 
 from labelscore import limits
 from labelscore.errors import InputError
-from labelscore.labels.answer_sets import SEPARATOR
 from labelscore.labels.arrays import Ints, concatenate, ints, narrow, starts_of
 from labelscore.labels.names import fold
-from labelscore.labels.warnings import Decision, Warnings
+from labelscore.labels.warnings import Warnings
 from labelscore.scoring.axes import Axis, FoundClasses
 from labelscore.scoring.block_counter import blaming
+from labelscore.scoring.cleaning import say_cleaned
 from labelscore.scoring.counts import Counts, MatrixCounts
 from labelscore.scoring.kinds.single_answer import BOOLEAN_SPELLINGS
 from labelscore.scoring.metadata import merge_fields
 from labelscore.scoring.reading.record import BlankRows
-
-CLEANED_ANSWERS = Decision(
-    "cleaned_answers",
-    "Answers that fit no class are read as the one class inside them: {count}, such as {examples}.",
-    undo={"clean_answers": False},
-    confirm={"clean_answers": True},
-)
-# This many of them are shown.
-_EXAMPLES = 2
 
 
 def merge_counts(blocks: Sequence[Counts], axes: list[Axis]) -> Counts:
@@ -137,11 +128,7 @@ def _count_cleaned(
     is_cleaned = np.isin(block.predicted, list(texts)) | np.isin(block.truth, list(texts))
     # With no reviewer nothing is counted, and the agreement still depends on them.
     count = block.count[is_cleaned].sum() if len(block.count) else len(texts)
-    decision = CLEANED_ANSWERS
-    if axis.options.answer_pattern:
-        decision = replace(decision, undo={}, confirm={})
-    examples = [text.replace(SEPARATOR, ", ") for text in sorted(texts.values())[:_EXAMPLES]]
-    warnings.decide(decision, count, examples=examples)
+    say_cleaned(warnings, count, texts.values(), axis.options)
 
 
 def _join_if_known(arrays: list[Ints | None]) -> Ints | None:

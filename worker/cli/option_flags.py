@@ -34,6 +34,10 @@ def _column(holds: str) -> Any:
     return _value("COLUMN", f"The table's column of {holds}.")
 
 
+ModelFlag = Annotated[list[str] | None, _values("NAME", "This labeler is a model.")]
+PersonFlag = Annotated[list[str] | None, _values("NAME", "This labeler is a person.")]
+
+
 @dataclass
 class OptionFlags:
     """One field for each field of `Options` that any source can take."""
@@ -94,7 +98,10 @@ class OptionFlags:
             "Label Studio's annotations that somebody else changed. Default: the data decides."
         ),
     ] = None
-    map: Annotated[list[str] | None, _values("FROM=TO", "Rename a class on every side.")] = None
+    map: Annotated[
+        list[str] | None,
+        _values("FROM=TO", "Rename a class on every side, or as NAME:FROM=TO for one."),
+    ] = None
     ignore_class: Annotated[list[str] | None, _values("NAME", "Leave this class out.")] = None
     clean_answers: Annotated[
         bool | None,
@@ -106,8 +113,8 @@ class OptionFlags:
     answer_pattern: Annotated[
         str | None, _value("REGEX", "The first group of this expression is the answer.")
     ] = None
-    model: Annotated[list[str] | None, _values("NAME", "This labeler is a model.")] = None
-    person: Annotated[list[str] | None, _values("NAME", "This labeler is a person.")] = None
+    model: ModelFlag = None
+    person: PersonFlag = None
     min_confidence: Annotated[
         float | None, _value("VALUE", "Score only the labels with at least this confidence.")
     ] = None

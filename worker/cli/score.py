@@ -13,7 +13,7 @@ from worker.cli.flags import (
     TextOrJsonFlag,
     flag_groups,
 )
-from worker.cli.option_flags import OptionFlags
+from worker.cli.option_flags import ModelFlag, OptionFlags, PersonFlag
 
 commands = typer.Typer()
 
@@ -45,7 +45,13 @@ def score(
 @commands.command()
 @flag_groups
 def show(
-    project: Project, run: RunFlag = None, *, filters: FilterFlags, report: ReportFlags
+    project: Project,
+    run: RunFlag = None,
+    model: ModelFlag = None,
+    person: PersonFlag = None,
+    *,
+    filters: FilterFlags,
+    report: ReportFlags,
 ) -> None:
     """Show a stored project's scores.
 
@@ -54,6 +60,7 @@ def show(
     with results_store() as store:
         chosen = filters.parse()
         scored_run = load_stored(store, project, run, chosen.labeler)
+        scored_run = scored_run.with_roles(model or [], person or [])
         baseline = None
         if report.no_worse_than:
             baseline = store.runs.load(

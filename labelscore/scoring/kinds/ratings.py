@@ -8,15 +8,17 @@ import numpy as np
 
 from labelscore import limits
 from labelscore.answer_pattern import extract_answers
-from labelscore.labels.arrays import Floats, Ints, Mask, number_keys, sum_by_slot
-from labelscore.labels.block import EMPTY
+from labelscore.labels.arrays import Floats, Ints, Mask, count_codes, number_keys, sum_by_slot
+from labelscore.labels.block import EMPTY, FIRST_VALUE
 from labelscore.labels.decoration import bare_answers, find_class
 from labelscore.labels.missing_values import is_missing_value
 from labelscore.models.header import Question
 from labelscore.models.options import Options
 from labelscore.scoring.classes import NO_CLASS, CodeOrText, Spelling, Vocabulary
-from labelscore.scoring.cleaning import cleaning_of
+from labelscore.scoring.cleaning import cleaning_of, say_cleaned
+from labelscore.scoring.counts import MatrixCounts
 from labelscore.scoring.kinds.rows import RowAxis
+from labelscore.scoring.layout import BlockLayout
 from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scores import Cells
 
@@ -45,6 +47,17 @@ class RatingAxis(RowAxis):
 
     def __init__(self, question: Question, options: Options, reading: Reading) -> None:
         super().__init__(question, Vocabulary([], options), options, reading)
+        # The texts so far in which a number had to be found.
+        self._decorated: set[str] = set()
+
+    def count(self, layout: BlockLayout) -> MatrixCounts:
+        counts, answers = super().count(layout), self._answers(layout)
+        if self._decorated:
+            values = enumerate(answers.values, FIRST_VALUE)
+            texts = {code: value for code, value in values if value in self._decorated}
+            times = count_codes(answers.codes, FIRST_VALUE + len(answers.values))[list(texts)]
+            say_cleaned(layout.warnings, times.sum(), texts.values(), self.options)
+        return counts
 
     def read_answer(self, value: str) -> CodeOrText:
         written, cleans = cleaning_of(value, self.options)
@@ -53,8 +66,9 @@ class RatingAxis(RowAxis):
                 return EMPTY
             [part] = extract_answers([written], self.options.answer_pattern)
             number = self._cleaned(part or written) if cleans else self._number(part or written)
-        if number is None:
-            return NO_CLASS
+            if number is None:
+                return NO_CLASS
+            self._decorated.add(value)
         return str(int(number) if number.is_integer() else number)
 
     def _number(self, text: str) -> float | None:

@@ -17,14 +17,14 @@ CLEANED = {
         *("**Yes** - the text says so", "Yes\n\nIt fits well.", "yes, not no"),
         "The text is long, and may be read as no.\n\nFinal answer: yes",
     ],
-    "no": ["## Final answer: “no”", "- no", "> no", "```\nno\n```"],
+    "no": ["## Final answer: “no”", "- no", "Yes.\nFinal answer: no", "> no", "```\nno\n```"],
     "C#": ["**C#**"],
     "Home, garden": ["Home, garden, since it sells spades"],
     "(other)": [
         *("not yes", "This is not yes.", "I don't think it is yes", "The wrong answer is yes"),
         *("yes or no", "yes, or no", "yes, no", "Yes. On reflection it is no.", "yes?", "..."),
         *('{"a": "yes", "b": "no"}', '["yes", "no"]', "<think>yes", "A*", "A: yes", "C (advanced)"),
-        *("A good film", "No idea", "Yes.\nFinal answer: no", "{" * 5000, '["' * 5000),
+        *("A good film", "No idea", "{" * 5000, '["' * 5000),
     ],
 }
 
@@ -88,6 +88,7 @@ def test_ratings_are_cleaned_too():
 
     scores = found.result.ratings[0].scores
     assert (scores.total, scores.mae) == (4, 0)
+    assert ": 4," in decided(found.result)["cleaned_answers"].message
 
 
 def test_an_error_shows_the_answer_as_written_and_the_column_finds_them_all():
