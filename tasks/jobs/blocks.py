@@ -5,6 +5,9 @@ from contextlib import suppress
 
 from labelscore import limits
 from labelscore.errors import PredictionsError
+from labelscore.labels.block import Block
+from labelscore.labels.positions import with_character_positions
+from labelscore.models.options import Options
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.scorer import Scorer
 from labelscore.sources.source import Source
@@ -30,7 +33,7 @@ class BlockKeeper:
         self.unsaved: dict[int, bytes] = {}
         self.counts: dict[int, Counts] = {}
 
-    def keep(self, positions: range, *, has_text: bool) -> None:
+    def keep(self, positions: range, options: Options, *, has_text: bool) -> None:
         """Read, count and encode these blocks, and write all but the last few."""
         timing = self._context.timing
         for done, position in enumerate(positions):
@@ -40,6 +43,7 @@ class BlockKeeper:
             with timing("fetch"):
                 block = self._source.read_block(position)
             if not has_text:
+                block = self._with_final_positions(block, options)
                 block = with_only_categories(block, is_whole_source=self._source.blocks == 1)
             if self._scorer:
                 # Predictions that do not fit are dealt with once the whole project is in view.
@@ -48,6 +52,14 @@ class BlockKeeper:
             with timing("store"):
                 kept = block if has_text else source_without_text(block, self._source.header)
                 self.unsaved[position] = codec.encode(kept)
+
+    def _with_final_positions(self, block: Block, options: Options) -> Block:
+        """Recount the spans while there is a text, since its outline shows no words or bytes."""
+        if options.positions is None:
+            return with_character_positions(block, options)
+        # A named unit is applied whenever the labels are read, so the outline has to allow it.
+        with_character_positions(source_without_text(block, self._source.header), options)
+        return block
 
     def save(self, progress: float) -> None:
         """Write the blocks that are held, and how far the job has got."""

@@ -154,7 +154,7 @@ class _Reader:
             plan = plan_parts(context, job, request.address, basis, source, files)
             if plan is None:
                 keeper = BlockKeeper(context, source, self.maker.early_scorer(source, basis))
-                keeper.keep(range(source.blocks), has_text=has_text)
+                keeper.keep(range(source.blocks), basis.options, has_text=has_text)
         if plan:
             context.store.parts.split(context.claim, plan, submissions, context.timing.seconds)
             return Split(plan.parts)

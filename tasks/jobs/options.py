@@ -17,6 +17,7 @@ DESCRIBING = {"name", "version", "fail_under"}
 # predictions and act on those alone. Its other options hold for the run that its event makes.
 KEPT_WITH_PREDICTIONS = {
     *("map", "missing", "clean_answers", "answer_pattern", "as_classes", "person"),
+    "min_confidence",
     *JOINING,
     *("version", "fail_under"),
 }

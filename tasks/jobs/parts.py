@@ -65,7 +65,7 @@ def run_part(context: JobContext) -> AttemptResult:
             ) as (source, _),
         ):
             keeper = BlockKeeper(context, source, maker.early_scorer(source, basis))
-            keeper.keep(positions, has_text=plan.has_text)
+            keeper.keep(positions, basis.options, has_text=plan.has_text)
         keeper.save(progress=1)
     was_last = store.parts.finish(claim, context.timing.seconds)
     return context.ended("done", woken=int(was_last))

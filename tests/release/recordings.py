@@ -47,7 +47,7 @@ def shared_store(projects, database, request):
 
 
 def assert_keeps(today, released, where):
-    """Today's answer may have more fields and warnings. The released ones keep their values."""
+    """Today's answer may have more fields, warnings and notes. The released ones stay."""
     if isinstance(released, dict):
         assert released.keys() <= today.keys(), f"{where}: {today}"
         for key in released.keys() - WORDING:
@@ -55,6 +55,8 @@ def assert_keeps(today, released, where):
             if key == "warnings":
                 codes = {warning["code"] for warning in released[key]}
                 pair = (_having(codes, warnings) for warnings in pair)
+            if key == "notes":
+                pair = [line for line in today[key] if line in released[key]], released[key]
             assert_keeps(*pair, f"{where}.{key}")
     elif isinstance(released, list):
         assert len(today) == len(released), f"{where}: {today}, not {released}"

@@ -74,7 +74,9 @@ def assess_confidence(
         return found
 
     candidates = acceptance.candidates(labels.confidence, ~labels.is_right, labels.unit)
-    least = scored_run.run.options.min_confidence
+    options = [scored_run.run.options, scored_run.counts.reading.own_options().get(labeler.id)]
+    floors = [one.min_confidence for one in options if one and one.min_confidence is not None]
+    least = max(floors, default=None)
     curve = _curve(_not_below(least, candidates), labels, totals)
     lowest = acceptance.lowest_safe(candidates, target)
     fields: dict[str, Any] = {

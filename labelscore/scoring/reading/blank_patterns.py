@@ -102,7 +102,7 @@ def _is_likelier(blanks: int, cells: int, other_blanks: int, other_cells: int) -
     usual = other_blanks / max(other_cells, 1)
     excess = blanks - usual * cells
     deviation = sqrt(cells * usual * (1 - usual))
-    return excess > max(_LEAST_GAIN * (1 - usual) * cells, _LEAST_DEVIATIONS * deviation)
+    return bool(excess > max(_LEAST_GAIN * (1 - usual) * cells, _LEAST_DEVIATIONS * deviation))
 
 
 def long_runs(blank_rows: Ints, rows: int) -> list[Run]:

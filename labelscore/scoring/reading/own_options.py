@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from labelscore.answer_pattern import extract_answers
 from labelscore.labels.answer_sets import SEPARATOR
-from labelscore.labels.arrays import Mask, ints
-from labelscore.labels.block import EMPTY, FIRST_VALUE, Answers, Block, Spans
+from labelscore.labels.arrays import Floats, Mask, ints
+from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, Answers, Block, Spans
 from labelscore.labels.decoration import find_class
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.options import Options
+from labelscore.scoring.block_counter import LOW_CONFIDENCE
 from labelscore.scoring.cleaning import with_own_cleaning
 
 OWN_OPTIONS = Decision(
@@ -36,6 +37,9 @@ def with_own_options(
     if not own and not options.map:
         return block
     for code, labeler in enumerate(block.labelers):
+        if labeler in own and (least := own[labeler].min_confidence) is not None:
+            block = _without_unsure(block, block.version_labeler == code, least, warnings)
+            warnings.decide(OWN_OPTIONS, examples=[labeler])
         rewriter = _Rewriter(options, own.get(labeler), renames_for(labeler, options))
         if not rewriter.has_effect:
             continue
@@ -48,6 +52,26 @@ def with_own_options(
             spans={k: rewriter.rewrite(s, versions[s.version]) for k, s in block.spans.items()},
         )
     return block
+
+
+def _without_unsure(block: Block, versions: Mask, least: float, warnings: Warnings) -> Block:
+    """The block with these versions' labels below a confidence as not given."""
+
+    def unsure(confidence: Floats, is_own: Mask) -> Mask:
+        is_low: Mask = is_own & (confidence < least)
+        known = np.count_nonzero(is_own & ~np.isnan(confidence))
+        warnings.add(LOW_CONFIDENCE, np.count_nonzero(is_low), out_of=known)
+        return is_low
+
+    answers, spans = dict(block.answers), dict(block.spans)
+    for key, given in block.answers.items():
+        if given.confidence is not None:
+            is_low = unsure(given.confidence, versions.repeat(block.version_rows))
+            answers[key] = replace(given, codes=np.where(is_low, NOT_GIVEN, given.codes))
+    for key, marked in block.spans.items():
+        if marked.confidence is not None:
+            spans[key] = marked.take(~unsure(marked.confidence, versions[marked.version]))
+    return replace(block, answers=answers, spans=spans)
 
 
 class _Rewriter:

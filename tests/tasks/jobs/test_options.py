@@ -26,7 +26,7 @@ def table(desk, text=TABLE, name="table.csv"):
 
 
 def test_the_groups_of_options_name_only_real_ones():
-    assert Options.model_fields.keys() >= COUNTING | DESCRIBING >= KEPT_WITH_PREDICTIONS
+    assert Options.model_fields.keys() >= COUNTING | DESCRIBING | KEPT_WITH_PREDICTIONS
 
 
 def test_counting_options_are_changed_and_changed_back_with_the_source_gone(desk):

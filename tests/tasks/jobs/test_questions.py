@@ -150,7 +150,6 @@ def test_a_rescore_is_answered_too(desk, monkeypatch):
     assert (project_options(desk).match, project_options(desk).positions) == ("exact", "bytes")
 
 
-@pytest.mark.xfail(reason="A run's misfits do not keep their choices yet.")
 def test_waiting_predictions_that_raise_a_question_are_answered_in_their_job(desk, monkeypatch):
     swap = Choice("The classes are swapped", {"map": {"yes": "no", "no": "yes"}})
     start = Scorer.__init__
