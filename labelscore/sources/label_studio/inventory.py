@@ -12,8 +12,13 @@ from labelscore.sources.label_studio.controls import (
     answers_in,
 )
 from labelscore.sources.label_studio.people import People, model_id
-from labelscore.sources.label_studio.positions import whole_number, words
-from labelscore.sources.label_studio.records import Prediction, ResultItem, Task, Value
+from labelscore.sources.label_studio.records import (
+    Prediction,
+    ResultItem,
+    Task,
+    Value,
+    whole_number,
+)
 
 # The spans of each label set whose quotations are looked up to find the text that it labels.
 _SPANS_SAMPLED = 200
@@ -125,9 +130,11 @@ class Inventory:
         elif isinstance(value.text, str) and self._sampled[control.name] < _SPANS_SAMPLED:
             self._sampled[control.name] += 1
             control.evidence = control.evidence or Counter()
+            # A quote often differs from its text in white space, and may spell out a line break.
+            words = value.text.replace("\\n", " ").split()
             for key, text in data.items():
                 if isinstance(text, str):
-                    holds = all(word in text for word in words(value.text))
+                    holds = all(word in text for word in words)
                     control.evidence[key] += (1 if holds else -1) + (text[start:end] == value.text)
 
 

@@ -38,6 +38,17 @@ class Value(Struct, gc=False):
     x: Any = None
 
 
+def whole_number(position: float | str | None) -> int | None:
+    """A position as an integer, or None if it is no place in text: 1.5 seconds, or an XPath."""
+    if isinstance(position, int):
+        return position
+    try:
+        number = float(position if position is not None else "")
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() else None
+
+
 class ResultItem(Struct, gc=False):
     """One answer or one region."""
 

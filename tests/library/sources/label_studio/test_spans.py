@@ -48,7 +48,16 @@ def test_positions_counted_another_way_are_moved_onto_the_text_they_quote(
     result = scored(task(truth(right), annotation("a", drifted), text=text))
 
     assert cells(result) == {("LOC", "LOC"): 1}
-    assert warned(result)["recounted_span"] == 1
+    assert (warned(result), "moved_to_words" in decided(result)) == ({}, True)
+
+
+@pytest.mark.parametrize("others", [[], [span(0, 3, "WH", text="Who", name="asked")]])
+def test_a_span_beside_its_words_is_moved_unless_positions_are_taken_as_written(scored, others):
+    beside = prediction("v1", span(7, 11, "LOC", text="Oslo"), *others)
+    tasks = task(truth(OSLO, *others), predictions=[beside], a="Ada left Oslo", b="Who left?")
+
+    assert scored(tasks).scores.micro_f1 == 1
+    assert scored(tasks, positions="characters").scores.correct == len(others)
 
 
 @pytest.mark.parametrize("quoted", ["left\nOslo ", "left\\nOslo"])
@@ -61,11 +70,11 @@ def test_a_quotation_that_differs_only_in_white_space_moves_nothing(scored, quot
     assert warned(result) == {}
 
 
-def test_a_span_that_quotes_other_text_stays_where_it_is_with_a_warning(scored):
+def test_a_span_that_quotes_other_text_stays_where_it_is(scored):
     result = scored(task(truth(OSLO), annotation("a", span(9, 13, "LOC", text="Lyon"))))
 
     assert cells(result) == {("LOC", "LOC"): 1}
-    assert warned(result) == {"misquoted_span": 1}
+    assert (warned(result), list(decided(result))) == ({}, ["kept_positions"])
 
 
 def test_where_a_task_only_links_to_its_text_spans_are_trimmed_by_their_quotes(scored):
