@@ -1,5 +1,11 @@
 """Tasks and their parts, as Label Studio exports them."""
 
+# A labeling configuration, so that "angry" is a class even where the reviewer never chose it.
+TONES = (
+    '<View><Text name="text" value="$text"/><Choices name="tone" toName="text">'
+    '<Choice value="calm"/><Choice value="angry"/></Choices></View>'
+)
+
 
 def task(*annotations, id=1, predictions=(), **data):
     return {

@@ -118,7 +118,7 @@ def test_a_checkbox_is_true_or_false(scored):
         with_answers(by_line(True, False), asked), with_answers(by_line("true", None), asked)
     )
 
-    assert cells(result) == {("true", "true"): 1, ("false", None): 1}
+    assert cells(result) == {("true", "true"): 1, ("false", "false"): 1}
 
 
 def test_other_questions_are_skipped_whatever_their_answers_look_like(scored):

@@ -53,7 +53,7 @@ def test_answers_need_only_a_question_and_an_option(scored):
 
     result = scored(reviewer, bare(rowAnswers=[{"Q0": "angry"}, {"0": "sad"}]))
 
-    assert cells(result) == {("1", "2"): 1, ("2", "sad"): 1}
+    assert cells(result) == {("1", "2"): 1, ("2", "(other)"): 1}
 
 
 def test_row_and_document_answers_find_their_own_questions(scored):

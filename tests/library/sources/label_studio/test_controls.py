@@ -38,10 +38,8 @@ def test_an_answer_in_a_hierarchy_is_its_whole_path(scored, item):
 
     result = scored(task(truth(item(["Billing", "Other"])), *labelers))
 
-    assert cells(result) == {
-        ("Billing > Other", predicted): 1
-        for predicted in ("Shipping > Other", "Billing", "Billing > Other")
-    }
+    assert [one.id for one in result.by_labeler if one.scores.correct] == ["c@example.org"]
+    assert {truth for truth, _ in cells(result)} == {"Billing > Other"}
 
 
 @pytest.mark.parametrize(
@@ -81,7 +79,7 @@ def test_a_project_with_nothing_to_score_is_an_error_that_gives_the_reasons(scor
 def test_a_model_that_gives_two_answers_where_people_give_one_is_wrong(scored):
     result = scored(task(truth(CALM), predictions=[prediction("v1", choice("calm", "angry"))]))
 
-    assert cells(result) == {("calm", "angry + calm"): 1}
+    assert cells(result) == {("calm", "(other)"): 1}
 
 
 def test_the_configuration_gives_unused_options_and_the_names_behind_aliases(scored):

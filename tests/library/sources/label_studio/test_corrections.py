@@ -3,7 +3,15 @@
 import pytest
 
 from tests.support.decisions import decided
-from tests.support.label_studio.exports import annotation, choice, prediction, span, task, truth
+from tests.support.label_studio.exports import (
+    TONES,
+    annotation,
+    choice,
+    prediction,
+    span,
+    task,
+    truth,
+)
 from tests.support.scoring import cells, score, warned, write
 
 CALM, ANGRY, UNCLEAR = choice("calm"), choice("angry"), choice("unclear")
@@ -55,7 +63,7 @@ def test_a_correction_is_the_ground_truth_of_a_reviewer_who_has_no_annotation(sc
 
 
 def test_a_fix_in_review_is_scored_as_it_was_submitted(scored):
-    result = scored(task(truth(CALM, by=LEAD), fixed(ANN, ANGRY, CALM)))
+    result = scored(task(truth(CALM, by=LEAD), fixed(ANN, ANGRY, CALM)), config=TONES)
 
     assert cells(result) == {("calm", "angry"): 1}
     assert "restored_annotation" in decided(result)
@@ -65,7 +73,7 @@ def test_a_fix_in_review_is_scored_as_it_was_submitted(scored):
 def test_a_review_alone_scores_what_it_accepted_and_what_it_fixed(scored):
     accepted = annotation(ANN, CALM, last_action="accepted", updated_by=ANN, last_created_by=LEAD)
 
-    result = scored(task(accepted), task(fixed(ANN, ANGRY, CALM), id=2), reviewer="1")
+    result = scored(task(accepted), task(fixed(ANN, ANGRY, CALM), id=2), config=TONES, reviewer="1")
 
     assert cells(result) == {("calm", "calm"): 1, ("calm", "angry"): 1}
 

@@ -4,7 +4,7 @@ import pytest
 
 from labelscore.errors import InputError
 from tests.support.decisions import decided
-from tests.support.label_studio.exports import annotation, choice, prediction, task, truth
+from tests.support.label_studio.exports import TONES, annotation, choice, prediction, task, truth
 from tests.support.scoring import cells, score, warned, write
 
 CALM, ANGRY = choice("calm"), choice("angry")
@@ -53,7 +53,7 @@ def test_a_submitted_annotation_with_no_result_is_an_empty_answer(scored):
 
 
 def test_of_several_flagged_annotations_the_last_updated_is_the_ground_truth(scored):
-    result = scored(task(truth(CALM, by="a", day=2), truth(ANGRY, by="b", day=1)))
+    result = scored(task(truth(CALM, by="a", day=2), truth(ANGRY, by="b", day=1)), config=TONES)
 
     assert cells(result) == {("calm", "angry"): 1}
     assert "several_ground_truths" in decided(result)
@@ -71,13 +71,15 @@ def test_a_named_reviewer_is_the_ground_truth_whatever_is_flagged(scored, typed)
     lead = {"id": 7, "email": "lead@example.org", "first_name": "Team", "last_name": "Lead"}
     reviewed = annotation(7, CALM) | {"completed_by": lead}
 
-    result = scored(task(reviewed, truth(ANGRY, by="a")), reviewer=typed)
+    result = scored(task(reviewed, truth(ANGRY, by="a")), config=TONES, reviewer=typed)
 
     assert cells(result) == {("calm", "angry"): 1}
 
 
 def test_the_reviewers_own_first_pass_is_a_labelers_version(scored):
-    result = scored(task(annotation(1, ANGRY, day=1), annotation(1, CALM, day=2)), reviewer="1")
+    result = scored(
+        task(annotation(1, ANGRY, day=1), annotation(1, CALM, day=2)), config=TONES, reviewer="1"
+    )
 
     assert cells(result) == {("calm", "angry"): 1}
 
