@@ -111,15 +111,14 @@ def test_predictions_on_other_text_are_compared_by_token_with_a_warning(scored):
     assert warned(result) == {"text_differs": 1}
 
 
-def test_token_positions_with_no_rows_meet_nothing_in_a_project_with_no_tokens(tmp_path):
+def test_token_positions_with_no_rows_are_refused_in_a_project_with_no_tokens(tmp_path):
     project = span_project([[0, 3, "PER"]], [], ["PER"], text="Ada", id="a.txt")
     project["label_sets"][0] |= {"id": "0", "name": "ner"}
     spans = [{"labelName": "PER", "textPosition": position((0, 0, 0), (0, 0, 2))}]
     predictions = {"m": write(tmp_path / "m.json", bare(spanLabels=spans))}
 
-    result = score(write(tmp_path / "project.json", project), predictions)
-
-    assert (result.scores.correct, warned(result)["span_past_text"]) == (0, 1)
+    with pytest.raises(InputError, match='Add its "rows"'):
+        score(write(tmp_path / "project.json", project), predictions)
 
 
 @pytest.mark.parametrize(

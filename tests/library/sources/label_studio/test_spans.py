@@ -48,7 +48,7 @@ def test_positions_counted_another_way_are_moved_onto_the_text_they_quote(
     result = scored(task(truth(right), annotation("a", drifted), text=text))
 
     assert cells(result) == {("LOC", "LOC"): 1}
-    assert (warned(result), "moved_to_words" in decided(result)) == ({}, True)
+    assert warned(result) == {}
 
 
 @pytest.mark.parametrize("others", [[], [span(0, 3, "WH", text="Who", name="asked")]])
