@@ -13,7 +13,7 @@ from labelscore.scoring.scorer import Scorer
 from labelscore.sources.source import Source
 from tasks.jobs.context import JobContext
 from tasks.store import codec
-from tasks.store.text import source_without_text, with_only_categories
+from tasks.store.text import counts_without_text, source_without_text, with_only_categories
 
 # Blocks are written, and progress with them, once this much is held or this long has passed.
 _UNSAVED_BYTES = 4 * limits.MIB
@@ -48,7 +48,10 @@ class BlockKeeper:
             if self._scorer:
                 # Predictions that do not fit are dealt with once the whole project is in view.
                 with timing("count"), suppress(PredictionsError):
-                    self.counts[position] = self._scorer.count(block)
+                    counts = self._scorer.count(block)
+                    self.counts[position] = (
+                        counts if has_text else counts_without_text(counts, block)
+                    )
             with timing("store"):
                 kept = block if has_text else source_without_text(block, self._source.header)
                 self.unsaved[position] = codec.encode(kept)

@@ -25,6 +25,7 @@ from tasks.store.labels import Labels, StoredSource, Submission, joining_options
 from tasks.store.new_runs import NewRun, predictions_used
 from tasks.store.snapshots import ProjectSnapshot
 from tasks.store.text import predictions_without_text
+from tasks.store.text_ids import spelled_as_in
 
 UNFIT_PREDICTIONS = WarningKind(
     "unfit_predictions",
@@ -215,7 +216,9 @@ def _scorer(
 ) -> Scorer:
     """A scorer with these predictions placed in the project, whose blocks are read if need be."""
     placed = [
-        each.for_project(blocks(), joining_options(basis.options, basis.agents.get(each.labeler)))
+        spelled_as_in(blocks, each).for_project(
+            blocks(), joining_options(basis.options, basis.agents.get(each.labeler))
+        )
         for each in predictions
     ]
     return Scorer(header, basis.options, placed, agents=basis.agents)

@@ -1,7 +1,7 @@
 """Reading stored runs. A run never changes, and its id is never used again."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 from sqlalchemy import Executable, bindparam, func, select
 
@@ -20,7 +20,8 @@ from tasks.store.errors import NotFoundError
 from tasks.store.labels import Labels, StoredSource, joining_options
 from tasks.store.projects import RUN_COLUMNS, Projects, run_of
 from tasks.store.tables import runs
-from tasks.store.text import without_outline
+from tasks.store.text import predictions_without_text, without_outline
+from tasks.store.text_ids import spelled_as_in
 from tasks.store.versions import Versions
 
 _CACHED_RUNS = 8
@@ -116,10 +117,12 @@ class Runs:
             for id_, version in versions:
                 block = self._labels.predictions(version.labeler, version.job_id).block
                 predictions.append(Predictions(id_, block))
-            own = reading.own_options()
+            if not source.has_text:
+                predictions = [predictions_without_text(each) for each in predictions]
+            own, blocks = reading.own_options(), partial(self._labels.blocks, source)
             placed = [
-                each.for_project(
-                    self._labels.blocks(source), joining_options(options, own.get(each.labeler))
+                spelled_as_in(blocks, each).for_project(
+                    blocks(), joining_options(options, own.get(each.labeler))
                 )
                 for each in predictions
             ]

@@ -14,12 +14,13 @@ from labelscore.labels.joining.predictions import Predictions
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
+from labelscore.scoring.counts import Counts
 from labelscore.scoring.white_space import SpanTrimmer
+from tasks.store.text_ids import is_short, text_ids, with_ids
+from tasks.store.text_quotes import without_quotes
 
 _WORD = re.compile(r"\S+")
-# A metadata value is a category, and not text, if it is this short and this many items have it.
-_CATEGORY_LENGTH = 32
-_CATEGORY_WORDS = 3
+# A metadata value is a category, and not text, if it is short and this many items have it.
 _CATEGORY_ITEMS = 5
 _RARE = "(rare)"
 _ONLY_CATEGORIES = (
@@ -48,7 +49,8 @@ def with_only_categories(block: Block, *, is_whole_source: bool) -> Block:
     bare = replace(block, meta=kept(block.meta), row_meta=kept(block.row_meta))
     if len(bare.meta) < len(block.meta) or len(bare.row_meta) < len(block.row_meta):
         block.warnings.note(_ONLY_CATEGORIES if is_whole_source else _NO_METADATA)
-    return bare
+    # A warning may quote a field that is about to be out of sight.
+    return replace(bare, warnings=without_quotes(block.warnings, block))
 
 
 def source_without_text(block: Block, header: Header) -> Block:
@@ -56,7 +58,7 @@ def source_without_text(block: Block, header: Header) -> Block:
     scored = {question.id for question in header.questions if question.section}
     # The answers to the other questions are often free text.
     answers = {id_: given for id_, given in block.answers.items() if id_ in scored}
-    bare = replace(block.without_text(), answers=answers)
+    bare = replace(_without_words(block), answers=answers)
     if not header.label_sets:
         return bare
     contents = [
@@ -66,9 +68,20 @@ def source_without_text(block: Block, header: Header) -> Block:
     return replace(bare, contents=contents)
 
 
+def counts_without_text(counts: Counts, block: Block) -> Counts:
+    """The counts of a block that still has its text, as they are stored."""
+    digests = text_ids(block)
+    return replace(
+        counts,
+        documents=[digests.get(id_, id_) for id_ in counts.documents],
+        names=_kept_names(block, digests),
+        warnings=without_quotes(counts.warnings, block),
+    )
+
+
 def predictions_without_text(predictions: Predictions) -> Predictions:
     """Predictions as they are stored: with no text, quotes or metadata."""
-    bare = replace(predictions.block.without_text(), meta={}, row_meta={})
+    bare = replace(_without_words(predictions.block), meta={}, row_meta={})
     return Predictions(predictions.labeler, bare)
 
 
@@ -85,7 +98,7 @@ def _as_categories(column: MetadataColumn) -> MetadataColumn | None:
     """The column with its rare values made one, or None if it may be text."""
     items = np.bincount(column.codes, minlength=1 + len(column.values))[1:]
     is_common = items >= _CATEGORY_ITEMS
-    if items[is_common].sum() <= items.sum() / 2 or not all(map(_is_short, column.values)):
+    if items[is_common].sum() <= items.sum() / 2 or not all(map(is_short, column.values)):
         return None
     if is_common.all():
         return column
@@ -94,8 +107,22 @@ def _as_categories(column: MetadataColumn) -> MetadataColumn | None:
     return MetadataColumn([*values, _RARE], new_codes[column.codes])
 
 
-def _is_short(value: str) -> bool:
-    return len(value) <= _CATEGORY_LENGTH and len(value.split()) <= _CATEGORY_WORDS
+def _without_words(block: Block) -> Block:
+    """The block with no text, whether in its contents, its ids or its warnings."""
+    digests = text_ids(block)
+    return replace(
+        with_ids(block.without_text(), digests),
+        names=_kept_names(block, digests),
+        warnings=without_quotes(block.warnings, block),
+    )
+
+
+def _kept_names(block: Block, digests: dict[str, str]) -> list[str]:
+    """A short name that many rows share is a category, as it would be in metadata."""
+    return [
+        name if rows >= _CATEGORY_ITEMS and is_short(name) else digests.get(name, name)
+        for name, rows in zip(block.names, block.rows.tolist(), strict=True)
+    ]
 
 
 def _dots(word: re.Match[str]) -> str:

@@ -3,8 +3,12 @@ import re
 import pytest
 import zstandard
 
+from labelscore.errors import quote
+from labelscore.labels.warnings import Advice, WarningKind, Warnings
 from labelscore.models.results import Filters
 from tasks.store import tables
+from tasks.store.text_ids import kept_id
+from tasks.store.text_quotes import without_quotes
 
 ZSTANDARD = zstandard.FRAME_HEADER
 TEXT = "Secret Ada  left Oslo"
@@ -91,3 +95,85 @@ def test_without_text_short_repeated_metadata_still_gives_slices(desk):
     found = {each.value: (each.scores.correct, each.scores.total) for each in slices}
     assert found == {"de": (0, 6), "en": (5, 5), "(rare)": (1, 1), None: (1, 1)}
     assert b"hush" not in stored_bytes(desk).lower()
+
+
+SENTENCES = ["Hush, it came late", "Hush again", "Hush 这个很好", "We say hush to number 4"]
+
+
+def write_table(desk, name, key, **columns):
+    lines = [",".join([key, *columns])]
+    for sentence, *cells in zip(SENTENCES, *columns.values(), strict=True):
+        lines.append(",".join([f'"{sentence}"', *cells]))
+    (desk.root / name).write_text("\n".join(lines))
+    return name
+
+
+def right_in_items(desk):
+    """How many answers are right when the stored labels are joined again."""
+    scored_run = desk.store.runs.load("p")
+    found = scored_run.pairs(scored_run.selector.select(Filters()))
+    return sum(int((each.pairs.truth == each.pairs.predicted).sum()) for each in found)
+
+
+@pytest.mark.parametrize("key", ["document", "id"])
+def test_without_text_ids_that_are_text_are_not_kept_and_predictions_still_join(desk, key):
+    desk.configure(store_text=False)
+    source = write_table(desk, "t.csv", key, reviewer="aabb", ann="aaba")
+    desk.agent("early", write_table(desk, "1.csv", key, label="abaa"))
+    desk.complete(source, {"along": write_table(desk, "2.csv", key, label="aaaa")})
+    desk.agent("late", write_table(desk, "3.csv", key, label="aabb"))
+    desk.drain()
+
+    assert desk.right() == {"ann": 3, "early": 1, "along": 2, "late": 4}
+    assert right_in_items(desk) == 10
+    assert b"hush" not in stored_bytes(desk).lower()
+
+
+@pytest.mark.parametrize("source_has_text", [True, False])
+def test_labels_that_were_stored_with_and_without_text_join_each_other(desk, source_has_text):
+    desk.configure(store_text=not source_has_text)
+    desk.agent("model", write_table(desk, "1.csv", "document", label="aaaa"))
+    desk.drain()
+    desk.configure(store_text=source_has_text)
+    desk.complete(write_table(desk, "t.csv", "document", reviewer="aabb", ann="aaba"))
+    desk.drain()
+
+    assert (desk.right(), right_in_items(desk)) == ({"ann": 3, "model": 2}, 5)
+
+
+def test_without_text_a_document_of_many_rows_keeps_its_short_name(desk):
+    desk.configure(store_text=False)
+    rows = ["North region,a,a"] * 5 + ["Hush now,b,a"]
+    (desk.root / "t.csv").write_text("\n".join(["document,reviewer,ann", *rows]))
+    desk.complete("t.csv")
+    desk.drain()
+
+    result = desk.store.runs.load("p").result(Filters(document=["North region"]))
+    assert (result.scores.total, b"Hush" in stored_bytes(desk)) == (5, False)
+
+
+@pytest.mark.parametrize(
+    "id_", ["17", "", "d-1/x", "Batch 2", "My first interview.txt", "https://example.org/" * 9]
+)
+def test_an_ordinary_id_is_kept(id_):
+    assert kept_id(id_) == id_
+
+
+@pytest.mark.parametrize(
+    "text", ["Hush it's late", "Hush\tnow \x01 then", "Hush now " * 30, "很好很好"]
+)
+def test_a_warning_quotes_names_but_no_text(desk, text):
+    document = SOURCE["documents"][0] | {"text": f"{TEXT} {text}"}
+    desk.complete(SOURCE | {"documents": [document]})
+    desk.drain()
+    block = desk.store.runs.load("p").load_block(0)
+    warnings = Warnings()
+    sentence = f"The model's column 'first try' has {quote(text)}."
+    warnings.note(sentence)
+    warnings.add(WarningKind("w", "{examples}"), examples=[text, "row 7"], advice=Advice(sentence))
+
+    kept = without_quotes(warnings, block)
+
+    for said in (kept.notes[0], kept.for_result()[0].message):
+        assert ("'first try'" in said, text[:4] in said) == (True, False)
+    assert "row 7" in kept.for_result()[0].message
