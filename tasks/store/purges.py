@@ -7,10 +7,12 @@ its data is gone from the files, so a purge that is interrupted is finished by t
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from sqlalchemy import Column, Connection, delete, insert, select
 
+from labelscore.errors import OutageError
 from tasks.store.database import AnyRow, Database
 from tasks.store.tables import blocks, purges, upload_chunks, uploads
 
@@ -54,9 +56,10 @@ class Purger:
             pass
 
     def run_briefly(self) -> None:
-        """Purge what takes only a moment."""
-        for _ in islice(self._steps(), _BRIEF_STEPS):
-            pass
+        """Purge what takes only a moment. An outage must not fail the work that came before."""
+        with suppress(OutageError):
+            for _ in islice(self._steps(), _BRIEF_STEPS):
+                pass
 
     def run_to_the_end(self) -> None:
         """Purge everything, and wait a while for any reader that keeps SQLite's log in use."""
