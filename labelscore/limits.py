@@ -16,10 +16,18 @@ TABLE_FILE_BYTES = 8192 * MIB
 WORKBOOK_UNPACKED_BYTES = 1024 * MIB
 DOWNLOAD_BYTES = 8192 * MIB
 ARCHIVE_UNPACKED_BYTES = 16384 * MIB
+# A packed file may unpack to this many times its size, but any may unpack to the bytes below, and
+# none to more than an archive's limit. Ordinary files unpack to between 2 and 50 times their size.
+UNPACKING_RATIO = 200
+SMALL_FILE_UNPACKED_BYTES = 256 * MIB
 ARCHIVE_MEMBERS = 1_000_000
 # Cells that a table implies and need not spell out, so that a small file cannot fill the memory.
 TABLE_CELLS = 50_000_000
 PARQUET_CELLS = 1_000_000_000
+# A Parquet file may have this many cells, or UNPACKING_RATIO for each of its bytes.
+SMALL_PARQUET_CELLS = 100_000_000
+# Each column takes some kilobytes, however few its cells.
+TABLE_COLUMNS = 20_000
 # In one question or label set, declared and invented together.
 CLASSES = 100_000
 # Answers that a block's versions leave out altogether, which count as empty.

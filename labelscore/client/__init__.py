@@ -136,6 +136,16 @@ class Client:
         address = None if predictions is None else self.upload(predictions)
         return self.send(event | {"labeler": labeler, "predictions": address})
 
+    def project_reopened(
+        self, project_id: str, *, id: str | None = None, occurred_at: datetime | None = None
+    ) -> Job:
+        """Say that work on a project goes on, so that its scores are of an earlier completion.
+
+        The parameters are as for `project_completed`. The job scores nothing, so give it to
+        `follow`, and not to `wait`.
+        """
+        return self.send(self._event("project.reopened", project_id, id, occurred_at, Options()))
+
     def wait(self, job: Job, timeout: float = 600, **query: Any) -> Result:
         """Wait for a job, and return the scores of the run that holds its labels.
 
@@ -237,7 +247,7 @@ class Client:
         id_: str | None,
         occurred_at: datetime | None,
         options: Options,
-        truth: object,
+        truth: object = None,
     ) -> dict[str, Any]:
         """The fields that all events have."""
         given = options.model_dump(mode="json", exclude_unset=True)

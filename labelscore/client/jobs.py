@@ -30,6 +30,11 @@ class Job(Contract):
     choices: list[Annotated[Choice, PlainSerializer(Choice._asdict)]] = Field(default_factory=list)
 
     @property
+    def failure(self) -> str:
+        """The job's state and its error, without any choices."""
+        return f"Job {self.id} is {self.state}. {self.error or ''}".strip()
+
+    @property
     def why_unscored(self) -> str | None:
         """Why no run holds this job's labels, or None if one does."""
         if self.state == "waiting":
@@ -38,7 +43,7 @@ class Job(Contract):
                 f"{quote(self.labeler)} will be scored when it is."
             )
         if self.state != "done":
-            return f"Job {self.id} is {self.state}. {self.error or ''}".strip()
+            return str(InputError(self.failure, self.choices))
         if self.superseded or self.run_id is None:
             return f"The labels of job {self.id} were not scored. {self.note or ''}".strip()
         return None
@@ -64,7 +69,7 @@ class JobQuestionError(JobError, InputError):
     spell = staticmethod(as_keywords)
 
     def __init__(self, job: Job) -> None:
-        InputError.__init__(self, job.why_unscored or "", job.choices)
+        InputError.__init__(self, job.failure, job.choices)
         # Pickle makes the error again from these.
         self.args = (job,)
         self.job = job

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
-from labelscore.sources.datasaur.archive import Archive, too_many_files
+from labelscore.sources.archive import Archive, too_many_files
+from labelscore.sources.unpacking import Allowance, raise_if_out_of_memory, unpacked_limit
 
 # What macOS and Windows leave in folders and zips.
 _LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
@@ -48,6 +49,8 @@ def list_members(path: Path) -> list[Member]:
     if not is_zip:
         return [Member((f"{path.stem}.json",), path.stat().st_size, partial(_load, path))]
     archive = Archive(path)
+    allowance = Allowance(unpacked_limit(path.stat().st_size), "Divide the project.")
+    allowance.spend(archive.unpacked_bytes)
     return [
         Member(parts, entry.file_size, partial(archive.read, entry))
         for entry in archive.entries
@@ -95,4 +98,5 @@ def _load(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
+        raise_if_out_of_memory(error)
         raise InputError(f"it cannot be read: {error.strerror}.") from None

@@ -24,6 +24,7 @@ from labelscore.sources.remote.retries import (
     retry_after,
 )
 from labelscore.sources.remote.settings import RemoteSettings
+from labelscore.sources.unpacking import unpacked_limit
 
 T = TypeVar("T")
 
@@ -161,6 +162,7 @@ class Session:
         for chunk in response.iter_bytes():
             size += len(chunk)
             _check_size(response, size, most)
+            _check_unpacked(response, size)
             self._seconds_left()
             yield chunk
 
@@ -196,6 +198,15 @@ def _check_size(response: httpx.Response, size: int, most: int) -> None:
         raise InputError(
             f"{quote_address(response.url)} is larger than the limit of {most:,} bytes. "
             "Put the file under the source root instead."
+        )
+
+
+def _check_unpacked(response: httpx.Response, size: int) -> None:
+    received = response.num_bytes_downloaded
+    if size > received and size > (limit := unpacked_limit(received)):
+        raise InputError(
+            f"{quote_address(response.url)} unpacks to more than the limit of "
+            f"{limit // limits.MIB:,} MiB for a download of its size. Serve it uncompressed."
         )
 
 

@@ -18,12 +18,16 @@ import pyarrow.compute as pc
 from labelscore.labels.answer_sets import SEPARATOR
 from labelscore.labels.arrays import Ints, ints
 from labelscore.models.header import as_text
-from labelscore.sources.in_memory.sequences import with_bins_as_text
+from labelscore.sources.in_memory.sequences import is_missing, with_bins_as_text
+from labelscore.sources.unpacking import raise_if_out_of_memory
 
 # An Arrow array, whole or in chunks. pyarrow has no type annotations.
 Array: TypeAlias = Any
 
 _FIRST_CELLS = 200
+# Arrow gives every object a slot for each field that any of them has. With no more fields than
+# this, the slots stay in proportion to the objects' JSON.
+FEW_FIELDS = 64
 
 
 def open_input(data: Path | bytes) -> Any:
@@ -58,9 +62,25 @@ def from_texts(texts: Iterable[str]) -> Array:
 def from_python(cells: Sequence[Any]) -> Array:
     """A column of any Python values. Where they are of mixed types, each becomes its text."""
     try:
-        return pa.array(with_bins_as_text(cells), from_pandas=True)
-    except (pa.ArrowException, OverflowError, UnicodeError, TypeError):
-        return from_texts(map(_cell_text, cells))
+        if not _has_many_fields(cells):
+            return pa.array(with_bins_as_text(cells), from_pandas=True)
+    except (pa.ArrowException, OverflowError, UnicodeError, TypeError) as error:
+        raise_if_out_of_memory(error)
+    return from_texts(map(_cell_text, cells))
+
+
+def _count_fields(type_: Any) -> int:
+    """The fields of a type's objects, at every depth."""
+    inner = (type_.field(place).type for place in range(type_.num_fields))
+    return sum(1 + _count_fields(one) for one in inner)
+
+
+def _has_many_fields(cells: Sequence[Any]) -> bool:
+    if not isinstance(cells, list):
+        return False
+    first = next((cell for cell in cells if not is_missing(cell)), None)
+    is_nested = isinstance(first, dict | list)
+    return is_nested and _count_fields(pa.infer_type(cells, from_pandas=True)) > FEW_FIELDS
 
 
 def compact(cells: Array) -> Array:
@@ -89,6 +109,13 @@ def to_texts(array: Array) -> Array:
     else:
         texts = _cast_to_text(array)
     return pc.coalesce(texts, from_texts([""])[0]) if texts.null_count else texts
+
+
+def spelled_out_bytes(coded: Array) -> int:
+    """The bytes of text in a dictionary's cells, found without repeating any of it."""
+    lengths = np.diff(text_buffers(to_texts(coded.dictionary))[1], prepend=0)
+    indices = coded.indices.drop_null() if coded.null_count else coded.indices
+    return int(lengths.take(to_numpy(indices)).sum())
 
 
 def to_text_lists(array: Array) -> Array:
@@ -121,5 +148,5 @@ def _cell_text(cell: Any) -> str:
     if isinstance(cell, list | tuple | set | dict):
         return msgspec.json.encode(cell, enc_hook=_cell_text).decode()
     # These are the missing values of Python, NumPy and pandas.
-    is_missing = not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>", "NaT")
-    return "" if is_missing else str(as_text(cell))
+    is_blank = not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>", "NaT")
+    return "" if is_blank else str(as_text(cell))

@@ -14,6 +14,7 @@ from labelscore.labels.arrays import Floats, Ints, Mask, ints, starts_of
 from labelscore.labels.texts import Texts
 from labelscore.sources.table import arrow
 from labelscore.sources.table.arrow import Array
+from labelscore.sources.unpacking import Allowance, raise_if_out_of_memory
 
 _SAMPLE_ROWS = 2000
 # Steps of a large prime spread a sample over the rows, out of step with any pattern in them.
@@ -47,10 +48,29 @@ class Coded(NamedTuple):
 
 
 class Column:
-    """Cells of any Arrow type, each of which is read as the text that a CSV file would hold."""
+    """Cells of any Arrow type, each of which is read as the text that a CSV file would hold.
 
-    def __init__(self, cells: Array) -> None:
+    Cells that are coded by a dictionary stay so until `texts` spells them out. That spends the
+    `allowance` of the packed file that they came from, if there is one.
+    """
+
+    def __init__(self, cells: Array, allowance: Allowance | None = None) -> None:
         self._cells = cells
+        self._allowance = allowance
+
+    @property
+    def _is_coded(self) -> bool:
+        return bool(pa.types.is_dictionary(self._cells.type))
+
+    def _entries(self) -> tuple["Column", Ints]:
+        """A dictionary's entries, with a blank at the end if a cell is missing, and each row's."""
+        cells = self._joined()
+        entries, indices = arrow.to_texts(cells.dictionary), cells.indices
+        if indices.null_count:
+            blank = arrow.from_numpy(ints([len(entries)]))[0]
+            entries = pa.concat_arrays([entries, arrow.from_texts([""])])
+            indices = pc.coalesce(indices.cast(pa.int64()), blank)
+        return Column(entries), arrow.to_numpy(indices)
 
     def _joined(self) -> Array:
         """The cells in one array. Joining chunks copies them, so it waits until it is needed."""
@@ -75,8 +95,12 @@ class Column:
         except pa.ArrowNotImplementedError:
             # Arrow cannot pick rows from some nested types, such as Polars' lists of spans.
             cells = self.texts.take(arrow.from_numpy(rows))
-        # A dictionary would keep the values of the rows that were left out.
-        return Column(arrow.to_texts(cells) if pa.types.is_dictionary(cells.type) else cells)
+        if pa.types.is_dictionary(cells.type):
+            # The dictionary would keep the values of the rows that were left out.
+            used = cells.indices.dictionary_encode()
+            entries = arrow.to_texts(cells.dictionary).take(used.dictionary)
+            cells = pa.DictionaryArray.from_arrays(used.indices, entries, safe=False)
+        return Column(cells, self._allowance)
 
     @property
     def holds_lists(self) -> bool:
@@ -85,6 +109,8 @@ class Column:
 
     @cached_property
     def texts(self) -> Array:
+        if self._allowance and self._is_coded:
+            self._allowance.spend(arrow.spelled_out_bytes(self._joined()))
         return arrow.to_texts(self._joined())
 
     def portable(self) -> Array:
@@ -96,7 +122,7 @@ class Column:
 
     def packed(self, start: int, end: int) -> Texts:
         """Some rows' texts as a block keeps them, copied only once."""
-        cells = self._cells.slice(start, end - start)
+        cells = (self.texts if self._is_coded else self._cells).slice(start, end - start)
         chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
         data, ends = zip(*(arrow.text_buffers(Column(one).texts) for one in chunks), strict=True)
         starts = starts_of(ints(map(len, data)))
@@ -112,13 +138,8 @@ class Column:
     @cached_property
     def _tally(self) -> tuple[Coded, Counter[str]]:
         """The distinct values, and how often each occurs."""
-        is_coded = pa.types.is_dictionary(self._cells.type)
-        cells = self._joined() if is_coded else self._encode()
-        values, indices = arrow.to_texts(cells.dictionary).to_pylist(), cells.indices
-        if indices.null_count:
-            blank = arrow.from_numpy(ints([len(values)]))[0]
-            values, indices = [*values, ""], pc.coalesce(indices.cast(pa.int64()), blank)
-        codes = arrow.to_numpy(indices).astype(np.int32, copy=False)
+        entries, indices = (self if self._is_coded else Column(self._encode()))._entries()
+        values, codes = entries.texts.to_pylist(), indices.astype(np.int32, copy=False)
         times = np.bincount(codes, minlength=len(values))
         counts: Counter[str] = Counter()
         for value, count in zip(values, times.tolist(), strict=True):
@@ -133,6 +154,10 @@ class Column:
         return codes
 
     def _encode(self) -> Array:
+        if self._is_coded:
+            # Entries may be equal as texts, and need not be in order of appearance.
+            entries, indices = self._entries()
+            return arrow.from_numpy(entries.numbered().take(indices)).dictionary_encode()
         type_ = self._cells.type
         if pa.types.is_integer(type_) or pa.types.is_float64(type_) or pa.types.is_boolean(type_):
             return self._joined().dictionary_encode("encode")
@@ -144,7 +169,9 @@ class Column:
         rows = np.arange(min(len(self), _SAMPLE_ROWS))
         if len(self) > _SAMPLE_ROWS:
             rows = np.sort(rows * _SAMPLE_STEP % len(self))
-        return Counter(filter(str.strip, self.take(rows).texts.to_pylist()))
+        some = self.take(rows)
+        counts = some._tally[1] if self._is_coded else Counter(some.texts.to_pylist())
+        return Counter({value: times for value, times in counts.items() if value.strip()})
 
     @property
     def is_varied(self) -> bool:
@@ -164,6 +191,9 @@ class Column:
     def blanks(self) -> Mask:
         if pa.types.is_integer(self._cells.type) and not self._cells.null_count:
             return np.zeros(len(self), np.bool_)
+        if self._is_coded:
+            entries, indices = self._entries()
+            return entries.blanks().take(indices)
         empty: Mask = arrow.to_numpy(pc.binary_length(self.texts)) == 0
         return empty
 
@@ -183,18 +213,23 @@ class Column:
     def is_unique(self) -> bool:
         try:
             # Most ids are whole numbers, which sort far quicker than texts are hashed.
-            numbers = arrow.to_numpy(self._joined().cast(pa.int64()))
+            cells = self.texts if self._is_coded else self._joined()
+            numbers = arrow.to_numpy(cells.cast(pa.int64()))
             if (np.diff(numbers) > 0).all() or np.diff(np.sort(numbers)).all():
                 return True
-        except (pa.ArrowException, TypeError):
-            pass
+        except (pa.ArrowException, TypeError) as error:
+            raise_if_out_of_memory(error)
         return int(self.numbered().max()) + 1 == len(self)
 
     def numbers(self) -> Floats:
         """Each cell as a number, with a decimal point or comma or in percent. NaN if it is none."""
+        if self._is_coded:
+            entries, indices = self._entries()
+            return entries.numbers().take(indices)
         try:
             numbers = self._joined().cast(pa.float64())
-        except pa.ArrowException:
+        except pa.ArrowException as error:
+            raise_if_out_of_memory(error)
             texts = pc.replace_substring(pc.utf8_trim_whitespace(self.texts), ",", ".")
             texts = pc.replace_substring_regex(texts, r"\s*%$", "e-2")
             is_number = pc.match_substring_regex(texts, _NUMBER)

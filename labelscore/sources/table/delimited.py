@@ -25,8 +25,17 @@ from labelscore.errors import InputError
 from labelscore.labels.warnings import Warnings
 from labelscore.sources.table import arrow
 from labelscore.sources.table.column import Column
-from labelscore.sources.table.grid import HEAD_ROWS, Body, Grid, Row, look_varied, width
+from labelscore.sources.table.grid import (
+    HEAD_ROWS,
+    Body,
+    Grid,
+    Row,
+    check_columns,
+    look_varied,
+    width,
+)
 from labelscore.sources.text import read_text
+from labelscore.sources.unpacking import raise_if_out_of_memory
 
 _SEPARATORS = ",;\t|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
@@ -68,6 +77,7 @@ class _Delimited:
             self.head.extend(islice(filled, HEAD_ROWS))
 
     def body(self, header: Row, varied: Collection[int]) -> Body:
+        check_columns(width(header.cells))
         return self._parse_regular(header, varied) or self._parse_irregular(header)
 
     def _parse_regular(self, header: Row, varied: Collection[int]) -> Body | None:
@@ -100,6 +110,9 @@ class _Delimited:
                 ).columns
         except pa.ArrowInvalid:
             return None
+        except pa.ArrowException as error:
+            raise_if_out_of_memory(error)
+            raise
         columns = list(map(Column, cells))
         unnamed = {place for place in range(named, count) if columns[place].counts}
         return Body(columns[:named], partial(self._locate, rows[0].line), unnamed)

@@ -40,7 +40,10 @@ def read_grids(data: object, options: Options, warnings: Warnings) -> list[Grid]
 
         return workbook.read_grids(data)
     if start.startswith(b"PAR1") and b"\0" in start:
-        return [records.parquet_grid(data)]
+        # On demand, since it loads the clients of several cloud stores.
+        from labelscore.sources.table.parquet import parquet_grid
+
+        return [parquet_grid(data)]
     # Without space and the marks of any encoding, records start with one of these.
     marks = start.translate(None, b"\0\xef\xbb\xbf\xff\xfe \t\r\n")
     if marks.startswith((b'{"', b"[{")):

@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from labelscore import limits
+from labelscore.errors import InputError
 from labelscore.sources.table.column import Column
 
 # How far down the header may be.
@@ -43,6 +45,15 @@ class Grid(Protocol):
 
     def body(self, header: Row, varied: Collection[int]) -> Body:
         """Read what is under the header. The `varied` columns hold ids or text."""
+
+
+def check_columns(count: int) -> None:
+    """Refuse a table that has too many columns, before any of them is built."""
+    if count > limits.TABLE_COLUMNS:
+        raise InputError(
+            f"it has {count:,} columns, past the limit of {limits.TABLE_COLUMNS:,}. Remove those "
+            "that are not labels, or give a line for each label."
+        )
 
 
 def look_varied(first_cells: Iterable[Hashable]) -> bool:

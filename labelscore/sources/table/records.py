@@ -1,9 +1,8 @@
-"""Tables that name their own columns: Parquet files, and frames or records in memory."""
+"""Tables that name their own columns: frames, and records in memory or from a file."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
-from pathlib import Path
+from itertools import chain, starmap
 from typing import Any
 
 import pyarrow as pa
@@ -13,10 +12,11 @@ from labelscore.errors import InputError, quote
 from labelscore.sources.in_memory.sequences import refuse_shuffled
 from labelscore.sources.table import arrow
 from labelscore.sources.table.column import Column
-from labelscore.sources.table.grid import Body, Grid, Row
+from labelscore.sources.table.grid import Body, Row, check_columns
+from labelscore.sources.unpacking import raise_if_out_of_memory
 
-# Gives the cells of every column. It is told which of them hold ids or text.
-_Load = Callable[[Collection[int]], list[arrow.Array]]
+# Gives every column. It is told which of them hold ids or text.
+_Load = Callable[[Collection[int]], list[Column]]
 
 
 class Records:
@@ -25,14 +25,15 @@ class Records:
     has_names = True
 
     def __init__(self, names: Sequence[object], load: _Load) -> None:
+        check_columns(len(names))
         self.sheet: str | None = None
         # In Parquet, pandas gives such a name to an index that has none.
         shown = ["" if str(name).startswith("__index_level_") else str(name) for name in names]
         self.head = [Row(0, shown)] if any(shown) else []
-        self.load = load
+        self._load = load
 
     def body(self, header: Row, varied: Collection[int]) -> Body:
-        columns = [Column(arrow.compact(cells)) for cells in self.load(varied)]
+        columns = self._load(varied)
         if len(set(map(len, columns))) > 1:
             raise InputError("its columns have different lengths. Give each a cell for every row.")
         return Body(columns, lambda row: f"row {row + 1:,}")
@@ -42,19 +43,20 @@ def frame_grid(frame: Any) -> Records:
     """A pandas, Polars or Arrow table, a list of records, or a dict of columns."""
     if isinstance(frame, Mapping):
         refuse_shuffled({f"the column {quote(name)}": cells for name, cells in frame.items()})
-        return Records(list(frame), lambda _: [_from_sequence(*item) for item in frame.items()])
+        return Records(list(frame), lambda _: _columns(starmap(_from_sequence, frame.items())))
     if isinstance(frame, list | tuple):
         return from_records(frame)
     if hasattr(frame, "iloc") and hasattr(frame, "columns"):
         if any(name is not None and name not in frame.columns for name in frame.index.names):
             frame = frame.reset_index(allow_duplicates=True)
         return Records(
-            list(frame.columns), lambda _: [arrow.from_python(own) for _, own in frame.items()]
+            list(frame.columns),
+            lambda _: _columns(arrow.from_python(own) for _, own in frame.items()),
         )
     if hasattr(frame, "collect_schema"):
         frame = frame.lazy().collect()
     if hasattr(frame, "__arrow_c_stream__"):
-        with _unreadable("a table with columns"):
+        with unreadable("a table with columns"):
             return from_arrow(pa.RecordBatchReader.from_stream(frame).read_all())
     raise InputError(
         f"a {quote(type(frame).__name__)} is not a table. Give a path, a pandas, Polars or Arrow "
@@ -71,33 +73,8 @@ def as_arrow(frame: Any) -> Any:
     return pa.table([column.portable() for column in columns], names=grid.head[0].cells)
 
 
-def parquet_grid(path: Path) -> Grid:
-    # On demand, since it loads the clients of several cloud stores.
-    from pyarrow import parquet
-
-    def load(varied: Collection[int]) -> list[arrow.Array]:
-        # Parquet keeps a list or an object as several columns, none of which has its name.
-        repeating = [
-            field.name
-            for place, field in enumerate(schema)
-            if place not in varied and field.name in plain
-        ]
-        with _unreadable("a sound Parquet file"), arrow.open_input(path) as file:
-            return list(parquet.ParquetFile(file, read_dictionary=repeating).read().columns)
-
-    with _unreadable("a sound Parquet file"), arrow.open_input(path) as file:
-        described = parquet.ParquetFile(file)
-        schema, plain = described.schema_arrow, {column.path for column in described.schema}
-        cells = described.metadata.num_rows * len(schema)
-    if cells > limits.PARQUET_CELLS:
-        raise InputError(
-            f"it has {cells:,} cells, past the limit of {limits.PARQUET_CELLS:,}. Divide it."
-        )
-    return Records(schema.names, load)
-
-
 def from_arrow(table: Any) -> Records:
-    return Records(table.column_names, lambda _: list(table.columns))
+    return Records(table.column_names, lambda _: _columns(table.columns))
 
 
 def from_records(records: Sequence[Any]) -> Records:
@@ -113,9 +90,15 @@ def from_records(records: Sequence[Any]) -> Records:
             f"its records have {len(names):,} different fields, which make more than the limit of "
             f"{limits.TABLE_CELLS:,} cells. Give every record the same fields."
         )
-    return Records(
-        names, lambda _: [arrow.from_python([one.get(name) for one in records]) for name in names]
-    )
+
+    def cells(name: object) -> arrow.Array:
+        return arrow.from_python([record.get(name) for record in records])
+
+    return Records(names, lambda _: _columns(map(cells, names)))
+
+
+def _columns(arrays: Iterable[arrow.Array]) -> list[Column]:
+    return [Column(arrow.compact(cells)) for cells in arrays]
 
 
 def _from_sequence(name: object, cells: Any) -> arrow.Array:
@@ -125,8 +108,10 @@ def _from_sequence(name: object, cells: Any) -> arrow.Array:
 
 
 @contextmanager
-def _unreadable(expected: str) -> Iterator[None]:
+def unreadable(expected: str) -> Iterator[None]:
+    """Blame Arrow's errors on the input, which is not what was `expected`."""
     try:
         yield
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, ValueError, OverflowError, RecursionError) as error:
+        raise_if_out_of_memory(error)
         raise InputError(f"it is not {expected} ({quote(str(error))}).") from None

@@ -1,10 +1,9 @@
 """The sheets of an xlsx workbook, which calamine reads straight into Arrow columns."""
 
 import re
-import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +11,15 @@ import fastexcel
 import numpy as np
 import pyarrow as pa
 
-from labelscore import limits
 from labelscore.errors import InputError, quote
+from labelscore.sources.archive import DamagedZipError
 from labelscore.sources.table import arrow
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.grid import HEAD_ROWS, Body, Grid, Row, width
+from labelscore.sources.table.workbook_size import check_size, text_allowance
+from labelscore.sources.unpacking import Allowance, raise_if_out_of_memory
 
-_DAMAGED = (
-    fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error,
-    EOFError, OSError, RuntimeError, ValueError,
-)  # fmt: skip
-# A cell that has contents, and the same for one beyond column Z or row 999,999.
-_CELL = re.compile(rb""" r=["']([A-Z]+)(\d+)["'][^>/]*>(?!</)""")
-_FAR_CELL = re.compile(rb""" r=["'][A-Z](?:[A-Z]+\d+|\d{7,})["'][^>/]*>(?!</)""")
+_DAMAGED = (fastexcel.FastExcelError, DamagedZipError, OSError, RuntimeError, ValueError)
 # How a spreadsheet shows each of calamine's errors.
 _ERRORS = {
     "Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?", "Null": "#NULL!",
@@ -36,13 +31,14 @@ _ERROR_NAME = re.compile(r"Error\((\w+)\)")
 def read_grids(path: Path) -> list[Grid]:
     """Every sheet of the workbook."""
     try:
-        _check_size(path)
+        check_size(path)
         workbook = fastexcel.read_excel(path.read_bytes())
-        return [
-            _Sheet(workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string"))
-            for name in workbook.sheet_names
-        ]
+        # Many sheets may name one part, which was measured only once.
+        allowance = text_allowance(path)
+        load = partial(workbook.load_sheet, header_row=None, skip_rows=0, dtypes="string")
+        return [_Sheet(load(name), allowance) for name in workbook.sheet_names]
     except _DAMAGED as error:
+        raise_if_out_of_memory(error)
         raise InputError(
             f"it is not a sound .xlsx workbook ({quote(str(error))}). Save it again, or as CSV."
         ) from None
@@ -51,9 +47,10 @@ def read_grids(path: Path) -> list[Grid]:
 class _Sheet:
     has_names = False
 
-    def __init__(self, sheet: Any) -> None:
+    def __init__(self, sheet: Any, allowance: Allowance) -> None:
         self.sheet: str | None = sheet.name
         batch, errors = sheet.to_arrow_with_errors()
+        allowance.spend(batch.nbytes)
         cells = _with_errors(batch.columns, errors.errors if errors else [])
         self._height = batch.num_rows
         # By position, and only those that hold something.
@@ -97,35 +94,3 @@ def _with_errors(columns: list[arrow.Array], errors: list[Any]) -> list[arrow.Ar
         cells = enumerate(columns[column].to_pylist())
         columns[column] = arrow.from_texts(shown.get(row, cell or "") for row, cell in cells)
     return columns
-
-
-def _check_size(path: Path) -> None:
-    with zipfile.ZipFile(path) as archive:
-        members = archive.infolist()
-        if sum(member.file_size for member in members) > limits.WORKBOOK_UNPACKED_BYTES:
-            raise InputError(
-                "unpacked, it is past the limit of "
-                f"{limits.WORKBOOK_UNPACKED_BYTES // limits.MIB:,} MiB. Save it as CSV."
-            )
-        for member in members:
-            if "worksheets/" in member.filename:
-                _check_area(archive.read(member))
-
-
-def _check_area(sheet: bytes) -> None:
-    """Calamine allocates the whole rectangle around a sheet's contents, however few they are."""
-    if not _FAR_CELL.search(sheet):
-        return
-    last_row, last_letters = 0, b""
-    for cell in _CELL.finditer(sheet):
-        last_row = max(last_row, int(cell[2]))
-        if (len(cell[1]), cell[1]) > (len(last_letters), last_letters):
-            last_letters = cell[1]
-    last_column = 0
-    for letter in last_letters:
-        last_column = last_column * 26 + letter - ord("A") + 1
-    if last_row * last_column > limits.TABLE_CELLS:
-        raise InputError(
-            f"a sheet's contents reach column {last_letters[:8].decode()} and row {last_row:,}, "
-            f"past the limit of {limits.TABLE_CELLS:,} cells. Delete what lies beside the table."
-        )

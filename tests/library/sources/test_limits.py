@@ -11,6 +11,7 @@ from labelscore import limits
 from tests.benchmarks.measure import measure
 from tests.benchmarks.measure import score as score_command
 from tests.support.memory import refusal_under_memory_cap
+from tests.support.packed_files import as_parquet, repeated, with_shared_strings
 from tests.support.scoring import as_lines, row_project, score, write
 from tests.support.tables import as_csv
 
@@ -81,7 +82,7 @@ def test_a_workbook_that_unpacks_too_far(tmp_path):
         # The size that it declares is the most that would ever be unpacked.
         archive.getinfo("xl/more.xml").file_size = limits.WORKBOOK_UNPACKED_BYTES
 
-    assert "past the limit of 1,024 MiB" in refusal(path)
+    assert "limit of 256 MiB for a file of its size" in refusal(path)
 
 
 @linux_only
@@ -91,7 +92,34 @@ def test_a_sheet_with_cells_far_apart(tmp_path):
         workbook.active.cell(row, 16_384, "x")
     workbook.save(tmp_path / "t.xlsx")
 
-    assert f"{limits.TABLE_CELLS:,} cells" in refusal(tmp_path / "t.xlsx")
+    assert "reach row 3,999 and column 16,384" in refusal(tmp_path / "t.xlsx")
+
+
+@linux_only
+def test_a_tiny_parquet_file_that_repeats_a_long_text(tmp_path):
+    texts = {"text": "x" * 50_000, "reviewer": "a", "m": "a"}
+    path = as_parquet(tmp_path, {name: repeated(text, 40_000) for name, text in texts.items()})
+
+    assert path.stat().st_size < 1000
+    assert "limit of 256 MiB" in refusal(path)
+
+
+@linux_only
+def test_a_small_workbook_that_repeats_a_long_text(tmp_path):
+    path = with_shared_strings(
+        tmp_path, [["text", "reviewer", "m"], *[["x" * 32_000] * 3] * 20_000]
+    )
+
+    assert "limit of 256 MiB" in refusal(path)
+
+
+@linux_only
+def test_records_that_each_have_a_field_of_their_own(tmp_path):
+    lines = ['{"reviewer": "a", "m": "a"}'] * 60 + [
+        f'{{"{number}": 1}}' for number in range(60_000)
+    ]
+
+    assert "different fields" in refusal(write(tmp_path / "t.jsonl", "\n".join(lines)))
 
 
 def peak_megabytes(path):

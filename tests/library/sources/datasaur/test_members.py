@@ -37,6 +37,9 @@ def bomb(tmp_path_factory):
 
 def test_a_member_past_the_limit_is_refused_unread(tmp_path, bomb):
     path = write(tmp_path / "export.zip", bomb)
+    with ZipFile(path, "a", ZIP_STORED) as zip_:
+        # With this, the zip as a whole is large enough for what it unpacks to.
+        zip_.writestr("padding", bytes(3 * limits.MIB))
 
     assert "larger than the limit of 256 MiB" in refusal_under_memory_cap(path)
 
@@ -52,7 +55,7 @@ def test_a_zip_that_unpacks_past_the_limit_is_refused_unread(tmp_path):
 
     declare(path, UNPACKED_SIZE, struct.pack("<I", 200 * limits.MIB))
 
-    assert "unpacks to more than the limit of 16,384 MiB" in refusal_under_memory_cap(path)
+    assert "unpacks to more than the limit of 256 MiB" in refusal_under_memory_cap(path)
 
 
 def test_too_many_members_are_refused_though_the_zip_says_that_it_has_one(tmp_path):

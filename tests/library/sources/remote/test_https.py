@@ -5,6 +5,7 @@ import traceback
 
 import pytest
 
+from labelscore import limits
 from labelscore.errors import InputError, OutageError
 from labelscore.sources.fetch import fetch
 from labelscore.sources.remote.settings import RemoteSettings
@@ -157,6 +158,16 @@ def test_a_download_past_the_size_limit_is_refused(server, replies, reply, monke
     replies["/exports/a"] = reply
 
     failure(f"{server.url}/exports/a", InputError, "larger than the limit of 100,000 bytes")
+
+
+def test_a_small_download_may_not_unpack_to_a_large_file(server, replies, monkeypatch):
+    monkeypatch.setattr(limits, "SMALL_FILE_UNPACKED_BYTES", limits.MIB)
+    plain = bytes(4 * limits.MIB)
+    replies["/exports/a"] = Reply(gzip.compress(plain), headers={"Content-Encoding": "gzip"})
+    replies["/exports/b"] = Reply(plain)
+
+    failure(f"{server.url}/exports/a", InputError, "unpacks to more than the limit of 1 MiB")
+    assert downloaded(f"{server.url}/exports/b") == plain
 
 
 def test_a_download_that_goes_on_and_on_ends_at_the_time_limit(server, replies, monkeypatch):

@@ -11,12 +11,17 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from labelscore import limits
 from labelscore.errors import InputError
+from labelscore.sources.unpacking import raise_if_out_of_memory
 
 _LISTED_ENTRY = b"PK\x01\x02"
 # The end of a member's own header: the lengths of the name and extra field that precede its data.
 _HEADER = struct.Struct("<26xHH")
 _ENCRYPTED = 0x1
 _DAMAGED = "the zip is damaged or cut short. Export or download it again."
+
+
+class DamagedZipError(InputError):
+    """A zip's list, or one of its members, is not what the zip says that it is."""
 
 
 def too_many_files() -> InputError:
@@ -47,13 +52,10 @@ class Archive:
         self._descriptor = file.fileno()
         try:
             self.entries = ZipFile(file).infolist()
-        except (BadZipFile, NotImplementedError, OSError, ValueError):
-            raise InputError(_DAMAGED) from None
-        if sum(entry.file_size for entry in self.entries) > limits.ARCHIVE_UNPACKED_BYTES:
-            raise InputError(
-                "it unpacks to more than the limit of "
-                f"{limits.ARCHIVE_UNPACKED_BYTES // limits.MIB:,} MiB. Divide the project."
-            )
+        except (BadZipFile, NotImplementedError, OSError, ValueError) as error:
+            raise_if_out_of_memory(error)
+            raise DamagedZipError(_DAMAGED) from None
+        self.unpacked_bytes = sum(entry.file_size for entry in self.entries)
 
     def read(self, entry: ZipInfo) -> bytes:
         """Unpack one member, and no more than it declares, so the declared sizes are real."""
@@ -66,10 +68,11 @@ class Archive:
             data = os.pread(self._descriptor, packed, start)
             if entry.compress_type == ZIP_DEFLATED:
                 data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, entry.file_size + 1)
-        except (OSError, OverflowError, struct.error, zlib.error):
-            raise InputError(_DAMAGED) from None
+        except (OSError, OverflowError, struct.error, zlib.error) as error:
+            raise_if_out_of_memory(error)
+            raise DamagedZipError(_DAMAGED) from None
         if len(data) != entry.file_size or zlib.crc32(data) != entry.CRC:
-            raise InputError(_DAMAGED)
+            raise DamagedZipError(_DAMAGED)
         return data
 
 
