@@ -101,11 +101,16 @@ def text_buffers(texts: Array) -> tuple[memoryview, Ints]:
 
 
 def to_texts(array: Array) -> Array:
-    """Each cell as text. A missing value is blank, and a list of answers is one value."""
+    """Each cell as text. A missing value is blank, and a list of answers is one value.
+
+    An empty list is an answer, which is `[]` as in a CSV file.
+    """
     if pa.types.is_dictionary(array.type):
         texts = to_texts(array.dictionary).take(array.indices)
     elif is_list_of_answers(array.type):
-        texts = pc.binary_join(to_text_lists(array), from_texts([SEPARATOR])[0])
+        lists, (separator, empty) = to_text_lists(array), from_texts([SEPARATOR, "[]"])
+        has_answers = lists.value_lengths().cast(pa.bool_())
+        texts = pc.if_else(has_answers, pc.binary_join(lists, separator), empty)
     else:
         texts = _cast_to_text(array)
     return pc.coalesce(texts, from_texts([""])[0]) if texts.null_count else texts
@@ -119,10 +124,12 @@ def spelled_out_bytes(coded: Array) -> int:
 
 
 def to_text_lists(array: Array) -> Array:
-    """Lists of answers of any type as lists of texts. A missing list is an empty one."""
+    """Lists of answers of any type as lists of texts."""
     lengths = pc.coalesce(array.value_lengths().cast(pa.int64()), from_numpy(ints([0]))[0])
     offsets = np.concatenate([[0], to_numpy(lengths).cumsum()])
-    return pa.LargeListArray.from_arrays(from_numpy(offsets), to_texts(array.flatten()))
+    return pa.LargeListArray.from_arrays(
+        from_numpy(offsets), to_texts(array.flatten()), mask=array.is_null()
+    )
 
 
 def is_list_of_answers(type_: Any) -> bool:

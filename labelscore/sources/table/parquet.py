@@ -9,6 +9,7 @@ Everything else is counted here.
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from labelscore.errors import InputError
 from labelscore.sources.table import arrow
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.grid import Grid
-from labelscore.sources.table.parquet_pages import Page, PageReader
+from labelscore.sources.table.parquet_pages import Page, read_row_groups
 from labelscore.sources.table.records import Records, unreadable
 from labelscore.sources.unpacking import Allowance, unpacked_limit
 
@@ -44,8 +45,9 @@ class _Leaf:
     # Whether Arrow can read it into a dictionary.
     is_codable: bool
     is_nested: bool
-    # For each row group.
+    # Both are by row group.
     pages: list[list[Page]]
+    rows: list[int]
 
     def data_pages(self) -> Iterator[Page]:
         return (page for group in self.pages for page in group if page.encoding is not None)
@@ -96,28 +98,38 @@ def _check_cells(cells: int, limit: int) -> None:
 
 def _read_headers(path: Path, metadata: Any, schema: Any, allowance: Allowance) -> list[_Leaf]:
     """Find every page, and spend what its header shows that it will take."""
-    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
-    flat = {field.name for field in schema if not pa.types.is_nested(field.type)}
-    leaves = []
     with path.open("rb") as file:
-        reader = PageReader(file)
-        for index, column in enumerate(metadata.schema):
-            pages = [list(reader.pages(group.column(index))) for group in groups]
-            is_nested = column.path not in flat or column.max_repetition_level > 0
-            value_bytes = column.length if column.physical_type == "FIXED_LEN_BYTE_ARRAY" else 0
-            if is_nested:
-                names = [part for part in column.path.split(".")[1:] if part not in _LIST_LEVELS]
-                value_bytes += _NESTED_VALUE_BYTES + sum(map(len, names))
-            for page in (page for own in pages for page in own):
-                if page.encoding is None and page.values > page.unpacked_bytes:
-                    raise ValueError("a dictionary has more entries than bytes")
-                allowance.spend(page.unpacked_bytes + page.values * value_bytes)
-            is_text = column.physical_type == "BYTE_ARRAY"
-            is_codable = column.logical_type.type in _CODABLE_TYPES and not any(
-                page.is_delta for own in pages for page in own
-            )
-            leaves.append(_Leaf(index, column.path, is_text, is_codable, is_nested, pages))
+        groups = read_row_groups(file, metadata.num_columns)
+    flat = {field.name for field in schema if not pa.types.is_nested(field.type)}
+    rows, leaves = [group.rows for group in groups], []
+    for index, column in enumerate(metadata.schema):
+        by_group = [group.pages[index] for group in groups]
+        pages = list(chain.from_iterable(by_group))
+        leaf = _Leaf(
+            index,
+            column.path,
+            is_text=column.physical_type == "BYTE_ARRAY",
+            is_codable=column.logical_type.type in _CODABLE_TYPES
+            and not any(page.is_delta for page in pages),
+            is_nested=column.path not in flat or column.max_repetition_level > 0,
+            pages=by_group,
+            rows=rows,
+        )
+        if any(page.encoding is None and page.values > page.unpacked_bytes for page in pages):
+            raise ValueError("a dictionary has more entries than bytes")
+        value_bytes = _value_bytes(column, leaf.is_nested)
+        allowance.spend(sum(page.unpacked_bytes + page.values * value_bytes for page in pages))
+        leaves.append(leaf)
     return leaves
+
+
+def _value_bytes(column: Any, is_nested: bool) -> int:
+    """What each value takes beyond a plain cell, whether or not it is missing."""
+    size: int = max(0, column.length) if column.physical_type == "FIXED_LEN_BYTE_ARRAY" else 0
+    if not is_nested:
+        return size
+    names = [part for part in column.path.split(".")[1:] if part not in _LIST_LEVELS]
+    return size + _NESTED_VALUE_BYTES + sum(map(len, names))
 
 
 def _fixed_values(type_: Any) -> int:
@@ -158,8 +170,9 @@ def _spend_on_repeats(file: Any, metadata: Any, leaves: list[_Leaf], allowance: 
                 continue
             rows = min(values, _BATCH_ROWS)
             if not leaf.is_codable:
-                rows = min(rows, _rows_that_fit(pages, metadata.row_group(group), allowance))
+                rows = min(rows, _rows_that_fit(pages, leaf.rows[group], allowance))
             for batch in reader.iter_batches(rows, [group], [leaf.index], use_threads=False):
+                batch.validate(full=True)
                 texts = _innermost(batch.column(0))
                 is_coded = pa.types.is_dictionary(texts.type)
                 allowance.spend(arrow.spelled_out_bytes(texts) if is_coded else texts.nbytes)
@@ -168,9 +181,9 @@ def _spend_on_repeats(file: Any, metadata: Any, leaves: list[_Leaf], allowance: 
                     break
 
 
-def _rows_that_fit(pages: list[Page], group: Any, allowance: Allowance) -> int:
+def _rows_that_fit(pages: list[Page], rows: int, allowance: Allowance) -> int:
     """How many average rows fit the allowance, were each text as long as the largest page."""
-    values = -(-_values_up_to_last_repeat(pages) // max(1, group.num_rows))
+    values = -(-_values_up_to_last_repeat(pages) // max(1, rows))
     row_bytes: int = max(1, values * max(page.unpacked_bytes for page in pages))
     allowance.require(row_bytes)
     return allowance.left // row_bytes

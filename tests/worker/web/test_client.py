@@ -91,7 +91,7 @@ def polars_frame(truth, answers, type_):
 
 
 def test_what_score_takes_in_memory_gives_the_same_result(client):
-    plain, lists = (list("aabb"), list("abbb")), ([["a"], ["a", "b"], [], ["b"]], [["a"]] * 4)
+    plain, lists = (list("aabb"), list("abbb")), ([["a"], ["a", "b"], [], None], [["a"]] * 4)
     span = {"start": 0, "end": 1, "label": "X"}
     seconds = pa.array([1, 1, 2, 3], pa.timestamp("s"))
     sources = {

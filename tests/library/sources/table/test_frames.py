@@ -1,9 +1,14 @@
 """Tables as pandas users have them: with embeddings, tags, gaps and their own column names."""
 
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 from labelscore import InputError, score, score_answers
+from labelscore.models.options import Options
+from labelscore.sources.table import first_rows
+from labelscore.sources.table.records import as_arrow
 
 ANSWERS = {"gold": list("xyxy"), "a": list("xyxx"), "b": list("xyyx")}
 
@@ -121,3 +126,11 @@ def test_bins_slice_under_the_names_that_pandas_prints():
 
     for evaluation in (whole, apart):
         assert [one.value for one in evaluation.result.by_slice] == ["(0, 5]", "(5, 10]"]
+
+
+@pytest.mark.parametrize("form", [pa.table, pl.DataFrame])
+def test_an_empty_list_is_an_answer_and_a_missing_one_is_blank(form):
+    frame = form({"reviewer": [["a"], [], None, ["b"]], "m": [["a"], [], [], []]})
+
+    for data in (frame, as_arrow(frame)):
+        assert [row[0] for row in first_rows(data, Options()).rows] == ["a", "[]", "", "b"]
