@@ -4,9 +4,11 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --constraint constraints.txt
 # The tests start hundreds of processes, which must not each compile the source again.
 COMPILE := $(BIN)/python -m compileall -q labelscore schemas tasks worker
+LIBRARY_TESTS := tests/library tests/schemas
+LOWEST := .venv/lowest
 SCHEMAS := project document predictions event announcement result
 
-.PHONY: demo test quick lint chaos bench test-label-studio schemas
+.PHONY: demo test quick lint chaos bench test-lowest test-label-studio schemas
 
 # The sample projects through a real queue and worker. Flags: make demo ARGS=--serve
 demo: .venv/product
@@ -20,7 +22,11 @@ test: .venv/tools
 # The library's tests and the contracts', which start no server: about a minute.
 quick: .venv/tools
 	@$(COMPILE)
-	$(BIN)/pytest --numprocesses auto tests/library tests/schemas tests/worker/terminal $(ARGS)
+	$(BIN)/pytest --numprocesses auto $(LIBRARY_TESTS) tests/worker/terminal $(ARGS)
+
+# The library's tests with each direct dependency at the lowest version that pyproject.toml allows.
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/pytest --numprocesses auto $(LIBRARY_TESTS) $(ARGS)
 
 lint: .venv/tools
 	$(BIN)/ruff check .
@@ -61,3 +67,15 @@ schemas: .venv/product
 	@echo "Installing labelscore and its test tools into .venv"
 	@$(INSTALL) --editable '.[test,lint]'
 	@touch $@ .venv/product
+
+# Only uv can find the lowest versions. The test tools declare none, and get the newest that fit.
+$(LOWEST)/installed: pyproject.toml constraints.txt | .venv/ready
+	@echo "Installing labelscore with its lowest dependencies into $(LOWEST)"
+	@rm -rf $(LOWEST)
+	@$(PYTHON) -m venv $(LOWEST)
+	@$(LOWEST)/bin/python -m pip install -qq --disable-pip-version-check --constraint constraints.txt uv
+	@$(LOWEST)/bin/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps \
+	  pyproject.toml --output-file $(LOWEST)/lowest.txt
+	@$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --compile-bytecode \
+	  --constraint $(LOWEST)/lowest.txt --editable '.[test]'
+	@touch $@
