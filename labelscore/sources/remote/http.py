@@ -46,9 +46,6 @@ class RefusedError(InputError):
         self.body = body
 
 
-RateLimitError = RetryLaterError
-
-
 class Session:
     """The requests of one fetch, which share its time limit."""
 
@@ -98,13 +95,9 @@ class Session:
             self._seconds_left(after=error.seconds)
             raise
 
-    def reset_pause(self) -> None:
-        """After an answer, start again from the shortest pause."""
-        self._backoff = Backoff(self._deadline)
-
-    def pause(self, at_least: float = 0) -> None:
+    def pause(self) -> None:
         """Wait before polling again, a little longer each time."""
-        if not self._backoff.wait(at_least):
+        if not self._backoff.wait():
             raise too_slow(self._settings)
 
     def _seconds_left(self, after: float = 0) -> float:

@@ -2,6 +2,7 @@
 
 import doctest
 import os
+import pickle
 import threading
 import zipfile
 from datetime import UTC, datetime
@@ -146,6 +147,36 @@ def test_predictions_are_checked_against_the_source_that_was_sent(client):
     with pytest.raises(InputError, match="another order"):
         client.agent_finished("p", "m", shuffled.reviewer.sort_index())
     assert client.wait(client.agent_finished("p", "m", shuffled.reviewer)).scores.accuracy == 1
+
+
+def test_a_jobs_question_is_raised_as_score_raises_it_and_can_be_answered(client):
+    wide = pd.DataFrame({"item": list("pqrs"), "gold": list("xyxy"), "a": list("xyxx"), "b": "x"})
+    long = wide.melt(["item", "gold"], var_name="annotator", value_name="label")
+    with pytest.raises(InputError) as local:
+        score(long, reviewer="gold")
+    sent = client.project_completed("p", long, reviewer="gold")
+
+    with pytest.raises(JobError, match="labeler_column='annotator'") as asked:
+        client.wait(sent)
+    question = pickle.loads(pickle.dumps(asked.value))
+
+    assert isinstance(question, InputError)
+    assert question.choices == local.value.choices
+    assert "--labeler-column annotator" in question.job.why_unscored
+    with pytest.raises(InputError, match="asks no question"):
+        client.answer(sent, 1)
+    client.answer(question.job, question.choices[0])
+    # A repeat, as after a lost reply, changes nothing.
+    result = client.wait(client.answer(question.job, 1))
+    assert {one.id: one.scores.accuracy for one in result.by_labeler} == {"a": 0.75, "b": 0.5}
+
+
+def test_a_project_can_be_reopened(client):
+    client.wait(client.project_completed("p", TRUTH))
+
+    client.follow(client.project_reopened("p"))
+
+    assert client.get("p", "status")["reopened"]
 
 
 def test_waiting_never_gives_scores_that_lack_the_jobs_labels(client):

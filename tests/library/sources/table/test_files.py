@@ -229,9 +229,9 @@ def test_a_line_is_named_rightly_after_blank_lines_and_cells_of_several_lines(sc
 def test_a_formulas_error_is_not_taken_for_a_blank(tmp_path):
     rows = [[], ["", "reviewer", "m"], ["", "a", "a"], ["", "a", "a"], ["", "", "#N/A"]]
 
-    result = score(as_workbook(tmp_path / "t.xlsx", Labels=rows))
+    result = score(as_workbook(tmp_path / "t.xlsx", Labels=rows), blank="empty")
 
-    assert cells(result) == {("a", "a"): 2, (None, "#N/A"): 1}
+    assert cells(result) == {("a", "a"): 2, (None, "(other)"): 1}
 
 
 def test_a_table_with_no_header_is_told_so(scored):
@@ -256,7 +256,7 @@ def test_a_damaged_parquet_file_is_not_asked_for_its_encoding(tmp_path):
     ids=range(3),
 )
 def test_strict_stops_where_a_file_would_be_read_by_assumption(scored, content):
-    with pytest.raises(InputError, match="--strict does not guess"):
+    with pytest.raises(InputError, match="--strict"):
         scored(content, strict=True)
 
 

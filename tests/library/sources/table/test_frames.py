@@ -64,14 +64,14 @@ def test_a_confidence_finds_its_labeler(name, cells):
 @pytest.mark.parametrize(
     ("item", "who"), [("HITId", "WorkerId"), ("text", "annotator"), ("item_id", "model")]
 )
-def test_a_long_table_read_as_wide_is_warned_of_with_the_flags_that_read_it(item, who):
+def test_a_long_table_read_as_wide_is_asked_about_with_the_options_that_read_it(item, who):
     wide = pd.DataFrame(ANSWERS | {item: ["one", "two", "three", "four"]})
     long = wide.melt([item, "gold"], var_name=who, value_name="label")
 
-    warning = score(long, reviewer="gold").warnings[0]
+    with pytest.raises(InputError, match="a line for each label") as asked:
+        score(long, reviewer="gold")
 
-    assert warning.code == "looks_long"
-    again = score(long, reviewer="gold", **warning.suggested_options)
+    again = score(long, reviewer="gold", **asked.value.choices[0].options)
     assert accuracies(again) == {"a": 0.75, "b": 0.5}
 
 

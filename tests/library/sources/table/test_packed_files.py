@@ -20,7 +20,7 @@ from tests.support.tables import as_csv
 
 ROWS = 1000
 LONG = "x" * 5000
-LABELS = {"reviewer": ["a"] * ROWS, "m": ["a", "b"] * (ROWS // 2)}
+LABELS = {"reviewer": ["a", "b"] * (ROWS // 2), "m": ["a"] * ROWS}
 TOO_LARGE = "unpacks to more than the limit of 1 MiB"
 DELTA = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
 IN_ONE_ROW = [[LONG] * ROWS] + [[]] * (ROWS - 1)
@@ -87,8 +87,8 @@ def test_repeated_labels_and_metadata_count_once_also_where_a_row_is_left_out(tm
     columns = {
         "id": [*map(str, range(rows)), None],
         "prompt": [LONG] * rows + [None],
-        "reviewer": [label] * rows + [None],
-        "m": [label, "other"] * (rows // 2) + [None],
+        "m": [label] * rows + [None],
+        "reviewer": [label, "other"] * (rows // 2) + [None],
     }
 
     scores = score(as_parquet(tmp_path, columns)).scores
