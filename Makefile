@@ -76,6 +76,6 @@ $(LOWEST)/installed: pyproject.toml constraints.txt | .venv/ready
 	@$(LOWEST)/bin/python -m pip install -qq --disable-pip-version-check --constraint constraints.txt uv
 	@$(LOWEST)/bin/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps \
 	  pyproject.toml --output-file $(LOWEST)/lowest.txt
-	@$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --compile-bytecode \
+	@$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) \
 	  --constraint $(LOWEST)/lowest.txt --editable '.[test]'
 	@touch $@
