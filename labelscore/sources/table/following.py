@@ -5,10 +5,9 @@ from statistics import correlation
 
 import numpy as np
 
-from labelscore.labels.names import fold
 from labelscore.sources.table.cells import as_number
 from labelscore.sources.table.column import Column
-from labelscore.sources.table.vocabulary import Vocabulary
+from labelscore.sources.table.vocabulary import Vocabulary, parts_of
 
 _ROWS = 2000
 # A kappa or a correlation of at least this is taken for following.
@@ -23,7 +22,8 @@ def follows(column: Column, other: Column, vocabulary: Vocabulary) -> bool:
     pairs = [(own, theirs) for own, theirs in zip(*cells, strict=True) if own and theirs]
 
     def class_of(cell: str) -> str:
-        class_ = vocabulary.class_in(cell) or fold(cell)
+        # Several answers are the same in any order.
+        class_ = ",".join(sorted(parts_of(vocabulary.class_in(cell) or cell)))
         return _AS_NUMBERS.get(class_, class_)
 
     classes = {cell: class_of(cell) for pair in set(pairs) for cell in pair}

@@ -50,7 +50,7 @@ class Vocabulary:
         filled = {cell for cell in cells if fold(cell) not in self._blanks}
         self._classes = {class_ for cell in filled for class_ in self._classes_in(cell)}
         # Whether the cells hold several answers is decided later, so their parts are known too.
-        self._parts = {part for class_ in self._classes for part in _parts_of(class_)}
+        self._parts = {part for class_ in self._classes for part in parts_of(class_)}
         numbers = [number for cell in filled if (number := as_number(cell)) is not None]
         low, high = min(numbers, default=0), max(numbers, default=0)
         # A labeler may use more of a scale than the reviewer did.
@@ -84,7 +84,7 @@ class Vocabulary:
         found = self._classes_in(cell)
         if not found or not (self._classes.isdisjoint(found) and self._ignored.isdisjoint(found)):
             return True
-        if self._parts != self._classes and self._parts.issuperset(_parts_of(cell)):
+        if self._parts != self._classes and self._parts.issuperset(parts_of(cell)):
             return True
         answers = found if self._kind is Kind.SEVERAL_ANSWERS else [cell]
         return self._is_respelled(cell) or any(map(self.class_in, answers))
@@ -147,5 +147,6 @@ class Vocabulary:
         return None
 
 
-def _parts_of(cell: str) -> set[str]:
-    return set(map(fold, re.split("[,;|]", cell)))
+def parts_of(cell: str) -> set[str]:
+    """The folded answers that a cell would hold, if it held several."""
+    return set(map(fold, re.split(f"[,;|{SEPARATOR}]", cell)))
