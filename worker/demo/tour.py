@@ -32,7 +32,10 @@ _OUTCOMES: dict[str, tuple[JobState, str]] = {
 def run_demo(port: int | None) -> None:
     """With a port, go on serving the results until Ctrl-C."""
     _forget_settings()
-    with TemporaryFolder() as home:
+    with TemporaryFolder() as folder:
+        # A migration locks the home folder, so it cannot be the temporary one, which is locked.
+        home = folder / "home"
+        home.mkdir()
         files.save(home)
         settings = Settings(home=home, source_root=home, log_format="text", log_level="warning")
         show("Starting a broker, a Celery worker and a SQLite store in a temporary folder.")
