@@ -25,8 +25,10 @@ def test_up_scores_and_serves_among_another_applications_files_and_leaves_nothin
     for module in ("tasks", "worker", "schemas", "celeryconfig"):
         (tmp_path / f"{module}.py").write_text("raise SystemExit('not ours')")
     expected = write_project(tmp_path / "p.jsonl", {"labeler-1": 3})
-    port = free_port()
-    up = start_up(labelscore, "--port", port, env={"CELERY_CONFIG_MODULE": "celeryconfig"})
+    port, temporary = free_port(), tmp_path / "temporary"
+    temporary.mkdir()
+    environment = {"CELERY_CONFIG_MODULE": "celeryconfig", "TMPDIR": temporary}
+    up = start_up(labelscore, "--port", port, env=environment)
 
     result = labelscore.json("notify", "p", "--source", "p.jsonl", "--wait")
 
@@ -36,6 +38,7 @@ def test_up_scores_and_serves_among_another_applications_files_and_leaves_nothin
     assert '"warning"' not in up.output()
     assert up.stop() == 0
     assert up.family() == []
+    assert list(temporary.iterdir()) == []
     assert "Traceback" not in up.output()
 
 

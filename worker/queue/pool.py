@@ -6,6 +6,7 @@ import math
 import os
 import time
 from ctypes import c_double
+from multiprocessing import current_process
 from multiprocessing.sharedctypes import RawValue
 from typing import Any
 
@@ -14,6 +15,7 @@ from celery import signals
 from celery.worker import WorkController, state
 from celery.worker.consumer import Consumer
 
+from labelscore.temporary import TemporaryFolder
 from tasks.celery import LedgerTask, app
 from worker.runtime.outages import RETRY_SECONDS
 from worker.runtime.supervisor_link import GRACE_SECONDS, SupervisorLink
@@ -26,6 +28,9 @@ def run_pool(supervisor_link: SupervisorLink, name: str, concurrency: int) -> No
 
     The processes are forked, so nothing here may load Polars or pyarrow, which start threads.
     """
+    # Billiard would make a folder of its own, and delete it only at an ordinary exit.
+    folder = TemporaryFolder()
+    current_process()._config["tempdir"] = str(folder.path)  # type: ignore[attr-defined]
     LedgerTask.hand_back_at = RawValue(c_double, math.inf)
     SupervisedConsumer.supervisor_link = supervisor_link
     # If this signal has a receiver, Celery leaves logging alone.
