@@ -22,7 +22,7 @@ from worker.queue.emulator.journal import Command, Journal
 # The other keys are Celery's messages, which the sweeper replaces, and keys that soon expire.
 _DURABLE = [key.encode() for key in (keys.EVENTS, keys.PROCESSING, keys.DELIVERY, keys.RESULTS)]
 _VERSION = (8, 0)
-_ALL = (b"-", b"+")
+_FIRST, _LAST = StreamRangeTest.decode(b"-"), StreamRangeTest.decode(b"+")
 _REWRITE_HAS_ENDED = (
     b"aof_rewrite_in_progress:0\r\naof_rewrite_scheduled:0\r\naof_last_bgrewrite_status:ok\r\n"
 )
@@ -91,7 +91,7 @@ class Keyspace:
                 case Hash() as fields:
                     yield [b"hset", key, *chain.from_iterable(fields.items())]
                 case XStream() as stream:
-                    for entry_id, fields in stream.irange(*map(StreamRangeTest.decode, _ALL)):
+                    for entry_id, fields in stream.irange(_FIRST, _LAST):
                         yield [b"xadd", key, entry_id, *fields]
 
 

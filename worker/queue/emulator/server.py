@@ -9,6 +9,7 @@ from secrets import compare_digest
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from typing import Any
 
+import structlog
 from fakeredis._clients._tcp_server import encode_reply
 from fakeredis._helpers import SimpleError
 
@@ -19,6 +20,8 @@ from worker.queue.emulator.keyspace import Keyspace, Session
 # This is enough for the AUTH or HELLO that a client opens with.
 _GREETING_BYTES = 512
 _READ_BYTES = 1 << 16
+
+log = structlog.get_logger()
 
 
 class _Server(ThreadingTCPServer):
@@ -38,6 +41,10 @@ class _Server(ThreadingTCPServer):
             greeting = request.recv(_GREETING_BYTES, socket.MSG_PEEK)
             if any(compare_digest(word, self._password) for word in greeting.split()):
                 self._serve(request)
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        # The base class would print a traceback past the log's format and redaction.
+        log.exception("the emulator failed a client")
 
     def _serve(self, client: socket.socket) -> None:
         def reply(answer: object, protocol: int) -> None:
