@@ -1,6 +1,10 @@
+import signal
+from contextlib import closing
+
 import pytest
 
 from tests.faults.cluster import Cluster
+from tests.faults.up import Up
 
 
 @pytest.fixture
@@ -12,3 +16,13 @@ def cluster(request, database_url, redis_server, source_root, labelscore, tmp_pa
     cluster = Cluster(labelscore, redis_server, database_url, postgres, gates)
     yield cluster
     cluster.close()
+
+
+@pytest.fixture
+def up(labelscore, tmp_path_factory):
+    """Not started yet."""
+    # Under nohup, `up` would inherit an ignored SIGHUP.
+    previous = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    with closing(Up(labelscore, tmp_path_factory.mktemp("gates"))) as up:
+        yield up
+    signal.signal(signal.SIGHUP, previous)

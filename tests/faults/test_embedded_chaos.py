@@ -1,9 +1,8 @@
 """Kills of `labelscore up` on a machine without `redis-server`, while events keep coming."""
 
-import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 from random import Random
 
@@ -13,21 +12,10 @@ from redis import RedisError
 from labelscore.errors import OutageError
 from tests.faults.audit import Findings, audit, summary, unannounced
 from tests.faults.service import processes
-from tests.faults.up import Up
 from tests.faults.workload import Workload
 from tests.support.known_scores import push
 from tests.support.waiting import wait_until
 from worker.queue.broker import queue_depth
-
-
-@pytest.fixture
-def up(labelscore, tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("PATH", "")
-    # Under nohup, `up` would inherit an ignored SIGHUP.
-    previous = signal.signal(signal.SIGHUP, signal.SIG_DFL)
-    with closing(Up(labelscore, tmp_path_factory.mktemp("gates"))) as up:
-        yield up
-    signal.signal(signal.SIGHUP, previous)
 
 
 @pytest.mark.parametrize(
@@ -38,8 +26,9 @@ def up(labelscore, tmp_path_factory, monkeypatch):
     ],
 )
 def test_every_event_that_the_emulator_confirmed_ends_as_one_result_or_one_dead_job(
-    up, size, rounds, request, capsys
+    up, size, rounds, request, capsys, monkeypatch
 ):
+    monkeypatch.setenv("PATH", "")
     random = Random(size)
     workload = Workload(up.root, random, size)
     # With a backlog, intake is frozen beforehand, so that the kill finds events only in the broker.

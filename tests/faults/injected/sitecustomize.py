@@ -1,6 +1,6 @@
 """Faults for the workers under test, which have this folder on their PYTHONPATH.
 
-What happens to a job depends on the name of the file that it opens:
+What happens to a job depends on the name of the file that it reads:
 
     kills-*     its process is killed
     sleeps-*    it never ends, and a day passes on its clock
@@ -34,6 +34,9 @@ def pass_gate(name):
 
 def on_open(event, arguments):
     if event != "open" or not str(arguments[0]).endswith((".json", ".jsonl")):
+        return
+    # An upload is copied to a file of its name before it is read.
+    if arguments[2] & os.O_WRONLY:
         return
     name = Path(str(arguments[0])).stem
     kind = name.partition("-")[0]
