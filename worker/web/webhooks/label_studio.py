@@ -10,7 +10,7 @@ from http import HTTPStatus
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, Depends, Header, Request
+from fastapi import APIRouter, Depends, Header
 from msgspec import Struct
 
 from labelscore import limits
@@ -22,7 +22,6 @@ from schemas.events import Event, ProjectCompleted, RescoreRequested
 from schemas.jobs import Job
 from tasks.store.errors import NotFoundError
 from tasks.store.store import Store
-from worker.queue.producer import wake_workers
 from worker.web.api.parameters import refuse_unknown
 from worker.web.dependencies import AppStore, body_up_to
 from worker.web.errors import RefusalError
@@ -81,7 +80,6 @@ async def _authenticated(x_labelscore_secret: Annotated[str, Header()] = "") -> 
 )
 @webhook_threads
 def receive_from_label_studio(
-    request: Request,
     store: AppStore,
     settings: Annotated[RemoteSettings, Depends(_authenticated)],
     body: Annotated[bytes, Depends(body_up_to(_BODY_BYTES))],
@@ -112,9 +110,8 @@ def receive_from_label_studio(
         event = ProjectCompleted(project_id=name, source=source, options=options)
     else:
         return None
-    job = store.jobs.summary(store.coalescer.accept(event))
-    wake_workers(request.app.state.settings)
-    return job
+    # The sweeper wakes a worker when the job is due, so the reply never waits for Redis.
+    return store.jobs.summary(store.coalescer.accept(event))
 
 
 def _decode(body: bytes) -> _Delivery:
