@@ -146,6 +146,10 @@ class Axis(ABC):
         """A whole project's found classes, with those marked that are no class after all."""
         return found
 
+    def non_classes_in(self, found: list[Spelling], code: int) -> list[str]:
+        """What is no class in the unrecognized answer that has this code."""
+        return [found[code - 1 - len(self.class_ids)].text]
+
     def by_class(self, found: list[Spelling], cells: Cells) -> tuple[Cells, list[str], Mask] | None:
         """The cells between single classes, with their ids and which only labelers used.
 

@@ -145,8 +145,8 @@ def _check_classes(counts: Counts, axes: list[Axis]) -> None:
             times = np.bincount(matrix.predicted, matrix.count, axis.size(matrix.found))
             times *= axis.unrecognized(matrix.found)
             commonest = (-times).argsort(kind="stable")[: min(np.count_nonzero(times), _EXAMPLES)]
-            names = axis.classes(matrix.found)[1]
-            warnings.decide(UNRECOGNIZED, times.sum(), examples=[names[at] for at in commonest])
+            texts = [text for code in commonest for text in axis.non_classes_in(matrix.found, code)]
+            warnings.decide(UNRECOGNIZED, times.sum(), examples=texts)
 
 
 def _check_voters(counts: Counts, options: Options) -> None:

@@ -101,6 +101,11 @@ class MultiAnswerAxis(RowAxis):
             for spelling in found
         ]
 
+    def non_classes_in(self, found: list[Spelling], code: int) -> list[str]:
+        members = self.members(found)
+        _, held = members.of(ints([code]))
+        return [members.names[member] for member in held[~members.is_class[held]]]
+
     def by_class(self, found: list[Spelling], cells: Cells) -> tuple[Cells, list[str], Mask]:
         """Each class that a labeler gave meets each one that the reviewer gave on that row."""
         members = self.members(found)
