@@ -5,6 +5,9 @@ from itertools import accumulate
 
 from msgspec import Struct
 
+# Where a file gives positions by token and no words, its tokens are imagined from here on.
+IMPLIED_START = 2**30
+
 
 class Sentences(Struct, gc=False):
     """Where a document's rows lie in a file with a token on each line."""
@@ -28,6 +31,11 @@ class Tokens(Struct, gc=False):
     ends: list[int]
     # From such a file spans cover whole tokens, and keep doing so where a token's length differs.
     sentences: Sentences | None = None
+
+    @property
+    def are_implied(self) -> bool:
+        """Whether they lie in no text, and have a place only among another version's tokens."""
+        return bool(self.starts) and self.starts[0] >= IMPLIED_START
 
 
 def carry_spans(spans: list[tuple[int, int]], own: Tokens, target: Tokens) -> list[tuple[int, int]]:

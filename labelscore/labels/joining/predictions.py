@@ -36,6 +36,9 @@ JOINED_BY_TEXT = Decision(
     undo={"join": "id"},
     confirm={"join": "text"},
 )
+SHIFTED = Decision(
+    "shifted_ids", "--id-offset is added to the ids of {examples}.", {"id_offset": 0}
+)
 UNSHIFTED = Decision(
     "unshifted_ids",
     "The ids of {examples} fit the project as they are written, so --id-offset is not added.",
@@ -77,7 +80,7 @@ class Predictions:
             PredictionsError: They do not fit. It is a question where an option can settle it.
         """
         own = self.block if options.positions == "characters" else with_quoted_positions(self.block)
-        if not self.needs_project(options):
+        if self._placement.by == "placed":
             return Predictions(self.labeler, own, options)
         warnings = Warnings()
         warnings.update(own.warnings)
@@ -118,6 +121,8 @@ class Predictions:
         changes = {"id_offset": join.offset, "join": "id" if join.is_final else self._options.join}
         self._options = options = self._options.model_copy(update=changes)
         placement = replace(self._placement, by="text") if join.by_text else self._placement
+        is_shifted = placement.by == "id" and bool(join.offset)
+        self.block.warnings.decide(SHIFTED, is_shifted, examples=[self.labeler])
         if not placement.needs_whole_project:
             return self
         own = replace(self.block, placement=placement)
@@ -127,7 +132,7 @@ class Predictions:
 
     def _decide(self, project: Project) -> Join:
         own, options = self.block, self._options
-        if self._placement.by == "text" or options.join:
+        if self._placement.by == "text" or options.join or not self.needs_project(options):
             by_text = options.join == "text" and self._matcher.has_texts
             return Join(by_text, options.id_offset or 0)
         if has_sentences(own) and has_sentences(first := next(iter(project))):

@@ -134,6 +134,11 @@ def _matched_spans(block: Block, own: Block, spans: Spans, match: Match) -> Span
         match.documents, match.own_documents, starts_of(counts), counts, strict=True
     ):
         tokens, own_tokens = block.contents[document].tokens, own.contents[index].tokens
+        if count and own_tokens and own_tokens.are_implied and not tokens:
+            raise InputError(
+                "its spans are placed by token, and neither it nor the project has tokens. Add "
+                'its "rows".'
+            )
         if count and tokens and own_tokens and tokens != own_tokens:
             here = slice(first, first + count)
             given = list(zip(taken.start[here].tolist(), taken.end[here].tolist(), strict=True))

@@ -62,7 +62,7 @@ class Grid:
         """The column of words. None for a file of tags alone."""
         names = [name.lower() for name in self.names]
         named = next((names.index(name) for name in _TOKEN_NAMES if name in names), None)
-        if self.width == 1:
+        if self.width == 1 or (named is None and self._tags_are_last and self._starts_with_tags):
             return None
         return int(self.is_numbered or self._tags_are_first) if named is None else named
 
@@ -109,8 +109,10 @@ class Grid:
     @cached_property
     def _tags_are_first(self) -> bool:
         """Whether each line is a tag and then its token, as in MIT's restaurant and movie sets."""
-        if self.width != 2 or self._tags_are_last:
-            return False
+        return self.width == 2 and not self._tags_are_last and self._starts_with_tags
+
+    @cached_property
+    def _starts_with_tags(self) -> bool:
         firsts = self.sample(0)
         return "O" in firsts and all(map(parse_tag, firsts))
 

@@ -221,8 +221,9 @@ def by_label_set(result):
         ("token tool\nfix O\nwith O\nglue O\n", "token\ttask\ttool\n" + LAYERS, {"tool": (0, 1)}),
         ("Tove B-PER O\nOslo B-LOC O\n", "Tove B-PER\nOslo B-LOC\n", {"entities": (0, 2)}),
         (PAIRED, PAIRED, {"entities": (1, 2)}),
+        ("B-Task O\nO O\nO O\n", LAYERS, {"column 2": (1, 1), "column 3": (0, 1)}),
     ],
-    ids=["both", "after-pos", "second", "first", "extra", "by-name", "copied-truth", "two-pairs"],
+    ids=["both", "pos", "second", "first", "extra", "by-name", "copy", "pairs", "no-words"],
 )
 def test_every_column_of_tags_that_both_have_is_a_label_set(scored, predictions, gold, expected):
     assert by_label_set(scored(predictions, gold)) == expected

@@ -102,7 +102,8 @@ def test_slices_come_from_the_stored_metadata(desk):
 
 
 def test_stored_predictions_can_be_joined_by_text_afterwards(desk):
-    desk.complete(written(desk, TRUTH, "source.csv"), {"model": written(desk, SHIFTED, "m.csv")})
+    predictions = {"model": written(desk, SHIFTED, "m.csv")}
+    desk.complete(written(desk, TRUTH, "source.csv"), predictions, options={"join": "id"})
     desk.drain()
     assert desk.right() == {"model": 0}
 
