@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw
 
 from labelscore.errors import InputError, quote
-from labelscore.labels.tokens import Tokens
+from labelscore.labels.tokens import IMPLIED_START, Tokens
 from labelscore.sources.datasaur.schema import (
     CharacterPosition,
     SchemaObject,
@@ -18,8 +18,6 @@ from labelscore.sources.datasaur.schema import (
 )
 from labelscore.sources.short_fields import is_short
 
-# Tokens that are only implied start here, so they meet nothing until they are carried over.
-_IMPLIED_START = 2**30
 _IMPLIED_TOKENS = 2_000_000
 
 
@@ -159,10 +157,10 @@ def implied_text(spans: list[SpanLabel]) -> TokenizedText:
         counts[place.row] = max(counts.get(place.row, 0), place.token_index + 1)
     rows, width = max(counts) + 1, max(place.char_index for place in places) + 1
     tokens = sum(counts.values())
-    if rows + tokens > _IMPLIED_TOKENS or tokens * width >= _IMPLIED_START // 2:
+    if rows + tokens > _IMPLIED_TOKENS or tokens * width >= IMPLIED_START // 2:
         raise InputError(
             'its spans lie too far into the text to be placed without "rows". Add them.'
         )
-    starts = range(_IMPLIED_START, _IMPLIED_START + tokens * width, width)
+    starts = range(IMPLIED_START, IMPLIED_START + tokens * width, width)
     per_row = [counts.get(row, 0) for row in range(rows)]
     return TokenizedText(None, Tokens(per_row, list(starts), [start + width for start in starts]))
