@@ -12,7 +12,7 @@ FIRST_WITH_READING = 3
 # labeler. Only the source can put that right.
 _MISREAD = {
     *("fixed_in_review", "looks_long", "misquoted_span", "stray_control", "two_tag_columns"),
-    "untouched_checkbox",
+    *("no_span_text", "not_accepted", "untouched_checkbox"),
 }
 # What these doubted is now decided when the labels are counted.
 _DECIDED_LATER = {"looks_like_ratings", "looks_multi_answer"}
