@@ -14,4 +14,4 @@ resources:
 images:
   - name: labelscore
     newName: registry.example.org/labelscore
-    newTag: 0.1.0
+    newTag: 0.2.0
