@@ -44,3 +44,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Dead jobs: {{ $value }}. `labelscore jobs list --state dead` says why."
+
+      - alert: LabelscoreUndelivered
+        expr: max(labelscore_failed_deliveries) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A receiver is not taking its announcements. The page's Queue says why.

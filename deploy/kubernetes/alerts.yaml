@@ -51,3 +51,10 @@ spec:
           labels: {severity: warning, namespace: labelscore}
           annotations:
             summary: "Dead jobs: {{ $value }}. `labelscore jobs list --state dead` says why."
+
+        - alert: LabelscoreUndelivered
+          expr: max(labelscore_failed_deliveries{namespace="labelscore"}) > 0
+          for: 15m
+          labels: {severity: warning, namespace: labelscore}
+          annotations:
+            summary: A receiver is not taking its announcements. The page's Queue says why.

@@ -30,7 +30,7 @@ from tasks.store.text_ids import spelled_as_in
 UNFIT_PREDICTIONS = WarningKind(
     "unfit_predictions",
     "The latest predictions of {examples} do not fit the completed project, so earlier ones or "
-    "none are used. Send new ones, or remove them.",
+    "none are used. Send new ones, remove them, or answer any question that their job asks.",
 )
 
 

@@ -9,9 +9,10 @@ from labelscore.models.header import Header
 FIRST_WITH_READING = 3
 
 # With these warnings, a reader admitted that it had left labels out or given them to the wrong
-# labeler. Only the source can put that right.
+# labeler. Only the source can put that right. A dropped layer of CoNLL tags is not among them,
+# since the stored predictions lack it too.
 _MISREAD = {
-    *("fixed_in_review", "looks_long", "misquoted_span", "stray_control", "two_tag_columns"),
+    *("fixed_in_review", "looks_long", "misquoted_span", "stray_control"),
     *("no_span_text", "not_accepted", "untouched_checkbox"),
 }
 # What these doubted is now decided when the labels are counted.

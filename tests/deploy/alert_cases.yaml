@@ -30,6 +30,7 @@ tests:
       - {series: 'labelscore_queue_depth{queue="events"}', values: 3x30}
       - {series: 'labelscore_jobs{state="dead"}', values: 1x30}
       - {series: labelscore_oldest_job_age_seconds, values: 0+60x30}
+      - {series: labelscore_failed_deliveries, values: 2x30}
     promql_expr_test:
       - expr: count by (alertname, server) (ALERTS{alertstate="firing"})
         eval_time: 20m
@@ -39,6 +40,7 @@ tests:
           - {labels: '{alertname="LabelscoreIntakeStalled"}', value: 1}
           - {labels: '{alertname="LabelscoreBacklog"}', value: 1}
           - {labels: '{alertname="LabelscoreDeadJobs"}', value: 1}
+          - {labels: '{alertname="LabelscoreUndelivered"}', value: 1}
 
   - name: silence is an alert too
     interval: 1m

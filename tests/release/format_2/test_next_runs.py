@@ -19,10 +19,12 @@ from tests.support.web import serving
 RUNS = recorded(projects, "runs")
 # Today's defaults change the figures of these projects, and leave those of the next alone.
 CHANGED = ["split", "decorated", "emotions", "stars", "votes", "other-texts", "tickets", "edges"]
-CHANGED += ["private", "quotes", "layers", "uploaded"]
+CHANGED += ["private", "quotes", "uploaded"]
 UNCHANGED = ["chose-blanks", "chose-edges", "switched-off", "emotion-sets", "star-ratings"]
+UNCHANGED += ["layers"]
 # The predictions of `maps` have options of their own, and those of `off-by-one` raise a question.
-SCORED = [name for name in PROJECTS if name not in ("maps", "off-by-one")]
+# Of `layers`, only one layer of tags was stored.
+SCORED = [name for name in PROJECTS if name not in ("maps", "off-by-one", "layers")]
 
 
 class Upgraded:

@@ -50,8 +50,17 @@ def test_commands_give_the_released_values(answers, labelscore):
 
 def test_versions_gates_and_lists_give_the_released_values(answers):
     with serving(Settings()) as client:
-        for route in projects.ROUTES:
+        for route in (route for route in projects.ROUTES if "first@" not in route):
             assert_keeps(client.get(route).json(), answers[route], route)
+
+
+def test_an_earlier_version_is_read_by_its_own_map_and_not_by_another_models(answers):
+    route = "/api/projects/maps/metrics?labeler=first@v1"
+    with serving(Settings()) as client:
+        today = client.get(route).json()
+
+    accuracies = [one["scores"]["accuracy"] for one in (answers[route], today)]
+    assert accuracies == pytest.approx([0.1, 0.9])
 
 
 def test_pending_announcements_are_still_given_out(answers):
