@@ -74,18 +74,39 @@ def _load(path: Path, metadata: Any, schema: Any, varied: Collection[int]) -> li
 
         texts = [leaf for leaf in leaves if leaf.is_text]
         coded = {leaf.index for leaf in texts if _keeps_dictionary(leaf, varied_names)}
-        _spend_on_repeats(
-            file, metadata, [one for one in texts if one.index not in coded], allowance
-        )
-        table = parquet.ParquetFile(file, metadata=metadata, read_dictionary=sorted(coded)).read()
+        reader = parquet.ParquetFile(file, metadata=metadata, read_dictionary=sorted(coded))
+        repeats = _Repeats(file, metadata, [one for one in texts if one.index not in coded])
+        table = pa.concat_tables(_read_parts(reader, repeats, allowance))
         # Reading does not check that the texts are UTF-8.
         table.validate(full=True)
-        return [
-            Column(_without_useless_dictionary(cells, allowance), allowance)
-            if place in varied
-            else Column(arrow.compact(cells), allowance)
-            for place, cells in enumerate(table.columns)
-        ]
+    return [Column(arrow.compact(cells), allowance) for cells in table.columns]
+
+
+def _read_parts(reader: Any, repeats: "_Repeats", allowance: Allowance) -> Iterator[Any]:
+    """Read as many row groups at once as would fit the allowance at their worst.
+
+    Most files are one such part. Measuring takes time, and is left for a group that may not fit.
+    """
+    groups: list[int] = []
+    worst = 0
+
+    def read() -> Any:
+        part = reader.read_row_groups(groups)
+        spelled = (one for one in part.columns if not pa.types.is_dictionary(one.type))
+        allowance.spend(min(worst, sum(one.get_total_buffer_size() for one in spelled)))
+        return part
+
+    for group in range(reader.num_row_groups):
+        own = repeats.at_worst(group)
+        if groups and worst + own > allowance.left:
+            yield read()
+            groups, worst = [], 0
+        groups.append(group)
+        if own <= allowance.left:
+            worst += own
+        else:
+            repeats.measure(group, allowance)
+    yield read()
 
 
 def _check_cells(cells: int, limit: int) -> None:
@@ -142,36 +163,44 @@ def _keeps_dictionary(leaf: _Leaf, varied_names: Collection[str]) -> bool:
     """Whether to read texts into a dictionary. For ids or free text, building one is slow."""
     if leaf.is_nested or not leaf.is_codable:
         return False
-    return leaf.path not in varied_names or all(page.has_codes for page in leaf.data_pages())
+    if leaf.path not in varied_names:
+        return True
+    # In a long table, they repeat for every labeler.
+    entries = sum(page.values for own in leaf.pages for page in own if page.encoding is None)
+    codes = [page.values for page in leaf.data_pages() if page.has_codes]
+    return len(codes) == len(list(leaf.data_pages())) and 2 * entries <= sum(codes)
 
 
-def _without_useless_dictionary(cells: arrow.Array, allowance: Allowance) -> arrow.Array:
-    """Ids or texts as plain cells, unless they repeat, as they do in a long table."""
-    if not (pa.types.is_dictionary(cells.type) and cells.type.value_type == pa.string()):
-        return arrow.compact(cells)
-    if 2 * sum(len(chunk.dictionary) for chunk in cells.chunks) <= len(cells):
-        return cells
-    allowance.spend(sum(map(arrow.spelled_out_bytes, cells.chunks)))
-    return cells.cast(pa.dictionary(cells.type.index_type, pa.large_string())).cast(
-        pa.large_string()
-    )
+class _Repeats:
+    """The bytes that texts gain where reading spells them out, beyond those of their pages."""
 
+    def __init__(self, file: Any, metadata: Any, leaves: list[_Leaf]) -> None:
+        self._leaves = leaves
+        codable = [leaf.index for leaf in leaves if leaf.is_codable]
+        # With a buffer, it reads no further than it is asked to.
+        self._reader = parquet.ParquetFile(
+            file,
+            metadata=metadata,
+            read_dictionary=codable,
+            buffer_size=limits.MIB,
+            pre_buffer=False,
+        ).reader
 
-def _spend_on_repeats(file: Any, metadata: Any, leaves: list[_Leaf], allowance: Allowance) -> None:
-    """Measure the texts that reading will spell out, from only the pages that can repeat them."""
-    codable = [leaf.index for leaf in leaves if leaf.is_codable]
-    # With a buffer, it reads no further than it is asked to.
-    reader = parquet.ParquetFile(
-        file, metadata=metadata, read_dictionary=codable, buffer_size=limits.MIB, pre_buffer=False
-    ).reader
-    for leaf in leaves:
-        for group, pages in enumerate(leaf.pages):
+    def at_worst(self, group: int) -> int:
+        """Their size in a row group, were each text as long as the page that it comes from."""
+        by_leaf = (leaf.pages[group] for leaf in self._leaves)
+        return sum(_values_up_to_last_repeat(pages) * _longest(pages) for pages in by_leaf)
+
+    def measure(self, group: int, allowance: Allowance) -> None:
+        """Spend their real size in a row group, which is found in little memory."""
+        for leaf in self._leaves:
+            pages = leaf.pages[group]
             if not (values := _values_up_to_last_repeat(pages)):
                 continue
             rows = min(values, _BATCH_ROWS)
             if not leaf.is_codable:
                 rows = min(rows, _rows_that_fit(pages, leaf.rows[group], allowance))
-            for batch in reader.iter_batches(rows, [group], [leaf.index], use_threads=False):
+            for batch in self._reader.iter_batches(rows, [group], [leaf.index], use_threads=False):
                 batch.validate(full=True)
                 texts = _innermost(batch.column(0))
                 is_coded = pa.types.is_dictionary(texts.type)
@@ -181,10 +210,16 @@ def _spend_on_repeats(file: Any, metadata: Any, leaves: list[_Leaf], allowance: 
                     break
 
 
+def _longest(pages: list[Page]) -> int:
+    """No text that repeats is longer than this."""
+    sources = (page for page in pages if page.encoding is None or page.shares_prefixes)
+    return max((page.unpacked_bytes for page in sources), default=0)
+
+
 def _rows_that_fit(pages: list[Page], rows: int, allowance: Allowance) -> int:
-    """How many average rows fit the allowance, were each text as long as the largest page."""
+    """How many average rows fit the allowance, were each text as long as it can be."""
     values = -(-_values_up_to_last_repeat(pages) // max(1, rows))
-    row_bytes: int = max(1, values * max(page.unpacked_bytes for page in pages))
+    row_bytes = max(1, values * _longest(pages))
     allowance.require(row_bytes)
     return allowance.left // row_bytes
 

@@ -26,8 +26,11 @@ def read_struct(data: bytes, at: int = 0) -> tuple[Struct, int]:
             number, at = _read_value(data, at, I16)
         if not 0 < number < 2**15:
             raise ValueError(f"a field has the number {number}")
+        # Most fields are numbers of one byte, and a file may have millions, so these take no call.
+        if I16 <= type_ <= I64 and (byte := data[at]) < 128:
+            fields[number, type_], at = (byte >> 1) ^ -(byte & 1), at + 1
         # A field that is true or false has its value in its type.
-        if type_ > FALSE:
+        elif type_ > FALSE:
             fields[number, type_], at = _read_value(data, at, type_)
     return fields, at + 1
 
@@ -62,12 +65,9 @@ def _read_list(data: bytes, at: int) -> tuple[list[Any], int]:
 
 
 def _read_unsigned(data: bytes, at: int) -> tuple[int, int]:
-    if (number := data[at]) < 128:
-        return number, at + 1
-    number = 0
-    for place in range(10):
-        byte = data[at + place]
-        number |= (byte & 127) << 7 * place
-        if byte < 128:
-            return number, at + place + 1
-    raise ValueError("a number is too long")
+    number = shift = 0
+    while (byte := data[at]) >= 128:
+        number, shift, at = number | (byte & 127) << shift, shift + 7, at + 1
+        if shift > 63:
+            raise ValueError("a number is too long")
+    return number | byte << shift, at + 1

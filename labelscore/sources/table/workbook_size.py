@@ -6,10 +6,8 @@ once for any number of cells, and calamine allocates the whole rectangle around 
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from xml.parsers import expat
-from zipfile import ZipInfo
 
 from labelscore import limits
 from labelscore.errors import InputError
@@ -49,12 +47,15 @@ def check_size(path: Path) -> None:
     if "content.xml" in parts:
         _OpenDocument(texts, area).measure(archive.read(parts["content.xml"]))
 
-    strings = _shared_strings(archive, [one for name, one in parts.items() if "sharedstr" in name])
+    shared = {one: archive.read(one) for name, one in parts.items() if "sharedstr" in name}
+    strings = _shared_strings(b"".join(shared.values()))
     # Most workbooks would fit even if every cell held the longest text.
     longest = max(map(len, strings.split(b"</si>")))
     must_fit = longest * (archive.unpacked_bytes // _SHORTEST_SHARED_CELL) <= texts.left
     lengths = [] if must_fit else list(map(len, _STRING_END.split(strings)))
-    for sheet in _sheets(archive):
+    # A sheet's part may have any name.
+    contents = (shared.get(entry) or archive.read(entry) for entry in archive.entries)
+    for sheet in (part for part in contents if b"sheetData" in part):
         if _may_be_sparse(sheet):
             area.add(*_last_row_and_column(sheet))
         if not must_fit:
@@ -84,11 +85,6 @@ class _Area:
                 f"past the limit of {self._limit:,} cells for a workbook of its size. Delete what "
                 "lies beside and below the table."
             )
-
-
-def _sheets(archive: Archive) -> Iterator[bytes]:
-    """A sheet's part may have any name."""
-    return (part for part in map(archive.read, archive.entries) if b"sheetData" in part)
 
 
 def _may_be_sparse(sheet: bytes) -> bool:
@@ -131,9 +127,8 @@ def _column_number(letters: bytes) -> int:
     return number
 
 
-def _shared_strings(archive: Archive, parts: list[ZipInfo]) -> bytes:
+def _shared_strings(strings: bytes) -> bytes:
     """The XML of the shared texts, in which only the end of a text looks like one."""
-    strings = b"".join(map(archive.read, parts))
     declared = re.search(rb"""uniqueCount\s*=\s*["'](\d+)""", strings)
     # Calamine makes room for as many as are declared.
     if declared and int(declared[1]) > len(strings):

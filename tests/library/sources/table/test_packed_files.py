@@ -14,6 +14,8 @@ from pyarrow import parquet
 
 from labelscore import limits
 from labelscore.errors import InputError
+from labelscore.models.options import Options
+from labelscore.sources.table import open_project
 from tests.support.packed_files import as_ods, as_parquet, repeated, rewritten, with_shared_strings
 from tests.support.scoring import score, write
 from tests.support.tables import as_csv
@@ -47,6 +49,11 @@ def _small_limit(monkeypatch):
         ("note", [LONG] * ROWS, {"use_dictionary": False}),
         ("note", [LONG] * ROWS, DELTA),
         ("note", IN_ONE_ROW, {}),
+        (
+            "text",
+            [f"{row // 10}{LONG}" if row % 2 else str(row) for row in range(ROWS)],
+            {"row_group_size": 10},
+        ),
         ("note", [[LONG]] * ROWS, DELTA),
         ("note", [{"a": 1, "b": [{"c": LONG}]}] * ROWS, {"row_group_size": 100}),
         ("note", pa.array([[("k", LONG)]] * ROWS, pa.map_(pa.string(), pa.string())), {}),
@@ -55,7 +62,7 @@ def _small_limit(monkeypatch):
         ("note", pa.array([None] * ROWS, pa.binary(5000)), {}),
         ("note", pa.array([LONG] * ROWS, pa.json_()), {"store_schema": True}),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_parquet_that_unpacks_too_far_is_refused(tmp_path, name, cells, options):
     with pytest.raises(InputError, match=TOO_LARGE):
@@ -115,6 +122,13 @@ def test_every_encoding_of_text_is_read(tmp_path, options):
     columns = LABELS | {"id": list(map(str, range(ROWS))), "text": [None, "t"] * (ROWS // 2)}
 
     assert score(as_parquet(tmp_path, columns, **options)).scores.accuracy == 0.5
+
+
+def test_row_groups_that_only_might_not_fit_are_all_read(tmp_path):
+    texts = [f"{row} {'x' * 100}" for row in range(ROWS)]
+    path = as_parquet(tmp_path, LABELS | {"text": texts}, row_group_size=30)
+
+    assert list(open_project(path, Options()).read_block(0).contents[0].rows) == texts
 
 
 def test_the_repeats_in_a_file_of_polars_are_counted(tmp_path):
@@ -227,7 +241,7 @@ def test_a_lack_of_memory_is_not_blamed_on_the_file(tmp_path, monkeypatch, error
         raise error
 
     paths = [as_parquet(tmp_path, LABELS), with_shared_strings(tmp_path, [list(LABELS), "aa"])]
-    monkeypatch.setattr(parquet.ParquetFile, "read", fail)
+    monkeypatch.setattr(parquet.ParquetFile, "read_row_groups", fail)
     monkeypatch.setattr(fastexcel, "read_excel", fail)
 
     for path in paths if isinstance(error, OSError | MemoryError) else paths[:1]:
