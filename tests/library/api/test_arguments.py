@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import f1_score
 
-from labelscore import InputError, score, score_answers, score_spans
+from labelscore import InputError, score, score_answers, score_spans, score_tags
 
 FRAME = pd.DataFrame({"id": [7, 8, 9], "reviewer": list("xyz"), "m": list("xyz")})
 SHUFFLED = FRAME.iloc[[2, 0, 1]]
@@ -106,6 +106,7 @@ def test_an_index_that_repeats_after_a_concat_is_not_taken_for_a_shuffle():
     assert score_answers(truth, pd.Series(list("xyzxyz"))).scores.accuracy == 1
 
 
+TAGS = pd.Series([["B-X"], ["O"]])
 TWO_DOCUMENTS = FRAME.assign(document=["d", "e", "d"], spans=[[(0, 1, "X")], [], []])
 
 
@@ -124,6 +125,7 @@ TWO_DOCUMENTS = FRAME.assign(document=["d", "e", "d"], spans=[[(0, 1, "X")], [],
         lambda: score_answers(FRAME.reviewer, FRAME.m, meta=SHUFFLED[["id"]]),
         lambda: score_answers(FRAME.set_index("id").m, {"a": FRAME.m, "b": SHUFFLED.m}),
         lambda: score_spans(FRAME.m, TWO_DOCUMENTS.spans, TWO_DOCUMENTS.spans[::-1]),
+        lambda: score_tags(TAGS, {"m": TAGS[::-1]}),
     ],
 )
 def test_a_reordered_index_is_refused_on_every_path(call):

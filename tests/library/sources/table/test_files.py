@@ -15,7 +15,7 @@ from labelscore.errors import InputError
 from labelscore.models.options import Options
 from labelscore.sources.table import first_rows, open_project
 from labelscore.sources.table.records import as_arrow
-from tests.support.scoring import cells, score, warned, write
+from tests.support.scoring import cells, score, write
 from tests.support.tables import CELLS, LONG, ROWS, as_csv, as_workbook
 
 
@@ -51,7 +51,7 @@ def test_tab_separated_text_may_hold_bare_quotation_marks(scored):
 def test_an_encoding_that_is_assumed_is_said_and_can_be_given(scored):
     table = "reviewer,model\nдля,для\n".encode("cp1251")
 
-    assert "assumed_encoding" in warned(scored(table))
+    assert "assumed_encoding" in [decision.code for decision in scored(table).reading]
     assert cells(scored(table, encoding="cp1251")) == {("для", "для"): 1}
 
 
