@@ -44,7 +44,9 @@ def take_version(
     }
     placement = replace(block.placement or Placement(), quotes=own_quotes)
     block = _only_version(block, code, labeler)
-    block.contents = [_only_moves(content, chosen, labeler) for content in block.contents]
+    block.contents = [
+        _only_moves(one, chosen, labeler) if one.misplaced else one for one in block.contents
+    ]
     placement.by = _join_key(block, options)
     block.placement = None if placement == Placement() else placement
     return Predictions(labeler, block)
@@ -112,10 +114,8 @@ def _only_version(block: Block, code: int, labeler: str) -> Block:
 
 def _only_moves(content: Content, chosen: str | None, labeler: str) -> Content:
     """The content with only the chosen version's misplaced spans, under its new name."""
-    if not content.misplaced:
-        return content
-    own = [replace(one, labeler=labeler) for one in content.misplaced if one.labeler == chosen]
-    return replace(content, misplaced=own)
+    own = (one for one in content.misplaced or () if one.labeler == chosen)
+    return replace(content, misplaced=[replace(one, labeler=labeler) for one in own])
 
 
 def _join_key(block: Block, options: Options) -> Literal["id", "text", "order"]:

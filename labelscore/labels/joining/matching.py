@@ -61,7 +61,12 @@ class Matcher:
 
     def __init__(self, predictions: Block) -> None:
         self.own = predictions
-        self.by_row = any(content.row_ids is not None for content in predictions.contents)
+
+    @cached_property
+    def by_row(self) -> bool:
+        return bool(self.own.rows.any()) and any(
+            content.row_ids is not None for content in self.own.contents
+        )
 
     @property
     def size(self) -> int:

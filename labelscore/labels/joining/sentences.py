@@ -1,5 +1,6 @@
 """Aligning two files token by token, however each divides them into sentences and documents."""
 
+from bisect import bisect_left
 from functools import cached_property
 from itertools import chain
 from operator import eq
@@ -13,6 +14,7 @@ from labelscore.labels.block import Block, Content, Spans
 from labelscore.labels.joining.lookup import NOT_FOUND
 from labelscore.labels.joining.matching import BY_ID, TEXT_DIFFERS, Match
 from labelscore.labels.texts import is_outline
+from labelscore.labels.tokens import Sentences
 from labelscore.labels.warnings import Decision, Warnings
 
 OTHER_BREAKS = Decision(
@@ -33,6 +35,11 @@ def has_sentences(block: Block) -> bool:
     return any(content.tokens and content.tokens.sentences for content in block.contents[:1])
 
 
+def _place_of(content: Content) -> Sentences:
+    """Where a document of a block that `has_sentences` lies in its file."""
+    return (content.tokens and content.tokens.sentences) or Sentences(0, 0, [])
+
+
 class _Sentences:
     """Some documents' sentences and tokens, end to end."""
 
@@ -45,11 +52,11 @@ class _Sentences:
         # The same for tokens, unless an earlier release stored these.
         self.first_token, self.total_tokens = places[0].first_token, places[0].total_tokens
         # How many tokens each sentence has.
-        self.lengths = ints(chain.from_iterable(one.per_row for one in tokens))
+        self.lengths = ints(chain.from_iterable([one.per_row for one in tokens]))
         # The first token of each sentence, and then the one after the last.
         self.breaks = np.append(0, self.lengths.cumsum())
         # The first sentence of each document, and then the one after the last.
-        self.bounds = ints([*(place.first for place in places), self.first + len(self.lengths)])
+        self.bounds = ints([place.first for place in places] + [self.first + len(self.lengths)])
 
     @cached_property
     def lines(self) -> Ints:
@@ -64,7 +71,7 @@ class _Sentences:
     @cached_property
     def texts(self) -> list[str]:
         """Each sentence's text."""
-        return "\n".join(content.text or "" for content in self._contents).split("\n")
+        return "\n".join([content.text or "" for content in self._contents]).split("\n")
 
     @cached_property
     def words(self) -> list[str]:
@@ -80,16 +87,16 @@ class _Sentences:
 
     @cached_property
     def token_documents(self) -> Ints:
-        sizes = ints(len(one.starts) for one in self._tokens)
+        sizes = ints([len(one.starts) for one in self._tokens])
         return np.arange(len(sizes)).repeat(sizes)
 
     @cached_property
     def token_starts(self) -> Ints:
-        return ints(chain.from_iterable(one.starts for one in self._tokens))
+        return ints(chain.from_iterable([one.starts for one in self._tokens]))
 
     @cached_property
     def token_ends(self) -> Ints:
-        return ints(chain.from_iterable(one.ends for one in self._tokens))
+        return ints(chain.from_iterable([one.ends for one in self._tokens]))
 
     def token_at(self, document: Ints, offset: Ints) -> Ints:
         """The token that holds each of these characters."""
@@ -107,12 +114,14 @@ class SentenceAligner:
 
     def __init__(self, predictions: Block) -> None:
         self._block = predictions
-        self._own = _Sentences(predictions.contents)
+
+    @cached_property
+    def _own(self) -> _Sentences:
+        return _Sentences(self._block.contents)
 
     def fits(self, block: Block) -> bool:
         """Whether these start with the sentences of a project's first block, or nearly so."""
-        texts = [content.text for content in block.contents]
-        if texts == [content.text for content in self._block.contents[: len(texts)]]:
+        if self._same_documents(block) is not None:
             return True
         theirs = _Sentences(block.contents)
         try:
@@ -129,15 +138,15 @@ class SentenceAligner:
         Raises:
             InputError: The tokens do not align. If it `may_ask`, most may not be other words.
         """
-        own, theirs = self._own, _Sentences(block.contents)
         documents, no_rows = np.arange(len(block.documents)), np.full(block.rows.sum(), NOT_FOUND)
+        if (same := self._same_documents(block)) is not None:
+            return self._without_tokens, Match(documents, same + documents, no_rows, len(documents))
+        own, theirs = self._own, _Sentences(block.contents)
         # The predicted documents that start in this block count as placed in it.
         offset, starts = self._offset(theirs), own.breaks[own.bounds[:-1] - own.first]
         first, after = starts.searchsorted([offset, offset + theirs.breaks[-1]])
         is_last = theirs.bounds[-1] == theirs.total
         placed = int((len(starts) if is_last else after) - (first if theirs.first else 0))
-        if (same := self._same_documents(block, theirs)) is not None:
-            return self._without_tokens, Match(documents, same + documents, no_rows, placed)
         differs = self._check(theirs, may_ask=may_ask)
         differing = np.unique(theirs.token_documents[differs.nonzero()[0]])
         names = [block.documents[index] for index in differing.tolist()]
@@ -153,20 +162,16 @@ class SentenceAligner:
             return theirs.first_token
         return int(self._own.breaks[min(theirs.first, len(self._own.lengths))])
 
-    def _same_documents(self, block: Block, theirs: _Sentences) -> int | None:
+    def _same_documents(self, block: Block) -> int | None:
         """The usual case: from which document on these have the same words, so positions hold."""
-        own = self._own
-        first = int(own.bounds[:-1].searchsorted(theirs.first))
+        contents, place = self._block.contents, _place_of(block.contents[0])
+        first = bisect_left(contents, place.first, key=lambda content: _place_of(content).first)
         texts = [content.text for content in block.contents]
-        own_texts = [content.text for content in self._block.contents[first:][: len(texts)]]
-        is_same = (
-            None not in texts
-            and own_texts == texts
-            and own.total == theirs.total
-            and own.bounds[first] == theirs.first
-            and own.breaks[theirs.first] == self._offset(theirs)
-            and np.array_equal(own.lengths[theirs.first :][: len(theirs.lengths)], theirs.lengths)
-        )
+        own_texts = [content.text for content in contents[first : first + len(texts)]]
+        if None in texts or own_texts != texts:
+            return None
+        # The lines may differ, as where only one file has comments.
+        is_same = replace(_place_of(contents[first]), lines=place.lines) == place
         return first if is_same else None
 
     @cached_property

@@ -27,6 +27,7 @@ class Grid:
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         self._fields = fields = Fields(text)
+        self._encoded: dict[int, tuple[list[str], Ints]] = {}
         marked, dashed = fields.lines_starting_with("#-")
         words = fields.texts(fields.firsts[dashed])
         self._section_lines = dashed[[word.upper() == "-DOCSTART-" for word in words] or []]
@@ -72,7 +73,9 @@ class Grid:
 
     def encode(self, column: int) -> tuple[list[str], Ints]:
         """A column's different cells, and each token's index among them."""
-        return self._fields.encode(self._firsts + column, usual="O")
+        if column not in self._encoded:
+            self._encoded[column] = self._fields.encode(self._firsts + column, usual="O")
+        return self._encoded[column]
 
     def words(self, column: int) -> tuple[str, Ints]:
         """A column with a sentence on each line, and the bounds of its cells in that text."""
