@@ -58,7 +58,7 @@ def test_a_lead_goes_from_an_empty_installation_to_a_list_of_errors_with_no_term
     page.get_by_label("Choose files").set_input_files(upload("output.csv", predicted))
     page.get_by_label("The model's name").fill("my-model")
     page.get_by_role("button", name="Score").click()
-    expect(page.locator("#labelers tbody th")).to_have_text(["my-model", "ana", "ben"])
+    expect(page.locator("#labelers tbody bdi")).to_have_text(["my-model", "ana", "ben"])
 
     choose(page, "Labelers", "ben")
     open_tab(page, "Errors")

@@ -29,7 +29,7 @@ def test_every_cell_and_class_score_is_the_apis(site, page):
             for one in shown["per_class"]
         }
         expected = []
-        for truth in shown["classes"]:
+        for truth in (one for one in shown["classes"] if one["id"] != "(other)"):
             row = [counts.get((truth["id"], other["id"]), 0) for other in shown["classes"]]
             name = truth["name"] or "(empty)"
             expected.append([name, *map(str, [*row, sum(row)]), *scores.get(truth["id"], [])])
@@ -49,7 +49,7 @@ def test_labelers_come_best_first_and_documents_worst_first(site, page):
         ordered = sorted(entries, key=lambda entry: entry["scores"]["supported_f1"])
         return [[entry["name"], percent(entry["scores"]["supported_f1"])] for entry in ordered]
 
-    labelers = [row[1:3] for row in table(page.locator("#labelers"))]
+    labelers = [[row[1].removesuffix(" Model"), row[2]] for row in table(page.locator("#labelers"))]
     assert labelers == by_f1(result["by_labeler"])[::-1]
     page.get_by_role("link", name="All documents").last.click()
     expect(page.get_by_role("heading", name="6 documents")).to_be_visible()

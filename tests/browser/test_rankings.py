@@ -5,9 +5,16 @@ from playwright.sync_api import expect
 from tests.support.page import TABS, answers_project, open_tab, table, yes_and_no
 
 
-def test_one_refusal_does_not_put_a_strong_model_below_a_weak_one(site, page):
-    strong = ["I cannot say", *yes_and_no(200)[1:]]
-    site.complete(answers_project(yes_and_no(200), strong=strong, weak=yes_and_no(200, 40)))
+def with_maybe(**labelers):
+    """A project with an option that its reviewer never chose."""
+    project = answers_project(yes_and_no(200), **labelers)
+    project["questions"][0]["options"] = ["yes", "no", "maybe"]
+    return project
+
+
+def test_one_use_of_an_unused_option_does_not_put_a_strong_model_below_a_weak_one(site, page):
+    strong = ["maybe", *yes_and_no(200)[1:]]
+    site.complete(with_maybe(strong=strong, weak=yes_and_no(200, 40)))
 
     page.goto("/projects/p")
     rows = [row[1:4] for row in table(page.locator("#labelers"))]
@@ -22,11 +29,11 @@ def test_one_refusal_does_not_put_a_strong_model_below_a_weak_one(site, page):
 
 def test_choosing_another_pair_to_compare_does_not_fix_the_score_of_the_last(site, page):
     team = {"a": yes_and_no(200), "weak": yes_and_no(200, 40)}
-    team["refuser"] = ["I cannot say", *yes_and_no(200, 6)[1:]]
-    site.complete(answers_project(yes_and_no(200), **team))
+    team["doubter"] = ["maybe", *yes_and_no(200, 6)[1:]]
+    site.complete(with_maybe(**team))
     page.goto("/projects/p?tab=compare&a=a&b=weak")
 
-    page.get_by_label("Labeler", exact=True).select_option("refuser")
+    page.get_by_label("Labeler", exact=True).select_option("doubter")
 
     expect(page.locator("#differences .chosen")).to_contain_text("Supported F1")
 
