@@ -104,7 +104,7 @@ def test_many_classes_lead_with_the_most_confused_pairs_and_can_be_searched(site
 
 
 def test_a_search_reaches_any_document_and_keeps_what_is_ticked(site, page):
-    site.complete(many_classes_project(classes=2, documents=500))
+    site.complete(many_classes_project(classes=10, documents=500))
     page.goto("/projects/intents")
 
     page.locator("summary", has_text="Documents").click()

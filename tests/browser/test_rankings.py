@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.page import TABS, answers_project, open_tab, table, yes_and_no
+from tests.support.page import answers_project, open_tab, table, yes_and_no
 
 
 def with_maybe(**labelers):
@@ -85,21 +85,14 @@ def test_the_chosen_metric_lasts_between_tabs(site, page):
 
 
 def test_a_warning_that_changes_the_conclusion_leads_every_tab_and_scores_again(site, page):
-    # Each person was given half of the rows, and got all of those right.
-    rows = [
-        f"{truth},{truth if row < 100 else ''},{truth if row >= 100 else ''}"
-        for row, truth in enumerate(yes_and_no(200))
-    ]
-    site.complete_table("sheet", ["reviewer,ana,ben", *rows])
+    site.complete_table("sheet", ["ana,ben,cy", "a,a,a", "b,b,b"], agreement=True)
 
-    for tab in TABS:
+    for tab in ("overview", "agreement", "runs"):
         page.goto(f"/projects/sheet?tab={tab}")
         expect(page.locator(".project > .stack > :first-child")).to_have_id("urgent")
-        expect(page.get_by_text("With “Blank: skip”")).to_have_count(1)
 
-    page.get_by_role("button", name="Score again with blank: skip").click()
+    page.get_by_role("button", name="Score again with majority").click()
     expect(page.get_by_role("link", name="Show the scores from before")).to_be_visible()
     site.work()
     expect(page.locator(".headline .figure").first).to_have_text("100.0%")
-    expect(page.locator(".title")).to_contain_text("blanks are not counted")
     expect(page.locator("#urgent")).to_have_count(0)

@@ -57,7 +57,7 @@ def test_a_question_about_predictions_is_answered_before_they_are_sent(site, pag
         page.goto("/new?project=p")
     page.get_by_label("Choose files").set_input_files(files)
     question = page.get_by_role("region", name="bert.csv").get_by_role("alert")
-    expect(question).to_contain_text("It needs an answer")
+    expect(question).to_contain_text("The predictions need an answer")
     expect(page.get_by_role("button", name="Score")).to_be_disabled()
 
     with page.expect_navigation():
