@@ -123,6 +123,8 @@ class Block(Struct):
     # Set if it is a whole table, which declares neither the kind of its cells nor what a blank
     # means. A long table has a line for each label, so its blanks were written on purpose.
     table: Literal["wide", "long"] | None = None
+    # Each row's place in the table, unless the rows are in its order.
+    table_rows: Ints | None = None
     # Set only on a block of predictions.
     placement: Placement | None = None
 

@@ -19,15 +19,19 @@ _LINE_MARK = re.compile(r"^\s*(#+|[>-]) ")
 # At most three words and a colon, as in "Final answer:".
 _LABELLED = re.compile(r"[^\W\d]+(?: [^\W\d]+){0,2}[*_\"']*\s*[:：]")  # noqa: RUF001
 _STATED = re.compile(
-    r"(?:(?:so|thus|therefore|overall),? )?(?:i (?:think|believe) (?:that )?)?"
+    r"(?:(?:so|but|thus|therefore|overall),? )?(?:i (?:think|believe) (?:that )?)?"
     r"(?:(?:(?:the|my|this|its) (?:[\w']+ ){1,5}?|it |this |\w+ )(?:is|would be)|it's"
     r"|i(?: would|'d)? (?:say|choose|pick|(?:classify|label|rate) (?:it|this)(?: \w+)? as))\b:?",
     re.IGNORECASE,
 )
-# This may also follow the reasoning, anywhere in the text.
+# A verdict may also follow the reasoning, anywhere in the text.
 _VERDICT = re.compile(
-    r"(?:^|[\n.] ?)[\W_]{0,4}(?:final answer|answer|the answer is)\b", re.IGNORECASE
+    r"(?:^|[\n.] ?)[\W_]{0,4}(?:the answer is|(?:final )?(?:answer|label)(?=[*_]{0,2}:))",
+    re.IGNORECASE,
 )
+_FENCED = re.compile(r"```(?:\w*\n)?([^`]*)```")
+# As in "B) Paris", where either half may be the class.
+_LETTERED = re.compile(r"\(?([A-Z])\)\s+(.+)")
 _NEGATION = re.compile(
     r"n['’]t\b|\b(?:not|never|nothing|neither|nor|wrong|incorrect|opposite|unlikely|least)\b",  # noqa: RUF001
     re.IGNORECASE,
@@ -36,12 +40,14 @@ _REASONING_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
 _WRAPPERS = [
     re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL),
     re.compile(r"<\w+>([^<]*)</\w+>"),
-    re.compile(r"\$?\\boxed\{(.*)\}\$?"),
-    re.compile(r"[\[(]{1,2}([^\[\]()]*)[\])]{1,2}"),
+    re.compile(r"\$?\\(?:boxed|text|textbf)\{(.*)\}\$?"),
+    re.compile(r"[\[(]{1,2}([^\[\]()]*)[\])]{1,2}\.?"),
 ]
 _ANSWER_KEYS = ("final_answer", "answer", "label", "class", "prediction", "category", "rating")
+_CONFIDENCE_KEY = re.compile("conf|prob|certain")
 _BREAK = re.compile(r"[*_\"']{0,3}(?:[.!,;:] | [(–—-]|\n| (?=because |since ))", re.IGNORECASE)  # noqa: RUF001
 _CAUSE = re.compile(r"\W{0,8}(?:because|since|as)\b", re.IGNORECASE)
+_DENIAL = re.compile(r"\W{0,8}(?:no|not|none|false|\d)\b", re.IGNORECASE)
 _ALTERNATIVE = re.compile(r"\W{0,8}or\b", re.IGNORECASE)
 # No class has a longer name, and a longer explanation is not searched for second thoughts.
 _LONGEST_CLASS, _LONGEST_EXPLANATION = 200, 2000
@@ -80,7 +86,7 @@ def find_class(answer: str, class_of: Callable[[str], T | None]) -> T | None:
     """
     found = {
         class_
-        for text in _unwrapped(_REASONING_END.split(answer)[-1], _DEEPEST_WRAPPER)
+        for text in _unwrapped(without_reasoning(answer), _DEEPEST_WRAPPER)
         for class_ in _classes_in(text, class_of)
     }
     return found.pop() if len(found) == 1 else None
@@ -97,20 +103,39 @@ def _unwrapped(text: str, depth: int) -> list[str]:
     return [text]
 
 
-def _json_values(text: str) -> list[str]:
-    """The value under the key for an answer, or else all the texts."""
+def listed_answers(answer: str) -> list[str] | None:
+    """The answers in a list that follows any reasoning, or is the one list in a JSON object."""
+    text = without_reasoning(answer).strip()
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1].strip()
+    found = _parsed(text) if text.startswith(("[", "{")) else None
+    if isinstance(found, dict):
+        lists = [value for value in found.values() if isinstance(value, list)]
+        found = lists[0] if len(lists) == 1 else None
+    return [str(as_text(value)) for value in found] if isinstance(found, list) else None
+
+
+def without_reasoning(answer: str) -> str:
+    """What follows a language model's `<think>` tags, or all of an answer that has none."""
+    return _REASONING_END.split(answer)[-1]
+
+
+def _parsed(text: str) -> object:
     try:
-        # A Python dict is printed with other quotation marks.
-        found = json.loads(text if '"' in text else text.replace("'", '"'))
+        # Python prints lists and dicts with other quotation marks.
+        return json.loads(text if '"' in text else text.replace("'", '"'))
     except (ValueError, RecursionError):
-        return []
-    if isinstance(found, list):
-        return found if len(found) == 1 else []
+        return None
+
+
+def _json_values(text: str) -> list[str]:
+    """The value under the key for an answer, or else all the values but a confidence."""
+    found = _parsed(text)
+    if not isinstance(found, dict):
+        return found if isinstance(found, list) and len(found) == 1 else []
     fields = {key.casefold(): value for key, value in found.items()}
-    values = next(([fields[key]] for key in _ANSWER_KEYS if key in fields), list(fields.values()))
-    if len(values) > 1:
-        # A number beside the answer is its confidence, which must not pass for the class 1.
-        values = [value for value in values if isinstance(value, str)]
+    others = [value for key, value in fields.items() if not _CONFIDENCE_KEY.search(key)]
+    values = next(([fields[key]] for key in _ANSWER_KEYS if key in fields), others)
     return [value for value in map(as_text, values) if isinstance(value, str)]
 
 
@@ -119,11 +144,16 @@ def _classes_in(text: str, class_of: Callable[[str], T | None]) -> Iterator[T]:
     if (whole := class_of(without_marks(text))) is not None:
         yield whole
         return
-    starts = [text, *_after_lead_in(text, class_of)]
+    starts = [text, *_after_lead_in(text, class_of), *_FENCED.findall(text)[-1:]]
     if verdicts := list(_VERDICT.finditer(text)):
         starts.append(text[verdicts[-1].end() :].lstrip(_SPACE + _MARKS + ":"))
+    last_clause = re.split(r"[.!,;] |\n", text[-_LONGEST_CLASS:].rstrip())[-1]
+    if _STATED.match(last_clause.lstrip(_SPACE + _MARKS)):
+        starts += _after_lead_in(last_clause, class_of)
+    if lettered := _LETTERED.fullmatch(text):
+        starts += lettered.groups()
     for start in starts:
-        for inner in _unwrapped(start, 1):
+        for inner in _unwrapped(start, _DEEPEST_WRAPPER):
             if (class_ := _opening_class(inner, class_of)) is not None:
                 yield class_
 
@@ -145,13 +175,16 @@ def _opening_class(text: str, class_of: Callable[[str], T | None]) -> T | None:
     for break_ in reversed(list(_BREAK.finditer(text, 0, _LONGEST_CLASS))):
         if (class_ := class_of(without_marks(text[: break_.start()]))) is not None:
             rest = text[break_.end() :][:_LONGEST_EXPLANATION]
-            return class_ if _explains(rest, class_, class_of) else None
+            # In "Spam: no" the class is the question, and the rest is the answer.
+            is_denied = ":" in break_[0] and _DENIAL.match(rest)
+            return class_ if not is_denied and _explains(rest, class_, class_of) else None
     return None
 
 
 def _explains(rest: str, class_: T, class_of: Callable[[str], T | None]) -> bool:
     """Whether what follows an answer is about it, and is neither a subclass nor another answer."""
-    if _ALTERNATIVE.match(rest) or (len(rest.split()) < 2 and not re.search(r"\d", rest)):
+    is_remark = len(rest.split()) > 1 or re.search(r"\d|ly\W*$", rest)
+    if _ALTERNATIVE.match(rest) or not is_remark:
         return False
     for clause in _BREAK.split(rest):
         if _CAUSE.match(clause) or _NEGATION.search(clause):

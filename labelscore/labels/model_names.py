@@ -5,11 +5,20 @@ import re
 _PREDICTION = re.compile(r"(^|[\W_])pred(s|icted|ictions?)?($|[\W_])", re.IGNORECASE)
 _MODEL = re.compile(
     r"(?<![a-z])(model|llm|classifier|clf|baseline|(chat)?gpt|gemini|llama|mistral|mixtral|qwen"
-    r"|deepseek|grok|sonnet|opus|haiku)(?![a-z])",
+    r"|deepseek|grok|sonnet|opus|haiku|nemotron|olmo|smollm|openai|anthropic|o\d[-_ ](mini|pro)"
+    r"|(distil|de|modern|bio|sci|camem|xlm)(ro)?berta?|flan|t5|xlnet|setfit|gliner|spacy|fasttext"
+    r"|xgb(oost)?|lightgbm|catboost|svm|logreg|random[-_ ]?forest|naive[-_ ]?bayes|lstm|cnn|crf"
+    r"|resnet|yolo(v\d)?|zero[-_ ]?shot|few[-_ ]?shot|fine[-_ ]?tuned|instruct|prompt)(?![a-z])",
     re.IGNORECASE,
 )
 # People have these names too.
-_MODEL_OR_PERSON = re.compile(r"(?<![a-z])([a-z]*berta?|claude|gemma)(?![a-z])", re.IGNORECASE)
+_MODEL_OR_PERSON = re.compile(
+    r"(?<![a-z])([a-z]*berta?|claude|gemma|phi|bart|kimi|falcon|electra|flair)(?![a-z])",
+    re.IGNORECASE,
+)
+_VERSION_OR_SIZE = re.compile(r"[-_ ](v?\d|(base|large|small|mini|tiny)(?![a-z]))", re.IGNORECASE)
+# A person would write these with a capital and no more.
+_AS_MODELS_ARE_WRITTEN = {"bert", "BERT", "roberta", "RoBERTa", "claude", "gemma"}
 
 
 def is_prediction(name: str) -> bool:
@@ -18,11 +27,14 @@ def is_prediction(name: str) -> bool:
 
 
 def may_be_a_model(name: str) -> bool:
-    """Whether a model could be called so, as `gpt-4o` and `roberta` are."""
+    """Whether a model could be called so, as `gpt-4o` and `Roberta` are."""
     return is_prediction(name) or bool(_MODEL.search(name) or _MODEL_OR_PERSON.search(name))
 
 
 def is_surely_a_model(name: str) -> bool:
     """Whether no person would be called so: `claude-3` is a model, and `Claude` may not be."""
-    has_version = bool(_MODEL_OR_PERSON.search(name) and re.search(r"[-_ ]v?\d", name))
-    return "@" not in name and (has_version or is_prediction(name) or bool(_MODEL.search(name)))
+    if "@" in name:
+        return False
+    has_version = bool(_MODEL_OR_PERSON.search(name) and _VERSION_OR_SIZE.search(name))
+    is_named = name in _AS_MODELS_ARE_WRITTEN or is_prediction(name) or bool(_MODEL.search(name))
+    return has_version or is_named

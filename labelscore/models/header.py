@@ -125,7 +125,7 @@ class LabelSet(_Declared):
 
 
 class Skipped(Contract):
-    """A question or column that is not in the headline scores, and why."""
+    """A question or column that is not scored, and why."""
 
     id: str
     name: str | None = None
@@ -143,6 +143,8 @@ class Header(_Declared):
     label_sets: list[LabelSet] = []
     # What a reader met and could not score, such as a table's column of dates.
     skipped: list[Skipped] = []
+    # What a table calls its column of texts, since its predictions may call it so too.
+    text_column: str | None = None
 
     @model_validator(mode="after")
     def _unique_ids(self) -> Self:

@@ -159,7 +159,7 @@ def _documents(result: Result) -> Iterator[Table]:
 
 
 def _closing(result: Result) -> Iterator[Part]:
-    # A question with a section of its own keeps its entry under `skipped`, for released programs.
+    # A question with a section of its own is under `skipped` too in a run of an earlier release.
     scored = {one.id for one in result.multi_answer} | {one.id for one in result.ratings}
     skipped = [one for one in result.skipped if one.id not in scored]
     lines = [f"{one.name or one.id}: {one.reason}" for one in skipped if one.column != "other"]

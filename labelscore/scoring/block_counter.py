@@ -1,5 +1,6 @@
 """Counting one block."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -169,10 +170,12 @@ def _unknown_classes(block: Block, axes: list[Axis], options: Options) -> set[st
     values += [column.values for column in block.spans.values()]
     known = {fold(one) for column in values for value in column for one in split_answers(value)}
     known.update(map(fold, options.map.values()))
-    return {
-        name
-        for name in named
-        if fold(name) not in known
-        and not any(fold(name.removeprefix(f"{id_}:")) in known for id_ in block.labelers)
-        and not any(axis.vocabulary.declares(name) for axis in axes)
-    }
+
+    def is_used(name: str) -> bool:
+        """A name may be for one labeler, and may be found only inside an answer."""
+        bare = {fold(name.removeprefix(f"{id_}:")) for id_ in ["", *block.labelers]}
+        inside = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, bare))})(?!\w)")
+        return not known.isdisjoint(bare) or any(map(inside.search, known))
+
+    undeclared = (n for n in named if not any(axis.vocabulary.declares(n) for axis in axes))
+    return {name for name in undeclared if not is_used(name)}

@@ -1,5 +1,6 @@
 """Which class each answer that fits none stands for, such as `**positive**`."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -24,6 +25,7 @@ CLEANED_ANSWERS = Decision(
     confirm={"clean_answers": True},
 )
 _EXAMPLES = 2
+_ANY_SEPARATOR = re.compile(r"[,;|\n]| and ")
 
 # This invisible character leads an answer whose labeler chose otherwise than the project about
 # cleaning. It keeps that answer apart from the same one by another labeler.
@@ -74,6 +76,22 @@ def cleaned_classes(
     return cleaned
 
 
+def parted_classes(
+    vocabulary: Vocabulary, found: list[Spelling], options: Options
+) -> dict[str, list[CodeOrText]]:
+    """The found classes, folded, that are several real ones with another separator between."""
+    real = _real_classes(vocabulary, found, options)
+    class_of = _finder(vocabulary, real)
+    parted = {}
+    for text in (one.text for one in found if fold(one.text) not in real):
+        written, cleans = cleaning_of(text, options)
+        parts = [part for part in _ANY_SEPARATOR.split(written) if part.strip()] if cleans else []
+        classes = [find_class(part, class_of) for part in parts]
+        if len(classes) > 1 and None not in classes:
+            parted[fold(text)] = [class_ for class_ in classes if class_ is not None]
+    return parted
+
+
 def _real_classes(
     vocabulary: Vocabulary, found: list[Spelling], options: Options
 ) -> dict[str, str]:
@@ -83,7 +101,10 @@ def _real_classes(
     """
     texts = [spelling.text for spelling in found if not spelling.only_labelers]
     if not texts and not vocabulary.ids:
-        texts = [spelling.text for spelling in found if is_plain(spelling.text)]
+        bare = (without_marks(one.text) if options.cleans_answers else one.text for one in found)
+        texts = list(filter(is_plain, bare))
+        # A spelling that was found is kept over one that was made by taking marks off.
+        texts += [spelling.text for spelling in found if is_plain(spelling.text)]
     real = {fold(text): text for text in texts}
     if not options.cleans_answers:
         return real
@@ -98,9 +119,9 @@ def _real_classes(
 
     kept = {key: text for key, text in real.items() if not is_decorated(text)}
     # Where the reviewer always writes "Yes.", a labeler's "Yes" is that class.
-    bare = [(fold(without_marks(text)), text) for text in kept.values()]
-    uses = Counter(key for key, _ in bare)
-    return {key: text for key, text in bare if key and uses[key] == 1} | kept
+    unmarked = [(fold(without_marks(text)), text) for text in kept.values()]
+    uses = Counter(key for key, _ in unmarked)
+    return {key: text for key, text in unmarked if key and uses[key] == 1} | kept
 
 
 def _finder(vocabulary: Vocabulary, real: dict[str, str]) -> Callable[[str], CodeOrText | None]:

@@ -106,7 +106,7 @@ class ScoredRun:
 
     @cached_property
     def skipped(self) -> list[Skipped]:
-        """What is not in the headline scores, and why."""
+        """What is not scored, and why. An earlier release also listed what it scored apart."""
         faults = {
             axis.id: matrix.fault
             for axis, matrix in zip(self.axes, self.counts.matrices, strict=True)
@@ -122,6 +122,7 @@ class ScoredRun:
         return [
             one.model_copy(update={"reason": reasons[one.id]}) if one.id in reasons else one
             for one in header.all_skipped()
+            if one.column or faults.get(one.id, True) or self.counts.reading.as_written
         ]
 
     @property

@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
+from itertools import chain
 from math import sqrt
 
 import numpy as np
 
 from labelscore.labels.arrays import Ints, ints, starts_of
 from labelscore.labels.block import FIRST_VALUE, REVIEWER, Block
+from labelscore.labels.decoration import find_class, is_plain
 from labelscore.labels.joining.lookup import NOT_FOUND
 from labelscore.labels.joining.matching import Matcher
 from labelscore.labels.names import fold
@@ -31,7 +33,11 @@ class Agreement:
         self._matcher, own = matcher, matcher.own
         keys = {key for block in head for key in (*block.answers, *block.spans)}
         by_key = {*own.answers, *own.spans} <= keys
-        self._reader = _LabelReader(by_row=matcher.by_row, by_key=by_key, renames=options.map)
+        values = (one.values[:_SAMPLED_LABELS] for block in head for one in block.answers.values())
+        classes = {fold(value) for value in chain.from_iterable(values) if is_plain(value)}
+        self._reader = _LabelReader(
+            by_row=matcher.by_row, by_key=by_key, renames=options.map, classes=classes
+        )
         self._ids: list[str] = []
         self._labels = []
         for block in head:
@@ -70,10 +76,13 @@ class Agreement:
 class _LabelReader:
     """Reads a few items' labels in a form that can be compared before their classes are known."""
 
-    def __init__(self, *, by_row: bool, by_key: bool, renames: Mapping[str, str]) -> None:
+    def __init__(
+        self, *, by_row: bool, by_key: bool, renames: Mapping[str, str], classes: set[str]
+    ) -> None:
         """`by_key` says that both sides name their questions and label sets alike."""
         self._by_row, self._by_key = by_row, by_key
         self._renames = {fold(old): fold(new) for old, new in renames.items()}
+        self._known = classes | self._renames.keys()
 
     def read(self, block: Block, items: Ints) -> ItemLabels:
         """The labels of these rows or documents: the reviewer's, or with none everyone's."""
@@ -102,10 +111,15 @@ class _LabelReader:
 
     def _class(self, values: list[str], code: int) -> str:
         """Ratings seldom agree to the last digit, so they are rounded."""
-        answer = fold(values[code - FIRST_VALUE])
+        answer = fold(written := values[code - FIRST_VALUE])
+        if answer not in self._known:
+            answer = find_class(written, self._known_as) or answer
         if answer not in self._renames and _DECIMAL.fullmatch(answer):
             answer = str(round(float(answer)))
         return self._renames.get(answer, answer)
+
+    def _known_as(self, text: str) -> str | None:
+        return fold(text) if fold(text) in self._known else None
 
 
 def _lead_of(agreeing: Ints, rival: Ints) -> float:

@@ -56,7 +56,7 @@ def with_label_sets_of(block: Block, own: Block, labeler: str) -> Block:
 
 def _pair(own: dict[str, Spans], theirs: dict[str, Spans]) -> dict[str, str]:
     """The project's id for each of these keys that has one."""
-    if own.keys() == theirs.keys():
+    if own.keys() == theirs.keys() and not any(key.startswith(UNNAMED_COLUMN) for key in own):
         return {key: key for key in own}
     names = {fold(id_): id_ for id_ in theirs if id_ and not id_.startswith(UNNAMED_COLUMN)}
     if named := {key: names[fold(key)] for key in own if fold(key) in names}:

@@ -21,11 +21,12 @@ from labelscore.labels.arrays import (
     sum_by_slot,
 )
 from labelscore.labels.block import EMPTY
+from labelscore.labels.decoration import listed_answers, without_reasoning
 from labelscore.labels.names import fold
 from labelscore.models.header import Question
 from labelscore.models.options import Options
 from labelscore.scoring.classes import NO_CLASS, CodeOrText, Spelling, Vocabulary
-from labelscore.scoring.cleaning import cleaned_classes
+from labelscore.scoring.cleaning import cleaned_classes, cleaning_of, parted_classes
 from labelscore.scoring.kinds.rows import RowAxis
 from labelscore.scoring.matrices import class_details, class_entries
 from labelscore.scoring.reading.record import Reading
@@ -115,11 +116,16 @@ class MultiAnswerAxis(RowAxis):
         return met, members.ids, ~members.is_class
 
     def aliases(self, found: list[Spelling]) -> dict[str, CodeOrText]:
-        cleaned = cleaned_classes(self.vocabulary, self._found_members(found), self.options)
+        members = self._found_members(found)
+        single = cleaned_classes(self.vocabulary, members, self.options)
+        cleaned = {key: [class_] for key, class_ in single.items()}
+        cleaned |= parted_classes(self.vocabulary, members, self.options)
         aliases: dict[str, CodeOrText] = {}
         for spelling in found if cleaned else ():
-            members = split_answers(spelling.text)
-            text = self._set_of(cleaned.get(self._member_key(one), one) for one in members)
+            given = split_answers(spelling.text)
+            text = self._set_of(
+                c for one in given for c in cleaned.get(self._member_key(one), [one])
+            )
             if text != spelling.text:
                 aliases[self.key(spelling.text)] = text
         return aliases
@@ -167,6 +173,12 @@ class MultiAnswerAxis(RowAxis):
 
     def _parse_set(self, value: str) -> CodeOrText:
         try:
+            written, cleans = cleaning_of(value, self.options)
+            if cleans and not self._as_written and not self.vocabulary.declares(value):
+                # What is around a list comes off first, since it may hold the separator.
+                if (listed := listed_answers(written)) is not None:
+                    return self._set_of(map(self.vocabulary.read, listed))
+                value = without_reasoning(value)
             # Predictions may have been read before the project's separator was known.
             if self._separator and not self.vocabulary.declares(value):
                 value = value.replace(self._separator, SEPARATOR)

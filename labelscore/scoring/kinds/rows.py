@@ -21,7 +21,7 @@ from labelscore.labels.arrays import (
     sum_by_key,
 )
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, Answers, Block
-from labelscore.labels.decoration import is_plain
+from labelscore.labels.decoration import is_plain, without_marks
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import WarningKind
 from labelscore.models.header import Question
@@ -85,6 +85,14 @@ class RowAxis(Axis):
     def with_non_classes(self, found: list[Spelling]) -> list[Spelling]:
         """A question's classes are its options, and the answers that the reviewer gave."""
         return [spelling._replace(is_class=not spelling.only_labelers) for spelling in found]
+
+    def ignored_codes(self, found: list[Spelling]) -> list[int]:
+        codes = super().ignored_codes(found)
+        if self.options.ignore_class and self.options.cleans_answers and not self._as_written:
+            bare = (self.vocabulary.read(without_marks(spelling.text)) for spelling in found)
+            numbered = enumerate(bare, 1 + len(self.class_ids))
+            codes += [code for code, class_ in numbered if self.vocabulary.ignores(class_)]
+        return codes
 
     def labels(self, layout: BlockLayout) -> Labels:
         _, classes, found, _ = self._classify(layout)

@@ -19,6 +19,8 @@ _LEAST_GAIN, _LEAST_DEVIATIONS = 0.25, 2.5
 # On an optional question, at least this share of the empty rows is empty for everybody. In split
 # work no row is.
 _LEAST_UNANIMOUS = 0.1
+# In all but a tiny table, fewer such rows were merely passed over.
+_FEWEST_UNANIMOUS = 3
 
 
 class Grid:
@@ -30,8 +32,9 @@ class Grid:
 
     @cached_property
     def row(self) -> Ints:
-        """For each cell, its row through all the documents."""
-        return BlockLayout(self._block).rows.block_row
+        """For each cell, its row in the table."""
+        row, in_table = BlockLayout(self._block).rows.block_row, self._block.table_rows
+        return row if in_table is None else in_table[row]
 
     @cached_property
     def labeler(self) -> Ints:
@@ -93,7 +96,8 @@ class Pattern:
             beside_answers = answers @ blank, answers @ (given - 1)
         empty = empty & (given > 0)
         unanimous = np.count_nonzero(empty & (blank == given))
-        is_shared = unanimous >= max(_LEAST_UNANIMOUS * np.count_nonzero(empty), 1)
+        fewest = min(_FEWEST_UNANIMOUS, max(self.grid.rows // 10, 1))
+        is_shared = unanimous >= max(_LEAST_UNANIMOUS * np.count_nonzero(empty), fewest)
         return bool(is_shared) and _is_likelier(*beside_blanks, *beside_answers)
 
 

@@ -1,5 +1,6 @@
 """What the blanks in a table mean. docs/metrics.md has the rules."""
 
+from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
@@ -7,8 +8,10 @@ from msgspec.structs import replace
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote, quote_some
-from labelscore.labels.arrays import Mask, look_up
+from labelscore.labels.answer_sets import EMPTY_LIST
+from labelscore.labels.arrays import Ints, Mask, look_up
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Answers, Block
+from labelscore.labels.decoration import listed_answers
 from labelscore.labels.missing_values import TYPED_BY_PEOPLE, WRITTEN_BY_PROGRAMS
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Decision, Warnings
@@ -26,7 +29,7 @@ UNREACHED = _decision(
     "blank_unreached", "A long run of rows that everyone left blank is not counted. Rows: {count}."
 )
 UNREVIEWED = _decision(
-    "blank_unreviewed", "The reviewer's blanks are unreviewed, and not counted: {count}."
+    "blank_unreviewed", "Blanks of the reviewer are unreviewed rows, and not counted: {count}."
 )
 UNASSIGNED = _decision(
     "blank_unassigned",
@@ -46,6 +49,10 @@ AS_SKIPPED = Choice("A blank was not reviewed or not assigned", {"blank": "skip"
 # People share the work if several leave this much blank. One alone has to leave far more.
 _MANY, _MOST = 0.15, 0.5
 _FEWEST_BLANKS = 2
+# Labelers miss an empty answer about twice as often as a class. This much more is suspect.
+_MISSED_MORE = 0.2
+# Work that stopped leaves one run of blank rows. So many in a row have another cause.
+_BROKEN_RUNS = 3
 # A pattern that is asked about has to show in this many rows.
 _TELLING_ROWS = 20
 
@@ -120,7 +127,9 @@ class _Table:
         pattern = Pattern(self._grid, answers.codes, cells, True)
         empty, answered = map(np.count_nonzero, pattern.reviewer_rows)
         uses = self._grid.by_labeler(cells)
-        if empty >= max(_TELLING_ROWS, _MANY * (empty + answered)) and len(uses) and not uses.any():
+        # A weak model may well never say "None", but hardly anyone has a class "?" to themselves.
+        fewest = max(_TELLING_ROWS, _MANY * (empty + answered)) if fold(text) == "none" else 5
+        if empty >= fewest and len(uses) and not uses.any():
             raise InputError(
                 f"The reviewer gave {quote(text)} in {empty:,} rows, and no labeler ever did.",
                 [
@@ -137,7 +146,17 @@ class _Table:
         for id_ in marks.keys() & self._block.answers.keys():
             answers = self._block.answers[id_]
             answered |= (answers.codes != NOT_GIVEN) & ~self._is_blank(answers, marks[id_])
-        return self._long_runs(answered)
+        runs = self._long_runs(answered)
+        reviewed = self._grid.by_row(answered & (self._grid.labeler == REVIEWER)).cumsum()
+        stretches = Counter(int(reviewed[first]) for first, _ in runs)
+        if reviewed[-1] and max(stretches.values(), default=0) >= _BROKEN_RUNS:
+            raise InputError(
+                "The reviewer left a long run of rows blank, in which the labelers answered only "
+                "here and there. Those rows were not reached, or the table is sorted by an "
+                "optional answer.",
+                [AS_SKIPPED, AS_EMPTY],
+            )
+        return runs
 
     def _long_runs(self, answered: Mask) -> list[Run]:
         grid = self._grid
@@ -159,16 +178,43 @@ class _Table:
         is_blank = self._is_blank(answers, marks)
         is_reached = ~self._grid.within(unreached) if unreached else True
         pattern = Pattern(self._grid, answers.codes, is_blank, is_reached)
+        sharing = self._sharing(pattern)
+        # A labeler's empty list goes with the reviewer's blank as another blank would.
+        nothing = is_blank | self._labelers_empty_lists(answers)
+        if unreviewed := self._unreviewed(pattern):
+            is_reached = ~self._grid.within(unreached + unreviewed)
+        pattern = Pattern(self._grid, answers.codes, nothing, is_reached)
         witnesses = self._with_blanks(pattern)
         is_optional = pattern.goes_together(witnesses)
-        sharing = self._sharing(pattern) & (not is_optional)
+        sharing &= not is_optional
         if is_optional:
             self._ask_if_a_subset(pattern, witnesses)
             self._ask_if_also_split(pattern)
+            self._ask_if_also_a_spot_check(pattern, witnesses, answers.codes)
         elif self._block.table == "long":
             is_optional = self._has_empty_lines(answers)
         unassigned = self._unassigned(is_blank, self._people & ~sharing)
-        return Blanks(is_optional, marks, unreached, self._ids[sharing].tolist(), unassigned)
+        shared_by = self._ids[sharing].tolist()
+        return Blanks(is_optional, marks, unreached, unreviewed, shared_by, unassigned)
+
+    def _labelers_empty_lists(self, answers: Answers) -> Mask:
+        """Their empty lists, unless the reviewer also writes those and so means more by a blank."""
+        texts = [one for one in answers.values if one == EMPTY_LIST or "[]" in one]
+        cells = _cells_with(
+            answers, [t for t in texts if t == EMPTY_LIST or listed_answers(t) == []]
+        )
+        return cells & (not cells[self._grid.labeler == REVIEWER].any())
+
+    def _unreviewed(self, pattern: Pattern) -> list[Run]:
+        """The reviewer's long runs of blanks in which the labelers answer much as elsewhere."""
+        runs = long_runs(pattern.reviewer_rows[0].nonzero()[0], self._grid.rows)
+        if not runs:
+            return []
+        blank, given = pattern.by_row(self._witnesses)
+        inside = [(blank[first:last].sum(), given[first:last].sum()) for first, last in runs]
+        blanks, cells = np.sum(inside, axis=0)
+        usual = (blank.sum() - blanks) / max(given.sum() - cells, 1)
+        return [run for run, (b, n) in zip(runs, inside, strict=True) if b < n * (usual + 1) / 2]
 
     def _has_empty_lines(self, answers: Answers) -> bool:
         is_reviewers = self._grid.labeler == REVIEWER
@@ -203,6 +249,24 @@ class _Table:
             raise InputError(
                 f"The reviewer and {quote_some(self._ids[witnesses])} left just the same {rows:,} "
                 f"rows blank, and {quote_some(self._ids[~witnesses])} answered there.",
+                [AS_SKIPPED, AS_EMPTY],
+            )
+
+    def _ask_if_also_a_spot_check(self, pattern: Pattern, witnesses: Mask, codes: Ints) -> None:
+        """Labelers who miss the reviewer's blanks far more than any class may have gone unread."""
+        grid, (empty, answered) = self._grid, pattern.reviewer_rows
+        if np.count_nonzero(empty) < _TELLING_ROWS or not answered.any():
+            return
+        truth = np.zeros(grid.rows, codes.dtype)
+        truth[grid.row[grid.labeler == REVIEWER]] = codes[grid.labeler == REVIEWER]
+        own = pattern.given & grid.of(witnesses)
+        errors = np.mean((codes != truth[grid.row])[own & answered[grid.row]])
+        misses = np.mean(~pattern.blank[own & empty[grid.row]])
+        if misses > _MISSED_MORE + 2 * errors:
+            raise InputError(
+                f"The labelers answered on {misses:.0%} of the reviewer's blanks, and tend to be "
+                "blank on the rest. So some blanks may be the empty answer, and others unreviewed. "
+                "To keep both meanings, remove the unreviewed rows.",
                 [AS_SKIPPED, AS_EMPTY],
             )
 
@@ -257,6 +321,9 @@ def _applied(
             unassigned |= grid.within(runs) & (grid.labeler == code)
     say_whose(UNASSIGNED, leave_out(unassigned))
     if blanks.is_optional:
+        if blanks.unreviewed:
+            cells = grid.within(blanks.unreviewed) & (grid.labeler == REVIEWER)
+            warnings.decide(UNREVIEWED, np.count_nonzero(leave_out(cells)))
         warnings.decide(OPTIONAL, (is_blank & (codes == EMPTY)).any(), examples=[id_])
     else:
         warnings.decide(UNREVIEWED, np.count_nonzero(leave_out(grid.labeler == REVIEWER)))

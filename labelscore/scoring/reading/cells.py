@@ -35,10 +35,9 @@ _SEPARATORS = ",;|"
 # The commonest values show enough, and so do this many pairs of answers.
 _VALUES_LOOKED_AT = 2000
 _PAIRS_LOOKED_AT = 20_000
-_LEAST_SHARE_OF_LISTS = 0.05
+# This share of the cells has to be lists, or decimals between the reviewer's steps.
+_LEAST_SHARE = 0.05
 _LEAST_SHARE_OF_NUMBERS = 0.9
-# A longer part that never stands alone is a remark on the answer, and not another answer.
-_MOST_WORDS_IN_A_PART = 4
 # Whole numbers within this range are classes, since numbered neighbours are often confused too.
 _SHORT_SCALE = 10
 _FEWEST_STEPS = 6
@@ -61,7 +60,7 @@ def decide_kinds(
         by_reviewer = _count(answers, layout.rows.reviewer.take(answers.codes), options)
         telling = by_reviewer or cells
         separator, lists = _find_lists(telling, cells)
-        if _are_ratings(telling, lists, answers, layout):
+        if _are_ratings(telling, cells, lists, answers, layout):
             reading = replace(reading, ratings=[*reading.ratings, question.id])
             warnings.decide(RATINGS)
         elif lists:
@@ -96,32 +95,34 @@ def _find_lists(telling: Counter[str], cells: Counter[str]) -> tuple[str, list[s
     found = {separator: _lists(telling, cells, separator) for separator in _SEPARATORS}
     shares = {key: sum(telling[cell] for cell in found[key]) for key in found}
     separator = max(shares, key=shares.__getitem__)
-    is_common = shares[separator] >= _LEAST_SHARE_OF_LISTS * telling.total()
+    is_common = shares[separator] >= _LEAST_SHARE * telling.total()
     return separator, found[separator] if is_common else []
 
 
 def _lists(telling: Counter[str], cells: Counter[str], separator: str) -> list[str]:
-    """The cells whose parts come in another order too, or also alone and in other company."""
+    """The cells whose parts come in another order too, or also alone or in another place."""
     if not any(separator in cell for cell in telling):
         return []
     parts = {cell: tuple(map(fold, cell.split(separator))) for cell in cells | telling}
     alone = {own[0] for own in parts.values() if len(own) == 1}
     orders = Counter(map(frozenset, set(parts.values())))
-    sets_with = Counter(part for own in orders for part in own)
-
-    def recurs(part: str) -> bool:
-        return part in alone or (sets_with[part] > 1 and part.count(" ") < _MOST_WORDS_IN_A_PART)
-
+    # A qualifier, as in "Yes, partly", never comes first.
+    firsts = {own[0] for own in parts.values()}
+    later = {part for own in parts.values() for part in own[1:]}
+    recurring = alone | (firsts & later)
     return [
         cell
         for cell in telling
-        if len(own := parts[cell]) > 1
-        and (orders[frozenset(own)] > 1 or (not alone.isdisjoint(own) and all(map(recurs, own))))
+        if len(own := parts[cell]) > 1 and (orders[frozenset(own)] > 1 or recurring.issuperset(own))
     ]
 
 
 def _are_ratings(
-    telling: Counter[str], lists: list[str], answers: Answers, layout: BlockLayout
+    telling: Counter[str],
+    cells: Counter[str],
+    lists: list[str],
+    answers: Answers,
+    layout: BlockLayout,
 ) -> bool:
     numbers = {cell: number for cell in telling if (number := parse_rating(cell)) is not None}
     if sum(telling[cell] for cell in numbers) < _LEAST_SHARE_OF_NUMBERS * max(telling.total(), 1):
@@ -129,9 +130,21 @@ def _are_ratings(
     if lists:
         return all(cell in numbers for cell in lists) and _have_decimal_commas(lists, telling)
     if decimals := {fold(cell): n for cell, n in numbers.items() if not n.is_integer()}:
-        # Where 1.1 stands beside 1.10, they are the entries of a code book.
-        return len(set(decimals.values())) == len(decimals)
+        # Where 1.1 stands beside 1.10, they may be the entries of a code book.
+        is_a_code_book = len(set(decimals.values())) < len(decimals)
+        return not is_a_code_book or _misses_fall_near(*_pairs(answers, layout))
+    if len(set(numbers.values())) > 2 and _fall_between(cells - telling, list(numbers.values())):
+        return True
     return _is_wide(list(numbers.values())) and _misses_fall_near(*_pairs(answers, layout))
+
+
+def _fall_between(cells: Counter[str], steps: list[float]) -> bool:
+    """Whether labelers often give decimals, on a scale where the reviewer keeps to whole steps."""
+    rated = {cell: number for cell in cells if (number := parse_rating(cell)) is not None}
+    between = [cell for cell, one in rated.items() if one % 1 and min(steps) < one < max(steps)]
+    # Probabilities fall between the classes 0 and 1 alone.
+    is_spread = len({math.floor(rated[cell]) for cell in between}) > 1
+    return is_spread and sum(map(cells.__getitem__, between)) >= _LEAST_SHARE * cells.total()
 
 
 def _have_decimal_commas(cells: list[str], telling: Counter[str]) -> bool:
@@ -179,6 +192,6 @@ def _misses_fall_near(truth: Floats, given: Floats) -> bool:
         return False
     # Many numbered classes are mostly hit exactly, and like ones have neighbouring numbers. So
     # answers that are mostly exact need far nearer misses.
-    gap = (0.1 if is_wrong.mean() > 0.5 else 0.8) * by_chance.mean()
+    gap = (0.1 if is_wrong.mean() > 0.5 else 0.65) * by_chance.mean()
     luck = 3 * by_chance.std() / math.sqrt(len(misses))
     return bool(misses.mean() < by_chance.mean() - max(gap, luck))

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from labelscore.models.header import Header, Question
 from labelscore.models.options import Options
 
-# Rows from a first up to a last, which is excluded. They count through all of a table's documents.
+# Rows from a first up to a last, which is excluded. They are in the order of the file.
 Run = tuple[int, int]
 
 
@@ -25,6 +25,8 @@ class Blanks(Struct, frozen=True):
     marks: list[str] = []
     # The rows that nobody reached.
     unreached: list[Run] = []
+    # The rows that the reviewer did not reach, although the labelers did.
+    unreviewed: list[Run] = []
     # The people whose every blank is a row that they were not assigned.
     sharing: list[str] = []
     # For other people, the rows that they were not assigned.

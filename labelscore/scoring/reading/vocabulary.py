@@ -1,6 +1,8 @@
 """Asking about labelers who plainly have other names for the classes, or answer in prose."""
 
+import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ from labelscore.choices import Choice
 from labelscore.errors import InputError, PredictionsError, quote, quote_some
 from labelscore.labels.arrays import Floats, Mask, sum_by_slot
 from labelscore.labels.block import EMPTY
+from labelscore.labels.decoration import find_class
 from labelscore.labels.names import fold
 from labelscore.models.options import Options
 from labelscore.scoring.axes import Axis
@@ -22,6 +25,7 @@ _FEWEST_MEETINGS, _FEWEST_LABELS = 3, 5
 _NAMES_PER_CLASS = 2
 _FEWEST_FREE_TEXTS = 10
 _SHORTEST_ABBREVIATION = 3
+_NUMBER = re.compile("-?[0-9]{1,9}")
 # Those with the most foreign labels are looked at, and their commonest foreign names.
 _MOST_LABELERS, _MOST_NAMES = 50, 200
 
@@ -55,7 +59,7 @@ def ask_about_vocabulary(
         # An agent's question is its own job's, and the answer must not touch the others.
         if stranger.labeler in counts.reading.agents and stranger.labeler in counts.joined:
             alone = [one for one in strangers if one.labeler == stranger.labeler]
-            question = _question(alone, own[stranger.labeler], "They have")
+            question = _question(alone, own[stranger.labeler], "They have", is_own=True)
             raise PredictionsError(stranger.labeler, question.message, question.choices)
     if strangers:
         names = dict.fromkeys(counts.labelers[one.labeler] for one in strangers)
@@ -66,37 +70,45 @@ def ask_about_vocabulary(
 def _is_settled(stranger: _Stranger, *given: Options) -> bool:
     if any(options.as_classes for options in given):
         return True
-    return not stranger.renames and any(options.clean_answers is False for options in given)
+    known = set(map(fold, stranger.classes))
+    inside = (find_class(name, lambda text: fold(text) in known or None) for name in stranger.names)
+    is_uncleaned = not stranger.renames or any(islice(inside, _MOST_NAMES))
+    return is_uncleaned and any(options.clean_answers is False for options in given)
 
 
-def _question(strangers: list[_Stranger], options: Options, who_has: str) -> InputError:
+def _question(
+    strangers: list[_Stranger], options: Options, who_has: str, *, is_own: bool = False
+) -> InputError:
     first = strangers[0]
     found = (
         f"{who_has} labels that are none of the reviewer's classes: {quote_some(first.names)}, "
         f"against {quote_some(first.classes)}."
     )
     as_written = Choice("They are wrong as they stand", {"as_classes": True})
-    if not (renames := _one_map(strangers)):
+    if not (renames := _one_map(strangers, is_own=is_own)):
         advice = (
             "If the class is inside them, give --answer-pattern, whose first group is the answer. "
             "If they are other names for the classes, rename each with --map FROM=TO."
         )
         return InputError(f"{found} {advice}", [as_written])
     maps = [renames]
-    if len(renames) == 2 == len(first.renames) == len(first.classes):
+    if len(renames) == 2 == len(first.renames) == len(first.classes) == len(first.names):
         maps.append(dict(zip(renames, reversed(renames.values()), strict=True)))
     choices = [Choice(_in_words(one), {"map": options.map | one}) for one in maps]
     return InputError(f"{found} Say what they stand for.", [*choices, as_written])
 
 
-def _one_map(strangers: list[_Stranger]) -> dict[str, str]:
-    """All the renames. Where labelers mean different things by a name, each has their own."""
+def _one_map(strangers: list[_Stranger], *, is_own: bool) -> dict[str, str]:
+    """All the renames. A name that means something else to another side is for one labeler alone.
+
+    `is_own` says that the whole map is for one labeler anyway.
+    """
     meanings: dict[str, set[str]] = {}
     for stranger in strangers:
-        for old, new in stranger.renames.items():
+        for old, new in [*stranger.renames.items(), *((one, one) for one in stranger.classes)]:
             meanings.setdefault(old, set()).add(new)
     return {
-        old if len(meanings[old]) == 1 else f"{stranger.labeler}:{old}": new
+        old if is_own or len(meanings[old]) == 1 else f"{stranger.labeler}:{old}": new
         for stranger in strangers
         for old, new in sorted(stranger.renames.items())
     }
@@ -145,7 +157,9 @@ def _judge(
         if has_no_class or is_prose:
             return names, class_names, {}
 
-    # A class can have another name only if the labeler never calls it by its own.
+    if renumbered := _renumbered(cells, ids, uses):
+        return names, class_names, renumbered
+    # Otherwise a class can have another name only if the labeler never calls it by its own.
     unused = [code for code in classes if not uses[code]]
     renames = {}
     for code in foreign[:_MOST_NAMES] if unused else ():
@@ -155,6 +169,19 @@ def _judge(
         if len(alike) == 1 or (has_no_class and met[best]) or _stands_for(met, support, best):
             renames[ids[code]] = ids[best]
     return (list(renames) or names, class_names, renames) if renames or has_no_class else None
+
+
+def _renumbered(cells: Cells, ids: list[str], uses: Floats) -> dict[str, str]:
+    """The renames for a labeler who counts the classes from 1 and not from 0, or the reverse."""
+    numbers = np.array([int(id_) if _NUMBER.fullmatch(id_) else np.nan for id_ in ids])
+    steps = numbers[cells.truth] - numbers[cells.predicted]
+    equal, total = (cells.number[steps == 0].sum(), cells.number.sum())
+    for step in (-1, 1):
+        shifted = cells.number[steps == step].sum()
+        if shifted >= max(total / 2, 3 * equal, _FEWEST_LABELS):
+            used = ((uses > 0) & ~np.isnan(numbers)).nonzero()[0]
+            return {ids[code]: str(int(numbers[code]) + step) for code in used}
+    return {}
 
 
 def _stands_for(met: Floats, support: Floats, code: int) -> bool:

@@ -45,7 +45,7 @@ def open_project(
         type_ = "rating" if found.kind is Kind.RATING else "single_choice"
         multiple = found.kind is Kind.SEVERAL_ANSWERS
         questions = [Question(id=key, type=type_, multiple=multiple) for key in keys]
-        header = Header(questions=questions, skipped=found.skipped)
+        header = Header(questions=questions, skipped=found.skipped, text_column=found.text)
         if multiple and not options.multi_answer:
             warnings.decide(LISTS)
     return Source(name, header, 1, lambda *_: block, warnings, reviewer=found.reviewer)

@@ -94,6 +94,7 @@ def unlabeled_block(items: Items) -> Block:
         spans={},
         warnings=Warnings(),
         row_meta={name: _metadata(field, order) for name, field in items.metadata.items()},
+        table_rows=None if order is None or (np.diff(order) > 0).all() else order,
     )
 
 

@@ -19,6 +19,9 @@ _ABOUT_A_MODEL = re.compile(
 )
 _LABELER = re.compile(r"(.+:)?(labell?er|annotator|worker|rater|coder)(_?(id|name))?")
 _NUMBERED_LABELER = re.compile(r"(labell?er|annotator|worker|rater|coder|judge)_?(\d+|[a-z])")
+_TEXT = re.compile(
+    r"(^|_)(text|sentence|review|input|content|tweet|post|body|message|utterance|passage)$"
+)
 _ITEM = re.compile(r"id$|^input[.:]|^(item|task|question)$")
 _ANSWER_ENDING = re.compile(r"_(label|answer|class|pred|predicted|prediction)$")
 _CONFIDENCE = re.compile(r"(?:(.+)[\W_])?(confidence|conf|probability|proba?|score)")
@@ -32,6 +35,11 @@ def may_hold_answers(name: str) -> bool:
 def names_items(name: str) -> bool:
     """Whether it says that each cell is an item's id, as `HITId` and `task` do."""
     return bool(_ITEM.search(plain_name(name)))
+
+
+def names_texts(name: str) -> bool:
+    """Whether it says that each cell is what was labelled, as `sentence` and `review_text` do."""
+    return bool(_TEXT.search(plain_name(name)))
 
 
 def names_labelers(name: str) -> bool:

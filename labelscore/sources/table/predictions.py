@@ -38,6 +38,8 @@ def read_answers(
 ) -> tuple[Block, Kind]:
     """A table's answers. `header` is the project's, whose questions may name columns."""
     table = read_table(find_heading(data, options, warnings), options, warnings)
+    if header and header.text_column and (text := table.find(header.text_column)):
+        table.roles.setdefault("text", text)
     names = (options.answer_column or "", *_NAMES_OF_TRUTH) if is_truth else ()
     if own := next(filter(None, map(table.find, names)), None):
         options = options.model_copy(update={"answer_column": own})

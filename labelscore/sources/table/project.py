@@ -10,6 +10,7 @@ from labelscore.labels.block import Block
 from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Decision, Warnings
+from labelscore.models.fields import plain_name
 from labelscore.models.header import Skipped
 from labelscore.models.options import Options
 from labelscore.sources.source import no_reviewer
@@ -17,7 +18,7 @@ from labelscore.sources.table import long, wide
 from labelscore.sources.table.blocks import AnswerCodes
 from labelscore.sources.table.cells import Kind, commonest_kind, kind_of
 from labelscore.sources.table.column import Coded
-from labelscore.sources.table.column_names import names_labelers
+from labelscore.sources.table.column_names import names_labelers, names_texts
 from labelscore.sources.table.confidences import lone_confidence, named_confidences
 from labelscore.sources.table.labelers import choose_labelers, likely_answers, without_ignored
 from labelscore.sources.table.looks_long import ask_if_long
@@ -40,6 +41,8 @@ class Project(NamedTuple):
     reviewer: str | None
     # The columns that served each purpose, apart from the items' ids and text.
     uses: dict[str, list[str]]
+    # The column of texts, if its name alone did not say so.
+    text: str | None = None
 
 
 def note_columns(table: Table, project: Project, warnings: Warnings) -> None:
@@ -87,6 +90,11 @@ def read_wide(
     if reviewer is None and not options.score_column:
         _require_labelers(table, labelers, 1 if options.truth or predicted else 2)
 
+    if text := None if "text" in table.roles else _text_column(table, skipped, predicted):
+        table.roles["text"] = text
+        skipped = [one for one in skipped if one.id != text]
+        others.remove(text)
+
     columns = [AnswerColumn(None, QUESTION, reviewer)] if reviewer is not None else []
     columns += [AnswerColumn(name, QUESTION, name, confidences.get(name)) for name in labelers]
     confidence_columns = [own.confidence for own in columns if own.confidence]
@@ -98,7 +106,7 @@ def read_wide(
         "confidence": confidence_columns,
     }
     block = wide.build_block(table, items, columns, kind, options)
-    return Project(block, kind, _unnamed(table) + skipped, reviewer, uses)
+    return Project(block, kind, _unnamed(table) + skipped, reviewer, uses, text)
 
 
 def read_questions(
@@ -161,6 +169,16 @@ def read_long(table: Table, options: Options) -> Project:
         role: [table.roles[role]] for role in ("labeler", "question", "answer") if role in used
     } | {"ground truth": [gold] if gold else [], "confidence": [confidence] if confidence else []}
     return Project(block, kind, skipped, person or gold, uses)
+
+
+def _text_column(table: Table, skipped: list[Skipped], predicted: Collection[str]) -> str | None:
+    """A column of sentences that is named like a text, or that the predictions have too."""
+    for name in (one.id for one in skipped if one.column == "other"):
+        cells = table.columns[name].sample
+        are_sentences = 2 * sum(" " in cell.strip() for cell in cells) > cells.total()
+        if are_sentences and (names_texts(name) or plain_name(name) in predicted):
+            return name
+    return None
 
 
 def _require_labelers(table: Table, labelers: list[str], fewest: int) -> None:

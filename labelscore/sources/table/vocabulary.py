@@ -8,7 +8,7 @@ from typing import NamedTuple
 from labelscore.answer_pattern import extract_answers
 from labelscore.errors import quote
 from labelscore.labels.answer_sets import EMPTY_LIST, SEPARATOR
-from labelscore.labels.decoration import find_class
+from labelscore.labels.decoration import find_class, listed_answers, without_reasoning
 from labelscore.labels.names import fold
 from labelscore.models.options import Options
 from labelscore.sources.table.cells import Kind, as_list, as_number, holds_spans, split_cell
@@ -57,7 +57,8 @@ class Vocabulary:
         self._scale = low - max(high - low, 5), high + max(high - low, 5)
         is_numeric = len(numbers) >= _MOSTLY * len(filled) and not options.as_classes
         has_decimals = not all(number.is_integer() for number in numbers)
-        self._may_be_a_scale = is_numeric and (has_decimals or high - low > _SHORT_SCALE)
+        self._is_a_fine_scale = is_numeric and (has_decimals or high - low > _SHORT_SCALE)
+        self._may_be_a_scale = is_numeric and (has_decimals or len(set(numbers)) > 2)
         self._is_binary = self._classes <= {"0", "1"} or self._classes <= {"true", "false"}
 
     def judge(self, column: Column) -> Verdict:
@@ -84,7 +85,8 @@ class Vocabulary:
         found = self._classes_in(cell)
         if not found or not (self._classes.isdisjoint(found) and self._ignored.isdisjoint(found)):
             return True
-        if self._parts != self._classes and self._parts.issuperset(parts_of(cell)):
+        takes_several = self._kind is Kind.SEVERAL_ANSWERS or self._parts != self._classes
+        if takes_several and self._parts.issuperset(parts_of(cell)):
             return True
         answers = found if self._kind is Kind.SEVERAL_ANSWERS else [cell]
         return self._is_respelled(cell) or any(map(self.class_in, answers))
@@ -110,7 +112,8 @@ class Vocabulary:
         return extract_answers([cell], self._options.answer_pattern)[0] or cell
 
     def _is_on_the_scale(self, cells: Counter[str]) -> bool:
-        if not self._may_be_a_scale:
+        has_decimals = any((as_number(cell) or 0) % 1 for cell in cells)
+        if not (self._is_a_fine_scale or (self._may_be_a_scale and has_decimals)):
             return False
         rated = sum(times for cell, times in cells.items() if self._rating_in(cell) is not None)
         return rated >= _MOSTLY * cells.total()
@@ -149,4 +152,5 @@ class Vocabulary:
 
 def parts_of(cell: str) -> set[str]:
     """The folded answers that a cell would hold, if it held several."""
-    return set(map(fold, re.split(f"[,;|{SEPARATOR}]", cell)))
+    parts = listed_answers(cell) or re.split(f"[,;|{SEPARATOR}]", without_reasoning(cell))
+    return set(map(fold, parts))

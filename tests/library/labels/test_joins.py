@@ -318,3 +318,10 @@ def test_the_source_root_confines_the_truth_too(tmp_path):
 
     with pytest.raises(InputError, match="outside the source root"), opening:
         pass
+
+
+def test_unnamed_layers_of_tags_are_paired_by_their_classes(tmp_path):
+    truth = write(tmp_path / "g.conll", "Ada B-PER B-first\nleft O O\n\n" * 3)
+    swapped = write(tmp_path / "p.conll", "Ada B-first B-PER\nleft O O\n\n" * 3)
+
+    assert score(truth, {"m": swapped}).scores.micro_f1 == 1

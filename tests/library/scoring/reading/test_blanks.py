@@ -133,6 +133,44 @@ def test_predictions_in_another_file_show_that_a_question_is_optional(seed):
     assert tallies(found) == {"m": tally(truth, answers["m"])}
 
 
+@seeded
+def test_a_reviewer_may_stop_early_on_an_optional_question(seed):
+    _, truth, answers = project(seed, "ann", "bo", classes=[*CLASSES, None])
+    truth[199] = "a"
+
+    found = score_answers(without(truth, range(200, ROWS)), answers)
+
+    assert tallies(found) == {n: tally(truth, own, range(200, ROWS)) for n, own in answers.items()}
+
+
+def test_a_spot_check_or_a_sort_on_an_optional_question_is_asked_about():
+    chance, truth, answers = project(0, "ann", classes=[*CLASSES, None])
+    rows = sorted(zip(truth, answers["ann"], strict=True), key=lambda row: row[0] is None)
+
+    with pytest.raises(InputError, match="others unreviewed"):
+        score_answers(without(truth, set(chance.sample(range(ROWS), 150))), answers)
+    with pytest.raises(InputError, match="sorted by an optional answer"):
+        score_answers(*map(list, zip(*rows, strict=True)))
+
+
+def test_one_row_that_everyone_passed_over_makes_no_class():
+    _, truth, answers = project(0, "ann")
+
+    found = score_answers(without(truth, {7}), {"ann": without(answers["ann"], {7})})
+
+    assert tallies(found) == {"ann": tally(truth, answers["ann"], {7})}
+
+
+def test_a_run_is_one_in_the_file_whatever_the_documents():
+    _, truth, answers = project(0, "ann")
+    ann = without(answers["ann"], range(270, ROWS))
+    documents = [f"d{row % 50}" for row in range(ROWS)]
+
+    found = score({"document": documents, "reviewer": truth, "ann": ann})
+
+    assert tallies(found) == {"ann": tally(truth, ann, range(270, ROWS))}
+
+
 @pytest.mark.parametrize(("blank", "expected"), [("empty", (1, 4)), ("skip", (1, 1))])
 def test_the_option_overrules_the_pattern(blank, expected):
     found = score_answers(["a", None, None, "b"], {"m": ["a", "a", "b", None]}, blank=blank)

@@ -15,6 +15,9 @@ CLEANED = {
         *("<think>It could be no.</think>\nyes", "It may be no.</think> <answer>yes</answer>"),
         *("Yes, because it does not say no", "Yes, there is no error in it.", "yes (90%)"),
         *("**Yes** - the text says so", "Yes\n\nIt fits well.", "yes, not no"),
+        *("Sure! The answer is yes.", "Reasoning: it fits.\nLabel: yes", "The answer is (yes)."),
+        *('Here it is:\n```json\n{"label": "yes"}\n```', "B) yes", "\\boxed{\\text{yes}}"),
+        "Based on the text, the answer is yes.",
         "The text is long, and may be read as no.\n\nFinal answer: yes",
     ],
     "no": ["## Final answer: “no”", "- no", "Yes.\nFinal answer: no", "> no", "```\nno\n```"],
@@ -24,7 +27,7 @@ CLEANED = {
         *("not yes", "This is not yes.", "I don't think it is yes", "The wrong answer is yes"),
         *("yes or no", "yes, or no", "yes, no", "Yes. On reflection it is no.", "yes?", "..."),
         *('{"a": "yes", "b": "no"}', '["yes", "no"]', "<think>yes", "A*", "A: yes", "C (advanced)"),
-        *("A good film", "No idea", "{" * 5000, '["' * 5000),
+        *("A good film", "Yes: 0", "Yes: not at all", "No idea", "{" * 5000, '["' * 5000),
     ],
 }
 
@@ -105,3 +108,21 @@ def test_an_interval_leaves_refusals_out_of_the_average_as_the_score_does():
     low, high = found.result.intervals["f1"]
 
     assert 0.9 < low < found.scores.f1 < high
+
+
+def test_the_undo_gives_the_answers_as_written_even_if_none_is_a_class():
+    found = score_answers(list("ab" * 5), ["**a**", "**b**"] * 5, clean_answers=False)
+
+    assert found.scores.accuracy == 0
+
+
+def test_an_ignored_class_is_left_out_however_the_reviewer_wrote_it():
+    assert score_answers(["a", "b", "b."], ["a", "a", "a"], ignore_class="b").scores.total == 1
+
+
+def test_a_map_acts_on_what_a_pattern_finds():
+    options = {"answer_pattern": r"=> (\w+)", "map": {"y": "yes", "n": "no"}}
+
+    found = score_answers(["yes", "no"], ["So => y", "So => n"], **options)
+
+    assert (found.scores.accuracy, found.result.warnings) == (1, [])

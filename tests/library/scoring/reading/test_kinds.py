@@ -1,5 +1,6 @@
 """Whether cells are classes, several answers or ratings."""
 
+import json
 import random
 
 import pytest
@@ -21,6 +22,7 @@ def kind(evaluation):
         (["['a', 'b']", "['a']", "[]"], "multi_answer"),
         (["Yes, clearly", "Yes, maybe", "No", "Food, drink"], "matrices"),
         (["Portland, OR", "Portland, ME", "Salem, OR", "Salem, ME"], "matrices"),
+        (["Yes", "No", "Yes, partly", "No, partly"], "matrices"),
         (["Home", "Home, garden", "Pets"], "matrices"),
         (["1.5", "2", "NA", "3.25"], "ratings"),
         (["1,5", "2", "2,5", "1", "5"], "ratings"),
@@ -85,3 +87,36 @@ def test_a_models_explanations_are_no_further_answers():
     found = score_answers(None, {"ann": ["yes", "no"], "llm": explained})
 
     assert found.agreement().questions[0].alpha == 1
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        ", ".join,
+        ";".join,
+        json.dumps,
+        lambda tags: json.dumps({"labels": tags}),
+        lambda tags: f"<think>a, b</think>{','.join(tags)}",
+    ],
+)
+def test_a_labeler_may_write_several_answers_otherwise_than_the_reviewer(written):
+    sets = [["joy", "love"], ["joy"], ["love"], ["fear", "joy"], ["fear"]] * 5
+    table = {"reviewer": list(map(",".join, sets)), "ann": [written(one[::-1]) for one in sets]}
+
+    result = score(table).result
+
+    assert (result.multi_answer[0].scores.exact_match, result.skipped) == (1, [])
+
+
+def test_a_labelers_empty_list_shows_that_the_reviewers_blank_is_one():
+    truth, answers = ["a,b", "a", "b", None] * 10, ['["a", "b"]', '["a"]', '["b"]', "[]"] * 10
+
+    assert score_answers(truth, answers).result.multi_answer[0].scores.correct == 40
+
+
+def test_decimals_between_the_reviewers_stars_are_ratings():
+    truth = [1, 2, 3, 4, 5] * 5
+
+    found = score({"reviewer": truth, "ann": [min(one + 0.5, 5) for one in truth]})
+
+    assert found.result.ratings[0].scores.mae == pytest.approx(0.4)

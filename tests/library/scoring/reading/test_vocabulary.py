@@ -44,6 +44,15 @@ def test_one_misnamed_class_is_asked_about():
     assert choices_of(lambda: score_answers(TRUTH, answers))[0] == {"map": {"nope!?": "no"}}
 
 
+def test_classes_that_are_counted_from_one_are_asked_about_for_that_labeler_alone():
+    truth = [0, 1, 2] * 10
+    answers = {"m": [one + 1 for one in truth], "ann": truth}
+
+    found = score_answers(truth, answers, **choices_of(lambda: score_answers(truth, answers))[0])
+
+    assert found.scores.accuracy == 1
+
+
 def test_abbreviated_classes_of_spans_are_mapped_by_their_names(scored):
     project = span_project([[0, 1, "person"]], [[0, 1, "PER"], [2, 3, "MISC"]], classes=())
 
@@ -138,3 +147,12 @@ def test_one_rule_says_who_is_a_model():
     assert models(model="claude", person=["file", "sure"]) == {"gpt-4o", "Claude"}
     with pytest.raises(InputError, match="Did you mean 'gpt-4o'"):
         models(model="gtp-4o")
+
+
+def test_a_models_name_is_told_from_a_persons():
+    models = ["o3-mini", "phi-4", "bert", "roberta-large", "distilbert", "flan-t5", "XGBoost"]
+    people = ["Bert", "albert", "Roberta", "Philip", "bart", "rater-1", "claude@example.com"]
+
+    found = score_answers(["a"], dict.fromkeys(models + people, ("a",)))
+
+    assert {one.id for one in found.result.by_labeler if one.is_model} == set(models)

@@ -1,5 +1,7 @@
 """Tables of predictions, and of ground truth in a file of its own."""
 
+import random
+
 import pytest
 
 import labelscore
@@ -161,3 +163,19 @@ def test_a_frame_of_predictions_finds_its_rows(ids):
     result = labelscore.score(project, predictions={"m": ids | {"y": ["a", None, "b"]}}).result
 
     assert cells(result) == {("a", "a"): 1, ("b", None): 1, ("b", "b"): 1}
+
+
+def test_a_column_of_sentences_by_another_name_shows_that_the_ids_are_other_items(scored):
+    rows = [[f"This is item {row}", "ab"[row % 2]] for row in range(10)]
+    table = as_csv([["id", "claim", "reviewer"], *([at, *row] for at, row in enumerate(rows))])
+    predicted = [[at, *row] for at, row in enumerate(reversed(rows))]
+
+    assert scored(table, as_csv([["id", "claim", "prediction"], *predicted])).scores.accuracy == 1
+
+
+def test_ids_that_are_off_by_one_show_through_decorated_answers(scored):
+    truth = random.Random(0).choices("abc", k=120)
+    predicted = [[row + 1, f"**{one}**"] for row, one in enumerate(truth[:80])]
+
+    with pytest.raises(InputError, match="off by one"):
+        scored(as_csv([["id", "reviewer"], *enumerate(truth)]), as_csv([["id", "new"], *predicted]))
