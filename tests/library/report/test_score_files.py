@@ -48,7 +48,7 @@ def test_the_csv_holds_the_unrounded_scores_and_every_cell(mixed):
     labelers = {row["id"]: float(row["f1"]) for row in rows if row["scope"] == "labeler"}
     assert labelers == {one.id: one.scores.f1 for one in mixed.by_labeler}
     assert sum(int(row["count"]) for row in rows if row["scope"] == "cell") == mixed.scores.total
-    assert [row["id"] for row in rows if row["scope"] == "skipped"] == ["tags", "note"]
+    assert [row["id"] for row in rows if row["scope"] == "skipped"] == ["note"]
 
 
 def test_no_cell_of_the_csv_starts_a_formula(awkward):

@@ -71,12 +71,12 @@ def test_a_set_can_hold_numbers_and_nulls(scored):
     assert result.multi_answer[0].scores.exact_match == 1
 
 
-def test_the_question_stays_out_of_the_headline_and_points_to_its_section():
+def test_the_question_stays_out_of_the_headline_and_is_not_skipped():
     result = score(CASES / "mixed.json")
 
     assert [matrix.id for matrix in result.matrices] == ["tone", "urgent", "ner", "pii"]
     assert [question.id for question in result.multi_answer] == ["tags"]
-    assert "multi_answer" in result.skipped[0].reason
+    assert "tags" not in [one.id for one in result.skipped]
 
 
 def test_a_filter_selects_it_or_leaves_it_out():

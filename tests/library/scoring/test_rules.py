@@ -108,8 +108,7 @@ def test_coverage_is_the_share_of_reviewed_rows_given():
 def test_questions_that_cannot_be_scored_are_skipped_with_their_reason():
     reasons = {one.id: one.reason for one in score(CASES / "mixed.json").skipped}
 
-    assert list(reasons) == ["tags", "note"]
-    assert "several answers" in reasons["tags"]
+    assert list(reasons) == ["note"]
     assert "'text'" in reasons["note"]
 
 

@@ -18,7 +18,7 @@ def kind(evaluation):
     [
         (["joy,love", "love,joy", "fear,joy"], "multi_answer"),
         (["joy|love", "joy", "love"], "multi_answer"),
-        (["1,2,3", "1", "2,3", "2"], "multi_answer"),
+        (["1,2,3", "1", "2,3", "2", "3"], "multi_answer"),
         (["['a', 'b']", "['a']", "[]"], "multi_answer"),
         (["Yes, clearly", "Yes, maybe", "No", "Food, drink"], "matrices"),
         (["Portland, OR", "Portland, ME", "Salem, OR", "Salem, ME"], "matrices"),

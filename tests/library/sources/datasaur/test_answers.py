@@ -129,7 +129,7 @@ def test_other_questions_are_skipped_whatever_their_answers_look_like(scored):
 
     result = scored(data, data)
 
-    assert [one.id for one in result.skipped] == ["1", "2", "3"]
+    assert [one.id for one in result.skipped] == ["1", "2"]
     assert cells(result) == {(CALM, CALM): 1, (None, None): 1}
 
 

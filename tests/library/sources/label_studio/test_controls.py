@@ -45,9 +45,9 @@ def test_an_answer_in_a_hierarchy_is_its_whole_path(scored, item):
 @pytest.mark.parametrize(
     ("items", "reason"),
     [
-        ([choice("x", "y", name="other")], "several answers"),
-        ([choice("x", name="other"), choice("y", name="other")], "several answers"),
-        ([taxonomy(["x"], ["y"], name="other")], "several answers"),
+        ([choice("x", "y", name="other")], None),
+        ([choice("x", name="other"), choice("y", name="other")], None),
+        ([taxonomy(["x"], ["y"], name="other")], None),
         ([span(0, 3, "PER", id="r"), choice("x", name="other", id="r")], "each region"),
         ([other("choices", {"start": 0, "end": 3, "choices": ["x"]})], "each region"),
         ([choice("x", name="other", item_index=1)], "each region"),
@@ -56,18 +56,17 @@ def test_an_answer_in_a_hierarchy_is_its_whole_path(scored, item):
         ([span("/p[1]/text()[1]", "/p[1]/text()[1]", "PER", name="other")], "markup"),
         ([other("labels", {"x": 1.5, "y": 2, "labels": ["Car"]})], "images"),
         ([other("textarea", {"text": ["Fine"]})], "'textarea'"),
-        ([other("rating", {"rating": 4})], "under ratings"),
+        ([other("rating", {"rating": 4})], None),
         ([choice("x", name="other"), span(0, 3, "PER", name="other")], "both 'choices' and"),
         ([{"type": "relation", "from_id": "a", "to_id": "b", "labels": []}], "'relation'"),
     ],
 )
-def test_what_cannot_be_scored_is_skipped_with_its_reason(scored, items, reason):
+def test_another_control_is_scored_apart_or_skipped_with_its_reason(scored, items, reason):
     result = scored(
         task(truth(CALM, *items), annotation("a", CALM)), filters={"question": ["tone"]}
     )
 
-    (skipped,) = result.skipped
-    assert reason in skipped.reason
+    assert [reason in one.reason for one in result.skipped] == ([True] if reason else [])
     assert cells(result) == {("calm", "calm"): 1}
 
 
@@ -93,14 +92,14 @@ def test_the_configuration_gives_unused_options_and_the_names_behind_aliases(sco
     assert cells(result) == {("calm", "calm"): 1}
 
 
-def test_a_question_declared_multiple_is_skipped_though_everyone_gave_one_answer(scored):
+def test_a_question_declared_multiple_takes_sets_though_everyone_gave_one_answer(scored):
     tags = f'<Choices name="tags" toName="text" choice="multiple">{OPTIONS}</Choices>'
     result = scored(
         task(truth(CALM, choice("calm", name="tags")), annotation("a", CALM)),
         config=config(tone() + tags),
     )
 
-    assert [one.id for one in result.skipped] == ["tags"]
+    assert [one.id for one in result.multi_answer] == ["tags"]
 
 
 @pytest.mark.parametrize(

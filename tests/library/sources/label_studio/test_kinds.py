@@ -42,7 +42,7 @@ def test_ratings_and_numbers_are_scored_by_their_error(scored, type_):
     result = scored(task(truth(rating(4, type_)), annotation("ann", rating(2.5, type_))))
 
     assert result.ratings[0].scores.mae == 1.5
-    assert [one.id for one in result.skipped] == ["stars"]
+    assert result.skipped == []
 
 
 def test_a_file_of_predictions_gives_several_answers_where_the_project_takes_them(tmp_path):

@@ -41,7 +41,7 @@ def test_the_project_brings_its_title_and_its_labeling_configuration(server):
 
     assert (result.project.id, result.project.name) == ("label-studio-1", "Tickets")
     assert [one.name for one in result.matrices[0].classes] == ["Calm", "Angry", "Unclear", None]
-    assert [one.id for one in result.skipped] == ["tags"]
+    assert [one.id for one in result.multi_answer] == ["tags"]
 
 
 def test_an_expired_access_token_is_replaced_and_the_personal_one_only_buys_them(server):
