@@ -27,7 +27,7 @@ def test_a_dropped_files_name_is_only_text(site, page):
 
     page.evaluate(DROP, [name, "\n".join(TABLE)])
 
-    expect(page.get_by_role("heading", level=2)).to_have_text(name)
+    expect(page.get_by_role("region", name=name).get_by_role("heading", level=2)).to_have_text(name)
     score(site, page)
     expect(page.locator(".headline .figure").first).to_have_text("90.0%")
     expect(page.get_by_role("heading", level=1)).to_have_text(name.removesuffix(".csv"))
