@@ -112,6 +112,7 @@ class ScoredRun:
             for axis, matrix in zip(self.axes, self.counts.matrices, strict=True)
             if not axis.in_headline
         }
+        scored_apart = {id_ for id_, fault in faults.items() if not fault}
         header = self.counts.reading.applied_to(self.header)
         reasons = {
             question.id: f"It could not be scored: {fault}"
@@ -122,7 +123,7 @@ class ScoredRun:
         return [
             one.model_copy(update={"reason": reasons[one.id]}) if one.id in reasons else one
             for one in header.all_skipped()
-            if one.column or faults.get(one.id, True) or self.counts.reading.as_written
+            if one.column or one.id not in scored_apart or self.counts.reading.as_written
         ]
 
     @property

@@ -140,7 +140,7 @@ def _judge(
     cells: Cells, ids: list[str], is_foreign: Mask
 ) -> tuple[list[str], list[str], dict[str, str]] | None:
     """The fields of a `_Stranger`, if one labeler's cells show another vocabulary or prose."""
-    uses = np.bincount(cells.predicted, cells.number, len(ids))
+    uses = sum_by_slot(cells.predicted, cells.number, len(ids))
     support = sum_by_slot(cells.truth, cells.number, len(ids))
     support[EMPTY] = 0
     foreign = sorted((is_foreign & (uses > 0)).nonzero()[0].tolist(), key=lambda code: -uses[code])
