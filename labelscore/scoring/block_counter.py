@@ -17,7 +17,7 @@ from labelscore.scoring.axes import Axis
 from labelscore.scoring.counts import Counts, MatrixCounts
 from labelscore.scoring.layout import BlockLayout
 from labelscore.scoring.metadata import count_fields
-from labelscore.scoring.reading.blanks import UNREVIEWED
+from labelscore.scoring.reading.blank_cells import UNREVIEWED
 from labelscore.scoring.reading.record import Reading
 
 UNREVIEWED_DOCUMENT = WarningKind(

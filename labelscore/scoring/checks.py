@@ -20,7 +20,7 @@ from labelscore.scoring.block_counter import (
 )
 from labelscore.scoring.counts import Counts, MatrixCounts
 from labelscore.scoring.kinds.rows import UNREADABLE_ANSWER
-from labelscore.scoring.reading.blanks import UNREVIEWED
+from labelscore.scoring.reading.blank_cells import UNREVIEWED
 from labelscore.scoring.reading.models import models_of, require_named
 
 UNDECLARED_CLASS = WarningKind(

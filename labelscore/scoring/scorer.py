@@ -19,7 +19,8 @@ from labelscore.scoring.counts import Counts
 from labelscore.scoring.kinds import axes_of
 from labelscore.scoring.majority import with_majority, without_reviewer
 from labelscore.scoring.merge import merge_counts
-from labelscore.scoring.reading.blanks import apply_blanks, decide_blanks
+from labelscore.scoring.reading.blank_cells import apply_blanks
+from labelscore.scoring.reading.blanks import decide_blanks
 from labelscore.scoring.reading.cells import decide_kinds
 from labelscore.scoring.reading.declared_blanks import (
     ask_about_spot_check,

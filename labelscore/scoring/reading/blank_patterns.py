@@ -1,12 +1,16 @@
 """What the pattern of a table's blanks shows: long runs, and blanks that go together."""
 
+from collections.abc import Collection
 from functools import cached_property
 from math import sqrt
 
 import numpy as np
 
-from labelscore.labels.arrays import Ints, Mask, narrow, run_starts
-from labelscore.labels.block import NOT_GIVEN, REVIEWER, Block
+from labelscore.labels.arrays import Ints, Mask, look_up, narrow, run_starts
+from labelscore.labels.block import EMPTY, NOT_GIVEN, REVIEWER, Answers, Block
+from labelscore.labels.missing_values import TYPED_BY_PEOPLE, WRITTEN_BY_PROGRAMS
+from labelscore.labels.names import fold
+from labelscore.models.options import Options
 from labelscore.scoring.layout import BlockLayout
 from labelscore.scoring.reading.record import Run
 
@@ -21,6 +25,31 @@ _LEAST_GAIN, _LEAST_DEVIATIONS = 0.25, 2.5
 _LEAST_UNANIMOUS = 0.1
 # In all but a tiny table, fewer such rows were merely passed over.
 _FEWEST_UNANIMOUS = 3
+# This share of somebody's rows is many.
+MANY = 0.15
+
+
+def may_have_blanks(answers: Answers | None, options: Options) -> bool:
+    """Whether any cell is blank, or has a text that may stand for a blank."""
+    if answers is None or not len(answers.codes):
+        return False
+    if options.missing or answers.codes.min() == EMPTY:
+        return True
+    return any(map(may_be_a_mark, answers.values))
+
+
+def may_be_a_mark(value: str) -> bool:
+    """Whether programs or people write this text for a blank."""
+    return value.strip() in WRITTEN_BY_PROGRAMS or value.strip().lower() in TYPED_BY_PEOPLE
+
+
+def cells_with(answers: Answers, texts: Collection[str], *, or_empty: bool = False) -> Mask:
+    """The cells that hold one of these texts and, with `or_empty`, those that hold nothing."""
+    folded = set(map(fold, texts))
+    if not folded:
+        return answers.codes == EMPTY if or_empty else np.zeros(len(answers.codes), np.bool_)
+    table = np.array([or_empty, False, *(fold(value) in folded for value in answers.values)])
+    return look_up(table.view(np.int8), answers.codes).view(np.bool_)
 
 
 class Grid:

@@ -11,7 +11,7 @@ from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.scoring.layout import BlockLayout
-from labelscore.scoring.reading.blanks import AS_EMPTY, AS_SKIPPED
+from labelscore.scoring.reading.blank_questions import AS_EMPTY, AS_SKIPPED
 from labelscore.scoring.reading.record import BlankRows
 
 UNTICKED = Decision(

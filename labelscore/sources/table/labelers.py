@@ -94,26 +94,7 @@ def choose_labelers(
     answers = truth if truth is not None else _commonest_answers(columns, kind, options)
     vocabulary = Vocabulary(answers, kind, options)
     verdicts = _judge(columns, vocabulary, answers, kind, options)
-    doubtful = [
-        name
-        for name, verdict in verdicts.items()
-        if verdict.may_hold_ratings
-        or (not verdict.why_not and (verdict.is_doubtful or plain_name(name) in predicted))
-    ]
-    sure = [name for name in columns if name not in doubtful and not verdicts[name].why_not]
-    # A doubtful column is a labeler if it is named like one, or follows the answers of another.
-    guessed = [name for name in doubtful if not column_names.names_one_labeler(name, sure)]
-    other = table.column("reviewer") or next((columns[name] for name in sure + doubtful), None)
-    astray = [name for name in guessed if other and not follows(columns[name], other, vocabulary)]
-    for name in doubtful:
-        if verdicts[name].may_hold_ratings and name not in astray:
-            verdicts[name] = Verdict()
-            guessed = [one for one in guessed if one != name]
-    names = [name for name, verdict in verdicts.items() if not verdict.why_not]
-    guessed = [name for name in guessed if name in names]
-    if (open_ := [name for name in astray if name in names]) and len(table) >= _TELLING_ROWS:
-        found = f"it is not clear whether these columns are labelers: {quote_some(open_)}."
-        raise _question(found, open_, names, options)
+    names, guessed = _settle_doubts(table, verdicts, vocabulary, predicted, options)
     if not names and not predicted:
         names = _models_with_other_classes(columns, verdicts)
     skipped = [
@@ -132,6 +113,35 @@ def choose_labelers(
     models = [one.id for one in skipped if one.column == "model"]
     warnings.add(SKIPPED_MODEL, len(models), examples=models)
     return Labelers(names, skipped)
+
+
+def _settle_doubts(
+    table: Table,
+    verdicts: dict[str, Verdict],
+    vocabulary: Vocabulary,
+    predicted: Collection[str],
+    options: Options,
+) -> tuple[list[str], list[str]]:
+    """The labelers' columns, and those of them that were in doubt and are not named like one.
+
+    Such a column is a labeler's if it follows the answers of another. If it does not, numbers
+    that might have been ratings are skipped, and anything else is asked about.
+    """
+    fitting = [name for name, verdict in verdicts.items() if not verdict.why_not]
+    doubtful = [n for n in fitting if verdicts[n].is_doubtful or plain_name(n) in predicted]
+    numbers = [name for name, verdict in verdicts.items() if verdict.may_hold_ratings]
+    sure = [name for name in fitting if name not in doubtful]
+    guessed = [n for n in doubtful + numbers if not column_names.names_one_labeler(n, sure)]
+    if not guessed:
+        return [name for name in verdicts if name in fitting + numbers], []
+
+    other = table.column("reviewer") or table.columns[(sure + doubtful + numbers)[0]]
+    astray = {name for name in guessed if not follows(table.columns[name], other, vocabulary)}
+    names = [n for n in verdicts if n in fitting or (n in numbers and n not in astray)]
+    if (unsure := [name for name in doubtful if name in astray]) and len(table) >= _TELLING_ROWS:
+        found = f"it is not clear whether these columns are labelers: {quote_some(unsure)}."
+        raise _question(found, unsure, names, options)
+    return names, [name for name in guessed if name in doubtful]
 
 
 def _judge(
