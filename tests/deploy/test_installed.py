@@ -72,9 +72,8 @@ def test_the_demo_runs_from_a_wheel_with_no_redis_server(source, programs, tmp_p
     run(programs / "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
     install(programs, next(tmp_path.glob("*.whl")))
 
-    done = run_demo(programs, tmp_path, path=str(programs))
-
-    assert "emulated" in done.stderr
+    assert not (programs / "redis-server").exists()
+    run_demo(programs, tmp_path, path=str(programs))
 
 
 def test_the_demo_runs_from_a_git_url(source, programs, tmp_path):

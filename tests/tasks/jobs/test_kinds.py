@@ -65,7 +65,8 @@ def written(desk, content, name):
 
 
 def scores_of(result):
-    return {key: result[key] for key in result.keys() - {"project", "run", "notes", "warnings"}}
+    about_the_run = {"project", "run", "reading", "notes", "warnings"}
+    return {key: result[key] for key in result.keys() - about_the_run}
 
 
 @pytest.mark.parametrize("case", CASES)
