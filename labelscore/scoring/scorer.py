@@ -46,7 +46,8 @@ class Scorer:
 
     It decides the reading as it goes, unless it is given the `reading` of a stored run. A table is
     one block, so whatever its cells show is decided in that block. `agents` are the labelers that
-    an agent's event reported, each with the options that act on their labels alone.
+    an agent's event reported, each with the options that act on their labels alone. Leave
+    it out where no agent can report later.
     """
 
     def __init__(
@@ -62,6 +63,7 @@ class Scorer:
         self._options = options
         self._predictions = predictions
         self._decides = reading is None
+        self._others_may_join = agents is not None
         self._reading = (reading or Reading()).with_agents(agents or {})
         self._agents = self._reading.own_options()
         self._last_axes: tuple[Reading, list[Axis]] | None = None
@@ -94,7 +96,9 @@ class Scorer:
             counts.warnings.update(predictions.block.warnings)
         if self._decides:
             ask_about_spot_check(counts.blank_rows)
-            ask_about_vocabulary(counts, axes, options, self._agents)
+            ask_about_vocabulary(
+                counts, axes, options, self._agents, others_may_join=self._others_may_join
+            )
             counts.warnings.ask_if_strict(options)
         return counts
 

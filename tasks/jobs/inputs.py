@@ -9,6 +9,7 @@ from labelscore.models.options import Options
 from labelscore.sources.fetch import Fetch
 from labelscore.sources.opening import load_predictions
 from labelscore.sources.source import Source
+from schemas.events import AgentFinished
 from tasks.jobs.blocks import BlockKeeper
 from tasks.jobs.context import JobContext
 from tasks.jobs.new_run import RunMaker, SourceLabels, basis_of, newest
@@ -89,7 +90,13 @@ def read_inputs(
     ends `done` whatever has become of its files.
     """
     claim = context.claim
-    maker = RunMaker(context.store.labels, context.timing, claim.project_id, claim.job_id)
+    maker = RunMaker(
+        context.store.labels,
+        context.timing,
+        claim.project_id,
+        claim.job_id,
+        sets_options=not isinstance(job.event, AgentFinished),
+    )
     announced = [
         Submission(labeler, job.order, address is not None, kept_options)
         for labeler, address in job.event.prediction_files().items()
@@ -135,6 +142,8 @@ class _Reader:
             if source and not context.settings.store_text:
                 # Quotes and texts can find their place only now, while the source has its text.
                 predictions = predictions.for_project(source.read_blocks(), event.options)
+            elif not context.settings.store_text:
+                predictions = predictions.with_unchecked_texts()
         self.maker.own[labeler] = predictions
         with context.timing("store"):
             if not context.settings.store_text:

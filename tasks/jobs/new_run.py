@@ -86,8 +86,16 @@ class RunMaker:
     """Makes the runs of one job, which may need several tries, or of an operator."""
 
     def __init__(
-        self, labels: Labels, timing: Stopwatch, project_id: str, job_id: int | None = None
+        self,
+        labels: Labels,
+        timing: Stopwatch,
+        project_id: str,
+        job_id: int | None = None,
+        *,
+        sets_options: bool = False,
     ) -> None:
+        """`sets_options` says that the job's options, and so its answers, become the project's."""
+        self._sets_options = sets_options
         self._labels = labels
         self._timing = timing
         self._project = Named(id=project_id, name=project_id)
@@ -124,7 +132,8 @@ class RunMaker:
     ) -> NewRun:
         """Score `source`, or else the project's stored one, with each labeler's newest predictions.
 
-        Predictions that do not fit give way to earlier ones, unless they are this job's own.
+        Predictions that do not fit give way to earlier ones, unless they are this job's own, or
+        raise a question that this job's options would answer.
         """
         if source is None:
             assert snapshot.source is not None
@@ -132,11 +141,14 @@ class RunMaker:
         misfits: dict[Submission, PredictionsError] = {}
         while True:
             chosen = newest(submission for submission in submissions if submission not in misfits)
+            basis = basis_of(snapshot, options, chosen)
             try:
-                scored_run = self._count(source, basis_of(snapshot, options, chosen))
+                scored_run = self._count(source, basis)
                 break
             except PredictionsError as error:
-                if chosen[error.labeler].order.job_id == self._job_id:
+                can_answer = self._sets_options and error.labeler not in basis.agents
+                is_own = chosen[error.labeler].order.job_id == self._job_id
+                if is_own or (can_answer and error.choices):
                     raise
                 misfits[chosen[error.labeler]] = error
         unfit = {submission.labeler for submission in misfits}

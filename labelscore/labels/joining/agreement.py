@@ -50,12 +50,20 @@ class Agreement:
         self._given = self._count(ints(own_item for _, own_item in self._labels))
         self._shifted: dict[int, Ints] = {}
 
+    def __len__(self) -> int:
+        """How many items are compared."""
+        return len(self._ids)
+
     def is_high(self) -> bool:
         """Whether the pairs agree so much better than chance that no shift need be tried."""
+        return self.lead_over_chance() >= 2 * CLEAR_LEAD
+
+    def lead_over_chance(self) -> float:
+        """By how many standard deviations the pairs agree better than other pairs would."""
         by_chance = self._count(
             np.roll(ints(item for _, item in self._labels), len(self._ids) // 2)
         )
-        return _lead_of(self._given, by_chance) >= 2 * CLEAR_LEAD
+        return _lead_of(self._given, by_chance)
 
     def lead(self, step: int) -> float:
         """By how many standard deviations this offset agrees better than the given one."""

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, concatenate
-from labelscore.labels.block import Block
+from labelscore.labels.block import Block, Content
 from labelscore.labels.joining.agreement import CLEAR_LEAD, Agreement
 from labelscore.labels.joining.locating import find_by_text, texts_to_join
 from labelscore.labels.joining.lookup import NOT_FOUND, Column, count_found, end_to_end
@@ -77,6 +78,28 @@ def decide_order(matcher: Matcher, project: Project) -> Join:
     if _texts_agree(pairs) or not _count_texts(texts):
         return Join()
     return Join(_pair_off_by_text(matcher.own, project.items(), pairs, {}), is_final=True)
+
+
+def ask_if_unrelated(matcher: Matcher, project: Project, offset: int, options: Options) -> None:
+    """Ask about predictions whose texts cannot vouch for the join, unless their labels do."""
+    head = _first_blocks(matcher, project, offset)
+    if matcher.own.answers and not (matcher.by_row or matcher.own.spans or offset):
+        # A table is one document, so it is its rows that have to be compared.
+        matcher, head = Matcher(_rows_numbered(matcher.own)), list(map(_rows_numbered, head))
+    agreement = Agreement(matcher, head, offset, options)
+    if len(agreement) >= _FEWEST_ITEMS and agreement.lead_over_chance() < CLEAR_LEAD:
+        raise InputError(
+            "their labels do not clearly agree with the project's better than chance, and their "
+            "texts cannot be compared, since LABELSCORE_STORE_TEXT is false. If they are in "
+            "another order or have other ids, send them again with the project's ids, or with "
+            "its completion.",
+            [BY_ID],
+        )
+
+
+def _rows_numbered(block: Block) -> Block:
+    numbers = (list(map(str, range(rows))) for rows in block.rows.tolist())
+    return replace(block, contents=[Content(row_ids=ids) for ids in numbers])
 
 
 def _first_blocks(matcher: Matcher, project: Project, offset: int) -> list[Block]:

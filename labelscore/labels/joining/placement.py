@@ -61,6 +61,8 @@ class Placement(Struct):
     continued: dict[str, list[int]] = {}
     # The label set that may be a copy of the ground truth, as in conlleval's input.
     copied: str | None = None
+    # They came with texts, and no text of the project's was at hand to compare those with.
+    unchecked_texts: bool = False
 
     @property
     def needs_whole_project(self) -> bool:

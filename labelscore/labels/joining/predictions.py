@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from labelscore.errors import InputError, PredictionsError
 from labelscore.labels.block import REVIEWER, Block
-from labelscore.labels.joining.deciding import Join, decide_join, decide_order
+from labelscore.labels.joining.deciding import Join, ask_if_unrelated, decide_join, decide_order
 from labelscore.labels.joining.layers import with_label_sets_of
 from labelscore.labels.joining.locating import pair_off_exactly, place
 from labelscore.labels.joining.matching import Match, Matcher, warn_of_texts
@@ -36,9 +36,7 @@ JOINED_BY_TEXT = Decision(
     undo={"join": "id"},
     confirm={"join": "text"},
 )
-SHIFTED = Decision(
-    "shifted_ids", "--id-offset is added to the ids of {examples}.", {"id_offset": 0}
-)
+SHIFTED = Decision("shifted_ids", "--id-offset is added to the ids of {examples}.")
 UNSHIFTED = Decision(
     "unshifted_ids",
     "The ids of {examples} fit the project as they are written, so --id-offset is not added.",
@@ -59,6 +57,13 @@ class Predictions:
     def __len__(self) -> int:
         """How many things there are to join: rows if they have ids, else documents."""
         return self._matcher.size
+
+    def with_unchecked_texts(self) -> "Predictions":
+        """These, marked so that their labels must vouch for the join once their texts are gone."""
+        if not self._matcher.has_texts:
+            return self
+        placement = replace(self._placement, unchecked_texts=True)
+        return Predictions(self.labeler, replace(self.block, placement=placement), self._options)
 
     def needs_project(self, options: Options) -> bool:
         """Whether `for_project` would read any of the project's blocks under these options."""
@@ -89,7 +94,13 @@ class Predictions:
             with self._blamed():
                 if has_sentences(own):
                     own = with_label_sets_of(next(iter(project)), own, self.labeler)
-                return Predictions(self.labeler, own, options)._settled(project)
+                if not self._has_lost_texts(options):
+                    return Predictions(self.labeler, own, options)._settled(project)
+                # Placing them lets go of the labels of every block that is not read by then.
+                next(iter(project), None)
+                settled = Predictions(self.labeler, own, options)._settled(project)
+                ask_if_unrelated(settled._matcher, project, settled._offset, options)
+                return settled
         except UnreadableProjectError as unreadable:
             raise unreadable.error from None
 
@@ -114,6 +125,9 @@ class Predictions:
             yield
         except InputError as error:
             raise PredictionsError(self.labeler, error.message, error.choices) from None
+
+    def _has_lost_texts(self, options: Options) -> bool:
+        return self._placement.unchecked_texts and not (self._matcher.has_texts or options.join)
 
     def _settled(self, project: Project) -> "Predictions":
         """These with their join decided. They keep the indexes that were built to decide it."""

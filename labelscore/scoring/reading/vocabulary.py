@@ -42,11 +42,17 @@ class _Stranger(NamedTuple):
 
 
 def ask_about_vocabulary(
-    counts: Counts, axes: list[Axis], options: Options, own: Mapping[str, Options]
+    counts: Counts,
+    axes: list[Axis],
+    options: Options,
+    own: Mapping[str, Options],
+    *,
+    others_may_join: bool,
 ) -> None:
     """Raise a question, with a map as a choice, about any labeler with another vocabulary.
 
-    `own` has the options that came with some labelers' predictions.
+    `own` has the options that came with some labelers' predictions. If `others_may_join`
+    later, the map names its labelers, since the next model may mean the opposite by `LABEL_0`.
     """
     strangers = [
         stranger
@@ -64,7 +70,7 @@ def ask_about_vocabulary(
     if strangers:
         names = dict.fromkeys(counts.labelers[one.labeler] for one in strangers)
         verb = "has" if len(names) == 1 else "have"
-        raise _question(strangers, options, f"{quote_some(names)} {verb}")
+        raise _question(strangers, options, f"{quote_some(names)} {verb}", by_name=others_may_join)
 
 
 def _is_settled(stranger: _Stranger, *given: Options) -> bool:
@@ -77,7 +83,12 @@ def _is_settled(stranger: _Stranger, *given: Options) -> bool:
 
 
 def _question(
-    strangers: list[_Stranger], options: Options, who_has: str, *, is_own: bool = False
+    strangers: list[_Stranger],
+    options: Options,
+    who_has: str,
+    *,
+    is_own: bool = False,
+    by_name: bool = False,
 ) -> InputError:
     first = strangers[0]
     found = (
@@ -94,7 +105,10 @@ def _question(
     maps = [renames]
     if len(renames) == 2 == len(first.renames) == len(first.classes) == len(first.names):
         maps.append(dict(zip(renames, reversed(renames.values()), strict=True)))
-    choices = [Choice(_in_words(one), {"map": options.map | one}) for one in maps]
+    choices = [
+        Choice(_in_words(one), {"map": options.map | (_named(one, strangers) if by_name else one)})
+        for one in maps
+    ]
     return InputError(f"{found} Say what they stand for.", [*choices, as_written])
 
 
@@ -111,6 +125,15 @@ def _one_map(strangers: list[_Stranger], *, is_own: bool) -> dict[str, str]:
         old if is_own or len(meanings[old]) == 1 else f"{stranger.labeler}:{old}": new
         for stranger in strangers
         for old, new in sorted(stranger.renames.items())
+    }
+
+
+def _named(renames: dict[str, str], strangers: list[_Stranger]) -> dict[str, str]:
+    """The same map, with each entry only for the labelers whose labels it was made for."""
+    return {
+        (key := f"{stranger.labeler}:{old}"): renames.get(key) or renames[old]
+        for stranger in strangers
+        for old in sorted(stranger.renames)
     }
 
 

@@ -258,7 +258,7 @@ def test_the_offset_spares_a_model_whose_ids_are_right(tmp_path, texts):
     result = score(write(tmp_path / "t.csv", table("reviewer", MANY)), files, id_offset=1)
 
     assert (result.scores.correct, result.scores.total) == (180, 180)
-    assert read_as(result) == {"shifted_ids": {"id_offset": 0}, "unshifted_ids": {"join": "id"}}
+    assert read_as(result) == {"shifted_ids": {}, "unshifted_ids": {"join": "id"}}
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -60,7 +60,8 @@ def test_an_earlier_version_is_read_by_its_own_map_and_not_by_another_models(ans
         today = client.get(route).json()
 
     accuracies = [one["scores"]["accuracy"] for one in (answers[route], today)]
-    assert accuracies == pytest.approx([0.1, 0.9])
+    # The first version was generated with 80% right, which the opposite map turns into 20%.
+    assert accuracies == pytest.approx([0.2, 0.8])
 
 
 def test_pending_announcements_are_still_given_out(answers):
