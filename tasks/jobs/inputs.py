@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from labelscore.errors import InputError, OutageError
-from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.sources.fetch import Fetch
 from labelscore.sources.opening import load_predictions
@@ -111,10 +110,10 @@ def read_inputs(
         reader = _Reader(context, job, maker, fetcher)
         if request and not is_superseded:
             return reader.with_source(snapshot, request, announced)
-        header, submissions = snapshot.source.header if snapshot.source else None, []
+        submissions = []
         for submission in announced:
             try:
-                submissions.append(reader.with_labels(submission, header))
+                submissions.append(reader.with_labels(submission, snapshot.source))
             except InputError:
                 if not is_superseded:
                     raise
@@ -131,19 +130,21 @@ class _Reader:
     fetcher: Fetch
 
     def with_labels(
-        self, submission: Submission, header: Header | None, source: Source | None = None
+        self, submission: Submission, source: Source | StoredSource | None
     ) -> Submission:
         """The submission with the predictions in its file, if it has one."""
         context, event, labeler = self.context, self.job.event, submission.labeler
         if (address := event.prediction_files()[labeler]) is None:
             return submission
+        header = source.header if source else None
         with context.timing("fetch"):
             predictions = load_predictions(labeler, address, event.options, self.fetcher, header)
-            if source and not context.settings.store_text:
+            if source is None or isinstance(source, StoredSource):
+                if not (source.has_text if source else context.settings.store_text):
+                    predictions = predictions.with_unchecked_texts()
+            elif not context.settings.store_text:
                 # Quotes and texts can find their place only now, while the source has its text.
                 predictions = predictions.for_project(source.read_blocks(), event.options)
-            elif not context.settings.store_text:
-                predictions = predictions.with_unchecked_texts()
         self.maker.own[labeler] = predictions
         with context.timing("store"):
             if not context.settings.store_text:
@@ -157,7 +158,7 @@ class _Reader:
         context, job, has_text = self.context, self.job, self.context.settings.store_text
         opening = opened_source(context, self.fetcher, request, if_changed=OutageError)
         with opening as (source, files):
-            submissions = [self.with_labels(each, source.header, source) for each in announced]
+            submissions = [self.with_labels(each, source) for each in announced]
             chosen = newest([*snapshot.submissions, *submissions])
             basis = basis_of(snapshot, request.options, chosen)
             plan = plan_parts(context, job, request.address, basis, source, files)
