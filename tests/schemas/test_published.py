@@ -34,10 +34,22 @@ def validator(name):
     return Draft202012Validator(published(name))
 
 
+def in_one_order(schema):
+    """The order of alternatives means nothing, and differs between releases of msgspec."""
+
+    def sort(node):
+        if "anyOf" in node:
+            node["anyOf"].sort(key=lambda one: json.dumps(one, sort_keys=True))
+        return node
+
+    return json.loads(json.dumps(schema), object_hook=sort)
+
+
 def test_the_published_schemas_are_current_and_well_formed():
     assert {path.stem for path in PUBLISHED.glob("*.json")} == set(get_args(SchemaName))
     for name in get_args(SchemaName):
-        assert published(name) == json_schema(name), "Run `make schemas`."
+        current = in_one_order(json_schema(name))
+        assert in_one_order(published(name)) == current, "Run `make schemas`."
         Draft202012Validator.check_schema(published(name))
 
 
