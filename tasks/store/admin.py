@@ -45,8 +45,8 @@ class Admin:
         A job that is running, or has only just been run again, is left as it is. Retrying a job
         that a future date outranked says that the date is a mistake, and takes that date back.
 
-        `choice` answers the job's question, counting from 1. Its options join the event's own for
-        good. With `attempts`, it answers only the question that the job asked after that many.
+        `choice` answers the job's question, counting from 1. Its options join the event's own.
+        With `attempts`, it answers only the question that the job asked after that many.
         """
         project_id = self._jobs.summary(job_id).project_id
         with self._database.transaction() as connection:

@@ -71,7 +71,7 @@ def retry_job(
         int | None, Query(description="The job's `attempts` when its question was read.")
     ] = None,
 ) -> Job:
-    """Queue a dead job again. The options of a `choice` join those of its event for good."""
+    """Queue a dead job again. The options of a `choice` join those of its event."""
     return actions.retry(request, job_id, choice, attempts)
 
 
