@@ -18,7 +18,7 @@ from labelscore.labels.characters import Characters
 from labelscore.labels.joining.placement import NOWHERE
 from labelscore.labels.joining.quotes import AS_WRITTEN, MOVED_TO_WORDS
 from labelscore.labels.texts import is_outline
-from labelscore.labels.warnings import Decision, Warnings
+from labelscore.labels.warnings import Decision
 from labelscore.models.options import Options
 
 STRAY_SPAN = Decision(
@@ -90,8 +90,7 @@ def with_character_positions(block: Block, options: Options) -> Block:
     """
     if options.positions == "characters" or not block.spans:
         return block
-    warnings = Warnings()
-    warnings.update(block.warnings)
+    warnings = block.warnings.copy()
     block = with_quoted_positions(replace(block, warnings=warnings))
     # Positions that were worked out from tokens count characters already.
     texts = ["" if content.tokens else content.text or "" for content in block.contents]
@@ -112,8 +111,7 @@ def with_quoted_positions(block: Block) -> Block:
     labelers = [*block.labelers, None]
     pairs = zip(block.version_document.tolist(), block.version_labeler.tolist(), strict=True)
     versions = {(document, labelers[code]): at for at, (document, code) in enumerate(pairs)}
-    contents, warnings = list(block.contents), Warnings()
-    warnings.update(block.warnings)
+    contents, warnings = list(block.contents), block.warnings.copy()
     for document, moves in misplaced.items():
         contents[document] = replace(contents[document], misplaced=None)
         for move in moves:

@@ -108,10 +108,6 @@ class Warnings(Struct):
             new = _Tally(decision.message, decision=decision)
             self.tallies.setdefault(decision.code, new).add(count, out_of, examples)
 
-    def advise(self, kind: WarningKind, advice: Advice) -> None:
-        """Give advice with a warning that was already counted."""
-        self.tallies[kind.code].advice = advice
-
     def count(self, kind: WarningKind | Decision) -> int:
         """How many occurrences of a warning or decision were counted."""
         return self.tallies[kind.code].count if kind.code in self.tallies else 0
@@ -125,6 +121,12 @@ class Warnings(Struct):
             own.add(tally.count, tally.out_of, tally.examples)
             if tally.advice != Advice():
                 own.advice = tally.advice
+
+    def copy(self) -> "Warnings":
+        """The same warnings, which can be added to without changing these."""
+        copied = Warnings()
+        copied.update(self)
+        return copied
 
     def reading(self) -> list[ReadingPoint]:
         """How the input was read: the notes on its layout, and then the decisions."""

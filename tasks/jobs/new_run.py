@@ -21,11 +21,10 @@ from tasks.jobs.context import Stopwatch
 from tasks.jobs.verdicts import gate_of, highlights_of
 from tasks.store import codec
 from tasks.store.errors import LabelsGoneError
-from tasks.store.labels import Labels, StoredSource, Submission, joining_options
+from tasks.store.labels import Labels, StoredSource, Submission, placed_in
 from tasks.store.new_runs import NewRun, predictions_used
 from tasks.store.snapshots import ProjectSnapshot
 from tasks.store.text import predictions_without_text
-from tasks.store.text_ids import spelled_as_in
 
 UNFIT_PREDICTIONS = WarningKind(
     "unfit_predictions",
@@ -227,10 +226,5 @@ def _scorer(
     blocks: Callable[[], Iterator[Block]],
 ) -> Scorer:
     """A scorer with these predictions placed in the project, whose blocks are read if need be."""
-    placed = [
-        spelled_as_in(blocks, each).for_project(
-            blocks(), joining_options(basis.options, basis.agents.get(each.labeler))
-        )
-        for each in predictions
-    ]
+    placed = placed_in(blocks, predictions, basis.options, basis.agents)
     return Scorer(header, basis.options, placed, agents=basis.agents)

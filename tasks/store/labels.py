@@ -1,6 +1,6 @@
 """The labels as fetched: sources, in blocks, and labelers' predictions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ from tasks.store.earlier_blocks import FIRST_WITH_READING, brought_up_to_date, w
 from tasks.store.errors import LabelsGoneError
 from tasks.store.fence import Claim
 from tasks.store.tables import block_counts, blocks, jobs, predictions
+from tasks.store.text_ids import spelled_as_in
 
 # The options that say how predictions find their place.
 JOINING = {"join", "id_offset", "positions"}
@@ -79,10 +80,23 @@ _PREDICTIONS = select(predictions.c.labels).where(
 _KEPT_OPTIONS = _PREDICTIONS.with_only_columns(predictions.c.options)
 
 
-def joining_options(project: Options, own: Options | None) -> Options:
-    """The options that some predictions are joined under: their own, before the project's."""
-    given = own.model_dump(include=JOINING, exclude_defaults=True) if own else {}
-    return project.model_copy(update=given) if given else project
+def placed_in(
+    blocks: Callable[[], Iterable[Block]],
+    given: Iterable[Predictions],
+    options: Options,
+    agents: Mapping[str, Options],
+) -> list[Predictions]:
+    """Predictions placed in a project, whose blocks are read if need be.
+
+    An agent's are joined under its own options, before the project's.
+    """
+    placed = []
+    for each in given:
+        own = agents.get(each.labeler)
+        joining = own.model_dump(include=JOINING, exclude_defaults=True) if own else {}
+        spelled = spelled_as_in(blocks, each)
+        placed.append(spelled.for_project(blocks(), options.model_copy(update=joining)))
+    return placed
 
 
 def add_blocks(connection: Connection, job_id: int, encoded: Mapping[int, bytes]) -> None:

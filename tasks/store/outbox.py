@@ -30,6 +30,12 @@ class Erasure(Contract):
     # The project's id may be its name, so only its `project_digest` is kept.
     project: str
 
+    @classmethod
+    def of(cls, project_id: str) -> "Erasure":
+        """The erasure of all that has been announced of a project until now."""
+        now = datetime.now(UTC)
+        return cls(id=uuid4().hex, occurred_at=now, project=project_digest(project_id))
+
 
 Entry = Announcement | Erasure
 
@@ -64,11 +70,8 @@ def withdraw(connection: Connection, project_id: str) -> None:
     """Delete a project's unpublished announcements, and have its published ones erased."""
     its_own = delete(outbox).where(outbox.c.project_id == project_id)
     leases = connection.scalars(its_own.returning(outbox.c.leased_until)).all()
-    erasure = Erasure(
-        id=uuid4().hex, occurred_at=datetime.now(UTC), project=project_digest(project_id)
-    )
     # One that is leased may be on its way to the stream, so the erasure waits for the lease.
-    _add(connection, erasure, None, max(leases, default=_NEVER_TAKEN))
+    _add(connection, Erasure.of(project_id), None, max(leases, default=_NEVER_TAKEN))
 
 
 def project_digest(project_id: str) -> str:

@@ -17,11 +17,10 @@ from schemas.jobs import ModelVersion, RunSummary
 from tasks.store import codec
 from tasks.store.database import LARGEST_ID, AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
-from tasks.store.labels import Labels, StoredSource, joining_options
+from tasks.store.labels import Labels, StoredSource, placed_in
 from tasks.store.projects import RUN_COLUMNS, Projects, run_of
 from tasks.store.tables import runs
 from tasks.store.text import predictions_without_text, without_outline
-from tasks.store.text_ids import spelled_as_in
 from tasks.store.versions import Versions
 
 _CACHED_RUNS = 8
@@ -120,12 +119,7 @@ class Runs:
             if not source.has_text:
                 predictions = [predictions_without_text(each) for each in predictions]
             own, blocks = reading.own_options(), partial(self._labels.blocks, source)
-            placed = [
-                spelled_as_in(blocks, each).for_project(
-                    blocks(), joining_options(options, own.get(each.labeler))
-                )
-                for each in predictions
-            ]
+            placed = placed_in(blocks, predictions, options, own)
             return Scorer(header, options, placed, reading=reading)
 
         def load_block(index: int) -> Block:

@@ -1,15 +1,12 @@
 """Deleting a project from the store, and from the other files that may hold something of it."""
 
-from datetime import UTC, datetime
-from uuid import uuid4
-
 import structlog
 from redis import Redis, RedisError
 
 from labelscore.errors import InputError, OutageError
 from labelscore.temporary import delete_abandoned_folders
 from schemas.settings import Settings
-from tasks.store.outbox import Erasure, project_digest
+from tasks.store.outbox import Erasure
 from tasks.store.store import Store
 from tasks.store.upkeep import Deleted
 from worker.queue.announcements.stream import erase
@@ -23,9 +20,7 @@ def delete_project(settings: Settings, store: Store, project_id: str) -> Deleted
 
     A sweeper does the last two as well, but none may be running.
     """
-    erasure = Erasure(
-        id=uuid4().hex, occurred_at=datetime.now(UTC), project=project_digest(project_id)
-    )
+    erasure = Erasure.of(project_id)
     deleted = store.upkeep.delete_project(project_id)
     delete_abandoned_folders()
 

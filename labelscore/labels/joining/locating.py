@@ -59,8 +59,7 @@ def place(labeler: str, own: Block, blocks: list[Block], options: Options) -> Bl
     placement = own.placement or Placement()
     if placement.quotes is None:
         raise InputError(f"they quote spans and give no positions. {_NO_TEXT}")
-    warnings = Warnings()
-    warnings.update(own.warnings)
+    warnings = own.warnings.copy()
     own = replace(own, warnings=warnings)
     by_row = has_row_texts(own) or (placement.by == "order" and not own.spans)
     if placement.by == "id":

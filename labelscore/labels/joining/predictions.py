@@ -18,7 +18,7 @@ from labelscore.labels.joining.project import Project, UnreadableProjectError
 from labelscore.labels.joining.sentences import SentenceAligner, has_sentences
 from labelscore.labels.joining.versions import add_versions
 from labelscore.labels.positions import with_quoted_positions
-from labelscore.labels.warnings import Decision, WarningKind, Warnings
+from labelscore.labels.warnings import Decision, WarningKind
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 
@@ -87,8 +87,7 @@ class Predictions:
         own = self.block if options.positions == "characters" else with_quoted_positions(self.block)
         if self._placement.by == "placed":
             return Predictions(self.labeler, own, options)
-        warnings = Warnings()
-        warnings.update(own.warnings)
+        warnings = own.warnings.copy()
         own, project = replace(own, warnings=warnings), Project(blocks)
         try:
             with self._blamed():
@@ -167,8 +166,7 @@ class Predictions:
 
     def _join(self, block: Block, header: Header, code: int) -> tuple[Block, int]:
         """The block with these labels under a labeler's code, and how many found their place."""
-        warnings = Warnings()
-        warnings.update(block.warnings)
+        warnings = block.warnings.copy()
         block = replace(block, warnings=warnings)
         if (replaced := block.version_labeler == code).any():
             if code == REVIEWER:
