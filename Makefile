@@ -8,7 +8,7 @@ LIBRARY_TESTS := tests/library tests/schemas
 LOWEST := .venv/lowest
 SCHEMAS := project document predictions event announcement result
 
-.PHONY: demo test quick lint chaos bench test-lowest test-label-studio schemas
+.PHONY: demo test quick lint chaos bench test-lowest test-label-studio schemas reference
 
 # The sample projects through a real queue and worker. Flags: make demo ARGS=--serve
 demo: .venv/product
@@ -22,7 +22,7 @@ test: .venv/tools
 # The library's tests and the contracts', which start no server: about a minute.
 quick: .venv/tools
 	@$(COMPILE)
-	$(BIN)/pytest --numprocesses auto $(LIBRARY_TESTS) tests/worker/terminal $(ARGS)
+	$(BIN)/pytest --numprocesses auto $(LIBRARY_TESTS) $(ARGS)
 
 # The library's tests with each direct dependency at the lowest version that pyproject.toml allows.
 test-lowest: $(LOWEST)/installed
@@ -50,6 +50,10 @@ test-label-studio: .venv/tools
 # After a change to a contract.
 schemas: .venv/product
 	for name in $(SCHEMAS); do $(BIN)/labelscore schema $$name > docs/schemas/$$name.json || exit; done
+
+# After a change to an option, or to a public docstring.
+reference: .venv/product
+	$(BIN)/python -m tests.support.reference
 
 .venv/ready:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \

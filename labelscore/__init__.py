@@ -4,7 +4,8 @@
     >>> labelscore.score_answers(["cat", "dog"], {"model": ["cat", "cat"]}).scores.accuracy
     0.5
 
-The public names are those in `__all__`. docs/python.md is the guide.
+The public names are those in `__all__`. docs/python.md is the guide, and
+docs/python-reference.md describes each name.
 """
 
 from importlib import import_module

@@ -20,16 +20,20 @@ def as_flags(options: Mapping[str, Any]) -> str:
 
 
 def as_keywords(options: Mapping[str, Any]) -> str:
-    """Options as Python's keywords, such as `blank='skip', trim=False`."""
-    return ", ".join(f"{name}={value!r}" for name, value in options.items())
+    """Options as Python's keywords, such as `blank='skip', trim=False`. None is no value."""
+    return ", ".join(f"{name}={'' if one is None else repr(one)}" for name, one in options.items())
+
+
+def flag_name(name: str) -> str:
+    """The flag of an option or a parameter, such as `--id-column`."""
+    return f"--{name.replace('_', '-')}"
 
 
 def _flag(name: str, value: Any) -> Iterator[str]:
-    flag = name.replace("_", "-")
     if isinstance(value, bool):
-        yield f"--{flag}" if value else f"--no-{flag}"
+        yield flag_name(name if value else f"no_{name}")
         return
     if isinstance(value, Mapping):
         value = [f"{old}={new}" for old, new in value.items()]
     for one in value if isinstance(value, list) else [value]:
-        yield from (f"--{flag}", str(one))
+        yield from (flag_name(name), str(one))

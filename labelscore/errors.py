@@ -2,11 +2,13 @@
 
 import re
 import reprlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
 
-from labelscore.choices import Choice, as_flags
+from labelscore.choices import Choice, as_flags, as_keywords
+from labelscore.sentences import QUOTED, Sentence, in_python
 
 _QUOTE_LENGTH = 80
 _LISTED = 5
@@ -21,8 +23,8 @@ class InputError(Exception):
     which, and each choice has the options that say so.
     """
 
-    # How the choices' options are written when the error is printed.
-    spell: Callable[[Mapping[str, Any]], str] = staticmethod(as_flags)
+    # Whether it names options as Python's keywords when it is printed, and not as flags.
+    names_keywords = False
 
     def __init__(self, message: str, choices: Iterable[Choice] = ()) -> None:
         super().__init__(message)
@@ -30,12 +32,21 @@ class InputError(Exception):
         self.choices = list(choices)
 
     def __str__(self) -> str:
-        lines = (f"  {one.label}: {self.spell(one.options)}" for one in self.choices)
-        return "\n".join([self.message, *map(printable, lines)])
+        if self.names_keywords:
+            return self._with_choices(in_python(Sentence(self.message)), as_keywords)
+        return self.with_flags()
+
+    def with_flags(self) -> str:
+        """The message and its choices as the command prints them, wherever it was raised."""
+        return self._with_choices(self.message, as_flags)
 
     def within(self, place: object) -> "InputError":
         """The same error, with the place where it was found before its message."""
         return InputError(f"{place}: {self.message}", self.choices)
+
+    def _with_choices(self, message: str, spell: Callable[[dict[str, Any]], str]) -> str:
+        lines = (f"  {one.label}: {spell(one.options)}" for one in self.choices)
+        return "\n".join([message, *map(printable, lines)])
 
 
 class PredictionsError(InputError):
@@ -53,6 +64,25 @@ class OutageError(Exception):
     """Something that labelscore depends on is unavailable, and may be back later."""
 
 
+@contextmanager
+def errors_within(place: object) -> Iterator[None]:
+    """Put a place, such as a file or a question, in front of any InputError about it."""
+    try:
+        yield
+    except InputError as error:
+        raise error.within(place) from None
+
+
+@contextmanager
+def naming_keywords() -> Iterator[None]:
+    """Have an InputError name keywords. It decorates each function that Python's users call."""
+    try:
+        yield
+    except InputError as error:
+        error.names_keywords = True
+        raise
+
+
 class _Beginnings(reprlib.Repr):
     """Keeps the start of long text. The end of a link, shown alone, would escape redaction."""
 
@@ -68,7 +98,12 @@ def printable(text: str) -> str:
 def quote(found: object) -> str:
     """Show a user's value in a message: short, on one line, control characters escaped."""
     text = _Beginnings().repr(found)
-    return text if len(text) <= _QUOTE_LENGTH else f"{text[: _QUOTE_LENGTH - 3]}..."
+    if len(text) <= _QUOTE_LENGTH:
+        return text
+    # A text that is cut is closed again, or what follows would seem to be part of it.
+    cut = f"{text[: _QUOTE_LENGTH - 4]}..."
+    unclosed = re.search("['\"]", QUOTED.sub("", cut))
+    return cut + unclosed[0] if unclosed else cut
 
 
 def quote_some(found: Iterable[object]) -> str:

@@ -36,7 +36,7 @@ _count_in_process: Callable[[int], _Counted]
 
 @contextmanager
 def evaluate(
-    address: str,
+    address: str | Sequence[str],
     predictions: Mapping[str, str] | None = None,
     options: Options | None = None,
     progress: Progress | None = None,

@@ -1,1 +1,1 @@
-"""The contracts: what comes in (events, projects, settings) and what goes out (results, jobs)."""
+"""The service's contracts: the events and settings that come in, and the jobs that go out."""

@@ -1,14 +1,15 @@
 """What only the HTTP API takes and answers with."""
 
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from pydantic import ConfigDict, Field
 
-from labelscore.models.contract import Contract
+from labelscore.models.contract import Contract, validated
 from labelscore.models.header import Skipped
+from labelscore.models.layout import TableLayout
 from labelscore.models.options import Options
 from labelscore.models.results import Named, ReadingPoint, ResultWarning
-from schemas.events import Id, JobChoice, ProjectId
+from schemas.events import AgentFinished, Id, JobChoice, ProjectCompleted, ProjectId
 from schemas.jobs import ProjectState
 
 T = TypeVar("T")
@@ -75,13 +76,43 @@ class PreviewRequest(_Body):
         "source with its predictions.",
     )
 
+    def events(self, project_id: str) -> list[ProjectCompleted | AgentFinished]:
+        """The events that this is a preview of, in the order in which they are to be sent."""
+
+        def agent(labeler: str, address: str, options: Options) -> AgentFinished:
+            fields = {"labeler": labeler, "predictions": address, "options": options}
+            return validated(AgentFinished, fields | {"project_id": project_id})
+
+        if self.as_predictions:
+            return [agent(self.labeler, self.source, self.options)]
+        # A completion's options are the project's, so a model that has its own is sent apart.
+        given = self.predictions.items()
+        completion = {
+            "project_id": project_id,
+            "source": self.source,
+            "predictions": {labeler: one.source for labeler, one in given if one.options is None},
+            "options": self.options,
+        }
+        apart = (agent(labeler, one.source, one.options) for labeler, one in given if one.options)
+        return [validated(ProjectCompleted, completion), *apart]
+
+
+class Joined(Contract):
+    """How many of a project's items a file of predictions or of ground truth was joined to."""
+
+    items: int
+    of: int
+    only_reviewed: bool = Field(description="Both leave out the items that have no ground truth.")
+    unit: Literal["row", "document"]
+
 
 class Preview(Contract):
     """How an upload is read. With a `problem`, the other fields show what could be found out."""
 
     name: str
     format: str = Field(
-        description="A `source_format`, `outputs` for a model's plain list, or empty if unknown."
+        description="A `source_format`, `outputs` for a model's plain list, `openai-batch`, "
+        "`versions` for a file for each labeler that is no table, or empty if unknown."
     )
     unchecked: str | None = Field(
         default=None, description="Why it was not read. It may be sound, and can still be scored."
@@ -97,16 +128,19 @@ class Preview(Contract):
     replaced: list[str] = Field(
         default=[], description="The source's labelers whose labels `predictions` would replace."
     )
-    labels: int | None = Field(
-        default=None, description="How many labels would be scored. Null unless all were counted."
+    labels: int | None = Field(default=None, description="How many labels would be scored.")
+    joined: Joined | None = Field(
+        default=None, description="Of predictions or ground truth, if they have a project to join."
     )
+    layout: TableLayout | None = Field(default=None, description="What a table's columns are for.")
     sheets: list[str] = []
     columns: list[str] = []
     rows: list[list[str]] = Field(default=[], description="The first rows, under `columns`.")
     reading: list[ReadingPoint] = []
-    left_out: str | None = Field(default=None, description="What was not checked of a large file.")
-    notes: list[str] = Field(
-        default=[], description="`reading`, `left_out` and `unchecked` as lines."
-    )
+    notes: list[str] = Field(default=[], description="`reading` and `unchecked` as lines.")
     warnings: list[ResultWarning] = []
     skipped: list[Skipped] = []
+    predictions: dict[str, "Preview"] = Field(
+        default={}, description="The files that come with a source, whose `problem` covers them."
+    )
+    truth: "Preview | None" = Field(default=None, description="The file of `options.truth`.")

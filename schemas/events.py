@@ -5,13 +5,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    ValidationError,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 from pydantic_core import from_json, to_json
 
 from labelscore import limits
@@ -264,11 +258,11 @@ class _Announcement(Contract):
 class MainScore(Contract):
     """The one figure that stands for a run, whatever its kinds of label.
 
-    It is the F1 of the confusion matrices. A run that counted nothing in those gives instead the
-    F1 or mean error of its first question with several answers or ratings.
+    It is the main score of the confusion matrices. A run that counted nothing in those gives
+    instead that of its first question with several answers or ratings.
     """
 
-    metric: str = Field(description="`f1` or `mae`.")
+    metric: str = Field(description="`f1`, `supported_f1`, `micro_f1` or `mae`.")
     value: float | None
     total: int = Field(description="How many labels it is over.")
     question: str | None = Field(default=None, description="Null for the confusion matrices.")
@@ -276,12 +270,12 @@ class MainScore(Contract):
     @property
     def text(self) -> str:
         """The figure for people to read, such as "F1 81.2%" or "Mean error 0.52"."""
-        from labelscore.report.wording import coefficient, percent
+        from labelscore.report.wording import coefficient, metric_title, percent
 
-        metric = METRICS[self.metric]
-        return (
-            f"{metric.title} {(percent if metric.unit == 'percent' else coefficient)(self.value)}"
-        )
+        # The main score of a question with several answers is the micro F1.
+        title = metric_title(self.metric, ["micro_f1"] if self.question else [])
+        show = percent if METRICS[self.metric].unit == "percent" else coefficient
+        return f"{title} {show(self.value)}"
 
 
 class Placing(Named):

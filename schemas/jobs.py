@@ -109,18 +109,14 @@ class StageTotals(Contract):
     seconds: dict[Stage, float]
 
 
-_NO_SCORE = MainScore.model_construct(metric="f1", value=None, total=0)
-
-
 class RunSummary(Run):
     """A stored run and its headline scores."""
 
     id: int
     job_id: int | None
     scores: Scores
-    # The store always gives it. The default lets an earlier release's answer be parsed.
-    main_score: MainScore = Field(default_factory=lambda: _NO_SCORE)
-    number: int = Field(default=0, description="From 1, within the project.")
+    main_score: MainScore
+    number: int = Field(description="From 1, within the project.")
     occurred_at: datetime | None = Field(
         default=None, description="Its event's `occurred_at`, else the event's arrival."
     )
@@ -148,19 +144,13 @@ class ProjectStatus(Contract):
     choices: list[JobChoice] = []
 
 
-_UNKNOWN_STATUS = ProjectStatus.model_construct(
-    state="waiting", has_scores=False, pending=False, title="Unknown", message="It is not known."
-)
-
-
 class ProjectSummary(Named):
     """A project that an event has named, with its current run."""
 
     state: ProjectState
     updated_at: datetime
     run: RunSummary | None
-    # The store always gives it. The default lets an earlier release's answer be parsed.
-    status: ProjectStatus = Field(default_factory=lambda: _UNKNOWN_STATUS)
+    status: ProjectStatus
 
 
 class Upload(Contract):
@@ -199,10 +189,13 @@ class LabelerSummary(Named):
     """A person or model, over the current run of each project that has them."""
 
     projects: int
-    total: int
+    labels: int = Field(default=0, description="Their reviewed labels, of every kind.")
+    total: int = Field(description="Their single answers and spans, which `accuracy` is of.")
     correct: int
     accuracy: float | None
     others_accuracy: float | None = Field(description="The other labelers', in those projects.")
+    coverage: float | None = Field(default=None, description="The mean over those projects.")
+    comparable: bool = Field(default=True, description="False if it is false in any project.")
     last_at: datetime
 
 
@@ -217,10 +210,11 @@ class LabelerInProject(Contract):
 
     project: Named
     run_id: int
-    occurred_at: datetime = Field(description="When the project was completed.")
+    occurred_at: datetime = Field(description="When the project was first completed.")
     scores: Scores
     coverage: float | None
     others_accuracy: float | None
+    comparable: bool = Field(default=True, description="Whether the others had a like coverage.")
     labelers: int = Field(description="How many labelers the project has.")
     questions: list[LabelerOnQuestion] = Field(default=[], description="Those not in `scores`.")
 

@@ -25,6 +25,7 @@ class _Generator(GenerateJsonSchema):
 
 
 def json_schema(name: str) -> Schema:
+    """Build the JSON Schema that has this name, such as "event" or "result"."""
     schema = _SCHEMAS[name]()
     definitions = schema.pop("$defs")
     head = {"$schema": _Generator.schema_dialect, "title": ""}

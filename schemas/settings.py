@@ -8,11 +8,9 @@ from urllib.parse import urlsplit
 from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
-from labelscore.environment import PREFIX, Environment
+from labelscore.environment import Environment
 from labelscore.limits import MIB
 from labelscore.sources.remote.settings import BaseUrl, Secret
-
-__all__ = ["PREFIX", "Environment", "Settings"]
 
 # Standard Webhooks asks for a key of at least this size.
 _SHORTEST_KEY_BYTES = 24

@@ -22,7 +22,9 @@ def commands(page):
 
 
 def test_the_tutorial_shows_what_it_says(labelscore):
-    printed = [" ".join(labelscore(*command).stdout.split()) for command in commands("tutorial.md")]
+    # The last command starts the service, which has tests of its own.
+    *steps, _ = commands("tutorial.md")
+    printed = [" ".join(labelscore(*command).stdout.split()) for command in steps]
 
     assert re.search(r"'model' is clearly worse where 'lang' is 'de'", printed[1])
     assert any("Accept at" in text for text in printed)
@@ -31,21 +33,36 @@ def test_the_tutorial_shows_what_it_says(labelscore):
 def test_the_python_page_runs(tmp_path, monkeypatch):
     files.save(tmp_path / "demo")
     monkeypatch.chdir(tmp_path)
+    for name in ("ann", "bo", "cy"):
+        (tmp_path / f"{name}.csv").write_text("id,label\n1,yes\n2,no\n")
     names = {}
 
     for block in blocks("python.md", "python"):
-        exec(block, names)
+        # This one needs transformers and spaCy, whose outputs have tests of their own.
+        if "nlp.pipe" not in block:
+            exec(block, names)
 
     assert names["errors"].total == 1
+
+
+def test_the_page_on_reports_writes_its_files(tmp_path, monkeypatch):
+    files.save(tmp_path / "demo")
+    monkeypatch.chdir(tmp_path)
+
+    exec(*blocks("reports.md", "python"), {})
+
+    assert {"scores.xlsx", "calibration.svg", "matrix.pdf"} < {p.name for p in tmp_path.iterdir()}
 
 
 def test_the_notebooks_model_passes_its_gate_and_the_old_one_would_not(labelscore, tmp_path):
     notebook = nbformat.read(DOCS / "examples/digits.ipynb", as_version=4)
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
-    gate, deployed = commands("model-to-gate.md")
+    gate, deployed, _ = commands("model-to-gate.md")
 
     shown = str([cell.get("outputs") for cell in notebook.cells])
-    assert all(part in shown for part in ("ls-matrix", "candidate is better", "Accept at"))
+    assert all(
+        part in shown for part in ("Confusion matrix of", "candidate is better", "Accept at")
+    )
     assert "Gate passed" in labelscore(*gate).stderr
     assert "Gate passed" in labelscore(*deployed).stderr
 

@@ -1,90 +1,75 @@
-"""What changed from one run to a later one."""
+"""What changed from one run of a project to a later one."""
 
+from collections.abc import Iterator
 from math import isclose
+from typing import Any
 
+from labelscore.analysis.covered import cover
 from labelscore.analysis.reviewer_changes import count_changed_labels
-from labelscore.models.findings import Changes, LabelerChange, QuestionChange
-from labelscore.models.results import Filters, MultiAnswer, Ratings, Result, Scores
+from labelscore.analysis.scopes import Scope, scopes_of
+from labelscore.errors import InputError
+from labelscore.models.findings import Changes, LabelerChange, OverallChange, QuestionChange
+from labelscore.models.results import AnyLabeler, Filters, Result
 from labelscore.scoring.scored_run import ScoredRun
+from labelscore.scoring.selection import Selection
 
 
 def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None = None) -> Changes:
-    """Compare two runs of a project.
+    """Compare two runs of a project, on every selected question and label set.
 
     The filters are the later run's, and what they name need not be in the earlier one. A labeler
     filter narrows the scores, but not the documents or the reviewer's labels.
     """
-    later = after.result(filters)
-    earlier = _result_of_known(before, later.filters)
-    old = {one.id: one for one in earlier.by_labeler} if earlier else {}
-    new = {one.id: one for one in later.by_labeler}
-    labelers = [
-        LabelerChange(
-            id=id_,
-            name=labeler.name,
-            before=old[id_].scores if id_ in old else None,
-            after=new[id_].scores if id_ in new else None,
+    selection = after.selector.select(filters or Filters())
+    later = after.result(selection.filters)
+    known = _select_known(before, selection.filters)
+    earlier = before.result(known.filters) if known else None
+    earlier_scopes = {(one.section, one.id) for one in scopes_of(before, known)} if known else set()
+
+    overall, labelers, questions = [], [], []
+    for scope in scopes_of(after, selection):
+        old_result = earlier if (scope.section, scope.id) in earlier_scopes else None
+        old, new = _labelers(scope, old_result), _labelers(scope, later)
+        scores = [scope.find_in(one).scores for one in (old_result, later) if one]
+        overall.append(
+            OverallChange(
+                question=scope.question,
+                main_metric=scope.deciding_metric(scores),
+                before=scores[0] if old_result else None,
+                after=scores[-1],
+                comparable=_coverages(old) == _coverages(new),
+            )
         )
-        for id_, labeler in sorted((old | new).items())
-    ]
-    old_documents, new_documents = (_reviewed(run, later.filters) for run in (before, after))
-    axes = (after.axes[index] for index in after.selector.select(later.filters).matrices)
-    changed = count_changed_labels(before, after, old_documents & new_documents, list(axes))
+        for fields in _labeler_changes(scope, old, new):
+            if scope.name is None:
+                labelers.append(LabelerChange(**fields))
+            else:
+                sides = ("before", "after")
+                main = {side: getattr(fields[side], fields["metric"], None) for side in sides}
+                questions.append(QuestionChange(**fields | main, question=scope.name))
+
+    of_items = Filters(document=selection.filters.document, where=selection.filters.where)
+    old_documents, new_documents = _reviewed(_select_known(before, of_items)), _reviewed(selection)
+    shared = old_documents & new_documents
     return Changes(
         since=before.run,
         before=earlier.scores if earlier else None,
         after=later.scores,
-        labelers=[one for one in labelers if _rounded(one.before) != _rounded(one.after)],
+        overall=overall,
+        labelers=labelers,
+        questions=questions,
         documents_added=len(new_documents - old_documents),
         documents_removed=len(old_documents - new_documents),
-        reviewer_labels_changed=changed,
+        reviewer_labels_changed=count_changed_labels(before, after, selection, shared),
         options=[
             name for name, value in after.run.options if value != getattr(before.run.options, name)
         ],
-        questions=_question_changes(earlier, later),
+        covered=cover(after, selection, matrices=selection.targets),
     )
 
 
-def _question_changes(earlier: Result | None, later: Result) -> list[QuestionChange]:
-    old, new = _question_scores(earlier) if earlier else {}, _question_scores(later)
-    changes = []
-    for key, either in sorted((old | new).items()):
-        before, after = (run[key].after if key in run else None for run in (old, new))
-        if before is None or after is None or not isclose(before, after):
-            changes.append(either.model_copy(update={"before": before, "after": after}))
-    return changes
-
-
-def _question_scores(result: Result) -> dict[tuple[str, str], QuestionChange]:
-    """Each score as a change from nothing, by the ids of its labeler and its question."""
-    questions: list[tuple[MultiAnswer | Ratings, str]] = [
-        *((question, "f1") for question in result.multi_answer),
-        *((question, "mae") for question in result.ratings),
-    ]
-    return {
-        (one.id, question.id): QuestionChange(
-            id=one.id,
-            name=one.name,
-            question=question.name,
-            metric=metric,
-            before=None,
-            after=score,
-        )
-        for question, metric in questions
-        for one in question.by_labeler
-        if (score := getattr(one.scores, metric)) is not None
-    }
-
-
-def _reviewed(scored_run: ScoredRun, filters: Filters) -> set[str]:
-    """The ids of the selected documents that have ground truth."""
-    counts = scored_run.counts
-    ids = {counts.documents[index] for index in counts.items.nonzero()[0].tolist()}
-    return ids.intersection(filters.document) if filters.document else ids
-
-
-def _result_of_known(scored_run: ScoredRun, filters: Filters) -> Result | None:
-    """The result under as much of the filters as the run knows, or None if that is nothing."""
+def _select_known(scored_run: ScoredRun, filters: Filters) -> Selection | None:
+    """Apply as much of the filters as the run knows. Return None if that selects nothing."""
     selector = scored_run.selector
     names = {
         "document": selector.documents,
@@ -93,13 +78,61 @@ def _result_of_known(scored_run: ScoredRun, filters: Filters) -> Result | None:
         "label_set": selector.label_sets,
     }
     known = {name: sorted(set(getattr(filters, name)) & set(names[name].ids)) for name in names}
+    known["where"] = [one for one in filters.where if _has_slice(scored_run, one)]
     # A filter left with no value would select everything.
     for together in (["document"], ["labeler"], ["question", "label_set"]):
         if any(getattr(filters, name) for name in together) and not any(map(known.get, together)):
             return None
-    return scored_run.result(filters.model_copy(update=known))
+    fields = [{one.partition("=")[0] for one in where} for where in (filters.where, known["where"])]
+    return selector.select(Filters(**known)) if fields[0] == fields[1] else None
 
 
-def _rounded(scores: Scores | None) -> list[float | None]:
-    """The same counts in another order can give a mean that differs in its last bit."""
-    return [value and round(value, 12) for _, value in scores or []]
+def _has_slice(scored_run: ScoredRun, condition: str) -> bool:
+    try:
+        scored_run.selector.select(Filters(where=[condition]))
+    except InputError:
+        return False
+    return True
+
+
+def _reviewed(selection: Selection | None) -> set[str]:
+    """Collect the ids of the selected documents that have ground truth."""
+    if selection is None:
+        return set()
+    counts = selection.counts
+    return {counts.documents[at] for at in (selection.documents & (counts.items > 0)).nonzero()[0]}
+
+
+def _labelers(scope: Scope, result: Result | None) -> dict[str, AnyLabeler]:
+    return {one.id: one for one in scope.labelers_in(result)} if result else {}
+
+
+def _coverages(labelers: dict[str, AnyLabeler]) -> dict[str, float]:
+    return {id_: one.coverage for id_, one in labelers.items() if one.coverage}
+
+
+def _labeler_changes(
+    scope: Scope, old: dict[str, AnyLabeler], new: dict[str, AnyLabeler]
+) -> Iterator[dict[str, Any]]:
+    """Yield the fields of `LabelerChange` for each labeler who was added, removed or moved."""
+    for id_, labeler in sorted((old | new).items()):
+        before, after = old.get(id_), new.get(id_)
+        metric = scope.deciding_metric(one.scores for one in (before, after) if one)
+        if before and after and _is_unchanged(before, after, metric):
+            continue
+        yield {
+            "id": id_,
+            "name": labeler.name,
+            "metric": metric,
+            "before": before and before.scores,
+            "after": after and after.scores,
+            "coverage_before": before and before.coverage,
+            "coverage_after": after and after.coverage,
+        }
+
+
+def _is_unchanged(before: AnyLabeler, after: AnyLabeler, metric: str) -> bool:
+    old, new = (getattr(one.scores, metric) for one in (before, after))
+    # The same counts in another order can give a mean that differs in its last bit.
+    is_equal = old == new or (None not in (old, new) and isclose(old, new))
+    return is_equal and before.coverage == after.coverage

@@ -1,6 +1,6 @@
 """One class of a run: finding it by name, and each labeler's scores on it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +10,12 @@ from labelscore.labels.arrays import Mask, run_starts
 from labelscore.labels.names import Names
 from labelscore.models.results import Class
 from labelscore.report.wording import EMPTY_CLASS
-from labelscore.scoring.kinds.multi_answer import MultiAnswerAxis
+from labelscore.scoring.kinds.multi_answer import MultiAnswerTarget
 from labelscore.scoring.matrices import other_column
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.scores import Cells
 from labelscore.scoring.selection import Selection
+from labelscore.scoring.totals import cells_by_labeler
 
 
 class FoundClass(NamedTuple):
@@ -26,26 +27,26 @@ class FoundClass(NamedTuple):
 
 
 def find_class(scored_run: ScoredRun, matrices: Sequence[int], value: str) -> dict[int, FoundClass]:
-    """The class with this id or name, in each matrix that has it. At least one must.
+    """Find the class with this id or name in each matrix. Raise an InputError if none has it.
 
     The empty class goes by "" and by the name that reports give it, and the answers that are no
     class by the name of their column.
     """
     found, known = {}, []
     for matrix in matrices:
-        axis, undeclared = scored_run.axes[matrix], scored_run.counts.matrices[matrix].found
-        members = axis.members(undeclared) if isinstance(axis, MultiAnswerAxis) else None
-        ids, names = (members.ids, members.names) if members else axis.classes(undeclared)
+        target, undeclared = scored_run.targets[matrix], scored_run.counts.matrices[matrix].found
+        members = target.members(undeclared) if isinstance(target, MultiAnswerTarget) else None
+        ids, names = (members.ids, members.names) if members else target.classes(undeclared)
         known += names[1:]
         # A hierarchical option also goes by its own name, without its path.
         leaves = (name.rpartition(" > ")[2] for name in names)
         if (code := Names("class", ids, names, leaves).find(value)) is None:
             if value == other_column(ids):
                 found[matrix] = FoundClass(
-                    Class(id=value, name=value), axis.unrecognized(undeclared)
+                    Class(id=value, name=value), target.unrecognized(undeclared)
                 )
             continue
-        every = np.arange(axis.size(undeclared))
+        every = np.arange(target.size(undeclared))
         codes = (
             members.hold(every, np.full_like(every, code)) if members and code else every == code
         )
@@ -57,24 +58,16 @@ def find_class(scored_run: ScoredRun, matrices: Sequence[int], value: str) -> di
     return found
 
 
-def cells_by_labeler(selection: Selection, matrix: int) -> Iterator[tuple[int, Cells]]:
-    """Yield each selected labeler's code and cells, as one group, if they have any."""
-    counts, counted = selection.counts, selection.counts.matrices[matrix]
-    at = selection.versions[counted.version].nonzero()[0]
-    labeler = counts.version_labeler[counted.version[at]]
-    order = labeler.argsort(kind="stable")
-    firsts = run_starts(labeler[order])
-    for code, own in zip(
-        labeler[order[firsts]].tolist(), np.split(at[order], firsts[1:]), strict=False
-    ):
-        columns = (
-            side[own].astype(np.int64) for side in (counted.truth, counted.predicted, counted.count)
-        )
-        yield code, Cells(np.zeros_like(own), *columns)
+def cells_of_labelers(scored_run: ScoredRun, selection: Selection, matrix: int) -> dict[int, Cells]:
+    """Add up a matrix's cells by labeler's code, for the selected labelers who have any."""
+    counts, target = selection.counts, scored_run.targets[matrix]
+    cells = cells_by_labeler(target, counts, counts.matrices[matrix], selection.versions)
+    runs = np.split(np.arange(len(cells.group)), run_starts(cells.group)[1:])
+    return {int(cells.group[at[0]]): cells.take(at).pooled() for at in runs if len(at)}
 
 
 def per_class(scored_run: ScoredRun, matrix: int, cells: Cells) -> list[dict[str, Any]]:
-    """The fields of `ClassScores` for each class in one group's cells. A rating has no classes."""
-    details = scored_run.axes[matrix].details(scored_run.counts.matrices[matrix].found, cells)
+    """Compute the fields of `ClassScores` for each class in some cells. A rating has no classes."""
+    details = scored_run.targets[matrix].details(scored_run.counts.matrices[matrix].found, cells)
     classes: list[dict[str, Any]] = details.get("per_class", [])
     return classes

@@ -1,15 +1,18 @@
 """What makes an analysis: its parameters, its function and its report."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import ConfigDict, Field
 
 from labelscore.models.contract import Contract, validated
+from labelscore.models.findings import AnalysisResult
 from labelscore.models.results import Filters
 from labelscore.report.context import conditions, title
-from labelscore.report.parts import Paragraph, Report
+from labelscore.report.parts import Bullets, Paragraph, Report
+from labelscore.report.warnings import reading
 from labelscore.scoring.scored_run import ScoredRun
 
 # A file lists this many items unless another limit is asked for.
@@ -29,7 +32,7 @@ class Parameters(Contract):
 
 
 Asked = TypeVar("Asked", bound=Parameters)
-Found = TypeVar("Found", bound=Contract)
+Found = TypeVar("Found", bound=AnalysisResult)
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,8 @@ class Analysis(Generic[Asked, Found]):
     title: str
     parameters: type[Asked]
     run: Callable[[ScoredRun, Filters, Asked], Found]
-    report: Callable[[Found], Report]
+    # Puts a result into words and tables. `report` adds what it covers.
+    explain: Callable[[Found], Report]
     # These parameters are the command's positional arguments.
     arguments: tuple[str, ...] = ()
     # These parameters name labelers, so a form offers them in a menu.
@@ -56,25 +60,42 @@ class Analysis(Generic[Asked, Found]):
         """Check what was asked. Bad values raise an InputError that says what to change."""
         return validated(self.parameters, values)
 
+    def report(self, found: Found) -> Report:
+        """Build the report of a result. What it covers follows its opening sentences."""
+        report = self.explain(found)
+        said = report.sentences
+        covered = found.covered.sentences if found.covered else []
+        notes = [Paragraph(sentence, "note") for sentence in covered if sentence not in said]
+        opening = list(takewhile(lambda part: isinstance(part, Paragraph | Bullets), report.parts))
+        parts = [*opening, *notes, *report.parts[len(opening) :]]
+        return replace(report, parts=parts, caption=[*report.caption, *covered[:1]])
+
     def describe(self, found: Found, scored_run: ScoredRun, filters: Filters) -> Report:
-        """The report of what was found, with the project, options and filters that it is about."""
-        report, counts = self.report(found), scored_run.counts
-        matrices = {axis.id: axis.name for axis in scored_run.axes}
-        names = {
-            "document": dict(zip(counts.documents, counts.names, strict=True)),
-            "labeler": counts.labelers,
-            "question": matrices,
-            "label_set": matrices,
-        }
+        """Build the report, headed by the project, options and filters that it is about."""
+        report = self.report(found)
         if self.private:
             filters = filters.model_copy(update={"labeler": []})
-        about = conditions(scored_run.run, scored_run.selector.select(filters).filters, names)
-        about += [] if self.private else counts.warnings.reading_lines()
+        about = conditions_of(scored_run, filters)
         notes = [Paragraph(line, "note") for line in about]
+        read = reading([] if self.private else scored_run.counts.warnings.reading(), filters)
         heading = f"{report.title}: {title(scored_run.project)}"
-        return Report(heading, [*notes, *report.parts], report.main)
+        return Report(
+            heading, [*notes, read, *report.parts], report.main, [*about, *report.caption]
+        )
 
     def labelers_named(self, asked: Asked) -> list[str]:
-        """The labelers that the parameters name."""
+        """List the labelers that the parameters name."""
         values = [getattr(asked, name) or [] for name in self.labeler_parameters]
         return [name for value in values for name in ([value] if isinstance(value, str) else value)]
+
+
+def conditions_of(scored_run: ScoredRun, filters: Filters) -> list[str]:
+    """Name the run, its options and the filters, in a sentence each. Nothing is scored for it."""
+    counts, matrices = scored_run.counts, {target.id: target.name for target in scored_run.targets}
+    names = {
+        "document": dict(zip(counts.documents, counts.names, strict=True)),
+        "labeler": counts.labelers,
+        "question": matrices,
+        "label_set": matrices,
+    }
+    return conditions(scored_run.run, scored_run.selector.select(filters).filters, names)

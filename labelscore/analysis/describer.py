@@ -34,7 +34,7 @@ def by_block(
 
 
 def extent(part: BlockPairs, at: Ints) -> tuple[Ints, Ints]:
-    """Where these pairs start and end: a row twice, or what covers both sides' spans."""
+    """Find where these pairs start and end: a row twice, or what covers both sides' spans."""
     pairs = part.pairs
     if isinstance(pairs, RowPairs):
         return pairs.row[at], pairs.row[at]
@@ -54,7 +54,9 @@ class Describer:
     def __init__(self, scored_run: ScoredRun) -> None:
         self._run = scored_run
         self._classes_of = cache(
-            lambda matrix: scored_run.axes[matrix].classes(scored_run.counts.matrices[matrix].found)
+            lambda matrix: scored_run.targets[matrix].classes(
+                scored_run.counts.matrices[matrix].found
+            )
         )
         self.class_ = cache(self._class)
 
@@ -66,7 +68,10 @@ class Describer:
     @cached_property
     def matrices(self) -> list[MatrixName]:
         """The questions and label sets by index."""
-        return [MatrixName(id=axis.id, name=axis.name, kind=axis.kind) for axis in self._run.axes]
+        return [
+            MatrixName(id=target.id, name=target.name, kind=target.kind)
+            for target in self._run.targets
+        ]
 
     @cached_property
     def _matrix_titles(self) -> dict[str, str]:
@@ -87,7 +92,7 @@ class Describer:
     def page(
         self, parts: list[BlockPairs], chosen: list[Ints], first: int, last: int
     ) -> list[Item]:
-        """Some of one block's chosen pairs, in order of document, matrix, position and labeler."""
+        """Describe some of a block's chosen pairs, by document, matrix, position and labeler."""
         first = max(first, 0)
         if first >= min(last, sum(map(len, chosen))):
             return []
@@ -104,7 +109,7 @@ class Describer:
         ]
 
     def pair(self, part: BlockPairs, at: int, start: int, end: int) -> dict[str, Any]:
-        """The fields of `Item` but its labeler. `start` and `end` are the pair's `extent`."""
+        """Build the fields of `Item` but its labeler. `start` and `end` are the pair's `extent`."""
         pairs, block, document = part.pairs, part.block, int(part.document[at])
         truth_span = predicted_span = None
         if isinstance(pairs, SpanPairs):
@@ -121,13 +126,12 @@ class Describer:
     def place(
         self, block: Block, first_document: int, document: int, matrix: int, start: int, end: int
     ) -> dict[str, Any]:
-        """The fields of `Place`. For a question, `start` and `end` are both the row, from 0."""
+        """Build the fields of `Place`. For a question, `start` and `end` are the row, from 0."""
         in_block, named = document - first_document, self.matrices[matrix]
-        content = block.contents[in_block]
         if named.kind == "label_set":
-            where, fields = _span_place(content, start, end)
+            where, fields = _span_place(block.contents[in_block], start, end)
         else:
-            where, fields = _row_place(content, start, block.rows[in_block] == 1)
+            where, fields = _row_place(block, in_block, start)
         id_, name = block.documents[in_block], block.names[in_block]
         title = f"{where}, {self._matrix_titles[named.id]}"
         # An only document tells nothing, and a table's is made up.
@@ -137,13 +141,18 @@ class Describer:
         return fields | {"title": title, "document": {"id": id_, "name": name}, "matrix": named}
 
 
-def _row_place(content: Content, row: int, is_only_row: bool) -> tuple[str, dict[str, Any]]:
+def _row_place(block: Block, document: int, row: int) -> tuple[str, dict[str, Any]]:
+    content, is_only_row = block.contents[document], block.rows[document] == 1
     # A question about a whole document has one row, and its text is the document's.
     text = (content.rows[row] if content.rows else None) or (content.text if is_only_row else None)
     row_id = content.row_ids[row] if content.row_ids else None
+    file_row = None
+    if block.file_rows is not None:
+        file_row = int(block.file_rows[block.rows[:document].sum() + row])
     excerpt = _excerpt(text, 0, len(text)) if text else None
-    fields = {"row": row + 1, "row_id": row_id, "position": None, "excerpt": excerpt}
-    return f"row {row + 1}" if row_id is None else f"id {row_id}", fields
+    fields = {"row": row + 1, "row_id": row_id, "file_row": file_row, "position": None}
+    where = f"row {file_row or row + 1}" if row_id is None else f"id {row_id}"
+    return where, fields | {"excerpt": excerpt}
 
 
 def _span_place(content: Content, start: int, end: int) -> tuple[str, dict[str, Any]]:

@@ -2,34 +2,37 @@
 
 import re
 from collections.abc import Sequence
+from typing import Literal
 
-from labelscore.models.findings import Item, Items, Place, Span, Suspects
-from labelscore.models.results import ResultWarning
+from labelscore.models.findings import Item, Items, Page, Place, Span
+from labelscore.models.results import Class, ResultWarning
 from labelscore.report import wording
+from labelscore.report.columns import DOCUMENT, LABELER, MATRIX
 from labelscore.report.parts import (
-    Column,
     Example,
     Examples,
+    Link,
     Paragraph,
     Part,
     ShownLabel,
     Table,
+    TableColumn,
+    Tone,
     Value,
 )
 from labelscore.report.wording import class_name, counted
+from labelscore.sentences import Sentence
 
-PLACE_COLUMNS = [
-    Column("document", "Document"),
-    Column("place", "Place"),
-    Column("matrix", "Question or label set"),
-    Column("text", "Text"),
-]
+PLACE_COLUMNS = [DOCUMENT, TableColumn("place", "Place"), MATRIX, TableColumn("text", "Text")]
 # These go last. Names can be alike, and ids cannot.
-ID_COLUMNS = [Column("document_id", "Document id"), Column("matrix_id", "Question or label set id")]
+ID_COLUMNS = [
+    TableColumn("document_id", "Document id"),
+    TableColumn("matrix_id", "Question or label set id"),
+]
 
 
 def item_row(place: Place, *values: Value) -> list[Value]:
-    """A table's row: the values of `PLACE_COLUMNS`, then `values`, then those of `ID_COLUMNS`."""
+    """Build a table's row: the values of `PLACE_COLUMNS`, then `values`, then `ID_COLUMNS`."""
     text = None
     if excerpt := place.excerpt:
         text = excerpt.full_text or excerpt.text
@@ -40,37 +43,40 @@ def item_row(place: Place, *values: Value) -> list[Value]:
 
 
 def example(place: Place, labels: Sequence[ShownLabel]) -> Example:
-    """An item under a title that says where it is."""
-    return Example(place.title, place.excerpt, place.position is not None, labels)
+    """Show an item's labels under a title that says where it is."""
+    link = Link("overview", {"document": place.document.id})
+    return Example(place.title, place.excerpt, place.position is not None, labels, link)
 
 
-def conclusion(sentence: str, warnings: Sequence[ResultWarning]) -> list[Part]:
-    """How a report starts: the warnings that change its conclusion, and then the conclusion."""
-    first = [Paragraph(one.message, "warning") for one in warnings if one.changes_conclusion]
-    return [*first, Paragraph(sentence, "verdict")]
+def conclusion(sentence: str, warnings: Sequence[ResultWarning], tone: Tone = "") -> list[Part]:
+    """Open a report with the warnings that change its conclusion, and then the conclusion."""
+    first = [
+        Paragraph(Sentence(one.message), "warning") for one in warnings if one.changes_conclusion
+    ]
+    return [*first, Paragraph(sentence, "verdict", tone=tone)]
 
 
-def page_title(page: Items | Suspects, noun: str) -> str:
-    """How many there are, and which of them this page holds."""
+def page_title(page: Page, noun: str) -> str:
+    """Say how many items there are, and which of them this page holds."""
     title = counted(page.total, noun)
     if page.items and len(page.items) < page.total:
         return f"{title}, showing {page.offset + 1:,} to {page.offset + len(page.items):,}"
     return title
 
 
-def next_offset(page: Items | Suspects) -> int | None:
-    """Where the page after this one starts, if there is one."""
+def next_offset(page: Page) -> int | None:
+    """Return the offset of the next page, or None on the last."""
     shown = page.offset + len(page.items)
     return shown if page.items and shown < page.total else None
 
 
 def item_examples(key: str, title: str, page: Items) -> Examples:
-    """A page of items, each with the reviewer's label and the labeler's."""
+    """Show a page of items, each with the reviewer's label and the labeler's."""
     columns = [
         *PLACE_COLUMNS,
-        Column("labeler", "Labeler"),
-        Column("truth", "Reviewer's label"),
-        Column("predicted", "Labeler's label"),
+        LABELER,
+        TableColumn("truth", "Reviewer's label"),
+        TableColumn("predicted", "Labeler's label"),
         *ID_COLUMNS,
     ]
     rows = [
@@ -78,11 +84,11 @@ def item_examples(key: str, title: str, page: Items) -> Examples:
         for item in page.items
     ]
     examples = [example(item, _labels(item)) for item in page.items]
-    return Examples(Table(key, title, columns, rows), examples, next_offset(page))
+    return Examples(Table(key, title, columns, rows), examples, next_offset(page), page.total)
 
 
 def edges_in_words(truth: Span | None, other: Span | None) -> tuple[str, str]:
-    """Where each of two spans is, if they differ in that. Otherwise the item's place says it."""
+    """Say where each of two spans is, if they differ in that. Otherwise give empty texts."""
     if truth is None or other is None or truth == other:
         return "", ""
     return _edges(truth), _edges(other)
@@ -90,10 +96,25 @@ def edges_in_words(truth: Span | None, other: Span | None) -> tuple[str, str]:
 
 def _labels(item: Item) -> list[ShownLabel]:
     truth, predicted = edges_in_words(item.truth_span, item.predicted_span)
+    tone: Literal["right", "wrong"] = "wrong" if truth or item.truth != item.predicted else "right"
+    ours, theirs = (
+        _within(item, span) if truth else None for span in (item.truth_span, item.predicted_span)
+    )
     return [
-        ShownLabel("reviewer", class_name(item.truth), "right", truth),
-        ShownLabel(item.labeler.name, class_name(item.predicted), "wrong", predicted),
+        ShownLabel("reviewer", _label(item, item.truth), "right", truth, ours),
+        ShownLabel(item.labeler.name, _label(item, item.predicted), tone, predicted, theirs),
     ]
+
+
+def _label(item: Item, class_: Class) -> str:
+    return "no span" if item.position and class_.id is None else class_name(class_)
+
+
+def _within(item: Item, span: Span | None) -> tuple[int, int] | None:
+    """Find where one side's span lies in the item's excerpt."""
+    if not (span and item.position):
+        return None
+    return span.start - item.position.start, span.end - item.position.start
 
 
 def _edges(span: Span) -> str:

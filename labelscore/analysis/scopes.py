@@ -11,22 +11,19 @@ from typing import NamedTuple
 
 from labelscore.errors import InputError, quote, quote_some
 from labelscore.models.findings import AnyScores
-from labelscore.models.metrics import RANKED_BY, Section, metrics_in
+from labelscore.models.metrics import Section, metrics_in
 from labelscore.models.results import (
+    AnyLabeler,
     Filters,
-    LabelerScores,
     MultiAnswer,
-    MultiAnswerLabeler,
-    RatingLabeler,
+    Named,
     Ratings,
     Result,
     SliceScores,
 )
-from labelscore.report.wording import in_sentence, percent
+from labelscore.report.wording import in_sentence, percent, shown_metric
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
-
-AnyLabeler = LabelerScores | MultiAnswerLabeler | RatingLabeler
 
 
 class Scope(NamedTuple):
@@ -35,9 +32,15 @@ class Scope(NamedTuple):
     section: Section
     # Its `matrices` are those of the scope.
     selection: Selection
+    main_metric: str
     # The question's id and name. The pooled matrices have none.
     id: str | None = None
     name: str | None = None
+
+    @property
+    def question(self) -> Named | None:
+        """The question, or None for the pooled matrices."""
+        return None if self.id is None else Named(id=self.id, name=self.name or self.id)
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -51,38 +54,42 @@ class Scope(NamedTuple):
         return self.selection.filters.model_copy(update=only)
 
     def find_in(self, result: Result | SliceScores) -> Result | SliceScores | MultiAnswer | Ratings:
-        """The part of a result that has this scope's `scores` and `by_labeler`."""
+        """Find the part of a result that has this scope's `scores` and `by_labeler`."""
         if self.id is None:
             return result
         questions: list[MultiAnswer | Ratings] = [*result.multi_answer, *result.ratings]
         return next(one for one in questions if one.id == self.id)
 
     def labelers_in(self, result: Result | SliceScores) -> Sequence[AnyLabeler]:
-        """Each labeler's scores on this scope."""
+        """List each labeler's scores on this scope."""
         return self.find_in(result).by_labeler
 
     def deciding_metric(self, everyone: Iterable[AnyScores]) -> str:
-        """The score to rank by. It goes by its plain name where being supported changes nothing."""
-        metric = RANKED_BY[self.section]
-        plain = metric.removeprefix("supported_")
-        return metric if any(other_average(scores, plain) for scores in everyone) else plain
+        """Name the main score, which is called F1 where being supported changes nothing."""
+        return shown_metric(self.main_metric, everyone)
 
 
 def scopes_of(scored_run: ScoredRun, selection: Selection) -> list[Scope]:
-    """The selection's scopes, with the pooled matrices first. There is always one."""
-    pooled = [at for at in selection.axes if scored_run.axes[at].section == "matrices"]
+    """List the selection's scopes, with the pooled matrices first. There is always one."""
+    pooled = [at for at in selection.targets if scored_run.targets[at].section == "matrices"]
     others = [
-        Scope(axis.section, replace(selection, matrices=[at]), axis.id, axis.name)
-        for at in selection.axes
-        if (axis := scored_run.axes[at]).section != "matrices"
+        _scope(
+            scored_run, target.section, replace(selection, matrices=[at]), target.id, target.name
+        )
+        for at in selection.targets
+        if (target := scored_run.targets[at]).section != "matrices"
     ]
     if others and not pooled:
         return others
-    return [Scope("matrices", replace(selection, matrices=pooled)), *others]
+    return [_scope(scored_run, "matrices", replace(selection, matrices=pooled)), *others]
+
+
+def _scope(scored_run: ScoredRun, section: Section, selection: Selection, *named: str) -> Scope:
+    return Scope(section, selection, scored_run.main_metric(selection), *named)
 
 
 def scopes_with(scopes: list[Scope], metric: str) -> list[Scope]:
-    """The scopes that a metric is about: those that have it.
+    """Keep the scopes that have a metric. Raise an InputError if none has it.
 
     Beside the pooled matrices, a question of another kind counts only if the filters name it.
     """
@@ -92,31 +99,31 @@ def scopes_with(scopes: list[Scope], metric: str) -> list[Scope]:
         raise InputError(
             f"Nothing selected has the score {quote(metric)}. Use one of {', '.join(known)}."
         )
-    return having[:1] if having[0].id is None and not having[0].selection.names_axes else having
+    return having[:1] if having[0].id is None and not having[0].selection.names_targets else having
 
 
 def one_scope(scored_run: ScoredRun, filters: Filters, metric: str | None = None) -> Scope:
-    """The scope that a verdict is about. If there could be several, the user must choose."""
+    """Find the one scope that a verdict is about. If several could be, ask the user to choose."""
     scopes = scopes_of(scored_run, scored_run.selector.select(filters))
     first, *others = scopes_with(scopes, metric or "coverage")
     if others:
         names = [scope.name for scope in (first, *others) if scope.name]
         raise InputError(
             f"These questions are each scored apart: {quote_some(names)}. "
-            "Select only one of them, with the question filter (--question)."
+            "Select one of them with --question."
         )
     return first
 
 
 def other_average(scores: AnyScores, metric: str) -> str | None:
-    """The plain metric for a supported one and the reverse, if it has another value here."""
+    """Name a metric's counterpart (`f1` for `supported_f1`, or the reverse), if they differ."""
     other = metric.removeprefix("supported_") if "_" in metric else f"supported_{metric}"
     first, second = getattr(scores, metric, None), getattr(scores, other, None)
     return None if first is None or second is None or isclose(first, second) else other
 
 
 def both_averages(name: str, scores: AnyScores, metric: str) -> str:
-    """A sentence with a labeler's supported and plain score, or nothing if they are equal."""
+    """State a labeler's supported and plain score in a sentence, or "" if they are equal."""
     if not other_average(scores, metric):
         return ""
     plain = metric.removeprefix("supported_")

@@ -15,17 +15,17 @@ from typing import NamedTuple
 import numpy as np
 
 from labelscore.analysis.bootstrap.resampling import LEVEL
+from labelscore.analysis.chunks import block_rows, in_chunks
 from labelscore.analysis.describer import Describer, by_block
-from labelscore.analysis.pieces import block_rows, in_pieces
 from labelscore.analysis.scopes import Scope, scopes_of
 from labelscore.errors import quote
-from labelscore.labels.arrays import Floats, Ints, concatenate, fits_dense, number_keys
+from labelscore.labels.arrays import Floats, Ints, concatenate, number_keys
 from labelscore.labels.metadata import NO_VALUE
 from labelscore.models.findings import WeakSlice
 from labelscore.models.metrics import METRICS
 from labelscore.models.results import Filters, Named
 from labelscore.report.columns import metric_column
-from labelscore.report.parts import Bullets
+from labelscore.report.parts import Bullets, Line, Link
 from labelscore.report.wording import counted, in_sentence
 from labelscore.scoring.pairs import RowPairs
 from labelscore.scoring.scored_run import BlockPairs, ScoredRun
@@ -58,7 +58,7 @@ class _Sums(NamedTuple):
     loss_loss: Floats
 
 
-class _Trial(NamedTuple):
+class _FieldTests(NamedTuple):
     """One field's slices, with an entry for each labeler and value."""
 
     scope: Scope
@@ -88,7 +88,7 @@ def weak_slices(
     if not values:
         return WeakSlices([], 0)
     scopes = scopes_of(scored_run, scored_run.selector.select(filters))
-    trials = [trial for scope in scopes for trial in _trials(scored_run, scope, values)]
+    trials = [trial for scope in scopes for trial in _test_fields(scored_run, scope, values)]
     tried = sum(len(trial.z) for trial in trials)
     bar = NormalDist().inv_cdf(1 - (1 - LEVEL) / max(tried, 1))
     labelers = Describer(scored_run).labelers
@@ -103,17 +103,25 @@ def weak_slices(
 
 
 def weak_slices_part(weak: list[WeakSlice], title: str = "Weak slices", most: int = 5) -> Bullets:
-    """The clearest of the weak slices, for a report."""
-    lines = [one.message for one in weak[:most]]
+    """List the clearest of the weak slices for a report."""
+    lines: list[str | Line] = [Line(one.message, _link(one)) for one in weak[:most]]
     if hidden := len(weak) - len(lines):
         lines.append(f"And {hidden:,} more, which a download of the slices analysis holds.")
     return Bullets(title, lines)
 
 
-def _trials(scored_run: ScoredRun, scope: Scope, values: dict[str, list[str]]) -> Iterator[_Trial]:
+def _link(weak: WeakSlice) -> Link:
+    """Link to the labeler's scores on the slice."""
+    question = {"question": weak.question.id, "label_set": None} if weak.question else {}
+    return Link("overview", {"labeler": weak.labeler.id, "where": weak.id, **question})
+
+
+def _test_fields(
+    scored_run: ScoredRun, scope: Scope, values: dict[str, list[str]]
+) -> Iterator[_FieldTests]:
     labelers, largest = len(scored_run.counts.labelers), 0.0
     parts: dict[str, list[tuple[Ints, Floats]]] = defaultdict(list)
-    for block in chain.from_iterable(map(in_pieces, by_block(scored_run, scope.selection))):
+    for block in chain.from_iterable(map(in_chunks, by_block(scored_run, scope.selection))):
         loss = np.concatenate([_losses(scored_run, scope, part) for part in block])
         largest = max(largest, float(loss.max(initial=0)))
         labeler = concatenate([part.labeler[part.selected] for part in block])
@@ -141,21 +149,21 @@ def _trials(scored_run: ScoredRun, scope: Scope, values: dict[str, list[str]]) -
 
 
 def _losses(scored_run: ScoredRun, scope: Scope, part: BlockPairs) -> Floats:
-    """The loss of each selected label, by the scope's score that is a mean over the items."""
+    """Compute each selected label's loss, by the scope's score that is a mean over the items."""
     truth, predicted = part.pairs.truth[part.selected], part.pairs.predicted[part.selected]
     metric = scope.metrics[0]
     if METRICS[metric].higher_is_better:
         return np.where(truth == predicted, 0.0, 1.0)
-    axis, found = scored_run.axes[part.matrix], part.pairs.found
-    size = axis.size(found)
-    cells, cell = _number(truth.astype(np.int64) * size + predicted)
+    target, found = scored_run.targets[part.matrix], part.pairs.found
+    size = target.size(found)
+    cells, cell = number_keys(truth.astype(np.int64) * size + predicted, size * size)
     each = Cells(np.arange(len(cells)), *np.divmod(cells, size), np.ones_like(cells))
-    losses: Floats = axis.score(found, each, len(cells))[metric][cell]
+    losses: Floats = target.score(found, each, len(cells))[metric][cell]
     return losses
 
 
 def _units(block: list[BlockPairs], by_document: bool) -> Ints:
-    """A number for each selected label's document, or else for its row. Spans have no row."""
+    """Number each selected label's document, or else its row. Spans have no row."""
     rows, units = block[0].block.rows, []
     for part in block:
         unit = part.document[part.selected].astype(np.int64) - part.first_document
@@ -166,8 +174,8 @@ def _units(block: list[BlockPairs], by_document: bool) -> Ints:
 
 
 def _cluster(keys: Ints, loss: Floats) -> tuple[Ints, Floats]:
-    """For each cluster, the index of one of its labels, and its share of the `_Sums`."""
-    distinct, cluster = _number(keys)
+    """Group labels into clusters. Return one label's index and the `_Sums` for each cluster."""
+    distinct, cluster = number_keys(keys, int(keys.max(initial=0)) + 1)
     member = np.empty(len(distinct), np.int64)
     member[cluster] = np.arange(len(keys))
     powers = (None, loss, loss * loss, loss * loss * loss)
@@ -177,22 +185,13 @@ def _cluster(keys: Ints, loss: Floats) -> tuple[Ints, Floats]:
 
 
 def _add_up(keys: Ints, sums: Floats) -> tuple[Ints, Floats]:
-    distinct, place = _number(keys)
+    distinct, place = number_keys(keys, int(keys.max(initial=0)) + 1)
     return distinct, np.stack([np.bincount(place, row, len(distinct)) for row in sums])
-
-
-def _number(keys: Ints) -> tuple[Ints, Ints]:
-    """The distinct keys in order and each key's place among them, without a sort if possible."""
-    space = int(keys.max(initial=0)) + 1
-    if not fits_dense(space, len(keys)):
-        return number_keys(keys, space)
-    is_used = np.bincount(keys, minlength=space) > 0
-    return is_used.nonzero()[0], (is_used.cumsum() - 1)[keys]
 
 
 def _test(
     scope: Scope, field: str, labeler: Ints, value: Ints, sums: Floats, largest: float
-) -> _Trial:
+) -> _FieldTests:
     totals = np.stack([np.bincount(labeler, row)[labeler] for row in sums])
     tried = np.minimum(sums[0], totals[0] - sums[0]) >= _FEWEST_LABELS
     whole, inside, outside = (_Sums(*one[:, tried]) for one in (totals, sums, totals - sums))
@@ -207,20 +206,22 @@ def _test(
     tail = whole.cube * whole.loss / np.maximum(whole.square**2, 1e-24)
 
     def as_trials(side: _Sums) -> tuple[Floats, Floats]:
-        """As many independent losses of 0 or `largest` as would vary alike, and their failures."""
+        """Convert sums to the effective numbers of independent trials and of failures."""
         spread = variance + covariance.clip(0) * (side.labels_labels / side.labels - 1)
         weight = mean * (largest - mean) / np.maximum(spread * tail, 1e-12)
         return side.labels * weight, side.loss / largest * weight
 
     z = _excess(*as_trials(inside), *as_trials(outside))
     loss, elsewhere = (side.loss / side.labels for side in (inside, outside))
-    return _Trial(scope, field, labeler[tried], value[tried], inside.labels, loss, elsewhere, z)
+    return _FieldTests(
+        scope, field, labeler[tried], value[tried], inside.labels, loss, elsewhere, z
+    )
 
 
 def _excess(
     trials: Floats, failures: Floats, other_trials: Floats, other_failures: Floats
 ) -> Floats:
-    """The root of the G statistic with Yates's correction, or 0 where the first fail no more."""
+    """Compute the root of the G statistic with Yates's correction, or 0 if the first is better."""
     share = (failures + other_failures) / np.maximum(trials + other_trials, 1e-12)
     expected = np.stack([trials, other_trials, trials, other_trials]) * np.stack(
         [share, share, 1 - share, 1 - share]
@@ -232,7 +233,7 @@ def _excess(
     return z
 
 
-def _describe(trial: _Trial, at: int, labeler: Named, values: list[str]) -> WeakSlice:
+def _describe(trial: _FieldTests, at: int, labeler: Named, values: list[str]) -> WeakSlice:
     scope, value, labels = trial.scope, values[trial.value[at] - 1], int(trial.labels[at])
     metric = scope.metrics[0]
     score, elsewhere = (
@@ -245,7 +246,7 @@ def _describe(trial: _Trial, at: int, labeler: Named, values: list[str]) -> Weak
         field=trial.field,
         value=value,
         labeler=labeler,
-        question=Named(id=scope.id, name=scope.name or scope.id) if scope.id else None,
+        question=scope.question,
         metric=metric,
         labels=labels,
         score=score,

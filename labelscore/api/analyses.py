@@ -5,6 +5,7 @@ from typing import Any
 
 from labelscore.analysis import catalog
 from labelscore.api.finding import Finding
+from labelscore.errors import naming_keywords
 from labelscore.models.agreement import AltTest, LabelerAgreement
 from labelscore.models.confidence import Confidence
 from labelscore.models.findings import (
@@ -182,22 +183,28 @@ class Analyses:
         """
         return self.analyse("slices", by=as_texts(by))
 
-    def feedback(self, of: str, *, examples: int = 3) -> Finding[Feedback]:
+    def feedback(
+        self, of: str, *, examples: int = 3, limit: int = 20, offset: int = 0
+    ) -> Finding[Feedback]:
         """Give one labeler's scores, usual confusions and examples, with nothing of anyone else.
 
         Args:
             of: The labeler.
             examples: How many examples to give of each confusion.
+            limit: How many of the labeler's errors to list.
+            offset: How many of those to pass over.
 
         Example:
             >>> feedback = labelscore.score_answers(["a", "b"], {"m": ["a", "a"]}).feedback("m")
             >>> [(one.truth.id, one.predicted.id) for one in feedback.confusions]
             [('b', 'a')]
         """
-        return self.analyse("feedback", of=as_text(of), examples=examples)
+        return self.analyse(
+            "feedback", of=as_text(of), examples=examples, limit=limit, offset=offset
+        )
 
     def agreement(
-        self, *, with_reviewer: bool = False, limit: int = 3
+        self, *, with_reviewer: bool = False, limit: int = 3, offset: int = 0
     ) -> Finding[LabelerAgreement]:
         """Measure how well the labelers agree with each other.
 
@@ -206,6 +213,7 @@ class Analyses:
         Args:
             with_reviewer: Whether the reviewer counts as one more labeler.
             limit: How many of the most disputed items to list for each question.
+            offset: How many of those to pass over.
 
         Returns:
             Krippendorff's alpha and each pair's kappa for a question, and each pair's micro F1 for
@@ -217,7 +225,7 @@ class Analyses:
             >>> round(question.alpha, 3), question.pairs[0].kappa
             (0.533, 0.5)
         """
-        return self.analyse("agreement", with_reviewer=with_reviewer, limit=limit)
+        return self.analyse("agreement", with_reviewer=with_reviewer, limit=limit, offset=offset)
 
     def confidence(
         self,
@@ -273,13 +281,11 @@ class Analyses:
     def _with_labeler(self, labelers: list[str]) -> Filters:
         return self._filters.model_copy(update={"labeler": labelers})
 
+    @naming_keywords()
     def _analyse(self, name: str, filters: Filters, /, **parameters: Any) -> Finding[Any]:
-        analysis = catalog.load(name.replace("_", "-"))
-        asked = analysis.parse({key: one for key, one in parameters.items() if one is not None})
-        return Finding(
-            analysis.run(self._scored_run, filters, asked),
-            lambda found: analysis.describe(found, self._scored_run, filters),
-        )
+        name = name.replace("_", "-")
+        given = {key: one for key, one in parameters.items() if one is not None}
+        return Finding(name, self._scored_run, filters, catalog.load(name).parse(given))
 
 
 def as_texts(given: Any) -> list[str]:

@@ -1,15 +1,17 @@
-"""Taking the scoring functions' arguments in the forms that a notebook has them."""
+"""Checking the scoring functions' arguments, which may come in many forms."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
+from labelscore.addresses import scheme_of
 from labelscore.errors import InputError, quote
 from labelscore.models.contract import validated
 from labelscore.models.fields import plain_name
 from labelscore.models.header import as_text
 from labelscore.models.options import Options
 from labelscore.models.results import Filters
-from labelscore.sources.in_memory.sequences import index_of, refuse_shuffled
+from labelscore.sources.in_memory.sequences import as_list, index_of, refuse_shuffled
 
 # What a labeler is called if the caller gives no name.
 _ONLY_LABELER = "model"
@@ -28,7 +30,7 @@ _OF_SCIKIT_LEARN = {
 def sort_keywords(
     keywords: dict[str, Any], *, has_truth: bool = True
 ) -> tuple[Options, dict[str, Any]]:
-    """The options that say how to read and count, and the keywords that say what to show."""
+    """Split keywords into the options, and those that `Evaluation.filter` takes."""
     for name in keywords.keys() & _OF_SCIKIT_LEARN:
         raise InputError(f"Unknown keyword {quote(name)}. {_OF_SCIKIT_LEARN[name]}")
     view = {name: value for name, value in keywords.items() if name in _VIEW_KEYWORDS}
@@ -40,13 +42,7 @@ def sort_keywords(
 
 def as_options(keywords: Mapping[str, Any]) -> Options:
     """The options that these keywords set. One that is None sets nothing."""
-    options = {
-        # A DataFrame's columns may be numbered.
-        name: as_text(value) if name == "reviewer" or name.endswith("_column") else value
-        for name, value in keywords.items()
-        if value is not None
-    }
-    return validated(Options, options)
+    return validated(Options, {name: one for name, one in keywords.items() if one is not None})
 
 
 def has_names(given: Any) -> bool:
@@ -60,6 +56,11 @@ def by_labeler(predictions: Any, truth: Any = None) -> dict[str, Any]:
     Where the truth has a column for each class, so has a DataFrame of predictions, which is then
     one labeler's.
     """
+    if hasattr(predictions, "columns") and _columns(predictions).keys() == {"label", "score"}:
+        # This is a frame of one pipeline's outputs, and not of two labelers.
+        pairs = zip(*map(as_list, (predictions["label"], predictions["score"])), strict=True)
+        refuse_shuffled({"the truth": truth, "the predictions": predictions})
+        return {_ONLY_LABELER: [{"label": label, "score": score} for label, score in pairs]}
     is_by_class = has_names(truth) and len(_columns(truth)) > 1
     if not has_names(predictions) or (is_by_class and not isinstance(predictions, Mapping)):
         return {_ONLY_LABELER: predictions}
@@ -93,11 +94,20 @@ def named_predictions(predictions: Any) -> dict[str, Any]:
     return _columns(predictions)
 
 
+def are_paths(given: Any) -> bool:
+    """Whether it is a list of files or addresses. A missing one is reported as it is opened."""
+    if not isinstance(given, list | tuple):
+        return False
+    return all(isinstance(one, str | os.PathLike) for one in given) and any(
+        isinstance(one, os.PathLike) or scheme_of(one) or os.path.lexists(one) for one in given
+    )
+
+
 def check_joins(source: Any, predictions: Mapping[str, Any], truth: Any, options: Options) -> None:
-    """Stop where what was given as labels would be joined wrongly, or belongs elsewhere."""
-    if _is_list_of_answers(source):
+    """Refuse a list of answers as the source, and labels that would be joined out of order."""
+    if _is_list_of_answers(source) and not are_paths(source):
         raise InputError(
-            "The source is a list of answers, and not a table. Give lists to "
+            "The source is a list of answers, and not a table or files that exist. Give lists to "
             "labelscore.score_answers(truth, predictions)."
         )
     joined = {f"the predictions of {quote(name)}": one for name, one in predictions.items()}
@@ -106,7 +116,7 @@ def check_joins(source: Any, predictions: Mapping[str, Any], truth: Any, options
 
 
 def check_order(source_index: Any, joined: Mapping[str, Any], options: Options) -> None:
-    """Stop where something that is joined by position has the source's index in another order.
+    """Refuse labels that are joined by position, but have the source's index in another order.
 
     The rows of a source that has no index, such as a file, count as numbered from 0.
     """

@@ -6,19 +6,26 @@ from typing import Any
 
 from labelscore.analysis.overview import overview, scored_result
 from labelscore.api.analyses import Analyses, as_texts
+from labelscore.api.reported import Reported
+from labelscore.errors import naming_keywords
 from labelscore.models.contract import validated
 from labelscore.models.results import Filters, LabelerScores, Result, ResultWarning, Scores
-from labelscore.report import markdown
+from labelscore.report import formats
 from labelscore.report.flat import flat_scores, score_tables
-from labelscore.report.parts import Table
-from labelscore.report.scores import Overview, score_report, short_report
+from labelscore.report.headline import Layout
+from labelscore.report.other_kinds import other_parts
+from labelscore.report.parts import Report, Table
+from labelscore.report.scores import Overview, score_report
+from labelscore.report.wording import shown_metric
 from labelscore.scoring.scored_run import ScoredRun
+from labelscore.sentences import Sentence, in_python
 
 
-class Evaluation(Analyses):
+class Evaluation(Analyses, Reported):
     """A project's scores. `labelscore.score` and its siblings make one, and it never changes.
 
-    In a notebook it shows its scores and heat maps. Printed, it gives them as Markdown.
+    In a notebook it shows its scores and heat maps. Printed, it gives them as plain text. It can
+    be pickled with its labels, and then still answers every analysis.
 
     Example:
         >>> evaluation = labelscore.score_answers("a b b a".split(), {"m": "a b a a".split()})
@@ -41,6 +48,7 @@ class Evaluation(Analyses):
         self._intervals = intervals
 
     @cached_property
+    @naming_keywords()
     def result(self) -> Result:
         """Everything that was scored, as typed objects with the fields of the command's JSON."""
         return scored_result(
@@ -60,14 +68,17 @@ class Evaluation(Analyses):
     @property
     def warnings(self) -> list[ResultWarning]:
         """What to know about the labels before trusting the scores, the gravest first."""
-        return self.result.warnings
+        return [
+            warning.model_copy(update={"message": in_python(Sentence(warning.message))})
+            for warning in self.result.warnings
+        ]
 
     @cached_property
     def tables(self) -> dict[str, Table]:
         """The scores as tables, each with `to_pandas()`, `to_polars()` and `to_records()`.
 
-        There are always `labelers`, `matrices`, `classes`, `cells` and `documents`. Several
-        answers, ratings and slices add their own.
+        There are always `labelers`, `matrices`, `classes`, `labeler_classes`, `cells` and
+        `documents`. Several answers, ratings and slices add their own.
 
         Example:
             >>> evaluation = labelscore.score_answers(["a", "b"], {"m": ["a", "a"]})
@@ -75,8 +86,15 @@ class Evaluation(Analyses):
               labeler  accuracy
             0       m       0.5
         """
-        return score_tables(self.result)
+        tables = score_tables(self.result, self._scored_run.class_scores(self._filters))
+        return Report("", [*tables, *other_parts(self.result, Layout())]).tables
 
+    @cached_property
+    def report(self) -> Report:
+        """The scores and what was found beside them, in words and tables."""
+        return score_report(self._overview)
+
+    @naming_keywords()
     def filter(
         self,
         *,
@@ -116,15 +134,6 @@ class Evaluation(Analyses):
             self._intervals if intervals is None else intervals,
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        """The command's JSON, as plain Python values.
-
-        Example:
-            >>> labelscore.score_answers(["a", "b"], ["a", "a"]).to_dict()["scores"]["correct"]
-            1
-        """
-        return self.result.model_dump(mode="json")
-
     def to_flat_dict(self, prefix: str = "") -> dict[str, float]:
         """The scores as one flat dictionary, for `mlflow.log_metrics` or `wandb.log`.
 
@@ -132,43 +141,31 @@ class Evaluation(Analyses):
             prefix: What every key starts with, such as "test/".
 
         Returns:
-            Keys such as `f1`, `labeler/m/f1` and `class/answer/a/f1`. A score that is None is
-            left out, and characters that MLflow refuses become underscores.
+            Keys such as `f1`, `labeler/m/f1`, `class/answer/a/f1` and
+            `labeler/m/class/answer/a/f1`. A score that is None is left out, and characters that
+            MLflow refuses become underscores.
 
         Example:
             >>> evaluation = labelscore.score_answers(["a", "b"], ["a", "a"])
             >>> evaluation.to_flat_dict("dev/")["dev/accuracy"]
             0.5
         """
-        return {f"{prefix}{key}": value for key, value in flat_scores(self.result).items()}
-
-    def to_markdown(self) -> str:
-        """The report that `--format markdown` writes, which suits a pull request.
-
-        Example:
-            >>> labelscore.score_answers(["a"], ["a"], name="Pets").to_markdown().splitlines()[0]
-            '## Scores: Pets (id answers)'
-        """
-        return markdown.render(short_report(self._overview))
+        scores = flat_scores(self.result, self._scored_run.class_scores(self._filters))
+        return {f"{prefix}{key}": value for key, value in scores.items()}
 
     @cached_property
+    @naming_keywords()
     def _overview(self) -> Overview:
         return overview(self._scored_run, self._filters, by=self._by, intervals=self._intervals)
 
-    def __str__(self) -> str:
-        return self.to_markdown()
+    def _render(self, format_: formats.Format) -> bytes:
+        return formats.render_scores(self._overview, format_, Layout())
 
     def __repr__(self) -> str:
         result = self.result
-        figures = {"labelers": len(result.by_labeler), "f1": self.scores.f1}
-        if not self.scores.total and result.multi_answer:
-            figures["f1"] = result.multi_answer[0].scores.f1
-        elif not self.scores.total and result.ratings:
-            figures["mae"] = result.ratings[0].scores.mae
+        others = [] if result.matrices else result.multi_answer or result.ratings
+        scores = others[0].scores if others else result.scores
+        main = shown_metric(result.main_metric, [scores])
+        figures = {"labelers": len(result.by_labeler), main: getattr(scores, main)}
         said = ", ".join(f"{name}={one:.4g}" for name, one in figures.items() if one is not None)
         return f"<Evaluation {result.project.name!r}: {said}>"
-
-    def _repr_html_(self) -> str:
-        from labelscore.report import html
-
-        return html.for_notebook(score_report(self._overview))

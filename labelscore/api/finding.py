@@ -1,21 +1,28 @@
 """What an analysis gives to Python."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+from labelscore.analysis import catalog
+from labelscore.analysis.definition import Parameters
+from labelscore.api.reported import Reported
 from labelscore.models.contract import Contract
-from labelscore.report import markdown
+from labelscore.models.results import Filters
+from labelscore.report import formats
 from labelscore.report.parts import Report, Table
+from labelscore.scoring.scored_run import ScoredRun
 
 Found = TypeVar("Found", bound=Contract)
 
+# No list of items is longer than this.
+_NO_LIMIT = 2**31 - 1
 
-class Finding(Generic[Found]):
+
+class Finding(Reported, Generic[Found]):
     """What an analysis found: typed fields, tables, and a report that a notebook shows.
 
     The fields are those of the command's JSON. They are on `result`, and for short on the
-    finding itself.
+    finding itself. A finding can be pickled, which takes its project's labels along.
 
     Example:
         >>> errors = labelscore.score_answers(["a", "b"], ["a", "a"]).errors()
@@ -25,9 +32,14 @@ class Finding(Generic[Found]):
         'a'
     """
 
-    def __init__(self, result: Found, describe: Callable[[Found], Report]) -> None:
-        self.result = result
-        self._describe = describe
+    def __init__(
+        self, name: str, scored_run: ScoredRun, filters: Filters, asked: Parameters
+    ) -> None:
+        self._name = name
+        self._scored_run = scored_run
+        self._filters = filters
+        self._asked = asked
+        self.result: Found = catalog.load(name).run(scored_run, filters, asked)
 
     def __getattr__(self, name: str) -> Any:
         if name == "result" or name not in type(self.result).model_fields:
@@ -43,26 +55,30 @@ class Finding(Generic[Found]):
 
     @cached_property
     def report(self) -> Report:
-        """The finding in words and tables."""
-        return self._describe(self.result)
+        """The finding in words and tables. Its lists of items are cut at `limit`."""
+        return catalog.load(self._name).describe(self.result, self._scored_run, self._filters)
 
-    @property
+    @cached_property
     def tables(self) -> dict[str, Table]:
-        """The tables by key. Each has `to_pandas()`, `to_polars()` and `to_records()`."""
-        return self.report.tables
+        """The tables by key. Each has `to_pandas()`, `to_polars()` and `to_records()`.
 
-    def to_dict(self) -> dict[str, Any]:
-        """The command's JSON, as plain Python values."""
-        return self.result.model_dump(mode="json")
+        A table is whole, whatever `limit` and `offset` were.
+        """
+        return self._whole.report.tables
 
-    def to_markdown(self) -> str:
-        """The report, as `--format markdown` writes it."""
-        return markdown.render(self.report)
+    @cached_property
+    def _whole(self) -> "Finding[Found]":
+        """The same finding with all its items, which can take much longer to make."""
+        whole = {"limit": _NO_LIMIT, "offset": 0}
+        paging = {name: whole[name] for name in whole if name in type(self._asked).model_fields}
+        if not paging:
+            return self
+        asked = self._asked.model_copy(update=paging)
+        return Finding(self._name, self._scored_run, self._filters, asked)
+
+    def _render(self, format_: formats.Format) -> bytes:
+        finding = self._whole if format_ in formats.OF_TABLES else self
+        return formats.render(finding.report, format_, finding.result)
 
     def __repr__(self) -> str:
-        return "\n".join([self.report.title, *self.report.sentences])
-
-    def _repr_html_(self) -> str:
-        from labelscore.report import html
-
-        return html.for_notebook(self.report)
+        return "\n".join([self.report.title, *self._in_python.sentences])

@@ -1,7 +1,6 @@
 """The four ways to score from Python. Each returns an `Evaluation`."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from typing import Any
 
@@ -14,25 +13,14 @@ from labelscore.api.arguments import (
     sort_keywords,
 )
 from labelscore.api.evaluation import Evaluation
-from labelscore.choices import as_keywords
-from labelscore.errors import InputError
+from labelscore.errors import naming_keywords
 from labelscore.labels.joining.predictions import Predictions
 from labelscore.local import open_with_predictions, score_source
 from labelscore.models.options import Options
 from labelscore.sources.source import Source
 
 
-@contextmanager
-def _naming_keywords() -> Iterator[None]:
-    """Have a question name its choices as keywords, and not as flags."""
-    try:
-        yield
-    except InputError as error:
-        error.spell = as_keywords
-        raise
-
-
-@_naming_keywords()
+@naming_keywords()
 def score(
     source: Any, predictions: Any = None, *, truth: Any = None, processes: int = 1, **keywords: Any
 ) -> Evaluation:
@@ -40,15 +28,15 @@ def score(
 
     Args:
         source: A path, an address, a pandas, Polars or Arrow table, a list of records, or a
-            native project as a dict.
-        predictions: Models' predictions by name, each in any of those forms or as a list of
-            outputs in the source's order.
-        truth: The ground truth, in any of those forms, if the source does not hold it.
+            native project as a dict. Several files are given as a list of paths or addresses.
+        predictions: Models' predictions by name. Each is one file, or data in any of those forms,
+            or a list of outputs in the source's order.
+        truth: The ground truth, as one file or as data, if the source does not hold it.
         processes: How many processes may count a large file. With 1, none is started, and the
             call is safe in threads.
-        **keywords: The command's flags, with underscores: `reviewer="gold"`, `trim=False`,
-            `map={"PER": "person"}`, `labeler="m"`, `by="lang"`, `intervals=True`. A flag that can
-            be repeated takes one value or a list.
+        **keywords: Any of the options, such as `reviewer="gold"`, `trim=False` or
+            `map={"PER": "person"}`, and the keywords of `Evaluation.filter`, such as `labeler="m"`.
+            They are the command's flags with underscores, and their values are checked.
 
     Returns:
         The evaluation. It holds the labels, so it outlives the source. Where nothing was
@@ -78,7 +66,7 @@ def score(
         return _evaluate(opened, options, view, loaded, processes)
 
 
-@_naming_keywords()
+@naming_keywords()
 def score_answers(
     truth: Any,
     predictions: Any,
@@ -93,7 +81,11 @@ def score_answers(
     Args:
         truth: The reviewer's answer for each item, as a list, an array or a Series. None means
             that there is no reviewer, for `agreement` or `majority=True`.
-        predictions: Each labeler's answers by name, or the answers of one, called "model".
+        predictions: Each labeler's answers by name, or the answers of one, called "model". They
+            may be the outputs of a transformers pipeline, whose scores are then the confidences:
+            `{"label": ..., "score": ...}`, a list of those, or the dicts of zero-shot
+            classification. The likeliest class is the answer, or where the truth has several
+            answers, each class with a score of at least 0.5.
         confidence: Each answer's confidence, in the same form as `predictions`.
         texts: Each item's text, which `errors` and `suspects` show.
         meta: A value for each item by field, for `by` and `where`. A DataFrame will do.
@@ -128,7 +120,7 @@ def score_answers(
     return _evaluate(source, options, view)
 
 
-@_naming_keywords()
+@naming_keywords()
 def score_tags(truth: Any, predictions: Any, *, tokens: Any = None, **keywords: Any) -> Evaluation:
     """Score the spans that lists of tags mark, as seqeval does in its default mode.
 
@@ -157,7 +149,7 @@ def score_tags(truth: Any, predictions: Any, *, tokens: Any = None, **keywords: 
     return _evaluate(open_tags(truth, by_labeler(predictions), tokens), options, view)
 
 
-@_naming_keywords()
+@naming_keywords()
 def score_spans(
     texts: Any,
     truth: Any,
@@ -169,11 +161,12 @@ def score_spans(
     """Score spans of text.
 
     Args:
-        texts: The texts. None will do if every span has positions.
+        texts: The texts. None will do if every span has positions, or comes in a `Doc`.
         truth: The reviewer's spans, as a list for each text. A span is `(start, end, class)` in
-            code points with the end excluded, an object such as a transformers pipeline gives, or
-            `{"text": ..., "label": ...}`, which is sought in the text. A fourth element or a
-            `score` is its confidence.
+            code points with the end excluded, an object such as a transformers pipeline gives,
+            spaCy's `Span`, or `{"text": ..., "label": ...}`, which is sought in the text. A fourth
+            element or a `score` is its confidence. spaCy's `Doc` stands for its `ents`, or if
+            those were never set, for its one group of `spans`.
         predictions: Each labeler's spans by name, or the spans of one, called "model".
         meta: A value for each text by field, for `by` and `where`.
         **keywords: As for `score`. `match="overlap"` forgives boundaries.

@@ -9,11 +9,17 @@ from urllib.parse import quote as percent_encode
 from uuid import uuid4
 
 from labelscore.addresses import scheme_of
-from labelscore.api.arguments import as_options, check_joins, check_order, named_predictions
+from labelscore.api.arguments import (
+    are_paths,
+    as_options,
+    check_joins,
+    check_order,
+    named_predictions,
+)
 from labelscore.choices import Choice
 from labelscore.client.connection import Connection
 from labelscore.client.jobs import Job, JobError, JobQuestionError
-from labelscore.errors import InputError, OutageError, quote, quote_some
+from labelscore.errors import InputError, OutageError, naming_keywords, quote, quote_some
 from labelscore.models.options import Options
 from labelscore.models.results import Result
 from labelscore.sources.in_memory.sequences import index_of
@@ -34,31 +40,26 @@ class Client:
     as a dict. Files and data in memory are uploaded. A request is repeated while the server is
     unavailable, which is safe: an upload or an event that arrives twice counts once.
 
-    Parameters
-    ----------
-    url
-        The server's address, such as `https://labelscore.example.org`.
-    token
-        The server's token. The default is the variable `LABELSCORE_API_TOKEN`.
-    retry_seconds
-        How long to repeat a request before raising `OutageError`. Whatever the server refuses
-        raises `InputError` at once.
+    Args:
+        url: The server's address, such as `https://labelscore.example.org`.
+        token: The server's token. By default it is the variable `LABELSCORE_API_TOKEN`.
+        retry_seconds: How long to repeat a request before raising `OutageError`. Whatever the
+            server refuses raises `InputError` at once.
 
-    Examples
-    --------
-    With `url` the address of a running server:
+    Example:
+        With `url` the address of a running server:
 
-    >>> from labelscore.client import Client
-    >>> client = Client(url)
-    >>> labels = [{"id": 1, "gold": "spam", "ana": "spam"}, {"id": 2, "gold": "ham", "ana": "spam"}]
-    >>> client.wait(client.project_completed("mail", labels, reviewer="gold")).scores.accuracy
-    0.5
-    >>> job = client.agent_finished("mail", "my-model", ["spam", "ham"], version="v1")
-    >>> client.wait(job, labeler="my-model").scores.accuracy
-    1.0
-    >>> client.get("mail", "gate", fail_under="f1=0.9", labeler="my-model")["passed"]
-    True
-    >>> client.close()
+        >>> from labelscore.client import Client
+        >>> client = Client(url)
+        >>> rows = [{"id": 1, "gold": "spam", "al": "spam"}, {"id": 2, "gold": "ham", "al": "spam"}]
+        >>> client.wait(client.project_completed("mail", rows, reviewer="gold")).scores.accuracy
+        0.5
+        >>> job = client.agent_finished("mail", "my-model", ["spam", "ham"], version="v1")
+        >>> client.wait(job, labeler="my-model").scores.accuracy
+        1.0
+        >>> client.get("mail", "gate", fail_under="f1=0.9", labeler="my-model")["passed"]
+        True
+        >>> client.close()
     """
 
     def __init__(self, url: str, token: str | None = None, *, retry_seconds: float = 30) -> None:
@@ -67,10 +68,11 @@ class Client:
         # By project, the pandas index of the source that this client sent, oldest first.
         self._indexes: dict[str, Any] = {}
 
+    @naming_keywords()
     def project_completed(
         self,
         project_id: str,
-        source: object,
+        source: Any,
         predictions: object = None,
         *,
         id: str | None = None,
@@ -79,32 +81,29 @@ class Client:
     ) -> Job:
         """Say that a project's review is final, and return the job that scores it.
 
-        Parameters
-        ----------
-        project_id
-            The project's id. A later completion replaces its labels.
-        source
-            The reviewer's labels, and any labelers' beside them.
-        predictions
-            Further labelers' labels by labeler, or the labels of one, called "model".
-        id
-            The event's id. Events with one id make one job. The default is a new id.
-        occurred_at
-            When the review ended, which orders events. The default is now.
-        **options
-            The flags of `labelscore score` by their names, and `name`, `version` and
-            `fail_under`. `truth` takes labels in any form.
+        Args:
+            project_id: The project's id. A later completion replaces its labels.
+            source: The reviewer's labels, and any labelers' beside them. A folder or a list of
+                tables' files is sent as one zip.
+            predictions: Further labelers' labels by name, or the labels of one, called "model".
+            id: The event's id. Events with one id make one job. By default it is a new id.
+            occurred_at: When the review ended, which orders events. By default it is now.
+            **options: Any of the options. `truth` takes labels in any form.
         """
         truth = options.pop("truth", None)
         given, labelers = as_options(options), named_predictions(predictions)
         check_joins(source, labelers, truth, given)
         event = self._event("project.completed", project_id, id, occurred_at, given, truth)
         event["predictions"] = {name: self.upload(labels) for name, labels in labelers.items()}
-        event["source"] = self._upload(source, is_table=given.source_format == "table")
+        if are_paths(source):
+            event["source"] = self.upload(*source)
+        else:
+            event["source"] = self._upload(source, is_table=given.source_format == "table")
         job = self.send(event)
         self._remember(project_id, index_of(source))
         return job
 
+    @naming_keywords()
     def agent_finished(
         self,
         project_id: str,
@@ -117,16 +116,15 @@ class Client:
     ) -> Job:
         """Say that a model has labelled a project, and return the job that scores it.
 
-        Parameters
-        ----------
-        labeler
-            The model's name. Its earlier predictions for the project are replaced.
-        predictions
-            Its labels. Leave them out if it wrote them into the project itself. A pandas object
-            with no ids is joined by position. It is refused if its index is a reordering of that
-            of the source which this client sent, or else of the row numbers.
-        project_id, id, occurred_at, **options
-            As for `project_completed`.
+        Args:
+            project_id: The project's id. It need not be completed yet.
+            labeler: The model's name. Its earlier predictions for the project are replaced.
+            predictions: Its labels. Leave them out if it wrote them into the project itself. A
+                pandas object with no ids is joined by position. It is refused if its index is a
+                reordering of that of the source which this client sent, or else of the row numbers.
+            id: The event's id. Events with one id make one job. By default it is a new id.
+            occurred_at: When the model finished, which orders events. By default it is now.
+            **options: Any of the options, such as `version`.
         """
         truth = options.pop("truth", None)
         given = as_options(options)
@@ -203,9 +201,17 @@ class Client:
         given = {name: value for name, value in query.items() if value is not None}
         return self._connection.json("GET", path, query=given)
 
-    def upload(self, labels: object) -> str:
-        """Upload labels, and return the address for an event. An address is returned as it is."""
-        return self._upload(labels, is_table=False)
+    def upload(self, labels: Any, *more_files: Any) -> str:
+        """Upload labels, and return the address that an event can name.
+
+        An address is returned as it is. Several files are sent as one zip.
+        """
+        if not more_files:
+            return self._upload(labels, is_table=False)
+        from labelscore.client.files import as_archive
+
+        with as_archive([labels, *more_files]) as archive:
+            return self._upload(archive, is_table=False)
 
     def send(self, event: Mapping[str, Any]) -> Job:
         """Send an event as it is. One with no `id` gets one, so that repeating it is safe."""

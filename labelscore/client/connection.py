@@ -10,13 +10,13 @@ from typing import Any
 import httpx
 
 from labelscore.addresses import quote_address
-from labelscore.errors import InputError, OutageError
+from labelscore.errors import InputError, OutageError, naming_keywords
 from labelscore.sources.remote.http import new_client
 from labelscore.sources.remote.retries import RetryLaterError, retry, retry_after
 
 # An analysis of a large run may keep the server silent for minutes.
 _TIMEOUT = httpx.Timeout(600, connect=10)
-_PASSING_STATUSES = (
+_TEMPORARY_STATUSES = (
     HTTPStatus.REQUEST_TIMEOUT,
     HTTPStatus.TOO_MANY_REQUESTS,
     HTTPStatus.BAD_GATEWAY,
@@ -26,7 +26,7 @@ _PASSING_STATUSES = (
 
 
 class Connection:
-    """Every request sent through it must be safe to repeat. No message shows the token."""
+    """The connection to one server. It repeats requests, so each must be safe to repeat."""
 
     def __init__(self, url: str, token: str | None, retry_seconds: float) -> None:
         self._server = quote_address(url)
@@ -35,6 +35,7 @@ class Connection:
             base_url=_api_url(url), headers=_authorization(token), timeout=_TIMEOUT
         )
 
+    @naming_keywords()
     def json(
         self,
         method: str,
@@ -44,7 +45,7 @@ class Connection:
         body: Path | Mapping[str, Any] | None = None,
         retry_until: float = 0,
     ) -> Any:
-        """The answer of a route under /api. `retry_until` is a time of `time.monotonic`."""
+        """Request a route under /api, and return its JSON. `retry_until` is a monotonic time."""
         deadline = max(retry_until, time.monotonic() + self._retry_seconds)
         return self._read(retry(partial(self._send, method, path, query, body), deadline))
 
@@ -68,7 +69,7 @@ class Connection:
             reason = str(error).rstrip(".") or "it timed out"
             problem = f"The server {self._server} cannot be reached: {reason}."
             raise RetryLaterError(problem) from None
-        if response.status_code in _PASSING_STATUSES:
+        if response.status_code in _TEMPORARY_STATUSES:
             raise RetryLaterError(
                 f"The server {self._server} is unavailable. {_reason(response)}",
                 retry_after(response.headers.get("Retry-After")),

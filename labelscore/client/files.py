@@ -2,12 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from labelscore.sources.fetch import fetch
+from labelscore.sources.fetch import Fetched, fetch
 from labelscore.sources.in_memory.objects import recognise_object
 from labelscore.temporary import TemporaryFolder
 
@@ -22,26 +22,41 @@ def as_file(labels: object, *, is_table: bool = False) -> Iterator[Path]:
     """
     with TemporaryFolder() as folder:
         if isinstance(labels, str | os.PathLike):
-            with fetch(os.path.expanduser(labels), root=None) as fetched:  # noqa: PTH111
-                yield _zipped(fetched.path, folder) if fetched.path.is_dir() else fetched.path
+            with _fetched(labels) as (path, _, _):
+                target = folder / f"{path.resolve().name}.zip"
+                yield _zipped([path], path, target) if path.is_dir() else path
         else:
             yield _written(labels if is_table else recognise_object(labels)[1], folder)
 
 
-def _zipped(export: Path, folder: Path) -> Path:
-    """An unpacked export as an archive. Its members have no dates, so it is always the same."""
-    path = folder / f"{export.resolve().name}.zip"
-    with ZipFile(path, "w") as archive:
-        for file in sorted(filter(Path.is_file, export.rglob("*"))):
-            member = ZipInfo(file.relative_to(export).as_posix())
+@contextmanager
+def as_archive(paths: Sequence[str | os.PathLike[str]]) -> Iterator[Path]:
+    """Several files or folders as one zip, until the context ends."""
+    with TemporaryFolder() as folder, ExitStack() as downloads:
+        found = [downloads.enter_context(_fetched(one)).path.resolve() for one in paths]
+        # Files of one name, such as ann/labels.csv and bo/labels.csv, keep their folders.
+        top = Path(os.path.commonpath([path.parent for path in found]))
+        yield _zipped(found, top, folder / f"{top.name or _STEM}.zip")
+
+
+def _fetched(path: str | os.PathLike[str]) -> AbstractContextManager[Fetched]:
+    return fetch(os.path.expanduser(path), root=None)  # noqa: PTH111
+
+
+def _zipped(paths: Sequence[Path], top: Path, target: Path) -> Path:
+    """Write these files and folders into a zip. It holds no dates, so it is always the same."""
+    files = (file for path in paths for file in [path, *sorted(path.rglob("*"))] if file.is_file())
+    with ZipFile(target, "w") as archive:
+        for file in files:
+            member = ZipInfo(file.relative_to(top).as_posix())
             member.compress_type = ZIP_DEFLATED
             with file.open("rb") as source, archive.open(member, "w") as packed:
                 shutil.copyfileobj(source, packed)
-    return path
+    return target
 
 
 def _written(readable: object, folder: Path) -> Path:
-    """JSON stays as it is, and a table becomes Parquet."""
+    """Write data in memory to a file: JSON as it is, and a table as Parquet."""
     if isinstance(readable, bytes):
         path = folder / f"{_STEM}.json"
         path.write_bytes(readable)
@@ -49,7 +64,7 @@ def _written(readable: object, folder: Path) -> Path:
     # Only a table pays for loading Arrow.
     from pyarrow import parquet
 
-    from labelscore.sources.table.records import as_arrow
+    from labelscore.sources.table.formats.records import as_arrow
 
     path = folder / f"{_STEM}.parquet"
     parquet.write_table(as_arrow(readable), path)

@@ -4,9 +4,10 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field, PlainSerializer
 
-from labelscore.choices import Choice, as_keywords
+from labelscore.choices import Choice
 from labelscore.errors import InputError, quote
 from labelscore.models.contract import Contract
+from labelscore.sentences import Sentence, in_python
 
 
 class Job(Contract):
@@ -57,7 +58,7 @@ class JobError(Exception):
         self.job = job
 
     def __str__(self) -> str:
-        return self.job.why_unscored or ""
+        return in_python(Sentence(self.job.why_unscored or ""))
 
 
 class JobQuestionError(JobError, InputError):
@@ -66,7 +67,7 @@ class JobQuestionError(JobError, InputError):
     It is also the `InputError` that `labelscore.score` raises for the same input.
     """
 
-    spell = staticmethod(as_keywords)
+    names_keywords = True
 
     def __init__(self, job: Job) -> None:
         InputError.__init__(self, job.failure, job.choices)

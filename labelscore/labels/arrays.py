@@ -72,7 +72,7 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 
 
 class Picks:
-    """Stretches of an array to be laid end to end, or some `offsets` from each stretch's start."""
+    """A gather from an array: ranges of it, or some `offsets` from the start of each range."""
 
     def __init__(self, starts: Ints, lengths: Ints, offsets: Ints | None = None) -> None:
         self._starts, self._lengths, self._offsets = starts, lengths, offsets
@@ -94,7 +94,7 @@ class Picks:
 
 
 def run_starts(ordered: Ints) -> Ints:
-    """Where each run of equal values starts."""
+    """Find where each run of equal values starts."""
     changes = np.empty(len(ordered), np.bool_)
     changes[:1] = True
     np.not_equal(ordered[1:], ordered[:-1], out=changes[1:])
@@ -102,7 +102,7 @@ def run_starts(ordered: Ints) -> Ints:
 
 
 def sum_by_key(keys: Ints, space: int, weights: Ints | None = None) -> tuple[Ints, Ints]:
-    """The distinct keys in order, and the positive weights of each added up (or its count).
+    """Group by key, giving the distinct keys in order and each one's count or sum of weights.
 
     Keys lie in `range(space)`. Time and memory follow the keys, however large the space.
     """
@@ -120,7 +120,7 @@ def sum_by_key(keys: Ints, space: int, weights: Ints | None = None) -> tuple[Int
 
 
 def number_keys(keys: Ints, space: int) -> tuple[Ints, Ints]:
-    """The distinct keys in order, and each key's place among them."""
+    """Give the distinct keys in order, and each key's index among them, as `np.unique` does."""
     if fits_dense(space, len(keys)):
         is_used = np.bincount(keys) > 0
         return is_used.nonzero()[0], (is_used.cumsum() - 1).take(keys)

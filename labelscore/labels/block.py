@@ -66,6 +66,10 @@ class Spans(Struct):
         confidence = None if self.confidence is None else self.confidence[spans]
         return Spans(self.values, codes, version, start, end, confidence)
 
+    def copy_positions(self) -> "Spans":
+        """The same spans, with a `start` and an `end` that can be changed in place."""
+        return replace(self, start=self.start.copy(), end=self.end.copy())
+
 
 class Content(Struct):
     """What one document says, apart from its labels."""
@@ -125,6 +129,8 @@ class Block(Struct):
     table: Literal["wide", "long"] | None = None
     # Each row's place in the table, unless the rows are in its order.
     table_rows: Ints | None = None
+    # The number that a spreadsheet shows beside each row. Only a table with no ids needs them.
+    file_rows: Ints | None = None
     # Set only on a block of predictions.
     placement: Placement | None = None
 

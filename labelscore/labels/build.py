@@ -7,7 +7,7 @@ from labelscore import limits
 from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import ints
 from labelscore.labels.block import FIRST_VALUE, REVIEWER, Block, Content, Spans
-from labelscore.labels.columns import AnswerColumn, ConfidenceColumn, SpanColumn
+from labelscore.labels.columns import AnswerColumn, ConfidenceBuilder, SpanBuilder
 from labelscore.labels.document import Document
 from labelscore.labels.joining.placement import Misplaced, QuotingVersion
 from labelscore.labels.keys import Keys
@@ -49,9 +49,11 @@ class _Builder:
         self._next_row = 0
         self._written_answers = 0
         self._answers: defaultdict[str, AnswerColumn] = defaultdict(AnswerColumn)
-        self._spans: defaultdict[str, SpanColumn] = defaultdict(SpanColumn)
-        self._answer_confidence: defaultdict[str, ConfidenceColumn] = defaultdict(ConfidenceColumn)
-        self._span_confidence: defaultdict[str, ConfidenceColumn] = defaultdict(ConfidenceColumn)
+        self._spans: defaultdict[str, SpanBuilder] = defaultdict(SpanBuilder)
+        self._answer_confidence: defaultdict[str, ConfidenceBuilder] = defaultdict(
+            ConfidenceBuilder
+        )
+        self._span_confidence: defaultdict[str, ConfidenceBuilder] = defaultdict(ConfidenceBuilder)
         self._meta: defaultdict[str, MetadataBuilder] = defaultdict(MetadataBuilder)
         self._row_meta: defaultdict[str, MetadataBuilder] = defaultdict(MetadataBuilder)
         self._document_rows = 0

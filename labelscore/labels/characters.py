@@ -1,4 +1,4 @@
-"""Texts as arrays of characters, and the units other than characters that positions may count."""
+"""Texts as arrays of code points, for checking, trimming and converting many spans at once."""
 
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -12,6 +12,10 @@ _FIRST_IDEOGRAPH = 0x2E80
 _SOUTH_EAST_ASIAN = slice(0x0E00, 0x10A0)
 # The first code point that takes two, three and four bytes in UTF-8.
 _WIDER_IN_UTF_8 = (0x80, 0x800, 0x10000)
+# The last white space in Unicode is U+3000; the entry after it stands for all that follow.
+_IS_SPACE = np.zeros(0x3002, np.bool_)
+_IS_SPACE[[*range(0x09, 0x0E), *range(0x1C, 0x21), 0x85, 0xA0, 0x1680]] = True
+_IS_SPACE[[*range(0x2000, 0x200B), 0x2028, 0x2029, 0x202F, 0x205F, 0x3000]] = True
 
 
 class Characters:
@@ -29,11 +33,11 @@ class Characters:
 
     @cached_property
     def is_ascii(self) -> Mask:
-        """For each text, whether every unit counts it alike."""
+        """For each text, whether it is ASCII, so that bytes and characters count alike."""
         return np.fromiter(map(str.isascii, self._texts), np.bool_)
 
     def recount(self, unit: str, text: Ints, positions: Ints) -> tuple[Ints, Mask]:
-        """Positions in this unit as characters, and whether each is at a character's edge.
+        """Convert positions in `unit` to characters, and mark those on a character's edge.
 
         A position past its text stays as far past it.
         """
@@ -50,6 +54,24 @@ class Characters:
         is_inside = (start >= 0) & (start < end) & (end <= self.lengths[text])
         return is_inside & ~self._cuts_word(text, start) & ~self._cuts_word(text, end)
 
+    def trim(self, text: Ints, start: Ints, end: Ints) -> tuple[Ints, Ints, Ints]:
+        """Find the spans that have white space at an edge, and their start and end without it.
+
+        A span that is all white space, or that ends past its text, is not among them.
+        """
+        offset = self._offsets[text]
+        first, last = offset + start, offset + end - 1
+        has_space = self._look_up(_IS_SPACE, first) | self._look_up(_IS_SPACE, last)
+        if not len(spans := (has_space & (end <= self.lengths[text])).nonzero()[0]):
+            return spans, ints(), ints()
+        visible = (~_IS_SPACE.take(self._code_points, mode="clip")).nonzero()[0]
+        after, upto = visible.searchsorted(first[spans]), visible.searchsorted(last[spans], "right")
+        spans, after, upto = (values[after < upto] for values in (spans, after, upto))
+        return spans, visible[after] - offset[spans], visible[upto - 1] + 1 - offset[spans]
+
+    def _look_up(self, table: Mask, at: Ints) -> Mask:
+        return table.take(self._code_points.take(at, mode="clip"), mode="clip")
+
     def _widths(self, unit: str) -> Ints:
         """How many of the unit each character takes. In "lines", CRLF counts as one."""
         code_points = self._code_points
@@ -65,10 +87,7 @@ class Characters:
 
     def _cuts_word(self, text: Ints, positions: Ints) -> Mask:
         at = self._offsets[text] + positions
-        before, after = (
-            _word_characters().take(self._code_points.take(one, mode="clip"), mode="clip")
-            for one in (at - 1, at)
-        )
+        before, after = (self._look_up(_word_characters(), one) for one in (at - 1, at))
         return (positions > 0) & (positions < self.lengths[text]) & before & after
 
 

@@ -1,4 +1,4 @@
-"""Growing columns that turn labels into codes, a list at a time and never a label at a time."""
+"""Builders that turn labels into integer codes, a whole list at a time for speed."""
 
 import struct
 from collections import defaultdict
@@ -23,8 +23,8 @@ _TOO_MANY = f"it has more than the limit of {limits.CLASSES:,} classes."
 _CODED_AT_ONCE = 128
 
 
-class _Vocabulary:
-    """Numbers labels as they come. A number is held as a character, since strings join quickly."""
+class _LabelEncoder:
+    """Numbers labels as they come. A number is held as a character, since those join fast."""
 
     def __init__(self) -> None:
         marks = map(chr, count()).__next__
@@ -78,8 +78,8 @@ class AnswerColumn:
     """Gathers one question's answers. A list of answers becomes one value."""
 
     def __init__(self) -> None:
-        self._vocabulary = _Vocabulary()
-        self._empty = self._vocabulary.encode([None])
+        self._encoder = _LabelEncoder()
+        self._empty = self._encoder.encode([None])
         self._encoded: list[str] = []
         # The answers that wait to be coded, and the same as each document gave them.
         self._waiting: list[Any] = []
@@ -105,7 +105,7 @@ class AnswerColumn:
         self._code_waiting()
         if self._is_full:
             return Answers([], np.full(rows, EMPTY), self._fault)
-        values, codes = self._vocabulary.finish(self._encoded)
+        values, codes = self._encoder.finish(self._encoded)
         if self._fault and not values:
             # The lists were all empty. With no value, `Answers` would take them for uncoded.
             values = [UNREADABLE]
@@ -122,17 +122,17 @@ class AnswerColumn:
     def _encode(self, answers: list[Any]) -> str:
         if not self._fault:
             try:
-                return self._vocabulary.encode(answers)
+                return self._encoder.encode(answers)
             except TypeError:
                 self._fault = _not_one_answer(self._waiting_lists)
         # Lists of texts are the usual case, and a joined text is the quickest to look up.
         join = SEPARATOR.join
         try:
-            return self._vocabulary.encode(
+            return self._encoder.encode(
                 [join(answer) if type(answer) is list else answer for answer in answers]
             )
         except TypeError:
-            return self._vocabulary.encode(list(map(_as_one_value, answers)))
+            return self._encoder.encode(list(map(_as_one_value, answers)))
 
 
 def _not_one_answer(by_document: list[tuple[str, list[Any]]]) -> str:
@@ -156,12 +156,12 @@ def _as_one_value(answer: object) -> Hashable:
     return SEPARATOR.join([str(as_text(member)) for member in answer if member is not None])
 
 
-class SpanColumn:
+class SpanBuilder:
     """Gathers one label set's spans."""
 
     def __init__(self) -> None:
         self.length = 0
-        self._vocabulary = _Vocabulary()
+        self._encoder = _LabelEncoder()
         self._encoded: list[str] = []
         self._versions: list[int] = []
         self._starts = bytearray()
@@ -173,7 +173,7 @@ class SpanColumn:
             return
         starts, ends, classes = zip(*spans, strict=True)
         try:
-            self._encoded.append(self._vocabulary.encode(classes))
+            self._encoded.append(self._encoder.encode(classes))
         except ValueError:
             raise InputError(_TOO_MANY) from None
         self.length += len(spans)
@@ -184,14 +184,14 @@ class SpanColumn:
     def finish(self) -> Spans:
         """The column of all the spans that were given."""
         return Spans(
-            *self._vocabulary.finish(self._encoded),
+            *self._encoder.finish(self._encoded),
             version=ints(self._versions).repeat(ints(map(len, self._encoded))),
             start=np.frombuffer(self._starts, np.int64),
             end=np.frombuffer(self._ends, np.int64),
         )
 
 
-class ConfidenceColumn:
+class ConfidenceBuilder:
     """The confidences of one question's answers, or of one label set's spans."""
 
     def __init__(self) -> None:

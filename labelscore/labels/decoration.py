@@ -64,7 +64,7 @@ def without_marks(text: str) -> str:
 
 
 def bare_answers(answer: str) -> list[str]:
-    """The answer without its marks, and then also without any lead-in such as "Label:"."""
+    """Give the answer without its marks, and also without any lead-in such as "Label:"."""
     whole = without_marks(answer)
     lead_in = _LABELLED.match(whole)
     found = [whole, without_marks(whole[lead_in.end() :])] if lead_in else [whole]

@@ -12,18 +12,18 @@ T = TypeVar("T")
 
 
 class Keys:
-    """Files labels under the header's ids, and leaves out questions that are not scored."""
+    """Keys labels by the header's ids, and leaves out questions that are not scored."""
 
     def __init__(self, header: Header) -> None:
         scored = [question for question in header.questions if question.section]
         # Labels that name no question are for the one with a matrix, if there is such a one.
-        main = [question for question in scored if not question.why_skipped] or scored
+        main = [question for question in scored if question.section == "matrices"] or scored
         label_sets = header.label_sets
-        self.by_question = _Filing("question", header.questions, scored, main)
-        self.by_label_set = _Filing("label set", label_sets, label_sets, label_sets)
+        self.by_question = _KeyResolver("question", header.questions, scored, main)
+        self.by_label_set = _KeyResolver("label set", label_sets, label_sets, label_sets)
 
 
-class _Filing:
+class _KeyResolver:
     """Renames the keys of a version's answers, or of its spans, to the header's ids."""
 
     def __init__(

@@ -1,6 +1,8 @@
-"""Whether a labeler's name says that it is a model."""
+"""Whether a labeler's name says that it is a model, or the ground truth."""
 
 import re
+
+from labelscore.models.fields import plain_name
 
 _PREDICTION = re.compile(r"(^|[\W_])pred(s|icted|ictions?)?($|[\W_])", re.IGNORECASE)
 _MODEL = re.compile(
@@ -19,6 +21,15 @@ _MODEL_OR_PERSON = re.compile(
 _VERSION_OR_SIZE = re.compile(r"[-_ ](v?\d|(base|large|small|mini|tiny)(?![a-z]))", re.IGNORECASE)
 # A person would write these with a capital and no more.
 _AS_MODELS_ARE_WRITTEN = {"bert", "BERT", "roberta", "RoBERTa", "claude", "gemma"}
+_TRUTH = re.compile(
+    r"(y_)?(reviewer|gold|true|truth|ground_?truth)(_(label|answer|class|standard)s?)?"
+    r"|(label|answer)_(gold|true)"
+)
+
+
+def names_truth(name: str) -> bool:
+    """Whether it is a usual name of the ground truth, such as `gold` or `y_true`."""
+    return bool(_TRUTH.fullmatch(plain_name(name)))
 
 
 def is_prediction(name: str) -> bool:

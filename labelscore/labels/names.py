@@ -7,6 +7,9 @@ from functools import cached_property
 
 from labelscore.errors import InputError, quote, suggest
 
+# Each folded spelling of a yes or a no, with the other one.
+OTHER_BOOLEAN_SPELLING = {"true": "1", "false": "0", "1": "true", "0": "false"}
+
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
@@ -16,12 +19,12 @@ def whole_number(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Remove what does not make two answers differ: case, width and surrounding space."""
+    """Normalise a text for comparison: its letter case, Unicode form, outer space and `.0`."""
     return whole_number(unicodedata.normalize("NFKC", text).strip().casefold())
 
 
 class Names:
-    """Finds things of one kind. An exact id wins, and then any id or name fits once folded."""
+    """Looks things up by id or name. An exact id wins, and otherwise texts are compared folded."""
 
     def __init__(self, kind: str, ids: list[str], *names: Iterable[str | None]) -> None:
         self.kind = kind

@@ -42,8 +42,8 @@ _FEWEST_SHIFTED = 3
 _SLIPS = 0.1
 
 
-class _Counting(NamedTuple):
-    """A way to count positions: in a unit, or in characters with other edges."""
+class _Convention(NamedTuple):
+    """A way to count positions: in another unit, or from 1, or with the end included."""
 
     description: str
     unit: str | None = None
@@ -60,12 +60,12 @@ class _Counting(NamedTuple):
         )
 
 
-_CHARACTERS = _Counting("characters")
-_UNITS = {"utf-16": _Counting("UTF-16 units", "utf-16"), "bytes": _Counting("bytes", "bytes")}
+_CHARACTERS = _Convention("characters")
+_UNITS = {"utf-16": _Convention("UTF-16 units", "utf-16"), "bytes": _Convention("bytes", "bytes")}
 _SHIFTS = (
-    _Counting("with the end included", shifts=(0, 1)),
-    _Counting("from 1", shifts=(-1, -1)),
-    _Counting("from 1, with the end included", shifts=(-1, 0)),
+    _Convention("with the end included", shifts=(0, 1)),
+    _Convention("from 1", shifts=(-1, -1)),
+    _Convention("from 1, with the end included", shifts=(-1, 0)),
 )
 
 
@@ -81,7 +81,7 @@ class _Places(NamedTuple):
 
 
 def with_character_positions(block: Block, options: Options) -> Block:
-    """The block with every labeler's spans where they were meant to be.
+    """Convert every labeler's span positions to characters, from 0, end excluded.
 
     `options.positions` names a unit for all but the labelers whose spans fit better as they are.
 
@@ -104,10 +104,7 @@ def with_quoted_positions(block: Block) -> Block:
     misplaced = {at: one.misplaced for at, one in enumerate(block.contents) if one.misplaced}
     if not misplaced:
         return block
-    spans = {
-        key: replace(one, start=one.start.copy(), end=one.end.copy())
-        for key, one in block.spans.items()
-    }
+    spans = {key: one.copy_positions() for key, one in block.spans.items()}
     labelers = [*block.labelers, None]
     pairs = zip(block.version_document.tolist(), block.version_labeler.tolist(), strict=True)
     versions = {(document, labelers[code]): at for at, (document, code) in enumerate(pairs)}
@@ -124,7 +121,7 @@ def with_quoted_positions(block: Block) -> Block:
 
 
 class _Recounter:
-    """Finds how each labeler of a block counts, and adds what it decides to the block's reading."""
+    """Detects each labeler's convention, converts their spans, and records that it did."""
 
     def __init__(self, block: Block, texts: Sequence[str], options: Options) -> None:
         self._block = block
@@ -174,12 +171,12 @@ class _Recounter:
         sample = concatenate([spans[:: len(spans) // size | 1] for spans in kinds])
         cutting = sample[~characters.holds_whole_words(*places.take(sample))]
         for labeler in set(labelers[cutting].tolist()) - doubtful:
-            if self._shown_counting(places.take(sample[labelers[sample] == labeler])):
+            if self._evident_convention(places.take(sample[labelers[sample] == labeler])):
                 doubtful.add(labeler)
         return sorted(doubtful)
 
     def _recounted(self, name: str, written: _Places) -> _Places:
-        counting = self._shown_counting(written) or self._named or _CHARACTERS
+        counting = self._evident_convention(written) or self._named or _CHARACTERS
         if counting is self._named and self._fit_better_as_written(written, counting):
             counting = _CHARACTERS
         places, _ = self._read(written, counting)
@@ -193,8 +190,8 @@ class _Recounter:
             self._block.warnings.decide(STRAY_SPAN, is_past.sum(), examples=documents)
         return places
 
-    def _read(self, written: _Places, counting: _Counting) -> tuple[_Places, Mask]:
-        """The spans in characters if they count in this way, and whether each is whole words."""
+    def _read(self, written: _Places, counting: _Convention) -> tuple[_Places, Mask]:
+        """Convert spans from a convention, and mark those that then cover whole words."""
         document, start, end = written
         is_valid = np.ones(len(document), np.bool_)
         if counting.unit:
@@ -206,8 +203,8 @@ class _Recounter:
         start = np.maximum(start, 0)
         return _Places(document, start, np.maximum(end, start + 1)), is_whole
 
-    def _shown_counting(self, written: _Places) -> _Counting | None:
-        """The way of counting that makes whole words of spans which, as written, are mostly not."""
+    def _evident_convention(self, written: _Places) -> _Convention | None:
+        """Find a convention that turns spans which cut words into whole words."""
         if self._is_outline:
             return None
         _, was_whole = self._read(written, _CHARACTERS)
@@ -222,7 +219,7 @@ class _Recounter:
                 gains[counting] = (after - before, counting is self._named)
         return max(gains, key=gains.__getitem__, default=None)
 
-    def _fit_better_as_written(self, written: _Places, counting: _Counting) -> bool:
+    def _fit_better_as_written(self, written: _Places, counting: _Convention) -> bool:
         before, after = (self._read(written, one)[1].sum() for one in (_CHARACTERS, counting))
         return bool(before > after)
 

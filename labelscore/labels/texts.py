@@ -38,5 +38,5 @@ class Texts(Struct):
 
 
 def is_outline(texts: Iterable[str | None]) -> bool:
-    """Whether these are what a store keeps in place of texts: their white space, and dots."""
+    """Whether these texts are masked, as with text storage off: only dots and white space."""
     return all(map(_OUTLINE.fullmatch, filter(None, texts)))

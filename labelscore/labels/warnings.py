@@ -1,4 +1,4 @@
-"""What is said of a project's labels, counted so that what is said of its parts adds up.
+"""Warnings and decisions about a project's labels, counted so that those of its blocks add up.
 
 A decision says how the labels were read. A warning is a fact about them that is true under that
 reading. Neither may admit a wrong score: where the reading is open, raise a question instead.
@@ -10,10 +10,11 @@ from typing import Any, NamedTuple, SupportsInt
 from msgspec import Struct
 from msgspec.structs import replace
 
-from labelscore.choices import Choice, as_flags
-from labelscore.errors import InputError, printable, quote
+from labelscore.choices import Choice
+from labelscore.errors import InputError, quote
 from labelscore.models.options import Options
 from labelscore.models.results import ReadingPoint, ResultWarning
+from labelscore.sentences import Sentence
 
 _EXAMPLES = 5
 
@@ -45,8 +46,6 @@ class Advice(Struct, frozen=True):
     sentence: str = ""
     options: dict[str, Any] = {}
     changes_conclusion: bool = False
-    # Among the warnings that change the conclusion, the more urgent come first.
-    urgency: int = 0
 
 
 class _Tally(Struct):
@@ -74,7 +73,7 @@ class Warnings(Struct):
     notes: list[str] = []
 
     def note(self, sentence: str) -> None:
-        """Say how a file was read. A sentence that several blocks give is kept once."""
+        """Record a sentence on how a file was read. A repeated one is kept once."""
         if sentence not in self.notes:
             self.notes.append(sentence)
 
@@ -92,7 +91,7 @@ class Warnings(Struct):
             return
         tally = self.tallies.setdefault(kind.code, _Tally(kind.message))
         tally.add(count, out_of, examples)
-        if advice and advice != Advice():
+        if advice:
             tally.advice = advice
 
     def decide(
@@ -137,11 +136,9 @@ class Warnings(Struct):
         ]
 
     def reading_lines(self) -> list[str]:
-        """The reading as plain lines, each with the flags that undo it."""
+        """The reading as sentences, each with the options that undo it."""
         return [
-            f"{point.message} To undo: {printable(as_flags(point.undo))}"
-            if point.undo
-            else point.message
+            Sentence(point.message, *((" To undo: ", point.undo) if point.undo else ()))
             for point in self.reading()
         ]
 
@@ -159,12 +156,7 @@ class Warnings(Struct):
 
     def for_result(self) -> list[ResultWarning]:
         """The warnings in words. Those that change the conclusion come first."""
-
-        def order(code: str) -> tuple[bool, int, str]:
-            advice = self.tallies[code].advice
-            return not advice.changes_conclusion, -advice.urgency, code
-
-        return [
+        warnings = [
             ResultWarning(
                 code=code,
                 message=_message(tally),
@@ -172,9 +164,10 @@ class Warnings(Struct):
                 changes_conclusion=tally.advice.changes_conclusion,
                 suggested_options=tally.advice.options,
             )
-            for code in sorted(self.tallies, key=order)
-            if (tally := self.tallies[code]).count and not tally.decision
+            for code, tally in self.tallies.items()
+            if tally.count and not tally.decision
         ]
+        return sorted(warnings, key=lambda one: (not one.changes_conclusion, one.code))
 
 
 def _message(tally: _Tally) -> str:

@@ -1,7 +1,7 @@
 """What can be said with no reviewer: how well labelers agree, and whether a model matches them."""
 
 from labelscore.models.contract import Contract
-from labelscore.models.findings import MatrixName, Place
+from labelscore.models.findings import AnalysisResult, MatrixName, Place
 from labelscore.models.results import Class, Named, ResultWarning
 
 
@@ -55,7 +55,9 @@ class _Agreed(Named):
     disputed: int
     # The least agreed first. Ratings have none.
     classes: list[ClassAgreement]
+    # A page of the disputed items, starting at `offset`.
     most_disputed: list[DisputedItem]
+    offset: int = 0
 
 
 class QuestionAgreement(_Agreed):
@@ -78,7 +80,7 @@ class LabelSetAgreement(_Agreed):
     model_pairs: list[LabelSetPair] = []
 
 
-class LabelerAgreement(Contract):
+class LabelerAgreement(AnalysisResult):
     """How well the selected labelers agree with each other."""
 
     # The people, wherever there are two. The selected models then stand beside them.
@@ -101,17 +103,17 @@ class PersonAgainstModel(Named):
 
 
 class AltTestModel(Named):
-    """One model's alt-test. With no person to test it against, the figures are null."""
+    """One model's alt-test. With nobody to test against, `passed` and the figures are null."""
 
     winning_rate: float | None
     advantage_probability: float | None
-    passed: bool
+    passed: bool | None
     verdict: str
     rows: int
     people: list[PersonAgainstModel]
 
 
-class AltTest(Contract):
+class AltTest(AnalysisResult):
     """Whether models can stand in for the people (Calderon, Reichart and Dror, 2025)."""
 
     question: MatrixName

@@ -1,7 +1,7 @@
 """What a model's confidences say about which of its labels can be accepted unseen."""
 
 from labelscore.models.contract import Contract
-from labelscore.models.findings import Item, MatrixName
+from labelscore.models.findings import AnalysisResult, Item, MatrixName, Page
 from labelscore.models.results import Class, Named, ResultWarning
 
 
@@ -42,15 +42,13 @@ class ConfidentError(Item):
     confidence: float
 
 
-class ConfidentErrors(Contract):
+class ConfidentErrors(Page):
     """A page of the wrong labels, most confident first."""
 
-    total: int
-    offset: int
     items: list[ConfidentError]
 
 
-class Confidence(Contract):
+class Confidence(AnalysisResult):
     """One model's confidences against the reviewer's labels."""
 
     labeler: Named

@@ -8,6 +8,20 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from labelscore.errors import InputError, quote, suggest
 
 _PROBLEMS_SHOWN = 3
+# What a value must be, by the type of pydantic's error.
+_REQUIREMENTS = {
+    "int_parsing": "a whole number",
+    "float_parsing": "a number",
+    "finite_number": "a number",
+    "bool_parsing": "true or false",
+    "literal_error": "{expected}",
+    "greater_than": "more than {gt}",
+    "greater_than_equal": "at least {ge}",
+    "less_than": "less than {lt}",
+    "less_than_equal": "at most {le}",
+    "string_type": "text",
+    "string_too_long": "at most {max_length:,} characters long",
+}
 
 
 class Contract(BaseModel):
@@ -31,12 +45,29 @@ def validated(contract: type[Checked], values: Mapping[str, Any]) -> Checked:
 
 
 def explain(error: ValidationError) -> str:
-    """Pydantic's findings as plain sentences: where, what is wrong, what was found."""
-    problems = []
+    """Describe the first few problems of a failed validation, each with its place."""
+    clauses = []
     for problem in error.errors(include_url=False)[:_PROBLEMS_SHOWN]:
-        text = problem["msg"].removeprefix("Value error, ")
-        if problem["type"] not in ("missing", "value_error", "extra_forbidden"):
-            text += f", found {quote(problem['input'])}"
-        where = ".".join(map(str, problem["loc"]))
-        problems.append(f"{quote(where)}: {text}" if where else text)
-    return "; ".join(problems)
+        place = ".".join(map(str, problem["loc"]))
+        clauses.append(describe_problem(problem, place and quote(place)))
+    return "; ".join(clauses)
+
+
+def describe_problem(problem: Mapping[str, Any], subject: str) -> str:
+    """Put one of pydantic's errors into plain words, as a clause about `subject`.
+
+    >>> describe_problem({"type": "int_parsing", "input": "many"}, "The limit")
+    "The limit must be a whole number, but is 'many'"
+    """
+    kind, found = problem["type"], quote(problem["input"])
+    if kind == "missing":
+        return f"{subject} is missing"
+    if kind == "extra_forbidden":
+        return f"{subject} is unknown"
+    if subject and kind in _REQUIREMENTS:
+        requirement = _REQUIREMENTS[kind].format(**problem.get("ctx", {}))
+        return f"{subject} must be {requirement}, but is {found}"
+    text: str = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    if kind != "value_error":
+        text += f", found {found}"
+    return f"{subject}: {text}" if subject else text

@@ -1,9 +1,12 @@
 """What is worked out from a run beyond its scores. docs/analyses.md describes each."""
 
+from collections.abc import Sequence
 from typing import Literal
 
+from pydantic import ConfigDict
+
 from labelscore.models.contract import Contract
-from labelscore.models.metrics import AnyMetric
+from labelscore.models.metrics import AnyMetric, Section
 from labelscore.models.results import (
     Class,
     ClassScores,
@@ -26,12 +29,48 @@ Outcome = Literal["a_better", "b_better", "not_distinguishable", "too_little_dat
 # A metric, "coverage", or METRIC:CLASS.
 Gated = str
 AnyScores = Scores | MultiAnswerScores | RatingScores
+SCORE_MODELS: dict[Section, type[AnyScores]] = {
+    "matrices": Scores,
+    "multi_answer": MultiAnswerScores,
+    "ratings": RatingScores,
+}
 
 
 class MatrixName(Named):
     """A question or a label set."""
 
     kind: MatrixKind
+
+
+class LeftOut(Contract):
+    """Something that the filters select and an analysis did not use."""
+
+    what: Literal["questions", "labelers", "items"]
+    # The questions and label sets, or the labelers. For items, the labelers who lack them.
+    ids: list[str]
+    message: str
+
+
+class Covered(Contract):
+    """What an analysis used, and what it left out and why."""
+
+    summary: str
+    filters: Filters
+    matrices: list[MatrixName]
+    labelers: list[Named]
+    left_out: list[LeftOut]
+
+    @property
+    def sentences(self) -> list[str]:
+        """The summary, then a sentence for each thing that was left out."""
+        return [self.summary, *(one.message for one in self.left_out)]
+
+
+class AnalysisResult(Contract):
+    """The base of every analysis's result."""
+
+    # Null only in a stored gate from before this field, or one that joins several gates.
+    covered: Covered | None = None
 
 
 class Position(Contract):
@@ -61,6 +100,8 @@ class Place(Contract):
     # Rows count from 1. `row_id` is the source's own id for the row, if it has one.
     row: int | None
     row_id: str | None
+    # In a table with no ids, the row that a spreadsheet shows, which counts the header and blanks.
+    file_row: int | None = on_request()
     # Where two spans meet by overlap, it covers both.
     position: Position | None
     # Null where the source had no text, or the text was not stored.
@@ -84,11 +125,17 @@ class Item(Place):
     predicted_span: Span | None
 
 
-class Items(Contract):
-    """A page of items, in the project's order."""
+class Page(Contract):
+    """Part of a list of `total` items, starting at `offset`."""
 
     total: int
     offset: int
+    items: Sequence[Place]
+
+
+class Items(Page):
+    """A page of items, in the project's order."""
+
     items: list[Item]
 
 
@@ -107,11 +154,9 @@ class Suspect(Place):
     with_reviewer: int
 
 
-class Suspects(Contract):
+class Suspects(Page, AnalysisResult):
     """A page of suspects, with the strongest first."""
 
-    total: int
-    offset: int
     items: list[Suspect]
     # How many there are of each kind, whichever kind is listed.
     by_kind: dict[SuspectKind, int] = {}
@@ -149,7 +194,7 @@ class SpanBreakdown(Contract):
     by_labeler: list[NamedSpanCounts]
 
 
-class Errors(Items):
+class Errors(Items, AnalysisResult):
     """A page of errors, with what they add up to."""
 
     # Null where no label set is selected, or only one cell or kind is asked for.
@@ -196,7 +241,7 @@ class MoreToReview(Contract):
     documents: int
 
 
-class PairedComparison(Contract):
+class PairedComparison(AnalysisResult):
     """Whether labeler A is better than labeler B."""
 
     project: Named
@@ -211,6 +256,8 @@ class PairedComparison(Contract):
     only: Literal["rows", "documents"] | None = None
     # The score that the outcome and the verdict are about.
     metric: AnyMetric
+    # The selection's main score, which is `metric` unless another was asked for.
+    main_metric: AnyMetric = "supported_f1"
     outcome: Outcome
     verdict: str
     # Null where the comparison decides, and where no likely amount of reviewing would.
@@ -224,7 +271,7 @@ class PairedComparison(Contract):
 class RankedLabeler(Named):
     """A labeler's place. In each outcome this labeler is A, on the items that both had."""
 
-    # Equal scores share a rank. Null with nothing counted.
+    # Equal scores share a rank. Null with nothing counted, or with too few labels to rank.
     rank: int | None
     score: float | None
     # How many labels the score rests on.
@@ -236,10 +283,12 @@ class RankedLabeler(Named):
     against_leader: Outcome | None = None
 
 
-class Ranking(Contract):
+class Ranking(AnalysisResult):
     """The labelers, best first."""
 
     metric: AnyMetric
+    # The selection's main score, which is `metric` unless another was asked for.
+    main_metric: AnyMetric = "supported_f1"
     labelers: list[RankedLabeler]
     # Who leads, and who cannot be told from them.
     verdict: str = ""
@@ -265,7 +314,7 @@ class Check(Shortfall):
     passed: bool
 
 
-class Gate(Contract):
+class Gate(AnalysisResult):
     """Whether every selected labeler is good enough."""
 
     passed: bool
@@ -280,6 +329,11 @@ class Gate(Contract):
     regressions: list[str] = []
     # What did not fail the gate but should be known, such as a skipped column. A sentence each.
     notes: list[str] = []
+
+    @property
+    def reasons(self) -> list[str]:
+        """The sentences that explain the summary: each shortfall, and then each note."""
+        return [*(shortfall.message for shortfall in self.shortfalls), *self.notes]
 
 
 class WeakSlice(Contract):
@@ -300,7 +354,7 @@ class WeakSlice(Contract):
     message: str
 
 
-class Slices(Contract):
+class Slices(AnalysisResult):
     """Scores by metadata, and where a labeler is clearly worse than elsewhere."""
 
     summary: str
@@ -308,6 +362,8 @@ class Slices(Contract):
     tried: int
     # The clearest comes first.
     weak: list[WeakSlice]
+    # As in a result.
+    main_metric: AnyMetric = "supported_f1"
     by_slice: list[SliceScores]
 
 
@@ -318,6 +374,8 @@ class ScoreSheet(Contract):
     question: Named | None
     coverage: float | None
     scores: AnyScores
+    # The score to quote.
+    main_metric: AnyMetric
 
 
 class ClassFeedback(ClassScores):
@@ -338,7 +396,7 @@ class UsualConfusion(Contract):
     examples: list[Item]
 
 
-class Feedback(Contract):
+class Feedback(AnalysisResult):
     """What one labeler needs in order to improve. It holds nothing about anyone else."""
 
     labeler: Named
@@ -348,34 +406,57 @@ class Feedback(Contract):
     classes: list[ClassFeedback]
     # The commonest comes first.
     confusions: list[UsualConfusion]
+    # A page of all their errors, on every kind of question.
+    errors: Items
 
 
-class LabelerChange(Named):
-    """One labeler's scores in two runs."""
+class _LabelerInTwoRuns(Named):
+    # Scores are on the same items only if these are equal. Null in a run without the labeler.
+    coverage_before: float | None
+    coverage_after: float | None
+    # The main score.
+    metric: str
+
+
+class LabelerChange(_LabelerInTwoRuns):
+    """One labeler's scores in two runs, on the single answers and spans."""
 
     # Null in the run that does not have the labeler.
     before: Scores | None
     after: Scores | None
 
 
-class QuestionChange(Named):
-    """One labeler's F1 or mean error in two runs, on a question that is scored by itself."""
+class QuestionChange(_LabelerInTwoRuns):
+    """One labeler's main score in two runs, on a rating or a question with several answers."""
 
     question: str
-    metric: str
     # Null in a run that counted nothing of the labeler's on this question.
     before: float | None
     after: float | None
 
 
-class Changes(Contract):
+class OverallChange(Contract):
+    """The scores of all the selected labelers together, in two runs."""
+
+    # Null for the single answers and spans, which are pooled.
+    question: Named | None
+    main_metric: str
+    before: AnyScores | None
+    after: AnyScores
+    # Whether both runs have the same labelers, each with the same coverage. If not, a difference
+    # between the scores is no gain or loss.
+    comparable: bool
+
+
+class Changes(AnalysisResult):
     """What changed from one run to a later one."""
 
     since: Run
     # Null where the filters select nothing in the earlier run.
     before: Scores | None
     after: Scores
-    # Only those that were added or removed, or whose scores changed.
+    overall: list[OverallChange]
+    # Only those that were added or removed, or whose main score or coverage changed.
     labelers: list[LabelerChange]
     documents_added: int
     documents_removed: int
@@ -387,9 +468,19 @@ class Changes(Contract):
     questions: list[QuestionChange] = []
 
 
+class RunScore(Contract):
+    """The one figure that stands for a run, whatever its kinds of label."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    metric: str
+    value: float | None
+
+
 class RunChanges(Run):
     """A run, with what changed since the one before it."""
 
     scores: Scores
+    main_score: RunScore
     # Null for the earliest run that is kept.
     changes: Changes | None

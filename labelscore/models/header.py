@@ -5,19 +5,17 @@ from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from labelscore import limits
 from labelscore.errors import quote
 from labelscore.models.contract import Contract
 from labelscore.models.fields import known_fields, plain_name
+from labelscore.models.layout import TableLayout
 from labelscore.models.metrics import Section
 
 SCORED_TYPES = ("dropdown", "hierarchical_dropdown", "true_false", "single_choice")
 _DEEPEST_OPTION = 100
-_SCORED_APART: dict[Section | None, str] = {
-    "multi_answer": "It takes several answers, so it is scored apart, under multi_answer.",
-    "ratings": "It is a rating, so it is scored apart, under ratings.",
-}
 
 
 def as_text(value: object) -> object:
@@ -110,10 +108,10 @@ class Question(_Declared):
 
     @property
     def why_skipped(self) -> str | None:
-        """Why it has no confusion matrix and is not in the headline scores, if that is so."""
+        """Why it is not scored, if that is so."""
         if self.section is None:
-            return f"Its type is {quote(self.type)}; only {', '.join(SCORED_TYPES)} are scored."
-        return _SCORED_APART.get(self.section)
+            return f"Questions of the type {quote(self.type)} are not scored."
+        return None
 
 
 class LabelSet(_Declared):
@@ -143,8 +141,8 @@ class Header(_Declared):
     label_sets: list[LabelSet] = []
     # What a reader met and could not score, such as a table's column of dates.
     skipped: list[Skipped] = []
-    # What a table calls its column of texts, since its predictions may call it so too.
-    text_column: str | None = None
+    # The table reader sets it, since predictions may call their ids and texts as the table does.
+    table_layout: SkipJsonSchema[TableLayout | None] = None
 
     @model_validator(mode="after")
     def _unique_ids(self) -> Self:
@@ -153,7 +151,7 @@ class Header(_Declared):
         return self
 
     def all_skipped(self) -> list[Skipped]:
-        """Everything that is not in the headline scores: questions first, then the rest."""
+        """Everything that is not scored: questions first, then the rest."""
         questions = [
             Skipped(id=question.id, name=question.name or question.id, reason=reason)
             for question in self.questions

@@ -3,6 +3,7 @@
 A new metric is a row here, a field of its scores in `results.py`, and its formula.
 """
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 # The parts of a result. Each kind of label is scored in one of them.
@@ -114,12 +115,18 @@ METRICS: dict[str, MetricDefinition] = {
     ),
 }
 
-# The metric that labelers are ranked by, in each section.
-RANKED_BY: dict[Section, str] = {
-    "matrices": "supported_f1",
-    "multi_answer": "supported_f1",
-    "ratings": "mae",
-}
+
+def main_metric(section: Section, kinds: Iterable[str] = ()) -> str:
+    """Name the main score, which is the number to quote, of one section of a result.
+
+    `kinds` says of each selected matrix whether it is a "question" or a "label_set". With any
+    label set, the supported F1 will not do: it leaves out spurious spans of an unused class.
+    """
+    if section != "matrices":
+        return "mae" if section == "ratings" else "micro_f1"
+    if "label_set" not in (present := set(kinds)):
+        return "supported_f1"
+    return "f1" if "question" in present else "micro_f1"
 
 
 def metrics_in(section: Section) -> tuple[str, ...]:

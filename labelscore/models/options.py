@@ -1,16 +1,14 @@
-"""How a source is read and scored."""
+"""The model that checks the options' values. They are declared in `labelscore.options`."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, create_model
 
 from labelscore.answer_pattern import extract_answers
 from labelscore.errors import printable, quote
 from labelscore.models.contract import Contract
 from labelscore.models.header import Text
-
-Format = Literal["native", "datasaur", "label-studio", "prodigy", "table", "conll"]
-Match = Literal["exact", "overlap"]
+from labelscore.options import OPTIONS, Option
 
 
 def _as_list(found: object) -> object:
@@ -46,91 +44,34 @@ def _check_pattern(pattern: str) -> str:
     return pattern
 
 
-# A flag that can be repeated also takes one bare value.
-Repeatable = Annotated[list[Text], BeforeValidator(_as_list)]
-Renames = Annotated[dict[Text, Text], BeforeValidator(_as_renames)]
+def _field(option: Option) -> Any:
+    """An option's type and field, with the other forms in which its value may be given."""
+    type_ = option.type
+    if type_ == list[str]:
+        type_ = Annotated[list[Text], BeforeValidator(_as_list)]
+    elif type_ == dict[str, str]:
+        type_ = Annotated[dict[Text, Text], BeforeValidator(_as_renames)]
+    elif option.metavar in ("NAME", "COLUMN"):
+        # A name may be a number, as those of a DataFrame's columns often are.
+        type_ = Text | None
+    elif option.metavar == "REGEX":
+        type_ = Annotated[str, AfterValidator(_check_pattern)] | None
+    limits = option.limits or {}
+    return type_, Field(option.default, title=option.title, description=option.help, **limits)
 
 
-class Options(Contract):
-    """Each field is a flag, a Python keyword and an event option of the same name."""
+if TYPE_CHECKING:
+    from labelscore.options import Declaration as _Fields
+else:
+    _Fields = create_model(
+        "Fields", __base__=Contract, **{name: _field(option) for name, option in OPTIONS.items()}
+    )
+
+
+class Options(_Fields):
+    """How a source is read and counted. Each field is also a flag and a Python keyword."""
 
     model_config = ConfigDict(extra="forbid")
-
-    # These say how to read a file.
-    source_format: Format | None = Field(None, description="Unset: recognised from the file.")
-    reviewer: str | None = Field(None, description="The column or person that is ground truth.")
-    truth: str | None = Field(None, description="Another file, which holds the ground truth.")
-    strict: bool = Field(False, description="Ask wherever the data, and no option, decides.")
-    encoding: str | None = Field(None, description="The encoding of a table or CoNLL file.")
-    sheet: str | None = Field(None, description="The sheet of a workbook.")
-    id_column: str | None = Field(None, description="The table's column of row ids.")
-    document_column: str | None = Field(None, description="The table's column of documents.")
-    text_column: str | None = Field(None, description="The table's column of text.")
-    labeler_column: str | None = Field(None, description="The table's column of labelers.")
-    answer_column: str | None = Field(None, description="The table's column of answers.")
-    question_column: str | None = Field(None, description="The table's column of questions.")
-    score_column: Repeatable = Field([], description="The table's columns that are labelers.")
-    ignore_column: Repeatable = Field([], description="The table's columns that are not scored.")
-    multi_answer: str | None = Field(
-        None, min_length=1, description="What separates several answers in a table's cell."
-    )
-    ratings: bool = Field(False, description="A table's answers are numbers on a scale.")
-    as_classes: bool = Field(
-        False, description="A table's cells are classes, even if they look like lists or ratings."
-    )
-    tag_column: Repeatable = Field([], description="CoNLL's columns of tags, by number or name.")
-    predicted_column: Repeatable = Field([], description="CoNLL's columns of predicted tags.")
-    unresolved: Literal["count", "skip"] = Field(
-        "count", description="What becomes of spans where Datasaur's reviewer left a conflict."
-    )
-    edited: Literal["count", "skip"] | None = Field(
-        None,
-        description="Whether a Label Studio annotation that somebody else changed counts as its "
-        "author's. Unset: not if it was corrected.",
-    )
-    agreement: bool = Field(
-        False, description="The source may have no reviewer, since only agreement is wanted."
-    )
-
-    # These say how to count what was read. Where one is unset, the data decides.
-    match: Match = Field("exact", description="When two spans meet.")
-    trim: bool | None = Field(
-        None, description="Drop white space at a span's edges before matching. Unset: yes."
-    )
-    positions: Literal["characters", "utf-16", "bytes"] | None = Field(
-        None, description="What the positions of spans count. Unset: the data decides."
-    )
-    join: Literal["id", "text"] | None = Field(
-        None, description="How predictions find their item. Unset: by id, unless the texts object."
-    )
-    id_offset: int | None = Field(
-        None, ge=-1000, le=1000, description="Added to the ids of predictions and of the truth."
-    )
-    blank: Literal["auto", "empty", "skip"] | None = Field(
-        None,
-        description="Whether a blank is the empty answer, or was not assigned or reviewed. "
-        "Unset or auto: the pattern of the blanks decides.",
-    )
-    missing: Repeatable = Field([], description="Texts that stand for a blank, such as NA.")
-    map: Renames = Field({}, description="Classes to rename, as FROM=TO.")
-    ignore_class: Repeatable = Field([], description="Classes to leave out, after renaming.")
-    clean_answers: bool | None = Field(
-        None, description="Find the class inside an answer that fits none. Unset: yes."
-    )
-    answer_pattern: Annotated[str, AfterValidator(_check_pattern)] | None = Field(
-        None, max_length=1000, description="A regular expression whose first group is the answer."
-    )
-    model: Repeatable = Field([], description="Labelers that are models.")
-    person: Repeatable = Field([], description="Labelers who are people.")
-    majority: bool = Field(False, description="The labelers' vote is the ground truth.")
-    min_confidence: float | None = Field(
-        None, allow_inf_nan=False, description="Score only labels with at least this confidence."
-    )
-
-    # These describe a stored run.
-    name: Text | None = Field(None, description="The project's name.")
-    version: Text | None = Field(None, description="The version of the model that predicted.")
-    fail_under: Repeatable = Field([], description="The run's gate, such as f1=0.85.")
 
     @property
     def needs_reviewer(self) -> bool:

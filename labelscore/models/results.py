@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 
 from labelscore.models.contract import Contract
 from labelscore.models.header import Skipped
-from labelscore.models.metrics import AnyMetric, metrics_in
+from labelscore.models.metrics import AnyMetric
 from labelscore.models.options import Options
 
 MatrixKind = Literal["question", "label_set"]
@@ -226,6 +226,9 @@ class RatingLabeler(Named):
     per_rating: list[RatingStep] = []
 
 
+AnyLabeler = LabelerScores | MultiAnswerLabeler | RatingLabeler
+
+
 class Ratings(Named):
     """A question that is answered with a number on a scale."""
 
@@ -289,6 +292,8 @@ class Result(Contract):
     project: Named
     run: Run
     filters: Filters
+    # The number to quote: a field of `scores` or, with no matrices, of the first other question's.
+    main_metric: AnyMetric = "supported_f1"
     scores: Scores
     intervals: Intervals | None = on_request()
     matrices: list[Matrix]
@@ -306,12 +311,3 @@ class Result(Contract):
     by_slice: list[SliceScores] | None = on_request()
     # The labelers that `by_labeler` leaves out because they were given no selected item.
     absent_labelers: list[Named] = []
-
-    def selected_labelers(self) -> list[LabelerScores]:
-        """Every labeler that the filters select, with coverage 0 for those who are absent."""
-        nothing = Scores(total=0, correct=0, **dict.fromkeys(metrics_in("matrices")))
-        absent = [
-            LabelerScores(id=labeler.id, name=labeler.name, coverage=0, scores=nothing)
-            for labeler in self.absent_labelers
-        ]
-        return self.by_labeler + absent

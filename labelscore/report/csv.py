@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
+from itertools import chain
 
-from labelscore.report.parts import Column, Report, Table
+from labelscore.report.parts import Report, Table, TableColumn
 
 # Where a spreadsheet would start a formula. One set to split at semicolons ignores our quotes,
 # so a cell can also start inside the text.
@@ -18,19 +20,20 @@ def render(report: Report) -> bytes:
     Where it has several lists of examples, they follow each other, and a first column tells them
     apart.
     """
-    tables = list(report.tables.values())
-    said = Table("notes", "", [Column("note", "Note")], [[line] for line in report.sentences])
+    said = Table("notes", "", [TableColumn("note", "Note")], [[line] for line in report.sentences])
     main = report.main_table or said
-    alike = [table for table in tables if table.columns == main.columns] or [main]
-    is_several = len(alike) > 1
-
-    text = io.StringIO()
-    writer = csv.writer(text)
+    alike = [table for table in report.tables.values() if table.columns == main.columns]
     keys = [column.key for column in main.flat_columns()]
-    writer.writerow(map(inert, ["table", *keys] if is_several else keys))
-    for table in alike:
-        for row in table.flat_rows():
-            writer.writerow(map(inert, [table.title, *row] if is_several else row))
+    if len(alike) < 2:
+        return write_rows(chain([keys], main.flat_rows()))
+    rows = ([table.title, *row] for table in alike for row in table.flat_rows())
+    return write_rows(chain([["table", *keys]], rows))
+
+
+def write_rows(rows: Iterable[Iterable[object]]) -> bytes:
+    """Write rows as a CSV file in which no text is taken for a formula."""
+    text = io.StringIO()
+    csv.writer(text).writerows(map(inert, row) for row in rows)
     # Without the byte order mark, Excel does not read UTF-8.
     return text.getvalue().encode("utf-8-sig", "replace")
 

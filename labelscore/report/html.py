@@ -1,39 +1,49 @@
-"""A report as HTML, for a notebook, the page or a file. Users' text stays text."""
+"""A report as HTML, for a file, a notebook or the page. Users' text stays text."""
 
-import math
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.resources import files
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from labelscore.report import heat_map, wording
-from labelscore.report.parts import Column, Plot, Report, shade_of
+from labelscore.models.metrics import METRICS
+from labelscore.report import heat_map, parts, wording
+from labelscore.report.columns import metric_column
+from labelscore.report.matrices import cell_link
+from labelscore.report.parts import Link, Report, Table, TableColumn
 
-_TEMPLATES = files("labelscore.report") / "templates"
-STYLE = (_TEMPLATES / "report.css").read_text("utf-8")
-_CLASSES_DRAWN = 30
-# An axis has at most this many steps between its ticks.
-_STEPS = 6
-# A table's rows past those shown fold out, up to this many.
-_MORE_ROWS = 500
+STYLE = (files("labelscore.report") / "templates" / "report.css").read_text("utf-8")
+
+
+class Controls(NamedTuple):
+    """What the page adds to a report. A file and a notebook have no links and no buttons."""
+
+    address: Callable[[Link], str]
+    # Makes a button that scores again with some options, or nothing for one who may not.
+    button: Callable[[Mapping[str, Any]], str]
+    # Whether a matrix shows each cell's share of its row in place of its count.
+    percentages: bool = False
 
 
 def render(report: Report) -> str:
-    """A fragment with no title. It needs `STYLE`, and has no script and no inline style."""
-    template = _environment().get_template("report.html")
-    return template.render(report=report)
-
-
-def document(report: Report) -> str:
-    """A whole page that needs nothing else."""
-    template = _environment().get_template("document.html")
-    return template.render(report=report, style=STYLE, is_whole_page=True)
+    """Write a whole page that needs nothing else, and has no script and no link."""
+    return template("document.html", report=report, controls=None, is_whole_page=True)
 
 
 def for_notebook(report: Report) -> str:
-    """A fragment with its title and its style."""
-    template = _environment().get_template("document.html")
-    return template.render(report=report, style=STYLE, is_whole_page=False)
+    """Write a fragment with its title and its style."""
+    return template("document.html", report=report, controls=None, is_whole_page=False)
+
+
+def for_page(report: Report, controls: Controls) -> str:
+    """Write a fragment with no title. It needs `STYLE`, and has no script and no inline style."""
+    return template("report.html", report=report, controls=controls)
+
+
+def template(name: str, **values: object) -> str:
+    """Fill in one of the report's templates. Every value is escaped."""
+    return _environment().get_template(name).render(values)
 
 
 @cache
@@ -46,27 +56,24 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
+        METRICS=METRICS,
+        STYLE=STYLE,
+        cell_link=cell_link,
+        heatmap=heat_map.heatmap,
         kind_of=lambda part: type(part).__name__,
-        heatmap=lambda matrix: heat_map.heatmap(matrix, _CLASSES_DRAWN, unused=False),
-        class_name=wording.class_name,
-        shade_of=shade_of,
-        ticks=_ticks,
-        slice=slice,
-        MORE_ROWS=_MORE_ROWS,
-        largest_weight=_largest_weight,
+        metric_column=metric_column,
+        parts=parts,
+        scale_of=_scale_of,
+        wording=wording,
+        zip=zip,
     )
+    environment.filters.update(along="{:.2%}".format, number="{:,}".format)
     return environment
 
 
-def _ticks(column: Column, low: float, high: float) -> list[tuple[float, str]]:
-    """The round values along an axis: the place of each, from 0 to 1, and its label."""
-    power = 10 ** math.floor(math.log10((high - low) / _STEPS))
-    step = next(size * power for size in (1, 2, 5, 10) if size * power * _STEPS >= high - low)
-    # Rounding keeps a tick that lies just on an end.
-    first, last = math.ceil(round(low / step, 9)), math.floor(round(high / step, 9))
-    values = (count * step for count in range(first, last + 1))
-    return [((value - low) / (high - low), column.tick(value)) for value in values]
-
-
-def _largest_weight(plot: Plot) -> float:
-    return max((p[2] for series in plot.series for p in series.points if len(p) > 2), default=1)
+def _scale_of(table: Table, column: TableColumn) -> tuple[float, float]:
+    """Find the ends of the scale that a column's intervals share. Differences include zero."""
+    place = table.columns.index(column)
+    ends = [end for row in table.rows if isinstance(pair := row[place], tuple) for end in pair]
+    ends += [0] * (column.unit == "points" or not ends)
+    return min(ends), max(*ends, min(ends) + 0.01)

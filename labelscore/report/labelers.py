@@ -1,114 +1,161 @@
-"""A report's section on the labelers: who leads, and who stands out from a crowd."""
+"""A report's tables of labelers: who leads, and who stands out from a crowd."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from labelscore.models.findings import Ranking
-from labelscore.models.results import LabelerScores, Result
-from labelscore.report import wording
-from labelscore.report.columns import (
-    ALL_LABELERS,
-    LABELER,
-    LABELS,
-    RANK,
-    interval_column,
-    metric_column,
+from labelscore.models.findings import Outcome, Ranking
+from labelscore.models.results import (
+    AnyLabeler,
+    LabelerScores,
+    Result,
 )
-from labelscore.report.parts import Column, Paragraph, Part, Table, Value
+from labelscore.report import wording
+from labelscore.report.columns import LABELER, LABELS, RANK, interval_column, metric_column
+from labelscore.report.headline import Layout
+from labelscore.report.parts import Cell, Link, Paragraph, Part, Section, Table, TableColumn, Value
 
-# With more labelers than this, only those who stand out are listed unasked.
+# With more labelers than this, only those who stand out are listed by default.
 CROWD = 20
+ALL_LABELERS = "--all-labelers lists everyone."
 
-_AGAINST_LEADER = {
-    "not_distinguishable": "~",
-    "too_little_data": "?",
-    "b_better": "<",
-    "a_better": ">",
+OUTCOMES: dict[Outcome | None, str] = {
+    "a_better": "better",
+    "b_better": "worse",
+    "not_distinguishable": "too close to tell",
+    "too_little_data": "too little in common",
 }
-_LEGEND = {
-    "~": "~ cannot be told from the leader.",
-    "?": "? has too little in common with the leader to compare.",
-    "<": "< is worse than the leader, beyond chance.",
-    ">": "> is better than the leader on the items that both had.",
-}
-_POOL_NOTE = "Better or worse means that accuracy differs from all the others' beyond chance."
+OUTCOMES_NOTE = "Better or worse means beyond chance, on the items that both had."
+_AGAINST_REST = {"better": Cell("better", tone="good"), "worse": Cell("worse", tone="bad")}
 
 
-def labeler_parts(result: Result, ranking: Ranking | None, all_labelers: bool) -> Iterator[Part]:
-    """The ranking, or in a crowd those who are clearly worse or better than the rest."""
-    table = ranking_table(result, ranking)
-    if all_labelers or len(result.by_labeler) <= CROWD:
-        yield table
-    else:
-        yield from _standing_out(result)
-        yield replace(table, only_for="files")
+def labelers_section(result: Result, ranking: Ranking | None, layout: Layout) -> Section:
+    """List the labelers by their main score or, in a crowd, those who stand out."""
+    count = len(result.by_labeler)
+    if count <= CROWD:
+        links = {"Is the order real?": Link("labelers")} if count > 1 else {}
+        title = "Labelers, best first" if count > 1 else "Labeler"
+        return Section("labelers", title, [ranking_table(result, ranking, layout.ranked_by)], links)
+    parts = standing_out(result, hint="" if layout.all_labelers else ALL_LABELERS)
+    if layout.all_labelers:
+        parts.append(
+            replace(ranking_table(result, ranking, layout.ranked_by), title="Labelers, best first")
+        )
+    links = {f"All {count:,} labelers": Link("labelers")}
+    return Section("labelers", "Who stands out", parts, links)
 
 
-def ranking_table(result: Result, ranking: Ranking | None = None) -> Table:
-    """Every labeler, best first. A column that would say nothing is left out."""
-    order = wording.ranked(result.by_labeler)
-    labelers = [labeler for _, labeler in order]
-    leading = wording.shown_metrics(labeler.scores for labeler in labelers)
-    if any(matrix.kind == "label_set" for matrix in result.matrices):
-        leading.append("micro_f1")
+def labelers_table(
+    key: str,
+    labelers: Sequence[AnyLabeler],
+    metrics: Sequence[str],
+    extra: Mapping[TableColumn, Mapping[str, Value | Cell]] = {},
+    ranking: Ranking | None = None,
+) -> Table:
+    """List the labelers by the first metric. A column that would say nothing is left out.
 
-    def scores(metric: str) -> list[Value]:
-        return [getattr(labeler.scores, metric) for labeler in labelers]
-
-    first = leading[0]
-    columns: dict[Column, list[Value]] = {
-        RANK: [rank or "" for rank, _ in order],
-        LABELER: [labeler.name for labeler in labelers],
-        metric_column(first): scores(first),
+    `extra` has further columns, each with its values by labeler.
+    """
+    first, *others = metrics
+    ranked = wording.ranked(labelers, first)
+    ordered = [labeler for _, labeler in ranked]
+    columns: dict[TableColumn, Sequence[Value | Cell]] = {
+        RANK: [rank for rank, _ in ranked],
+        LABELER: _named(ordered),
+        metric_column(first, metrics)._replace(is_plotted=True): [
+            getattr(one.scores, first) for one in ordered
+        ],
     }
-    notes = [wording.BOTH_F1S] if first != "f1" else []
-    if result.intervals:
-        columns[interval_column(first)] = [(one.intervals or {}).get(first) for one in labelers]
-    if ranking and len(labelers) > 1:
-        marks = _marks(ranking)
-        columns[Column("against_leader", "Leader")] = [marks.get(one.id) for one in labelers]
-        notes += [meaning for mark, meaning in _LEGEND.items() if mark in marks.values()]
-    columns |= {metric_column(metric): scores(metric) for metric in leading[1:]}
-    columns[LABELS] = [labeler.scores.total for labeler in labelers]
-    if any(labeler.coverage != 1 for labeler in labelers):
-        columns[metric_column("coverage")] = [labeler.coverage for labeler in labelers]
-    columns[metric_column("accuracy")] = scores("accuracy")
-    if any(labeler.unrecognized for labeler in labelers):
-        columns[Column("unrecognized", "No class", "count")] = [
-            one.unrecognized for one in labelers
+    if outcomes := _against_leader(ranking):
+        column = TableColumn("against_leader", "Against the leader")
+        columns[column] = [outcomes.get(one.id) for one in ordered]
+    if any(one.intervals for one in ordered):
+        column = interval_column(first)._replace(is_plotted=True)
+        columns[column] = [(one.intervals or {}).get(first) for one in ordered]
+    if any(one.coverage != 1 for one in ordered):
+        columns[metric_column("coverage")] = [one.coverage for one in ordered]
+    columns[LABELS] = [one.scores.total for one in ordered]
+    for column, by_id in extra.items():
+        if any(by_id.values()):
+            columns[column] = [by_id.get(one.id) for one in ordered]
+    for metric in others:
+        columns[metric_column(metric, metrics)] = [getattr(one.scores, metric) for one in ordered]
+    return Table(key, "", list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def standing_out(result: Result, shown: int = CROWD, hint: str = "") -> list[Part]:
+    """List those who are clearly worse than the rest of a crowd, and then those clearly better.
+
+    The ends of a crowd's ranking are mostly people with a handful of labels, so it is not used.
+    """
+    parts: list[Part] = []
+    columns = [LABELER, metric_column("accuracy")._replace(is_plotted=True), LABELS]
+    for side, sign in (("worse", 1), ("better", -1)):
+        found = [one for one in result.by_labeler if one.versus_pool == side]
+        found.sort(key=lambda one: sign * (one.scores.accuracy or 0))
+        rows = [
+            (name, one.scores.accuracy, one.scores.total)
+            for name, one in zip(_named(found), found, strict=True)
         ]
-    if len(labelers) > 2 and any(labeler.versus_pool != "unclear" for labeler in labelers):
-        columns[Column("versus_pool", "Against the rest")] = [one.versus_pool for one in labelers]
-    columns |= {metric_column(metric): scores(metric) for metric in ("precision", "recall")}
-    rows = list(zip(*columns.values(), strict=True))
-    return Table("labelers", "Labelers, best first", list(columns), rows, " ".join(notes))
-
-
-def _marks(ranking: Ranking) -> dict[str, str]:
-    return {one.id: _AGAINST_LEADER.get(one.against_leader or "", "") for one in ranking.labelers}
-
-
-def _standing_out(result: Result) -> Iterator[Part]:
-    by_accuracy = sorted(result.by_labeler, key=lambda labeler: labeler.scores.accuracy or 0)
-    worse = [labeler for labeler in by_accuracy if labeler.versus_pool == "worse"]
-    better = [labeler for labeler in reversed(by_accuracy) if labeler.versus_pool == "better"]
-    if worse:
-        yield _pool_table("worse", "Labelers who are clearly worse than the rest", worse)
-    if better:
-        yield _pool_table("better", "Labelers who are clearly better than the rest", better)
-    unclear = len(by_accuracy) - len(worse) - len(better)
-    yield Paragraph(
-        f"{unclear:,} of the {len(by_accuracy):,} labelers cannot be told from the rest: they are "
-        f"close to it, or have too few labels. {_POOL_NOTE}",
-        "note",
-        ALL_LABELERS,
+        if rows:
+            title = f"Labelers who are clearly {side} than the rest"
+            parts.append(Table(side, title, columns, rows, shown=shown, only_for="people"))
+    unclear = sum(one.versus_pool == "unclear" for one in result.by_labeler)
+    note = (
+        f"{unclear:,} of the {len(result.by_labeler):,} labelers cannot be told from the rest: "
+        "they are close to it, or have too few labels. Better or worse means that accuracy differs "
+        "from all the others' beyond chance."
     )
+    return [*parts, Paragraph(note, "note", hint)]
 
 
-def _pool_table(key: str, title: str, labelers: list[LabelerScores]) -> Table:
-    columns = [LABELER, metric_column("accuracy"), LABELS, metric_column("supported_f1")]
-    rows = [
-        (one.name, one.scores.accuracy, one.scores.total, one.scores.supported_f1)
+def ranking_table(result: Result, ranking: Ranking | None, ranked_by: str | None = None) -> Table:
+    """List the labelers by the main score or another, with the outcomes of any tested ranking."""
+    labelers = result.by_labeler
+    main = wording.shown_metric(result.main_metric, [one.scores for one in labelers])
+    # Precision and recall are averaged as the main score is, so that the three can be compared.
+    average = main.removesuffix("f1")
+    metrics = [
+        ranked_by or main,
+        main,
+        "accuracy",
+        f"{average}precision",
+        f"{average}recall",
+    ]
+    extra: dict[TableColumn, Mapping[str, Value | Cell]] = {
+        TableColumn("unrecognized", "No class", "count"): {
+            one.id: one.unrecognized for one in labelers
+        },
+    }
+    if len(labelers) > 2 and not ranking:
+        extra[TableColumn("versus_pool", "Against the rest")] = {
+            one.id: _AGAINST_REST.get(one.versus_pool) for one in labelers
+        }
+    table = labelers_table("labelers", labelers, list(dict.fromkeys(metrics)), extra, ranking)
+    notes = [wording.BOTH_F1S] * (metrics[0] == "supported_f1")
+    notes += [OUTCOMES_NOTE] * (ranking is not None and len(labelers) > 1)
+    return replace(table, note=" ".join(notes), only_for="people")
+
+
+def _against_leader(ranking: Ranking | None) -> dict[str, Cell]:
+    """Give each labeler's outcome against the leader, with a link to that comparison."""
+    labelers = ranking.labelers if ranking else []
+    return {
+        one.id: Cell(
+            OUTCOMES[one.against_leader], Link("compare", {"a": labelers[0].id, "b": one.id})
+        )
+        for one in labelers
+        if one.against_leader
+    }
+
+
+def _named(labelers: Sequence[AnyLabeler]) -> list[Cell]:
+    """Name each labeler, with a link to their own scores."""
+    names = wording.distinct_names(labelers)
+    return [
+        Cell(
+            names[one.id],
+            Link("overview", {"labeler": one.id}),
+            badge="Model" if isinstance(one, LabelerScores) and one.is_model else "",
+        )
         for one in labelers
     ]
-    return Table(key, title, columns, rows, shown=CROWD, only_for="people")

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from labelscore.errors import printable
 from labelscore.labels.document import MADE_UP_DOCUMENT
-from labelscore.report.confusions import confusions_table
 from labelscore.report.parts import (
     Bullets,
-    ConfusionMatrix,
     Examples,
     Heading,
+    Headline,
+    Leaf,
     Paragraph,
-    Part,
     Report,
     Table,
+    value_of,
 )
 
 # GitHub takes 65,536 characters, and nobody reads that many.
@@ -26,37 +26,39 @@ _LINK_MARKS = re.compile(r"(@|#(?=\w)|:(?=[\w/+-])|(?<=www)(?=\.)|(?<=GH)(?=-))"
 
 
 def render(report: Report) -> str:
-    """Write every part but the plots, with at most 50 rows of each table."""
+    """Write every part but the pictures, with at most 50 rows of each table."""
     blocks = [block for part in report.shown_parts for block in _blocks(part) if block]
     return "\n\n".join([f"## {escape(report.title)}", *blocks]) + "\n"
 
 
 def escape(text: str) -> str:
-    """Text that Markdown shows as it is, with no link or mention in it."""
+    """Escape text so that Markdown shows it as it is, and makes no link or mention of it."""
     return _LINK_MARKS.sub(r"\1&#8288;", _MARKUP.sub(r"\\\g<0>", printable(text)))
 
 
-def _blocks(part: Part) -> Iterator[str]:
+def _blocks(part: Leaf) -> Iterator[str]:
     match part:
         case Heading(text):
             yield f"### {escape(text)}"
+        case Paragraph(text, "more"):
+            yield f"<details><summary>More scores</summary>\n\n{escape(text)}\n\n</details>"
         case Paragraph(text, style):
             yield _bold(text) if style == "verdict" else escape(text)
         case Bullets(title, lines) if lines:
-            yield from (_bold(title), _list(lines))
+            yield from (_bold(title), _list(part.texts))
         case Table():
             yield from _table(part)
         case Examples(table):
             yield from _table(_without_clutter(table))
-        case ConfusionMatrix(matrix):
-            yield from _table(confusions_table(matrix))
+        case Headline():
+            yield from _table(part.as_table())
 
 
 def _without_clutter(table: Table) -> Table:
-    """Examples without their ids, a column that is empty, or a table's made-up document."""
+    """Drop the columns of ids, those that are empty, and a table's made-up document."""
 
     def says_something(place: int) -> bool:
-        key, values = table.columns[place].key, {row[place] for row in table.rows}
+        key, values = table.columns[place].key, {value_of(row[place]) for row in table.rows}
         is_made_up = key == "document" and values == {MADE_UP_DOCUMENT}
         return not (key.endswith("_id") or is_made_up or values <= {None, ""})
 

@@ -1,110 +1,94 @@
-"""A report's sections on several answers and on ratings."""
+"""A report's sections on several answers, on ratings and on slices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
-from labelscore.models.results import (
-    MultiAnswer,
-    MultiAnswerLabeler,
-    RatingLabeler,
-    Ratings,
-    Result,
-)
-from labelscore.report.columns import (
-    ALL_LABELERS,
-    LABELER,
-    RANK,
-    classes_table,
-    headline_table,
-    interval_column,
-    metric_column,
-    values_of,
-)
+from labelscore.models.metrics import main_metric
+from labelscore.models.results import MultiAnswer, Ratings, Result
+from labelscore.report.columns import CLASS, SUPPORT, metric_column, values_of
 from labelscore.report.context import title
-from labelscore.report.parts import Column, Heading, Paragraph, Part, Plot, Series, Table
+from labelscore.report.headline import Layout, headline_parts
+from labelscore.report.labelers import ALL_LABELERS, CROWD, labelers_table
+from labelscore.report.matrices import worst_classes
+from labelscore.report.parts import (
+    Cell,
+    Link,
+    Paragraph,
+    Part,
+    Plot,
+    Section,
+    Series,
+    Table,
+    TableColumn,
+)
 from labelscore.report.slices import slice_parts
-from labelscore.report.wording import BOTH_F1S, ranked, shown_metrics
+from labelscore.report.wording import class_name, counted
 
-_LABELERS_SHOWN = 25
-_ROWS = Column("total", "Rows", "count")
+_CLASSES_SHOWN = 25
 
 
-def other_parts(result: Result, *, all_labelers: bool = False) -> Iterator[Part]:
-    """All that a result has on several answers, ratings and slices."""
+def other_parts(result: Result, layout: Layout) -> Iterator[Part]:
+    """Give a section to each question with several answers or a rating, and one to the slices."""
     for question in result.multi_answer:
-        yield from multi_answer_parts(question, all_labelers=all_labelers)
+        key = f"multi_answer_{question.id}"
+        metrics = [main_metric("multi_answer"), "f1", "exact_match", "jaccard"]
+        heading = f"Several answers: {title(question)}"
+        yield _section(key, heading, question, metrics, _classes(key, question), layout)
     for rating in result.ratings:
-        yield from ratings_parts(rating, all_labelers=all_labelers)
-    yield from slice_parts(result.by_slice or [])
+        metrics = [main_metric("ratings"), "bias", "rmse", "pearson", "spearman"]
+        if rating.scores.quadratic_kappa is not None:
+            metrics.append("quadratic_kappa")
+        heading = f"Ratings: {title(rating)}"
+        yield _section(f"ratings_{rating.id}", heading, rating, metrics, _plot(rating), layout)
+    if slices := list(slice_parts(result.by_slice or [], result.main_metric)):
+        yield Section("slices", "", slices)
 
 
-def multi_answer_parts(question: MultiAnswer, *, all_labelers: bool = False) -> Iterator[Part]:
-    """The scores of a question that takes several answers: overall, by labeler and by class."""
-    yield Heading(f"Several answers: {title(question)}")
-    if not question.scores.total:
-        yield Paragraph("Nothing was counted.", "note")
-        return
-    everyone = [labeler.scores for labeler in question.by_labeler]
-    metrics = [*shown_metrics(everyone), "micro_f1", "exact_match", "jaccard"]
-    key = f"multi_answer_{question.id}"
-    yield headline_table(key, question.scores, metrics, question.intervals)
-    yield _labelers(key, question.by_labeler, metrics, all_labelers)
-    if metrics[0] != "f1":
-        yield Paragraph(BOTH_F1S, "note")
-    if question.per_class:
-        yield classes_table(f"{key}_classes", question.per_class)
-
-
-def ratings_parts(question: Ratings, *, all_labelers: bool = False) -> Iterator[Part]:
-    """The scores of a rating, the labelers by their error, and a plot against the reviewer."""
-    yield Heading(f"Ratings: {title(question)}")
-    if not question.scores.total:
-        yield Paragraph("Nothing was counted.", "note")
-        return
-    metrics = ["mae", "bias", "rmse", "pearson", "spearman"]
-    if question.scores.quadratic_kappa is not None:
-        metrics.append("quadratic_kappa")
-    key = f"ratings_{question.id}"
-    yield headline_table(key, question.scores, metrics, question.intervals)
-    yield _labelers(key, question.by_labeler, metrics, all_labelers)
-    if question.cells:
-        yield _ratings_plot(question)
-
-
-def _labelers(
+def _section(
     key: str,
-    labelers: Sequence[MultiAnswerLabeler | RatingLabeler],
+    heading: str,
+    question: MultiAnswer | Ratings,
     metrics: list[str],
-    all_labelers: bool,
-) -> Table:
-    """The labelers in order of the first metric."""
-    first, *others = metrics
-    has_intervals = any(labeler.intervals for labeler in labelers)
-    has_gaps = any(labeler.coverage != 1 for labeler in labelers)
-    columns = [RANK, LABELER, metric_column(first), *[interval_column(first)] * has_intervals]
-    columns += [_ROWS, *[metric_column("coverage")] * has_gaps, *map(metric_column, others)]
+    details: Part,
+    layout: Layout,
+) -> Section:
+    """Show one question's scores. The first metric is its main score, and four are shown large."""
+    if not question.scores.total:
+        return Section(key, heading, [Paragraph("Nothing was counted.", "note")])
+    count = len(question.by_labeler)
+    note = f"{counted(question.scores.total, 'row')} of {counted(count, 'labeler')} together."
+    pooled = headline_parts(question.scores, metrics[:4], metrics[0], question.intervals, note)
+    table = labelers_table(f"{key}_labelers", question.by_labeler, metrics)
+    if count > CROWD and not layout.all_labelers:
+        table = replace(table, shown=CROWD, hint=ALL_LABELERS)
+    alone = {"question": question.id, "label_set": None}
+    links = {"See the errors": Link("errors", alone)}
+    if count > 1:
+        links["Is the order real?"] = Link("labelers", alone)
+    return Section(key, heading, [*layout.ordered(pooled, [table], count), details], links)
+
+
+def _classes(key: str, question: MultiAnswer) -> Table:
+    """List the classes, each with a link to the rows where it was missed."""
+    metrics = ("f1", "precision", "recall")
+    columns = [CLASS, *map(metric_column, metrics), SUPPORT]
+    alone = {"question": question.id, "label_set": None}
     rows = [
         [
-            *(rank, labeler.name, getattr(labeler.scores, first)),
-            *[(labeler.intervals or {}).get(first)] * has_intervals,
-            labeler.scores.total,
-            *[labeler.coverage] * has_gaps,
-            *values_of(labeler.scores, others),
+            Cell(
+                class_name(one), Link("items", alone | {"truth": one.id}) if one.support else None
+            ),
+            *values_of(one, metrics),
+            one.support,
         ]
-        for rank, labeler in ranked(labelers, first)
+        for one in worst_classes(question.per_class)
     ]
-    note = ""
-    if not all_labelers and len(rows) > _LABELERS_SHOWN:
-        last = next(row for row in reversed(rows) if row[0] is not None)
-        note = f"The last is {last[1]}, at {columns[2].show(last[2])}."
-    shown = None if all_labelers else _LABELERS_SHOWN
-    return Table(
-        f"{key}_labelers", "", columns, rows, note, shown, hint=ALL_LABELERS if note else ""
-    )
+    return Table(f"{key}_classes", "Classes, weakest first", columns, rows, shown=_CLASSES_SHOWN)
 
 
-def _ratings_plot(question: Ratings) -> Plot:
+def _plot(question: Ratings) -> Plot:
     ratings = [rating for cell in question.cells for rating in (cell.truth, cell.predicted)]
-    low, high = min(ratings), max(ratings)
+    low, high = min(ratings, default=0), max(ratings, default=0)
     dots = [(cell.truth, cell.predicted, cell.count) for cell in question.cells]
     series = [
         Series("the labelers' mean", [(step.truth, step.mean) for step in question.per_rating]),
@@ -112,9 +96,9 @@ def _ratings_plot(question: Ratings) -> Plot:
         Series("ratings", dots, "dots"),
     ]
     return Plot(
-        "Reviewer against labelers",
-        Column("truth", "The reviewer's rating", "number"),
-        Column("predicted", "The labelers' rating", "number"),
+        f"Reviewer against labelers, on {question.name}",
+        TableColumn("truth", "The reviewer's rating", "number"),
+        TableColumn("predicted", "The labelers' rating", "number"),
         series,
         "Above the diagonal is lenient, and below it is harsh.",
     )

@@ -1,11 +1,14 @@
-"""A report as typed parts. The terminal, Markdown, CSV, xlsx and HTML each draw these alike."""
+"""A report as typed parts. Every format, and the page, draws these and adds nothing to them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import cycle
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from labelscore.models.findings import Excerpt
-from labelscore.models.results import Matrix
+from labelscore.models.metrics import METRICS
+from labelscore.models.results import Class, Intervals, Matrix
 from labelscore.report import wording
 
 if TYPE_CHECKING:
@@ -17,7 +20,12 @@ if TYPE_CHECKING:
 Unit = Literal["text", "count", "percent", "points", "number", "exact", "p_value"]
 # A pair is an interval. In a file or a DataFrame it becomes two columns, KEY_low and KEY_high.
 Value = str | int | float | bool | tuple[float, float] | None
+# Whether something is good or bad news. HTML shows it as a colour.
+Tone = Literal["", "good", "bad", "warning"]
 
+# A plot's axis has at most this many steps between its ticks, so that they fit on a phone.
+_STEPS = 5
+_SERIES_COLOURS = ("#3f7fdb", "#7b8594", "#e8791a", "#2a9d6a")
 _NUMBER_FORMATS: dict[Unit, Callable[[float], str]] = {
     "count": "{:,.0f}".format,
     "percent": wording.percent,
@@ -28,13 +36,39 @@ _NUMBER_FORMATS: dict[Unit, Callable[[float], str]] = {
 }
 
 
-class Column(NamedTuple):
+class Link(NamedTuple):
+    """Another view of the same run under the same filters. Only the page can follow it."""
+
+    # The name of a tab of the page, such as "overview", "items" or an analysis. "" is this one.
+    view: str
+    # These are added to the view's address, such as {"labeler": "ann"}.
+    parameters: Mapping[str, str | None] = {}
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A table's value with a link, a tone or a badge. Files and DataFrames take only the value."""
+
+    value: Value
+    link: Link | None = None
+    tone: Tone = ""
+    badge: str = ""
+
+
+def value_of(cell: Value | Cell) -> Value:
+    """Return the plain value of a table's cell."""
+    return cell.value if isinstance(cell, Cell) else cell
+
+
+class TableColumn(NamedTuple):
     """A table's column. Programs find it by its `key`, and people read its `title`."""
 
     key: str
     title: str
     unit: Unit = "text"
     is_interval: bool = False
+    # HTML draws one such column of a table: intervals as bands, or else shares as bars.
+    is_plotted: bool = False
 
     def show(self, value: Value) -> str:
         """A value of this column as people read it."""
@@ -61,8 +95,8 @@ class Table:
 
     key: str
     title: str
-    columns: Sequence[Column]
-    rows: Sequence[Sequence[Value]]
+    columns: Sequence[TableColumn]
+    rows: Sequence[Sequence[Value | Cell]]
     note: str = ""
     shown: int | None = None
     # Numbers are shaded by their size from 0 to 1, as in a heat map.
@@ -72,11 +106,11 @@ class Table:
     # A sentence about a flag or a command, which only the terminal prints.
     hint: str = ""
 
-    def shown_rows(self, rows: slice | None = None) -> list[list[str]]:
-        """The rows that people see, or any others, as text."""
+    def shown_rows(self) -> list[list[str]]:
+        """The rows that people see, as text."""
         return [
-            [column.show(value) for column, value in zip(self.columns, row, strict=True)]
-            for row in self.rows[rows or slice(self.shown)]
+            [column.show(value_of(cell)) for column, cell in zip(self.columns, row, strict=True)]
+            for row in self.rows[: self.shown]
         ]
 
     def notes(self) -> list[str]:
@@ -105,13 +139,15 @@ class Table:
         rows = list(self.flat_rows())
         return polars.DataFrame(rows, keys, orient="row", infer_schema_length=None)
 
-    def flat_columns(self) -> list[Column]:
+    def flat_columns(self) -> list[TableColumn]:
         """The columns, with one for each end of an interval."""
         flat = []
         for column in self.columns:
             if column.is_interval:
-                key, title, unit, _ = column
-                flat += [Column(f"{key}_{end}", f"{title}, {end}", unit) for end in ("low", "high")]
+                key, title, unit, *_ = column
+                flat += [
+                    TableColumn(f"{key}_{end}", f"{title}, {end}", unit) for end in ("low", "high")
+                ]
             else:
                 flat.append(column)
         return flat
@@ -120,7 +156,7 @@ class Table:
         """The rows, to go with `flat_columns`."""
         for row in self.rows:
             flat: list[str | float | None] = []
-            for column, value in zip(self.columns, row, strict=True):
+            for column, value in zip(self.columns, map(value_of, row), strict=True):
                 if isinstance(value, tuple):
                     flat += value
                 else:
@@ -128,23 +164,62 @@ class Table:
             yield flat
 
 
-def shade_of(value: Value) -> int:
+def shade_of(value: Value | Cell) -> int:
     """A shaded table's shade for a number from 0 to 1, from 1 to 5. Other values get 0."""
     return 1 + min(max(int(5 * value), 0), 4) if isinstance(value, float) else 0
 
 
+class Headline(NamedTuple):
+    """A few scores in large type, one of which is the main score: the number to quote."""
+
+    scores: Mapping[str, float | None]
+    main: str
+    intervals: Intervals | None = None
+
+    def marked_title(self, metric: str) -> str:
+        """Name a score, and say in words if it is the main score."""
+        return wording.metric_title(metric, self.scores) + " (main score)" * (metric == self.main)
+
+    def as_table(self) -> Table:
+        """Make a table with a row for each score, for the formats that have no large type."""
+        columns = [TableColumn("metric", "Score"), TableColumn("value", "Value", "number")]
+        columns += [TableColumn("interval", "95% interval", "number")] * bool(self.intervals)
+        rows = []
+        for metric, value in self.scores.items():
+            values = [value, *([self.intervals.get(metric)] if self.intervals else [])]
+            column = TableColumn(metric, self.marked_title(metric), METRICS[metric].unit)
+            rows.append([column.title, *map(column.show, values)])
+        return Table("scores", "", columns, rows)
+
+
 class Heading(NamedTuple):
-    """The start of a section of several parts."""
+    """A title for the parts that follow it."""
 
     text: str
 
 
 class Paragraph(NamedTuple):
-    """A verdict answers the user's question, and a note is small print."""
+    """A verdict answers the user's question, a note is small print, and `more` is folded away."""
 
     text: str
-    style: Literal["plain", "verdict", "note", "warning"] = "plain"
+    style: Literal["plain", "verdict", "note", "warning", "more"] = "plain"
     # A sentence about a flag or a command, which only the terminal prints.
+    hint: str = ""
+    tone: Tone = ""
+
+    @property
+    def plain_text(self) -> str:
+        """The paragraph as it reads where nothing can be folded away."""
+        return f"More scores: {self.text}." if self.style == "more" else self.text
+
+
+class Line(NamedTuple):
+    """An entry of a list that the reader can act on."""
+
+    text: str
+    link: Link | None = None
+    # The page has a button that scores again with these options. Elsewhere `hint` is shown.
+    options: Mapping[str, Any] = {}
     hint: str = ""
 
 
@@ -152,8 +227,20 @@ class Bullets(NamedTuple):
     """A titled list of sentences."""
 
     title: str
-    lines: Sequence[str]
-    style: Literal["plain", "warning"] = "plain"
+    lines: Sequence[str | Line]
+    style: Literal["plain", "note", "warning"] = "plain"
+    # The list's id on the page.
+    key: str = ""
+
+    @property
+    def entries(self) -> list[Line]:
+        """The lines, with each plain sentence as a `Line` too."""
+        return [Line(line) if isinstance(line, str) else line for line in self.lines]
+
+    @property
+    def texts(self) -> list[str]:
+        """The lines as plain text, each with its hint."""
+        return [f"{line.text} {line.hint}".rstrip() for line in self.entries]
 
 
 class ShownLabel(NamedTuple):
@@ -163,6 +250,8 @@ class ShownLabel(NamedTuple):
     label: str
     tone: Literal["right", "wrong", "neutral"] = "neutral"
     detail: str = ""
+    # Where this side's span starts and ends in the excerpt's text, if the sides differ in that.
+    span: tuple[int, int] | None = None
 
 
 class Example(NamedTuple):
@@ -173,6 +262,7 @@ class Example(NamedTuple):
     # The excerpt's middle is a span, to be marked within what surrounds it.
     is_span: bool
     labels: Sequence[ShownLabel]
+    link: Link | None = None
 
 
 class Examples(NamedTuple):
@@ -182,12 +272,16 @@ class Examples(NamedTuple):
     examples: Sequence[Example]
     # Where the next page starts, if there is one.
     next_offset: int | None = None
+    # How many items the whole list has, if that is known.
+    total: int | None = None
 
 
 class ConfusionMatrix(NamedTuple):
     """A matrix, drawn as a heat map."""
 
     matrix: Matrix
+    # Where not all classes fit, these are drawn. By default they are the most confused.
+    focus: Sequence[Class] = ()
 
 
 class Series(NamedTuple):
@@ -197,13 +291,18 @@ class Series(NamedTuple):
     points: Sequence[tuple[float, ...]]
     style: Literal["line", "dashed", "dots"] = "line"
 
+    def radii(self) -> list[float]:
+        """Size each dot, in pixels. Its area grows with its weight."""
+        heaviest = max((point[2] for point in self.points if point[2:]), default=0) or 1
+        return [2.5 + 8 * (one[2] / heaviest) ** 0.5 if one[2:] else 5 for one in self.points]
+
 
 class Plot(NamedTuple):
-    """Series on two axes. Only HTML and the terminal draw it, so its figures need a table too."""
+    """Series on two axes. Markdown and xlsx do not draw it, so its figures need a table too."""
 
     title: str
-    x: Column
-    y: Column
+    x: TableColumn
+    y: TableColumn
     series: Sequence[Series]
     note: str = ""
 
@@ -213,8 +312,41 @@ class Plot(NamedTuple):
         ends = [(min(p[axis] for p in points), max(p[axis] for p in points)) for axis in (0, 1)]
         return [(low, high) if low < high else (low - 0.01, high + 0.01) for low, high in ends]
 
+    def places(self, series: Series) -> list[tuple[float, float]]:
+        """Find where a series' points lie along the two axes, from 0 to 1."""
+        (left, right), (bottom, top) = self.limits()
+        return [
+            ((x - left) / (right - left), (y - bottom) / (top - bottom))
+            for x, y, *_ in series.points
+        ]
 
-Part = Heading | Paragraph | Bullets | Table | Examples | ConfusionMatrix | Plot
+    def ticks(self, axis: int) -> list[tuple[float, str]]:
+        """Find round values along the x axis (0) or the y axis (1): each one's place and label."""
+        (low, high), column = self.limits()[axis], (self.x, self.y)[axis]
+        power = 10 ** math.floor(math.log10((high - low) / _STEPS))
+        step = next(size * power for size in (1, 2, 5, 10) if size * power * _STEPS >= high - low)
+        # Rounding keeps a tick that lies just on an end.
+        first, last = math.ceil(round(low / step, 9)), math.floor(round(high / step, 9))
+        values = (count * step for count in range(first, last + 1))
+        return [((value - low) / (high - low), column.tick(value)) for value in values]
+
+    def coloured_series(self) -> list[tuple[Series, str]]:
+        """Give each series its colour."""
+        return list(zip(self.series, cycle(_SERIES_COLOURS)))
+
+
+class Section(NamedTuple):
+    """Parts that belong together. The page draws them as one card."""
+
+    key: str
+    title: str
+    parts: Sequence["Part"]
+    # Views that say more about it, by the text of their link.
+    links: Mapping[str, Link] = {}
+
+
+Leaf = Heading | Paragraph | Bullets | Headline | Table | Examples | ConfusionMatrix | Plot
+Part = Leaf | Section
 
 
 @dataclass(frozen=True)
@@ -225,27 +357,34 @@ class Report:
     parts: Sequence[Part] = field(default_factory=list)
     # The key of the table that matters most.
     main: str = ""
+    # What a picture needs said above it, since it travels without the rest of the report.
+    caption: Sequence[str] = ()
 
     @property
-    def shown_parts(self) -> list[Part]:
-        """The parts that people see."""
-        return [part for part in self.parts if getattr(part, "only_for", None) != "files"]
+    def flat_parts(self) -> list[Leaf]:
+        """The parts in order, with each section replaced by a heading and its own parts."""
+        return list(_flatten(self.parts))
+
+    @property
+    def shown_parts(self) -> list[Leaf]:
+        """The flat parts that people see."""
+        return [part for part in self.flat_parts if getattr(part, "only_for", None) != "files"]
 
     @property
     def sentences(self) -> list[str]:
         """All that the report says outside its tables."""
         said: list[str] = []
-        for part in self.parts:
+        for part in self.flat_parts:
             if isinstance(part, Paragraph):
-                said.append(part.text)
+                said.append(part.plain_text)
             elif isinstance(part, Bullets):
-                said += part.lines
+                said += part.texts
         return said
 
     @property
     def tables(self) -> dict[str, Table]:
         """The tables by key, the examples' too."""
-        tables = [part.table if isinstance(part, Examples) else part for part in self.parts]
+        tables = [part.table if isinstance(part, Examples) else part for part in self.flat_parts]
         return {
             table.key: table
             for table in tables
@@ -255,6 +394,36 @@ class Report:
     @property
     def main_table(self) -> Table | None:
         """The table that a CSV file holds: the one named, else the first list of examples."""
-        examples = [part.table for part in self.parts if isinstance(part, Examples)]
+        examples = [part.table for part in self.flat_parts if isinstance(part, Examples)]
         named = [self.tables[self.main]] if self.main in self.tables else []
         return next(iter([*named, *examples, *self.tables.values()]), None)
+
+    def reworded(self, reword: Callable[[str], str]) -> "Report":
+        """Return the same report with every paragraph, line, note and hint passed to `reword`."""
+        return replace(self, parts=[_reworded(part, reword) for part in self.parts])
+
+
+def _flatten(parts: Sequence[Part]) -> Iterator[Leaf]:
+    for part in parts:
+        if isinstance(part, Section):
+            yield from [Heading(part.title)] * bool(part.title)
+            yield from _flatten(part.parts)
+        else:
+            yield part
+
+
+def _reworded(part: Part, reword: Callable[[str], str]) -> Part:
+    match part:
+        case Section():
+            return part._replace(parts=[_reworded(one, reword) for one in part.parts])
+        case Paragraph():
+            return part._replace(text=reword(part.text), hint=reword(part.hint))
+        case Bullets():
+            lines = [
+                line._replace(text=reword(line.text), hint=reword(line.hint))
+                for line in part.entries
+            ]
+            return part._replace(lines=lines)
+        case Table():
+            return replace(part, note=reword(part.note), hint=reword(part.hint))
+    return part

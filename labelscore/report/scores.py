@@ -1,31 +1,36 @@
-"""A result as a report: the conclusion first, then the labelers, then each question's details."""
+"""The report of a run's scores. Every format, the notebook and the page draw this one report."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-from labelscore.errors import quote_some
+from labelscore.errors import quote, quote_some
 from labelscore.models.findings import Gate, Ranking
-from labelscore.models.results import Matrix, Result
+from labelscore.models.results import DocumentScores, Result
 from labelscore.report import context, wording
-from labelscore.report.columns import classes_table, headline_table, metric_column
-from labelscore.report.labelers import labeler_parts
-from labelscore.report.orders import worst_documents
+from labelscore.report.columns import DOCUMENT, LABELS, metric_column
+from labelscore.report.headline import Layout, headline_parts
+from labelscore.report.labelers import labelers_section
+from labelscore.report.matrices import matrix_sections
 from labelscore.report.other_kinds import other_parts
 from labelscore.report.parts import (
     Bullets,
-    Column,
+    Cell,
     ConfusionMatrix,
-    Heading,
+    Link,
     Paragraph,
     Part,
     Report,
+    Section,
     Table,
+    TableColumn,
 )
-from labelscore.report.warnings import other_warnings, urgent_warnings
+from labelscore.report.warnings import other_warnings, reading, urgent_warnings
 from labelscore.report.wording import counted
+from labelscore.sentences import Sentence
 
 _DOCUMENTS_SHOWN = 5
-_CONFUSIONS_NAMED = 3
+_STORED_GATE_LINES = 10
 
 
 @dataclass(frozen=True)
@@ -34,139 +39,160 @@ class Overview:
 
     result: Result
     ranking: Ranking | None = None
+    # The gate that was asked for with this report, and the one that was stored with the run.
     gate: Gate | None = None
+    stored_gate: Gate | None = None
     # What was found without being asked, such as weak slices.
-    remarks: list[Part] = field(default_factory=list)
+    remarks: Sequence[Part] = ()
+    # The fields that scores can be sliced by. These columns are not listed as unscored.
+    metadata: Collection[str] = ()
+    # Gives each labeler's scores on each class, which only the tidy tables need.
+    class_scores: Callable[[], Iterable[Mapping[str, Any]]] = tuple
 
 
-def score_report(overview: Overview, *, all_labelers: bool = False) -> Report:
-    """The whole report, with each matrix as a heat map."""
-    result = overview.result
-    details = [part for matrix in _counted(result) for part in _matrix(matrix)]
-    parts = [*_summary(overview, all_labelers), *_rest(overview, all_labelers), *details]
-    parts += [*_documents(result), *_closing(result)]
-    return Report(context.title(result.project), parts)
+def score_report(overview: Overview, layout: Layout | None = None) -> Report:
+    """Build the report: what decides how to read it, then the scores, then their details."""
+    result, layout = overview.result, layout or Layout()
+    parts: list[Part] = [*gate_sections(overview.gate, overview.stored_gate)]
+    is_scored = bool(result.scores.total)
+    pooled = [_pooled(result)] if is_scored else []
+    labelers = [labelers_section(result, overview.ranking, layout)] if is_scored else []
+    read = reading(result.reading, result.filters)
+    if layout.on_page:
+        # The page's frame gives the conditions and the urgent warnings above every tab.
+        parts += [*pooled, read, *labelers]
+    else:
+        parts += [_conditions(result), urgent_warnings(result.warnings, result.filters)]
+        parts += [read, *layout.ordered(pooled, labelers, len(result.by_labeler))]
+    found = [other_warnings(result.warnings, result.filters), *overview.remarks]
+    others = list(other_parts(result, layout))
+    if is_scored:
+        parts += [*found, *matrix_sections(result.matrices, layout.matrices_drawn), *others]
+    else:
+        # The scores of several answers and of ratings are then the first that there are.
+        parts += [*others, *found]
+    parts += [*_documents(result), *_not_scored(overview)]
+    report = Report(f"Scores: {context.title(result.project)}", parts)
+    return replace(report, caption=_caption(result, report))
 
 
-def short_report(overview: Overview, *, all_labelers: bool = False) -> Report:
-    """The report for a pull request, with one line for each matrix."""
-    result = overview.result
-    details = [_matrices_table(result.matrices)] if _counted(result) else []
-    # The table has no heading, so it must not come after another section's.
-    parts = [*_summary(overview, all_labelers), *details, *_rest(overview, all_labelers)]
-    parts += _closing(result)
-    return Report(f"Scores: {context.title(result.project)}", parts)
+def gate_sections(asked: Gate | None, stored: Gate | None) -> Iterator[Section]:
+    """Give a section to each gate that there is."""
+    if asked:
+        yield Section("gate", "", gate_parts(asked))
+    if stored:
+        yield Section("stored-gate", "", gate_parts(stored, is_stored=True))
 
 
-def _counted(result: Result) -> list[Matrix]:
-    """The matrices to show. Where nothing at all was compared, the first warning says why."""
-    is_explained = any(warning.changes_conclusion for warning in result.warnings)
-    return [] if is_explained and not result.scores.total else result.matrices
+def gate_parts(gate: Gate, *, is_stored: bool = False) -> list[Part]:
+    """Give a gate's outcome with its reasons. Of a stored gate's reasons, only the first few."""
+    summary, lines = gate.summary, gate.reasons
+    if is_stored:
+        summary += " This gate came with the run, so filters do not change it."
+        if hidden := len(lines[_STORED_GATE_LINES:]):
+            lines[_STORED_GATE_LINES:] = [f"And {hidden:,} more."]
+    return [
+        Bullets("What got worse", gate.regressions, "warning"),
+        Paragraph(summary, "verdict", tone="good" if gate.passed else "bad"),
+        Bullets("", list(map(Sentence, lines))),
+    ]
 
 
-def _summary(overview: Overview, all_labelers: bool) -> Iterator[Part]:
-    result = overview.result
-    if gate := overview.gate:
-        yield Bullets("What got worse", gate.regressions, "warning")
-        yield Paragraph(gate.summary, "verdict")
-        yield Bullets("", [*(shortfall.message for shortfall in gate.shortfalls), *gate.notes])
+def labels_compared(result: Result) -> int:
+    """Count the labels of every kind that a result's scores rest on."""
+    others = [one.scores.total for one in result.multi_answer]
+    return result.scores.total + sum(others) + sum(one.scores.total for one in result.ratings)
+
+
+def _conditions(result: Result) -> Paragraph:
+    """Say how much was compared, in which run, and under which options and filters."""
+    extent = f"{_extent(result)}, {counted(labels_compared(result), 'label')} compared."
     about = context.conditions(result.run, result.filters, context.filter_names(result))
-    yield Paragraph(" ".join([_extent(result), *about]), "note")
-    yield from (Paragraph(note, "note") for note in result.notes)
-    yield urgent_warnings(result.warnings)
-    if result.scores.total:
-        if result.multi_answer or result.ratings:
-            names = quote_some(matrix.name for matrix in result.matrices)
-            yield Paragraph(f"The first scores are of {names}. The other questions follow.", "note")
-        yield _headline(result)
-        yield from labeler_parts(result, overview.ranking, all_labelers)
+    return Paragraph(" ".join([extent, *about]), "note")
 
 
-def _rest(overview: Overview, all_labelers: bool) -> Iterator[Part]:
-    """Several answers, ratings, slices, and what was found unasked."""
-    yield from other_parts(overview.result, all_labelers=all_labelers)
-    yield from overview.remarks
+def _caption(result: Result, report: Report) -> list[str]:
+    """Say what the report's pictures are of, and name the questions that have none."""
+    about = context.conditions(result.run, result.filters, context.filter_names(result))
+    drawn = [part.matrix for part in report.flat_parts if isinstance(part, ConfusionMatrix)]
+    others = [one.name for one in result.matrices if one not in drawn]
+    others += [one.name for one in result.multi_answer]
+    left_out = [f"No picture is drawn for {quote_some(others)}."] if others else []
+    return [" ".join([f"{_extent(result)}.", *about]), *left_out]
 
 
 def _extent(result: Result) -> str:
-    labels = result.scores.total + sum(one.scores.total for one in result.multi_answer)
-    labels += sum(one.scores.total for one in result.ratings)
     counts = [counted(len(result.by_labeler), "labeler")]
     if result.by_document and not wording.is_one_table(result.by_document):
         counts.append(counted(len(result.by_document), "document"))
-    return f"{', '.join(counts)}, {counted(labels, 'label')} compared."
+    return ", ".join(counts)
 
 
-def _headline(result: Result) -> Table:
-    metrics = list(wording.HEADLINE)
-    if "supported_f1" in wording.shown_metrics([result.scores]):
-        metrics.append("supported_f1")
-    # For questions, the micro scores all equal the accuracy.
-    if any(matrix.kind == "label_set" for matrix in result.matrices):
-        metrics.append("micro_f1")
-    return headline_table("scores", result.scores, metrics, result.intervals)
+def _pooled(result: Result) -> Section:
+    scores = result.scores
+    main = wording.shown_metric(result.main_metric, [scores])
+    note = f"{scores.correct:,} of {counted(scores.total, 'label')} match the reviewer's."
+    if result.multi_answer or result.ratings:
+        names = quote_some(matrix.name for matrix in result.matrices)
+        note += f" These scores are of {names}. The other questions follow."
+    parts = headline_parts(scores, wording.HEADLINE, main, result.intervals, note)
+    if result.intervals:
+        links = {"Hide the intervals": Link("overview", {"intervals": None})}
+    else:
+        links = {"How sure are these scores?": Link("overview", {"intervals": "true"})}
+    title = "All labelers together" if len(result.by_labeler) > 1 else "Scores"
+    return Section("scores", title, parts, links)
 
 
-def _matrix(matrix: Matrix) -> Iterator[Part]:
-    yield Heading(f"{wording.MATRIX_KINDS[matrix.kind]}: {context.title(matrix)}")
-    if not matrix.scores.total:
-        yield Paragraph("Nothing was counted.", "note")
-        return
-    figures = {"f1": matrix.scores.f1, "accuracy": matrix.scores.accuracy}
-    figures |= dict(matrix.agreement) if matrix.agreement else {"micro_f1": matrix.scores.micro_f1}
-    yield Paragraph(
-        ", ".join(
-            f"{wording.in_sentence(metric)} {metric_column(metric).show(value)}"
-            for metric, value in figures.items()
-        )
-    )
-    yield ConfusionMatrix(matrix)
-    if other := matrix.unrecognized:
-        answers, examples = counted(other.count, "answer"), quote_some(other.examples)
-        yield Paragraph(f"The column {other.id} holds {answers} of no class: {examples}.", "note")
-    yield classes_table(f"classes_{matrix.id}", matrix.per_class)
+def worst_documents(documents: Iterable[DocumentScores]) -> list[DocumentScores]:
+    """Sort by most errors, and then by lowest F1. A document with nothing counted is left out.
+
+    By F1 alone, documents with one label and one error would fill the top of the list.
+    """
+    scored = (document for document in documents if document.scores.total)
+    return sorted(scored, key=lambda one: (one.scores.correct - one.scores.total, one.scores.f1))
 
 
-def _matrices_table(matrices: list[Matrix]) -> Table:
-    def worst(matrix: Matrix) -> str:
-        return "; ".join(
-            f"{wording.class_name(pair.truth)} as {wording.class_name(pair.predicted)} "
-            f"({pair.number:,})"
-            for pair in wording.most_confused(matrix, _CONFUSIONS_NAMED)
-        )
-
-    columns = [Column("matrix", "Question or label set"), *map(metric_column, ("f1", "accuracy"))]
-    rows = [(one.name, one.scores.f1, one.scores.accuracy, worst(one)) for one in matrices]
-    return Table("matrices", "", [*columns, Column("confused", "Most confused")], rows)
-
-
-def _documents(result: Result) -> Iterator[Table]:
-    errors = result.scores.total - result.scores.correct
-    if len(result.by_document) < 2 or not errors:
-        return
+def documents_table(documents: Sequence[DocumentScores], result: Result) -> Table:
+    """List some of a result's documents, each with a link to its scores and one to its errors."""
     names = wording.distinct_names(result.by_document)
-    rows = [
-        (names[one.id], one.scores.total - one.scores.correct, one.scores.f1, one.scores.accuracy)
-        for one in worst_documents(result.by_document)[:_DOCUMENTS_SHOWN]
-        if one.scores.correct < one.scores.total
+    main = wording.shown_metric(result.main_metric, [one.scores for one in documents])
+    columns = [
+        DOCUMENT,
+        TableColumn("errors", "Errors", "count"),
+        metric_column(main)._replace(is_plotted=True),
+        metric_column("accuracy"),
+        LABELS,
     ]
-    columns = [Column("document", "Document"), Column("errors", "Errors", "count")]
-    columns += map(metric_column, ("f1", "accuracy"))
-    hint = "`labelscore errors` lists them."
-    yield Table(
-        "documents", "Documents with the most errors", columns, rows, only_for="people", hint=hint
-    )
-
-
-def _closing(result: Result) -> Iterator[Part]:
-    # A question with a section of its own is under `skipped` too in a run of an earlier release.
-    scored = {one.id for one in result.multi_answer} | {one.id for one in result.ratings}
-    skipped = [one for one in result.skipped if one.id not in scored]
-    lines = [f"{one.name or one.id}: {one.reason}" for one in skipped if one.column != "other"]
-    if columns := [one.name or one.id for one in skipped if one.column == "other"]:
-        lines.append(
-            f"Columns that do not look like a labeler's: {quote_some(columns)}. To score one, "
-            "name it with --score-column."
+    rows = []
+    for one in documents:
+        errors, only = one.scores.total - one.scores.correct, {"document": one.id}
+        rows.append(
+            [
+                Cell(names[one.id], Link("overview", only)),
+                Cell(errors, Link("items", only) if errors else None),
+                *(getattr(one.scores, column.key) for column in columns[2:]),
+            ]
         )
-    yield Bullets("Not scored", lines)
-    yield other_warnings(result.warnings)
+    hint = "`labelscore errors` lists them."
+    return Table("documents", "", columns, rows, only_for="people", hint=hint)
+
+
+def _documents(result: Result) -> Iterator[Section]:
+    if len(result.by_document) > 1 and result.scores.correct < result.scores.total:
+        worst = worst_documents(result.by_document)[:_DOCUMENTS_SHOWN]
+        worst = [one for one in worst if one.scores.correct < one.scores.total]
+        links = {"All documents": Link("documents")}
+        title = "Documents with the most errors"
+        yield Section("documents", title, [documents_table(worst, result)], links)
+
+
+def _not_scored(overview: Overview) -> Iterator[Section]:
+    skipped = [
+        one
+        for one in overview.result.skipped
+        if not (one.column == "other" and one.id in overview.metadata)
+    ]
+    if skipped:
+        lines = [Sentence(f"{quote(one.name or one.id)}: ", one.reason) for one in skipped]
+        yield Section("skipped", "Not scored", [Bullets("", lines)])

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from itertools import count, islice
+from math import ceil
 from typing import Any, NamedTuple
 
 import xlsxwriter
@@ -22,6 +23,11 @@ COUNT: Style = {"num_format": "#,##0", "valign": "top"}
 PERCENT: Style = {"num_format": "0.0%", "valign": "top"}
 COEFFICIENT: Style = {"num_format": "0.000", "valign": "top"}
 
+# The summary's columns are this many characters wide, and a sentence spans several.
+_SUMMARY_WIDTH = 18
+_PROSE_COLUMNS = 7
+_LINE_HEIGHT = 15
+
 # Excel's limits.
 ROWS = 1_048_576
 _NAME_LENGTH = 31
@@ -29,13 +35,15 @@ _NOT_IN_NAMES = re.compile(r"[\[\]:*?/\\\s\x00-\x1f\ufffe-\U0010ffff]+")
 _RESERVED_NAME = "history"
 
 
-class Column(NamedTuple):
+class SheetColumn(NamedTuple):
     title: str
     style: Style
     width: int = 12
 
 
 class Workbook:
+    """A workbook that is written sheet by sheet, and row by row."""
+
     def __init__(self) -> None:
         self._file = io.BytesIO()
         # Each row goes to disk as the next begins, so a sheet is written from top to bottom.
@@ -48,7 +56,17 @@ class Workbook:
     def add_sheet(self, wanted_name: str) -> "Sheet":
         return Sheet(self, self._book.add_worksheet(self._free_name(wanted_name)))
 
-    def add_table(self, name: str, columns: list[Column], rows: Iterable[Sequence[Value]]) -> None:
+    def add_summary(self, title: str) -> "Sheet":
+        """Add a sheet for sentences and small tables, under a title."""
+        sheet = self.add_sheet("Summary")
+        sheet.layout.hide_gridlines(2)
+        sheet.layout.set_column(0, _PROSE_COLUMNS - 1, _SUMMARY_WIDTH)
+        sheet.line((title, TITLE))
+        return sheet
+
+    def add_table(
+        self, name: str, columns: list[SheetColumn], rows: Iterable[Sequence[Value]]
+    ) -> None:
         """A sheet that is one table, ready to sort and filter."""
         sheet = self.add_sheet(name)
         sheet.table(columns, rows)
@@ -78,6 +96,8 @@ class Workbook:
 
 
 class Sheet:
+    """One sheet, with the row at which writing goes on."""
+
     def __init__(self, workbook: Workbook, worksheet: Any) -> None:
         self._workbook = workbook
         # For widths, panes and the like. Values go through `put`, which writes no formula or link.
@@ -92,7 +112,19 @@ class Sheet:
             self.put(column, value, style)
         self.row += 1
 
-    def table(self, columns: list[Column], rows: Iterable[Sequence[Value]]) -> None:
+    def heading(self, text: str) -> None:
+        """Write a title after an empty row."""
+        self.row += 1
+        self.line((text, {"bold": True, "font_size": 12}))
+
+    def prose(self, text: str) -> None:
+        """Write a sentence across several columns. Excel does not fit such a row to its text."""
+        lines = ceil(len(text) / (_PROSE_COLUMNS * _SUMMARY_WIDTH)) or 1
+        self.layout.set_row(self.row, _LINE_HEIGHT * lines)
+        self.layout.merge_range(self.row, 0, self.row, _PROSE_COLUMNS - 1, "")
+        self.line((text, PROSE))
+
+    def table(self, columns: list[SheetColumn], rows: Iterable[Sequence[Value]]) -> None:
         self.layout.set_row(self.row, 32)
         self.line(*((column.title, _heading_of(column)) for column in columns))
         formats = [self._workbook.format_of(column.style) for column in columns]
@@ -114,5 +146,5 @@ class Sheet:
             self.layout.write_number(self.row, column, value, format_)
 
 
-def _heading_of(column: Column) -> Style:
+def _heading_of(column: SheetColumn) -> Style:
     return HEADING if column.style in (TEXT, PROSE) else {**HEADING, "align": "center"}

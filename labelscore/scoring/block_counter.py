@@ -2,23 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 
-from labelscore.errors import InputError
+from labelscore.errors import InputError, errors_within
 from labelscore.labels.answer_sets import split_answers
 from labelscore.labels.arrays import Floats, Ints, Mask, narrow_range, starts_of
 from labelscore.labels.block import FIRST_VALUE, REVIEWER, Block
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import WarningKind
 from labelscore.models.options import Options
-from labelscore.scoring.axes import Axis
 from labelscore.scoring.counts import Counts, MatrixCounts
 from labelscore.scoring.layout import BlockLayout
 from labelscore.scoring.metadata import count_fields
 from labelscore.scoring.reading.blank_cells import UNREVIEWED
 from labelscore.scoring.reading.record import Reading
+from labelscore.scoring.targets import Target
 
 UNREVIEWED_DOCUMENT = WarningKind(
     "unreviewed_document",
@@ -35,11 +34,11 @@ LOW_CONFIDENCE = WarningKind(
 )
 
 
-def count_block(block: Block, axes: list[Axis], options: Options, reading: Reading) -> Counts:
-    """Count the labels of a block, to which the reading has been applied, along every axis."""
+def count_block(block: Block, targets: list[Target], options: Options, reading: Reading) -> Counts:
+    """Count a block's labels for every target. The reading has been applied to the block."""
     layout = BlockLayout(block)
-    matrices = [count_axis(axis, layout) for axis in axes]
-    items, version_items = count_items(layout, axes, matrices)
+    matrices = [count_target(target, layout) for target in targets]
+    items, version_items = count_items(layout, targets, matrices)
     _warn_of_uncounted(layout, options)
     layout.warnings.update(block.warnings)
     return Counts(
@@ -59,51 +58,42 @@ def count_block(block: Block, axes: list[Axis], options: Options, reading: Readi
         models={*block.models, *block.joined},
         confident=confident_labelers(block),
         fields=count_fields(block),
-        unknown_classes=_unknown_classes(block, axes, options),
+        unknown_classes=_unknown_classes(block, targets, options),
         reading=reading,
     )
 
 
-def count_axis(axis: Axis, layout: BlockLayout) -> MatrixCounts:
-    """Count one axis. A fault outside the headline costs only that question's scores."""
-    with blaming(axis):
+def count_target(target: Target, layout: BlockLayout) -> MatrixCounts:
+    """Count one target. If it has no confusion matrix, bad input costs only its scores."""
+    with errors_within(target):
         try:
-            return axis.count(layout)
+            return target.count(layout)
         except InputError as error:
-            if axis.in_headline:
+            if target.in_headline:
                 raise
             return MatrixCounts.unscored(str(error))
 
 
-@contextmanager
-def blaming(axis: Axis) -> Iterator[None]:
-    """Name the question or label set in an error that is about its labels."""
-    try:
-        yield
-    except InputError as error:
-        raise error.within(axis) from None
-
-
-def coverage_questions(axes: list[Axis]) -> list[int]:
-    """The questions whose answers a project's coverage is of: the headline's, if there is one."""
-    has_headline = any(axis.in_headline for axis in axes)
-    questions = (index for index, axis in enumerate(axes) if axis.unit == "row")
-    return [index for index in questions if axes[index].in_headline == has_headline]
+def coverage_questions(targets: list[Target]) -> list[int]:
+    """Choose the questions that coverage is measured on, preferring those with a matrix."""
+    has_headline = any(target.in_headline for target in targets)
+    questions = (index for index, target in enumerate(targets) if target.unit == "row")
+    return [index for index in questions if targets[index].in_headline == has_headline]
 
 
 def count_items(
-    layout: BlockLayout, axes: list[Axis], matrices: list[MatrixCounts]
+    layout: BlockLayout, targets: list[Target], matrices: list[MatrixCounts]
 ) -> tuple[Ints, Ints]:
-    """The items that are reviewed and those that were given, by the layout's groups.
+    """Count the reviewed items, and how many of them each group was given.
 
     A row is an item for each question, since questions may be assigned apart. A document with no
     rows weighs as much as one row. Where label sets were assigned apart, it is an item for each.
     """
-    questions, rows = coverage_questions(axes), layout.block.rows
+    questions, rows = coverage_questions(targets), layout.block.rows
     weights = (rows == 0) * len(questions) if questions else np.maximum(rows, 1)
     parts = questions
     if layout.block.not_given:
-        parts = questions + [at for at, axis in enumerate(axes) if axis.unit == "document"]
+        parts = questions + [at for at, target in enumerate(targets) if target.unit == "document"]
         weights = weights * bool(questions)
     reviewed, given = layout.count_documents(weights.astype(np.int64))
     for matrix in (matrices[index] for index in parts):
@@ -162,7 +152,7 @@ def _labelers_of(block: Block, versions: Mask) -> set[str]:
     return {ids[code] for code in set(block.version_labeler[versions].tolist()) - {REVIEWER}}
 
 
-def _unknown_classes(block: Block, axes: list[Axis], options: Options) -> set[str]:
+def _unknown_classes(block: Block, targets: list[Target], options: Options) -> set[str]:
     """The classes that the options name, and that are neither declared nor in this block."""
     if not (named := {*options.map, *options.ignore_class}):
         return set()
@@ -177,5 +167,5 @@ def _unknown_classes(block: Block, axes: list[Axis], options: Options) -> set[st
         inside = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, bare))})(?!\w)")
         return not known.isdisjoint(bare) or any(map(inside.search, known))
 
-    undeclared = (n for n in named if not any(axis.vocabulary.declares(n) for axis in axes))
+    undeclared = (n for n in named if not any(target.vocabulary.declares(n) for target in targets))
     return {name for name in undeclared if not is_used(name)}

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from labelscore.choices import Choice
 from labelscore.errors import InputError, PredictionsError, quote, quote_some
 from labelscore.labels.arrays import Mask
+from labelscore.labels.joining.matching import UNKNOWN_PREDICTIONS
 from labelscore.labels.warnings import Advice, Decision, WarningKind
 from labelscore.models.header import Header
 from labelscore.models.options import Options
-from labelscore.scoring.axes import Axis
 from labelscore.scoring.block_counter import (
     LOW_CONFIDENCE,
     UNREVIEWED_DOCUMENT,
@@ -22,6 +22,7 @@ from labelscore.scoring.counts import Counts, MatrixCounts
 from labelscore.scoring.kinds.rows import UNREADABLE_ANSWER
 from labelscore.scoring.reading.blank_cells import UNREVIEWED
 from labelscore.scoring.reading.models import models_of, require_named
+from labelscore.scoring.targets import Target
 
 UNDECLARED_CLASS = WarningKind(
     "undeclared_class",
@@ -43,10 +44,6 @@ MISSING_PREDICTIONS = WarningKind(
     "missing_predictions",
     "Reviewed rows or documents that the predictions of {examples} miss, which are not "
     "counted: {count}.",
-)
-UNKNOWN_PREDICTIONS = WarningKind(
-    "unknown_predictions",
-    "Documents or rows that {examples} predicted and the project does not have: {count}.",
 )
 UNSCORED_QUESTION = WarningKind(
     "unscored_question", "Questions that could not be scored, as `skipped` explains: {examples}."
@@ -73,7 +70,11 @@ _EXAMPLES = 3
 
 
 def check_project(
-    counts: Counts, axes: list[Axis], header: Header, options: Options, offered: Mapping[str, int]
+    counts: Counts,
+    targets: list[Target],
+    header: Header,
+    options: Options,
+    offered: Mapping[str, int],
 ) -> None:
     """Refuse what cannot be scored, and warn of the rest.
 
@@ -82,10 +83,10 @@ def check_project(
     _check_documents(counts)
     for labeler, size in offered.items():
         _check_predictions(counts, labeler, size)
-    _check_classes(counts, axes)
+    _check_classes(counts, targets)
     if options.majority and not counts.reading.as_written:
         _check_voters(counts, options)
-    _drop_unanswered(counts, axes)
+    _drop_unanswered(counts, targets)
 
     warnings = counts.warnings
     blank = counts.labelers.keys() - counts.active
@@ -93,7 +94,7 @@ def check_project(
     warnings.add(MAJORITY_TRUTH, options.majority)
     warnings.add(NO_CONFIDENCES, options.min_confidence is not None and not counts.confident)
     if not any(len(matrix.count) for matrix in counts.matrices):
-        _say_why_nothing_was_compared(counts, header, options)
+        _explain_nothing_compared(counts, header, options)
 
 
 def _check_documents(counts: Counts) -> None:
@@ -123,7 +124,7 @@ def _check_predictions(counts: Counts, labeler: str, size: int) -> None:
 
 
 def _missed(counts: Counts, versions: Mask) -> int:
-    """The most reviewed items that these versions lack, in any question that they have at all."""
+    """Count the reviewed items that these versions lack, in the question where they lack most."""
     return max(
         (
             int(matrix.reviewed.sum()) - given
@@ -135,22 +136,24 @@ def _missed(counts: Counts, versions: Mask) -> int:
     )
 
 
-def _check_classes(counts: Counts, axes: list[Axis]) -> None:
+def _check_classes(counts: Counts, targets: list[Target]) -> None:
     warnings = counts.warnings
     warnings.add(UNKNOWN_CLASS, len(counts.unknown_classes), examples=counts.unknown_classes)
-    for axis, matrix in zip(axes, counts.matrices, strict=True):
-        undeclared = axis.undeclared(matrix.found)
+    for target, matrix in zip(targets, counts.matrices, strict=True):
+        undeclared = target.undeclared(matrix.found)
         warnings.add(UNDECLARED_CLASS, len(undeclared), examples=undeclared)
         if not all(spelling.is_class for spelling in matrix.found):
-            times = np.bincount(matrix.predicted, matrix.count, axis.size(matrix.found))
-            times *= axis.unrecognized(matrix.found)
+            times = np.bincount(matrix.predicted, matrix.count, target.size(matrix.found))
+            times *= target.unrecognized(matrix.found)
             commonest = (-times).argsort(kind="stable")[: min(np.count_nonzero(times), _EXAMPLES)]
-            texts = [text for code in commonest for text in axis.non_classes_in(matrix.found, code)]
+            texts = [
+                text for code in commonest for text in target.non_classes_in(matrix.found, code)
+            ]
             warnings.decide(UNRECOGNIZED, times.sum(), examples=texts)
 
 
 def _check_voters(counts: Counts, options: Options) -> None:
-    """Say who has no vote, and ask if that is everyone."""
+    """Record that models have no vote. If nobody else is left, raise a question."""
     require_named(counts.labelers, options)
     models = sorted(models_of(counts, options))
     in_source = [id_ for id_ in models if id_ not in counts.joined]
@@ -169,20 +172,20 @@ def _check_voters(counts: Counts, options: Options) -> None:
     counts.warnings.decide(decision, len(models), examples=map(counts.labelers.__getitem__, models))
 
 
-def _drop_unanswered(counts: Counts, axes: list[Axis]) -> None:
-    """Leave out each question beside the headline that has no ground truth at all.
+def _drop_unanswered(counts: Counts, targets: list[Target]) -> None:
+    """Leave out a rating or multi-answer question that the reviewer never answered.
 
     A source that was stored in format 1 kept no answers to such questions, and two sides that
     are empty throughout would score 100%.
     """
-    for index, (axis, matrix) in enumerate(zip(axes, counts.matrices, strict=True)):
-        counts.warnings.add(UNSCORED_QUESTION, bool(matrix.fault), examples=[axis.name])
+    for index, (target, matrix) in enumerate(zip(targets, counts.matrices, strict=True)):
+        counts.warnings.add(UNSCORED_QUESTION, bool(matrix.fault), examples=[target.name])
         is_unanswered = all(spelling.only_labelers for spelling in matrix.found)
-        if counts.has_reviewer and is_unanswered and not (axis.in_headline or matrix.fault):
+        if counts.has_reviewer and is_unanswered and not (target.in_headline or matrix.fault):
             counts.matrices[index] = MatrixCounts.unscored("the reviewer answered it on no row.")
 
 
-def _say_why_nothing_was_compared(counts: Counts, header: Header, options: Options) -> None:
+def _explain_nothing_compared(counts: Counts, header: Header, options: Options) -> None:
     warnings = counts.warnings
     if options.agreement and not counts.has_reviewer:
         warnings.tallies.pop(UNREVIEWED_DOCUMENT.code, None)
@@ -192,7 +195,7 @@ def _say_why_nothing_was_compared(counts: Counts, header: Header, options: Optio
     else:
         kind, reason = NO_LABELERS, _why_no_versions(counts, header)
     suggested = {"majority": True} if kind is NO_REVIEWER else {}
-    warnings.add(kind, advice=Advice(reason, suggested, changes_conclusion=True, urgency=2))
+    warnings.add(kind, advice=Advice(reason, suggested, changes_conclusion=True))
 
 
 def _why_no_versions(counts: Counts, header: Header) -> str:

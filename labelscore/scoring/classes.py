@@ -20,7 +20,7 @@ CodeOrText = int | str
 
 
 class Spelling(NamedTuple):
-    """How a class that nobody declared was written. The reviewer's spellings sort first."""
+    """An undeclared class as it was written. The reviewer's spellings sort first."""
 
     only_labelers: bool
     text: str

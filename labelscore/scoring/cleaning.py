@@ -1,4 +1,4 @@
-"""Which class each answer that fits none stands for, such as `**positive**`."""
+"""Cleaning answers: finding the class in one that fits none as it is, such as `**positive**`."""
 
 import re
 from collections import Counter
@@ -33,7 +33,7 @@ _OWN_CLEANING = "\u2060"
 
 
 def with_own_cleaning(answer: str) -> str:
-    """Mark an answer to be cleaned if the project's are not, and the reverse."""
+    """Mark an answer whose labeler chose the opposite of the project about cleaning."""
     return answer if is_plain(answer) else _OWN_CLEANING + answer
 
 
@@ -43,10 +43,10 @@ def cleaning_of(answer: str, options: Options) -> tuple[str, bool]:
     return written, options.cleans_answers == (written == answer)
 
 
-def say_cleaned(
+def record_cleaned(
     warnings: Warnings, count: SupportsInt, texts: Iterable[str], options: Options
 ) -> None:
-    """Add to the reading that so many answers, which had these texts, were cleaned."""
+    """Record in the reading how many answers were cleaned, with some of their texts."""
     # A pattern is an option that has said so already.
     decision = replace(CLEANED_ANSWERS, undo={}, confirm={}) if options.answer_pattern else None
     written = (cleaning_of(text, options)[0].replace(SEPARATOR, ", ") for text in texts)
@@ -56,7 +56,7 @@ def say_cleaned(
 def cleaned_classes(
     vocabulary: Vocabulary, found: list[Spelling], options: Options
 ) -> dict[str, CodeOrText]:
-    """The found classes, folded, that stand for exactly one real class."""
+    """Map each found answer that holds exactly one class, by its folded text, to that class."""
     if not found:
         return {}
     real = _real_classes(vocabulary, found, options)
@@ -76,26 +76,26 @@ def cleaned_classes(
     return cleaned
 
 
-def parted_classes(
+def separated_classes(
     vocabulary: Vocabulary, found: list[Spelling], options: Options
 ) -> dict[str, list[CodeOrText]]:
-    """The found classes, folded, that are several real ones with another separator between."""
+    """Map each found answer that lists several classes, as in "a and b", to those."""
     real = _real_classes(vocabulary, found, options)
     class_of = _finder(vocabulary, real)
-    parted = {}
+    separated = {}
     for text in (one.text for one in found if fold(one.text) not in real):
         written, cleans = cleaning_of(text, options)
         parts = [part for part in _ANY_SEPARATOR.split(written) if part.strip()] if cleans else []
         classes = [find_class(part, class_of) for part in parts]
         if len(classes) > 1 and None not in classes:
-            parted[fold(text)] = [class_ for class_ in classes if class_ is not None]
-    return parted
+            separated[fold(text)] = [class_ for class_ in classes if class_ is not None]
+    return separated
 
 
 def _real_classes(
     vocabulary: Vocabulary, found: list[Spelling], options: Options
 ) -> dict[str, str]:
-    """The found classes that stand for no other, by the folded texts that name them.
+    """Choose the found classes that are not another one with decoration, by folded text.
 
     They are the reviewer's or, with no reviewer and no declared class, those given plainly.
     """

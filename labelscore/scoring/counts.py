@@ -1,4 +1,4 @@
-"""Sparse counts by document, labeler, axis, truth and predicted class. A filter is a sum.
+"""Sparse counts by document, labeler, target, truth and predicted class. A filter is a sum.
 
 These are stored, so a new field needs a default that is right for the runs stored without it.
 """
@@ -13,7 +13,7 @@ from labelscore.scoring.scores import Cells
 
 
 class MatrixCounts(Struct):
-    """One axis's counts: an entry for each cell above zero of each version, in order of version.
+    """One target's counts: an entry for each cell above zero of each version, in order of version.
 
     The arrays are as narrow as their values allow: widen them before arithmetic.
     """
@@ -63,7 +63,7 @@ class Counts(Struct):
     version_document: Ints
     version_labeler: Ints
     version_items: Ints
-    # One entry for each axis. A run stored in format 1 has only those of the headline.
+    # One entry for each target. A run stored in format 1 has only those of the headline.
     matrices: list[MatrixCounts]
     warnings: Warnings
     # For each labeler whose predictions were joined in: how many of them found their place.

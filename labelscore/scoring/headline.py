@@ -1,4 +1,4 @@
-"""The confusion matrices that make up a headline score, worked on together."""
+"""Pooling the confusion matrices that make up a result's own `scores`, its headline."""
 
 from collections.abc import Mapping
 
@@ -6,44 +6,45 @@ import numpy as np
 
 from labelscore.labels.arrays import Floats, Mask, ints, starts_of
 from labelscore.labels.block import EMPTY
-from labelscore.scoring.axes import Axis
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.scores import Cells, join_cells, sums_of, tally
+from labelscore.scoring.targets import Target
 
 
 class Headline:
-    """The tallies of all the matrices side by side, so that many small ones cost as one does.
+    """The per-class tallies of several confusion matrices, computed in one pass.
 
-    `cells` go by index of axis, and those that have no confusion matrix are passed over.
+    One pass over many small matrices is much faster than one for each. `cells` is keyed by the
+    target's index, and targets without a confusion matrix are ignored.
     """
 
     def __init__(
-        self, axes: list[Axis], counts: Counts, cells: Mapping[int, Cells], groups: int
+        self, targets: list[Target], counts: Counts, cells: Mapping[int, Cells], groups: int
     ) -> None:
-        # The index of the axis at each place.
-        self.indexes = [index for index in cells if axes[index].in_headline]
+        # The index of the target at each place.
+        self.indexes = [index for index in cells if targets[index].in_headline]
         self._groups = groups
         parts = [
             cells[index]._replace(group=cells[index].group + place * groups)
             for place, index in enumerate(self.indexes)
         ]
-        averaged = [axes[index].averaged(counts.matrices[index].found) for index in self.indexes]
+        averaged = [targets[index].averaged(counts.matrices[index].found) for index in self.indexes]
         sizes = ints(map(len, averaged))
         self.tallies = tally(join_cells(parts), len(parts) * groups, int(sizes.max(initial=1)))
         # For each tally: the place of its matrix, its group, and whether it is of a real class.
         self.place, self.group = np.divmod(self.tallies.group, max(groups, 1))
         codes = starts_of(sizes)[self.place] + self.tallies.classes
         self.is_class: Mask = np.concatenate([*averaged, [False]])[codes]
-        counts_empty = np.array([axes[index].counts_empty for index in self.indexes], np.bool_)
+        counts_empty = np.array([targets[index].counts_empty for index in self.indexes], np.bool_)
         self._is_answer = (self.tallies.classes != EMPTY) | counts_empty[self.place]
 
     def sums_by_matrix(self) -> Floats:
-        """The sums, by place and then by group."""
+        """Compute the sums that scores are made from, indexed by sum, matrix and group."""
         places = len(self.indexes)
         sums = sums_of(self.tallies, places * self._groups, self.is_class, self._is_answer)
         return sums.reshape(len(sums), places, self._groups)
 
     def sums(self) -> Floats:
-        """The same, added up over the matrices."""
+        """Compute the same sums, added up over the matrices."""
         sums: Floats = self.sums_by_matrix().sum(axis=1)
         return sums

@@ -1,4 +1,4 @@
-"""Which of a block's labels face each other, and what they are counted by."""
+"""Which of a block's labels are compared with which, and the groups that they are counted by."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -6,9 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from labelscore.labels.arrays import Ints, Mask, Picks, narrow_range, starts_of
-from labelscore.labels.block import REVIEWER, Block
-from labelscore.labels.warnings import Warnings
-from labelscore.scoring.white_space import SpanTrimmer
+from labelscore.labels.block import REVIEWER, Block, Spans
+from labelscore.labels.characters import Characters
+from labelscore.labels.warnings import Decision, Warnings
+
+TRIMMED_SPAN = Decision(
+    "trimmed_span",
+    "White space at the edges of spans is dropped. Spans: {count} ({share}).",
+    undo={"trim": False},
+    confirm={"trim": True},
+)
 
 
 class KeptItems(NamedTuple):
@@ -35,7 +42,7 @@ class Voters(NamedTuple):
 
 
 class BlockLayout:
-    """A block as every axis sees it. It gathers the warnings that they raise.
+    """The indexes into a block that all targets share. It also gathers their warnings.
 
     Labels are counted by version, and reviewed items by document. With `slices`, labels are
     counted by labeler and slice instead, and reviewed items by slice.
@@ -63,13 +70,8 @@ class BlockLayout:
 
     @cached_property
     def rows(self) -> "RowLayout":
-        """Where the answers that face each other lie."""
+        """The indexes that pair each labeler's answers with the reviewer's."""
         return RowLayout(self)
-
-    @cached_property
-    def trimmer(self) -> SpanTrimmer:
-        """What finds the white space at the edges of the block's spans."""
-        return SpanTrimmer(self.block)
 
     @cached_property
     def version_groups(self) -> Ints:
@@ -93,9 +95,26 @@ class BlockLayout:
         by_group = np.bincount(self.version_groups, given, self.groups)
         return reviewed.astype(np.int64), by_group.astype(np.int64)
 
+    def trimmed(self, spans: Spans) -> Spans:
+        """Drop the white space at the edges of some of the block's spans."""
+        if not self._characters.lengths.any():
+            return spans
+        document = self.block.version_document[spans.version]
+        changed, start, end = self._characters.trim(document, spans.start, spans.end)
+        with_text = np.count_nonzero(self._characters.lengths[document])
+        self.warnings.decide(TRIMMED_SPAN, len(changed), out_of=with_text)
+        if len(changed):
+            spans = spans.copy_positions()
+            spans.start[changed], spans.end[changed] = start, end
+        return spans
+
+    @cached_property
+    def _characters(self) -> Characters:
+        return Characters([content.text or "" for content in self.block.contents])
+
 
 class RowLayout:
-    """Which of a block's answers face each other. It is the same for every question."""
+    """The indexes that pair labelers' answers with the reviewer's, for any question."""
 
     def __init__(self, layout: BlockLayout) -> None:
         block = self._block = layout.block
@@ -135,7 +154,7 @@ class RowLayout:
 
     @cached_property
     def unreviewed(self) -> Mask:
-        """The reviewer's answers that a labeler's answer found missing, in any question so far."""
+        """Marks the reviewer's blanks that left a labeler's answer with no ground truth."""
         return np.zeros(self.answers, np.bool_)
 
     @cached_property

@@ -5,11 +5,11 @@ from collections.abc import Collection
 import numpy as np
 from msgspec.structs import replace
 
+from labelscore.errors import errors_within
 from labelscore.labels.arrays import concatenate
 from labelscore.labels.block import REVIEWER, Block
-from labelscore.scoring.axes import Axis
-from labelscore.scoring.block_counter import blaming
 from labelscore.scoring.layout import BlockLayout, Voters
+from labelscore.scoring.targets import Target
 
 
 def without_reviewer(block: Block) -> Block:
@@ -18,7 +18,7 @@ def without_reviewer(block: Block) -> Block:
     return block.keep_versions(~by_reviewer) if by_reviewer.any() else block
 
 
-def with_majority(block: Block, axes: list[Axis], models: Collection[str]) -> Block:
+def with_majority(block: Block, targets: list[Target], models: Collection[str]) -> Block:
     """A block that has no reviewer, with the vote of its people as one."""
     votes = np.array([id_ not in models for id_ in block.labelers], np.bool_)
     versions = votes[block.version_labeler]
@@ -29,7 +29,7 @@ def with_majority(block: Block, axes: list[Axis], models: Collection[str]) -> Bl
         version_document=concatenate([block.version_document, voters.documents]),
         version_labeler=np.append(block.version_labeler, np.full(len(voters.documents), REVIEWER)),
     )
-    for axis in axes:
-        with blaming(axis):
-            block = axis.add_vote(block, layout, voters)
+    for target in targets:
+        with errors_within(target):
+            block = target.add_vote(block, layout, voters)
     return block

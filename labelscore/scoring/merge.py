@@ -7,20 +7,18 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelscore import limits
-from labelscore.errors import InputError
+from labelscore.errors import InputError, errors_within
 from labelscore.labels.arrays import Ints, concatenate, ints, narrow, starts_of
-from labelscore.labels.names import fold
+from labelscore.labels.names import OTHER_BOOLEAN_SPELLING, fold
 from labelscore.labels.warnings import Warnings
-from labelscore.scoring.axes import Axis, FoundClasses
-from labelscore.scoring.block_counter import blaming
-from labelscore.scoring.cleaning import say_cleaned
+from labelscore.scoring.cleaning import record_cleaned
 from labelscore.scoring.counts import Counts, MatrixCounts
-from labelscore.scoring.kinds.single_answer import BOOLEAN_SPELLINGS
 from labelscore.scoring.metadata import merge_fields
 from labelscore.scoring.reading.record import BlankRows
+from labelscore.scoring.targets import FoundClasses, Target
 
 
-def merge_counts(blocks: Sequence[Counts], axes: list[Axis]) -> Counts:
+def merge_counts(blocks: Sequence[Counts], targets: list[Target]) -> Counts:
     """The whole project's counts, from those of its blocks in order.
 
     Only now are all the reviewer's classes known, and so which class each answer stands for.
@@ -35,13 +33,15 @@ def merge_counts(blocks: Sequence[Counts], axes: list[Axis]) -> Counts:
     for block in blocks:
         warnings.update(block.warnings)
         joined.update(block.joined)
-    # A block that was counted in format 1 lacks the last axes, and so then does the run.
-    by_axis = zip(axes, *(block.matrices for block in blocks), strict=False)
+    # A block that was counted in format 1 lacks the last targets, and so then does the run.
+    by_target = zip(targets, *(block.matrices for block in blocks), strict=False)
     reading, has_reviewer = blocks[0].reading, any(block.has_reviewer for block in blocks)
-    matrices = [_merge_axis(axis, parts, first_versions, warnings) for axis, *parts in by_axis]
+    matrices = [
+        _merge_target(target, parts, first_versions, warnings) for target, *parts in by_target
+    ]
     if has_reviewer and not reading.as_written:
-        for axis, matrix in zip(axes, matrices, strict=False):
-            matrix.found = axis.with_non_classes(matrix.found)
+        for target, matrix in zip(targets, matrices, strict=False):
+            matrix.found = target.with_non_classes(matrix.found)
     return Counts(
         documents=[id_ for block in blocks for id_ in block.documents],
         names=[name for block in blocks for name in block.names],
@@ -72,7 +72,7 @@ def merge_counts(blocks: Sequence[Counts], axes: list[Axis]) -> Counts:
 def join_matrices(
     blocks: Sequence[MatrixCounts], first_versions: Ints, found: FoundClasses
 ) -> MatrixCounts:
-    """Lay one axis's counts of some blocks end to end, with the class codes of `found`."""
+    """Concatenate some blocks' counts of one target, with the class codes of `found`."""
     version, truth, predicted = [], [], []
     for block, first in zip(blocks, first_versions, strict=True):
         version.append(narrow(block.version + first))
@@ -93,42 +93,42 @@ def join_matrices(
     )
 
 
-def _merge_axis(
-    axis: Axis, blocks: list[MatrixCounts], first_versions: Ints, warnings: Warnings
+def _merge_target(
+    target: Target, blocks: list[MatrixCounts], first_versions: Ints, warnings: Warnings
 ) -> MatrixCounts:
     if fault := next((block.fault for block in blocks if block.fault), None):
         return MatrixCounts.unscored(fault)
     if len(blocks) == 1 and not blocks[0].found:
         return replace(blocks[0])
-    with blaming(axis):
+    with errors_within(target):
         try:
             spellings = (spelling for block in blocks for spelling in block.found)
-            found = FoundClasses(axis, spellings, limit=limits.ANSWER_VALUES)
-            aliases = axis.aliases(found.spellings)
-            if aliases or axis.size(found.spellings) > axis.most_classes:
-                found = FoundClasses(axis, found.spellings, aliases)
+            found = FoundClasses(target, spellings, limit=limits.ANSWER_VALUES)
+            aliases = target.aliases(found.spellings)
+            if aliases or target.size(found.spellings) > target.most_classes:
+                found = FoundClasses(target, found.spellings, aliases)
         except InputError as error:
-            if axis.in_headline:
+            if target.in_headline:
                 raise
             return MatrixCounts.unscored(str(error))
     for block in blocks if aliases else ():
-        _count_cleaned(axis, block, found, warnings)
+        _count_cleaned(target, block, found, warnings)
     return join_matrices(blocks, first_versions, found)
 
 
 def _count_cleaned(
-    axis: Axis, block: MatrixCounts, found: FoundClasses, warnings: Warnings
+    target: Target, block: MatrixCounts, found: FoundClasses, warnings: Warnings
 ) -> None:
-    """Say how many answers were cleaned. True beside 1 is only another spelling."""
+    """Record how many answers were cleaned. Reading True as 1 does not count as that."""
     texts = {
         code: spelling.text
-        for code, spelling in enumerate(block.found, 1 + len(axis.class_ids))
-        if found.is_aliased(spelling.text) and fold(spelling.text) not in BOOLEAN_SPELLINGS
+        for code, spelling in enumerate(block.found, 1 + len(target.class_ids))
+        if found.is_aliased(spelling.text) and fold(spelling.text) not in OTHER_BOOLEAN_SPELLING
     }
     is_cleaned = np.isin(block.predicted, list(texts)) | np.isin(block.truth, list(texts))
     # With no reviewer nothing is counted, and the agreement still depends on them.
     count = block.count[is_cleaned].sum() if len(block.count) else len(texts)
-    say_cleaned(warnings, count, texts.values(), axis.options)
+    record_cleaned(warnings, count, texts.values(), target.options)
 
 
 def _join_if_known(arrays: list[Ints | None]) -> Ints | None:

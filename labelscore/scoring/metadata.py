@@ -50,7 +50,7 @@ def merge_fields(parts: Iterable[FieldCounts]) -> FieldCounts:
     return merged
 
 
-class Fields:
+class MetadataFields:
     """A run's fields. Values that differ only in letter case or space are one value."""
 
     def __init__(self, counts: FieldCounts) -> None:
@@ -80,7 +80,7 @@ class Fields:
         return list(values)
 
     def conditions(self, where: Iterable[str]) -> Conditions:
-        """Read NAME=VALUE texts."""
+        """Parse `--where` filters of the form NAME=VALUE. An unknown value is an error."""
         chosen: dict[str, dict[str, None]] = {}
         for text in where:
             field, value = self._split(text)
@@ -117,7 +117,7 @@ class ItemFilter:
         return reduce(_both, (self._kept_by(block, name) for name in self._wanted), None)
 
     def check_values(self) -> None:
-        """Refuse a value that no block has had. Fields with too many to list need this."""
+        """Refuse a value that no block had. A field with too many to list is checked only here."""
         for name, wanted in self._wanted.items():
             for key, value in wanted.items():
                 if key and (name, key) not in self._met:

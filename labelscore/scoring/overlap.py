@@ -44,7 +44,7 @@ def pair_overlapping(truth: Side, predicted: Side, limit: int | None) -> tuple[I
 
 
 def _apart_by_class(truth: Side, predicted: Side) -> tuple[Side, Side]:
-    """The same spans, with each class of each version as a version of its own."""
+    """Renumber the versions so that only spans of the same class can overlap."""
     version = concatenate([truth.version, predicted.version])
     classes = concatenate([truth.classes, predicted.classes])
     _, apart = np.unique(version * (classes.max(initial=0) + 1) + classes, return_inverse=True)
@@ -53,7 +53,7 @@ def _apart_by_class(truth: Side, predicted: Side) -> tuple[Side, Side]:
 
 
 class _Sweep:
-    """One pass over the true spans in order of end. It never lists the pairs that overlap."""
+    """A sweep line over the true spans in order of end, which never lists every overlap."""
 
     def __init__(self, truth: Side, predicted: Side) -> None:
         # Versions are laid end to end on one line, so spans of different ones never overlap.

@@ -1,4 +1,4 @@
-"""One axis's labels in one block, as class codes: alone, or paired with the reviewer's."""
+"""One target's labels in one block, as class codes: alone, or paired with the reviewer's."""
 
 from dataclasses import dataclass, field
 

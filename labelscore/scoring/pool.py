@@ -1,4 +1,8 @@
-"""Whether each labeler's accuracy differs from all the others' beyond chance."""
+"""Testing each labeler's accuracy against that of all the others together, the pool.
+
+SciPy has Fisher's test and this correction, but importing `scipy.stats` takes longer than most
+scoring does, and every result needs them.
+"""
 
 from math import lgamma
 
@@ -32,7 +36,7 @@ def versus_pool(correct: Floats, total: Floats) -> list[str]:
 
 
 def _upper_tail(hits: Floats, drawn: Floats, all_hits: Floats, everything: float) -> Floats:
-    """The chance of at least these hits among so many labels drawn from all of them."""
+    """Compute the hypergeometric chance of at least `hits` among `drawn` of all the labels."""
     misses, all_misses = drawn - hits, everything - all_hits
     term = np.exp(
         _log_choose(all_hits, hits)
@@ -57,11 +61,12 @@ def _log_choose(n: Floats, k: Floats) -> Floats:
 
 
 def _log_factorial(values: Floats) -> Floats:
-    """SciPy has this for arrays, but importing it takes longer than most scoring does."""
+    """Compute log(n!) for each value."""
     return np.fromiter(map(lgamma, (values + 1).tolist()), np.float64)
 
 
 def _discoveries(p_values: Floats) -> Mask:
+    """Mark the p-values that are significant under Benjamini and Hochberg's method."""
     ordered = np.sort(p_values)
     allowed = FALSE_DISCOVERY_RATE * np.arange(1, len(ordered) + 1) / len(ordered)
     found: Mask = p_values <= ordered[ordered <= allowed].max(initial=-1)

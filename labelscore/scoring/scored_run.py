@@ -10,16 +10,15 @@ import msgspec
 import numpy as np
 from pydantic import BaseModel, TypeAdapter
 
-from labelscore.errors import InputError
+from labelscore.errors import InputError, errors_within, printable
 from labelscore.labels.arrays import Ints, Mask, ints, look_up, narrow, starts_of
 from labelscore.labels.block import REVIEWER, Block
 from labelscore.models.header import Header, Skipped
+from labelscore.models.metrics import main_metric
 from labelscore.models.options import Options
 from labelscore.models.results import Filters, MetadataField, Named, Result, Run
-from labelscore.scoring.axes import Axis, FoundClasses
-from labelscore.scoring.block_counter import blaming
 from labelscore.scoring.counts import Counts
-from labelscore.scoring.kinds import axes_of
+from labelscore.scoring.kinds import targets_of
 from labelscore.scoring.layout import BlockLayout, KeptItems
 from labelscore.scoring.metadata import Conditions, ItemFilter, value_order, within_documents
 from labelscore.scoring.pairs import Labels, Pairs, RowPairs
@@ -27,6 +26,7 @@ from labelscore.scoring.reading.models import find_models, models_of, require_na
 from labelscore.scoring.sections import Fields, class_fields, document_fields, score_totals
 from labelscore.scoring.selection import Selection, Selector
 from labelscore.scoring.slices import SliceCounter, count_where
+from labelscore.scoring.targets import FoundClasses, Target
 from labelscore.scoring.totals import add_up
 
 # How many different `where` filters a run keeps the counts of.
@@ -37,7 +37,7 @@ _BULK_FIELDS = {"matrices", "by_labeler", "by_document", "absent_labelers"}
 
 @dataclass(frozen=True)
 class BlockPairs:
-    """One axis's pairs in one block, with classes, documents and labelers as in the counts."""
+    """One target's pairs in one block, with classes, documents and labelers as in the counts."""
 
     block: Block
     matrix: int
@@ -52,7 +52,7 @@ class BlockPairs:
 
 @dataclass(frozen=True)
 class BlockLabels:
-    """One axis's labels in one block, with classes, documents and labelers as in the counts."""
+    """One target's labels in one block, with classes, documents and labelers as in the counts."""
 
     block: Block
     matrix: int
@@ -91,40 +91,43 @@ class ScoredRun:
     # Runs with the same one were read from the same source. None if that is not known.
     labels_id: int | None = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the run with all its labels, since their source may be closed or elsewhere."""
+        blocks = [self.load_block(index) for index in range(len(self.counts.block_sizes))]
+        own = (self.project, self.run, self.header, self.counts)
+        return ScoredRun, (*own, blocks.__getitem__, self.labels_id)
+
     @cached_property
-    def axes(self) -> list[Axis]:
+    def targets(self) -> list[Target]:
         """The questions and label sets, in the order of the counts' matrices."""
-        return axes_of(self.header, self.run.options, self.counts.reading)[
-            : len(self.counts.matrices)
-        ]
+        targets = targets_of(self.header, self.run.options, self.counts.reading)
+        # A run that was stored in format 1 counted only the first of them.
+        return targets[: len(self.counts.matrices)]
 
     @cached_property
     def selector(self) -> Selector:
         """What turns filters into a selection."""
         recount = lru_cache(_RECOUNTS_KEPT)(self._count_where)
-        return Selector(self.counts, self.axes, self.skipped, recount)
+        return Selector(self.counts, self.targets, self.skipped, recount)
 
     @cached_property
     def skipped(self) -> list[Skipped]:
-        """What is not scored, and why. An earlier release also listed what it scored apart."""
+        """The questions and columns that have no scores, each with the reason."""
         faults = {
-            axis.id: matrix.fault
-            for axis, matrix in zip(self.axes, self.counts.matrices, strict=True)
-            if not axis.in_headline
+            target.id: matrix.fault
+            for target, matrix in zip(self.targets, self.counts.matrices, strict=True)
         }
-        scored_apart = {id_ for id_, fault in faults.items() if not fault}
-        header = self.counts.reading.applied_to(self.header)
-        reasons = {
-            question.id: f"It could not be scored: {fault}"
-            for question in header.questions
-            if question.section and question.why_skipped
-            if (fault := faults.get(question.id, "this run is from before its kind was scored."))
-        }
-        return [
-            one.model_copy(update={"reason": reasons[one.id]}) if one.id in reasons else one
-            for one in header.all_skipped()
-            if one.column or one.id not in scored_apart or self.counts.reading.as_written
-        ]
+        questions = []
+        for question in self.header.questions:
+            if question.section is None:
+                reason = question.why_skipped
+            else:
+                fault = faults.get(question.id, "this run is from before its kind was scored.")
+                reason = fault and f"It could not be scored: {fault}"
+            if reason:
+                name = question.name or question.id
+                questions.append(Skipped(id=question.id, name=name, reason=reason))
+        return questions + self.header.skipped
 
     @property
     def has_reviewer(self) -> bool:
@@ -167,23 +170,30 @@ class ScoredRun:
         return msgspec.json.encode(fields, enc_hook=BaseModel.model_dump)
 
     def summary(self) -> Fields:
-        """The unfiltered result's scores as plain dictionaries, with no cells or classes."""
+        """The unfiltered scores as plain dictionaries, with `class_scores` and with no cells."""
         return self._scores(self.selector.select(Filters()), details=False)
 
-    def class_scores(self) -> Iterator[Fields]:
+    def main_metric(self, selection: Selection) -> str:
+        """Name the main score of the questions and label sets that a selection's verdicts cover."""
+        targets = [self.targets[index] for index in selection.matrices]
+        section = targets[0].section if targets else "matrices"
+        return main_metric(section, (target.kind for target in targets))
+
+    def class_scores(self, filters: Filters | None = None) -> Iterator[Fields]:
         """Each used class's scores in each matrix: of all labelers together, then of each."""
-        return class_fields(self.axes, self.counts)
+        totals, _ = add_up(self.targets, self.selector.select(filters or Filters()))
+        return class_fields(self.targets, self.counts, totals)
 
     def pairs(self, selection: Selection, options: Options | None = None) -> Iterator[BlockPairs]:
         """The pairs behind the counts, a block at a time. `options` may have another `match`."""
-        axes = axes_of(self.header, options, self.counts.reading) if options else self.axes
+        targets = targets_of(self.header, options, self.counts.reading) if options else self.targets
         for loaded in self._load(selection):
             block, first = loaded.block, loaded.first_document
             layout = BlockLayout(block, loaded.kept)
             document, labeler, selected = _versions(loaded, selection)
             for matrix in selection.matrices:
-                with blaming(axes[matrix]):
-                    pairs = axes[matrix].pair(layout)
+                with errors_within(targets[matrix]):
+                    pairs = targets[matrix].pair(layout)
                 found = self._found[matrix]
                 table = found.table_from(pairs.found)
                 truth, predicted = table[pairs.truth], table[pairs.predicted]
@@ -199,12 +209,12 @@ class ScoredRun:
             layout = BlockLayout(loaded.block, loaded.kept)
             document, labeler, selected = _versions(loaded, selection)
             for matrix in selection.matrices:
-                labels, found = self.axes[matrix].labels(layout), self._found[matrix]
+                labels, found = self.targets[matrix].labels(layout), self._found[matrix]
                 classes = look_up(narrow(found.table_from(labels.found)), labels.classes)
                 labels = replace(labels, found=found.spellings, classes=classes)
                 at, given = labels.version, selected
-                if self.axes[matrix].kind == "label_set":
-                    given = selected & loaded.block.was_given(self.axes[matrix].id)
+                if self.targets[matrix].kind == "label_set":
+                    given = selected & loaded.block.was_given(self.targets[matrix].id)
                 yield BlockLabels(
                     block=loaded.block,
                     matrix=matrix,
@@ -231,8 +241,8 @@ class ScoredRun:
     @cached_property
     def _found(self) -> list[FoundClasses]:
         return [
-            FoundClasses(axis, matrix.found, matrix.aliases)
-            for axis, matrix in zip(self.axes, self.counts.matrices, strict=True)
+            FoundClasses(target, matrix.found, matrix.aliases)
+            for target, matrix in zip(self.targets, self.counts.matrices, strict=True)
         ]
 
     def _fields(self, filters: Filters | None, by: Sequence[str]) -> Fields:
@@ -241,18 +251,21 @@ class ScoredRun:
             "project": self.project,
             "run": self.run,
             "filters": selection.filters,
+            "main_metric": self.main_metric(selection),
             "skipped": self.skipped,
             "warnings": self.counts.warnings.for_result(),
             "reading": self.counts.warnings.reading(),
-            "notes": self.counts.warnings.reading_lines(),
+            "notes": list(map(printable, self.counts.warnings.reading_lines())),
         }
         if by:
             fields["by_slice"] = self._slices(selection, by)
         return {name: fields[name] for name in Result.model_fields if name in fields}
 
     def _scores(self, selection: Selection, *, details: bool) -> Fields:
-        totals, by_document = add_up(self.axes, selection)
-        [fields] = score_totals(self.axes, self.counts, totals, self.models, details=details)
+        totals, by_document = add_up(self.targets, selection)
+        [fields] = score_totals(self.targets, self.counts, totals, self.models, details=details)
+        if not details:
+            fields["class_scores"] = list(class_fields(self.targets, self.counts, totals))
         is_absent = (selection.labelers & ~totals.listed).tolist()
         labelers = zip(self.counts.labelers.items(), is_absent, strict=True)
         return fields | {
@@ -265,7 +278,7 @@ class ScoredRun:
         fields = self.selector.fields
         values = {fields.find(name).name: [None, *fields.values_of(name)] for name in by}
         counters = {
-            name: SliceCounter(self.axes, self._found, selection, len(own))
+            name: SliceCounter(self.targets, self._found, selection, len(own))
             for name, own in values.items()
         }
         for loaded in self._load(selection):
@@ -277,7 +290,7 @@ class ScoredRun:
         entries = []
         for name, counter in counters.items():
             totals = counter.finish()
-            scored = score_totals(self.axes, self.counts, totals, self.models, details=False)
+            scored = score_totals(self.targets, self.counts, totals, self.models, details=False)
             own = [
                 {"id": f"{name}={value or ''}", "field": name, "value": value} | scores
                 for value, scores in zip(values[name], scored, strict=True)
@@ -288,7 +301,7 @@ class ScoredRun:
 
     def _count_where(self, where: Conditions) -> tuple[Counts, Mask]:
         blocks = map(self.load_block, range(len(self.counts.block_sizes)))
-        return count_where(blocks, self.axes, self.counts, self._found, where)
+        return count_where(blocks, self.targets, self.counts, self._found, where)
 
     def _load(self, selection: Selection) -> Iterator[_LoadedBlock]:
         """The blocks that hold a selected document."""

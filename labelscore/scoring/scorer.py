@@ -12,11 +12,10 @@ from labelscore.labels.positions import with_character_positions
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
-from labelscore.scoring.axes import Axis
 from labelscore.scoring.block_counter import confident_labelers, count_block
 from labelscore.scoring.checks import check_project
 from labelscore.scoring.counts import Counts
-from labelscore.scoring.kinds import axes_of
+from labelscore.scoring.kinds import targets_of
 from labelscore.scoring.majority import with_majority, without_reviewer
 from labelscore.scoring.merge import merge_counts
 from labelscore.scoring.reading.blank_cells import apply_blanks
@@ -31,10 +30,11 @@ from labelscore.scoring.reading.models import find_models
 from labelscore.scoring.reading.own_options import with_own_options
 from labelscore.scoring.reading.record import BlankRows, Blanks, Reading
 from labelscore.scoring.reading.vocabulary import ask_about_vocabulary
+from labelscore.scoring.targets import Target
 
 
 class _ReadBlock(NamedTuple):
-    """A block as it is counted, and what was found on the way."""
+    """A block with the reading applied, and that reading."""
 
     block: Block
     reading: Reading
@@ -66,10 +66,10 @@ class Scorer:
         self._others_may_join = agents is not None
         self._reading = (reading or Reading()).with_agents(agents or {})
         self._agents = self._reading.own_options()
-        self._last_axes: tuple[Reading, list[Axis]] | None = None
+        self._last_targets: tuple[Reading, list[Target]] | None = None
 
     def join(self, block: Block, reading: Reading | None = None) -> Block:
-        """A source's block as it is counted. Give the counts' reading, if there are any yet."""
+        """Join the predictions into a block, and apply the reading: the counts', if it is given."""
         return self._read(block, self._predictions, reading).block
 
     def count(self, block: Block) -> Counts:
@@ -82,22 +82,22 @@ class Scorer:
             raise
 
     def merge(self, blocks: Sequence[Counts]) -> Counts:
-        """The whole project's counts, with what only the whole can show.
+        """Merge the blocks' counts, and run the checks that need the whole project.
 
         Raises:
             InputError: With choices, if a point of the reading is open and scores depend on it.
         """
-        options, all_axes = self._options, self._axes(blocks[0].reading)
-        counts = merge_counts(blocks, all_axes)
-        axes = all_axes[: len(counts.matrices)]
+        options, all_targets = self._options, self._targets(blocks[0].reading)
+        counts = merge_counts(blocks, all_targets)
+        targets = all_targets[: len(counts.matrices)]
         offered = {predictions.labeler: len(predictions) for predictions in self._predictions}
-        check_project(counts, axes, self.header, options, offered)
+        check_project(counts, targets, self.header, options, offered)
         for predictions in self._predictions:
             counts.warnings.update(predictions.block.warnings)
         if self._decides:
             ask_about_spot_check(counts.blank_rows)
             ask_about_vocabulary(
-                counts, axes, options, self._agents, others_may_join=self._others_may_join
+                counts, targets, options, self._agents, others_may_join=self._others_may_join
             )
             counts.warnings.ask_if_strict(options)
         return counts
@@ -109,7 +109,8 @@ class Scorer:
         decides, reading = self._decides and decided is None, decided or self._reading
         block = with_character_positions(block, options)
         if decides and predictions:
-            # Predictions that hold lists fit only a question that is known to take several.
+            # Predicted lists join only a question that is known to take several answers. So the
+            # source alone decides first, and the other questions are looked at again below.
             reading = decide_kinds(block, header, options, reading, warnings)
         for one in predictions:
             block = one.join(block, reading.applied_to(header))
@@ -126,7 +127,7 @@ class Scorer:
         block = apply_blanks(block, reading.blanks, options, warnings)
         block = with_checkboxes(block, header, options, warnings)
         if options.majority:
-            block = with_majority(block, self._axes(reading), self._models(block, reading))
+            block = with_majority(block, self._targets(reading), self._models(block, reading))
         warnings.update(block.warnings)
         return _ReadBlock(replace(block, warnings=warnings), reading, blank_rows)
 
@@ -142,19 +143,19 @@ class Scorer:
         known = {*block.models, *reading.agents, *confident_labelers(block)}
         return find_models(block.labelers, known, self._options)
 
-    def _axes(self, reading: Reading) -> list[Axis]:
-        last = self._last_axes
+    def _targets(self, reading: Reading) -> list[Target]:
+        last = self._last_targets
         if last is None or last[0] != reading:
-            last = self._last_axes = reading, axes_of(self.header, self._options, reading)
+            last = self._last_targets = reading, targets_of(self.header, self._options, reading)
         return last[1]
 
     def _count(self, read: _ReadBlock) -> Counts:
-        counts = count_block(read.block, self._axes(read.reading), self._options, read.reading)
+        counts = count_block(read.block, self._targets(read.reading), self._options, read.reading)
         counts.blank_rows = read.blank_rows
         return counts
 
     def _blame_predictions(self, block: Block) -> None:
-        """Raise the source's own fault if it has one, else that of the first bad predictions."""
+        """Find which input an error is in, by counting with one more file at a time."""
         self._count(self._read(block, ()))
         for last, predictions in enumerate(self._predictions, 1):
             try:

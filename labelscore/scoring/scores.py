@@ -19,7 +19,7 @@ from labelscore.models.metrics import Metric
 
 
 def ratio(part: Ints | Floats, whole: Ints | Floats) -> Floats:
-    """The one rule for division, where `whole` is a count: 0/0 is 0."""
+    """Divide by a count, with 0/0 as 0. Every score of classes uses this rule."""
     quotient: Floats = part / np.maximum(whole, 1)
     return quotient
 
@@ -41,7 +41,7 @@ class Cells(NamedTuple):
         return self._replace(group=np.zeros_like(self.group))
 
     def after_pool(self) -> "Cells":
-        """All the cells as group 0, and then each group under the next number."""
+        """Prepend the pooled cells as group 0, and move each other group up by one."""
         return join_cells([self.pooled(), self._replace(group=self.group + 1)])
 
     def recoded(self, table: Ints) -> "Cells":
@@ -49,12 +49,12 @@ class Cells(NamedTuple):
         return self._replace(truth=table[self.truth], predicted=table[self.predicted])
 
     def added_up(self, groups: int, classes: int) -> "Cells":
-        """The same counts in order, with each cell of each group once."""
+        """Merge the repeats of each cell, and sort the cells."""
         keys = (self.group * classes + self.truth) * classes + self.predicted
         return _cells_of(*sum_by_key(keys, groups * classes * classes, self.number), classes)
 
     def sum_by_group(self, values: Any, groups: int) -> Floats:
-        """Add up a value for each cell, as often as the cell was counted."""
+        """Add up a value for each cell by group, weighted by the cell's count."""
         return sum_by_slot(self.group, self.number * values, groups)
 
 
@@ -87,7 +87,7 @@ def _cells_of(keys: Ints, number: Ints, classes: int) -> Cells:
 
 
 class Tallies(NamedTuple):
-    """One entry for each class that either side used in each group, in order of both."""
+    """The TP, TP + FN and TP + FP of each class that was used, by group and then by class."""
 
     group: Ints
     classes: Ints
@@ -146,7 +146,7 @@ def no_sums(groups: int) -> Floats:
 def sums_of(
     tallies: Tallies, groups: int, is_averaged: Mask, is_answer: Mask | None = None
 ) -> Floats:
-    """What one matrix's scores are made from, with a column for each group.
+    """Compute the sums that one matrix's scores are made from, with a column for each group.
 
     These add up over matrices. The tallies outside `is_averaged` are in no macro score, and those
     outside `is_answer` count only towards the total.
@@ -185,7 +185,7 @@ def matrix_sums(cells: Cells, groups: int, averaged: Mask, *, counts_empty: bool
 
 
 def metrics_of(sums: Floats) -> dict[Metric, Floats]:
-    """Work out each score of each group. A group with nothing counted has zeros."""
+    """Compute accuracy and the macro, micro and supported scores. An empty group has zeros."""
     correct = sums[_CORRECT]
     precision, recall, f1 = ratio(sums[_MACRO], sums[_CLASSES])
     supported = ratio(sums[_SUPPORTED], sums[_SUPPORTED_CLASSES])

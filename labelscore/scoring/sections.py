@@ -8,42 +8,38 @@ import numpy as np
 
 from labelscore.labels.arrays import Floats, run_starts
 from labelscore.models.metrics import Section
-from labelscore.scoring.axes import Axis
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.headline import Headline
 from labelscore.scoring.matrices import class_entries
 from labelscore.scoring.pool import versus_pool
-from labelscore.scoring.scores import (
-    Cells,
-    score_fields,
-    scores_of,
-)
+from labelscore.scoring.scores import Cells, score_fields, scores_of
 from labelscore.scoring.selection import Selection
-from labelscore.scoring.totals import Coverage, Totals, cells_by_labeler
+from labelscore.scoring.targets import Target
+from labelscore.scoring.totals import Coverage, Totals
 
 Fields = dict[str, Any]
 
 
 def score_totals(
-    axes: list[Axis], counts: Counts, totals: Totals, models: set[str], *, details: bool
+    targets: list[Target], counts: Counts, totals: Totals, models: set[str], *, details: bool
 ) -> list[Fields]:
-    """For each slice: its `scores`, its `by_labeler`, and the entries of every section.
+    """Build each slice's `scores`, `by_labeler` and sections.
 
-    With `details`, which needs there to be one slice, entries also have their cells and classes.
+    With `details`, the entries also have their cells and classes. There must then be one slice.
     """
     entries = len(totals.labeler)
     by_slice = {
         index: cells._replace(group=totals.slice[cells.group]).added_up(
-            totals.slices, axes[index].size(counts.matrices[index].found)
+            totals.slices, targets[index].size(counts.matrices[index].found)
         )
         for index, cells in totals.cells.items()
     }
-    by_matrix = Headline(axes, counts, by_slice, totals.slices).sums_by_matrix()
+    by_matrix = Headline(targets, counts, by_slice, totals.slices).sums_by_matrix()
     scores = scores_of(by_matrix.sum(axis=1))
     matrix_scores = iter(scores_of(by_matrix.reshape(len(by_matrix), -1)))
-    own_scores = scores_of(Headline(axes, counts, totals.cells, entries).sums())
+    own_scores = scores_of(Headline(targets, counts, totals.cells, entries).sums())
     is_model = np.array([id_ in models for id_ in counts.labelers], np.bool_)[totals.labeler]
-    columns = (_versus_pool(totals), is_model.tolist(), _unrecognized(axes, counts, totals))
+    columns = (_versus_pool(totals), is_model.tolist(), _unrecognized(targets, counts, totals))
     own = (
         {"scores": one, "versus_pool": verdict, "is_model": model, "unrecognized": unrecognized}
         for one, verdict, model, unrecognized in zip(own_scores, *columns, strict=True)
@@ -56,17 +52,17 @@ def score_totals(
     ]
 
     for index, cells in by_slice.items():
-        axis, found = axes[index], counts.matrices[index].found
-        if axis.in_headline:
+        target, found = targets[index], counts.matrices[index].found
+        if target.in_headline:
             parts = [
-                {"kind": axis.kind, "scores": one} for one in islice(matrix_scores, len(slices))
+                {"kind": target.kind, "scores": one} for one in islice(matrix_scores, len(slices))
             ]
         else:
-            parts = _section_entries(axis, index, counts, totals, cells, details=details)
-        named = {"id": axis.id, "name": axis.name}
+            parts = _section_entries(target, index, counts, totals, cells, details=details)
+        named = {"id": target.id, "name": target.name}
         for fields, part in zip(slices, parts, strict=True):
-            more = axis.details(found, cells) if details else {}
-            fields[axis.section].append(named | part | more)
+            more = target.details(found, cells) if details else {}
+            fields[target.section].append(named | part | more)
     return slices
 
 
@@ -89,39 +85,36 @@ def _shared_scores(sums: Floats) -> Iterable[Fields]:
     return map(scores.__getitem__, keys)
 
 
-def class_fields(axes: list[Axis], counts: Counts) -> Iterator[Fields]:
-    """Each used class's scores on each axis. The labeler is None for all of them together."""
-    everything = np.ones(len(counts.version_labeler), np.bool_)
+def class_fields(targets: list[Target], counts: Counts, totals: Totals) -> Iterator[Fields]:
+    """Each used class's scores on each target. The labeler is None for all of them together."""
     labelers: list[str | None] = [None, *counts.labelers]
-    cells = {
-        index: cells_by_labeler(axis, counts, counts.matrices[index], everything).after_pool()
-        for index, axis in enumerate(axes)
-    }
-    headline = Headline(axes, counts, cells, len(labelers))
+    cells = {index: by_labeler.after_pool() for index, by_labeler in totals.cells.items()}
+    headline = Headline(targets, counts, cells, len(labelers))
     for place, index in enumerate(headline.indexes):
-        axis, at = axes[index], (headline.is_class & (headline.place == place)).nonzero()[0]
+        target, at = targets[index], (headline.is_class & (headline.place == place)).nonzero()[0]
         entries = class_entries(
-            *axis.classes(counts.matrices[index].found), headline.tallies.take(at)
+            *target.classes(counts.matrices[index].found), headline.tallies.take(at)
         )
         for group, entry in zip(headline.group[at].tolist(), entries, strict=True):
-            yield {"kind": axis.kind, "matrix": axis.id, "labeler": labelers[group]} | entry
-    for index, axis in enumerate(axes):
-        for group, entry in axis.section_classes(
+            yield {"kind": target.kind, "matrix": target.id, "labeler": labelers[group]} | entry
+    for index in cells:
+        target = targets[index]
+        for group, entry in target.section_classes(
             counts.matrices[index].found, cells[index], len(labelers)
         ):
-            yield {"kind": axis.section, "matrix": axis.id, "labeler": labelers[group]} | entry
+            yield {"kind": target.section, "matrix": target.id, "labeler": labelers[group]} | entry
 
 
 def _section_entries(
-    axis: Axis, index: int, counts: Counts, totals: Totals, by_slice: Cells, *, details: bool
+    target: Target, index: int, counts: Counts, totals: Totals, by_slice: Cells, *, details: bool
 ) -> list[Fields]:
-    """For each slice, the `scores` and `by_labeler` of a question beside the headline."""
+    """Build each slice's `scores` and `by_labeler` for a rating or multi-answer question."""
     found, cells, entries = counts.matrices[index].found, totals.cells[index], len(totals.labeler)
-    own_scores = score_fields(axis.score(found, cells, entries))
-    more = axis.labeler_details(found, cells, entries) if details else [{}] * entries
+    own_scores = score_fields(target.score(found, cells, entries))
+    more = target.labeler_details(found, cells, entries) if details else [{}] * entries
     own = ({"scores": one} | other for one, other in zip(own_scores, more, strict=True))
-    by_labeler = _labelers(counts, totals, totals.axis_coverage[index], own)
-    scores = score_fields(axis.score(found, by_slice, totals.slices))
+    by_labeler = _labelers(counts, totals, totals.target_coverage[index], own)
+    scores = score_fields(target.score(found, by_slice, totals.slices))
     return [
         {"scores": one, "by_labeler": labelers}
         for one, labelers in zip(scores, by_labeler, strict=True)
@@ -131,7 +124,7 @@ def _section_entries(
 def _labelers(
     counts: Counts, totals: Totals, coverage: Coverage, own: Iterable[Fields]
 ) -> list[list[Fields]]:
-    """For each slice, its listed entries: each with its name, its coverage and its own fields."""
+    """Add each listed labeler's name and coverage to their `own` fields, and group by slice."""
     names = list(counts.labelers.items())
     reviewed = coverage.reviewed.tolist()
     columns = (totals.slice, totals.labeler, totals.listed, coverage.given)
@@ -146,12 +139,12 @@ def _labelers(
     return by_slice
 
 
-def _unrecognized(axes: list[Axis], counts: Counts, totals: Totals) -> list[int]:
+def _unrecognized(targets: list[Target], counts: Counts, totals: Totals) -> list[int]:
     """How many of each entry's answers are no class."""
     times = np.zeros(len(totals.labeler))
     for index, cells in totals.cells.items():
         if not all(spelling.is_class for spelling in counts.matrices[index].found):
-            is_unrecognized = axes[index].unrecognized(counts.matrices[index].found)
+            is_unrecognized = targets[index].unrecognized(counts.matrices[index].found)
             times += cells.sum_by_group(is_unrecognized[cells.predicted], len(times))
     return list(map(int, times))
 

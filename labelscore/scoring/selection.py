@@ -11,9 +11,9 @@ from labelscore.labels.arrays import Mask
 from labelscore.labels.names import Names
 from labelscore.models.header import Skipped
 from labelscore.models.results import Filters
-from labelscore.scoring.axes import Axis
 from labelscore.scoring.counts import Counts
-from labelscore.scoring.metadata import Conditions, Fields
+from labelscore.scoring.metadata import Conditions, MetadataFields
+from labelscore.scoring.targets import Target
 
 # Counts only the items that meet some conditions, and says which documents have any.
 Recount = Callable[[Conditions], tuple[Counts, Mask]]
@@ -32,13 +32,13 @@ class Selection:
     documents: Mask
     labelers: Mask
     versions: Mask
-    # The indexes of all the selected axes.
-    axes: list[int]
-    # Those that verdicts are about: the headline's or, if it has none, those of one other kind.
+    # The indexes of all the selected targets.
+    targets: list[int]
+    # The targets that verdicts are about: those with a matrix, or else those of one other kind.
     matrices: list[int]
 
     @property
-    def names_axes(self) -> bool:
+    def names_targets(self) -> bool:
         """Whether the filters name questions or label sets."""
         return bool(self.filters.question or self.filters.label_set)
 
@@ -47,17 +47,19 @@ class Selector:
     """Knows the names that a run's filters can hold, and turns filters into a selection."""
 
     def __init__(
-        self, counts: Counts, axes: list[Axis], skipped: Sequence[Skipped], recount: Recount
+        self, counts: Counts, targets: list[Target], skipped: Sequence[Skipped], recount: Recount
     ) -> None:
         self._counts = counts
         self._skipped = skipped
         self._recount = recount
-        self._axes = {at: axis for at, axis in enumerate(axes) if not counts.matrices[at].fault}
+        self._targets = {
+            at: target for at, target in enumerate(targets) if not counts.matrices[at].fault
+        }
         self.documents = Names("document", counts.documents, counts.names)
         self.labelers = Names("labeler", list(counts.labelers), counts.labelers.values())
         self.questions = self._names_of("question", "scored question")
         self.label_sets = self._names_of("label_set", "label set")
-        self.fields = Fields(counts.fields)
+        self.fields = MetadataFields(counts.fields)
 
     def select(self, filters: Filters) -> Selection:
         """Apply the filters. An unknown value is an error. Only `where` loads labels."""
@@ -67,13 +69,13 @@ class Selector:
         _, question_ids = _choose(self.questions, filters.question)
         _, label_set_ids = _choose(self.label_sets, filters.label_set)
         named = {"question": question_ids, "label_set": label_set_ids}
-        axes = {
-            index: axis
-            for index, axis in self._axes.items()
-            if axis.id in named[axis.kind] or not (question_ids or label_set_ids)
+        targets = {
+            index: target
+            for index, target in self._targets.items()
+            if target.id in named[target.kind] or not (question_ids or label_set_ids)
         }
-        # The headline's axes come first.
-        leading = next((axis.section for axis in axes.values()), None)
+        # The headline's targets come first.
+        leading = next((target.section for target in targets.values()), None)
 
         counts, where = self._counts, self.fields.conditions(filters.where)
         if where:
@@ -87,13 +89,13 @@ class Selector:
             documents=documents,
             labelers=labelers,
             versions=documents[counts.version_document] & labelers[counts.version_labeler],
-            axes=list(axes),
-            matrices=[index for index, axis in axes.items() if axis.section == leading],
+            targets=list(targets),
+            matrices=[index for index, target in targets.items() if target.section == leading],
         )
 
     def _names_of(self, kind: str, title: str) -> Names:
-        axes = [axis for axis in self._axes.values() if axis.kind == kind]
-        return Names(title, [axis.id for axis in axes], (axis.name for axis in axes))
+        targets = [target for target in self._targets.values() if target.kind == kind]
+        return Names(title, [target.id for target in targets], (target.name for target in targets))
 
     def _refuse_skipped(self, questions: list[str]) -> None:
         for value, skipped in product(questions, self._skipped):

@@ -12,20 +12,20 @@ from msgspec.structs import replace
 
 from labelscore.labels.arrays import Ints, Mask, concatenate, ints, starts_of
 from labelscore.labels.block import Block
-from labelscore.scoring.axes import Axis, FoundClasses
-from labelscore.scoring.block_counter import count_axis, count_items
+from labelscore.scoring.block_counter import count_items, count_target
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.layout import BlockLayout, KeptItems, Slices
 from labelscore.scoring.merge import join_matrices
 from labelscore.scoring.metadata import Conditions, ItemFilter
 from labelscore.scoring.scores import Cells, join_cells
 from labelscore.scoring.selection import Selection
+from labelscore.scoring.targets import FoundClasses, Target
 from labelscore.scoring.totals import Coverage, Totals, count_right, selected_coverage
 
 
 def count_where(
     blocks: Iterable[Block],
-    axes: list[Axis],
+    targets: list[Target],
     counts: Counts,
     found: list[FoundClasses],
     where: Conditions,
@@ -36,8 +36,8 @@ def count_where(
     for block in blocks:
         layout = BlockLayout(block, kept := item_filter.kept(block))
         assert kept is not None
-        by_block.append([count_axis(axis, layout) for axis in axes])
-        reviewed, given = count_items(layout, axes, by_block[-1])
+        by_block.append([count_target(target, layout) for target in targets])
+        reviewed, given = count_items(layout, targets, by_block[-1])
         items.append(reviewed)
         version_items.append(given)
         documents = kept.documents.copy()
@@ -63,13 +63,16 @@ class SliceCounter:
     """Adds up a selection's labels by labeler and by the value of one field, a block at a time."""
 
     def __init__(
-        self, axes: list[Axis], found: list[FoundClasses], selection: Selection, slices: int
+        self, targets: list[Target], found: list[FoundClasses], selection: Selection, slices: int
     ) -> None:
-        self._axes, self._found, self._selection, self._slices = axes, found, selection, slices
+        self._targets, self._found = targets, found
+        self._selection, self._slices = selection, slices
         self._labelers = len(selection.counts.labelers)
         # Until the end, a group is a labeler's code times the number of slices, plus the slice.
-        self._cells: dict[int, list[Cells]] = {index: [] for index in selection.axes}
-        self._items: dict[int | None, list[_Items]] = {key: [] for key in [None, *selection.axes]}
+        self._cells: dict[int, list[Cells]] = {index: [] for index in selection.targets}
+        self._items: dict[int | None, list[_Items]] = {
+            key: [] for key in [None, *selection.targets]
+        }
 
     def add(self, block: Block, labelers: Ints, kept: KeptItems | None, slices: Slices) -> None:
         """Count a block. `labelers` has the run's code for each of the block's labelers."""
@@ -84,7 +87,9 @@ class SliceCounter:
             groups = given.nonzero()[0]
             return _Items(reviewed, run_wide(groups), given[groups])
 
-        matrices = {index: count_axis(self._axes[index], layout) for index in self._selection.axes}
+        matrices = {
+            index: count_target(self._targets[index], layout) for index in self._selection.targets
+        }
         for index, matrix in matrices.items():
             assert matrix.reviewed is not None
             assert matrix.given is not None
@@ -92,8 +97,8 @@ class SliceCounter:
             cells = Cells(run_wide(matrix.version), matrix.truth, matrix.predicted, number)
             self._cells[index].append(cells.recoded(self._found[index].table_from(matrix.found)))
             self._items[index].append(items(matrix.reviewed, matrix.given))
-        axes = [self._axes[index] for index in matrices]
-        self._items[None].append(items(*count_items(layout, axes, list(matrices.values()))))
+        targets = [self._targets[index] for index in matrices]
+        self._items[None].append(items(*count_items(layout, targets, list(matrices.values()))))
 
     def finish(self) -> Totals:
         """The totals, with an entry for each labeler in each slice that they have items of."""
@@ -115,11 +120,11 @@ class SliceCounter:
         for index, parts in self._cells.items():
             joined = join_cells(parts)
             joined = joined._replace(group=entry_of[groups.searchsorted(joined.group)])
-            classes = self._axes[index].size(self._found[index].spellings)
+            classes = self._targets[index].size(self._found[index].spellings)
             cells[index] = joined.added_up(entries, classes)
-        headline = [one for index, one in cells.items() if self._axes[index].in_headline]
+        headline = [one for index, one in cells.items() if self._targets[index].in_headline]
         correct, total = count_right(headline, entries)
-        by_axis = {index: coverage(self._items[index]) for index in cells}
+        by_target = {index: coverage(self._items[index]) for index in cells}
         return Totals(
             slices=self._slices,
             slice=slice_[order],
@@ -127,9 +132,9 @@ class SliceCounter:
             listed=listed,
             correct=correct,
             total=total,
-            coverage=selected_coverage(self._selection, coverage(self._items[None]), by_axis),
+            coverage=selected_coverage(self._selection, coverage(self._items[None]), by_target),
             cells={index: one.take(listed[one.group]) for index, one in cells.items()},
-            axis_coverage=by_axis,
+            target_coverage=by_target,
         )
 
 

@@ -1,4 +1,4 @@
-"""Finding which of a labeler's spans meet which of the reviewer's."""
+"""Matching a labeler's spans with the reviewer's, one to one."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from labelscore.labels.arrays import Ints, concatenate, number_keys, ranges, run_starts, starts_of
 from labelscore.labels.block import Spans
 from labelscore.labels.warnings import WarningKind, Warnings
-from labelscore.models.options import Match
+from labelscore.options import Match
 from labelscore.scoring.layout import BlockLayout
 from labelscore.scoring.overlap import Side, pair_overlapping
 from labelscore.scoring.pairs import NO_SPAN
@@ -84,7 +84,7 @@ def match_spans(
 def _sides(
     layout: BlockLayout, version: Ints, label: Ints, stride: int, warnings: Warnings
 ) -> tuple[_Unpaired, _Unpaired]:
-    """The reviewer's spans once for each compared version, and those versions' own."""
+    """Line up each labeler's spans against a copy of the reviewer's. Repeats count once."""
     block = layout.block
     key = version.astype(np.int64, copy=False) * stride + label
     order = key.argsort(kind="stable")
@@ -104,7 +104,10 @@ def _sides(
 
 
 def _number_positions(start: Ints, end: Ints, room: int) -> tuple[Ints, int]:
-    """Order-keeping numbers for (start, end), and their bound, which times `room` fits 63 bits."""
+    """Give each (start, end) a number that keeps their order, and give the numbers' bound.
+
+    The bound times `room` fits in 63 bits, so that the caller can pack more into the same key.
+    """
     width = int(end.max(initial=0)) + 1
     position = start.astype(np.int64, copy=False) * width + end
     if width * width * room < 2**63:

@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from labelscore.labels.arrays import Floats, Ints, Mask, ranges, run_starts, sum_by_slot
-from labelscore.scoring.axes import Axis
 from labelscore.scoring.counts import Counts, MatrixCounts
 from labelscore.scoring.scores import Cells, join_cells, matrix_sums, no_sums
 from labelscore.scoring.selection import Selection
+from labelscore.scoring.targets import Target
 
 # Entries added up at a time: few enough to stay in the processor's cache.
 _BATCH = 1 << 16
@@ -44,38 +44,38 @@ class Totals:
     correct: Floats
     total: Floats
     coverage: Coverage
-    # By the index of each selected axis. A cell's group is its entry.
+    # By the index of each selected target. A cell's group is its entry.
     cells: Mapping[int, Cells]
-    axis_coverage: Mapping[int, Coverage]
+    target_coverage: Mapping[int, Coverage]
 
 
 def selected_coverage(
-    selection: Selection, whole: Coverage, by_axis: Mapping[int, Coverage]
+    selection: Selection, whole: Coverage, by_target: Mapping[int, Coverage]
 ) -> Coverage:
-    """Coverage is of the named questions and label sets or, with none named, of the project."""
-    if not (selection.names_axes and by_axis):
+    """Choose the coverage of the targets that the filters name, or else the project's."""
+    if not (selection.names_targets and by_target):
         return whole
-    first, *others = (by_axis[index] for index in selection.matrices)
+    first, *others = (by_target[index] for index in selection.matrices)
     return sum(others, first)
 
 
-def add_up(axes: list[Axis], selection: Selection) -> tuple[Totals, Floats]:
-    """The totals of a selection as one slice, and the headline's sums for each document."""
+def add_up(targets: list[Target], selection: Selection) -> tuple[Totals, Floats]:
+    """Add up a selection by labeler, and compute the sums for each document's scores."""
     counts = selection.counts
     labelers = len(counts.labelers)
     by_document = no_sums(len(counts.documents))
     cells = {
         index: cells_by_labeler(
-            axes[index],
+            targets[index],
             counts,
             counts.matrices[index],
             selection.versions,
-            by_document if axes[index].in_headline else None,
+            by_document if targets[index].in_headline else None,
         )
-        for index in selection.axes
+        for index in selection.targets
     }
 
-    headline = [index for index in selection.axes if axes[index].in_headline]
+    headline = [index for index in selection.targets if targets[index].in_headline]
     pool = [cells[index] for index in headline]
     if (unselected := selection.documents[counts.version_document] & ~selection.versions).any():
         pool += [_right_and_wrong(counts, counts.matrices[index], unselected) for index in headline]
@@ -88,9 +88,9 @@ def add_up(axes: list[Axis], selection: Selection) -> tuple[Totals, Floats]:
             sum_by_slot(labeler, given[selection.versions], labelers),
         )
 
-    by_axis = {
+    by_target = {
         index: coverage(matrix.reviewed, matrix.given)
-        for index in selection.axes
+        for index in selection.targets
         if (matrix := counts.matrices[index]).reviewed is not None and matrix.given is not None
     }
     # A document filter drops the labelers that it does not concern, unless they are named.
@@ -105,10 +105,10 @@ def add_up(axes: list[Axis], selection: Selection) -> tuple[Totals, Floats]:
         correct=correct,
         total=total,
         coverage=selected_coverage(
-            selection, coverage(counts.items, counts.version_items), by_axis
+            selection, coverage(counts.items, counts.version_items), by_target
         ),
         cells=cells,
-        axis_coverage=by_axis,
+        target_coverage=by_target,
     )
     return totals, by_document
 
@@ -123,14 +123,14 @@ def count_right(matrices: list[Cells], groups: int) -> tuple[Floats, Floats]:
 
 
 def cells_by_labeler(
-    axis: Axis,
+    target: Target,
     counts: Counts,
     matrix: MatrixCounts,
     versions: Mask,
     by_document: Floats | None = None,
 ) -> Cells:
-    """Add up these versions' cells. On the way, each document's share goes into `by_document`."""
-    labelers, classes = len(counts.labelers), axis.size(matrix.found)
+    """Add up these versions' cells by labeler, and each document's sums into `by_document`."""
+    labelers, classes = len(counts.labelers), target.size(matrix.found)
     parts = []
     for batch, cells in _batches(counts, matrix, versions):
         if by_document is not None:
@@ -140,8 +140,8 @@ def cells_by_labeler(
             by_document[:, documents] += matrix_sums(
                 cells._replace(group=group),
                 len(documents),
-                axis.averaged(matrix.found),
-                counts_empty=axis.counts_empty,
+                target.averaged(matrix.found),
+                counts_empty=target.counts_empty,
             )
         labeler = counts.version_labeler[batch].take(cells.group)
         parts.append(cells._replace(group=labeler).added_up(labelers, classes))
@@ -149,7 +149,7 @@ def cells_by_labeler(
 
 
 def _right_and_wrong(counts: Counts, matrix: MatrixCounts, versions: Mask) -> Cells:
-    """Two cells for each of these versions, by labeler: one on the diagonal and one off it."""
+    """Reduce each version's cells to two, right and wrong, which is all the pool needs."""
     firsts = run_starts(matrix.version)
     version = matrix.version[firsts]
     is_right = matrix.truth == matrix.predicted

@@ -1,1 +1,1 @@
-"""Fetching: one reader per format."""
+"""Reading labels from files, addresses and Python objects, with one reader for each format."""

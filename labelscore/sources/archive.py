@@ -25,7 +25,7 @@ class DamagedZipError(InputError):
 
 
 def too_many_files() -> InputError:
-    """The error for a zip or folder that is past the limit on files."""
+    """Make the error for a zip or folder that is past the limit on files."""
     return InputError(
         f"it holds more than the limit of {limits.ARCHIVE_MEMBERS:,} files. Divide the project."
     )
@@ -57,20 +57,23 @@ class Archive:
             raise DamagedZipError(_DAMAGED) from None
         self.unpacked_bytes = sum(entry.file_size for entry in self.entries)
 
-    def read(self, entry: ZipInfo) -> bytes:
-        """Unpack one member, and no more than it declares, so the declared sizes are real."""
+    def read(self, entry: ZipInfo, size: int | None = None) -> bytes:
+        """Unpack a member or its first `size` bytes, and never more than it declares."""
         _require_plain(entry)
+        wanted = entry.file_size if size is None else min(size, entry.file_size)
         try:
             header = os.pread(self._descriptor, _HEADER.size, entry.header_offset)
             start = entry.header_offset + _HEADER.size + sum(_HEADER.unpack(header))
             # Deflate adds only a little to data that it cannot shrink.
-            packed = min(entry.compress_size, entry.file_size * 9 // 8 + 1024)
+            packed = min(entry.compress_size, wanted * 9 // 8 + 1024)
             data = os.pread(self._descriptor, packed, start)
             if entry.compress_type == ZIP_DEFLATED:
-                data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, entry.file_size + 1)
+                data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, wanted + 1)
         except (OSError, OverflowError, struct.error, zlib.error) as error:
             raise_if_out_of_memory(error)
             raise DamagedZipError(_DAMAGED) from None
+        if wanted < entry.file_size:
+            return data[:wanted]
         if len(data) != entry.file_size or zlib.crc32(data) != entry.CRC:
             raise DamagedZipError(_DAMAGED)
         return data

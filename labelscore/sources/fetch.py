@@ -76,7 +76,10 @@ def _local(address: str, root: Path | None) -> Path:
 
 
 def _inside(root: Path, address: str) -> Path:
-    """The path is checked before and after following links, so no answer tells what is outside."""
+    """Resolve a path and refuse it if it leaves the root.
+
+    It is checked before its existence is, so that no error reveals which files are outside.
+    """
     top = os.path.realpath(root)
     for strict in (False, True):
         path = Path(os.path.realpath(root / address, strict=strict))

@@ -7,18 +7,19 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from labelscore.errors import InputError, PredictionsError
+from labelscore.errors import InputError, PredictionsError, errors_within
 from labelscore.labels.joining.predictions import Predictions
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.sources.in_memory.objects import recognise_object
+from labelscore.sources.named_files import NamedFiles
 from labelscore.sources.one_version import take_version
-from labelscore.sources.recognition import Recognised, has_lone_answers, recognise
+from labelscore.sources.recognition import Recognised, has_lone_answers, is_folder_or_zip, recognise
 from labelscore.sources.source import Source
 
 # The formats in which the project's questions decide how predictions are read.
-_READ_BY_HEADER = ("table", "label-studio", "outputs")
+_READ_BY_HEADER = ("table", "label-studio", "outputs", "openai-batch", "webanno")
 
 
 def open_project(
@@ -36,7 +37,7 @@ def open_project(
     """
     name = name or _name_of(data)
     with _naming(name):
-        format_, data = _recognised(data, options, is_source=True)
+        format_, data = recognised(data, options, is_source=True)
         hints: dict[str, Any] = {}
         if format_ == "table":
             hints = {"truth": next(_tables([truth]), None), "predictions": [*_tables(predictions)]}
@@ -78,14 +79,36 @@ def read_truth(data: object, options: Options, name: str, header: Header) -> Pre
         return _read_version(reviewer, data, own, header, is_truth=True)
 
 
-def _recognised(data: object, options: Options, *, is_source: bool) -> tuple[Recognised, object]:
+def are_tables(files: NamedFiles, options: Options) -> bool:
+    """Whether all these files are tables, which the table reader then reads as one."""
+    for name, path in files.paths.items():
+        with _naming(name):
+            if path.is_dir() or recognised(path, options, is_source=True)[0] != "table":
+                return False
+    return True
+
+
+def holds_versions(path: Path) -> bool:
+    """Whether this is a folder or zip of files that are no tables, with a labeler's in each."""
+    with suppress(InputError, OSError):
+        return is_folder_or_zip(path) and recognise(path) == "versions"
+    return False
+
+
+def recognised(data: object, options: Options, *, is_source: bool) -> tuple[Recognised, object]:
+    """Give the format that data is read in under these options, and the data for its reader."""
     named = options.source_format
+    if isinstance(data, NamedFiles):
+        return "table", data
     if not isinstance(data, Path):
         return ("table", data) if named == "table" and is_source else recognise_object(data)
     if named and is_source:
         return named, data
     by_people = bool(options.reviewer or options.agreement or options.majority)
-    format_ = recognise(data, named or "table", by_people=by_people)
+    columns = [*options.score_column, options.answer_column or ""]
+    format_ = recognise(data, named or "table", by_people=by_people, columns=columns)
+    if format_ == "versions":
+        raise InputError("it holds a file for each labeler. Give the one file that is meant.")
     if format_ == "table" and (options.tag_column or options.predicted_column):
         is_text = data.suffix.lower() in (".tsv", ".txt", "")
         return "conll" if is_text else format_, data
@@ -106,7 +129,7 @@ def _tables(candidates: Iterable[object]) -> Iterator[object]:
     """Those that are tables. A fault in one is left for its own reading to report."""
     for data in candidates:
         with suppress(InputError, OSError):
-            format_, table = _recognised(data, Options(), is_source=False)
+            format_, table = recognised(data, Options(), is_source=False)
             if format_ == "table":
                 yield table
 
@@ -126,9 +149,8 @@ def _name_of(data: object) -> str:
 @contextmanager
 def _naming(name: str) -> Iterator[None]:
     try:
-        yield
-    except InputError as error:
-        raise error.within(name) from None
+        with errors_within(name):
+            yield
     except (FileNotFoundError, NotADirectoryError):
         raise InputError(f"{name}: there is no such file. Check the path.") from None
     except (PermissionError, IsADirectoryError) as error:
@@ -139,9 +161,11 @@ def _read_version(
     labeler: str, data: object, options: Options, header: Header | None, *, is_truth: bool
 ) -> Predictions:
     warnings = Warnings()
-    format_, data = _recognised(data, options, is_source=False)
+    format_, data = recognised(data, options, is_source=False)
     hints: dict[str, Any] = {"header": header} if format_ in _READ_BY_HEADER else {}
     if format_ in ("table", "label-studio"):
         hints["is_truth"] = is_truth
+    if format_ == "table":
+        hints["labeler"] = labeler
     labels = _reader(format_).read_predictions(data, options, warnings, **hints)
     return take_version(labeler, labels, format_, options, warnings, is_truth=is_truth)

@@ -44,7 +44,7 @@ class JsonLines:
                     if not line.isspace():
                         yield read(line)
                 except InputError as error:
-                    raise InputError(f"line {_line_number(file, offset):,}: {error}") from None
+                    raise error.within(f"line {_line_number(file, offset):,}") from None
                 offset += len(line)
 
 

@@ -1,7 +1,5 @@
 """Reading JSON, with errors that say where."""
 
-import io
-import json
 import re
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -11,6 +9,7 @@ import msgspec
 from labelscore import limits
 from labelscore.errors import InputError, quote
 from labelscore.sources.source import read_whole
+from labelscore.sources.text import json_as_utf8, open_bytes
 
 T = TypeVar("T")
 
@@ -21,35 +20,22 @@ _LIST = msgspec.json.Decoder(list[msgspec.Raw])
 _RAW = msgspec.json.Decoder(msgspec.Raw)
 # A list on several lines does not have a whole value on its first.
 _STARTS_LINES = re.compile(rb"\s*([^\s\[]|\[[^\n]*\][ \t\r]*\n)")
-_BUFFER_BYTES = 1 << 18
 _AT_BYTE = re.compile(r" \(byte (\d+)\)")
 
 
-def as_utf8(data: bytes) -> bytes:
-    """JSON in any Unicode encoding as UTF-8, with no byte order mark."""
-    encoding = json.detect_encoding(data)
-    try:
-        return data if encoding == "utf-8" else data.decode(encoding).encode()
-    except UnicodeError as error:
-        raise _not_utf8(error) from None
-
-
 def open_json(path: Path) -> BinaryIO:
-    """The file as UTF-8 with no byte order mark."""
-    file = io.BufferedReader(path.open("rb", buffering=0), _BUFFER_BYTES)
-    if json.detect_encoding(file.peek(4)[:4]) == "utf-8":
-        return file
-    file.close()
-    return io.BytesIO(read_json(path))
+    """Open a JSON file to read it as UTF-8 with no byte order mark."""
+    return open_bytes(json_as_utf8(path))
 
 
 def read_json(data: Path | bytes) -> bytes:
-    """A whole file as UTF-8. JSON that was made in memory is that already."""
-    return data if isinstance(data, bytes) else as_utf8(read_whole(data, limits.WHOLE_FILE_BYTES))
+    """Read a whole JSON file, or its bytes, as UTF-8 with no byte order mark."""
+    utf8 = json_as_utf8(data)
+    return utf8 if isinstance(utf8, bytes) else read_whole(utf8, limits.WHOLE_FILE_BYTES)
 
 
 def decode_records(data: bytes) -> list[msgspec.Raw]:
-    """The items of one JSON list, or the values of JSON Lines, each still to be decoded."""
+    """Split a JSON list, or JSON Lines, into records that are still to be decoded."""
     try:
         return _LIST.decode(data)
     except (ValueError, RecursionError):
@@ -61,7 +47,7 @@ def decode_records(data: bytes) -> list[msgspec.Raw]:
             if line.strip():
                 records.append(decode(_RAW, line))
         except InputError as error:
-            raise InputError(f"line {number:,}: {error}") from None
+            raise error.within(f"line {number:,}") from None
     return records
 
 

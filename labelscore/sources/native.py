@@ -21,6 +21,7 @@ from labelscore.sources import source
 from labelscore.sources.json_lines import JsonLines
 from labelscore.sources.json_text import ANY_JSON, decode, read_json
 from labelscore.sources.native_documents import Decoder
+from labelscore.sources.other_tools import KNOWN_FORMATS
 from labelscore.sources.outputs import read_outputs_by_id
 from labelscore.sources.source import Source, divide
 
@@ -31,7 +32,7 @@ _DOCUMENT_FIELDS = {"reviewer", "labelers", "answers", "spans"}
 _NOTHING_DECLARED = (
     'the project has no "questions" and no "label_sets". Declare what is labelled. If these are '
     "predictions, give them with --predictions. If this is a table, save it as a list of records "
-    '(orient="records" in pandas).'
+    f'(orient="records" in pandas). {KNOWN_FORMATS}'
 )
 
 _Decode = Callable[[bytes | Raw], Document]
@@ -92,7 +93,7 @@ def read_predictions(
 
 
 def _as_lines(data: Path | bytes) -> tuple[JsonLines, dict[str, Raw]] | None:
-    """The lines and the first one's object, if this is a file of JSON Lines whatever its name."""
+    """Open a file as JSON Lines and decode its first line. Give None for any other JSON."""
     if isinstance(data, bytes):
         return None
     lines = JsonLines(data, source.BLOCK_BYTES)
@@ -109,12 +110,12 @@ def _first_of_many(lines: JsonLines) -> dict[str, Raw] | None:
         return _object(lines.first)
     except InputError as error:
         if lines.path.suffix.lower() in (".jsonl", ".ndjson") and lines.first.strip() != b"{":
-            raise InputError(f"first line: {error}") from None
+            raise error.within("first line") from None
         return None
 
 
 def _refuse_documents(first: dict[str, Raw]) -> None:
-    """Documents on the first of many lines would be passed over."""
+    """Refuse a first line that holds documents, since only later lines are read for them."""
     for name, raw in first.items():
         if plain_name(name) == "documents" and bytes(raw)[:1] == b"[" and decode(_ARRAY, raw):
             raise InputError(

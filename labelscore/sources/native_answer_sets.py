@@ -47,7 +47,7 @@ class AnswerSetDecoder:
         self._sets = _Sets()
 
     def document(self, data: bytes | Raw) -> ProjectDocument:
-        """Raises `msgspec.ValidationError` for a document that strays from the schema."""
+        """Decode a document. Raises `msgspec.ValidationError` if it strays from the schema."""
         found = decode(_DOCUMENT, data)
         for version in filter(None, [found.reviewer, *found.labelers.values()]):
             answers: dict[str, Any] = version.answers
@@ -57,7 +57,10 @@ class AnswerSetDecoder:
         return found
 
     def _as_sets(self, data: bytes) -> list[str] | None:
-        """None unless every row is a list of texts. A cut inside a text leaves no valid JSON."""
+        """Join each row's list of texts into one value. Give None if any row is something else.
+
+        A cut that falls inside a text leaves invalid JSON, and so gives None too.
+        """
         if data.startswith(b"[[") and data.endswith(b"]]"):
             rows = data[2:-2].split(b"], [" if b"], [" in data else b"],[")
             with suppress(ValueError):

@@ -51,11 +51,11 @@ class Decoder:
         self._decode = AnswerSetDecoder(several).document if several else partial(decode, _PROJECT)
 
     def project_document(self, data: bytes | Raw) -> Document:
-        """A document with its reviewer's and its labelers' versions."""
+        """Decode a document with its reviewer's and its labelers' versions."""
         try:
             found = self._decode(data)
         except ValidationError:
-            return self._reshaped(_loose(data), predicted=False)
+            return self._lenient_document(_decode_object(data), predicted=False)
         id_, labelers = str(found.id), {}
         for name, version in found.labelers.items():
             if version is not None:
@@ -70,18 +70,18 @@ class Decoder:
         return document
 
     def predicted_document(self, data: bytes | Raw) -> Document:
-        """A document of a predictions file, which may also be a whole project."""
+        """Decode a document of a predictions file, which may also be a whole project."""
         try:
             found = decode(_PREDICTED, data)
         except ValidationError:
-            return self._reshaped(_loose(data), predicted=True)
+            return self._lenient_document(_decode_object(data), predicted=True)
         version = Version(found.answers, found.spans, found.confidence or {})
         if found.confidence:
             self._keep_fitting_confidences(str(found.id), version)
         return Document(str(found.id), version, name=found.name, text=found.text, rows=found.rows)
 
-    def _reshaped(self, found: dict[str, Any], *, predicted: bool) -> Document:
-        """A document that strays from the schema: fields of its own, other letter case, nulls."""
+    def _lenient_document(self, found: dict[str, Any], *, predicted: bool) -> Document:
+        """Read a document that strays from the schema, with extra fields, other case or nulls."""
         where = f"document {quote(found['id'])}" if "id" in found else "a document"
         try:
             return self._document(found, predicted=predicted)
@@ -95,7 +95,7 @@ class Decoder:
     def _document(self, found: dict[str, Any], *, predicted: bool) -> Document:
         is_one_version = predicted and not any(plain_name(name) in _VERSIONS for name in found)
         known = (*_CONTENT, *(_LABELS if is_one_version else _VERSIONS))
-        fields = _given(known_fields(found, known))
+        fields = _without_nulls(known_fields(found, known))
         if is_one_version:
             _require_labels(found, known)
         elif misplaced := [name for name in found if plain_name(name) in _LABELS]:
@@ -113,24 +113,26 @@ class Decoder:
             return document
         if "reviewer" in fields:
             document.reviewer = self._version(document, fields["reviewer"], predicted=predicted)
-        for name, version in _given(_convert(fields.get("labelers", {}), dict[str, Any])).items():
+        for name, version in _without_nulls(
+            _convert(fields.get("labelers", {}), dict[str, Any])
+        ).items():
             document.labelers[name] = self._version(document, version, predicted=predicted)
         self._add_metadata(document, _optional(found, "meta"), _optional(found, "row_meta"))
         return document
 
     def _version(self, document: Document, given: object, *, predicted: bool) -> Version:
         found = _convert(given, dict[str, Any])
-        fields = _given(known_fields(found, _LABELS))
+        fields = _without_nulls(known_fields(found, _LABELS))
         _require_labels(found, _LABELS)
         spans = fields.get("spans", {})
-        spans = _given(
+        spans = _without_nulls(
             _convert({ONLY: spans} if isinstance(spans, list) else spans, dict[str, Any])
         )
         plain = {key: one for key, one in spans.items() if _are_triples(one)}
         shaped = {key: one for key, one in spans.items() if key not in plain}
         answers = fields.get("answers", {})
         typed = {
-            "answers": _given(answers) if isinstance(answers, dict) else answers,
+            "answers": _without_nulls(answers) if isinstance(answers, dict) else answers,
             "spans": {key: [span[:3] for span in one] for key, one in plain.items()},
         }
         version = _convert(typed, Version)
@@ -160,7 +162,7 @@ class Decoder:
     def _fitting(
         self, id_: str, confidences: dict[str, list[T]], labels: dict[str, list[Any]]
     ) -> dict[str, list[T]]:
-        """The lists that have a value for each label, under the same keys as the labels."""
+        """Keep the lists of confidences that have a value for each label."""
         fitting = {}
         for key, values in confidences.items():
             own = key if key in labels else next((k for k in labels if fold(k) == fold(key)), None)
@@ -184,7 +186,7 @@ class Decoder:
             self._warnings.decide(UNREAD_LIST, examples=[document.id])
 
 
-def _loose(data: bytes | Raw) -> dict[str, Any]:
+def _decode_object(data: bytes | Raw) -> dict[str, Any]:
     try:
         found = decode(ANY_JSON, data)
     except ValidationError as error:
@@ -199,12 +201,12 @@ def _convert(found: object, kind: type[T]) -> T:
 
 
 def _optional(found: dict[str, Any], name: str) -> Any:
-    """A field in any letter case. Unlike the others, it is not checked for misspellings."""
+    """Get a field in any letter case. Unlike the others, it is not checked for misspellings."""
     return next((value for key, value in found.items() if plain_name(key) == name), None)
 
 
 def _confidences(found: object) -> dict[str, list[float | None]]:
-    """A bare number is the confidence of a document's only row."""
+    """Read lists of confidences. A bare number is that of a document's only row."""
     if not isinstance(found, dict):
         return {}
     numbers = {
@@ -224,11 +226,11 @@ def _are_triples(spans: object) -> bool:
 
 
 def _require_labels(found: dict[str, Any], known: tuple[str, ...]) -> None:
-    """Labels under a name of the user's own would otherwise pass for a blank version."""
+    """Refuse labels under an unknown name, since the version would seem blank."""
     unknown = [name for name in found if plain_name(name) not in known]
     if unknown and not any(plain_name(name) in _LABELS for name in found):
         raise ValueError(f'found {quote_some(unknown)} and no "answers" or "spans". {_SHAPE}')
 
 
-def _given(fields: dict[str, Any]) -> dict[str, Any]:
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}

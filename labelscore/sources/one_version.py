@@ -33,9 +33,11 @@ def take_version(
     *,
     is_truth: bool,
 ) -> Predictions:
-    """The labeler's own version if the labels have one, else the only version that they have."""
+    """Take the labeler's own version if the labels have one, and else their only version."""
     quotes: _QuotesByVersion = {}
-    block = as_block(labels if isinstance(labels, Block) else _noting(labels, quotes), warnings)
+    block = as_block(
+        labels if isinstance(labels, Block) else _collecting_quotes(labels, quotes), warnings
+    )
     chosen = _choose_version(block, labeler, format_, is_truth=is_truth)
     code = REVIEWER if chosen is None else list(block.labelers).index(chosen)
     kept = block.version_document[block.version_labeler == code].tolist()
@@ -52,7 +54,9 @@ def take_version(
     return Predictions(labeler, block)
 
 
-def _noting(documents: Iterable[Document], quotes: _QuotesByVersion) -> Iterator[Document]:
+def _collecting_quotes(
+    documents: Iterable[Document], quotes: _QuotesByVersion
+) -> Iterator[Document]:
     """Pass the documents on, and keep their quotes, for which a block has no column."""
     for index, document in enumerate(documents):
         for labeler, version in [(None, document.reviewer), *document.labelers.items()]:
@@ -64,7 +68,7 @@ def _noting(documents: Iterable[Document], quotes: _QuotesByVersion) -> Iterator
 def _choose_version(
     block: Block, labeler: str, format_: Recognised, *, is_truth: bool
 ) -> str | None:
-    """The id of the labeler whose labels to take, or None for the reviewer's."""
+    """Return the id of the labeler whose labels to take, or None for the reviewer's."""
     ids = list(block.labelers)
     codes = np.unique(block.version_labeler).tolist()
     present = [None if code == REVIEWER else ids[code] for code in codes]
@@ -85,7 +89,7 @@ def _choose_version(
 
 
 def _only_version(block: Block, code: int, labeler: str) -> Block:
-    """A block with one whole version of each document that this labeler has, and nothing else."""
+    """Reduce a block to this labeler's documents, with an answer for every row of each."""
     block = block.keep_versions(block.version_labeler == code)
     kept = block.version_document.tolist()
     rows, answers = block.rows[kept], block.answers
@@ -113,7 +117,7 @@ def _only_version(block: Block, code: int, labeler: str) -> Block:
 
 
 def _only_moves(content: Content, chosen: str | None, labeler: str) -> Content:
-    """The content with only the chosen version's misplaced spans, under its new name."""
+    """Keep only the chosen version's misplaced spans, under the labeler's new name."""
     own = (one for one in content.misplaced or () if one.labeler == chosen)
     return replace(content, misplaced=[replace(one, labeler=labeler) for one in own])
 

@@ -4,18 +4,27 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from labelscore.addresses import scheme_of
-from labelscore.errors import InputError, PredictionsError, quote_some
+from labelscore.errors import InputError, PredictionsError, errors_within, quote_some
 from labelscore.labels.block import REVIEWER, Block
 from labelscore.labels.joining.predictions import Predictions
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.sources.fetch import Fetch, fetch
-from labelscore.sources.formats import open_project, read_predictions, read_truth
+from labelscore.sources.formats import (
+    are_tables,
+    holds_versions,
+    open_project,
+    read_predictions,
+    read_truth,
+)
+from labelscore.sources.named_files import NamedFiles, unpacked
 from labelscore.sources.source import Source
+from labelscore.sources.versions import open_versions
 
 
 class _Input(NamedTuple):
@@ -36,24 +45,24 @@ def open_source(
 ) -> Iterator[Source]:
     """Open a project, with its ground truth joined in if that is in another place.
 
-    `given` is a path, an address or data in memory. So is `truth`, which stands in for
-    `options.truth`, and so are the `predictions` that will be joined later; they only help to
-    tell how the source is laid out. Every address goes through `fetcher`, so whatever confines
-    the source confines the others too. Blocks can be read until the context ends.
+    `given` is a path, an address, a list of those, or data in memory. `truth` stands in for
+    `options.truth`. The `predictions` that will be joined later only help to tell how the source
+    is laid out. Every address goes through `fetcher`, so whatever confines the source confines the
+    others too. Blocks can be read until the context ends.
     """
     if truth is None:
         truth = options.truth
     with ExitStack() as downloads:
-        data, name, shared = downloads.enter_context(_fetched(given, fetcher))
+        data, name, shared = downloads.enter_context(_fetched_source(given, fetcher))
         hints = [_glimpse(one, fetcher, downloads) for one in predictions]
         if truth is None:
-            source = open_project(data, options, name, predictions=hints)
+            source = _open(data, options, name, predictions=hints)
         else:
             apart = downloads.enter_context(_fetched(truth, fetcher))
             truth_name, shared = apart.name or "the ground truth", shared and apart.shared
             # The reviewer option then names a column or a person of the truth's file.
             own = options.model_copy(update={"reviewer": None, "truth": truth_name})
-            source = open_project(data, own, name, truth=apart.data, predictions=hints)
+            source = _open(data, own, name, truth=apart.data, predictions=hints)
             labels = read_truth(apart.data, options, truth_name, source.header)
             source = _with_truth(source, labels, truth_name, options)
         yield replace(source, divisible=source.divisible and shared)
@@ -75,6 +84,25 @@ def load_predictions(
 
 
 @contextmanager
+def _fetched_source(given: object, fetcher: Fetch) -> Iterator[_Input]:
+    """A source, which may be several files: a list of them, or a folder or zip of versions."""
+    each = [given]
+    if isinstance(given, list | tuple) and given and isinstance(given[0], str | os.PathLike):
+        each = list(given)
+    with ExitStack() as stack:
+        inputs = [stack.enter_context(_fetched(one, fetcher)) for one in each]
+        data, name, shared = inputs[0]
+        if len(inputs) > 1:
+            paths = {str(one.name): one.data for one in inputs if isinstance(one.data, Path)}
+            if len({path.resolve() for path in paths.values()}) < len(inputs):
+                raise InputError("Give each of the source's files once, by its path or address.")
+            data, name = NamedFiles(paths), f"{name} and {len(inputs) - 1:,} more"
+        elif isinstance(data, Path) and holds_versions(data):
+            data = stack.enter_context(unpacked(data))
+        yield _Input(data, name, shared and not isinstance(data, NamedFiles))
+
+
+@contextmanager
 def _fetched(given: object, fetcher: Fetch) -> Iterator[_Input]:
     if not isinstance(given, str | os.PathLike):
         yield _Input(given, None, shared=False)
@@ -82,6 +110,13 @@ def _fetched(given: object, fetcher: Fetch) -> Iterator[_Input]:
     with fetcher(os.fspath(given)) as fetched:
         # Nothing about a folder would show another worker that its files have changed.
         yield _Input(fetched.path, fetched.name, fetched.shared and fetched.path.is_file())
+
+
+def _open(data: object, options: Options, name: str | None, **beside: Any) -> Source:
+    if isinstance(data, NamedFiles) and not are_tables(data, options):
+        with errors_within(name):
+            return open_versions(data, options)
+    return open_project(data, options, name, **beside)
 
 
 def _glimpse(given: object, fetcher: Fetch, downloads: ExitStack) -> object:

@@ -1,4 +1,4 @@
-"""Lists in which the place of each value matters, and which are therefore no sets of answers.
+"""Refusing lists whose order matters, such as tags, where a set of answers is expected.
 
 Read as sets, `[1, 0, 0]` and `[0, 0, 1]` would be equal, and a model would seem perfect.
 """

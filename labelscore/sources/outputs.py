@@ -64,11 +64,18 @@ def read_outputs_by_id(content: bytes, warnings: Warnings) -> list[Document]:
     return _documents(list(by_id.values()), ids, warnings)
 
 
+def answers_of(outputs: Sequence[Any], warnings: Warnings, *, takes_several: bool) -> Version:
+    """The answers in a pipeline's outputs, with their scores as confidences, under `ONLY`."""
+    return _answers(
+        [_likely_classes(one, warnings) for one in outputs] if takes_several else outputs
+    )
+
+
 def _documents(outputs: list[Any], ids: list[str] | None, warnings: Warnings) -> list[Document]:
     nested = [output for output in outputs if isinstance(output, list)]
     filled = next(filter(None, nested), None)
     if not nested or (filled and not is_span(filled[0])):
-        return [Document(ANY_DOCUMENT, _answers(outputs), rows=_texts(outputs), row_ids=ids)]
+        return [Document(ANY_DOCUMENT, _answers(outputs), rows=texts_of(outputs), row_ids=ids)]
     documents = []
     for index, spans in enumerate(outputs):
         try:
@@ -98,7 +105,7 @@ def _answers(outputs: Sequence[Any]) -> Version:
     return Version({ONLY: answers}, confidence={ONLY: confidences} if known else {})
 
 
-def _texts(outputs: Sequence[Any]) -> list[str | None] | None:
+def texts_of(outputs: Sequence[Any]) -> list[str | None] | None:
     """The texts that a zero-shot pipeline repeats in its outputs."""
     if not outputs or not isinstance(outputs[0], dict) or "sequence" not in outputs[0]:
         return None

@@ -114,7 +114,7 @@ class _Export:
                     self.items[f"{id_} {_suggestion(line)}"].append(line)
 
     def header(self) -> Header:
-        """One question for the choices, one for each yes-or-no label, and one label set."""
+        """Declare a question for the choices, one for each yes-or-no label, and a label set."""
         labels = sorted(self._labels)
         questions: list[object] = [{"id": label, "type": "true_false"} for label in labels]
         if choices := [line for line in self._lines if line.has_choice]:
@@ -129,7 +129,7 @@ class _Export:
             raise InputError(f"{explain(error)}.") from None
 
     def document(self, id_: str, question: str, label_set: str, warnings: Warnings) -> Document:
-        """One item, with the reviewer's version and every other annotator's."""
+        """Build one item's document, with the reviewer's version and every other annotator's."""
         first, by_author = self.items[id_][0], self._by_author(self.items[id_])
         answers, spans = {}, {}
         for author, lines in by_author.items():
@@ -165,7 +165,7 @@ class _Export:
         return document
 
     def _by_author(self, lines: list[Line]) -> dict[str | None, list[Line]]:
-        """The lines by annotator, with the ground truth under None.
+        """Group the lines by annotator, with the ground truth under None.
 
         Someone who labelled and then reviewed is a labeler with the one and the reviewer with the
         other.
@@ -182,7 +182,7 @@ class _Export:
         return line.is_review and self.reviewer in (None, line.annotator)
 
     def _latest(self, lines: list[Line], question: str) -> tuple[dict[str, Any], list[_Span], int]:
-        """One annotator's answers and spans, and how many of their lines a later one changed."""
+        """Merge one annotator's lines into answers and spans, and count the replaced lines."""
         answers: dict[str, Any] = {}
         # Each verdict on a suggestion stands by itself. Marking by hand covers the whole text.
         spans: dict[str | None, list[_Span]] = {}
@@ -211,14 +211,14 @@ class _Export:
 
 
 def _suggestion(line: Line) -> str:
-    """What a line says yes or no to, as in `4-9 per`. Its class is folded, as in scoring."""
+    """Describe the spans that a line accepts or rejects, as in `4-9 per`."""
     spans = line.spans or ()
     parts = (f"{one.get('start')}-{one.get('end')} {fold(str(one.get('label')))}" for one in spans)
     return ", ".join(sorted(parts))
 
 
 def _only_judged(lines: list[Line]) -> list[_Span] | None:
-    """The suggestions that these lines judge. None if they cover the whole text."""
+    """List the suggested spans that these lines judge. Give None if any was marked by hand."""
     with_spans = [line for line in lines if line.has_spans]
     if not with_spans or not all(line.judges_spans for line in with_spans):
         return None
@@ -234,7 +234,7 @@ def _overlaps(span: _Span, others: list[_Span]) -> bool:
 
 
 def _shared_options(lines: list[Line]) -> list[dict[str, object]]:
-    """The options, if every item offers the same. Otherwise the answers found are the classes."""
+    """List the options if every item offers the same ones, and else give none."""
     offered = [{as_text(one.id): one.text for one in line.options or ()} for line in lines]
     if any(options != offered[0] for options in offered):
         return []

@@ -84,7 +84,7 @@ class Line(Struct, gc=False):
         return self.answer in (None, "accept") or (is_binary and self.answer == "reject")
 
     def accepted_spans(self) -> list[dict[str, Any]]:
-        """Its spans, less those that were rejected with the line or one by one."""
+        """List its spans, except those that were rejected with the line or one by one."""
         spans = self.spans or [] if self.answer != "reject" else []
         return [span for span in spans if span.get("answer", "accept") == "accept"]
 
@@ -93,7 +93,7 @@ _LINE = msgspec.json.Decoder(Line, strict=False)
 
 
 def read_lines(data: Path | bytes) -> Iterator[Line]:
-    """Every line. A review is followed by a line for each annotator whose work it holds."""
+    """Decode every line. A review is followed by a line for each annotator that it holds."""
     for number, raw in enumerate(decode_records(read_json(data)), 1):
         try:
             line = decode(_LINE, raw)

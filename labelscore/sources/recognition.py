@@ -1,17 +1,21 @@
 """Telling a file's format from its first bytes and its name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 from labelscore.errors import InputError
 from labelscore.models.fields import plain_name
-from labelscore.models.options import Format
+from labelscore.options import Format
+from labelscore.sources import other_tools
+from labelscore.sources.members import Member, iter_members
+from labelscore.sources.text import ascii_view
 
-# A model's outputs are a format of predictions only, so no option names it.
-Recognised = Format | Literal["outputs"]
+# No option names the last three. Two are formats of predictions only, and "versions" is a folder
+# or zip with a file for each labeler.
+Recognised = Format | Literal["outputs", "openai-batch", "versions"]
 
 # How many records of a JSON file are searched for a field that tells its format.
 RECORDS_SEARCHED = 20
@@ -21,12 +25,12 @@ TOKEN_LISTS = {"tokens", "words"}
 _HEAD_BYTES = 1 << 20
 _LINES_SEARCHED = 50
 _SUFFIXES: dict[str, Format] = {
-    ".zip": "datasaur",
+    ".ann": "brat",
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], "native"),
     **dict.fromkeys([".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"], "table"),
     **dict.fromkeys([".conll", ".conllu", ".conllup", ".iob", ".iob2", ".bio", ".bioes"], "conll"),
 }
-_TABLE_MAGIC = (b"PAR1", b"ARROW1")
+_TABLE_MAGIC = (b"PAR1", b"ARROW1", b"PK\x03\x04")
 _COMPRESSED_MAGIC = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh91AY")
 
 _ENDS_WITH_TAG = re.compile(rb"(^|[ \t])(O|[BIESLU]-\S+)\s*$|\t[BIESLU]-[^\t]+$", re.IGNORECASE)
@@ -41,13 +45,21 @@ _JSON_START = re.compile(
 _JSON_SCALAR = re.compile(rb'(".*"|-?[\d.]+|null|true|false)\s*\n')
 _BRACKET_TOKEN = re.compile(rb"[\[{]([ \t]+\S+){0,3}[ \t]+(O|[BIES]-\w+)[ \t\r]*\n")
 _JSON_TOKEN = re.compile(rb'"((?:[^"\\]|\\.)*+)"(?:\s*:\s*(?=(.)))?|[\[\]{}]', re.DOTALL)
-_DATASAUR = re.compile(rb'\{\s*"(version"\s*:\s*"?\d+"?\s*,\s*")?data"\s*:\s*\{')
+_DATASAUR = re.compile(rb'\{\s*"(version"\s*:\s*"?[\d.]+"?\s*,\s*")?data"\s*:\s*\{')
+_DATASAUR_FOLDER = re.compile(r"(^|/)((REVIEW|DOCUMENT-[^/]+)/|project-data\.json$)")
+_DATASAUR_FILE = re.compile(rb"/(REVIEW|DOCUMENT-[^/]{1,255})/[^/]{1,255}\.json")
+_INCEPTION_FILE = re.compile(
+    r"(^|/)(exportedproject\w*\.json|CURATION_USER\.\w+|INITIAL_CAS\.\w+)$"
+)
 # With their usual misspellings, which the native reader then names.
 _NATIVE_OBJECTS = re.compile(r"answers?|spans?|labell?ers?|reviewers?")
 _NATIVE_LISTS = {"documents", "questions", "label_sets"}
 _NATIVE_CONTENT = {"id", "name", "rows", "text"}
 _LABEL_STUDIO_LISTS = {"annotations", "completions", "predictions"}
 _PRODIGY = {"_input_hash", "_task_hash", "_annotator_id", "_session_id", "_view_id"}
+_BATCH_REPLY = re.compile(
+    rb'"response"\s*:\s*\{[^{}]*"(status_code|body)"|"error"\s*:\s*\{\s*"code"'
+)
 _CLASSIFIER_OUTPUT = {"label", "score", "confidence", "sequence", "labels", "scores"}
 # A field beside the tokens whose list starts with a tag, or one of numbers that is named for tags.
 _TAG_LIST = re.compile(
@@ -58,36 +70,103 @@ _TAG_LIST = re.compile(
 _LONE_ANSWER = re.compile(rb"(?![\[{]|\d+ )[^,;|\t]*")
 
 
-def recognise(path: Path, otherwise: Format = "table", *, by_people: bool = False) -> Recognised:
-    """The format of a file or folder: from its first bytes where they tell, else from its name.
+def recognise(
+    path: Path, otherwise: Format = "table", *, by_people: bool = False, columns: Sequence[str] = ()
+) -> Recognised:
+    """Tell the format of a file or folder from its first bytes, or else from its name.
 
-    Columns of tags under a header may be CoNLL or a table. `by_people` says that the user speaks
-    of a reviewer or of labelers, as only a table has them.
+    Args:
+        path: The file or folder.
+        otherwise: The format of a file that shows none.
+        by_people: Whether the options speak of a reviewer or of labelers. Columns of tags under
+            a header may be CoNLL or a table, and only a table has those.
+        columns: The columns that the options name as a labeler's. Another tool's records are
+            read as a table if they have one of them.
+
+    Raises:
+        InputError: It is another tool's format. The message says which it seems to be.
     """
-    if path.is_dir():
-        return "datasaur"
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-    suffix = path.suffix.lower()
-    named = _SUFFIXES.get(suffix)
-    if head.startswith(b"PK\x03\x04"):
-        start = head[: 1 << 16]
-        is_workbook = b"[Content_Types].xml" in start or b"xl/work" in start
-        return "table" if named == "table" or is_workbook else "datasaur"
+    head = b""
+    if not path.is_dir():
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+    if is_folder_or_zip(path):
+        # The names of its first files spare listing a large export twice.
+        return "datasaur" if _DATASAUR_FILE.search(head) else _recognise_members(path, columns)
     if head.startswith(_COMPRESSED_MAGIC):
         raise InputError("it is compressed. Unpack it, and give the file that it holds.")
+    return _recognise_file(head, path.suffix.lower(), otherwise, columns, by_people=by_people)
+
+
+def is_folder_or_zip(path: Path) -> bool:
+    """Whether this holds other files. A workbook is a zip too, but counts as one file."""
+    if path.is_dir():
+        return True
+    with path.open("rb") as file:
+        head, suffix = file.read(1 << 16), path.suffix.lower()
+    is_workbook = b"[Content_Types].xml" in head or b"xl/work" in head
+    is_zip = head.startswith(b"PK\x03\x04") or suffix == ".zip"
+    return is_zip and not is_workbook and _SUFFIXES.get(suffix) != "table"
+
+
+def holds_labels(member: Member) -> bool:
+    """Whether a file of a folder is named like a file of labels, and is no hidden or lock file."""
+    return member.suffix in _SUFFIXES and not member.parts[-1].startswith((".", "~$"))
+
+
+def is_webanno(head: bytes) -> bool:
+    """Whether a file that starts with these bytes is WebAnno TSV."""
+    return ascii_view(head).startswith(b"#FORMAT=WebAnno TSV")
+
+
+def _recognise_members(path: Path, columns: Sequence[str]) -> Recognised:
+    """Tell the format of a folder or zip from its files' names, and from one file of each kind."""
+    paths, by_suffix = [], dict[str, Member]()
+    for member in iter_members(path):
+        paths.append("/".join(member.parts))
+        if member.suffix == ".json" and _DATASAUR_FOLDER.search(paths[-1]):
+            return "datasaur"
+        if holds_labels(member):
+            by_suffix.setdefault(member.suffix, member)
+    if any(map(_INCEPTION_FILE.search, paths)):
+        return "webanno"
+    if ".ann" in by_suffix:
+        return "brat"
+    if ".tsv" in by_suffix and is_webanno(by_suffix[".tsv"].load(_HEAD_BYTES)):
+        return "webanno"
+    other_tools.refuse_by_members(paths)
+    formats = {
+        _recognise_file(member.load(_HEAD_BYTES), suffix, "table", columns, by_people=True)
+        for suffix, member in by_suffix.items()
+    }
+    # Datasaur's reader says how to export again, if its folders hold another kind of file.
+    if "datasaur" in formats or any(map(_DATASAUR_FOLDER.search, paths)):
+        return "datasaur"
+    if formats in ({"table"}, {"openai-batch"}):
+        return formats.pop()
+    if formats and formats <= {"conll", "native", "label-studio", "prodigy"}:
+        return "versions"
+    raise other_tools.unread_folder(paths)
+
+
+def _recognise_file(
+    head: bytes, suffix: str, otherwise: Format, columns: Sequence[str], *, by_people: bool
+) -> Recognised:
+    named = _SUFFIXES.get(suffix)
     if head.startswith(_TABLE_MAGIC):
         return "table"
-    # Only ASCII marks are sought, and they look the same in any encoding once these are gone.
-    head = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if named == "brat" or is_webanno(head):
+        return "brat" if named == "brat" else "webanno"
+    head = ascii_view(head)
     is_json = bool(_JSON_START.match(head)) and not _BRACKET_TOKEN.match(head)
     if not is_json and _is_conll(head, is_named_table=named == "table", by_people=by_people):
         return "conll"
+    other_tools.refuse_by_start(head)
     if named and named != "native":
         return named
     is_lines = suffix in (".jsonl", ".ndjson")
     if is_json:
-        return recognise_json(head, is_lines=is_lines)
+        return recognise_json(head, is_lines=is_lines, columns=columns)
     if is_lines and _JSON_SCALAR.match(head):
         return "outputs"
     return "native" if head.startswith((b"[", b"{")) else named or otherwise
@@ -102,8 +181,10 @@ def has_lone_answers(path: Path) -> bool:
     return bool(lines) and all(map(_LONE_ANSWER.fullmatch, lines))
 
 
-def recognise_json(head: bytes, *, is_lines: bool = False) -> Recognised:
-    """The format of JSON or JSON Lines, from the fields of its first records."""
+def recognise_json(
+    head: bytes, *, is_lines: bool = False, columns: Sequence[str] = ()
+) -> Recognised:
+    """Tell the format of JSON or JSON Lines, from the fields of its first records."""
     if _DATASAUR.match(head):
         return "datasaur"
     is_list = head.startswith(b"[")
@@ -118,12 +199,16 @@ def recognise_json(head: bytes, *, is_lines: bool = False) -> Recognised:
             return "prodigy"
         if format_ := _marked_format(name, opening, head, is_list=is_list):
             return format_
+    if "custom_id" in names and (names >= {"method", "body"} or _BATCH_REPLY.search(head)):
+        return "openai-batch"
+    if names.isdisjoint(map(plain_name, columns)):
+        other_tools.refuse_by_fields(names)
     is_one_object = not (is_list or is_lines or records > 1)
     return _likely_format(names, lists, head) or ("native" if is_one_object else "table")
 
 
 def _likely_format(names: set[str], lists: set[str], head: bytes) -> Recognised | None:
-    """The format that records' fields suggest. `lists` are the fields that hold one.
+    """Guess the format from the names of records' fields. `lists` are those that hold a list.
 
     A native file may have any of these among fields of its own, so they are asked last.
     """
@@ -142,7 +227,7 @@ def _likely_format(names: set[str], lists: set[str], head: bytes) -> Recognised 
 
 
 def _marked_format(name: str, opening: bytes, head: bytes, *, is_list: bool) -> Format | None:
-    """The format that one field settles, by its name and the first byte of its value."""
+    """Tell the format from one field's name and its value's first byte, if these settle it."""
     if opening == b"{" and _NATIVE_OBJECTS.fullmatch(name):
         return "native"
     if is_list:
@@ -155,7 +240,7 @@ def _marked_format(name: str, opening: bytes, head: bytes, *, is_list: bool) -> 
 
 
 def _record_fields(head: bytes) -> Iterator[tuple[int, str, bytes]]:
-    """For each field of the first records: the record's number, its name, its value's first byte.
+    """Yield the record's number, the name and the value's first byte of each early field.
 
     The head may end anywhere, so it cannot be given to a parser.
     """

@@ -1,12 +1,41 @@
-"""The question that an export raises when it does not say whose work is the ground truth."""
+"""Finding the reviewer in a source that does not mark its ground truth, or asking who it is."""
+
+from msgspec.structs import replace
 
 from labelscore.choices import Choice
-from labelscore.errors import InputError, quote, quote_some
+from labelscore.errors import InputError, quote, quote_some, suggest
+from labelscore.labels.model_names import names_truth
+from labelscore.labels.names import fold
+from labelscore.labels.warnings import Decision, Warnings
+from labelscore.models.fields import plain_name
+from labelscore.models.options import Options
 from labelscore.sources.source import no_reviewer
 
+NAMED_TRUTH = Decision("named_truth", "{examples} is taken for the ground truth, by its name.")
 BY_MAJORITY = Choice("The labelers' vote is the ground truth", {"majority": True})
 # Among more people than this, a name is typed sooner than it is found.
 _MOST_OFFERED = 12
+
+
+def choose_reviewer(
+    names: list[str], what: str, options: Options, warnings: Warnings, otherwise: str | None = None
+) -> str | None:
+    """Which of these labelers, columns or files is the ground truth. None if none is needed.
+
+    That is the one that the options name, or else `otherwise`, or else one named like `gold`.
+    `what` says what the names are, for the question that is raised if there is no such one.
+    """
+    wanted = options.reviewer or "reviewer"
+    found = (name for name in names if plain_name(fold(name)) == plain_name(fold(wanted)))
+    if (reviewer := next(found, otherwise)) or not (options.needs_reviewer or options.reviewer):
+        return reviewer
+    named = list(filter(names_truth, names))
+    if len(named) != 1 or options.reviewer:
+        guess = suggest(wanted, names)
+        problem = f"it has no {what} {quote(wanted)}. {guess if guess.endswith('?') else ''}"
+        raise ask_for_reviewer(problem.strip(), names)
+    warnings.decide(replace(NAMED_TRUTH, confirm={"reviewer": named[0]}), examples=named)
+    return named[0]
 
 
 def ask_for_reviewer(problem: str, people: list[str]) -> InputError:

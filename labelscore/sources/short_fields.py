@@ -15,5 +15,5 @@ def is_short(value: object) -> bool:
 
 
 def short_fields(fields: Mapping[str, Any], *texts: str | None) -> dict[str, Any]:
-    """The fields that are metadata. One that holds a labelled text is not, however short."""
+    """Keep the fields that are metadata. One that holds a labelled text never is."""
     return {name: value for name, value in fields.items() if is_short(value) and value not in texts}

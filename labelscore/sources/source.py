@@ -1,4 +1,4 @@
-"""What every reader gives.
+"""The interface between the readers of formats and the rest of labelscore.
 
 A reader is a module named after its format, with two functions. `open_project(data, options)`
 gives a `Source`. `read_predictions(data, options, warnings)` gives `Labels`, in which those that
@@ -47,7 +47,7 @@ class Source:
     stem: str = "project"
 
     def read_block(self, index: int) -> Block:
-        """One block with its warnings. The first also carries those about the whole source."""
+        """Read one block with its warnings. The first also carries the whole source's."""
         warnings = Warnings()
         if index == 0:
             warnings.update(self.warnings)
@@ -58,12 +58,12 @@ class Source:
             raise InputError(f"{self.name}: {problem}", error.choices) from None
 
     def read_blocks(self) -> Iterator[Block]:
-        """Every block, in order."""
+        """Read every block, in order."""
         return map(self.read_block, range(self.blocks))
 
 
 def no_reviewer(problem: str, remedy: str) -> InputError:
-    """The error for a source with no ground truth, with the ways to do without one."""
+    """Make the error for a source with no ground truth, with the ways to do without one."""
     return InputError(
         f"{problem} {remedy} With no reviewer, `labelscore agreement` compares the labelers with "
         "each other, and --majority scores them against their vote."
@@ -71,7 +71,7 @@ def no_reviewer(problem: str, remedy: str) -> InputError:
 
 
 def as_block(labels: Labels, warnings: Warnings, header: Header | None = None) -> Block:
-    """What a reader gave, as a block that carries these warnings too."""
+    """Turn what a reader gave into a block that carries these warnings too."""
     if not isinstance(labels, Block):
         return build_block(labels, warnings, header)
     if labels.warnings is not warnings:
@@ -80,7 +80,7 @@ def as_block(labels: Labels, warnings: Warnings, header: Header | None = None) -
 
 
 def read_whole(path: Path, limit: int) -> bytes:
-    """A file's bytes, unless there are more than `limit`."""
+    """Read a file's bytes, unless there are more than `limit`."""
     if (size := path.stat().st_size) > limit:
         raise InputError(
             f"it has {size // limits.MIB:,} MiB, and the limit for this format is "

@@ -47,7 +47,7 @@ def read_spans(
     *,
     predicted: bool = False,
 ) -> QuotingVersion:
-    """One labeler's version of one text, from a list of spans for each label set.
+    """Read one labeler's version of one text, from a list of spans for each label set.
 
     A span is `[start, end, class]` with an optional confidence, `[class, start, end]`,
     `[quote, class]`, or an object under the usual keys. Quotes are sought in `text`. With no
@@ -97,7 +97,7 @@ def is_span(found: object) -> bool:
 
 
 def as_confidence(found: Any) -> float | None:
-    """A finite number, also one written as text. Anything else is not a confidence."""
+    """Read a finite number, also one written as text. Anything else gives None."""
     try:
         number = float(found)
     except (TypeError, ValueError, OverflowError):
@@ -133,7 +133,7 @@ def _from_tuple(found: Any) -> list[_Mention]:
 
 
 def _from_object(found: Mapping[Any, Any]) -> list[_Mention]:
-    """One mention for each class, since Label Studio lists a region's classes."""
+    """Read a span's fields. Label Studio lists several classes, and each is a mention."""
     if isinstance(value := found.get("value"), Mapping):
         found = {"score": found.get("score"), **value}
     fields = {str(key).lower().replace("_", ""): one for key, one in found.items()}

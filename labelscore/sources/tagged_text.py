@@ -47,14 +47,14 @@ class TaggedText:
     versions: Versions
 
     def source(self, warnings: Warnings) -> Source:
-        """A project whose documents are numbered from 1."""
+        """Open these sentences as a project whose documents are numbered from 1."""
         self._count_stray_tags(warnings)
         blocks = divide((_TOKEN_BYTES * np.diff(self._document_tokens)).tolist())
         header = Header(label_sets=[LabelSet(id=id_) for id_ in self._label_sets])
         return Source("", header, len(blocks), lambda at, _: self._block(blocks[at]), warnings)
 
     def predictions(self, warnings: Warnings, copied: str | None = None) -> Block:
-        """One labeler's tags as one block. The label set `copied` may be the ground truth's."""
+        """Make a block of one labeler's tags. The label set `copied` may repeat the truth."""
         self._count_stray_tags(warnings)
         block = self._block(range(len(self.document_bounds) - 1))
         [version] = self.versions.values()
@@ -95,7 +95,7 @@ class TaggedText:
         )
 
     def _contents(self, documents: range, tokens: Ints) -> list[Content]:
-        """`tokens` has the first token of each document, and then the one after the last."""
+        """Cut out each document's text and tokens. `tokens` has the bounds of the documents."""
         offsets = self.token_bounds[tokens]
         shift = offsets[:-1].repeat(np.diff(tokens))
         bounds = self.token_bounds[tokens[0] : tokens[-1] + 1]
@@ -144,5 +144,5 @@ class TaggedText:
 
 
 def bounds_of(lengths: Ints) -> Ints:
-    """Where each of these runs starts when they are laid end to end, and then their total."""
+    """Return the start of each run when they are laid end to end, and then their total."""
     return np.append(0, lengths.cumsum())

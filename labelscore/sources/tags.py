@@ -43,7 +43,7 @@ class TaggedSpans(NamedTuple):
 
 @lru_cache(maxsize=1 << 16)
 def parse_tag(text: str, *, suffix_first: bool = False) -> Tag | None:
-    """The tag that this text spells, if any. `suffix_first` settles one such as `S-B`."""
+    """Parse a tag, or give None. `suffix_first` settles an ambiguous one such as `S-B`."""
     if text in ("O", "o"):
         return OUTSIDE
     for pattern in (_SUFFIXED, _PREFIXED) if suffix_first else (_PREFIXED, _SUFFIXED):
@@ -54,14 +54,14 @@ def parse_tag(text: str, *, suffix_first: bool = False) -> Tag | None:
 
 
 def parse_tags(texts: Sequence[str]) -> list[Tag | None]:
-    """One column's different tags. They have their prefix all at one end."""
+    """Parse a column's distinct tags, which all have their prefix at the same end."""
     named = [text for text in texts if len(text) > 1 and parse_tag(text)]
     suffix_first = all(map(_SUFFIXED.fullmatch, named)) and not all(map(_PREFIXED.fullmatch, named))
     return [parse_tag(text, suffix_first=suffix_first) for text in texts]
 
 
 def tagged_spans(codes: Ints, tags: Sequence[Tag], opens_sentence: Mask) -> TaggedSpans:
-    """The spans of tokens whose tags are `tags[code]`.
+    """Find the spans in a run of tokens whose tags are `tags[code]`.
 
     A tag that cannot continue the span before it opens its own.
     """

@@ -15,7 +15,7 @@ _NO_MEMORY = re.compile(
 
 
 def unpacked_limit(packed: int) -> int:
-    """The most bytes that a file of `packed` bytes may unpack to."""
+    """Compute the most bytes that a file of `packed` bytes may unpack to."""
     in_proportion = max(limits.SMALL_FILE_UNPACKED_BYTES, limits.UNPACKING_RATIO * packed)
     return min(in_proportion, limits.ARCHIVE_UNPACKED_BYTES)
 

@@ -21,7 +21,7 @@ _UNSAVED_SECONDS = 1
 
 
 class BlockKeeper:
-    """Holds few blocks at a time. A small source is never written before its result is."""
+    """Buffers a few encoded blocks at a time. A small source is written with its result."""
 
     def __init__(self, context: JobContext, source: Source, scorer: Scorer | None) -> None:
         """With no scorer, the blocks are counted later, from the store."""

@@ -1,4 +1,4 @@
-"""Changing a project that other jobs may be changing too.
+"""Committing a change to a project under optimistic locking, since other jobs may change it too.
 
 Counting takes too long to hold a lock. So a job works out its change from a snapshot of the
 project, and the store takes it only if the project is still the same. Otherwise the job works
@@ -27,16 +27,13 @@ class NoChange(Enum):
     START_OVER = auto()
 
 
-Decision = Change | NoChange
-
-
 def commit(
     context: JobContext,
     job: Assignment,
     snapshot: ProjectSnapshot,
-    decide: Callable[[ProjectSnapshot], Decision],
+    decide: Callable[[ProjectSnapshot], Change | NoChange],
 ) -> AttemptResult:
-    """Store the change that `decide` makes of the project, however often it has to be asked."""
+    """Store the change that `decide` works out, and call it again whenever the project changed."""
     for tries in count():
         if tries:
             snapshot = context.snapshot()
@@ -53,16 +50,12 @@ def commit(
             case CommitOutcome.COMMITTED:
                 return context.ended(change.state)
             case CommitOutcome.NOT_ITS_TURN:
-                return _postpone(context, _PATIENCE_SECONDS)
+                # Free the worker, and come back later. This does not count as a failure.
+                context.store.ledger.hand_back(context.claim, delay=_PATIENCE_SECONDS)
+                return context.ended("queued")
             case CommitOutcome.PROJECT_CHANGED:
                 continue
     return start_over(context)
-
-
-def _postpone(context: JobContext, seconds: float) -> AttemptResult:
-    """Free the worker, and make the job due again later. This does not count as a failure."""
-    context.store.ledger.hand_back(context.claim, delay=seconds)
-    return context.ended("queued")
 
 
 def start_over(context: JobContext) -> AttemptResult:

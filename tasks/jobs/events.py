@@ -9,7 +9,7 @@ from dataclasses import replace
 from labelscore.errors import InputError, quote
 from labelscore.models.options import Options
 from schemas.events import AgentFinished, ProjectCompleted, RescoreRequested
-from tasks.jobs.committing import Decision, NoChange, commit
+from tasks.jobs.committing import NoChange, commit
 from tasks.jobs.context import AttemptResult, JobContext
 from tasks.jobs.inputs import Split, read_inputs
 from tasks.jobs.options import FOR_ONE_RUN, SourceRequest, kept_with_agent, only, overlaid
@@ -38,7 +38,7 @@ def handle_project_completed(
     if isinstance(inputs, Split):
         return context.ended("running", woken=inputs.parts)
 
-    def decide(snapshot: ProjectSnapshot) -> Decision:
+    def decide(snapshot: ProjectSnapshot) -> Change | NoChange:
         refuse_future_rivals(job, snapshot)
         if newer := newer_completion(job, snapshot):
             return superseded(job, inputs, snapshot, newer)
@@ -60,7 +60,7 @@ def handle_project_reopened(
 ) -> AttemptResult:
     """Record the reopening. It is kept before any completion too, since an older one may follow."""
 
-    def decide(snapshot: ProjectSnapshot) -> Decision:
+    def decide(snapshot: ProjectSnapshot) -> Change | NoChange:
         refuse_future_rivals(job, snapshot)
         if newer := newer_completion(job, snapshot) or newer_reopening(job, snapshot):
             return Change(snapshot, note=superseded_note(newer.job_id))
@@ -119,7 +119,7 @@ def handle_agent_finished(
     if isinstance(inputs, Split):
         return context.ended("running", woken=inputs.parts)
 
-    def decide(snapshot: ProjectSnapshot) -> Decision:
+    def decide(snapshot: ProjectSnapshot) -> Change | NoChange:
         refuse_future_rivals(job, snapshot)
         if newer := newer_predictions(job, event.labeler, snapshot):
             return superseded(job, inputs, snapshot, newer)
@@ -168,7 +168,7 @@ def handle_rescore(
     if isinstance(inputs, Split):
         return context.ended("running", woken=inputs.parts)
 
-    def decide(snapshot: ProjectSnapshot) -> Decision:
+    def decide(snapshot: ProjectSnapshot) -> Change | NoChange:
         if not inputs.suffice_for(request := source_to_read(snapshot)):
             return NoChange.START_OVER
         if request and inputs.is_older_than_completion(snapshot):

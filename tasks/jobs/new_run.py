@@ -62,7 +62,7 @@ class SourceLabels:
 
 
 def newest(submissions: Iterable[Submission]) -> dict[str, Submission]:
-    """The newest submission of each labeler."""
+    """Choose the newest submission of each labeler."""
     return {each.labeler: each for each in sorted(submissions, key=lambda each: each.order)}
 
 
@@ -164,7 +164,6 @@ class RunMaker:
                 misfits=misfits,
                 encoded_counts=encoded_counts,
                 summary=summary,
-                class_scores=list(scored_run.class_scores()),
                 highlights=highlights_of(summary),
                 gate=gate_of(scored_run, chosen),
             )

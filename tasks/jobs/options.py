@@ -4,15 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from labelscore.models.options import Options
+from labelscore.options import OPTIONS
 from tasks.store.labels import JOINING
 
-# These act on labels that have been read, so stored labels can be scored under new values.
-COUNTING = {
-    *("match", "trim", "join", "blank", "missing", "map", "ignore_class", "clean_answers"),
-    *("positions", "id_offset", "answer_pattern", "model", "person", "majority", "min_confidence"),
-}
-# These change no score.
-DESCRIBING = {"name", "version", "fail_under"}
+COUNTING = {name for name, option in OPTIONS.items() if option.stage == "counting"}
+DESCRIBING = {name for name, option in OPTIONS.items() if option.stage == "describing"}
 # These say how an agent's labels are to be read, or describe them. So they stay with its
 # predictions and act on those alone. Its other options hold for the run that its event makes.
 KEPT_WITH_PREDICTIONS = {

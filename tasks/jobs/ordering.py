@@ -32,7 +32,10 @@ def newer_predictions(
 
 
 def refuse_future_rivals(job: Assignment, snapshot: ProjectSnapshot) -> None:
-    """Giving way quietly to a mistyped date would leave the project frozen until that date."""
+    """Fail the job if an event with a future date outranks it.
+
+    That date is probably mistyped, and giving way to it would freeze the project until then.
+    """
     rivals = [newer_predictions(job, name, snapshot) for name in job.event.prediction_files()]
     if isinstance(job.event, ProjectCompleted | ProjectReopened):
         rivals += [newer_completion(job, snapshot), newer_reopening(job, snapshot)]
@@ -48,7 +51,7 @@ def refuse_future_rivals(job: Assignment, snapshot: ProjectSnapshot) -> None:
 def superseded(
     job: Assignment, inputs: Inputs, snapshot: ProjectSnapshot, newer: EventOrder
 ) -> Change:
-    """The job is done. Its predictions still count if they are their labeler's newest and fit."""
+    """End a job whose event is outdated. Its predictions count if they are the newest and fit."""
     note = superseded_note(newer.job_id)
     while True:
         latest = newest([*snapshot.submissions, *inputs.submissions]).values()

@@ -26,13 +26,15 @@ class OpenFile:
         self._status = _status_of(fetched.path)
 
     def has_changed(self) -> bool:
+        """Whether the file has been changed or replaced since it was opened."""
         return _status_of(self._path) != self._status
 
     def identity(self) -> FileIdentity:
-        """What another worker can know the file by. This reads all of it."""
+        """Compute a checksum by which another worker can recognise the file. This reads it all."""
         return FileIdentity(self._status, _checksum_of(self._path))
 
     def has_identity(self, identity: FileIdentity) -> bool:
+        """Whether this is the same file, even if it is a copy on another machine."""
         return self._status == identity.status or _checksum_of(self._path) == identity.checksum
 
 

@@ -1,16 +1,21 @@
-"""What is said of a run unasked: who leads, and whether it passes its gate."""
+"""The main score, ranking and gate that are stored and announced with every run."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from labelscore.analysis.scopes import AnyLabeler
 from labelscore.analysis.verdicts.gate import apply_gate
 from labelscore.analysis.verdicts.thresholds import parse_thresholds
 from labelscore.errors import InputError
-from labelscore.models.findings import Gate, Shortfall
-from labelscore.models.metrics import RANKED_BY, Section
-from labelscore.models.results import Filters, LabelerScores, MultiAnswerLabeler, RatingLabeler
-from labelscore.report.wording import ranked
+from labelscore.models.findings import SCORE_MODELS, Gate, Shortfall
+from labelscore.models.metrics import Section, main_metric
+from labelscore.models.results import (
+    AnyLabeler,
+    Filters,
+    LabelerScores,
+    MultiAnswerLabeler,
+    RatingLabeler,
+)
+from labelscore.report.wording import ranked, shown_metric
 from labelscore.scoring.scored_run import ScoredRun
 from schemas.events import MainScore, Placing
 from tasks.store.labels import Submission
@@ -26,9 +31,10 @@ _LABELER_MODELS: dict[Section, type[AnyLabeler]] = {
 
 
 def highlights_of(summary: Mapping[str, Any]) -> Highlights:
-    """The main score and the ten best labelers. One with nothing counted has no place."""
+    """Pick the main score and the ten best labelers. One with nothing counted is unranked."""
     section, part = _main_part(summary)
-    metric, ranked_by = MAIN_METRICS.get(section, "f1"), RANKED_BY[section]
+    ranked_by = main_metric(section, (matrix["kind"] for matrix in summary["matrices"]))
+    metric = shown_metric(ranked_by, [SCORE_MODELS[section](**part["scores"])])
     main_score = MainScore(
         metric=metric,
         value=part["scores"][metric],
@@ -54,7 +60,7 @@ def _main_part(summary: Mapping[str, Any]) -> tuple[Section, Mapping[str, Any]]:
 
 
 def gate_of(scored_run: ScoredRun, chosen: Mapping[str, Submission]) -> Gate | None:
-    """The project's thresholds test every labeler, and an agent's own test only that agent."""
+    """Apply the project's thresholds to every labeler, and an agent's own to that agent."""
     gates = []
     if thresholds := scored_run.run.options.fail_under:
         gates.append(_gate(scored_run, Filters(), thresholds))
@@ -81,7 +87,7 @@ def gate_of(scored_run: ScoredRun, chosen: Mapping[str, Submission]) -> Gate | N
 
 
 def _gate(scored_run: ScoredRun, filters: Filters, texts: Sequence[str]) -> Gate:
-    """A gate that cannot be applied, such as one on a class that is not there, has failed."""
+    """Apply thresholds. If that cannot be done, as for an unknown class, the gate fails."""
     try:
         return apply_gate(scored_run, filters, parse_thresholds(texts))
     except InputError as error:

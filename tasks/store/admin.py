@@ -56,10 +56,11 @@ class Admin:
                     f"Job {job_id} cannot be retried, since its event itself was refused. "
                     "Send a corrected event, and discard this job."
                 )
-            if choice is not None:
-                _answer(connection, job, choice, attempts)
-            else:
+            if choice is None:
                 _retry(connection, job)
+            elif answer := answer_to(job, choice, attempts):
+                answers = [*(job.answers or ()), answer]
+                transitions.queue(connection, job_id, **_AFRESH, answers=answers)
         return self._jobs.summary(job_id)
 
     def retry_dead(self, project_id: str | None = None) -> list[Job]:
@@ -100,11 +101,6 @@ def _retry(connection: Connection, job: AnyRow) -> None:
         _take_back_future_dates(connection, job.project_id)
     if job.state in ("dead", "discarded", "queued"):
         transitions.queue(connection, job.id, **_AFRESH)
-
-
-def _answer(connection: Connection, job: AnyRow, choice: int, attempts: int | None) -> None:
-    if answer := answer_to(job, choice, attempts):
-        transitions.queue(connection, job.id, **_AFRESH, answers=[*(job.answers or ()), answer])
 
 
 def _take_back_future_dates(connection: Connection, project_id: str) -> None:

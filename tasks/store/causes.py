@@ -1,4 +1,4 @@
-"""A dead job's general cause, for those who must not be given the text of any label."""
+"""General wording for why a job died, for receivers that must not see the text of any label."""
 
 from schemas.events import Announcement, EvaluationFailed, FailureKind
 

@@ -187,6 +187,10 @@ def _apply(
             "prediction_addresses": completion.predictions,
             "options": completion.options.model_dump_json(exclude_defaults=True),
         }
+        if snapshot.completion is None:
+            # A mistyped date in the future must not stretch the timeline.
+            occurred_at = completion.order.occurred_at
+            columns["first_completed_at"] = min(occurred_at, job.arrived_at) if job else occurred_at
     if reopening := change.reopening:
         columns |= {"reopened_at": reopening.occurred_at, "reopening_job_id": reopening.job_id}
     if run := change.run:

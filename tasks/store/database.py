@@ -118,7 +118,7 @@ class Database:
         return postgresql.insert(table)
 
     def empty_log(self) -> bool:
-        """Cut SQLite's write-ahead log, with its copies of deleted rows, down to nothing.
+        """Truncate SQLite's write-ahead log, which holds copies of deleted rows.
 
         The answer is false if a reader or a writer kept it in use.
         """
@@ -135,11 +135,12 @@ class Database:
                 run(f"PRAGMA busy_timeout = {1000 * _SQLITE_WAIT_SECONDS}").close()
 
     def rewrite_if_small(self) -> None:
-        """Make a small SQLite file anew, without the stray copies that moving rows can leave."""
+        """Run VACUUM on a small SQLite file, which removes stray copies of deleted rows."""
         if self.file and self.value(_BYTES_IN_USE) <= _REWRITTEN_BYTES:
             self.write(text("VACUUM"))
 
     def close(self) -> None:
+        """Close the pool's connections."""
         self._engine.dispose()
 
     @contextmanager
@@ -195,8 +196,10 @@ def _sqlite(url: URL) -> Engine:
         connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
         # Deleted rows are overwritten with zeros. Only some builds of SQLite do that by default.
         connection.execute("PRAGMA secure_delete = ON")
-        # SQLite's own knows only ASCII.
-        connection.create_function("lower", 1, str.lower, deterministic=True)
+        # SQLite's own knows only ASCII. A NULL stays NULL.
+        connection.create_function(
+            "lower", 1, lambda text: text and text.lower(), deterministic=True
+        )
 
     return engine
 

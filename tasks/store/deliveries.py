@@ -71,6 +71,8 @@ def forget_project(connection: Connection, project_id: str) -> None:
 
 
 class Delivery(NamedTuple):
+    """One announcement on its way to one receiver."""
+
     id: int
     announcement: Announcement
     # This one included.
@@ -87,7 +89,7 @@ class Pause(NamedTuple):
 
 
 class Deliveries:
-    """`Outbox.take` queues them. Each is given out until it succeeds or is given up."""
+    """The queue of deliveries, which `Outbox.take` fills. Each is retried until it is given up."""
 
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
@@ -144,6 +146,7 @@ class Deliveries:
         return [_failed_of(row) for row in self._database.rows(query)]
 
     def count_failed(self) -> int:
+        """Count the deliveries that `failed` lists."""
         return int(self._database.value(_FAILED.with_only_columns(func.count())))
 
     def retry(self, delivery_id: int) -> None:

@@ -1,4 +1,4 @@
-"""Blocks that were stored in format 1 or 2, as a new run needs them."""
+"""Upgrading blocks that were stored in format 1 or 2, so that a new run can use them."""
 
 from msgspec.structs import replace
 
@@ -27,7 +27,7 @@ def was_misread(block: Block) -> bool:
 
 
 def brought_up_to_date(block: Block, header: Header, format_: int) -> Block:
-    """The block, marked as a table's if it is one. Its labels stay as they are."""
+    """Mark the block as a table's if it is one, and drop its outdated warnings."""
     for code in _DECIDED_LATER:
         block.warnings.tallies.pop(code, None)
     if format_ == 1:

@@ -1,4 +1,4 @@
-"""The attempt check, which every transaction on behalf of a running job begins with."""
+"""Fencing: the check that keeps an attempt which has lost its lease from writing."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""From an event's bytes to its one job, however often they arrive."""
+"""Turning an event's bytes into one job, however often they arrive."""
 
 import hashlib
 import json
@@ -28,7 +28,8 @@ from tasks.store.uploads import upload_keys
 _KEPT_BYTES = limits.EVENT_BYTES + 1
 _NAME: TypeAdapter[str] = TypeAdapter(ProjectId)
 
-DELIVERY = "delivery:"
+# The key of a receipt for a Redis message begins with this.
+MESSAGE_PREFIX = "delivery:"
 
 # The first release left these out of a digest, as its defaults. Later digests have a mark.
 _FIRST_DEFAULTS = {"trim": False, "join": "id", "blank": "empty", "clean_answers": False}
@@ -37,7 +38,7 @@ _MARK = "2:"
 _RECEIPTS = (
     select(receipts, jobs.c.state)
     .outerjoin(jobs, jobs.c.id == receipts.c.job_id)
-    .where(receipts.c.key.in_([bindparam(key) for key in ("by_body", "by_id", "by_delivery")]))
+    .where(receipts.c.key.in_([bindparam(key) for key in ("by_body", "by_id", "by_message")]))
 )
 _ADD_JOB = (
     insert(jobs)
@@ -49,7 +50,7 @@ _ADD_RECEIPT = insert(receipts)
 
 
 class Accepted(NamedTuple):
-    """The job that an event became, now or at an earlier delivery."""
+    """The job that an event became, now or when it first arrived."""
 
     job_id: int
     # `done` also stands for a job that was pruned.
@@ -61,7 +62,7 @@ class Accepted(NamedTuple):
 @dataclass(frozen=True)
 class _Arrival:
     body: bytes
-    delivery: str | None
+    message_id: str | None
     digest: str
     # The job's columns that the event fills.
     names: dict[str, Any]
@@ -81,13 +82,13 @@ class Inbox:
         self._database = database
         self._projects = projects
 
-    def accept(self, body: bytes, delivery: str | None = None) -> Accepted:
-        """Commit a job for any bytes. A `delivery` seen before is the same job."""
-        return self.accept_all([(body, delivery)])[0]
+    def accept(self, body: bytes, message_id: str | None = None) -> Accepted:
+        """Commit a job for any bytes. A `message_id` that was seen before gives the same job."""
+        return self.accept_all([(body, message_id)])[0]
 
-    def accept_all(self, deliveries: Sequence[tuple[bytes, str | None]]) -> list[Accepted]:
-        """Accept several bodies, each with its delivery, in order and in one commit."""
-        arrivals = [_arrival(body, delivery) for body, delivery in deliveries]
+    def accept_all(self, messages: Sequence[tuple[bytes, str | None]]) -> list[Accepted]:
+        """Accept several bodies, each with its message's id, in order and in one commit."""
+        arrivals = [_arrival(body, message_id) for body, message_id in messages]
         # Each clash is a peer's receipt for one of these, which the next round finds.
         for _ in arrivals:
             with suppress(exc.IntegrityError):
@@ -95,7 +96,7 @@ class Inbox:
         return self._commit(arrivals)
 
     def find(self, event_id: str, event: Event | None = None) -> Job | None:
-        """The job of an event that has arrived. Given the event, also one that reused the id."""
+        """Find the job of an event id. With `event`, only a job for that same content is found."""
         keys = [_id_key(event_id), *([_body_key(_digest(event))] if event else [])]
         query = select(receipts.c.digest, *JOB_COLUMNS).where(receipts.c.key.in_(keys))
         for row in self._database.rows(query.outerjoin(jobs, jobs.c.id == receipts.c.job_id)):
@@ -115,12 +116,12 @@ class Inbox:
     def _accept(self, connection: Connection, arrival: _Arrival) -> Accepted:
         event_id, project_id = arrival.names.get("event_id"), arrival.names.get("project_id")
         by_id, by_body = event_id and _id_key(event_id), event_id and _body_key(arrival.digest)
-        by_delivery = arrival.delivery and DELIVERY + arrival.delivery
+        by_message = arrival.message_id and MESSAGE_PREFIX + arrival.message_id
         problem = arrival.problem
-        keys = {"by_id": by_id, "by_body": by_body, "by_delivery": by_delivery}
+        keys = {"by_id": by_id, "by_body": by_body, "by_message": by_message}
         for seen in connection.execute(_RECEIPTS, keys).all():
             is_same = arrival.event and _is_digest_of(arrival.event, seen.digest)
-            if is_same or seen.digest == arrival.digest or seen.key == by_delivery:
+            if is_same or seen.digest == arrival.digest or seen.key == by_message:
                 record_repeat(connection, arrival.upload_keys)
                 return Accepted(seen.job_id, seen.state or "done", False, project_id)
             problem = problem or (
@@ -131,11 +132,11 @@ class Inbox:
             _ADD_JOB, {"body": arrival.body, "occurred": None, **arrival.names}
         ).scalar_one()
         # A refused event does not use up its id, so that it can be corrected and sent again.
-        if key := (by_body if problem else by_id) or by_delivery:
+        if key := (by_body if problem else by_id) or by_message:
             receipt = {"key": key, "digest": arrival.digest, "job_id": job_id}
             # An undated event counts as of its arrival, so after a deletion it is a new one. A
             # dated one, which polling finds again and again, must not bring its project back.
-            is_freed = key != by_delivery and arrival.names.get("occurred") is None
+            is_freed = key != by_message and arrival.names.get("occurred") is None
             connection.execute(
                 _ADD_RECEIPT, receipt | {"project_id": project_id if is_freed else None}
             )
@@ -151,7 +152,7 @@ class Inbox:
 
 def add_follow_up(connection: Connection, event: Event) -> None:
     """Queue a job for an event that labelscore itself raises, in the caller's transaction."""
-    arrival = _arrival(event.to_bytes(), delivery=None)
+    arrival = _arrival(event.to_bytes(), message_id=None)
     connection.execute(_ADD_JOB, {"body": arrival.body, **arrival.names})
 
 
@@ -182,13 +183,13 @@ def _hashed(type_: str, fields: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps([type_, fields], sort_keys=True).encode()).hexdigest()
 
 
-def _arrival(body: bytes, delivery: str | None) -> _Arrival:
+def _arrival(body: bytes, message_id: str | None) -> _Arrival:
     try:
         event = parse_event(body)
     except InputError as error:
         digest = hashlib.sha256(body).hexdigest()
         return _Arrival(
-            body[:_KEPT_BYTES], delivery, digest, _legible_names(body), None, str(error)
+            body[:_KEPT_BYTES], message_id, digest, _legible_names(body), None, str(error)
         )
     names = {
         "event_id": event.id,
@@ -198,11 +199,11 @@ def _arrival(body: bytes, delivery: str | None) -> _Arrival:
         "reread": getattr(event, "reread", None),
         "occurred": event.occurred_at and event.occurred_at.timestamp(),
     }
-    return _Arrival(body, delivery, _digest(event), names, event)
+    return _Arrival(body, message_id, _digest(event), names, event)
 
 
 def _legible_names(body: bytes) -> dict[str, Any]:
-    """What an invalid event still tells of itself, so that its sender can find its job."""
+    """Read what ids an invalid event still has, so that its sender can find its job."""
     names = {}
     with suppress(InputError):
         fields = event_fields(body)

@@ -12,7 +12,7 @@ from tasks.store.answers import answered_options
 from tasks.store.clock import NOW, as_datetime
 from tasks.store.database import LARGEST_ID, AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
-from tasks.store.tables import STAGES, attempts, jobs, projects, runs, stage_totals
+from tasks.store.tables import STAGES, attempts, jobs, projects, runs, stage_totals, upload_uses
 from tasks.store.transitions import SUPERSEDED
 from tasks.store.workers import ANY_IS_LIVE, Workers
 
@@ -24,21 +24,29 @@ _earlier = jobs.alias("earlier")
 _IS_PUT_OFF = (_earlier.c.due_at > NOW) & (
     func.coalesce(_earlier.c.started_at, 0) < _earlier.c.created_at
 )
-# A completion or rescore that arrived before this job would commit later, and undo its options.
-_AWAITS_EARLIER_OPTIONS = (
+_EARLIER_IS_PENDING = (
     exists()
     .where(_earlier.c.project_id == jobs.c.project_id, _earlier.c.id < jobs.c.id)
     .where(_earlier.c.state.in_(["queued", "running"]))
-    .where(
-        (_earlier.c.type == "project.completed")
-        | ((_earlier.c.type == "rescore.requested") & ~_IS_PUT_OFF)
-    )
     .correlate(jobs)
+)
+_IS_COMPLETION = _earlier.c.type == "project.completed"
+# A completion or rescore that arrived before this job would commit later, and undo its options.
+_AWAITS_EARLIER_OPTIONS = _EARLIER_IS_PENDING.where(
+    _IS_COMPLETION | ((_earlier.c.type == "rescore.requested") & ~_IS_PUT_OFF)
+)
+# Predictions that were uploaded along with a source are read with the names of its columns. No
+# outage of a labeling tool can hold up such a completion.
+_AWAITS_UPLOADED_SOURCE = _EARLIER_IS_PENDING.where(
+    _IS_COMPLETION,
+    upload_uses.c.project_id == _earlier.c.project_id,
+    upload_uses.c.job_id == _earlier.c.id,
 )
 IS_DUE = (
     (jobs.c.state == "queued")
     & (jobs.c.due_at <= NOW)
     & (jobs.c.type.is_distinct_from("rescore.requested") | ~_AWAITS_EARLIER_OPTIONS)
+    & (jobs.c.type.is_distinct_from("agent.finished") | ~_AWAITS_UPLOADED_SOURCE)
 )
 
 _parts = jobs.alias("parts")

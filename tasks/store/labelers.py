@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import Select, case, func, literal_column, select
+from sqlalchemy import Select, case, func, literal_column, or_, select
 
 from labelscore.errors import InputError, quote, suggest
 from labelscore.models.results import Filters, Named, Scores
@@ -26,36 +26,69 @@ from tasks.store.tables import MAIN_METRICS, SCORE_COLUMNS, projects, question_s
 _PROJECTS_FOR_CONFUSIONS = 20
 _CONFUSIONS = 10
 _SUGGESTED_FROM = 1000
+_COVERAGE_TOLERANCE = 0.05
 
 # What is confused: the name of a question or label set, the true class and the chosen class.
 _Mistake = tuple[str, str | None, str | None]
 
-_overall, _peers = scores.alias("overall"), scores.alias("peers")
+_overall = scores.alias("overall")
 # It is no parameter, so that the database can tell that the index of labelers applies.
 _IS_LABELER = scores.c.scope == literal_column("'labeler'")
-_ROWS = projects.join(scores, (scores.c.run_id == projects.c.run_id) & _IS_LABELER).join(
-    _overall, (_overall.c.run_id == projects.c.run_id) & (_overall.c.scope == "overall")
+# The labelers of each current run: all, those who had any item, and the sum of their coverages.
+_peers = (
+    select(
+        scores.c.run_id,
+        func.count().label("labelers"),
+        func.count().filter(scores.c.coverage > 0).label("active"),
+        func.sum(scores.c.coverage).label("coverage"),
+    )
+    .where(scores.c.run_id.in_(select(projects.c.run_id)), _IS_LABELER)
+    .group_by(scores.c.run_id)
+    .subquery()
 )
-# A mistyped date in the future must not stretch the timeline.
-_DATE = case(
-    (projects.c.completed_at > projects.c.updated_at, projects.c.updated_at),
-    else_=projects.c.completed_at,
+_ROWS = (
+    projects.join(scores, (scores.c.run_id == projects.c.run_id) & _IS_LABELER)
+    .join(_overall, (_overall.c.run_id == projects.c.run_id) & (_overall.c.scope == "overall"))
+    .join(_peers, _peers.c.run_id == projects.c.run_id)
 )
+# During an upgrade, a worker of the earlier release may still complete a project.
+_DATE = func.coalesce(projects.c.first_completed_at, projects.c.completed_at)
 # The others' counts are the whole run's less the labeler's own.
 _OTHERS_TOTAL = _overall.c.total - scores.c.total
 _OTHERS_CORRECT = _overall.c.correct - scores.c.correct
+# Accuracies are of different items where a labeler had much less than the others' average, or much
+# more than all the others together. A team that shares out the items stays comparable.
+_OTHERS_COVERAGE = _peers.c.coverage - scores.c.coverage
+_HAS_OTHER_ITEMS = or_(
+    (scores.c.coverage + _COVERAGE_TOLERANCE) * (_peers.c.active - 1) < _OTHERS_COVERAGE,
+    (_peers.c.active > 1) & (scores.c.coverage - _COVERAGE_TOLERANCE > _OTHERS_COVERAGE),
+)
+_COMPARABLE = case((_HAS_OTHER_ITEMS, 0), else_=1)
+# The labeler's ratings and rows with several answers, which are not in `scores`.
+_apart = (
+    select(
+        *question_scores.c["run_id", "labeler"], func.sum(question_scores.c.total).label("total")
+    )
+    .where(question_scores.c.run_id.in_(select(projects.c.run_id)))
+    .group_by(*question_scores.c["run_id", "labeler"])
+    .subquery()
+)
 _SUMMARIES = (
     select(
         scores.c.id,
         func.max(scores.c.name).label("name"),
         func.count().label("projects"),
+        func.sum(scores.c.total + func.coalesce(_apart.c.total, 0)).label("labels"),
         func.sum(scores.c.total).label("total"),
         func.sum(scores.c.correct).label("correct"),
         func.sum(_OTHERS_TOTAL).label("others_total"),
         func.sum(_OTHERS_CORRECT).label("others_correct"),
+        func.avg(scores.c.coverage).filter(scores.c.total > 0).label("coverage"),
+        func.min(_COMPARABLE).label("comparable"),
         func.max(_DATE).label("last_at"),
     )
     .select_from(_ROWS)
+    .outerjoin(_apart, (_apart.c.run_id == scores.c.run_id) & (_apart.c.labeler == scores.c.id))
     .group_by(scores.c.id)
     .order_by(func.max(_DATE).desc(), scores.c.id)
 )
@@ -67,12 +100,11 @@ _TREND = (
         _DATE.label("date"),
         _OTHERS_TOTAL.label("others_total"),
         _OTHERS_CORRECT.label("others_correct"),
-        select(func.count())
-        .where(_peers.c.run_id == projects.c.run_id, _peers.c.scope == "labeler")
-        .label("labelers"),
+        _COMPARABLE.label("comparable"),
+        _peers.c.labelers,
     )
     .select_from(_ROWS)
-    .order_by(_DATE, scores.c.run_id)
+    .order_by(_DATE, projects.c.id)
 )
 _own, _pooled = question_scores, question_scores.alias("pooled")
 _QUESTIONS = (
@@ -103,8 +135,19 @@ class Labelers:
         return [_summary_of(row) for row in rows]
 
     def count(self, search: str = "") -> int:
+        """Count the labelers with `search` in their id or name."""
         query = select(func.count()).select_from(_matching(search).subquery())
         return int(self._database.value(query))
+
+    def coverages(self, run_ids: Sequence[int]) -> dict[int, dict[str, float]]:
+        """Read the coverage of each labeler who had any item, in each of these runs."""
+        query = select(*scores.c["run_id", "id", "coverage"]).where(
+            scores.c.run_id.in_(run_ids), _IS_LABELER, scores.c.coverage > 0
+        )
+        found: dict[int, dict[str, float]] = {run_id: {} for run_id in run_ids}
+        for row in self._database.rows(query):
+            found[row.run_id][row.id] = row.coverage
+        return found
 
     def get(self, labeler_id: str) -> LabelerHistory:
         """A labeler's scores in each project beside the others', and their usual confusions."""
@@ -169,10 +212,13 @@ def _summary_of(row: AnyRow) -> LabelerSummary:
         id=row.id,
         name=row.name,
         projects=row.projects,
+        labels=row.labels,
         total=row.total,
         correct=row.correct,
         accuracy=_share(row.correct, row.total),
         others_accuracy=_share(row.others_correct, row.others_total),
+        coverage=row.coverage,
+        comparable=row.comparable,
         last_at=as_datetime(row.last_at),
     )
 
@@ -196,6 +242,7 @@ def _point_of(row: AnyRow, questions: list[LabelerOnQuestion]) -> LabelerInProje
         scores=Scores.model_validate(row, from_attributes=True),
         coverage=row.coverage,
         others_accuracy=_share(row.others_correct, row.others_total),
+        comparable=row.comparable,
         labelers=row.labelers,
         questions=questions,
     )

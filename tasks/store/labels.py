@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from sqlalchemy import (
@@ -52,7 +53,7 @@ class StoredSource:
 
 @dataclass(frozen=True)
 class Submission:
-    """What one event said of one labeler's predictions."""
+    """One labeler's predictions, as one event brought or announced them."""
 
     labeler: str
     order: EventOrder
@@ -125,6 +126,8 @@ class Labels:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        # A job asks this before each try at its commit, and a stored source never changes.
+        self._misread = lru_cache(maxsize=8)(self._find_misread)
 
     def write(
         self,
@@ -172,10 +175,13 @@ class Labels:
 
     def were_misread(self, source: StoredSource | None) -> bool:
         """Whether an earlier release stored these labels, and read the source wrongly."""
-        start = source and self._database.value(_BLOCK_START, job=source.job_id, at=0)
-        if not source or not start or start[0] >= FIRST_WITH_READING:
+        return source is not None and self._misread(source.job_id, source.blocks)
+
+    def _find_misread(self, job_id: int, block_count: int) -> bool:
+        start = self._database.value(_BLOCK_START, job=job_id, at=0)
+        if not start or start[0] >= FIRST_WITH_READING:
             return False
-        stored = (self._required(_BLOCK, job=source.job_id, at=at) for at in range(source.blocks))
+        stored = (self._required(_BLOCK, job=job_id, at=at) for at in range(block_count))
         return any(was_misread(codec.decode(data, Block)) for data in stored)
 
     def block_counts(self, job_id: int, position: int) -> Counts | None:
@@ -184,6 +190,7 @@ class Labels:
         return None if data is None else codec.decode(data, Counts)
 
     def predictions(self, labeler: str, job_id: int) -> Predictions:
+        """Load the predictions that one job stored for a labeler."""
         data = self._required(_PREDICTIONS, job=job_id, name=labeler)
         return Predictions(labeler, codec.decode(data, Block))
 

@@ -1,6 +1,6 @@
 """Writing a run: its own row, its scores as plain rows, and its announcement."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -58,7 +58,6 @@ class NewRun:
     encoded_counts: bytes
     # The unfiltered result's scores, as `ScoredRun.summary` gives them.
     summary: Mapping[str, Any]
-    class_scores: Sequence[Mapping[str, Any]]
     highlights: Highlights
     gate: Gate | None
 
@@ -84,7 +83,7 @@ def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment
         "occurred_at": as_datetime(occurred_at),
         "options": _shown_options(run.options).model_dump_json(exclude_defaults=True),
         "headline": run.summary["scores"],
-        "main_score": None if main_score.question is None else main_score.model_dump_json(),
+        "main_score": main_score.model_dump_json(),
         "gate": run.gate and run.gate.model_dump_json(),
         "predictions": predictions_used(run.chosen),
         "versions": {n: s.options.version for n, s in run.chosen.items() if s.options.version},
@@ -98,7 +97,7 @@ def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment
     plain_rows = {
         scores: list(_score_rows(run_id, run.summary)),
         question_scores: list(_question_rows(run_id, run.summary)),
-        class_scores: [{"run_id": run_id, **row} for row in run.class_scores],
+        class_scores: [{"run_id": run_id, **row} for row in run.summary["class_scores"]],
     }
     add_rows(connection, plain_rows)
     announce(

@@ -1,6 +1,7 @@
-"""What is due on the results stream: written in the transaction that it tells of, done after it.
+"""A transactional outbox for the results stream.
 
-That is each announcement, and the erasure of a deleted project's earlier ones.
+An entry is an announcement, or the erasure of a deleted project's earlier ones. It is written in
+the transaction that it reports, and published after the commit.
 """
 
 import hashlib
@@ -120,5 +121,4 @@ class Outbox:
     def settle(self, entries: Sequence[Entry]) -> None:
         """Forget entries that have reached the stream."""
         if entries:
-            with self._database.transaction() as connection:
-                connection.execute(_SETTLE, {"keys": [each.id for each in entries]})
+            self._database.write(_SETTLE, keys=[each.id for each in entries])

@@ -1,4 +1,4 @@
-"""One large source as many jobs."""
+"""Splitting the reading of one large source into many jobs, its parts."""
 
 from collections.abc import Sequence
 
@@ -50,6 +50,7 @@ class Plan(Struct):
 
     @property
     def parts(self) -> int:
+        """How many parts there are."""
         return -(-self.blocks // self.blocks_per_part)
 
     def blocks_of(self, part: int) -> range:

@@ -49,7 +49,7 @@ _SUMMARIES = select(
 
 
 def revise(connection: Connection, project_id: str, **columns: object) -> None:
-    """Make every job that is scoring the project look at it again before it commits."""
+    """Raise the project's revision, so that any job that is scoring it must look again."""
     connection.execute(_TOUCH if columns else _REVISE, {"project": project_id, **columns})
 
 
@@ -95,6 +95,7 @@ class Projects:
         return [summary for batch in batches for summary in self._summaries(batch)]
 
     def count(self, search: str = "") -> int:
+        """Count the projects with `search` in their id or name."""
         query = select(func.count()).select_from(projects).where(*_matching(search))
         return int(self._database.value(query))
 

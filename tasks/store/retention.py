@@ -1,4 +1,4 @@
-"""When an upload is deleted, and what else goes with it if no text is stored.
+"""Deciding when an upload can be deleted, and deleting errors that quote it if no text is stored.
 
 Everyone who sends the same file gets the same address, and their events come later. So an upload
 counts how many events it still expects: one for each time that it was sent. While it expects any,
@@ -59,9 +59,10 @@ def record_uses(
 
 
 def record_repeat(connection: Connection, keys: Collection[str]) -> None:
-    """A repeated event has probably sent its files again, and then no other event will come.
+    """Shorten the wait of uploads that a repeated event names.
 
-    That is not certain, so the files wait a little longer for the event of another sender.
+    They were probably sent again for that event, so no other will come. That is not certain,
+    so they wait a little longer for the event of another sender.
     """
     until = NOW + _AFTER_REPEAT_SECONDS
     waits_for_one = (uploads.c.expected_events == 1) & (uploads.c.expected_until > until)

@@ -127,7 +127,10 @@ class Runs:
             return block if source.has_text else without_outline(block, trim=options.trims)
 
         if versions:
+            # The run's own warnings stay. Counted again, they would hold a model once a version.
+            warnings = counts.warnings
             counts = scorer().merge(list(map(scorer().count, self._labels.blocks(source))))
+            counts.warnings = warnings
             counts.labelers.update({id_: version.id for id_, version in versions})
         return ScoredRun(
             project=Named(id=row.project_id, name=row.project_name),

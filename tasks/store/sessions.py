@@ -30,6 +30,7 @@ class Sessions:
         return self._database.row(query) is not None
 
     def end(self, secret: str) -> None:
+        """End a session, as when its user signs out."""
         self._database.write(delete(sessions).where(sessions.c.key == _key(secret)))
 
 

@@ -1,4 +1,4 @@
-"""A project's one status, derived from the jobs whose labels are not in its scores."""
+"""Deriving a project's status from the jobs whose labels are not yet in its scores."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -50,7 +50,7 @@ _NOT_COMPLETED = ProjectStatus(
 )
 
 
-def _is_made_good() -> ColumnElement[Any]:
+def _is_superseded() -> ColumnElement[Any]:
     """Whether newer labels have taken the place of those that a job failed to bring."""
     # A job's own date, if it is in the future, must not keep its failure on show for years.
     date = case(
@@ -65,7 +65,7 @@ def _is_made_good() -> ColumnElement[Any]:
         tuple_(predictions.c.occurred_at, predictions.c.job_id) > order,
     )
     is_completion = jobs.c.type == _COMPLETED
-    made_good = case(
+    superseded = case(
         (jobs.c.kind == "future_date", jobs.c.state == "discarded"),
         (is_completion & (jobs.c.kind == "bad_event"), projects.c.completion_job_id > jobs.c.id),
         (jobs.c.type.in_([_COMPLETED, _REOPENED]), newer_completion),
@@ -73,7 +73,7 @@ def _is_made_good() -> ColumnElement[Any]:
         (jobs.c.reread, projects.c.read_at > jobs.c.created_at),
         else_=runs.c.job_id > jobs.c.id,
     )
-    return func.coalesce(made_good, False)
+    return func.coalesce(superseded, False)
 
 
 # Discarding is how an operator dismisses any job but a completion.
@@ -105,12 +105,12 @@ _UNSETTLED = (
     )
     .join_from(jobs, projects, projects.c.id == jobs.c.project_id)
     .outerjoin(runs, runs.c.id == projects.c.run_id)
-    .where(IS_EVENT, IS_PENDING | (((jobs.c.state == "dead") | _WAS_GIVEN_UP) & ~_is_made_good()))
+    .where(IS_EVENT, IS_PENDING | (((jobs.c.state == "dead") | _WAS_GIVEN_UP) & ~_is_superseded()))
 )
 
 
 def unsettled_jobs(database: Database, project_ids: Sequence[str]) -> dict[str, list[AnyRow]]:
-    """Each project's jobs that are pending, or that failed and have not been made good."""
+    """List each project's jobs that are pending, or that failed and were not superseded."""
     found = _UNSETTLED.where(jobs.c.project_id.in_(project_ids)).subquery()
     by_project = defaultdict(list)
     for job in database.rows(select(found).where(found.c.age == 1)):

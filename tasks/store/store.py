@@ -84,6 +84,7 @@ class Store:
         self._database.write(add.on_conflict_do_update(index_elements=["id"], set_=row))
 
     def close(self) -> None:
+        """Close the connections to the database."""
         self._database.close()
 
     def __enter__(self) -> Self:

@@ -216,6 +216,8 @@ projects = Table(
     Column("run_id", _Id),
     Column("completion_job_id", _Id),
     Column("completed_at", _Instant),
+    # Its place in each labeler's trend, which a corrected upload does not change.
+    Column("first_completed_at", _Instant),
     Column("source", AnyText),
     Column("prediction_addresses", JSON),
     Column("options", AnyText),
@@ -247,7 +249,7 @@ runs = Table(
     Column("occurred_at", DateTime(timezone=True)),
     Column("gate", AnyText),
     Column("versions", JSON),
-    # It is null where the F1 in `headline` is the main score.
+    # It is null in earlier runs whose main score was the F1 in `headline`.
     Column("main_score", AnyText),
     sqlite_autoincrement=True,
 )

@@ -12,10 +12,9 @@ from msgspec.structs import replace
 from labelscore.labels.block import Block
 from labelscore.labels.joining.predictions import Predictions
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
-from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.scoring.counts import Counts
-from labelscore.scoring.white_space import SpanTrimmer
+from labelscore.scoring.layout import BlockLayout
 from tasks.store.text_ids import is_short, text_ids, with_ids
 from tasks.store.text_quotes import without_quotes
 
@@ -88,9 +87,8 @@ def predictions_without_text(predictions: Predictions) -> Predictions:
 def without_outline(block: Block, *, trim: bool) -> Block:
     """A stored block to show items from. Its spans are trimmed first, while that can be done."""
     if trim:
-        trimmer = SpanTrimmer(block)
-        trimmed = {key: trimmer.trimmed(spans, Warnings()) for key, spans in block.spans.items()}
-        block = replace(block, spans=trimmed)
+        layout = BlockLayout(block)
+        block = replace(block, spans={key: layout.trimmed(one) for key, one in block.spans.items()})
     return block.without_text()
 
 

@@ -11,7 +11,7 @@ from labelscore.labels.texts import Texts
 from labelscore.labels.warnings import Warnings
 from tasks.store.text_ids import kept_id
 
-# What `quote` writes. It ends a long text with dots in place of the closing mark.
+# What `quote` writes. In earlier stores, a text that was cut has dots and no closing mark.
 _QUOTED = re.compile(
     r"""(?<!\w)(['"])((?:(?!\1).){76}(?=\.\.\.)|.{1,78}?(?<!\\)(?=\1))(?:\1|\.\.\.)"""
 )
@@ -54,7 +54,8 @@ class _Hider:
         return _QUOTED.sub(hidden, sentence)
 
     def _is_in_text(self, words: str) -> bool:
-        # `quote` escapes some characters, so the longest piece between those is looked for.
+        # `quote` cuts a long text and escapes some characters, so the longest piece is looked for.
+        words = words.removesuffix("...")
         return words in self._text or max(_ESCAPE.split(words), key=len) in self._text
 
     @cached_property

@@ -63,6 +63,7 @@ def shown_error(error: str) -> str:
 
 
 def superseded_note(newer_job_id: int) -> str:
+    """Word the note of a job whose event is older than that of another."""
     return f"{SUPERSEDED} by the newer event of job {newer_job_id}."
 
 

@@ -13,7 +13,7 @@ from tasks.store import fence, retention
 from tasks.store.clock import NOW
 from tasks.store.database import Database
 from tasks.store.deliveries import forget_project
-from tasks.store.inbox import DELIVERY
+from tasks.store.inbox import MESSAGE_PREFIX
 from tasks.store.jobs import IS_EVENT
 from tasks.store.projects import Projects, revise
 from tasks.store.purges import Purger, purge_blocks, purge_log
@@ -111,11 +111,11 @@ class Upkeep:
         self._purger.run_to_the_end()
 
     def _tidy(self) -> None:
-        """Drop the delivery receipts of deleted jobs, and workers and sessions that are gone."""
+        """Drop the message receipts of deleted jobs, and workers and sessions that are gone."""
         has_job = exists().where(jobs.c.id == receipts.c.job_id)
         with self._database.transaction() as connection:
             connection.execute(
-                delete(receipts).where(receipts.c.key.startswith(DELIVERY), ~has_job)
+                delete(receipts).where(receipts.c.key.startswith(MESSAGE_PREFIX), ~has_job)
             )
             connection.execute(delete(workers).where(workers.c.live_until < NOW))
             connection.execute(delete(sessions).where(sessions.c.expires_at < NOW))

@@ -2,9 +2,12 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from urllib.parse import quote as percent_encode
+from urllib.parse import unquote
 
 from sqlalchemy import exc, func, insert, select, update
 
@@ -23,8 +26,10 @@ from tasks.store.tables import upload_chunks, uploads
 
 _CHUNK_BYTES = limits.MIB
 _KEY_LENGTH = 32
-# The name at the end of an address is only there for people to read.
-_ADDRESS = re.compile(rf"\s*upload://([0-9a-f]{{{_KEY_LENGTH}}})(/.*)?\s*", re.IGNORECASE)
+_KEY = f"[0-9a-f]{{{_KEY_LENGTH}}}"
+# Several keys, with plus signs between them, stand for a folder of those uploads. The name at the
+# end is the folder's. After one key, it is only there for people to read.
+_ADDRESS = re.compile(rf"\s*upload://({_KEY}(?:\+{_KEY})*)(/.*)?\s*", re.IGNORECASE)
 _UNSAFE_IN_NAME = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _NAME_BYTES = 200
 # SQLite keeps the start of a row in a page that it shares with other rows, where a stray copy can
@@ -57,25 +62,24 @@ class Uploads:
 
     def get(self, address: str) -> Upload:
         """The upload at an address. If there is none, an InputError says so."""
-        upload = self._row(address)
-        return _upload(upload.key, upload.name, upload.size)
+        rows = self._rows(address)
+        keys, size = "+".join(row.key for row in rows), sum(row.size for row in rows)
+        return _upload(keys, _folder_name(address) if rows[1:] else rows[0].name, size)
 
     @contextmanager
     def fetch(self, address: str) -> Iterator[Fetched]:
-        """An upload as a temporary file under its own name, until the context ends."""
-        upload = self._row(address)
-        chunk = select(upload_chunks.c.data).where(upload_chunks.c.upload_id == upload.id)
-        with TemporaryFolder() as folder:
-            path = folder / upload.name
-            with path.open("wb") as file:
-                for position in range(-(-upload.size // _CHUNK_BYTES)):
-                    data = self._database.value(chunk.where(upload_chunks.c.position == position))
-                    if data is None:
-                        raise _gone(address)
-                    size = min(_CHUNK_BYTES, upload.size - position * _CHUNK_BYTES)
-                    # Whatever comes before the chunk's own bytes is padding.
-                    file.write(data[-size:])
-            yield Fetched(path, upload.name, shared=False)
+        """An upload as a temporary file under its own name, or several as a folder of such files.
+
+        They are deleted when the context ends.
+        """
+        rows = self._rows(address)
+        with TemporaryFolder() as temporary:
+            folder = temporary / _folder_name(address)
+            folder.mkdir()
+            for row in rows:
+                self._copy(row, folder / row.name, address)
+            path = folder if rows[1:] else folder / rows[0].name
+            yield Fetched(path, path.name, shared=False)
 
     def count_outliving(self, project_id: str) -> int:
         """How many of a project's uploads its deletion leaves, since others have sent them too."""
@@ -87,12 +91,27 @@ class Uploads:
             retention.delete_unneeded_uploads(connection, store_text=self._store_text)
         self._purger.run_briefly()
 
-    def _row(self, address: str) -> AnyRow:
-        key = _key_of(address)
-        upload = self._database.row(select(uploads).where(uploads.c.key == key)) if key else None
-        if upload is None:
+    def _rows(self, address: str) -> list[AnyRow]:
+        keys = _keys_of(address)
+        query = select(uploads).where(uploads.c.key.in_(keys)).order_by(uploads.c.name)
+        rows = list(self._database.rows(query))
+        if not keys or len(rows) < len(keys):
             raise _gone(address)
-        return upload
+        [(name, times)] = Counter(row.name for row in rows).most_common(1)
+        if times > 1:
+            raise InputError(f"{times} files are called {quote(name)}. Give each its own name.")
+        return rows
+
+    def _copy(self, upload: AnyRow, path: Path, address: str) -> None:
+        chunk = select(upload_chunks.c.data).where(upload_chunks.c.upload_id == upload.id)
+        with path.open("wb") as file:
+            for position in range(-(-upload.size // _CHUNK_BYTES)):
+                data = self._database.value(chunk.where(upload_chunks.c.position == position))
+                if data is None:
+                    raise _gone(address)
+                size = min(_CHUNK_BYTES, upload.size - position * _CHUNK_BYTES)
+                # Whatever comes before the chunk's own bytes is padding.
+                file.write(data[-size:])
 
     def _write(self, upload_id: int, name: str, chunks: Iterable[bytes]) -> tuple[str, int]:
         """Each chunk has a transaction of its own, so that a slow sender holds up nobody."""
@@ -134,7 +153,12 @@ class Uploads:
 
 def upload_keys(addresses: Iterable[str]) -> set[str]:
     """The keys of the uploads among some addresses."""
-    return {key for address in addresses if (key := _key_of(address))}
+    return {key for address in addresses for key in _keys_of(address)}
+
+
+def folder_address(addresses: Iterable[str], name: str) -> str:
+    """The address of these uploads together, as a folder of this name."""
+    return _upload("+".join(sorted(upload_keys(addresses))), name, size=0).source
 
 
 def _stalled(name: str) -> InputError:
@@ -151,9 +175,13 @@ def _gone(address: str) -> InputError:
     )
 
 
-def _key_of(address: str) -> str | None:
+def _keys_of(address: str) -> set[str]:
     found = _ADDRESS.fullmatch(address)
-    return found[1].lower() if found else None
+    return set(found[1].lower().split("+")) if found else set()
+
+
+def _folder_name(address: str) -> str:
+    return _file_name(unquote(address.partition("://")[2].partition("/")[2]))
 
 
 def _file_name(name: str) -> str:

@@ -23,15 +23,14 @@ class Workers:
         """Record that the worker is alive."""
         seen = {"concurrency": concurrency, "seen_at": NOW, "live_until": NOW + _LIFE_SECONDS}
         add = self._database.upsert(workers).values(name=name, started_at=NOW, **seen)
-        with self._database.transaction() as connection:
-            connection.execute(add.on_conflict_do_update(index_elements=["name"], set_=seen))
+        self._database.write(add.on_conflict_do_update(index_elements=["name"], set_=seen))
 
     def leave(self, name: str) -> None:
         """Forget a worker that is stopping."""
-        with self._database.transaction() as connection:
-            connection.execute(delete(workers).where(workers.c.name == name))
+        self._database.write(delete(workers).where(workers.c.name == name))
 
     def live(self) -> list[LiveWorker]:
+        """List the workers whose last heartbeat is recent."""
         query = select(workers).where(workers.c.live_until > NOW).order_by(workers.c.name)
         return [
             LiveWorker(

@@ -28,7 +28,7 @@ def test_a_shared_link_leads_through_the_sign_in_to_its_view(site, page, token):
     sign_in(page, "a guess")
     expect(page.get_by_role("alert")).to_contain_text("That is not the token")
     sign_in(page, token)
-    expect(page).to_have_url(link)
+    expect(page).to_have_url("/projects/tickets?tab=documents&run=1&labeler=small-model")
     expect(page.get_by_role("heading", name="6 documents")).to_be_visible()
 
     page.get_by_role("button", name="Sign out").click()

@@ -12,6 +12,7 @@ from tests.support.page import (
     reviews_project,
     rows_project,
     spans_project,
+    wait_for_findings,
 )
 
 
@@ -67,6 +68,24 @@ def test_no_view_is_wider_than_a_phone(site, open_page):
         page.keyboard.press("Escape")
 
 
+def test_no_badge_pushes_a_score_off_a_phones_screen(site, open_page):
+    site.complete(rows_project(), fail_under=["f1=0.99"])
+    site.send(type="project.completed", project_id="tickets", source="gone.json")
+    site.work()
+    page = open_page(site.url, viewport=NARROW)
+
+    page.goto("/")
+
+    row = page.locator("#project-tickets")
+    expect(row.locator(".badge")).to_have_text(["Newer labels: could not be scored", "Gate failed"])
+    expect(row.locator(".number").first).to_be_in_viewport(ratio=1)
+    for path in ("/", "/labelers", "/projects/tickets?tab=labelers"):
+        page.goto(path)
+        wait_for_findings(page)
+        for frame in page.locator(".scroll:has(.badge)").all():
+            assert frame.evaluate("box => box.scrollWidth <= box.clientWidth"), path
+
+
 def test_back_closes_a_list_of_items_on_a_phone_and_stays_in_the_project(site, open_page):
     site.complete(rows_project())
     page = open_page(site.url, viewport=NARROW)
@@ -77,7 +96,7 @@ def test_back_closes_a_list_of_items_on_a_phone_and_stays_in_the_project(site, o
     expect(page.get_by_role("dialog")).to_be_visible()
     page.go_back()
     expect(page.get_by_role("dialog")).to_be_hidden()
-    expect(page).to_have_url("/projects/tickets")
+    expect(page).to_have_url("/projects/tickets?run=1")
 
     # A list that was closed with its button leaves no step behind.
     cell(page, "Tone", "calm", "annoyed").click()
@@ -112,7 +131,7 @@ def test_turned_headings_keep_chinese_upright_and_a_matrix_never_scrolls_down(
     heading = page.locator(".matrix .column > *").first
     expect(heading).to_have_css("writing-mode", "vertical-rl")
     expect(heading).to_have_css("rotate", "none")
-    frame = page.locator(".scroll", has=page.locator(".matrix"))
+    frame = page.locator(".ls-scroll", has=page.locator(".matrix"))
     expect(frame).to_have_css("overflow-y", "hidden")
     assert frame.evaluate("box => box.clientHeight >= box.firstElementChild.offsetHeight")
 

@@ -10,10 +10,12 @@ from labelscore.analysis.mistakes.suspects import list_suspects
 from labelscore.analysis.verdicts.compare import compare
 from labelscore.models.results import Filters
 from labelscore.report import wording
+from labelscore.report.parts import TableColumn
 from tests.support.page import (
     answers_project,
     csv_rows,
     download,
+    named_table,
     open_tab,
     percent,
     rows_project,
@@ -44,18 +46,19 @@ def test_two_labelers_are_compared_under_the_filters(site, page):
 
     scored_run, filters = site.store.runs.load("tickets"), Filters(question=["topic"])
     expected = compare(scored_run, filters, "large-model", "keyword-rules")
-    expect(page.locator(".verdict")).to_have_text(expected.verdict)
+    expect(page.locator(".ls-verdict")).to_have_text(expected.verdict)
     f1 = expected.differences["f1"]
     assert [
-        "F1",
+        "F1 Decides",
         percent(expected.a.scores.f1),
         percent(expected.b.scores.f1),
         wording.points(f1.difference),
         wording.points_interval(f1.interval),
-        wording.p_value(f1.p_value),
-    ] in table(page.locator("#differences"))
-    only = page.locator("header", has_text="Only large-model got these right")
-    expect(only.locator("p")).to_have_text(f"{expected.a.only_right.total} items")
+        TableColumn("p", "p", "p_value").show(f1.p_value),
+    ] in table(named_table(page, "differences"))
+    expect(page.get_by_role("heading", name="Only large-model was right")).to_contain_text(
+        f"{expected.a.only_right.total} items"
+    )
 
 
 def test_span_errors_are_broken_down_and_lead_to_their_spans(site, page):
@@ -63,8 +66,8 @@ def test_span_errors_are_broken_down_and_lead_to_their_spans(site, page):
     page.goto("/projects/news?labeler=small-model&tab=errors")
 
     counts = break_down(site.store.runs.load("news"), Filters(labeler=["small-model"])).overall
-    kinds = page.locator("#span-errors table").first
-    assert [(row[0], int(row[2])) for row in table(kinds)] == [
+    kinds = named_table(page, "kinds")
+    assert [(row[0], int(row[1])) for row in table(kinds)] == [
         (name, getattr(counts, kind)) for kind, name in wording.SPAN_ERROR_NAMES.items()
     ]
     kinds.get_by_role("row", name="Wrong boundary").get_by_role("link").click()
@@ -89,11 +92,12 @@ def test_a_comparison_reaches_its_classes_past_the_tenth(site, page):
     classes = [f"class-{number}" for number in range(14)]
     site.complete(answers_project(classes * 3, a=classes * 3, b=classes * 2 + classes[::-1]))
     page.goto("/projects/p?tab=compare")
-    expect(page.locator("#classes tbody tr")).to_have_count(10)
+    shown = named_table(page, "classes").locator("tbody tr:visible")
+    expect(shown).to_have_count(10)
 
-    page.get_by_role("link", name="Show all 14 classes").click()
+    page.get_by_text("4 more", exact=True).click()
 
-    expect(page.locator("#classes tbody tr")).to_have_count(14)
+    expect(shown).to_have_count(14)
 
 
 @pytest.mark.parametrize("match", ["exact", "overlap"])
@@ -103,8 +107,8 @@ def test_the_errors_tab_has_one_total_which_its_kinds_add_up_to(site, page, matc
 
     scores = site.get("/projects/news/metrics", labeler="small-model")["scores"]
     total = scores["total"] - scores["correct"]
-    expect(page.locator(".verdict")).to_contain_text(f"{total} errors")
-    assert sum(int(row[3]) for row in table(page.locator("#span-errors table").first)) == total
+    expect(page.locator(".ls-verdict")).to_contain_text(f"{total} errors")
+    assert sum(int(row[2]) for row in table(named_table(page, "kinds"))) == total
     assert len(csv_rows(download(page, "CSV"))) == total
 
 
@@ -132,7 +136,7 @@ def test_where_nothing_was_checked_the_page_does_not_say_that_nothing_is_wrong(s
     page.goto("/projects/tickets?tab=suspects&labeler=small-model")
     expect(page.locator(".ls-verdict")).to_contain_text("Nothing was checked")
     page.goto(f"/projects/tickets?tab=errors&labeler=small-model&document={document['id']}")
-    expect(page.locator(".verdict.warning")).to_contain_text("Nothing was checked")
+    expect(page.locator(".ls-verdict.ls-warning")).to_contain_text("Nothing was checked")
 
 
 def test_a_long_text_can_be_read_to_its_end(site, page):
@@ -168,12 +172,11 @@ def test_two_versions_of_a_model_stand_side_by_side_and_can_be_gated(site, page)
     page.goto("/projects/p")
 
     open_tab(page, "Versions")
-    expect(page.locator(".verdict.bad")).to_be_visible()
+    expect(page.locator(".failed .ls-verdict")).to_be_visible()
     assert ["Accuracy", "70.0%", "98.0%"] in [
-        row[:3] for row in table(page.locator("#differences"))
+        row[:3] for row in table(named_table(page, "differences"))
     ]
-    only = page.locator("header", has_text="Only model@v1 got these right")
-    expect(only.locator("p")).to_have_text("56 items")
+    expect(page.get_by_role("heading", name="Only model@v1 was right")).to_contain_text("56 items")
     assert b"model@v1" in download(page, "HTML")
 
     open_tab(page, "Gate")

@@ -43,7 +43,7 @@ def test_a_lead_goes_from_an_empty_installation_to_a_list_of_errors_with_no_term
     page.get_by_role("link", name="Score your files").click()
     page.get_by_label("Choose files").set_input_files(upload("week 1.csv", lines))
     # No column is called like a reviewer's, so the page asks which one it is.
-    expect(page.get_by_role("alert")).to_contain_text("It cannot be scored like this")
+    expect(page.get_by_role("alert")).to_contain_text("It needs an answer first")
     expect(page.get_by_role("button", name="Score")).to_be_disabled()
     expect(page.locator(".rows")).to_contain_text("Message number 0")
     page.get_by_label("Reviewer", exact=True).select_option("checked")

@@ -38,7 +38,7 @@ def test_a_corrected_file_shows_the_options_that_it_keeps_and_the_form_overrules
 
     manage(page, "Upload corrected labels")
     page.get_by_label("Choose files").set_input_files(upload("fixed.csv", SENTIMENTS))
-    expect(page.get_by_label("Keep the project's options: as classes")).to_be_checked()
+    expect(page.get_by_label("Keep the project's options: “As classes”")).to_be_checked()
     page.get_by_role("button", name="Score 20 labels").click()
     page.get_by_role("checkbox", name="There is a project called p").check()
     with page.expect_navigation():

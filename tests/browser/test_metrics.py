@@ -11,6 +11,7 @@ from tests.support.page import (
     headline_of,
     many_classes_project,
     matrix,
+    named_table,
     percent,
     rows_project,
     spans_project,
@@ -24,18 +25,24 @@ def test_every_cell_and_class_score_is_the_apis(site, page):
 
     for shown in site.get("/projects/tickets/metrics")["matrices"]:
         counts = {(one["truth"], one["predicted"]): one["count"] for one in shown["cells"]}
-        scores = {
-            one["id"]: [percent(one[name]) for name in ("precision", "recall", "f1")]
-            for one in shown["per_class"]
-        }
         expected = []
         for truth in (one for one in shown["classes"] if one["id"] != "(other)"):
             row = [counts.get((truth["id"], other["id"]), 0) for other in shown["classes"]]
             name = truth["name"] or "(empty)"
-            expected.append([name, *map(str, [*row, sum(row)]), *scores.get(truth["id"], [])])
+            expected.append([name, *map(str, [*row, sum(row)])])
         assert table(matrix(page, shown["name"])) == expected
-        facts = page.get_by_role("region", name=shown["name"]).locator(".facts")
-        expect(facts).to_contain_text(f"Cohen's kappa{shown['agreement']['kappa']:.3f}")
+        section = page.get_by_role("region", name=shown["name"])
+        assert [row[:4] for row in table(named_table(section, "classes"))] == [
+            [
+                one["name"] or "(empty)",
+                *(percent(one[key]) for key in ("f1", "precision", "recall")),
+            ]
+            for one in shown["per_class"]
+        ]
+        kappa = section.get_by_text(f"Cohen's kappa {shown['agreement']['kappa']:.3f}")
+        expect(kappa).to_be_hidden()
+        section.get_by_text("More scores").click()
+        expect(kappa).to_be_visible()
     expect(matrix(page, "Topic").get_by_role("rowheader", name="Billing > Other")).to_be_visible()
     expect(page.locator("#skipped")).to_contain_text("Reply")
 
@@ -76,6 +83,7 @@ def test_a_span_project_leads_with_micro_f1_beside_macro_f1(site, page):
     expect(page.locator(".headline dt")).to_contain_text(["Macro F1", "Micro F1"])
     figures = page.locator(".headline .figure").all_inner_texts()
     assert figures[3:] == [percent(scores["f1"]), percent(scores["micro_f1"])]
+    expect(page.locator(".headline > div", has_text="Main score")).to_contain_text("Micro F1")
 
 
 def test_a_span_matrix_has_na_in_its_corner_and_only_the_filters_that_apply(site, page):
@@ -92,7 +100,7 @@ def test_many_classes_lead_with_the_most_confused_pairs_and_can_be_searched(site
     site.complete(many_classes_project(classes=20_000))
     page.goto("/projects/intents")
 
-    assert table(page.locator(".pairs")) == [
+    assert table(named_table(page, "pairs")) == [
         ["intent-7", "intent-8", "5", "83.3%"],
         ["intent-90", "intent-3", "2", "66.7%"],
     ]
@@ -100,7 +108,7 @@ def test_many_classes_lead_with_the_most_confused_pairs_and_can_be_searched(site
     page.get_by_role("link", name="Search all classes").click()
     page.get_by_role("searchbox", name="Search classes").fill("INTENT-19999")
     page.keyboard.press("Enter")
-    expect(page.locator(".classes tbody th")).to_have_text(["intent-19999"])
+    expect(named_table(page, "classes").locator("tbody th")).to_have_text(["intent-19999"])
 
 
 def test_a_search_reaches_any_document_and_keeps_what_is_ticked(site, page):
@@ -130,7 +138,7 @@ def test_a_cells_items_are_paged_in_the_drawer(site, page):
 
     expect(drawer).to_contain_text("26 to 30 of 30")
     expect(drawer.get_by_role("listitem")).to_have_count(5)
-    expect(page).to_have_url("/projects/intents")
+    expect(page).to_have_url("/projects/intents?run=1")
 
 
 def test_names_stay_text_and_any_id_makes_a_working_link(site, page):

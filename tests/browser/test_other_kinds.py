@@ -8,7 +8,7 @@ from pydantic import Field
 
 from labelscore.analysis import catalog
 from labelscore.analysis.definition import Analysis, Parameters
-from labelscore.models.results import Named
+from labelscore.models.findings import AnalysisResult
 from labelscore.report.parts import Paragraph, Report
 from tests.support.page import (
     answers_project,
@@ -49,7 +49,8 @@ def test_a_project_of_ratings_alone_has_its_figure_in_every_list(site, page):
 
     for path in ("/", "/projects/stars?tab=runs", "/labelers/ana"):
         page.goto(path)
-        expect(page.locator("tbody").first).to_contain_text("Mean error 0.75")
+        for text in ("Mean error", "0.75"):
+            expect(page.locator("tbody").first).to_contain_text(text)
 
 
 def test_a_weak_slice_is_named_unasked_and_can_be_scored_by_and_filtered_on(site, page):
@@ -59,7 +60,7 @@ def test_a_weak_slice_is_named_unasked_and_can_be_scored_by_and_filtered_on(site
 
     open_tab(page, "Slices")
     page.locator("#parameters").get_by_label("channel").check()
-    expect(page.locator("#findings tbody td:first-child")).to_have_text(["app", "web"])
+    expect(page.locator("#findings tbody th")).to_have_text(["app", "web"])
 
     open_tab(page, "Overview")
     choose(page, "Slices", "lang: de")
@@ -103,6 +104,10 @@ def test_a_project_with_no_reviewer_can_be_scored_against_its_majority(site, pag
     expect(page.locator(".headline .figure").first).to_have_text("90.0%")
 
 
+class Echo(AnalysisResult):
+    name: str
+
+
 class EchoParameters(Parameters):
     model: str = Field(description="A labeler.")
     target: float = Field(0.9, gt=0, lt=1, description="A share.")
@@ -115,7 +120,7 @@ def echo(site, monkeypatch):
     analysis = Analysis(
         "Echo",
         EchoParameters,
-        lambda _, __, asked: Named(id="echo", name=f"{asked.model} {asked.target} {asked.tone}"),
+        lambda _, __, asked: Echo(name=f"{asked.model} {asked.target} {asked.tone}"),
         lambda found: Report("Echo", [Paragraph(found.name, "verdict")]),
         labeler_parameters=("model",),
     )
@@ -143,4 +148,4 @@ def test_a_new_analysis_has_a_page_whose_slider_answers_in_place(site, page, ech
     expect(page.get_by_role("slider")).to_be_focused()
     page.get_by_label("Target", exact=True).fill("7")
     page.keyboard.press("Tab")
-    expect(page.locator("#problem")).to_contain_text("target")
+    expect(page.get_by_role("alert")).to_contain_text("Target must be")

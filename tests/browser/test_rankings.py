@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.page import answers_project, open_tab, table, yes_and_no
+from tests.support.page import answers_project, named_table, open_tab, table, yes_and_no
 
 
 def with_maybe(**labelers):
@@ -17,14 +17,14 @@ def test_one_use_of_an_unused_option_does_not_put_a_strong_model_below_a_weak_on
     site.complete(with_maybe(strong=strong, weak=yes_and_no(200, 40)))
 
     page.goto("/projects/p")
-    rows = [row[1:4] for row in table(page.locator("#labelers"))]
-    assert rows == [["strong", "99.7%", "66.5%"], ["weak", "80.0%", "80.0%"]]
+    rows = [row[1:3] for row in table(page.locator("#labelers"))]
+    assert rows == [["strong", "99.7%"], ["weak", "80.0%"]]
     expect(page.locator("#labelers")).to_contain_text("The ranking is by supported F1")
     open_tab(page, "Labelers")
-    expect(page.locator(".ranking tbody th a")).to_have_text(["strong", "weak"])
+    expect(page.locator("#ranking tbody th a")).to_have_text(["strong", "weak"])
     open_tab(page, "Compare")
     expect(page.get_by_label("Labeler", exact=True)).to_have_value("strong")
-    expect(page.locator("#differences .chosen")).to_contain_text("Supported F1")
+    expect(page.get_by_role("row", name="Decides")).to_contain_text("Supported F1")
 
 
 def test_choosing_another_pair_to_compare_does_not_fix_the_score_of_the_last(site, page):
@@ -35,7 +35,7 @@ def test_choosing_another_pair_to_compare_does_not_fix_the_score_of_the_last(sit
 
     page.get_by_label("Labeler", exact=True).select_option("doubter")
 
-    expect(page.locator("#differences .chosen")).to_contain_text("Supported F1")
+    expect(page.get_by_role("row", name="Decides")).to_contain_text("Supported F1")
 
 
 def test_each_labeler_is_tested_against_the_leader_and_the_legend_says_so(site, page):
@@ -44,12 +44,12 @@ def test_each_labeler_is_tested_against_the_leader_and_the_legend_says_so(site, 
     site.complete(answers_project(yes_and_no(200), **team))
     page.goto("/projects/p?tab=labelers")
 
-    badges = page.locator(".ranking .badge")
-    expect(badges.nth(0)).to_have_text("Leader")
-    expect(badges.nth(1)).to_have_text("Too close to tell")
-    expect(badges.nth(4)).to_have_text("Behind")
-    expect(page.get_by_role("list", name="Legend")).to_contain_text("may be luck")
-    badges.nth(4).click()
+    rows = page.locator("#ranking tbody tr")
+    expect(rows.nth(0).get_by_role("link")).to_have_text(["step-0"])
+    expect(rows.nth(1)).to_contain_text("too close to tell")
+    expect(page.locator("#ranking .ls-band")).to_have_count(5)
+    expect(page.locator("#ranking")).to_contain_text("worse means beyond chance")
+    rows.nth(4).get_by_role("link", name="worse").click()
     expect(page.get_by_label("Against", exact=True)).to_have_value("step-4")
 
 
@@ -65,11 +65,11 @@ def test_a_crowd_leads_with_who_is_clearly_weak_and_is_listed_only_on_request(si
 
     for path in ("/projects/p", "/projects/p?tab=labelers"):
         page.goto(path)
-        expect(page.locator("#worse")).to_be_visible()
-        assert table(page.locator("#worse")) == [["weak", "65.0%", "200"]]
+        expect(named_table(page, "worse")).to_be_visible()
+        assert table(named_table(page, "worse")) == [["weak", "65.0%", "200"]]
         assert "lucky" not in page.locator("main").inner_text()
     page.get_by_role("link", name="Rank all 27 labelers").click()
-    expect(page.locator(".ranking tbody tr")).to_have_count(27)
+    expect(page.locator("#ranking tbody tr")).to_have_count(27)
 
 
 def test_the_chosen_metric_lasts_between_tabs(site, page):
@@ -77,7 +77,7 @@ def test_the_chosen_metric_lasts_between_tabs(site, page):
     page.goto("/projects/p?tab=labelers")
 
     page.get_by_label("Rank by").select_option("recall")
-    expect(page.locator(".ranking thead")).to_contain_text("Recall")
+    expect(page.locator("#ranking thead th").nth(2)).to_have_text("Recall")
     open_tab(page, "Errors")
     open_tab(page, "Compare")
 
@@ -91,7 +91,7 @@ def test_a_warning_that_changes_the_conclusion_leads_every_tab_and_scores_again(
         page.goto(f"/projects/sheet?tab={tab}")
         expect(page.locator(".project > .stack > :first-child")).to_have_id("urgent")
 
-    page.get_by_role("button", name="Score again with majority").click()
+    page.get_by_role("button", name="Score again with “Majority vote”").click()
     expect(page.get_by_role("link", name="Show the scores from before")).to_be_visible()
     site.work()
     expect(page.locator(".headline .figure").first).to_have_text("100.0%")

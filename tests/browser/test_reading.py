@@ -22,14 +22,14 @@ def accuracy(page):
 def test_a_decision_is_shown_and_can_be_undone_before_and_after_scoring(site, page):
     page.goto("/new")
     page.get_by_label("Choose files").set_input_files(upload("p.csv", DECORATED))
-    expect(page.get_by_role("button", name="Read it with clean answers off")).to_be_visible()
+    expect(page.get_by_role("button", name="Read it with “Clean answers: no”")).to_be_visible()
 
     press(site, page, "Score 20 labels")
     expect(accuracy(page)).to_have_text("100.0%")
     # The form sent nothing but the name, so the data decided.
     assert site.store.jobs.get(1).event["options"] == {"name": "p"}
 
-    press(site, page, "Score again with clean answers off")
+    press(site, page, "Score again with “Clean answers: no”")
     expect(accuracy(page)).to_have_text("75.0%")
 
 
@@ -38,7 +38,7 @@ def test_an_undo_in_the_preview_keeps_what_was_typed_and_is_sent(site, page):
     page.get_by_label("Choose files").set_input_files(upload("p.csv", DECORATED))
     page.get_by_label("Project name").fill("typed")
 
-    press(site, page, "Read it with clean answers off")
+    press(site, page, "Read it with “Clean answers: no”")
     expect(page.get_by_label("Clean answers")).to_have_value("false")
     press(site, page, "Score 20 labels")
 
@@ -93,7 +93,7 @@ def test_answers_that_are_no_class_are_one_column_and_no_row(site, page):
 
     expect(matrix(page, "answer").locator("thead .column")).to_contain_text(["(other)"])
     assert "(other)" not in [row[0] for row in table(matrix(page, "answer"))]
-    expect(page.get_by_text("2 answers that are no class")).to_contain_text("“<b>Sorry”")
-    expect(page.locator("#labelers .badge")).to_have_text(["Model", "2 unrecognized"])
+    expect(page.get_by_text("2 answers of no class")).to_contain_text("'<b>Sorry'")
+    assert table(page.locator("#labelers"))[0][1:5:3] == ["gpt-4o Model", "2"]
     cell(page, "answer", "yes", "(other)").click()
-    expect(page.locator(".drawer .items > li")).to_have_count(2)
+    expect(page.locator(".drawer li")).to_have_count(2)

@@ -15,15 +15,16 @@ from tests.support.page import (
 )
 
 
-def test_projects_are_listed_with_their_state_and_f1_and_can_be_searched(site, page):
+def test_projects_are_listed_with_their_state_and_main_score_and_can_be_searched(site, page):
     site.complete(rows_project())
     site.complete(spans_project())
     site.send(type="agent.finished", project_id="later", labeler="model")
     site.work()
     page.goto("/")
 
-    f1 = percent(site.get("/projects/news/metrics")["scores"]["f1"])
-    expect(page.get_by_role("row", name="news")).to_contain_text(f"Scored {f1}")
+    f1 = percent(site.get("/projects/news/metrics")["scores"]["micro_f1"])
+    expect(page.locator("#project-news .badge")).to_have_text("Scored")
+    expect(page.locator("#project-news .number").first).to_have_text(f"{f1} Micro F1")
     expect(page.get_by_role("row", name="later")).to_contain_text("Not completed")
     page.get_by_role("searchbox").fill("TICKET")
     page.keyboard.press("Enter")
@@ -91,8 +92,8 @@ def test_a_labelers_page_shows_their_trend_by_the_projects_own_dates(site, page)
 
     expect(page.locator(".trend .own circle")).to_have_count(2)
     rows = table(page.locator("#trend"))
-    assert [[row[0], *row[2:5]] for row in rows] == [
-        ["june", "90.0%", "80.0%", "+10.0"],
-        ["march", "70.0%", "80.0%", "-10.0"],
+    assert [[row[0], *row[2:6]] for row in rows] == [
+        ["june", "90.0%", "100.0%", "80.0%", "+10.0"],
+        ["march", "70.0%", "100.0%", "80.0%", "-10.0"],
     ]
     assert [row[-2:] for row in table(page.locator("#confusions"))] == [["4", "2"], ["4", "2"]]

@@ -1,10 +1,10 @@
 """Bringing files in on the page."""
 
 import json
-import re
 
 from playwright.sync_api import expect
 
+from labelscore.options import OPTIONS
 from tests.support.page import MARKUP, upload, yes_and_no
 
 TABLE = ["reviewer,model", *map(",".join, zip(yes_and_no(10), yes_and_no(10, 1), strict=True))]
@@ -76,25 +76,33 @@ def test_answers_and_truth_can_come_as_two_tables_whose_columns_are_chosen_in_me
         [upload("truth.csv", ["id,answer", "1,cat", "2,dog"]), upload("answers.csv", answers)]
     )
     expect(page.get_by_role("button", name="Score")).to_be_disabled()
-    page.get_by_label("Labeler column").select_option("who")
-    expect(page).to_have_url(re.compile("labeler_column=who"))
-    page.get_by_label("Answer column").select_option("said")
-    expect(page.locator(".facts")).to_contain_text("w1, w2")
+    page.get_by_label("Use of who").select_option(label="Labeler column")
+    expect(page.locator("[name=labeler_column]")).to_have_value("who")
+    page.get_by_label("Use of said").select_option(label="Answer column")
+    expect(page.get_by_role("region", name="answers.csv")).to_contain_text("w1, w2")
+    truth = page.get_by_role("region", name="truth.csv")
+    expect(truth).to_contain_text("2 of the project's 2 rows")
     score(site, page)
 
     expect(page.locator(".headline .figure").first).to_have_text("75.0%")
 
 
-def test_a_column_can_be_left_out_with_a_menu(site, page):
+def test_a_column_can_be_left_out_and_taken_back(site, page):
     lines = [f"{line},{line.split(',')[1]}" for line in TABLE[1:]]
     page.goto("/new")
     page.get_by_label("Choose files").set_input_files(upload("t.csv", ["reviewer,a,b", *lines]))
-    expect(page.locator(".facts dd").last).to_have_text("a, b")
+    labelers = page.locator(".facts dd").last
+    expect(labelers).to_have_text("a, b")
 
-    page.get_by_text("Columns and other options").click()
-    page.get_by_role("group", name="Ignore column").get_by_label("b", exact=True).check()
+    page.get_by_label("Use of b").select_option(label=OPTIONS["ignore_column"].title)
+    expect(labelers).to_have_text("a")
+    page.get_by_label("Use of b").select_option(label=OPTIONS["score_column"].title)
+    expect(labelers).to_have_text("a, b")
+    page.get_by_label("Use of a").select_option(label=OPTIONS["ignore_column"].title)
+    expect(labelers).to_have_text("b")
 
-    expect(page.locator(".facts dd").last).to_have_text("a")
+    page.get_by_role("button", name="Undo my changes to the columns").click()
+    expect(labelers).to_have_text("a, b")
 
 
 def test_a_models_first_predictions_that_fail_are_not_said_to_have_earlier_scores(site, page):

@@ -98,6 +98,8 @@ def test_the_library_installs_alone_and_works_beside_a_users_own_modules(source,
         "import importlib.util as util, labelscore, tasks\n"
         "evaluation = labelscore.score('t.csv', reviewer='gold')\n"
         "assert '<table' in evaluation._repr_html_()\n"
+        "assert 'main score' in str(evaluation)\n"
+        "[evaluation.save(name) for name in ('t.xlsx', 't.svg')]\n"
         "[evaluation.analyse(name) for name in ('errors', 'agreement')]\n"
         "print(evaluation.scores.accuracy, tasks.MINE)\n"
         "print(*map(util.find_spec, ['worker', 'celery', 'redis', 'sqlalchemy', 'fastapi']))"

@@ -55,8 +55,15 @@ def assert_keeps(today, released, where):
             if key == "warnings":
                 codes = {warning["code"] for warning in released[key]}
                 pair = (_having(codes, warnings) for warnings in pair)
+            if key == "skipped":
+                # Format 2 also listed the questions that it scored in sections of their own.
+                sections = (released.get(name, []) for name in ("multi_answer", "ratings"))
+                scored = {question["id"] for section in sections for question in section}
+                pair = today[key], [one for one in released[key] if one["id"] not in scored]
             if key == "notes":
-                pair = [line for line in today[key] if line in released[key]], released[key]
+                # A gate no longer notes that a column of metadata was not tested.
+                kept = [line for line in released[key] if not line.startswith("The column 'lang'")]
+                pair = [line for line in today[key] if line in kept], kept
             assert_keeps(*pair, f"{where}.{key}")
     elif isinstance(released, list):
         assert len(today) == len(released), f"{where}: {today}, not {released}"

@@ -42,7 +42,7 @@ def test_events_are_read_as_producers_write_them():
     [
         ({"type": None}, 'no "type"'),
         ({"type": "project.complete"}, "Did you mean 'project.completed'"),
-        ({"source": None}, "'source': Field required"),
+        ({"source": None}, "'source' is missing"),
         ({"source": "a\0"}, "holds the character"),
         ({"project_id": " "}, "blank"),
         ({"project_id": ".."}, "cannot be part of a URL"),

@@ -117,3 +117,34 @@ def shuffled(project, seed=1):
             for spans in version.get("spans", {}).values():
                 rng.shuffle(spans)
     return project
+
+
+def every_kind_project(rows=40, **reviewer):
+    """A question of each kind. ann, bob, cy and gpt-4o differ from the reviewer on its first row.
+
+    Keywords replace the reviewer's answers to a question. The second half of the rows is German.
+    """
+    answers = {
+        "tone": ["calm", "angry"] * (rows // 2),
+        "tags": [["a", "b"], ["b"]] * (rows // 2),
+        "stars": [1, 5] * (rows // 2),
+    }
+    given = {"tone": "angry", "tags": ["a"], "stars": 2}
+    version = {"answers": {key: [given[key], *own[1:]] for key, own in answers.items()}}
+    return {
+        "id": "kinds",
+        "questions": [
+            {"id": "tone", "type": "dropdown"},
+            {"id": "tags", "type": "dropdown", "multiple": True},
+            {"id": "stars", "type": "rating"},
+            {"id": "remark", "type": "text"},
+        ],
+        "documents": [
+            {
+                "id": "d",
+                "row_meta": {"lang": ["en"] * (rows // 2) + ["de"] * (rows // 2)},
+                "reviewer": {"answers": answers | reviewer},
+                "labelers": dict.fromkeys(["ann", "bob", "cy", "gpt-4o"], version),
+            }
+        ],
+    }

@@ -43,6 +43,10 @@ def table(locator):
     )
 
 
+def named_table(page, key):
+    return page.locator(f'[data-table="{key}"]')
+
+
 def matrix(page, name):
     return page.get_by_role("table", name=f"Confusion matrix of {name}")
 

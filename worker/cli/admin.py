@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from labelscore.errors import InputError, quote
 from worker.cli.flags import TextOrJsonFlag
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ _MOST_DAYS = 36500
 
 
 def open_store() -> "Store":
-    """The store that the settings name."""
+    """Open the store that the settings name."""
     from schemas.settings import Settings
     from tasks.store.store import Store
 
@@ -38,7 +39,7 @@ def status(format_: TextOrJsonFlag = "text") -> None:
 
     with open_store() as store:
         found = queue_status(Settings(), store)
-    ledger.deliver(found, format_, ledger.status)
+    ledger.print_as(found, format_, ledger.status)
 
 
 @projects.command("list")
@@ -52,7 +53,7 @@ def list_projects(
 
     with open_store() as store:
         found = store.projects.page(search, limit)
-    ledger.deliver(found, format_, ledger.project_list)
+    ledger.print_as(found, format_, ledger.project_list)
 
 
 @projects.command("delete")
@@ -61,7 +62,6 @@ def delete_project(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
     """Delete a project's labels, predictions, uploads, runs and jobs. It cannot be undone."""
-    from labelscore.errors import InputError, quote
     from schemas.settings import Settings
     from worker.queue import deletion
     from worker.terminal import ledger
@@ -85,7 +85,6 @@ def remove_predictions(
     project: Project, labeler: Annotated[str, typer.Argument(help="Whose predictions.")]
 ) -> None:
     """Forget a labeler's predictions, and score the project again without them."""
-    from labelscore.errors import quote
     from tasks.jobs import removal
     from worker.terminal.console import show
 
@@ -105,7 +104,6 @@ def prune(
     """Delete old runs, uploads and ended jobs. Current runs and dead jobs stay."""
     from datetime import timedelta
 
-    from labelscore.errors import InputError
     from worker.terminal import ledger
     from worker.terminal.console import show
 

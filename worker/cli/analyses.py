@@ -1,37 +1,49 @@
 """A command for each analysis in the catalog, made from its definition."""
 
 import os
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, make_dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from inspect import Parameter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from labelscore.analysis import catalog
-from worker.cli.evaluations import from_either, is_source
-from worker.cli.flags import FilterFlags, OutputFlags, PredictionsFlag, RunFlag, flag_groups
-from worker.cli.option_flags import OptionFlags, OptionFlagsBesideTruth
+from labelscore.choices import flag_name
+from labelscore.errors import printable
+from worker.cli.evaluations import from_source, from_store, is_source
+from worker.cli.flag_groups import GroupedCommand, flag, flag_groups
+from worker.cli.flags import FilterFlags, PredictionsFlag, RunFlag
+from worker.cli.option_flags import SOURCE_OPTIONS, option_flags
+from worker.cli.report_flags import OutputFlags
 
 if TYPE_CHECKING:
     from labelscore.analysis.definition import Analysis
 
 
 @dataclass
-class Target:
+class Subject:
     """What an analysis is about."""
 
-    project: Annotated[str, typer.Argument(help="A stored project's id, or a source.")]
+    names: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SOURCE",
+            help="A file, several files, a folder, an address, or a stored project's id.",
+        ),
+    ]
     run: RunFlag = None
     predictions: PredictionsFlag = None
 
 
 def commands(invoked: str) -> typer.Typer:
-    """The analyses' commands. Only the invoked one is loaded, since the help needs only names."""
+    """Make the analyses' commands. Only the invoked one is loaded, so that help is quick."""
     group = typer.Typer()
     for name in catalog.names():
         if name == invoked:
-            group.command(name, help=catalog.summary(name))(_command(catalog.load(name)))
+            command = _command(catalog.load(name))
+            group.command(name, cls=GroupedCommand, help=catalog.summary(name))(command)
         else:
             summary = catalog.summary(name) if invoked.startswith("-") else None
             group.command(name, help=summary)(lambda: None)
@@ -40,78 +52,75 @@ def commands(invoked: str) -> typer.Typer:
 
 def _command(analysis: "Analysis[Any, Any]") -> Callable[..., None]:
     def command(
-        target: Target, asked: Any, filters: FilterFlags, output: OutputFlags, options: OptionFlags
+        subject: Subject, typed: Any, filters: FilterFlags, output: OutputFlags, options: Any
     ) -> None:
-        typed = {name: value for name, value in asdict(asked).items() if value is not None}
-        _run(analysis, target, typed, filters, output, options)
+        _run(analysis, subject, typed, filters, output, options)
 
     # These two groups of flags depend on the analysis.
-    command.__annotations__["asked"] = _parameter_flags(analysis)
-    if "truth" in analysis.parameters.model_fields:
-        command.__annotations__["options"] = OptionFlagsBesideTruth
+    is_taken = "truth" in analysis.parameters.model_fields
+    command.__annotations__ |= {
+        "typed": Annotated[dict, tuple(_parameter_flags(analysis))],
+        "options": Annotated[dict, option_flags(SOURCE_OPTIONS, truth_is_taken=is_taken)],
+    }
     return flag_groups(command)
 
 
-def _parameter_flags(analysis: "Analysis[Any, Any]") -> type:
-    """A group of flags with one for each parameter. One that is not typed is None."""
-    fields: list[tuple[Any, ...]] = []
+def _parameter_flags(analysis: "Analysis[Any, Any]") -> Iterator[Parameter]:
+    """A flag or an argument for each of an analysis's parameters."""
     for name, field in analysis.parameters.model_fields.items():
-        # Every command has this flag already.
-        if name == "model":
-            continue
-        kind: Any = field.annotation
         help_ = field.description or ""
-        if name in analysis.arguments:
-            fields.append((name, Annotated[kind, typer.Argument(help=help_)]))
-            continue
         if field.default and not field.is_required():
             help_ += f" Default: {field.default}."
-        flag = typer.Option(f"--{name.replace('_', '-')}", case_sensitive=False, help=help_)
-        if field.is_required():
-            fields.append((name, Annotated[kind, flag]))
+        if name in analysis.arguments:
+            info = typer.Argument(metavar=name.upper(), help=help_)
         else:
-            fields.append((name, Annotated[kind | None, flag], None))
-    return make_dataclass("ParameterFlags", fields, kw_only=True)
+            info = typer.Option(flag_name(name), case_sensitive=False, help=help_)
+        # Every command has `--model` already.
+        if name != "model":
+            yield flag(name, field.annotation, info, is_required=field.is_required())
 
 
 def _run(
     analysis: "Analysis[Any, Any]",
-    target: Target,
+    subject: Subject,
     typed: dict[str, Any],
     filter_flags: FilterFlags,
     output: OutputFlags,
-    options: OptionFlags,
+    options: dict[str, Any],
 ) -> None:
     from labelscore.analysis.definition import ITEMS_IN_A_FILE
-    from worker.cli.destination import Destination
+    from labelscore.report.formats import OF_TABLES
     from worker.terminal.progress import busy
 
-    destination = Destination(output.format, output.output)
-    if destination.format in ("csv", "xlsx") and "limit" in analysis.parameters.model_fields:
+    if output.chosen_format in OF_TABLES and "limit" in analysis.parameters.model_fields:
         typed.setdefault("limit", ITEMS_IN_A_FILE)
-    if options.model and "model" in analysis.parameters.model_fields:
-        typed["model"] = options.model
-    if is_source(target.project, target.run):
-        options = replace(options, agreement=options.agreement or not analysis.needs_reviewer)
-        if not options.truth_file and _names_a_file(typed.get("truth")):
-            options = replace(options, truth_file=typed.pop("truth"))
+    if "model" in options and "model" in analysis.parameters.model_fields:
+        typed["model"] = options["model"]
+    reads_source = is_source(subject.names, subject.run)
+    if reads_source and "truth" not in options and _names_a_file(typed.get("truth")):
+        options["truth"] = typed.pop("truth")
     asked, filters = analysis.parse(typed), filter_flags.parse()
-    labelers = [*filters.labeler, *analysis.labelers_named(asked)]
-    with (
-        from_either(
-            target.project, target.run, target.predictions, options, output.output, labelers
-        ) as scored_run,
-        busy("Reading the labels"),
-    ):
-        found = analysis.run(scored_run, filters, asked)
-    if destination.format == "json":
-        destination.write(f"{found.model_dump_json()}\n".encode())
+    if reads_source:
+        options.setdefault("agreement", not analysis.needs_reviewer)
+        evaluation = from_source(subject.names, subject.predictions, options, output.output)
     else:
-        destination.write_report(analysis.describe(found, scored_run, filters))
+        if subject.predictions:
+            options["predictions"] = subject.predictions
+        labelers = [*filters.labeler, *analysis.labelers_named(asked)]
+        evaluation = from_store(subject.names[0], subject.run, options, labelers)
+    with evaluation as scored_run, busy("Reading the labels"):
+        found = analysis.run(scored_run, filters, asked)
+    if output.chosen_format == "json":
+        output.write(found.model_dump_json().encode())
+    else:
+        output.write_report(analysis.describe(found, scored_run, filters))
+    if output.chosen_format == "csv" and found.covered:
+        # A CSV file has no place for these sentences.
+        typer.echo("\n".join(map(printable, found.covered.sentences)), err=True)
     if analysis.failed(found):
         raise typer.Exit(1)
 
 
 def _names_a_file(truth: str | None) -> bool:
-    """`--truth` is a class in some commands, but people also type it as in all the others."""
+    """Whether `--truth` was given a file, as in other commands, though here it names a class."""
     return bool(truth and Path(truth).suffix and os.access(truth, os.R_OK))

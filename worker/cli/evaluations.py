@@ -4,14 +4,16 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
-from labelscore.errors import printable
+from labelscore.addresses import scheme_of, shown_address
+from labelscore.choices import flag_name
+from labelscore.errors import InputError, printable, quote
 from worker.cli.admin import open_store
 from worker.cli.flags import parse_predictions
-from worker.cli.option_flags import OptionFlags
+from worker.cli.option_flags import ROLE_OPTIONS
 
 if TYPE_CHECKING:
     from labelscore.scoring.scored_run import ScoredRun
@@ -20,9 +22,9 @@ if TYPE_CHECKING:
 
 @contextmanager
 def from_source(
-    source: str,
+    sources: list[str],
     predictions: list[str] | None,
-    options: OptionFlags,
+    options: dict[str, Any],
     output: Path | None,
     *,
     fail_under: Sequence[str] = (),
@@ -30,13 +32,17 @@ def from_source(
 ) -> Iterator["ScoredRun"]:
     """Score a source here, on all cores. Its labels can be read until the context ends."""
     from labelscore.local import evaluate
+    from labelscore.models.contract import validated
+    from labelscore.models.options import Options
     from worker.terminal.output import check_not_input
     from worker.terminal.progress import progress_bar
 
     predicted = parse_predictions(predictions)
-    check_not_input(output, [source, *predicted.values(), options.truth_file or source])
+    inputs = [*sources, *predicted.values(), options.get("truth", sources[0])]
+    check_not_input(output, [*inputs, *_labels_in_folders(output, inputs)])
     # A reader leaves skipped columns to the gate, so it has to know that there is one.
-    parsed = options.parse().model_copy(update={"fail_under": list(fail_under)})
+    parsed = validated(Options, options | {"fail_under": fail_under})
+    source = sources if sources[1:] else sources[0]
     with (
         progress_bar("Scoring") as progress,
         evaluate(source, predicted, parsed, progress, keep_labels=keep_labels) as scored_run,
@@ -44,9 +50,17 @@ def from_source(
         yield scored_run
 
 
+def _labels_in_folders(output: Path | None, inputs: list[str]) -> list[str]:
+    """The output, if a file of that name in one of these folders would be read as labels."""
+    if not output or output.suffix.lower() not in (".csv", ".xlsx", ".json"):
+        return []
+    folders = map(os.path.realpath, inputs)
+    return [str(output)] if any(map(output.resolve().is_relative_to, folders)) else []
+
+
 @contextmanager
 def results_store() -> Iterator["Store"]:
-    """A project with no result yet is no mistake of the user's: it says why, with status 1."""
+    """Open the store. If a project has no result yet, say why and exit with 1, not with 2."""
     from tasks.store.errors import NoResultError, NotFoundError
 
     try:
@@ -60,62 +74,45 @@ def results_store() -> Iterator["Store"]:
 def load_stored(
     store: "Store", project: str, run: int | None, labelers: Sequence[str]
 ) -> "ScoredRun":
-    """A stored run. If newer labels have not reached it, that is said on standard error."""
+    """Load a stored run, and say on standard error if newer labels have not reached it."""
     scored_run = store.runs.load(project, run, labelers=labelers)
     if run is None and (status := store.projects.get(project).status).state != "done":
         typer.echo(printable(status.message), err=True)
     return scored_run
 
 
-def is_source(target: str, run: int | None) -> bool:
-    """Whether a command's target is a file or an address, and not a stored project's id."""
-    from labelscore.addresses import scheme_of
-
-    return run is None and bool(scheme_of(target) or os.access(target, os.F_OK))
+def is_source(subject: list[str], run: int | None) -> bool:
+    """Whether a command's subject is files or an address, and not a stored project's id."""
+    first, *more = subject
+    if more and run is not None:
+        raise InputError("--run names a run of one stored project. Give just that project's id.")
+    return run is None and bool(more or scheme_of(first) or os.access(first, os.F_OK))
 
 
 @contextmanager
-def from_either(
-    target: str,
-    run: int | None,
-    predictions: list[str] | None,
-    options: OptionFlags,
-    output: Path | None,
-    labelers: Sequence[str] = (),
+def from_store(
+    project: str, run: int | None, typed: dict[str, Any], labelers: Sequence[str]
 ) -> Iterator["ScoredRun"]:
-    """A file or address is a source, unless --run is given. Anything else is a stored project.
+    """Load the run of a command that could have been given a source instead.
 
-    `labelers` are the names that were typed. They may name a stored model's earlier versions.
+    `typed` has the flags that would say how to read a source. `labelers` are the names that were
+    typed, which may be those of a model's earlier versions.
     """
-    from labelscore.addresses import shown_address
-    from labelscore.errors import InputError, quote
-
-    reading = [
-        *(options.given().keys() - {"model", "person"}),
-        *["predictions"] * bool(predictions),
-    ]
-    if is_source(target, run):
-        with from_source(target, predictions, options, output) as scored_run:
-            yield scored_run
-        return
-    if reading:
-        cause = (
-            "--run"
-            if run is not None
-            else f"there is no file {quote(shown_address(target))}, so it"
-        )
+    no_file = f"no file {quote(shown_address(project))}"
+    if reading := [name for name in typed if name not in ROLE_OPTIONS]:
+        cause = f"there is {no_file}, so it" if run is None else "--run"
         raise InputError(
-            f"--{reading[0].replace('_', '-')} is for a source, but {cause} names a stored "
-            "project, which keeps the options that it was scored with."
+            f"{flag_name(reading[0])} is for a source, but {cause} names a stored project, which "
+            "keeps the options that it was scored with."
         )
 
     from tasks.store.errors import NotFoundError
 
     with results_store() as store:
         try:
-            scored_run = load_stored(store, target, run, labelers)
+            scored_run = load_stored(store, project, run, labelers)
         except NotFoundError as error:
             if run is not None:
                 raise
-            raise InputError(f"There is no file {quote(target)}. {error}") from None
-        yield scored_run.with_roles(options.model or [], options.person or [])
+            raise InputError(f"There is {no_file}. {error}") from None
+        yield scored_run.with_roles(typed.get("model", []), typed.get("person", []))

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from labelscore.errors import InputError
+from worker.cli.admin import open_store
 from worker.cli.flags import TextOrJsonFlag
 
 if TYPE_CHECKING:
@@ -30,12 +32,11 @@ def list_jobs(
     format_: TextOrJsonFlag = "text",
 ) -> None:
     """List the jobs, one for each event, newest first."""
-    from worker.cli.admin import open_store
     from worker.terminal import ledger
 
     with open_store() as store:
         found = store.jobs.page(state, project, limit)
-    ledger.deliver(found, format_, ledger.job_list)
+    ledger.print_as(found, format_, ledger.job_list)
 
 
 @jobs.command()
@@ -43,12 +44,11 @@ def show(
     job: Annotated[int, typer.Argument(help="The job's id.")], format_: TextOrJsonFlag = "text"
 ) -> None:
     """Show a job's event, any question that it asks, and each attempt's error and timing."""
-    from worker.cli.admin import open_store
     from worker.terminal import ledger
 
     with open_store() as store:
         found = store.jobs.get(job)
-    ledger.deliver(found, format_, ledger.job_detail)
+    ledger.print_as(found, format_, ledger.job_detail)
 
 
 @jobs.command()
@@ -63,8 +63,6 @@ def retry(
     format_: TextOrJsonFlag = "text",
 ) -> None:
     """Queue dead or discarded jobs again. Each reads its files anew."""
-    from labelscore.errors import InputError
-    from worker.cli.admin import open_store
     from worker.terminal import ledger
 
     if bool(ids) == (all_dead or project is not None):
@@ -79,7 +77,7 @@ def retry(
             return
         retried = store.admin.retry_dead(project)
         left = sum(job.kind == "bad_event" for job in store.jobs.page("dead", project))
-    ledger.deliver(retried, format_, partial(ledger.retried, idle=idle, bad_events=left))
+    ledger.print_as(retried, format_, partial(ledger.retried, idle=idle, bad_events=left))
 
 
 @jobs.command()
@@ -88,7 +86,6 @@ def discard(
     format_: TextOrJsonFlag = "text",
 ) -> None:
     """Give up jobs that are not done. One that is running will store nothing."""
-    from worker.cli.admin import open_store
     from worker.terminal import ledger
 
     with open_store() as store:
@@ -101,8 +98,7 @@ def _each(
     format_: str,
     describe: Callable[[list["Job"]], "Lines"],
 ) -> None:
-    """One job that is refused does not hold up the others."""
-    from labelscore.errors import InputError
+    """Apply an action to each job. One that is refused does not hold up the others."""
     from worker.terminal import ledger
 
     changed, refusals = [], []
@@ -112,6 +108,6 @@ def _each(
         except InputError as error:
             refusals.append(str(error))
     if changed:
-        ledger.deliver(changed, format_, describe)
+        ledger.print_as(changed, format_, describe)
     if refusals:
         raise InputError("\n".join(refusals))

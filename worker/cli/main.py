@@ -32,14 +32,19 @@ def main() -> None:
         app.add_typer(module.commands)
     try:
         app(prog_name="labelscore")
-    except (InputError, OutageError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+    except InputError as error:
+        _fail(error.with_flags(), 2)
+    except OutageError as error:
+        _fail(str(error), 1)
     except MemoryError:
         # Status 1 would pass for a failed gate.
-        print(
-            "Error: The input needs more memory than this machine has free. Score a part of it, "
-            "or use the native .jsonl format, which is streamed.",
-            file=sys.stderr,
+        _fail(
+            "The input needs more memory than this machine has free. Score a part of it, or use "
+            "the native .jsonl format, which is streamed.",
+            2,
         )
-        sys.exit(2)
+
+
+def _fail(message: str, status: int) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(status)

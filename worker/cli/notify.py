@@ -1,23 +1,32 @@
 """The `notify` command, which sends an event and can wait for its scores."""
 
+import sys
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from worker.cli.flags import FilterFlags, ReportFlags, flag_groups
-from worker.cli.option_flags import OptionFlags
+from labelscore.errors import InputError, quote
+from worker.cli.flag_groups import GroupedCommand, flag_groups
+from worker.cli.flags import FilterFlags
+from worker.cli.option_flags import EventFlags
+from worker.cli.report_flags import ReportFlags
 
 commands = typer.Typer()
 
 
-@commands.command()
+@commands.command(cls=GroupedCommand)
 @flag_groups
 def notify(
     project: Annotated[str, typer.Argument(help="The project's id.")],
     *,
     source: Annotated[
-        str | None,
-        typer.Option(metavar="PATH", help="The project is completed, and its labels are here."),
+        list[str] | None,
+        typer.Option(
+            metavar="PATH",
+            help="The project is completed, and its labels are in this file or folder. "
+            "Repeatable with --server.",
+        ),
     ] = None,
     agent: Annotated[
         str | None, typer.Option(metavar="NAME", help="This model has finished labeling it.")
@@ -32,9 +41,6 @@ def notify(
             metavar="[NAME=]PATH",
             help="With --source, NAME=PATH and repeatable. With --agent, its one PATH.",
         ),
-    ] = None,
-    version: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The version of the model that predicted.")
     ] = None,
     server: Annotated[
         str | None,
@@ -51,19 +57,18 @@ def notify(
     timeout: Annotated[
         float, typer.Option(min=0, metavar="SECONDS", help="How long --wait waits.")
     ] = 600,
-    options: OptionFlags,
     filters: FilterFlags,
     report: ReportFlags,
+    options: EventFlags,
 ) -> None:
     """Tell the workers that a project is completed or reopened, or that an agent has finished."""
-    import sys
-    from dataclasses import replace
+    from uuid import uuid4
 
-    from labelscore.errors import InputError, quote
     from labelscore.models.contract import validated
     from labelscore.models.options import Options
+    from schemas.events import Event, ProjectReopened
     from worker.cli.notify_channels import open_channel
-    from worker.cli.notify_event import compose_event, compose_reopening
+    from worker.cli.notify_event import compose_event
     from worker.terminal.output import write_output
 
     is_filtered = filters != FilterFlags()
@@ -72,19 +77,18 @@ def notify(
         raise InputError("Without --wait there is no result to filter, print or test. Add --wait.")
     if reopened and (is_filtered or not is_plain or report.fail_under):
         raise InputError("--reopened makes no result to filter, print or test.")
-    if reopened and (source or agent or predictions or version or options.given()):
+    if reopened and (source or agent or predictions or options):
         raise InputError("--reopened takes no labels or options. Send those when it is completed.")
     # A stored gate has no filters, so under filters it would test what was not asked.
-    stored = {"version": version, "fail_under": [] if is_filtered else report.delivery.fail_under}
-    all_options = validated(Options, options.given() | stored)
+    gate = [] if is_filtered else report.fail_under or []
+    checked = validated(Options, options | {"fail_under": gate})
 
+    ids = {"id": str(uuid4()) if id_ is None else id_, "project_id": project}
     with open_channel(server) as channel:
         if reopened:
-            event = compose_reopening(id_, project)
+            event: Event = validated(ProjectReopened, ids)
         else:
-            event = compose_event(
-                channel.locate, id_, project, source, agent, predictions or [], all_options
-            )
+            event = compose_event(channel.locate, ids, source, agent, predictions or [], checked)
         if wait:
             from worker.cli.notify_wait import send_and_wait
 

@@ -12,24 +12,24 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-import typer
-
 from labelscore.addresses import scheme_of
 from labelscore.errors import InputError, quote
 from labelscore.models.results import Filters, Result
 from schemas.events import Event
-from worker.cli.flags import ReportFlags
+from worker.cli.report_flags import ReportFlags
 
 if TYPE_CHECKING:
     from labelscore.client import Job
     from tasks.store.store import Store
 
-# It is told the job, once there is one, and whether no worker is there to do it.
+# It is called with the job, or None until there is one, and whether no worker is alive.
 Watch = Callable[["Job | None", bool], None]
 
 
 class Channel(Protocol):
-    def locate(self, typed: str) -> str:
+    """A way to send an event to the workers, and to get its result."""
+
+    def locate(self, typed: str, *more: str) -> str:
         """The address under which workers can read what the user named."""
 
     def send(self, event: Event) -> object:
@@ -38,7 +38,7 @@ class Channel(Protocol):
     def send_and_follow(self, event: Event, timeout: float, watch: Watch) -> "Job":
         """Send the event, and return its job once that is neither queued nor running."""
 
-    def deliver(self, job: "Job", filters: Filters, report: ReportFlags) -> None:
+    def write_run(self, job: "Job", filters: Filters, report: ReportFlags) -> None:
         """Print or write the scores of the job's run, and exit 1 if the gate fails."""
 
     def close(self) -> None: ...
@@ -58,7 +58,12 @@ class RedisChannel:
         self._settings = joining(Settings())
         self._opened: Store | None = None
 
-    def locate(self, typed: str) -> str:
+    def locate(self, typed: str, *more: str) -> str:
+        if more:
+            raise InputError(
+                "An event names one source. Put the files into a folder and give that, or upload "
+                "them together with --server URL."
+            )
         return under_source_root(typed, self._settings.source_root)
 
     def send(self, event: Event) -> None:
@@ -79,10 +84,10 @@ class RedisChannel:
         self.send(event)
         return Job(**wait_for_job(store, event, timeout, show).model_dump())
 
-    def deliver(self, job: "Job", filters: Filters, report: ReportFlags) -> None:
+    def write_run(self, job: "Job", filters: Filters, report: ReportFlags) -> None:
         load = partial(self._store().runs.load, job.project_id, job.run_id)
         baseline = load([report.no_worse_than]) if report.no_worse_than else None
-        report.deliver(load(filters.labeler), filters, baseline)
+        report.write_run(load(filters.labeler), filters, baseline)
 
     def close(self) -> None:
         if self._opened:
@@ -103,8 +108,8 @@ class ServerChannel:
 
         self._client = Client(url)
 
-    def locate(self, typed: str) -> str:
-        return self._client.upload(typed)
+    def locate(self, typed: str, *more: str) -> str:
+        return self._client.upload(typed, *more)
 
     def send(self, event: Event) -> "Job":
         return self._client.send(json.loads(event.to_bytes()))
@@ -112,9 +117,9 @@ class ServerChannel:
     def send_and_follow(self, event: Event, timeout: float, watch: Watch) -> "Job":
         return self._client.follow(self.send(event), timeout, lambda job: watch(job, job.stalled))
 
-    def deliver(self, job: "Job", filters: Filters, report: ReportFlags) -> None:
+    def write_run(self, job: "Job", filters: Filters, report: ReportFlags) -> None:
         from labelscore.models.findings import Gate, Ranking
-        from labelscore.models.metrics import RANKED_BY
+        from labelscore.report.scores import Overview
 
         def get(route: str, **query: object) -> object:
             return self._client.get(job.project_id, route, run=job.run_id, **dict(filters), **query)
@@ -122,12 +127,11 @@ class ServerChannel:
         result = Result.model_validate(get("metrics", by=report.by, intervals=report.intervals))
         ranking = gate = None
         if report.intervals and result.matrices:
-            ranking = Ranking.model_validate(get("ranking", metric=RANKED_BY["matrices"]))
+            ranking = Ranking.model_validate(get("ranking"))
         if report.fail_under or report.no_worse_than:
             tests = {"fail_under": report.fail_under, "no_worse_than": report.no_worse_than}
             gate = Gate.model_validate(get("gate", **tests))
-        if not report.delivery.write(result, ranking, gate):
-            raise typer.Exit(1)
+        report.write_overview(Overview(result, ranking, gate))
 
     def close(self) -> None:
         self._client.close()

@@ -9,10 +9,10 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from labelscore.client import Job
 from labelscore.errors import printable, quote
 from labelscore.models.results import Filters
+from labelscore.report.text.console import safe_console
 from schemas.events import Event, JobChoice, ProjectReopened
-from worker.cli.flags import ReportFlags
 from worker.cli.notify_channels import Channel
-from worker.terminal.console import safe_console
+from worker.cli.report_flags import ReportFlags
 from worker.terminal.output import write_output
 from worker.terminal.questions import choice_lines
 
@@ -29,7 +29,7 @@ def send_and_wait(
     *,
     is_remote: bool,
 ) -> None:
-    """Deliver scores only from a run that holds the event's labels."""
+    """Send an event, wait for its job, and print its scores or why there are none."""
     with _Watch() as watch:
         job = channel.send_and_follow(event, timeout, watch.show)
     if isinstance(event, ProjectReopened) and job.state == "done":
@@ -43,7 +43,7 @@ def send_and_wait(
     elif job.why_unscored is None:
         if job.note:
             _say(f"Job {job.id}: {job.note}")
-        channel.deliver(job, filters, report)
+        channel.write_run(job, filters, report)
     elif job.state == "waiting":
         _say(job.why_unscored)
         _print_job(job, report)
@@ -55,7 +55,7 @@ def send_and_wait(
 
 
 class _Watch(Progress):
-    """It draws a bar on a terminal, and says anywhere what holds the job up."""
+    """A job's progress bar. What holds the job up is printed even where no bar is drawn."""
 
     def __init__(self) -> None:
         console = safe_console(sys.stderr)

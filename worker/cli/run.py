@@ -1,4 +1,4 @@
-"""`worker` and `up`."""
+"""The commands `up` and `worker`, which run the service."""
 
 import os
 from contextlib import ExitStack, suppress

@@ -1,4 +1,4 @@
-"""`schema`."""
+"""The `schema` command, which prints the JSON Schema of a contract."""
 
 from typing import Annotated, Literal
 

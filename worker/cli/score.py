@@ -5,25 +5,23 @@ from typing import Annotated
 import typer
 
 from worker.cli.evaluations import from_source, load_stored, results_store
-from worker.cli.flags import (
-    FilterFlags,
-    PredictionsFlag,
-    ReportFlags,
-    RunFlag,
-    TextOrJsonFlag,
-    flag_groups,
-)
-from worker.cli.option_flags import ModelFlag, OptionFlags, PersonFlag
+from worker.cli.flag_groups import GroupedCommand, flag_groups
+from worker.cli.flags import FilterFlags, PredictionsFlag, RunFlag, TextOrJsonFlag
+from worker.cli.option_flags import OptionFlags, RoleFlags
+from worker.cli.report_flags import ReportFlags
 
 commands = typer.Typer()
 
 Project = Annotated[str, typer.Argument(help="A stored project's id.")]
 
 
-@commands.command()
+@commands.command(cls=GroupedCommand)
 @flag_groups
 def score(
-    source: Annotated[str, typer.Argument(help="A file, a folder or an address.")],
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="SOURCE", help="A file, several files, a folder or an address."),
+    ],
     predictions: PredictionsFlag = None,
     *,
     filters: FilterFlags,
@@ -32,26 +30,25 @@ def score(
 ) -> None:
     """Score a source here and now, with no queue or store."""
     with from_source(
-        source,
+        sources,
         predictions,
         options,
         report.output,
         fail_under=report.fail_under or [],
         keep_labels=bool(report.by or filters.where or report.intervals),
     ) as scored_run:
-        report.deliver(scored_run, filters.parse())
+        report.write_run(scored_run, filters.parse())
 
 
-@commands.command()
+@commands.command(cls=GroupedCommand)
 @flag_groups
 def show(
     project: Project,
     run: RunFlag = None,
-    model: ModelFlag = None,
-    person: PersonFlag = None,
     *,
     filters: FilterFlags,
     report: ReportFlags,
+    roles: RoleFlags,
 ) -> None:
     """Show a stored project's scores.
 
@@ -60,13 +57,14 @@ def show(
     with results_store() as store:
         chosen = filters.parse()
         scored_run = load_stored(store, project, run, chosen.labeler)
-        scored_run = scored_run.with_roles(model or [], person or [])
+        scored_run = scored_run.with_roles(roles.get("model", []), roles.get("person", []))
         baseline = None
         if report.no_worse_than:
             baseline = store.runs.load(
                 project, scored_run.run.id, labelers=[report.no_worse_than, *chosen.labeler]
             )
-        report.deliver(scored_run, chosen, baseline)
+        stored_gate = store.runs.summary(project, scored_run.run.id).gate
+        report.write_run(scored_run, chosen, baseline, stored_gate)
 
 
 @commands.command()
@@ -81,9 +79,9 @@ def runs(
     from labelscore.analysis.changes import changes_between
     from labelscore.models.findings import RunChanges
     from labelscore.report.runs import runs_report
+    from labelscore.report.text import draw
     from worker.terminal.console import show
     from worker.terminal.output import write_output
-    from worker.terminal.report import draw
 
     with results_store() as store:
         # With no run yet, this says why.

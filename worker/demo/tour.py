@@ -5,12 +5,14 @@ import os
 from rich.rule import Rule
 
 from labelscore.analysis.overview import overview
+from labelscore.environment import PREFIX
 from labelscore.errors import OutageError
 from labelscore.models.results import Filters
 from labelscore.report.scores import score_report
+from labelscore.report.text import draw
 from labelscore.temporary import TemporaryFolder
 from schemas.jobs import JobState
-from schemas.settings import PREFIX, Settings
+from schemas.settings import Settings
 from tasks.store.store import Store
 from worker import samples
 from worker.demo import files, next_steps
@@ -19,7 +21,6 @@ from worker.queue.producer import send
 from worker.queue.waiting import wait_for_job
 from worker.supervisor.supervisor import running
 from worker.terminal.console import show
-from worker.terminal.report import draw
 
 _PATIENCE_SECONDS = 120
 # For each type of event in the demo, the state that its job should reach and what that shows.
@@ -30,7 +31,7 @@ _OUTCOMES: dict[str, tuple[JobState, str]] = {
 
 
 def run_demo(port: int | None) -> None:
-    """With a port, go on serving the results until Ctrl-C."""
+    """Score the sample projects and print their reports. With a port, serve them until Ctrl-C."""
     _forget_settings()
     with TemporaryFolder() as folder:
         # A migration locks the home folder, so it cannot be the temporary one, which is locked.

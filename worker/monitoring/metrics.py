@@ -11,7 +11,7 @@ from worker.monitoring.status import ServiceStatus
 
 
 class Metrics(Collector):
-    """The series of a server that does not answer are absent rather than 0."""
+    """Collects the metrics. The series of a server that does not answer are absent, and not 0."""
 
     def __init__(self, status: ServiceStatus) -> None:
         self._status = status
@@ -19,7 +19,7 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         status = self._status
         ledger, queue = status.ledger, status.depth
-        up = {"database": not status.is_down("database"), "redis": not status.is_down("redis")}
+        up = status.servers_up()
         yield _family("server", up, GaugeMetricFamily, "up", "Whether the server reads and writes.")
         depths = {"events": queue.events, "tasks": queue.tasks} if queue else {}
         if ledger:

@@ -1,4 +1,4 @@
-"""The answers to an orchestrator's and Prometheus's questions.
+"""Answering an orchestrator's health checks and Prometheus's scrapes.
 
 Liveness is not here. It must not depend on Redis or the database, or their outage would restart
 every process, which cures nothing.
@@ -54,7 +54,7 @@ class Probes:
     def health(self) -> Health:
         """Whether an event can become a result. With nothing to do, no worker is needed."""
         status = self._reader.read()
-        checks = _server_checks(status)
+        checks = status.servers_up()
         if checks["database"]:
             checks["workers"] = not (status.is_down("workers") and status.has_work)
         return Health(checks)
@@ -65,11 +65,7 @@ class Probes:
 
     def worker_readiness(self) -> Health:
         """Whether a worker has both of the servers that it needs."""
-        return Health(_server_checks(self._reader.read()))
-
-
-def _server_checks(status: ServiceStatus) -> dict[str, bool]:
-    return {"database": not status.is_down("database"), "redis": not status.is_down("redis")}
+        return Health(self._reader.read().servers_up())
 
 
 def _word(passed: bool) -> str:

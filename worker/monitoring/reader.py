@@ -34,7 +34,7 @@ log = structlog.get_logger()
 
 
 class StatusReader:
-    """Has connections of its own, so that a busy web server does not look like an outage."""
+    """Reads the status over its own connections, so a busy web server looks like no outage."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

@@ -70,7 +70,12 @@ class ServiceStatus:
         return [outage for outage, applies in found.items() if applies]
 
     def is_down(self, part: Part) -> bool:
+        """Whether a part of the service has an outage."""
         return any(outage.part == part for outage in self.outages)
+
+    def servers_up(self) -> dict[str, bool]:
+        """For the database and for Redis, whether it answers and takes a write."""
+        return {"database": not self.is_down("database"), "redis": not self.is_down("redis")}
 
     @property
     def starts_jobs(self) -> bool:

@@ -1,1 +1,1 @@
-"""The way of an event through Redis and Celery. `keys` describes what Redis holds."""
+"""Moving events through Redis and Celery. `keys.py` describes what Redis holds."""

@@ -23,6 +23,7 @@ _LOCK_PAUSE_SECONDS = 0.05
 
 
 def broker_folder(home: Path) -> Path:
+    """Give the folder that holds the embedded broker's files."""
     return home / "broker"
 
 
@@ -38,7 +39,7 @@ def read_address(home: Path) -> str | None:
 
 
 def joining(settings: Settings) -> Settings:
-    """The settings of a command that joins a running `up`, perhaps from another folder."""
+    """Adopt the source root of a running `up`, which may have been started in another folder."""
     if settings.redis_url or "source_root" in settings.model_fields_set:
         return settings
     if not read_address(settings.home):

@@ -38,7 +38,7 @@ def connect(settings: Settings) -> Redis:
 
 
 def is_too_old(version: str) -> bool:
-    """Intake needs BLMOVE, which came with Redis 6.2."""
+    """Whether a Redis version lacks BLMOVE, which intake needs and which came with 6.2."""
     return tuple(map(int, version.split(".")[:2])) < (6, 2)
 
 

@@ -57,15 +57,15 @@ def _take_in(settings: Settings, store: Store, message: Message) -> None:
         )
 
 
-def _accept(store: Store, deliveries: list[tuple[bytes, str]]) -> list[Accepted]:
+def _accept(store: Store, messages: list[tuple[bytes, str]]) -> list[Accepted]:
     """Commit the events. One that trips a bug becomes a dead job, and holds up no other."""
     try:
-        return store.inbox.accept_all(deliveries)
+        return store.inbox.accept_all(messages)
     except OutageError:
         raise
     except Exception as error:
-        if len(deliveries) > 1:
-            return [job for delivery in deliveries for job in _accept(store, [delivery])]
+        if len(messages) > 1:
+            return [job for one in messages for job in _accept(store, [one])]
         report_unexpected(error)
-        [(body, identity)] = deliveries
-        return [store.inbox.accept(repr(body).encode(), identity)]
+        [(body, message_id)] = messages
+        return [store.inbox.accept(repr(body).encode(), message_id)]

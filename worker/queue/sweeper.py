@@ -1,4 +1,4 @@
-"""The sweeper makes up for whatever was lost, by comparing the ledger with Redis over and over.
+"""The sweeper replaces lost Celery messages, by comparing the ledger with Redis at intervals.
 
 It also does a worker's other recurring chores. Each server that a chore depends on has a thread, so
 that one that hangs holds up only its own chores.

@@ -7,7 +7,8 @@ from typing import Self
 
 from pydantic import SecretStr
 
-from schemas.settings import PREFIX, Settings
+from labelscore.environment import PREFIX
+from schemas.settings import Settings
 
 HIDDEN = "***"
 

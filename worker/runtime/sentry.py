@@ -1,4 +1,4 @@
-"""What Sentry is told: each dead job and each unexpected error, once.
+"""Reporting each dead job and each unexpected error to Sentry, once.
 
 It gets ids, exception types and stack frames. It gets no message and no variable, since those
 quote labels, documents and credentials. The ledger and the log have the messages.

@@ -27,7 +27,7 @@ class SupervisorLink:
         threading.Thread(target=self._end_with_supervisor, daemon=True).start()
 
     def pulse(self) -> None:
-        """Say that the child works, and at first that it is ready. A silent child is replaced."""
+        """Send a heartbeat. The first says that the child is ready. A silent child is replaced."""
         with suppress(OSError):
             self._socket.send(PULSE, socket.MSG_DONTWAIT)
 

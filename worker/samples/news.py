@@ -63,6 +63,7 @@ class _Span(NamedTuple):
 
 
 def project() -> dict[str, Any]:
+    """Build the project in the native format."""
     lines = (files("worker.samples") / "news.txt").read_text("utf-8").splitlines()
     return {
         "id": "news",

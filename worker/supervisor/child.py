@@ -28,16 +28,9 @@ class Child:
         self._socket.setblocking(False)
         with theirs:
             # -P keeps the working directory, and any tasks.py in it, off the import path.
-            command = [
-                sys.executable,
-                "-P",
-                "-m",
-                "worker.supervisor.roles",
-                role,
-                str(theirs.fileno()),
-            ]
+            command = [sys.executable, "-P", "-m", "worker.supervisor.roles"]
             self.process = subprocess.Popen(
-                [*command, *arguments],
+                [*command, role, str(theirs.fileno()), *arguments],
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],

@@ -46,6 +46,7 @@ def web(settings: Settings, link: SupervisorLink, host: str, port: str) -> None:
 
 
 def main(role: str, descriptor: str, *arguments: str) -> None:
+    """Run one role until it is stopped, and tell the supervisor of any error that ends it."""
     tune_process()
     link = SupervisorLink(int(descriptor))
     try:

@@ -12,10 +12,11 @@ from rich.table import Column
 from rich.text import Text
 
 from labelscore.errors import printable
+from labelscore.report.text.console import numbers, styled, table
 from labelscore.report.wording import counted, percent
 from schemas.jobs import Attempt, Job, JobDetail, ProjectSummary, QueueStatus, RunSummary
 from tasks.store.upkeep import Deleted
-from worker.terminal.console import numbers, show, styled, table
+from worker.terminal.console import show
 from worker.terminal.output import write_output
 from worker.terminal.questions import choice_lines
 
@@ -35,7 +36,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){4}[0-9a-f]{8}")
 _NO_WORKER = "No worker is running. Start one with `labelscore up` or `labelscore worker`."
 
 
-def deliver(value: T, format_: str, describe: Callable[[T], Lines]) -> None:
+def print_as(value: T, format_: str, describe: Callable[[T], Lines]) -> None:
     """Print a value as JSON, or as `describe` lays it out."""
     if format_ == "json":
         write_output(to_json(value, indent=2) + b"\n")

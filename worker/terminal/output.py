@@ -9,7 +9,7 @@ from labelscore.errors import InputError, quote
 
 
 def check_folder(path: Path | None) -> None:
-    """For before long work, whose output would be lost."""
+    """Refuse an output whose folder is missing, before long work is done for nothing."""
     if path and not os.access(path.parent, os.F_OK):
         raise InputError(f"Cannot write to {quote(str(path))}: its folder does not exist.")
 
@@ -23,7 +23,7 @@ def check_not_input(path: Path | None, inputs: list[str]) -> None:
 
 
 def write_output(data: bytes, path: Path | None = None) -> None:
-    """A reader that has seen enough and closed the pipe changes nothing, not even the status."""
+    """Write to a file or to standard output. A closed pipe, as after `head`, is no error."""
     try:
         if path:
             path.write_bytes(data)

@@ -32,7 +32,7 @@ def progress_bar(doing: str) -> Iterator[Callable[[int, int], None] | None]:
 
 @contextmanager
 def busy(doing: str) -> Iterator[None]:
-    """For work that has no steps to count."""
+    """Show a moving bar during work that has no steps to count."""
     with _bar(doing, 0, None) if sys.stderr.isatty() else nullcontext():
         yield
 
@@ -41,7 +41,7 @@ def busy(doing: str) -> Iterator[None]:
 def _bar(doing: str, done: int, total: int | None) -> Iterator[Callable[[int], None]]:
     from rich.progress import Progress
 
-    from worker.terminal.console import safe_console
+    from labelscore.report.text.console import safe_console
 
     with Progress(console=safe_console(sys.stderr), transient=True) as bar:
         task = bar.add_task(doing, total=total, completed=done)

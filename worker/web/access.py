@@ -8,11 +8,11 @@ Access = Literal["read", "write"]
 
 
 def access_of(request: Request) -> Access | None:
-    """What the request may do. It is None before signing in, and on routes for machines."""
+    """Return the request's access level. It is None before signing in, and for probes."""
     access: Access | None = getattr(request.state, "access", None)
     return access
 
 
 def may_write(request: Request) -> bool:
-    """Whether the request may change anything. The read token may not."""
+    """Tell whether the request may change anything. The read token may not."""
     return access_of(request) == "write"

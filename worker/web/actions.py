@@ -1,4 +1,4 @@
-"""What the API, the page and the webhooks do to the queue: commit, and then wake a worker."""
+"""Changes to the queue, for the API, the page and the webhooks. Each wakes a worker."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,7 +14,7 @@ from worker.queue import producer
 
 
 def submit(request: Request, body: bytes) -> Job:
-    """Commit an event as a job. An invalid one makes no job, since HTTP can tell its sender."""
+    """Commit an event as a job. An invalid one raises, since its sender is waiting to be told."""
     parse_event(body)
     store: Store = request.app.state.store
     accepted = producer.submit(request.app.state.settings, store, body)

@@ -1,4 +1,4 @@
-"""Functions of a stored run, as computations for the runner."""
+"""Wrapping functions of a stored run as computations, which the runner schedules and caches."""
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
@@ -29,10 +29,10 @@ def from_labels(
     *arguments: P.args,
     **keywords: P.kwargs,
 ) -> Computation[T]:
-    """`function(scored_run, ...)`, which may load labels or resample.
+    """Wrap `function(scored_run, ...)`, which may load labels or resample.
 
-    The function and its arguments are the key, so it must not be a lambda or a closure, and the
-    arguments' `repr` must tell them apart. Progress is the share of the labels read.
+    The function and its arguments are the cache key, so it must not be a lambda or a closure, and
+    the arguments' `repr` must tell them apart. Progress is the share of the labels read.
     """
     blocks = len(scored_run.counts.block_sizes)
 
@@ -57,9 +57,9 @@ def from_counts(
     *arguments: P.args,
     **keywords: P.kwargs,
 ) -> Computation[T]:
-    """As `from_labels`, for a function that only adds up counts. It never waits for heavy ones.
+    """Wrap a function that only adds up counts, so that it never waits behind heavy ones.
 
-    The counts hold no slices, so with a `where` filter or fields in `by` it is `from_labels`.
+    The counts hold no slices, so a `where` filter or `by` falls back on `from_labels`.
     """
     if keywords.get("by") or any(isinstance(one, Filters) and one.where for one in arguments):
         return from_labels(function, scored_run, *arguments, **keywords)
@@ -73,7 +73,7 @@ def from_counts(
 def with_versions(
     store: Store, scored_run: ScoredRun, names: Iterable[str]
 ) -> Computation[ScoredRun] | None:
-    """The run with the earlier versions of models among `names`, or None if there can be none."""
+    """Load the run with the earlier versions of models in `names`, or return None if none is."""
     labelers = scored_run.counts.labelers
     others = set(names) - {*labelers, *labelers.values()}
     if not (versions := sorted(one for one in others if "@" in one or one == PREVIOUS_VERSION)):
@@ -82,7 +82,7 @@ def with_versions(
         _key(with_versions, scored_run, versions),
         lambda _: store.runs.load(scored_run.project.id, scored_run.run.id, versions),
         weight=_weight_of(scored_run),
-        kept_seconds=0,
+        cache_seconds=0,
     )
 
 

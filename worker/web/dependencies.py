@@ -1,7 +1,7 @@
 """The dependencies that routes share, as annotations for their parameters."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
 
@@ -10,6 +10,7 @@ from labelscore.models.results import Filters
 from labelscore.scoring.scored_run import ScoredRun
 from tasks.store.errors import TooLargeError
 from tasks.store.store import Store
+from worker.monitoring.probes import Probes
 from worker.web.computations import with_versions
 from worker.web.preview import Previewer
 from worker.web.runner import Runner
@@ -22,24 +23,19 @@ _Fields = Annotated[
 ]
 
 
-async def _store(request: Request) -> Store:
-    store: Store = request.app.state.store
-    return store
+def _from_app(name: str) -> Any:
+    """Make a dependency that returns an attribute of the app's state."""
+
+    async def get(request: Request) -> Any:
+        return getattr(request.app.state, name)
+
+    return Depends(get)
 
 
-async def _runner(request: Request) -> Runner:
-    runner: Runner = request.app.state.runner
-    return runner
-
-
-async def _previewer(request: Request) -> Previewer:
-    previewer: Previewer = request.app.state.previewer
-    return previewer
-
-
-AppStore = Annotated[Store, Depends(_store)]
-AppRunner = Annotated[Runner, Depends(_runner)]
-AppPreviewer = Annotated[Previewer, Depends(_previewer)]
+AppStore = Annotated[Store, _from_app("store")]
+AppRunner = Annotated[Runner, _from_app("runner")]
+AppPreviewer = Annotated[Previewer, _from_app("previewer")]
+AppProbes = Annotated[Probes, _from_app("probes")]
 
 
 async def _filters(
@@ -70,7 +66,7 @@ def _scored_run(store: AppStore, project_id: str, run: int | None = None) -> Sco
 
 
 async def chunks_up_to(request: Request, limit: int, advice: str = "") -> AsyncIterator[bytes]:
-    """A request's body as it arrives. One that declares too great a length is not read at all."""
+    """Stream a request's body, and raise TooLargeError as soon as it is known to pass a limit."""
     message = f"The body is larger than the limit of {limit:,} bytes. {advice}".strip()
     if int(request.headers.get("content-length", 0)) > limit:
         raise TooLargeError(message)
@@ -82,7 +78,7 @@ async def chunks_up_to(request: Request, limit: int, advice: str = "") -> AsyncI
 
 
 def body_up_to(limit: int) -> Callable[[Request], Awaitable[bytes]]:
-    """A dependency that gives the whole body."""
+    """Make a dependency that returns the whole body, if it is within a limit."""
 
     async def read(request: Request) -> bytes:
         return b"".join([chunk async for chunk in chunks_up_to(request, limit)])
@@ -97,7 +93,7 @@ RawBody = Annotated[bytes, Depends(body_up_to(limits.EVENT_BYTES))]
 
 
 def run_with_versions(*labeler_parameters: str) -> Callable[..., Awaitable[ScoredRun]]:
-    """A dependency like `StoredRun`, with the versions named by these parameters or `labeler`."""
+    """Make a dependency that loads a run with the model versions that these parameters name."""
 
     async def load(
         request: Request, store: AppStore, runner: AppRunner, scored_run: StoredRun

@@ -1,26 +1,30 @@
-"""Scores or an analysis as a file to keep or send. docs/commands.md describes each format."""
+"""Scores or an analysis as a file to download, with its name and media type."""
 
 import re
 import unicodedata
-from typing import TYPE_CHECKING, Literal, NamedTuple, assert_never
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
 from urllib.parse import quote
 
-from pydantic_core import to_json
+from labelscore.analysis import catalog
+from labelscore.analysis.definition import Parameters
+from labelscore.analysis.overview import overview
+from labelscore.models.findings import Gate
+from labelscore.models.results import Filters
+from labelscore.report import formats
+from labelscore.report.headline import Layout
+from labelscore.report.parts import Examples, Report
+from labelscore.scoring.scored_run import ScoredRun
 
-from labelscore.models.results import Filters, Result
-
-if TYPE_CHECKING:
-    from labelscore.analysis.definition import Parameters
-    from labelscore.report.parts import Report
-    from labelscore.scoring.scored_run import ScoredRun
-
-DownloadFormat = Literal["json", "csv", "xlsx", "html"]
+DownloadFormat = Literal["json", "csv", "xlsx", "html", "svg"]
 
 MEDIA_TYPES: dict[DownloadFormat, str] = {
     "json": "application/json",
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "html": "text/html; charset=utf-8",
+    "svg": "image/svg+xml",
 }
 # File systems allow a name 255 bytes, and a character takes up to four.
 _LONGEST_NAME_BYTES = 120
@@ -28,6 +32,8 @@ _LONGEST_NAME = 60
 
 
 class Download(NamedTuple):
+    """A file, as a route answers with it."""
+
     content: bytes
     media_type: str
     # It holds only letters and digits of any script, dots, hyphens and underscores.
@@ -43,27 +49,29 @@ class Download(NamedTuple):
         return f"{header}; filename*=UTF-8''{quote(self.file_name)}"
 
 
-def download(format: DownloadFormat, result: Result) -> Download:
-    """The scores as a file."""
-    stem = file_stem(result.project.id, result.run.id, result.filters)
-    return Download(_scores_as(format, result), MEDIA_TYPES[format], f"{stem}.{format}")
+def download_scores(
+    scored_run: ScoredRun,
+    filters: Filters,
+    format: DownloadFormat,
+    *,
+    by: Sequence[str] = (),
+    intervals: bool = False,
+    stored_gate: Gate | None = None,
+) -> Download:
+    """Write a run's scores as a file."""
+    found = overview(scored_run, filters, by=by, intervals=intervals, only_result=format == "json")
+    content = formats.render_scores(replace(found, stored_gate=stored_gate), format, Layout())
+    return Download(content, MEDIA_TYPES[format], f"{file_stem(scored_run, filters)}.{format}")
 
 
 def download_analysis(
-    scored_run: "ScoredRun",
-    filters: Filters,
-    name: str,
-    asked: "Parameters",
-    format: DownloadFormat,
+    scored_run: ScoredRun, filters: Filters, name: str, asked: Parameters, format: DownloadFormat
 ) -> Download:
     """Run an analysis of the catalog. The file's name says so if it holds only part of a list."""
-    from labelscore.analysis import catalog
-    from labelscore.report.parts import Examples
-
     analysis = catalog.load(name)
     found = analysis.run(scored_run, filters, asked)
     report = analysis.describe(found, scored_run, filters)
-    words = [file_stem(scored_run.project.id, scored_run.run.id, filters), name]
+    words = [file_stem(scored_run, filters), name]
     # Files about different labelers must not be mistaken for each other.
     words += _words(" ".join(analysis.labelers_named(asked)))
     offset, limit = getattr(asked, "offset", 0), getattr(asked, "limit", 0)
@@ -72,53 +80,16 @@ def download_analysis(
     return report_file(format, "-".join(words), report, found)
 
 
-def report_file(format: DownloadFormat, stem: str, report: "Report", found: object) -> Download:
-    """A report as a file. A JSON file holds instead what was `found`, which the report is about."""
-    return Download(_report_as(format, report, found), MEDIA_TYPES[format], f"{stem}.{format}")
+def report_file(format: DownloadFormat, stem: str, report: Report, found: object) -> Download:
+    """Write a report as a file. A JSON file holds instead what was `found`."""
+    return Download(formats.render(report, format, found), MEDIA_TYPES[format], f"{stem}.{format}")
 
 
-def _scores_as(format: DownloadFormat, result: Result) -> bytes:
-    # A command pays only for the format that it writes.
-    match format:
-        case "json":
-            return result.model_dump_json().encode()
-        case "csv":
-            from labelscore.report.score_files import csv
-
-            return csv.render(result)
-        case "xlsx":
-            from labelscore.report.score_files import xlsx
-
-            return xlsx.render(result)
-        case "html":
-            from worker.web.pages import html_report
-
-            return html_report.render(result).encode()
-        case _:
-            assert_never(format)
-
-
-def _report_as(format: DownloadFormat, report: "Report", found: object) -> bytes:
-    from labelscore.report import csv, html, xlsx
-
-    match format:
-        case "json":
-            return to_json(found)
-        case "csv":
-            return csv.render(report)
-        case "xlsx":
-            return xlsx.render(report)
-        case "html":
-            return html.document(report).encode()
-        case _:
-            assert_never(format)
-
-
-def file_stem(project_id: str, run_id: int | None, filters: Filters) -> str:
-    """How the name of every file about a run begins."""
-    words = ["labelscore", *_words(project_id)]
-    if run_id is not None:
-        words.append(f"run-{run_id}")
+def file_stem(scored_run: ScoredRun, filters: Filters) -> str:
+    """Begin the name of a file about a run, with the number that the page shows for the run."""
+    words = ["labelscore", *_words(scored_run.project.id)]
+    if scored_run.run.number is not None:
+        words.append(f"run-{scored_run.run.number}")
     if any(values for _, values in filters):
         words.append("filtered")
     return "-".join(words)

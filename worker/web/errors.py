@@ -1,4 +1,4 @@
-"""Every failure as one sentence: in JSON for programs, on a page for people."""
+"""Turning exceptions into responses: JSON for programs, and a page for people."""
 
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from labelscore.errors import InputError, OutageError, quote
+from labelscore.models.contract import describe_problem
 from tasks.store.errors import JobStateError, NoResultError, NotFoundError, TooLargeError
 from worker.runtime.sentry import report_unexpected
 from worker.web.pages.responses import error_page
@@ -27,25 +28,14 @@ _PLAIN_WORDS = {
     HTTPStatus.METHOD_NOT_ALLOWED: "This address does not take a {method} request.",
     HTTPStatus.REQUEST_ENTITY_TOO_LARGE: "The request's body is too large.",
 }
-# What a parameter must be, by the type of pydantic's error.
-_REQUIREMENTS = {
-    "int_parsing": "a whole number",
-    "float_parsing": "a number",
-    "finite_number": "a number",
-    "bool_parsing": "true or false",
-    "literal_error": "{expected}",
-    "greater_than": "more than {gt}",
-    "greater_than_equal": "at least {ge}",
-    "less_than": "less than {lt}",
-    "less_than_equal": "at most {le}",
-}
 
 
 class RefusalError(HTTPException):
-    """A status with a message of our own, which is shown as it is."""
+    """An HTTP error whose message is shown as it is. The framework's own are reworded."""
 
 
 def wants_json(request: Request) -> bool:
+    """Tell whether the request is for a route that programs call."""
     path: str = request.scope["path"]
     return path.startswith(("/api/", "/webhooks/")) or path == "/metrics"
 
@@ -57,7 +47,7 @@ def error_response(
     headers: Mapping[str, str] | None = None,
     **fields: object,
 ) -> Response:
-    """The message as JSON or as a page. `fields` are added to the JSON."""
+    """Answer with an error, as JSON or as a page. `fields` are added to the JSON."""
     if wants_json(request):
         return JSONResponse({"detail": message, **fields}, status, headers)
     response = error_page(request, status, message)
@@ -71,7 +61,7 @@ def unavailable(request: Request, error: OutageError) -> Response:
 
 
 def handle_errors(app: FastAPI) -> None:
-    """Give each kind of exception its status and its sentence."""
+    """Register a handler for each kind of exception."""
     app.exception_handler(InputError)(_refused)
     app.exception_handler(OutageError)(unavailable)
     app.exception_handler(HTTPException)(_with_status)
@@ -102,27 +92,14 @@ def _with_status(request: Request, error: HTTPException) -> Response:
 
 def _invalid(request: Request, error: RequestValidationError) -> Response:
     problem = error.errors()[0]
-    if problem["type"] == "json_invalid" or problem["loc"] == ("body",):
+    where, *names = problem["loc"]
+    if problem["type"] == "json_invalid" or not names:
         message = "The body must be a JSON object, sent as application/json."
     else:
-        message = _in_plain_words(problem)
+        name = ".".join(name for name in names if isinstance(name, str))
+        subject = f"The {'field' if where == 'body' else 'parameter'} {quote(name)}"
+        message = f"{describe_problem(problem, subject)}."
     return error_response(request, 422, message)
-
-
-def _in_plain_words(problem: Mapping[str, Any]) -> str:
-    where, *names = problem["loc"]
-    name = ".".join(name for name in names if isinstance(name, str))
-    subject = f"The {'field' if where == 'body' else 'parameter'} {quote(name)}"
-    if problem["type"] == "extra_forbidden":
-        return f"{subject} is unknown."
-    if problem["type"] == "missing":
-        return f"{subject} is missing."
-    found = quote(problem["input"])
-    if requirement := _REQUIREMENTS.get(problem["type"]):
-        return f"{subject} must be {requirement.format(**problem.get('ctx', {}))}, but is {found}."
-    if problem["type"] == "value_error":
-        return f"{subject} is wrong: {str(problem['ctx']['error']).rstrip('.')}."
-    return f"{subject} cannot be {found}."
 
 
 def _abandoned(request: Request, _: Exception) -> Response:

@@ -1,9 +1,10 @@
 """Health checks, which uptime monitors often ask with HEAD, and Prometheus metrics."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
 
-from worker.monitoring.probes import METRICS_TYPE, Probes
+from worker.monitoring.probes import METRICS_TYPE
+from worker.web.dependencies import AppProbes
 from worker.web.threads import health_threads
 
 router = APIRouter(tags=["health"])
@@ -12,18 +13,18 @@ router = APIRouter(tags=["health"])
 @router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 @health_threads
-def health(request: Request) -> Response:
+def health(probes: AppProbes) -> Response:
     """Answer 503 when an event cannot become a result."""
-    found = _probes(request).health()
+    found = probes.health()
     return JSONResponse(found.body, found.status_code)
 
 
 @router.head("/readyz", include_in_schema=False)
 @router.get("/readyz")
 @health_threads
-def readiness(request: Request) -> Response:
+def readiness(probes: AppProbes) -> Response:
     """Answer 503 when this server cannot reach the database."""
-    found = _probes(request).readiness()
+    found = probes.readiness()
     return JSONResponse(found.body, found.status_code)
 
 
@@ -36,11 +37,6 @@ async def liveness() -> dict[str, str]:
 
 @router.get("/metrics", response_class=Response)
 @health_threads
-def metrics(request: Request) -> Response:
+def metrics(probes: AppProbes) -> Response:
     """Give the queue's metrics in the text format of Prometheus."""
-    return Response(_probes(request).metrics(), media_type=METRICS_TYPE)
-
-
-def _probes(request: Request) -> Probes:
-    probes: Probes = request.app.state.probes
-    return probes
+    return Response(probes.metrics(), media_type=METRICS_TYPE)

@@ -23,7 +23,7 @@ MEMORY_BYTES = 1024 * limits.MIB
 SECONDS = 20
 _LARGEST_BYTES = 64 * limits.MIB
 # A file that was too slow on a busy machine gets another chance after this.
-_KEPT_SECONDS = 300
+_CACHE_SECONDS = 300
 
 
 class Previewer:
@@ -35,11 +35,11 @@ class Previewer:
         self._sandbox = Sandbox(preview_reader.MODULES, MEMORY_BYTES, SECONDS)
 
     def preview(self, asked: PreviewRequest) -> Computation[Preview]:
-        """What is wrong with a file or the options is the preview's `problem`, and not an error."""
+        """Prepare a preview. A fault in the file or the options is its `problem`, not an error."""
         # This raises if the upload has been deleted, so no preview that is kept outlives it.
         upload = self._store.uploads.get(asked.source)
-        run_id = self._current_run(asked.project_id)
-        if run_id is None:
+        revision = self._revision(asked.project_id)
+        if revision is None:
             asked = asked.model_copy(update={"project_id": None})
 
         def compute(checkpoint: Checkpoint) -> Preview:
@@ -52,7 +52,7 @@ class Previewer:
                 log.warning("preview stopped", reason=str(error))
                 return _unchecked(upload, str(error))
 
-        return Computation((Previewer, repr(asked), run_id), compute, "preview", _KEPT_SECONDS)
+        return Computation((Previewer, repr(asked), revision), compute, "preview", _CACHE_SECONDS)
 
     def warm_up(self) -> None:
         """Get ready for a preview that is likely to follow."""
@@ -61,13 +61,13 @@ class Previewer:
     def close(self) -> None:
         self._sandbox.close()
 
-    def _current_run(self, project_id: str | None) -> int | None:
-        """A project that is new, or not completed, has nothing to read a file against."""
+    def _revision(self, project_id: str | None) -> tuple[int, float] | None:
+        """Return a key that changes whenever the project does, or None for a new project."""
         try:
-            run = self._store.projects.get(project_id).run if project_id else None
+            project = self._store.snapshots.of(project_id) if project_id else None
         except NotFoundError:
             return None
-        return run.id if run else None
+        return (project.revision, project.read_at) if project else None
 
 
 def _unchecked(upload: Upload, reason: str) -> Preview:

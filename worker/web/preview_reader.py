@@ -1,240 +1,240 @@
-"""Reading an upload for its preview, with the code that a job would use. Nothing is stored."""
+"""Making an upload's preview: a dry run of its jobs, and a look at each of its files."""
 
-import math
-from collections.abc import Sequence
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from labelscore.errors import InputError, PredictionsError
+from labelscore.labels.arrays import Ints
 from labelscore.labels.block import Block
-from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
-from labelscore.models.results import Filters, Named, Result, Run
+from labelscore.models.results import Filters, Named, Run
+from labelscore.report.scores import labels_compared
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.scored_run import ScoredRun
-from labelscore.sources.fetch import Fetch, Fetched
+from labelscore.sources.formats import holds_versions, recognised
 from labelscore.sources.opening import load_predictions, open_source
-from labelscore.sources.recognition import recognise
-from labelscore.sources.source import Source
-from schemas.api import Preview, PreviewRequest, UploadedPredictions
+from schemas.api import Joined, Preview, PreviewRequest
 from schemas.events import JobChoice
 from schemas.settings import Settings
-from tasks.jobs.context import Stopwatch
-from tasks.jobs.new_run import RunMaker, SourceLabels
-from tasks.jobs.options import FOR_ONE_RUN, kept_with_agent, overlaid
+from tasks.jobs.dry_run import DryRun
 from tasks.store import codec
-from tasks.store.labels import EventOrder, StoredSource, Submission
-from tasks.store.snapshots import ProjectSnapshot
-from tasks.store.store import Store
+from tasks.store.new_runs import NewRun
 
 # What the sandbox imports beforehand. The server itself need not load Arrow.
 MODULES = (__name__, "labelscore.sources.table")
 
 _ROWS = 10
 _CELL_LENGTH = 200
-# No more than this is read for a preview. A worker reads the rest.
-_BLOCKS = 8
-_ONLY_THE_START = "Only its start was checked. More labelers and warnings may follow in the scores."
-_NOT_JOINED = "The project is large, so these are set against it only when they are scored."
-# The files are scored as the newest event's would be. No job has this id.
-_NEWEST = EventOrder(math.inf, job_id=0)
-_NO_PROJECT = ProjectSnapshot(
-    0, None, None, read_at=0, written_at=0, given_name=None, submissions=[], reopening=None
-)
+# In these formats, the `reviewer` option names the person or column that is the ground truth.
+_WITH_CHOICE_OF_REVIEWER = ("table", "label-studio", "prodigy", "brat", "webanno", "versions")
+_WITHOUT_REVIEWER = {"reviewer": None, "truth": None, "agreement": True}
 
-# Each of these is some of a `Preview`'s fields.
+# Some of a `Preview`'s fields.
 _Fields = dict[str, Any]
 
 
 def read(settings: Settings, asked: PreviewRequest) -> Preview:
-    """The preview of an upload. If `asked` names a project, that must have a run."""
-    with Store.open(settings, migrate=False) as store, ExitStack() as files:
-        # A preview reads nothing but uploads, whatever `options.truth` names.
-        @cache
-        def fetched(address: str) -> Fetched:
-            return files.enter_context(store.uploads.fetch(address))
-
-        file = fetched(asked.source)
-        return _Upload(store, asked, file, lambda address: nullcontext(fetched(address))).preview()
-
-
-class _Loaded(NamedTuple):
-    predictions: Predictions
-    # The options of their own event, if they have one.
-    options: Options
+    """Make the preview of an upload. If `asked` names a project, that must exist."""
+    with DryRun(settings, asked.project_id) as store:
+        reader = _Reader(store, asked)
+        return reader.preview_predictions() if asked.as_predictions else reader.preview_source()
 
 
 @dataclass(frozen=True)
-class _Upload:
-    store: Store
+class _Reader:
+    store: DryRun
     asked: PreviewRequest
-    file: Fetched
-    fetch: Fetch
 
-    def preview(self) -> Preview:
-        asked = self.asked
-        format_ = asked.options.source_format or recognise(self.file.path)
-        fields: _Fields = {"name": self.file.name, "format": format_}
-        try:
-            # The fields are filled step by step, so that a problem leaves what was found before.
-            (self._read_predictions if asked.as_predictions else self._read_source)(fields)
-        except InputError as error:
-            fields["problem"] = error.message
-            if isinstance(error, PredictionsError):
-                fields |= {"problem": error.problem, "problem_of": error.labeler}
-            fields["choices"] = [JobChoice(**choice._asdict()) for choice in error.choices]
-        with suppress(InputError):
-            if format_ == "table":
-                fields |= self._table()
-            if not asked.as_predictions:
-                fields["reviewer_candidates"] = self._candidates(fields)
-        if left_out := fields.get("left_out"):
-            fields["notes"].append(left_out)
+    def preview_source(self) -> Preview:
+        """Preview a project's file, with the predictions and the ground truth that come with it."""
+        asked, options = self.asked, self.asked.options
+        run, problem = self._run_jobs(asked)
+        if problem.get("choices") and "problem_of" not in problem and asked.predictions:
+            problem = self._question_for_one_model() or problem
+        scored_run = run and _scored(run)
+        fields = self._source_fields() | problem
+        fields["predictions"] = {}
+        # A file that is not there has no preview. The problem says so.
+        for labeler, given in asked.predictions.items():
+            with suppress(InputError):
+                own = self._predictions_fields(labeler, given.source, given.options or options)
+                joined = scored_run and self._joined(scored_run, labeler)
+                fields["predictions"][labeler] = Preview(**own, joined=joined)
+        if options.truth:
+            with suppress(InputError):
+                own = self._file_fields(options.truth, options, options.reviewer or "truth")
+                fields["truth"] = Preview(**own, joined=scored_run and self._joined(scored_run))
+                # The `reviewer` option then names a column of that file.
+                fields["reviewer_candidates"] = own.get("columns", [])
+        if scored_run:
+            result = scored_run.result()
+            fields |= {
+                "labelers": [Named(id=one.id, name=one.name) for one in result.by_labeler],
+                "labels": labels_compared(result),
+                "reading": result.reading,
+                "notes": result.notes,
+                "warnings": result.warnings,
+                "skipped": result.skipped,
+            }
         return Preview(**fields)
 
-    def _read_source(self, fields: _Fields) -> None:
-        asked, options = self.asked, self.asked.options
-        addresses = [one.source for one in asked.predictions.values() if one.options is None]
-        with open_source(asked.source, options, self.fetch, predictions=addresses) as source:
-            blocks = _first_blocks(source)
-        fields |= _first_texts(blocks[0])
-        fields["reviewer"] = source.reviewer or options.reviewer
-        fields["replaced"] = [
-            labeler for labeler in asked.predictions if any(labeler in b.labelers for b in blocks)
-        ]
-        # Predictions would find no place in a part of their project.
-        is_whole = len(blocks) == source.blocks
-        predictions = [
-            self._load(labeler, given, source.header)
-            for labeler, given in (asked.predictions.items() if is_whole else ())
-        ]
-        labels = SourceLabels(
-            StoredSource(_NEWEST.job_id, source.header, len(blocks), has_text=True),
-            unsaved=dict(enumerate(map(codec.encode, blocks))),
-        )
-        project = self._project() if is_whole else _NO_PROJECT
-        result = self._score(project, options, predictions, labels).result()
-        scored_apart = {question.id for question in (*result.multi_answer, *result.ratings)}
-        fields |= {
-            "labelers": [Named(id=one.id, name=one.name) for one in result.by_labeler],
-            "labels": _labels_in(result) if is_whole else None,
-            "reading": result.reading,
-            "notes": result.notes,
-            "left_out": None if is_whole else _ONLY_THE_START,
-            "warnings": result.warnings,
-            "skipped": [one for one in result.skipped if one.id not in scored_apart],
-        }
+    def preview_predictions(self) -> Preview:
+        """Preview one labeler's file, joined to its project if that is completed."""
+        asked = self.asked
+        run, problem = self._run_jobs(asked)
+        fields = self._predictions_fields(asked.labeler, asked.source, asked.options) | problem
+        if run and asked.project_id:
+            scored_run = _scored(run)
+            result = scored_run.result(Filters(labeler=[asked.labeler]))
+            fields["labels"] = labels_compared(result)
+            fields["joined"] = self._joined(scored_run, asked.labeler)
+            # What was said of the project before is left out, unless it holds for this file too.
+            before = _findings(self.store.runs.load(asked.project_id).counts.warnings)
+            for name, earlier in before.items():
+                now, own = getattr(result, name), fields.get(name, ())
+                fields[name] = [one for one in now if one not in earlier or one in own]
+        return Preview(**fields)
 
-    def _read_predictions(self, fields: _Fields) -> None:
-        asked, project = self.asked, self._project()
-        header = project.source.header if project.source else None
-        given = UploadedPredictions(source=asked.source, options=asked.options)
-        loaded = self._load(asked.labeler, given, header)
-        found = loaded.predictions.block.warnings
-        fields |= _first_texts(loaded.predictions.block)
-        fields |= {
-            "reading": found.reading(),
-            "notes": found.reading_lines(),
-            "warnings": found.for_result(),
-        }
-        if not (asked.project_id and project.completion and project.source):
-            return
-        if project.source.blocks > _BLOCKS:
-            fields["left_out"] = _NOT_JOINED
-            return
-        scored_run = self._score(project, project.completion.options, [loaded])
-        result = scored_run.result(Filters(labeler=[asked.labeler]))
-        # What is said of the project as it stands is not about this file.
-        before = self.store.runs.load(asked.project_id).counts.warnings
-        fields |= {
-            "labels": _labels_in(result),
-            "reading": _added(result.reading, before.reading(), fields["reading"]),
-            "notes": _added(result.notes, before.reading_lines(), fields["notes"]),
-            "warnings": _added(result.warnings, before.for_result(), fields["warnings"]),
-        }
-
-    def _load(self, labeler: str, given: UploadedPredictions, header: Header | None) -> _Loaded:
-        options = given.options or self.asked.options
+    def _run_jobs(self, asked: PreviewRequest) -> tuple[NewRun | None, _Fields]:
+        """Give the run that the request's events would end in, or what a job would die of."""
+        run = None
         try:
-            predictions = load_predictions(labeler, given.source, options, self.fetch, header)
-        except PredictionsError:
-            raise
+            for event in asked.events(asked.project_id or "preview"):
+                # A job could fetch from anywhere, but a preview reads nothing but uploads.
+                for address in event.addresses():
+                    self.store.uploads.get(address)
+                run = self.store.handle(event)
         except InputError as error:
-            raise PredictionsError(labeler, error.message, error.choices) from None
-        return _Loaded(predictions, given.options or Options())
+            choices = [JobChoice(**choice._asdict()) for choice in error.choices]
+            problem: _Fields = {"problem": error.message, "choices": choices}
+            given = [asked.labeler] if asked.as_predictions else asked.predictions
+            if isinstance(error, PredictionsError) and error.labeler in given:
+                problem |= {"problem": error.problem, "problem_of": error.labeler}
+            return None, problem
+        return run, {}
 
-    def _project(self) -> ProjectSnapshot:
-        project_id = self.asked.project_id
-        return self.store.snapshots.of(project_id) if project_id else _NO_PROJECT
+    def _question_for_one_model(self) -> _Fields:
+        """Ask again with each model in an event of its own, where an answer is for it alone."""
+        apart = {
+            labeler: given.model_copy(update={"options": given.options or Options()})
+            for labeler, given in self.asked.predictions.items()
+        }
+        _, problem = self._run_jobs(self.asked.model_copy(update={"predictions": apart}))
+        return problem if "problem_of" in problem and problem["choices"] else {}
 
-    def _score(
-        self,
-        project: ProjectSnapshot,
-        options: Options,
-        loaded: Sequence[_Loaded],
-        source: SourceLabels | None = None,
-    ) -> ScoredRun:
-        """The run that a job would make. It has its counts, and cannot load its labels."""
-        name = self.file.name
-        maker = RunMaker(self.store.labels, Stopwatch(), name, _NEWEST.job_id)
-        submissions = list(project.submissions)
-        for predictions, own in loaded:
-            # Each counts as an agent's, so that a question about it is answered for it alone.
-            labeler = predictions.labeler
-            maker.own[labeler] = predictions
-            submissions.append(Submission(labeler, _NEWEST, True, kept_with_agent(labeler, own)))
-            options = overlaid(options, own, FOR_ONE_RUN)
-        run = maker.new_run(project, options, submissions, source)
-        return ScoredRun(
-            project=Named(id=name, name=name),
-            run=Run(id=None, created_at=datetime.now(UTC), options=run.options),
-            header=run.source.header,
-            counts=codec.decode(run.encoded_counts, Counts),
-            load_block=list[Block]().__getitem__,
-        )
+    def _source_fields(self) -> _Fields:
+        """Show the source, and who is in it. If it has no reviewer, it is read without one."""
+        asked, fetch = self.asked, self.store.uploads.fetch
+        fields = self._file_fields(asked.source, asked.options)
+        fields["reviewer"] = asked.options.reviewer
+        hints = [one.source for one in asked.predictions.values() if one.options is None]
+        labelers: dict[str, str] = {}
+        for options in (asked.options, asked.options.model_copy(update=_WITHOUT_REVIEWER)):
+            opening = open_source(asked.source, options, fetch, predictions=hints)
+            with suppress(InputError), opening as source:
+                for block in source.read_blocks():
+                    fields = _first_texts(block) | fields
+                    labelers |= block.labelers
+                fields["reviewer"] = source.reviewer or asked.options.reviewer
+                fields["layout"] = source.header.table_layout
+                break
+        fields["replaced"] = [labeler for labeler in asked.predictions if labeler in labelers]
+        if fields["format"] in _WITH_CHOICE_OF_REVIEWER:
+            columns = fields.get("columns", ()) if fields["format"] == "table" else ()
+            names = [fields["reviewer"], *labelers.values(), *columns]
+            fields["reviewer_candidates"] = list(dict.fromkeys(filter(None, names)))
+        return fields
 
-    def _table(self) -> _Fields:
+    def _predictions_fields(self, labeler: str, address: str, options: Options) -> _Fields:
+        """Show a file of predictions, with what is decided about it before it is joined."""
+        fields, fetch = self._file_fields(address, options, labeler), self.store.uploads.fetch
+        with suppress(InputError):
+            block = load_predictions(labeler, address, options, fetch, self._header()).block
+            fields = _first_texts(block) | fields
+            # A source's preview has the findings of all its files.
+            if self.asked.as_predictions:
+                fields |= _findings(block.warnings)
+        return fields
+
+    def _file_fields(self, address: str, options: Options, labeler: str | None = None) -> _Fields:
+        """Give a file's name and format, and a table's first rows, even if it cannot be scored.
+
+        With a `labeler`, the file holds labels that are joined to the project.
+        """
         from labelscore.sources.table import first_rows
 
-        sheets, columns, rows = first_rows(self.file.path, self.asked.options, _ROWS)
-        shown = [[cell[:_CELL_LENGTH] for cell in row] for row in rows]
-        return {"sheets": sheets, "columns": columns, "rows": shown}
+        with self.store.uploads.fetch(address) as file:
+            fields: _Fields = {"name": file.name, "format": ""}
+            if holds_versions(file.path):
+                return fields | {"format": "versions"}
+            with suppress(InputError):
+                fields["format"], _ = recognised(file.path, options, is_source=not labeler)
+            # Another tool's records can be read as a table once their columns are named.
+            if fields["format"] in ("table", ""):
+                with suppress(InputError):
+                    header = self._header()
+                    table = first_rows(file.path, options, _ROWS, labeler=labeler, header=header)
+                    rows = [[cell[:_CELL_LENGTH] for cell in row] for row in table.rows]
+                    fields |= table._asdict() | {"rows": rows}
+        return fields
 
-    def _candidates(self, fields: _Fields) -> list[str]:
-        """Whoever has labels in the file. In a table, any column may hold the truth too."""
-        if fields["format"] in ("native", "datasaur", "conll"):
-            return []
-        names: list[str] = []
-        anyone = {"reviewer": None, "truth": None, "agreement": True}
-        options = self.asked.options.model_copy(update=anyone)
-        with suppress(InputError), open_source(self.asked.source, options, self.fetch) as source:
-            names += [name for block in _first_blocks(source) for name in block.labelers.values()]
-        if fields["format"] == "table":
-            names += fields["columns"]
-        return list(dict.fromkeys(filter(None, [fields.get("reviewer"), *names])))
+    def _header(self) -> Header | None:
+        source = self.store.project.source
+        return source.header if source else None
+
+    def _joined(self, scored_run: ScoredRun, labeler: str | None = None) -> Joined:
+        """Count the items that a labeler's predictions cover, or with no labeler the truth."""
+        counts, source = scored_run.counts, self.store.project.source
+        assert source is not None
+        by_row = any(target.unit == "row" for target in scored_run.targets)
+        blocks = self.store.labels.blocks(source)
+        total = sum(int(block.rows.sum()) if by_row else len(block.rows) for block in blocks)
+        reviewed = _most(matrix.reviewed for matrix in counts.matrices)
+        if labeler is None:
+            items, of = reviewed, total
+        elif reviewed:
+            own = counts.version_labeler == list(counts.labelers).index(labeler)
+            items = _most(m.given[own] for m in counts.matrices if m.given is not None)
+            of = reviewed
+        else:
+            items, of = counts.joined[labeler], total
+        return Joined(
+            items=items, of=of, only_reviewed=of < total, unit="row" if by_row else "document"
+        )
 
 
-def _first_blocks(source: Source) -> list[Block]:
-    return list(islice(source.read_blocks(), _BLOCKS))
+def _most(counts: Iterable[Ints | None]) -> int:
+    """Count the items of the question that has the most, since questions can differ in that."""
+    return max((int(own.sum()) for own in counts if own is not None), default=0)
 
 
-def _labels_in(result: Result) -> int:
-    several = sum(question.scores.total for question in result.multi_answer)
-    return result.scores.total + several + sum(one.scores.total for one in result.ratings)
+def _scored(run: NewRun) -> ScoredRun:
+    """Make a run's results available. It has its counts, and cannot load its labels."""
+    return ScoredRun(
+        project=Named(id="preview", name="preview"),
+        run=Run(id=None, created_at=datetime.now(UTC), options=run.options),
+        header=run.source.header,
+        counts=codec.decode(run.encoded_counts, Counts),
+        load_block=list[Block]().__getitem__,
+    )
 
 
-def _added(now: Sequence[object], before: Sequence[object], own: Sequence[object]) -> list[object]:
-    """What is said now that was not said before, or that the file gives rise to by itself."""
-    return [one for one in now if one not in before or one in own]
+def _findings(found: Warnings) -> _Fields:
+    return {
+        "reading": found.reading(),
+        "notes": found.reading_lines(),
+        "warnings": found.for_result(),
+    }
 
 
 def _first_texts(block: Block) -> _Fields:
-    """What stands in for the first rows of a file that is not a table."""
+    """Give what stands in for the first rows of a file that is not a table."""
     texts = (
         [name, (text or "")[:_CELL_LENGTH]]
         for name, content in zip(block.names, block.contents, strict=True)

@@ -3,24 +3,16 @@
 from collections.abc import Sequence
 
 from labelscore.analysis.changes import changes_between
-from labelscore.models.metrics import METRICS
+from labelscore.analysis.definition import conditions_of
 from labelscore.models.results import Filters
-from labelscore.report import context, wording
-from labelscore.report.parts import Bullets, Column, Part, Report, Table, Value
+from labelscore.report import context
+from labelscore.report.columns import LABELS, metric_column
+from labelscore.report.parts import Bullets, Part, Report, Table, TableColumn, Value
+from labelscore.report.runs import change_parts
+from labelscore.report.wording import HEADLINE
 from labelscore.scoring.scored_run import ScoredRun
 from schemas.jobs import RunSummary
 from worker.web.downloads import Download, DownloadFormat, file_stem, report_file
-
-_COLUMNS = [
-    Column("number", "Run", "count"),
-    Column("occurred_at", "Date"),
-    *(Column(metric, METRICS[metric].title, "percent") for metric in wording.HEADLINE),
-    Column("total", "Labels", "count"),
-    Column("main_score", "Main score"),
-    Column("gate", "Gate"),
-    Column("versions", "Versions"),
-    Column("run_id", "Id", "count"),
-]
 
 
 def download_runs(
@@ -31,27 +23,41 @@ def download_runs(
     format: DownloadFormat,
 ) -> Download:
     """List `runs`, and say what changed from `before` to `scored_run` under the filters."""
-    rows = list(map(_row, runs))
-    parts: list[Part] = [Table("runs", "Runs", _COLUMNS, rows, "These scores are of whole runs.")]
+    parts: list[Part] = [_runs_table(runs)]
     changes = changes_between(before, scored_run, filters) if before else None
     if changes:
-        result = scored_run.result(filters)
-        about = context.conditions(result.run, result.filters, context.filter_names(result))
-        phrases = wording.what_happened(changes) or ["No labeler's scores changed."]
-        parts.append(Bullets("What changed since the run before", [*about, *phrases]))
-    report = Report(f"Runs: {context.title(scored_run.project)}", parts)
-    stem = file_stem(scored_run.project.id, scored_run.run.id, filters)
+        about = conditions_of(scored_run, filters)
+        parts += [Bullets("What changed since the run before", about), *change_parts(changes)]
+    report = Report(f"Runs: {context.title(scored_run.project)}", parts, main="runs")
+    stem = file_stem(scored_run, filters)
     return report_file(format, f"{stem}-runs", report, {"runs": runs, "changes": changes})
 
 
-def _row(run: RunSummary) -> list[Value]:
-    return [
-        run.number,
-        (run.occurred_at or run.created_at).isoformat(timespec="seconds"),
-        *(getattr(run.scores, metric) for metric in wording.HEADLINE),
-        run.main_score.total,
-        run.main_score.text,
-        None if run.gate is None else "passed" if run.gate.passed else "failed",
-        ", ".join(f"{model}@{version}" for model, version in run.versions.items()),
-        run.id,
+def _runs_table(runs: Sequence[RunSummary]) -> Table:
+    # A project of ratings has none of the four scores of a confusion matrix.
+    metrics = HEADLINE if any(run.scores.total for run in runs) else ()
+    main_metrics = {run.main_score.metric for run in runs}
+    columns = [
+        TableColumn("number", "Run", "count"),
+        TableColumn("occurred_at", "Date"),
+        *(metric_column(metric, main_metrics) for metric in metrics),
+        LABELS,
+        TableColumn("main_score", "Main score"),
+        TableColumn("gate", "Gate"),
+        TableColumn("versions", "Versions"),
+        TableColumn("run_id", "Id", "count"),
     ]
+    rows: list[list[Value]] = [
+        [
+            run.number,
+            (run.occurred_at or run.created_at).isoformat(timespec="seconds"),
+            *(getattr(run.scores, metric) for metric in metrics),
+            run.main_score.total,
+            run.main_score.text,
+            None if run.gate is None else "passed" if run.gate.passed else "failed",
+            ", ".join(f"{model}@{version}" for model, version in run.versions.items()),
+            run.id,
+        ]
+        for run in runs
+    ]
+    return Table("runs", "Runs", columns, rows, "These scores are of whole runs, without filters.")

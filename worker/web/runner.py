@@ -1,7 +1,7 @@
 """Long computations, run a few at a time so that they cannot take the server down.
 
-Requests for the same computation share it, its result is kept, and it is dropped when nobody
-wants it any more. `computations.py` makes the computations.
+Requests for the same computation share it, its result is cached, and it is cancelled when
+nobody waits for it any more. `computations.py` makes the computations.
 """
 
 import asyncio
@@ -30,17 +30,17 @@ Checkpoint = Callable[[float | None], None]
 Weight = Literal["light", "heavy", "huge", "preview"]
 THREADS: dict[Weight, int] = {"light": 2, "heavy": 2, "huge": 1, "preview": 1}
 
-KEPT_BYTES = 128 * limits.MIB
-# How long a page waits before it shows progress, and how soon it must then ask again.
-PATIENCE_SECONDS = 1.5
-RETURN_SECONDS = 10
+CACHE_BYTES = 128 * limits.MIB
+# How long a page waits before it shows progress, and how soon it must then poll.
+PAGE_TIMEOUT_SECONDS = 1.5
+POLL_WITHIN_SECONDS = 10
 
 _DISCONNECT_POLL_SECONDS = 0.25
 # Python's objects take about this many times the bytes of their pickle.
 _OBJECT_OVERHEAD = 8
 _KEY_BYTES = 1024
 # A page that comes back for its results must find them, however large they are.
-_ALWAYS_KEPT = 3
+_MIN_CACHED_RESULTS = 3
 
 
 @dataclass(frozen=True)
@@ -50,21 +50,21 @@ class Computation(Generic[T]):
     key: Hashable
     compute: Callable[[Checkpoint], T]
     weight: Weight
-    # How long its result may be given again. It is 0 for one that is kept elsewhere.
-    kept_seconds: float = math.inf
+    # How long its result stays in the cache. It is 0 for one that is cached elsewhere.
+    cache_seconds: float = math.inf
 
     def then(self, function: Callable[..., U], *first: Hashable) -> "Computation[U]":
-        """The computation of `function(*first, result)`, such as the result in some format."""
+        """Chain `function(*first, result)` to this computation, to encode the result, say."""
         return Computation(
             (self.key, function, first),
             lambda checkpoint: function(*first, self.compute(checkpoint)),
             self.weight,
-            self.kept_seconds or math.inf,
+            self.cache_seconds or math.inf,
         )
 
 
 class StillRunningError(Exception):
-    """The result is not ready. Asking again within `RETURN_SECONDS` keeps it coming."""
+    """The result is not ready. It is cancelled unless polled within `POLL_WITHIN_SECONDS`."""
 
     def __init__(self, has_started: bool, progress: float | None) -> None:
         super().__init__(has_started, progress)
@@ -94,67 +94,67 @@ class _Execution:
         return self.waiters > 0 or time.monotonic() < self.wanted_until
 
 
-class _Kept(NamedTuple):
+class _Cached(NamedTuple):
     result: Any
     size: int
     until: float
 
 
-class _KeptResults:
-    """The most recently used results, within a budget of memory."""
+class _ResultCache:
+    """A cache that evicts the least recently used results, to stay within a budget of bytes."""
 
     def __init__(self, budget: int) -> None:
         self._budget = budget
         self._bytes = 0
-        self._results: OrderedDict[Hashable, _Kept] = OrderedDict()
+        self._results: OrderedDict[Hashable, _Cached] = OrderedDict()
 
-    def get(self, key: Hashable) -> _Kept | None:
-        if (kept := self._results.get(key)) is None:
+    def get(self, key: Hashable) -> _Cached | None:
+        if (cached := self._results.get(key)) is None:
             return None
-        if kept.until < time.monotonic():
+        if cached.until < time.monotonic():
             self._bytes -= self._results.pop(key).size
             return None
         self._results.move_to_end(key)
-        return kept
+        return cached
 
     def add(self, computation: Computation[Any], result: Any, size: int) -> None:
-        until = time.monotonic() + computation.kept_seconds
-        self._results[computation.key] = _Kept(result, size, until)
+        until = time.monotonic() + computation.cache_seconds
+        self._results[computation.key] = _Cached(result, size, until)
         self._bytes += size
-        while self._bytes > self._budget and len(self._results) > _ALWAYS_KEPT:
+        while self._bytes > self._budget and len(self._results) > _MIN_CACHED_RESULTS:
             self._bytes -= self._results.popitem(last=False)[1].size
 
 
 class Runner:
     """Runs computations on threads that health checks and events never need."""
 
-    def __init__(self, kept_bytes: int = KEPT_BYTES) -> None:
+    def __init__(self, cache_bytes: int = CACHE_BYTES) -> None:
         self._threads = {
             weight: ThreadPoolExecutor(count, f"{weight}-analysis")
             for weight, count in THREADS.items()
         }
         self._lock = threading.Lock()
         self._executions: dict[Hashable, _Execution] = {}
-        self._kept = _KeptResults(kept_bytes)
+        self._cache = _ResultCache(cache_bytes)
         self._is_closed = False
 
     async def result(
-        self, computation: Computation[T], has_left: Callable[[], Awaitable[bool]]
+        self, computation: Computation[T], is_disconnected: Callable[[], Awaitable[bool]]
     ) -> T:
         """Wait for the result without holding a thread, unless the client leaves first."""
         with self._waiting_for(computation) as execution:
             ended = asyncio.wrap_future(execution.ended)
             while not execution.ended.done():
-                if await has_left():
+                if await is_disconnected():
                     raise AbandonedError
                 await asyncio.wait([ended], timeout=_DISCONNECT_POLL_SECONDS)
             return cast(T, self._collect(execution))
 
-    def result_soon(self, computation: Computation[T], patience: float = PATIENCE_SECONDS) -> T:
-        """Block for the result, but raise `StillRunningError` after `patience` seconds."""
+    def result_soon(self, computation: Computation[T], timeout: float = PAGE_TIMEOUT_SECONDS) -> T:
+        """Block for the result, but raise `StillRunningError` after `timeout` seconds."""
         with self._waiting_for(computation) as execution:
-            if not wait([execution.ended], patience).done:
-                execution.wanted_until = time.monotonic() + RETURN_SECONDS
+            if not wait([execution.ended], timeout).done:
+                execution.wanted_until = time.monotonic() + POLL_WITHIN_SECONDS
                 raise StillRunningError(execution.has_started, execution.progress)
             return cast(T, self._collect(execution))
 
@@ -182,8 +182,8 @@ class Runner:
         if computation.key in self._executions:
             return self._executions[computation.key]
         execution = _Execution(computation)
-        if kept := self._kept.get(computation.key):
-            execution.result = kept.result
+        if cached := self._cache.get(computation.key):
+            execution.result = cached.result
             execution.ended.set_result(None)
         else:
             self._executions[computation.key] = execution
@@ -202,20 +202,20 @@ class Runner:
         try:
             checkpoint(None)
             execution.result = computation.compute(checkpoint)
-            size = _size_of(execution.result) if computation.kept_seconds else 0
+            size = _size_of(execution.result) if computation.cache_seconds else 0
         except Exception as error:
             # Its frames hold the labels, and would stay until the next garbage collection.
             traceback.clear_frames(error.__traceback__)
             execution.error = error
         else:
             with self._lock:
-                if computation.kept_seconds:
-                    self._kept.add(computation, execution.result, size)
+                if computation.cache_seconds:
+                    self._cache.add(computation, execution.result, size)
                 self._forget(execution)
         execution.ended.set_result(None)
 
     def _collect(self, execution: _Execution) -> Any:
-        """A failure is told to those who waited and is not kept, since it may be an outage."""
+        """Return the result or raise the error. Errors are not cached, since outages pass."""
         if execution.error is None:
             return execution.result
         with self._lock:

@@ -1,4 +1,4 @@
-"""A process for work on files that nobody has checked, whose end harms nothing.
+"""A child process for reading uploaded files, so that a crash cannot take the server down.
 
 The server watches its memory and time from outside. A limit set on the process itself would make
 an allocation fail somewhere in a library, which might then blame the file.
@@ -38,7 +38,7 @@ _PROGRAM = f"from {__name__} import main; main()"
 
 
 class StoppedError(Exception):
-    """The work was not finished. The message is a sentence about "it" that says why."""
+    """The child was stopped. The message says why, and calls the file "it"."""
 
 
 class Sandbox:
@@ -48,7 +48,7 @@ class Sandbox:
     """
 
     def __init__(self, modules: Sequence[str], memory_bytes: int, seconds: float) -> None:
-        """The `modules` are imported before any call's time begins."""
+        """Set the limits of a call. Importing the `modules` does not count against its time."""
         self._modules = modules
         self._memory_bytes = memory_bytes
         self._seconds = seconds
@@ -66,7 +66,7 @@ class Sandbox:
     def call(self, function: Callable[[], T], checkpoint: Callable[[], None]) -> T:
         """Return what a picklable function returns, or raise what it raises, or `StoppedError`.
 
-        `checkpoint` is called all the while, and can raise to give the work up.
+        `checkpoint` is called every few milliseconds, and can raise to cancel the call.
         """
         # The folder is the server's to delete, since a killed process leaves its files behind.
         with self._lock, TemporaryFolder() as folder:
@@ -174,6 +174,6 @@ def _answer_of(function: Callable[[], object]) -> bytes:
 
 
 def main() -> None:
-    """The process's entry point."""
+    """Run as the child process."""
     tune_process()
     _serve(Connection(int(sys.argv[1])), sys.argv[2:])

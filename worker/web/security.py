@@ -1,4 +1,4 @@
-"""Who may ask. One middleware stands before every route, so a new route is closed by default."""
+"""Access control, as one middleware before every route, so a new route is closed by default."""
 
 import re
 from ipaddress import ip_address
@@ -36,7 +36,7 @@ _READ_ONLY = "The read token cannot change anything. This needs LABELSCORE_API_T
 
 
 class Security:
-    """Refuses what may not pass, and adds the security headers to every answer."""
+    """Refuses unauthorised requests, and adds the security headers to every response."""
 
     def __init__(self, app: ASGIApp, tokens: Tokens) -> None:
         self._app = app
@@ -59,7 +59,7 @@ class Security:
         await answer(scope, receive, send_with_headers)
 
     async def _refusal(self, request: Request) -> Response | None:
-        """The answer to a request that may not pass. One that may is marked with its access."""
+        """Return a response that refuses the request, or else record its access level."""
         if _is_from_another_site(request):
             return error_response(request, 403, "Another site sent this request, so it is refused.")
         if _FOR_MACHINES.fullmatch(request.scope["path"]):
@@ -93,6 +93,7 @@ class Security:
 
 
 def is_loopback(host: str) -> bool:
+    """Tell whether a host name or IP address means this machine."""
     try:
         return ip_address(host).is_loopback
     except ValueError:
@@ -104,7 +105,7 @@ def _host_name(request: Request) -> str:
 
 
 def _is_from_another_site(request: Request) -> bool:
-    """Another port counts as another site. Such a site may link to a page, and nothing more."""
+    """Detect a cross-site request, other than a link to a page. Another port is another site."""
     headers = request.headers
     if site := headers.get("sec-fetch-site"):
         is_link = request.method in _SAFE_METHODS and headers.get("sec-fetch-dest") == "document"

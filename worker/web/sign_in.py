@@ -19,7 +19,7 @@ router = APIRouter(include_in_schema=False)
 
 
 def to_sign_in(request: Request) -> Response:
-    """Signing in leads back to the page that was asked for, so a shared link works."""
+    """Redirect to the sign-in form, which leads back to the page that was requested."""
     page = "/"
     if request.method == "GET":
         query = request.scope["query_string"].decode("latin-1")
@@ -29,7 +29,8 @@ def to_sign_in(request: Request) -> Response:
 
 @router.get("/sign-in")
 def show_form(request: Request, next: str = "/") -> Response:
-    return _go_to(next) if access_of(request) else sign_in_page(request, next=next, failed=False)
+    """Show the form, unless the browser has a session already."""
+    return _go_to(next) if access_of(request) else sign_in_page(request, next)
 
 
 @router.post("/sign-in", max_body_size=_FORM_BYTES)
@@ -38,11 +39,12 @@ def sign_in(
     offered: Annotated[str, Form(alias="token")] = "",
     next: Annotated[str, Form()] = "/",
 ) -> Response:
+    """Start a session if the token is right, and go on to the page in `next`."""
     tokens: Tokens = request.app.state.tokens
     if not tokens.are_required:
         return _go_to(next)
     if (cookie := tokens.start_session(offered)) is None:
-        return sign_in_page(request, next=next, failed=True)
+        return sign_in_page(request, next, "That is not the token. Check it and try again.")
     tokens.end_session(request)
     response = _go_to(next)
     response.set_cookie(
@@ -59,6 +61,7 @@ def sign_in(
 
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
+    """End the session, and delete its cookie."""
     request.app.state.tokens.end_session(request)
     response = _go_to("/sign-in")
     response.delete_cookie(COOKIE)

@@ -1,4 +1,4 @@
-"""Threads reserved for one purpose, which a crowd of other requests cannot use up."""
+"""A thread pool for each purpose, so that one kind of request cannot starve another."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -11,8 +11,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Threads:
-    """As a decorator, it makes a blocking route or dependency run on these threads."""
+class ThreadPool:
+    """A pool that is also a decorator, which makes a blocking route or dependency run on it."""
 
     def __init__(self, name: str, count: int) -> None:
         self._executor = ThreadPoolExecutor(count, name)
@@ -30,10 +30,10 @@ class Threads:
         return self._executor.submit(function, *arguments, **keywords).result()
 
 
-health_threads = Threads("health", 8)
-intake_threads = Threads("intake", 8)
-upload_threads = Threads("upload", 2)
+health_threads = ThreadPool("health", 8)
+intake_threads = ThreadPool("intake", 8)
+upload_threads = ThreadPool("upload", 2)
 # A webhook may have to ask its sender, who can be slow.
-webhook_threads = Threads("webhook", 16)
+webhook_threads = ThreadPool("webhook", 16)
 # These are few, or a burst of requests for one run would each decode a copy of it.
-loading_threads = Threads("loading", 3)
+loading_threads = ThreadPool("loading", 3)

@@ -51,10 +51,11 @@ class Tokens:
 
     @property
     def are_required(self) -> bool:
+        """Whether any token is set. With none, only this machine is served."""
         return bool(self._tokens)
 
     async def access_for(self, request: Request) -> Access | None:
-        """What the request's token allows, or else its session. A token needs no database."""
+        """Return the access level of the request's bearer token, or else of its session."""
         scheme, _, offered = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and (token := self._matching(offered.encode("latin-1"))):
             return token.access
@@ -68,7 +69,7 @@ class Tokens:
             raise OutageError("The database is unavailable.") from None
 
     def start_session(self, offered: str) -> str | None:
-        """The cookie of a new session, or None if this is not one of the tokens."""
+        """Start a session and return its cookie, or return None if the token is wrong."""
         if (token := self._matching(offered.encode())) is None:
             return None
         return token.signer.sign(self._sessions.start(SESSION_SECONDS)).decode()

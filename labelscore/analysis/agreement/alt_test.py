@@ -6,21 +6,22 @@ the remaining people, and a t-test asks whether the person's lead is under epsil
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtr
 
 from labelscore.analysis.agreement.judgments import gather_judgments
-from labelscore.analysis.agreement.warnings import reading_warnings
+from labelscore.analysis.covered import cover, reading_warnings
 from labelscore.analysis.describer import Describer
 from labelscore.errors import InputError, quote_some
-from labelscore.labels.arrays import Floats, Ints, Mask, sum_by_key
+from labelscore.labels.arrays import Floats, Ints, sum_by_key
 from labelscore.labels.block import EMPTY
 from labelscore.models.agreement import AltTest, AltTestModel, PersonAgainstModel
 from labelscore.models.results import Filters, Named
 from labelscore.report.wording import counted
-from labelscore.scoring.kinds.ratings import RatingAxis
+from labelscore.scoring.kinds.ratings import RatingTarget
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
 
@@ -56,11 +57,11 @@ def alt_test(
     is_person = selection.labelers.copy()
     is_person[[*known, *tested]] = False
     matrix = _one_question(scored_run, selection)
-    everyone = replace(selection, labelers=np.ones_like(is_person), axes=[matrix])
+    everyone = replace(selection, labelers=np.ones_like(is_person), targets=[matrix])
     judged = gather_judgments(scored_run, everyone)[matrix]
-    (row, rows), axis = judged.rows(), scored_run.axes[matrix]
+    (row, rows), target = judged.rows(), scored_run.targets[matrix]
     found = counts.matrices[matrix].found
-    ratings = axis.numbers(found) if isinstance(axis, RatingAxis) else None
+    ratings = target.numbers(found) if isinstance(target, RatingTarget) else None
 
     answered = judged.classes != EMPTY
     by_people = answered & is_person[judged.labeler]
@@ -77,20 +78,36 @@ def alt_test(
         lead = _lead_in_classes(answers) if ratings is None else _lead_in_ratings(answers, ratings)
         people = _against_people(answers.person, lead, epsilon, describer.labelers)
         rows_used = np.count_nonzero(np.bincount(answers.row))
-        return _conclude(describer.labelers[model], people, int(rows_used))
+        return _conclude(describer.labelers[model], people, int(rows_used), int(is_person.sum()))
 
-    people = [describer.labelers[code] for code in is_person.nonzero()[0]]
+    results = list(map(test, tested))
+    compared = {one.id for model in results if model.people for one in (model, *model.people)}
+    why_labelers = (
+        f"The test takes the models asked for, and the people who have {FEWEST_ROWS} rows in "
+        "common with one of them and with another person."
+    )
+    if filters.labeler and is_person.sum() < 2:
+        why_labelers = "The labeler filter chooses the people, so select at least two of them."
     return AltTest(
         question=describer.matrices[matrix],
         epsilon=epsilon,
-        people=people,
-        models=list(map(test, tested)),
+        people=[describer.labelers[code] for code in is_person.nonzero()[0]],
+        models=results,
         warnings=reading_warnings(scored_run),
+        covered=cover(
+            scored_run,
+            selection,
+            matrices=[matrix],
+            why_matrices="The alt-test takes one question at a time, and no spans.",
+            labelers=np.array([id_ in compared for id_ in counts.labelers]),
+            why_labelers=why_labelers,
+            reviewed_items=False,
+        ),
     )
 
 
 def _one_question(scored_run: ScoredRun, selection: Selection) -> int:
-    questions = [at for at in selection.axes if scored_run.axes[at].unit == "row"]
+    questions = [at for at in selection.targets if scored_run.targets[at].unit == "row"]
     if not questions:
         raise InputError(
             "The alt-test is defined for questions and not for spans, and no question is selected."
@@ -98,13 +115,13 @@ def _one_question(scored_run: ScoredRun, selection: Selection) -> int:
     # A question with one answer goes before ratings and several answers.
     leading = [at for at in questions if at in selection.matrices] or questions
     if len(leading) > 1:
-        names = quote_some(scored_run.axes[at].name for at in questions)
+        names = quote_some(scored_run.targets[at].name for at in questions)
         raise InputError(f"The alt-test takes one question. Choose one of {names} with --question.")
     return leading[0]
 
 
 def _lead_in_classes(answers: _Answers) -> Floats:
-    """How many more of the remaining people gave the model's answer than gave the person's."""
+    """Count how many more of the remaining people gave the model's answer than the person's."""
     size = int(max(answers.own.max(initial=0), answers.models.max(initial=0))) + 1
     own, models = (answers.row * size + side for side in (answers.own, answers.models))
     keys, times = sum_by_key(own, int(own.max(initial=0)) + 1)
@@ -118,7 +135,7 @@ def _lead_in_classes(answers: _Answers) -> Floats:
 
 
 def _lead_in_ratings(answers: _Answers, ratings: Floats) -> Floats:
-    """How much nearer the model is to the remaining people's mean, which orders their RMSEs."""
+    """Compute how much nearer the model is to the others' mean, which orders the two RMSEs."""
     own, models = ratings[answers.own], ratings[answers.models]
     remaining = np.bincount(answers.row)[answers.row] - 1
     mean = (np.bincount(answers.row, own)[answers.row] - own) / remaining
@@ -129,6 +146,10 @@ def _lead_in_ratings(answers: _Answers, ratings: Floats) -> Floats:
 def _against_people(
     person: Ints, lead: Floats, epsilon: float, labelers: list[Named]
 ) -> list[PersonAgainstModel]:
+    """Test the model against each person who has enough rows, by a one-sided t-test."""
+    # This import takes most of a second, and a server loads every analysis as it starts.
+    from scipy.stats import false_discovery_control
+
     sides = (None, lead >= -_ROUNDING, lead <= _ROUNDING)
     rows, model_wins, person_wins = (np.bincount(person, side) for side in sides)
     codes = np.flatnonzero(rows >= FEWEST_ROWS)
@@ -138,7 +159,9 @@ def _against_people(
     mean = person_share - model_share
     variance = (2 - person_share - model_share - mean**2).clip(0) * rows / (rows - 1)
     p_values = stdtr(rows - 1, (mean - epsilon) / np.maximum(np.sqrt(variance / rows), _ROUNDING))
-    columns = (codes, rows, model_share, person_share, p_values, _discoveries(p_values))
+    # Benjamini and Yekutieli's correction allows for the tests depending on each other.
+    beaten = false_discovery_control(p_values, method="by") <= _FALSE_DISCOVERY_RATE
+    columns = (codes, rows, model_share, person_share, p_values, beaten)
     return [
         PersonAgainstModel(
             **dict(labelers[code]), rows=n, model_wins=won, person_wins=lost, p_value=p, beaten=beat
@@ -147,44 +170,36 @@ def _against_people(
     ]
 
 
-def _discoveries(p_values: Floats) -> Mask:
-    """Which tests pass by Benjamini and Yekutieli's rule, which allows for their dependence."""
-    ranks = np.arange(1, len(p_values) + 1)
-    ordered = np.sort(p_values)
-    passing = ordered[ordered * len(ranks) * (1 / ranks).sum() <= _FALSE_DISCOVERY_RATE * ranks]
-    return np.asarray(p_values <= passing.max(initial=-1))
-
-
-def _conclude(model: Named, people: list[PersonAgainstModel], rows: int) -> AltTestModel:
-    if not people:
-        verdict = (
-            f"{model.name} cannot be tested: no person has {FEWEST_ROWS} rows that it and at least "
-            f"two people answered. There are {counted(rows, 'such row')} in all."
-        )
-        return AltTestModel(
-            **dict(model),
-            winning_rate=None,
-            advantage_probability=None,
-            passed=False,
-            verdict=verdict,
-            rows=rows,
-            people=[],
-        )
+def _conclude(
+    model: Named, people: list[PersonAgainstModel], rows: int, selected_people: int
+) -> AltTestModel:
     beaten = sum(person.beaten for person in people)
-    passed = beaten / len(people) >= _PASSING_RATE
-    verdict = (
-        f"{model.name} {'passes' if passed else 'does not pass'}: it is shown to be a fair "
-        f"stand-in for {beaten} of {counted(len(people), 'person', 'people')}. A pass needs at "
-        "least half."
-    )
-    if len(people) < ADVISED_PEOPLE:
+    winning_rate = advantage = passed = None
+    if people:
+        winning_rate, advantage = beaten / len(people), fmean(one.model_wins for one in people)
+        passed = winning_rate >= _PASSING_RATE
+        verdict = (
+            f"{'passes' if passed else 'does not pass'}: it is shown to be a fair stand-in for "
+            f"{beaten} of {counted(len(people), 'person', 'people')}. A pass needs at least half."
+        )
+    elif selected_people < 2:
+        verdict = (
+            "cannot be tested: that takes at least two people, and the selected labelers include "
+            f"{'only one' if selected_people else 'none'}."
+        )
+    else:
+        verdict = (
+            f"cannot be tested: no person has {FEWEST_ROWS} rows that it and at least two people "
+            f"answered. There are {counted(rows, 'such row')} in all."
+        )
+    if 0 < len(people) < ADVISED_PEOPLE:
         verdict += f" That is weak evidence, since the test is meant for {ADVISED_PEOPLE} or more."
     return AltTestModel(
         **dict(model),
-        winning_rate=beaten / len(people),
-        advantage_probability=sum(person.model_wins for person in people) / len(people),
+        winning_rate=winning_rate,
+        advantage_probability=advantage,
         passed=passed,
-        verdict=verdict,
+        verdict=f"{model.name} {verdict}",
         rows=rows,
         people=people,
     )

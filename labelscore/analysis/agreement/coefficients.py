@@ -53,7 +53,7 @@ class SpanPairs(NamedTuple):
 
 
 def nominal_agreement(item: Ints, classes: Ints, items: int, size: int) -> ItemAgreement:
-    """Krippendorff's alpha for classes, of which there are `size`."""
+    """Compute Krippendorff's alpha for nominal data with `size` classes."""
     keys, times = sum_by_key(item.astype(np.int64) * size + classes, items * size)
     item = keys // size
     classes, labelers = keys - item * size, np.bincount(item, times, items)
@@ -74,7 +74,7 @@ def nominal_agreement(item: Ints, classes: Ints, items: int, size: int) -> ItemA
 
 
 def interval_agreement(item: Ints, ratings: Floats, items: int) -> ItemAgreement:
-    """Krippendorff's alpha for numbers, where a difference counts by its square."""
+    """Compute Krippendorff's alpha for numbers, where a difference counts by its square."""
     labelers = np.bincount(item, minlength=items)
     shared = labelers[item] > 1
     item, ratings = item[shared], ratings[shared]
@@ -95,7 +95,7 @@ def answer_pairs(
     shape: tuple[int, int, int],
     scale: Floats | None = None,
 ) -> AnswerPairs:
-    """Each pair's share of equal answers and Cohen's kappa.
+    """Compute each pair of labelers' share of equal answers and Cohen's kappa.
 
     `shape` bounds the three columns. For ratings, `scale` has the number of each class.
     """
@@ -126,7 +126,7 @@ def answer_pairs(
 def _cells_of_crowd(
     item: Ints, labeler: Ints, classes: Ints, shape: tuple[int, int, int]
 ) -> tuple[Ints, ...]:
-    """Every pair's confusion matrix, as A, A's class, B, B's class and a count for each cell."""
+    """Count every pair's confusion matrix, as columns of A, A's class, B, B's class and count."""
     items, labelers, size = shape
     # A column is one labeler giving one class, so one product holds all the cells.
     column = labeler.astype(np.int64) * size + classes
@@ -143,7 +143,7 @@ def _cells_of_crowd(
 def _cells_of_full_table(
     item: Ints, labeler: Ints, classes: Ints, shape: tuple[int, int, int]
 ) -> tuple[Ints, ...]:
-    """The same cells, several times quicker where most labelers had most of many items."""
+    """Count the same cells, several times quicker where most labelers had most of many items."""
     items, labelers, size = shape
     # The code after the last class stands for an item that the labeler was not given.
     table = np.full((labelers, items), size, np.int32)
@@ -160,7 +160,7 @@ def _cells_of_full_table(
 
 
 def _rating_scores(pair: Ints, count: Floats, a: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """Each pair's mean distance and quadratic kappa, from how often they gave two ratings."""
+    """Compute each pair's mean distance and quadratic kappa from their counts of ratings."""
 
     def mean(values: Floats) -> Floats:
         return np.bincount(pair, count * values) / np.bincount(pair, count)
@@ -174,7 +174,7 @@ def _rating_scores(pair: Ints, count: Floats, a: Floats, b: Floats) -> tuple[Flo
 def span_pairs(
     span: Ints, labeler: Ints, document: Ints, versions: tuple[Ints, Ints], labelers: int
 ) -> SpanPairs:
-    """Each pair's spans in common. Equal spans have one number, and no labeler repeats one."""
+    """Count each pair's common spans. Equal spans have one number, and no labeler repeats one."""
     _refuse_too_many(np.bincount(versions[0]), versions[1])
     shape = int(versions[0].max(initial=0)) + 1, labelers
     given, spans_in = _ones(*versions, shape), _ones(document, labeler, shape)
@@ -190,7 +190,7 @@ def span_pairs(
 
 
 def _ones(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Any:
-    """A sparse matrix that counts how often each row and column come together."""
+    """Build a sparse matrix that counts how often each row and column come together."""
     places = rows.astype(np.int32), columns.astype(np.int32)
     return sparse.csr_array((np.ones(len(rows), np.int32), places), shape)
 

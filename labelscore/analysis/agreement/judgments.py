@@ -35,7 +35,7 @@ class Judgments:
     versions: Versions
 
     def of(self, labelers: Mask) -> "Judgments":
-        """Only the labels of these labelers, who go by code."""
+        """Keep only the labels of some labelers, given as a mask over their codes."""
         if (given := labelers[self.versions.labeler]).all():
             return self
         kept = labelers[self.labeler]
@@ -45,7 +45,7 @@ class Judgments:
         return Judgments(labeler, classes, document, start, end, versions)
 
     def rows(self) -> tuple[Ints, int]:
-        """A number for each answer's row, the same for all labelers, and the bound of these."""
+        """Number each answer's row alike for all labelers. Return the numbers and their bound."""
         if not (documents := int(self.document.max(initial=0))):
             return self.start, int(self.start.max(initial=0)) + 1
         lengths = np.zeros(documents + 1, self.start.dtype)
@@ -57,13 +57,13 @@ class Judgments:
 def gather_judgments(
     scored_run: ScoredRun, selection: Selection, *, with_reviewer: bool = False
 ) -> dict[int, Judgments]:
-    """The selected labels of each selected axis, by its index."""
+    """Load the selected labels of each selected question and label set, by its index."""
     reviewer = len(scored_run.counts.labelers)
-    gathered: dict[int, list[list[Ints]]] = {axis: [] for axis in selection.axes}
-    for part in scored_run.labels(replace(selection, matrices=selection.axes)):
+    gathered: dict[int, list[list[Ints]]] = {target: [] for target in selection.targets}
+    for part in scored_run.labels(replace(selection, matrices=selection.targets)):
         labels, labeler = part.labels, part.labeler
         kept = part.selected & ((labeler != REVIEWER) | with_reviewer)
-        if with_reviewer and getattr(scored_run.axes[part.matrix], "required", False):
+        if with_reviewer and getattr(scored_run.targets[part.matrix], "required", False):
             kept &= (labeler != REVIEWER) | (labels.classes != EMPTY)
         given = part.version_selected & ((part.version_labeler != REVIEWER) | with_reviewer)
         at = slice(None) if kept.all() else kept
@@ -84,4 +84,4 @@ def gather_judgments(
             versions[1] = np.where(versions[1] == REVIEWER, reviewer, versions[1])
         return Judgments(labeler, classes, document, start, end, Versions(*versions))
 
-    return {axis: joined(blocks) for axis, blocks in gathered.items()}
+    return {target: joined(blocks) for target, blocks in gathered.items()}

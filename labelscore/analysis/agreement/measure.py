@@ -12,7 +12,7 @@ import numpy as np
 
 from labelscore.analysis.agreement import coefficients
 from labelscore.analysis.agreement.judgments import Judgments, gather_judgments
-from labelscore.analysis.agreement.warnings import reading_warnings
+from labelscore.analysis.covered import cover, reading_warnings
 from labelscore.analysis.describer import Describer
 from labelscore.labels.arrays import Floats, Ints, Mask, run_starts
 from labelscore.labels.block import EMPTY
@@ -27,15 +27,20 @@ from labelscore.models.agreement import (
     Vote,
 )
 from labelscore.models.results import Filters, Named
-from labelscore.scoring.kinds.ratings import RatingAxis
+from labelscore.scoring.kinds.ratings import RatingTarget
 from labelscore.scoring.reading.models import models_of
 from labelscore.scoring.scored_run import ScoredRun
 
 
 def measure_agreement(
-    scored_run: ScoredRun, filters: Filters, *, with_reviewer: bool = False, limit: int = 5
+    scored_run: ScoredRun,
+    filters: Filters,
+    *,
+    with_reviewer: bool = False,
+    offset: int = 0,
+    limit: int = 5,
 ) -> LabelerAgreement:
-    """Agreement on each selected question and label set, with its `limit` most disputed items.
+    """Measure agreement on each selected question and label set, with a page of disputed items.
 
     It is among the selected people wherever there are two, and the models then stand beside it.
     """
@@ -49,9 +54,9 @@ def measure_agreement(
     if np.count_nonzero(is_among) < 2:
         is_among = np.append(selection.labelers, with_reviewer)
     is_beside = np.append(selection.labelers, False) & ~is_among
-    measure = _Measure(scored_run, limit, is_among)
+    measure = _Measure(scored_run, slice(offset, offset + limit), is_among)
     judged = gather_judgments(scored_run, selection, with_reviewer=with_reviewer)
-    is_question = {matrix: scored_run.axes[matrix].unit == "row" for matrix in judged}
+    is_question = {matrix: scored_run.targets[matrix].unit == "row" for matrix in judged}
     return LabelerAgreement(
         labelers=list(compress(measure.labelers, is_among)),
         models=list(compress(measure.labelers, is_beside)),
@@ -60,15 +65,16 @@ def measure_agreement(
             measure.label_set(at, one) for at, one in judged.items() if not is_question[at]
         ],
         warnings=reading_warnings(scored_run),
+        covered=cover(scored_run, selection, matrices=selection.targets, reviewed_items=False),
     )
 
 
 class _Measure:
     """Turns one run's judgments into findings, with names in place of codes."""
 
-    def __init__(self, scored_run: ScoredRun, limit: int, is_among: Mask) -> None:
-        """`is_among` says by code whose agreement is measured. Any others stand beside them."""
-        self._run, self._limit, self._is_among = scored_run, limit, is_among
+    def __init__(self, scored_run: ScoredRun, page: slice, is_among: Mask) -> None:
+        """`is_among` marks whose agreement is measured. The others are models, reported apart."""
+        self._run, self._page, self._is_among = scored_run, page, is_among
         self._describer = Describer(scored_run)
         self._load_block = lru_cache(1)(scored_run.load_block)
         reviewer = "reviewer"
@@ -77,10 +83,10 @@ class _Measure:
         self.labelers = [*self._describer.labelers, Named(id=reviewer, name=reviewer)]
 
     def question(self, matrix: int, everyone: Judgments) -> QuestionAgreement:
-        """The agreement on a question."""
-        axis, found = self._run.axes[matrix], self._run.counts.matrices[matrix].found
-        scale = axis.numbers(found) if isinstance(axis, RatingAxis) else None
-        (item, items), size = everyone.rows(), axis.size(found)
+        """Measure the agreement on a question."""
+        target, found = self._run.targets[matrix], self._run.counts.matrices[matrix].found
+        scale = target.numbers(found) if isinstance(target, RatingTarget) else None
+        (item, items), size = everyone.rows(), target.size(found)
         pairs = coefficients.answer_pairs(
             item, everyone.labeler, everyone.classes, (items, len(self.labelers), size), scale
         )
@@ -98,18 +104,19 @@ class _Measure:
             )
         ]
         return QuestionAgreement(
-            id=axis.id,
-            name=axis.name,
+            id=target.id,
+            name=target.name,
             alpha=agreed.alpha,
             items=agreed.items,
             disputed=np.count_nonzero(agreed.disagreement),
-            **self._sorted_out(listed, pairs.a, pairs.b),
+            **self._split_pairs(listed, pairs.a, pairs.b),
             classes=self._classes(matrix, agreed.labels, agreed.matched),
+            offset=self._page.start,
             most_disputed=self._most_disputed(matrix, judged, item, agreed.disagreement),
         )
 
     def label_set(self, matrix: int, everyone: Judgments) -> LabelSetAgreement:
-        """The agreement on a label set."""
+        """Measure the agreement on a label set."""
         judged, place, span = _number_spans(everyone)
         pairs = coefficients.span_pairs(
             span, judged.labeler, judged.document, judged.versions, len(self.labelers)
@@ -129,20 +136,21 @@ class _Measure:
         matched = (np.bincount(span)[span] - 1) / np.maximum(others, 1)
         disagreement = np.bincount(place, is_shared - matched)
         by_class = (np.bincount(judged.classes, weights) for weights in (is_shared, matched))
-        axis = self._run.axes[matrix]
+        target = self._run.targets[matrix]
         return LabelSetAgreement(
-            id=axis.id,
-            name=axis.name,
+            id=target.id,
+            name=target.name,
             f1=2 * pairs.matched[are_among].sum() / spans if spans else None,
             items=len(np.unique(place[is_shared])),
             disputed=np.count_nonzero(disagreement),
-            **self._sorted_out(listed, pairs.a, pairs.b),
+            **self._split_pairs(listed, pairs.a, pairs.b),
             classes=self._classes(matrix, *by_class),
+            offset=self._page.start,
             most_disputed=self._most_disputed(matrix, judged, place, disagreement),
         )
 
-    def _sorted_out(self, pairs: Sequence[Any], a: Ints, b: Ints) -> dict[str, list[Any]]:
-        """The pairs of those that agreement is among, and the pairs with a model beside them."""
+    def _split_pairs(self, pairs: Sequence[Any], a: Ints, b: Ints) -> dict[str, list[Any]]:
+        """Split the pairs into those of two people and those that include a model."""
         are_among = self._is_among[a] & self._is_among[b]
         return {
             name: sorted(compress(pairs, chosen), key=lambda pair: (pair.a, pair.b))
@@ -169,10 +177,10 @@ class _Measure:
     def _most_disputed(
         self, matrix: int, judged: Judgments, item: Ints, disagreement: Ints | Floats
     ) -> list[DisputedItem]:
-        if not self._limit:
+        if self._page.start == self._page.stop:
             return []
         disputed = disagreement.nonzero()[0]
-        worst = disputed[(-disagreement[disputed]).argsort(kind="stable")[: self._limit]]
+        worst = disputed[(-disagreement[disputed]).argsort(kind="stable")[self._page]]
         labels: defaultdict[int, list[int]] = defaultdict(list)
         for label in np.flatnonzero(np.isin(item, worst)).tolist():
             labels[int(item[label])].append(label)
@@ -187,7 +195,7 @@ class _Measure:
         votes: defaultdict[int, list[int]] = defaultdict(list)
         for label in labels:
             votes[int(judged.classes[label])].append(int(judged.labeler[label]))
-        if self._run.axes[matrix].unit == "document":
+        if self._run.targets[matrix].unit == "document":
             given = judged.versions.labeler[judged.versions.document == document]
             if silent := np.setdiff1d(given, judged.labeler[labels]).tolist():
                 votes[EMPTY] = silent
@@ -208,12 +216,12 @@ class _Measure:
 
 
 def _or_none(scores: Floats) -> list[Any]:
-    """The scores as Python's numbers, with None for NaN."""
+    """Convert scores to Python floats, with None for NaN."""
     return [None if isnan(score) else score for score in scores.tolist()]
 
 
 def _number_spans(judged: Judgments) -> tuple[Judgments, Ints, Ints]:
-    """The spans without repeats, with a number for each position and one for each span."""
+    """Drop repeated spans, and give a number to each position and to each distinct span."""
     columns = [judged.document, judged.start, judged.end, judged.classes, judged.labeler]
     order = np.lexsort(columns[::-1])
     changes = np.array([np.diff(column[order], prepend=-1) != 0 for column in columns])

@@ -9,7 +9,7 @@ from labelscore.scoring.scored_run import ScoredRun
 
 
 def agreement_sentences(scored_run: ScoredRun, filters: Filters, people: list[str]) -> list[str]:
-    """A sentence for each selected question and label set that these people share."""
+    """Write a sentence for each selected question and label set that these people share."""
     try:
         found = measure_agreement(
             scored_run, filters.model_copy(update={"labeler": people}), limit=0
@@ -27,7 +27,7 @@ def agreement_sentences(scored_run: ScoredRun, filters: Filters, people: list[st
 
 
 def _how_well(question: QuestionAgreement) -> str:
-    """The people's agreement, in the measure that the model's score has."""
+    """Put the people's agreement in the same measure as a model's score."""
     pairs, alpha = question.pairs, f"(alpha {coefficient(question.alpha)})"
     rows = sum(pair.items for pair in pairs)
     if pairs[0].mae is not None:

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Protocol
 
 import numpy as np
 
-from labelscore.analysis.bootstrap.lots import RESAMPLES
-from labelscore.analysis.bootstrap.resampling import LotTable, Resamples
+from labelscore.analysis.bootstrap.buckets import RESAMPLES
+from labelscore.analysis.bootstrap.resampling import BucketTable, Resamples
 from labelscore.analysis.bootstrap.samples import Sample, Sampler
 from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, run_starts
 from labelscore.labels.block import EMPTY
-from labelscore.scoring.axes import Axis
 from labelscore.scoring.scores import Cells, Tallies, ratio
+from labelscore.scoring.targets import Target
 
 # Classes times resamples: few enough to be scored within the processor's cache.
 _TALLIES_AT_ONCE = 32_000
@@ -27,53 +26,27 @@ _FEWEST_RESAMPLES = 200
 _FORMULAS = {"precision": Tallies.precision, "recall": Tallies.recall, "f1": Tallies.f1}
 
 
-class Counters(Protocol):
-    """A way to turn labels into counters, and counters into scores."""
-
-    # Counters are numbered below this.
-    bound: int
-
-    def count(self, sample: Sample) -> tuple[Ints, Ints]:
-        """Which entries of the sample add their number to which counters."""
-
-    def resamples_for(self, table: LotTable) -> int:
-        """How many resamples of this table are worth their time."""
-
-    def score(self, resamples: Resamples, metrics: Sequence[str]) -> dict[str, Floats]:
-        """These metrics in each resample. They may include `total` and `correct`."""
-
-
-def counters_for(sampler: Sampler) -> Counters:
-    """Any kind of label can be counted by cell. Matrices have a far quicker way."""
-    by_class = all(axis.section == "matrices" for axis in sampler.axes)
-    return ClassCounters(sampler) if by_class else CellCounters(sampler)
-
-
-def tabulate(counters: Counters, dealt: Sample, *, by_labeler: bool = False) -> LotTable:
-    """Add up a sample whose units are lots. By labeler, each has `bound` counters of their own."""
-    entry, counter = counters.count(dealt)
-    if by_labeler:
-        counter += dealt.labeler[entry].astype(np.int64) * counters.bound
-    return LotTable.add_up(counter, dealt.unit[entry], dealt.number[entry].astype(np.int64))
-
-
 class CellCounters:
     """A counter for each cell of one question, which its own kind of label scores."""
 
     def __init__(self, sampler: Sampler) -> None:
-        (self._axis,), (self._found,) = sampler.axes, sampler.found
+        (self._target,), (self._found,) = sampler.targets, sampler.found
         self._classes = len(sampler.matrix_of)
+        # Counters are numbered below this.
         self.bound = self._classes**2
 
     def count(self, sample: Sample) -> tuple[Ints, Ints]:
+        """Pair each entry of the sample with the counter that it adds its number to."""
         cell = sample.truth.astype(np.int64) * self._classes + sample.predicted
         return np.arange(len(cell)), cell
 
-    def resamples_for(self, table: LotTable) -> int:
+    def resamples_for(self, table: BucketTable) -> int:
+        """Choose how many resamples of this table are worth their time."""
         affordable = _MOST_SCORED // max(len(table.counters()), 1)
         return min(max(affordable, _FEWEST_RESAMPLES), RESAMPLES)
 
     def score(self, resamples: Resamples, metrics: Sequence[str]) -> dict[str, Floats]:
+        """Compute these metrics in each resample. They may include `total` and `correct`."""
         cells = resamples.counters()
         batches = resamples.batches(max(_CELLS_HELD // max(len(cells), 1), 1))
         parts = [part for batch in batches for part in self._score_batch(cells, batch)]
@@ -91,7 +64,7 @@ class CellCounters:
             drawn = Cells(
                 group, truth[cell], predicted[cell], numbers[group, cell].astype(np.int64)
             )
-            yield self._axis.score(self._found, drawn, len(numbers))
+            yield self._target.score(self._found, drawn, len(numbers))
 
 
 class ClassCounters:
@@ -100,30 +73,33 @@ class ClassCounters:
     def __init__(self, sampler: Sampler) -> None:
         self._matrix_of = sampler.matrix_of
         self.bound = 3 * len(self._matrix_of)
-        averaged = map(Axis.averaged, sampler.axes, sampler.found)
+        averaged = map(Target.averaged, sampler.targets, sampler.found)
         self.is_class = np.concatenate([*averaged, np.zeros(0, np.bool_)])
         # Every code is an answer, right or wrong, except the empty label of spans.
         self._is_answer = np.ones_like(self.is_class)
-        self._is_answer[sampler.first_classes + EMPTY] = [one.counts_empty for one in sampler.axes]
+        self._is_answer[sampler.first_classes + EMPTY] = [
+            one.counts_empty for one in sampler.targets
+        ]
 
     def count(self, sample: Sample) -> tuple[Ints, Ints]:
-        every, right = (
-            np.arange(len(sample.truth)),
-            np.flatnonzero(sample.truth == sample.predicted),
-        )
+        """Pair each entry of the sample with the counters that it adds its number to."""
+        every = np.arange(len(sample.truth))
+        right = every[sample.truth == sample.predicted]
         truth, predicted = (3 * side.astype(np.int64) for side in (sample.truth, sample.predicted))
         counter = concatenate([truth[right], truth + 1, predicted + 2])
         return concatenate([right, every, every]), counter
 
-    def resamples_for(self, table: LotTable) -> int:
+    def resamples_for(self, table: BucketTable) -> int:
+        """Return the full number of resamples, which is always quick by class."""
         return RESAMPLES
 
     def tallies(self, resamples: Resamples, classes: Ints) -> Tallies:
-        """Tallies whose counts have a row for each class and a column for each resample."""
+        """Compute tallies with a row for each class and a column for each resample."""
         values = resamples.values((3 * classes[:, None] + np.arange(3)).ravel())
         return Tallies(classes, classes, values[0::3], values[1::3], values[2::3])
 
     def score(self, resamples: Resamples, metrics: Sequence[str]) -> dict[str, Floats]:
+        """Compute these metrics in each resample. They may include `total` and `correct`."""
         pooled, total = np.zeros((3, resamples.size)), np.zeros(resamples.size)
         averages = _MacroAverages(metrics, resamples.size)
         # A test of one macro score is the common case, and needs no pooled counts.
@@ -151,6 +127,25 @@ class ClassCounters:
         classes = classes[run_starts(classes)]
         firsts = run_starts(self._matrix_of[classes]).tolist()
         return (classes[first:last] for first, last in pairwise([*firsts, len(classes)]))
+
+
+Counters = CellCounters | ClassCounters
+
+
+def counters_for(sampler: Sampler) -> Counters:
+    """Choose how to count: by class for confusion matrices, which is far quicker, else by cell."""
+    by_class = all(target.section == "matrices" for target in sampler.targets)
+    return ClassCounters(sampler) if by_class else CellCounters(sampler)
+
+
+def tabulate(counters: Counters, bucketed: Sample, *, by_labeler: bool = False) -> BucketTable:
+    """Add up a sample whose units are buckets. By labeler, each has `bound` counters."""
+    entry, counter = counters.count(bucketed)
+    if by_labeler:
+        counter += bucketed.labeler[entry].astype(np.int64) * counters.bound
+    return BucketTable.add_up(
+        counter, bucketed.unit[entry], bucketed.number[entry].astype(np.int64)
+    )
 
 
 class _MacroAverages:

@@ -1,13 +1,18 @@
 """How sure is it? A seeded bootstrap interval for each score."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from labelscore.analysis.bootstrap.buckets import Buckets, make_buckets
 from labelscore.analysis.bootstrap.counters import ClassCounters, Counters, counters_for, tabulate
-from labelscore.analysis.bootstrap.lots import Lots, deal
-from labelscore.analysis.bootstrap.resampling import Bootstrap, LotTable, percentile_intervals
+from labelscore.analysis.bootstrap.resampling import (
+    EMPTY_TABLE,
+    BucketTable,
+    Resamples,
+    percentile_intervals,
+)
 from labelscore.analysis.bootstrap.samples import FEWEST_UNITS, Sample, Sampler, Units
 from labelscore.analysis.scopes import Scope, scopes_of
 from labelscore.labels.arrays import Ints, concatenate, sum_by_key
@@ -40,9 +45,11 @@ RARE_CLASSES = WarningKind(
 _WHOLE = "all labelers together"
 
 
-def with_intervals(scored_run: ScoredRun, filters: Filters | None = None) -> Result:
-    """The result under the filters, with intervals for the whole and for each labeler."""
-    result = scored_run.result(filters)
+def with_intervals(
+    scored_run: ScoredRun, filters: Filters | None = None, by: Sequence[str] = ()
+) -> Result:
+    """Score the selection, and add 95% intervals for the whole and for each labeler."""
+    result = scored_run.result(filters, by=by)
     warnings = Warnings()
     for scope in scopes_of(scored_run, scored_run.selector.select(result.filters)):
         added = _intervals_of(scored_run, scope, result, warnings)
@@ -59,14 +66,14 @@ def with_intervals(scored_run: ScoredRun, filters: Filters | None = None) -> Res
 def _intervals_of(
     scored_run: ScoredRun, scope: Scope, result: Result, warnings: Warnings
 ) -> dict[str, Any]:
-    """The fields `intervals` and `by_labeler` of a scope's part of the result."""
+    """Compute the fields `intervals` and `by_labeler` of a scope's part of the result."""
     sampler, whole = Sampler(scored_run, scope.selection), scope.find_in(result)
     counters = counters_for(sampler)
     kept = list(sampler.blocks()) if whole.scores.total <= _MOST_LABELS_KEPT else None
-    lots = deal(sampler, kept or sampler.blocks())
-    table, units = _tabulate(sampler, counters, lots, kept or sampler.blocks())
+    buckets = make_buckets(sampler, kept or sampler.blocks())
+    table, units = _tabulate(sampler, counters, buckets, kept or sampler.blocks())
 
-    def intervals(name: str, scores: AnyScores, own: LotTable, own_units: Units) -> Intervals:
+    def intervals(name: str, scores: AnyScores, own: BucketTable, own_units: Units) -> Intervals:
         if not own_units.is_enough:
             warnings.add(TOO_LITTLE_DATA, examples=[name])
             return dict.fromkeys(scope.metrics)
@@ -74,8 +81,8 @@ def _intervals_of(
         right = scores.correct if scope.section == "matrices" else _FEW
         if min(right, scores.total - scores.correct) < _FEW:
             warnings.add(FEW_ERRORS, examples=[name])
-        draws = lots.draws()[:, : counters.resamples_for(own)]
-        resampled = counters.score(Bootstrap(own, draws), scope.metrics)
+        draws = buckets.draws()[:, : counters.resamples_for(own)]
+        resampled = counters.score(Resamples(weighted=own, weights=draws), scope.metrics)
         return percentile_intervals(dict(scores), resampled)
 
     by_labeler = []
@@ -85,42 +92,42 @@ def _intervals_of(
         own = own._replace(counter=own.counter % counters.bound)
         found = intervals(labeler.name, labeler.scores, own, Units(*units[code].tolist()))
         by_labeler.append(labeler.model_copy(update={"intervals": found}))
-    pooled = LotTable.add_up(table.counter % counters.bound, table.lot, table.value)
-    if lots.units.is_enough:
+    pooled = BucketTable.add_up(table.counter % counters.bound, table.bucket, table.value)
+    if buckets.units.is_enough:
         warn_of_rare_classes(
-            sampler, pooled, ratio(units.sum(axis=0), np.array(lots.units)), warnings
+            sampler, pooled, ratio(units.sum(axis=0), np.array(buckets.units)), warnings
         )
     if len(by_labeler) == 1:
         return {"intervals": by_labeler[0].intervals, "by_labeler": by_labeler}
     return {
-        "intervals": intervals(_WHOLE, whole.scores, pooled, lots.units),
+        "intervals": intervals(_WHOLE, whole.scores, pooled, buckets.units),
         "by_labeler": by_labeler,
     }
 
 
 def _tabulate(
-    sampler: Sampler, counters: Counters, lots: Lots, blocks: Iterable[Sample]
-) -> tuple[LotTable, Ints]:
+    sampler: Sampler, counters: Counters, buckets: Buckets, blocks: Iterable[Sample]
+) -> tuple[BucketTable, Ints]:
     """Add up the blocks by labeler, and count each labeler's documents and rows."""
-    tables = [LotTable(*[concatenate([])] * 3)]
+    tables = [EMPTY_TABLE]
     units = np.zeros((len(sampler.counts.labelers), 2), np.int64)
     for index, block in enumerate(blocks):
         keys = block.unit.astype(np.int64) * len(units) + block.labeler
         unit, labeler = np.divmod(sum_by_key(keys, int(keys.max(initial=0)) + 1)[0], len(units))
         np.add.at(units, (labeler, (unit >= sampler.first_row).astype(np.int64)), 1)
-        tables.append(tabulate(counters, lots.assign(index, block), by_labeler=True))
+        tables.append(tabulate(counters, buckets.assign(index, block), by_labeler=True))
         # Merging whenever the rest outgrows the first keeps both the time and the memory small.
-        if sum(len(table.lot) for table in tables[1:]) > len(tables[0].lot):
+        if sum(len(table.bucket) for table in tables[1:]) > len(tables[0].bucket):
             tables = [_merge(tables)]
     return _merge(tables), units
 
 
-def _merge(tables: list[LotTable]) -> LotTable:
-    return LotTable.add_up(*map(concatenate, zip(*tables, strict=True)))
+def _merge(tables: list[BucketTable]) -> BucketTable:
+    return BucketTable.add_up(*map(concatenate, zip(*tables, strict=True)))
 
 
 def warn_of_rare_classes(
-    sampler: Sampler, table: LotTable, labelers: Iterable[float], warnings: Warnings
+    sampler: Sampler, table: BucketTable, labelers: Iterable[float], warnings: Warnings
 ) -> None:
     """Warn of classes with few examples. `labelers` had each document, and each row, on average."""
     counters = counters_for(sampler)
@@ -129,7 +136,7 @@ def warn_of_rare_classes(
     _, support, predicted = table.totals(np.arange(counters.bound)).reshape(-1, 3).T
     by_unit = dict(zip(("document", "row"), labelers, strict=True))
     # Support counts a reviewer's label once for each labeler who had its unit.
-    repeats = np.array([by_unit[axis.unit] for axis in sampler.axes])[sampler.matrix_of]
+    repeats = np.array([by_unit[target.unit] for target in sampler.targets])[sampler.matrix_of]
     examples = np.where(support > 0, ratio(support, repeats), predicted)
     used = counters.is_class & (examples > 0)
     warnings.add(RARE_CLASSES, int((examples[used] < _FEW).sum()), out_of=int(used.sum()))

@@ -6,14 +6,12 @@ from math import isnan
 
 import numpy as np
 
+from labelscore.analysis.bootstrap.buckets import Buckets, coin_tosses, make_buckets
 from labelscore.analysis.bootstrap.counters import counters_for, tabulate
-from labelscore.analysis.bootstrap.lots import Lots, coin_tosses, deal
 from labelscore.analysis.bootstrap.resampling import (
     LEVEL,
-    Bootstrap,
-    LotTable,
-    Observed,
-    Swaps,
+    BucketTable,
+    Resamples,
     percentile_intervals,
 )
 from labelscore.analysis.bootstrap.samples import FEWEST_UNITS, Sample, Sampler, Units
@@ -42,7 +40,7 @@ class Pairing:
         self._documents = np.split(counts.version_document[order], sizes.cumsum()[:-1])
 
     def pair(self, a: int, b: int) -> "Paired":
-        """The labelers with these codes, on what both had."""
+        """Pair the labelers with these codes on the items that both had."""
         return Paired(self, self._shared(a, b), self._shared(b, a))
 
     def _shared(self, labeler: int, other: int) -> Sample:
@@ -78,29 +76,28 @@ class Paired:
             self._both, self._is_a = self._both.take(keep), self._is_a[keep]
 
     @cached_property
-    def _lots(self) -> Lots:
-        return deal(self._sampler, [self._both])
+    def _buckets(self) -> Buckets:
+        return make_buckets(self._sampler, [self._both])
 
     @cached_property
-    def tables(self) -> list[LotTable]:
-        """A's counters by lot, then B's."""
-        dealt = self._lots.assign(0, self._both)
-        return [tabulate(self.counters, dealt.take(side)) for side in (self._is_a, ~self._is_a)]
+    def tables(self) -> list[BucketTable]:
+        """A's counters by bucket, then B's."""
+        bucketed = self._buckets.assign(0, self._both)
+        return [tabulate(self.counters, bucketed.take(side)) for side in (self._is_a, ~self._is_a)]
 
     @cached_property
-    def b_minus_a(self) -> LotTable:
-        """What A would gain in each lot by taking B's labels."""
+    def b_minus_a(self) -> BucketTable:
+        """What A would gain in each bucket by taking B's labels."""
         return self.tables[1].minus(self.tables[0])
 
     def scores(self, names: Sequence[str]) -> list[dict[str, float | None]]:
-        """A's scores, then B's. One that is undefined is None."""
-        found = self.counters.score(Observed(self.tables), names)
+        """Compute A's scores, then B's. An undefined score is None."""
         return [
             {
-                name: float(values[side]) if _is_defined(name, values[side], table) else None
-                for name, values in found.items()
+                name: float(value) if _is_defined(name, value, table) else None
+                for name, (value,) in self.counters.score(Resamples(table), names).items()
             }
-            for side, table in enumerate(self.tables)
+            for table in self.tables
         ]
 
     @cached_property
@@ -113,12 +110,11 @@ class Paired:
         }
 
     def intervals(self) -> dict[str, tuple[float, float] | None]:
-        """The differences' intervals, from scoring both labelers on the same resamples."""
+        """Compute an interval for each difference, by scoring both on the same resamples."""
         if not self.tested.is_enough:
             return dict.fromkeys(self._metrics)
-        draws = self._lots.draws()[:, : self._resamples]
-        a, b = (self.counters.score(Bootstrap(one, draws), self._metrics) for one in self.tables)
-        resampled = {metric: a[metric] - b[metric] for metric in self._metrics}
+        draws = self._buckets.draws()[:, : self._resamples]
+        resampled = self._lead(*(Resamples(weighted=one, weights=draws) for one in self.tables))
         return percentile_intervals(self.differences, resampled, of_difference=True)
 
     @cached_property
@@ -127,13 +123,13 @@ class Paired:
         return self._swap(self._resamples)
 
     def p_value(self, metric: str) -> float | None:
-        """The p-value of a two-sided permutation test, or None if there is too little data."""
+        """Compute the p-value of a two-sided permutation test, or None with too little data."""
         if not self._can_test(metric):
             return None
         return (1 + self._as_large(metric, self.by_chance)) / (1 + self._resamples)
 
     def outcome(self, metric: str) -> Outcome:
-        """Who is better. Unless the p-value is known, a clear case takes only the first swaps."""
+        """Decide who is better. A clear case is settled by the first few swaps, to save time."""
         if not self._can_test(metric):
             return "too_little_data"
         as_large = _UNSETTLED.start
@@ -156,16 +152,21 @@ class Paired:
         return min(map(self.counters.resamples_for, self.tables))
 
     def _swap(self, times: int) -> dict[str, Floats]:
-        swapped = Swaps(Observed(self.tables), self.b_minus_a, coin_tosses()[:, :times])
-        scores = self.counters.score(swapped, self._metrics)
-        return {name: scores[name][:times] - scores[name][times:] for name in self._metrics}
+        """Toss a coin for each bucket to swap the two's labels. What A gains by it, B loses."""
+        (a, b), gain, tosses = self.tables, self.b_minus_a, coin_tosses()[:, :times]
+        loss = gain._replace(value=-gain.value)
+        return self._lead(Resamples(a, gain, tosses), Resamples(b, loss, tosses))
+
+    def _lead(self, of_a: Resamples, of_b: Resamples) -> dict[str, Floats]:
+        a, b = (self.counters.score(one, self._metrics) for one in (of_a, of_b))
+        return {metric: a[metric] - b[metric] for metric in self._metrics}
 
     def _as_large(self, metric: str, by_chance: dict[str, Floats]) -> int:
-        """How many swaps differ as much as A and B do. An undefined one counts, to be safe."""
+        """Count the swaps that differ as much as A and B do. An undefined one counts too."""
         smaller = abs(by_chance[metric]) < abs(self.differences[metric] or 0) - _ROUNDING
         return int((~smaller).sum())
 
 
-def _is_defined(name: str, value: float, table: LotTable) -> bool:
+def _is_defined(name: str, value: float, table: BucketTable) -> bool:
     """With nothing counted there is a count of labels, but no score."""
-    return name in ("total", "correct") or (len(table.lot) > 0 and not isnan(value))
+    return name in ("total", "correct") or (len(table.bucket) > 0 and not isnan(value))

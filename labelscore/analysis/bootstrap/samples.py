@@ -8,8 +8,8 @@ from zlib import crc32
 
 import numpy as np
 
+from labelscore.analysis.chunks import block_rows, in_chunks
 from labelscore.analysis.describer import by_block
-from labelscore.analysis.pieces import block_rows, in_pieces
 from labelscore.labels.arrays import Ints, concatenate, ints, narrow, run_starts, starts_of
 from labelscore.scoring.scored_run import BlockPairs, ScoredRun
 from labelscore.scoring.selection import Selection
@@ -29,11 +29,11 @@ class Sample(NamedTuple):
 
     @classmethod
     def join(cls, samples: Sequence["Sample"]) -> "Sample":
-        """The entries of these samples, one after another."""
+        """Concatenate the entries of these samples."""
         return cls(*(concatenate([one[at] for one in samples]) for at in range(len(cls._fields))))
 
     def take(self, at: Any) -> "Sample":
-        """Only the entries that an index, a slice or a mask picks."""
+        """Keep only the entries that an index, a slice or a mask picks."""
         return Sample(*(column[at] for column in self))
 
 
@@ -60,17 +60,19 @@ class Sampler:
         self._run, self._selection = scored_run, selection
         self.counts = selection.counts
         self.matrices = selection.matrices
-        self.axes = [scored_run.axes[index] for index in self.matrices]
+        self.targets = [scored_run.targets[index] for index in self.matrices]
         self.found = [self.counts.matrices[index].found for index in self.matrices]
-        ids = [axis.classes(found)[0] for axis, found in zip(self.axes, self.found, strict=True)]
+        ids = [
+            target.classes(found)[0] for target, found in zip(self.targets, self.found, strict=True)
+        ]
         sizes = ints(map(len, ids))
         self.first_classes = starts_of(sizes)
         # For each class, its matrix's place in `matrices`.
         self.matrix_of = np.arange(len(sizes)).repeat(sizes)
         # These come from ids, so they do not depend on the order of anything.
         self.class_hashes = ints(
-            crc32(ascii((axis.id, id_)).encode())
-            for axis, own in zip(self.axes, ids, strict=True)
+            crc32(ascii((target.id, id_)).encode())
+            for target, own in zip(self.targets, ids, strict=True)
             for id_ in own
         ).astype(np.uint64)
         self.first_row = len(self.counts.documents)
@@ -79,26 +81,26 @@ class Sampler:
         """Yield the selection in parts, with each unit whole in one of them and in order."""
         first_class = dict(zip(self.matrices, self.first_classes.tolist(), strict=True))
         for unit, read in (("document", self._documents), ("row", self._rows)):
-            alike = {at: n for at, n in first_class.items() if self._run.axes[at].unit == unit}
+            alike = {at: n for at, n in first_class.items() if self._run.targets[at].unit == unit}
             if alike:
                 yield from read(alike)
 
     def by_labeler(self) -> list[Sample]:
-        """The whole selection, as a sample for each labeler's code."""
+        """Load the whole selection, as one sample for each labeler's code."""
         whole = Sample.join(list(self.blocks()))
         whole = whole.take(whole.labeler.argsort(kind="stable"))
         sizes = np.bincount(whole.labeler, minlength=len(self.counts.labelers))
         return [whole.take(slice(*ends)) for ends in pairwise([0, *sizes.cumsum().tolist()])]
 
     def count_units(self, sample: Sample) -> Units:
-        """How many documents and rows a sample has."""
+        """Count the distinct documents and rows in a sample."""
         units = np.sort(sample.unit)
         units = units[run_starts(units)]
         documents = int((units < self.first_row).sum())
         return Units(documents, len(units) - documents)
 
     def _documents(self, first_class: dict[int, int]) -> Iterator[Sample]:
-        """The counts are by document already, so no label is loaded."""
+        """Yield the spans' samples from the counts by document, without loading labels."""
         counts = self.counts
         ends = counts.version_document.searchsorted([0, *accumulate(counts.block_sizes)])
         cuts = {at: counts.matrices[at].version.searchsorted(ends) for at in first_class}
@@ -118,9 +120,9 @@ class Sampler:
     def _rows(self, first_class: dict[int, int]) -> Iterator[Sample]:
         first_row = self.first_row
         for parts in by_block(self._run, replace(self._selection, matrices=list(first_class))):
-            for piece in in_pieces(parts):
+            for chunk in in_chunks(parts):
                 yield Sample.join(
-                    [_answers(one, first_row, first_class[one.matrix]) for one in piece]
+                    [_answers(one, first_row, first_class[one.matrix]) for one in chunk]
                 )
             first_row += int(parts[0].block.rows.sum())
 

@@ -1,11 +1,9 @@
-"""The analyses that users can ask for. Each module here defines one, as `ANALYSIS`.
+"""The analyses that users can ask for.
 
-The module's name is the analysis's, with hyphens for underscores. The first line of its docstring
-is its summary in the command's help.
+Each is defined as `ANALYSIS` in the module of its name, with underscores for hyphens. The summaries
+are kept here, so that `--help` need not import those modules.
 """
 
-import ast
-import pkgutil
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -14,21 +12,33 @@ from labelscore.errors import InputError, quote, suggest
 if TYPE_CHECKING:
     from labelscore.analysis.definition import Analysis
 
+_SUMMARIES = {
+    "agreement": "Measure how well the labelers agree with each other, with no reviewer.",
+    "alt-test": "Test whether a model can replace the people, with no reviewer.",
+    "compare": "Say whether labeler A is really better than labeler B.",
+    "confidence": "Find the confidence at which a model's labels can be accepted unseen.",
+    "errors": "List the errors, or the items behind one cell.",
+    "feedback": "Give one labeler's scores, confusions and errors, with nothing about anyone else.",
+    "gate": "Test whether every selected labeler is good enough.",
+    "ranking": "Rank the labelers, and say who cannot be told from the leader.",
+    "slices": "Score by metadata, and name the slices where a labeler is clearly worse.",
+    "suspects": "List items where most labelers agree against the reviewer.",
+}
+
 
 def names() -> list[str]:
-    """The names of all analyses, found without importing them."""
-    return [module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__)]
+    """List the names of all analyses."""
+    return list(_SUMMARIES)
 
 
 def summary(name: str) -> str:
-    """One line about an analysis, read without importing it so that `--help` stays quick."""
-    source = pkgutil.get_data(__name__, f"{name.replace('-', '_')}.py") or b""
-    return (ast.get_docstring(ast.parse(source)) or name).splitlines()[0]
+    """Return one sentence that says what an analysis does."""
+    return _SUMMARIES[name]
 
 
 def load(name: str) -> "Analysis[Any, Any]":
-    """The analysis of this name."""
-    if name not in (known := names()):
-        raise InputError(f"Unknown analysis {quote(name)}. {suggest(name, known)}")
+    """Import the analysis of this name. An unknown name raises an InputError."""
+    if name not in _SUMMARIES:
+        raise InputError(f"Unknown analysis {quote(name)}. {suggest(name, _SUMMARIES)}")
     analysis: Analysis[Any, Any] = import_module(f"{__name__}.{name.replace('-', '_')}").ANALYSIS
     return analysis

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
 from statistics import fmean
 
 from pydantic import Field
 
 from labelscore.analysis import examples
 from labelscore.analysis.agreement.measure import measure_agreement
-from labelscore.analysis.definition import Analysis, Limit, Parameters
+from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
 from labelscore.errors import quote_some
 from labelscore.models.agreement import (
     LabelerAgreement,
@@ -19,9 +18,10 @@ from labelscore.models.agreement import (
     QuestionPair,
     Vote,
 )
+from labelscore.models.findings import Page
 from labelscore.models.results import Filters, Named
+from labelscore.report.columns import CLASS, LABELER, MATRIX
 from labelscore.report.parts import (
-    Column,
     Examples,
     Heading,
     Paragraph,
@@ -29,55 +29,62 @@ from labelscore.report.parts import (
     Report,
     ShownLabel,
     Table,
+    TableColumn,
     Unit,
     Value,
 )
 from labelscore.report.warnings import other_warnings, urgent_warnings
 from labelscore.report.wording import class_name, coefficient, counted, distinct_names, percent
 from labelscore.scoring.scored_run import ScoredRun
+from labelscore.sentences import Sentence
 
 _LABELERS_DRAWN = 12
 _CLASSES_SHOWN = 10
 _VOTERS_NAMED = 5
 # Krippendorff's own guide to alpha, from the top down.
-_READINGS = [
+_ALPHA_GUIDE = [
     (0.8, "reliable"),
     (0.667, "enough only for tentative conclusions"),
     (float("-inf"), "too low to rely on"),
 ]
 _PAIR_COLUMNS = [
-    Column("matrix", "Question or label set"),
-    Column("a", "A"),
-    Column("b", "B"),
-    Column("items", "Rows or documents", "count"),
-    Column("agreement", "Equal answers", "percent"),
-    Column("kappa", "Kappa", "number"),
-    Column("f1", "Micro F1", "percent"),
-    Column("mae", "Mean distance", "number"),
-    Column("quadratic_kappa", "Quadratic kappa", "number"),
+    MATRIX,
+    TableColumn("a", "A"),
+    TableColumn("b", "B"),
+    TableColumn("items", "Rows or documents", "count"),
 ]
-_FIRST_SCORE_COLUMN = 4
-_ITEM_COLUMNS = [*examples.PLACE_COLUMNS, Column("votes", "Who said what"), *examples.ID_COLUMNS]
+_SCORE_COLUMNS = [
+    TableColumn("agreement", "Equal answers", "percent"),
+    TableColumn("kappa", "Kappa", "number"),
+    TableColumn("f1", "Micro F1", "percent"),
+    TableColumn("mae", "Mean distance", "number"),
+    TableColumn("quadratic_kappa", "Quadratic kappa", "number"),
+]
+_ITEM_COLUMNS = [
+    *examples.PLACE_COLUMNS,
+    TableColumn("votes", "Who said what"),
+    *examples.ID_COLUMNS,
+]
 
 
 class AgreementParameters(Parameters):
     with_reviewer: bool = Field(False, description="Count the reviewer as one more labeler.")
     limit: Limit = 3
+    offset: Offset = 0
 
 
 def _run(scored_run: ScoredRun, filters: Filters, asked: AgreementParameters) -> LabelerAgreement:
-    return measure_agreement(
-        scored_run, filters, with_reviewer=asked.with_reviewer, limit=asked.limit
-    )
+    return measure_agreement(scored_run, filters, **dict(asked))
 
 
 def _report(found: LabelerAgreement) -> Report:
     names = distinct_names([*found.labelers, *found.models])
-    people, models = ([names[one.id] for one in own] for own in (found.labelers, found.models))
-    parts: list[Part] = [Paragraph(f"Among {quote_some(people) or 'nobody'}.", "note")]
-    if models:
-        beside = f"The models stand beside them: {quote_some(models)}."
-        parts.append(Paragraph(beside, "note", "To count one as a person, give --person."))
+    parts: list[Part] = []
+    if models := quote_some(names[one.id] for one in found.models):
+        apart = f"Agreement is among the people, and the models stand beside them: {models}."
+        parts.append(
+            Paragraph(Sentence(apart, " To count one as a person, give --person."), "note")
+        )
     parts += [urgent_warnings(found.warnings), _all_pairs(found, names)]
     for question in found.questions:
         parts += _section("Question", question, _of_question(question, names))
@@ -105,7 +112,7 @@ def _section(
 def _of_question(question: QuestionAgreement, names: Mapping[str, str]) -> Iterator[Part]:
     verdict = "Every answer is the same, so agreement beyond chance cannot be measured."
     if (alpha := question.alpha) is not None:
-        reading = next(words for least, words in _READINGS if alpha >= least)
+        reading = next(words for least, words in _ALPHA_GUIDE if alpha >= least)
         verdict = (
             f"Krippendorff's alpha is {coefficient(alpha)} on {counted(question.items, 'row')}, "
             f"which by his guide is {reading}."
@@ -134,7 +141,7 @@ def _of_label_set(label_set: LabelSetAgreement, names: Mapping[str, str]) -> Ite
 def _models(
     agreed: QuestionAgreement | LabelSetAgreement, models: list[Named], names: Mapping[str, str]
 ) -> Iterator[Table]:
-    """Each model's mean agreement with a person, under the people's with each other."""
+    """Tabulate each model's mean agreement with a person, under the people's with each other."""
     ids = {model.id for model in models}
     pairs: list[Sequence[QuestionPair | LabelSetPair]] = [agreed.pairs]
     pairs += [
@@ -145,7 +152,7 @@ def _models(
         return
     shown = [
         column
-        for column in _PAIR_COLUMNS[_FIRST_SCORE_COLUMN:]
+        for column in _SCORE_COLUMNS
         if any(getattr(pair, column.key, None) is not None for own in pairs for pair in own)
     ]
     who = ["The people", *(names[model.id] for model in models)]
@@ -154,7 +161,7 @@ def _models(
         for name, own in zip(who, pairs, strict=True)
     ]
     note = "Each figure is the mean over the pairs with a person."
-    columns = [Column("labeler", "Labeler"), *shown]
+    columns = [LABELER, *shown]
     yield Table(f"models_{agreed.id}", "The models beside the people", columns, rows, note)
 
 
@@ -169,14 +176,14 @@ def _heat_map(
     pairs: Mapping[tuple[str, str], tuple[int, float | None]],
     names: Mapping[str, str],
 ) -> Table:
-    """A square of the labelers who share most. `pairs` has each pair's items and its score."""
+    """Tabulate the labelers who share most items. `pairs` has each pair's items and its score."""
     shared: Counter[str] = Counter()
     for pair, (items, _) in pairs.items():
         shared.update(dict.fromkeys(pair, items))
     drawn = sorted(id_ for id_, _ in shared.most_common(_LABELERS_DRAWN))
     scores = {frozenset(pair): score for pair, (_, score) in pairs.items()}
-    columns = [Column("number", "#", "count"), Column("labeler", "Labeler")]
-    columns += [Column(id_, str(number), unit) for number, id_ in enumerate(drawn, 1)]
+    columns = [TableColumn("number", "#", "count"), LABELER]
+    columns += [TableColumn(id_, str(number), unit) for number, id_ in enumerate(drawn, 1)]
     rows: list[list[Value]] = [
         [number, names[a], *(scores.get(frozenset((a, b))) for b in drawn)]
         for number, a in enumerate(drawn, 1)
@@ -190,34 +197,23 @@ def _heat_map(
 def _all_pairs(found: LabelerAgreement, names: Mapping[str, str]) -> Table:
     rows: list[list[Value]] = [
         [
-            one.name,
-            names[pair.a],
-            names[pair.b],
-            pair.items,
-            pair.agreement,
-            pair.kappa,
-            None,
-            pair.mae,
-            pair.quadratic_kappa,
+            *(one.name, names[pair.a], names[pair.b]),
+            pair.items if isinstance(pair, QuestionPair) else pair.documents,
+            *(getattr(pair, column.key, None) for column in _SCORE_COLUMNS),
         ]
-        for one in found.questions
-        for pair in chain(one.pairs, one.model_pairs)
+        for one in found.questions + found.label_sets
+        for pair in one.pairs + one.model_pairs
     ]
-    rows += [
-        [one.name, names[pair.a], names[pair.b], pair.documents, None, None, pair.f1, None, None]
-        for one in found.label_sets
-        for pair in chain(one.pairs, one.model_pairs)
-    ]
-    return Table("pairs", "Pairs", _PAIR_COLUMNS, rows, only_for="files")
+    return Table("pairs", "Pairs", [*_PAIR_COLUMNS, *_SCORE_COLUMNS], rows, only_for="files")
 
 
 def _classes(agreed: QuestionAgreement | LabelSetAgreement) -> Table:
-    columns = [Column("class", "Class"), Column("agreement", "Matched", "percent")]
+    columns = [CLASS, TableColumn("agreement", "Matched", "percent")]
     rows = [(class_name(one), one.agreement, one.labels) for one in agreed.classes]
     return Table(
         f"classes_{agreed.id}",
         "Classes, least agreed first",
-        [*columns, Column("labels", "Labels", "count")],
+        [*columns, TableColumn("labels", "Labels", "count")],
         rows,
         "Matched is how often another labeler of the same item gave the class too.",
         _CLASSES_SHOWN,
@@ -238,10 +234,13 @@ def _disputed(agreed: QuestionAgreement | LabelSetAgreement) -> Examples:
         )
         for item in items
     ]
-    title = f"The most disputed of {counted(agreed.disputed, 'item')} with a disagreement"
+    page = Page(total=agreed.disputed, offset=agreed.offset, items=items)
+    title = f"Most disputed first: {examples.page_title(page, 'item')}"
     return Examples(
         Table(f"disputed_{agreed.id}", title, _ITEM_COLUMNS, rows),
         [examples.example(item, list(map(said, item.votes))) for item in items],
+        examples.next_offset(page),
+        page.total,
     )
 
 

@@ -4,12 +4,13 @@ from pydantic import Field
 
 from labelscore.analysis.agreement.alt_test import FEWEST_ROWS, alt_test
 from labelscore.analysis.definition import Analysis, Parameters
-from labelscore.errors import quote, quote_some
+from labelscore.errors import quote_some
 from labelscore.models.agreement import AltTest
 from labelscore.models.results import Filters
-from labelscore.report.parts import Bullets, Column, Paragraph, Part, Report, Table
+from labelscore.report.parts import Bullets, Paragraph, Part, Report, Table, TableColumn
 from labelscore.report.warnings import other_warnings, urgent_warnings
 from labelscore.scoring.scored_run import ScoredRun
+from labelscore.sentences import Sentence
 
 _MEANING = [
     "A pass says that the model agrees with the other people about as well as one of them does, "
@@ -22,7 +23,7 @@ _MEANING = [
 
 class AltTestParameters(Parameters):
     model: list[str] = Field(
-        [], description="A labeler that is a model. Repeatable. Default: the known models."
+        [], description="A labeler that is a model. By default, the known models."
     )
     epsilon: float = Field(
         0.1,
@@ -40,24 +41,30 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: AltTestParameters) -> A
 def _report(found: AltTest) -> Report:
     parts: list[Part] = [urgent_warnings(found.warnings)]
     parts += [Paragraph(model.verdict, "verdict") for model in found.models]
-    people = quote_some(person.name for person in found.people) or "nobody"
-    about = f"On {quote(found.question.name)}, with epsilon {found.epsilon:g}."
-    about += f" Taken for people: {people}."
-    parts.append(Paragraph(about, "note", "If one of them is a model, name it with --model."))
-    parts += [_models(found), _people(found), Bullets("What it means", _MEANING)]
+    if found.people:
+        people = quote_some(person.name for person in found.people)
+        about = f"Epsilon is {found.epsilon:g}. Taken for people: {people}."
+        note = Sentence(about, " If one of them is a model, name it with --model.")
+        parts.append(Paragraph(note, "note"))
+    if any(model.people for model in found.models):
+        parts += [_models(found), _people(found), Bullets("What it means", _MEANING)]
     return Report("Alt-test", [*parts, other_warnings(found.warnings)])
 
 
 def _models(found: AltTest) -> Table:
     columns = [
-        Column("model", "Model"),
-        Column("passed", "Passed"),
-        Column("winning_rate", "Winning rate", "percent"),
-        Column("advantage_probability", "Advantage", "percent"),
-        Column("rows", "Rows", "count"),
+        TableColumn("model", "Model"),
+        TableColumn("passed", "Passed"),
+        TableColumn("winning_rate", "Winning rate", "percent"),
+        TableColumn("advantage_probability", "Advantage", "percent"),
+        TableColumn("rows", "Rows", "count"),
     ]
     models = sorted(found.models, key=lambda model: -(model.advantage_probability or 0))
-    rows = [(m.name, m.passed, m.winning_rate, m.advantage_probability, m.rows) for m in models]
+    rows = [
+        (one.name, one.passed, one.winning_rate, one.advantage_probability, one.rows)
+        for one in models
+        if one.people
+    ]
     note = (
         "The winning rate is the share of people that the model can stand in for. Advantage is how "
         "often it does at least as well as a person. Rank models by that."
@@ -67,13 +74,13 @@ def _models(found: AltTest) -> Table:
 
 def _people(found: AltTest) -> Table:
     columns = [
-        Column("model", "Model"),
-        Column("person", "Person"),
-        Column("beaten", "Can stand in"),
-        Column("model_wins", "Model wins", "percent"),
-        Column("person_wins", "Person wins", "percent"),
-        Column("rows", "Rows", "count"),
-        Column("p_value", "p", "p_value"),
+        TableColumn("model", "Model"),
+        TableColumn("person", "Person"),
+        TableColumn("beaten", "Can stand in"),
+        TableColumn("model_wins", "Model wins", "percent"),
+        TableColumn("person_wins", "Person wins", "percent"),
+        TableColumn("rows", "Rows", "count"),
+        TableColumn("p_value", "p", "p_value"),
     ]
     rows = [
         (model.name, one.name, one.beaten, one.model_wins, one.person_wins, one.rows, one.p_value)
@@ -88,7 +95,7 @@ def _people(found: AltTest) -> Table:
 
 
 def _applies(scored_run: ScoredRun) -> bool:
-    has_question = any(axis.unit == "row" for axis in scored_run.axes)
+    has_question = any(target.unit == "row" for target in scored_run.targets)
     return has_question and len(scored_run.counts.labelers) > 2
 
 

@@ -9,14 +9,30 @@ from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
 from labelscore.analysis.scopes import other_average
 from labelscore.analysis.verdicts.compare import compare
 from labelscore.errors import InputError
-from labelscore.models.findings import PairedComparison
+from labelscore.models.findings import Outcome, PairedComparison
 from labelscore.models.metrics import METRICS, AnyMetric
 from labelscore.models.results import Filters
 from labelscore.report import wording
-from labelscore.report.parts import Bullets, Column, Paragraph, Part, Report, Table, Unit, Value
+from labelscore.report.columns import CLASS, SUPPORT
+from labelscore.report.parts import (
+    Cell,
+    Paragraph,
+    Part,
+    Report,
+    Table,
+    TableColumn,
+    Tone,
+    Unit,
+    Value,
+)
+from labelscore.report.warnings import other_warnings
 from labelscore.scoring.scored_run import ScoredRun
 
 _CLASSES_SHOWN = 10
+# A longer name would make its column too wide, so the two are then called A and B.
+_LONGEST_TITLE = 20
+_TONES: dict[Outcome, Tone] = {"a_better": "good", "b_better": "good", "too_little_data": "warning"}
+_CLEARLY_BETTER: dict[str | None, Tone] = {"a": "good", "b": "bad"}
 
 
 class CompareParameters(Parameters):
@@ -41,41 +57,45 @@ def _report(found: PairedComparison) -> Report:
 
 def _parts(found: PairedComparison) -> Iterator[Part]:
     names = wording.distinct_names([found.a, found.b])
-    yield from examples.conclusion(found.verdict, found.warnings)
-    yield Paragraph(f"A is {names[found.a.id]}, and B is {names[found.b.id]}.")
-    yield Paragraph(f"Both had {wording.shared(found.rows, found.documents)}.", "note")
-    yield _differences(found)
+    yield from examples.conclusion(found.verdict, found.warnings, _TONES.get(found.outcome, ""))
+    titles = names[found.a.id], names[found.b.id]
+    if max(map(len, titles)) > _LONGEST_TITLE:
+        yield Paragraph(f"A is {titles[0]}, and B is {titles[1]}.")
+        titles = "A", "B"
+    if found.rows or found.documents:
+        yield Paragraph(f"Both had {wording.shared(found.rows, found.documents)}.", "note")
+    yield _differences(found, titles)
     if found.classes:
-        yield _classes(found)
+        yield _classes(found, titles)
     for key, side in (("only_a_right", found.a), ("only_b_right", found.b)):
         title = f"Only {names[side.id]} was right: {examples.page_title(side.only_right, 'item')}"
         yield examples.item_examples(key, title, side.only_right)
-    others = [warning.message for warning in found.warnings if not warning.changes_conclusion]
-    yield Bullets("Warnings", others, "warning")
+    yield other_warnings(found.warnings)
 
 
-def _differences(found: PairedComparison) -> Table:
+def _differences(found: PairedComparison, titles: tuple[str, str]) -> Table:
     is_share = METRICS[found.metric].unit == "percent"
     score: Unit = "percent" if is_share else "number"
     lead: Unit = "points" if is_share else "number"
     columns = [
-        Column("metric", "Score"),
-        Column("a", "A", score),
-        Column("b", "B", score),
-        Column("difference", "A - B", lead),
-        Column("interval", "95% interval", lead, is_interval=True),
-        Column("p_value", "p", "p_value"),
+        TableColumn("metric", "Score"),
+        TableColumn("a", titles[0], score),
+        TableColumn("b", titles[1], score),
+        TableColumn("difference", "Difference", lead),
+        TableColumn("interval", "95% interval", lead, is_interval=True, is_plotted=True),
+        TableColumn("p_value", "p", "p_value"),
     ]
-    rows = [
+    shown = [one for one in found.differences if one == found.metric or _says_more(found, one)]
+    rows: list[list[Value | Cell]] = [
         [
-            METRICS[metric].title,
+            Cell(wording.metric_title(metric, shown), badge="Decides" * (metric == found.metric)),
             *(getattr(side.scores, metric) for side in (found.a, found.b)),
             difference.difference,
             difference.interval,
             difference.p_value,
         ]
         for metric, difference in found.differences.items()
-        if metric == found.metric or _says_more(found, metric)
+        if metric in shown
     ]
     return Table("differences", "Scores", columns, rows)
 
@@ -90,20 +110,20 @@ def _says_more(found: PairedComparison, metric: str) -> bool:
     return True
 
 
-def _classes(found: PairedComparison) -> Table:
+def _classes(found: PairedComparison, titles: tuple[str, str]) -> Table:
     columns = [
-        Column("class", "Class"),
-        Column("a", "A", "percent"),
-        Column("b", "B", "percent"),
-        Column("difference", "A - B", "points"),
-        Column("support", "Support", "count"),
+        CLASS,
+        TableColumn("a", titles[0], "percent"),
+        TableColumn("b", titles[1], "percent"),
+        TableColumn("difference", "Difference", "points"),
+        SUPPORT,
     ]
-    rows: list[list[Value]] = [
+    rows: list[list[Value | Cell]] = [
         [
             f"{one.matrix.name}: {wording.class_name(one)}",
             one.a_f1,
             one.b_f1,
-            one.difference,
+            Cell(one.difference, tone=_CLEARLY_BETTER.get(one.clearly_better, "")),
             one.support,
         ]
         for one in found.classes

@@ -1,6 +1,7 @@
 """Find the confidence at which a model's labels can be accepted unseen."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pydantic import Field
 
@@ -10,8 +11,8 @@ from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
 from labelscore.models.confidence import Confidence, ConfidentErrors
 from labelscore.models.findings import Items
 from labelscore.models.results import Filters
+from labelscore.report.columns import CLASS
 from labelscore.report.parts import (
-    Column,
     Examples,
     Paragraph,
     Part,
@@ -19,16 +20,18 @@ from labelscore.report.parts import (
     Report,
     Series,
     Table,
+    TableColumn,
 )
 from labelscore.report.wording import class_name, counted
 from labelscore.scoring.scored_run import ScoredRun
+from labelscore.sentences import Sentence
 
 _CLASSES_SHOWN = 15
-_THRESHOLD = Column("threshold", "Accept from", "exact")
-_SHARE = Column("share", "Share accepted", "percent")
-_PRECISION = Column("precision", "Right", "percent")
-_LABELS = Column("labels", "Labels", "count")
-_CONFIDENCE = Column("confidence", "Confidence", "percent")
+_THRESHOLD = TableColumn("threshold", "Accept from", "exact")
+_SHARE = TableColumn("share", "Share accepted", "percent")
+_PRECISION = TableColumn("precision", "Right", "percent")
+_LABELS = TableColumn("labels", "Labels", "count")
+_CONFIDENCE = TableColumn("confidence", "Confidence", "percent")
 
 
 class ConfidenceParameters(Parameters):
@@ -37,7 +40,8 @@ class ConfidenceParameters(Parameters):
         ge=0.5,
         le=0.9999,
         title="Precision to promise",
-        description="The least share of the accepted labels that must be right, such as 0.99.",
+        description="The least share of the accepted labels that must be right.",
+        json_schema_extra={"unit": "percent"},
     )
     limit: Limit = 5
     offset: Offset = 0
@@ -52,7 +56,8 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: ConfidenceParameters) -
 def _report(found: Confidence) -> Report:
     details = _details(found) if found.total else []
     parts = [*examples.conclusion(found.verdict, found.warnings), *details]
-    return Report(f"Confidence of {found.labeler.name}", parts, main="curve")
+    caption = [found.verdict, *["That holds for new items like these."] * bool(found.accept)]
+    return Report(f"Confidence of {found.labeler.name}", parts, main="curve", caption=caption)
 
 
 def _details(found: Confidence) -> Iterator[Part]:
@@ -62,8 +67,9 @@ def _details(found: Confidence) -> Iterator[Part]:
             "sample. Labels of one row, and spans of one document, count for less than "
             "independent ones.",
             "note",
-            f"To score the model as deployed, add --min-confidence {found.accept.threshold}.",
         )
+        deployed = {"min_confidence": found.accept.threshold}
+        yield Paragraph(Sentence("To score the model as deployed, use ", deployed, "."), "note")
     if found.without_confidence:
         left = counted(found.without_confidence, "label")
         yield Paragraph(f"Without a confidence, and so never accepted: {left}.", "warning")
@@ -82,7 +88,7 @@ def _curve(found: Confidence) -> Iterator[Part]:
     if found.accept:
         series.append(Series("accepted", [(found.accept.share, found.accept.precision)], "dots"))
     yield Plot("Precision against the share accepted", _SHARE, _PRECISION, series)
-    columns = [_THRESHOLD, _LABELS, _SHARE, _PRECISION, Column("recall", "Recall", "percent")]
+    columns = [_THRESHOLD, _LABELS, _SHARE, _PRECISION, TableColumn("recall", "Recall", "percent")]
     rows = [
         (one.threshold, one.labels, one.share, one.precision, one.recall) for one in found.curve
     ]
@@ -101,7 +107,7 @@ def _classes(found: Confidence) -> Table:
         )
         for one in found.by_class
     ]
-    columns = [Column("class", "Class"), _THRESHOLD, _SHARE, _LABELS]
+    columns = [CLASS, _THRESHOLD, _SHARE, _LABELS]
     columns.append(_PRECISION._replace(title="Right, of all"))
     note = "Each class's threshold is a promise of its own. With n/a, none can be made."
     return Table("classes", "By the model's class", columns, rows, note, _CLASSES_SHOWN)
@@ -125,25 +131,26 @@ def _calibration(found: Confidence) -> Iterator[Part]:
         ("ECE", found.ece, "The mean gap between confidence and precision: 0 is best."),
         ("Brier", found.brier, "The mean squared error of the confidence: 0 is best."),
     ]
-    columns = [Column("score", "Score"), Column("value", "Value", "number")]
+    columns = [TableColumn("score", "Score"), TableColumn("value", "Value", "number")]
     yield Table(
-        "scores", "How good the confidences are", [*columns, Column("meaning", "Meaning")], rows
+        "scores",
+        "How good the confidences are",
+        [*columns, TableColumn("meaning", "Meaning")],
+        rows,
     )
 
 
 def _errors(errors: ConfidentErrors) -> Examples:
-    page = Items(total=errors.total, offset=errors.offset, items=list(errors.items))
-    title = f"Most confident first: {examples.page_title(page, 'error')}"
-    table, shown, next_offset = examples.item_examples("confident_errors", title, page)
+    title = f"Most confident first: {examples.page_title(errors, 'error')}"
+    listed = examples.item_examples("confident_errors", title, Items(**dict(errors)))
     confidences = [item.confidence for item in errors.items]
-    rows = [[*row, value] for row, value in zip(table.rows, confidences, strict=True)]
-    return Examples(
-        Table(table.key, title, [*table.columns, _CONFIDENCE], rows),
-        [
+    rows = [[*row, value] for row, value in zip(listed.table.rows, confidences, strict=True)]
+    return listed._replace(
+        table=replace(listed.table, columns=[*listed.table.columns, _CONFIDENCE], rows=rows),
+        examples=[
             example._replace(title=f"{example.title}, confidence {value:g}")
-            for example, value in zip(shown, confidences, strict=True)
+            for example, value in zip(listed.examples, confidences, strict=True)
         ],
-        next_offset,
     )
 
 

@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from labelscore.analysis import examples
+from labelscore.analysis.covered import cover, decisive_warnings
 from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
 from labelscore.analysis.mistakes.items import count_labels, list_items
 from labelscore.analysis.mistakes.span_errors import boundary_remark, break_down
-from labelscore.errors import quote_some
-from labelscore.models.findings import Errors, NamedSpanCounts, SpanBreakdown, SpanError
+from labelscore.models.findings import Errors, NamedSpanCounts, SpanBreakdown, SpanCounts, SpanError
 from labelscore.models.results import Filters
-from labelscore.report.parts import Column, Part, Report, Table
+from labelscore.report.columns import LABELER
+from labelscore.report.parts import Cell, Link, Part, Report, Table, TableColumn, Tone, Value
 from labelscore.report.wording import SPAN_ERROR_EXPLANATIONS, SPAN_ERROR_NAMES, counted
 from labelscore.scoring.scored_run import ScoredRun
+
+_GROUPS_SHOWN = 20
 
 
 class ErrorsParameters(Parameters):
@@ -36,14 +39,13 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: ErrorsParameters) -> Er
         summary = _summary(items.total, checked, breakdown)
     else:
         summary = f"{counted(items.total, 'item')} as asked for, in {counted(checked, 'label')}."
-    if apart := [scored_run.axes[at].name for at in selection.axes if at not in selection.matrices]:
-        summary += f" That leaves out {quote_some(apart)}: select such a question by itself."
     return Errors(
         **dict(items),
         span_breakdown=breakdown,
         checked=checked,
         summary=summary,
-        warnings=[one for one in scored_run.counts.warnings.for_result() if one.changes_conclusion],
+        warnings=decisive_warnings(scored_run),
+        covered=cover(scored_run, selection),
     )
 
 
@@ -53,7 +55,8 @@ def _summary(errors: int, checked: int, breakdown: SpanBreakdown | None) -> str:
 
 
 def _report(found: Errors) -> Report:
-    parts = examples.conclusion(found.summary, found.warnings)
+    tone: Tone = "warning" if not found.checked else "" if found.total else "good"
+    parts = examples.conclusion(found.summary, found.warnings, tone)
     if found.span_breakdown and found.checked and not found.offset:
         parts += _breakdown(found.span_breakdown)
     parts.append(examples.item_examples("errors", examples.page_title(found, "item"), found))
@@ -63,16 +66,16 @@ def _report(found: Errors) -> Report:
 def _breakdown(breakdown: SpanBreakdown) -> Iterator[Part]:
     total = sum(breakdown.in_scores.values())
     columns = [
-        Column("kind", "Kind"),
-        Column("spans", "Spans", "count"),
-        Column("errors", "Errors", "count"),
-        Column("share", "Share", "percent"),
-        Column("meaning", "Meaning"),
+        TableColumn("kind", "Kind"),
+        TableColumn("spans", "Spans", "count"),
+        TableColumn("errors", "Errors", "count"),
+        TableColumn("share", "Share", "percent", is_plotted=True),
+        TableColumn("meaning", "What happened"),
     ]
-    rows = [
+    rows: list[list[Value | Cell]] = [
         [
             SPAN_ERROR_NAMES[kind],
-            getattr(breakdown.overall, kind),
+            _spans(breakdown.overall, kind),
             errors,
             errors / total if total else None,
             SPAN_ERROR_EXPLANATIONS[kind],
@@ -81,16 +84,27 @@ def _breakdown(breakdown: SpanBreakdown) -> Iterator[Part]:
     ]
     yield Table("kinds", "Span errors by kind", columns, rows)
     if len(breakdown.by_label_set) > 1:
-        yield _kinds_by(Column("label_set", "Label set"), breakdown.by_label_set)
+        yield _kinds_by(TableColumn("label_set", "Label set"), breakdown.by_label_set)
     if len(breakdown.by_labeler) > 1:
-        yield _kinds_by(Column("labeler", "Labeler"), breakdown.by_labeler)
+        yield _kinds_by(LABELER, breakdown.by_labeler)
 
 
-def _kinds_by(group: Column, entries: list[NamedSpanCounts]) -> Table:
+def _kinds_by(group: TableColumn, entries: list[NamedSpanCounts]) -> Table:
     kinds = [*SPAN_ERROR_NAMES, "correct"]
-    columns = [Column(kind, kind.removeprefix("wrong_").title(), "count") for kind in kinds]
-    rows = [[entry.name, *(getattr(entry.counts, kind) for kind in kinds)] for entry in entries]
-    return Table(f"by_{group.key}", f"Spans by {group.title.lower()}", [group, *columns], rows)
+    columns = [TableColumn(kind, kind.removeprefix("wrong_").title(), "count") for kind in kinds]
+    rows: list[list[Value | Cell]] = [
+        [entry.name, *(_spans(entry.counts, kind, **{group.key: entry.id}) for kind in kinds)]
+        for entry in entries
+    ]
+    title = f"Spans by {group.title.lower()}"
+    return Table(f"by_{group.key}", title, [group, *columns], rows, shown=_GROUPS_SHOWN)
+
+
+def _spans(counts: SpanCounts, kind: str, **filters: str) -> Cell:
+    """Count the spans of one kind, with a link to them if they are errors."""
+    count = getattr(counts, kind)
+    is_linked = count and kind in SPAN_ERROR_NAMES
+    return Cell(count, Link("items", {"error": kind, **filters}) if is_linked else None)
 
 
 ANALYSIS = Analysis("Errors", ErrorsParameters, _run, _report)

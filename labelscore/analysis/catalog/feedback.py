@@ -1,37 +1,37 @@
 """Give one labeler's scores, usual confusions and examples, with nothing about anyone else."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pydantic import Field
 
 from labelscore.analysis import examples
-from labelscore.analysis.definition import Analysis, Parameters
+from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
 from labelscore.analysis.mistakes.feedback import feedback_for
-from labelscore.analysis.scopes import other_average
 from labelscore.models.findings import Feedback, Items, ScoreSheet
-from labelscore.models.metrics import METRICS
 from labelscore.models.results import Filters
-from labelscore.report.columns import metric_column
-from labelscore.report.parts import Column, Paragraph, Part, Report, Table, Value
+from labelscore.report.columns import CLASS, MATRIX, SUPPORT, metric_column
+from labelscore.report.parts import Headline, Paragraph, Part, Report, Table, TableColumn, Value
 from labelscore.report.wording import class_name, distinct_names
 from labelscore.scoring.scored_run import ScoredRun
 
 _CLASSES_SHOWN = 20
 _SHOWN_METRICS = ("accuracy", "exact_match", "precision", "recall", "f1", "mae", "bias", "spearman")
-_MATRIX = Column("matrix", "Question or label set")
 
 
 class FeedbackParameters(Parameters):
     of: str = Field(title="Labeler", description="The labeler whom the feedback is for.")
     examples: int = Field(3, ge=0, le=1000, description="How many examples of each confusion.")
+    limit: Limit = 20
+    offset: Offset = 0
 
 
 def _run(scored_run: ScoredRun, filters: Filters, asked: FeedbackParameters) -> Feedback:
-    return feedback_for(scored_run, filters, asked.of, asked.examples)
+    return feedback_for(scored_run, filters, asked.of, asked.examples, asked.offset, asked.limit)
 
 
 def _report(found: Feedback) -> Report:
-    return Report(f"Feedback for {found.labeler.name}", list(_parts(found)))
+    return Report(f"Feedback for {found.labeler.name}", list(_parts(found)), main="errors")
 
 
 def _parts(found: Feedback) -> Iterator[Part]:
@@ -42,35 +42,31 @@ def _parts(found: Feedback) -> Iterator[Part]:
     if found.classes:
         yield _classes(found)
     items = [item for confusion in found.confusions for item in confusion.examples]
-    yield examples.item_examples(
+    shown = examples.item_examples(
         "examples", "Examples" * bool(items), Items(total=len(items), offset=0, items=items)
     )
+    yield shown._replace(table=replace(shown.table, only_for="people"), total=None)
+    title = examples.page_title(found.errors, "error")
+    yield replace(examples.item_examples("errors", title, found.errors).table, only_for="files")
 
 
 def _scores(sheet: ScoreSheet) -> Table:
     figures = {name: value for name, value in sheet.scores if name in _SHOWN_METRICS}
-    if other_average(sheet.scores, "f1"):
-        figures["supported_f1"] = dict(sheet.scores)["supported_f1"]
+    figures[sheet.main_metric] = getattr(sheet.scores, sheet.main_metric)
     figures["coverage"] = sheet.coverage
-    columns = [Column("metric", "Score"), Column("value", "Value"), Column("meaning", "Meaning")]
-    rows = [
-        [METRICS[name].title, metric_column(name).show(value), METRICS[name].meaning]
-        for name, value in figures.items()
-    ]
-    if sheet.question:
-        return Table(
-            f"scores_{sheet.question.id}", f"Scores on {sheet.question.name}", columns, rows
-        )
-    return Table("scores", "Scores", columns, rows)
+    table, question = Headline(figures, sheet.main_metric).as_table(), sheet.question
+    if question:
+        return replace(table, key=f"scores_{question.id}", title=f"Scores on {question.name}")
+    return replace(table, title="Scores")
 
 
 def _confusions(found: Feedback) -> Table:
     columns = [
-        Column("truth", "Reviewer's label"),
-        Column("predicted", "Label given"),
-        Column("count", "Times", "count"),
-        Column("share", "Share", "percent"),
-        _MATRIX,
+        TableColumn("truth", "Reviewer's label"),
+        TableColumn("predicted", "Label given"),
+        TableColumn("count", "Times", "count"),
+        TableColumn("share", "Share", "percent"),
+        MATRIX,
     ]
     names = distinct_names(one.matrix for one in found.confusions)
     rows: list[list[Value]] = [
@@ -89,10 +85,10 @@ def _confusions(found: Feedback) -> Table:
 
 def _classes(found: Feedback) -> Table:
     columns = [
-        Column("class", "Class"),
+        CLASS,
         *map(metric_column, ("f1", "precision", "recall")),
-        Column("support", "Support", "count"),
-        _MATRIX,
+        SUPPORT,
+        MATRIX,
     ]
     names = distinct_names(one.matrix for one in found.classes)
     rows: list[list[Value]] = [

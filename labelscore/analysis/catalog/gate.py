@@ -8,22 +8,24 @@ from labelscore.analysis.verdicts.thresholds import parse_thresholds
 from labelscore.errors import InputError
 from labelscore.models.findings import Gate
 from labelscore.models.results import Filters
-from labelscore.report.parts import Bullets, Column, Paragraph, Part, Report, Table, Value
+from labelscore.report.columns import LABELER
+from labelscore.report.parts import Report, Table, TableColumn, Value
+from labelscore.report.scores import gate_parts
 from labelscore.scoring.scored_run import ScoredRun
 
 _COLUMNS = [
-    Column("labeler", "Labeler"),
-    Column("metric", "Score"),
-    Column("passed", "Passed"),
-    Column("found", "Found", "number"),
-    Column("required", "Required", "number"),
-    Column("message", "In words"),
+    LABELER,
+    TableColumn("metric", "Score"),
+    TableColumn("passed", "Passed"),
+    TableColumn("found", "Found", "number"),
+    TableColumn("required", "Required", "number"),
+    TableColumn("message", "In words"),
 ]
 
 
 class GateParameters(Parameters):
     fail_under: list[str] = Field(
-        [], description="A threshold, such as f1=0.85 or recall:spam=0.9. Repeatable."
+        [], description="A threshold, such as f1=0.85 or recall:spam=0.9."
     )
     no_worse_than: str | None = Field(
         None,
@@ -52,13 +54,8 @@ def _report(found: Gate) -> Report:
         ]
         for check in found.checks
     ]
-    parts: list[Part] = [
-        Bullets("What got worse", found.regressions, "warning"),
-        Paragraph(found.summary, "verdict"),
-        Bullets("", [*(shortfall.message for shortfall in found.shortfalls), *found.notes]),
-        Table("checks", "Checks", _COLUMNS, rows, only_for="files"),
-    ]
-    return Report("Gate", parts)
+    table = Table("checks", "Checks", _COLUMNS, rows, only_for="files")
+    return Report("Gate", [*gate_parts(found), table])
 
 
 ANALYSIS = Analysis(

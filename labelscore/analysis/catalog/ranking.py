@@ -5,26 +5,21 @@ from pydantic import Field
 from labelscore.analysis import examples
 from labelscore.analysis.definition import Analysis, Parameters
 from labelscore.analysis.verdicts.ranking import rank
-from labelscore.models.findings import Outcome, Ranking
+from labelscore.models.findings import Ranking
 from labelscore.models.metrics import AnyMetric
 from labelscore.models.results import Filters
 from labelscore.report.columns import LABELER, LABELS, RANK, metric_column
-from labelscore.report.parts import Column, Report, Table, Value
+from labelscore.report.labelers import OUTCOMES, OUTCOMES_NOTE
+from labelscore.report.parts import Report, Table, TableColumn, Value
 from labelscore.report.wording import distinct_names
 from labelscore.scoring.scored_run import ScoredRun
 
 _LABELERS_SHOWN = 30
-_IN_WORDS: dict[Outcome | None, str] = {
-    "a_better": "better",
-    "b_better": "worse",
-    "not_distinguishable": "too close to tell",
-    "too_little_data": "too little in common",
-}
 
 
 class RankingParameters(Parameters):
     metric: AnyMetric | None = Field(
-        None, description="The score to rank by. Unset: supported F1, or a rating's mean error."
+        None, description="The score to rank by. By default, the main score."
     )
 
 
@@ -34,23 +29,22 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: RankingParameters) -> R
 
 def _report(found: Ranking) -> Report:
     columns = [
-        *(RANK, LABELER, metric_column(found.metric)),
-        Column("against_leader", "Against the leader"),
+        *(RANK, LABELER, metric_column(found.metric, [found.main_metric])),
+        TableColumn("against_leader", "Against the leader"),
         LABELS,
-        Column("against_next", "Against the next"),
+        TableColumn("against_next", "Against the next"),
     ]
     names = distinct_names(found.labelers)
     rows: list[list[Value]] = [
         [
             *(one.rank, names[one.id], one.score),
-            _IN_WORDS.get(one.against_leader),
+            OUTCOMES.get(one.against_leader),
             one.labels,
-            _IN_WORDS.get(one.against_next),
+            OUTCOMES.get(one.against_next),
         ]
         for one in found.labelers
     ]
-    note = "Better or worse means beyond chance, on the items that both had."
-    table = Table("ranking", "Labelers, best first", columns, rows, note, _LABELERS_SHOWN)
+    table = Table("ranking", "Labelers, best first", columns, rows, OUTCOMES_NOTE, _LABELERS_SHOWN)
     return Report("Ranking", [*examples.conclusion(found.verdict, found.warnings), table])
 
 

@@ -2,12 +2,13 @@
 
 from pydantic import Field
 
+from labelscore.analysis.covered import cover
 from labelscore.analysis.definition import Analysis, Parameters
 from labelscore.analysis.slices import weak_slices, weak_slices_part
 from labelscore.models.findings import Slices
 from labelscore.models.results import Filters
 from labelscore.report.columns import LABELER, LABELS
-from labelscore.report.parts import Column, Paragraph, Part, Report, Table, Value
+from labelscore.report.parts import Paragraph, Part, Report, Table, TableColumn, Value
 from labelscore.report.slices import slice_parts
 from labelscore.report.wording import counted
 from labelscore.scoring.scored_run import ScoredRun
@@ -17,19 +18,19 @@ _MOST_VALUES_UNASKED = 50
 _WEAK_SHOWN = 20
 _COLUMNS = [
     LABELER,
-    Column("field", "Field"),
-    Column("value", "Value"),
-    Column("metric", "Score"),
-    Column("score", "In the slice", "number"),
-    Column("elsewhere", "Elsewhere", "number"),
+    TableColumn("field", "Field"),
+    TableColumn("value", "Value"),
+    TableColumn("metric", "Score"),
+    TableColumn("score", "In the slice", "number"),
+    TableColumn("elsewhere", "Elsewhere", "number"),
     LABELS,
-    Column("question", "Question"),
+    TableColumn("question", "Question"),
 ]
 
 
 class SlicesParameters(Parameters):
     by: list[str] = Field(
-        [], title="Fields", description="A metadata field. Repeatable. Unset: all of them."
+        [], title="Fields", description="A metadata field. By default, all of them."
     )
 
 
@@ -51,7 +52,16 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: SlicesParameters) -> Sl
         summary = "Nothing was tested: no field has two values with enough labels."
     else:
         summary = "Nothing was tested: the items have no metadata, such as a table's other columns."
-    return Slices(summary=summary, tried=tried, weak=weak, by_slice=by_slice)
+    selection = scored_run.selector.select(filters)
+    covered = cover(scored_run, selection, matrices=selection.targets)
+    return Slices(
+        summary=summary,
+        tried=tried,
+        weak=weak,
+        by_slice=by_slice,
+        main_metric=scored_run.main_metric(selection),
+        covered=covered,
+    )
 
 
 def _report(found: Slices) -> Report:
@@ -67,7 +77,7 @@ def _report(found: Slices) -> Report:
         Paragraph(found.summary, "verdict"),
         weak_slices_part(found.weak, title="", most=_WEAK_SHOWN),
         Table("weak", "Weak slices", _COLUMNS, rows, only_for="files"),
-        *slice_parts(found.by_slice),
+        *slice_parts(found.by_slice, found.main_metric),
     ]
     return Report("Slices", parts)
 

@@ -8,7 +8,7 @@ from labelscore.analysis.mistakes.suspects import list_suspects
 from labelscore.errors import quote_some
 from labelscore.models.findings import Suspect, SuspectKind, Suspects
 from labelscore.models.results import Filters
-from labelscore.report.parts import Column, Example, Examples, Report, ShownLabel, Table, Value
+from labelscore.report.parts import Example, Examples, Report, ShownLabel, Table, TableColumn, Value
 from labelscore.report.wording import class_name
 from labelscore.scoring.scored_run import ScoredRun
 
@@ -20,13 +20,13 @@ _MEANINGS: dict[SuspectKind, str] = {
 }
 _COLUMNS = [
     *examples.PLACE_COLUMNS,
-    Column("truth", "Reviewer's label"),
-    Column("suggested", "Labelers' label"),
-    Column("agreeing", "Labelers who agree", "count"),
-    Column("labelers", "Labelers who had it", "count"),
-    Column("kind", "Kind"),
-    Column("truth_edges", "Reviewer's edges"),
-    Column("suggested_edges", "Labelers' edges"),
+    TableColumn("truth", "Reviewer's label"),
+    TableColumn("suggested", "Labelers' label"),
+    TableColumn("agreeing", "Labelers who agree", "count"),
+    TableColumn("labelers", "Labelers who had it", "count"),
+    TableColumn("kind", "Kind"),
+    TableColumn("truth_edges", "Reviewer's edges"),
+    TableColumn("suggested_edges", "Labelers' edges"),
     *examples.ID_COLUMNS,
 ]
 
@@ -49,12 +49,16 @@ def _report(found: Suspects) -> Report:
         if count
     ]
     if len(kinds) > 1 and not found.offset:
-        columns = [Column("kind", "Kind"), Column("count", "Count", "count")]
-        parts.append(Table("kinds", "By kind", [*columns, Column("meaning", "Meaning")], kinds))
+        columns = [TableColumn("kind", "Kind"), TableColumn("count", "Count", "count")]
+        parts.append(
+            Table("kinds", "By kind", [*columns, TableColumn("meaning", "Meaning")], kinds)
+        )
     note = "Labelers often share their mistakes, so a suspect is a reason to look and no proof."
     title = examples.page_title(found, "suspect")
     table = Table("suspects", title, _COLUMNS, list(map(_row, found.items)), note * bool(kinds))
-    parts.append(Examples(table, list(map(_example, found.items)), examples.next_offset(found)))
+    parts.append(
+        Examples(table, list(map(_example, found.items)), examples.next_offset(found), found.total)
+    )
     return Report("Suspects", parts)
 
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc
 
+from labelscore.analysis.confidence.calibration import tie_ends
 from labelscore.labels.arrays import Floats, Ints, Mask, run_starts
 
 RISK = 0.05
@@ -36,12 +37,12 @@ class Candidates(NamedTuple):
 
 
 def candidates(confidence: Floats, is_wrong: Mask, unit: Ints) -> Candidates:
-    """Thresholds at even steps through some labels, which come in order of falling confidence.
+    """Choose thresholds at even steps through labels that are sorted by falling confidence.
 
     Labels of one unit, such as the spans of one document, may be right or wrong together.
     """
     # Equal confidences are accepted together, so a step ends where a run of them does.
-    run_ends = np.flatnonzero(np.diff(confidence, append=-np.inf))
+    run_ends = tie_ends(confidence)
     steps = np.ceil(np.linspace(0, len(confidence), _THRESHOLDS + 1)[1:]) - 1
     last = np.unique(run_ends[run_ends.searchsorted(steps)])
     accepted, errors = last + 1, is_wrong.cumsum()[last]
@@ -50,7 +51,7 @@ def candidates(confidence: Floats, is_wrong: Mask, unit: Ints) -> Candidates:
 
 
 def lowest_safe(found: Candidates, precision: float) -> int | None:
-    """The index of the lowest threshold whose labels are right at least this often, if any."""
+    """Find the index of the lowest threshold whose labels are right this often, or None."""
     return _search(found.accepted, found.errors, found.design_effect, precision)
 
 
@@ -67,7 +68,7 @@ def labels_needed(found: Candidates, precision: float) -> int | None:
 
 
 def fewest_labels(precision: float, risk: float = RISK) -> int:
-    """How many labels it takes to promise this precision, if every one of them is right."""
+    """Count the labels that it takes to promise this precision, if every one of them is right."""
     return ceil(log(risk) / log(precision))
 
 
@@ -88,7 +89,7 @@ def _search(
 
 
 def _shares_of_risk(accepted: Ints | Floats, precision: float) -> Floats:
-    """The risk that starts at each threshold. It depends only on how many labels there are."""
+    """Share the risk among the starting thresholds, from the number of labels alone."""
     labels = float(accepted[-1])
     starts = min(max(floor(log2(labels / fewest_labels(precision))), 1), _MOST_STARTS)
     first = fewest_labels(precision, RISK / starts)
@@ -98,7 +99,7 @@ def _shares_of_risk(accepted: Ints | Floats, precision: float) -> Floats:
 
 
 def _design_effect(is_wrong: Mask, unit: Ints, last: Ints) -> Floats:
-    """How much more the errors vary by unit than independent ones would, up to each `last`.
+    """Estimate the design effect of errors that cluster by unit, up to each index in `last`.
 
     Few errors say little of how they cluster, so one unit that is wholly wrong is added to those
     seen. With no error at all, each unit then counts as a single label.
@@ -121,7 +122,7 @@ def _design_effect(is_wrong: Mask, unit: Ints, last: Ints) -> Floats:
 
 
 def _before_in_unit(unit: Ints, *columns: Ints) -> list[Ints]:
-    """For each label and column, the sum over the earlier labels of the same unit."""
+    """Sum each column, for each label, over the earlier labels of the same unit."""
     order = unit.argsort(kind="stable")
     firsts = run_starts(unit[order])
     lengths = np.diff(firsts, append=len(unit))
@@ -134,7 +135,7 @@ def _before_in_unit(unit: Ints, *columns: Ints) -> list[Ints]:
 
 
 def _plain_threshold(confidence: Floats, index: int) -> float:
-    """The number with the fewest decimals, from two, that accepts just the labels up to `index`."""
+    """Find the number with the fewest decimals that accepts just the labels up to `index`."""
     lowest = float(confidence[index])
     rejected = float(confidence[index + 1]) if index + 1 < len(confidence) else -np.inf
     for decimals in range(2, 16):

@@ -1,13 +1,14 @@
 """Which of a model's labels can be accepted unseen?"""
 
 from dataclasses import dataclass, replace
-from math import floor, log10
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from labelscore.analysis.confidence import acceptance, calibration
+from labelscore.analysis.covered import cover, decisive_warnings
 from labelscore.analysis.describer import Describer, by_block, extent
+from labelscore.analysis.rounding import round_up
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, narrow, starts_of
 from labelscore.labels.block import EMPTY
@@ -68,7 +69,13 @@ def assess_confidence(
         verdict=_without_confidences(labeler.name, totals),
         total=total,
         without_confidence=totals.labels - total,
-        warnings=[one for one in scored_run.counts.warnings.for_result() if one.changes_conclusion],
+        warnings=decisive_warnings(scored_run),
+        covered=cover(
+            scored_run,
+            scored_run.selector.select(filters),
+            labelers=selection.labelers,
+            why_labelers="Only a labeler with confidences can have a threshold.",
+        ),
     )
     if not total:
         return found
@@ -87,7 +94,7 @@ def assess_confidence(
         "confident_errors": _confident_errors(scored_run, selection, labels, offset, limit),
     }
     if lowest is None and (needed := acceptance.labels_needed(candidates, target)):
-        fields["more_labels"] = _rounded_up(needed)
+        fields["more_labels"] = round_up(needed)
     if labels.confidence[-1] >= 0 and labels.confidence[0] <= 1:
         bins = calibration.calibration_bins(labels.confidence, labels.is_right)
         fields |= {"calibration": bins, "ece": calibration.calibration_error(bins)}
@@ -100,9 +107,9 @@ def assess_confidence(
 
 
 def _select_model(scored_run: ScoredRun, filters: Filters) -> Selection:
-    """The selection of one labeler: the one that is named, else the only one with confidences."""
+    """Select one labeler: the one that is named, else the only one with confidences."""
     selection = scored_run.selector.select(filters)
-    if any(scored_run.axes[matrix].section == "ratings" for matrix in selection.matrices):
+    if any(scored_run.targets[matrix].section == "ratings" for matrix in selection.matrices):
         raise InputError("A rating is not simply right or wrong, so it has no safe threshold.")
     named = selection.filters.labeler or list(scored_run.counts.labelers)
     models = [id_ for id_ in named if id_ in scored_run.counts.confident] or named
@@ -121,7 +128,7 @@ def _gather(scored_run: ScoredRun, selection: Selection) -> tuple[_Labels, _Tota
         first_rows = len(scored_run.counts.documents) + rows + starts_of(block.rows)
         rows += int(block.rows.sum())
         for part in parts:
-            pairs, is_span = part.pairs, scored_run.axes[part.matrix].unit == "document"
+            pairs, is_span = part.pairs, scored_run.targets[part.matrix].unit == "document"
             # A span that the model missed is no label of the model's.
             own = part.selected & (pairs.predicted != EMPTY) if is_span else part.selected
             totals.labels += int(own.sum())
@@ -141,7 +148,7 @@ def _gather(scored_run: ScoredRun, selection: Selection) -> tuple[_Labels, _Tota
 
 
 def _not_below(least: float | None, found: acceptance.Candidates) -> acceptance.Candidates:
-    """Labels under `--min-confidence` were never seen, so no threshold is rounded down to them."""
+    """Raise thresholds to `--min-confidence`, since labels under it were never seen."""
     return found if least is None else found._replace(threshold=found.threshold.clip(least))
 
 
@@ -209,12 +216,6 @@ def _confident_errors(
                 confidence=page.confidence[rank],
             )
     return ConfidentErrors(total=len(wrong), offset=offset, items=[items[n] for n in sorted(items)])
-
-
-def _rounded_up(estimate: int) -> int:
-    """An estimate deserves only two significant digits."""
-    step = int(10 ** max(floor(log10(estimate)) - 1, 0))
-    return -(-estimate // step) * step
 
 
 _HOW_TO_GIVE_THEM = (

@@ -66,7 +66,7 @@ def list_cells(
 
 
 def count_labels(selection: Selection) -> int:
-    """How many labels a selection compares, right or wrong."""
+    """Count the labels that a selection compares, right or wrong."""
     matrices = (selection.counts.matrices[index] for index in selection.matrices)
     return sum(int(one.count[selection.versions[one.version]].sum()) for one in matrices)
 
@@ -83,7 +83,7 @@ class _NamedClasses:
         ]
 
     def match(self, matrix: int, truth: Ints, predicted: Ints) -> Mask:
-        """Which pairs have the classes named."""
+        """Mark the pairs that have the named classes."""
         matches = np.ones(len(truth), np.bool_)
         for side, codes in zip(self._sides, (truth, predicted), strict=True):
             if side is not None:
@@ -91,7 +91,7 @@ class _NamedClasses:
         return matches
 
     def choose(self, matrix: int, truth: Ints, predicted: Ints) -> Mask:
-        """Which pairs are listed. Unless one class is named for both sides, they are errors."""
+        """Mark the pairs to list. Unless one class is named for both sides, they are errors."""
         named = [side[matrix].class_ for side in self._sides if side and matrix in side]
         if len(named) == 2 and named[0] == named[1]:
             return self.match(matrix, truth, predicted)
@@ -122,7 +122,7 @@ def _list_kind(
     offset: int,
     limit: int,
 ) -> Items:
-    """The counts do not hold the kind of an error, so this reads every selected block."""
+    """List span errors of one kind. The counts do not hold kinds, so this reads every block."""
     selection, options = by_overlap(scored_run, selection)
     if not selection.matrices:
         raise InputError("Only spans have kinds of error, and no label set is selected.")

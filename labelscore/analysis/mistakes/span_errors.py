@@ -7,8 +7,9 @@ import numpy as np
 from labelscore.analysis.overlaps import overlap_options, same_edges
 from labelscore.labels.arrays import Ints
 from labelscore.models.findings import NamedSpanCounts, SpanBreakdown, SpanCounts, SpanError
-from labelscore.models.options import Match, Options
+from labelscore.models.options import Options
 from labelscore.models.results import Filters
+from labelscore.options import Match
 from labelscore.report.wording import counted
 from labelscore.scoring.pairs import NO_SPAN, Pairs, SpanPairs
 from labelscore.scoring.scored_run import ScoredRun
@@ -28,8 +29,8 @@ def break_down(scored_run: ScoredRun, filters: Filters) -> SpanBreakdown | None:
     selection, options = by_overlap(scored_run, scored_run.selector.select(filters))
     if not selection.matrices:
         return None
-    counts, axes = scored_run.counts, scored_run.axes
-    by_label_set = np.zeros((len(axes), len(KINDS)), np.int64)
+    counts, targets = scored_run.counts, scored_run.targets
+    by_label_set = np.zeros((len(targets), len(KINDS)), np.int64)
     by_labeler = np.zeros((len(counts.labelers), len(KINDS)), np.int64)
     for part in scored_run.pairs(selection, options):
         slots = (part.labeler * len(KINDS) + kinds_of(part.pairs))[part.selected]
@@ -45,7 +46,9 @@ def break_down(scored_run: ScoredRun, filters: Filters) -> SpanBreakdown | None:
         overall=overall,
         in_scores={kind: getattr(overall, kind) * weight for kind, weight in weights.items()},
         by_label_set=[
-            NamedSpanCounts(id=axes[at].id, name=axes[at].name, counts=_named(by_label_set[at]))
+            NamedSpanCounts(
+                id=targets[at].id, name=targets[at].name, counts=_named(by_label_set[at])
+            )
             for at in selection.matrices
         ],
         by_labeler=[
@@ -57,7 +60,7 @@ def break_down(scored_run: ScoredRun, filters: Filters) -> SpanBreakdown | None:
 
 
 def boundary_remark(breakdown: SpanBreakdown | None) -> str:
-    """A sentence to follow a count of errors, on how spans with another boundary enter it."""
+    """Explain how spans with another boundary enter a count of errors, if there are any."""
     if breakdown is None:
         return ""
     counts, in_scores = breakdown.overall, breakdown.in_scores
@@ -74,13 +77,13 @@ def boundary_remark(breakdown: SpanBreakdown | None) -> str:
 
 
 def by_overlap(scored_run: ScoredRun, selection: Selection) -> tuple[Selection, Options]:
-    """The selection's label sets, and the run's options with spans meeting by overlap."""
-    label_sets = [at for at in selection.matrices if scored_run.axes[at].kind == "label_set"]
+    """Narrow a selection to its label sets, and return options that match spans by overlap."""
+    label_sets = [at for at in selection.matrices if scored_run.targets[at].kind == "label_set"]
     return replace(selection, matrices=label_sets), overlap_options(scored_run)
 
 
 def kinds_of(pairs: Pairs) -> Ints:
-    """The code of each pair's kind."""
+    """Classify each pair of spans, as an index into `KINDS`."""
     assert isinstance(pairs, SpanPairs)
     truth, predicted = pairs.truth_span, pairs.predicted_span
     wrong_class = pairs.truth != pairs.predicted

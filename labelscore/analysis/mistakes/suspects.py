@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from labelscore.analysis.covered import cover, decisive_warnings
 from labelscore.analysis.describer import Describer, extent
 from labelscore.analysis.mistakes.votes import KINDS, Majorities, row_majorities, span_majorities
 from labelscore.analysis.overlaps import overlap_options
@@ -29,11 +30,18 @@ def list_suspects(
 ) -> Suspects:
     """List the items where at least two labelers, and more than half, agree against the reviewer.
 
-    Spans come in the order of `SuspectKind`, since weak labelers miss the same spans. After that,
-    the strongest suspect is the one whose majority has the largest lead.
+    Several answers agree if they are the same set, and ratings if they are the same number. Ratings
+    come last, since a near miss is common. Spans come in the order of `SuspectKind`, since weak
+    labelers miss the same spans. After that, the majority with the largest lead comes first.
     """
-    selection = _voters(scored_run, scored_run.selector.select(filters))
-    checked, by_kind, keys = _find(scored_run, selection, kind)
+    selected = scored_run.selector.select(filters)
+    selection = _voters(scored_run, replace(selected, matrices=selected.targets))
+    checked, by_kind, keys = 0, np.zeros(len(KINDS), np.int64), []
+    for found in _majorities(scored_run, selection):
+        checked += found.checked
+        by_kind += np.bincount(found.kind, minlength=len(KINDS))
+        listed = found.kind == KINDS.index(kind) if kind else slice(None)
+        keys.append([column[listed] for column in _sort_keys(scored_run, found)])
     total = int(by_kind[KINDS.index(kind)] if kind else by_kind.sum())
     items = []
     if total:
@@ -48,21 +56,15 @@ def list_suspects(
         by_kind=dict(zip(KINDS, by_kind.tolist(), strict=True)),
         checked=checked,
         summary=_summary(int(by_kind.sum()), checked),
-        warnings=[one for one in scored_run.counts.warnings.for_result() if one.changes_conclusion],
+        warnings=decisive_warnings(scored_run),
+        covered=cover(
+            scored_run,
+            selected,
+            matrices=selection.matrices,
+            labelers=selection.labelers,
+            why_labelers="A labeler who gave no label at all has no vote.",
+        ),
     )
-
-
-def _find(
-    scored_run: ScoredRun, selection: Selection, kind: SuspectKind | None
-) -> tuple[int, Ints, list[list[Ints]]]:
-    """The number of items checked, of suspects by kind, and the sort keys of those to list."""
-    checked, by_kind, keys = 0, np.zeros(len(KINDS), np.int64), []
-    for found in _majorities(scored_run, selection):
-        checked += found.checked
-        by_kind += np.bincount(found.kind, minlength=len(KINDS))
-        listed = found.kind == KINDS.index(kind) if kind else slice(None)
-        keys.append([column[listed] for column in _sort_keys(found)])
-    return checked, by_kind, keys
 
 
 def _summary(suspects: int, checked: int) -> str:
@@ -99,10 +101,11 @@ def _majorities(scored_run: ScoredRun, selection: Selection) -> Iterator[Majorit
             yield row_majorities(part)
 
 
-def _sort_keys(found: Majorities) -> list[Ints]:
-    """At an equal lead, labels come before empties: leaving something out is easy to share."""
+def _sort_keys(scored_run: ScoredRun, found: Majorities) -> list[Ints]:
+    """Build the keys that order suspects. At an equal lead, a label comes before an empty one."""
     part, at = found.part, found.votes[found.first]
     return [
+        np.full(len(at), scored_run.targets[part.matrix].section == "ratings", np.int8),
         found.precedence,
         found.labelers - 2 * found.agreeing,
         found.with_reviewer,
@@ -117,7 +120,7 @@ def _sort_keys(found: Majorities) -> list[Ints]:
 def _describe_page(
     scored_run: ScoredRun, selection: Selection, document: Ints, matrix: Ints, index: Ints
 ) -> list[Suspect]:
-    """The page's blocks are read again, since keeping every block could take any memory."""
+    """Describe a page of suspects. Its blocks are read again, so that memory stays small."""
     describer, suspects = Describer(scored_run), {}
     sizes = scored_run.counts.block_sizes
     block_of = np.arange(len(sizes)).repeat(sizes)
@@ -148,7 +151,7 @@ def _agreeing_votes(found: Majorities, index: int) -> Ints:
 
 
 def _typical_vote(found: Majorities, index: int) -> int:
-    """Labelers who agree on a class may differ on its edges. This vote has the commonest ones."""
+    """Pick the agreeing vote with the commonest edges, since agreeing spans may differ in them."""
     votes, pairs = _agreeing_votes(found, index), found.part.pairs
     if not isinstance(pairs, SpanPairs):
         return int(votes[0])

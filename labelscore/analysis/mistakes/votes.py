@@ -5,12 +5,12 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from labelscore.analysis.overlaps import Stretches, same_edges
-from labelscore.analysis.pieces import block_rows
+from labelscore.analysis.chunks import block_rows
+from labelscore.analysis.overlaps import SpanRanges, same_edges
 from labelscore.labels.arrays import Ints, Mask, run_starts
 from labelscore.labels.block import EMPTY
 from labelscore.models.findings import SuspectKind
-from labelscore.models.options import Match
+from labelscore.options import Match
 from labelscore.scoring.pairs import NO_SPAN, SpanPairs
 from labelscore.scoring.scored_run import BlockPairs
 
@@ -36,7 +36,7 @@ class Majorities(NamedTuple):
 
 
 def row_majorities(part: BlockPairs) -> Majorities:
-    """Every labeler who was given a row votes with their answer."""
+    """Find the suspects among rows. Every labeler who was given a row votes with their answer."""
     row, against = block_rows(part), part.selected & (part.pairs.truth != part.pairs.predicted)
     labelers = np.bincount(row[part.selected], minlength=int(part.block.rows.sum()))
     with_reviewer = labelers - np.bincount(row[against], minlength=len(labelers))
@@ -47,16 +47,16 @@ def row_majorities(part: BlockPairs) -> Majorities:
 
 
 def span_majorities(part: BlockPairs, given_to: Ints, match: Match) -> Majorities:
-    """Every labeler who was given a document votes on each place in it.
+    """Find the suspects among spans. Whoever was given a document votes on each place in it.
 
     A place is one of the reviewer's spans, or overlapping spans that only labelers marked. `part`
     must be paired by overlap, and `given_to` says how many labelers had each document.
     """
-    part, added = _meet_leftovers(part)
+    part, added = _pair_leftovers(part)
     pairs = part.pairs
     assert isinstance(pairs, SpanPairs)
     marked = np.flatnonzero(part.selected & (pairs.truth_span != NO_SPAN))
-    clusters = Stretches.of(pairs, pairs.predicted_span[added], part.document[added]).clusters()
+    clusters = SpanRanges.of(pairs, pairs.predicted_span[added], part.document[added]).clusters()
     at = np.concatenate([marked, added])
     place = np.concatenate([pairs.truth_span[marked], len(pairs.start) + clusters])
     labelers = np.zeros(int(place.max(initial=0)) + 1, np.int64)
@@ -80,7 +80,7 @@ def span_majorities(part: BlockPairs, given_to: Ints, match: Match) -> Majoritie
     return _once_for_each_span(found._replace(precedence=2 * found.kind + is_loose), pairs)
 
 
-def _meet_leftovers(part: BlockPairs) -> tuple[BlockPairs, Ints]:
+def _pair_leftovers(part: BlockPairs) -> tuple[BlockPairs, Ints]:
     """Mend what pairing one to one gets wrong, where a labeler merged two spans or split one.
 
     A reviewer's span that is left over meets any span of the labeler's that overlaps it. A
@@ -94,8 +94,8 @@ def _meet_leftovers(part: BlockPairs) -> tuple[BlockPairs, Ints]:
 
     def overlapping(spans: Ints, asking: Mask, others: Ints, offering: Mask) -> tuple[Ints, Ints]:
         askers, offers = np.flatnonzero(unsettled & asking), np.flatnonzero(unsettled & offering)
-        found = Stretches.of(pairs, spans[askers], pairs.version[askers]).find_overlapping(
-            Stretches.of(pairs, others[offers], pairs.version[offers])
+        found = SpanRanges.of(pairs, spans[askers], pairs.version[askers]).find_overlapping(
+            SpanRanges.of(pairs, others[offers], pairs.version[offers])
         )
         return askers, np.append(offers, NO_SPAN)[found]
 
@@ -142,7 +142,7 @@ def _count_votes(
 
 
 def _once_for_each_span(found: Majorities, pairs: SpanPairs) -> Majorities:
-    """One span that the labelers lay over several of the reviewer's is one suspect."""
+    """Keep one suspect where the labelers lay one span over several of the reviewer's."""
     span = pairs.predicted_span[found.votes[found.first]]
     order = np.lexsort((found.kind, span))
     keep = span == NO_SPAN

@@ -18,7 +18,7 @@ _CLASSES_NAMED = 5
 
 
 def find_baselines(scored_run: ScoredRun, labelers: Sequence[Named], asked: str) -> dict[str, str]:
-    """The id of each labeler's baseline. Those who have none, or are one, are left out."""
+    """Map each labeler's id to their baseline's. Those who have none, or are one, are left out."""
     names = scored_run.selector.labelers
     if asked.casefold() != PREVIOUS or names.find(asked) is not None:
         baseline = names.ids[names.require(asked)]
@@ -45,7 +45,7 @@ def compare_with_baseline(
 
 
 def check_of(found: PairedComparison) -> Check:
-    """It fails if the baseline is better, and also if the two could not be compared."""
+    """Turn a comparison into a check, which fails if the baseline is better or was not testable."""
     a, b = quote(found.a.name), quote(found.b.name)
     claims = {
         "a_better": f"{a} is not worse than {b}.",
@@ -67,10 +67,10 @@ def regressions_of(found: PairedComparison) -> Iterator[str]:
     """Say what got worse beyond chance. A class can, although the whole did not."""
     a, b = quote(found.a.name), quote(found.b.name)
     if found.outcome == "b_better":
-        column = metric_column(found.metric)
+        name, column = in_sentence(found.metric, [found.main_metric]), metric_column(found.metric)
         new, old = (column.show(getattr(side.scores, found.metric)) for side in (found.a, found.b))
         yield (
-            f"{a} has {in_sentence(found.metric)} {new}, where {b} has {old}. It gets "
+            f"{a} has {name} {new}, where {b} has {old}. It gets "
             f"{counted(found.b.only_right.total, 'item')} wrong that {b} gets right, and the "
             f"reverse holds for {found.a.only_right.total:,}."
         )

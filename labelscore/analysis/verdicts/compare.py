@@ -1,6 +1,5 @@
 """Is A better than B?"""
 
-from math import ceil, floor, log10
 from statistics import NormalDist
 from typing import Any
 
@@ -9,9 +8,11 @@ import numpy as np
 from labelscore.analysis.bootstrap.counters import ClassCounters
 from labelscore.analysis.bootstrap.intervals import warn_of_rare_classes
 from labelscore.analysis.bootstrap.paired import Paired, Pairing
-from labelscore.analysis.bootstrap.resampling import LEVEL, Observed
+from labelscore.analysis.bootstrap.resampling import LEVEL, Resamples
 from labelscore.analysis.bootstrap.samples import FEWEST_UNITS, Sampler
+from labelscore.analysis.covered import cover
 from labelscore.analysis.describer import Describer
+from labelscore.analysis.rounding import round_up
 from labelscore.analysis.scopes import one_scope
 from labelscore.analysis.verdicts.compare_wording import POWER, verdict
 from labelscore.analysis.verdicts.disagreements import only_right
@@ -19,22 +20,18 @@ from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Floats
 from labelscore.labels.warnings import Warnings
 from labelscore.models.findings import (
-    AnyScores,
+    SCORE_MODELS,
     ComparedLabeler,
+    Covered,
     Difference,
     MoreToReview,
     MovedClass,
     PairedComparison,
 )
-from labelscore.models.metrics import Section
-from labelscore.models.results import Filters, MultiAnswerScores, RatingScores, Scores
+from labelscore.models.results import Filters
 from labelscore.scoring.scored_run import ScoredRun
+from labelscore.scoring.selection import Selection
 
-_SCORES: dict[Section, type[AnyScores]] = {
-    "matrices": Scores,
-    "multi_answer": MultiAnswerScores,
-    "ratings": RatingScores,
-}
 # A lead that would take more than this many times the items is too faint to estimate from.
 _MOST_GROWTH = 100
 
@@ -59,7 +56,7 @@ def compare(
         raise InputError(f"{quote(a)} and {quote(b)} are the same labeler. Name two.")
     scope = one_scope(scored_run, filters.model_copy(update={"labeler": [a, b]}), metric)
     sampler, describer = Sampler(scored_run, scope.selection), Describer(scored_run)
-    model = _SCORES[scope.section]
+    model = SCORE_MODELS[scope.section]
     paired = Pairing(sampler, scope.metrics).pair(*codes)
     both_scores = paired.scores(list(model.model_fields))
     pages = only_right(scored_run, scope.selection, codes, offset, limit)
@@ -93,14 +90,25 @@ def compare(
         documents=paired.shared.documents,
         only=None if paired.tested == paired.shared else only,
         metric=metric,
+        main_metric=scope.main_metric,
         outcome=paired.outcome(metric),
         verdict="",
         more_to_review=_more_to_review(paired, metric),
         differences=differences,
         classes=_moved_classes(describer, sampler, paired),
         warnings=scored_run.counts.warnings.for_result() + warnings.for_result(),
+        covered=_covered(scored_run, scope.selection, paired),
     )
     return found.model_copy(update={"verdict": verdict(found)})
+
+
+def _covered(scored_run: ScoredRun, selection: Selection, paired: Paired) -> Covered:
+    if paired.tested == paired.shared:
+        return cover(scored_run, selection)
+    unit = "row" if paired.tested.rows else "document"
+    tested = [at for at in selection.matrices if scored_run.targets[at].unit == unit]
+    why = f"The test is on the {unit}s alone."
+    return cover(scored_run, selection, matrices=tested, why_matrices=why)
 
 
 def _more_to_review(paired: Paired, metric: str) -> MoreToReview | None:
@@ -120,14 +128,8 @@ def _more_to_review(paired: Paired, metric: str) -> MoreToReview | None:
     if not growth <= _MOST_GROWTH:
         return None
     # A lead on very few items can be large against the spread and still not be enough.
-    documents, rows = (_round_up(units * max(growth - 1, 1)) for units in paired.tested)
+    documents, rows = (round_up(units * max(growth - 1, 1)) for units in paired.tested)
     return MoreToReview(rows=rows, documents=documents)
-
-
-def _round_up(estimate: float) -> int:
-    """Keep two digits, since more would claim too much."""
-    step: int = 10 ** max(floor(log10(max(estimate, 1))) - 1, 0)
-    return ceil(estimate / step) * step
 
 
 def _moved_classes(describer: Describer, sampler: Sampler, paired: Paired) -> list[MovedClass]:
@@ -135,7 +137,7 @@ def _moved_classes(describer: Describer, sampler: Sampler, paired: Paired) -> li
     if not isinstance(counters, ClassCounters) or not len(counters.is_class):
         return []
     classes = np.arange(len(counters.is_class))
-    a, b = (counters.tallies(Observed([table]), classes) for table in paired.tables)
+    a, b = (counters.tallies(Resamples(table), classes) for table in paired.tables)
     a_f1, b_f1, support = a.f1().ravel(), b.f1().ravel(), a.support.ravel()
     gains = _clear_gains(paired, len(classes), tried=int((counters.is_class & (support > 0)).sum()))
     moved = []
@@ -157,9 +159,9 @@ def _moved_classes(describer: Describer, sampler: Sampler, paired: Paired) -> li
 
 
 def _clear_gains(paired: Paired, classes: int, tried: int) -> Floats:
-    """How many more of each class B found than A, or 0 where chance could explain that.
+    """Count how many more of each class B found than A, or 0 where chance could explain it.
 
-    This is McNemar's test by lot, with Bonferroni's correction for the classes tried.
+    This is McNemar's test by bucket, with Bonferroni's correction for the classes tried.
     """
     table = paired.b_minus_a
     class_, counter = np.divmod(table.counter, 3)

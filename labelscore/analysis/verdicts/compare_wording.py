@@ -23,7 +23,7 @@ def verdict(found: PairedComparison) -> str:
 
 
 def _outcome(found: PairedComparison, a: str, b: str) -> str:
-    name, metric = wording.in_sentence(found.metric), METRICS[found.metric]
+    name, metric = wording.in_sentence(found.metric, [found.main_metric]), METRICS[found.metric]
     difference, interval, p_value = dict(found.differences[found.metric]).values()
     if not (found.rows or found.documents):
         return f"{a} and {b} have no scored item in common, so they cannot be compared."

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from labelscore.analysis.chunks import block_rows
 from labelscore.analysis.describer import Describer, by_block
-from labelscore.analysis.overlaps import Stretches, overlap_options, same_edges
-from labelscore.analysis.pieces import block_rows
+from labelscore.analysis.overlaps import SpanRanges, overlap_options, same_edges
 from labelscore.labels.arrays import Ints, Mask
 from labelscore.models.findings import Item, Items
-from labelscore.models.options import Match
+from labelscore.options import Match
 from labelscore.scoring.pairs import NO_SPAN, RowPairs, SpanPairs
 from labelscore.scoring.scored_run import BlockPairs, ScoredRun
 from labelscore.scoring.selection import Selection
@@ -16,7 +16,7 @@ from labelscore.scoring.selection import Selection
 def only_right(
     scored_run: ScoredRun, selection: Selection, codes: list[int], offset: int, limit: int
 ) -> list[Items]:
-    """For each of the two, a page of the other's errors on items that this one got right."""
+    """List, for each of two labelers, a page of the other's errors on items that they got right."""
     counts, describer = scored_run.counts, Describer(scored_run)
     given_to = np.bincount(counts.version_document[selection.versions], None, len(counts.documents))
     match = scored_run.run.options.match
@@ -35,7 +35,7 @@ def only_right(
 
 
 def _errors(part: BlockPairs, right: int, wrong: int, shared: Mask, match: Match) -> Ints:
-    """The pairs where labeler `wrong` erred and `right` did not, in the `shared` documents."""
+    """Find the pairs where labeler `wrong` erred and `right` did not, in the `shared` documents."""
     pairs = part.pairs
     both = part.selected & shared[part.document]
     own, other = both & (part.labeler == right), both & (part.labeler == wrong)
@@ -52,7 +52,7 @@ def _errors(part: BlockPairs, right: int, wrong: int, shared: Mask, match: Match
     invented = np.flatnonzero(other & (pairs.truth_span == NO_SPAN))
     marked = np.concatenate([pairs.truth_span[own], pairs.predicted_span[own]])
     documents = np.tile(part.document[own], 2)
-    taken = Stretches.of(pairs, marked[marked != NO_SPAN], documents[marked != NO_SPAN])
-    extra = Stretches.of(pairs, pairs.predicted_span[invented], part.document[invented])
+    taken = SpanRanges.of(pairs, marked[marked != NO_SPAN], documents[marked != NO_SPAN])
+    extra = SpanRanges.of(pairs, pairs.predicted_span[invented], part.document[invented])
     chosen[invented[extra.find_overlapping(taken) == NO_SPAN]] = True
     return np.flatnonzero(chosen)

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from labelscore.analysis.classes import cells_by_labeler, find_class, per_class
+import numpy as np
+
+from labelscore.analysis.classes import cells_of_labelers, find_class, per_class
+from labelscore.analysis.covered import cover
 from labelscore.analysis.scopes import Scope, both_averages, scopes_of, scopes_with
 from labelscore.analysis.verdicts import baselines
 from labelscore.analysis.verdicts.thresholds import against_threshold, meets
@@ -20,7 +23,6 @@ def apply_gate(
     thresholds: Mapping[Gated, float],
     *,
     no_worse_than: str | None = None,
-    strict: bool = False,
     baseline: ScoredRun | None = None,
 ) -> Gate:
     """Test every selected labeler, also one who was given none of the selected items.
@@ -28,7 +30,7 @@ def apply_gate(
     Coverage must be whole unless it has a threshold, since skipping hard items raises any score.
     `no_worse_than` names a labeler, or is "previous" for each model's own previous version. It is
     looked up in `baseline`, the same run with earlier versions added, or else in `scored_run`. A
-    baseline is not tested itself. With `strict`, any column that was skipped fails the gate.
+    baseline is not tested itself. Under `--strict`, any column that was skipped fails the gate.
     """
     selection = scored_run.selector.select(filters)
     listed = zip(scored_run.counts.labelers.items(), selection.labelers, strict=True)
@@ -49,16 +51,25 @@ def apply_gate(
     checks = [*tester.checks(labelers), *map(baselines.check_of, comparisons)]
     if not labelers:
         checks.append(_failure("There is no labeler to test."))
+    metadata = _only_metadata(scored_run)
     for column in scored_run.header.skipped:
         is_missed = column.column == "model" and not filters.labeler
-        if column.column and (is_missed or strict or scored_run.run.options.strict):
+        if column.column and (is_missed or scored_run.run.options.strict):
             checks.append(_failure(_skipped(column)))
-        elif column.column:
+        elif column.column == "model" or (column.column and column.id not in metadata):
             notes.append(_skipped(column))
-    if untested := tester.untested_questions():
-        notes.append(
-            f"These questions are scored apart and were not tested: {quote_some(untested)}."
-        )
+    # A baseline is not tested itself, but its labels are used.
+    used = {one.id for one in labelers} | {one.b.id for one in comparisons}
+    covered = cover(
+        scored_run,
+        selection,
+        matrices=tester.tested_matrices(),
+        why_matrices="Such a question is tested if it is selected, or if only it has the score.",
+        labelers=np.array([id_ in used for id_ in scored_run.counts.labelers], np.bool_),
+        why_labelers="No threshold or baseline applies.",
+        reviewed_items=False,
+    )
+    notes += [one.message for one in covered.left_out if one.what == "questions"]
     shortfalls = [Shortfall(**dict(check)) for check in checks if not check.passed]
     return Gate(
         passed=not shortfalls,
@@ -69,6 +80,7 @@ def apply_gate(
         checks=checks,
         regressions=[line for one in comparisons for line in baselines.regressions_of(one)],
         notes=notes,
+        covered=covered,
     )
 
 
@@ -84,7 +96,7 @@ class _Tester:
         self._tested: set[str | None] = set()
 
     def checks(self, labelers: Sequence[Named]) -> list[Check]:
-        """Every check, in order of labeler."""
+        """Run every check, and sort them by labeler."""
         checks: list[Check] = []
         for gated, required in self._thresholds.items():
             metric, _, class_ = gated.partition(":")
@@ -100,10 +112,10 @@ class _Tester:
             )
         return sorted(checks, key=lambda check: check.labeler.id if check.labeler else "")
 
-    def untested_questions(self) -> list[str]:
-        """The names of the selected questions that no check was about."""
-        untested = [scope for scope in self._scopes if scope.id not in self._tested]
-        return [self._run.axes[at].name for scope in untested for at in scope.selection.matrices]
+    def tested_matrices(self) -> list[int]:
+        """List the indexes of the questions and label sets that some check was about."""
+        tested = (scope for scope in self._scopes if scope.id in self._tested)
+        return [at for scope in tested for at in scope.selection.matrices]
 
     def _on_scope(
         self, labelers: Sequence[Named], scope: Scope, metric: str, required: float
@@ -111,6 +123,7 @@ class _Tester:
         self._tested.add(scope.id)
         scored = {one.id: one for one in scope.labelers_in(self._result)}
         on = f" on {quote(scope.name)}" if scope.name and len(self._scopes) > 1 else ""
+        what = in_sentence(metric, [scope.main_metric]) + on
         for labeler in labelers:
             own, remark = scored.get(labeler.id), ""
             if metric == "coverage":
@@ -118,11 +131,11 @@ class _Tester:
             else:
                 found = getattr(own.scores, metric) if own else None
                 remark = both_averages("It", own.scores, metric) if own else ""
-            check = _check(labeler, metric, found, required, in_sentence(metric) + on, remark)
+            check = _check(labeler, metric, found, required, what, remark)
             if metric not in self._thresholds and found is not None and not check.passed:
                 message = (
                     f"{quote(labeler.name)} covers only {percent(found)} of the reviewed items"
-                    f"{on}. To allow that, add a threshold coverage=VALUE."
+                    f"{on}. To allow that, set a lower threshold on coverage."
                 )
                 check = check.model_copy(update={"message": message})
             yield check
@@ -141,11 +154,12 @@ class _Tester:
         for matrix, (named, _) in find_class(self._run, list(scope_of), class_).items():
             self._tested.add(scope_of[matrix].id)
             what = f"{in_sentence(metric)} on {quote(class_name(named))}"
-            if len(self._run.axes) > 1:
-                what += f" in {quote(self._run.axes[matrix].name)}"
+            if len(self._run.targets) > 1:
+                what += f" in {quote(self._run.targets[matrix].name)}"
+            by_labeler = cells_of_labelers(self._run, scope_of[matrix].selection, matrix)
             scores = {
                 ids[code]: fields[metric]
-                for code, cells in cells_by_labeler(scope_of[matrix].selection, matrix)
+                for code, cells in by_labeler.items()
                 for fields in per_class(self._run, matrix, cells)
                 if fields["id"] == named.id
             }
@@ -178,6 +192,15 @@ def _failure(message: str) -> Check:
     return Check(
         labeler=None, metric=None, found=None, required=None, message=message, passed=False
     )
+
+
+def _only_metadata(scored_run: ScoredRun) -> set[str]:
+    """Name the metadata fields, less the columns that the reading says could hold answers."""
+    names = {field.name for field in scored_run.metadata_fields}
+    for point in scored_run.counts.warnings.reading():
+        if point.code == "unrelated_column":
+            names -= set(point.undo["score_column"])
+    return names
 
 
 def _skipped(column: Skipped) -> str:

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from labelscore.analysis.bootstrap.paired import Pairing
 from labelscore.analysis.bootstrap.samples import Sampler
+from labelscore.analysis.covered import cover, decisive_warnings
 from labelscore.analysis.scopes import both_averages, one_scope
 from labelscore.errors import quote, quote_some
 from labelscore.models.findings import Outcome, RankedLabeler, Ranking
 from labelscore.models.results import Filters
 from labelscore.report.columns import metric_column
-from labelscore.report.wording import counted, distinct_names, in_sentence, ranked
+from labelscore.report.wording import FEWEST_RANKED, counted, distinct_names, in_sentence, ranked
 from labelscore.scoring.scored_run import ScoredRun
 
 # What it means for the leader when others have this outcome against them.
@@ -23,11 +26,10 @@ _RIVALS: dict[Outcome, str] = {
 def rank(scored_run: ScoredRun, filters: Filters, *, metric: str | None = None) -> Ranking:
     """Rank the labelers, and test each against the leader and the next, as `compare` would.
 
-    Without `metric`, they are ranked by supported F1, or on a rating by their mean error.
+    Without `metric`, they are ranked by the main score.
     """
     scope = one_scope(scored_run, filters, metric)
-    result = scored_run.result(filters)
-    everyone = scope.labelers_in(result)
+    everyone = scope.labelers_in(scored_run.result(filters))
     metric = metric or scope.deciding_metric(labeler.scores for labeler in everyone)
     order = ranked(everyone, metric)
     codes = [scored_run.selector.labelers.require(labeler.id) for _, labeler in order]
@@ -52,23 +54,33 @@ def rank(scored_run: ScoredRun, filters: Filters, *, metric: str | None = None) 
                 against_leader=against_leader,
             )
         )
+    with_rank = {labeler.id for labeler in labelers if labeler.rank}
     both = (both_averages(quote(labeler.name), labeler.scores, metric) for _, labeler in order)
+    verdict = _verdict(labelers, metric, in_sentence(metric, [scope.main_metric]))
     return Ranking(
         metric=metric,
+        main_metric=scope.main_metric,
         labelers=labelers,
-        verdict=f"{_verdict(labelers, metric)} {next(filter(None, both), '')}".rstrip(),
-        warnings=[warning for warning in result.warnings if warning.changes_conclusion],
+        verdict=f"{verdict} {next(filter(None, both), '')}".rstrip(),
+        warnings=decisive_warnings(scored_run),
+        covered=cover(
+            scored_run,
+            scope.selection,
+            labelers=np.array([id_ in with_rank for id_ in scored_run.counts.labelers], np.bool_),
+            why_labelers=f"A labeler with under {FEWEST_RANKED} labels, where others have many "
+            "more, has no rank.",
+        ),
     )
 
 
-def _verdict(labelers: Sequence[RankedLabeler], metric: str) -> str:
+def _verdict(labelers: Sequence[RankedLabeler], metric: str, metric_name: str) -> str:
     if not labelers or labelers[0].rank is None:
-        return f"There is no ranking, since no selected labeler has any {in_sentence(metric)}."
-    names, (leader, *others) = distinct_names(labelers), labelers
+        return f"There is no ranking, since no selected labeler has any {metric_name}."
+    names, (leader, *others) = distinct_names(labelers), [one for one in labelers if one.rank]
     name, score = quote(names[leader.id]), metric_column(metric).show(leader.score)
-    figure = f"{in_sentence(metric)} {score} on {counted(leader.labels, 'label')}"
+    figure = f"{metric_name} {score} on {counted(leader.labels, 'label')}"
     if not others:
-        return f"{name} is the only labeler, with {figure}."
+        return f"{name} is the only {'ranked ' * (len(labelers) > 1)}labeler, with {figure}."
     rivals = [
         f"{meaning}: {quote_some(alike)}."
         for outcome, meaning in _RIVALS.items()

@@ -56,13 +56,13 @@ def _parse(text: str) -> tuple[str, str, float]:
 
 
 def meets(metric: str, found: float | None, required: float) -> bool:
-    """Whether a score is good enough. One that is undefined never is."""
+    """Test whether a score meets its threshold. An undefined score never does."""
     sign = 1 if METRICS[metric].higher_is_better else -1
     return found is not None and sign * (found - required) >= -_ROUNDING
 
 
 def against_threshold(metric: str, found: float, required: float) -> str:
-    """Such as `84.96%, under 85%`, with enough decimals that a miss never looks like a hit."""
+    """Write a phrase such as `84.96%, under 85%`, with enough decimals to show a near miss."""
     is_percent, passes = METRICS[metric].unit == "percent", meets(metric, found, required)
     scale, decimals = (100, 1) if is_percent else (1, 3)
     if (gap := abs(found - required)) > _ROUNDING:

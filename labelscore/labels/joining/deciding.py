@@ -10,13 +10,12 @@ from labelscore.choices import Choice
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, concatenate
 from labelscore.labels.block import Block, Content
-from labelscore.labels.joining.agreement import CLEAR_LEAD, Agreement
+from labelscore.labels.joining.label_overlap import CLEAR_LEAD, LabelOverlap
 from labelscore.labels.joining.locating import find_by_text, texts_to_join
-from labelscore.labels.joining.lookup import NOT_FOUND, Column, count_found, end_to_end
+from labelscore.labels.joining.lookup import NOT_FOUND, count_found, count_texts, end_to_end
 from labelscore.labels.joining.matching import BY_ID, BY_TEXT, Matcher, other_items
 from labelscore.labels.joining.project import Project
 from labelscore.labels.joining.text_pairs import TextPairs
-from labelscore.labels.texts import Texts
 from labelscore.models.options import Options
 
 # The project's first blocks are read until this many of their items have predictions. Of thinly
@@ -58,7 +57,7 @@ def decide_join(matcher: Matcher, project: Project, options: Options) -> Join:
             if _texts_agree(_pairs(matcher, head, offset)):
                 return Join(offset=offset)
         pairs = _pairs(matcher, head, given)
-        if pairs.has_any() or (_count_texts(pairs.texts) and (pairs.found == NOT_FOUND).all()):
+        if pairs.has_any() or (count_texts(pairs.texts) and (pairs.found == NOT_FOUND).all()):
             blocks = project.items()
             shifts = {step: _pairs(matcher, blocks, step).found for step in _steps(matcher, given)}
             if _pair_off_by_text(matcher.own, blocks, _pairs(matcher, blocks, given), shifts):
@@ -75,19 +74,19 @@ def decide_order(matcher: Matcher, project: Project) -> Join:
     own, texts = texts_to_join(matcher.own, project.items())
     found = np.arange(len(own)) if len(own) == len(texts) else np.full(len(texts), NOT_FOUND)
     pairs = TextPairs(texts, own, found)
-    if _texts_agree(pairs) or not _count_texts(texts):
+    if _texts_agree(pairs) or not count_texts(texts):
         return Join()
     return Join(_pair_off_by_text(matcher.own, project.items(), pairs, {}), is_final=True)
 
 
 def ask_if_unrelated(matcher: Matcher, project: Project, offset: int, options: Options) -> None:
-    """Ask about predictions whose texts cannot vouch for the join, unless their labels do."""
+    """Ask about a join that texts cannot confirm, unless the labels agree beyond chance."""
     head = _first_blocks(matcher, project, offset)
     if matcher.own.answers and not (matcher.by_row or matcher.own.spans or offset):
         # A table is one document, so it is its rows that have to be compared.
         matcher, head = Matcher(_rows_numbered(matcher.own)), list(map(_rows_numbered, head))
-    agreement = Agreement(matcher, head, offset, options)
-    if len(agreement) >= _FEWEST_ITEMS and agreement.lead_over_chance() < CLEAR_LEAD:
+    overlap = LabelOverlap(matcher, head, offset, options)
+    if len(overlap) >= _FEWEST_ITEMS and overlap.lead_over_chance() < CLEAR_LEAD:
         raise InputError(
             "their labels do not clearly agree with the project's better than chance, and their "
             "texts cannot be compared, since LABELSCORE_STORE_TEXT is false. If they are in "
@@ -150,23 +149,17 @@ def _pair_off_by_text(
     for step, found in shifts.items():
         if step and _texts_agree(pairs._replace(found=found)):
             raise _off_by_one(step, "their texts show", [BY_TEXT] if paired else [])
-    if is_better and paired >= _PAIRED * min(_count_texts(own_texts), _count_texts(texts)):
+    if is_better and paired >= _PAIRED * min(count_texts(own_texts), count_texts(texts)):
         return True
     if pairs.are_other_items(differing):
         raise other_items(pairs, differing, can_join_by_text=paired > 0)
     return False
 
 
-def _count_texts(texts: Column) -> int:
-    if isinstance(texts, Texts):
-        return int(np.count_nonzero(np.diff(texts.ends, prepend=0)))
-    return len(texts) - texts.count("")
-
-
 def _offset_by_labels(
     matcher: Matcher, head: list[Block], project: Project, options: Options
 ) -> int:
-    """With no texts to go by, the ids themselves and the labels may show a shift."""
+    """Choose the offset of ids where there are no texts, or ask if they look off by one."""
     given = options.id_offset or 0
     if not matcher.numbering.is_numbered:
         return given
@@ -177,16 +170,16 @@ def _offset_by_labels(
     starts_alike = NOT_FOUND not in as_written and _start_apart(matcher, head, 0)
     if (pair_off or starts_alike) and not given:
         return 0
-    agreement = Agreement(matcher, head, given, options)
-    if (pair_off or starts_alike) and agreement.lead(0) >= 0:
+    overlap = LabelOverlap(matcher, head, given, options)
+    if (pair_off or starts_alike) and overlap.lead(0) >= 0:
         return 0
     # Rows that are sorted by class agree well under a shift too, so the ids have the last word.
     may_be_shifted = is_as_many or any(_start_apart(matcher, head, step) for step in (1, -1))
-    if not (given or may_be_shifted) and agreement.is_high():
+    if not (given or may_be_shifted) and overlap.is_high():
         return 0
-    leads = {step: agreement.lead(step) for step in _steps(matcher, given)}
+    leads = {step: overlap.lead(step) for step in _steps(matcher, given)}
     for step, lead in sorted(leads.items(), key=lambda one: -one[1]):
-        if lead >= CLEAR_LEAD and agreement.gain(step) >= _LEAST_GAIN:
+        if lead >= CLEAR_LEAD and overlap.gain(step) >= _LEAST_GAIN:
             if step:
                 raise _off_by_one(step, "their labels show")
             return 0
@@ -199,7 +192,10 @@ def _offset_by_labels(
 def _fit_only_if_shifted(
     matcher: Matcher, head: list[Block], project: Project, step: int, lead: float
 ) -> bool:
-    """Whether a shift pairs off ids that do not as written. A part needs the labels' support."""
+    """Whether the ids all match once shifted by `step`, and not as they are written.
+
+    If the two sides differ in size, the labels must also agree better under the shift.
+    """
     if matcher.size == 1:
         return False
     # The rest of a project is read only where both files start one apart.

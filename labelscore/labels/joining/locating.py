@@ -19,33 +19,30 @@ from labelscore.labels.build import build_block
 from labelscore.labels.document import Document
 from labelscore.labels.joining.lookup import (
     NOT_FOUND,
-    Column,
     Lookup,
+    TextColumn,
     answers_at,
     count_found,
+    count_texts,
     document_texts,
     end_to_end,
     has_row_texts,
     plain_text,
     row_texts,
 )
-from labelscore.labels.joining.matching import Matcher
+from labelscore.labels.joining.matching import UNKNOWN_PREDICTIONS, Matcher
 from labelscore.labels.joining.onto_text import onto_texts
 from labelscore.labels.joining.placement import Placement, Quote, Quotes, QuotingVersion
 from labelscore.labels.joining.quotes import find_misplaced, locate_quotes
-from labelscore.labels.texts import Texts, is_outline
-from labelscore.labels.warnings import WarningKind, Warnings
+from labelscore.labels.texts import is_outline
+from labelscore.labels.warnings import Warnings
 from labelscore.models.documents import Span
 from labelscore.models.options import Options
-
-UNKNOWN_ITEMS = WarningKind(
-    "unknown_predictions", "Items that {examples} predicted and the project does not have: {count}."
-)
 
 _NO_TEXT = "If LABELSCORE_STORE_TEXT is false, no text is kept to look in."
 
 
-class _Target(NamedTuple):
+class _Passage(NamedTuple):
     """A document or a sentence of the project, which one predicted document may be about."""
 
     document: str
@@ -63,39 +60,39 @@ def place(labeler: str, own: Block, blocks: list[Block], options: Options) -> Bl
     own = replace(own, warnings=warnings)
     by_row = has_row_texts(own) or (placement.by == "order" and not own.spans)
     if placement.by == "id":
-        by_row, matcher, targets = False, Matcher(own), _documents(blocks)
+        by_row, matcher, passages = False, Matcher(own), _documents(blocks)
         found = concatenate([matcher.find(block, options.id_offset or 0) for block in blocks])
     elif placement.by == "text":
-        targets = [] if by_row else _targets_by_text(own, blocks)
+        passages = [] if by_row else _passages_by_text(own, blocks)
         found = _by_text(*texts_to_join(own, blocks))
     elif by_row:
         found = _in_order(int(own.rows.sum()), sum(int(b.rows.sum()) for b in blocks), "rows")
     else:
-        targets, unit = _documents(blocks), "documents"
-        if len(own.documents) != len(targets) and (sentences := list(_sentences(blocks))):
-            targets, unit = sentences, "sentences"
-        found = _in_order(len(own.documents), len(targets), unit)
+        passages, unit = _documents(blocks), "documents"
+        if len(own.documents) != len(passages) and (sentences := list(_sentences(blocks))):
+            passages, unit = sentences, "sentences"
+        found = _in_order(len(own.documents), len(passages), unit)
     size = own.rows.sum() if by_row else len(own.documents)
-    warnings.add(UNKNOWN_ITEMS, size - count_found(found), examples=[labeler])
+    warnings.add(UNKNOWN_PREDICTIONS, size - count_found(found), examples=[labeler])
     if by_row:
         return _place_rows(own, blocks, found)
-    return _place_documents(labeler, own, targets, found, options)
+    return _place_documents(labeler, own, passages, found, options)
 
 
-def texts_to_join(own: Block, blocks: list[Block]) -> tuple[Column, Column]:
+def texts_to_join(own: Block, blocks: list[Block]) -> tuple[TextColumn, TextColumn]:
     """The predicted texts and the project's: those of rows, of sentences or of documents."""
     if has_row_texts(own):
         return row_texts(own), end_to_end([row_texts(block) for block in blocks])
-    texts = [target.text or "" for target in _targets_by_text(own, blocks)]
+    texts = [passage.text or "" for passage in _passages_by_text(own, blocks)]
     return document_texts(own), [""] * len(texts) if is_outline(texts) else texts
 
 
-def find_by_text(own: Column, texts: Column) -> Ints:
+def find_by_text(own: TextColumn, texts: TextColumn) -> Ints:
     """For each text of the project, the index of its prediction or `NOT_FOUND`."""
     found = Lookup(own).find(texts)
     # Where the texts pair off exactly, as they mostly do, none has to be looked at alone.
     pair_off = NOT_FOUND not in found and (np.bincount(found, minlength=len(own)) == 1).all()
-    if pair_off and _has_no_blank(texts):
+    if pair_off and count_texts(texts) == len(texts):
         return found
     return _in_turn(list(map(plain_text, own)), list(map(plain_text, texts)))
 
@@ -115,7 +112,7 @@ def _in_order(outputs: int, items: int, unit: str) -> Ints:
     return np.arange(items)
 
 
-def _by_text(own: Column, texts: Column) -> Ints:
+def _by_text(own: TextColumn, texts: TextColumn) -> Ints:
     if not any(own) or not any(texts):
         raise InputError(
             f"they are to be joined by text, and {'the project has' if any(own) else 'they have'} "
@@ -127,12 +124,8 @@ def _by_text(own: Column, texts: Column) -> Ints:
     return found
 
 
-def _has_no_blank(texts: Column) -> bool:
-    return bool(np.diff(texts.ends, prepend=0).all()) if isinstance(texts, Texts) else all(texts)
-
-
 def _in_turn(own: list[str], texts: list[str]) -> Ints:
-    """A text that repeats takes its predictions in turn, and the last once they are used up."""
+    """Match equal texts. Repeats take their predictions in order, and then reuse the last."""
     last = dict(zip(own, range(len(own)), strict=True))
     # For each text, its predictions before the last, with the first at the end of the list.
     earlier: defaultdict[str, list[int]] = defaultdict(list)
@@ -147,21 +140,21 @@ def _in_turn(own: list[str], texts: list[str]) -> Ints:
     return found
 
 
-def _documents(blocks: list[Block]) -> list[_Target]:
+def _documents(blocks: list[Block]) -> list[_Passage]:
     return [
-        _Target(id_, content.text)
+        _Passage(id_, content.text)
         for block in blocks
         for id_, content in zip(block.documents, block.contents, strict=True)
     ]
 
 
-def _targets_by_text(own: Block, blocks: list[Block]) -> list[_Target]:
+def _passages_by_text(own: Block, blocks: list[Block]) -> list[_Passage]:
     if any("\n" in (content.text or "") for content in own.contents):
         return _documents(blocks)
     return list(_sentences(blocks)) or _documents(blocks)
 
 
-def _sentences(blocks: list[Block]) -> Iterator[_Target]:
+def _sentences(blocks: list[Block]) -> Iterator[_Passage]:
     """The sentences of a CoNLL project. Other projects have none."""
     for block in blocks:
         for id_, content in zip(block.documents, block.contents, strict=True):
@@ -170,7 +163,7 @@ def _sentences(blocks: list[Block]) -> Iterator[_Target]:
             tokens, firsts = content.tokens, [0, *accumulate(content.tokens.per_row)]
             for first, length in zip(firsts, tokens.per_row, strict=False):
                 start, end = tokens.starts[first], tokens.ends[first + length - 1]
-                yield _Target(id_, content.text and content.text[start:end], start)
+                yield _Passage(id_, content.text and content.text[start:end], start)
 
 
 def _place_rows(own: Block, blocks: list[Block], found: Ints) -> Block:
@@ -198,24 +191,24 @@ def _place_rows(own: Block, blocks: list[Block], found: Ints) -> Block:
 
 
 def _place_documents(
-    labeler: str, own: Block, targets: list[_Target], found: Ints, options: Options
+    labeler: str, own: Block, passages: list[_Passage], found: Ints, options: Options
 ) -> Block:
-    """The project's documents that have predictions. `found` has an index for each target."""
-    targets, found = list(compress(targets, found != NOT_FOUND)), found[found != NOT_FOUND]
+    """The project's documents that have predictions. `found` has an index for each passage."""
+    passages, found = list(compress(passages, found != NOT_FOUND)), found[found != NOT_FOUND]
     quotes = (own.placement and own.placement.quotes) or {}
     given = {key: _spans_by_document(spans) for key, spans in own.spans.items()}
     pieces = []
-    for target, index in zip(targets, found.tolist(), strict=True):
+    for passage, index in zip(passages, found.tolist(), strict=True):
         spans = {key: by_document.get(index, []) for key, by_document in given.items()}
-        version = _located(spans, quotes.get(index, {}), target, own.warnings)
-        text = own.contents[index].text or target.text
-        pieces.append(Document(target.document, labelers={labeler: version}, text=text))
-    placed = onto_texts(build_block(pieces, own.warnings), [one.text for one in targets], options)
+        version = _located(spans, quotes.get(index, {}), passage, own.warnings)
+        text = own.contents[index].text or passage.text
+        pieces.append(Document(passage.document, labelers={labeler: version}, text=text))
+    placed = onto_texts(build_block(pieces, own.warnings), [one.text for one in passages], options)
 
-    ids = list(dict.fromkeys(target.document for target in targets))
+    ids = list(dict.fromkeys(passage.document for passage in passages))
     numbers = {id_: number for number, id_ in enumerate(ids)}
-    owners = ints(numbers[target.document] for target in targets)
-    offsets = ints(target.offset for target in targets)
+    owners = ints(numbers[passage.document] for passage in passages)
+    offsets = ints(passage.offset for passage in passages)
     for column in placed.spans.values():
         offset = offsets[column.version]
         column.start, column.end = column.start + offset, column.end + offset
@@ -226,7 +219,7 @@ def _place_documents(
     taken = found[firsts]
     rows = ranges(starts_of(own.rows)[taken], own.rows[taken])
     answers = {key: answers_at(one, rows, EMPTY) for key, one in own.answers.items()}
-    is_by_sentence = len(ids) < len(targets)
+    is_by_sentence = len(ids) < len(passages)
     contents = [
         Content(None if is_by_sentence else own.contents[index].text and placed.contents[at].text)
         for at, index in zip(firsts.tolist(), taken.tolist(), strict=True)
@@ -238,26 +231,26 @@ def _place_documents(
 def _located(
     given: dict[str, list[tuple[Span, float | None]]],
     quotes: Quotes,
-    target: _Target,
+    passage: _Passage,
     warnings: Warnings,
 ) -> QuotingVersion:
-    """One predicted document's spans, with its quotes sought in the target's text."""
+    """One predicted document's spans, with its quotes sought in the passage's text."""
     version = QuotingVersion()
     for key, listed in given.items():
         spans, located = [span for span, _ in listed], []
-        _require_text(quoted := quotes.get(key, []), target)
-        if quoted and target.text:
-            version.moves[key] = find_misplaced(quoted, target.text, spans, warnings)
-            located = list(locate_quotes(quoted, target.text, spans, warnings))
+        _require_text(quoted := quotes.get(key, []), passage)
+        if quoted and passage.text:
+            version.moves[key] = find_misplaced(quoted, passage.text, spans, warnings)
+            located = list(locate_quotes(quoted, passage.text, spans, warnings))
         version.spans[key] = [span for span, _ in listed + located]
         version.span_confidence[key] = [confidence for _, confidence in listed + located]
     return version
 
 
-def _require_text(quoted: list[Quote], target: _Target) -> None:
-    if target.text is None and any(one.position is None for one in quoted):
+def _require_text(quoted: list[Quote], passage: _Passage) -> None:
+    if passage.text is None and any(one.position is None for one in quoted):
         raise InputError(
-            f"they quote spans of document {quote(target.document)}, and the project does not "
+            f"they quote spans of document {quote(passage.document)}, and the project does not "
             "have its text. Add the text to the project, or give the spans' positions."
         )
 

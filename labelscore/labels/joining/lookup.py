@@ -13,7 +13,7 @@ from labelscore.labels.block import NOT_GIVEN, Answers, Block
 from labelscore.labels.texts import Texts, is_outline
 
 # One text for each row of a block.
-Column = list[str] | Texts
+TextColumn = list[str] | Texts
 
 NOT_FOUND = -1
 # A shorter text may be the beginning of another by chance.
@@ -23,12 +23,12 @@ _SHORTEST_EXCERPT = 30
 class Lookup:
     """Finds texts in a column. Of one that the column repeats, any may be found."""
 
-    def __init__(self, column: Column) -> None:
+    def __init__(self, column: TextColumn) -> None:
         self.column = column
         # A table's ids are sought twice: to decide how it joins, and to join it.
         self._last: tuple[Texts, Ints] | None = None
 
-    def find(self, wanted: Column) -> Ints:
+    def find(self, wanted: TextColumn) -> Ints:
         """The index of each wanted text, or `NOT_FOUND`."""
         if not (isinstance(wanted, Texts) and isinstance(self.column, Texts)):
             return ints(map(self._indexes.get, wanted, repeat(NOT_FOUND)))
@@ -54,8 +54,15 @@ class Lookup:
 
 
 def count_found(found: Ints) -> int:
-    """How many different things a search found."""
+    """Count the distinct indexes in `found`, apart from `NOT_FOUND`."""
     return int(np.count_nonzero(np.bincount(found[found != NOT_FOUND])))
+
+
+def count_texts(texts: TextColumn) -> int:
+    """Count the texts that are not blank."""
+    if isinstance(texts, Texts):
+        return int(np.count_nonzero(np.diff(texts.ends, prepend=0)))
+    return len(texts) - texts.count("")
 
 
 def answers_at(answers: Answers, rows: Ints, otherwise: int = NOT_GIVEN) -> Answers:
@@ -65,12 +72,12 @@ def answers_at(answers: Answers, rows: Ints, otherwise: int = NOT_GIVEN) -> Answ
     return replace(answers, codes=np.append(answers.codes, otherwise)[rows], confidence=confidence)
 
 
-def end_to_end(columns: list[Column]) -> Column:
-    """Several columns as one."""
+def end_to_end(columns: list[TextColumn]) -> TextColumn:
+    """Concatenate several columns."""
     return columns[0] if len(columns) == 1 else list(chain.from_iterable(columns))
 
 
-def row_texts(block: Block) -> Column:
+def row_texts(block: Block) -> TextColumn:
     """Each row's text, blank where it is not known. A lone row has its document's text."""
     if len(block.contents) == 1 and isinstance(rows := block.contents[0].rows, Texts):
         return rows
@@ -100,7 +107,7 @@ def _known(texts: Iterable[str | None]) -> list[str]:
     return [""] * len(listed) if is_outline(listed) else listed
 
 
-def differing_rows(texts: Column, others: Column, indexes: Ints) -> list[int]:
+def differing_rows(texts: TextColumn, others: TextColumn, indexes: Ints) -> list[int]:
     """The rows whose text is not that of `others` at their index. `NOT_FOUND` is not compared."""
     rows = (indexes != NOT_FOUND).nonzero()[0]
     if isinstance(texts, Texts) and isinstance(others, Texts):
@@ -120,7 +127,7 @@ def plain_text(text: str) -> str:
 
 
 def _are_alike(text: str, other: str) -> bool:
-    """One file may hold only a part of the text: its beginning, or one of its columns."""
+    """Whether two texts are equal, or one is the start of the other or whole words from it."""
     if text == other:
         return True
     shorter, longer = sorted((plain_text(text).casefold(), plain_text(other).casefold()), key=len)

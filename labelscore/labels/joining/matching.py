@@ -11,8 +11,8 @@ from labelscore.labels.arrays import Ints, ints, ranges, starts_of
 from labelscore.labels.block import Block
 from labelscore.labels.joining.lookup import (
     NOT_FOUND,
-    Column,
     Lookup,
+    TextColumn,
     document_texts,
     end_to_end,
     has_row_texts,
@@ -29,6 +29,10 @@ TEXT_DIFFERS = WarningKind(
     "text_differs",
     "A labeler's text or tokens differ from the reviewer's, and the labels are compared as they "
     "are. Versions or rows: {count}, in {examples}.",
+)
+UNKNOWN_PREDICTIONS = WarningKind(
+    "unknown_predictions",
+    "Documents or rows that {examples} predicted and the project does not have: {count}.",
 )
 BY_ID = Choice("They are the same items as they stand", {"join": "id"})
 BY_TEXT = Choice("Score those whose text is in both", {"join": "text"})
@@ -64,6 +68,7 @@ class Matcher:
 
     @cached_property
     def by_row(self) -> bool:
+        """Whether rows are matched by their ids, and not documents by theirs."""
         return bool(self.own.rows.any()) and any(
             content.row_ids is not None for content in self.own.contents
         )
@@ -74,7 +79,7 @@ class Matcher:
         return int(self.own.rows.sum()) if self.by_row else len(self.own.documents)
 
     @cached_property
-    def ids(self) -> Column:
+    def ids(self) -> TextColumn:
         """The id of each of them."""
         if not self.by_row:
             return self.own.documents
@@ -82,14 +87,16 @@ class Matcher:
 
     @cached_property
     def numbering(self) -> Numbering:
+        """How the predictions' ids are numbered."""
         return Numbering(self.ids)
 
     @cached_property
     def has_texts(self) -> bool:
+        """Whether the predictions come with the texts that they are about."""
         return any(content.rows or content.text for content in self.own.contents)
 
     def with_predicted_rows(self, block: Block, offset: int) -> Block:
-        """A document that everyone left blank has no rows, so it takes the predictions' count."""
+        """Give a document with no rows, which everyone left blank, the predictions' count."""
         if self.by_row or not self.own.answers or block.rows.all():
             return block
         found = self.find(block, offset)
@@ -145,15 +152,15 @@ class Matcher:
         return self.by_row or has_row_texts(self.own)
 
     @cached_property
-    def _texts(self) -> Column:
+    def _texts(self) -> TextColumn:
         return row_texts(self.own) if self._compares_rows else document_texts(self.own)
 
-    def ids_of(self, block: Block) -> Column:
+    def ids_of(self, block: Block) -> TextColumn:
         """The id of each of the block's rows if the match is by row, else of each document."""
         if not self.by_row:
             return block.documents
         names_documents = self.own.documents != [ANY_DOCUMENT]
-        ids: list[Column] = []
+        ids: list[TextColumn] = []
         for id_, content, count in zip(
             block.documents, block.contents, block.rows.tolist(), strict=True
         ):
@@ -167,7 +174,7 @@ class Matcher:
             ids.append([id_] * count if content.row_ids is None else content.row_ids)
         return self._row_keys(block.documents, ids)
 
-    def _row_keys(self, documents: list[str], ids: list[Column]) -> Column:
+    def _row_keys(self, documents: list[str], ids: list[TextColumn]) -> TextColumn:
         if self.own.documents == [ANY_DOCUMENT]:
             return end_to_end(ids)
         return [

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from labelscore.labels.joining.lookup import Column
+from labelscore.labels.joining.lookup import TextColumn
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,18})", re.DOTALL)
 # How many ids tell how a file numbers its items.
@@ -13,7 +13,7 @@ _SAMPLED_IDS = 100
 class Numbering:
     """How one file writes the numbers at the end of its ids."""
 
-    def __init__(self, ids: Column) -> None:
+    def __init__(self, ids: TextColumn) -> None:
         step = len(ids) // _SAMPLED_IDS | 1
         sample = [_NUMBERED.fullmatch(ids[index]) for index in range(0, len(ids), step)]
         self.is_numbered = bool(sample) and all(sample)

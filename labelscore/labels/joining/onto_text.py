@@ -60,18 +60,18 @@ def onto_texts(own: Block, texts: Sequence[str | None], options: Options) -> Blo
     respaced = [
         (index, content.text, text)
         for index, (content, text) in enumerate(zip(own.contents, texts, strict=True))
-        if content.text != text and content.text and text and _solid(content.text) == _solid(text)
+        if content.text != text
+        and content.text
+        and text
+        and _without_space(content.text) == _without_space(text)
     ]
     if not respaced:
         return own
-    spans = {
-        key: replace(one, start=one.start.copy(), end=one.end.copy())
-        for key, one in own.spans.items()
-    }
+    spans = {key: one.copy_positions() for key, one in own.spans.items()}
     contents = list(own.contents)
     for index, own_text, text in respaced:
         contents[index] = replace(contents[index], text=text, tokens=None)
-        before, after = _solid_positions(own_text), _solid_positions(text)
+        before, after = _non_space_positions(own_text), _non_space_positions(text)
         has_moved = False
         for column in spans.values():
             here = np.arange(*column.version.searchsorted([index, index + 1]))
@@ -86,9 +86,9 @@ def onto_texts(own: Block, texts: Sequence[str | None], options: Options) -> Blo
     return replace(own, spans=spans, contents=contents)
 
 
-def _solid(text: str) -> str:
+def _without_space(text: str) -> str:
     return "".join(text.split())
 
 
-def _solid_positions(text: str) -> Ints:
+def _non_space_positions(text: str) -> Ints:
     return ints(at for at, character in enumerate(text) if not character.isspace())

@@ -1,4 +1,4 @@
-"""What predictions carry when ids and positions alone do not say where they belong."""
+"""Records for predictions that ids and positions alone cannot place, such as quoted spans."""
 
 from itertools import chain
 from typing import Literal

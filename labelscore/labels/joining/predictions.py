@@ -45,7 +45,7 @@ UNSHIFTED = Decision(
 
 
 class Predictions:
-    """A block with one version of each document. The block is all that a store needs to keep."""
+    """One labeler's predictions, as a block with one version of each document."""
 
     def __init__(self, labeler: str, block: Block, options: Options | None = None) -> None:
         self.labeler = labeler
@@ -59,7 +59,7 @@ class Predictions:
         return self._matcher.size
 
     def with_unchecked_texts(self) -> "Predictions":
-        """These, marked so that their labels must vouch for the join once their texts are gone."""
+        """Mark that the texts were never compared, so the labels must confirm the join."""
         if not self._matcher.has_texts:
             return self
         placement = replace(self._placement, unchecked_texts=True)
@@ -129,7 +129,7 @@ class Predictions:
         return self._placement.unchecked_texts and not (self._matcher.has_texts or options.join)
 
     def _settled(self, project: Project) -> "Predictions":
-        """These with their join decided. They keep the indexes that were built to decide it."""
+        """Decide the join, and place the predictions if that needs the whole project."""
         join = self._decide(project)
         changes = {"id_offset": join.offset, "join": "id" if join.is_final else self._options.join}
         self._options = options = self._options.model_copy(update=changes)

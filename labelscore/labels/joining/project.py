@@ -1,4 +1,4 @@
-"""The project that predictions meet, read no further than they need."""
+"""Reading a project lazily, only as far as a join needs it."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,7 +9,7 @@ from labelscore.labels.block import Block
 
 
 class UnreadableProjectError(Exception):
-    """Carries a fault of the project's own past whatever would blame the predictions for it."""
+    """Wraps an error in the project itself, so it is not blamed on the predictions."""
 
     def __init__(self, error: InputError) -> None:
         super().__init__(error)

@@ -163,7 +163,7 @@ class SentenceAligner:
         return int(self._own.breaks[min(theirs.first, len(self._own.lengths))])
 
     def _same_documents(self, block: Block) -> int | None:
-        """The usual case: from which document on these have the same words, so positions hold."""
+        """Find the first of the predicted documents that equal the block's, if they do."""
         contents, place = self._block.contents, _place_of(block.contents[0])
         first = bisect_left(contents, place.first, key=lambda content: _place_of(content).first)
         texts = [content.text for content in block.contents]
@@ -240,14 +240,14 @@ class SentenceAligner:
         if not has_words:
             # Tags alone show no more than that one file has fewer of the other's breaks.
             if not is_as_long or (len(only_here) and len(only_there)):
-                self._refuse_parting(theirs, other_breaks)
+                self._refuse_divergence(theirs, other_breaks)
         elif is_as_long and len(other_breaks):
             words = own.words[offset : offset + shared]
-            self._refuse_parting(theirs, _slipped(words, theirs.words, differs).nonzero()[0])
+            self._refuse_divergence(theirs, _slipped(words, theirs.words, differs).nonzero()[0])
         elif not is_as_long and (len(other_breaks) or is_last or shared < size):
             # A token that differs in a sentence of the right length is only misspelled.
             sound = theirs.breaks[theirs.breaks < other_breaks.min(initial=shared)].max(initial=0)
-            self._refuse_parting(theirs, sound + differs[sound:].nonzero()[0])
+            self._refuse_divergence(theirs, sound + differs[sound:].nonzero()[0])
         if shared < size:
             raise InputError(
                 f"the file ends at line {own.line_of(int(own.breaks[-1]) - 1)}, and the project "
@@ -279,8 +279,8 @@ class SentenceAligner:
             differs[theirs.breaks[sentence] :][: len(unequal)] = unequal
         return differs
 
-    def _refuse_parting(self, theirs: _Sentences, tokens: Ints) -> None:
-        """Raise for the first of these tokens, if there are any."""
+    def _refuse_divergence(self, theirs: _Sentences, tokens: Ints) -> None:
+        """Raise an error that names the first of these tokens, if there are any."""
         if len(tokens):
             token = int(tokens.min())
             raise InputError(

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from labelscore.labels.arrays import Ints
-from labelscore.labels.joining.lookup import NOT_FOUND, Column, differing_rows
+from labelscore.labels.joining.lookup import NOT_FOUND, TextColumn, differing_rows
 
 # Up to this share of the texts, those that differ were edited.
 _FEW = 0.1
@@ -17,8 +17,8 @@ _NO_LETTERS = re.compile(r"[\W_]+")
 class TextPairs(NamedTuple):
     """The project's texts, each paired with a predicted one or with none."""
 
-    texts: Column
-    own: Column
+    texts: TextColumn
+    own: TextColumn
     # For each of `texts`, an index into `own` or `NOT_FOUND`.
     found: Ints
 
@@ -60,7 +60,7 @@ def _is_rewritten(text: str, own: str, rival: str) -> bool:
 
 
 def _likeness(text: str, other: str) -> float:
-    """The share of the shorter text's runs of three characters that the longer one has too."""
+    """Compute the overlap coefficient of two texts' character trigrams."""
     fewer, more = sorted(map(_trigrams, (text, other)), key=len)
     return len(fewer & more) / max(len(fewer), 1)
 

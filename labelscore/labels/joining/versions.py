@@ -33,7 +33,7 @@ def add_versions(
     nothing = Answers([], ints())
     questions, label_sets = _not_given(answers, spans, header, options)
     if len(match.documents):
-        _say_what_was_not_given(block, code, [*questions, *label_sets], options)
+        _record_not_given(block, code, [*questions, *label_sets], options)
     withheld = Answers([], np.full(len(match.rows), NOT_GIVEN))
     added = {
         key: _matched_answers(answers.get(key, nothing), match) for key in block.answers | answers
@@ -52,7 +52,7 @@ def add_versions(
         },
         spans=block.spans
         | {
-            key: _append_spans(block.spans.get(key), _without_unresolved(block, match, key, column))
+            key: append_spans(block.spans.get(key), _without_unresolved(block, match, key, column))
             for key, column in matched.items()
         },
     )
@@ -68,7 +68,7 @@ def _not_given(
     return questions, [one for one in header.label_sets if one.id not in spans]
 
 
-def _say_what_was_not_given(
+def _record_not_given(
     block: Block, code: int, absent: list[Question | LabelSet], options: Options
 ) -> None:
     labeler = "the ground truth" if code == REVIEWER else list(block.labelers)[code]
@@ -98,8 +98,8 @@ def _with_not_given(block: Block, code: int, absent: set[str]) -> dict[str, list
 
 
 def _fitted(answers: Answers, question: Question) -> Answers:
-    """Predictions are read before their question is known, and may not be of its kind."""
-    if answers.fault and not question.why_skipped:
+    """Adapt predicted answers to their question, whose kind was unknown when they were read."""
+    if answers.fault and question.section == "matrices":
         raise InputError(answers.fault)
     if question.multiple:
         return answers
@@ -166,7 +166,8 @@ def _append_answers(before: Answers, added: Answers) -> Answers:
     return Answers(values, codes, before.fault, _append_confidences(before, added))
 
 
-def _append_spans(before: Spans | None, added: Spans) -> Spans:
+def append_spans(before: Spans | None, added: Spans) -> Spans:
+    """Put more spans after a label set's own, of which there may be none."""
     before = before or Spans([], ints(), ints(), ints(), ints())
     return Spans(
         *_append_codes(before, added),

@@ -1,26 +1,26 @@
-"""The kinds of label. Each is one module here, with a subclass of `Axis`."""
+"""The kinds of label. Each is one module here, with a subclass of `Target`."""
 
 from collections.abc import Callable
 
 from labelscore.models.header import Header, Question
 from labelscore.models.metrics import Section
 from labelscore.models.options import Options
-from labelscore.scoring.axes import Axis
-from labelscore.scoring.kinds.multi_answer import MultiAnswerAxis
-from labelscore.scoring.kinds.ratings import RatingAxis
-from labelscore.scoring.kinds.single_answer import SingleAnswerAxis
-from labelscore.scoring.kinds.spans import SpanAxis
+from labelscore.scoring.kinds.multi_answer import MultiAnswerTarget
+from labelscore.scoring.kinds.ratings import RatingTarget
+from labelscore.scoring.kinds.single_answer import SingleAnswerTarget
+from labelscore.scoring.kinds.spans import SpanTarget
 from labelscore.scoring.reading.record import Reading
+from labelscore.scoring.targets import Target
 
-_KINDS_OF_QUESTION: dict[Section, Callable[[Question, Options, Reading], Axis]] = {
-    "matrices": SingleAnswerAxis,
-    "multi_answer": MultiAnswerAxis,
-    "ratings": RatingAxis,
+_KINDS_OF_QUESTION: dict[Section, Callable[[Question, Options, Reading], Target]] = {
+    "matrices": SingleAnswerTarget,
+    "multi_answer": MultiAnswerTarget,
+    "ratings": RatingTarget,
 }
 
 
-def axes_of(header: Header, options: Options, reading: Reading) -> list[Axis]:
-    """An axis for each question and label set that is scored.
+def targets_of(header: Header, options: Options, reading: Reading) -> list[Target]:
+    """A target for each question and label set that is scored.
 
     Those of the headline come first, since a run stored in format 1 counted only them.
     """
@@ -29,5 +29,5 @@ def axes_of(header: Header, options: Options, reading: Reading) -> list[Axis]:
         for question in reading.applied_to(header).questions
         if question.section
     ]
-    label_sets = [SpanAxis(label_set, options) for label_set in header.label_sets]
-    return sorted([*questions, *label_sets], key=lambda axis: not axis.in_headline)
+    label_sets = [SpanTarget(label_set, options) for label_set in header.label_sets]
+    return sorted([*questions, *label_sets], key=lambda target: not target.in_headline)

@@ -26,8 +26,8 @@ from labelscore.labels.names import fold
 from labelscore.models.header import Question
 from labelscore.models.options import Options
 from labelscore.scoring.classes import NO_CLASS, CodeOrText, Spelling, Vocabulary
-from labelscore.scoring.cleaning import cleaned_classes, cleaning_of, parted_classes
-from labelscore.scoring.kinds.rows import RowAxis
+from labelscore.scoring.cleaning import cleaned_classes, cleaning_of, separated_classes
+from labelscore.scoring.kinds.rows import RowTarget
 from labelscore.scoring.matrices import class_details, class_entries
 from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scores import Cells, Tallies, metrics_of, sums_of
@@ -46,7 +46,7 @@ class Members(NamedTuple):
     is_class: Mask
 
     def of(self, sets: Ints) -> tuple[Ints, Ints]:
-        """Each class of each of these sets, with the index of its set among them."""
+        """Expand sets into their classes, giving each class's index in `sets` and its code."""
         counts = self.counts[sets]
         classes = self.classes[ranges(starts_of(self.counts)[sets], counts)]
         return np.arange(len(sets)).repeat(counts), classes
@@ -57,7 +57,7 @@ class Members(NamedTuple):
         return np.isin(sets.astype(np.int64) * len(self.ids) + classes, held)
 
 
-class MultiAnswerAxis(RowAxis):
+class MultiAnswerTarget(RowTarget):
     """A question that is marked `multiple`. Its found classes are the sets that were given."""
 
     section = "multi_answer"
@@ -119,7 +119,7 @@ class MultiAnswerAxis(RowAxis):
         members = self._found_members(found)
         single = cleaned_classes(self.vocabulary, members, self.options)
         cleaned = {key: [class_] for key, class_ in single.items()}
-        cleaned |= parted_classes(self.vocabulary, members, self.options)
+        cleaned |= separated_classes(self.vocabulary, members, self.options)
         aliases: dict[str, CodeOrText] = {}
         for spelling in found if cleaned else ():
             given = split_answers(spelling.text)
@@ -222,7 +222,7 @@ class MultiAnswerAxis(RowAxis):
 
 
 def _tally_classes(members: Members, cells: Cells, groups: int) -> Tallies:
-    """The counts of each member that is a class."""
+    """Compute the TP, TP + FN and TP + FP of each class, leaving out answers that are none."""
     tallies, _ = _tally_members(members, cells, groups)
     return tallies.take(members.is_class[tallies.classes])
 

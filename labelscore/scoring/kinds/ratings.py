@@ -15,9 +15,9 @@ from labelscore.labels.missing_values import is_missing_value
 from labelscore.models.header import Question
 from labelscore.models.options import Options
 from labelscore.scoring.classes import NO_CLASS, CodeOrText, Spelling, Vocabulary
-from labelscore.scoring.cleaning import cleaning_of, say_cleaned
+from labelscore.scoring.cleaning import cleaning_of, record_cleaned
 from labelscore.scoring.counts import MatrixCounts
-from labelscore.scoring.kinds.rows import RowAxis
+from labelscore.scoring.kinds.rows import RowTarget
 from labelscore.scoring.layout import BlockLayout
 from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scores import Cells
@@ -38,7 +38,7 @@ def parse_rating(text: str) -> float | None:
     return number if abs(number) < _LARGEST else None
 
 
-class RatingAxis(RowAxis):
+class RatingTarget(RowTarget):
     """A question of the type `rating`. Only rows where both sides gave a number are counted."""
 
     section = "ratings"
@@ -56,7 +56,7 @@ class RatingAxis(RowAxis):
             values = enumerate(answers.values, FIRST_VALUE)
             texts = {code: value for code, value in values if value in self._decorated}
             times = count_codes(answers.codes, FIRST_VALUE + len(answers.values))[list(texts)]
-            say_cleaned(layout.warnings, times.sum(), texts.values(), self.options)
+            record_cleaned(layout.warnings, times.sum(), texts.values(), self.options)
         return counts
 
     def read_answer(self, value: str) -> CodeOrText:
@@ -171,7 +171,7 @@ class _Means:
 
 
 class _Centred(NamedTuple):
-    """One side's value in each cell less its group's mean, and each group's variance."""
+    """One side's values with their group's mean subtracted, and each group's variance."""
 
     by_cell: Floats
     variance: Floats

@@ -1,4 +1,4 @@
-"""What the kinds of question share: each row has one class code on each side."""
+"""The base class for questions, where each side gives one answer to each row."""
 
 from itertools import count
 from typing import NamedTuple
@@ -26,13 +26,13 @@ from labelscore.labels.names import fold
 from labelscore.labels.warnings import WarningKind
 from labelscore.models.header import Question
 from labelscore.models.options import Options
-from labelscore.scoring.axes import Axis, FoundClasses
 from labelscore.scoring.classes import LEFT_OUT, NO_CLASS, CodeOrText, Spelling, Vocabulary
 from labelscore.scoring.counts import MatrixCounts
 from labelscore.scoring.layout import BlockLayout, Voters
 from labelscore.scoring.pairs import Labels, RowPairs
 from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scores import count_cells
+from labelscore.scoring.targets import FoundClasses, Target
 
 NO_GROUND_TRUTH = WarningKind(
     "no_ground_truth",
@@ -56,8 +56,8 @@ class _Classified(NamedTuple):
     table: Ints
 
 
-class RowAxis(Axis):
-    """A question. A kind says in `read_answer` which class an answer stands for."""
+class RowTarget(Target):
+    """A question. Subclasses say in `read_answer` which class an answer stands for."""
 
     kind = "question"
     unit = "row"
@@ -165,11 +165,11 @@ class RowAxis(Axis):
         return replace(block, answers=block.answers | {self.id: voted})
 
     def _is_answer(self, classes: Ints) -> Mask:
-        """A blank that is no class says nothing, so it neither votes nor agrees."""
+        """Mark the answers that can vote or agree. A blank can only if it is a class."""
         return classes >= EMPTY + (not self.empty_is_class)
 
     def _is_counted(self, truth: Ints, predicted: Ints) -> Mask:
-        """A required question that the reviewer left empty has no ground truth."""
+        """Mark the pairs that count. A required question left empty has no ground truth."""
         return (truth >= EMPTY + self.required) & (predicted >= EMPTY)
 
     def _answers(self, layout: BlockLayout) -> Answers:
@@ -202,7 +202,7 @@ class RowAxis(Axis):
 
 
 def _commonest(rows: Ints, classes: Ints, row_count: int, size: int) -> Ints:
-    """For each row, the one class with the most votes, or `NO_CLASS` if there is no such one."""
+    """Find each row's most common class. A tie, or no vote, gives `NO_CLASS`."""
     keys, votes = sum_by_key(rows * size + classes, row_count * size)
     rows, classes = np.divmod(keys, size)
     firsts = run_starts(rows)

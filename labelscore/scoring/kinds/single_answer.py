@@ -5,32 +5,29 @@ from typing import Any
 
 from labelscore.errors import InputError
 from labelscore.labels.block import Answers
-from labelscore.labels.names import fold
+from labelscore.labels.names import OTHER_BOOLEAN_SPELLING, fold
 from labelscore.models.header import DeclaredClass, Question
 from labelscore.models.options import Options
 from labelscore.models.results import Agreement
 from labelscore.scoring.classes import CodeOrText, Spelling, Vocabulary
 from labelscore.scoring.cleaning import cleaned_classes
-from labelscore.scoring.kinds.rows import RowAxis
+from labelscore.scoring.kinds.rows import RowTarget
 from labelscore.scoring.layout import BlockLayout
 from labelscore.scoring.matrices import matrix_details
 from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scores import Cells, Tallies, tally
 
 _TRUE_FALSE = [DeclaredClass(id="true"), DeclaredClass(id="false")]
-_AS_NUMBERS = {"true": "1", "false": "0"}
-_AS_WORDS = {number: word for word, number in _AS_NUMBERS.items()}
-BOOLEAN_SPELLINGS = {*_AS_NUMBERS, *_AS_WORDS}
 
 
-class SingleAnswerAxis(RowAxis):
+class SingleAnswerTarget(RowTarget):
     """A dropdown, hierarchical dropdown, True/False or single choice question."""
 
     section = "matrices"
 
     def __init__(self, question: Question, options: Options, reading: Reading) -> None:
         if question.type == "true_false":
-            vocabulary = Vocabulary(_TRUE_FALSE, options, list(_AS_WORDS))
+            vocabulary = Vocabulary(_TRUE_FALSE, options, ["1", "0"])
         else:
             vocabulary = Vocabulary(question.options, options)
         super().__init__(question, vocabulary, options, reading)
@@ -49,13 +46,16 @@ class SingleAnswerAxis(RowAxis):
     def _other_booleans(self, found: list[Spelling]) -> dict[str, CodeOrText]:
         """Where the reviewer writes only 1 and 0, True and False are those, and the reverse."""
         truths = {fold(one.text): one.text for one in found if not one.only_labelers}
-        for others in (_AS_NUMBERS, _AS_WORDS):
-            if truths and truths.keys() <= set(others.values()) and not self.class_ids:
-                spelled = {fold(one.text): one.text for one in found} | truths
-                return {
-                    key: spelled.get(same, same) for key, same in others.items() if key in spelled
-                }
-        return {}
+        pairs = ({"1", "0"}, {"true", "false"})
+        pair = next((pair for pair in pairs if truths and truths.keys() <= pair), None)
+        if self.class_ids or not pair:
+            return {}
+        spelled = {fold(one.text): one.text for one in found} | truths
+        return {
+            key: spelled.get(same, same)
+            for key, same in OTHER_BOOLEAN_SPELLING.items()
+            if same in pair and key in spelled
+        }
 
     def _answers(self, layout: BlockLayout) -> Answers:
         answers = super()._answers(layout)
@@ -65,7 +65,7 @@ class SingleAnswerAxis(RowAxis):
 
 
 def _agreement(tallies: Tallies) -> Agreement:
-    """The scores that allow for how common each class is, of one group with something counted."""
+    """Compute Cohen's kappa, Matthews correlation and weighted F1 of one non-empty group."""
     support, predicted = tallies.support, tallies.predicted
     total = float(support.sum())
     # Each of these is `total` squared times a probability.

@@ -6,11 +6,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelscore import limits
-from labelscore.labels.arrays import Ints, Mask, concatenate, ints, run_starts
+from labelscore.labels.arrays import Ints, Mask, ints, run_starts
 from labelscore.labels.block import EMPTY, REVIEWER, Block, Spans
+from labelscore.labels.joining.versions import append_spans
 from labelscore.models.header import LabelSet
 from labelscore.models.options import Options
-from labelscore.scoring.axes import Axis
 from labelscore.scoring.classes import Spelling, Vocabulary
 from labelscore.scoring.counts import MatrixCounts
 from labelscore.scoring.layout import BlockLayout, Voters
@@ -18,6 +18,7 @@ from labelscore.scoring.matrices import matrix_details
 from labelscore.scoring.pairs import Labels, SpanPairs
 from labelscore.scoring.scores import Cells, count_cells
 from labelscore.scoring.span_pairing import SpanMatches, match_spans
+from labelscore.scoring.targets import Target
 
 
 class _Classified(NamedTuple):
@@ -29,7 +30,7 @@ class _Classified(NamedTuple):
     table: Ints
 
 
-class SpanAxis(Axis):
+class SpanTarget(Target):
     """A label set."""
 
     kind = "label_set"
@@ -86,19 +87,9 @@ class SpanAxis(Axis):
         if not len(won):
             return block
 
-        before, added = block.spans[self.id], spans.take(won)
         reviewers = len(version_document) + voters.documents.searchsorted(document[won])
-        confidence = before.confidence
-        if confidence is not None:
-            confidence = np.append(confidence, np.full(len(won), np.nan))
-        voted = Spans(
-            values=before.values,
-            codes=concatenate([before.codes, added.codes]),
-            version=concatenate([before.version, reviewers]),
-            start=concatenate([before.start, added.start]),
-            end=concatenate([before.end, added.end]),
-            confidence=confidence,
-        )
+        added = replace(spans.take(won), version=reviewers, confidence=None)
+        voted = append_spans(block.spans[self.id], added)
         return replace(block, spans=block.spans | {self.id: voted})
 
     def details(self, found: list[Spelling], cells: Cells) -> dict[str, Any]:
@@ -122,7 +113,7 @@ class SpanAxis(Axis):
             spans = spans.take(~np.any(dropped, axis=0))
 
         if self.options.trims:
-            spans = layout.trimmer.trimmed(spans, layout.warnings)
+            spans = layout.trimmed(spans)
         return _Classified(spans, found, table)
 
     def _match(

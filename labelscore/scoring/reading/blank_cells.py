@@ -1,4 +1,4 @@
-"""Applying what a table's blanks mean to its cells, and saying so."""
+"""Applying what a table's blanks mean to its cells, and recording that in the reading."""
 
 import numpy as np
 from msgspec.structs import replace
@@ -39,7 +39,7 @@ OPTIONAL = _decision(
 def apply_blanks(
     block: Block, decided: dict[str, Blanks], options: Options, warnings: Warnings
 ) -> Block:
-    """The block with each blank as the empty answer, or as not given."""
+    """Turn each blank cell into the empty answer or into "not given", as was decided."""
     grid, answers = Grid(block), dict(block.answers)
     for id_, blanks in decided.items():
         if id_ in answers and may_have_blanks(answers[id_], options):
@@ -62,7 +62,7 @@ def _applied(
         codes[left_out] = NOT_GIVEN
         return left_out
 
-    def say_whose(decision: Decision, cells: Mask) -> None:
+    def record(decision: Decision, cells: Mask) -> None:
         times = grid.by_labeler(cells)
         warnings.decide(decision, times.sum(), examples=names[times > 0])
 
@@ -74,7 +74,7 @@ def _applied(
     for code, labeler in enumerate(block.labelers):
         if runs := blanks.unassigned.get(labeler):
             unassigned |= grid.within(runs) & (grid.labeler == code)
-    say_whose(UNASSIGNED, leave_out(unassigned))
+    record(UNASSIGNED, leave_out(unassigned))
     if blanks.is_optional:
         if blanks.unreviewed:
             cells = grid.within(blanks.unreviewed) & (grid.labeler == REVIEWER)
@@ -83,5 +83,5 @@ def _applied(
     else:
         warnings.decide(UNREVIEWED, np.count_nonzero(leave_out(grid.labeler == REVIEWER)))
         unreviewed = grid.by_row((grid.labeler == REVIEWER) & (codes == NOT_GIVEN)) > 0
-        say_whose(NO_ANSWER, (codes == EMPTY) & ~unreviewed[grid.row])
+        record(NO_ANSWER, (codes == EMPTY) & ~unreviewed[grid.row])
     return replace(answers, codes=codes)

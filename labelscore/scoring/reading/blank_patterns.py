@@ -1,4 +1,4 @@
-"""What the pattern of a table's blanks shows: long runs, and blanks that go together."""
+"""Finding patterns in a table's blanks: long runs, and rows that are blank on several sides."""
 
 from collections.abc import Collection
 from functools import cached_property
@@ -12,7 +12,7 @@ from labelscore.labels.missing_values import TYPED_BY_PEOPLE, WRITTEN_BY_PROGRAM
 from labelscore.labels.names import fold
 from labelscore.models.options import Options
 from labelscore.scoring.layout import BlockLayout
-from labelscore.scoring.reading.record import Run
+from labelscore.scoring.reading.record import RowRange
 
 # A run is long if scattered blanks would give one like it less often than this.
 _CHANCE = 0.001
@@ -35,11 +35,11 @@ def may_have_blanks(answers: Answers | None, options: Options) -> bool:
         return False
     if options.missing or answers.codes.min() == EMPTY:
         return True
-    return any(map(may_be_a_mark, answers.values))
+    return any(map(may_mean_missing, answers.values))
 
 
-def may_be_a_mark(value: str) -> bool:
-    """Whether programs or people write this text for a blank."""
+def may_mean_missing(value: str) -> bool:
+    """Whether programs or people write this text for a missing value."""
     return value.strip() in WRITTEN_BY_PROGRAMS or value.strip().lower() in TYPED_BY_PEOPLE
 
 
@@ -53,7 +53,7 @@ def cells_with(answers: Answers, texts: Collection[str], *, or_empty: bool = Fal
 
 
 class Grid:
-    """Whose each of a table's cells is, and in which row. It is the same for every question."""
+    """The row and the labeler of each of a table's cells, which all questions share."""
 
     def __init__(self, block: Block) -> None:
         self._block = block
@@ -83,7 +83,7 @@ class Grid:
         """How many of these cells each labeler has."""
         return np.bincount(self.labeler[cells] + 1, minlength=1 + len(self._block.labelers))[1:]
 
-    def within(self, runs: list[Run]) -> Mask:
+    def within(self, runs: list[RowRange]) -> Mask:
         """The cells in these rows."""
         rows = np.zeros(self.rows, np.bool_)
         for first, last in runs:
@@ -111,8 +111,11 @@ class Pattern:
         own = self.grid.of(labelers)
         return self.grid.by_row(self.blank & own), self.grid.by_row(self.given & own)
 
-    def goes_together(self, labelers: Mask) -> bool:
-        """Whether these labelers tend to be blank where the reviewer is, or else each other."""
+    def blanks_coincide(self, labelers: Mask) -> bool:
+        """Whether these labelers tend to be blank where the reviewer is.
+
+        With no reviewer, it is whether they tend to be blank on the same rows as each other.
+        """
         blank, given = self.by_row(labelers)
         empty, answered = self.reviewer_rows
         if empty.any() or answered.any():
@@ -138,8 +141,8 @@ def _is_likelier(blanks: int, cells: int, other_blanks: int, other_cells: int) -
     return bool(excess > max(_LEAST_GAIN * (1 - usual) * cells, _LEAST_DEVIATIONS * deviation))
 
 
-def long_runs(blank_rows: Ints, rows: int) -> list[Run]:
-    """The runs among these rows, which are in order, that the scattered rest would not give."""
+def long_runs(blank_rows: Ints, rows: int) -> list[RowRange]:
+    """Find the runs of consecutive blank rows that are too long to be chance."""
     firsts = run_starts(blank_rows - np.arange(len(blank_rows)))
     starts, lengths = blank_rows[firsts], np.diff(firsts, append=len(blank_rows))
 

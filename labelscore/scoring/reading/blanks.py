@@ -17,8 +17,8 @@ from labelscore.scoring.reading.blank_patterns import (
     Pattern,
     cells_with,
     long_runs,
-    may_be_a_mark,
     may_have_blanks,
+    may_mean_missing,
 )
 from labelscore.scoring.reading.blank_questions import (
     ask_about_word,
@@ -27,7 +27,7 @@ from labelscore.scoring.reading.blank_questions import (
     ask_if_also_split,
     ask_if_sorted,
 )
-from labelscore.scoring.reading.record import Blanks, Run
+from labelscore.scoring.reading.record import Blanks, RowRange
 
 # People share the work if several leave `MANY` blank. One alone has to leave this much.
 _MOST = 0.5
@@ -55,21 +55,21 @@ class _Table:
         self._block, self._options, self._grid = block, options, Grid(block)
         self._ids = np.array(list(block.labelers), object)
         self._people = np.array([id_ not in models for id_ in block.labelers], np.bool_)
-        # A model answers whatever it is given, so people show better what a blank means.
-        self._witnesses = self._people if self._people.any() else ~self._people
+        # The labelers whose blanks are evidence: the people, since a model answers every row.
+        self._consulted = self._people if self._people.any() else ~self._people
 
     def marks(self, answers: Answers) -> list[str]:
-        """The texts that stand for a blank, since the two sides do not use them as a class."""
-        texts = {value.strip() for value in answers.values if may_be_a_mark(value)}
+        """Find the texts, such as NA, that are missing values here and not classes."""
+        texts = {value.strip() for value in answers.values if may_mean_missing(value)}
         named = {fold(text) for text in [*self._options.missing, *self._options.map]}
-        return sorted(t for t in texts if fold(t) not in named and self._is_a_mark(answers, t))
+        return sorted(t for t in texts if fold(t) not in named and self._means_missing(answers, t))
 
-    def _is_a_mark(self, answers: Answers, text: str) -> bool:
+    def _means_missing(self, answers: Answers, text: str) -> bool:
         cells = cells_with(answers, [text])
         if text in WRITTEN_BY_PROGRAMS:
             unreached = self._grid.within(self._long_runs(~cells & (answers.codes >= FIRST_VALUE)))
             pattern = Pattern(self._grid, answers.codes, cells, ~unreached)
-            return not pattern.goes_together(self._with_blanks(pattern))
+            return not pattern.blanks_coincide(self._with_blanks(pattern))
         pattern = Pattern(self._grid, answers.codes, cells, True)
         empty, answered = (int(rows.sum()) for rows in pattern.reviewer_rows)
         uses = self._grid.by_labeler(cells)
@@ -77,7 +77,7 @@ class _Table:
         is_many = uses >= np.maximum(MANY * self._grid.by_labeler(pattern.given), _FEWEST_BLANKS)
         return bool(answered and not empty and (is_many & self._people).any())
 
-    def unreached(self, marks: dict[str, list[str]]) -> list[Run]:
+    def unreached(self, marks: dict[str, list[str]]) -> list[RowRange]:
         """The long runs of rows that have no answer to any question."""
         answered = np.zeros(len(self._grid.row), np.bool_)
         for id_ in marks.keys() & self._block.answers.keys():
@@ -87,9 +87,9 @@ class _Table:
         ask_if_sorted(runs, self._grid.by_row(answered & (self._grid.labeler == REVIEWER)))
         return runs
 
-    def _long_runs(self, answered: Mask) -> list[Run]:
+    def _long_runs(self, answered: Mask) -> list[RowRange]:
         grid = self._grid
-        answers = grid.by_row(answered & (grid.of(self._witnesses) | (grid.labeler == REVIEWER)))
+        answers = grid.by_row(answered & (grid.of(self._consulted) | (grid.labeler == REVIEWER)))
         return long_runs((answers == 0).nonzero()[0], grid.rows)
 
     def _is_blank(self, answers: Answers, marks: list[str]) -> Mask:
@@ -98,11 +98,11 @@ class _Table:
         return cells_with(answers, [*marks, *self._options.missing], or_empty=is_wide)
 
     def _with_blanks(self, pattern: Pattern) -> Mask:
-        """The witnesses, less those who have no blank if several others do."""
-        some = self._witnesses & (self._grid.by_labeler(pattern.blank) > 0)
-        return some if np.count_nonzero(some) > 1 else self._witnesses
+        """Narrow the consulted labelers to those who have blanks, if several do."""
+        some = self._consulted & (self._grid.by_labeler(pattern.blank) > 0)
+        return some if np.count_nonzero(some) > 1 else self._consulted
 
-    def blanks(self, answers: Answers, marks: list[str], unreached: list[Run]) -> Blanks:
+    def blanks(self, answers: Answers, marks: list[str], unreached: list[RowRange]) -> Blanks:
         """Decide on one question."""
         is_blank = self._is_blank(answers, marks)
         is_reached = ~self._grid.within(unreached) if unreached else True
@@ -113,13 +113,13 @@ class _Table:
         if unreviewed := self._unreviewed(pattern):
             is_reached = ~self._grid.within(unreached + unreviewed)
         pattern = Pattern(self._grid, answers.codes, nothing, is_reached)
-        witnesses = self._with_blanks(pattern)
-        is_optional = pattern.goes_together(witnesses)
+        consulted = self._with_blanks(pattern)
+        is_optional = pattern.blanks_coincide(consulted)
         sharing &= not is_optional
         if is_optional:
-            ask_if_a_subset(pattern, witnesses, self._ids)
+            ask_if_a_subset(pattern, consulted, self._ids)
             ask_if_also_split(pattern, self._people)
-            ask_if_also_a_spot_check(pattern, witnesses, answers.codes)
+            ask_if_also_a_spot_check(pattern, consulted, answers.codes)
         elif self._block.table == "long":
             is_optional = self._has_empty_lines(answers)
         unassigned = self._unassigned(is_blank, self._people & ~sharing)
@@ -127,19 +127,19 @@ class _Table:
         return Blanks(is_optional, marks, unreached, unreviewed, shared_by, unassigned)
 
     def _labelers_empty_lists(self, answers: Answers) -> Mask:
-        """Their empty lists, unless the reviewer also writes those and so means more by a blank."""
+        """Mark the labelers' empty lists, unless the reviewer writes those too."""
         texts = [one for one in answers.values if one == EMPTY_LIST or "[]" in one]
         cells = cells_with(
             answers, [t for t in texts if t == EMPTY_LIST or listed_answers(t) == []]
         )
         return cells & (not cells[self._grid.labeler == REVIEWER].any())
 
-    def _unreviewed(self, pattern: Pattern) -> list[Run]:
+    def _unreviewed(self, pattern: Pattern) -> list[RowRange]:
         """The reviewer's long runs of blanks in which the labelers answer much as elsewhere."""
         runs = long_runs(pattern.reviewer_rows[0].nonzero()[0], self._grid.rows)
         if not runs:
             return []
-        blank, given = pattern.by_row(self._witnesses)
+        blank, given = pattern.by_row(self._consulted)
         inside = [(blank[first:last].sum(), given[first:last].sum()) for first, last in runs]
         blanks, cells = np.sum(inside, axis=0)
         usual = (blank.sum() - blanks) / max(given.sum() - cells, 1)
@@ -157,7 +157,7 @@ class _Table:
         sharing: Mask = many if np.count_nonzero(many) > 1 else many & (blanks >= _MOST * given)
         return sharing
 
-    def _unassigned(self, is_blank: Mask, people: Mask) -> dict[str, list[Run]]:
+    def _unassigned(self, is_blank: Mask, people: Mask) -> dict[str, list[RowRange]]:
         """Each of these people's long runs of blanks."""
         grid = self._grid
         cells = (is_blank & grid.of(people)).nonzero()[0]

@@ -58,9 +58,9 @@ def decide_kinds(
         cells = _count(answers, answers.codes, options)
         # A labeler's odd answers say little, where there is a reviewer to go by.
         by_reviewer = _count(answers, layout.rows.reviewer.take(answers.codes), options)
-        telling = by_reviewer or cells
-        separator, lists = _find_lists(telling, cells)
-        if _are_ratings(telling, cells, lists, answers, layout):
+        evidence = by_reviewer or cells
+        separator, lists = _find_lists(evidence, cells)
+        if _are_ratings(evidence, cells, lists, answers, layout):
             reading = replace(reading, ratings=[*reading.ratings, question.id])
             warnings.decide(RATINGS)
         elif lists:
@@ -90,20 +90,20 @@ def _count(answers: Answers, codes: Ints, options: Options) -> Counter[str]:
     return Counter({cell: n for cell, n in counted.items() if not is_missing_value(cell, options)})
 
 
-def _find_lists(telling: Counter[str], cells: Counter[str]) -> tuple[str, list[str]]:
-    """The separator that parts the most cells into recurring answers, and those cells."""
-    found = {separator: _lists(telling, cells, separator) for separator in _SEPARATORS}
-    shares = {key: sum(telling[cell] for cell in found[key]) for key in found}
+def _find_lists(evidence: Counter[str], cells: Counter[str]) -> tuple[str, list[str]]:
+    """Find the separator that splits the most cells into recurring answers, and those cells."""
+    found = {separator: _lists(evidence, cells, separator) for separator in _SEPARATORS}
+    shares = {key: sum(evidence[cell] for cell in found[key]) for key in found}
     separator = max(shares, key=shares.__getitem__)
-    is_common = shares[separator] >= _LEAST_SHARE * telling.total()
+    is_common = shares[separator] >= _LEAST_SHARE * evidence.total()
     return separator, found[separator] if is_common else []
 
 
-def _lists(telling: Counter[str], cells: Counter[str], separator: str) -> list[str]:
-    """The cells whose parts come in another order too, or also alone or in another place."""
-    if not any(separator in cell for cell in telling):
+def _lists(evidence: Counter[str], cells: Counter[str], separator: str) -> list[str]:
+    """Find the cells whose parts also occur in another order, in another place, or alone."""
+    if not any(separator in cell for cell in evidence):
         return []
-    parts = {cell: tuple(map(fold, cell.split(separator))) for cell in cells | telling}
+    parts = {cell: tuple(map(fold, cell.split(separator))) for cell in cells | evidence}
     alone = {own[0] for own in parts.values() if len(own) == 1}
     orders = Counter(map(frozenset, set(parts.values())))
     # A qualifier, as in "Yes, partly", never comes first.
@@ -112,28 +112,28 @@ def _lists(telling: Counter[str], cells: Counter[str], separator: str) -> list[s
     recurring = alone | (firsts & later)
     return [
         cell
-        for cell in telling
+        for cell in evidence
         if len(own := parts[cell]) > 1 and (orders[frozenset(own)] > 1 or recurring.issuperset(own))
     ]
 
 
 def _are_ratings(
-    telling: Counter[str],
+    evidence: Counter[str],
     cells: Counter[str],
     lists: list[str],
     answers: Answers,
     layout: BlockLayout,
 ) -> bool:
-    numbers = {cell: number for cell in telling if (number := parse_rating(cell)) is not None}
-    if sum(telling[cell] for cell in numbers) < _LEAST_SHARE_OF_NUMBERS * max(telling.total(), 1):
+    numbers = {cell: number for cell in evidence if (number := parse_rating(cell)) is not None}
+    if sum(evidence[cell] for cell in numbers) < _LEAST_SHARE_OF_NUMBERS * max(evidence.total(), 1):
         return False
     if lists:
-        return all(cell in numbers for cell in lists) and _have_decimal_commas(lists, telling)
+        return all(cell in numbers for cell in lists) and _have_decimal_commas(lists, evidence)
     if decimals := {fold(cell): n for cell, n in numbers.items() if not n.is_integer()}:
         # Where 1.1 stands beside 1.10, they may be the entries of a code book.
         is_a_code_book = len(set(decimals.values())) < len(decimals)
         return not is_a_code_book or _misses_fall_near(*_pairs(answers, layout))
-    if len(set(numbers.values())) > 2 and _fall_between(cells - telling, list(numbers.values())):
+    if len(set(numbers.values())) > 2 and _fall_between(cells - evidence, list(numbers.values())):
         return True
     return _is_wide(list(numbers.values())) and _misses_fall_near(*_pairs(answers, layout))
 
@@ -147,12 +147,12 @@ def _fall_between(cells: Counter[str], steps: list[float]) -> bool:
     return is_spread and sum(map(cells.__getitem__, between)) >= _LEAST_SHARE * cells.total()
 
 
-def _have_decimal_commas(cells: list[str], telling: Counter[str]) -> bool:
+def _have_decimal_commas(cells: list[str], evidence: Counter[str]) -> bool:
     """Whether cells such as `1,5` are decimals, although they would also pass for two answers."""
     pairs = [cell.strip().split(",") for cell in cells]
     if all(last == "5" for _, last in pairs) or any(first == last for first, last in pairs):
         return True
-    if any(cell.count(",") > 1 for cell in telling):
+    if any(cell.count(",") > 1 for cell in evidence):
         return False
     raise InputError(
         f"Cells such as {quote(cells[0])} may be two answers, or a number with a decimal comma.",

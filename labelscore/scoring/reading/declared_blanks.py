@@ -1,4 +1,4 @@
-"""Blanks in a source that declares its questions. It is believed, but for a spot check."""
+"""Blanks in a source that declares its questions: spot checks, and untouched checkboxes."""
 
 import numpy as np
 from msgspec.structs import replace

@@ -21,7 +21,7 @@ OWN_OPTIONS = Decision(
     "own_options", "Options that came with the predictions of {examples} act on those alone."
 )
 
-Column = TypeVar("Column", Answers, Spans)
+LabelColumn = TypeVar("LabelColumn", Answers, Spans)
 
 
 def renames_for(labeler: str, options: Options) -> dict[str, str]:
@@ -87,7 +87,7 @@ class _Rewriter:
         self._cleans_otherwise = self._cleans != project.cleans_answers
         self.has_effect = any([self._renames, self._missing, self._pattern, self._cleans_otherwise])
 
-    def rewrite(self, column: Column, is_own: Mask) -> Column:
+    def rewrite(self, column: LabelColumn, is_own: Mask) -> LabelColumn:
         """The column with new values for the labels in `is_own`, which others may share."""
         own = (is_own & (column.codes >= FIRST_VALUE)).nonzero()[0]
         used, place = np.unique(column.codes[own], return_inverse=True)

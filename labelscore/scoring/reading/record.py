@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from labelscore.models.header import Header, Question
 from labelscore.models.options import Options
 
-# Rows from a first up to a last, which is excluded. They are in the order of the file.
-Run = tuple[int, int]
+# A first row and the one after the last, counted in the order of the file.
+RowRange = tuple[int, int]
 
 
 class Blanks(Struct, frozen=True):
@@ -24,17 +24,17 @@ class Blanks(Struct, frozen=True):
     # Texts, such as NA, that stand for a blank.
     marks: list[str] = []
     # The rows that nobody reached.
-    unreached: list[Run] = []
+    unreached: list[RowRange] = []
     # The rows that the reviewer did not reach, although the labelers did.
-    unreviewed: list[Run] = []
+    unreviewed: list[RowRange] = []
     # The people whose every blank is a row that they were not assigned.
     sharing: list[str] = []
     # For other people, the rows that they were not assigned.
-    unassigned: dict[str, list[Run]] = {}
+    unassigned: dict[str, list[RowRange]] = {}
 
 
 class Reading(Struct, frozen=True):
-    """What the data decided. Which class an answer stands for is kept with each axis's counts."""
+    """What the data decided. Which class an answer stands for is kept with each target's counts."""
 
     # The questions of a table whose cells are ratings, and those whose cells have a separator.
     ratings: list[str] = []

@@ -14,13 +14,13 @@ from labelscore.labels.block import EMPTY
 from labelscore.labels.decoration import find_class
 from labelscore.labels.names import fold
 from labelscore.models.options import Options
-from labelscore.scoring.axes import Axis
 from labelscore.scoring.counts import Counts, MatrixCounts
 from labelscore.scoring.scores import Cells
+from labelscore.scoring.targets import Target
 from labelscore.scoring.totals import cells_by_labeler
 
 # With fewer labels than these, a foreign name may be a slip, and no class at all may be bad luck.
-_FEWEST_MEETINGS, _FEWEST_LABELS = 3, 5
+_FEWEST_PAIRS, _FEWEST_LABELS = 3, 5
 # A labeler with more foreign names than this for each class has no vocabulary, but writes freely.
 _NAMES_PER_CLASS = 2
 _FEWEST_FREE_TEXTS = 10
@@ -30,8 +30,8 @@ _NUMBER = re.compile("-?[0-9]{1,9}")
 _MOST_LABELERS, _MOST_NAMES = 50, 200
 
 
-class _Stranger(NamedTuple):
-    """A labeler whose labels on one axis would be wrong for their spelling."""
+class _Mismatch(NamedTuple):
+    """A labeler who has other names than the reviewer for one target's classes."""
 
     labeler: str
     # Their commonest names that are none of the reviewer's, and the reviewer's classes.
@@ -43,7 +43,7 @@ class _Stranger(NamedTuple):
 
 def ask_about_vocabulary(
     counts: Counts,
-    axes: list[Axis],
+    targets: list[Target],
     options: Options,
     own: Mapping[str, Options],
     *,
@@ -54,49 +54,49 @@ def ask_about_vocabulary(
     `own` has the options that came with some labelers' predictions. If `others_may_join`
     later, the map names its labelers, since the next model may mean the opposite by `LABEL_0`.
     """
-    strangers = [
-        stranger
-        for axis, matrix in zip(axes, counts.matrices, strict=True)
+    mismatches = [
+        mismatch
+        for target, matrix in zip(targets, counts.matrices, strict=True)
         if counts.has_reviewer and not options.as_classes
-        for stranger in _strangers(axis, matrix, counts)
-        if not _is_settled(stranger, options, own.get(stranger.labeler, options))
+        for mismatch in _mismatches(target, matrix, counts)
+        if not _is_settled(mismatch, options, own.get(mismatch.labeler, options))
     ]
-    for stranger in strangers:
+    for mismatch in mismatches:
         # An agent's question is its own job's, and the answer must not touch the others.
-        if stranger.labeler in counts.reading.agents and stranger.labeler in counts.joined:
-            alone = [one for one in strangers if one.labeler == stranger.labeler]
-            question = _question(alone, own[stranger.labeler], "They have", is_own=True)
-            raise PredictionsError(stranger.labeler, question.message, question.choices)
-    if strangers:
-        names = dict.fromkeys(counts.labelers[one.labeler] for one in strangers)
+        if mismatch.labeler in counts.reading.agents and mismatch.labeler in counts.joined:
+            alone = [one for one in mismatches if one.labeler == mismatch.labeler]
+            question = _question(alone, own[mismatch.labeler], "They have", is_own=True)
+            raise PredictionsError(mismatch.labeler, question.message, question.choices)
+    if mismatches:
+        names = dict.fromkeys(counts.labelers[one.labeler] for one in mismatches)
         verb = "has" if len(names) == 1 else "have"
-        raise _question(strangers, options, f"{quote_some(names)} {verb}", by_name=others_may_join)
+        raise _question(mismatches, options, f"{quote_some(names)} {verb}", by_name=others_may_join)
 
 
-def _is_settled(stranger: _Stranger, *given: Options) -> bool:
+def _is_settled(mismatch: _Mismatch, *given: Options) -> bool:
     if any(options.as_classes for options in given):
         return True
-    known = set(map(fold, stranger.classes))
-    inside = (find_class(name, lambda text: fold(text) in known or None) for name in stranger.names)
-    is_uncleaned = not stranger.renames or any(islice(inside, _MOST_NAMES))
+    known = set(map(fold, mismatch.classes))
+    inside = (find_class(name, lambda text: fold(text) in known or None) for name in mismatch.names)
+    is_uncleaned = not mismatch.renames or any(islice(inside, _MOST_NAMES))
     return is_uncleaned and any(options.clean_answers is False for options in given)
 
 
 def _question(
-    strangers: list[_Stranger],
+    mismatches: list[_Mismatch],
     options: Options,
     who_has: str,
     *,
     is_own: bool = False,
     by_name: bool = False,
 ) -> InputError:
-    first = strangers[0]
+    first = mismatches[0]
     found = (
         f"{who_has} labels that are none of the reviewer's classes: {quote_some(first.names)}, "
         f"against {quote_some(first.classes)}."
     )
     as_written = Choice("They are wrong as they stand", {"as_classes": True})
-    if not (renames := _one_map(strangers, is_own=is_own)):
+    if not (renames := _one_map(mismatches, is_own=is_own)):
         advice = (
             "If the class is inside them, give --answer-pattern, whose first group is the answer. "
             "If they are other names for the classes, rename each with --map FROM=TO."
@@ -106,34 +106,34 @@ def _question(
     if len(renames) == 2 == len(first.renames) == len(first.classes) == len(first.names):
         maps.append(dict(zip(renames, reversed(renames.values()), strict=True)))
     choices = [
-        Choice(_in_words(one), {"map": options.map | (_named(one, strangers) if by_name else one)})
+        Choice(_in_words(one), {"map": options.map | (_named(one, mismatches) if by_name else one)})
         for one in maps
     ]
     return InputError(f"{found} Say what they stand for.", [*choices, as_written])
 
 
-def _one_map(strangers: list[_Stranger], *, is_own: bool) -> dict[str, str]:
-    """All the renames. A name that means something else to another side is for one labeler alone.
+def _one_map(mismatches: list[_Mismatch], *, is_own: bool) -> dict[str, str]:
+    """Merge the renames. One that means something else to another side names its labeler.
 
     `is_own` says that the whole map is for one labeler anyway.
     """
     meanings: dict[str, set[str]] = {}
-    for stranger in strangers:
-        for old, new in [*stranger.renames.items(), *((one, one) for one in stranger.classes)]:
+    for mismatch in mismatches:
+        for old, new in [*mismatch.renames.items(), *((one, one) for one in mismatch.classes)]:
             meanings.setdefault(old, set()).add(new)
     return {
-        old if is_own or len(meanings[old]) == 1 else f"{stranger.labeler}:{old}": new
-        for stranger in strangers
-        for old, new in sorted(stranger.renames.items())
+        old if is_own or len(meanings[old]) == 1 else f"{mismatch.labeler}:{old}": new
+        for mismatch in mismatches
+        for old, new in sorted(mismatch.renames.items())
     }
 
 
-def _named(renames: dict[str, str], strangers: list[_Stranger]) -> dict[str, str]:
+def _named(renames: dict[str, str], mismatches: list[_Mismatch]) -> dict[str, str]:
     """The same map, with each entry only for the labelers whose labels it was made for."""
     return {
-        (key := f"{stranger.labeler}:{old}"): renames.get(key) or renames[old]
-        for stranger in strangers
-        for old in sorted(stranger.renames)
+        (key := f"{mismatch.labeler}:{old}"): renames.get(key) or renames[old]
+        for mismatch in mismatches
+        for old in sorted(mismatch.renames)
     }
 
 
@@ -142,12 +142,12 @@ def _in_words(renames: dict[str, str]) -> str:
     return ", ".join(said[:3]) + (f" and {len(said) - 3:,} more" if len(said) > 3 else "")
 
 
-def _strangers(axis: Axis, matrix: MatrixCounts, counts: Counts) -> Iterator[_Stranger]:
+def _mismatches(target: Target, matrix: MatrixCounts, counts: Counts) -> Iterator[_Mismatch]:
     if not any(spelling.only_labelers for spelling in matrix.found) or not len(matrix.count):
         return
     everything = np.ones(len(counts.version_labeler), np.bool_)
-    cells = cells_by_labeler(axis, counts, matrix, everything)
-    if (by_class := axis.by_class(matrix.found, cells)) is None:
+    cells = cells_by_labeler(target, counts, matrix, everything)
+    if (by_class := target.by_class(matrix.found, cells)) is None:
         return
     cells, ids, is_foreign = by_class
     foreign = np.bincount(cells.group, cells.number * is_foreign[cells.predicted])
@@ -156,13 +156,13 @@ def _strangers(axis: Axis, matrix: MatrixCounts, counts: Counts) -> Iterator[_St
         # A missed span says nothing of what a labeler would have called it.
         own = cells.take((cells.group == code) & (cells.predicted != EMPTY))
         if foreign[code] and (found := _judge(own, ids, is_foreign)):
-            yield _Stranger(labelers[code], *found)
+            yield _Mismatch(labelers[code], *found)
 
 
 def _judge(
     cells: Cells, ids: list[str], is_foreign: Mask
 ) -> tuple[list[str], list[str], dict[str, str]] | None:
-    """The fields of a `_Stranger`, if one labeler's cells show another vocabulary or prose."""
+    """Work out the fields of a `_Mismatch` from one labeler's cells, or None if there is none."""
     uses = sum_by_slot(cells.predicted, cells.number, len(ids))
     support = sum_by_slot(cells.truth, cells.number, len(ids))
     support[EMPTY] = 0
@@ -210,7 +210,7 @@ def _renumbered(cells: Cells, ids: list[str], uses: Floats) -> dict[str, str]:
 def _stands_for(met: Floats, support: Floats, code: int) -> bool:
     """Whether a name is given to most of one class, and mostly to that one, beyond chance."""
     met_any, by_chance = met[1:].sum(), support[code] / support.sum()
-    is_usual = met[code] >= max(_FEWEST_MEETINGS, support[code] / 2)
+    is_usual = met[code] >= max(_FEWEST_PAIRS, support[code] / 2)
     return bool(is_usual and met[code] / met_any > by_chance + (1 - by_chance) / 3)
 
 

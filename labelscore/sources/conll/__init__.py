@@ -11,7 +11,7 @@ from labelscore.labels.document import ONLY
 from labelscore.labels.joining.layers import UNNAMED_COLUMN
 from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
-from labelscore.sources.conll.choice import Chooser
+from labelscore.sources.conll.choice import ColumnChooser
 from labelscore.sources.conll.columns import TagColumn
 from labelscore.sources.conll.grid import Grid
 from labelscore.sources.conll.records import records_as_conll
@@ -34,7 +34,7 @@ def open_project(data: Path | bytes, options: Options, *, is_alone: bool = True)
         )
     warnings = Warnings()
     grid = _grid(data, options, warnings)
-    tags, predicted = Chooser(grid, options, warnings).for_project(is_alone=is_alone)
+    tags, predicted = ColumnChooser(grid, options, warnings).for_project(is_alone=is_alone)
     label_sets = _label_sets(options.tag_column or [one.flag for one in tags], LABEL_SET)
     versions: Versions = {}
     if tags:
@@ -51,7 +51,7 @@ def open_project(data: Path | bytes, options: Options, *, is_alone: bool = True)
 def read_predictions(data: Path | bytes, options: Options, warnings: Warnings) -> Block:
     """Read one labeler's tags."""
     grid = _grid(data, options, warnings)
-    chooser = Chooser(grid, options, warnings)
+    chooser = ColumnChooser(grid, options, warnings)
     columns, are_named = chooser.for_predictions()
     if are_named:
         label_sets = _label_sets(options.tag_column, ONLY)
@@ -64,7 +64,7 @@ def read_predictions(data: Path | bytes, options: Options, warnings: Warnings) -
 
 
 def _grid(data: Path | bytes, options: Options, warnings: Warnings) -> Grid:
-    """Data that was in memory is JSON records, and a file may be."""
+    """Parse CoNLL text, or JSON records of tokens and tags. Data in memory is always JSON."""
     if isinstance(data, bytes):
         return Grid(records_as_conll(data))
     text = read_text(data, options.encoding, warnings)
@@ -72,7 +72,7 @@ def _grid(data: Path | bytes, options: Options, warnings: Warnings) -> Grid:
 
 
 def _label_sets(flags: list[str], only: str) -> list[str]:
-    """The ids of the columns that go by these names or numbers. A lone one's is `only`."""
+    """Name a label set after each column. If there is just one column, its name is `only`."""
     names = [typed.strip() for typed in flags]
     if len(set(names)) < len(names):
         raise InputError("--tag-column names one column twice. Name each once.")

@@ -23,8 +23,8 @@ class Columns(NamedTuple):
     predicted: list[TagColumn]
 
 
-class Chooser:
-    """Follows the flags where they are given, and else the conventions of the field."""
+class ColumnChooser:
+    """Chooses the columns that the flags name, and otherwise those that are usually scored."""
 
     def __init__(self, grid: Grid, options: Options, warnings: Warnings) -> None:
         self._grid = grid
@@ -33,19 +33,24 @@ class Chooser:
         self._found = find_tag_columns(grid)
 
     def for_project(self, *, is_alone: bool) -> Columns:
-        """`is_alone` says that no predictions come with the file."""
+        """Choose a source's columns. `is_alone` says that no predictions come with the file."""
         options = self._options
         predicted = self._named(options.predicted_column, required=is_alone) or []
         tags = self._named(options.tag_column, required=True) or []
         if not tags and (options.needs_reviewer or not predicted):
-            if is_alone and not predicted and not options.truth and (pair := self._pair()):
-                self._say_pair(*pair)
+            if (
+                is_alone
+                and not predicted
+                and not options.truth
+                and (pair := self._true_and_predicted())
+            ):
+                self._report_pair(*pair)
                 return Columns([pair[0]], [pair[1]])
             tags = self._layers(without=predicted, predicted=False)
             if len(predicted) % len(tags):
                 # A model's one column is for the tags just before it.
                 tags = tags[-1:]
-            self._say_layers(tags, predicted)
+            self._report_layers(tags, predicted)
         if len(predicted) % max(len(tags), 1):
             raise InputError(
                 f"{len(tags)} columns of tags are named, and {len(predicted)} of predictions. "
@@ -54,7 +59,7 @@ class Chooser:
         return Columns(tags, predicted)
 
     def for_predictions(self) -> tuple[list[TagColumn], bool]:
-        """The columns, and whether they are those that the flags name, one for each.
+        """Choose the columns of predicted tags, and say whether the flags named them.
 
         The flags are meant for the source too, so a narrower file is read without them.
         """
@@ -63,7 +68,7 @@ class Chooser:
         for flags in (options.predicted_column, options.tag_column):
             named = self._named(flags, required=False)
             if named and len(named) == wanted and all(one in self._found for one in named):
-                pair = self._pair() if flags is options.tag_column else None
+                pair = self._true_and_predicted() if flags is options.tag_column else None
                 if pair and named == [pair[0]] and pair[1].repeats(pair[0]):
                     raise _which_is_predicted(*pair)
                 return named, True
@@ -74,12 +79,12 @@ class Chooser:
         return self._named(options.tag_column, required=True) or [], True
 
     def copy_of_truth(self) -> TagColumn | None:
-        """The column that may repeat the ground truth, in a file of predictions."""
-        pair = self._pair()
+        """Find the column of a predictions file that may only repeat the ground truth."""
+        pair = self._true_and_predicted()
         return pair[0] if pair else None
 
     def _named(self, flags: list[str], *, required: bool) -> list[TagColumn] | None:
-        """The columns that the flags name. None if one is not there, unless they are required."""
+        """Find the columns that the flags name. If one is missing, fail or give None."""
         columns = []
         for typed in flags:
             if (column := named_column(self._grid, self._found, typed)) is None:
@@ -90,8 +95,8 @@ class Chooser:
             columns.append(column)
         return columns
 
-    def _pair(self) -> tuple[TagColumn, TagColumn] | None:
-        """The ground truth and the predictions, if the file ends with them as conlleval's does."""
+    def _true_and_predicted(self) -> tuple[TagColumn, TagColumn] | None:
+        """Find a true and a predicted column at the end of each line, as conlleval's input has."""
         grid = self._grid
         end = grid.width - holds_confidences(grid, grid.width - 1)
         last = [one for one in self._found if one.index >= end - 2 and not one.key]
@@ -103,23 +108,23 @@ class Chooser:
         )
 
     def _layers(self, without: list[TagColumn], *, predicted: bool) -> list[TagColumn]:
-        """The columns that are label sets, and not input, remarks or the other side's tags."""
+        """Find the columns to score, without a tagger's input, remarks or the other side's tags."""
         found = [column for column in self._found if column not in without]
         if not found:
-            return [self._without_tags()]
+            return [self._last_column()]
         role = (max if predicted else min)(column.role for column in found)
         found = [column for column in found if column.role == role]
         found = [column for column in found if not column.is_sparse] or found
         found = [column for column in found if not column.holds_syntax] or found[-1:]
         if len(found) > 1:
             found = [column for column in found if not column.describes_every_token] or found
-        pair = self._pair() if len(found) > 1 else None
+        pair = self._true_and_predicted() if len(found) > 1 else None
         if pair and pair[0] in found and pair[1] in found and pair[1].repeats(pair[0]):
             found.remove(pair[0] if predicted else pair[1])
         return found
 
-    def _without_tags(self) -> TagColumn:
-        """The last column, whose reading will name the first cell that is not a tag."""
+    def _last_column(self) -> TagColumn:
+        """Fall back on the last column, so that the error names its first cell that is no tag."""
         if self._grid.names or self._found:
             raise InputError(
                 "no column is left that holds tags such as B-PER. "
@@ -127,7 +132,7 @@ class Chooser:
             )
         return TagColumn(self._grid, self._grid.width - 1)
 
-    def _say_pair(self, truth: TagColumn, predicted: TagColumn) -> None:
+    def _report_pair(self, truth: TagColumn, predicted: TagColumn) -> None:
         decision = Decision(
             "tag_columns",
             f"In the CoNLL file, column {truth.index + 1} is the ground truth and column "
@@ -137,7 +142,7 @@ class Chooser:
         )
         self._warnings.decide(decision)
 
-    def _say_layers(self, tags: list[TagColumn], predicted: list[TagColumn]) -> None:
+    def _report_layers(self, tags: list[TagColumn], predicted: list[TagColumn]) -> None:
         unread = [one for one in self._found if one not in tags + predicted and one.classes]
         if len(tags) == 1 and not unread:
             return

@@ -65,7 +65,7 @@ class TagColumn:
     @cached_property
     def spans(self) -> TaggedSpans:
         """Raises `InputError` for a cell that is not a tag."""
-        cells, codes = self._grid.encode(self.index)
+        cells, codes = self._grid.factorize(self.index)
         texts = [_pairs(cell).get(self.key, "O") if self.key else cell.strip() for cell in cells]
         parsed = zip(texts, parse_tags(texts), strict=True)
         tags = [OUTSIDE if text in _BLANKS else tag for text, tag in parsed]
@@ -84,7 +84,7 @@ class TagColumn:
     @cached_property
     def classes(self) -> set[str]:
         """The folded classes of its tags. Cells that are not tags are passed over."""
-        cells = self._grid.encode(self.index)[0]
+        cells = self._grid.factorize(self.index)[0]
         texts = [_pairs(cell).get(self.key, "O") for cell in cells] if self.key else cells
         return {fold(tag.name) for tag in parse_tags(texts) if tag and tag is not OUTSIDE}
 
@@ -145,7 +145,7 @@ class TagColumn:
 
 
 def find_tag_columns(grid: Grid) -> list[TagColumn]:
-    """The columns in which most cells that are not blank are tags, from left to right."""
+    """Find the columns in which most cells that are not blank are tags."""
     found = []
     first = 0 if grid.word_column is None else grid.word_column + 1
     # With nothing after the words, the tags can only be before them.
@@ -167,7 +167,7 @@ def holds_confidences(grid: Grid, index: int) -> bool:
 
 
 def named_column(grid: Grid, found: list[TagColumn], typed: str) -> TagColumn | None:
-    """The column that a flag names by its number from 1, its name in the header, or its key."""
+    """Find the column that a flag names by its number from 1, its header or its key."""
     name = fold(typed)
     if name.isdecimal():
         index = int(name) - 1
@@ -182,18 +182,21 @@ def named_column(grid: Grid, found: list[TagColumn], typed: str) -> TagColumn | 
 
 
 def describe_columns(grid: Grid, found: list[TagColumn]) -> str:
-    """A sentence that says what a flag could name."""
+    """Describe the file's columns in a sentence, for an error about a flag."""
     names = f" ({quote_some(grid.names)})" if grid.names else ""
     return f"It has {grid.width} columns{names}, with tags in {listed(found) or 'none'}."
 
 
 def listed(columns: list[TagColumn]) -> str:
-    """Columns as a phrase."""
+    """Join the columns' descriptions with "and"."""
     return " and ".join(map(str, columns))
 
 
 def _are_tags(cells: list[str], *, is_last: bool = False) -> bool:
-    """Parts of speech may look like prefixes, so before the last column those alone are no tags."""
+    """Whether most of these cells are tags.
+
+    A part of speech may look like a lone prefix, so those count only in the last column.
+    """
     tags = [cell for cell in cells if parse_tag(cell)]
     has_whole_tags = any(tag in "Oo" or (len(tag) > 2 and "-" in tag) for tag in tags)
     return 2 * len(tags) > len(cells) and (is_last or has_whole_tags)

@@ -39,17 +39,17 @@ class Fields:
         self.firsts, self.counts = fields_before[:-1], np.diff(fields_before)
 
     def line(self, index: int) -> str:
-        """One line, counted from 0."""
+        """Return the text of one line, counted from 0."""
         return _decode(self._data[self._line_ends[index] + 1 : self._line_ends[index + 1]])
 
     def lines_starting_with(self, characters: str) -> list[Ints]:
-        """For each of these ASCII characters, the lines whose first field starts with it."""
+        """Find, for each of these ASCII characters, the lines that start with it."""
         filled = self.counts.nonzero()[0]
         first_bytes = self._bytes[self._starts[self.firsts[filled]]]
         return [filled[first_bytes == ord(character)] for character in characters]
 
-    def mix_separators(self) -> Mask:
-        """Which lines hold both tabs and spaces."""
+    def mixed_separators(self) -> Mask:
+        """Mark the lines that hold both tabs and spaces."""
         mixed = np.full(len(self.counts), b"\t" in self._data and b" " in self._data)
         for separator in (_TAB, _SPACE) if mixed.any() else ():
             before = (self._gap_kinds == separator).cumsum(dtype=np.int32)
@@ -57,14 +57,14 @@ class Fields:
         return mixed
 
     def texts(self, fields: Ints) -> list[str]:
-        """The text of each of these fields."""
+        """Return the text of each of these fields."""
         joined, _ = self._join(fields, _LINE_END)
         return _decode(joined.tobytes()).replace(INNER_SPACE, " ").split("\n")[:-1]
 
     def sentences(self, fields: Ints, ends_sentence: Mask) -> tuple[str, Ints]:
-        """These fields with a space after each, or a line end where it ends a sentence.
+        """Join these fields with spaces, and with a line end after each sentence.
 
-        Also where each starts in that text, followed by the text's length.
+        Also return where each field starts in that text, followed by the text's length.
         """
         joined, ends = self._join(fields, _SPACE)
         joined[ends[ends_sentence] - 1] = _LINE_END
@@ -75,8 +75,8 @@ class Fields:
             ends = ((characters == _SPACE) | (characters == _LINE_END)).nonzero()[0] + 1
         return text, np.append(0, ends)
 
-    def encode(self, fields: Ints, usual: str) -> tuple[list[str], Ints]:
-        """The different texts of these fields, and each field's index among them.
+    def factorize(self, fields: Ints, usual: str) -> tuple[list[str], Ints]:
+        """Return the distinct texts of these fields, and each field's index among them.
 
         `usual` is the one character that most of them are, and it comes first.
         """
@@ -89,7 +89,7 @@ class Fields:
         return [usual, *numbers], codes
 
     def _join(self, fields: Ints, separator: int) -> tuple[Any, Ints]:
-        """The fields' bytes, each with the separator after it, and where each of those ends."""
+        """Join the fields' bytes, with the separator after each, and give the end of each."""
         starts = self._starts[fields]
         lengths = self._ends[fields] - starts + 1
         ends = lengths.cumsum(dtype=np.int32)

@@ -27,7 +27,7 @@ class Grid:
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         self._fields = fields = Fields(text)
-        self._encoded: dict[int, tuple[list[str], Ints]] = {}
+        self._factorized: dict[int, tuple[list[str], Ints]] = {}
         marked, dashed = fields.lines_starting_with("#-")
         words = fields.texts(fields.firsts[dashed])
         self._section_lines = dashed[[word.upper() == "-DOCSTART-" for word in words] or []]
@@ -36,7 +36,7 @@ class Grid:
 
         declared = _DECLARED_COLUMNS.match(text)
         header = self._take_header(is_token)
-        sample = _spread(is_token.nonzero()[0] if is_token.any() else marked)
+        sample = _evenly_sampled(is_token.nonzero()[0] if is_token.any() else marked)
         self._sample = [fields.line(index) for index in sample.tolist()]
         self.width = _usual_width(self._sample)
         names = declared[1].split() if declared else header
@@ -47,7 +47,7 @@ class Grid:
         self.names = names if len(names) == self.width else []
 
         is_token[marked] = [self._is_token(fields.line(index)) for index in marked.tolist()]
-        self._even_out(text, is_token)
+        self._fit_ragged_lines(text, is_token)
         is_gap = self._fields.counts == 0
         is_gap[self._section_lines] = True
         # The line of each token, from 0.
@@ -68,21 +68,21 @@ class Grid:
         return int(self.is_numbered or self._tags_are_first) if named is None else named
 
     def sample(self, column: int) -> list[str]:
-        """Cells from all over a column."""
-        return self._fields.texts(_spread(self._firsts) + column)
+        """Return cells from all over a column."""
+        return self._fields.texts(_evenly_sampled(self._firsts) + column)
 
-    def encode(self, column: int) -> tuple[list[str], Ints]:
-        """A column's different cells, and each token's index among them."""
-        if column not in self._encoded:
-            self._encoded[column] = self._fields.encode(self._firsts + column, usual="O")
-        return self._encoded[column]
+    def factorize(self, column: int) -> tuple[list[str], Ints]:
+        """Return a column's distinct cells, and each token's index among them."""
+        if column not in self._factorized:
+            self._factorized[column] = self._fields.factorize(self._firsts + column, usual="O")
+        return self._factorized[column]
 
     def words(self, column: int) -> tuple[str, Ints]:
-        """A column with a sentence on each line, and the bounds of its cells in that text."""
+        """Return a column as text with a sentence on each line, and each cell's bounds in it."""
         return self._fields.sentences(self._firsts + column, np.roll(self.opens_sentence, -1))
 
     def opens_document(self) -> Mask:
-        """For each sentence. With no -DOCSTART- line, each sentence is a document."""
+        """Mark the sentences that start a document. With no -DOCSTART- line, all of them do."""
         sections = self._section_lines.searchsorted(self.lines[self.opens_sentence])
         opens: Mask = (np.diff(sections, prepend=-1) > 0) | (sections[-1] == 0)
         return opens
@@ -94,7 +94,7 @@ class Grid:
         return firsts
 
     def _take_header(self, is_token: Mask) -> list[str]:
-        """The names on the first line, if it is a header. It is then no token."""
+        """Return the names on the first line if it is a header, and unmark it as a token."""
         first = int(is_token.argmax())
         names = split_line(self._fields.line(first))
         has_word_column = any(name.lower() in _TOKEN_NAMES for name in names[:2])
@@ -137,10 +137,12 @@ class Grid:
             fields = fit_line(line, self.width)
         return parse_tag(fields[-1]) is not None
 
-    def _even_out(self, text: str, is_token: Mask) -> None:
+    def _fit_ragged_lines(self, text: str, is_token: Mask) -> None:
         """Rewrite the few lines that do not plainly have the usual number of fields."""
         fields = self._fields
-        ragged = (is_token & ((fields.counts != self.width) | fields.mix_separators())).nonzero()[0]
+        ragged = (is_token & ((fields.counts != self.width) | fields.mixed_separators())).nonzero()[
+            0
+        ]
         if not len(ragged):
             return
 
@@ -160,18 +162,18 @@ class Grid:
         """CoNLL-U also has lines for contractions, as `1-2`, and for implied words, as `8.1`."""
         if self.names[:1] != ["ID"]:
             return lines
-        numbers, codes = self._fields.encode(self._fields.firsts[lines], usual="1")
+        numbers, codes = self._fields.factorize(self._fields.firsts[lines], usual="1")
         kept: Ints = lines[np.array([number.isdigit() for number in numbers])[codes]]
         return kept
 
 
-def _spread(values: Ints) -> Ints:
-    """A sample at even steps. An odd step is less likely to fall in with the sentences."""
+def _evenly_sampled(values: Ints) -> Ints:
+    """Sample at even steps. An odd step is less likely to coincide with the sentences' length."""
     return values[:: len(values) // _SAMPLED_LINES | 1]
 
 
 def _usual_width(lines: list[str]) -> int:
-    """How many columns there are. Lines that end outside any span hold no class to be split."""
+    """Count the columns, preferring lines tagged O, since a class may have a space in it."""
     cells = [line.rstrip().split("\t") for line in lines]
     is_plain = all(all(row) and " " not in row[-1] for row in cells)
     if is_plain and len({*map(len, cells)}) == 1 and len(cells[0]) > 2:

@@ -14,7 +14,7 @@ FRACTION = re.compile(r"\d*[.,]\d+(e-?\d+)?")
 
 
 def split_line(line: str) -> list[str]:
-    """A line's fields. After a tab, a class of several words is one."""
+    """Split a line into fields. After a tab, a class of several words stays one field."""
     line = line.rstrip()
     if " " in line and "\t" in line and (spaced := _SPACED_TAG.search(line)):
         return [*split_line(line[: spaced.start()]), spaced[1]]
@@ -23,7 +23,7 @@ def split_line(line: str) -> list[str]:
 
 
 def fit_line(line: str, width: int) -> list[str]:
-    """A line as exactly this many cells, or as none if it is blank."""
+    """Split a line into exactly `width` cells, or into none if it is blank."""
     fields = split_line(line)
     if len(fields) in (0, width) and not _has_spaced_cells(line, width):
         return fields
@@ -66,7 +66,7 @@ def _holds_several_tags(cell: str) -> bool:
 
 
 def _is_whole_tag(text: str) -> bool:
-    """A prefix alone does not count, since it may be a class's last word, as in `B-Vitamin B`."""
+    """Whether this is O or a prefix with a class. The last B of `B-Vitamin B` is neither."""
     tag = parse_tag(text)
     return tag is not None and (tag.name != NO_CLASS or len(text) > 1)
 

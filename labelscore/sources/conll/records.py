@@ -21,7 +21,7 @@ _SPACE = re.compile(r"\s")
 
 
 def records_as_conll(data: bytes) -> str:
-    """A sentence for each record, with a column for its tokens and for each field of tags."""
+    """Write each record as a sentence, with columns for its tokens and its fields of tags."""
     try:
         records = [decode(_RECORD, raw) for raw in decode_records(data)]
     except msgspec.ValidationError as error:

@@ -3,15 +3,16 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from labelscore.errors import InputError
+from labelscore.errors import InputError, errors_within
 from labelscore.labels.document import Document
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.options import Options
 from labelscore.sources.datasaur.definitions import definitions_of
-from labelscore.sources.datasaur.documents import naming, read_document
+from labelscore.sources.datasaur.documents import read_document
 from labelscore.sources.datasaur.layout import find_documents
-from labelscore.sources.datasaur.members import list_members
 from labelscore.sources.datasaur.schema import decode_file
+from labelscore.sources.members import Member, file_member, list_members
+from labelscore.sources.recognition import is_folder_or_zip
 from labelscore.sources.source import Source, divide
 
 NOT_COMPLETE = WarningKind(
@@ -22,12 +23,12 @@ NOT_COMPLETE = WarningKind(
 def open_project(path: Path, options: Options) -> Source:
     """Open an export. Its first reviewed document declares the questions and label sets."""
     warnings = Warnings()
-    documents = find_documents(list_members(path), warnings, reviewed=options.needs_reviewer)
+    documents = find_documents(_members(path), warnings, reviewed=options.needs_reviewer)
     # This comes second, since a folder that is no export at all has a better message.
     if options.reviewer:
         raise InputError("its ground truth is the REVIEW folder. Drop the reviewer option.")
     first = next((files for files in documents if files.reviewer), documents[0]).first
-    with naming(first):
+    with errors_within(first):
         data = decode_file(first.read())
         header = definitions_of(data).header(data)
     if not (data.project and data.project.completed_at):
@@ -42,5 +43,12 @@ def open_project(path: Path, options: Options) -> Source:
 
 def read_predictions(path: Path, options: Options, warnings: Warnings) -> Iterable[Document]:
     """Read an export, a folder of Schema files or one such file."""
-    documents = find_documents(list_members(path), warnings, reviewed=False)
+    documents = find_documents(_members(path), warnings, reviewed=False)
     return (read_document(files, options, warnings) for files in documents)
+
+
+def _members(path: Path) -> list[Member]:
+    """List an export's files. A lone file is read as JSON, whatever its name ends with."""
+    if is_folder_or_zip(path):
+        return list_members(path)
+    return [file_member(path)._replace(parts=(f"{path.stem}.json",))]

@@ -16,10 +16,10 @@ from labelscore.labels.answer_sets import join_answers
 from labelscore.labels.document import Absent
 from labelscore.models.header import as_text
 from labelscore.models.metrics import Section
-from labelscore.sources.datasaur.definitions import AnswerFiling, Definitions
+from labelscore.sources.datasaur.definitions import AnswerMapping, Definitions
 from labelscore.sources.datasaur.schema import CONFLICT, SchemaData
 
-_ABOUT_THE_ENTRY = {"line", "labeledBy", "documentId", "metadata"}
+_ENTRY_FIELDS = {"line", "labeledBy", "documentId", "metadata"}
 _NUMBERED = re.compile(r"Q?(\d+)")
 _LINE = re.compile(r"\d{1,9}(\.0+)?")
 _SHAPE = 'Expected {"line": 0, "answers": {"0": "an option"}}; see docs/sources/datasaur.md.'
@@ -28,7 +28,7 @@ Answers = dict[str, list[Any]]
 
 
 def count_rows(data: SchemaData, definitions: Definitions, rows: int) -> int:
-    """The length of each list of answers, where the file's own `rows` are this many."""
+    """Count the answers that each question needs, in a file that lists this many `rows`."""
     if definitions.by_row or data.row_answers:
         return max(rows or len(data.row_answers or ()), 1)
     return 1
@@ -37,11 +37,14 @@ def count_rows(data: SchemaData, definitions: Definitions, rows: int) -> int:
 def read_answers(
     data: SchemaData, definitions: Definitions, rows: int, origins: Counter[str | None] | None
 ) -> Answers:
-    """A version's answers by question. For the reviewer's, `origins` counts their `labeledBy`."""
+    """Read one version's answers by question.
+
+    For the reviewer's version, `origins` is given, and counts the answers by their `labeledBy`.
+    """
     answered = data.row_answers or data.document_answers or data.document_answer_set
     if not (answered or definitions.by_row or definitions.by_document):
         return {}
-    _require_placed(data.row_answers or [], rows)
+    _require_lines(data.row_answers or [], rows)
     by_row = _AnswerGrid(definitions.by_row, rows, origins).fill(
         "rowAnswers", data.row_answers or []
     )
@@ -55,8 +58,8 @@ def read_answers(
     return by_row | {prefix + key: answer + rest for key, answer in by_document.items()}
 
 
-def _require_placed(entries: list[Any], rows: int) -> None:
-    """If rows were left out of the list, the answers after them would go to the wrong rows."""
+def _require_lines(entries: list[Any], rows: int) -> None:
+    """Refuse entries without a line if some rows have no entry, since they would shift."""
     if len(entries) == rows:
         return
     for entry in entries:
@@ -71,12 +74,12 @@ class _AnswerGrid:
     """The answers to one kind of question. Where the file declares none, they pass as written."""
 
     def __init__(
-        self, filings: dict[str, AnswerFiling], rows: int, origins: Counter[str | None] | None
+        self, mappings: dict[str, AnswerMapping], rows: int, origins: Counter[str | None] | None
     ) -> None:
-        self._filings = filings
+        self._mappings = mappings
         self._rows = rows
         self._origins = origins
-        self._answers: Answers = {one.key: [None] * rows for one in filings.values()}
+        self._answers: Answers = {one.key: [None] * rows for one in mappings.values()}
 
     def fill(self, name: str, entries: list[Any], *, one_row: bool = False) -> Answers:
         for index, entry in enumerate(entries):
@@ -88,7 +91,7 @@ class _AnswerGrid:
         return self._answers
 
     def _add(self, entry: object, place: int) -> None:
-        if not isinstance(entry, dict) or (given := _given(entry)) is None:
+        if not isinstance(entry, dict) or (given := _entry_answers(entry)) is None:
             raise InputError(f"is {quote(entry)}. {_SHAPE}")
         row = entry.get("line", place)
         if isinstance(row, str) and _LINE.fullmatch(row):
@@ -99,10 +102,10 @@ class _AnswerGrid:
                 'the document\'s "rows", and at most one entry for each.'
             )
         for key, answer in given.items():
-            question = self._filings.get(key) or self._undeclared(key, entry)
+            question = self._mappings.get(key) or self._undeclared(key, entry)
             if question.classes is None:
                 continue
-            if self._filings:
+            if self._mappings:
                 answer = _ANSWER_READERS[question.section](answer, question.classes)
             column = self._answers[question.key]
             if self._origins is not None and answer is not None:
@@ -110,27 +113,27 @@ class _AnswerGrid:
                 self._origins[origin] += 1
                 answer = Absent.NOT_GIVEN if origin == CONFLICT else answer
             if column[row] is not None and question.section == "matrices":
-                column[row] = _settled(column[row], answer, key)
+                column[row] = _merged(column[row], answer, key)
             elif column[row] is None or (column[row] is Absent.NOT_GIVEN and answer is not None):
                 column[row] = answer
 
-    def _undeclared(self, key: str, entry: object) -> AnswerFiling:
-        if self._filings or not (number := _NUMBERED.fullmatch(key)):
+    def _undeclared(self, key: str, entry: object) -> AnswerMapping:
+        if self._mappings or not (number := _NUMBERED.fullmatch(key)):
             raise InputError(
                 f"has {quote(key)}, which is no question's id: {quote(entry)}. {_SHAPE}"
             )
         if number[1] not in self._answers:
             self._answers[number[1]] = [None] * self._rows
-        return AnswerFiling(number[1], {})
+        return AnswerMapping(number[1], {})
 
 
-def _given(entry: dict[str, Any]) -> dict[str, Any] | None:
-    """The entry's answers by key, if it has a known shape."""
+def _entry_answers(entry: dict[str, Any]) -> dict[str, Any] | None:
+    """Return the entry's answers by key, or None if its shape is not known."""
     if "answers" not in entry:
-        return {key: value for key, value in entry.items() if key not in _ABOUT_THE_ENTRY}
+        return {key: value for key, value in entry.items() if key not in _ENTRY_FIELDS}
     given = {} if entry["answers"] is None else entry["answers"]
     # Without a line, another key may be what says which row is meant.
-    is_placed = "line" in entry or entry.keys() - _ABOUT_THE_ENTRY == {"answers"}
+    is_placed = "line" in entry or entry.keys() - _ENTRY_FIELDS == {"answers"}
     return given if isinstance(given, dict) and is_placed else None
 
 
@@ -146,7 +149,7 @@ def _class(answer: object, classes: dict[str, str]) -> str | None:
 
 
 def _classes(answer: object, classes: dict[str, str]) -> str | None:
-    """Several answers as one value."""
+    """Join several answers into one value."""
     texts = (
         str(as_text(one))
         for one in (answer if isinstance(answer, list) else [answer])
@@ -156,7 +159,7 @@ def _classes(answer: object, classes: dict[str, str]) -> str | None:
 
 
 def _rating(answer: object, _: dict[str, str]) -> object:
-    """A slider's number, which the API gives as text."""
+    """Read a slider's number, which the API gives as text."""
     return answer if isinstance(answer, str | int | float) and answer != "" else None
 
 
@@ -168,7 +171,7 @@ _ANSWER_READERS: dict[Section | None, Callable[[object, dict[str, str]], object]
 
 
 def _origin(entry: dict[str, Any], key: str) -> str | None:
-    """The API says who gave each answer; an export says it for the whole entry."""
+    """Find an answer's `labeledBy`. The API gives it by answer, and an export by entry."""
     origin, notes = entry.get("labeledBy"), entry.get("metadata") or []
     for note in notes if isinstance(notes, list) else [notes]:
         if not isinstance(note, dict) or not isinstance(path := note.get("path"), str):
@@ -182,8 +185,8 @@ def _origin(entry: dict[str, Any], key: str) -> str | None:
     return origin
 
 
-def _settled(first: object, second: object, key: str) -> object:
-    """An answer stands, whatever conflicts are listed beside it."""
+def _merged(first: object, second: object, key: str) -> object:
+    """Merge two entries for one row. An answer wins over a conflict that is listed beside it."""
     if second in (None, Absent.NOT_GIVEN, first):
         return first
     if first is Absent.NOT_GIVEN:

@@ -60,8 +60,8 @@ _QUESTIONS = msgspec.json.Decoder(list[_Question] | None, strict=False)
 _LABEL_SETS = msgspec.json.Decoder(list[_LabelSet] | None, strict=False)
 
 
-class AnswerFiling(NamedTuple):
-    """How to file the answers to one question."""
+class AnswerMapping(NamedTuple):
+    """Where the answers to one question go, and which class each of them is."""
 
     key: str
     # The class for each answer as Datasaur writes it. None if the question is not scored.
@@ -70,10 +70,10 @@ class AnswerFiling(NamedTuple):
 
 
 class Definitions:
-    """One file's questions and label sets, and how to file its labels under them.
+    """One file's questions and label sets, and how its labels map onto them.
 
-    Labels are handed on by name wherever the name is unmistakable, and else by id. So they find
-    their class also when they come from a file with ids of its own.
+    A label is passed on by its name where that is unique, and else by its id. It then finds its
+    class even if it comes from a file that has other ids.
     """
 
     def __init__(self, label_sets: bytes, row_questions: bytes, document_questions: bytes) -> None:
@@ -94,16 +94,17 @@ class Definitions:
         except pydantic.ValidationError as error:
             raise InputError(f"{explain(error)}.") from None
 
-        keys = _unmistakable(self._header.questions)
-        filings = [
-            AnswerFiling(keys[one.id], _classes(one), one.section) for one in self._header.questions
+        keys = _unique_names(self._header.questions)
+        mappings = [
+            AnswerMapping(keys[one.id], _classes(one), one.section)
+            for one in self._header.questions
         ]
-        self.by_row = _by_answer_key(by_row, filings[: len(by_row)])
-        self.by_document = _by_answer_key(by_document, filings[len(by_row) :])
-        self.span_classes = {one.id: _unmistakable(one.classes) for one in self._header.label_sets}
+        self.by_row = _by_answer_key(by_row, mappings[: len(by_row)])
+        self.by_document = _by_answer_key(by_document, mappings[len(by_row) :])
+        self.span_classes = {one.id: _unique_names(one.classes) for one in self._header.label_sets}
 
     def header(self, data: SchemaData) -> Header:
-        """The header of the project that this file belongs to."""
+        """Build the header of the project that this file belongs to."""
         project, kinds = data.project or Named(), data.kinds or ["TOKEN_BASED"]
         label_sets = self._header.label_sets if "TOKEN_BASED" in kinds else []
         if "ROW_BASED" in kinds and not self.by_row:
@@ -127,7 +128,7 @@ class Definitions:
 
 
 def definitions_of(data: SchemaData) -> Definitions:
-    """A file's definitions. They repeat from file to file, so they are decoded only once."""
+    """Decode a file's definitions. They repeat from file to file, so they are cached."""
     return _cached(
         bytes(data.label_sets), bytes(data.row_questions), bytes(data.document_questions)
     )
@@ -166,8 +167,8 @@ def _option(id_: Id | None, name: Id | None, parent: Id | None) -> dict[str, obj
     }
 
 
-def _unmistakable(declared: Sequence[DeclaredClass | Question]) -> dict[str, str]:
-    """For each id, the name if it is no other's name or id, and else the id."""
+def _unique_names(declared: Sequence[DeclaredClass | Question]) -> dict[str, str]:
+    """Map each id to its name if no other has that name or id, and else to itself."""
     uses = Counter(key for one in declared for key in {fold(one.id), fold(one.name or one.id)})
     return {
         one.id: one.name if one.name and one.name.strip() and uses[fold(one.name)] == 1 else one.id
@@ -176,12 +177,16 @@ def _unmistakable(declared: Sequence[DeclaredClass | Question]) -> dict[str, str
 
 
 def _classes(question: Question) -> dict[str, str] | None:
-    """A hierarchical answer is an id and any other a label, which tells where both would fit."""
+    """Map each way of writing an answer to its class.
+
+    Where a text is one option's id and another's label, a hierarchical dropdown means the id,
+    and any other question means the label.
+    """
     if not question.section:
         return None
     if question.type == "true_false":
         return {}
-    by_id = _unmistakable(question.options)
+    by_id = _unique_names(question.options)
     uses = Counter(one.name for one in question.options)
     by_label = {
         one.name: by_id[one.id] for one in question.options if one.name and uses[one.name] == 1
@@ -190,8 +195,8 @@ def _classes(question: Question) -> dict[str, str] | None:
 
 
 def _by_answer_key(
-    questions: list[_Question], filings: list[AnswerFiling]
-) -> dict[str, AnswerFiling]:
-    """An export files an answer under `0`, the API under `Q0`."""
-    pairs = list(zip(questions, filings, strict=True))
+    questions: list[_Question], mappings: list[AnswerMapping]
+) -> dict[str, AnswerMapping]:
+    """Index the questions by both keys: an export writes `0`, and the API writes `Q0`."""
+    pairs = list(zip(questions, mappings, strict=True))
     return {f"{mark}{question.id}": one for mark in ("Q", "") for question, one in pairs}

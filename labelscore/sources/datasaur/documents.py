@@ -1,10 +1,8 @@
 """From one document's files to its versions."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-from labelscore.errors import InputError, quote
+from labelscore.errors import InputError, errors_within, quote
 from labelscore.labels.document import Absent, Document
 from labelscore.labels.joining.matching import TEXT_DIFFERS
 from labelscore.labels.warnings import Decision, WarningKind, Warnings
@@ -13,7 +11,6 @@ from labelscore.models.options import Options
 from labelscore.sources.datasaur.answers import count_rows, read_answers
 from labelscore.sources.datasaur.definitions import definitions_of
 from labelscore.sources.datasaur.layout import DocumentFiles
-from labelscore.sources.datasaur.members import Member
 from labelscore.sources.datasaur.schema import CONFLICT, CONSENSUS, Person, SchemaData, decode_file
 from labelscore.sources.datasaur.spans import read_spans
 from labelscore.sources.datasaur.text import Rows, TokenizedText, implied_text
@@ -38,26 +35,17 @@ SPAN_AT_CONFLICT = Decision(
 )
 
 
-@contextmanager
-def naming(member: Member) -> Iterator[None]:
-    """Put the file's name in front of any error about it."""
-    try:
-        yield
-    except InputError as error:
-        raise error.within(member) from None
-
-
 def read_document(files: DocumentFiles, options: Options, warnings: Warnings) -> Document:
     """Read the reviewer's and the labelers' files of one document."""
     first = files.first
-    with naming(first):
+    with errors_within(first):
         data = decode_file(first.read())
         name = _name(data) or first.parts[-1][: -len(".json")]
         reader = _DocumentBuilder(data, name, options, warnings)
         if files.reviewer:
             reader.add_reviewer(data)
     for slug, member in sorted(files.labelers.items()):
-        with naming(member):
+        with errors_within(member):
             reader.add_labeler(data if member is first else decode_file(member.read()), slug)
     return reader.document
 
@@ -66,10 +54,10 @@ def _name(data: SchemaData) -> str | None:
     return data.document.name if data.document else None
 
 
-def _places(
+def _conflict_positions(
     disputed: dict[str, list[Span]], without: dict[str, list[Span]]
 ) -> dict[str, list[tuple[int, int]]]:
-    """Where the disputed spans lie. A place that also has a settled span was reviewed."""
+    """Find the positions of the disputed spans, except those that also have a settled span."""
     return {
         key: sorted({span[:2] for span in spans} - {span[:2] for span in without.get(key, ())})
         for key, spans in disputed.items()
@@ -114,7 +102,7 @@ class _DocumentBuilder:
         if len(settled) < len(labels) and self._text:
             unsettled = [label for label in labels if label.labeled_by == CONFLICT]
             disputed = read_spans(unsettled, definitions, self._text, self._text)
-            self._unresolved = _places(disputed, without=self.document.reviewer.spans)
+            self._unresolved = _conflict_positions(disputed, without=self.document.reviewer.spans)
             self.document.unresolved = self._unresolved if self._skips_unresolved else None
         self._warnings.add(UNRESOLVED_CONFLICT, conflicts, examples=[self.document.id])
         self._warnings.add(CONSENSUS_TRUTH, origins[CONSENSUS], out_of=origins.total())

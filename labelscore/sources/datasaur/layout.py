@@ -12,8 +12,8 @@ from msgspec import Struct
 
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.warnings import Decision, Warnings
-from labelscore.sources.datasaur.members import Member
 from labelscore.sources.datasaur.schema import HOW_TO_EXPORT
+from labelscore.sources.members import Member
 from labelscore.sources.reviewer_question import BY_MAJORITY
 from labelscore.sources.source import no_reviewer
 
@@ -59,11 +59,6 @@ def find_documents(
     readable = [member for member in members if _is_json(member)]
     if not readable:
         found = quote_some(sorted({member.parts[-1] for member in members})) or "nothing"
-        if members and not any(_REVIEW in map(str.upper, member.parts[:-1]) for member in members):
-            raise InputError(
-                f"it holds {found}, and a folder or zip is read only as Datasaur's export. Give "
-                "one file as the source, and each labeler's with --predictions NAME=FILE."
-            )
         raise InputError(f"it holds no JSON documents; found {found}. {HOW_TO_EXPORT}")
     folders = {member.parts[:-1] for member in readable}
     tops = {folder[:-1] for folder in folders if folder and folder[-1].upper() == _REVIEW}

@@ -7,7 +7,7 @@ from msgspec import Meta, Raw, Struct
 
 from labelscore import limits
 from labelscore.errors import InputError, quote, quote_some
-from labelscore.sources.json_text import as_utf8, decode
+from labelscore.sources.json_text import decode, read_json
 
 T = TypeVar("T")
 
@@ -106,11 +106,11 @@ _OBJECT = msgspec.json.Decoder(dict[str, Raw])
 
 def decode_file(content: bytes) -> SchemaData:
     """Decode one file, or say what it is instead."""
-    content = as_utf8(content)
+    content = read_json(content)
     try:
         file = decode(_FILE, content)
     except msgspec.ValidationError as error:
-        raise InputError(f"{_what_instead(content) or error}. {HOW_TO_EXPORT}") from None
+        raise InputError(f"{_describe_other_format(content) or error}. {HOW_TO_EXPORT}") from None
     if str(file.version) != "1":
         raise InputError(f"its version is {quote(file.version)}, and only version 1 is known.")
     if _lacks_labels(file.data):
@@ -126,7 +126,7 @@ def decode_part(decoder: msgspec.json.Decoder[T], raw: Raw | bytes, key: str) ->
         raise InputError(f'"{key}" is not as in Datasaur Schema: {error}.') from None
 
 
-def _what_instead(content: bytes) -> str | None:
+def _describe_other_format(content: bytes) -> str | None:
     try:
         keys = decode(_OBJECT, content)
     except msgspec.ValidationError:
@@ -148,7 +148,7 @@ def _lacks_labels(data: SchemaData) -> bool:
 
 
 def _require_blank(found: dict[str, Raw]) -> None:
-    """Labels under a key that is not read would otherwise pass for a blank version."""
+    """Refuse a file whose labels are under an unknown key, since it would seem blank."""
     known = {"spanLabels", "rowAnswers", "documentAnswers", "documentAnswerSet"}
     strange = [
         key

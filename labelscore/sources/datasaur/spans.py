@@ -13,7 +13,7 @@ from labelscore.sources.datasaur.text import TokenizedText
 def read_spans(
     labels: list[SpanLabel], definitions: Definitions, own: TokenizedText, target: TokenizedText
 ) -> dict[str, list[Span]]:
-    """Spans that were applied to `own`, by label set and as positions in `target`.
+    """Read spans that were marked in `own`, by label set and as positions in `target`.
 
     A span's status is of no account: a labeler's REJECTED spans are their false positives.
     """

@@ -40,7 +40,7 @@ class Rows:
         self.cells = cells or []
 
     def texts(self) -> list[str | None]:
-        """Each row's cells as one text."""
+        """Join each row's cells into one text."""
         return [" | ".join([cell.content or "" for cell in row]) for row in self.cells]
 
     def has_same_text(self, other: "Rows") -> bool:
@@ -52,7 +52,7 @@ class Rows:
         return ours == theirs
 
     def metadata(self) -> dict[str, list[Any]]:
-        """The short columns but the one that holds the text, and the cells' own keys and values.
+        """Collect the rows' metadata: the short columns, and the cells' own keys and values.
 
         An export is not known to name its columns, so they go by number.
         """
@@ -122,7 +122,7 @@ class TokenizedText:
         self._firsts = [0, *accumulate(tokens.per_row)]
 
     def locate(self, position: TextPosition) -> tuple[int, int]:
-        """A span's start and end in code points, with the end excluded."""
+        """Convert a span's position to code points, with the end excluded."""
         start, last = self._offset(position.start), self._offset(position.end)
         if last < start:
             raise InputError("a span ends before it starts. Correct its textPosition.")
@@ -150,7 +150,7 @@ class TokenizedText:
 
 
 def implied_text(spans: list[SpanLabel]) -> TokenizedText:
-    """A stand-in for a file with no rows: just enough tokens, just long enough, for its spans."""
+    """Invent tokens for a file that has no rows, enough of them to hold its spans."""
     places = [end for span in spans for end in (span.text_position.start, span.text_position.end)]
     counts: dict[int, int] = {}
     for place in places:

@@ -12,18 +12,21 @@ from labelscore.labels.answer_sets import EMPTY_LIST, join_answers
 from labelscore.labels.arrays import Floats, Ints, concatenate, ints, narrow
 from labelscore.labels.block import EMPTY, FIRST_VALUE, REVIEWER, Answers, Block, Content
 from labelscore.labels.columns import AnswerColumn
-from labelscore.labels.document import MADE_UP_DOCUMENT
+from labelscore.labels.document import MADE_UP_DOCUMENT, ONLY
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header, Question
 from labelscore.models.options import Options
 from labelscore.sources.in_memory.sequences import (
+    as_builtin,
+    as_list,
     count_items,
     is_missing,
     text_list,
     with_bins_as_text,
 )
 from labelscore.sources.ordered_lists import refuse_ordered_lists
+from labelscore.sources.outputs import answers_of, texts_of
 from labelscore.sources.source import Source
 from labelscore.sources.table.cells import are_written_lists, split_cell
 
@@ -47,7 +50,20 @@ def open_answers(
     others |= {f"the metadata {quote(name)}": values for name, values in meta.items()}
     rows = count_items(sides | others | ({} if texts is None else {"the texts": texts}))
 
-    coded = [_encode(answers, what, options.multi_answer) for what, answers in sides.items()]
+    coded = [] if truth is None else [_encode(truth, "the truth", options.multi_answer)]
+    warnings = Warnings()
+    takes_several = bool(options.multi_answer) or any(
+        side.fault or are_written_lists(dict.fromkeys(side.values, 1)) for side in coded
+    )
+    for name, given in labelers.items():
+        answers = given
+        if _is_from_pipeline(given):
+            outputs = as_list(given)
+            found = answers_of(outputs, warnings, takes_several=takes_several)
+            answers, texts = found.answers[ONLY], texts_of(outputs) if texts is None else texts
+            if ONLY in found.confidence:
+                confidence = {name: found.confidence[ONLY], **confidence}
+        coded.append(_encode(answers, f"the answers of {quote(name)}", options.multi_answer))
     if not options.as_classes and are_written_lists(dict.fromkeys(coded[0].values, 1)):
         coded = list(map(_as_lists, coded))
     answers = _end_to_end(coded)
@@ -64,7 +80,7 @@ def open_answers(
         version_labeler=ints([REVIEWER] * (truth is not None) + list(range(len(labelers)))),
         answers={_QUESTION: answers},
         spans={},
-        warnings=Warnings(),
+        warnings=warnings,
         table="wide",
         row_meta={name: _metadata(values, name) for name, values in meta.items()},
     )
@@ -74,6 +90,14 @@ def open_answers(
         multiple=bool(options.multi_answer) or any(side.fault for side in coded),
     )
     return Source("the answers", Header(id="answers", questions=[question]), 1, lambda *_: block)
+
+
+def _is_from_pipeline(answers: Any) -> bool:
+    """Whether each answer is a dict with a label and its score, or a list of such dicts."""
+    if getattr(answers, "ndim", 1) > 1 or hasattr(answers, "columns"):
+        return False
+    first = next((one for one in answers if not is_missing(one)), None)
+    return isinstance(first[0] if isinstance(first, list) and first else first, dict)
 
 
 def _encode(answers: Any, what: str, separator: str | None = None) -> Answers:
@@ -110,14 +134,13 @@ def _as_lists(side: Answers) -> Answers:
 
 def _plain(answer: Any) -> Any:
     """An answer as the text, number, boolean, list or None that a reader would give."""
-    if hasattr(answer, "tolist"):
-        answer = answer.tolist()
+    answer = as_builtin(answer)
     if isinstance(answer, list | tuple | set | frozenset):
         return list(map(_plain, answer))
     if isinstance(answer, Mapping):
         raise InputError(
-            f"Found {quote(answer)} in place of an answer. Give its class, or give a model's "
-            "whole output to labelscore.score as predictions."
+            f"Found {quote(answer)} in place of an answer. Give its class. A model's answers "
+            "may instead all be a pipeline's dicts."
         )
     if isinstance(answer, Enum):
         return _plain(answer.value)

@@ -7,10 +7,8 @@ from typing import Any
 import msgspec
 
 from labelscore.errors import InputError, quote
+from labelscore.sources.in_memory.sequences import as_builtin, is_missing
 from labelscore.sources.recognition import RECORDS_SEARCHED, Recognised, recognise_json
-
-# How pandas writes a missing value that is not NaN.
-_MISSING = ("<NA>", "NaT")
 
 
 def recognise_object(data: Any) -> tuple[Recognised, object]:
@@ -29,8 +27,7 @@ def recognise_object(data: Any) -> tuple[Recognised, object]:
         raise InputError(
             f"{quote(data)} is not labels. Give a path, a table, a list of records or a project."
         )
-    items = _as_builtin(data) if hasattr(data, "tolist") or hasattr(data, "to_pylist") else data
-    items = list(items)
+    items = list(as_builtin(data))
     # A named tuple, as `itertuples` gives, is a record.
     if items and hasattr(items[0], "_asdict"):
         items = [item._asdict() if hasattr(item, "_asdict") else item for item in items]
@@ -51,16 +48,15 @@ def _is_scalar(value: object) -> bool:
 
 def _as_json(data: object) -> bytes:
     try:
-        return msgspec.json.encode(data, enc_hook=_as_builtin)
+        return msgspec.json.encode(data, enc_hook=_encodable)
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"it holds something that is no label or text: {error}.") from None
 
 
-def _as_builtin(value: Any) -> Any:
-    """NumPy's, pandas', Polars' and Arrow's values as Python's own."""
-    for method in ("tolist", "to_list", "to_pylist"):
-        if hasattr(value, method):
-            return getattr(value, method)()
+def _encodable(value: Any) -> Any:
+    """A value that JSON has no form for, as one that it has."""
+    if (builtin := as_builtin(value)) is not value:
+        return builtin
     if isinstance(value, Mapping):
         return dict(value)
-    return None if str(value) in _MISSING else str(value)
+    return None if is_missing(value) else str(value)

@@ -55,6 +55,19 @@ def text_list(texts: Iterable[object]) -> list[str | None]:
     return [text if isinstance(text, str) else None for text in texts]
 
 
+def as_list(values: Any) -> list[Any]:
+    """A sequence's items as plain Python values, with None where one is missing."""
+    return [None if is_missing(value) else value for value in as_builtin(values)]
+
+
+def as_builtin(value: Any) -> Any:
+    """An array, a Series or a scalar of NumPy, pandas, Polars or Arrow as Python's own value."""
+    for method in ("tolist", "to_list", "to_pylist"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    return value
+
+
 def with_bins_as_text(values: Any) -> Any:
     """pandas' intervals and periods as it prints them. Arrow would make bare numbers of them."""
     dtype = getattr(values, "dtype", None)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pydantic
 
-from labelscore.errors import InputError, quote
+from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.document import Document
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Decision, WarningKind, Warnings
@@ -21,9 +21,11 @@ from labelscore.sources.label_studio.inventory import Inventory
 from labelscore.sources.label_studio.people import People
 from labelscore.sources.label_studio.records import Export, Task
 from labelscore.sources.label_studio.versions import VersionChooser
+from labelscore.sources.other_tools import KNOWN_FORMATS, NO_BOXES
 from labelscore.sources.reviewer_question import ask_for_reviewer
 from labelscore.sources.source import Source, divide
 
+_REGION_TYPES = ("rectangle", "polygon", "ellipse", "keypoint", "brush", "videorectangle")
 _GET_PREDICTIONS = (
     "To score them, use label-studio://PROJECT_ID as the source, or export a snapshot with "
     "serialization_options.predictions.only_id set to false."
@@ -46,6 +48,7 @@ def open_project(data: Path | bytes, options: Options) -> Source:
     """Open an export. The ground truth is the flagged annotations, or the named reviewer's."""
     export, warnings = read_export(data), Warnings()
     inventory, kept = _take_inventory(export, warnings)
+    _refuse_only_regions(inventory)
     if options.reviewer or options.needs_reviewer:
         _require_ground_truth(inventory, options.reviewer)
     if inventory.most_annotations < 2 and not options.truth:
@@ -80,6 +83,7 @@ def read_predictions(
     """Read each person's and each model's work, for the project that has this header if known."""
     export = read_export(data)
     inventory, kept = _take_inventory(export, warnings)
+    _refuse_only_regions(inventory)
     _refuse_only_ids(inventory)
     if not inventory.annotations and not inventory.predictions:
         raise InputError('no task has "predictions" or "annotations".')
@@ -124,7 +128,7 @@ def _is_unread(control: Control, header: Header | None) -> bool:
 
 
 def _take_inventory(export: Export, warnings: Warnings) -> tuple[Inventory, list[int]]:
-    """What the export holds, and the indexes of its tasks without exact repeats."""
+    """Survey the export, and list the indexes of its tasks without exact repeats."""
     declared = declared_controls(export.label_config) if export.label_config else {}
     inventory = Inventory(declared, People(export.users))
     firsts: dict[int | str, int] = {}
@@ -150,6 +154,16 @@ def _require_ground_truth(inventory: Inventory, reviewer: str | None) -> None:
     if not reviewer and not inventory.flagged_tasks:
         raise ask_for_reviewer(
             "no annotation is flagged as ground truth.", list(inventory.people.names())
+        )
+
+
+def _refuse_only_regions(inventory: Inventory) -> None:
+    controls = inventory.controls()
+    regions = [one for one in controls if one.type.startswith(_REGION_TYPES)]
+    if regions and all(one.why_skipped for one in controls):
+        raise InputError(
+            "it is a Label Studio export with only regions of images or video, in "
+            f"{quote_some(one.name for one in regions)}. {NO_BOXES} {KNOWN_FORMATS}"
         )
 
 

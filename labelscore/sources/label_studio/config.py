@@ -11,7 +11,7 @@ from labelscore.sources.label_studio.controls import NOT_TEXT, PER_REGION, Contr
 
 
 def declared_controls(label_config: str) -> dict[str, Control]:
-    """The controls of a configuration, by name and in its order."""
+    """Parse a configuration into its controls, by name and in its order."""
     try:
         root = fromstring(label_config)
         # Label Studio reads tags and attributes in any letter case.
@@ -33,7 +33,7 @@ def _is_control(tag: Element) -> bool:
 
 
 def _controls(tag: Element, *, conditional: bool) -> Iterator[tuple[Element, bool]]:
-    """Each control, and whether it is shown only after some other answer."""
+    """Yield each control, and whether it is shown only after some other answer."""
     conditional = conditional or "visiblewhen" in tag.attrib
     # A repeater's controls are templates: those made from them are met in the annotations.
     if tag.tag == "repeater":

@@ -43,18 +43,18 @@ class Control:
 
 
 def path_id(path: Sequence[str | int]) -> str:
-    """The id of a nested option, which is its whole path."""
+    """Make the id of a nested option, which is its whole path."""
     return " > ".join(map(str, path))
 
 
 def answers_in(item: ResultItem) -> list[str]:
-    """The ids of the options that a result chose."""
+    """Return the ids of the options that a result chose."""
     chosen = item.value and (item.value.choices or item.value.taxonomy)
     return [path_id(one) if isinstance(one, list) else str(as_text(one)) for one in chosen or ()]
 
 
 def header_of(controls: Iterable[Control], title: str | None) -> Header:
-    """The header of a project with these controls."""
+    """Build the header of a project with these controls."""
     questions, label_sets, skipped = [], [], []
     for control in controls:
         if reason := control.why_skipped:

@@ -47,7 +47,7 @@ class TaskConverter:
         )
 
     def document(self, id_: str, task: Task, warnings: Warnings) -> Document:
-        """The task as a document with one row, and its short data fields as metadata."""
+        """Convert a task to a document with one row. Its short data fields are the metadata."""
         fields = task.fields()
         texts = {name: _text(control, fields) for name, control in self._label_sets.items()}
         # A document has one text, which the positions of all its spans must refer to.
@@ -118,7 +118,7 @@ def _answer(question: Control, items: list[ResultItem]) -> object:
 
 
 def _confidence(item: ResultItem, prediction: Prediction) -> float | None:
-    """A result's own score, and else that of its whole prediction."""
+    """Return a result's own score, or else that of its whole prediction."""
     scores = map(as_confidence, (item.score, item.value and item.value.score, prediction.score))
     return next((score for score in scores if score is not None), None)
 
@@ -128,7 +128,7 @@ def _known(confidences: dict[str, list[float | None]]) -> dict[str, list[float |
 
 
 def _text(control: Control, data: dict[str, Any]) -> str | None:
-    """The text that a control labels, as its spans' quotations or else the names tell."""
+    """Find the text that a control labels, by what its spans quote or else by the fields' names."""
     texts = {key: value for key, value in data.items() if isinstance(value, str)}
     if (evidence := control.evidence) is not None:
         # None fits where the data is only a link to the text.

@@ -17,7 +17,7 @@ from labelscore.sources.label_studio.records import (
     ResultItem,
     Task,
     Value,
-    whole_number,
+    text_position,
 )
 
 # The spans of each label set whose quotations are looked up to find the text that it labels.
@@ -52,7 +52,7 @@ class Inventory:
         self.predictions += len(predictions)
         self.prediction_ids += len(task.predictions or ()) - len(predictions)
         for annotation in annotations:
-            self.people.meet(annotation)
+            self.people.add(annotation)
             self._add_result(annotation.result or [], fields, by_person=True)
         for prediction in predictions:
             self._add_result(prediction.result or [], fields, by_person=False)
@@ -60,7 +60,7 @@ class Inventory:
             used.update(item.from_name or item.type.lower() for item in prediction.result or ())
 
     def controls(self) -> list[Control]:
-        """The controls in the configuration's order, and then the others by name."""
+        """List the controls in the configuration's order, and then the others by name."""
         found = sorted(self._controls.keys() - self._declared)
         return [self._controls[name] for name in self._declared + found]
 
@@ -71,7 +71,7 @@ class Inventory:
                 self._controls[name].problem = self._controls[name].problem or STRAY
 
     def unpredicted(self) -> dict[str, set[str]]:
-        """For each model, the scored controls that it was not given: it only ever uses others."""
+        """Find, for each model that uses any control, the scored controls that it never uses."""
         used: defaultdict[str, set[str]] = defaultdict(set)
         people = self.people.names()
         for prediction, names in self._models.values():
@@ -124,7 +124,7 @@ class Inventory:
     ) -> None:
         if isinstance(value.text, str) and None in (value.start, value.end):
             raise InputError(f'the span {quote(value.text)} needs a "start" and an "end".')
-        start, end = whole_number(value.start), whole_number(value.end)
+        start, end = text_position(value.start), text_position(value.end)
         if start is None or end is None or item.original_length is not None:
             control.problem = NOT_TEXT
         elif isinstance(value.text, str) and self._sampled[control.name] < _SPANS_SAMPLED:

@@ -15,37 +15,37 @@ class People:
 
     def __init__(self, known: Iterable[User]) -> None:
         self._by_number = {user.id: user for user in known}
-        self._met: set[User] = set()
+        self._seen: set[User] = set()
 
-    def meet(self, annotation: Annotation) -> None:
+    def add(self, annotation: Annotation) -> None:
         """Note an annotation's author, and whoever changed or accepted it."""
         for user in filter(None, [_user(annotation.completed_by), _last_to_review(annotation)]):
-            self._met.add(user)
+            self._seen.add(user)
             if user.email and user.id is not None:
                 self._by_number[user.id] = user
 
     def id_of(self, annotation: Annotation) -> str:
-        """The author's address if it is known, and else their user number."""
-        return _id(self._in_full(_user(annotation.completed_by)))
+        """Return the author's e-mail address if it is known, and else their user number."""
+        return _id(self._with_details(_user(annotation.completed_by)))
 
     def reviewer_of(self, annotation: Annotation) -> str | None:
-        """Who last changed or accepted it, if that is known. This may be its author."""
+        """Return who last changed or accepted it, if that is known. This may be its author."""
         user = _last_to_review(annotation)
         if user is None:
             return None
         author = _user(annotation.completed_by)
         # An author who is given by address alone cannot be told from a user number.
-        if author.id is None and not self._in_full(user).email:
+        if author.id is None and not self._with_details(user).email:
             return None
-        return _id(self._in_full(user))
+        return _id(self._with_details(user))
 
     def names(self) -> dict[str, str]:
-        """The people's names by id. A name is blank where the person gave none."""
-        users = map(self._in_full, self._met)
+        """Return the people's names by id. A name is blank where the person gave none."""
+        users = map(self._with_details, self._seen)
         return dict(sorted((_id(user), user.name) for user in users))
 
     def find(self, typed: str) -> str:
-        """The id of the person with this address, user number or name."""
+        """Find the id of the person with this e-mail address, user number or name."""
         names = self.names()
         if "@" in typed and not any("@" in id_ for id_ in names):
             raise InputError(
@@ -56,12 +56,12 @@ class People:
         people = Names("reviewer", list(names), names.values(), map(numbers.get, names))
         return people.ids[people.require(typed)]
 
-    def _in_full(self, user: User) -> User:
+    def _with_details(self, user: User) -> User:
         return self._by_number.get(user.id, user)
 
 
 def model_id(prediction: Prediction, people: dict[str, str]) -> str:
-    """The labeler id of a prediction's model version."""
+    """Make a labeler's id from a prediction's model version."""
     given = prediction.model_version
     version = ("" if given is None else str(given).strip()) or _NO_VERSION
     # Version 2 of a model is not user number 2.

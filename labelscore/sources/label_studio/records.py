@@ -38,8 +38,8 @@ class Value(Struct, gc=False):
     x: Any = None
 
 
-def whole_number(position: float | str | None) -> int | None:
-    """A position as an integer, or None if it is no place in text: 1.5 seconds, or an XPath."""
+def text_position(position: float | str | None) -> int | None:
+    """Read a position in text. Anything else, such as 1.5 seconds or an XPath, gives None."""
     if isinstance(position, int):
         return position
     try:
@@ -85,7 +85,7 @@ class Submission(Struct, kw_only=True, gc=False):
     updated_at: datetime | float | None = None
 
     def recency(self) -> tuple[float, int]:
-        """A key that sorts submissions from the earliest to the latest."""
+        """Return a key that sorts submissions from the earliest to the latest."""
         when = _seconds(self.updated_at or self.created_at)
         return when, self.id if isinstance(self.id, int) else 0
 
@@ -124,7 +124,7 @@ class Annotation(Submission, kw_only=True):
         return not 0 < _seconds(self.updated_at) - _seconds(self.created_at) < _ONE_SAVE_SECONDS
 
     def result_before_fix(self) -> list[ResultItem] | None:
-        """Its result before the first fix in review, if it stands as fixed and that was kept."""
+        """Return the result that its author submitted, if a review fixed it and kept that."""
         reviews = [one for one in self.reviews or () if isinstance(one, Review)]
         fixes = [one for one in reviews if one.fixed_annotation_history_result is not None]
         if self.last_action != FIXED or not fixes:
@@ -148,17 +148,17 @@ class Task(Struct, gc=False):
     annotation_id: Any = None
 
     def fields(self) -> dict[str, Any]:
-        """The task's data, with nested values under their paths, such as `doc.body`."""
+        """Flatten the task's data, with nested values under their paths, such as `doc.body`."""
         if {dict, list}.isdisjoint(map(type, self.data.values())):
             return self.data
         return dict(_flattened(self.data, "", _DEEPEST_FIELD))
 
     def submitted(self) -> list[Annotation]:
-        """The annotations but for skips, which may hold labels that nobody stands behind."""
+        """List the annotations except skips, which may hold labels that were never submitted."""
         return [one for one in self.annotations or self.completions or () if not one.was_cancelled]
 
     def full_predictions(self) -> list[Prediction]:
-        """The predictions, without those that the export gives only as ids."""
+        """List the predictions, except those that the export gives only as ids."""
         return [one for one in self.predictions or () if isinstance(one, Prediction)]
 
 

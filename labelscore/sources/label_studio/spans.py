@@ -7,7 +7,7 @@ from labelscore.labels.joining.quotes import MOVED_TO_WORDS, find_misplaced
 from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.documents import Span
 from labelscore.models.options import Options
-from labelscore.sources.label_studio.records import Value, whole_number
+from labelscore.sources.label_studio.records import Value, text_position
 
 EMPTY_SPAN = Decision(
     "empty_span", "Spans with no label or no length are left out: {count}, in {examples}."
@@ -63,8 +63,8 @@ class SpanReader:
         return origins
 
     def _spans(self, region: Value) -> list[Span]:
-        """A span for each of a region's labels."""
-        start, end = whole_number(region.start) or 0, whole_number(region.end) or 0
+        """Make a span for each of a region's labels."""
+        start, end = text_position(region.start) or 0, text_position(region.end) or 0
         if region.labels and not 0 <= start <= end <= limits.POSITION:
             raise InputError(
                 f"a span goes from {region.start} to {region.end}. Correct or remove it."
@@ -75,7 +75,7 @@ class SpanReader:
         return [(start, end, label) for label in region.labels]
 
     def _trimmed(self, span: Span, covered: str) -> Span:
-        """The span less the white space at the edges of the words that it covers."""
+        """Trim the white space at the edges of the words that a span covers."""
         start, end, label = span
         if covered.strip() in ("", covered) or len(covered) > end - start:
             return span

@@ -64,7 +64,7 @@ class VersionChooser:
         self.names = people.names()
 
     def choose(self, id_: str, task: Task, warnings: Warnings) -> ChosenVersions:
-        """A task's ground truth, and the latest submission of each other person and model."""
+        """Choose a task's ground truth, and each other person's and model's latest submission."""
         annotations = sorted(task.submitted(), key=Submission.recency)
         truth = self._truth(id_, annotations, warnings)
         others = [one for one in annotations if one is not truth]
@@ -94,7 +94,7 @@ class VersionChooser:
     def _reviewed_in_place(
         self, id_: str, annotations: list[Annotation], warnings: Warnings
     ) -> Annotation | None:
-        """The last annotation that the named reviewer corrected or accepted."""
+        """Find the last annotation that the named reviewer corrected or accepted."""
         if self.reviewer is None or self._edited == "count":
             return None
         reviewed = [one for one in annotations if self._people.reviewer_of(one) == self.reviewer]
@@ -108,7 +108,7 @@ class VersionChooser:
         truth: Annotation | None,
         warnings: Warnings,
     ) -> Annotation | None:
-        """This author's annotation without anybody's correction, if the export still has that."""
+        """Return this author's annotation as it was before any correction, if that is known."""
         annotation = people[author]
         if self._edited == "count" or not annotation.was_changed():
             return annotation
@@ -135,5 +135,5 @@ class VersionChooser:
 
 
 def _labels(annotation: Annotation) -> set[tuple[str | None, bytes]]:
-    """What an annotation says, without the order and the ids of its results."""
+    """Reduce an annotation to its labels, without the order and the ids of its results."""
     return {(item.from_name, json.encode(item.value)) for item in annotation.result or ()}

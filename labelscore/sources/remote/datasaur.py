@@ -32,7 +32,7 @@ class _Fault(Record):
     id: str | None = None
 
 
-class _Delivery(Record):
+class _ExportStatus(Record):
     delivery_status: str
     errors: list[_Fault] | None = None
 
@@ -60,7 +60,7 @@ def download(project_id: str, folder: Path, settings: RemoteSettings) -> Path:
 
 
 def _is_delivered(api: Api, export: _Export) -> bool:
-    ask = partial(api.query, _DELIVERY, _Delivery, exportId=export.export_id)
+    ask = partial(api.query, _DELIVERY, _ExportStatus, exportId=export.export_id)
     delivery = api.session.retry(ask, _POLL_ATTEMPTS, on=OutageError)
     if delivery.delivery_status == "FAILED":
         faults = quote_some(fault.id for fault in delivery.errors or ()) or "no reason given"

@@ -103,11 +103,11 @@ class Api:
         self._token = ""
 
     def project(self, project_id: str) -> Project:
-        """One project's name and status."""
+        """Fetch one project's name and status."""
         return self.query(_PROJECT, Project, input={"projectId": project_id})
 
     def completed_projects(self, team_id: str) -> Iterator[Project]:
-        """A team's completed projects, from every page."""
+        """Fetch a team's completed projects, from every page."""
         wanted = {"filter": {"teamId": team_id, "statuses": [COMPLETE]}}
         place: dict[str, object] = {"page": {"skip": 0, "take": _PAGE_SIZE}}
         while True:
@@ -184,6 +184,6 @@ def _errors_in(body: bytes) -> list[_Error] | None:
 
 @contextmanager
 def connect(settings: RemoteSettings) -> Iterator[Api]:
-    """The API, for one fetch and within its time limit."""
+    """Open the API for one fetch, within its time limit."""
     with Session(settings) as session:
         yield Api(session, settings)

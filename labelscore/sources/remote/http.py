@@ -62,7 +62,7 @@ class Session:
         self._client.close()
 
     def json(self, method: str, url: str, kind: type[T], **request: Any) -> T:
-        """An API's reply as `kind`. `request` is httpx's `headers`, `params`, `json` or `data`."""
+        """Send a request and decode its reply as `kind`. `request` holds httpx's own arguments."""
         with self._open(method, url, None, **request) as response:
             body = b"".join(self._chunks(response, limits.DOCUMENT_BYTES))
         try:
@@ -161,7 +161,7 @@ class Session:
 
 
 def new_client(**options: Any) -> httpx.Client:
-    """An httpx client, or an error that names the proxy or certificate setting that is wrong.
+    """Make an httpx client. An error names the proxy or certificate setting that is wrong.
 
     httpx's own messages are not passed on, since they would show a proxy's password.
     """
@@ -205,7 +205,7 @@ def _check_unpacked(response: httpx.Response, size: int) -> None:
 
 @contextmanager
 def _explaining(url: str) -> Iterator[None]:
-    """httpx's own messages can hold a link or a header, so few of them are passed on."""
+    """Replace httpx's errors with our own, since its messages can hold a link or a header."""
     try:
         yield
     except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError):

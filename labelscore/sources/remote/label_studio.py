@@ -143,7 +143,7 @@ def _user_number(api: _Api, typed: str) -> int:
 
 
 def _users(api: _Api) -> list[User]:
-    """Tasks give people by number. They stay so if the token's owner may not list them."""
+    """Fetch the users. If the token's owner may not list them, people go by their numbers."""
     try:
         return api.get("users/", list[User])
     except RefusedError as error:
@@ -153,7 +153,7 @@ def _users(api: _Api) -> list[User]:
 
 
 def _tasks(api: _Api, project_id: str) -> Iterator[Raw]:
-    """Pages are cut by position, so a change in the total means that one may be missed."""
+    """Fetch every task. If the total changes between pages, one may have been missed."""
     fetched, total = 0, None
     for number in count(1):
         try:

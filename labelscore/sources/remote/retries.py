@@ -81,7 +81,7 @@ def retry(
 
 
 def retry_after(header: str | None) -> float:
-    """The seconds that a `Retry-After` header asks for, as a number or a date. Otherwise 0."""
+    """Read a `Retry-After` header, a number or a date, as seconds. Anything else gives 0."""
     value = (header or "").strip()
     with suppress(ValueError, OverflowError):
         if value.replace(".", "", 1).isdecimal():

@@ -62,7 +62,7 @@ def download(address: str, folder: Path, settings: RemoteSettings) -> Path:
 
 
 def _require_allowed(address: str, location: str, settings: RemoteSettings) -> None:
-    """A prefix is made of whole segments, so `s3://labels` does not allow `s3://labels-old`."""
+    """Refuse an address under no listed prefix. `s3://labels` does not allow `labels-old`."""
     is_under = any(f"{location}/".startswith(f"{prefix}/") for prefix in settings.s3_prefixes)
     if not is_under or CLIMBS.search(location):
         raise InputError(
@@ -80,7 +80,7 @@ def _client(settings: RemoteSettings) -> Any:
 
 @contextmanager
 def _explaining(address: str) -> Iterator[None]:
-    """A server's own words are not passed on, since they may repeat the credentials."""
+    """Replace boto3's errors with our own, since a server may repeat the credentials."""
     shown = quote_address(address)
     try:
         yield
@@ -113,7 +113,7 @@ def _explaining(address: str) -> Iterator[None]:
 
 
 def _refusal(shown: str, response: Any) -> Exception:
-    """The error for an answer of S3, or of STS while a role is assumed."""
+    """Make the error for a refusal by S3, or by STS while a role is assumed."""
     status = response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
     code = response.get("Error", {}).get("Code", "")
     answer = f"{shown} answered {status} {quote(code)}."

@@ -1,54 +1,109 @@
 """Tables: CSV, xlsx, Parquet, flat JSON records and frames in memory, all read by column.
 
-A format gives a `Grid`, in which `heading` finds the header. `table` reads the rows under it, and
-`layout` and `project`, or `predictions`, decide what each column is for. `wide` or `long` then
-makes the block.
+`formats` turns a file into a `Grid` of cells, and `loading` finds its header and reads its rows.
+`proposing` then says, from a sample, where the labeler and the question of each answer are
+written. `blocks` turns the table into a block by that `TableLayout` alone.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from labelscore.labels.build import build_block
+import numpy as np
+
+from labelscore.errors import InputError
+from labelscore.labels.build import build_block as block_of_documents
+from labelscore.labels.document import MADE_UP_DOCUMENT
+from labelscore.labels.joining.matching import ANY_DOCUMENT
 from labelscore.labels.warnings import Decision, Warnings
-from labelscore.models.header import Header, LabelSet, Question
+from labelscore.models.header import Header, LabelSet, Question, Skipped
+from labelscore.models.layout import Kind, TableLayout
 from labelscore.models.options import Options
 from labelscore.sources.source import Labels, Source
 from labelscore.sources.table.arrow import release_memory
-from labelscore.sources.table.cells import Kind
-from labelscore.sources.table.layout import read_project
-from labelscore.sources.table.predictions import read_answers
-from labelscore.sources.table.preview import first_rows
+from labelscore.sources.table.blocks import build_block
+from labelscore.sources.table.cells import LISTS
+from labelscore.sources.table.column import Column
+from labelscore.sources.table.loading import Loader
+from labelscore.sources.table.proposing.draft import PLACE
+from labelscore.sources.table.proposing.predictions import propose_for_joining
+from labelscore.sources.table.proposing.proposal import Beside, propose
+from labelscore.sources.table.proposing.transposing import with_items_in_rows
 from labelscore.sources.table.spans import span_documents
 
-__all__ = ["first_rows", "open_project", "read_predictions"]
+LIST_DECISIONS = {
+    Kind.SEVERAL_ANSWERS: Decision(
+        "several_answers", "The cells are lists, so they are scored as sets of answers."
+    ),
+    Kind.VECTOR: Decision(
+        "vectors",
+        "The cells have a 0 or 1 for each class, so the classes are their places, from 0.",
+    ),
+}
 
-LISTS = Decision("several_answers", "The cells are lists, so they are scored as sets of answers.")
+
+class Preview(NamedTuple):
+    """A table's first rows as the reader sees them, for a form that asks about its columns."""
+
+    sheets: list[str]
+    columns: list[str]
+    rows: list[list[str]]
+    # None if the table cannot be scored as it is.
+    layout: TableLayout | None = None
 
 
 def open_project(
     data: object, options: Options, *, truth: object = None, predictions: Iterable[object] = ()
 ) -> Source:
-    """Read a table, which is a `Path` or a frame in memory, as a project of one block.
+    """Read a table, which is a `Path`, `NamedFiles` or a frame in memory, as one block.
 
     The tables of `truth` and `predictions` are only looked at, to tell what this one's columns
     are. The caller reads them with `read_predictions`, and joins them in.
     """
     warnings = Warnings()
-    name = data.name if isinstance(data, Path) else "the data"
-    found = read_project(data, truth, list(predictions), options, warnings)
+    with Loader(options, warnings) as loader:
+        draft = with_items_in_rows(loader.read(loader.find(data)))
+        # The same file may be given again, to score a column that would be skipped.
+        others = [(one, False) for one in predictions if not _is_same(one, data)] + [(truth, True)]
+        beside = [found for one in others if (found := _look_at(*one, options, loader))]
+        layout = propose(draft, beside)
+        block = build_block(draft.table, layout, MADE_UP_DOCUMENT, options, warnings)
+    dropped = [name for name in layout.metadata if name not in block.row_meta]
+    layout = layout.model_copy(
+        update={"metadata": list(block.row_meta), "unused": layout.unused + dropped}
+    )
+    warnings.note(f"Columns: {layout.describe()}.")
+    unnamed = (f"column {place + 1}" for place in draft.table.unnamed)
+    skipped = [Skipped(id=id_, reason="The column has no name.", column="other") for id_ in unnamed]
+    header = Header(skipped=[*skipped, *draft.skipped.values()], table_layout=layout)
+    del draft
     release_memory()
-    block, keys = found.block, list(found.block.answers)
-    if found.kind is Kind.SPANS:
-        header = Header(label_sets=[LabelSet(id=key) for key in keys], skipped=found.skipped)
-        block = build_block(span_documents(block, warnings, predicted=False), Warnings(), header)
+
+    by_question = {one.question: one.kind for one in layout.answers}
+    kinds = {id_: by_question.get(id_) or by_question[None] for id_ in block.answers}
+    if Kind.SPANS in kinds.values():
+        header = header.model_copy(update={"label_sets": [LabelSet(id=id_) for id_ in kinds]})
+        block = block_of_documents(
+            span_documents(block, warnings, predicted=False), Warnings(), header
+        )
     else:
-        type_ = "rating" if found.kind is Kind.RATING else "single_choice"
-        multiple = found.kind is Kind.SEVERAL_ANSWERS
-        questions = [Question(id=key, type=type_, multiple=multiple) for key in keys]
-        header = Header(questions=questions, skipped=found.skipped, text_column=found.text)
-        if multiple and not options.multi_answer:
-            warnings.decide(LISTS)
-    return Source(name, header, 1, lambda *_: block, warnings, reviewer=found.reviewer)
+        questions = [
+            Question(
+                id=id_,
+                type="rating" if kind is Kind.RATING else "single_choice",
+                multiple=kind in LISTS,
+            )
+            for id_, kind in kinds.items()
+        ]
+        header = header.model_copy(update={"questions": questions})
+        # A blank is written on purpose on a line of its own, but not in a file of ground truth.
+        is_long = layout.labeler_column and layout.files_are != "labelers" and not options.truth
+        block.table = "long" if is_long else "wide"
+    for kind in set(kinds.values()) & LIST_DECISIONS.keys():
+        warnings.decide(LIST_DECISIONS[kind], kind is Kind.VECTOR or not options.multi_answer)
+    return Source("the data", header, 1, lambda *_: block, warnings, reviewer=layout.reviewer)
 
 
 def read_predictions(
@@ -57,8 +112,71 @@ def read_predictions(
     warnings: Warnings,
     header: Header | None = None,
     *,
+    labeler: str = "",
     is_truth: bool = False,
 ) -> Labels:
-    """Read predictions or ground truth for the project that has this header, if that is known."""
-    block, kind = read_answers(data, header, options, warnings, is_truth=is_truth)
-    return span_documents(block, warnings, predicted=True) if kind is Kind.SPANS else block
+    """Read a labeler's predictions, or ground truth, for the project that has this header."""
+    with Loader(options, warnings, labeler) as loader:
+        draft = loader.read(loader.find(data))
+        layout = propose_for_joining(draft, header, is_truth=is_truth)
+        block = build_block(draft.table, layout, ANY_DOCUMENT, options, warnings)
+    is_keyed = layout.id_column or layout.document_column or options.join == "text"
+    warnings.note(f"Columns joined {'in' if is_keyed else 'in order'}: {layout.describe()}.")
+    has_spans = any(one.kind is Kind.SPANS for one in layout.answers)
+    return span_documents(block, warnings, predicted=True) if has_spans else block
+
+
+def first_rows(
+    data: object,
+    options: Options,
+    rows: int = 10,
+    *,
+    labeler: str | None = None,
+    header: Header | None = None,
+) -> Preview:
+    """A table's sheets, its columns and its first rows, also if it cannot be scored as it is.
+
+    With a `labeler`, it is read as their predictions for the project that has this `header`.
+    """
+    changes = {"strict": False, "answer_column": options.answer_column or labeler}
+    with Loader(options.model_copy(update=changes), Warnings(), labeler) as loader:
+        found = loader.find(data)
+        try:
+            draft = loader.read(found) if labeler else with_items_in_rows(loader.read(found))
+        except InputError:
+            draft = loader.read(found[:1])
+        layout = None
+        with suppress(InputError):
+            if labeler:
+                layout = propose_for_joining(draft, header, is_truth=False)
+            else:
+                layout = propose(draft, [])
+    first = np.arange(min(rows, len(draft.table)))
+    columns = {
+        n: own.take(first).texts.to_pylist() for n, own in draft.table.columns.items() if n != PLACE
+    }
+    return Preview(
+        loader.sheets, list(columns), list(map(list, zip(*columns.values(), strict=True))), layout
+    )
+
+
+def _look_at(data: object, is_truth: bool, options: Options, source: Loader) -> Beside | None:
+    """Another table's columns. Its faults are reported when it is read for its answers."""
+
+    def truth_answers() -> Column | None:
+        with suppress(InputError):
+            draft = loader.read(found)
+            return draft[propose_for_joining(draft, None, is_truth=True).answers[0].name]
+        return None
+
+    with suppress(InputError, OSError):
+        if data is not None:
+            loader = source.enter_context(Loader(options, Warnings(), ""))
+            found = loader.find(data)
+            names = list(filter(None, found[0].heading.names))
+            return Beside(names, is_truth, partial(loader.read, found[:1]), truth_answers)
+    return None
+
+
+def _is_same(one: object, other: object) -> bool:
+    return one == other if isinstance(one, Path) and isinstance(other, Path) else one is other

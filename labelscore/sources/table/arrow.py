@@ -31,7 +31,7 @@ FEW_FIELDS = 64
 
 
 def open_input(data: Path | bytes) -> Any:
-    """A file or bytes, which Arrow's threads can read without calling into Python."""
+    """Open a file or bytes so that Arrow's threads can read them without calling into Python."""
     return pa.OSFile(os.fsencode(data)) if isinstance(data, Path) else pa.BufferReader(data)
 
 
@@ -46,7 +46,7 @@ def from_numpy(numbers: Ints) -> Array:
 
 
 def to_numpy(array: Array) -> Any:
-    """The numbers or truth values of an array that has no nulls."""
+    """Convert an array of numbers or booleans that has no nulls."""
     if pa.types.is_boolean(array.type):
         return to_numpy(array.cast(pa.uint8())).view(np.bool_)
     return np.from_dlpack(array)
@@ -60,7 +60,7 @@ def from_texts(texts: Iterable[str]) -> Array:
 
 
 def from_python(cells: Sequence[Any]) -> Array:
-    """A column of any Python values. Where they are of mixed types, each becomes its text."""
+    """Convert any Python values. Where they are of mixed types, each becomes its text."""
     try:
         if not _has_many_fields(cells):
             return pa.array(with_bins_as_text(cells), from_pandas=True)
@@ -69,10 +69,10 @@ def from_python(cells: Sequence[Any]) -> Array:
     return from_texts(map(_cell_text, cells))
 
 
-def _count_fields(type_: Any) -> int:
-    """The fields of a type's objects, at every depth."""
+def count_fields(type_: Any) -> int:
+    """Count the fields of a type's objects, at every depth."""
     inner = (type_.field(place).type for place in range(type_.num_fields))
-    return sum(1 + _count_fields(one) for one in inner)
+    return sum(1 + count_fields(one) for one in inner)
 
 
 def _has_many_fields(cells: Sequence[Any]) -> bool:
@@ -80,13 +80,18 @@ def _has_many_fields(cells: Sequence[Any]) -> bool:
         return False
     first = next((cell for cell in cells if not is_missing(cell)), None)
     is_nested = isinstance(first, dict | list)
-    return is_nested and _count_fields(pa.infer_type(cells, from_pandas=True)) > FEW_FIELDS
+    return is_nested and count_fields(pa.infer_type(cells, from_pandas=True)) > FEW_FIELDS
 
 
 def compact(cells: Array) -> Array:
-    """A frame's column in the form that is quickest to read: repeating texts as a dictionary."""
+    """Put a frame's column in its simplest form, such as repeating texts in a dictionary."""
     if is_list_of_answers(cells.type) and pa.types.is_string_view(cells.type.value_type):
         return cells.cast(pa.large_list(pa.large_string()))
+    if pa.types.is_timestamp(cells.type):
+        # These read as a CSV file has them: dates with no midnight, and seconds with no fraction.
+        for coarser in (pa.date32(), pa.timestamp("s", cells.type.tz)):
+            if (cut := cells.cast(coarser, safe=False)).cast(cells.type, safe=False).equals(cells):
+                return cut
     is_text = cells.type in (pa.string(), pa.large_string(), pa.string_view())
     if is_text and len(set(cells[:_FIRST_CELLS].to_pylist())) <= _FIRST_CELLS // 2:
         return cells.dictionary_encode()
@@ -94,14 +99,14 @@ def compact(cells: Array) -> Array:
 
 
 def text_buffers(texts: Array) -> tuple[memoryview, Ints]:
-    """The UTF-8 of what `to_texts` gave, end to end, and where each text ends in it."""
+    """Give the UTF-8 bytes of an array from `to_texts`, and the offset at which each text ends."""
     _, offsets, data = texts.buffers()
     bounds = np.frombuffer(offsets, np.int64, len(texts) + 1, texts.offset * 8)
     return memoryview(data or b"")[bounds[0] : bounds[-1]], bounds[1:] - bounds[0]
 
 
 def to_texts(array: Array) -> Array:
-    """Each cell as text. A missing value is blank, and a list of answers is one value.
+    """Convert each cell to text. A missing value is blank, and a list of answers is one text.
 
     An empty list is an answer, which is `[]` as in a CSV file.
     """
@@ -117,14 +122,14 @@ def to_texts(array: Array) -> Array:
 
 
 def spelled_out_bytes(coded: Array) -> int:
-    """The bytes of text in a dictionary's cells, found without repeating any of it."""
+    """Count the bytes that a dictionary array would take as plain texts, without decoding it."""
     lengths = np.diff(text_buffers(to_texts(coded.dictionary))[1], prepend=0)
     indices = coded.indices.drop_null() if coded.null_count else coded.indices
     return int(lengths.take(to_numpy(indices)).sum())
 
 
 def to_text_lists(array: Array) -> Array:
-    """Lists of answers of any type as lists of texts."""
+    """Convert lists of answers of any type to lists of texts."""
     lengths = pc.coalesce(array.value_lengths().cast(pa.int64()), from_numpy(ints([0]))[0])
     offsets = np.concatenate([[0], to_numpy(lengths).cumsum()])
     return pa.LargeListArray.from_arrays(

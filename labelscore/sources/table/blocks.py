@@ -1,117 +1,237 @@
-"""The parts of a block that wide and long tables share: documents, row ids, text and metadata."""
+"""The one function that turns any table, with its layout, into a block. It guesses nothing."""
 
-from collections.abc import Iterable
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
-from labelscore.labels.arrays import Ints, ints
-from labelscore.labels.block import EMPTY, FIRST_VALUE, Block, Content
-from labelscore.labels.metadata import NO_VALUE, MetadataColumn
+from labelscore import limits
+from labelscore.errors import InputError, quote
+from labelscore.labels.arrays import Ints, ints, number_keys, ranges, run_starts, starts_of
+from labelscore.labels.block import (
+    EMPTY,
+    FIRST_VALUE,
+    NOT_GIVEN,
+    REVIEWER,
+    Answers,
+    AssignedRows,
+    Block,
+)
+from labelscore.labels.names import fold
 from labelscore.labels.warnings import Warnings
+from labelscore.models.layout import AnswerColumn, Kind, TableLayout
 from labelscore.models.options import Options
 from labelscore.sources.ordered_lists import refuse_ordered_lists
-from labelscore.sources.table import arrow
-from labelscore.sources.table.cells import Kind, as_value, split_cell
-from labelscore.sources.table.column import Coded, Column
+from labelscore.sources.table.cells import as_value, split_cell
+from labelscore.sources.table.column import Coded
+from labelscore.sources.table.items import Items, find_items, names_in, unlabeled_block
+from labelscore.sources.table.table import Table
 
-# Where documents have fewer rows than this on average, lists cost less than buffers.
-_ROWS_FOR_A_BUFFER = 1000
-# A field with longer values is free text, which is no metadata.
-_LONGEST_METADATA = 100
+# A block has a cell for each labeler on each row. With more cells than this for each line, as
+# when a crowd shares the items, it keeps only the rows that each labeler was given.
+_CELLS_PER_LINE = 10
+_FEWEST_SPARSE_CELLS = 1_000_000
 
-
-class Items(NamedTuple):
-    """A table's items, in the order of the table."""
-
-    # Each item's document.
-    documents: Coded
-    ids: Column | None
-    texts: Column | None
-    metadata: dict[str, Coded]
-
-    def order(self) -> Ints | None:
-        """The items as a block has them, a document at a time. None if that is their order."""
-        is_one = len(self.documents.values) == 1
-        return None if is_one else self.documents.codes.argsort(kind="stable")
+# Where a column's answers go among the rows of all versions: an array, or a slice if in order.
+_Places = Any
 
 
-class AnswerCodes:
-    """Gives one question's answers their codes, whichever column they are in."""
+def build_block(
+    table: Table, layout: TableLayout, document: str, options: Options, warnings: Warnings
+) -> Block:
+    """Put each answer at its item, labeler and question. `document` is that of items with none."""
+    items = find_items(table, layout, document, options, warnings)
+    block, places = _with_versions(unlabeled_block(table, items), table, layout, items)
+    by_question: dict[str | None, list[AnswerColumn]] = {}
+    for column in layout.answers:
+        by_question.setdefault(column.question, []).append(column)
+    asked = _one_spelling(table, layout.question_column) if layout.question_column else None
+    cells, count = int(block.version_rows.sum()), len(asked.values if asked else by_question)
+    if cells * count > max(limits.TABLE_CELLS, _CELLS_PER_LINE * len(table) * len(layout.answers)):
+        raise InputError(
+            f"its rows, labelers and questions make {cells * count:,} cells, past the limit of "
+            f"{limits.TABLE_CELLS:,}. Divide it into files with fewer questions."
+        )
+    if asked is None:
+        for question, columns in by_question.items():
+            block.answers[question or ""] = _answers(table, layout, columns, places, cells, options)
+        return block
+    # The questions' answers are placed end to end, and then taken apart.
+    offsets = asked.codes.astype(np.int64) * cells
+    places = {name: own + offsets for name, own in places.items()}
+    whole = _answers(table, layout, layout.answers, places, cells * count, options)
+    for index, question in enumerate(asked.values):
+        own = whole.take(np.arange(index * cells, (index + 1) * cells)) if count > 1 else whole
+        block.answers[question] = _with_used_values(own) if count > 1 else own
+    return block
 
-    def __init__(self, kind: Kind, options: Options) -> None:
-        self._kind, self._options = kind, options
-        self._codes: dict[str, int] = {}
 
-    @property
-    def values(self) -> list[str]:
-        return list(self._codes)
+def _with_versions(
+    block: Block, table: Table, layout: TableLayout, items: Items
+) -> tuple[Block, dict[str, _Places]]:
+    """The block with its labelers' versions, and the places of each column's answers.
 
-    def encode(self, column: Column) -> Ints:
-        cells, codes = column.coded
-        if self._kind is Kind.SEVERAL_ANSWERS:
-            lists = (split_cell(cell, self._options.multi_answer) for cell in column.sample)
-            refuse_ordered_lists(lists, "a column's answers")
-        values = (as_value(cell, self._kind, self._options) for cell in cells)
-        known = self._codes
-        recode = [known.setdefault(v, FIRST_VALUE + len(known)) if v else EMPTY for v in values]
-        # A narrow type keeps the block of a large table small.
-        return np.array(recode, np.min_scalar_type(-FIRST_VALUE - len(known))).take(codes)
-
-
-def one_document(id_: str, items: int) -> Coded:
-    return Coded([id_], np.zeros(items, np.int8))
-
-
-def metadata_of(columns: Iterable[tuple[str, Column]]) -> dict[str, Coded]:
-    """Those of the columns that can slice the items: not ids, measurements or free text."""
-    return {
-        name: column.coded.map(str.strip)
-        for name, column in columns
-        if not column.is_varied
-        and not column.holds_lists
-        and 0 < max(map(len, column.counts), default=0) <= _LONGEST_METADATA
+    A labeler who has columns has a version of every document. One who is named line by line has a
+    version wherever they have a line.
+    """
+    documents, size = len(block.documents), int(block.rows.sum())
+    # The row of the block that each line is about. None if they are in the same order.
+    row = items.of_line
+    if (order := items.order()) is not None:
+        by_item = np.empty(size, np.int64)
+        by_item[order] = np.arange(size)
+        row = by_item if row is None else by_item[row]
+    in_columns = [one for one in layout.answers if one.is_truth or one.labeler is not None]
+    owners = list(dict.fromkeys(one.labeler for one in in_columns))
+    labelers = [name for name in owners if name is not None]
+    codes = {None: REVIEWER} | {name: code for code, name in enumerate(labelers)}
+    starts = {owner: index * size for index, owner in enumerate(owners)}
+    places: dict[str, _Places] = {
+        one.name: np.s_[start : start + size] if row is None else np.add(row, start, dtype=np.int64)
+        for one in in_columns
+        for start in [starts[one.labeler]]
     }
-
-
-def unlabeled_block(items: Items) -> Block:
-    """A block of these items, which has no versions yet."""
-    arrow.release_memory()
-    documents, order = items.documents.values, items.order()
-    codes = items.documents.codes
-    rows = ints([len(codes)]) if order is None else np.bincount(codes)
-    texts, ids = (_by_document(column, order, rows) for column in (items.texts, items.ids))
-    return Block(
-        documents=documents,
-        names=documents,
-        rows=rows,
-        contents=[Content(rows=own, row_ids=id_) for own, id_ in zip(texts, ids, strict=True)],
-        labelers={},
-        version_document=ints(),
-        version_labeler=ints(),
-        answers={},
-        spans={},
-        warnings=Warnings(),
-        row_meta={name: _metadata(field, order) for name, field in items.metadata.items()},
-        table_rows=None if order is None or (np.diff(order) > 0).all() else order,
+    block = replace(
+        block,
+        labelers={name: name for name in labelers},
+        version_document=np.tile(np.arange(documents), len(owners)),
+        version_labeler=ints(codes[owner] for owner in owners).repeat(documents),
     )
+    if layout.labeler_column and row is not None:
+        block, by_line = _with_versions_of_lines(block, table, layout, row)
+        places |= {one.name: by_line for one in layout.answers if one.name not in places}
+    return block, places
 
 
-def _by_document(column: Column | None, order: Ints | None, rows: Ints) -> list[Any]:
-    """For each document, its rows' cells as a list or as `Texts`. None if there is no column."""
-    if column is None:
-        return [None] * len(rows)
-    ordered = column if order is None else column.take(order)
-    bounds = pairwise([0, *rows.cumsum().tolist()])
-    if len(column) < _ROWS_FOR_A_BUFFER * len(rows):
-        listed = ordered.texts.to_pylist()
-        return [listed[start:end] for start, end in bounds]
-    return [ordered.packed(start, end) for start, end in bounds]
+def _with_versions_of_lines(
+    block: Block, table: Table, layout: TableLayout, row: Ints
+) -> tuple[Block, Ints]:
+    """Add the labelers that the lines name, after any version of a column of ground truth."""
+    names, labeler = _one_spelling(table, layout.labeler_column or "")
+    has_column = any(one.is_truth for one in layout.answers)
+    reviewer = None if has_column or layout.reviewer is None else fold(layout.reviewer)
+    labelers = [name for name in names if fold(name) != reviewer]
+    # The reviewer comes first here, so that no code is negative.
+    codes = {name: code for code, name in enumerate(labelers, 1)}
+    recode = ints(codes.get(name, 0) for name in names)
+    documents, before = len(block.documents), int(block.version_rows.sum())
+    if documents == 1:
+        keys, version = number_keys(recode, len(names) + 1)
+        places = (before + version * block.rows[0]).take(labeler)
+        places += row
+    else:
+        document = np.arange(documents).repeat(block.rows)[row]
+        keys, version = number_keys(
+            recode[labeler] * documents + document, (len(names) + 1) * documents
+        )
+        starts = (
+            before
+            + starts_of(block.rows[keys % documents])
+            - starts_of(block.rows)[keys % documents]
+        )
+        places = starts[version] + row
+    block = replace(
+        block,
+        labelers={name: name for name in labelers},
+        version_document=np.append(block.version_document, keys % documents),
+        version_labeler=np.append(block.version_labeler, keys // documents + REVIEWER),
+    )
+    rows = block.version_rows
+    if rows.sum() <= max(_FEWEST_SPARSE_CELLS, _CELLS_PER_LINE * len(places)):
+        return block, places
+    starts, reviewers = starts_of(rows), block.version_labeler == REVIEWER
+    wanted = np.concatenate([places, ranges(starts[reviewers], rows[reviewers])])
+    kept, among_kept = number_keys(wanted, int(rows.sum()))
+    counts = np.diff(kept.searchsorted(starts), append=len(kept))
+    assigned = AssignedRows(counts, kept - starts.repeat(counts))
+    return replace(block, assigned=assigned), among_kept[: len(places)]
 
 
-def _metadata(field: Coded, order: Ints | None) -> MetadataColumn:
-    values = [value for value in field.values if value]
-    codes = {"": NO_VALUE} | {value: code for code, value in enumerate(values, NO_VALUE + 1)}
-    recode = np.array([codes[value] for value in field.values], np.int32)
-    return MetadataColumn(values, recode[field.codes if order is None else field.codes[order]])
+def _answers(
+    table: Table,
+    layout: TableLayout,
+    columns: list[AnswerColumn],
+    places: dict[str, _Places],
+    cells: int,
+    options: Options,
+) -> Answers:
+    """One question's answers, from all its columns. A cell that none fills is not given."""
+    values: dict[str, int] = {}
+    encoded = [_encode(table, column, values, options) for column in columns]
+    codes = np.full(cells, NOT_GIVEN, encoded[-1].dtype)
+    confidence = np.full(cells, np.nan) if any(one.confidence for one in columns) else None
+    placed = 0
+    for column, given in zip(columns, encoded, strict=True):
+        own, lines = places[column.name], None
+        if column.is_truth and layout.labeler_column:
+            # Beside each label, the ground truth need be on only one of an item's lines.
+            lines = (given >= FIRST_VALUE).nonzero()[0]
+            own, given = own[lines], given[lines]
+        codes[own] = given
+        if confidence is not None and column.confidence:
+            confidence[own] = table[column.confidence].numbers()
+        if not isinstance(own, slice):
+            before, placed = placed, int(np.count_nonzero(codes != NOT_GIVEN))
+            if placed - before < len(given):
+                _refuse_rivals(
+                    table, layout, column, Coded(list(values), given), codes[own], own, lines
+                )
+    return Answers(list(values), codes, confidence=confidence)
+
+
+def _encode(table: Table, column: AnswerColumn, values: dict[str, int], options: Options) -> Ints:
+    """A column's codes. Values that are new to its question are added to `values`."""
+    cells, rows = table[column.name].coded
+    if column.kind is Kind.SEVERAL_ANSWERS:
+        lists = (split_cell(cell, options.multi_answer) for cell in table[column.name].sample)
+        refuse_ordered_lists(lists, "a column's answers")
+    own = (as_value(cell, column.kind, options) for cell in cells)
+    recode = [values.setdefault(one, FIRST_VALUE + len(values)) if one else EMPTY for one in own]
+    # A narrow type keeps the block of a large table small.
+    codes: Ints = np.array(recode, np.min_scalar_type(-FIRST_VALUE - len(values))).take(rows)
+    if column.name in table.absent:
+        codes[table.absent[column.name]] = NOT_GIVEN
+    return codes
+
+
+def _refuse_rivals(
+    table: Table,
+    layout: TableLayout,
+    column: AnswerColumn,
+    answers: Coded,
+    kept: Ints,
+    places: Ints,
+    lines: Ints | None,
+) -> None:
+    """A line may be repeated, but only with the same answer. `kept` are those that were placed."""
+    shown, given = [""] * FIRST_VALUE + answers.values, answers.codes
+    classes = Coded(shown, np.arange(len(shown))).map(fold).codes
+    for index in (classes[given] != classes[kept]).nonzero()[0][:1]:
+        rival = ((places == places[index]) & (given == kept[index])).argmax()
+        pair = ints(sorted([index, rival]))
+        first, second = (pair if lines is None else lines[pair]).tolist()
+        raise InputError(
+            f"{table.locate(first)} and {table.locate(second)} give id "
+            f"{quote(table[layout.id_column or column.name][first].strip())} two answers from "
+            f"{'the reviewer' if column.is_truth else 'one labeler'}, "
+            f"{' and '.join(quote(shown[code]) for code in given[pair])}. Keep one, or add a "
+            "question or document column."
+        )
+
+
+def _one_spelling(table: Table, column: str) -> Coded:
+    """The labelers or the questions, where `Ann` and `ann` are one."""
+    names = names_in(table, column)
+    least = {fold(name): name for name in sorted(names.values, reverse=True)}
+    return names.map(lambda name: least[fold(name)])
+
+
+def _with_used_values(answers: Answers) -> Answers:
+    """One question's answers, without the values that only other questions have."""
+    values, codes = answers.values, answers.codes
+    ordered = np.sort(codes[codes >= FIRST_VALUE], kind="stable")
+    used = ordered[run_starts(ordered)]
+    recode = np.zeros(FIRST_VALUE + len(values), codes.dtype)
+    recode[NOT_GIVEN], recode[used] = NOT_GIVEN, FIRST_VALUE + np.arange(len(used))
+    kept = [values[code - FIRST_VALUE] for code in used.tolist()]
+    return replace(answers, values=kept, codes=recode[codes])

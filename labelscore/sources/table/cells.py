@@ -4,56 +4,55 @@ import ast
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from enum import Enum, auto
 from typing import Any
 
 from labelscore.errors import InputError
 from labelscore.labels.answer_sets import EMPTY_LIST, SEPARATOR, join_answers
+from labelscore.labels.names import fold
 from labelscore.models.header import as_text
+from labelscore.models.layout import Kind
 from labelscore.models.options import Options
 from labelscore.sources.span_shapes import is_span
 from labelscore.sources.table.column import Column
+
+# The kinds whose cells hold several answers.
+LISTS = (Kind.SEVERAL_ANSWERS, Kind.VECTOR)
+# How R, pandas, SQL and spreadsheets write a missing value, folded.
+MISSING_MARKS = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
 
 # Python's parser is not made for long hostile text, so a longer cell has to be JSON.
 _LONGEST_LITERAL = 100_000
 # pandas saves a cell that holds a set or a tuple in these forms.
 _SET_OR_TUPLE = re.compile(r"^\s*[({](['\"\d].*)[)}]\s*$", re.DOTALL)
+# One item of a printed list: a text in either kind of quotation marks, a NumPy scalar's type, or a
+# number. The last group is the space that NumPy's arrays have in place of a comma.
+_ITEM = re.compile(
+    r"""(?:np\.\w+(?=\()|('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|[\w.+-]++))"""
+    r"""(\s++(?=['"\w.+-]))?"""
+)
 _EMPTY_LITERALS = ("set()", "()")
-
-
-class Kind(Enum):
-    ONE_ANSWER = auto()
-    SEVERAL_ANSWERS = auto()
-    RATING = auto()
-    SPANS = auto()
 
 
 def kind_of(columns: Iterable[Column], options: Options) -> Kind:
     """What the options say that these columns' cells are, or else what their form shows."""
-    columns = list(columns)
     if options.ratings and options.multi_answer:
         raise InputError("its cells cannot be both ratings and several answers. Give one flag.")
     if options.ratings:
         return Kind.RATING
+    columns = list(columns)
     if any(map(holds_spans, columns)):
         return Kind.SPANS
-    if options.multi_answer or any(column.holds_lists for column in columns):
-        return Kind.SEVERAL_ANSWERS
-    if not options.as_classes and any(are_written_lists(column.counts) for column in columns):
+    cells = sum((column.counts for column in columns), Counter[str]())
+    has_lists = any(one.holds_lists for one in columns) or any(SEPARATOR in one for one in cells)
+    if not (options.multi_answer or has_lists) and options.as_classes:
+        return Kind.ONE_ANSWER
+    if _are_vectors(cells, options.multi_answer):
+        return Kind.VECTOR
+    if options.multi_answer or has_lists or any(are_written_lists(one.counts) for one in columns):
         return Kind.SEVERAL_ANSWERS
     return Kind.ONE_ANSWER
-
-
-def commonest_kind(columns: list[Column], options: Options) -> Kind:
-    """The kind of the labelers' cells, where no reviewer's column shows it.
-
-    Labelers come in several columns, so one column of lists, such as tags or embeddings, does not
-    decide it.
-    """
-    kinds = [kind_of([column], options) for column in columns]
-    plain = kinds.count(Kind.ONE_ANSWER)
-    return Kind.ONE_ANSWER if plain > 1 and len(kinds) - plain == 1 else kind_of(columns, options)
 
 
 def holds_spans(column: Column) -> bool:
@@ -80,11 +79,31 @@ def as_value(cell: str, kind: Kind, options: Options) -> str:
     """A cell as a block keeps it."""
     if not cell.strip():
         return ""
-    if kind is Kind.SEVERAL_ANSWERS:
-        return join_answers(split_cell(cell, options.multi_answer)) or EMPTY_LIST
+    if kind in LISTS:
+        return join_answers(answers_in(cell, kind, options)) or EMPTY_LIST
     if kind is Kind.RATING and as_number(cell) is not None:
         return cell.strip().replace(",", ".")
     return cell
+
+
+def answers_in(cell: str, kind: Kind, options: Options) -> list[str]:
+    """The answers in a cell of this kind. A vector's classes are its places, counted from 0."""
+    if kind is Kind.VECTOR and (vector := _as_vector(cell, options.multi_answer)):
+        return [str(place) for place, is_given in enumerate(vector) if is_given]
+    return split_cell(cell, options.multi_answer) if kind in LISTS else [cell]
+
+
+def _are_vectors(cells: Iterable[str], separator: str | None) -> bool:
+    """Whether all cells, but for missing values, are equally long lists of 0 and 1."""
+    filled = (cell for cell in cells if fold(cell) not in MISSING_MARKS)
+    lengths = (len(_as_vector(cell, separator)) for cell in filled)
+    return (first := next(lengths, 0)) > 1 and all(length == first for length in lengths)
+
+
+def _as_vector(cell: str, separator: str | None) -> list[bool]:
+    members = [fold(member) for member in split_cell(cell, separator)]
+    is_binary = {"0", "1", "false", "true"}.issuperset(members)
+    return [member in ("1", "true") for member in members] if is_binary else []
 
 
 def split_cell(cell: str, separator: str | None) -> list[str]:
@@ -106,7 +125,8 @@ def as_list(cell: str) -> list[Any] | None:
         found = json.loads(cell)
     except (ValueError, RecursionError):
         found = _python_literal(cell) if len(cell) <= _LONGEST_LITERAL else None
-    return found if isinstance(found, list) else None
+    # NumPy prints a long array with "..." in place of most of it.
+    return found if isinstance(found, list) and ... not in found else None
 
 
 def as_number(cell: str) -> float | None:
@@ -119,9 +139,8 @@ def as_number(cell: str) -> float | None:
 
 
 def _python_literal(cell: str) -> object:
-    # NumPy writes no commas between texts, and Python would run them together.
-    if "," not in cell:
-        cell = "', '".join(part for line in cell.split("'\n '") for part in line.split("' '"))
+    # Python would run NumPy's texts together, since there are no commas between them.
+    cell = _ITEM.sub(lambda item: (item[1] or "") + ("," if item[2] else ""), cell)
     try:
         return ast.literal_eval(cell)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):

@@ -16,12 +16,19 @@ from labelscore.sources.table import arrow
 from labelscore.sources.table.arrow import Array
 from labelscore.sources.unpacking import Allowance, raise_if_out_of_memory
 
-_SAMPLE_ROWS = 2000
+SAMPLE_ROWS = 2000
 # Steps of a large prime spread a sample over the rows, out of step with any pattern in them.
 _SAMPLE_STEP = 2_654_435_761
 # A column with no more distinct values than this is never taken for ids or free text.
 _FEW_VALUES = 20
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+
+
+def spread_rows(rows: int) -> Ints:
+    """Some rows from all over a table of this many, in order."""
+    if rows <= SAMPLE_ROWS:
+        return np.arange(rows)
+    return np.sort(np.arange(SAMPLE_ROWS) * _SAMPLE_STEP % rows)
 
 
 class Coded(NamedTuple):
@@ -63,7 +70,7 @@ class Column:
         return bool(pa.types.is_dictionary(self._cells.type))
 
     def _entries(self) -> tuple["Column", Ints]:
-        """A dictionary's entries, with a blank at the end if a cell is missing, and each row's."""
+        """Split a dictionary array into its entries and indices. A null gets a blank entry."""
         cells = self._joined()
         entries, indices = arrow.to_texts(cells.dictionary), cells.indices
         if indices.null_count:
@@ -73,7 +80,7 @@ class Column:
         return Column(entries), arrow.to_numpy(indices)
 
     def _joined(self) -> Array:
-        """The cells in one array. Joining chunks copies them, so it waits until it is needed."""
+        """Join the chunks into one array. That copies them, so it waits until it is needed."""
         cells = self._cells
         if pa.types.is_string(cells.type) or pa.types.is_string_view(cells.type):
             cells = cells.cast(pa.large_string())
@@ -114,14 +121,14 @@ class Column:
         return arrow.to_texts(self._joined())
 
     def portable(self) -> Array:
-        """The cells in a plain type that Parquet gives back unchanged, and that reads the same."""
+        """Convert the cells to a plain type that survives being saved as Parquet."""
         type_ = self._cells.type
         if pa.types.is_integer(type_) or pa.types.is_floating(type_) or pa.types.is_boolean(type_):
             return self._cells
         return arrow.to_text_lists(self._joined()) if self.holds_lists else self.texts
 
     def packed(self, start: int, end: int) -> Texts:
-        """Some rows' texts as a block keeps them, copied only once."""
+        """Pack a range of rows into the `Texts` that a block keeps, copying them only once."""
         cells = (self.texts if self._is_coded else self._cells).slice(start, end - start)
         chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
         data, ends = zip(*(arrow.text_buffers(Column(one).texts) for one in chunks), strict=True)
@@ -149,7 +156,7 @@ class Column:
         return Coded(values, codes).map(str), +counts
 
     def numbered(self) -> Ints:
-        """A number for each row, the same for equal cells, counting up in order of appearance."""
+        """Number the distinct values in order of appearance, and give each row's number."""
         codes: Ints = arrow.to_numpy(self._encode().indices)
         return codes
 
@@ -166,10 +173,7 @@ class Column:
     @cached_property
     def sample(self) -> Counter[str]:
         """How often each value that is not blank occurs in some rows from all over the column."""
-        rows = np.arange(min(len(self), _SAMPLE_ROWS))
-        if len(self) > _SAMPLE_ROWS:
-            rows = np.sort(rows * _SAMPLE_STEP % len(self))
-        some = self.take(rows)
+        some = self.take(spread_rows(len(self)))
         counts = some._tally[1] if self._is_coded else Counter(some.texts.to_pylist())
         return Counter({value: times for value, times in counts.items() if value.strip()})
 
@@ -181,7 +185,7 @@ class Column:
     @cached_property
     def counts(self) -> Counter[str]:
         """How often each value that is not blank occurs. A varied column gives its sample's."""
-        if self.is_varied or len(self) <= _SAMPLE_ROWS:
+        if self.is_varied or len(self) <= SAMPLE_ROWS:
             return self.sample
         return Counter({value: times for value, times in self._tally[1].items() if value.strip()})
 
@@ -198,7 +202,7 @@ class Column:
         return empty
 
     def as_keys(self) -> "Column":
-        """Without surrounding space, and with `1.0` as `1`, so that equal ids are equal texts."""
+        """Trim space and write `1.0` as `1`, so that equal ids are equal texts."""
         if pa.types.is_integer(self._cells.type):
             return self
         # Bytes beyond ASCII are negative here, so one comparison finds them, space and points.
@@ -222,7 +226,7 @@ class Column:
         return int(self.numbered().max()) + 1 == len(self)
 
     def numbers(self) -> Floats:
-        """Each cell as a number, with a decimal point or comma or in percent. NaN if it is none."""
+        """Parse numbers with a decimal point or comma, or in percent. Other cells give NaN."""
         if self._is_coded:
             entries, indices = self._entries()
             return entries.numbers().take(indices)

@@ -1,6 +1,6 @@
 """What every file format gives the table reader: its first rows, and then its cells by column."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -10,6 +10,8 @@ from labelscore.sources.table.column import Column
 
 # How far down the header may be.
 HEAD_ROWS = 50
+# This joins the names that a column has in several header rows.
+LEVELS = " / "
 
 
 class Row(NamedTuple):
@@ -19,7 +21,7 @@ class Row(NamedTuple):
 
 @dataclass
 class Body:
-    """The rows under a header, which are counted from 0."""
+    """The rows under a header, which are counted from 0. Some may be blank."""
 
     # Up to the last column that has a name.
     columns: list[Column]
@@ -31,6 +33,8 @@ class Body:
     short_rows: list[int] = field(default_factory=list)
     # The rows of a text file that go on past the header, with what they hold there.
     long_rows: dict[int, str] = field(default_factory=dict)
+    # For each row, the number that a spreadsheet shows beside it. Records count from 1.
+    row_numbers: Sequence[int] = ()
 
 
 class Grid(Protocol):

@@ -82,7 +82,8 @@ def _is_footer(body: Body, heading: Heading, rows: Ints) -> bool:
     place = next((index for index, cell in enumerate(last) if cell), 0)
     first, *rest = last[place:]
 
-    key = heading.roles.get("id", heading.roles.get("document"))
+    places = {role: heading.names.index(name) for role, name in heading.roles.items()}
+    key = places.get("id", places.get("document"))
     if key == place == 0 and not any(rest):
         is_note = " " in first and not body.columns[0].take(rows[:-1]).as_keys().contains(" ")
         return is_note or first == "```" or bool(_TOTAL.fullmatch(first))
@@ -93,7 +94,7 @@ def _is_footer(body: Body, heading: Heading, rows: Ints) -> bool:
     if not (is_named and any(rest) and all(map(_NUMBER.fullmatch, rest))):
         return False
     # An item may be called "mean". It then has an answer that others have too.
-    if (column := heading.roles.get("reviewer")) is not None and last[column]:
+    if (column := places.get("reviewer")) is not None and last[column]:
         answers = body.columns[column].take(rows[:-1]).coded.values
         if last[column] in map(str.strip, answers):
             return False

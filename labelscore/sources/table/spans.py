@@ -11,8 +11,7 @@ from labelscore.labels.metadata import NO_VALUE
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Warnings
 from labelscore.sources.span_shapes import read_spans
-from labelscore.sources.table.cells import as_list
-from labelscore.sources.table.vocabulary import MISSING_MARKS
+from labelscore.sources.table.cells import MISSING_MARKS, as_list
 
 
 def span_documents(block: Block, warnings: Warnings, *, predicted: bool) -> list[Document]:

@@ -1,19 +1,18 @@
-"""A table as columns, checked and cleared of what is not data."""
+"""A table as named columns, checked and cleared of the rows that are not items."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from labelscore.errors import InputError, quote, quote_some
+from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Ints, Mask
-from labelscore.labels.names import whole_number
 from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.fields import plain_name
 from labelscore.models.options import Options
 from labelscore.sources.table import arrow
-from labelscore.sources.table.column import Coded, Column
+from labelscore.sources.table.column import Column
 from labelscore.sources.table.grid import Body, Row, width
 from labelscore.sources.table.heading import Heading
 from labelscore.sources.table.margins import find_items
@@ -23,11 +22,6 @@ SHORT_ROW = Decision(
 )
 FOOTER = Decision("footer", "Closing rows that hold a total or a note are left out: {examples}.")
 
-# The roles of the columns that say which item a row is.
-ABOUT_ITEMS = ("id", "document", "text")
-
-# With fewer, one question for each item may be chance.
-_FEWEST_TEXTS = 10
 # A warning shows no more places than these.
 _EXAMPLES = 6
 
@@ -36,64 +30,71 @@ _EXAMPLES = 6
 class Table:
     """The rows that are items. A column is known by its name, which is as the header has it."""
 
+    # The name of its file without the ending, or of its sheet.
+    name: str
     columns: dict[str, Column]
-    # The name of the column for each of: id, document, text, labeler, answer, question, reviewer.
-    roles: dict[str, str]
-    # The positions, from 0, of columns that hold something and have no name.
-    unnamed: list[int]
     # Says where a row is in the file, such as "line 7".
     locate: Callable[[int], str]
+    # The number that a spreadsheet shows for each row. Empty if the rows are not a file's.
+    row_numbers: Sequence[int] | Ints = ()
+    # The positions, from 0, of columns that hold something and have no name.
+    unnamed: list[int] = field(default_factory=list)
+    # Where files were put end to end: the rows of those that lack a column, by its name.
+    absent: dict[str, Mask] = field(default_factory=dict)
+    _is_unique: dict[str, bool] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    @property
-    def is_long(self) -> bool:
-        return "labeler" in self.roles and "answer" in self.roles
+    def __getitem__(self, name: str) -> Column:
+        return self.columns[name]
 
-    def column(self, role: str) -> Column | None:
-        return self.columns[self.roles[role]] if role in self.roles else None
-
-    def find(self, name: str) -> str | None:
+    def find(self, name: str | None) -> str | None:
         """The column that a user means by this name, in whatever letter case."""
-        return next((own for own in self.columns if plain_name(own) == plain_name(name)), None)
+        plain = plain_name(name or "")
+        return next((own for own in self.columns if plain_name(own) == plain), None)
 
-    def others(self, roles: Iterable[str]) -> list[str]:
-        """The columns that have none of these roles."""
-        taken = {self.roles.get(role) for role in roles}
-        return [name for name in self.columns if name not in taken]
+    def only(self, rows: Mask) -> "Table":
+        """The table with only these rows."""
+        if rows.all():
+            return self
+        kept, locate = rows.nonzero()[0], self.locate
+        return replace(
+            self,
+            columns={name: column.take(kept) for name, column in self.columns.items()},
+            locate=lambda row: locate(int(kept[row])),
+            row_numbers=np.asarray(self.row_numbers)[kept],
+        )
 
-    def keys(self, role: str) -> Column | None:
-        """A column that says what each row belongs to, and so has no gaps."""
-        if (column := self.column(role)) is None:
-            return None
-        keys = column.as_keys()
-        self.refuse_blanks(role, keys.blanks())
-        return keys
+    def is_unique(self, name: str) -> bool:
+        """Whether no two rows have the same cell in this column."""
+        if name not in self._is_unique:
+            self._is_unique[name] = self[name].as_keys().is_unique()
+        return self._is_unique[name]
 
-    def names(self, role: str) -> Coded | None:
-        """The same as `keys`, for a column of few values: documents, labelers or questions."""
-        if (column := self.column(role)) is None:
-            return None
-        names = column.coded.map(lambda name: whole_number(name.strip()))
-        self.refuse_blanks(role, names.where(lambda name: not name))
-        return names
+    def number_rows(self, names: Iterable[str | None]) -> Ints:
+        """A number for each row, counting up, which is the same where these columns are equal."""
+        numbered = [self[name].as_keys().numbered() for name in names if name]
+        first, *others = numbered or [np.arange(len(self))]
+        for other in others:
+            first = number_pairs(first, other)
+        return first
 
-    def refuse_blanks(self, role: str, blanks: Mask) -> None:
-        """Stop at the first of these rows, which lack a cell that they need."""
+    def refuse_blanks(self, name: str, blanks: Mask) -> None:
+        """Stop at the first of these rows, which lack the cell that they need in this column."""
         if blanks.any():
             raise InputError(
-                f"{self.locate(int(blanks.argmax()))} has nothing under "
-                f"{quote(self.roles[role])}. Fill it in, or remove the row."
+                f"{self.locate(int(blanks.argmax()))} has nothing under {quote(name)}. "
+                "Fill it in, or remove the row."
             )
 
 
-def read_table(heading: Heading, options: Options, warnings: Warnings) -> Table:
+def read_table(name: str, heading: Heading, options: Options, warnings: Warnings) -> Table:
     """Read the rows under a heading."""
-    for name, times in Counter(map(plain_name, filter(None, heading.names))).most_common(1):
+    for repeated, times in Counter(map(plain_name, filter(None, heading.names))).most_common(1):
         if times > 1:
-            raise InputError(f"its header has {times} columns {quote(name)}. Rename one.")
-    varied = [heading.roles[role] for role in ("id", "text") if role in heading.roles]
+            raise InputError(f"its header has {times} columns {quote(repeated)}. Rename one.")
+    varied = [heading.names.index(heading.roles[r]) for r in ("id", "text") if r in heading.roles]
     body = heading.grid.body(Row(heading.line, heading.names), varied)
     arrow.release_memory()
     is_item, footer = find_items(body, heading)
@@ -104,22 +105,12 @@ def read_table(heading: Heading, options: Options, warnings: Warnings) -> Table:
         if point.code in (FOOTER.code, SHORT_ROW.code):
             raise InputError(f"--strict does not guess. {point.message} Put those rows right.")
 
-    rows = is_item.nonzero()[0] if not is_item.all() else None
-    columns, unnamed = {}, set(body.unnamed)
-    for place, (name, whole) in enumerate(zip(heading.names, body.columns, strict=False)):
-        column = whole if rows is None else whole.take(rows)
-        if name:
-            columns[name] = column
-        elif column.counts:
-            unnamed.add(place)
-    roles = {role: heading.names[place] for role, place in heading.roles.items()}
-    locate = body.locate
-    table = Table(
-        columns, roles, sorted(unnamed), lambda row: locate(row if rows is None else int(rows[row]))
-    )
-    if not options.question_column and _questions_are_text(table):
-        del roles["question"]
-    return table
+    columns = list(zip(heading.names, body.columns, strict=False))
+    nameless = ((place, cells) for place, (own, cells) in enumerate(columns) if not own)
+    unnamed = {place for place, cells in nameless if cells.take(is_item.nonzero()[0]).counts}
+    named = {own: cells for own, cells in columns if own}
+    table = Table(name, named, body.locate, body.row_numbers, sorted(unnamed | body.unnamed))
+    return table.only(is_item)
 
 
 def number_pairs(first: Ints, second: Ints) -> Ints:
@@ -132,12 +123,6 @@ def first_rows(numbers: Ints) -> Ints:
     """Where each number first appears, among numbers that count up in order of appearance."""
     highest = np.maximum.accumulate(numbers)
     return np.concatenate([[0], (highest[1:] != highest[:-1]).nonzero()[0] + 1])
-
-
-def describe(parts: dict[str, Iterable[str]]) -> str:
-    """Which columns served for what, such as "id 'item'; labelers 'a', 'b'"."""
-    named = {purpose: list(names) for purpose, names in parts.items()}
-    return "; ".join(f"{purpose} {quote_some(names)}" for purpose, names in named.items() if names)
 
 
 def _check_rows(body: Body, heading: Heading, is_item: Mask, warnings: Warnings) -> None:
@@ -153,14 +138,3 @@ def _check_rows(body: Body, heading: Heading, is_item: Mask, warnings: Warnings)
         )
     short_rows = [row for row in body.short_rows if is_item[row]]
     warnings.decide(SHORT_ROW, len(short_rows), examples=map(body.locate, short_rows[:_EXAMPLES]))
-
-
-def _questions_are_text(table: Table) -> bool:
-    """In question answering, each item has a question of its own, which is its text."""
-    ids, questions = table.column("id"), table.column("question")
-    if ids is None or questions is None or len(questions.sample) < _FEWEST_TEXTS:
-        return False
-    items, asked = ids.numbered(), questions.numbered()
-    if (int(asked.max()) + 1) * 2 <= items.max():
-        return False
-    return bool(number_pairs(items, asked).max() == items.max())

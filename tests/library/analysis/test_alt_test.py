@@ -66,7 +66,7 @@ def test_a_careful_model_passes_and_a_careless_one_does_not():
 def test_too_few_rows_are_named_and_never_pass():
     [found] = score_answers(None, noisy_answers(0, rows=25, model=0)).alt_test("model").models
 
-    assert (found.passed, found.winning_rate) == (False, None)
+    assert (found.passed, found.winning_rate) == (None, None)
     assert "no person has 30 rows" in found.verdict
 
 

@@ -1,7 +1,9 @@
+import pytest
+
 from labelscore.analysis.changes import changes_between
 from labelscore.models.results import Filters
-from labelscore.report.wording import what_happened
-from tests.support.analysis import mixed_project, rows_project, spans_project
+from labelscore.report.runs import what_happened
+from tests.support.analysis import every_kind_project, mixed_project, rows_project, spans_project
 
 
 def test_changes_name_labelers_documents_and_options(evaluated):
@@ -62,3 +64,61 @@ def test_spans_that_the_reviewer_added_removed_or_reclassed_are_counted(evaluate
 
     assert changes_between(before, after).reviewer_labels_changed == 3
     assert changes_between(before, after, Filters(document=["d1"])).reviewer_labels_changed == 0
+
+
+@pytest.mark.parametrize(
+    ("filters", "changed"),
+    [
+        ({}, 6),
+        ({"question": ["stars"]}, 3),
+        ({"where": ["lang=de"]}, 1),
+        ({"where": ["lang=en"], "question": ["tags"]}, 1),
+    ],
+)
+def test_the_reviewers_changes_are_of_every_kind_and_under_the_filters(evaluated, filters, changed):
+    old = every_kind_project(4)
+    # The first row's tags and the last row's stars are only written in another way.
+    new = every_kind_project(
+        4,
+        tone=["angry", "calm", "calm", "angry"],
+        tags=[["b", "a"], ["a"], ["a", "b"], ["b"]],
+        stars=[2, 4, 3, "5.0"],
+    )
+
+    changes = changes_between(evaluated(old), evaluated(new), Filters(**filters))
+
+    assert changes.reviewer_labels_changed == changed
+
+
+def test_a_slice_may_be_new(evaluated):
+    before = evaluated(rows_project("AB", m="AB", row_meta={"lang": ["en", "en"]}))
+    after = evaluated(rows_project("ABA", m="ABB", row_meta={"lang": ["en", "en", "de"]}))
+
+    new = changes_between(before, after, Filters(where=["lang=de"]))
+    both = changes_between(before, after, Filters(where=["lang=de", "lang=en"]))
+
+    assert (new.before, new.after.total) == (None, 1)
+    assert (both.before.total, both.after.total) == (2, 3)
+
+
+def test_each_kind_of_question_has_its_scores_in_both_runs(evaluated):
+    before = evaluated(every_kind_project(4))
+    after = evaluated(every_kind_project(4, stars=[2, 5, 1, 5]))
+
+    *_, stars = overall = changes_between(before, after).overall
+
+    assert [one.question and one.question.id for one in overall] == [None, "tags", "stars"]
+    assert (stars.before.mae, stars.after.mae, stars.comparable) == (0.25, 0, True)
+
+
+def test_skipping_the_hard_rows_is_no_gain(evaluated):
+    project = rows_project("ABABAB", per_document=2, m="BAABAB")
+    before = evaluated(project)
+    del project["documents"][0]["labelers"]["m"]
+
+    changes = changes_between(before, evaluated(project))
+
+    assert not changes.overall[0].comparable
+    assert what_happened(changes) == [
+        "m: F1 66.7% to 100.0%, but not on the same items (coverage 100.0% to 66.7%)"
+    ]

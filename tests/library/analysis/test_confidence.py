@@ -68,7 +68,7 @@ def test_of_two_models_one_must_be_named():
     answers = {"m": ["a"], "n": ["a"]}
     evaluation = score_answers(["a"], answers, confidence={"m": [1], "n": [0.5]})
 
-    with pytest.raises(InputError, match="--labeler"):
+    with pytest.raises(InputError, match="labeler="):
         evaluation.confidence()
     assert evaluation.confidence("n").brier == 0.25
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from labelscore.analysis.bootstrap.buckets import make_buckets
 from labelscore.analysis.bootstrap.counters import CellCounters, ClassCounters, tabulate
-from labelscore.analysis.bootstrap.lots import deal
-from labelscore.analysis.bootstrap.resampling import Bootstrap, Observed
+from labelscore.analysis.bootstrap.resampling import Resamples
 from labelscore.analysis.bootstrap.samples import Sample, Sampler
 from labelscore.models.metrics import metrics_in
 from labelscore.models.results import Filters
@@ -12,19 +12,19 @@ from tests.support.analysis import mixed_project, rows_project
 METRICS = metrics_in("matrices")
 
 
-def dealt(scored_run):
+def bucketed(scored_run):
     sampler = Sampler(scored_run, scored_run.selector.select(Filters()))
     whole = Sample.join(list(sampler.blocks()))
-    lots = deal(sampler, [whole])
-    return sampler, lots.assign(0, whole), lots.draws()[:, :50]
+    buckets = make_buckets(sampler, [whole])
+    return sampler, buckets.assign(0, whole), buckets.draws()[:, :50]
 
 
 def test_counting_by_class_gives_the_results_own_scores(evaluated):
     scored_run = evaluated(mixed_project(), block_bytes=4000)
-    sampler, sample, _ = dealt(scored_run)
+    sampler, sample, _ = bucketed(scored_run)
     counters = ClassCounters(sampler)
 
-    found = counters.score(Observed([tabulate(counters, sample)]), ["total", "correct", *METRICS])
+    found = counters.score(Resamples(tabulate(counters, sample)), ["total", "correct", *METRICS])
 
     scores = {name: values[0] for name, values in found.items()}
     assert scores == pytest.approx(dict(scored_run.result().scores))
@@ -32,10 +32,12 @@ def test_counting_by_class_gives_the_results_own_scores(evaluated):
 
 def test_counting_by_class_and_by_cell_agree_on_resamples_that_lose_classes(evaluated):
     truth, answers = np.random.default_rng(0).integers(40, size=(2, 60)).tolist()
-    sampler, sample, draws = dealt(evaluated(rows_project(truth, model=truth[:30] + answers[30:])))
+    sampler, sample, draws = bucketed(
+        evaluated(rows_project(truth, model=truth[:30] + answers[30:]))
+    )
 
     by_class, by_cell = (
-        counters.score(Bootstrap(tabulate(counters, sample), draws), METRICS)
+        counters.score(Resamples(weighted=tabulate(counters, sample), weights=draws), METRICS)
         for counters in (ClassCounters(sampler), CellCounters(sampler))
     )
 

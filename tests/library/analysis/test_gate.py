@@ -12,7 +12,10 @@ from tests.support.analysis import CLASSES, analyse, noisy_answers, rows_project
 
 
 def gate_of(scored_run, *thresholds, no_worse_than=None, strict=False, **filters):
-    asked = {"no_worse_than": no_worse_than, "strict": strict}
+    if strict:
+        options = scored_run.run.options.model_copy(update={"strict": True})
+        scored_run = replace(scored_run, run=scored_run.run.model_copy(update={"options": options}))
+    asked = {"no_worse_than": no_worse_than}
     return apply_gate(scored_run, Filters(**filters), parse_thresholds(thresholds), **asked)
 
 
@@ -41,7 +44,7 @@ def test_a_score_at_its_threshold_passes_and_one_just_under_shows_why(evaluated)
 def test_a_null_score_fails_even_a_threshold_of_zero(evaluated):
     scored_run = evaluated(spans_project([{"reviewer": [], "model": []}]))
 
-    assert failures(scored_run, "f1=0") == ["'model' has no F1, since nothing was counted."]
+    assert failures(scored_run, "f1=0") == ["'model' has no macro F1, since nothing was counted."]
 
 
 def test_no_labeler_at_all_fails(evaluated):

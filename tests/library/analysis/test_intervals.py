@@ -31,7 +31,7 @@ def macro_f1(truth, predicted, axis=-1):
     return np.mean(scores, axis=0)
 
 
-@pytest.mark.parametrize("rows", [300, 3000], ids=["each row a lot", "rows dealt into lots"])
+@pytest.mark.parametrize("rows", [300, 3000], ids=["each row a bucket", "rows in buckets"])
 def test_the_interval_of_rows_is_scipys(evaluated, rows):
     rng = np.random.default_rng(0)
     truth = rng.choice(3, rows, p=[0.6, 0.3, 0.1])

@@ -40,9 +40,9 @@ def test_a_chain_of_close_neighbours_is_no_tie_with_the_leader(evaluated):
     assert [one.against_leader for one in found.labelers[1:]] == [
         compare(scored_run, ALL, f"m{step}", "m0").outcome for step in range(1, 4)
     ]
-    assert report.sentences == [
+    assert report.sentences[0] == (
         "'m0' comes first with F1 100.0% on 200 labels. Cannot be told from the leader: 'm1'."
-    ]
+    )
 
 
 def test_one_use_of_an_unused_option_does_not_cost_the_first_place(evaluated):

@@ -1,4 +1,4 @@
-"""How often intervals hold the true score, and verdicts are wrong. See docs/analyses.md."""
+"""How often intervals hold the true score, and verdicts are wrong. See docs/methods.md."""
 
 import numpy as np
 import pytest

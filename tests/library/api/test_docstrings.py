@@ -7,6 +7,7 @@ import pytest
 
 import labelscore
 from labelscore.analysis import catalog
+from tests.support import reference
 
 MODULES = ["labelscore", *(f"labelscore.api.{name}" for name in ("functions", "evaluation"))]
 MODULES += ["labelscore.api.analyses", "labelscore.api.finding"]
@@ -45,7 +46,13 @@ def test_every_public_name_can_be_imported_and_is_documented():
     assert [name for name in labelscore.__all__ if not getattr(labelscore, name).__doc__] == []
 
 
-def test_every_analysis_has_its_method():
-    methods = {name.replace("-", "_") for name in catalog.names()}
+@pytest.mark.parametrize("name", catalog.names())
+def test_every_analysis_has_a_method_that_takes_its_parameters(name):
+    method = getattr(labelscore.Evaluation, name.replace("-", "_"))
+    taken = inspect.signature(method).parameters
 
-    assert methods <= set(dir(labelscore.Evaluation))
+    assert catalog.load(name).parameters.model_fields.keys() - taken.keys() == set()
+
+
+def test_the_reference_is_current():
+    assert reference.PAGE.read_text() == reference.reference(), "Run `make reference`."

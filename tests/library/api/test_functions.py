@@ -53,7 +53,8 @@ def test_an_indicator_matrix_is_several_answers():
         (pd.Series(["a", "b"]), pd.Series(["b", "a"], index=[1, 0]), "sort_index"),
         ([0, 1], np.array([[0.9, 0.1], [0.2, 0.8]]), "argmax"),
         ([[1, 0, 0]], [[0, 1, 0]], "numpy.array"),
-        (["a"], [{"label": "a", "score": 0.9}], "labelscore.score"),
+        (["a", "b"], ["a", {"label": "a", "score": 0.9}], "in place of an answer"),
+        (["a"], [{"class": "a"}], "is not an answer"),
     ],
 )
 def test_answers_that_would_be_misread_are_refused(truth, predicted, told):
@@ -142,6 +143,6 @@ def test_flat_keys_are_ones_that_mlflow_takes_and_none_is_lost():
 def test_a_notebook_shows_the_heat_map_with_users_text_as_text():
     shown = score_answers(["<script>", "b"], ["<script>"] * 2)._repr_html_()
 
-    assert "ls-matrix" in shown
+    assert "Confusion matrix of" in shown
     assert "&lt;script&gt;" in shown
     assert "<script>" not in shown

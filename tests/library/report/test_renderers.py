@@ -9,11 +9,24 @@ import pytest
 
 from labelscore import score_answers
 from labelscore.report import csv, html, markdown, xlsx
-from labelscore.report.parts import Bullets, Column, Heading, Paragraph, Plot, Report, Series, Table
+from labelscore.report.parts import (
+    Bullets,
+    Heading,
+    Paragraph,
+    Plot,
+    Report,
+    Series,
+    Table,
+    TableColumn,
+)
 
 NAME = "=<b>@ann</b> | #12"
-SHARE = Column("share", "Share", "percent")
-COLUMNS = [Column("name", "Name"), SHARE, Column("range", "Range", "percent", is_interval=True)]
+SHARE = TableColumn("share", "Share", "percent")
+COLUMNS = [
+    TableColumn("name", "Name"),
+    SHARE,
+    TableColumn("range", "Range", "percent", is_interval=True),
+]
 ROWS = [(NAME, 1 / 3, (0.25, 0.5)), ("second", None, None)]
 REPORT = Report(
     "Title",
@@ -69,7 +82,7 @@ def test_markdown_lists_a_tables_errors_without_its_made_up_document():
 
 
 def test_a_p_value_too_small_to_show_is_not_given_as_exact():
-    assert list(map(Column("p", "p", "p_value").show, [1e-9, 0.02])) == ["< 0.001", "0.020"]
+    assert list(map(TableColumn("p", "p", "p_value").show, [1e-9, 0.02])) == ["< 0.001", "0.020"]
 
 
 def test_a_plots_ticks_are_round():

@@ -7,13 +7,24 @@ import json
 import pytest
 from openpyxl import load_workbook
 
-from labelscore.report.score_files.matrix_sheet import MOST_CLASSES
+from labelscore.local import evaluate
+from labelscore.models.results import Filters
+from labelscore.report.matrix_sheet import MOST_CLASSES
 from tests.support.page import many_classes_project
-from tests.support.scoring import CASES, row_project, score, write
-from worker.web.downloads import download
+from tests.support.scoring import CASES, row_project, write
+from worker.web.downloads import download_scores
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", "{=1+1}"]
 MARKUP = ["<script>", "<r><t>x</t></r>", "<r>&</r>", "https://example.org", "007"]
+
+
+def score(path):
+    with evaluate(str(path), keep_labels=True) as scored_run:
+        return scored_run
+
+
+def download(format_, scored_run):
+    return download_scores(scored_run, Filters(), format_)
 
 
 @pytest.fixture(scope="module")
@@ -28,26 +39,29 @@ def awkward(tmp_path):
     return score(write(tmp_path / "p.json", project | {"id": '../"é"\r\n'}))
 
 
-def csv_rows(result):
-    text = download("csv", result).content.decode("utf-8-sig")
+def csv_rows(scored_run):
+    text = download("csv", scored_run).content.decode("utf-8-sig")
     return list(csv.DictReader(io.StringIO(text, newline="")))
 
 
-def workbook(result):
-    return load_workbook(io.BytesIO(download("xlsx", result).content))
+def workbook(scored_run):
+    return load_workbook(io.BytesIO(download("xlsx", scored_run).content))
 
 
 def test_the_json_is_the_result(mixed):
-    assert json.loads(download("json", mixed).content) == mixed.model_dump(mode="json")
+    assert json.loads(download("json", mixed).content) == mixed.result().model_dump(mode="json")
 
 
 def test_the_csv_holds_the_unrounded_scores_and_every_cell(mixed):
     rows = csv_rows(mixed)
 
-    assert float(rows[0]["f1"]) == mixed.scores.f1
+    assert float(rows[0]["f1"]) == mixed.result().scores.f1
     labelers = {row["id"]: float(row["f1"]) for row in rows if row["scope"] == "labeler"}
-    assert labelers == {one.id: one.scores.f1 for one in mixed.by_labeler}
-    assert sum(int(row["count"]) for row in rows if row["scope"] == "cell") == mixed.scores.total
+    assert labelers == {one.id: one.scores.f1 for one in mixed.result().by_labeler}
+    assert (
+        sum(int(row["count"]) for row in rows if row["scope"] == "cell")
+        == mixed.result().scores.total
+    )
     assert [row["id"] for row in rows if row["scope"] == "skipped"] == ["note"]
 
 
@@ -64,7 +78,7 @@ def test_the_workbook_ranks_labelers_and_has_a_sheet_for_each_matrix(mixed):
 
     assert book.sheetnames[-4:] == ["tone", "urgent", "ner", "pii"]
     heading, *labelers = book["Labelers"].values
-    expected = sorted((one.scores.f1 for one in mixed.by_labeler), reverse=True)
+    expected = sorted((one.scores.f1 for one in mixed.result().by_labeler), reverse=True)
     assert [row[heading.index("F1")] for row in labelers] == pytest.approx(expected)
     assert list(book["ner"].values)[-4:] == [
         ("PER", 2, None, None, 2),

@@ -13,7 +13,7 @@ def test_a_crowds_report_names_who_is_clearly_weak_and_not_who_has_few_labels():
     answers = {f"worker{own}": wrong_on(range(own % 10, 200, 10)) for own in range(25)}
     answers |= {"weak": wrong_on(range(80)), "visitor": ["b", *[None] * 199]}
 
-    text = str(score_answers(TRUTH, answers, blank="skip"))
+    text = score_answers(TRUTH, answers, blank="skip").to_markdown()
 
     assert "| weak | 60.0% | 200 |" in text
     assert "26 of the 27 labelers cannot be told from the rest" in text
@@ -21,27 +21,30 @@ def test_a_crowds_report_names_who_is_clearly_weak_and_not_who_has_few_labels():
     assert "worker" not in text
 
 
-def test_the_ranking_marks_who_cannot_be_told_from_the_leader_and_explains_each_mark():
+def test_the_ranking_says_who_cannot_be_told_from_the_leader():
     answers = {"best": wrong_on(range(10)), "near": wrong_on(range(10, 22))}
     answers["far"] = wrong_on(range(80))
 
-    text = str(score_answers(TRUTH, answers, intervals=True)).replace("\\", "")
+    text = score_answers(TRUTH, answers, intervals=True).to_markdown()
 
     rows = [line.split(" | ") for line in text.splitlines() if line[:3] in ("| 1", "| 2", "| 3")]
-    assert [(row[1], row[4]) for row in rows] == [("best", ""), ("near", "~"), ("far", "<")]
-    assert "~ cannot be told from the leader. < is worse than the leader" in text
+    assert [(row[1], row[3]) for row in rows] == [
+        ("best", ""),
+        ("near", "too close to tell"),
+        ("far", "worse"),
+    ]
 
 
 def test_the_reading_comes_before_any_score_with_the_flag_that_undoes_it():
     answers = {"first": TRUTH[:100] + [None] * 100, "second": [None] * 100 + TRUTH[100:]}
 
-    text = str(score_answers(TRUTH, answers))
+    text = score_answers(TRUTH, answers).to_markdown()
 
     assert text.index("To undo: --blank empty") < text.index("| Accuracy | 100.0%")
 
 
 def test_a_clean_project_has_no_warning():
-    text = str(score_answers(TRUTH, wrong_on(range(10))))
+    text = score_answers(TRUTH, wrong_on(range(10))).to_markdown()
 
     assert "Read this first" not in text
     assert "Warnings" not in text
@@ -57,7 +60,7 @@ def test_a_mixed_project_says_what_its_first_scores_are_of_and_keeps_them_togeth
         "documents": [{"id": "d", "reviewer": answers, "labelers": {"m": answers}}],
     }
 
-    text = str(score(project))
+    text = score(project).to_markdown()
 
-    assert "The first scores are of 'tone'." in text
+    assert "These scores are of 'tone'." in text
     assert text.index("| tone | 100.0%") < text.index("### Several answers")

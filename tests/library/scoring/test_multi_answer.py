@@ -9,7 +9,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from labelscore.errors import InputError
 from labelscore.local import evaluate
-from labelscore.scoring.kinds.multi_answer import MultiAnswerAxis
+from labelscore.scoring.kinds.multi_answer import MultiAnswerTarget
 from tests.support.scoring import CASES, row_project, score, team_project, warned, write
 
 TAGS = ["joy", "love", "fear", "anger", "calm"]
@@ -106,7 +106,7 @@ def test_junk_is_left_out_with_a_warning(scored, junk):
 
 
 def test_too_many_sets_cost_only_that_question(scored, monkeypatch):
-    monkeypatch.setattr(MultiAnswerAxis, "most_classes", 1)
+    monkeypatch.setattr(MultiAnswerTarget, "most_classes", 1)
 
     result = score(CASES / "mixed.json")
     crowded = scored(tagged([["a"], ["b"]], [["a"], ["b"]]))

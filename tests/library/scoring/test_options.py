@@ -121,10 +121,7 @@ def test_a_labeler_with_none_of_the_selected_documents_is_still_selected(scored)
     result = scored(project, filters={"document": ["d2"]})
 
     assert [one.id for one in result.by_labeler] == ["steady"]
-    assert {one.id: one.coverage for one in result.selected_labelers()} == {
-        "steady": 1,
-        "skipper": 0,
-    }
+    assert [one.id for one in result.absent_labelers] == ["skipper"]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -174,7 +171,7 @@ def test_with_no_reviewer_a_run_for_agreement_has_labels_and_no_scores(tmp_path)
     assert not run.has_reviewer
     assert (run.result().scores.f1, warned(run.result())) == (None, {"no_reviewer": 1})
     assert run.result().warnings[0].suggested_options == {"majority": True}
-    ids, _ = run.axes[0].classes(part.labels.found)
+    ids, _ = run.targets[0].classes(part.labels.found)
     assert REVIEWER not in part.labeler
     assert [ids[code] for code in part.labels.classes] == ["a", "B", "B"]
     assert (part.labeler.tolist(), part.labels.start.tolist()) == ([0, 1, 1], [0, 0, 1])

@@ -188,7 +188,7 @@ def test_thousands_of_classes_give_the_same_scores_by_document_as_by_filter(tmp_
 
 
 def test_a_filter_on_a_skipped_question_says_why_it_is_skipped():
-    with pytest.raises(InputError, match=r"not scored\. Its type is 'text'"):
+    with pytest.raises(InputError, match=r"Questions of the type 'text' are not scored"):
         score(CASES / "mixed.json", filters={"question": ["note"]})
 
 

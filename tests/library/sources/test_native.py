@@ -156,3 +156,9 @@ def test_fields_of_the_user_s_own_never_make_a_file_fail(tmp_path, value):
         )
 
         assert (result.scores.correct, result.scores.total) == (3, 4)
+
+
+def test_a_project_may_have_a_layout_field_of_its_own(tmp_path):
+    project = row_project(["a"], ["a"]) | {"layout": "two columns"}
+
+    assert score(write(tmp_path / "p.json", project)).scores.accuracy == 1

@@ -1,5 +1,7 @@
 import gzip
+import shutil
 from collections import namedtuple
+from pathlib import Path
 
 import pytest
 
@@ -37,11 +39,23 @@ def test_a_compressed_file_is_named_as_such(tmp_path):
         score(write(tmp_path / "t.csv.gz", gzip.compress(b"id,gold\n")))
 
 
-def test_a_folder_of_tables_is_not_sent_to_datasaur_s_menu(tmp_path):
-    write(tmp_path / "anna.csv", "id,answer\n")
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_a_folder_of_tables_is_a_table(tmp_path, is_zipped):
+    folder = tmp_path / "sheets"
+    folder.mkdir()
+    write(folder / "anna.csv", "id,answer\n")
+    write(folder / "ben.jsonl", '{"id": 1, "answer": "yes"}\n')
+    write(folder / "~$anna.json", b"\x04Anna")
+    write(folder / "README.md", "Round two")
+    path = Path(shutil.make_archive(folder, "zip", folder)) if is_zipped else folder
 
-    with pytest.raises(InputError, match=r"'anna\.csv'.*--predictions NAME=FILE"):
-        score(tmp_path)
+    assert recognise(path) == "table"
+
+
+def test_a_folder_of_conll_files_has_a_version_in_each(tmp_path):
+    write(tmp_path / "anna.conll", "Ada B-PER\n")
+
+    assert recognise(tmp_path) == "versions"
 
 
 def test_a_lone_json_advanced_file_is_named_as_such(tmp_path):
@@ -57,19 +71,11 @@ def test_named_tuples_are_records():
     assert labelscore.score([row("a", "a"), row("a", "b")]).scores.accuracy == 0.5
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "message"),
-    [
-        ("t.json", '{"id": {"0": 1}, "gold": {"0": "a"}}', "save it as a list of records"),
-        ("parts/0.parquet", "PAR1", "it holds '0.parquet'"),
-    ],
-)
-def test_a_table_in_a_form_that_is_not_read_is_told_so(tmp_path, name, content, message):
-    (tmp_path / "parts").mkdir()
-    (tmp_path / name).write_text(content)
+def test_a_table_in_a_form_that_is_not_read_is_told_so(tmp_path):
+    path = write(tmp_path / "t.json", '{"id": {"0": 1}, "gold": {"0": "a"}}')
 
-    with pytest.raises(labelscore.InputError, match=message):
-        labelscore.score(tmp_path / name.split("/")[0], reviewer="gold")
+    with pytest.raises(labelscore.InputError, match="save it as a list of records"):
+        labelscore.score(path, reviewer="gold")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Write `recorded/` with the code of commit d43e3e2, whose store has format 1. See recorder.py."""
 
-import ast
 import json
 from pathlib import Path
 
@@ -46,20 +45,6 @@ def finish(store, settings):
     return {name: each.model_dump(mode="json", exclude={"run"}) for name, each in results.items()}
 
 
-def public_names():
-    """The classes, functions and constants that each module of `schemas` defines."""
-    names = {}
-    for file in sorted(Path("schemas").glob("[a-z]*.py")):
-        found = []
-        for node in ast.parse(file.read_text()).body:
-            if isinstance(node, ast.ClassDef | ast.FunctionDef):
-                found.append(node.name)
-            elif isinstance(node, ast.Assign | ast.AnnAssign):
-                found.append((node.targets[0] if isinstance(node, ast.Assign) else node.target).id)
-        names[f"schemas.{file.stem}"] = [name for name in found if not name.startswith("_")]
-    return names
-
-
 def record(database, store, settings, dump):
     fill(store, settings)
     (RECORDED / f"{database}.sql").write_text(dump())
@@ -68,5 +53,4 @@ def record(database, store, settings, dump):
 
 
 if __name__ == "__main__":
-    write(RECORDED / "names.json", public_names())
     record_both(projects.write_sources, record)

@@ -145,4 +145,6 @@ def test_a_pending_job_scores_as_the_library_does_today(upgraded, name):
 def test_the_earlier_runs_are_unchanged(upgraded):
     with serving(upgraded.settings) as client:
         for route, answer in RUNS.items():
-            assert_keeps(client.get(route).json(), answer, route)
+            # The default metric of a comparison is now the main score.
+            metric = f"&metric={answer['metric']}" if "/compare?" in route else ""
+            assert_keeps(client.get(route + metric).json(), answer, route)

@@ -33,7 +33,9 @@ def test_a_run_keeps_its_result_and_its_analyses(client, name):
 
     assert routes
     for route in routes:
-        assert_keeps(client.get(route).json(), RUNS[route], route)
+        # A comparison is now by the main score, unless it is given the metric of that release.
+        metric = f"&metric={RUNS[route]['metric']}" if "/compare?" in route else ""
+        assert_keeps(client.get(route + metric).json(), RUNS[route], route)
 
 
 def test_a_run_spells_out_the_defaults_that_it_was_made_with(client):

@@ -5,7 +5,7 @@ import pytest
 import labelscore
 from labelscore.analysis.changes import changes_between
 from labelscore.models.results import Filters
-from labelscore.report.wording import what_happened
+from labelscore.report.runs import what_happened
 
 TEXTS = ["Ada left Oslo", "Bo met Ada", "Oslo is cold"]
 MIXED = {
@@ -137,7 +137,7 @@ SEVERAL = "id,reviewer,far,near\n1,a|b,b,b|a\n2,b,a,b\n"
     ("table", "options", "metric", "ranked_by", "overall", "near", "far"),
     [
         (RATINGS, {"ratings": True}, "mae", "mae", 9 / 8, 0.25, 2),
-        (SEVERAL, {"multi_answer": "|"}, "f1", "supported_f1", (1 / 2 + 6 / 7) / 2, 1, 1 / 3),
+        (SEVERAL, {"multi_answer": "|"}, "micro_f1", "micro_f1", 8 / 11, 1, 2 / 5),
     ],
     ids=["ratings", "several answers"],
 )
@@ -155,7 +155,10 @@ def test_a_project_with_no_matrix_is_listed_announced_and_stored_as_rows(
     rows = dict(desk.sql(f"SELECT labeler, {metric} FROM question_scores"))
     assert rows == pytest.approx({None: overall, "near": near, "far": far})
     [point] = desk.store.labelers.get("far").trend
-    assert [(one.value, one.overall) for one in point.questions] == [pytest.approx((far, overall))]
+    [question] = point.questions
+    assert [one.labels for one in desk.store.labelers.page()] == [question.total] * 2
+    rows = dict(desk.sql(f"SELECT labeler, {question.metric} FROM question_scores"))
+    assert (question.value, question.overall) == (rows["far"], rows[None])
 
 
 def test_a_new_versions_ratings_are_a_change_from_the_run_before(desk):
@@ -167,7 +170,7 @@ def test_a_new_versions_ratings_are_a_change_from_the_run_before(desk):
     first, second, third = (desk.store.runs.load("p", run_id) for run_id in (1, 2, 3))
 
     added, worse = changes_between(first, second), changes_between(second, third)
-    assert what_happened(added) == ["m added", "m on answer: mean error 0.250"]
+    assert what_happened(added) == ["m on answer added, mean error 0.250"]
     assert what_happened(worse) == ["m on answer: mean error 0.250 to 1.000"]
 
 

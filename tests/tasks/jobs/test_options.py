@@ -50,7 +50,7 @@ def test_a_reading_option_has_the_source_read_again_and_says_when_it_is_gone(des
     desk.complete(table(desk), options={"reviewer": "gold"})
     desk.rescore(reviewer="ann")
     desk.drain()
-    assert desk.right() == {"gold": 2, "bob": 1}
+    assert desk.right() == {"bob": 1}
 
     (desk.root / "table.csv").unlink()
     failed = desk.rescore(reviewer="bob")

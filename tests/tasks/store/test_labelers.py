@@ -33,3 +33,13 @@ def test_a_labeler_has_a_trend_against_the_others_and_recurring_confusions(label
     assert confusions == [("no", "yes", 3, 2), ("yes", "no", 1, 1)]
     with pytest.raises(NotFoundError, match="Did you mean 'ann'"):
         labelers.get("anne")
+
+
+def test_a_corrected_completion_keeps_the_projects_place_in_the_trend(desk, labelers):
+    desk.complete(project(ann=2), project_id="may", occurred_at="2020-07-01T00:00:00Z")
+    desk.drain()
+
+    trend = labelers.get("ann").trend
+
+    assert [(one.project.id, one.occurred_at.month) for one in trend] == [("may", 5), ("june", 6)]
+    assert trend[0].scores.accuracy == 0.5

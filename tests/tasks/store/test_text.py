@@ -160,7 +160,14 @@ def test_an_ordinary_id_is_kept(id_):
 
 
 @pytest.mark.parametrize(
-    "text", ["Hush it's late", "Hush\tnow \x01 then", "Hush now " * 30, "很好很好"]
+    "text",
+    [
+        "Hush it's late",
+        "Hush\tnow \x01 then",
+        "Hush now " * 30,
+        'Hush "it\'s" ' + "now " * 30,
+        "很好很好",
+    ],
 )
 def test_a_warning_quotes_names_but_no_text(desk, text):
     document = SOURCE["documents"][0] | {"text": f"{TEXT} {text}"}

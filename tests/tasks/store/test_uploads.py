@@ -7,6 +7,7 @@ import pytest
 
 from labelscore.errors import InputError
 from tasks.store.errors import TooLargeError
+from tasks.store.uploads import folder_address
 from tests.support.desk import predicted, project
 
 LARGE = random.Random(1).randbytes(2_500_000)
@@ -186,3 +187,36 @@ def test_a_repeated_event_takes_nobodys_upload_and_leaves_its_own_only_for_minut
     desk.store.uploads.delete_abandoned()
 
     assert kept(desk) == (0, 0)
+
+
+def test_several_uploads_are_one_folder_and_go_with_their_project(desk):
+    uploads = desk.store.uploads
+    files = {"ann.csv": b"id,label\n1,a\n", "bo.csv": b"id,label\n1,b\n"}
+    address = folder_address([uploads.add(n, [data]).source for n, data in files.items()], "../a b")
+
+    with uploads.fetch(address) as fetched:
+        assert fetched.name == "a b"
+        assert {path.name: path.read_bytes() for path in fetched.path.iterdir()} == files
+    assert uploads.get(address).size == sum(map(len, files.values()))
+
+    desk.complete(address)
+    desk.store.upkeep.delete_project("p")
+    assert kept(desk) == (0, 0)
+
+
+def test_a_folder_of_uploads_with_one_name_is_refused(desk):
+    address = folder_address([upload(desk, 1), upload(desk, 2)], "both")
+
+    with pytest.raises(InputError, match="2 files are called"):
+        desk.store.uploads.get(address)
+
+
+def test_predictions_wait_for_an_uploaded_source_that_was_sent_before_them(desk):
+    completion = desk.complete(upload(desk, project(ana=4)))
+    agent = desk.agent("bert", upload(desk, predicted(3), "bert.json"))
+
+    first = desk.claim()
+    assert (first.job_id, desk.claim()) == (completion, None)
+
+    desk.run(first)
+    assert desk.claim().job_id == agent

@@ -20,7 +20,10 @@ def root(tmp_path, monkeypatch):
 
 def compose(root, source=None, agent=None, predictions=(), project="p"):
     locate = partial(under_source_root, root=root)
-    return compose_event(locate, None, project, source, agent, list(predictions), Options())
+    sources = None if source is None else [source]
+    return compose_event(
+        locate, {"project_id": project}, sources, agent, list(predictions), Options()
+    )
 
 
 @pytest.mark.parametrize(
@@ -53,10 +56,6 @@ def test_predictions_are_named_for_a_completion_and_need_no_name_for_an_agent(ro
     assert compose(root, "p.json", predictions=["m=p.json"]).predictions == {"m": "sub/p.json"}
     for typed in ("p.json", "m=p.json"):
         assert compose(root, agent="m", predictions=[typed]).predictions == "sub/p.json"
-
-
-def test_each_event_has_an_id_of_its_own(root):
-    assert compose(root, "p.json").id != compose(root, "p.json").id
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,4 @@
 import csv
-import dataclasses
 import json
 import os
 import subprocess
@@ -8,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from labelscore.analysis import catalog
-from labelscore.models.options import Options
+from labelscore.choices import flag_name
+from labelscore.options import OPTIONS
 from schemas.settings import Settings
 from tasks.store.store import Store
 from tests.support.analysis import mixed_project, rows_project
 from tests.support.jobs import drain
 from tests.support.processes import COMMAND
 from tests.support.scoring import write
-from worker.cli.option_flags import OptionFlags
 
 
 @pytest.fixture
@@ -60,11 +59,25 @@ def test_json_imports_nothing_that_it_does_not_use(labelscore, project):
 
 
 @pytest.mark.parametrize(
-    ("name", "start"), [("a.md", b"## Scores"), ("a.xlsx", b"PK"), ("a.txt", b"mixed\n")]
+    ("name", "start"),
+    [
+        ("a.md", b"## Scores"),
+        ("a.xlsx", b"PK"),
+        ("a.png", b"\x89PNG"),
+        ("a.txt", b"Scores: mixed\n"),
+    ],
 )
 def test_the_outputs_ending_chooses_the_format(labelscore, project, tmp_path, name, start):
     assert labelscore("score", project, "--output", name).stdout == ""
     assert (tmp_path / name).read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize("command", ["score", "errors"])
+def test_an_unknown_ending_is_refused_before_the_source_is_read(labelscore, tmp_path, command):
+    refused = labelscore(command, "missing.csv", "--output", "scores.jpg", status=2)
+
+    assert "ending '.jpg'" in refused.stderr
+    assert not (tmp_path / "scores.jpg").exists()
 
 
 @pytest.mark.parametrize(
@@ -74,11 +87,20 @@ def test_the_outputs_ending_chooses_the_format(labelscore, project, tmp_path, na
         (["--output", "."], "Cannot write to '.'"),
         (["--output", "project.json"], "would overwrite the input"),
         (["--predictions", "model.json"], "NAME=PATH"),
-        (["--source-format", "xml"], "found 'xml'"),
+        (["--source-format", "xml"], "'xml' is not one of 'native'"),
     ],
 )
 def test_a_mistake_in_a_flag_is_told_plainly(labelscore, project, flags, told):
     assert told in labelscore("score", project, *flags, status=2).stderr
+
+
+def test_the_output_does_not_overwrite_a_file_in_a_folder_of_labels(labelscore, project):
+    before = project.read_bytes()
+
+    run = labelscore("score", project.parent, "--output", project, status=2)
+
+    assert "would overwrite the input" in run.stderr
+    assert project.read_bytes() == before
 
 
 def test_a_closed_pipe_is_silent_and_keeps_the_gates_status(project):
@@ -145,7 +167,7 @@ def test_errors_of_a_stored_project_are_those_of_its_source_after_it_is_gone(
     [
         (["compare", "project.json", "z", "x"], "x is better than z"),
         (["errors", "project.json"], "Span errors by kind"),
-        (["errors", "project.json", "--truth", "", "--label-set", "ner"], "reviewer: (empty)"),
+        (["errors", "project.json", "--truth", "", "--label-set", "ner"], "reviewer: no span"),
         (["suspects", "project.json"], "2 of 3 labelers"),
     ],
 )
@@ -171,11 +193,22 @@ def test_an_analysis_comes_in_every_format(labelscore, project, ending, start):
     assert path.read_bytes().startswith(start.encode())
 
 
-def test_every_option_has_a_flag():
-    flags = {field.name.removesuffix("_file") for field in dataclasses.fields(OptionFlags)}
+def test_the_help_has_every_option_under_its_heading_without_loading_the_library(labelscore):
+    run = labelscore("notify", "--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    sections = {text.split(":")[0]: text for text in run.stdout.split("\n\n")}
 
-    # `notify` has the version, and the gate's flag belongs to the report.
-    assert flags | {"version", "fail_under"} == set(Options.model_fields)
+    for name, option in OPTIONS.items():
+        # The gate's flag belongs with the report.
+        assert flag_name(name) in (run.stdout if name == "fail_under" else sections[option.group])
+    assert "--labeler " in sections["Filters"]
+    assert "labelscore.models" not in run.stderr
+
+
+@pytest.mark.parametrize("typed", [("compare", "x"), ("feedback",)])
+def test_a_missing_labeler_is_not_taken_for_a_missing_source(labelscore, project, typed):
+    run = labelscore(typed[0], project, *typed[1:], status=2)
+
+    assert "An argument is missing. Give SOURCE " in run.stderr
 
 
 def test_the_help_lists_every_analysis_without_loading_any(labelscore):

@@ -36,8 +36,9 @@ def test_the_demo_prints_stored_scores_and_touches_nothing_of_the_users(
     agent = {"triage-agent": str(tmp_path / samples.TICKETS_AGENT)}
     for name, predictions in ((samples.TICKETS, agent), (samples.NEWS, {})):
         with evaluate(str(tmp_path / name), predictions) as scored_run:
-            for labeler in scored_run.result().by_labeler:
-                assert percent(labeler.scores.f1) in demo.output()
+            result = scored_run.result()
+            for labeler in result.by_labeler:
+                assert percent(getattr(labeler.scores, result.main_metric)) in demo.output()
 
 
 def test_with_serve_the_results_stay_up_until_ctrl_c(labelscore, temporary):

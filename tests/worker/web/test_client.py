@@ -150,19 +150,18 @@ def test_predictions_are_checked_against_the_source_that_was_sent(client):
 
 
 def test_a_jobs_question_is_raised_as_score_raises_it_and_can_be_answered(client):
-    wide = pd.DataFrame({"item": list("pqrs"), "gold": list("xyxy"), "a": list("xyxx"), "b": "x"})
-    long = wide.melt(["item", "gold"], var_name="annotator", value_name="label")
+    table = pd.DataFrame({"final": list("xyxy"), "a": list("xyxx"), "b": "x"})
     with pytest.raises(InputError) as local:
-        score(long, reviewer="gold")
-    sent = client.project_completed("p", long, reviewer="gold")
+        score(table)
+    sent = client.project_completed("p", table)
 
-    with pytest.raises(JobError, match="labeler_column='annotator'") as asked:
+    with pytest.raises(JobError, match="reviewer='final'") as asked:
         client.wait(sent)
     question = pickle.loads(pickle.dumps(asked.value))
 
     assert isinstance(question, InputError)
     assert question.choices == local.value.choices
-    assert "--labeler-column annotator" in question.job.why_unscored
+    assert "--reviewer final" in question.job.why_unscored
     with pytest.raises(InputError, match="asks no question"):
         client.answer(sent, 1)
     client.answer(question.job, question.choices[0])
@@ -280,3 +279,26 @@ def test_a_large_file_that_is_refused_early_gets_the_servers_reason(token, tmp_p
         pytest.raises(InputError, match="limit of 1,000 bytes"),
     ):
         client.upload(tmp_path / "large.csv")
+
+
+def test_several_files_are_scored_as_one_source_here_and_on_a_server(
+    client, working, labelscore, tmp_path
+):
+    paths = [tmp_path / name / "labels.csv" for name in ("reviewer", "ann", "bo")]
+    for path, answers in zip(paths, ("aabb", "abbb", "baab"), strict=True):
+        path.parent.mkdir()
+        pd.DataFrame({"id": range(4), "label": list(answers)}).to_csv(path, index=False)
+    sources = [word for path in paths for word in ("--source", path)]
+
+    results = [
+        score(paths).to_dict(),
+        labelscore.json("score", *paths),
+        client.wait(client.project_completed("p", list(map(str, paths)))).model_dump(),
+        labelscore.json("notify", "q", *sources, "--server", working.url, "--wait"),
+    ]
+
+    for result in results:
+        correct = {one["id"]: one["scores"]["correct"] for one in result["by_labeler"]}
+        assert correct == {"ann": 3, "bo": 2}
+    assert labelscore.json("compare", *paths, "ann", "bo")["a"]["id"] == "ann"
+    assert labelscore.json("agreement", *paths[1:])["questions"]

@@ -33,14 +33,14 @@ class Held:
 
 @pytest.fixture
 def runner():
-    runner = Runner(kept_bytes=50_000)
+    runner = Runner(cache_bytes=50_000)
     yield runner
     runner.close()
 
 
 def ask(runner, held):
     with pytest.raises(StillRunningError) as raised:
-        runner.result_soon(held.computation, patience=0)
+        runner.result_soon(held.computation, timeout=0)
     return raised.value
 
 
@@ -72,7 +72,7 @@ def test_what_a_page_does_not_come_back_for_is_stopped_or_never_started(runner, 
         ask(runner, held)
     wait_until(lambda: all(held.starts for held in running))
 
-    monkeypatch.setattr(runner_module, "RETURN_SECONDS", 0)
+    monkeypatch.setattr(runner_module, "POLL_WITHIN_SECONDS", 0)
     for held in [queued, *running]:
         ask(runner, held)
 

@@ -1,1 +1,1 @@
-"""Telling others of each result and dead job: on a Redis stream, by webhook, in chat or e-mail."""
+"""Announcing each result and dead job: on a Redis stream, by webhook, in chat or by e-mail."""

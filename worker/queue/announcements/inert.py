@@ -34,7 +34,7 @@ _ACTIVE = re.compile(
 
 
 def inert(text: str) -> str:
-    """The text on one line, reading as before. Ordinary names are left as they are."""
+    """Put the text on one line, and replace any character that could be markup by a look-alike."""
     one_line = "".join(character if character.isprintable() else " " for character in text)
     return _ACTIVE.sub(_look_alike, one_line.strip())
 

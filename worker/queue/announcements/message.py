@@ -1,4 +1,4 @@
-"""What an announcement says outside labelscore: its link, and its wording for people."""
+"""An announcement's link to the page, and its wording for chat and e-mail."""
 
 from typing import Literal, NamedTuple
 from urllib.parse import quote

@@ -43,6 +43,8 @@ class DeliveryError(Exception):
 
 
 class Receiver(NamedTuple):
+    """A webhook, or one chat or e-mail address, that announcements are sent to."""
+
     # This stands for the receiver in the ledger, the logs and the Queue.
     name: str
     # A digest of its address, so that a new address does not inherit the old one's pause.

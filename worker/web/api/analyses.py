@@ -1,32 +1,25 @@
 """The analyses whose routes are not made from the catalog, since their names or shapes differ."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Response
 
 from labelscore.analysis.changes import changes_between
 from labelscore.analysis.mistakes.items import list_items
 from labelscore.analysis.mistakes.span_errors import break_down
-from labelscore.analysis.verdicts.compare import compare
 from labelscore.models.findings import (
     Changes,
     Items,
-    PairedComparison,
     SpanBreakdown,
     SpanError,
 )
-from labelscore.models.metrics import Metric
-from labelscore.scoring.scored_run import ScoredRun
 from worker.web.api.answers import Answer
-from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset
 from worker.web.computations import from_labels
 from worker.web.dependencies import (
     AppStore,
     QueryFilters,
     RunWithVersions,
     StoredRun,
-    run_with_versions,
 )
+from worker.web.paging import PAGE_SIZE, Limit, Offset
 from worker.web.threads import loading_threads
 
 router = APIRouter(prefix="/projects/{project_id:path}", tags=["analyses"])
@@ -40,7 +33,7 @@ async def get_items(
     truth: str | None = None,
     predicted: str | None = None,
     kind: SpanError | None = None,
-    limit: Limit = DEFAULT_LIMIT,
+    limit: Limit = PAGE_SIZE,
     offset: Offset = 0,
 ) -> Response:
     """List the errors, or with `truth` and `predicted` one cell. A blank is the empty class."""
@@ -64,23 +57,6 @@ async def get_span_errors(
 ) -> Response:
     """Count the span errors by kind. The answer is null where no label set is selected."""
     return await answer.json(from_labels(break_down, scored_run, filters))
-
-
-@router.get("/comparison", response_model=PairedComparison)
-async def get_comparison(
-    answer: Answer,
-    scored_run: Annotated[ScoredRun, Depends(run_with_versions("a", "b"))],
-    filters: QueryFilters,
-    a: str,
-    b: str,
-    metric: Metric = "f1",
-    limit: Limit = DEFAULT_LIMIT,
-    offset: Offset = 0,
-) -> Response:
-    """Say whether labeler `a` is really better than labeler `b`."""
-    return await answer.json(
-        from_labels(compare, scored_run, filters, a, b, metric=metric, offset=offset, limit=limit)
-    )
 
 
 @router.get("/changes", response_model=Changes | None)

@@ -1,4 +1,4 @@
-"""Answering a request with what the runner computes."""
+"""Responses that wait for a computation, which the runner does on another thread."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -18,17 +18,18 @@ FILE_RESPONSES: dict[int | str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class Answers:
-    """Each method waits for as long as the client does. Encoding is part of the computation."""
+    """Makes a request's response. Each method waits until it is ready or the client has left."""
 
     request: Request
     runner: Runner
 
     async def json(self, computation: Computation[Any]) -> Response:
-        """A computation may give its JSON already encoded."""
+        """Respond with the result as JSON. A result in bytes is taken to be JSON already."""
         encoded = await self.runner.result(computation.then(_encode), self.request.is_disconnected)
         return Response(encoded, media_type="application/json")
 
     async def file(self, computation: Computation[Download]) -> Response:
+        """Respond with the result as a file to download."""
         file = await self.runner.result(computation, self.request.is_disconnected)
         headers = {"Content-Disposition": file.content_disposition}
         return Response(file.content, headers=headers, media_type=file.media_type)

@@ -8,15 +8,16 @@ from labelscore.analysis import catalog
 from labelscore.analysis.definition import ITEMS_IN_A_FILE
 from labelscore.scoring.scored_run import ScoredRun
 from worker.web.api.answers import FILE_RESPONSES, Answer
-from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset, query_of
+from worker.web.api.parameters import query_of
 from worker.web.computations import from_labels
 from worker.web.dependencies import QueryFilters, run_with_versions
 from worker.web.downloads import DownloadFormat, download_analysis
+from worker.web.paging import PAGE_SIZE, Limit, Offset
 
 _DownloadLimit = Annotated[
     int, Query(ge=0, le=ITEMS_IN_A_FILE, description="How many items to list.")
 ]
-_IN_PAGES = {"limit": (Limit, DEFAULT_LIMIT), "offset": (Offset, 0)}
+_IN_PAGES = {"limit": (Limit, PAGE_SIZE), "offset": (Offset, 0)}
 _WHOLE = {"limit": (_DownloadLimit, ITEMS_IN_A_FILE), "offset": (Offset, 0)}
 
 

@@ -4,19 +4,17 @@ from fastapi import APIRouter
 
 from schemas.api import Listing
 from schemas.jobs import FailedDelivery
-from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset
 from worker.web.dependencies import AppStore
+from worker.web.paging import ApiPage
 
 router = APIRouter(prefix="/failed-deliveries", tags=["deliveries"])
 
 
 @router.get("")
-def list_failed_deliveries(
-    store: AppStore, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
-) -> Listing[FailedDelivery]:
+def list_failed_deliveries(store: AppStore, page: ApiPage) -> Listing[FailedDelivery]:
     """List the deliveries whose last attempt failed, or whose receiver is paused or gone."""
-    failed = store.deliveries.failed(limit, offset)
-    return Listing(total=store.deliveries.count_failed(), offset=offset, items=failed)
+    failed = store.deliveries.failed(page.size, page.offset)
+    return Listing(total=store.deliveries.count_failed(), offset=page.offset, items=failed)
 
 
 @router.post("/{delivery_id}/retry", status_code=204)

@@ -8,8 +8,8 @@ from schemas.api import Listing
 from schemas.jobs import Job, JobDetail, JobState, QueueStatus
 from worker.monitoring.status import queue_status
 from worker.web import actions
-from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset
 from worker.web.dependencies import AppStore, RawBody
+from worker.web.paging import ApiPage
 from worker.web.threads import intake_threads
 
 router = APIRouter(tags=["jobs"])
@@ -37,15 +37,10 @@ def post_event(request: Request, response: Response, body: RawBody) -> Job:
 
 @router.get("/jobs")
 def list_jobs(
-    store: AppStore,
-    state: JobState | None = None,
-    project_id: str | None = None,
-    limit: Limit = DEFAULT_LIMIT,
-    offset: Offset = 0,
+    store: AppStore, page: ApiPage, state: JobState | None = None, project_id: str | None = None
 ) -> Listing[Job]:
     """List the jobs, newest first."""
-    jobs = store.jobs.page(state, project_id, limit, offset)
-    return Listing(total=store.jobs.count(state, project_id), offset=offset, items=jobs)
+    return page.load(store.jobs, state, project_id)
 
 
 @router.get("/jobs/{job_id}")

@@ -4,19 +4,16 @@ from fastapi import APIRouter
 
 from schemas.api import Listing
 from schemas.jobs import LabelerHistory, LabelerSummary
-from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset
 from worker.web.dependencies import AppStore
+from worker.web.paging import ApiPage
 
 router = APIRouter(prefix="/labelers", tags=["labelers"])
 
 
 @router.get("")
-def list_labelers(
-    store: AppStore, search: str = "", limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
-) -> Listing[LabelerSummary]:
+def list_labelers(store: AppStore, page: ApiPage, search: str = "") -> Listing[LabelerSummary]:
     """List everyone who is in a project's current run."""
-    labelers = store.labelers.page(search, limit, offset)
-    return Listing(total=store.labelers.count(search), offset=offset, items=labelers)
+    return page.load(store.labelers, search)
 
 
 @router.get("/{labeler_id:path}")

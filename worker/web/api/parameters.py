@@ -11,17 +11,14 @@ from pydantic.fields import FieldInfo
 
 from labelscore.errors import InputError, quote, suggest
 
-Limit = Annotated[int, Query(ge=0, le=1000, description="How many items to list.")]
-Offset = Annotated[int, Query(ge=0, le=2**31 - 1, description="How many items to pass over.")]
-DEFAULT_LIMIT = 50
-
 
 def query_of(
     model: type[BaseModel], replaced: Mapping[str, tuple[Any, Any]]
 ) -> Callable[..., Awaitable[dict[str, Any]]]:
-    """A dependency with a query parameter for each of the model's fields. It gives their values.
+    """Make a dependency that takes each field of a model as a query parameter.
 
-    `replaced` gives another annotation and default to some of the fields, if the model has them.
+    The dependency returns their values. `replaced` gives another annotation and default to some
+    of the fields, if the model has them.
     """
 
     def declare(name: str, field: FieldInfo) -> Parameter:

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request, Response
 from labelscore import limits
 from labelscore.analysis.definition import ITEMS_IN_A_FILE
 from labelscore.analysis.overview import scored_result
-from labelscore.models.results import Filters, Result
+from labelscore.models.results import Result
 from labelscore.scoring.scored_run import ScoredRun
 from schemas.api import ChangedOptions, Deletion, Listing, Removal
 from schemas.jobs import Job, ModelVersion, ProjectStatus, ProjectSummary, RunSummary
@@ -13,12 +13,11 @@ from tasks.jobs import removal
 from worker.queue import deletion
 from worker.web import actions
 from worker.web.api.answers import FILE_RESPONSES, Answer
-from worker.web.api.parameters import DEFAULT_LIMIT, Limit, Offset
 from worker.web.computations import from_counts, from_labels
 from worker.web.dependencies import AppStore, QueryFilters, RunWithVersions, SliceFields, StoredRun
-from worker.web.downloads import DownloadFormat, download
+from worker.web.downloads import DownloadFormat, download_scores
+from worker.web.paging import ApiPage
 from worker.web.run_history import download_runs
-from worker.web.runner import Computation
 from worker.web.threads import loading_threads
 
 # An id may hold slashes, so every route ends in a word of its own: that shows where the id ends.
@@ -26,12 +25,9 @@ router = APIRouter(prefix="/projects", tags=["projects"])
 
 
 @router.get("")
-def list_projects(
-    store: AppStore, search: str = "", limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
-) -> Listing[ProjectSummary]:
+def list_projects(store: AppStore, page: ApiPage, search: str = "") -> Listing[ProjectSummary]:
     """List the projects, the last changed first."""
-    projects = store.projects.page(search, limit, offset)
-    return Listing(total=store.projects.count(search), offset=offset, items=projects)
+    return page.load(store.projects, search)
 
 
 @router.get("/{project_id:path}/status")
@@ -41,12 +37,9 @@ def get_project_status(store: AppStore, project_id: str) -> ProjectStatus:
 
 
 @router.get("/{project_id:path}/runs")
-def list_runs(
-    store: AppStore, project_id: str, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
-) -> Listing[RunSummary]:
+def list_runs(store: AppStore, page: ApiPage, project_id: str) -> Listing[RunSummary]:
     """List a project's runs, newest first."""
-    runs = store.runs.page(project_id, limit, offset)
-    return Listing(total=store.runs.count(project_id), offset=offset, items=runs)
+    return page.load(store.runs, project_id)
 
 
 @router.get("/{project_id:path}/runs.{format}", response_class=Response, responses=FILE_RESPONSES)
@@ -73,13 +66,16 @@ async def get_metrics(
 ) -> Response:
     """Give the scores and the confusion matrices."""
     if intervals:
-        return await answer.json(_scores(scored_run, filters, by, intervals))
+        return await answer.json(
+            from_labels(scored_result, scored_run, filters, by=by, intervals=True)
+        )
     return await answer.json(from_counts(ScoredRun.result_json, scored_run, filters, by=by))
 
 
 @router.get("/{project_id:path}/download", response_class=Response, responses=FILE_RESPONSES)
 async def download_metrics(
     answer: Answer,
+    store: AppStore,
     scored_run: RunWithVersions,
     filters: QueryFilters,
     by: SliceFields,
@@ -87,28 +83,29 @@ async def download_metrics(
     intervals: bool = False,
 ) -> Response:
     """Give the scores as a file."""
-    return await answer.file(_scores(scored_run, filters, by, intervals).then(download, format))
-
-
-def _scores(
-    scored_run: ScoredRun, filters: Filters, by: list[str], intervals: bool
-) -> Computation[Result]:
-    if intervals:
-        return from_labels(scored_result, scored_run, filters, by=by, intervals=True)
-    return from_counts(ScoredRun.result, scored_run, filters, by=by)
+    run = await loading_threads(store.runs.summary)(scored_run.project.id, scored_run.run.id)
+    # Every format but JSON has the weak slices, which are found from the labels.
+    computation = from_counts if format == "json" and not intervals else from_labels
+    return await answer.file(
+        computation(
+            download_scores,
+            scored_run,
+            filters,
+            format,
+            by=by,
+            intervals=intervals,
+            stored_gate=run.gate,
+        )
+    )
 
 
 @router.get("/{project_id:path}/versions")
 def list_versions(
-    store: AppStore,
-    project_id: str,
-    labeler: str | None = None,
-    limit: Limit = DEFAULT_LIMIT,
-    offset: Offset = 0,
+    store: AppStore, page: ApiPage, project_id: str, labeler: str | None = None
 ) -> Listing[ModelVersion]:
     """List the kept versions of a project's models, newest first. An `id` can be compared."""
     versions = store.versions.page(project_id, labeler)
-    return Listing(total=len(versions), offset=offset, items=versions[offset:][:limit])
+    return Listing(total=len(versions), offset=page.offset, items=[*page.of(versions)])
 
 
 @router.post("/{project_id:path}/rescore", status_code=202, max_body_size=limits.EVENT_BYTES)

@@ -10,20 +10,20 @@ from labelscore.models.results import Filters
 Value = str | int | float | list[str] | None
 
 # These parameters stay when one moves between a project's tabs.
-_LASTING = ("run", *Filters.model_fields, "by", "metric", "cells", "intervals")
+_SHARED_BY_TABS = ("run", *Filters.model_fields, "by", "metric", "cells", "intervals")
 
 
 def project_path(project: str, under: str = "/projects") -> str:
-    """The path of a project's page, or of its route under another prefix. Any id fits."""
+    """Return the path of a project's page, or of its route under another prefix."""
     return f"{under}/{quote(project, safe='')}"
 
 
 def labeler_path(labeler: str) -> str:
-    """The path of a labeler's page across projects."""
+    """Return the path of a labeler's page across projects."""
     return f"/labelers/{quote(labeler, safe='')}"
 
 
-def _as_sent(option: Value | Mapping[str, str]) -> Value:
+def _as_form_value(option: Value | Mapping[str, str]) -> Value:
     if isinstance(option, Mapping):
         return [f"{old}={new}" for old, new in option.items()]
     return str(option).lower() if isinstance(option, bool) else option
@@ -31,7 +31,7 @@ def _as_sent(option: Value | Mapping[str, str]) -> Value:
 
 @dataclass(frozen=True)
 class Address:
-    """A path and its query, from which templates make their links."""
+    """An immutable URL: a path and its query. Templates derive their links from it."""
 
     path: str
     query: tuple[tuple[str, str], ...] = ()
@@ -40,28 +40,28 @@ class Address:
         return f"{self.path}?{urlencode(self.query)}" if self.query else self.path
 
     def get(self, name: str, default: str = "") -> str:
-        """A parameter's last value."""
+        """Return a parameter's last value."""
         return dict(self.query).get(name, default)
 
     def all(self, name: str) -> list[str]:
-        """Every value of a parameter."""
+        """Return every value of a parameter."""
         return [value for key, value in self.query if key == name]
 
     def at(self, path: str) -> Self:
-        """The same query at another path."""
+        """Replace the path, and keep the query."""
         return type(self)(path, self.query)
 
     def only(self, names: Iterable[str]) -> Self:
-        """This address without any other parameter."""
+        """Keep only these parameters."""
         kept = set(names)
         return type(self)(self.path, tuple(pair for pair in self.query if pair[0] in kept))
 
     def without(self, names: Iterable[str]) -> Self:
-        """The same view from its first page, without these parameters."""
+        """Remove these parameters, and go back to the first page."""
         return self.but(**dict.fromkeys(names))
 
     def but(self, /, **changes: Value) -> Self:
-        """The same view from its first page, with these parameters replaced. None removes one."""
+        """Replace these parameters, and go back to the first page. None removes a parameter."""
         query = [pair for pair in self.query if pair[0] not in {"page", *changes}]
         for name, value in changes.items():
             values = value if isinstance(value, list) else [value]
@@ -69,18 +69,18 @@ class Address:
         return type(self)(self.path, tuple(query))
 
     def under(self, prefix: str) -> Self:
-        """The parameters whose names begin with a prefix, without it."""
+        """Keep the parameters whose names begin with a prefix, and strip it from them."""
         own = (pair for pair in self.query if pair[0].startswith(prefix))
         return type(self)(self.path, tuple((name[len(prefix) :], value) for name, value in own))
 
     def with_options(self, options: Mapping[str, Any]) -> Self:
-        """The same form with these options set, as its controls would send them."""
-        return self.but(**{name: _as_sent(value) for name, value in options.items()})
+        """Set these options, written as a form's controls would send them."""
+        return self.but(**{name: _as_form_value(value) for name, value in options.items()})
 
     def tab(self, tab: str | None, **parameters: Value) -> Self:
-        """Another view of the same run, under the same filters. None is the overview."""
-        return self.only(_LASTING).but(tab=tab, **parameters)
+        """Link to another tab of the same run, under the same filters. None is the overview."""
+        return self.only(_SHARED_BY_TABS).but(tab=tab, **parameters)
 
     def unfiltered(self) -> Self:
-        """The same view of all the labels."""
+        """Remove every filter."""
         return self.without(Filters.model_fields)

@@ -1,4 +1,4 @@
-"""Deleting a project, and removing a model's predictions. Each is asked first, and then done."""
+"""Deleting a project, and removing a model's predictions. Both ask for confirmation."""
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -15,7 +15,7 @@ router = APIRouter(dependencies=[Depends(require_writing)])
 
 @router.get("/delete/{project_id:path}")
 def confirm_deletion(request: Request, store: AppStore, project_id: str) -> HTMLResponse:
-    """Say what would be lost."""
+    """Ask before deleting a project, and say what would be lost."""
     project, runs = store.projects.get(project_id), store.runs.count(project_id)
     outliving = store.uploads.count_outliving(project_id)
     return respond(request, "delete.html", project=project, runs=runs, outliving=outliving)

@@ -5,6 +5,7 @@ from typing import Any
 
 from labelscore.models.options import Options
 from schemas.api import Preview
+from worker.web.pages.column_uses import COLUMN_OPTIONS
 from worker.web.pages.drafts import Draft
 from worker.web.pages.files import File
 from worker.web.pages.form_fields import (
@@ -16,12 +17,12 @@ from worker.web.pages.form_fields import (
     values_for,
 )
 
-_COLUMNS = ("id_column", "text_column", "document_column", "labeler_column", "answer_column")
-_COLUMN_OPTIONS = (*_COLUMNS, "question_column", "score_column", "ignore_column")
 # The options for a project's file, by its format.
 _SOURCE_OPTIONS = {
-    "table": (*_COLUMN_OPTIONS, "multi_answer", "ratings", "as_classes", "encoding"),
+    "table": ("multi_answer", "ratings", "as_classes", "encoding"),
     "conll": ("tag_column", "predicted_column", "encoding"),
+    "brat": ("encoding",),
+    "webanno": ("tag_column", "encoding"),
     "datasaur": ("unresolved",),
     "label-studio": ("edited",),
 }
@@ -29,7 +30,7 @@ _ANSWER_OPTIONS = ("clean_answers", "answer_pattern", "map")
 _COUNTING_OPTIONS = ("blank", "missing", "join", *_ANSWER_OPTIONS, "ignore_class")
 _SPAN_OPTIONS = ("match", "trim", "positions")
 _PREDICTIONS_OPTIONS = ("version", "join", "id_offset", "missing", *_ANSWER_OPTIONS, "encoding")
-_ASKED_APART = ("name", "truth", "reviewer")
+_ASKED_APART = ("name", "truth", "reviewer", "columns_are", "files_are", *COLUMN_OPTIONS)
 
 
 def draft_fields(draft: Draft, file: File, read: Preview | None) -> list[FormField]:
@@ -51,7 +52,7 @@ def draft_fields(draft: Draft, file: File, read: Preview | None) -> list[FormFie
 def _offered(file: File, read: Preview) -> list[str]:
     is_table = read.format == "table"
     if file.role == "predictions":
-        names = [*_PREDICTIONS_OPTIONS, *(_COLUMNS if is_table else ("positions",))]
+        names = [*_PREDICTIONS_OPTIONS, *(() if is_table else ("positions",))]
     else:
         names = ["source_format", *_SOURCE_OPTIONS.get(read.format, ()), *_COUNTING_OPTIONS]
         names += [*(() if is_table else _SPAN_OPTIONS), "model", "person"]
@@ -61,8 +62,6 @@ def _offered(file: File, read: Preview) -> list[str]:
 def _menus(read: Preview) -> dict[str, Choices]:
     menus = labeler_menus({labeler.id: labeler.name for labeler in read.labelers})
     if read.format == "table":
-        columns = {name: name for name in read.columns if name}
-        menus |= dict.fromkeys(_COLUMN_OPTIONS, columns)
         menus["sheet"] = {sheet: sheet for sheet in read.sheets}
     return menus
 

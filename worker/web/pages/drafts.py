@@ -1,6 +1,5 @@
 """Uploaded files on their way to a project: their options, previews and events."""
 
-import json
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,7 +8,6 @@ from labelscore.errors import InputError, quote
 from labelscore.models.contract import validated
 from labelscore.models.options import Options
 from schemas.api import PreviewRequest
-from schemas.events import parse_event
 from schemas.jobs import ProjectSummary
 from tasks.store.errors import NotFoundError
 from tasks.store.store import Store
@@ -84,58 +82,44 @@ class Draft:
                 kept = {name: value for name, value in kept.items() if name not in NO_REVIEWER}
         return validated(Options, kept | chosen).model_dump(mode="json", exclude_defaults=True)
 
-    def preview_request(self, file: File) -> PreviewRequest:
-        """What to ask about a source, along with its predictions, or about one model's file."""
-        asked: dict[str, Any] = {"source": file.address, "options": self.options_of(file)}
-        if self.project and (file.role == "source" or self.adds_predictions):
-            asked["project_id"] = self.project_id
-        if file.role == "source":
-            asked["predictions"] = {
+    def requests(self) -> dict[File, PreviewRequest]:
+        """What to preview: the source with all that comes with it, or each model's file.
+
+        Roles or names that do not fit raise an InputError.
+        """
+        predictions = self._predictions()
+        asked: dict[File, dict[str, Any]] = {}
+        if self.adds_predictions:
+            asked = {one: {"as_predictions": True, "labeler": one.labeler} for one in self.files}
+        elif self.having("source") and not self.having("truth")[1:]:
+            with_source = {
                 labeler: {"source": one.address, "options": self.options_of(one) or None}
-                for labeler, one in self._predictions().items()
+                for labeler, one in predictions.items()
             }
-        else:
-            asked |= {"as_predictions": True, "labeler": file.labeler}
-        return validated(PreviewRequest, asked)
+            asked = {self.having("source")[0]: {"predictions": with_source}}
+        elif self.files:
+            raise InputError(
+                f"At least one file must hold “{ROLES['source']}”, and at most one "
+                f"“{ROLES['truth']}”."
+            )
+        common = {"project_id": self.project_id if self.project else None}
+        return {
+            file: validated(
+                PreviewRequest,
+                own | common | {"source": file.address, "options": self.options_of(file)},
+            )
+            for file, own in asked.items()
+        }
 
     def events(self) -> list[bytes]:
-        """The events that score the files. Roles or names that do not fit raise an InputError."""
-        # A completion's options are the project's, so a model that has its own is sent apart.
-        apart = {
-            labeler: file
-            for labeler, file in self._predictions().items()
-            if self.adds_predictions or self.options_of(file)
-        }
-        events = [] if self.adds_predictions else [self._completion(apart)]
-        events += [
-            {
-                "type": "agent.finished",
-                "labeler": labeler,
-                "predictions": file.address,
-                "options": self.options_of(file),
-            }
-            for labeler, file in apart.items()
+        """The events that score the files, which are the very ones that were previewed."""
+        events = [
+            one for asked in self.requests().values() for one in asked.events(self.project_id)
         ]
-        bodies = (json.dumps(event | {"project_id": self.project_id}) for event in events)
-        return [parse_event(body.encode()).to_bytes() for body in bodies]
-
-    def _completion(self, apart: dict[str, File]) -> dict[str, Any]:
-        sources = self.having("source")
-        if len(sources) != 1 or self.having("truth")[1:]:
-            raise InputError(
-                f"Exactly one file must be “{ROLES['source']}”, and at most one “{ROLES['truth']}”."
-            )
-        name = self.project.name if self.project else self.project_id
-        return {
-            "type": "project.completed",
-            "source": sources[0].address,
-            "predictions": {
-                labeler: file.address
-                for labeler, file in self._predictions().items()
-                if labeler not in apart
-            },
-            "options": self.options_of(sources[0]) | {"name": name},
-        }
+        if events and not self.adds_predictions:
+            name = self.project.name if self.project else self.project_id
+            events[0] = events[0].with_options({"name": name})
+        return [event.to_bytes() for event in events]
 
     def _predictions(self) -> dict[str, File]:
         found: dict[str, File] = {}

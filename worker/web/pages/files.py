@@ -1,4 +1,4 @@
-"""The files in the upload form, and the part that each is to play."""
+"""The files in the upload form, and the role of each."""
 
 import re
 from collections.abc import Mapping
@@ -9,7 +9,9 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
+from labelscore.options import OPTIONS
 from tasks.jobs.options import FOR_ONE_RUN
+from tasks.store.uploads import folder_address
 from worker.web.pages.address import Address
 
 ROLES = {
@@ -19,7 +21,7 @@ ROLES = {
     "remove": "Remove this file",
 }
 # What a project can do without a reviewer, by the option that asks for it.
-NO_REVIEWER = {"majority": "Majority vote", "agreement": "Agreement only"}
+NO_REVIEWER = {name: OPTIONS[name].title for name in ("majority", "agreement")}
 
 _NAMED_LIKE_TRUTH = re.compile(r"gold|truth|reviewer", re.IGNORECASE)
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
@@ -27,16 +29,24 @@ _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 
 @dataclass(frozen=True)
 class File:
-    """An upload, with the part that it is to play."""
+    """An upload and its role. Several uploads of the project's labels make one, as a folder."""
 
     address: str
     role: str
     # The model's name, where the file holds predictions.
     labeler: str
+    # The uploads in it, if it is a folder.
+    members: tuple["File", ...] = ()
 
     @property
     def name(self) -> PurePosixPath:
+        """The name that it was uploaded under."""
         return PurePosixPath(unquote(self.address.rpartition("/")[2]))
+
+    @property
+    def is_named_truth(self) -> bool:
+        """Whether its name says that it holds the ground truth."""
+        return bool(_NAMED_LIKE_TRUTH.search(self.name.stem))
 
     @property
     def key(self) -> str:
@@ -54,18 +64,35 @@ class File:
 
     def in_form(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """Options for this file, under the names that they have in the form."""
-        return {self.prefix + name: value for name, value in options.items()}
+        named = {self.prefix + name: value for name, value in options.items()}
+        # One menu stands for these switches.
+        for name in NO_REVIEWER:
+            if named.get(name):
+                named["ground_truth"], named[name] = name, None
+        return named
 
 
 def files_in(form: Address) -> list[File]:
     """The form's files. One that has just been added gets the role that is likeliest."""
     rows = zip_longest(*map(form.all, ("file", "role", "labeler")), fillvalue="")
-    unique = {row[0]: File(*row) for row in rows if row[0] and row[1] != "remove"}
+    unique = {
+        address: File(address, role, labeler)
+        for address, role, labeler in rows
+        if address and role != "remove"
+    }
     files = [replace(one, labeler=one.labeler.strip() or one.name.stem) for one in unique.values()]
     if form.get("project"):
         return [replace(one, role="predictions") for one in files]
     guessed = _guess_roles(files)
-    return [replace(one, role=one.role or guessed.get(one.address, "predictions")) for one in files]
+    files = [
+        replace(one, role=one.role or guessed.get(one.address, "predictions")) for one in files
+    ]
+    sources = tuple(file for file in files if file.role == "source")
+    if len(sources) < 2:
+        return files
+    name = f"{sources[0].name.stem} and {len(sources) - 1} more".replace(".", " ")
+    folder = File(folder_address((one.address for one in sources), name), "source", "", sources)
+    return [folder, *(file for file in files if file.role != "source")]
 
 
 def _guess_roles(files: list[File]) -> dict[str, str]:
@@ -73,7 +100,7 @@ def _guess_roles(files: list[File]) -> dict[str, str]:
     new = [file for file in files if not file.role]
     if not new or any(file.role == "source" for file in files):
         return {}
-    truth = next((file for file in new if _NAMED_LIKE_TRUTH.search(file.name.stem)), None)
+    truth = next((file for file in new if file.is_named_truth), None)
     others = [file for file in new if file is not truth]
     # A crowd's answers come as one table, with the truth in a second.
     if truth and len(others) == 1 and all(file.name.suffix.lower() in _TABLES for file in new):

@@ -1,5 +1,6 @@
 """What each filter offers. A project may have 100,000 documents, so a menu holds the first few."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -7,7 +8,7 @@ from labelscore.errors import InputError
 from labelscore.models.results import Filters
 from labelscore.report.wording import distinct_names
 from labelscore.scoring.scored_run import ScoredRun
-from worker.web.pages.paging import Search
+from worker.web.paging import Search
 
 # These are the fields of `Filters`.
 FilterKind = Literal["labeler", "document", "question", "label_set", "where"]
@@ -43,10 +44,12 @@ class FilterMenu:
     is_left_out: bool
 
 
-def filter_menus(scored_run: ScoredRun, filters: Filters) -> list[FilterMenu]:
-    """The filters that are in use or offer a choice. `filters` holds ids."""
-    menus = [filter_menu(scored_run, filters, kind) for kind in _NOUNS]
-    has_several_matrices = len(scored_run.axes) > 1
+def filter_menus(
+    scored_run: ScoredRun, filters: Filters, hidden: Collection[str] = ()
+) -> list[FilterMenu]:
+    """Make a menu for each filter that is in use or offers a choice. `filters` must hold ids."""
+    menus = [filter_menu(scored_run, filters, kind) for kind in _NOUNS if kind not in hidden]
+    has_several_matrices = len(scored_run.targets) > 1
 
     def offers_a_choice(menu: FilterMenu) -> bool:
         if menu.kind in ("question", "label_set"):
@@ -59,7 +62,7 @@ def filter_menus(scored_run: ScoredRun, filters: Filters) -> list[FilterMenu]:
 def filter_menu(
     scored_run: ScoredRun, filters: Filters, kind: FilterKind, find: str = ""
 ) -> FilterMenu:
-    """One filter's menu, with the choices that fit a search."""
+    """Make one filter's menu, with the choices that match a search."""
     names = choices(scored_run, kind)
     chosen = [Choice(id_, names.pop(id_, id_)) for id_ in getattr(filters, kind)]
     search = Search(find)
@@ -71,7 +74,7 @@ def filter_menu(
 
 
 def choices(scored_run: ScoredRun, kind: FilterKind) -> dict[str, str]:
-    """Every choice of a filter: its name, by its id."""
+    """Map the id of each value that a filter can take to its name."""
     counts = scored_run.counts
     if kind == "where":
         return {
@@ -84,12 +87,12 @@ def choices(scored_run: ScoredRun, kind: FilterKind) -> dict[str, str]:
     elif kind == "labeler":
         pairs = sorted(counts.labelers.items(), key=lambda labeler: labeler[1].casefold())
     else:
-        pairs = [(axis.id, axis.name) for axis in scored_run.axes if axis.kind == kind]
+        pairs = [(target.id, target.name) for target in scored_run.targets if target.kind == kind]
     return distinct_names(map(Choice._make, pairs))
 
 
 def with_ids(scored_run: ScoredRun, filters: Filters) -> Filters:
-    """The filters with an id for each name. Unlike selecting a slice, this loads no labels."""
+    """Replace each name in the filters by its id, without loading any labels."""
     selector = scored_run.selector
     conditions = selector.fields.conditions(filters.where)
     where = [f"{name}={value}" for name, values in conditions for value in values]
@@ -98,7 +101,7 @@ def with_ids(scored_run: ScoredRun, filters: Filters) -> Filters:
 
 
 def split_unknown(scored_run: ScoredRun, filters: Filters) -> tuple[Filters, list[str]]:
-    """The filters without the values that this run lacks, and a name for each of those."""
+    """Split filters into the values that this run has, and descriptions of those it lacks."""
     known: dict[str, list[str]] = {kind: [] for kind in _NOUNS}
     unknown = []
     for kind, noun in _NOUNS.items():

@@ -8,37 +8,31 @@ from fastapi.responses import HTMLResponse
 from schemas.jobs import LabelerInProject
 from worker.web.dependencies import AppStore
 from worker.web.pages.address import labeler_path
-from worker.web.pages.paging import Page, PageNumber
 from worker.web.pages.responses import address_of, respond
+from worker.web.paging import NumberedPage
 
 router = APIRouter(prefix="/labelers")
 
 
 @router.get("")
 def labelers(
-    request: Request, store: AppStore, search: str = "", page: PageNumber = 1
+    request: Request, store: AppStore, page: NumberedPage, search: str = ""
 ) -> HTMLResponse:
-    shown, search = Page(page), search.strip()
+    """List the labelers of all projects."""
+    found, here = page.load(store.labelers, search), address_of(request, "/labelers")
     return respond(
-        request,
-        "labelers.html",
-        here=address_of(request, "/labelers"),
-        page=shown,
-        labelers=store.labelers.page(search, shown.size, shown.offset),
-        total=store.labelers.count(search),
+        request, "labelers.html", here=here, page=page, labelers=found.items, total=found.total
     )
 
 
 @router.get("/{labeler_id:path}")
-def labeler(
-    request: Request, store: AppStore, labeler_id: str, page: PageNumber = 1
-) -> HTMLResponse:
+def labeler(request: Request, store: AppStore, page: NumberedPage, labeler_id: str) -> HTMLResponse:
     history = store.labelers.get(labeler_id)
     return respond(
         request,
         "labeler.html",
         here=address_of(request, labeler_path(labeler_id)),
-        page=Page(page),
+        page=page,
         labeler=history,
         gap=_mean_gap(history.trend),
     )
@@ -51,7 +45,8 @@ def _mean_gap(trend: list[LabelerInProject]) -> float | None:
     """
     gaps, weights = [], []
     for point in trend:
-        if point.scores.accuracy is not None and point.others_accuracy is not None:
-            gaps.append(point.scores.accuracy - point.others_accuracy)
+        own, others = point.scores.accuracy, point.others_accuracy
+        if point.comparable and own is not None and others is not None:
+            gaps.append(own - others)
             weights.append(point.scores.total)
     return fmean(gaps, weights) if sum(weights) else None

@@ -1,32 +1,42 @@
 """Bringing labels in from the page: uploaded files, and the demo."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from labelscore.errors import InputError
 from schemas.api import Preview
-from schemas.events import ProjectCompleted
+from schemas.events import Id, ProjectCompleted, ProjectId, parse_event
 from worker import samples
 from worker.web import actions
 from worker.web.dependencies import AppPreviewer, AppRunner, AppStore
+from worker.web.pages.address import Address
+from worker.web.pages.column_uses import COLUMN_OPTIONS, ColumnUses
 from worker.web.pages.draft_fields import draft_fields
 from worker.web.pages.drafts import Draft
 from worker.web.pages.files import NO_REVIEWER, ROLES, File
+from worker.web.pages.form_fields import form_fields
 from worker.web.pages.posting import PostedForm, require_writing
 from worker.web.pages.replacements import replacements
 from worker.web.pages.responses import address_of, follow_job, respond
 from worker.web.preview import Previewer
-from worker.web.runner import PATIENCE_SECONDS, Runner, StillRunningError
+from worker.web.runner import PAGE_TIMEOUT_SECONDS, Runner, StillRunningError
 
 router = APIRouter(dependencies=[Depends(require_writing)])
 
-_PATIENCE_WHEN_SENDING_SECONDS = 60
+_SENDING_TIMEOUT_SECONDS = 60
 _OPTIONS = TypeAdapter(dict[str, Any])
+
+
+class _Names(BaseModel):
+    """The form's fields that are not options, with the types that events give them."""
+
+    name: ProjectId = Field("", title="Project name")
+    labeler: Id = Field("", title="The model's name")
 
 
 @dataclass
@@ -59,19 +69,28 @@ def show_draft(
         return RedirectResponse(str(form.with_options(_OPTIONS.validate_json(choose))), 303)
     previewer.warm_up()
     draft = Draft.of(form, store)
-    checked = _check(draft, runner, previewer, PATIENCE_SECONDS)
+    checked = _check(draft, runner, previewer, PAGE_TIMEOUT_SECONDS)
+    if corrected := _corrected(draft, checked):
+        return RedirectResponse(str(corrected), 303)
     return respond(
         request,
         "new.html",
         draft=draft,
         checked=checked,
-        labels=_labels_to_score(draft, checked),
+        labels=sum(read.labels or 0 for read in checked.previews.values()),
+        uses={
+            file: ColumnUses(file, read, draft.options_of(file)).menus()
+            for file, read in checked.previews.items()
+            if read.format in ("table", "") and read.columns and file.role != "truth"
+        },
+        column_options=COLUMN_OPTIONS,
         replaced=replacements(store, draft, checked.previews),
         fields={
             file: draft_fields(draft, file, checked.previews.get(file))
             for file in draft.files
             if file.role != "truth"
         },
+        name_problems=_name_problems(draft),
         roles=ROLES,
         no_reviewer=NO_REVIEWER,
         upload_bytes=request.app.state.settings.upload_bytes,
@@ -84,8 +103,9 @@ def score_draft(
 ) -> Response:
     """Send the draft's events, unless the form has a problem or a replacement is unconfirmed."""
     draft = Draft.of(form.at("/new").but(replaces=None), store)
-    checked = _check(draft, runner, previewer, _PATIENCE_WHEN_SENDING_SECONDS)
-    if not draft.files or checked.is_reading or not checked.can_be_scored:
+    checked = _check(draft, runner, previewer, _SENDING_TIMEOUT_SECONDS)
+    is_settled = draft.files and not checked.is_reading and not any(form.all("use"))
+    if not (is_settled and checked.can_be_scored):
         return RedirectResponse(str(draft.form), 303)
     replaced = replacements(store, draft, checked.previews)
     if any(str(one) not in form.all("replaces") for one in replaced):
@@ -108,47 +128,78 @@ def score_demo(request: Request, store: AppStore) -> Response:
     return RedirectResponse("/", 303)
 
 
-def _check(draft: Draft, runner: Runner, previewer: Previewer, patience: float) -> _Checked:
-    """A file of ground truth is read along with the project's file, so it has no preview."""
+def _name_problems(draft: Draft) -> dict[File | None, str]:
+    """Check the name of each model, by its file, and that of the project, which has no file."""
+
+    def check(name: str, typed: str) -> str:
+        [checked] = form_fields(_Names, [name], Address("", ((name, typed),)), {})
+        return checked.problem
+
+    problems: dict[File | None, str] = {None: check("name", draft.project_id)}
+    for file in draft.having("predictions"):
+        problems[file] = check("labeler", file.labeler)
+    return problems
+
+
+def _check(draft: Draft, runner: Runner, previewer: Previewer, timeout: float) -> _Checked:
     checked = _Checked()
     try:
-        for file in (*draft.having("source"), *draft.having("predictions")):
-            computation = previewer.preview(draft.preview_request(file))
-            checked.previews[file] = runner.result_soon(computation, patience)
-        if draft.files:
-            draft.events()
+        for file, asked in draft.requests().items():
+            read = runner.result_soon(previewer.preview(asked), timeout)
+            checked.previews |= _by_file(draft, file, read)
+        # A project's name can still be refused.
+        for body in draft.events():
+            parse_event(body)
     except StillRunningError:
         checked.is_reading = True
     except InputError as error:
         checked.problem = str(error)
-    if sources := draft.having("source"):
-        checked.previews = _by_own_file(checked.previews, sources[0])
     return checked
 
 
-def _by_own_file(previews: dict[File, Preview], source: File) -> dict[File, Preview]:
-    """The previews, with each problem beside the file that has it.
-
-    Predictions that come with a source are judged with it. Alone, they only show their rows.
-    """
-    if (joint := previews.get(source)) is None:
-        return previews
-    problem = {"problem": joint.problem, "choices": joint.choices}
-    no_problem: dict[str, Any] = {"problem": None, "choices": []}
-    shown = dict(previews)
-    for file, alone in previews.items():
-        if file.role != "predictions":
-            continue
-        if file.labeler == joint.problem_of:
-            shown[file] = alone.model_copy(update=problem)
-            shown[source] = joint.model_copy(update=no_problem)
-        elif joint.problem or joint.labels is not None:
-            shown[file] = alone.model_copy(update=no_problem | {"reading": [], "warnings": []})
-    return shown
+def _by_file(draft: Draft, file: File, read: Preview) -> dict[File, Preview]:
+    """Take apart the preview of a source, so that each problem is beside the file that has it."""
+    previews = {file: read}
+    if read.truth:
+        previews[draft.having("truth")[0]] = read.truth
+    for model in draft.having("predictions"):
+        if own := read.predictions.get(model.labeler):
+            previews[model] = own
+            if model.labeler == read.problem_of:
+                problem = {"problem": read.problem, "choices": read.choices}
+                previews[model] = own.model_copy(update=problem)
+                previews[file] = read.model_copy(update={"problem": None, "choices": []})
+    return previews
 
 
-def _labels_to_score(draft: Draft, checked: _Checked) -> int | None:
-    """How many labels the draft would have scored, if all of them were counted."""
-    files = draft.files if draft.adds_predictions else draft.having("source")
-    counts = [read.labels if (read := checked.previews.get(file)) else None for file in files]
-    return None if None in counts else sum(filter(None, counts))
+def _corrected(draft: Draft, checked: _Checked) -> Address | None:
+    """The form as it should be once its files are read, if that is not as it stands."""
+    form = draft.form
+    if checked.is_reading:
+        return None
+    if any(form.all("use")):
+        return _with_uses(draft, checked.previews)
+    if not form.all("role") and _are_alike(draft, checked.previews):
+        return form.but(role=["source"] * len(form.all("file")))
+    return None
+
+
+def _with_uses(draft: Draft, previews: dict[File, Preview]) -> Address:
+    """Turn what was chosen in the columns' menus, each as FILE:USE:COLUMN, into options."""
+    form = draft.form.but(use=None)
+    for file, read in previews.items():
+        for chosen in draft.form.all("use"):
+            if chosen.startswith(f"{file.key}:"):
+                use, _, column = chosen.removeprefix(f"{file.key}:").partition(":")
+                options = replace(draft, form=form).options_of(file)
+                changes = ColumnUses(file, read, options).changes(column, use)
+                form = form.with_options(file.in_form(changes))
+    return form
+
+
+def _are_alike(draft: Draft, previews: dict[File, Preview]) -> bool:
+    """Whether the files are tables with the same columns, as labelers' or batches' files are."""
+    if draft.adds_predictions or len(previews) < 2 or any(f.is_named_truth for f in draft.files):
+        return False
+    columns = {tuple(read.columns) if read.format == "table" else () for read in previews.values()}
+    return len(columns) == 1 and all(columns)

@@ -1,4 +1,4 @@
-"""What the routes that change something share."""
+"""Dependencies of the pages that change something."""
 
 from typing import Annotated
 
@@ -10,7 +10,7 @@ from worker.web.pages.address import Address
 
 
 async def require_writing(request: Request) -> None:
-    """Refuse the read token a page whose only purpose is a change. Its form would be refused."""
+    """Answer 403 to the read token, for a page that only serves to make a change."""
     if not may_write(request):
         raise RefusalError(403, "This token can only read, so it cannot change anything.")
 

@@ -4,8 +4,8 @@ from contextlib import suppress
 from typing import Annotated
 
 import fastapi
-from fastapi import APIRouter, Request
-from fastapi.responses import HTMLResponse
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from labelscore.errors import InputError, OutageError
 from schemas.jobs import Job, ProjectSummary
@@ -13,7 +13,7 @@ from tasks.store.errors import NotFoundError
 from tasks.store.store import Store
 from worker.web.dependencies import AppRunner, AppStore, QueryFilters, StoredRun
 from worker.web.pages import tabs
-from worker.web.pages.address import project_path
+from worker.web.pages.address import Address, project_path
 from worker.web.pages.filter_menus import (
     FilterKind,
     filter_menu,
@@ -21,9 +21,9 @@ from worker.web.pages.filter_menus import (
     split_unknown,
     with_ids,
 )
-from worker.web.pages.paging import Page, PageNumber
 from worker.web.pages.responses import address_of, respond
 from worker.web.pages.view import Context, Query, View
+from worker.web.paging import NumberedPage
 from worker.web.runner import StillRunningError
 from worker.web.threads import loading_threads
 
@@ -34,17 +34,16 @@ _JOBS_WHILE_WAITING = 5
 
 @router.get("/")
 def projects(
-    request: Request, store: AppStore, search: str = "", page: PageNumber = 1, deleted: bool = False
+    request: Request, store: AppStore, page: NumberedPage, search: str = "", deleted: bool = False
 ) -> HTMLResponse:
-    shown, search = Page(page), search.strip()
+    """List the projects. `deleted` confirms that one has just been deleted."""
     return respond(
         request,
         "projects.html",
         here=address_of(request, "/").but(deleted=None),
         deleted=deleted,
-        page=shown,
-        projects=store.projects.page(search, shown.size, shown.offset),
-        total=store.projects.count(search),
+        page=page,
+        projects=page.load(store.projects, search),
         dead=store.jobs.count("dead"),
     )
 
@@ -57,16 +56,19 @@ def project(
     project_id: str,
     filters: QueryFilters,
     query: Annotated[Query, fastapi.Query()],
-) -> HTMLResponse:
-    """One tab of a project, or why the project has no scores yet."""
+) -> Response:
+    """Show one tab of a project, or why the project has no scores yet."""
     # The job is read first, so that the project is at least as new as what the job says.
-    is_awaiting = query.job is not None and not _has_ended_well(store, query.job)
+    job = _unfinished_job(store, query.job)
+    if job and job.type == "rescore.requested" and job.state == "dead":
+        form = Address(project_path(project_id)).but(tab="options", failed=job.id)
+        return RedirectResponse(str(form), 303)
     try:
         summary = store.projects.get(project_id)
     except NotFoundError as error:
         # Its first event may still be in Redis, so the page goes on asking.
         return respond(request, "unknown_project.html", 404, name=project_id, problem=str(error))
-    if summary.run is None or (is_awaiting and summary.status.pending):
+    if summary.run is None or (job and summary.status.pending):
         return _without_scores(request, store, summary)
 
     run = summary.run if query.run is None else store.runs.summary(project_id, query.run)
@@ -93,7 +95,7 @@ def project(
         scored_run=scored_run,
         tab=tab,
         tab_groups=tabs.grouped(view, tab),
-        menus=[menu for menu in filter_menus(scored_run, filters) if menu.kind not in tab.fixes],
+        menus=filter_menus(scored_run, filters, tab.hidden_filters),
         unknown_filters=unknown,
         warnings=scored_run.counts.warnings.for_result(),
         **contents,
@@ -102,13 +104,13 @@ def project(
 
 @router.get("/notices")
 def notices(request: Request) -> HTMLResponse:
-    """What an open page asks for again and again, to learn what is down."""
+    """Render the banners that name outages. Every open page polls this."""
     return respond(request, "base.html")
 
 
 @router.get("/notices/{project_id:path}")
 def project_notices(request: Request, store: AppStore, project_id: str, run: int) -> HTMLResponse:
-    """The same for a project's tab, with what has happened since the run that it shows."""
+    """Render the banners of a project's tab: outages, and any change since the run on screen."""
     summary, asking, is_deleted = None, None, False
     if request.app.state.probes.status().ledger is not None:
         with suppress(OutageError):
@@ -133,7 +135,7 @@ def project_notices(request: Request, store: AppStore, project_id: str, run: int
 def search_filter(
     request: Request, scored_run: StoredRun, filters: QueryFilters, kind: FilterKind, find: str = ""
 ) -> HTMLResponse:
-    """One filter on a page of its own. With JavaScript, its choices are moved into the menu."""
+    """Search one filter's choices. With JavaScript, they are moved from this page to the menu."""
     filters = with_ids(scored_run, filters)
     return respond(
         request,
@@ -145,12 +147,12 @@ def search_filter(
     )
 
 
-def _has_ended_well(store: Store, job_id: int) -> bool:
-    try:
-        return store.jobs.summary(job_id).state == "done"
-    except NotFoundError:
-        # It has been pruned, so it ended long ago.
-        return True
+def _unfinished_job(store: Store, job_id: int | None) -> Job | None:
+    """Return the job that a page waits for, unless it is done. One that was pruned is done."""
+    with suppress(NotFoundError):
+        if job_id is not None and (job := store.jobs.summary(job_id)).state != "done":
+            return job
+    return None
 
 
 def _without_scores(request: Request, store: Store, summary: ProjectSummary) -> HTMLResponse:
@@ -160,13 +162,13 @@ def _without_scores(request: Request, store: Store, summary: ProjectSummary) -> 
 
 
 def _asking_job(store: Store, summary: ProjectSummary) -> Job | None:
-    """The job whose question the project's status gives, if it gives one."""
+    """Return the job that waits for an answer to its question, if the project has one."""
     status = summary.status
     return store.jobs.summary(status.job_id) if status.choices and status.job_id else None
 
 
 def _contents(tab: tabs.Tab, view: View) -> tuple[str, int, Context]:
-    """The tab's template, status and context, or those of its progress or its refusal."""
+    """Return the template, status and context of a tab, or of its progress or its error."""
     try:
         context = tab.contents(view)
     except StillRunningError as running:

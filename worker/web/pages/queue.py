@@ -10,8 +10,8 @@ from schemas.jobs import JobState
 from tasks.store.errors import JobStateError, NotFoundError
 from worker.web import actions
 from worker.web.dependencies import AppStore
-from worker.web.pages.paging import Page, PageNumber
 from worker.web.pages.responses import address_of, follow_job, respond
+from worker.web.paging import NumberedPage
 
 router = APIRouter()
 
@@ -22,12 +22,11 @@ _DELIVERIES_SHOWN = 20
 def jobs(
     request: Request,
     store: AppStore,
+    page: NumberedPage,
     state: JobState | None = None,
-    page: PageNumber = 1,
     retried: int | None = None,
 ) -> HTMLResponse:
-    """`retried` is the answer to "Retry all"."""
-    shown = Page(page)
+    """List the jobs and the failed deliveries. `retried` says how many "Retry all" queued."""
     return respond(
         request,
         "queue.html",
@@ -35,8 +34,8 @@ def jobs(
         state=state,
         retried=retried,
         counts=store.jobs.status().jobs,
-        page=shown,
-        jobs=store.jobs.page(state, limit=shown.size, offset=shown.offset),
+        page=page,
+        jobs=page.load(store.jobs, state),
         deliveries=store.deliveries.failed(_DELIVERIES_SHOWN),
         failed_deliveries=store.deliveries.count_failed(),
     )
@@ -44,17 +43,19 @@ def jobs(
 
 @router.get("/queue/{job_id}")
 def job(request: Request, store: AppStore, job_id: int) -> HTMLResponse:
+    """Show a job with its attempts and its event."""
     return respond(request, "job.html", job=store.jobs.get(job_id))
 
 
 @router.post("/queue/retry-dead")
 def retry_dead(request: Request) -> RedirectResponse:
+    """Queue all dead jobs again."""
     return RedirectResponse(f"/queue?retried={len(actions.retry_dead(request))}", 303)
 
 
 @router.post("/queue/{job_id}/retry")
 def retry(request: Request, store: AppStore, job_id: int) -> RedirectResponse:
-    # The job may be done by the time of a second click, and that is what the click was for.
+    """Queue a job again. A second click, which may find it done already, is no error."""
     try:
         actions.retry(request, job_id)
     except JobStateError:
@@ -67,7 +68,7 @@ def retry(request: Request, store: AppStore, job_id: int) -> RedirectResponse:
 def answer(
     request: Request, job_id: int, choice: Annotated[int, Form()], attempts: Annotated[int, Form()]
 ) -> RedirectResponse:
-    """Answer the question that a job asked after so many attempts, and wait for its scores."""
+    """Answer a job's question and wait for its scores. `attempts` says which question it was."""
     job = actions.retry(request, job_id, choice, attempts)
     assert job.project_id is not None
     return follow_job(job.project_id, job.id)
@@ -75,19 +76,20 @@ def answer(
 
 @router.get("/queue/{job_id}/discard")
 def confirm_discard(request: Request, store: AppStore, job_id: int) -> HTMLResponse:
-    """Name the job and its project first, since a click in a list can miss its row."""
+    """Ask before discarding a job, since a click in a list can land on the wrong row."""
     return respond(request, "discard.html", job=store.jobs.summary(job_id))
 
 
 @router.post("/queue/{job_id}/discard")
 def discard(store: AppStore, job_id: int) -> RedirectResponse:
+    """Give a job up."""
     store.admin.discard(job_id)
     return RedirectResponse(f"/queue/{job_id}", 303)
 
 
 @router.post("/deliveries/{delivery_id}/retry")
 def retry_delivery(store: AppStore, delivery_id: int) -> RedirectResponse:
-    # One that has arrived meanwhile is gone.
+    """Try a delivery again now, unless it has arrived meanwhile."""
     with suppress(NotFoundError):
         store.deliveries.retry(delivery_id)
     return RedirectResponse("/queue#deliveries", 303)
@@ -95,6 +97,7 @@ def retry_delivery(store: AppStore, delivery_id: int) -> RedirectResponse:
 
 @router.post("/deliveries/{delivery_id}/discard")
 def discard_delivery(store: AppStore, delivery_id: int) -> RedirectResponse:
+    """Give a delivery up."""
     with suppress(NotFoundError):
         store.deliveries.discard(delivery_id)
     return RedirectResponse("/queue#deliveries", 303)

@@ -13,7 +13,7 @@ from worker.web.pages.files import File
 class Replacement(NamedTuple):
     """A project's labels, one labeler's in its source, or a model's earlier predictions."""
 
-    # A source that was not read to its end may have a labeler of any name.
+    # A source that was not read may have a labeler of any name.
     kind: Literal["project", "labeler", "possible_labeler", "predictions"]
     id: str
 
@@ -38,6 +38,6 @@ def replacements(store: Store, draft: Draft, previews: Mapping[File, Preview]) -
             found.append(Replacement("labeler", file.labeler))
         elif file.labeler in predicted:
             found.append(Replacement("predictions", file.labeler))
-        elif any(read.unchecked or read.left_out for read in sources):
+        elif any(read.unchecked for read in sources):
             found.append(Replacement("possible_labeler", file.labeler))
     return found

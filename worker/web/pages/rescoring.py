@@ -8,15 +8,14 @@ from pydantic import Json
 
 from labelscore.models.contract import validated
 from labelscore.models.options import Options
-from labelscore.scoring.scored_run import ScoredRun
-from tasks.store.store import Store
 from worker.web import actions
 from worker.web.dependencies import AppStore
 from worker.web.pages.address import Address, project_path
 from worker.web.pages.earlier_options import project_options
-from worker.web.pages.form_fields import FormField, form_fields, labeler_menus, values_for
+from worker.web.pages.form_fields import form_fields, labeler_menus, place_problem, values_for
 from worker.web.pages.posting import PostedForm
 from worker.web.pages.responses import follow_job
+from worker.web.pages.view import Context, View
 
 router = APIRouter()
 
@@ -39,9 +38,11 @@ def rescore(
 def change_options(
     request: Request, store: AppStore, project_id: str, form: PostedForm
 ) -> Response:
-    """Score a project again with the form's options, unless its newest run has them already."""
+    """Score a project again with the form's options, or show the form again with its errors."""
     run = store.runs.summary(project_id)
-    offered = form.without(_NEVER_OFFERED)
+    offered = form.without(_NEVER_OFFERED).only(Options.model_fields)
+    if any(field.problem for field in form_fields(Options, dict(offered.query), offered, {})):
+        return RedirectResponse(str(offered.at(project_path(project_id)).but(tab="options")), 303)
     changes = _changes(Options(**project_options(store, project_id)), offered)
     if not changes and not _changes(run.options, offered):
         return RedirectResponse(project_path(project_id), 303)
@@ -51,23 +52,31 @@ def change_options(
     return follow_job(project_id, actions.rescore(request, project_id, changes).id)
 
 
-def option_fields(store: Store, scored_run: ScoredRun, asked: Address) -> list[FormField]:
-    """The form's controls. They show the project's options, but for those that `asked` sets."""
-    options = project_options(store, scored_run.project.id)
-    has_spans = any(axis.kind == "label_set" for axis in scored_run.axes)
+def options_tab(view: View) -> Context:
+    """Show the project's options, overlaid with those in the address or of a job that failed."""
+    options = project_options(view.store, view.scored_run.project.id)
+    job = view.store.jobs.get(view.query.failed) if view.query.failed else None
+    if job and isinstance(job.event, dict):
+        options |= job.event.get("options", {})
+    typed = {name: view.here.all(name) for name in Options.model_fields if view.here.all(name)}
+    has_spans = any(target.kind == "label_set" for target in view.scored_run.targets)
     # Any option that is set is there, so that whatever a button did can be taken back.
-    offered = (*_FOR_ANSWERS, *(_FOR_SPANS if has_spans else ()), *_FOR_ALL, *options)
-    names = [name for name in dict.fromkeys(offered) if name not in _NEVER_OFFERED]
-    form = asked.with_options(options | values_for(Options, asked.only(names)))
-    return form_fields(Options, names, form, labeler_menus(scored_run.counts.labelers))
+    offered = [*_FOR_ANSWERS, *(_FOR_SPANS if has_spans else ()), *_FOR_ALL, *options, *typed]
+    names = [
+        name
+        for name in dict.fromkeys(offered + view.here.all("offer"))
+        if name in Options.model_fields and name not in _NEVER_OFFERED
+    ]
+    form = view.here.with_options(options | typed)
+    fields = form_fields(Options, names, form, labeler_menus(view.scored_run.counts.labelers))
+    return place_problem(fields, job.error) if job and job.error else {"fields": fields}
 
 
 def _changes(options: Options, form: Address) -> dict[str, Any]:
-    """The options that the form changes. A control that was emptied unsets its option."""
-    offered = form.only(Options.model_fields)
-    wanted = validated(Options, values_for(Options, offered))
+    """Return the options that the form changes. A control that was emptied unsets its option."""
+    wanted = validated(Options, values_for(Options, form))
     return {
         name: getattr(wanted, name)
-        for name, _ in offered.query
+        for name, _ in form.query
         if getattr(wanted, name) != getattr(options, name)
     }

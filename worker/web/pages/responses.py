@@ -1,4 +1,4 @@
-"""Templates as responses, and the two pages that the app shows by itself."""
+"""Rendering templates as responses, including the sign-in page and the error pages."""
 
 import re
 
@@ -15,31 +15,31 @@ _PATH_AND_QUERY = re.compile(r"https?://[^/]+(/(?![/\\])[!-~]*)")
 
 
 def address_of(request: Request, path: str) -> Address:
-    """The request's query at a path. The request's own path has lost its escapes."""
+    """Return the request's address. The caller gives the path, since the request's is decoded."""
     return Address(path, tuple(request.query_params.multi_items()))
 
 
 def respond(request: Request, template: str, status: int = 200, **context: object) -> HTMLResponse:
-    """A page, with the service's status for its notices. Reading that status can block."""
+    """Render a page with the service's status in its banners. Reading that status can block."""
     return _page(request, template, status, request.app.state.probes.status(), **context)
 
 
 def follow_job(project_id: str, job_id: int) -> RedirectResponse:
-    """Go to a project's page, which waits for this job's scores."""
+    """Redirect to a project's page, which waits for this job's scores."""
     return RedirectResponse(str(Address(project_path(project_id)).but(job=job_id)), 303)
 
 
-def sign_in_page(request: Request, *, next: str, failed: bool) -> HTMLResponse:
-    """The form for the token. It tells a stranger nothing about the service."""
-    return _page(request, "sign_in.html", 401 if failed else 200, None, next=next, failed=failed)
+def sign_in_page(request: Request, next: str, problem: str = "") -> HTMLResponse:
+    """Render the form for the token. It tells a stranger nothing about the service."""
+    return _page(request, "sign_in.html", 401 if problem else 200, None, next=next, problem=problem)
 
 
 def error_page(request: Request, status: int, message: str) -> HTMLResponse:
-    """What went wrong, and a way on. After an outage it turns into the page that was asked for."""
+    """Render an error. During an outage the page polls, until the one requested can be shown."""
     is_outage = status == 503
     if is_outage and request.method == "POST":
         service = request.app.state.probes.status()
-        return _page(request, "dropped.html", status, service, back=_page_before(request))
+        return _page(request, "dropped.html", status, service, back=_referring_page(request))
     return _page(
         request,
         "error.html",
@@ -53,8 +53,8 @@ def error_page(request: Request, status: int, message: str) -> HTMLResponse:
     )
 
 
-def _page_before(request: Request) -> str:
-    """The path and query of the page that sent a form. It never leads to another site."""
+def _referring_page(request: Request) -> str:
+    """Return the path and query of the page that sent a form. They never name another site."""
     found = _PATH_AND_QUERY.fullmatch(request.headers.get("referer", ""))
     return found[1] if found else "/"
 

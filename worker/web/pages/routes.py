@@ -12,5 +12,5 @@ for pages in (projects, new_labels, rescoring, deleting, labelers, queue):
 
 @router.get("/report.css")
 async def report_style() -> Response:
-    """The library's style for the reports that default pages show."""
+    """Serve the style sheet of the reports that the library draws."""
     return Response(STYLE, media_type="text/css", headers={"Cache-Control": "max-age=300"})

@@ -1,24 +1,19 @@
-"""What pages say of a job or a project: the store's word, checked against the service's status.
+"""The state of a job or a project as pages show it, which takes outages into account.
 
 The store does not know that Redis is down, so it may call a job queued that cannot start.
 """
 
-from typing import TYPE_CHECKING
-
 from schemas.jobs import Job, ProjectStatus
-
-if TYPE_CHECKING:
-    # The HTML report shares the templates' environment, and must not import the service for it.
-    from worker.monitoring.status import ServiceStatus
+from worker.monitoring.status import ServiceStatus
 
 
-def job_state(job: Job, service: "ServiceStatus") -> str:
-    """The job's state, or `stalled` if it is queued or running and yet cannot move."""
+def job_state(job: Job, service: ServiceStatus) -> str:
+    """Return the job's state, or `stalled` if it is queued or running and yet cannot move."""
     return "stalled" if job.stalled or _is_held_up(job.state, service) else job.state
 
 
-def project_status(status: ProjectStatus, service: "ServiceStatus") -> ProjectStatus:
-    """The project's status, which is `stalled` during an outage that holds up its job."""
+def project_status(status: ProjectStatus, service: ServiceStatus) -> ProjectStatus:
+    """Return the project's status, changed to `stalled` if an outage holds up its job."""
     if not _is_held_up(status.state, service):
         return status
     labels = "Newer labels" if status.has_scores else "Its labels"
@@ -28,5 +23,5 @@ def project_status(status: ProjectStatus, service: "ServiceStatus") -> ProjectSt
     return status.model_copy(update={"state": "stalled", "title": "On hold", "message": message})
 
 
-def _is_held_up(state: str, service: "ServiceStatus") -> bool:
+def _is_held_up(state: str, service: ServiceStatus) -> bool:
     return not {"queued": service.starts_jobs, "running": service.runs_jobs}.get(state, True)

@@ -1,9 +1,8 @@
-"""What a project's URL asks for, and how a tab gets it computed."""
+"""A request for one of a project's tabs, and the computations that a tab can run for it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any, Concatenate, Literal, ParamSpec, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator
 
@@ -11,30 +10,29 @@ from labelscore.analysis import catalog
 from labelscore.analysis.definition import Parameters
 from labelscore.analysis.overview import scored_result
 from labelscore.models.findings import SpanError
-from labelscore.models.metrics import METRICS, AnyMetric, Section
+from labelscore.models.metrics import METRICS, AnyMetric, Section, metrics_in
 from labelscore.models.results import Filters, Result
+from labelscore.report.wording import metric_title
 from labelscore.scoring.scored_run import ScoredRun
 from tasks.store.store import Store
 from worker.web.computations import from_counts, from_labels, with_versions
 from worker.web.pages.address import Address, Value, project_path
-from worker.web.pages.naming import with_distinct_names
-from worker.web.pages.paging import Page, PageNumber
+from worker.web.paging import PAGE_SIZE, Page, PageNumber
 from worker.web.runner import Runner
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 # What a tab gives its template.
 Context = dict[str, Any]
 
 
 class Query(BaseModel):
-    """The parameters that several tabs share. Filters and an analysis's own are read apart."""
+    """The query parameters that tabs share, other than the filters."""
 
     tab: str | None = None
     run: int | None = None
     # The page waits for this job's scores.
     job: int | None = None
+    # The Options tab shows the options of this job, and why it failed.
+    failed: int | None = None
     page: PageNumber = 1
     search: str = ""
     cells: Literal["counts", "percentages"] = "counts"
@@ -53,7 +51,7 @@ class Query(BaseModel):
 
 @dataclass(frozen=True)
 class View:
-    """One run under some filters. Whatever it computes may raise `StillRunningError`."""
+    """One run under some filters. A method that computes may raise `StillRunningError`."""
 
     store: Store
     runner: Runner
@@ -62,38 +60,33 @@ class View:
     query: Query
     here: Address
 
-    def page(self, size: int = Page.size) -> Page:
-        """The page that the address asks for, in a list with pages of this size."""
-        return Page(self.query.page, size)
+    def page(self, size: int = PAGE_SIZE) -> Page:
+        """Return the page that the address asks for, in a list with pages of this size."""
+        return Page((self.query.page - 1) * size, size)
 
     def filtered(self, **filters: list[str]) -> Self:
-        """The same view with these filters replaced."""
+        """Return a copy with these filters replaced."""
         return replace(self, filters=self.filters.model_copy(update=filters))
 
     def with_versions(self, names: list[str]) -> Self:
-        """The same view, with any earlier versions among these labelers scored too."""
+        """Return a copy whose run also holds the earlier versions of models that are named."""
         loading = with_versions(self.store, self.scored_run, names)
         return replace(self, scored_run=self.runner.result_soon(loading)) if loading else self
 
-    def compute(
-        self, function: Callable[Concatenate[ScoredRun, P], T], *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        """`function(scored_run, ...)`, within the server's bound on analyses."""
-        return self.runner.result_soon(from_labels(function, self.scored_run, *args, **kwargs))
-
     def analyse(self, name: str, asked: Parameters) -> Any:
-        """What an analysis of the catalog finds."""
-        return self.compute(catalog.load(name).run, self.filters, asked)
+        """Run an analysis of the catalog under the view's filters."""
+        run = catalog.load(name).run
+        return self.runner.result_soon(from_labels(run, self.scored_run, self.filters, asked))
 
     def result(self, *, intervals: bool = False) -> Result:
-        """The scores, with names that tell namesakes apart."""
+        """Compute the scores under the view's filters."""
         computation = from_labels if intervals else from_counts
         scores = computation(scored_result, self.scored_run, self.filters, intervals=intervals)
-        return self.runner.result_soon(scores.then(with_distinct_names))
+        return self.runner.result_soon(scores)
 
     @cached_property
     def section(self) -> Section:
-        """The kind of label that analyses are about: single answers and spans, if any is chosen."""
+        """The kind of label that analyses use: single answers and spans, if any are selected."""
         result = self.result()
         if result.matrices or not (result.multi_answer or result.ratings):
             return "matrices"
@@ -105,7 +98,13 @@ class View:
         metric = self.query.metric
         return metric if metric and self.section in METRICS[metric].sections else None
 
+    @property
+    def metric_menu(self) -> dict[str, str]:
+        """The title of each metric that the selection has, as its reports name it."""
+        main = [self.result().main_metric]
+        return {metric: metric_title(metric, main) for metric in metrics_in(self.section)}
+
     def download(self, name: str, **parameters: Value) -> Address:
-        """The API's address for a file of this run under these filters, without its format."""
+        """Return the API's address for downloading this view. The template adds the format."""
         path = f"{project_path(self.scored_run.project.id, '/api/projects')}/{name}"
         return Address(path).but(run=self.scored_run.run.id, **dict(self.filters) | parameters)

@@ -86,7 +86,7 @@ def _parse(kind: type[T], body: bytes) -> T:
 
 
 def _completed_at(review: _Review, remote: RemoteSettings) -> datetime | None:
-    """When the project was completed, or None if Datasaur does not yet say that it is.
+    """Return when the project was completed, or None if Datasaur does not yet say that it is.
 
     Where polling sees the project too, this is the time that polling sees, so that both make one
     job. If that time cannot be had now, polling finds the completion later.

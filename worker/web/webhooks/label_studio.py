@@ -15,7 +15,8 @@ from msgspec import Struct
 
 from labelscore import limits
 from labelscore.errors import InputError, OutageError
-from labelscore.models.options import Match, Options
+from labelscore.models.options import Options
+from labelscore.options import Match
 from labelscore.sources.remote.label_studio import review_progress
 from labelscore.sources.remote.settings import RemoteSettings
 from schemas.events import Event, ProjectCompleted, RescoreRequested
@@ -48,7 +49,7 @@ class _Project(Struct):
     skipped_annotations_number: int = 0
 
 
-class _Delivery(Struct):
+class _Payload(Struct):
     action: str
     project: _Project | None = None
     annotation: _Annotation | list[_Annotation] = []
@@ -92,10 +93,10 @@ def receive_from_label_studio(
     The reply is the job once that is committed, or `null` if the delivery calls for none.
     Deliveries that come close together share one job.
     """
-    delivery = _decode(body)
-    if not delivery.action.startswith(_CHANGES):
+    payload = _decode(body)
+    if not payload.action.startswith(_CHANGES):
         return None
-    if (project := delivery.project) is None:
+    if (project := payload.project) is None:
         raise InputError('The delivery names no project. Turn on "Send payload" for the webhook.')
     name, source = f"label-studio-{project.id}", f"label-studio://{project.id}"
     given: dict[str, object] = {"reviewer": reviewer or None, "match": match, "trim": trim}
@@ -105,7 +106,7 @@ def receive_from_label_studio(
     if current := _options_if_scored(store, name, source):
         # Unlike another completion, this keeps the options that the project was given since.
         event = RescoreRequested(project_id=name, options=_new_options(given, current), reread=True)
-    elif is_being_scored or _is_complete(delivery, project, reviewer, settings):
+    elif is_being_scored or _is_complete(payload, project, reviewer, settings):
         options = _new_options(given, Options())
         event = ProjectCompleted(project_id=name, source=source, options=options)
     else:
@@ -114,9 +115,9 @@ def receive_from_label_studio(
     return store.jobs.summary(store.coalescer.accept(event))
 
 
-def _decode(body: bytes) -> _Delivery:
+def _decode(body: bytes) -> _Payload:
     try:
-        return msgspec.json.decode(body, type=_Delivery)
+        return msgspec.json.decode(body, type=_Payload)
     except (ValueError, RecursionError) as error:
         # msgspec names places and types, and never a value.
         problem = f": {error}" if isinstance(error, msgspec.DecodeError) else ""
@@ -124,14 +125,14 @@ def _decode(body: bytes) -> _Delivery:
 
 
 def _new_options(given: dict[str, object], current: Options) -> Options:
-    """The options that the webhook's address gives, and that the project does not have yet."""
+    """Return the options in the webhook's address that the project does not have yet."""
     return Options.model_validate(
         {key: value for key, value in given.items() if value not in (None, getattr(current, key))}
     )
 
 
 def _options_if_scored(store: Store, project_id: str, source: str) -> Options | None:
-    """The project's options, if it was completed from this source and is not reopened."""
+    """Return the project's options, if it was completed from this source and is not reopened."""
     with suppress(NotFoundError):
         snapshot = store.snapshots.of(project_id)
         completion = snapshot.completion
@@ -141,16 +142,16 @@ def _options_if_scored(store: Store, project_id: str, source: str) -> Options | 
 
 
 def _is_being_scored(store: Store, project_id: str) -> bool:
-    """A first run that is under way may miss this change, even one that unfinishes a task."""
+    """Tell whether a run is under way, which may have read the project before this change."""
     with suppress(NotFoundError):
         return store.projects.get(project_id).state in ("queued", "running")
     return False
 
 
 def _is_complete(
-    delivery: _Delivery, project: _Project, reviewer: str | None, settings: RemoteSettings
+    payload: _Payload, project: _Project, reviewer: str | None, settings: RemoteSettings
 ) -> bool:
-    """Whether every task has ground truth, or every task is finished and some have it."""
+    """Tell whether every task has ground truth, or every task is finished and some have it."""
     if not (tasks := project.task_number):
         return False
     needed = 1 if project.finished_task_number >= tasks else tasks
@@ -165,5 +166,5 @@ def _is_complete(
         # No delivery is repeated. The job outlasts an outage, and reports any other fault.
         return True
     # A reviewer who corrects another's annotation in place is not counted among its annotators.
-    corrected = any(one.updated_by == progress.user_number for one in delivery.annotations)
+    corrected = any(one.updated_by == progress.user_number for one in payload.annotations)
     return max(progress.tasks, corrected) >= needed

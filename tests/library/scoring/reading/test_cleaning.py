@@ -59,7 +59,7 @@ def test_the_reviewers_own_classes_lose_only_their_marks():
 
 
 def test_more_different_answers_than_there_may_be_classes_are_cleaned(monkeypatch):
-    monkeypatch.setattr("labelscore.scoring.axes.Axis.most_classes", 10)
+    monkeypatch.setattr("labelscore.scoring.targets.Target.most_classes", 10)
     answers = [f"<think>{'Hm. ' * 20}Row {row}.</think>{'ab'[row % 2]}" for row in range(50)]
 
     found = score_answers(list("ab" * 25), {"llm": answers})

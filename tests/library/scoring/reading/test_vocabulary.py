@@ -81,7 +81,7 @@ def test_the_only_model_of_a_table_is_asked_about_and_one_beside_others_is_skipp
     ids=["prose", "probabilities"],
 )
 def test_answers_of_which_none_is_a_class_are_not_scored_as_wrong(answers):
-    with pytest.raises(InputError, match="--answer-pattern"):
+    with pytest.raises(InputError, match="answer_pattern="):
         score_answers(TRUTH, answers)
 
 

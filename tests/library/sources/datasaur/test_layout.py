@@ -97,7 +97,7 @@ def test_files_in_a_folder_of_another_name_are_named_as_unread(tmp_path):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({}, "no JSON documents; found nothing"),
+        ({}, "it holds nothing"),
         (renamed("/a.json", "/a.csv"), "found 'a.csv'.*Datasaur Schema"),
         (resaved(lambda _: {"sentences": [], "labels": []}), "the format JSON Advanced"),
         (resaved(lambda _: {"text": "", "entities": []}), "found 'text', 'entities'"),

@@ -23,8 +23,9 @@ def test_columns_that_hold_something_else_are_skipped_and_a_bad_model_is_not(sco
 
     result = scored(table, reviewer="Gold")
 
-    assert {one.id: one.scores.correct for one in result.by_labeler} == {"bad": 1, "blank": 0}
-    assert [one.id for one in result.skipped] == ["column 1", "model_confidence", "p", "channel"]
+    assert {one.id: one.scores.correct for one in result.by_labeler} == {"bad": 1}
+    skipped = ["column 1", "model_confidence", "p", "channel", "blank"]
+    assert [one.id for one in result.skipped] == skipped
 
 
 def test_a_model_that_is_always_wrong_is_a_labeler(scored):

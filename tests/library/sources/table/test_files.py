@@ -11,10 +11,13 @@ import pyarrow as pa
 import pytest
 
 import labelscore
+from labelscore import limits
 from labelscore.errors import InputError
+from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
 from labelscore.sources.table import first_rows, open_project
-from labelscore.sources.table.records import as_arrow
+from labelscore.sources.table.formats.files import read_grids
+from labelscore.sources.table.formats.records import as_arrow
 from tests.support.scoring import cells, score, write
 from tests.support.tables import CELLS, LONG, ROWS, as_csv, as_workbook
 
@@ -69,10 +72,10 @@ def test_a_remark_beside_a_workbooks_table_is_skipped(tmp_path):
     assert (cells(result), [one.id for one in result.skipped]) == (CELLS, ["column 6"])
 
 
-def test_a_workbook_with_two_sheets_of_labels_asks_which(tmp_path):
-    path = as_workbook(tmp_path / "t.xlsx", First=ROWS[:2], Second=ROWS)
+def test_a_workbook_with_two_unlike_sheets_of_labels_asks_which(tmp_path):
+    path = as_workbook(tmp_path / "t.xlsx", First=[["reviewer", "a"], [1, 1]], Second=ROWS)
 
-    with pytest.raises(InputError, match=r"'First', 'Second'.*--sheet"):
+    with pytest.raises(InputError, match=r"(?s)'First', 'Second'.*--sheet"):
         score(path)
     assert cells(score(path, sheet="second")) == CELLS
 
@@ -97,7 +100,7 @@ def test_items_that_look_like_a_footer_or_a_header_are_counted(scored, table):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("id,gold,model\n1,a,a\n", "Line 1 has 'id', 'gold', 'model'.*--reviewer"),
+        ("id,final,model\n1,a,a\n", "--reviewer: 'final', 'model'"),
         (LONG.replace("id,labeler,answer", "item,who,label"), "--labeler-column"),
         ("id,reviewer,m,M\n1,a,a,a\n", "2 columns 'm'"),
         ("id,reviewer,m\n1,a,a\n1,b,b\n", "line 2 and line 3 have the same id"),
@@ -109,8 +112,8 @@ def test_items_that_look_like_a_footer_or_a_header_are_counted(scored, table):
         ("id,reviewer,m\n", "no rows under it"),
         (LONG + "1,x,Mild\n", "line 5 and line 10 give id '1' two answers"),
         (LONG.replace("reviewer", "reviewers"), "Did you mean 'reviewers'"),
-        ("annotation_id,annotator,id,label\n1,1,1,a\n", "Label Studio's CSV export"),
-        (b"PK\x03\x04broken", "not a sound .xlsx"),
+        ("annotation_id,annotator,id,label\n1,1,1,a\n", "no labeler or column 'reviewer'"),
+        (b"PK\x03\x04xl/workbook.xml", "not a sound .xlsx"),
         ('"reviewer"\t"m"\n"1"\t"a"\t"a"\n', "row.names = FALSE"),
         ("reviewer\na\n", "only one column"),
         ("id,labeler,answer,reviewer\n1,x,a,a\n1,y,a,b\n", "two answers from the reviewer"),
@@ -264,6 +267,50 @@ def test_the_first_rows_of_a_table_are_shown_though_it_names_no_reviewer(tmp_pat
     rows = [["Title"], ["item", "gold"], [1, "a"], [2, "b"]]
     shown = ["item", "gold"], [["1", "a"]]
 
-    assert first_rows(write(tmp_path / "t.csv", as_csv(rows)), Options(), 1) == ([], *shown)
-    assert first_rows(as_workbook(tmp_path / "t.xlsx", S=rows), Options(), 1) == (["S"], *shown)
-    assert first_rows({"item": [1, 2], "gold": ["a", "b"]}, Options(), 1) == ([], *shown)
+    assert first_rows(write(tmp_path / "t.csv", as_csv(rows)), Options(), 1)[:3] == ([], *shown)
+    assert first_rows(as_workbook(tmp_path / "t.xlsx", S=rows), Options(), 1)[:3] == (["S"], *shown)
+    assert first_rows({"item": [1, 2], "gold": ["a", "b"]}, Options(), 1)[:3] == ([], *shown)
+
+
+def body(path):
+    """What is under the first row that starts with "id"."""
+    grid = read_grids(path, Options(), Warnings())[0]
+    return grid.body(next(row for row in grid.head if row.cells[0] == "id"), ())
+
+
+@pytest.mark.parametrize("as_list", [False, True])
+def test_json_texts_that_look_like_dates_stay_as_written(tmp_path, as_list):
+    day, moment = "2024-01-02", "2024-01-02T03:04:05Z"
+    last = {"id": 99, "late": day, "list": [moment], "object": {"at": day}}
+    records = [*({"id": row} for row in range(99)), last]
+    content = json.dumps(records) if as_list else "\n".join(map(json.dumps, records))
+
+    found = [column[99] for column in body(write(tmp_path / "t.json", content)).columns]
+
+    assert found == ["99", day, moment, f'{{"at":"{day}"}}']
+
+
+def test_a_line_ending_in_a_cell_is_whole_wherever_arrows_blocks_end(tmp_path):
+    # One of the two texts has a CR just before each block's end.
+    for text in ("\r\n" * 600 + "a", "a" + "\r\n" * 600):
+        rows = [["id", "text"], *([f"{row:05}", f"{text}b"] for row in range(2000))]
+        column = body(write(tmp_path / "t.csv", as_csv(rows).encode())).columns[1]
+
+        assert column.coded.values == [f"{text}b"]
+
+
+@pytest.mark.parametrize("end", [[], [["", "ragged", ""]]])
+def test_rows_are_numbered_as_a_spreadsheet_shows_them(tmp_path, end):
+    rows = [["Two\nlines"], [], ["id", "text"], [], [5, "a\nb"], [], [7, "c"], *end]
+    csv_file = write(tmp_path / "t.csv", as_csv(rows))
+
+    for found in map(body, (csv_file, as_workbook(tmp_path / "t.xlsx", Labels=rows))):
+        pairs = zip(found.columns[0].texts.to_pylist(), found.row_numbers, strict=True)
+        assert {id_: number for id_, number in pairs if id_} == {"5": 5, "7": 7}
+
+
+def test_many_empty_lines_under_many_columns_are_not_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "TABLE_CELLS", 1000)
+    content = as_csv([["id", *"abcdefgh"], ["1", *"abcdefgh"], *[[]] * 1000])
+
+    assert len(body(write(tmp_path / "t.csv", content)).columns[0]) == 1

@@ -1,16 +1,26 @@
 """Tables as pandas users have them: with embeddings, tags, gaps and their own column names."""
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 
 from labelscore import InputError, score, score_answers
+from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
 from labelscore.sources.table import first_rows
-from labelscore.sources.table.records import as_arrow
+from labelscore.sources.table.cells import as_list
+from labelscore.sources.table.formats.files import read_grids
+from labelscore.sources.table.formats.records import as_arrow
 
 ANSWERS = {"gold": list("xyxy"), "a": list("xyxx"), "b": list("xyyx")}
+
+
+def texts(data):
+    [grid] = read_grids(data, Options(), Warnings())
+    columns = grid.body(grid.head[0], ()).columns
+    return dict(zip(grid.head[0].cells, (one.texts.to_pylist() for one in columns), strict=True))
 
 
 def accuracies(evaluation):
@@ -64,15 +74,11 @@ def test_a_confidence_finds_its_labeler(name, cells):
 @pytest.mark.parametrize(
     ("item", "who"), [("HITId", "WorkerId"), ("text", "annotator"), ("item_id", "model")]
 )
-def test_a_long_table_read_as_wide_is_asked_about_with_the_options_that_read_it(item, who):
+def test_items_that_come_again_with_another_labeler_make_a_long_table(item, who):
     wide = pd.DataFrame(ANSWERS | {item: ["one", "two", "three", "four"]})
     long = wide.melt([item, "gold"], var_name=who, value_name="label")
 
-    with pytest.raises(InputError, match="a line for each label") as asked:
-        score(long, reviewer="gold")
-
-    again = score(long, reviewer="gold", **asked.value.choices[0].options)
-    assert accuracies(again) == {"a": 0.75, "b": 0.5}
+    assert accuracies(score(long, reviewer="gold")) == {"a": 0.75, "b": 0.5}
 
 
 def test_a_column_that_says_who_labelled_each_item_once_is_no_long_table():
@@ -85,8 +91,7 @@ def test_a_column_that_says_who_labelled_each_item_once_is_no_long_table():
 @pytest.mark.parametrize(
     ("truth", "predicted", "found"),
     [
-        ([[1, 0, 0], [0, 1, 1]], [[0, 0, 1], [1, 0, 1]], "0 and 1"),
-        ([[1, 0], [0, 1]], [[0, 1], [1, 0]], "0 and 1"),
+        ([[1, 0, 0], [0, 1]], [[0, 0, 1], [1, 0]], "0 and 1"),
         ([["B-X", "O"]] * 2, [["O", "B-X"]] * 2, "tags"),
         ([[3, 0, 0], [0, 0, 5]], [[0, 3, 0], [5, 0, 0]], "tags"),
     ],
@@ -134,3 +139,73 @@ def test_an_empty_list_is_an_answer_and_a_missing_one_is_blank(form):
 
     for data in (frame, as_arrow(frame)):
         assert [row[0] for row in first_rows(data, Options()).rows] == ["a", "[]", "", "b"]
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [["it's", "c"], ["a, b", "c"], ['say "a"', 'it\'s "b"', "' '"], ["long " * 20 + "a", "b"]],
+)
+@pytest.mark.parametrize("printed", [np.array, list, lambda answers: list(np.array(answers))])
+def test_a_list_that_python_or_numpy_printed_is_read_back(answers, printed):
+    assert as_list(str(printed(answers))) == answers
+
+
+def test_numpys_numbers_are_a_list_unless_it_left_some_out():
+    assert as_list(str(np.array([1, -20, 3]))) == [1, -20, 3]
+    assert as_list(str(np.arange(2000))) is None
+
+
+@pytest.mark.parametrize(
+    ("index", "name"),
+    [
+        (pd.RangeIndex(4, name="id"), "id"),
+        (pd.RangeIndex(40, 0, -10, name="id"), "id"),
+        (pd.RangeIndex(1, 5), ""),
+        (pd.RangeIndex(4, name="gold"), ""),
+    ],
+)
+def test_an_index_that_pandas_keeps_only_in_metadata_is_a_column(tmp_path, index, name):
+    frame = pd.DataFrame(ANSWERS, index=index)
+    frame.to_parquet(tmp_path / "t.parquet")
+
+    for data in (tmp_path / "t.parquet", pa.Table.from_pandas(frame)):
+        assert texts(data) == ANSWERS | {name: list(map(str, index))}
+
+
+def test_an_index_that_only_counts_the_rows_or_no_longer_fits_them_is_no_column():
+    cut = pa.Table.from_pandas(pd.DataFrame(ANSWERS).rename_axis("id")).slice(1)
+
+    assert texts(pa.Table.from_pandas(pd.DataFrame(ANSWERS))) == ANSWERS
+    assert list(texts(cut)) == list(ANSWERS)
+
+
+def test_the_levels_of_a_columns_name_are_joined(tmp_path):
+    names = [("text", "Unnamed: 1_level_1"), ("O'Neil", "tone"), ("O'Neil", "topic"), ("", "m")]
+    frame = pd.DataFrame([list("abcd")], columns=pd.MultiIndex.from_tuples(names)).rename_axis("id")
+    frame.to_parquet(tmp_path / "t.parquet")
+
+    for data in (frame, tmp_path / "t.parquet"):
+        assert set(texts(data)) == {"id", "text", "O'Neil / tone", "O'Neil / topic", "m"}
+
+
+@pytest.mark.parametrize(
+    "written", [["2024-01-02", ""], ["2024-01-02 00:00:00", "2024-01-02 03:04:05"]]
+)
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_timestamps_read_as_pandas_writes_them_to_csv(written, unit):
+    frame = pd.DataFrame({"id": pd.to_datetime(written).as_unit(unit)})
+
+    assert texts(frame) == {"id": written}
+
+
+@pytest.mark.parametrize("inner", [pl.String, pl.Categorical, pl.Enum(["x", "y"])])
+def test_polars_lists_are_several_answers_beside_binary_columns(tmp_path, inner):
+    lists = {"reviewer": [["x", "y"], ["x"]], "m": [["y", "x"], []]}
+    frame = pl.DataFrame(lists, schema=dict.fromkeys(lists, pl.List(inner)))
+    frame = frame.with_columns(image=pl.Series([b"\xff", b"\0"]), pages=pl.Series([[b"\xff"]] * 2))
+    frame.write_parquet(tmp_path / "t.parquet", row_group_size=1)
+
+    for data in (frame, frame.to_dict(), tmp_path / "t.parquet"):
+        assert score(data, labeler="m").result.multi_answer[0].scores.exact_match == 0.5
+    apart = score_answers(frame["reviewer"], frame["m"])
+    assert apart.result.multi_answer[0].scores.exact_match == 0.5

@@ -47,16 +47,17 @@ def test_a_crowds_long_table_scores_the_same_with_only_the_assigned_rows_kept(sc
         f"{n},reviewer,a\n{n},w{n},{'ab'[n % 2]}\n" for n in range(30)
     )
     together = scored(table)
-    monkeypatch.setattr("labelscore.sources.table.long._FEWEST_SPARSE_CELLS", 100)
+    monkeypatch.setattr("labelscore.sources.table.blocks._FEWEST_SPARSE_CELLS", 100)
 
     apart = scored(table)
 
     assert (apart.matrices, apart.by_labeler) == (together.matrices, together.by_labeler)
 
 
-def test_a_question_column_is_refused_for_a_wide_table(scored):
-    with pytest.raises(InputError, match="a line for each label"):
-        scored("q,reviewer,m\ntone,a,a\ntopic,x,y\n", question_column="q")
+def test_a_column_for_each_labeler_may_have_a_line_for_each_question(scored):
+    result = scored("id,question,reviewer,m\n1,tone,a,a\n1,topic,x,y\n2,topic,y,y\n")
+
+    assert {one.id: one.scores.accuracy for one in result.matrices} == {"tone": 1, "topic": 0.5}
 
 
 def test_the_ground_truth_may_be_a_column_that_only_some_lines_fill(scored):
@@ -100,5 +101,4 @@ def test_a_long_table_with_no_reviewer_points_to_agreement(scored):
 def test_a_long_table_of_numbers_with_other_column_names_is_not_read_as_wide(scored):
     table = as_csv([["item", "worker", "label"], *([n // 3, n % 3, n % 2] for n in range(9))])
 
-    with pytest.raises(InputError, match="--labeler-column"):
-        scored(table, majority=True)
+    assert list(accuracies(scored(table, majority=True))) == ["0", "1", "2"]

@@ -154,6 +154,25 @@ def test_a_damaged_parquet_file_is_scored_or_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "header",
+    [
+        b"\xf8\x01\0" + b"\x1c" * 100_000,
+        b"\xf9\xfc\xff\xff\xff\xff\x07",
+        b"\xf8\xff\xff\xff\xff\x07",
+        b"\0",
+    ],
+    ids=["deep", "long list", "long text", "empty"],
+)
+def test_a_pages_header_that_is_not_what_it_declares_is_refused(tmp_path, header):
+    notes = [f"{row} {'x' * 200}" for row in range(ROWS)]
+    path = as_parquet(tmp_path, LABELS | {"note": notes}, compression="none")
+    whole = path.read_bytes()
+
+    with pytest.raises(InputError, match="not a sound Parquet file"):
+        score(write(path, whole[:4] + header + whole[4 + len(header) :]))
+
+
+@pytest.mark.parametrize(
     "change",
     [
         lambda xml: xml,

@@ -129,7 +129,7 @@ def test_two_files_with_the_same_columns_answer_the_same_questions(scored):
 
 def test_a_copy_of_the_ground_truth_is_not_scored_as_a_question(scored):
     with pytest.raises(InputError, match="--reviewer"):
-        scored("id,gold\n1,a\n", "id,gold,prediction\n1,a,b\n")
+        scored("id,final\n1,a\n", "id,final,prediction\n1,a,b\n")
 
 
 @pytest.mark.parametrize(

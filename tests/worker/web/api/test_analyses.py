@@ -26,7 +26,7 @@ PAIR = {"a": "large-model", "b": "gazetteer", "metric": "recall"}
         ("items", list_items, {"kind": "wrong_boundary", **PAGE}),
         ("span-errors", break_down, {}),
         ("ranking", rank, {"metric": "precision"}),
-        ("comparison", compare, PAIR | PAGE),
+        ("compare", compare, PAIR | PAGE),
         ("suspects", list_suspects, PAGE),
     ],
 )
@@ -110,7 +110,10 @@ def test_a_download_that_holds_part_of_a_list_says_so_in_its_name(site):
         ("compare?a=small-model", "The parameter 'b' is missing."),
         ("errors?limit=many", "The parameter 'limit' must be a whole number, but is 'many'."),
         ("errors?limit=1001", "The parameter 'limit' must be at most 1000, but is '1001'."),
-        ("errors.pdf", "The parameter 'format' must be 'json', 'csv', 'xlsx' or 'html', but is"),
+        (
+            "errors.pdf",
+            "The parameter 'format' must be 'json', 'csv', 'xlsx', 'html' or 'svg', but is",
+        ),
         ("errors.csv?knd=missed", "Unknown parameter 'knd'. Did you mean 'kind'"),
     ],
 )

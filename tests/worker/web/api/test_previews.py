@@ -73,6 +73,51 @@ def test_a_source_is_counted_with_its_predictions_and_those_that_its_project_has
     assert (found["replaced"], found["labels"]) == (["ana"], 1 + 2 + 2)
 
 
+def test_a_preview_says_how_many_items_each_file_was_joined_to(site):
+    site.complete_table("p", SENTIMENTS)
+    some = [line.rpartition(",")[0] for line in SENTIMENTS[1:31]]
+    predictions = ["id,answer", *some, "99,positive"]
+    beside = {"m": {"source": site.upload("m.csv", predictions)}}
+    truth = site.upload("truth.csv", ["id,answer", *some])
+    answers = ["id,ana", *(line.rpartition(",")[0] for line in SENTIMENTS[1:])]
+
+    stored = preview(site, predictions, as_predictions=True, project_id="p")["joined"]
+    in_draft = preview(site, SENTIMENTS, predictions=beside)["predictions"]["m"]["joined"]
+    of_truth = preview(site, answers, options={"truth": truth})["truth"]["joined"]
+
+    assert stored == in_draft == of_truth
+    assert stored == {"items": 30, "of": 40, "only_reviewed": False, "unit": "row"}
+
+
+TEXTS = ["text,reviewer,ana", *(f"Ticket {n},{'ab'[n % 2]},{'ab'[n % 2]}" for n in range(12))]
+BY_TEXT = ["text,answer", *(f"Ticket {n},{'ab'[n % 2]}" for n in reversed(range(12)))]
+
+
+@pytest.fixture(params=[True, False], ids=["with text", "without text"])
+def store_text(request, monkeypatch):
+    monkeypatch.setenv("LABELSCORE_STORE_TEXT", str(request.param))
+
+
+@pytest.mark.parametrize("options", [{}, {"join": "text"}, {"id_column": "nope"}], ids=str)
+@pytest.mark.parametrize("is_stored", [True, False], ids=["stored", "in the same draft"])
+def test_a_preview_of_predictions_ends_as_their_job_does(store_text, site, options, is_stored):
+    if is_stored:
+        site.complete_table("p", TEXTS)
+        found = preview(site, BY_TEXT, as_predictions=True, project_id="p", options=options)
+    else:
+        model = {"source": site.upload("mail.csv", BY_TEXT), "options": options}
+        found = preview(site, TEXTS, name="p.csv", predictions={"model": model})
+        site.send(type="project.completed", project_id="p", source=site.upload("p.csv", TEXTS))
+    event = {"labeler": "model", "predictions": site.upload("mail.csv", BY_TEXT)}
+
+    job_id = site.send(type="agent.finished", project_id="p", options=options, **event)
+    site.work()
+
+    job = site.store.jobs.get(job_id)
+    assert job.error == (found["problem"] and f"The predictions of 'model': {found['problem']}")
+    assert [choice.model_dump() for choice in job.choices] == found["choices"]
+
+
 def test_no_preview_outlives_its_upload(site):
     source = site.upload("mail.csv", TABLE)
     site.client.post("/api/uploads/preview", json={"source": source}).raise_for_status()

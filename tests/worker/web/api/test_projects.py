@@ -170,7 +170,7 @@ def test_a_models_versions_are_listed_and_compared(site, source_root):
 
     assert [version["id"] for version in listed] == ["ai@v2", "ai@v1"]
     assert site.get("/projects/tickets/metrics", labeler="ai@v1")["scores"]["accuracy"] == 1
-    for route in ("compare", "comparison", "compare.json"):
+    for route in ("compare", "compare.json"):
         found = site.get(f"/projects/tickets/{route}", a="ai", b="ai@v1")
         assert found["a"]["scores"]["accuracy"] < found["b"]["scores"]["accuracy"] == 1
     gate = site.get("/projects/tickets/gate", labeler="ai", no_worse_than="previous")

@@ -8,3 +8,25 @@ def test_an_easy_project_that_a_labeler_did_alone_does_not_lift_them_above_the_o
 
     assert 'id="gap">-10.0<' in site.client.get("/labelers/ana").text
     assert "+17.3" not in site.client.get("/labelers").text
+
+
+def test_a_model_that_skipped_the_hard_rows_shows_its_coverage_and_no_gain(site):
+    lines = [f"{row},{one},{one if row < 14 else 'no'}" for row, one in enumerate(yes_and_no(20))]
+    site.complete_table("p", ["id,reviewer,rater", *lines])
+    site.predict("p", "llm", [{"id": row, "label": one} for row, one in enumerate(yes_and_no(14))])
+
+    own, listed = (site.client.get(path).text for path in ("/labelers/llm", "/labelers"))
+
+    assert 'id="coverage">70.0%<' in own
+    assert 'id="gap">n/a<' in own
+    assert "70.0%" in listed
+    assert listed.count("Not comparable") == 2
+
+
+def test_people_who_share_out_the_documents_are_still_compared(site):
+    project = answers_project(yes_and_no(10), ana=yes_and_no(10))
+    (other,) = answers_project(yes_and_no(10), ben=yes_and_no(10, wrong=2))["documents"]
+    project["documents"].append(other | {"id": "other"})
+    site.complete(project)
+
+    assert 'id="gap">+20.0<' in site.client.get("/labelers/ana").text

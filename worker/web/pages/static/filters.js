@@ -1,4 +1,4 @@
-// A filter searches as one types. The server does the searching, since there may be 100,000 choices.
+// The filter bar. The server searches as one types, since a filter may have 100,000 choices.
 
 import { fetchPage, on } from "./pages.js";
 
@@ -34,3 +34,10 @@ on("keydown", ".filter [type=search]", (event, box) => {
   event.preventDefault();
   box.closest(".filter").querySelector(".choices input:not(:checked)")?.focus();
 });
+
+// Ticks are kept from one filter to the next, until Escape or leaving the bar takes them back.
+const discardTicks = () => document.querySelector("#filter-bar #filters")?.reset();
+on("keydown", "#filter-bar", (event) => event.key === "Escape" && discardTicks());
+for (const type of ["click", "focusin"]) {
+  on(type, "html", (event) => event.target.closest("#filter-bar .menu") || discardTicks());
+}

@@ -25,10 +25,16 @@ export async function ask(form) {
   if (!page) return;
   history.replaceState(null, "", url);
   show(page);
+  // A menu that was once changed by hand no longer follows its `selected` attribute by itself.
+  for (const option of form.querySelectorAll("option")) option.selected = option.defaultSelected;
 }
 
-on("change", "form[data-instant]", (event, form) => {
-  if (event.target.type !== "file" && form.checkValidity()) ask(form);
+on("change", "form[data-instant]", (event, form) => event.target.type !== "file" && ask(form));
+
+// Back may restore the whole page from memory, with whatever was typed or ticked on it since.
+addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  for (const form of document.forms) if (form.method === "get") form.reset();
 });
 
 // A slider and the box beside it hold the same number. Only the box is sent.

@@ -7,8 +7,9 @@ import "./matrix.js";
 import "./menus.js";
 import "./upload.js";
 import { follow } from "./live.js";
-import { prepare, revealOpenTab } from "./pages.js";
+import { prepare, revealOpenTab, showPermalink } from "./pages.js";
 
 prepare(document);
 revealOpenTab();
+showPermalink();
 follow();

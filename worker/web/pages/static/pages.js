@@ -1,6 +1,6 @@
 // Fetching another page, and bringing the open one up to date with it.
 
-const PATIENCE_MS = 15000;
+const TIMEOUT_MS = 15000;
 const CAN_HOVER = matchMedia("(hover: hover)");
 const LOCAL_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
@@ -16,7 +16,7 @@ export function on(type, selector, handle) {
 /** The page at an address, whatever its status, or null if labelscore itself did not answer. */
 export async function fetchPage(url) {
   try {
-    const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     // A proxy's error page is not ours.
     return page.body.dataset.view ? prepare(page) : null;
@@ -25,8 +25,10 @@ export async function fetchPage(url) {
   }
 }
 
-/** Show times in the reader's zone, and make each matrix one stop for the Tab key. */
+/** Adapt a page to the browser: local times, and one stop of the Tab key for each matrix. */
 export function prepare(page) {
+  // Back must not restore values that were typed later than the result beside them.
+  for (const form of page.forms) if (form.method === "get") form.autocomplete = "off";
   for (const time of page.querySelectorAll("time")) {
     time.title = time.textContent;
     time.textContent = LOCAL_TIME.format(new Date(time.dateTime));
@@ -40,9 +42,18 @@ export function prepare(page) {
 /** Turn the open page into a fetched one, without a reload. */
 export function show(page) {
   document.title = page.title;
-  if (page.body.dataset.view === document.body.dataset.view) return morph(document.body, page.body);
-  document.body.replaceWith(page.body);
-  revealOpenTab();
+  if (page.body.dataset.view === document.body.dataset.view) morph(document.body, page.body);
+  else {
+    document.body.replaceWith(page.body);
+    revealOpenTab();
+  }
+  showPermalink();
+}
+
+/** Put the run on screen into the address, so that a copied link shows the same figures. */
+export function showPermalink() {
+  const { permalink } = document.body.dataset;
+  if (permalink) history.replaceState(history.state, "", permalink + location.hash);
 }
 
 /** On a narrow screen, the open tab may be out of sight. */

@@ -10,13 +10,12 @@ from functools import cache, partial
 from labelscore.analysis import catalog
 from labelscore.errors import InputError, quote, suggest
 from labelscore.models.results import Filters
+from worker.web.pages.rescoring import options_tab
 from worker.web.pages.tabs import (
     comparing,
-    confidence,
     default,
     errors,
     gate,
-    options,
     ranking,
     runs,
     scores,
@@ -43,26 +42,26 @@ class Tab:
     title: str
     contents: Callable[[View], Context]
     applies: Callable[[View], bool]
-    # A tab that shows a detail of another is not listed. The other is marked instead.
+    # A tab that shows a detail of another has no link of its own. The other's is highlighted.
     detail_of: str | None = None
-    # The tab settles these filters itself, so the filter bar leaves them out.
-    fixes: tuple[str, ...] = ()
+    # The filter bar leaves these out, since the tab sets or ignores them.
+    hidden_filters: tuple[str, ...] = ()
 
 
 def find(view: View) -> Tab:
-    """The tab that the address names, or else the first that applies."""
+    """Return the tab in the address. The default is Overview, or Agreement with no reviewer."""
     name, known = view.query.tab, all_tabs()
     if not name:
-        has_agreement = "agreement" in known and known["agreement"].applies(view)
-        return known["agreement" if has_agreement and not _has_reviewer(view) else "overview"]
+        is_only_agreement = not _has_reviewer(view) and known["agreement"].applies(view)
+        return known["agreement" if is_only_agreement else "overview"]
     if name not in known:
         raise InputError(f"A project has no tab {quote(name)}. {suggest(name, known)}")
     tab = known[name]
-    return replace(tab, fixes=_ONE_MATRIX) if tab.detail_of and view.query.matrix else tab
+    return replace(tab, hidden_filters=_ONE_MATRIX) if tab.detail_of and view.query.matrix else tab
 
 
 def grouped(view: View, current: Tab) -> dict[str, list[Tab]]:
-    """The tabs to offer, by question. The open one is there even if it does not apply."""
+    """Group the tabs that apply, and the open one, by the question that they answer."""
     offered = {
         name: tab
         for name, tab in all_tabs().items()
@@ -78,7 +77,7 @@ def grouped(view: View, current: Tab) -> dict[str, list[Tab]]:
 
 @cache
 def all_tabs() -> dict[str, Tab]:
-    """Every tab, by its name in an address."""
+    """Return every tab, by its name in an address."""
     of_catalog = {name: _default_tab(name) for name in catalog.names()}
     drawn_here = [
         Tab("overview", "Overview", scores.overview, lambda _: True),
@@ -86,13 +85,12 @@ def all_tabs() -> dict[str, Tab]:
         Tab("items", "Items", errors.items, _has_reviewer, detail_of="overview"),
         Tab("documents", "Documents", scores.documents, _has_several_documents),
         Tab("runs", "Runs", runs.runs, lambda _: True),
-        Tab("options", "Options", options.options, lambda _: True, fixes=_ALL_FILTERS),
-        Tab("versions", "Versions", comparing.versions, _has_versions, fixes=("labeler",)),
+        Tab("options", "Options", options_tab, lambda _: True, hidden_filters=_ALL_FILTERS),
+        Tab("versions", "Versions", comparing.versions, _has_versions, hidden_filters=("labeler",)),
         replace(
             of_catalog.pop("ranking"), name="labelers", title="Labelers", contents=ranking.ranking
         ),
-        replace(of_catalog["compare"], contents=comparing.labelers, fixes=()),
-        replace(of_catalog["confidence"], contents=confidence.confidence),
+        replace(of_catalog["compare"], contents=comparing.labelers, hidden_filters=()),
         replace(of_catalog["errors"], contents=errors.errors),
         replace(of_catalog["gate"], contents=gate.gate),
     ]
@@ -106,8 +104,14 @@ def _default_tab(name: str) -> Tab:
         has_truth = _has_reviewer(view) or not analysis.needs_reviewer
         return has_truth and analysis.applies(view.scored_run)
 
-    fixes = ("labeler",) if default.names_its_labeler(analysis) else ()
-    return Tab(name, analysis.title, partial(default.contents, name), applies, fixes=fixes)
+    hidden_filters = ("labeler",) if default.names_its_labeler(analysis) else ()
+    return Tab(
+        name,
+        analysis.title,
+        partial(default.contents, name),
+        applies,
+        hidden_filters=hidden_filters,
+    )
 
 
 def _has_reviewer(view: View) -> bool:

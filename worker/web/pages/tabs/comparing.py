@@ -2,74 +2,51 @@
 
 from collections import Counter
 
-from labelscore.analysis.catalog.compare import CompareParameters
-from labelscore.models.findings import PairedComparison
-from labelscore.models.metrics import RANKED_BY, metrics_in
-from labelscore.report.wording import percent, ranked
+from labelscore.report.wording import distinct_names, ranked
 from schemas.jobs import ModelVersion
+from worker.web.pages.tabs import default
 from worker.web.pages.view import Context, View
-
-_ITEMS_A_PAGE = 10
 
 
 def labelers(view: View) -> Context:
-    """The best stand in for a labeler who is not chosen, or whom the filters leave out."""
+    """Compare two labelers. The best stand in for one who is not chosen, or is filtered out."""
     result = view.result()
     scored = result if view.section == "matrices" else getattr(result, view.section)[0]
-    order = ranked(scored.by_labeler, view.metric or RANKED_BY[view.section])
-    names = {labeler.id: labeler.name for _, labeler in order}
+    order = ranked(scored.by_labeler, view.metric or result.main_metric)
+    names = distinct_names(labeler for _, labeler in order)
     known = view.scored_run.selector.labelers
     a, b = (name and known.ids[known.require(name)] for name in map(view.here.get, "ab"))
-    return _side_by_side(view, names, a, b)
+    if a not in names:
+        a = next((id_ for id_ in names if id_ != b), "")
+    return _side_by_side(view, a, b, names, names)
 
 
 def versions(view: View) -> Context:
-    """The newest version against the one before it, unless others are chosen."""
-    kept = comparable_versions(view)
-    names = {version.id: version.id + " (current)" * version.current for version in kept}
-    a = view.here.get("a") or next(iter(names), "")
-    model = next((version.labeler for version in kept if version.id == a), None)
-    others = (version.id for version in kept if version.labeler == model and version.id != a)
-    context = _side_by_side(view, names, a, view.here.get("b") or next(others, ""))
-    return context | {"template": "compare"}
+    """Compare two versions of one model: by default the newest and the one before it."""
+    kept = {version.id: version for version in comparable_versions(view)}
+    names = {id_: id_ + " (current)" * version.current for id_, version in kept.items()}
+    a = view.here.get("a") if view.here.get("a") in kept else next(iter(kept), "")
+    others = {id_: names[id_] for id_ in kept if kept[id_].labeler == kept[a].labeler and id_ != a}
+    context = _side_by_side(view, a, view.here.get("b"), names, others)
+    got_worse = "found" in context and context["found"].outcome == "b_better"
+    return context | {"template": "compare", "has_failed": got_worse}
 
 
 def comparable_versions(view: View) -> list[ModelVersion]:
-    """The kept versions of the models that have more than one, newest first."""
+    """List the kept versions of the models that have more than one, newest first."""
     kept = view.store.versions.page(view.scored_run.project.id)
     numbers = Counter(version.labeler for version in kept)
     return [version for version in kept if numbers[version.labeler] > 1]
 
 
-def _side_by_side(view: View, names: dict[str, str], a: str, b: str) -> Context:
-    if a not in names:
-        a = next((id_ for id_ in names if id_ != b), "")
-    if b not in names:
-        b = next((id_ for id_ in names if id_ != a), "")
-    page = view.page(_ITEMS_A_PAGE)
-    context = {"names": names, "a": a, "b": b, "metrics": metrics_in(view.section), "page": page}
+def _side_by_side(
+    view: View, a: str, b: str, names: dict[str, str], others: dict[str, str]
+) -> Context:
+    """Give the two menus, with `names` for A and `others` for B, and the comparison's report."""
+    if b not in others:
+        b = next((id_ for id_ in others if id_ != a), "")
+    form = {"names": names, "others": others, "a": a, "b": b, "metrics": view.metric_menu}
     if not (a and b and a != b):
-        return context | {"comparison": None}
-    view = view.filtered(labeler=[])
-    asked = CompareParameters(a=a, b=b, metric=view.metric, limit=page.size, offset=page.offset)
-    comparison = view.with_versions([a, b]).analyse("compare", asked)
-    return context | {
-        "comparison": comparison,
-        "shown_metrics": _without_repeats(comparison),
-        "download": view.download("compare", a=a, b=b, metric=view.metric),
-    }
-
-
-def _without_repeats(comparison: PairedComparison) -> list[str]:
-    """The metrics to show. A micro or supported score is left out where it only repeats another."""
-
-    def figures(metric: str) -> tuple[str, ...]:
-        return tuple(percent(getattr(one.scores, metric)) for one in (comparison.a, comparison.b))
-
-    variants = [one for one in comparison.differences if one.startswith(("micro_", "supported_"))]
-    plain = {figures(metric) for metric in comparison.differences if metric not in variants}
-    return [
-        metric
-        for metric in comparison.differences
-        if metric not in variants or metric == comparison.metric or figures(metric) not in plain
-    ]
+        return form
+    asked = {"a": a, "b": b, "metric": view.metric}
+    return form | default.findings("compare", view.filtered(labeler=[]), asked)

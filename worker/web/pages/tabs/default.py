@@ -1,14 +1,15 @@
 """The page that any analysis has without code of its own: a form, and its report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from labelscore.analysis import catalog
 from labelscore.analysis.definition import Analysis
 from labelscore.errors import InputError
-from labelscore.report.parts import Bullets, Examples, Paragraph, Part, Report
+from labelscore.report.parts import Bullets, Examples, Paragraph, Part, Plot, Report, Table
+from labelscore.report.pictures import has_picture
 from worker.web.pages.filter_menus import choices
-from worker.web.pages.form_fields import form_fields, values_for
+from worker.web.pages.form_fields import FormField, form_fields, place_problem, values_for
 from worker.web.pages.view import Context, View
 
 _ITEMS_A_PAGE = 25
@@ -16,7 +17,7 @@ _PAGING = ("limit", "offset")
 
 
 def contents(name: str, view: View) -> Context:
-    """The form, and the report unless the form lacks a value or has a bad one."""
+    """Show the analysis's form, and its report unless a value is missing or wrong."""
     analysis = catalog.load(name)
     model, labelers = analysis.parameters, choices(view.scored_run, "labeler")
     here = view.here.without(_PAGING).but(metric=view.metric)
@@ -29,50 +30,61 @@ def contents(name: str, view: View) -> Context:
         view = view.filtered(labeler=[])
     menus = dict.fromkeys(analysis.labeler_parameters, labelers)
     menus["by"] = {field.name: field.name for field in view.scored_run.metadata_fields}
+    if "metric" in model.model_fields:
+        menus["metric"] = view.metric_menu
     hidden = _PAGING if view.scored_run.has_reviewer else (*_PAGING, "with_reviewer")
     names = [field for field in model.model_fields if field not in hidden]
     fields = form_fields(model, names, here, menus)
     missing = [field for field in fields if field.is_required and not field.values]
-    form = {"template": "analysis", "summary": catalog.summary(name), "fields": fields}
-    found = {} if missing else findings(name, view, values_for(model, here))
-    return form | {"missing": missing} | found
+    context = {"template": "analysis", "summary": catalog.summary(name), "missing": missing}
+    if missing or any(field.problem for field in fields):
+        return context | {"fields": fields}
+    return context | findings(name, view, values_for(model, here), fields)
 
 
 def names_its_labeler(analysis: Analysis[Any, Any]) -> bool:
-    """Whether a parameter says whom the analysis is about, so that the labeler filter does not."""
+    """Tell whether a parameter, and not the labeler filter, says whom the analysis is about."""
     return bool({"labeler", *analysis.arguments} & {*analysis.labeler_parameters})
 
 
-def findings(name: str, view: View, values: dict[str, Any]) -> Context:
-    """One page of an analysis's report and its download, or the `problem` with what was asked."""
+def findings(
+    name: str, view: View, values: dict[str, Any], fields: Sequence[FormField] = ()
+) -> Context:
+    """Run an analysis for one page of its report. If it refuses, the form's `fields` say why."""
     analysis, page = catalog.load(name), view.page(_ITEMS_A_PAGE)
-    paging = {"limit": page.size, "offset": page.offset}
-    paging = {
-        field: paging[field] for field in _PAGING if field in analysis.parameters.model_fields
-    }
+    is_paged = "offset" in analysis.parameters.model_fields
+    paging = {"limit": page.size, "offset": page.offset} if is_paged else {}
     try:
         asked = analysis.parse(values | paging)
         named = analysis.labelers_named(asked)
         found = view.with_versions(named).analyse(name, asked)
     except InputError as error:
-        return {"problem": str(error)}
+        return place_problem(fields, str(error))
     report = analysis.report(found)
+    parts = list(_without_urgent_warnings(report, view))
+    lists = [part for part in parts if isinstance(part, Examples)]
+    if is_later_page := is_paged and page.offset > 0:
+        # Whoever pressed Next wants the items, and has seen the tables.
+        parts = [part for part in parts if not isinstance(part, Table | Plot)]
+    has_pages = is_later_page or any(part.next_offset for part in lists)
     return {
+        "fields": fields,
         "found": found,
-        "parts": list(_without_the_frames_warnings(report, view)),
+        "parts": parts,
+        "has_picture": has_picture(report.parts),
         "has_failed": analysis.failed(found),
-        "has_next_page": "offset" in paging
-        and any(isinstance(part, Examples) and part.next_offset for part in report.parts),
+        "page": page,
+        "total": max((part.total or 0 for part in lists if has_pages), default=0),
         "download": view.download(name, **values),
     }
 
 
-def _without_the_frames_warnings(report: Report, view: View) -> Iterator[Part]:
-    """Warnings that change the conclusion already stand above every tab."""
+def _without_urgent_warnings(report: Report, view: View) -> Iterator[Part]:
+    """Leave out the warnings that change the conclusion, since they stand above every tab."""
     warnings = view.scored_run.counts.warnings.for_result()
     shown = {warning.message for warning in warnings if warning.changes_conclusion}
     for part in report.parts:
         if isinstance(part, Bullets):
-            yield part._replace(lines=[line for line in part.lines if line not in shown])
+            yield part._replace(lines=[line for line in part.entries if line.text not in shown])
         elif not (isinstance(part, Paragraph) and part.text in shown):
             yield part

@@ -1,14 +1,16 @@
-"""Can it ship? The gate's form, whose shares are typed in percent, and its outcome."""
+"""The Gate tab: a form of thresholds, and who passes them."""
 
-from collections.abc import Iterator
-from decimal import Decimal, InvalidOperation
-from itertools import chain
+from dataclasses import replace
+from typing import Any, Literal
 
-from labelscore.errors import InputError, quote
-from labelscore.models.metrics import METRICS, Section, metrics_in
+from pydantic import Field, create_model
+
+from labelscore.errors import quote
+from labelscore.models.metrics import METRICS, MetricDefinition, Section, metrics_in
+from labelscore.report.wording import metric_title
 from schemas.events import PREVIOUS_VERSION
-from worker.web.pages.address import Address
 from worker.web.pages.filter_menus import choices
+from worker.web.pages.form_fields import FormField, form_fields, place_problem, values_for
 from worker.web.pages.tabs import default
 from worker.web.pages.tabs.comparing import comparable_versions
 from worker.web.pages.view import Context, View
@@ -19,69 +21,73 @@ _OFFERED: dict[Section, tuple[str, ...]] = {
     "multi_answer": ("exact_match", "jaccard", "precision", "recall", "f1", "micro_f1"),
     "ratings": metrics_in("ratings"),
 }
-_CLASSES_SUGGESTED = 500
+_OF_ONE_CLASS = ("class", "class_metric", "class_min")
+
+
+def _threshold(metric: MetricDefinition, title: str | None = None) -> tuple[Any, Any]:
+    """Declare the form's field for a metric's threshold, with the metric's unit and limits."""
+    least, most = metric.limits
+    unit: dict[str, Any] = {"unit": metric.unit}
+    return float | None, Field(None, title=title, ge=least, le=most, json_schema_extra=unit)
+
+
+_FIELDS: dict[str, Any] = {
+    **{f"min_{name}": _threshold(metric) for name, metric in METRICS.items()},
+    "class": (str | None, None),
+    "class_metric": (Literal["f1", "precision", "recall"], Field("f1", title="Its score")),
+    "class_min": _threshold(METRICS["f1"], "At least"),
+    "baseline": (str | None, Field(None, title="No worse than")),
+}
+_GateForm = create_model("GateForm", **_FIELDS)
 
 
 def gate(view: View) -> Context:
+    """Show the form, and the gate's outcome once the form holds a threshold or a baseline."""
     here, result = view.here, view.result()
     named = [metric for metric in METRICS if here.get(f"min_{metric}")]
-    metrics = list(dict.fromkeys([*_OFFERED[view.section], *named, "coverage"]))
-    per_class = [one.per_class for one in result.matrices] + [
-        one.per_class for one in result.multi_answer
-    ]
-    classes = dict.fromkeys(class_.name for class_ in chain(*per_class) if class_.name)
-    context: Context = {
-        "metrics": metrics,
-        "classes": list(classes)[:_CLASSES_SUGGESTED],
-        "baselines": _baselines(view),
+    scores = [f"min_{metric}" for metric in (*_OFFERED[view.section], *named, "coverage")]
+    per_class = [one.per_class for one in result.matrices]
+    per_class += [one.per_class for one in result.multi_answer]
+    menus = {
+        "class": {one.name: one.name for classes in per_class for one in classes if one.name},
+        "baseline": _baselines(view),
     }
-    try:
-        asked = {
-            "fail_under": list(_thresholds(here, named)),
-            "no_worse_than": here.get("baseline"),
-        }
-    except InputError as error:
-        return context | {"problem": str(error)}
-    if not any(asked.values()):
-        return context
-    return context | default.findings("gate", view, {k: v for k, v in asked.items() if v})
+    fields = [
+        _for_selection(field, result.main_metric)
+        for field in form_fields(
+            _GateForm, dict.fromkeys([*scores, *_OF_ONE_CLASS, "baseline"]), here, menus
+        )
+    ]
+    if any(field.problem for field in fields):
+        return {"fields": fields}
+
+    values = values_for(_GateForm, here)
+    thresholds = [f"{metric}={values[f'min_{metric}']}" for metric in named]
+    class_, metric, least = (values.get(name) for name in _OF_ONE_CLASS)
+    if class_ and least is None:
+        return place_problem(fields, f"Type the least score that {quote(class_)} may have.")
+    if least is not None:
+        if not class_:
+            typed = quote(here.get("class_min"))
+            return place_problem(fields, f"Choose the class that must reach {typed}.")
+        thresholds.append(f"{metric or 'f1'}:{class_}={least}")
+    asked = {"fail_under": thresholds, "no_worse_than": values.get("baseline")}
+    return (
+        default.findings("gate", view, asked, fields) if any(asked.values()) else {"fields": fields}
+    )
+
+
+def _for_selection(field: FormField, main_metric: str) -> FormField:
+    """Name a threshold's score as the selection's reports do, and show the default coverage."""
+    metric = field.name.removeprefix("min_")
+    if metric not in METRICS:
+        return field
+    label = metric_title(metric, [main_metric])
+    label += "" if METRICS[metric].higher_is_better else ", at most"
+    return replace(field, label=label, unset="100" if metric == "coverage" else field.unset)
 
 
 def _baselines(view: View) -> dict[str, str]:
     earlier = [version.id for version in comparable_versions(view) if not version.current]
     previous = {PREVIOUS_VERSION: "Its own previous version"} if earlier else {}
     return previous | choices(view.scored_run, "labeler") | {id_: id_ for id_ in earlier}
-
-
-def _thresholds(here: Address, metrics: list[str]) -> Iterator[str]:
-    """What was typed, as `--fail-under` takes it."""
-    for metric in metrics:
-        yield f"{metric}={_value(metric, here.get(f'min_{metric}'))}"
-    class_, least = here.get("class").strip(), here.get("class_min")
-    if bool(class_) != bool(least):
-        raise InputError("To test one class, give both the class and its least score.")
-    if class_:
-        metric = here.get("class_metric") or "f1"
-        yield f"{metric}:{class_}={_value('f1', least)}"
-
-
-def _value(metric: str, typed: str) -> Decimal:
-    """A threshold on the library's scale. Decimals keep 94.75% exactly 0.9475."""
-    typed = typed.strip()
-    try:
-        number = Decimal(typed.removesuffix("%").replace(",", "."))
-    except InvalidOperation:
-        number = Decimal("NaN")
-    if not number.is_finite():
-        raise InputError(f"{quote(typed)} is not a number.")
-    if METRICS[metric].unit != "percent":
-        return number
-    if not 0 <= number <= 100:
-        raise InputError(f"{quote(typed)} is not a percentage from 0 to 100.")
-    if 0 < number <= 1 and not typed.endswith("%"):
-        raise InputError(
-            f"Scores are typed in percent, so {typed} would pass nearly anyone. "
-            f"For {100 * float(number):g}%, type {100 * float(number):g}. "
-            f"If you do mean {typed}%, type the percent sign."
-        )
-    return number / 100

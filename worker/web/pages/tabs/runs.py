@@ -1,24 +1,45 @@
 """What changed? A project's runs, and the one that is shown against the one before it."""
 
+from itertools import pairwise
+
 from labelscore.analysis.changes import changes_between
+from labelscore.report.runs import change_parts, difference
+from schemas.jobs import RunSummary
 from worker.web.computations import from_labels
 from worker.web.pages.view import Context, View
 from worker.web.threads import loading_threads
 
 
 def runs(view: View) -> Context:
+    """Gather a page of the project's runs, and what changed in the one that is shown."""
     stored, project_id, page = view.store.runs, view.scored_run.project.id, view.page()
-    changes = earlier = None
+    changes = None
     if before := loading_threads.run(stored.before, view.scored_run):
         computation = from_labels(changes_between, before, view.scored_run, view.filters)
-        changes = view.runner.result_soon(computation)
-        earlier = stored.summary(project_id, before.run.id)
+        changes = change_parts(view.runner.result_soon(computation))
+    # Each run is set against the one before it, so one more is needed than is shown.
+    listed = stored.page(project_id, page.size + 1, page.offset)
     return {
         "changes": changes,
-        "earlier": earlier,
-        # Each run is set against the one before it, so one more is needed than is shown.
-        "runs": stored.page(project_id, page.size + 1, page.offset),
+        "earlier": before and before.run,
+        "runs": listed[: page.size],
+        "differences": _differences(view, listed),
         "total": stored.count(project_id),
         "page": page,
         "download": view.download("runs"),
     }
+
+
+def _differences(view: View, runs: list[RunSummary]) -> dict[int, str | None]:
+    """Find how far each run's main score moved, or None where the two are of different things."""
+    coverages = view.store.labelers.coverages([run.id for run in runs])
+    differences: dict[int, str | None] = {}
+    for run, before in pairwise(runs):
+        new, old = run.main_score, before.main_score
+        # The supported F1 is called F1 where the two are equal.
+        scores = {(one.metric.removeprefix("supported_"), one.question) for one in (new, old)}
+        is_comparable = len(scores) == 1 and coverages[run.id] == coverages[before.id]
+        differences[run.id] = (
+            difference(new.metric, old.value, new.value) if is_comparable else None
+        )
+    return differences

@@ -1,64 +1,96 @@
 """How good is it? The overview, one matrix and the documents."""
 
-from labelscore.analysis.overview import remarks
+from dataclasses import replace
+
+from labelscore.analysis.covered import cover
+from labelscore.analysis.overview import remarks, with_run
 from labelscore.errors import InputError, quote
-from labelscore.report.orders import worst_classes, worst_documents
-from labelscore.report.wording import most_confused
-from worker.web.computations import from_labels
-from worker.web.pages.paging import Search
+from labelscore.models.findings import Covered
+from labelscore.models.results import Filters
+from labelscore.report.headline import Layout
+from labelscore.report.heat_map import most_confused
+from labelscore.report.matrices import digest, matrix_section, worst_classes
+from labelscore.report.parts import Paragraph
+from labelscore.report.pictures import has_picture
+from labelscore.report.scores import documents_table, labels_compared, score_report, worst_documents
+from labelscore.scoring.scored_run import ScoredRun
+from worker.web.computations import from_counts, from_labels
 from worker.web.pages.view import Context, View
+from worker.web.paging import Search
 from worker.web.runner import StillRunningError
 
+_MATRICES_DRAWN = 8
 _CLASSES_A_PAGE = 15
 _REMARKS_PATIENCE_SECONDS = 0.5
 
 
 def overview(view: View) -> Context:
-    """The scores come at once. What is found unasked follows when it is ready."""
-    result = view.result(intervals=view.query.intervals)
+    """Give the scores at once. The weak slices and the agreement follow when they are ready."""
+    scored_run, result = view.scored_run, view.result(intervals=view.query.intervals)
     try:
-        unasked = from_labels(remarks, view.scored_run, view.filters)
+        unasked = from_labels(remarks, scored_run, view.filters)
         found = view.runner.result_soon(unasked, _REMARKS_PATIENCE_SECONDS)
     except StillRunningError:
         found = None
-    except InputError:
-        # An analysis that nobody asked for must not stand in the way of the scores.
-        found = []
+    gate = view.store.runs.summary(scored_run.project.id, scored_run.run.id).gate
+    whole = replace(with_run(result, scored_run), stored_gate=gate, remarks=found or ())
+    ranked_by = view.metric if view.section == "matrices" else None
+    layout = Layout(matrices_drawn=_MATRICES_DRAWN, on_page=True, ranked_by=ranked_by)
+    parts = score_report(whole, layout).parts
     return {
-        "result": result,
-        "metric": view.metric if view.section == "matrices" else None,
-        "remarks": found,
+        "parts": parts,
+        "has_picture": has_picture(parts),
+        "is_empty": not labels_compared(result),
+        "is_working": found is None,
         "download": view.download("download", intervals="true" if view.query.intervals else None),
     }
 
 
 def matrix(view: View) -> Context:
+    """Give one page of a matrix's most confused pairs and weakest classes, under a search."""
     view = on_one_matrix(view)
     if not (matrices := view.result().matrices):
         raise InputError("This question has no confusion matrix. The overview has its scores.")
-    shown, search = matrices[0], Search(view.query.search)
-    pairs = most_confused(shown, len(shown.cells))
+    shown, search, page = matrices[0], Search(view.query.search), view.page(_CLASSES_A_PAGE)
+    pairs = [
+        one for one in most_confused(shown) if search.finds(one.truth.name, one.predicted.name)
+    ]
+    classes = worst_classes(one for one in shown.per_class if search.finds(one.name))
+    parts = digest(shown, page.of(pairs), page.of(classes))
     return {
-        "matrix": shown,
-        "pairs": [one for one in pairs if search.finds(one.truth.name, one.predicted.name)],
-        "classes": worst_classes(one for one in shown.per_class if search.finds(one.name)),
-        "page": view.page(_CLASSES_A_PAGE),
+        "parts": [matrix_section("matrices", shown, parts)],
+        "has_picture": bool(shown.scores.total),
+        "total": max(len(pairs), len(classes)),
+        "page": page,
         "download": view.download("download"),
     }
 
 
 def documents(view: View) -> Context:
-    search = Search(view.query.search)
-    found = (one for one in view.result().by_document if search.finds(one.name, one.id))
+    """Give one page of the documents that fit a search, worst first."""
+    result, search, page = view.result(), Search(view.query.search), view.page()
+    found = worst_documents(one for one in result.by_document if search.finds(one.name, one.id))
+    covered = view.runner.result_soon(from_counts(_in_documents, view.scored_run, view.filters))
+    notes = [Paragraph(sentence, "note") for sentence in covered.sentences]
     return {
-        "documents": worst_documents(found),
-        "page": view.page(),
+        "parts": [*notes, documents_table(page.of(found), result)],
+        "is_scored": bool(covered.matrices),
+        "total": len(found),
+        "page": page,
         "download": view.download("download"),
     }
 
 
+def _in_documents(scored_run: ScoredRun, filters: Filters) -> Covered:
+    """Describe what the scores of documents count."""
+    selection = scored_run.selector.select(filters)
+    pooled = [at for at in selection.targets if scored_run.targets[at].in_headline]
+    why = "Documents are scored on single answers and spans. The overview has the other scores."
+    return cover(scored_run, selection, matrices=pooled, why_matrices=why)
+
+
 def on_one_matrix(view: View) -> View:
-    """The view of only the matrix that the address names, whatever the filters say of matrices."""
+    """Narrow a view to the matrix that its address names, whatever the filters say of matrices."""
     kind, _, id_ = (view.query.matrix or "").partition(":")
     if kind not in ("question", "label_set"):
         raise InputError(

@@ -1,0 +1,103 @@
+"""The formats that a report can be written in, and the choice among them.
+
+Each format's module is imported only when it is asked for, since some load large libraries.
+"""
+
+from dataclasses import replace
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Literal
+
+from labelscore.errors import InputError, quote
+
+if TYPE_CHECKING:
+    from labelscore.report.headline import Layout
+    from labelscore.report.parts import Report
+    from labelscore.report.scores import Overview
+
+Format = Literal["text", "json", "markdown", "csv", "xlsx", "html", "svg", "png"]
+
+# A file in one of these formats lists every item, and not only the first few.
+OF_TABLES = ("csv", "xlsx")
+
+_ENDINGS: dict[str, Format] = {
+    ".txt": "text",
+    ".json": "json",
+    ".md": "markdown",
+    ".csv": "csv",
+    ".xlsx": "xlsx",
+    ".html": "html",
+    ".svg": "svg",
+    ".png": "png",
+}
+
+
+class UnknownEndingError(InputError):
+    """A file's name does not say which format to write."""
+
+
+def choose_format(path: PurePath | None, named: Format | None = None) -> Format:
+    """Return the format that is named, or else the one of the file's ending, or else text.
+
+    Raises:
+        InputError: The ending is unknown, or the format needs a library that is not installed.
+    """
+    ending = path.suffix.lower() if path else ""
+    if not named and ending and ending not in _ENDINGS:
+        raise UnknownEndingError(
+            f"Cannot tell a format from the ending {quote(ending)}. End the file's name in one of "
+            f"{', '.join(_ENDINGS)}."
+        )
+    chosen = named or _ENDINGS.get(ending, "text")
+    if chosen == "png":
+        require_matplotlib()
+    return chosen
+
+
+def require_matplotlib() -> None:
+    """Raise an InputError that says what to install, unless Matplotlib is there."""
+    if find_spec("matplotlib") is None:
+        raise InputError(
+            "PNG files and figures need Matplotlib. Run `pip install matplotlib`, or install "
+            "labelscore with its extra [pictures]. An SVG file needs nothing more."
+        )
+
+
+def render(report: "Report", format_: Format, found: object = None) -> bytes:
+    """Write a report in a format. JSON holds instead the fields that were `found`."""
+    if format_ == "json":
+        from pydantic_core import to_json
+
+        return to_json(found)
+    content: str | bytes = import_module(f"labelscore.report.{format_}").render(report)
+    return content if isinstance(content, bytes) else content.encode(errors="replace")
+
+
+def report_for(overview: "Overview", format_: Format, layout: "Layout") -> "Report":
+    """Build the report of the scores, with as much detail as suits a format."""
+    from labelscore.report.flat import score_tables
+    from labelscore.report.scores import score_report
+
+    if format_ == "markdown":
+        # A pull request's comment has room for only a line about each matrix.
+        layout = layout._replace(matrices_drawn=0)
+    if format_ == "html":
+        # The file is sent to people who cannot ask for the rest of a crowd.
+        layout = layout._replace(all_labelers=True)
+    report = score_report(overview, layout)
+    if format_ != "xlsx":
+        return report
+    tables = score_tables(overview.result, overview.class_scores())
+    return replace(report, parts=[*tables, *report.parts])
+
+
+def render_scores(overview: "Overview", format_: Format, layout: "Layout") -> bytes:
+    """Write a run's scores in a format."""
+    if format_ == "json":
+        return overview.result.model_dump_json().encode()
+    if format_ == "csv":
+        from labelscore.report import scores_csv
+
+        return scores_csv.render(overview)
+    return render(report_for(overview, format_, layout), format_)

@@ -1,0 +1,44 @@
+"""Several files that are given as one source: one by one, in a folder or in a zip."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from labelscore.errors import InputError
+from labelscore.sources.members import list_members
+from labelscore.sources.recognition import holds_labels
+
+
+class NamedFiles(NamedTuple):
+    """Files on this machine, each under the path or address by which the user knows it."""
+
+    paths: dict[str, Path]
+
+    def short_names(self) -> list[str]:
+        """What tells the files apart: their names without the ending, or else their folders'."""
+        given = [PurePosixPath(name.replace("\\", "/")) for name in self.paths]
+        ways = (
+            [path.stem for path in given],
+            [path.parent.name for path in given],
+            [f"{path.parent.name}/{path.stem}" for path in given],
+        )
+        distinct = (way for way in ways if len({*map(str.casefold, way)} - {""}) == len(given))
+        return [name.encode(errors="replace").decode() for name in next(distinct, list(self.paths))]
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[NamedFiles]:
+    """Copies of the files of labels in a folder or zip, which last until the context ends."""
+    # On demand, so that a lone file does not pay for it.
+    from labelscore.temporary import TemporaryFolder
+
+    members = sorted(filter(holds_labels, list_members(path)), key=lambda member: member.parts)
+    if not members:
+        raise InputError("it holds no file of labels.")
+    with TemporaryFolder() as folder:
+        # A member's own name could lead anywhere, so the copies are numbered.
+        paths = {"/".join(one.parts): folder / f"{n}{one.suffix}" for n, one in enumerate(members)}
+        for member, copy in zip(members, paths.values(), strict=True):
+            copy.write_bytes(member.read())
+        yield NamedFiles(paths)

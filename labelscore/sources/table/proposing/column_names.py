@@ -1,0 +1,114 @@
+"""Every rule that looks at a column's name. docs/sources/tables.md lists them."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from labelscore.labels.model_names import may_be_a_model
+from labelscore.models.fields import plain_name
+from labelscore.sources.table.grid import LEVELS
+
+# A column that is derived from the answers, or comments on them. It holds none, whatever its cells.
+_REMARK = re.compile(
+    r"(^|[\W_])(conf|confidence|probability|proba?|correct|notes?|comments?|feedback)$|^unnamed:_\d+$"
+)
+# A fact about the work. Such a column holds answers only if its cells show that.
+_BOOKKEEPING = re.compile(
+    r"(^|[\W_])(timestamp|date|time|seconds|duration|latency|index|fold|split|batch)$"
+    r"|_(at|id|idx|name|version|no|number|count|size|cost|tokens|ms|temperature)$"
+)
+_FEATURE = re.compile(r"(is|has)_")
+# Endings that make a name such as `model_prompt` a fact about a model, and not the model.
+_ABOUT_A_MODEL = re.compile(
+    r"(^|_)(type|score|logits?|prompt|input|reason|reasoning|rationale|explanation)$"
+)
+_ROLE = r"(labell?er|annotator|ann|worker|rater|coder|judge|person|human|expert)"
+_LABELERS = re.compile(rf"(.+:)?({_ROLE}|user)(_?(id|name))?|model(_name)?")
+_ONE_PERSON = re.compile(rf"{_ROLE}_?(\d+|[a-z])|[arcjw]\d+|[a-e]|human|expert")
+_TEXT = re.compile(
+    r"(^|[\W_])(text|sentence|review|input|content|tweet|post|body|message|utterance|passage)$"
+)
+_ITEM = re.compile(r"(^|[\W_])(id|no|number|key)$|id$|^input:|^(item|task|question|unit)$")
+_ANSWER_ENDING = re.compile(r"_(label|answer|class|pred|predicted|prediction)$")
+_CONFIDENCE = re.compile(r"(?:(.+?)[\W_]+)?(confidence|conf|probability|proba?|score)")
+_FIRST_WORD = re.compile(r"[^\W\d_]+(?=[\W\d_])")
+# Marks between two words, or the place before a closing number.
+_SEPARATOR = re.compile(r"[\W_]+|(?<=[^\W\d_]{3})(?=\d+$)")
+
+
+def is_remark(name: str) -> bool:
+    """Whether a column is named for notes, a confidence or a mark of being correct."""
+    return bool(_REMARK.search(plain_name(name)))
+
+
+def may_hold_answers(name: str) -> bool:
+    """Whether a column is named neither for a remark nor for a fact such as a date or a batch."""
+    return not (is_remark(name) or _BOOKKEEPING.search(plain_name(name)))
+
+
+def names_a_feature(name: str) -> bool:
+    """Whether a column is named like a fact about the item, as `is_mobile` and `batch_no` are."""
+    return not may_hold_answers(name) or bool(_FEATURE.match(plain_name(name)))
+
+
+def names_items(name: str) -> bool:
+    """Whether the name says that each cell is an item's id, as `HITId` and `task` do."""
+    return bool(_ITEM.search(plain_name(name)))
+
+
+def names_texts(name: str) -> bool:
+    """Whether the name says that each cell is what was labelled, as `review_text` does."""
+    return bool(_TEXT.search(plain_name(name)))
+
+
+def names_labelers(name: str) -> bool:
+    """Whether the name says that each cell is a labeler, as `annotator` and `WorkerId` do."""
+    return bool(_LABELERS.fullmatch(plain_name(name)))
+
+
+def names_a_person(name: str) -> bool:
+    """Whether it is a name such as `rater2`, `r2` or `human`."""
+    return bool(_ONE_PERSON.fullmatch(plain_name(name)))
+
+
+def names_a_model(name: str, labelers: Iterable[str] = ()) -> bool:
+    """Whether it is evidently a model's name, or is formed like one of these labelers' names."""
+    plain = plain_name(name)
+    if not may_hold_answers(name) or _ABOUT_A_MODEL.search(plain):
+        return False
+    return may_be_a_model(name) or any(_formed_alike(plain, plain_name(one)) for one in labelers)
+
+
+def names_a_labeler(name: str, labelers: Iterable[str] = ()) -> bool:
+    """Whether it is a person's or a model's name, or is formed like these labelers' names."""
+    return names_a_person(without_answer_ending(name)) or names_a_model(name, labelers)
+
+
+def confidence_owner(name: str) -> str | None:
+    """For `NAME_confidence` and the like, NAME, which is blank for a bare `confidence`."""
+    found = _CONFIDENCE.fullmatch(plain_name(name))
+    return (found[1] or "") if found else None
+
+
+def without_answer_ending(name: str) -> str:
+    """`bert_label` as `bert`, which is what `bert_confidence` calls it."""
+    return _ANSWER_ENDING.sub("", plain_name(name))
+
+
+def splits(name: str) -> Iterator[tuple[str, str]]:
+    """Each way to part a name in two, and last the whole name beside a blank half."""
+    if LEVELS in name:
+        first, _, second = name.partition(LEVELS)
+        yield first, second
+        return
+    for found in _SEPARATOR.finditer(name):
+        if found.start() and found.end() < len(name):
+            yield name[: found.start()].lstrip("(["), name[found.end() :].rstrip(")]")
+    yield from [(name, ""), ("", name)]
+
+
+def _formed_alike(name: str, other: str) -> bool:
+    """Whether two names have one stem, as `run1` and `run2` or `svm_label` and `cnn_label` do."""
+    first, other_first = _FIRST_WORD.match(name), _FIRST_WORD.match(other)
+    if first and first[0] == (other_first[0] if other_first else other):
+        return True
+    return "_" in name and "_" in other and name.rpartition("_")[2] == other.rpartition("_")[2]

@@ -1,0 +1,212 @@
+"""Proposing the layout of a project's table, from its options, its names and a sample."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from labelscore.choices import Choice
+from labelscore.errors import InputError, quote_some
+from labelscore.models.fields import plain_name
+from labelscore.models.layout import Kind, TableLayout
+from labelscore.sources.reviewer_question import choose_reviewer
+from labelscore.sources.table.column import Column
+from labelscore.sources.table.heading import ROLES, named_by_option
+from labelscore.sources.table.proposing import column_names
+from labelscore.sources.table.proposing.draft import FILE, PLACE, Draft, Written
+from labelscore.sources.table.proposing.labelers import choose_labelers, refuse_counts_of_votes
+from labelscore.sources.table.proposing.lines import answers_in_lines, find_lines
+from labelscore.sources.table.proposing.questions import (
+    column_for,
+    find_questions,
+    may_be_a_question,
+)
+from labelscore.sources.table.proposing.stacking import stack
+from labelscore.sources.table.proposing.tools import question_of
+from labelscore.sources.table.proposing.two_part_names import split_names
+
+# The id of the question in a table that names none.
+QUESTION = "answer"
+
+
+class Beside(NamedTuple):
+    """A table of predictions or of ground truth that comes with the source."""
+
+    names: list[str]
+    is_truth: bool
+    # Reads it, which only some layouts need.
+    read: Callable[[], Draft]
+    # Gives its answers, if it is the ground truth.
+    answers: Callable[[], Column | None]
+
+
+def propose(draft: Draft, beside: list[Beside]) -> TableLayout:
+    """Say where the labelers and the questions of a project's table are written.
+
+    Raises:
+        InputError: There is no ground truth, or the layout is open. Then it has choices.
+    """
+    _require_named_columns(draft, {plain_name(name) for one in beside for name in one.names})
+    roles, options = draft.roles, draft.options
+    find_lines(draft, is_one_labelers=any(not one.is_truth for one in beside))
+    if "labeler" in roles:
+        written = _labelers_in_lines(draft)
+    else:
+        roles.pop("answer", None)
+        has_repeats = (
+            "question" in roles and "id" in roles and not draft.table.is_unique(roles["id"])
+        )
+        if not (options.question_column or has_repeats):
+            roles.pop("question", None)
+        written = (
+            _labeler_in_file_name(draft, beside)
+            or _labelers_in_half_names(draft)
+            or _labelers_in_names(draft, beside)
+        )
+    answers = draft.answer_columns(written)
+    if spans := [one for one in answers if one.kind is Kind.SPANS]:
+        reason = "A table with spans is scored on those alone. Name this with --answer-column."
+        draft.skip([one.name for one in answers if one.kind is not Kind.SPANS], reason)
+    if not options.strict:
+        # Spans are placed in their text, so only a name can vouch for that.
+        draft.guess_item_columns(written, before=draft.table.columns if spans else written)
+    return draft.finish(spans or answers)
+
+
+def _labelers_in_lines(draft: Draft) -> Written:
+    """A line for each label. The ground truth has lines of its own, or a column."""
+    labelers = [name.strip() for name in draft.table[draft.roles["labeler"]].coded.values]
+    column = draft.roles.pop("reviewer", None)
+    reviewer = _choose_reviewer(draft, labelers, column)
+    truth = reviewer if reviewer not in labelers else None
+    draft.roles |= {"reviewer": truth} if truth else {}
+    names = answers_in_lines(draft, truth)
+    if not (draft.layout.tool or draft.layout.files_are == "labelers"):
+        others = [name for name in draft.free() if name not in names]
+        draft.skip(others, "A long table's other columns are not scored.")
+    draft.settle(columns_are="questions")
+    written: Written = {truth: (truth, QUESTION)} if truth else {}
+    return written | {name: (None, question_of(name) if names[1:] else QUESTION) for name in names}
+
+
+def _labeler_in_file_name(draft: Draft, beside: list[Beside]) -> Written:
+    """A column for each question, if all are answered by one labeler or by the reviewer."""
+    options = draft.options
+    if "reviewer" in draft.roles or options.columns_are not in (None, "questions"):
+        return {}
+    if named := draft.table.find(options.answer_column):
+        names = [named]
+    elif options.columns_are:
+        names = draft.scored() or [name for name in draft.free() if may_be_a_question(draft, name)]
+    else:
+        names = _shared_questions(draft, beside)
+    if not names:
+        return {}
+    # Beside a file of ground truth, one column is a labeler like any other.
+    labeler = names[0] if options.truth and len(names) == 1 else draft.table.name
+    draft.settle(columns_are="questions", reviewer=labeler if options.needs_reviewer else None)
+    is_named = options.needs_reviewer or len(names) > 1
+    return {name: (labeler, name if is_named else QUESTION) for name in names}
+
+
+def _shared_questions(draft: Draft, beside: list[Beside]) -> list[str]:
+    """The columns that are questions, since the tables beside have the same ones."""
+    own = draft.scored() or draft.free()
+    theirs = [name for one in beside for name in one.names]
+    matched = {name: found for name in own if (found := column_for(name, theirs))}
+    if draft.options.score_column:
+        return own if len(matched) == len(own) else []
+    if not (shared := [name for name in matched if may_be_a_question(draft, name)]):
+        return []
+    other = max(beside, key=lambda one: len({*one.names} & {*matched.values()})).read()
+    known = {plain_name(name) for name in [*own, *matched.values()]}
+    # A file with a copy of the ground truth beside a model's answers has a column of its own.
+    extra = (name for name in other.free() if plain_name(name) not in known)
+    if any(may_be_a_question(other, n) and not _names_its_labeler(other, n) for n in extra):
+        return []
+    if len(shared) == 1:
+        return [] if any(may_be_a_question(draft, n) for n in own if n not in matched) else shared
+    both = stack([replace(one, roles=dict(one.roles)) for one in (draft, other)])
+    if not both.table.absent.keys().isdisjoint(shared):
+        return shared
+    pairs = both.repeats(both.roles.get("id", PLACE), both.roles.get("document"))
+    return find_questions(both, shared, FILE, pairs, may_ask=False)
+
+
+def _names_its_labeler(draft: Draft, name: str) -> bool:
+    """Whether a column such as `model` only says, on every row, whose file this is."""
+    return column_names.names_labelers(name) and len(draft[name].counts) == 1 < len(draft.table)
+
+
+def _labelers_in_half_names(draft: Draft) -> Written:
+    """A column for each labeler and question, if the names give both."""
+    if not (halves := split_names(draft)):
+        return {}
+    if reviewer := draft.roles.get("reviewer"):
+        # The reviewer's column is one question's, so the columns of the others stay out.
+        others = [name for name in halves if halves[name][1] != halves[reviewer][1]]
+        draft.settle(unused=draft.layout.unused + others)
+        return {}
+    # In `tone` beside `tone_pred`, the plain names are the ground truth.
+    plain = draft.table.name
+    written: Written = {name: (who or plain, question) for name, (who, question) in halves.items()}
+    labelers = list(dict.fromkeys(who or plain for who, _ in halves.values()))
+    options = draft.options
+    otherwise = (
+        plain if plain in labelers and options.needs_reviewer and not options.reviewer else None
+    )
+    draft.settle(reviewer=choose_reviewer(labelers, "labeler", options, draft.warnings, otherwise))
+    return written
+
+
+def _labelers_in_names(draft: Draft, beside: list[Beside]) -> Written:
+    """A column for each labeler."""
+    options = draft.options
+    if reviewer := _choose_reviewer(draft, [], draft.roles.get("reviewer")):
+        draft.roles["reviewer"] = reviewer
+    if not (labelers := draft.scored()):
+        truth = draft[reviewer] if reviewer else None
+        if truth is None:
+            refuse_counts_of_votes(draft)
+        # A lone column is the labeler, even if it calls the classes by other names.
+        if truth is None and sum(map(column_names.may_hold_answers, draft.free())) > 1:
+            truth = next((one.answers() for one in beside if one.is_truth), None)
+        predicted = {plain_name(name) for one in beside if not one.is_truth for name in one.names}
+        labelers = choose_labelers(draft, truth, predicted)
+        if not reviewer and len(labelers) < (1 if options.truth or predicted else 2):
+            raise InputError(
+                f"it is not clear which of {quote_some(draft.free() or draft.table.columns)} are "
+                "labelers. Name them with --score-column or, for a table with a line for each "
+                "label, give --id-column, --labeler-column and --answer-column."
+            )
+    return {name: (name, QUESTION) for name in [*filter(None, [reviewer]), *labelers]}
+
+
+def _choose_reviewer(draft: Draft, labelers: list[str], otherwise: str | None) -> str | None:
+    """Settle which of these labelers, or of the free columns, is the ground truth."""
+    columns = filter(column_names.may_hold_answers, draft.free())
+    names, what = [*labelers, *columns], "labeler or column" if labelers else "column"
+    try:
+        reviewer = choose_reviewer(names, what, draft.options, draft.warnings, otherwise)
+    except InputError as error:
+        advice, choices = " Ground truth in a file of its own is given with --truth.", error.choices
+        if not labelers:
+            advice += (
+                " A line for each label needs --id-column, --labeler-column and --answer-column."
+            )
+            choices.append(
+                Choice("Each column is a question's ground truth", {"columns_are": "questions"})
+            )
+        raise InputError(error.message + advice, choices) from None
+    draft.settle(reviewer=reviewer)
+    return reviewer
+
+
+def _require_named_columns(draft: Draft, elsewhere: set[str]) -> None:
+    """Refuse an option that names a column which neither this table nor one beside it has."""
+    options = draft.options
+    # Without a labeler column, the answer column may be meant for predictions that come later.
+    roles = set(ROLES) - {"reviewer", "" if options.labeler_column else "answer"}
+    named = [(f"--{role}-column", named_by_option(role, options)) for role in sorted(roles)]
+    for flag, name in [*named, *(("--ignore-column", name) for name in options.ignore_column)]:
+        if name and plain_name(name) not in elsewhere:
+            draft.require(name, flag)

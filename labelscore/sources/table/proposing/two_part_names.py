@@ -1,0 +1,140 @@
+"""Columns whose names give both a labeler and a question, as `ann_tone` or two header rows do."""
+
+from collections import Counter, defaultdict
+from itertools import combinations, islice
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from labelscore.choices import Choice
+from labelscore.errors import InputError, quote, quote_some
+from labelscore.labels.model_names import is_prediction, names_truth
+from labelscore.labels.warnings import Decision
+from labelscore.models.fields import plain_name
+from labelscore.sources.table.grid import LEVELS
+from labelscore.sources.table.proposing import column_names
+from labelscore.sources.table.proposing.draft import Draft
+from labelscore.sources.table.proposing.questions import may_be_a_question
+
+TWO_PART_NAMES = Decision(
+    "two_part_names",
+    "The columns' names give a labeler and a question.",
+    undo={"columns_are": "labelers"},
+)
+
+# The value of `columns_are`, by which half of a name is the labeler.
+_ORDERS = ("labeler-question", "question-labeler")
+# So many pairs of columns are compared, to tell which half is the labeler.
+_MOST_PAIRS = 400
+# Less agreement than this, or a smaller lead in it, shows nothing.
+_WEAK = 0.2
+
+# The two halves of each column's name. One is blank for a name such as `tone` beside `tone_pred`.
+_Halves = dict[str, tuple[str, str]]
+
+
+def split_names(draft: Draft) -> _Halves:
+    """The labeler and the question of each column. Empty if the names do not give both."""
+    options, reviewer = draft.options, draft.roles.get("reviewer")
+    if options.columns_are not in _ORDERS and (options.columns_are or options.score_column):
+        return {}
+    names = draft.scored() or [*draft.free(), *filter(None, [reviewer])]
+    # Names come first, so that most tables need none of their cells looked at.
+    halves = _recurring_halves(names)
+    confidences = draft.confidences(halves).values()
+    halves = _recurring_halves(
+        [name for name in halves if name not in confidences and may_be_a_question(draft, name)]
+    )
+    if options.columns_are and not halves:
+        raise InputError(
+            f"no two labelers and two questions recur in the names {quote_some(names)}. Name the "
+            "columns like ann_tone, or leave out --columns-are."
+        )
+    # One column of ground truth, with a plain name, means that there is one question.
+    truth = reviewer or next(filter(names_truth, names), None)
+    if not halves or (truth and truth not in halves and not options.columns_are):
+        return {}
+    side = (
+        _ORDERS.index(options.columns_are) if options.columns_are else _labelers_half(draft, halves)
+    )
+    if side is None:
+        return {}
+    draft.warnings.decide(replace(TWO_PART_NAMES, confirm={"columns_are": _ORDERS[side]}))
+    if reviewer not in halves:
+        draft.settle(columns_are=_ORDERS[side])
+    return {name: (own[side], own[1 - side]) for name, own in halves.items()}
+
+
+def _recurring_halves(names: list[str]) -> _Halves:
+    """The names that part into two halves, each of which is in another name too."""
+    spellings: dict[str, str] = {}
+
+    def spelled(half: str) -> str:
+        return spellings.setdefault(half.casefold(), half)
+
+    ways = [(n, (spelled(a), spelled(b))) for n in names for a, b in column_names.splits(n)]
+    while True:
+        firsts, seconds = (Counter(halves[side] for _, halves in ways) for side in (0, 1))
+        kept = [(name, own) for name, own in ways if min(firsts[own[0]], seconds[own[1]]) > 1]
+        if len(kept) == len(ways):
+            break
+        ways = kept
+    # A name may part in several ways. The halves that recur most win, and else the first way.
+    ways.sort(key=lambda way: -firsts[way[1][0]] * seconds[way[1][1]])
+    best = dict(reversed(ways))
+    is_unique = len(set(best.values())) == len(best)
+    return {name: best[name] for name in names if name in best and is_unique}
+
+
+def _labelers_half(draft: Draft, halves: _Halves) -> int | None:
+    """Which half is the labeler: one that is named so, or else the one within a question's columns.
+
+    None if each whole name is a labeler.
+    """
+    sides = [{own[side] for own in halves.values()} for side in (0, 1)]
+    has_two_rows = any(LEVELS in name for name in halves)
+    possible = [
+        side for side in (0, 1) if has_two_rows or all(map(_may_name_a_question, sides[1 - side]))
+    ]
+    named = [side for side in possible if any(_names_somebody(draft, one) for one in sides[side])]
+    # Beside `maria`, the ending of `maria_revised` is nobody.
+    if not (possible := [side for side in possible if side in named or "" not in sides[side]]):
+        return None
+
+    # The agreement of pairs of columns, by the half in which their names differ.
+    by_half: defaultdict[int | None, list[float]] = defaultdict(list)
+    vocabularies = {name: draft.vocabulary(name) for name in islice(halves, _MOST_PAIRS)}
+    for one, other in islice(combinations(halves, 2), _MOST_PAIRS):
+        differing = [side for side in (0, 1) if halves[one][side] != halves[other][side]]
+        found = vocabularies[one].agreement(draft[other], draft[one])
+        by_half[differing[0] if len(differing) == 1 else None].append(found.value)
+    across, *within = (fmean(by_half[key] or [0]) for key in (None, 0, 1))
+    side = named[0] if len(named) == 1 else max(possible, key=within.__getitem__)
+    lead, questions = within[side] - across, sorted(sides[1 - side])
+    # `label` and `label_v2` are one question, if their columns agree as if they were.
+    is_one_question = questions[-1].startswith(questions[0]) and across >= _WEAK
+    if len(named) == 1 and not is_one_question:
+        return side
+    if across < _WEAK <= min(lead, within[side] - within[1 - side], within[side]):
+        return side
+    if lead < _WEAK and not has_two_rows:
+        return None
+    name, parts = next((name, own) for name, own in halves.items() if all(own))
+    choices = [
+        Choice(f"{quote(parts[n])} is a labeler", {"columns_are": _ORDERS[n]}) for n in (0, 1)
+    ]
+    raise InputError(
+        f"it is not clear what a name such as {quote(name)} says.",
+        [*choices, Choice("The whole name is a labeler", TWO_PART_NAMES.undo)],
+    )
+
+
+def _may_name_a_question(half: str) -> bool:
+    """Neither half of `expert_1` is a question, and no model's name is."""
+    is_named = column_names.names_a_labeler(half) or column_names.names_labelers(half)
+    return len(half) > 1 and not half.isdigit() and not is_named
+
+
+def _names_somebody(draft: Draft, half: str) -> bool:
+    is_truth = names_truth(half) or plain_name(half) == plain_name(draft.options.reviewer or "-")
+    return is_truth or column_names.names_a_person(half) or is_prediction(half)

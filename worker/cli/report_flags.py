@@ -1,0 +1,171 @@
+"""The flags that say where a command writes, in which format, and what its report holds.
+
+A mistake in them is raised when they are gathered, before any long work. Each format and analysis
+is imported only if it is asked for.
+"""
+
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, ClassVar
+
+import typer
+
+from labelscore.errors import InputError, printable, quote
+from labelscore.report import formats
+from labelscore.report.formats import Format
+from worker.terminal.output import check_folder, write_output
+
+if TYPE_CHECKING:
+    from labelscore.models.findings import Gate
+    from labelscore.models.results import Filters
+    from labelscore.report.parts import Report
+    from labelscore.report.scores import Overview
+    from labelscore.scoring.scored_run import ScoredRun
+
+
+@dataclass
+class OutputFlags:
+    """Where a command writes, and in which format."""
+
+    heading: ClassVar[str] = "Output"
+
+    format: Annotated[
+        Format | None,
+        typer.Option(case_sensitive=False, help="Default: by the ending of --output, else text."),
+    ] = None
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write here, not to the screen."),
+    ] = None
+
+    def __post_init__(self) -> None:
+        try:
+            self.chosen_format = formats.choose_format(self.output, self.format)
+        except formats.UnknownEndingError as error:
+            raise InputError(f"{error} Or name the format with --format.") from None
+        check_folder(self.output)
+        if self.chosen_format in ("xlsx", "png") and not self.output and sys.stdout.isatty():
+            raise InputError(
+                f"A terminal cannot show this format. Add --output scores.{self.chosen_format}."
+            )
+
+    def write_report(self, report: "Report") -> None:
+        """Write a report in any format but JSON."""
+        if self.chosen_format == "text" and not self.output:
+            from labelscore.report.text import draw
+            from worker.terminal.console import show
+
+            show(*draw(report))
+        else:
+            self.write(formats.render(report, self.chosen_format))
+
+    def write(self, content: bytes) -> None:
+        """Write content that is already in the format."""
+        write_output(content + b"\n" if self.chosen_format == "json" else content, self.output)
+        if self.output:
+            print(f"Wrote {quote(str(self.output))}.", file=sys.stderr)
+
+
+@dataclass
+class ReportFlags(OutputFlags):
+    """What a report of scores holds, and the gate that the scores must pass."""
+
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also score each value of this metadata. Repeatable."),
+    ] = None
+    intervals: Annotated[bool, typer.Option("--intervals", help="Add 95% bootstrap intervals.")] = (
+        False
+    )
+    all_labelers: Annotated[
+        bool, typer.Option("--all-labelers", help="List every labeler, also in a large crowd.")
+    ] = False
+    fail_under: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="METRIC[:CLASS]=VALUE",
+            help="Exit 1 if any selected labeler scores less, such as f1=0.85. Repeatable.",
+        ),
+    ] = None
+    no_worse_than: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LABELER",
+            help='Exit 1 if this labeler, or the "previous" version, is clearly better.',
+        ),
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.fail_under:
+            from labelscore.analysis.verdicts.thresholds import parse_thresholds
+
+            parse_thresholds(self.fail_under)
+
+    def write_run(
+        self,
+        scored_run: "ScoredRun",
+        filters: "Filters",
+        baseline: "ScoredRun | None" = None,
+        stored_gate: "Gate | None" = None,
+    ) -> None:
+        """Write a run's scores, and then exit 1 if the gate that these flags ask for failed.
+
+        `baseline` is the run with the earlier versions that `--no-worse-than` names.
+        """
+        by, gate = self.by or [], self._gate(scored_run, filters, baseline)
+        if self.chosen_format == "json" and not self.intervals:
+            # This makes no object for each document and cell, so it is much faster.
+            self.write(scored_run.result_json(filters, by=by))
+            _finish(gate)
+            return
+
+        from labelscore.analysis.overview import overview
+        from worker.terminal.progress import busy
+
+        with busy("Scoring"):
+            found = overview(
+                scored_run,
+                filters,
+                by=by,
+                intervals=self.intervals,
+                all_labelers=self.all_labelers,
+                only_result=self.chosen_format == "json",
+            )
+        self.write_overview(replace(found, gate=gate, stored_gate=None if gate else stored_gate))
+
+    def write_overview(self, overview: "Overview") -> None:
+        """Write scores that are already worked out, and then exit 1 if their gate failed."""
+        from labelscore.report.headline import Layout
+
+        layout = Layout(self.all_labelers)
+        if self.chosen_format == "text":
+            self.write_report(formats.report_for(overview, "text", layout))
+        else:
+            self.write(formats.render_scores(overview, self.chosen_format, layout))
+        _finish(overview.gate)
+
+    def _gate(
+        self, scored_run: "ScoredRun", filters: "Filters", baseline: "ScoredRun | None"
+    ) -> "Gate | None":
+        if not (self.fail_under or self.no_worse_than):
+            return None
+        from labelscore.analysis.verdicts.gate import apply_gate
+        from labelscore.analysis.verdicts.thresholds import parse_thresholds
+
+        thresholds = parse_thresholds(self.fail_under or [])
+        return apply_gate(
+            scored_run, filters, thresholds, no_worse_than=self.no_worse_than, baseline=baseline
+        )
+
+
+def _finish(gate: "Gate | None") -> None:
+    """Print the gate's outcome on standard error, where a log shows it, and exit 1 if it failed."""
+    if gate is None:
+        return
+    print(printable(gate.summary), file=sys.stderr)
+    for line in gate.reasons:
+        print(f"  {printable(line)}", file=sys.stderr)
+    if not gate.passed:
+        raise typer.Exit(1)
