@@ -7,8 +7,11 @@ from functools import cached_property
 
 from labelscore.errors import InputError, quote, suggest
 
+BOOLEAN_AS_NUMBER = {"true": "1", "false": "0"}
 # Each folded spelling of a yes or a no, with the other one.
-OTHER_BOOLEAN_SPELLING = {"true": "1", "false": "0", "1": "true", "0": "false"}
+OTHER_BOOLEAN_SPELLING = BOOLEAN_AS_NUMBER | {
+    digit: word for word, digit in BOOLEAN_AS_NUMBER.items()
+}
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 

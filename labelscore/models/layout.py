@@ -6,6 +6,9 @@ from labelscore.errors import quote, quote_some
 from labelscore.models.contract import Contract
 from labelscore.options import ColumnsAre, FilesAre
 
+# Whole numbers within this range are classes, since numbered neighbours are often confused too.
+SHORT_SCALE = 10
+
 
 class Kind(StrEnum):
     """What the form of a column's cells shows them to be."""

@@ -16,6 +16,7 @@ from labelscore.models.documents import Span, Version
 from labelscore.models.fields import plain_name
 from labelscore.models.options import Options
 from labelscore.sources.members import Member
+from labelscore.sources.named_files import name_of
 from labelscore.sources.reviewer_question import NAMED_TRUTH, ask_for_reviewer
 
 EMPTY_SPAN = Decision("zero_length_span", "Spans that cover no character are left out: {count}.")
@@ -120,13 +121,6 @@ def merge_annotations(
         else:
             document.labelers[owner] = version
     return document
-
-
-def name_of(path: Path) -> str:
-    """Give a folder's name, or a file's without its ending."""
-    name = path.resolve().name if path.is_dir() else path.stem
-    # A file's name may hold bytes that are no characters.
-    return name.encode(errors="replace").decode()
 
 
 def _reviewer_by_name(annotators: Collection[str]) -> str | None:

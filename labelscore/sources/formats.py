@@ -13,7 +13,7 @@ from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.sources.in_memory.objects import recognise_object
-from labelscore.sources.named_files import NamedFiles
+from labelscore.sources.named_files import NamedFiles, name_of
 from labelscore.sources.one_version import take_version
 from labelscore.sources.recognition import Recognised, has_lone_answers, is_folder_or_zip, recognise
 from labelscore.sources.source import Source
@@ -45,7 +45,7 @@ def open_project(
             hints = {"is_alone": not predictions}
         source: Source = _reader(format_).open_project(data, options, **hints)
     if isinstance(data, Path):
-        source = replace(source, stem=data.stem.encode(errors="replace").decode())
+        source = replace(source, stem=name_of(data))
     return replace(source, name=name)
 
 
@@ -79,13 +79,13 @@ def read_truth(data: object, options: Options, name: str, header: Header) -> Pre
         return _read_version(reviewer, data, own, header, is_truth=True)
 
 
-def are_tables(files: NamedFiles, options: Options) -> bool:
-    """Whether all these files are tables, which the table reader then reads as one."""
+def formats_of(files: NamedFiles, options: Options) -> set[str]:
+    """The formats that these files are read in."""
+    formats: set[str] = set()
     for name, path in files.paths.items():
         with _naming(name):
-            if path.is_dir() or recognised(path, options, is_source=True)[0] != "table":
-                return False
-    return True
+            formats.add("folder" if path.is_dir() else recognised(path, options, is_source=True)[0])
+    return formats
 
 
 def holds_versions(path: Path) -> bool:

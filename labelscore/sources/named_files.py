@@ -27,6 +27,13 @@ class NamedFiles(NamedTuple):
         return [name.encode(errors="replace").decode() for name in next(distinct, list(self.paths))]
 
 
+def name_of(path: Path) -> str:
+    """Give a folder's name, or a file's without its ending."""
+    name = path.resolve().name if path.is_dir() else path.stem
+    # A file's name may hold bytes that are no characters.
+    return name.encode(errors="replace").decode()
+
+
 @contextmanager
 def unpacked(path: Path) -> Iterator[NamedFiles]:
     """Copies of the files of labels in a folder or zip, which last until the context ends."""

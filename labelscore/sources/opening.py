@@ -16,13 +16,13 @@ from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.sources.fetch import Fetch, fetch
 from labelscore.sources.formats import (
-    are_tables,
+    formats_of,
     holds_versions,
     open_project,
     read_predictions,
     read_truth,
 )
-from labelscore.sources.named_files import NamedFiles, unpacked
+from labelscore.sources.named_files import NamedFiles, name_of, unpacked
 from labelscore.sources.source import Source
 from labelscore.sources.versions import open_versions
 
@@ -85,7 +85,7 @@ def load_predictions(
 
 @contextmanager
 def _fetched_source(given: object, fetcher: Fetch) -> Iterator[_Input]:
-    """A source, which may be several files: a list of them, or a folder or zip of versions."""
+    """A source, which may be a list of several files."""
     each = [given]
     if isinstance(given, list | tuple) and given and isinstance(given[0], str | os.PathLike):
         each = list(given)
@@ -97,8 +97,6 @@ def _fetched_source(given: object, fetcher: Fetch) -> Iterator[_Input]:
             if len({path.resolve() for path in paths.values()}) < len(inputs):
                 raise InputError("Give each of the source's files once, by its path or address.")
             data, name = NamedFiles(paths), f"{name} and {len(inputs) - 1:,} more"
-        elif isinstance(data, Path) and holds_versions(data):
-            data = stack.enter_context(unpacked(data))
         yield _Input(data, name, shared and not isinstance(data, NamedFiles))
 
 
@@ -113,9 +111,12 @@ def _fetched(given: object, fetcher: Fetch) -> Iterator[_Input]:
 
 
 def _open(data: object, options: Options, name: str | None, **beside: Any) -> Source:
-    if isinstance(data, NamedFiles) and not are_tables(data, options):
+    if isinstance(data, Path) and holds_versions(data):
+        with unpacked(data) as files:
+            return replace(_open(files, options, name, **beside), stem=name_of(data))
+    if isinstance(data, NamedFiles) and (formats := formats_of(data, options)) != {"table"}:
         with errors_within(name):
-            return open_versions(data, options)
+            return open_versions(data, formats, options, name or "the files")
     return open_project(data, options, name, **beside)
 
 

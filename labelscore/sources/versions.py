@@ -1,64 +1,110 @@
 """Several files that are not tables as one project, in which each file is one labeler's version."""
 
-import numpy as np
-from msgspec import structs
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
-from labelscore.errors import InputError, PredictionsError, quote
+from msgspec.structs import replace
+
+from labelscore.errors import InputError, PredictionsError, errors_within, quote
 from labelscore.labels.block import REVIEWER, Block
+from labelscore.labels.build import build_block
 from labelscore.labels.joining.matching import UNKNOWN_PREDICTIONS
-from labelscore.labels.warnings import Warnings
+from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.warnings import Decision, Warnings
+from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.sources.formats import open_project, read_predictions
 from labelscore.sources.named_files import NamedFiles
+from labelscore.sources.one_version import take_version
+from labelscore.sources.own_exports import Items
 from labelscore.sources.reviewer_question import choose_reviewer
 from labelscore.sources.source import Source
 
+FILE_FOR_EACH_LABELER = Decision("several_files", "Each file is one labeler's: {examples}.")
 
-def open_versions(files: NamedFiles, options: Options) -> Source:
-    """Open the reviewer's file, or with none the first, and join the others to it as labelers."""
+# The formats in which each item has an id, so that the files need not have the same items.
+_EXPORTS = {"prodigy", "label-studio", "native"}
+
+# The name and the path of each labeler's file.
+_Files = dict[str, tuple[str, Path]]
+# A project's header and items, and the versions that have yet to be joined to them.
+_Parts = tuple[Header, list[Block], list[Predictions]]
+
+
+def open_versions(files: NamedFiles, formats: set[str], options: Options, name: str) -> Source:
+    """Open files of these formats as one project, with a labeler named after each file."""
+    if options.files_are == "batches":
+        raise InputError("only tables can be batches. Leave out --files-are.")
     by_labeler = dict(zip(files.short_names(), files.paths.items(), strict=True))
-    decided = Warnings()
-    reviewer = choose_reviewer(list(by_labeler), "file", options, decided)
-    first = reviewer or next(iter(by_labeler))
+    warnings = Warnings()
+    warnings.decide(FILE_FOR_EACH_LABELER, examples=by_labeler)
+    reviewer = choose_reviewer(list(by_labeler), "file", options, warnings)
     options = options.model_copy(update={"reviewer": None})
-    name, path = by_labeler.pop(first)
+    with _blaming_the_file():
+        if formats <= _EXPORTS:
+            header, blocks, versions = _items_of_all(by_labeler, options, warnings)
+        else:
+            header, blocks, versions = _items_of_one(by_labeler, reviewer, options)
+        for version in versions:
+            warnings.update(version.block.warnings)
+            if version.labeler == reviewer:
+                blocks = [version.join_as_reviewer(block, header) for block in blocks]
+            else:
+                blocks = _with_labeler(blocks, header, version, warnings)
+    if reviewer is None and warnings.count(UNKNOWN_PREDICTIONS):
+        raise InputError("some files have items that the first lacks. Give the fullest one first.")
+    return Source(name, header, len(blocks), lambda at, _: blocks[at], warnings, reviewer=reviewer)
+
+
+def _items_of_all(files: _Files, options: Options, warnings: Warnings) -> _Parts:
+    """Gather the items of exports, each of which may have some that the others lack."""
+    items, versions = Items(options), []
+    by_id = options.model_copy(update={"join": "id", "id_offset": None})
+    for labeler, (name, path) in files.items():
+        # No one file has to hold a ground truth, or two versions of anything.
+        source = open_project(path, options.model_copy(update={"truth": name}), name)
+        with errors_within(name):
+            work = items.add(labeler, source, warnings)
+            versions += [take_version(labeler, work, "native", by_id, Warnings(), is_truth=True)]
+    blocks = [build_block(items.documents.values(), Warnings(), items.header)]
+    return items.header, blocks, [version.for_project(blocks, by_id) for version in versions]
+
+
+def _items_of_one(files: _Files, reviewer: str | None, options: Options) -> _Parts:
+    """Take the items of the reviewer's file or, with no reviewer, of the first."""
+    name, path = files[reviewer or next(iter(files))]
     # Where the file holds one version, this makes it the reviewer's in every format.
-    plain = options.model_copy(update={"agreement": False, "majority": False, "truth": None})
-    source = open_project(path, plain, name, predictions=list(files.paths.values()))
+    changes = {"agreement": False, "majority": False, "truth": None, "columns_are": "questions"}
+    plain = options.model_copy(update=changes)
+    source = open_project(path, plain, name, predictions=[path for _, path in files.values()])
+    blocks = list(source.read_blocks())
+    versions = [
+        read_predictions(labeler, path, options, name, source.header).for_project(blocks, options)
+        for labeler, (name, path) in files.items()
+        if labeler != reviewer
+    ]
+    if reviewer is None:
+        blocks = [block.keep_versions(block.version_labeler != REVIEWER) for block in blocks]
+    return source.header, blocks, versions
+
+
+def _with_labeler(
+    blocks: list[Block], header: Header, version: Predictions, warnings: Warnings
+) -> list[Block]:
+    joined = [version.join(block, header) for block in blocks]
+    unknown = len(version) - sum(block.joined[version.labeler] for block in joined)
+    warnings.add(UNKNOWN_PREDICTIONS, max(unknown, 0), examples=[version.labeler])
+    # Unlike a file of predictions, such a file need not be a model's.
+    return [
+        replace(new, models=old.models, joined={}) for new, old in zip(joined, blocks, strict=True)
+    ]
+
+
+@contextmanager
+def _blaming_the_file() -> Iterator[None]:
     try:
-        others = [
-            read_predictions(labeler, path, options, name, source.header).for_project(
-                source.read_blocks(), options
-            )
-            for labeler, (name, path) in by_labeler.items()
-        ]
+        yield
     except PredictionsError as error:
-        raise _about_file(error) from None
-
-    def read(index: int, warnings: Warnings) -> Block:
-        own = block = source.read_block(index)
-        if reviewer is None:
-            code = np.where(
-                block.version_labeler == REVIEWER, len(block.labelers), block.version_labeler
-            )
-            block = structs.replace(
-                block, labelers=block.labelers | {first: first}, version_labeler=code
-            )
-        for one in others:
-            try:
-                block = one.join(block, source.header)
-            except PredictionsError as error:
-                raise _about_file(error) from None
-            if index == 0:
-                warnings.update(one.block.warnings)
-            if source.blocks == 1:
-                unknown = len(one) - block.joined[one.labeler]
-                warnings.add(UNKNOWN_PREDICTIONS, unknown, examples=[one.labeler])
-        # Unlike a file of predictions, such a file need not be a model's.
-        return structs.replace(block, models=own.models, joined={})
-
-    return Source(source.name, source.header, source.blocks, read, decided, reviewer=reviewer)
-
-
-def _about_file(error: PredictionsError) -> InputError:
-    return InputError(f"the labels of {quote(error.labeler)}: {error.problem}", error.choices)
+        problem = f"the labels of {quote(error.labeler)}: {error.problem}"
+        raise InputError(problem, error.choices) from None

@@ -14,6 +14,7 @@ from labelscore.labels.missing_values import is_missing_value
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.header import Header
+from labelscore.models.layout import SHORT_SCALE
 from labelscore.models.options import Options
 from labelscore.scoring.kinds.ratings import parse_rating
 from labelscore.scoring.layout import BlockLayout
@@ -38,8 +39,6 @@ _PAIRS_LOOKED_AT = 20_000
 # This share of the cells has to be lists, or decimals between the reviewer's steps.
 _LEAST_SHARE = 0.05
 _LEAST_SHARE_OF_NUMBERS = 0.9
-# Whole numbers within this range are classes, since numbered neighbours are often confused too.
-_SHORT_SCALE = 10
 _FEWEST_STEPS = 6
 _FEWEST_MISSES = 5
 
@@ -79,7 +78,7 @@ def _are_plain(values: list[str]) -> bool:
 
 
 def _is_wide(numbers: list[float]) -> bool:
-    return len(set(numbers)) >= _FEWEST_STEPS and max(numbers) - min(numbers) > _SHORT_SCALE
+    return len(set(numbers)) >= _FEWEST_STEPS and max(numbers) - min(numbers) > SHORT_SCALE
 
 
 def _count(answers: Answers, codes: Ints, options: Options) -> Counter[str]:

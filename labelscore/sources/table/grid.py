@@ -29,8 +29,8 @@ class Body:
     locate: Callable[[int], str]
     # The positions of further columns, with no name, that hold something.
     unnamed: set[int] = field(default_factory=set)
-    # The rows of a text file that stop before the last named column.
-    short_rows: list[int] = field(default_factory=list)
+    # The rows of a text file that stop before the last named column, with the cells they lack.
+    short_rows: dict[int, int] = field(default_factory=dict)
     # The rows of a text file that go on past the header, with what they hold there.
     long_rows: dict[int, str] = field(default_factory=dict)
     # For each row, the number that a spreadsheet shows beside it. Records count from 1.

@@ -10,13 +10,13 @@ from labelscore.errors import errors_within, quote
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.options import Options
-from labelscore.sources.named_files import NamedFiles, unpacked
+from labelscore.sources.named_files import NamedFiles, name_of, unpacked
 from labelscore.sources.recognition import is_folder_or_zip
 from labelscore.sources.table.formats.files import choose_sheet, read_grids
 from labelscore.sources.table.heading import Heading, find_headings
 from labelscore.sources.table.proposing.draft import Draft
 from labelscore.sources.table.proposing.stacking import decide_files, stack
-from labelscore.sources.table.proposing.tools import with_tools_layout
+from labelscore.sources.table.proposing.tools import count_spare_cells, with_tools_layout
 from labelscore.sources.table.table import read_table
 
 OTHER_SHEETS = Decision(
@@ -66,8 +66,9 @@ class Loader(ExitStack):
         return draft
 
     def _read(self, found: Found) -> Draft:
-        table = read_table(found.name, found.heading, self._options, self._warnings)
-        draft = Draft(table, self._options, self._warnings, dict(found.heading.roles))
+        heading, spare = found.heading, count_spare_cells(found.heading.names)
+        table = read_table(found.name, heading, self._options, self._warnings, spare_cells=spare)
+        draft = Draft(table, self._options, self._warnings, dict(heading.roles))
         return with_tools_layout(draft, is_source=self._labeler is None)
 
     def _find_in(self, name: str, data: object, *, is_alone: bool) -> list[Found]:
@@ -96,8 +97,7 @@ class Loader(ExitStack):
             data = self.enter_context(unpacked(data))
         if isinstance(data, NamedFiles):
             return list(zip(data.short_names(), data.paths.values(), strict=True))
-        name = data.stem.encode(errors="replace").decode() if isinstance(data, Path) else "model"
-        return [(name, data)]
+        return [(name_of(data) if isinstance(data, Path) else "model", data)]
 
 
 def _naming(name: str, *, among: Sized) -> AbstractContextManager[None]:

@@ -89,8 +89,10 @@ class Table:
             )
 
 
-def read_table(name: str, heading: Heading, options: Options, warnings: Warnings) -> Table:
-    """Read the rows under a heading."""
+def read_table(
+    name: str, heading: Heading, options: Options, warnings: Warnings, *, spare_cells: int = 0
+) -> Table:
+    """Read the rows under a heading. Each may lack its last `spare_cells`, unremarked."""
     for repeated, times in Counter(map(plain_name, filter(None, heading.names))).most_common(1):
         if times > 1:
             raise InputError(f"its header has {times} columns {quote(repeated)}. Rename one.")
@@ -99,7 +101,9 @@ def read_table(name: str, heading: Heading, options: Options, warnings: Warnings
     arrow.release_memory()
     is_item, footer = find_items(body, heading)
     warnings.decide(FOOTER, len(footer), examples=map(body.locate, footer[:_EXAMPLES]))
-    _check_rows(body, heading, is_item, warnings)
+    _check_rows(body, heading, is_item)
+    short = [row for row, lacks in body.short_rows.items() if is_item[row] and lacks > spare_cells]
+    warnings.decide(SHORT_ROW, len(short), examples=map(body.locate, short[:_EXAMPLES]))
     for point in warnings.reading() if options.strict else ():
         # No option says that such rows are as they should be.
         if point.code in (FOOTER.code, SHORT_ROW.code):
@@ -125,7 +129,7 @@ def first_rows(numbers: Ints) -> Ints:
     return np.concatenate([[0], (highest[1:] != highest[:-1]).nonzero()[0] + 1])
 
 
-def _check_rows(body: Body, heading: Heading, is_item: Mask, warnings: Warnings) -> None:
+def _check_rows(body: Body, heading: Heading, is_item: Mask) -> None:
     if not is_item.any():
         raise InputError("it has a header and no rows under it.")
     if long_rows := [row for row in body.long_rows if is_item[row]]:
@@ -136,5 +140,3 @@ def _check_rows(body: Body, heading: Heading, is_item: Mask, warnings: Warnings)
             f"{body.locate(long_rows[0])} has more cells than the header: "
             f"{quote(body.long_rows[long_rows[0]])} is under no column. {advice}."
         )
-    short_rows = [row for row in body.short_rows if is_item[row]]
-    warnings.decide(SHORT_ROW, len(short_rows), examples=map(body.locate, short_rows[:_EXAMPLES]))

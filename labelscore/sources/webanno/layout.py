@@ -17,8 +17,9 @@ from msgspec import Struct
 from labelscore.errors import InputError, errors_within
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.options import Options
-from labelscore.sources.annotator_files import UNNAMED, group_by_annotator, group_files, name_of
+from labelscore.sources.annotator_files import UNNAMED, group_by_annotator, group_files
 from labelscore.sources.members import Member, list_members
+from labelscore.sources.named_files import name_of
 from labelscore.sources.other_tools import AS_WEBANNO
 from labelscore.sources.recognition import is_folder_or_zip, is_webanno
 from labelscore.sources.text import decode_text

@@ -139,7 +139,7 @@ class _Delimited:
         while batch := list(islice(rows, _BATCH_CELLS // len(header.cells) + 1)):
             for number, (line, cells) in batch:
                 if len(cells) < named:
-                    body.short_rows.append(len(lines))
+                    body.short_rows[len(lines)] = named - len(cells)
                     padding += named - len(cells)
                     cells.extend([""] * (named - len(cells)))
                 elif len(cells) > named:

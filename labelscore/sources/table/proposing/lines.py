@@ -10,6 +10,7 @@ from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import FILE, Draft
 from labelscore.sources.table.proposing.questions import find_questions
 from labelscore.sources.table.proposing.sample import FEWEST_ROWS
+from labelscore.sources.table.proposing.tools import came_with_the_item
 
 LINE_FOR_EACH_LABEL = Decision(
     "line_for_each_label",
@@ -49,7 +50,7 @@ def answers_in_lines(draft: Draft, truth: str | None) -> list[str]:
     if "answer" in draft.roles:
         return [draft.roles["answer"]]
     if not (names := draft.scored()):
-        names = [name for name in draft.free() if not name.startswith("Input.")]
+        names = [name for name in draft.free() if not came_with_the_item(name)]
         confidences = draft.confidences(names).values()
         names = [name for name in names if name not in confidences]
         if truth:

@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, takewhile
 from typing import Any, NamedTuple
 
 from labelscore.labels.answer_sets import SEPARATOR
@@ -18,7 +18,7 @@ from labelscore.sources.table.column import Column
 from labelscore.sources.table.heading import find_roles, named_by_option
 from labelscore.sources.table.proposing.draft import Draft
 
-_ANSWER = "Answer."
+_ANSWER, _INPUT = "Answer.", "Input."
 _PACKED = "Answer.taskAnswers"
 _RATING = re.compile(r'\[\{"(rating|number)":')
 
@@ -98,7 +98,7 @@ _TOOLS = (
         "MTurk",
         {"HITId", "WorkerId", "AssignmentId"},
         {"id": "HITId", "labeler": "WorkerId"},
-        lambda name: not name.startswith((_ANSWER, "Input.")),
+        lambda name: not name.startswith((_ANSWER, _INPUT)),
         _unpack_mturk,
     ),
     Tool(
@@ -116,8 +116,7 @@ _TOOLS = (
 def with_tools_layout(draft: Draft, *, is_source: bool) -> Draft:
     """The draft with what is known of its tool's export, if its header shows one."""
     table, options = draft.table, draft.options
-    names = {*map(plain_name, table.columns)}
-    if not (tool := next((one for one in _TOOLS if names >= {*map(plain_name, one.marks)}), None)):
+    if not (tool := _tool_of(table.columns)):
         return draft
     table = replace(table, columns={_respelled(n, tool): own for n, own in table.columns.items()})
     rated = [name for name, own in table.columns.items() if any(map(_RATING.match, own.sample))]
@@ -138,6 +137,24 @@ def with_tools_layout(draft: Draft, *, is_source: bool) -> Draft:
         answers=[AnswerColumn(name=n, kind=Kind.RATING) for n in rated if not options.as_classes],
     )
     return draft
+
+
+def count_spare_cells(names: list[str]) -> int:
+    """How many columns at a header's end are its tool's own. MTurk's rows stop before those."""
+    if not (tool := _tool_of(names)):
+        return 0
+    last_first = (_respelled(name, tool) for name in reversed(names) if name)
+    return len(list(takewhile(tool.is_bookkeeping, last_first)))
+
+
+def came_with_the_item(column: str) -> bool:
+    """Whether MTurk names this column as a task's input, which is no worker's answer."""
+    return column.startswith(_INPUT)
+
+
+def _tool_of(names: Iterable[str]) -> Tool | None:
+    plain = set(map(plain_name, names))
+    return next((tool for tool in _TOOLS if plain.issuperset(map(plain_name, tool.marks))), None)
 
 
 def _respelled(name: str, tool: Tool) -> str:

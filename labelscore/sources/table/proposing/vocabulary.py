@@ -13,8 +13,8 @@ from labelscore.errors import quote
 from labelscore.labels.answer_sets import EMPTY_LIST, SEPARATOR
 from labelscore.labels.arrays import Floats, Ints
 from labelscore.labels.decoration import find_class, listed_answers, without_reasoning
-from labelscore.labels.names import fold
-from labelscore.models.layout import Kind
+from labelscore.labels.names import BOOLEAN_AS_NUMBER, fold
+from labelscore.models.layout import SHORT_SCALE, Kind
 from labelscore.models.options import Options
 from labelscore.sources.table.cells import (
     LISTS,
@@ -26,15 +26,13 @@ from labelscore.sources.table.cells import (
 )
 from labelscore.sources.table.column import Column
 
-_AS_NUMBER = {"true": "1", "false": "0"}
-_COMMON_WORDS = {"yes", "no", "y", "n", *_AS_NUMBER}
+_COMMON_WORDS = {"yes", "no", "y", "n", *BOOLEAN_AS_NUMBER}
 # Free text has more than this many different values for each cell that happens to be an answer.
 _TEXTS_PER_ANSWER = 20
 _NUMBER_OR_DATE = re.compile(r"[\d\s.,:/%+\-etz]*\d[\d\s.,:/%+\-etz]*")
 # A stray refusal or slip does not put a labeler in doubt. This share of its cells does.
 _DOUBTFUL_SHARE = 0.05
 _MOSTLY = 0.9
-_SHORT_SCALE = 10
 
 
 class Verdict(NamedTuple):
@@ -87,7 +85,7 @@ class Vocabulary:
         words = {class_ for class_ in self._classes - MISSING_MARKS if as_number(class_) is None}
         is_numeric = len(words) <= (1 - _MOSTLY) * len(self._classes) and not options.as_classes
         has_decimals = not all(number.is_integer() for number in numbers)
-        self._is_a_fine_scale = is_numeric and (has_decimals or high - low > _SHORT_SCALE)
+        self._is_a_fine_scale = is_numeric and (has_decimals or high - low > SHORT_SCALE)
         self._may_be_a_scale = is_numeric and (has_decimals or len(numbers) > 2)
         self._numbers: dict[str, int] = {}
         self._coded = cache(self._code)
@@ -181,7 +179,7 @@ class Vocabulary:
 
     def _class(self, answer: str) -> str:
         class_ = self._renames.get(folded := fold(answer), folded)
-        return _AS_NUMBER.get(class_, class_)
+        return BOOLEAN_AS_NUMBER.get(class_, class_)
 
     def _classes_in(self, cell: str) -> set[str]:
         return set(map(self._class, answers_in(cell, self._kind, self._options))) - {"", EMPTY_LIST}

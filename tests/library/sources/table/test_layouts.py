@@ -326,6 +326,17 @@ def test_mturks_results_are_known_by_their_header(answers):
     assert "text 'Input.text'" in result.notes[0]
 
 
+def test_mturks_rows_may_stop_before_its_own_last_columns_and_no_sooner(tmp_path):
+    first, *others = mturk(lambda tone: {"Answer.tone": tone})
+    rows = [[*first, "Approve", "Reject"], *([*one.values()] for one in [first, *others])]
+    path = write(tmp_path / "batch.csv", as_csv(rows))
+
+    assert counts(score(path, reviewer="Input.gold", strict=True)) == expected("tone")
+
+    write(path, as_csv([*rows[:-1], rows[-1][:-1]]))
+    assert "line 81" in decided(score(path, reviewer="Input.gold"))["short_row"].message
+
+
 @pytest.mark.parametrize("case", [str.lower, str.upper])
 def test_a_tools_header_may_be_in_another_letter_case(case):
     frame = pd.DataFrame(mturk(lambda tone: {"Answer.tone": tone})).rename(columns=case)
