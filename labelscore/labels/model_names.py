@@ -22,7 +22,7 @@ _VERSION_OR_SIZE = re.compile(r"[-_ ](v?\d|(base|large|small|mini|tiny)(?![a-z])
 # A person would write these with a capital and no more.
 _AS_MODELS_ARE_WRITTEN = {"bert", "BERT", "roberta", "RoBERTa", "claude", "gemma"}
 _TRUTH = re.compile(
-    r"(y_)?(reviewer|gold|true|truth|ground_?truth)(_(label|answer|class|standard)s?)?"
+    r"(y_|input\.)?(reviewer|gold|true|truth|ground_?truth)(_(label|answer|class|standard)s?)?"
     r"|(label|answer)_(gold|true)"
 )
 

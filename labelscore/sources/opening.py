@@ -22,7 +22,9 @@ from labelscore.sources.formats import (
     read_predictions,
     read_truth,
 )
+from labelscore.sources.members import list_members
 from labelscore.sources.named_files import NamedFiles, name_of, unpacked
+from labelscore.sources.recognition import holds_labels, recognise
 from labelscore.sources.source import Source
 from labelscore.sources.versions import open_versions
 
@@ -62,6 +64,7 @@ def open_source(
             truth_name, shared = apart.name or "the ground truth", shared and apart.shared
             # The reviewer option then names a column or a person of the truth's file.
             own = options.model_copy(update={"reviewer": None, "truth": truth_name})
+            data = _without(data, apart.data)
             source = _open(data, own, name, truth=apart.data, predictions=hints)
             labels = read_truth(apart.data, options, truth_name, source.header)
             source = _with_truth(source, labels, truth_name, options)
@@ -118,6 +121,20 @@ def _open(data: object, options: Options, name: str | None, **beside: Any) -> So
         with errors_within(name):
             return open_versions(data, formats, options, name or "the files")
     return open_project(data, options, name, **beside)
+
+
+def _without(data: object, truth: object) -> object:
+    """The source without the file of ground truth, if that is one of its several files."""
+    if not (isinstance(truth, Path) and truth.is_file()):
+        return data
+    is_inside = isinstance(data, Path) and data.resolve() in truth.resolve().parents
+    if isinstance(data, Path) and is_inside and recognise(data) in ("table", "versions"):
+        members = sorted(one.parts for one in list_members(data) if holds_labels(one))
+        data = NamedFiles({"/".join(parts): data.joinpath(*parts) for parts in members})
+    if not isinstance(data, NamedFiles):
+        return data
+    others = {name: path for name, path in data.paths.items() if path.resolve() != truth.resolve()}
+    return NamedFiles(others or data.paths)
 
 
 def _glimpse(given: object, fetcher: Fetch, downloads: ExitStack) -> object:

@@ -14,7 +14,7 @@ _BINARY = {"0", "1", "true", "false"}
 
 
 def refuse_ordered_lists(lists: Iterable[Iterable[object]], what: str) -> None:
-    """Stop at lists of tags, or with a 0 or 1 for each class. `what` is their name in a message."""
+    """Stop at lists of tags, of votes, or of a 0 or 1 for each class. `what` names them."""
     rows = {tuple(fold(str(member)) for member in row) for row in lists} - {(), ("",)}
     members = {member for row in rows for member in row}
     repeating = sum(len(row) > len(set(row)) for row in rows)
@@ -30,4 +30,9 @@ def refuse_ordered_lists(lists: Iterable[Iterable[object]], what: str) -> None:
         raise InputError(
             f"Found lists of tags as {what}. Give them, spelled like B-PER, to "
             "labelscore.score_tags, or save them as a CoNLL file."
+        )
+    if 4 * repeating > len(rows) and repeating > 2 and len({*map(len, rows)}) <= 2:
+        raise InputError(
+            f"Found lists that repeat a class as {what}. If they are votes, give a column for "
+            "each labeler, or a line for each label."
         )

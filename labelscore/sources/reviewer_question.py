@@ -20,20 +20,24 @@ _MOST_OFFERED = 12
 def choose_reviewer(
     names: list[str], what: str, options: Options, warnings: Warnings, otherwise: str | None = None
 ) -> str | None:
-    """Which of these labelers, columns or files is the ground truth. None if none is needed.
+    """Which of these labelers, columns or files is the ground truth.
 
-    That is the one that the options name, or else `otherwise`, or else one named like `gold`.
-    `what` says what the names are, for the question that is raised if there is no such one.
+    That is the one that the options name, or else `otherwise`, or else one named like `gold`. With
+    no such one it gives None or, if one is needed, asks. `what` says what the names are.
     """
     wanted = options.reviewer or "reviewer"
     found = (name for name in names if plain_name(fold(name)) == plain_name(fold(wanted)))
-    if (reviewer := next(found, otherwise)) or not (options.needs_reviewer or options.reviewer):
+    if reviewer := next(found, otherwise):
         return reviewer
     named = list(filter(names_truth, names))
+    # Ground truth neither votes nor agrees, unless that would leave one labeler alone.
+    stands_apart = len(named) == 1 and len(names) > 2 and not options.truth
+    if not (options.needs_reviewer or options.reviewer or stands_apart):
+        return None
     if len(named) != 1 or options.reviewer:
         guess = suggest(wanted, names)
         problem = f"it has no {what} {quote(wanted)}. {guess if guess.endswith('?') else ''}"
-        raise ask_for_reviewer(problem.strip(), names)
+        raise ask_for_reviewer(problem.strip(), list(filter(None, names)))
     warnings.decide(replace(NAMED_TRUTH, confirm={"reviewer": named[0]}), examples=named)
     return named[0]
 

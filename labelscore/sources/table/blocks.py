@@ -22,7 +22,7 @@ from labelscore.labels.warnings import Warnings
 from labelscore.models.layout import AnswerColumn, Kind, TableLayout
 from labelscore.models.options import Options
 from labelscore.sources.ordered_lists import refuse_ordered_lists
-from labelscore.sources.table.cells import as_value, split_cell
+from labelscore.sources.table.cells import are_written_lists, as_value, split_cell
 from labelscore.sources.table.column import Coded
 from labelscore.sources.table.items import Items, find_items, names_in, unlabeled_block
 from labelscore.sources.table.table import Table
@@ -182,8 +182,10 @@ def _answers(
 def _encode(table: Table, column: AnswerColumn, values: dict[str, int], options: Options) -> Ints:
     """A column's codes. Values that are new to its question are added to `values`."""
     cells, rows = table[column.name].coded
-    if column.kind is Kind.SEVERAL_ANSWERS:
-        lists = (split_cell(cell, options.multi_answer) for cell in table[column.name].sample)
+    sample = table[column.name].sample
+    may_be_sets = column.kind is Kind.ONE_ANSWER and not options.as_classes
+    if column.kind is Kind.SEVERAL_ANSWERS or (may_be_sets and are_written_lists(sample)):
+        lists = (split_cell(cell, options.multi_answer) for cell in sample)
         refuse_ordered_lists(lists, "a column's answers")
     own = (as_value(cell, column.kind, options) for cell in cells)
     recode = [values.setdefault(one, FIRST_VALUE + len(values)) if one else EMPTY for one in own]

@@ -130,7 +130,13 @@ def _joined_header(rows: list[Heading]) -> Row | None:
     levels: list[tuple[str, str]] = list(zip_longest(groups, lower.names, fillvalue=""))
     sizes = Counter(group for group, name in levels if group and name)
     repeats = len(set(filter(None, lower.names))) < sum(map(bool, lower.names))
-    if not repeats or sum(size > 1 for size in sizes.values()) < 2 or _is_data(lower):
+    if not repeats or sum(size > 1 for size in sizes.values()) < 2:
+        return None
+    # A column outside the groups, such as one of remarks, may start in the lower row.
+    grouped = [
+        name if sizes[group] > 1 or not at else "" for at, (group, name) in enumerate(levels)
+    ]
+    if _is_data(lower._replace(names=grouped)):
         return None
     names = [
         LEVELS.join(dict.fromkeys(filter(None, [group, name]))) if name else own
@@ -155,11 +161,15 @@ def _is_data(heading: Heading) -> bool:
     """Whether a row is like those under it: a cell recurs below, or all start with a number."""
     names = [fold(name) for name in heading.names]
     below = (list(map(fold, row.cells)) for row in heading.grid.head if row.line > heading.line)
-    rows = [row for row in below if row != names]
+    rows = [row for row in below if not _repeats(row, names)]
     pairs = (pair for row in rows for pair in zip(names, row, strict=False))
     if any(name and name == cell for name, cell in pairs):
         return True
     return bool(rows) and names[0].isdigit() and all(row[0].isdigit() for row in rows)
+
+
+def _repeats(row: list[str], names: list[str]) -> bool:
+    return len(row) >= width(names) and all(a == b for a, b in zip(names, row, strict=False) if a)
 
 
 def _why_no_header(grids: list[Grid], found: list[Heading]) -> str:

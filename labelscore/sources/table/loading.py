@@ -15,7 +15,8 @@ from labelscore.sources.recognition import is_folder_or_zip
 from labelscore.sources.table.formats.files import choose_sheet, read_grids
 from labelscore.sources.table.heading import Heading, find_headings
 from labelscore.sources.table.proposing.draft import Draft
-from labelscore.sources.table.proposing.stacking import decide_files, stack
+from labelscore.sources.table.proposing.files import decide_files
+from labelscore.sources.table.proposing.stacking import stack
 from labelscore.sources.table.proposing.tools import count_spare_cells, with_tools_layout
 from labelscore.sources.table.table import read_table
 

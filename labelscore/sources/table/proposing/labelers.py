@@ -19,6 +19,7 @@ from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft
 from labelscore.sources.table.proposing.sample import FEWEST_ROWS
 from labelscore.sources.table.proposing.vocabulary import (
+    CLOSELY,
     Agreement,
     Verdict,
     Vocabulary,
@@ -46,13 +47,12 @@ _BY_NAME = (
 )
 _EMPTY = "The column is empty."
 _MORE_TRUTH = "The column is named like the ground truth, which is another column."
+_SUMMARY = "The column is named for what the labelers' answers came to, so it agrees with them."
 _UNRELATED = "The column's values could be answers, but they follow nobody's beyond chance."
 # What a model's column holds when its calls failed, or its classes were never given names.
 _MODEL_OUTPUT = re.compile(r"\s*(label_\d+\s*$|error\b)", re.IGNORECASE)
 # So many columns are compared with each other, where no reviewer shows what answers look like.
 _MOST_COMPARED = 30
-# A column that is named like a feature needs this kappa or correlation to be a labeler.
-_CLOSELY = 0.5
 
 
 def choose_labelers(draft: Draft, truth: Column | None, predicted: Collection[str]) -> list[str]:
@@ -68,6 +68,10 @@ def choose_labelers(draft: Draft, truth: Column | None, predicted: Collection[st
     kind = kind_of([typical] if typical else [], options)
     verdicts = _judge(draft, names, answers, kind)
     fitting = [name for name in names if not verdicts[name].why_not]
+    summaries = list(filter(column_names.names_a_summary, fitting))
+    if (options.agreement or options.majority) and len(fitting) - len(summaries) > 1:
+        verdicts |= dict.fromkeys(summaries, Verdict(_SUMMARY))
+        fitting = [name for name in fitting if name not in summaries]
     doubtful = {n for n in fitting if verdicts[n].is_doubtful or plain_name(n) in predicted}
     vocabulary = Vocabulary(answers, kind, options)
     labelers = _with_evidence(draft, fitting, doubtful, vocabulary, is_alone=not predicted)
@@ -77,7 +81,7 @@ def choose_labelers(draft: Draft, truth: Column | None, predicted: Collection[st
     used = {*labelers, *draft.confidences(labelers).values()}
     for name in (name for name in draft.free() if name not in used):
         reason = verdicts.get(name, Verdict(_BY_NAME)).why_not or _UNRELATED
-        is_missed = reason != _MORE_TRUTH and _is_a_models(draft, name, labelers)
+        is_missed = reason not in (_MORE_TRUTH, _SUMMARY) and _is_a_models(draft, name, labelers)
         draft.skip([name], reason, "model" if is_missed else "other")
     _say_what_was_guessed(draft, labelers, doubtful)
     return labelers
@@ -93,7 +97,7 @@ def _say_what_was_guessed(draft: Draft, labelers: list[str], doubtful: set[str])
     undo = {"ignore_column": [*options.ignore_column, *guessed]}
     decision = replace(DOUBTFUL_COLUMN, undo=undo, confirm=confirm)
     draft.warnings.decide(decision, len(guessed), examples=guessed)
-    left = [name for name, one in skipped.items() if one.reason in (_UNRELATED, _MORE_TRUTH)]
+    left = [n for n, one in skipped.items() if one.reason in (_UNRELATED, _MORE_TRUTH, _SUMMARY)]
     decision = replace(UNRELATED_COLUMN, undo={"score_column": labelers + left}, confirm=confirm)
     draft.warnings.decide(decision, len(left), examples=left)
     models = [name for name, one in skipped.items() if one.column == "model"]
@@ -157,7 +161,7 @@ def _with_evidence(
     agreements = {name: _best_agreement(draft, name, others, vocabulary) for name in rest}
     for name in (name for name in rest if agreements[name].follows):
         # A feature may well go with the answers, but less closely than a labeler does.
-        if agreements[name].value >= _CLOSELY or not column_names.names_a_feature(name):
+        if agreements[name].value >= CLOSELY or not column_names.names_a_feature(name):
             sure.add(name)
     some = [name for name in fitting if name in sure][:_MOST_COMPARED]
     plain = (name for name in rest if not column_names.names_a_feature(name))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote_some
+from labelscore.labels.model_names import names_truth
 from labelscore.models.fields import plain_name
 from labelscore.models.layout import Kind, TableLayout
 from labelscore.sources.reviewer_question import choose_reviewer
@@ -14,7 +15,7 @@ from labelscore.sources.table.heading import ROLES, named_by_option
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import FILE, PLACE, Draft, Written
 from labelscore.sources.table.proposing.labelers import choose_labelers, refuse_counts_of_votes
-from labelscore.sources.table.proposing.lines import answers_in_lines, find_lines
+from labelscore.sources.table.proposing.lines import answers_in_lines, ask_if_lines, find_lines
 from labelscore.sources.table.proposing.questions import (
     column_for,
     find_questions,
@@ -47,6 +48,7 @@ def propose(draft: Draft, beside: list[Beside]) -> TableLayout:
     """
     _require_named_columns(draft, {plain_name(name) for one in beside for name in one.names})
     roles, options = draft.roles, draft.options
+    _pass_over_reviewers_names(draft)
     find_lines(draft, is_one_labelers=any(not one.is_truth for one in beside))
     if "labeler" in roles:
         written = _labelers_in_lines(draft)
@@ -70,6 +72,16 @@ def propose(draft: Draft, beside: list[Beside]) -> TableLayout:
         # Spans are placed in their text, so only a name can vouch for that.
         draft.guess_item_columns(written, before=draft.table.columns if spans else written)
     return draft.finish(spans or answers)
+
+
+def _pass_over_reviewers_names(draft: Draft) -> None:
+    """Beside `reviewer_label`, a column `reviewer` with none of its values says who reviewed."""
+    who, truth = draft.roles.get("reviewer"), next(filter(names_truth, draft.free()), None)
+    if not (who and truth and plain_name(truth).startswith("reviewer")) or draft.options.reviewer:
+        return
+    if draft[who].counts.keys().isdisjoint(draft[truth].counts):
+        draft.roles["reviewer"] = truth
+        draft.settle(unused=[*draft.layout.unused, who])
 
 
 def _labelers_in_lines(draft: Draft) -> Written:
@@ -102,10 +114,15 @@ def _labeler_in_file_name(draft: Draft, beside: list[Beside]) -> Written:
     if not names:
         return {}
     # Beside a file of ground truth, one column is a labeler like any other.
-    labeler = names[0] if options.truth and len(names) == 1 else draft.table.name
+    labeler = names[0] if options.truth and len(names) == 1 else _name_of_all(draft)
     draft.settle(columns_are="questions", reviewer=labeler if options.needs_reviewer else None)
     is_named = options.needs_reviewer or len(names) > 1
     return {name: (labeler, name if is_named else QUESTION) for name in names}
+
+
+def _name_of_all(draft: Draft) -> str:
+    """The labeler of columns that name none. No one batch's name is true of the others."""
+    return "batches" if draft.layout.files_are == "batches" else draft.table.name
 
 
 def _shared_questions(draft: Draft, beside: list[Beside]) -> list[str]:
@@ -147,7 +164,7 @@ def _labelers_in_half_names(draft: Draft) -> Written:
         draft.settle(unused=draft.layout.unused + others)
         return {}
     # In `tone` beside `tone_pred`, the plain names are the ground truth.
-    plain = draft.table.name
+    plain = _name_of_all(draft)
     written: Written = {name: (who or plain, question) for name, (who, question) in halves.items()}
     labelers = list(dict.fromkeys(who or plain for who, _ in halves.values()))
     options = draft.options
@@ -178,12 +195,17 @@ def _labelers_in_names(draft: Draft, beside: list[Beside]) -> Written:
                 "labelers. Name them with --score-column or, for a table with a line for each "
                 "label, give --id-column, --labeler-column and --answer-column."
             )
+        if not (reviewer or options.truth):
+            ask_if_lines(draft, labelers)
+            reviewer = choose_reviewer(labelers, "column", options, draft.warnings)
+            draft.settle(reviewer=reviewer)
     return {name: (name, QUESTION) for name in [*filter(None, [reviewer]), *labelers]}
 
 
 def _choose_reviewer(draft: Draft, labelers: list[str], otherwise: str | None) -> str | None:
     """Settle which of these labelers, or of the free columns, is the ground truth."""
-    columns = filter(column_names.may_hold_answers, draft.free())
+    is_wanted = draft.options.needs_reviewer or draft.options.reviewer
+    columns = filter(column_names.may_hold_answers, draft.free() if is_wanted else ())
     names, what = [*labelers, *columns], "labeler or column" if labelers else "column"
     try:
         reviewer = choose_reviewer(names, what, draft.options, draft.warnings, otherwise)

@@ -13,7 +13,7 @@ from labelscore.sources.table.cells import as_number, holds_spans
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft
 from labelscore.sources.table.proposing.sample import FEWEST_ROWS, Pairs
-from labelscore.sources.table.proposing.vocabulary import Agreement, has_common_answers
+from labelscore.sources.table.proposing.vocabulary import CLOSELY, Agreement, has_common_answers
 
 COLUMNS_AS_QUESTIONS = Decision(
     "columns_as_questions", "Every labeler has the same columns, so each is a question."
@@ -99,7 +99,13 @@ def _answered_alike(draft: Draft, names: list[str], questions: list[str]) -> lis
     if not any(map(column_names.names_a_feature, questions)):
         names = [name for name in names if not column_names.names_a_feature(name)]
     vocabulary = draft.vocabulary(*questions)
-    return [name for name in names if not any(vocabulary.judge(draft[name]))]
+    names = [name for name in names if not any(vocabulary.judge(draft[name]))]
+    # A suggested or true answer is the same for all too, and the answers go closely with it.
+    return [
+        name
+        for name in names
+        if all(vocabulary.agreement(draft[name], draft[one]).value < CLOSELY for one in questions)
+    ]
 
 
 def agreement_of_labelers(draft: Draft, name: str, pairs: Pairs) -> Agreement:

@@ -8,12 +8,16 @@ from dataclasses import replace
 from itertools import compress, takewhile
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from labelscore.labels.answer_sets import SEPARATOR
+from labelscore.labels.arrays import Mask
 from labelscore.labels.names import fold
 from labelscore.models.fields import plain_name
 from labelscore.models.header import as_text
 from labelscore.models.layout import AnswerColumn, Kind
 from labelscore.sources.table import arrow
+from labelscore.sources.table.cells import holds_spans
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.heading import find_roles, named_by_option
 from labelscore.sources.table.proposing.draft import Draft
@@ -55,7 +59,7 @@ def _unpack_label_studio(columns: dict[str, Column]) -> dict[str, Column]:
                 return SEPARATOR.join(" > ".join(map(str, path)) for path in paths)
         return cell
 
-    return {name: _mapped(column, plain) for name, column in columns.items()}
+    return {n: _mapped(own, plain) if own.contains("{") else own for n, own in columns.items()}
 
 
 def _unpack_mturk(columns: dict[str, Column]) -> dict[str, Column]:
@@ -68,17 +72,50 @@ def _unpack_mturk(columns: dict[str, Column]) -> dict[str, Column]:
             columns[name] = Column(arrow.from_texts(form.get(name, "") for form in forms)).take(
                 rows
             )
+    columns = _with_radio_buttons_named(columns)
     groups: dict[str, list[str]] = {}
     for name, column in columns.items():
         is_ticked = {*map(fold, column.counts)} <= {"true", "false"}
         if name.startswith(_ANSWER) and name.count(".") > 1 and is_ticked:
             groups.setdefault(name.rpartition(".")[0], []).append(name)
     for question, names in (group for group in groups.items() if len(group[1]) > 1):
-        ticks = [columns.pop(name).coded.where(lambda cell: fold(cell) == "true") for name in names]
+        ticks = [_ticks(columns.pop(name)) for name in names]
         classes = [name.rpartition(".")[2] for name in names]
         chosen = (SEPARATOR.join(compress(classes, row)) for row in zip(*ticks, strict=True))
         columns[question] = Column(arrow.from_texts(chosen))
-    return columns
+    answers = (n for n, own in columns.items() if n.startswith(_ANSWER) and not own.is_varied)
+    return columns | {name: _parted(columns[name], "|") for name in answers}
+
+
+def _with_radio_buttons_named(columns: dict[str, Column]) -> dict[str, Column]:
+    """Columns such as `Answer.billing.on` are one question's options, if each row ticks one."""
+    names = [name for name in columns if name.startswith(_ANSWER) and name.endswith(".on")]
+    if len(names) < 2 or np.any(sum(_ticks(columns[name]) for name in names) != 1):
+        return columns
+    options = {name: f"{_ANSWER}choice.{name[len(_ANSWER) : -len('.on')]}" for name in names}
+    return {options.get(name, name): column for name, column in columns.items()}
+
+
+def _ticks(column: Column) -> Mask:
+    return column.coded.where(lambda cell: fold(cell) == "true")
+
+
+def _unpack_doccano(columns: dict[str, Column]) -> dict[str, Column]:
+    """A CSV joins labels with `#`. In JSON, an item that a user never opened has an empty list."""
+    if (labels := columns.get("label")) is None or holds_spans(labels):
+        return columns
+    if labels.holds_lists:
+        return columns | {"label": _mapped(labels, lambda cell: "" if cell == "[]" else cell)}
+    return columns | {"label": _parted(labels, "#")}
+
+
+def _parted(column: Column, separator: str) -> Column:
+    """The column with its cells as several answers. `C#` is one, since no answer follows."""
+
+    def parted(cell: str) -> str:
+        return cell.replace(separator, SEPARATOR) if all(cell.split(separator)) else cell
+
+    return _mapped(column, parted) if column.contains(separator) else column
 
 
 def _fields(found: Any, name: str) -> Iterator[tuple[str, str]]:
@@ -108,7 +145,13 @@ _TOOLS = (
         _LABEL_STUDIO.__contains__,
         _unpack_label_studio,
     ),
-    Tool("doccano", {"id", "text", "Comments"}, {}, {"Comments", "relations"}.__contains__),
+    Tool(
+        "doccano",
+        {"id", "text", "Comments"},
+        {},
+        {"Comments", "relations"}.__contains__,
+        _unpack_doccano,
+    ),
     Tool("doccano", {"text", "entities", "relations"}, {}, {"relations"}.__contains__),
 )
 
@@ -180,7 +223,5 @@ def _parsed(cell: str) -> Any:
 
 
 def _mapped(column: Column, change: Callable[[str], str]) -> Column:
-    if not column.contains("{"):
-        return column
     cells, rows = column.coded.map(change)
     return Column(arrow.from_texts(cells)).take(rows)

@@ -40,9 +40,9 @@ def split_names(draft: Draft) -> _Halves:
         return {}
     names = draft.scored() or [*draft.free(), *filter(None, [reviewer])]
     # Names come first, so that most tables need none of their cells looked at.
-    halves = _recurring_halves(names)
+    halves = recurring_halves(names)
     confidences = draft.confidences(halves).values()
-    halves = _recurring_halves(
+    halves = recurring_halves(
         [name for name in halves if name not in confidences and may_be_a_question(draft, name)]
     )
     if options.columns_are and not halves:
@@ -62,10 +62,30 @@ def split_names(draft: Draft) -> _Halves:
     draft.warnings.decide(replace(TWO_PART_NAMES, confirm={"columns_are": _ORDERS[side]}))
     if reviewer not in halves:
         draft.settle(columns_are=_ORDERS[side])
-    return {name: (own[side], own[1 - side]) for name, own in halves.items()}
+    written = {name: (own[side], own[1 - side]) for name, own in halves.items()}
+    return written | _of_one_question(draft, names, written, side)
 
 
-def _recurring_halves(names: list[str]) -> _Halves:
+def _of_one_question(draft: Draft, names: list[str], written: _Halves, side: int) -> _Halves:
+    """The columns of labelers who answered only one question, so that their name never recurs."""
+    columns = {question.casefold(): name for name, (_, question) in written.items()}
+    found = {}
+    for name in (n for n in names if n not in written and not column_names.names_a_feature(n)):
+        for own in column_names.splits(name):
+            other = columns.get(own[1 - side].casefold())
+            if other is None or not all(own) or names_truth(own[side]):
+                continue
+            vocabulary = draft.vocabulary(other)
+            is_evident = (
+                column_names.names_a_labeler(own[side])
+                or vocabulary.agreement(draft[name], draft[other]).follows
+            )
+            if is_evident and not vocabulary.judge(draft[name]).why_not:
+                found[name] = own[side], written[other][1]
+    return found
+
+
+def recurring_halves(names: list[str]) -> _Halves:
     """The names that part into two halves, each of which is in another name too."""
     spellings: dict[str, str] = {}
 
@@ -96,7 +116,7 @@ def _labelers_half(draft: Draft, halves: _Halves) -> int | None:
     possible = [
         side for side in (0, 1) if has_two_rows or all(map(_may_name_a_question, sides[1 - side]))
     ]
-    named = [side for side in possible if any(_names_somebody(draft, one) for one in sides[side])]
+    named = [side for side in possible if _names_somebody(draft, sides[side])]
     # Beside `maria`, the ending of `maria_revised` is nobody.
     if not (possible := [side for side in possible if side in named or "" not in sides[side]]):
         return None
@@ -135,6 +155,9 @@ def _may_name_a_question(half: str) -> bool:
     return len(half) > 1 and not half.isdigit() and not is_named
 
 
-def _names_somebody(draft: Draft, half: str) -> bool:
-    is_truth = names_truth(half) or plain_name(half) == plain_name(draft.options.reviewer or "-")
-    return is_truth or column_names.names_a_person(half) or is_prediction(half)
+def _names_somebody(draft: Draft, halves: set[str]) -> bool:
+    """A model's name shows that only beside plain names: `gpt_short` may be one labeler."""
+    names = [names_truth, column_names.names_a_person, is_prediction]
+    names += [column_names.names_a_model] if "" in halves else []
+    has_reviewer = plain_name(draft.options.reviewer or "-") in map(plain_name, halves)
+    return has_reviewer or any(is_named(half) for is_named in names for half in halves)

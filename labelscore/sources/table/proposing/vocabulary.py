@@ -33,6 +33,8 @@ _NUMBER_OR_DATE = re.compile(r"[\d\s.,:/%+\-etz]*\d[\d\s.,:/%+\-etz]*")
 # A stray refusal or slip does not put a labeler in doubt. This share of its cells does.
 _DOUBTFUL_SHARE = 0.05
 _MOSTLY = 0.9
+# Columns with this kappa or correlation answer one question. A feature goes less closely.
+CLOSELY = 0.5
 
 
 class Verdict(NamedTuple):

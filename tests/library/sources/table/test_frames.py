@@ -43,8 +43,9 @@ def test_parquet_lists_are_several_answers(tmp_path):
 
 def test_with_no_reviewer_a_column_of_tags_does_not_make_the_answers_lists():
     frame = pd.DataFrame(ANSWERS).assign(tags=[["news", "short"]] * 4)
+    frame = frame.rename(columns={"gold": "c"})
 
-    assert accuracies(score(frame, majority=True)) == {"a": 1, "b": 0.75, "gold": 0.75}
+    assert accuracies(score(frame, majority=True)) == {"a": 1, "b": 0.75, "c": 0.75}
 
 
 def test_a_gap_in_a_lone_column_of_truth_keeps_its_place():

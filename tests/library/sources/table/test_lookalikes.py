@@ -184,10 +184,10 @@ def test_a_row_for_each_rater_is_known_by_its_name_in_a_table_of_any_shape():
 
 def test_a_column_of_authors_does_not_make_each_row_a_labeler():
     people = {name: mostly(TRUTH, 5, start) for start, name in enumerate(["kim", "lee", "max"])}
-    table = {"user": [f"author {n}" for n in range(ROWS)], "lang": ["de"] * ROWS, "final": TRUTH}
+    table = {"user": [f"author {n}" for n in range(ROWS)], "lang": ["de"] * ROWS, "ada": TRUTH}
 
     assert list(counts(labelscore.score(table | people, majority=True).result)) == [
-        "final",
+        "ada",
         *people,
     ]
 

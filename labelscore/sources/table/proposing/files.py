@@ -1,0 +1,166 @@
+"""Whether several files or sheets are labelers or batches, once they are stacked."""
+
+from collections.abc import Collection
+from itertools import pairwise
+
+import numpy as np
+from msgspec import structs
+
+from labelscore.choices import Choice
+from labelscore.errors import InputError, quote, quote_some
+from labelscore.labels.arrays import Ints
+from labelscore.labels.model_names import names_truth
+from labelscore.labels.names import fold
+from labelscore.labels.warnings import Decision
+from labelscore.sources.table import arrow
+from labelscore.sources.table.column import Column
+from labelscore.sources.table.proposing import column_names
+from labelscore.sources.table.proposing.draft import FILE, PLACE, Draft
+from labelscore.sources.table.proposing.questions import agreement_of_labelers
+from labelscore.sources.table.proposing.sample import FEWEST_ROWS, Pairs
+from labelscore.sources.table.proposing.stacking import likely_answers
+from labelscore.sources.table.proposing.two_part_names import recurring_halves
+from labelscore.sources.table.proposing.vocabulary import has_common_answers
+from labelscore.sources.table.table import number_pairs
+
+SEVERAL_FILES = {
+    "labelers": Decision(
+        "several_files",
+        "Each file or sheet is one labeler's: {examples}.",
+        undo={"files_are": "batches"},
+    ),
+    "batches": Decision(
+        "several_files",
+        "Each file or sheet is a batch of items: {examples}.",
+        undo={"files_are": "labelers"},
+    ),
+}
+
+
+def decide_files(draft: Draft, sheets: Collection[str]) -> None:
+    """Take stacked files for labelers or for batches, mainly by the items that they share."""
+    roles, files, key = draft.roles, draft.layout.files, _key_of_items(draft)
+    keys = [key, *map(roles.get, ("document", "question"))]
+    # A tool's export of one person's own project is that person's, whatever it calls them.
+    is_own = draft.layout.tool and draft.count_distinct(FILE, roles.get("labeler")) == len(files)
+    keys.append(None if is_own else roles.get("labeler"))
+    sizes = _sizes(draft)
+    repeated = len(draft.table) - draft.count_distinct(*keys) if key else 0
+    shared = repeated / (sizes.sum() - sizes.max())
+    files_are = draft.options.files_are or _what_files_are(draft, keys, shared)
+    if files_are is None:
+        choices = [Choice(f"Read only {quote(name)}", {"sheet": name}) for name in sheets]
+        choices += [Choice(f"They are {what}", {"files_are": what}) for what in SEVERAL_FILES]
+        raise InputError(f"it is not clear how {quote_some(files)} belong together.", choices)
+    if files_are == "batches":
+        if "id" in roles and (repeated or key != roles["id"]):
+            # Each batch counts its ids from the start.
+            roles.setdefault("document", FILE)
+        draft.table.columns.setdefault(draft.table.find("batch") or "batch", draft.table[FILE])
+    elif key is None or (key == PLACE and "text" not in roles and np.ptp(sizes)):
+        raise InputError(
+            f"the rows of {quote_some(files)} cannot be matched by their ids, texts or order. "
+            "Give each item the same id in all of them, and name it with --id-column."
+        )
+    else:
+        replaced = filter(None, map(roles.get, ("id", "labeler")))
+        draft.settle(unused=[*draft.layout.unused, *replaced])
+        roles |= {"id": key, "labeler": FILE}
+        files = _join_parts(draft, keys)
+    decision = structs.replace(SEVERAL_FILES[files_are], confirm={"files_are": files_are})
+    draft.warnings.decide(decision, examples=files)
+    draft.settle(files_are=files_are)
+
+
+def _what_files_are(draft: Draft, keys: list[str | None], shared: float) -> str | None:
+    """None where it is open. `shared` is the share of the rows whose item another file has too."""
+    roles = draft.roles
+    truth = roles.get("reviewer") or next(filter(names_truth, draft.free()), None)
+    if fold(draft.options.reviewer or "reviewer") in map(fold, draft.layout.files):
+        return "labelers"
+    named = sum(map(column_names.names_a_labeler, draft.free()))
+    # Projects that stand alone may have a few items in common.
+    if shared <= 0.5 and (named > 1 or "labeler" in roles or (named and (truth or not shared))):
+        return "batches"
+    common = [name for name in likely_answers(draft) if name not in draft.table.absent]
+    if not shared:
+        return "batches" if truth or keys[0] is None else _what_disjoint_files_are(draft, common)
+    pairs = draft.repeats(*keys)
+    if truth and draft.share_equal(truth, pairs) < 0.9:
+        # The same texts with another ground truth are another question.
+        return None if "text" in roles and shared > 0.5 else "batches"
+    if truth and shared <= 0.5 and all(draft.share_equal(name, pairs) == 1 for name in common):
+        return "batches"
+    if named > 1 or not common or (common[1:] and _are_labelers(draft, common, pairs)):
+        return None
+    return "labelers"
+
+
+def _what_disjoint_files_are(draft: Draft, answers: list[str]) -> str | None:
+    """Files with no item in common are labelers who shared the work, if no column names any."""
+    is_named = any(map(column_names.names_a_batch, draft.layout.files))
+    if draft.options.needs_reviewer or is_named or not answers:
+        return "batches"
+    if (column := _agreeing_column(draft, answers)) is None:
+        return "labelers"
+    # Two questions of yes or no may go together as two labelers do.
+    return None if has_common_answers(draft[column]) else "batches"
+
+
+def _join_parts(draft: Draft, keys: list[str | None]) -> list[str]:
+    """Name the labelers. `ann/week1` and `ann/week2` are one, if they have no item in common."""
+    files, table = draft.layout.files, draft.table
+    if len(halves := recurring_halves(files)) < len(files):
+        return files
+    items, by_file = table.number_rows(keys), table[FILE].numbered()
+    versions = number_pairs(items, by_file).max()
+    for side in (0, 1):
+        labelers = [halves[name][side] for name in files]
+        column = Column(arrow.from_texts(labelers)).take(by_file)
+        is_disjoint = number_pairs(items, column.numbered()).max() == versions
+        if is_disjoint and all(labelers) and not all(map(column_names.names_a_batch, labelers)):
+            table.columns[FILE] = column
+            return labelers
+    return files
+
+
+def _are_labelers(draft: Draft, names: list[str], pairs: Pairs) -> bool:
+    """Whether the labelers seem to be these columns, which every file has, and not the files."""
+    # A sheet of errors repeats some of another's rows.
+    if np.ptp(_sizes(draft)) and all(draft.share_equal(name, pairs) == 1 for name in names):
+        return True
+    # In batches that count their ids from the start, columns agree and files do not.
+    files_agree = any(agreement_of_labelers(draft, name, pairs).follows for name in names)
+    return len(pairs[0]) >= FEWEST_ROWS and not files_agree and bool(_agreeing_column(draft, names))
+
+
+def _agreeing_column(draft: Draft, names: list[str]) -> str | None:
+    """One of these columns that the next follows, as one labeler does another."""
+    for name, after in pairwise(names):
+        if draft.vocabulary(name).agreement(draft[after], draft[name]).follows:
+            return name
+    return None
+
+
+def _sizes(draft: Draft) -> Ints:
+    """How many rows each file has."""
+    return np.bincount(draft.table[FILE].numbered())
+
+
+def _key_of_items(draft: Draft) -> str | None:
+    """The column that is the same for an item in every file, unless the texts show none is."""
+    key, text = draft.roles.get("id", PLACE), draft.roles.get("text")
+    if text is None and key == PLACE and len(draft.free()) > 1:
+        # Names of images, say, show as well as texts do whether the rows are in one order.
+        unique = (n for n in draft.free() if draft.count_distinct(n, FILE) == len(draft.table))
+        fewest, most = FEWEST_ROWS / 2, 1.1 * _sizes(draft).max()
+        text = next((n for n in unique if fewest <= draft.count_distinct(n) <= most), None)
+    if text is None or draft.options.id_column:
+        return key
+    pairs = draft.repeats(key, draft.roles.get("document"))
+    # A few texts may have been edited. Without ids, one that differs may have shifted the rest.
+    if len(pairs[0]) and draft.share_equal(text, pairs) >= (1 if key == PLACE else 0.5):
+        return key
+    if 1.1 * draft.count_distinct(text) <= draft.count_distinct(text, FILE):
+        return text
+    return None if len(pairs[0]) else key

@@ -1,0 +1,304 @@
+"""Tables of a team's work, in which a column or a file could pass for a labeler and is none."""
+
+import json
+import random
+from collections import Counter
+
+import pytest
+
+import labelscore
+from labelscore.errors import InputError
+from tests.support.scoring import decided, score, write
+from tests.support.tables import as_csv
+
+ITEMS = range(60)
+FIRST, SECOND = ITEMS[:30], ITEMS[30:]
+CLASSES = ["billing", "returns", "shipping"]
+CHANCE = random.Random(0)
+TEXTS = [f"This is message number {item}" for item in ITEMS]
+
+
+def mostly(answers):
+    classes = sorted(set(answers))
+    return [one if CHANCE.random() < 0.8 else CHANCE.choice(classes) for one in answers]
+
+
+GOLD, TONE = CHANCE.choices(CLASSES, k=60), CHANCE.choices(["warm", "cold"], k=60)
+TOPICS = {name: mostly(GOLD) for name in ("ann", "bo", "cy")}
+TONES = {name: mostly(TONE) for name in ("ann", "bo")}
+PAIR = {name: TOPICS[name] for name in TONES}
+
+
+def table(items=ITEMS, **columns):
+    return [{"id": at, **{name: own[at] for name, own in columns.items()}} for at in items]
+
+
+def save(path, records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return write(path, as_csv([list(records[0]), *(one.values() for one in records)]))
+
+
+def right(name, items=ITEMS):
+    return sum(TOPICS[name][at] == GOLD[at] for at in items), len(items)
+
+
+def counts(result):
+    return {one.id: (one.scores.correct, one.scores.total) for one in result.by_labeler}
+
+
+def alphas(source, **options):
+    found = labelscore.score(source, agreement=True, **options).agreement()
+    return [one.alpha for one in found.questions]
+
+
+def alpha_of(answers):
+    return pytest.approx(labelscore.score_answers(None, answers).agreement().questions[0].alpha)
+
+
+@pytest.fixture
+def truth(tmp_path):
+    return str(save(tmp_path / "truth.csv", table(text=TEXTS, label=GOLD)))
+
+
+def lines(who="annotator", **columns):
+    """A line for each item and labeler. A column is one for all labelers, or one for each."""
+    return [
+        {who: name}
+        | {key: own[name][at] if isinstance(own, dict) else own[at] for key, own in columns.items()}
+        for at in ITEMS
+        for name in PAIR
+    ]
+
+
+@pytest.mark.parametrize("who", ["annotator", "participant", "_worker_id"])
+@pytest.mark.parametrize("item", [{"text": TEXTS}, {"item_id": ITEMS}], ids=["text", "item_id"])
+def test_lines_with_ids_of_their_own_are_matched_by_their_item(who, item):
+    records = lines(who, **item, topic=PAIR, tone=TONES)
+    numbered = [{"id": place} | one for place, one in enumerate(records)]
+
+    assert alphas(numbered) == [alpha_of(PAIR), alpha_of(TONES)]
+
+
+def test_a_labeler_called_ann_stays_a_labeler_where_texts_repeat():
+    records = table(range(2), text=["The same text"] * 2, gold=["a", "a"], ann=["a", "b"])
+
+    assert counts(labelscore.score(records).result) == {"ann": (1, 2)}
+
+
+def test_questions_are_not_compared_as_labelers_where_two_columns_make_an_item():
+    document, system = [at // 2 for at in ITEMS], ["x", "y"] * 30
+    records = lines("rater", doc_id=document, system=system, first=PAIR, second=PAIR)
+
+    with pytest.raises(InputError, match="'rater' names labelers"):
+        alphas(records)
+    assert alphas(records, id_column="doc_id", document_column="system") == [alpha_of(PAIR)] * 2
+
+
+def test_a_copy_of_the_suggested_answer_is_no_question():
+    assert alphas(lines(text=TEXTS, suggested=GOLD, topic=PAIR)) == [alpha_of(PAIR)]
+
+
+@pytest.mark.parametrize("more", [{}, {"reviewer": ["lee", "kim"] * 30}], ids=["alone", "named"])
+def test_a_column_of_annotators_says_whose_each_label_is(more):
+    who = ["ann"] * 30 + ["bo"] * 30
+    label = [TOPICS[name][at] for at, name in enumerate(who)]
+
+    result = labelscore.score(table(annotator=who, label=label, **more, reviewer_label=GOLD)).result
+
+    assert counts(result) == {"ann": right("ann", FIRST), "bo": right("bo", SECOND)}
+
+
+@pytest.mark.parametrize("name", ["gold", "Final", "majority_vote", "adjudicated"])
+def test_ground_truth_and_the_outcome_of_a_vote_neither_agree_nor_vote(name):
+    votes = [Counter(row).most_common(1)[0][0] for row in zip(*TOPICS.values(), strict=True)]
+    records = table(**TOPICS, **{name: votes})
+
+    assert alphas(records) == [alpha_of(TOPICS)]
+    assert counts(labelscore.score(records, majority=True).result) == counts(
+        labelscore.score(table(**TOPICS), majority=True).result
+    )
+
+
+def test_a_file_called_gold_stays_out_of_the_agreement(tmp_path):
+    for name, own in (PAIR | {"gold": GOLD}).items():
+        save(tmp_path / f"{name}.csv", table(label=own))
+
+    assert alphas(tmp_path) == [alpha_of(PAIR)]
+
+
+def test_gold_and_one_labeler_are_still_compared():
+    pair = {"first": GOLD, "ann": TOPICS["ann"]}
+
+    assert alphas(table(gold=GOLD, ann=TOPICS["ann"], lang=["en", "de"] * 30)) == [alpha_of(pair)]
+
+
+def test_a_model_that_answered_one_of_the_questions_is_scored_on_it():
+    records = table(
+        gold_topic=GOLD,
+        gold_tone=TONE,
+        gpt_topic=GOLD,
+        gpt_tone=TONE,
+        claude_topic=TOPICS["ann"],
+        is_topic=[0, 1] * 30,
+    )
+
+    assert counts(labelscore.score(records).result) == {"gpt": (120, 120), "claude": right("ann")}
+
+
+def test_plain_names_beside_those_of_two_models_are_the_ground_truth():
+    models = {
+        "topic_gpt4": GOLD,
+        "tone_gpt4": TONE,
+        "topic_claude": PAIR["bo"],
+        "tone_claude": TONE,
+    }
+
+    result = labelscore.score(table(topic=GOLD, tone=TONE, **models)).result
+
+    assert counts(result) == {"gpt4": (120, 120), "claude": (right("bo")[0] + 60, 120)}
+
+
+def test_people_who_shared_the_items_are_labelers_and_weeks_are_batches(tmp_path, truth):
+    for name, items, week in (("ann", FIRST, "week1"), ("bo", SECOND, "week2")):
+        save(tmp_path / "people" / f"{name}.csv", table(items, label=TOPICS[name]))
+        save(tmp_path / "weeks" / f"{week}.csv", table(items, label=TOPICS["ann"]))
+
+    people = score(tmp_path / "people", truth=truth)
+    assert counts(people) == {"ann": right("ann", FIRST), "bo": right("bo", SECOND)}
+    assert counts(score(tmp_path / "weeks", truth=truth)) == {"label": right("ann")}
+
+
+def test_files_of_other_items_are_batches_where_their_columns_agree(tmp_path):
+    for name, items in (("news", FIRST), ("tweets", SECOND)):
+        columns = {"lang": ["en", "de"] * 30, "Alice": PAIR["ann"], "Bob": PAIR["bo"]}
+        save(tmp_path / f"{name}.csv", table(items, **columns))
+
+    assert alphas(tmp_path) == [alpha_of(PAIR)]
+
+
+def test_batches_with_several_questions_are_not_credited_to_the_first_file(tmp_path):
+    for week, items in (("week1", FIRST), ("week2", SECOND)):
+        save(tmp_path / "weeks" / f"{week}.csv", table(items, topic=GOLD, tone=TONE))
+    truth = save(tmp_path / "truth.csv", table(topic=GOLD, tone=TONE))
+
+    assert counts(score(tmp_path / "weeks", truth=str(truth))) == {"batches": (120, 120)}
+
+
+def test_files_that_differ_on_the_few_items_that_they_share_are_labelers(tmp_path):
+    given = {"ann": ITEMS[:35], "bo": ITEMS[25:]}
+    for name, items in given.items():
+        save(tmp_path / f"{name}.csv", table(items, text=TEXTS, gold=GOLD, label=TOPICS[name]))
+
+    assert counts(score(tmp_path)) == {name: right(name, items) for name, items in given.items()}
+
+
+@pytest.mark.parametrize("name", ["{who}/{week}", "{week}/{who}", "{who}_{week}"])
+def test_a_labelers_files_of_several_weeks_are_one_labeler(tmp_path, truth, name):
+    for who, own in PAIR.items():
+        for week, items in (("week1", FIRST), ("week2", SECOND)):
+            path = tmp_path / "work" / f"{name.format(who=who, week=week)}.csv"
+            save(path, table(items, text=TEXTS, label=own))
+
+    assert counts(score(tmp_path / "work", truth=truth)) == {who: right(who) for who in PAIR}
+
+
+def test_two_rounds_on_the_same_items_stay_apart(tmp_path, truth):
+    for who, own in PAIR.items():
+        for turn in ("round1", "round2"):
+            save(tmp_path / "work" / who / f"{turn}.csv", table(label=own))
+
+    assert len(score(tmp_path / "work", truth=truth).by_labeler) == 4
+
+
+def test_the_file_of_ground_truth_is_no_labeler_where_it_lies_among_the_others(tmp_path):
+    files = PAIR | {"answers": GOLD}
+    paths = [save(tmp_path / f"{name}.csv", table(label=own)) for name, own in files.items()]
+
+    for source in (tmp_path, paths):
+        result = labelscore.score(source, truth=str(paths[-1])).result
+        assert counts(result) == {name: right(name) for name in PAIR}
+
+
+def test_lists_of_votes_are_refused():
+    votes = [json.dumps(row) for row in zip(*TOPICS.values(), strict=True)]
+
+    with pytest.raises(InputError, match="If they are votes"):
+        labelscore.score(table(gold=GOLD, annotations=votes))
+
+
+def save_doccano(path, labels):
+    records = table(text=TEXTS, label=labels, Comments=[[]] * 60)
+    write(path, "".join(json.dumps(one) + "\n" for one in records))
+
+
+def test_items_that_a_user_of_doccano_never_opened_were_not_given(tmp_path):
+    save_doccano(tmp_path / "admin.jsonl", [[one] for one in GOLD])
+    for name, items in (("ann", FIRST), ("bo", SECOND)):
+        labels = [[TOPICS[name][at]] if at in items else [] for at in ITEMS]
+        save_doccano(tmp_path / f"{name}.jsonl", labels)
+
+    result = score(tmp_path, reviewer="admin")
+
+    assert counts(result) == {"ann": right("ann", FIRST), "bo": right("bo", SECOND)}
+
+
+def test_lists_of_at_most_one_answer_stay_lists_in_several_files(tmp_path):
+    for name, labels in {"gold": [["a"], [], ["b"]], "ann": [["a"], [], []]}.items():
+        write(tmp_path / f"{name}.json", table(range(3), tags=labels))
+
+    [tags] = score(tmp_path).multi_answer
+
+    assert (tags.scores.correct, tags.scores.total) == (2, 3)
+
+
+def test_doccanos_csv_joins_labels_with_a_hash(tmp_path):
+    for name, labels in {"gold": ["a#x", "b", "C#"], "ann": ["a", "b", "C#"]}.items():
+        save(tmp_path / f"{name}.csv", table(range(3), text=TEXTS, Comments=[""] * 3, label=labels))
+
+    [labels] = score(tmp_path).multi_answer
+
+    assert labels.scores.micro_recall == 3 / 4
+    assert {one.name for one in labels.per_class} == {"a", "b", "x", "C#"}
+
+
+def mturk(answers, hit=lambda name, item: item):
+    return [
+        {"HITId": f"H{hit(name, at)}", "WorkerId": name, "AssignmentId": f"{name}{at}"}
+        | {"Input.text": TEXTS[at], "Input.gold": GOLD[at]}
+        | answers(own[at])
+        for name, own in TOPICS.items()
+        for at in ITEMS
+    ]
+
+
+def test_mturks_radio_buttons_are_one_question_and_its_gold_is_known_by_name():
+    records = mturk(lambda topic: {f"Answer.{one}.on": one == topic for one in CLASSES})
+
+    assert counts(labelscore.score(records).result) == {name: right(name) for name in TOPICS}
+
+
+def test_a_task_that_was_posted_again_is_the_same_item():
+    records = mturk(lambda one: {"Answer.topic": one}, lambda name, at: at + 500 * (name == "cy"))
+
+    assert alphas(records) == [alpha_of(TOPICS)]
+    assert decided(labelscore.score(records).result)["reposted_tasks"].undo == {
+        "id_column": "HITId"
+    }
+    assert alphas(records, id_column="HITId") == [alpha_of(PAIR)]
+
+
+def test_mturk_joins_ticked_boxes_with_a_bar():
+    records = mturk(lambda topic: {"Answer.tags": f"{topic}|urgent"})
+
+    [tags] = labelscore.score(records, reviewer="cy").result.multi_answer
+
+    assert {one.name for one in tags.per_class} == {*CLASSES, "urgent"}
+
+
+def test_a_remark_beside_the_second_header_row_leaves_it_a_header(tmp_path):
+    head = [["id", "gold", "", "ann", "", "Remarks"], ["", "topic", "tone", "topic", "tone", "ok"]]
+    rows = [[at, GOLD[at], TONE[at], TOPICS["ann"][at], TONE[at], "ok"] for at in ITEMS]
+
+    result = score(write(tmp_path / "two.csv", as_csv(head + rows)))
+
+    assert counts(result) == {"ann": (right("ann")[0] + 60, 120)}
