@@ -12,6 +12,7 @@ import numpy as np
 from labelscore.analysis.describer import Describer
 from labelscore.errors import quote, quote_some
 from labelscore.labels.arrays import Floats, Mask, sum_by_slot
+from labelscore.labels.warnings import Warnings
 from labelscore.models.findings import Covered, LeftOut
 from labelscore.models.header import Skipped
 from labelscore.models.results import Named, ResultWarning
@@ -88,6 +89,11 @@ def decisive_warnings(scored_run: ScoredRun) -> list[ResultWarning]:
 def reading_warnings(scored_run: ScoredRun) -> list[ResultWarning]:
     """List the run's warnings that still matter to an analysis that uses no reviewer."""
     return [one for one in scored_run.counts.warnings.for_result() if one.code not in _ABOUT_SCORES]
+
+
+def selection_warnings(warnings: Warnings) -> list[ResultWarning]:
+    """List warnings that an analysis counted under its filters, and mark them as such."""
+    return [one.model_copy(update={"about_selection": True}) for one in warnings.for_result()]
 
 
 def _names(things: Sequence[Named]) -> str:

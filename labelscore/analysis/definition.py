@@ -12,7 +12,7 @@ from labelscore.models.findings import AnalysisResult
 from labelscore.models.results import Filters
 from labelscore.report.context import conditions, title
 from labelscore.report.parts import Bullets, Paragraph, Report
-from labelscore.report.warnings import reading
+from labelscore.report.warnings import other_warnings, reading, urgent_warnings
 from labelscore.scoring.scored_run import ScoredRun
 
 # A file lists this many items unless another limit is asked for.
@@ -42,7 +42,7 @@ class Analysis(Generic[Asked, Found]):
     title: str
     parameters: type[Asked]
     run: Callable[[ScoredRun, Filters, Asked], Found]
-    # Puts a result into words and tables. `report` adds what it covers.
+    # Puts a result into words and tables. `report` adds its warnings and what it covers.
     explain: Callable[[Found], Report]
     # These parameters are the command's positional arguments.
     arguments: tuple[str, ...] = ()
@@ -61,13 +61,20 @@ class Analysis(Generic[Asked, Found]):
         return validated(self.parameters, values)
 
     def report(self, found: Found) -> Report:
-        """Build the report of a result. What it covers follows its opening sentences."""
+        """Build the report of a result.
+
+        Urgent warnings come first, what it covers follows its opening sentences, and the other
+        warnings come last.
+        """
         report = self.explain(found)
         said = report.sentences
         covered = found.covered.sentences if found.covered else []
         notes = [Paragraph(sentence, "note") for sentence in covered if sentence not in said]
         opening = list(takewhile(lambda part: isinstance(part, Paragraph | Bullets), report.parts))
-        parts = [*opening, *notes, *report.parts[len(opening) :]]
+        warnings = getattr(found, "warnings", None) or []
+        filters = found.covered.filters if found.covered else Filters()
+        parts = [urgent_warnings(warnings, filters), *opening, *notes]
+        parts += [*report.parts[len(opening) :], *other_warnings(warnings, filters)]
         return replace(report, parts=parts, caption=[*report.caption, *covered[:1]])
 
     def describe(self, found: Found, scored_run: ScoredRun, filters: Filters) -> Report:

@@ -5,23 +5,19 @@ from collections.abc import Sequence
 from typing import Literal
 
 from labelscore.models.findings import Item, Items, Page, Place, Span
-from labelscore.models.results import Class, ResultWarning
+from labelscore.models.results import Class
 from labelscore.report import wording
 from labelscore.report.columns import DOCUMENT, LABELER, MATRIX
 from labelscore.report.parts import (
     Example,
     Examples,
     Link,
-    Paragraph,
-    Part,
     ShownLabel,
     Table,
     TableColumn,
-    Tone,
     Value,
 )
 from labelscore.report.wording import class_name, counted
-from labelscore.sentences import Sentence
 
 PLACE_COLUMNS = [DOCUMENT, TableColumn("place", "Place"), MATRIX, TableColumn("text", "Text")]
 # These go last. Names can be alike, and ids cannot.
@@ -46,14 +42,6 @@ def example(place: Place, labels: Sequence[ShownLabel]) -> Example:
     """Show an item's labels under a title that says where it is."""
     link = Link("overview", {"document": place.document.id})
     return Example(place.title, place.excerpt, place.position is not None, labels, link)
-
-
-def conclusion(sentence: str, warnings: Sequence[ResultWarning], tone: Tone = "") -> list[Part]:
-    """Open a report with the warnings that change its conclusion, and then the conclusion."""
-    first = [
-        Paragraph(Sentence(one.message), "warning") for one in warnings if one.changes_conclusion
-    ]
-    return [*first, Paragraph(sentence, "verdict", tone=tone)]
 
 
 def page_title(page: Page, noun: str) -> str:

@@ -329,6 +329,8 @@ class Gate(AnalysisResult):
     regressions: list[str] = []
     # What did not fail the gate but should be known, such as a skipped column. A sentence each.
     notes: list[str] = []
+    # The run's warnings that change the conclusion. A gate that stands beside the scores has none.
+    warnings: list[ResultWarning] | None = on_request()
 
     @property
     def reasons(self) -> list[str]:
@@ -365,6 +367,8 @@ class Slices(AnalysisResult):
     # As in a result.
     main_metric: AnyMetric = "supported_f1"
     by_slice: list[SliceScores]
+    # Only the run's warnings that change the conclusion.
+    warnings: list[ResultWarning] = []
 
 
 class ScoreSheet(Contract):

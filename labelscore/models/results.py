@@ -275,6 +275,8 @@ class ResultWarning(Contract):
     changes_conclusion: bool = False
     # Options that act on it, such as {"majority": true} where there is no reviewer.
     suggested_options: dict[str, Any] = {}
+    # It was counted under the filters. Otherwise it is about the whole run, and this is left out.
+    about_selection: bool = Field(default=False, exclude_if=lambda value: not value)
 
 
 class ReadingPoint(Contract):
@@ -300,7 +302,6 @@ class Result(Contract):
     by_labeler: list[LabelerScores]
     by_document: list[DocumentScores]
     skipped: list[Skipped]
-    # About the whole run, whatever the filters.
     warnings: list[ResultWarning]
     # How the input was read, such as which columns became labelers and what a blank means.
     reading: list[ReadingPoint] = []

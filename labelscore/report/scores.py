@@ -64,7 +64,7 @@ def score_report(overview: Overview, layout: Layout | None = None) -> Report:
     else:
         parts += [_conditions(result), urgent_warnings(result.warnings, result.filters)]
         parts += [read, *layout.ordered(pooled, labelers, len(result.by_labeler))]
-    found = [other_warnings(result.warnings, result.filters), *overview.remarks]
+    found = [*other_warnings(result.warnings, result.filters), *overview.remarks]
     others = list(other_parts(result, layout))
     if is_scored:
         parts += [*found, *matrix_sections(result.matrices, layout.matrices_drawn), *others]

@@ -9,7 +9,7 @@ from labelscore.report.context import filter_names
 from labelscore.report.csv import write_rows
 from labelscore.report.parts import Report
 from labelscore.report.scores import Overview, gate_sections
-from labelscore.report.warnings import reading
+from labelscore.report.warnings import WHOLE_RUN, is_filtered, reading
 from labelscore.report.wording import class_name
 
 Row = dict[str, object]
@@ -53,15 +53,17 @@ def _rows(result: Result) -> Iterator[Row]:
         yield _scored("document", document, document.scores)
     for skipped in result.skipped:
         yield {"scope": "skipped", "id": skipped.id, "name": skipped.name, "note": skipped.reason}
+    extent = WHOLE_RUN if is_filtered(result.filters) else None
     for warning in result.warnings:
         yield {
             "scope": "warning",
             "id": warning.code,
+            "name": None if warning.about_selection else extent,
             "count": warning.count,
             "note": warning.message,
         }
     for line in reading(result.reading, result.filters).texts:
-        yield {"scope": "note", "note": line}
+        yield {"scope": "note", "name": extent, "note": line}
 
 
 def _conclusions(overview: Overview) -> Iterator[Row]:

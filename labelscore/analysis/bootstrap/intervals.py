@@ -14,6 +14,7 @@ from labelscore.analysis.bootstrap.resampling import (
     percentile_intervals,
 )
 from labelscore.analysis.bootstrap.samples import FEWEST_UNITS, Sample, Sampler, Units
+from labelscore.analysis.covered import selection_warnings
 from labelscore.analysis.scopes import Scope, scopes_of
 from labelscore.labels.arrays import Ints, concatenate, sum_by_key
 from labelscore.labels.warnings import WarningKind, Warnings
@@ -60,7 +61,7 @@ def with_intervals(
             ]
             added = {scope.section: questions}
         result = result.model_copy(update=added)
-    return result.model_copy(update={"warnings": result.warnings + warnings.for_result()})
+    return result.model_copy(update={"warnings": result.warnings + selection_warnings(warnings)})
 
 
 def _intervals_of(

@@ -33,7 +33,6 @@ from labelscore.report.parts import (
     Unit,
     Value,
 )
-from labelscore.report.warnings import other_warnings, urgent_warnings
 from labelscore.report.wording import class_name, coefficient, counted, distinct_names, percent
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.sentences import Sentence
@@ -85,14 +84,14 @@ def _report(found: LabelerAgreement) -> Report:
         parts.append(
             Paragraph(Sentence(apart, " To count one as a person, give --person."), "note")
         )
-    parts += [urgent_warnings(found.warnings), _all_pairs(found, names)]
+    parts.append(_all_pairs(found, names))
     for question in found.questions:
         parts += _section("Question", question, _of_question(question, names))
         parts += _models(question, found.models, names)
     for label_set in found.label_sets:
         parts += _section("Label set", label_set, _of_label_set(label_set, names))
         parts += _models(label_set, found.models, names)
-    return Report("Agreement", [*parts, other_warnings(found.warnings)], main="pairs")
+    return Report("Agreement", parts, main="pairs")
 
 
 def _section(

@@ -8,7 +8,6 @@ from labelscore.errors import quote_some
 from labelscore.models.agreement import AltTest
 from labelscore.models.results import Filters
 from labelscore.report.parts import Bullets, Paragraph, Part, Report, Table, TableColumn
-from labelscore.report.warnings import other_warnings, urgent_warnings
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.sentences import Sentence
 
@@ -39,8 +38,7 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: AltTestParameters) -> A
 
 
 def _report(found: AltTest) -> Report:
-    parts: list[Part] = [urgent_warnings(found.warnings)]
-    parts += [Paragraph(model.verdict, "verdict") for model in found.models]
+    parts: list[Part] = [Paragraph(model.verdict, "verdict") for model in found.models]
     if found.people:
         people = quote_some(person.name for person in found.people)
         about = f"Epsilon is {found.epsilon:g}. Taken for people: {people}."
@@ -48,7 +46,7 @@ def _report(found: AltTest) -> Report:
         parts.append(Paragraph(note, "note"))
     if any(model.people for model in found.models):
         parts += [_models(found), _people(found), Bullets("What it means", _MEANING)]
-    return Report("Alt-test", [*parts, other_warnings(found.warnings)])
+    return Report("Alt-test", parts)
 
 
 def _models(found: AltTest) -> Table:

@@ -25,7 +25,6 @@ from labelscore.report.parts import (
     Unit,
     Value,
 )
-from labelscore.report.warnings import other_warnings
 from labelscore.scoring.scored_run import ScoredRun
 
 _CLASSES_SHOWN = 10
@@ -57,7 +56,7 @@ def _report(found: PairedComparison) -> Report:
 
 def _parts(found: PairedComparison) -> Iterator[Part]:
     names = wording.distinct_names([found.a, found.b])
-    yield from examples.conclusion(found.verdict, found.warnings, _TONES.get(found.outcome, ""))
+    yield Paragraph(found.verdict, "verdict", tone=_TONES.get(found.outcome, ""))
     titles = names[found.a.id], names[found.b.id]
     if max(map(len, titles)) > _LONGEST_TITLE:
         yield Paragraph(f"A is {titles[0]}, and B is {titles[1]}.")
@@ -70,7 +69,6 @@ def _parts(found: PairedComparison) -> Iterator[Part]:
     for key, side in (("only_a_right", found.a), ("only_b_right", found.b)):
         title = f"Only {names[side.id]} was right: {examples.page_title(side.only_right, 'item')}"
         yield examples.item_examples(key, title, side.only_right)
-    yield other_warnings(found.warnings)
 
 
 def _differences(found: PairedComparison, titles: tuple[str, str]) -> Table:

@@ -55,7 +55,7 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: ConfidenceParameters) -
 
 def _report(found: Confidence) -> Report:
     details = _details(found) if found.total else []
-    parts = [*examples.conclusion(found.verdict, found.warnings), *details]
+    parts = [Paragraph(found.verdict, "verdict"), *details]
     caption = [found.verdict, *["That holds for new items like these."] * bool(found.accept)]
     return Report(f"Confidence of {found.labeler.name}", parts, main="curve", caption=caption)
 

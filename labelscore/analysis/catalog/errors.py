@@ -12,7 +12,17 @@ from labelscore.analysis.mistakes.span_errors import boundary_remark, break_down
 from labelscore.models.findings import Errors, NamedSpanCounts, SpanBreakdown, SpanCounts, SpanError
 from labelscore.models.results import Filters
 from labelscore.report.columns import LABELER
-from labelscore.report.parts import Cell, Link, Part, Report, Table, TableColumn, Tone, Value
+from labelscore.report.parts import (
+    Cell,
+    Link,
+    Paragraph,
+    Part,
+    Report,
+    Table,
+    TableColumn,
+    Tone,
+    Value,
+)
 from labelscore.report.wording import SPAN_ERROR_EXPLANATIONS, SPAN_ERROR_NAMES, counted
 from labelscore.scoring.scored_run import ScoredRun
 
@@ -56,7 +66,7 @@ def _summary(errors: int, checked: int, breakdown: SpanBreakdown | None) -> str:
 
 def _report(found: Errors) -> Report:
     tone: Tone = "warning" if not found.checked else "" if found.total else "good"
-    parts = examples.conclusion(found.summary, found.warnings, tone)
+    parts: list[Part] = [Paragraph(found.summary, "verdict", tone=tone)]
     if found.span_breakdown and found.checked and not found.offset:
         parts += _breakdown(found.span_breakdown)
     parts.append(examples.item_examples("errors", examples.page_title(found, "item"), found))

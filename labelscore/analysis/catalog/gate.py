@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from labelscore.analysis.covered import decisive_warnings
 from labelscore.analysis.definition import Analysis, Parameters
 from labelscore.analysis.verdicts.gate import apply_gate
 from labelscore.analysis.verdicts.thresholds import parse_thresholds
@@ -43,7 +44,8 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: GateParameters) -> Gate
             "There is nothing to test. Give a threshold such as f1=0.85 (fail_under), or a "
             "labeler to be no worse than (no_worse_than)."
         )
-    return apply_gate(scored_run, filters, thresholds, no_worse_than=asked.no_worse_than)
+    gate = apply_gate(scored_run, filters, thresholds, no_worse_than=asked.no_worse_than)
+    return gate.model_copy(update={"warnings": decisive_warnings(scored_run)})
 
 
 def _report(found: Gate) -> Report:

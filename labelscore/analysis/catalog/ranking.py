@@ -2,7 +2,6 @@
 
 from pydantic import Field
 
-from labelscore.analysis import examples
 from labelscore.analysis.definition import Analysis, Parameters
 from labelscore.analysis.verdicts.ranking import rank
 from labelscore.models.findings import Ranking
@@ -10,7 +9,7 @@ from labelscore.models.metrics import AnyMetric
 from labelscore.models.results import Filters
 from labelscore.report.columns import LABELER, LABELS, RANK, metric_column
 from labelscore.report.labelers import OUTCOMES, OUTCOMES_NOTE
-from labelscore.report.parts import Report, Table, TableColumn, Value
+from labelscore.report.parts import Paragraph, Report, Table, TableColumn, Value
 from labelscore.report.wording import distinct_names
 from labelscore.scoring.scored_run import ScoredRun
 
@@ -45,7 +44,7 @@ def _report(found: Ranking) -> Report:
         for one in found.labelers
     ]
     table = Table("ranking", "Labelers, best first", columns, rows, OUTCOMES_NOTE, _LABELERS_SHOWN)
-    return Report("Ranking", [*examples.conclusion(found.verdict, found.warnings), table])
+    return Report("Ranking", [Paragraph(found.verdict, "verdict"), table])
 
 
 ANALYSIS = Analysis("Ranking", RankingParameters, _run, _report)

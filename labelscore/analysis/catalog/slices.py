@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from labelscore.analysis.covered import cover
+from labelscore.analysis.covered import cover, decisive_warnings
 from labelscore.analysis.definition import Analysis, Parameters
 from labelscore.analysis.slices import weak_slices, weak_slices_part
 from labelscore.models.findings import Slices
@@ -60,6 +60,7 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: SlicesParameters) -> Sl
         weak=weak,
         by_slice=by_slice,
         main_metric=scored_run.main_metric(selection),
+        warnings=decisive_warnings(scored_run),
         covered=covered,
     )
 

@@ -8,7 +8,17 @@ from labelscore.analysis.mistakes.suspects import list_suspects
 from labelscore.errors import quote_some
 from labelscore.models.findings import Suspect, SuspectKind, Suspects
 from labelscore.models.results import Filters
-from labelscore.report.parts import Example, Examples, Report, ShownLabel, Table, TableColumn, Value
+from labelscore.report.parts import (
+    Example,
+    Examples,
+    Paragraph,
+    Part,
+    Report,
+    ShownLabel,
+    Table,
+    TableColumn,
+    Value,
+)
 from labelscore.report.wording import class_name
 from labelscore.scoring.scored_run import ScoredRun
 
@@ -42,7 +52,7 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: SuspectsParameters) -> 
 
 
 def _report(found: Suspects) -> Report:
-    parts = examples.conclusion(found.summary, found.warnings)
+    parts: list[Part] = [Paragraph(found.summary, "verdict")]
     kinds: list[list[Value]] = [
         [kind.replace("_", " ").capitalize(), count, _MEANINGS[kind]]
         for kind, count in found.by_kind.items()

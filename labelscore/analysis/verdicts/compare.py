@@ -10,7 +10,7 @@ from labelscore.analysis.bootstrap.intervals import warn_of_rare_classes
 from labelscore.analysis.bootstrap.paired import Paired, Pairing
 from labelscore.analysis.bootstrap.resampling import LEVEL, Resamples
 from labelscore.analysis.bootstrap.samples import FEWEST_UNITS, Sampler
-from labelscore.analysis.covered import cover
+from labelscore.analysis.covered import cover, selection_warnings
 from labelscore.analysis.describer import Describer
 from labelscore.analysis.rounding import round_up
 from labelscore.analysis.scopes import one_scope
@@ -96,7 +96,7 @@ def compare(
         more_to_review=_more_to_review(paired, metric),
         differences=differences,
         classes=_moved_classes(describer, sampler, paired),
-        warnings=scored_run.counts.warnings.for_result() + warnings.for_result(),
+        warnings=scored_run.counts.warnings.for_result() + selection_warnings(warnings),
         covered=_covered(scored_run, scope.selection, paired),
     )
     return found.model_copy(update={"verdict": verdict(found)})

@@ -3,6 +3,7 @@
 import pytest
 
 from labelscore.analysis import catalog
+from labelscore.labels.warnings import Advice, WarningKind
 from labelscore.models.results import Filters
 from labelscore.report import html, markdown
 from tests.support.analysis import analyse, every_kind_project, rows_project
@@ -116,3 +117,18 @@ def test_disputed_items_come_in_pages(evaluated):
 
     assert [one.row for one in found.questions[0].most_disputed] == [2, 3]
     assert [part.next_offset for part in report.parts if hasattr(part, "next_offset")] == [3]
+
+
+@pytest.mark.parametrize("name", sorted(set(catalog.names()) - {"feedback"}))
+def test_a_warning_under_a_filter_says_that_it_is_about_the_whole_run(evaluated, name):
+    scored_run, filters = evaluated(every_kind_project()), Filters(where=["lang=de"])
+    kind = WarningKind("doubt", "Doubtful rows: {count}.")
+    scored_run.counts.warnings.add(kind, 7, advice=Advice(changes_conclusion=True))
+    if name == "confidence":
+        filters = Filters(labeler=["gpt-4o"])
+
+    _, report = analyse(name, scored_run, filters, **CASES[name][0])
+
+    assert report.parts[0].title == "Read this first (the whole run, whatever the filters)"
+    assert report.parts[0].texts == ["Doubtful rows: 7."]
+    assert report.sentences.count("Doubtful rows: 7.") == 1

@@ -1,6 +1,9 @@
 """What the report of scores says, and in which order."""
 
+import csv
+
 from labelscore import score, score_answers
+from labelscore.report.parts import Bullets
 
 TRUTH = ["a", "b"] * 100
 
@@ -64,3 +67,19 @@ def test_a_mixed_project_says_what_its_first_scores_are_of_and_keeps_them_togeth
 
     assert "These scores are of 'tone'." in text
     assert text.index("| tone | 100.0%") < text.index("### Several answers")
+
+
+def test_under_a_filter_the_selections_warnings_stand_apart_from_the_whole_runs(tmp_path):
+    answers = {"first": TRUTH, "second": TRUTH, "third": wrong_on(range(50))}
+    evaluation = score_answers(None, answers, majority=True, labeler="first", intervals=True)
+
+    lists = {one.title: one.texts for one in evaluation.report.parts if isinstance(one, Bullets)}
+    evaluation.save(tmp_path / "scores.csv")
+
+    [few_errors] = lists["Warnings about the selection"]
+    [majority] = lists["Warnings (the whole run, whatever the filters)"]
+    rows = csv.DictReader((tmp_path / "scores.csv").read_text("utf-8-sig").splitlines())
+    assert [(row["id"], row["name"], row["note"]) for row in rows if row["scope"] == "warning"] == [
+        ("majority_truth", "the whole run, whatever the filters", majority),
+        ("few_errors", "", few_errors),
+    ]
