@@ -72,7 +72,7 @@ def item_examples(key: str, title: str, page: Items) -> Examples:
         for item in page.items
     ]
     examples = [example(item, _labels(item)) for item in page.items]
-    return Examples(Table(key, title, columns, rows), examples, next_offset(page), page.total)
+    return Examples(Table(key, title, columns, rows, total=page.total), examples, next_offset(page))
 
 
 def edges_in_words(truth: Span | None, other: Span | None) -> tuple[str, str]:

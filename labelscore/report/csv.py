@@ -21,12 +21,11 @@ def render(report: Report) -> bytes:
     apart.
     """
     said = Table("notes", "", [TableColumn("note", "Note")], [[line] for line in report.sentences])
-    main = report.main_table or said
-    alike = [table for table in report.tables.values() if table.columns == main.columns]
-    keys = [column.key for column in main.flat_columns()]
-    if len(alike) < 2:
-        return write_rows(chain([keys], main.flat_rows()))
-    rows = ([table.title, *row] for table in alike for row in table.flat_rows())
+    tables = report.main_tables or [said]
+    keys = [column.key for column in tables[0].flat_columns()]
+    if len(tables) == 1:
+        return write_rows(chain([keys], tables[0].flat_rows()))
+    rows = ([table.title, *row] for table in tables for row in table.flat_rows())
     return write_rows(chain([["table", *keys]], rows))
 
 

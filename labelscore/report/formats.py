@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Format = Literal["text", "json", "markdown", "csv", "xlsx", "html", "svg", "png"]
 
-# A file in one of these formats lists every item, and not only the first few.
+# A file in one of these formats holds tables, so it lists far more items than people would read.
 OF_TABLES = ("csv", "xlsx")
 
 _ENDINGS: dict[str, Format] = {

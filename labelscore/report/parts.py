@@ -1,11 +1,12 @@
 """A report as typed parts. Every format, and the page, draws these and adds nothing to them."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from labelscore.errors import quote
 from labelscore.models.findings import Excerpt
 from labelscore.models.metrics import METRICS
 from labelscore.models.results import Class, Intervals, Matrix
@@ -105,6 +106,13 @@ class Table:
     only_for: Literal["people", "files"] | None = None
     # A sentence about a flag or a command, which only the terminal prints.
     hint: str = ""
+    # Where the rows are one page of a list of items, this is the length of the whole list.
+    total: int | None = None
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the rows are only a part of their list."""
+        return len(self.rows) < (self.total or 0)
 
     def shown_rows(self) -> list[list[str]]:
         """The rows that people see, as text."""
@@ -162,6 +170,15 @@ class Table:
                 else:
                     flat += [value] * (1 + column.is_interval)
             yield flat
+
+
+def cut_notes(tables: Iterable[Table]) -> list[str]:
+    """Write a sentence for each table that holds only a part of its list of items."""
+    return [
+        f"The table {quote(table.key)} is cut: it has {len(table.rows):,} of {table.total:,} items."
+        for table in tables
+        if table.is_cut
+    ]
 
 
 def shade_of(value: Value | Cell) -> int:
@@ -272,8 +289,11 @@ class Examples(NamedTuple):
     examples: Sequence[Example]
     # Where the next page starts, if there is one.
     next_offset: int | None = None
-    # How many items the whole list has, if that is known.
-    total: int | None = None
+
+    @property
+    def total(self) -> int | None:
+        """How many items the whole list has, if that is known."""
+        return self.table.total
 
 
 class ConfusionMatrix(NamedTuple):
@@ -392,11 +412,15 @@ class Report:
         }
 
     @property
-    def main_table(self) -> Table | None:
-        """The table that a CSV file holds: the one named, else the first list of examples."""
+    def main_tables(self) -> list[Table]:
+        """The tables that a CSV file holds: the main one, and any others with the same columns.
+
+        The main table is the one named, else the first list of examples, else the first table.
+        """
+        tables = self.tables
         examples = [part.table for part in self.flat_parts if isinstance(part, Examples)]
-        named = [self.tables[self.main]] if self.main in self.tables else []
-        return next(iter([*named, *examples, *self.tables.values()]), None)
+        main = tables.get(self.main) or next(iter([*examples, *tables.values()]), None)
+        return [table for table in tables.values() if main and table.columns == main.columns]
 
     def reworded(self, reword: Callable[[str], str]) -> "Report":
         """Return the same report with every paragraph, line, note and hint passed to `reword`."""

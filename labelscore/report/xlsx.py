@@ -16,6 +16,7 @@ from labelscore.report.parts import (
     Table,
     TableColumn,
     Unit,
+    cut_notes,
 )
 from labelscore.report.workbook import Sheet, SheetColumn, Style, Workbook
 
@@ -34,9 +35,11 @@ _STYLES: dict[Unit, Style] = {
 
 
 def render(report: Report) -> bytes:
-    """Write the whole report, with every row of every table."""
+    """Write the report and its tables. It begins by naming any table that is cut."""
     book = Workbook()
     summary = book.add_summary(report.title)
+    for note in cut_notes(report.tables.values()):
+        summary.prose(note)
     for part in report.shown_parts:
         _summarise(summary, part)
     for table in report.tables.values():

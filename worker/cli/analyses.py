@@ -12,6 +12,7 @@ import typer
 from labelscore.analysis import catalog
 from labelscore.choices import flag_name
 from labelscore.errors import printable
+from labelscore.report.formats import OF_TABLES, Format
 from worker.cli.evaluations import from_source, from_store, is_source
 from worker.cli.flag_groups import GroupedCommand, flag, flag_groups
 from worker.cli.flags import FilterFlags, PredictionsFlag, RunFlag
@@ -20,6 +21,7 @@ from worker.cli.report_flags import OutputFlags
 
 if TYPE_CHECKING:
     from labelscore.analysis.definition import Analysis
+    from labelscore.report.parts import Report
 
 
 @dataclass
@@ -89,7 +91,6 @@ def _run(
     options: dict[str, Any],
 ) -> None:
     from labelscore.analysis.definition import ITEMS_IN_A_FILE
-    from labelscore.report.formats import OF_TABLES
     from worker.terminal.progress import busy
 
     if output.chosen_format in OF_TABLES and "limit" in analysis.parameters.model_fields:
@@ -113,12 +114,24 @@ def _run(
     if output.chosen_format == "json":
         output.write(found.model_dump_json().encode())
     else:
-        output.write_report(analysis.describe(found, scored_run, filters))
-    if output.chosen_format == "csv" and found.covered:
-        # A CSV file has no place for these sentences.
-        typer.echo("\n".join(map(printable, found.covered.sentences)), err=True)
+        report = analysis.describe(found, scored_run, filters)
+        output.write_report(report)
+        for sentence in _beside_the_file(report, output.chosen_format):
+            typer.echo(printable(sentence), err=True)
     if analysis.failed(found):
         raise typer.Exit(1)
+
+
+def _beside_the_file(report: "Report", format_: Format) -> list[str]:
+    """List what standard error says: the sentences that CSV has no place for, and what is cut."""
+    from labelscore.report.parts import cut_notes
+
+    if format_ not in OF_TABLES:
+        return []
+    is_csv = format_ == "csv"
+    cuts = cut_notes(report.main_tables if is_csv else report.tables.values())
+    said = report.sentences if is_csv else []
+    return [*said, *(f"{cut} --limit and --offset choose the items." for cut in cuts)]
 
 
 def _names_a_file(truth: str | None) -> bool:

@@ -236,10 +236,9 @@ def _disputed(agreed: QuestionAgreement | LabelSetAgreement) -> Examples:
     page = Page(total=agreed.disputed, offset=agreed.offset, items=items)
     title = f"Most disputed first: {examples.page_title(page, 'item')}"
     return Examples(
-        Table(f"disputed_{agreed.id}", title, _ITEM_COLUMNS, rows),
+        Table(f"disputed_{agreed.id}", title, _ITEM_COLUMNS, rows, total=page.total),
         [examples.example(item, list(map(said, item.votes))) for item in items],
         examples.next_offset(page),
-        page.total,
     )
 
 

@@ -45,7 +45,7 @@ def _parts(found: Feedback) -> Iterator[Part]:
     shown = examples.item_examples(
         "examples", "Examples" * bool(items), Items(total=len(items), offset=0, items=items)
     )
-    yield shown._replace(table=replace(shown.table, only_for="people"), total=None)
+    yield shown._replace(table=replace(shown.table, only_for="people", total=None))
     title = examples.page_title(found.errors, "error")
     yield replace(examples.item_examples("errors", title, found.errors).table, only_for="files")
 

@@ -65,10 +65,9 @@ def _report(found: Suspects) -> Report:
         )
     note = "Labelers often share their mistakes, so a suspect is a reason to look and no proof."
     title = examples.page_title(found, "suspect")
-    table = Table("suspects", title, _COLUMNS, list(map(_row, found.items)), note * bool(kinds))
-    parts.append(
-        Examples(table, list(map(_example, found.items)), examples.next_offset(found), found.total)
-    )
+    rows = list(map(_row, found.items))
+    table = Table("suspects", title, _COLUMNS, rows, note if kinds else "", total=found.total)
+    parts.append(Examples(table, list(map(_example, found.items)), examples.next_offset(found)))
     return Report("Suspects", parts)
 
 

@@ -92,7 +92,7 @@ def test_feedback_counts_each_kind_apart_and_its_main_table_is_every_error(evalu
         "On 'tags', ann agrees with the reviewer on 39 of 40 rows. "
         "On 'stars', ann is 0.025 from the reviewer on average, over 40 ratings."
     )
-    assert len(report.main_table.rows) == found.errors.total == 21 + 1 + 1
+    assert len(report.main_tables[0].rows) == found.errors.total == 21 + 1 + 1
 
 
 def test_one_lucky_label_does_not_lead_the_ranking(evaluated):

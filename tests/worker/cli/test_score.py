@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from openpyxl import load_workbook
 
 from labelscore.analysis import catalog
 from labelscore.choices import flag_name
@@ -216,3 +217,23 @@ def test_the_help_lists_every_analysis_without_loading_any(labelscore):
 
     assert all(f"  {name} " in run.stdout for name in catalog.names())
     assert "pydantic" not in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "table"),
+    [(["errors"], "errors"), (["feedback", "m"], "errors"), (["suspects"], "suspects")],
+)
+def test_a_file_that_has_only_some_of_the_items_says_so(labelscore, tmp_path, command, table):
+    source = write(tmp_path / "p.json", rows_project("AAAAB", m="BBBBB", n="BBBBB"))
+    asked = [command[0], source, *command[1:]]
+    total = 8 if command == ["errors"] else 4
+    cut = f"The table '{table}' is cut: it has 3 of {total} items."
+
+    as_csv = labelscore(*asked, "--limit", 3, "--format", "csv")
+    as_xlsx = labelscore(*asked, "--limit", 3, "-o", tmp_path / "cut.xlsx")
+    whole = labelscore(*asked, "--format", "csv")
+
+    assert cut in as_csv.stderr
+    assert cut in as_xlsx.stderr
+    assert load_workbook(tmp_path / "cut.xlsx")["Summary"]["A2"].value == cut
+    assert (len(whole.stdout.splitlines()), "is cut" in whole.stderr) == (1 + total, False)
