@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from labelscore.models.documents import PredictedDocument, ProjectDocument
+from labelscore.models.findings import ResultWithFindings
 from labelscore.models.header import Header
-from labelscore.models.results import Result
 from schemas.events import Announcement, Event
 
 Schema = dict[str, Any]
@@ -73,5 +73,5 @@ _SCHEMAS: dict[str, Callable[[], Schema]] = {
     "predictions": _predictions,
     "event": _event,
     "announcement": lambda: _of_contract(Announcement, "serialization"),
-    "result": lambda: _of_contract(Result, "serialization"),
+    "result": lambda: _of_contract(ResultWithFindings, "serialization"),
 }

@@ -25,7 +25,6 @@ from labelscore.models.findings import WeakSlice
 from labelscore.models.metrics import METRICS
 from labelscore.models.results import Filters, Named
 from labelscore.report.columns import metric_column
-from labelscore.report.parts import Bullets, Line, Link
 from labelscore.report.wording import counted, in_sentence
 from labelscore.scoring.pairs import RowPairs
 from labelscore.scoring.scored_run import BlockPairs, ScoredRun
@@ -100,20 +99,6 @@ def weak_slices(
         )
     ]
     return WeakSlices([weak for _, weak in sorted(found, key=lambda one: -one[0])], tried)
-
-
-def weak_slices_part(weak: list[WeakSlice], title: str = "Weak slices", most: int = 5) -> Bullets:
-    """List the clearest of the weak slices for a report."""
-    lines: list[str | Line] = [Line(one.message, _link(one)) for one in weak[:most]]
-    if hidden := len(weak) - len(lines):
-        lines.append(f"And {hidden:,} more, which a download of the slices analysis holds.")
-    return Bullets(title, lines)
-
-
-def _link(weak: WeakSlice) -> Link:
-    """Link to the labeler's scores on the slice."""
-    question = {"question": weak.question.id, "label_set": None} if weak.question else {}
-    return Link("overview", {"labeler": weak.labeler.id, "where": weak.id, **question})
 
 
 def _test_fields(

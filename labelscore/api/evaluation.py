@@ -1,13 +1,14 @@
 """An evaluation: a scored project under some filters, with a method for each analysis."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from labelscore.analysis.overview import overview, scored_result
+from labelscore.analysis.overview import ranking_for, scored_result, with_remarks
 from labelscore.api.analyses import Analyses, as_texts
 from labelscore.api.reported import Reported
-from labelscore.errors import naming_keywords
+from labelscore.errors import InputError, naming_keywords
 from labelscore.models.contract import validated
 from labelscore.models.results import Filters, LabelerScores, Result, ResultWarning, Scores
 from labelscore.report import formats
@@ -156,10 +157,28 @@ class Evaluation(Analyses, Reported):
     @cached_property
     @naming_keywords()
     def _overview(self) -> Overview:
-        return overview(self._scored_run, self._filters, by=self._by, intervals=self._intervals)
+        return replace(self._unranked, ranking=ranking_for(self.result, self._scored_run))
+
+    @cached_property
+    @naming_keywords()
+    def _unranked(self) -> Overview:
+        """The overview with the gate of the scoring call's `fail_under`. JSON needs no more."""
+        found = with_remarks(self.result, self._scored_run)
+        if not (fail_under := self._scored_run.run.options.fail_under):
+            return found
+        from labelscore.analysis.verdicts.gate import apply_gate
+        from labelscore.analysis.verdicts.thresholds import parse_thresholds
+
+        thresholds = parse_thresholds(fail_under)
+        try:
+            return replace(found, gate=apply_gate(self._scored_run, self._filters, thresholds))
+        except InputError:
+            # A filter can leave out the score or the class that a threshold is about.
+            return replace(found, stored_gate=apply_gate(self._scored_run, Filters(), thresholds))
 
     def _render(self, format_: formats.Format) -> bytes:
-        return formats.render_scores(self._overview, format_, Layout())
+        found = self._unranked if format_ == "json" else self._overview
+        return formats.render_scores(found, format_, Layout())
 
     def __repr__(self) -> str:
         result = self.result

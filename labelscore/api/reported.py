@@ -1,5 +1,6 @@
 """The ways in which an evaluation and a finding are shown and saved."""
 
+import json
 from abc import ABC, abstractmethod
 from os import PathLike
 from pathlib import Path
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
 class Reported(ABC):
     """Something with a report. Printed it is plain text, and a notebook draws it as HTML."""
 
-    result: Any
-
     @property
     @abstractmethod
     def report(self) -> Report:
@@ -30,7 +29,7 @@ class Reported(ABC):
             >>> labelscore.score_answers(["a", "b"], ["a", "a"]).to_dict()["scores"]["correct"]
             1
         """
-        fields: dict[str, Any] = self.result.model_dump(mode="json")
+        fields: dict[str, Any] = json.loads(self._render("json"))
         return fields
 
     def to_markdown(self) -> str:

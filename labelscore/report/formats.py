@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from labelscore.errors import InputError, quote
 
 if TYPE_CHECKING:
+    from labelscore.models.findings import Findings, Gate
     from labelscore.report.headline import Layout
     from labelscore.report.parts import Report
     from labelscore.report.scores import Overview
@@ -95,9 +96,19 @@ def report_for(overview: "Overview", format_: Format, layout: "Layout") -> "Repo
 def render_scores(overview: "Overview", format_: Format, layout: "Layout") -> bytes:
     """Write a run's scores in a format."""
     if format_ == "json":
-        return overview.result.model_dump_json().encode()
+        result = overview.result.model_dump_json().encode()
+        return scores_json(result, overview.findings, overview.gate, overview.stored_gate)
     if format_ == "csv":
         from labelscore.report import scores_csv
 
         return scores_csv.render(overview)
     return render(report_for(overview, format_, layout), format_)
+
+
+def scores_json(
+    result: bytes, findings: "Findings", gate: "Gate | None", stored_gate: "Gate | None"
+) -> bytes:
+    """Add the findings and gates to a result's JSON, which can be too large to parse again."""
+    findings = findings.model_copy(update={"gate": gate, "stored_gate": stored_gate})
+    fields = findings.model_dump_json().encode()[1:-1]
+    return result[:-1] + b"," + fields + b"}" if fields else result

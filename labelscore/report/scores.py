@@ -1,11 +1,11 @@
 """The report of a run's scores. Every format, the notebook and the page draw this one report."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from labelscore.errors import quote, quote_some
-from labelscore.models.findings import Gate, Ranking
+from labelscore.models.findings import Findings, Gate, Ranking
 from labelscore.models.results import DocumentScores, Result
 from labelscore.report import context, wording
 from labelscore.report.columns import DOCUMENT, LABELS, metric_column
@@ -42,8 +42,9 @@ class Overview:
     # The gate that was asked for with this report, and the one that was stored with the run.
     gate: Gate | None = None
     stored_gate: Gate | None = None
-    # What was found without being asked, such as weak slices.
+    # What was found without being asked, such as weak slices: as parts, and as fields for JSON.
     remarks: Sequence[Part] = ()
+    findings: Findings = field(default_factory=Findings)
     # The fields that scores can be sliced by. These columns are not listed as unscored.
     metadata: Collection[str] = ()
     # Gives each labeler's scores on each class, which only the tidy tables need.

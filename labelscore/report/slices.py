@@ -1,12 +1,13 @@
-"""A report's tables of the scores for each value of a metadata field."""
+"""A report's weak slices, and its tables of the scores for each value of a metadata field."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from labelscore.models.findings import WeakSlice
 from labelscore.models.metrics import Section, main_metric
 from labelscore.models.results import MultiAnswer, Ratings, SliceScores
 from labelscore.report.columns import LABELS, metric_column
-from labelscore.report.parts import Cell, Link, Table, TableColumn, Value
+from labelscore.report.parts import Bullets, Cell, Line, Link, Table, TableColumn, Value
 from labelscore.report.wording import shown_metric
 
 _SLICES_SHOWN = 50
@@ -35,6 +36,20 @@ def slice_parts(slices: Sequence[SliceScores], main: str) -> Iterator[Table]:
             for id_, scored in questions.items():
                 about = f", on {scored[0][1].name}"
                 yield _slices(f"by_{field}_{id_}", field, about, scored, main_metric(section))
+
+
+def weak_slices_part(weak: list[WeakSlice], title: str = "Weak slices", most: int = 5) -> Bullets:
+    """List the clearest of the weak slices for a report."""
+    lines: list[str | Line] = [Line(one.message, _link(one)) for one in weak[:most]]
+    if hidden := len(weak) - len(lines):
+        lines.append(f"And {hidden:,} more, which a download of the slices analysis holds.")
+    return Bullets(title, lines)
+
+
+def _link(weak: WeakSlice) -> Link:
+    """Link to the labeler's scores on the slice."""
+    question = {"question": weak.question.id, "label_set": None} if weak.question else {}
+    return Link("overview", {"labeler": weak.labeler.id, "where": weak.id, **question})
 
 
 def _slices(

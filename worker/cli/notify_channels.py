@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from labelscore.addresses import scheme_of
 from labelscore.errors import InputError, quote
-from labelscore.models.results import Filters, Result
+from labelscore.models.results import Filters
 from schemas.events import Event
 from worker.cli.report_flags import ReportFlags
 
@@ -87,7 +87,8 @@ class RedisChannel:
     def write_run(self, job: "Job", filters: Filters, report: ReportFlags) -> None:
         load = partial(self._store().runs.load, job.project_id, job.run_id)
         baseline = load([report.no_worse_than]) if report.no_worse_than else None
-        report.write_run(load(filters.labeler), filters, baseline)
+        stored_gate = self._store().runs.summary(job.project_id, job.run_id).gate
+        report.write_run(load(filters.labeler), filters, baseline, stored_gate)
 
     def close(self) -> None:
         if self._opened:
@@ -118,20 +119,9 @@ class ServerChannel:
         return self._client.follow(self.send(event), timeout, lambda job: watch(job, job.stalled))
 
     def write_run(self, job: "Job", filters: Filters, report: ReportFlags) -> None:
-        from labelscore.models.findings import Gate, Ranking
-        from labelscore.report.scores import Overview
+        from worker.cli.served_run import ServedRun
 
-        def get(route: str, **query: object) -> object:
-            return self._client.get(job.project_id, route, run=job.run_id, **dict(filters), **query)
-
-        result = Result.model_validate(get("metrics", by=report.by, intervals=report.intervals))
-        ranking = gate = None
-        if report.intervals and result.matrices:
-            ranking = Ranking.model_validate(get("ranking"))
-        if report.fail_under or report.no_worse_than:
-            tests = {"fail_under": report.fail_under, "no_worse_than": report.no_worse_than}
-            gate = Gate.model_validate(get("gate", **tests))
-        report.write_overview(Overview(result, ranking, gate))
+        report.write_overview(ServedRun(self._client, job, filters, report).overview())
 
     def close(self) -> None:
         self._client.close()

@@ -115,9 +115,10 @@ class ReportFlags(OutputFlags):
         `baseline` is the run with the earlier versions that `--no-worse-than` names.
         """
         by, gate = self.by or [], self._gate(scored_run, filters, baseline)
-        if self.chosen_format == "json" and not self.intervals:
-            # This makes no object for each document and cell, so it is much faster.
-            self.write(scored_run.result_json(filters, by=by))
+        # A gate that is asked for takes the place of the stored one.
+        stored_gate = None if gate else stored_gate
+        if self.chosen_format == "json":
+            self.write(self._json(scored_run, filters, gate, stored_gate))
             _finish(gate)
             return
 
@@ -126,14 +127,9 @@ class ReportFlags(OutputFlags):
 
         with busy("Scoring"):
             found = overview(
-                scored_run,
-                filters,
-                by=by,
-                intervals=self.intervals,
-                all_labelers=self.all_labelers,
-                only_result=self.chosen_format == "json",
+                scored_run, filters, by=by, intervals=self.intervals, all_labelers=self.all_labelers
             )
-        self.write_overview(replace(found, gate=gate, stored_gate=None if gate else stored_gate))
+        self.write_overview(replace(found, gate=gate, stored_gate=stored_gate))
 
     def write_overview(self, overview: "Overview") -> None:
         """Write scores that are already worked out, and then exit 1 if their gate failed."""
@@ -145,6 +141,30 @@ class ReportFlags(OutputFlags):
         else:
             self.write(formats.render_scores(overview, self.chosen_format, layout))
         _finish(overview.gate)
+
+    def _json(
+        self,
+        scored_run: "ScoredRun",
+        filters: "Filters",
+        gate: "Gate | None",
+        stored_gate: "Gate | None",
+    ) -> bytes:
+        by = self.by or []
+        if self.intervals:
+            from labelscore.analysis.bootstrap.intervals import with_intervals
+            from worker.terminal.progress import busy
+
+            with busy("Scoring"):
+                result = with_intervals(scored_run, filters, by).model_dump_json().encode()
+        else:
+            # This makes no object for each document and cell, so it is much faster.
+            result = scored_run.result_json(filters, by=by)
+        if not (gate or stored_gate or _may_have_remarks(scored_run)):
+            return result
+        from labelscore.analysis.remarks import LocalRun, find_remarks
+
+        findings = find_remarks(LocalRun(scored_run, filters)).findings
+        return formats.scores_json(result, findings, gate, stored_gate)
 
     def _gate(
         self, scored_run: "ScoredRun", filters: "Filters", baseline: "ScoredRun | None"
@@ -158,6 +178,13 @@ class ReportFlags(OutputFlags):
         return apply_gate(
             scored_run, filters, thresholds, no_worse_than=self.no_worse_than, baseline=baseline
         )
+
+
+def _may_have_remarks(scored_run: "ScoredRun") -> bool:
+    """Rule out plain runs before importing the remarks, which adds a tenth to the start-up."""
+    people = len(scored_run.counts.labelers) - len(scored_run.models)
+    has_people_and_models = people > 1 and scored_run.models
+    return bool(scored_run.metadata_fields or has_people_and_models or not scored_run.has_reviewer)
 
 
 def _finish(gate: "Gate | None") -> None:

@@ -4,12 +4,12 @@ from pydantic import Field
 
 from labelscore.analysis.covered import cover, decisive_warnings
 from labelscore.analysis.definition import Analysis, Parameters
-from labelscore.analysis.slices import weak_slices, weak_slices_part
+from labelscore.analysis.slices import weak_slices
 from labelscore.models.findings import Slices
 from labelscore.models.results import Filters
 from labelscore.report.columns import LABELER, LABELS
 from labelscore.report.parts import Paragraph, Part, Report, Table, TableColumn, Value
-from labelscore.report.slices import slice_parts
+from labelscore.report.slices import slice_parts, weak_slices_part
 from labelscore.report.wording import counted
 from labelscore.scoring.scored_run import ScoredRun
 

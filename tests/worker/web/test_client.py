@@ -19,6 +19,7 @@ from labelscore.errors import InputError, OutageError
 from schemas.settings import Settings
 from tests.support.http_server import Reply, serve
 from tests.support.known_scores import tally, write_predictions, write_project
+from tests.support.page import yes_and_no
 from tests.support.web import serving
 
 TOKEN = "correct-horse-battery"
@@ -255,6 +256,34 @@ def test_notify_uploads_its_files_and_applies_the_gate(
     assert working.store.jobs.count() == 4
     assert "model@v1" in [version.id for version in working.store.versions.page("p")]
     assert not working.store.runs.summary("p", 3).gate.passed
+
+
+@pytest.mark.parametrize(
+    ("header", "options", "filters", "said"),
+    [
+        ("reviewer", [], [], "'model' is clearly worse where 'lang' is 'de'"),
+        ("reviewer", [], ["--labeler", "model"], "'ann', 'ben' give each other's answer on 99.0%"),
+        ("cy", ["--agreement"], [], "Krippendorff's alpha is"),
+    ],
+)
+def test_notify_prints_from_a_server_what_show_prints(
+    token, working, labelscore, tmp_path, header, options, filters, said
+):
+    columns = [yes_and_no(200, wrong) for wrong in (0, 2, 0, 40)] + [["de"] * 80 + ["en"] * 120]
+    lines = [f"{header},ann,ben,model,lang", *map(",".join, zip(*columns, strict=True))]
+    (tmp_path / "t.csv").write_text("\n".join(lines))
+    notify = ["notify", "p", "--server", working.url, "--wait"]
+    (tmp_path / "m.csv").write_text("\n".join(["prediction", *yes_and_no(200, 10)]))
+    labelscore(*notify, "--source", "t.csv", *options, "--fail-under", "f1=0.9", status=1)
+    printed = [*filters, "--format", "markdown"]
+
+    remote = labelscore(*notify, "--agent", "llm", "--predictions", "m.csv", *printed).stdout
+
+    assert said in remote
+    assert "Gate failed" in remote
+    shown = labelscore("show", "p", *printed).stdout
+    # With no reviewer, the API does not say which skipped columns are metadata.
+    assert remote == shown if header == "reviewer" else remote.startswith(shown)
 
 
 def test_an_unpacked_export_is_sent_as_an_archive_that_is_always_the_same(token, site, tmp_path):

@@ -1,21 +1,12 @@
 """How well the people agree with each other, in a sentence to set beside a model's score."""
 
-from labelscore.analysis.agreement.measure import measure_agreement
-from labelscore.errors import InputError, quote_some
-from labelscore.models.agreement import QuestionAgreement
-from labelscore.models.results import Filters
+from labelscore.errors import quote_some
+from labelscore.models.agreement import LabelerAgreement, QuestionAgreement
 from labelscore.report.wording import coefficient, percent
-from labelscore.scoring.scored_run import ScoredRun
 
 
-def agreement_sentences(scored_run: ScoredRun, filters: Filters, people: list[str]) -> list[str]:
-    """Write a sentence for each selected question and label set that these people share."""
-    try:
-        found = measure_agreement(
-            scored_run, filters.model_copy(update={"labeler": people}), limit=0
-        )
-    except InputError as error:
-        return [f"It was not measured. {error}"]
+def agreement_sentences(found: LabelerAgreement) -> list[str]:
+    """Write a sentence for each question and label set that some of the labelers share."""
     who = quote_some(labeler.name for labeler in found.labelers)
     sentences = [f"{one.name}: {who} {_how_well(one)}." for one in found.questions if one.pairs]
     sentences += [
