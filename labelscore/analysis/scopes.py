@@ -36,6 +36,8 @@ class Scope(NamedTuple):
     # The question's id and name. The pooled matrices have none.
     id: str | None = None
     name: str | None = None
+    # How a sentence names its questions. The pooled matrices need that only beside other scopes.
+    subject: str = ""
 
     @property
     def question(self) -> Named | None:
@@ -71,21 +73,19 @@ class Scope(NamedTuple):
 
 def scopes_of(scored_run: ScoredRun, selection: Selection) -> list[Scope]:
     """List the selection's scopes, with the pooled matrices first. There is always one."""
-    pooled = [at for at in selection.targets if scored_run.targets[at].section == "matrices"]
-    others = [
-        _scope(
-            scored_run, target.section, replace(selection, matrices=[at]), target.id, target.name
-        )
-        for at in selection.targets
-        if (target := scored_run.targets[at]).section != "matrices"
-    ]
-    if others and not pooled:
-        return others
-    return [_scope(scored_run, "matrices", replace(selection, matrices=pooled)), *others]
-
-
-def _scope(scored_run: ScoredRun, section: Section, selection: Selection, *named: str) -> Scope:
-    return Scope(section, selection, scored_run.main_metric(selection), *named)
+    targets = {at: scored_run.targets[at] for at in selection.targets}
+    pooled = [at for at, target in targets.items() if target.section == "matrices"]
+    scopes = []
+    for at, target in targets.items():
+        if at not in pooled:
+            own = replace(selection, matrices=[at])
+            metric, subject = scored_run.main_metric(own), quote(target.name)
+            scopes.append(Scope(target.section, own, metric, target.id, target.name, subject))
+    if pooled or not scopes:
+        own = replace(selection, matrices=pooled)
+        subject = quote_some(targets[at].name for at in pooled) if scopes else ""
+        scopes.insert(0, Scope("matrices", own, scored_run.main_metric(own), subject=subject))
+    return scopes
 
 
 def scopes_with(scopes: list[Scope], metric: str) -> list[Scope]:

@@ -225,7 +225,7 @@ def _describe(trial: _FieldTests, at: int, labeler: Named, values: list[str]) ->
         1 - loss if METRICS[metric].higher_is_better else loss
         for loss in (float(trial.loss[at]), float(trial.loss_elsewhere[at]))
     )
-    show, on = metric_column(metric).show, f" on {quote(scope.name)}" if scope.name else ""
+    show, on = metric_column(metric).show, f" on {scope.subject}" if scope.subject else ""
     return WeakSlice(
         id=f"{trial.field}={value}",
         field=trial.field,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from labelscore.errors import quote_some
 from labelscore.models.findings import Outcome, Ranking
 from labelscore.models.results import (
     AnyLabeler,
@@ -30,18 +31,22 @@ _AGAINST_REST = {"better": Cell("better", tone="good"), "worse": Cell("worse", t
 
 def labelers_section(result: Result, ranking: Ranking | None, layout: Layout) -> Section:
     """List the labelers by their main score or, in a crowd, those who stand out."""
-    count = len(result.by_labeler)
+    count, on = len(result.by_labeler), ""
+    if result.multi_answer or result.ratings:
+        on = f", on {quote_some(matrix.name for matrix in result.matrices)}"
     if count <= CROWD:
         links = {"Is the order real?": Link("labelers")} if count > 1 else {}
         title = "Labelers, best first" if count > 1 else "Labeler"
-        return Section("labelers", title, [ranking_table(result, ranking, layout.ranked_by)], links)
+        return Section(
+            "labelers", title + on, [ranking_table(result, ranking, layout.ranked_by)], links
+        )
     parts = standing_out(result, hint="" if layout.all_labelers else ALL_LABELERS)
     if layout.all_labelers:
         parts.append(
             replace(ranking_table(result, ranking, layout.ranked_by), title="Labelers, best first")
         )
     links = {f"All {count:,} labelers": Link("labelers")}
-    return Section("labelers", "Who stands out", parts, links)
+    return Section("labelers", f"Who stands out{on}", parts, links)
 
 
 def labelers_table(

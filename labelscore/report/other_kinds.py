@@ -95,8 +95,11 @@ def _plot(question: Ratings) -> Plot:
         Series("equal to the reviewer", [(low, low), (high, high)], "dashed"),
         Series("ratings", dots, "dots"),
     ]
+    heading = f"Reviewer against labelers, on {question.name}"
+    if question.rounded_to:
+        heading += f", rounded to {question.rounded_to:g}"
     return Plot(
-        f"Reviewer against labelers, on {question.name}",
+        heading,
         TableColumn("truth", "The reviewer's rating", "number"),
         TableColumn("predicted", "The labelers' rating", "number"),
         series,

@@ -65,7 +65,7 @@ def score_report(overview: Overview, layout: Layout | None = None) -> Report:
     else:
         parts += [_conditions(result), urgent_warnings(result.warnings, result.filters)]
         parts += [read, *layout.ordered(pooled, labelers, len(result.by_labeler))]
-    found = [*other_warnings(result.warnings, result.filters), *overview.remarks]
+    found = [*_absent(result), *other_warnings(result.warnings, result.filters), *overview.remarks]
     others = list(other_parts(result, layout))
     if is_scored:
         parts += [*found, *matrix_sections(result.matrices, layout.matrices_drawn), *others]
@@ -110,6 +110,11 @@ def _conditions(result: Result) -> Paragraph:
     extent = f"{_extent(result)}, {counted(labels_compared(result), 'label')} compared."
     about = context.conditions(result.run, result.filters, context.filter_names(result))
     return Paragraph(" ".join([extent, *about]), "note")
+
+
+def _absent(result: Result) -> Iterator[Paragraph]:
+    if names := quote_some(wording.distinct_names(result.absent_labelers).values()):
+        yield Paragraph(f"Left out, since they had none of the selected items: {names}.", "note")
 
 
 def _caption(result: Result, report: Report) -> list[str]:

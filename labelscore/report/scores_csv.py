@@ -27,7 +27,7 @@ def render(overview: Overview) -> bytes:
     """Write the result, with further columns only where some row has a value for them."""
     result = overview.result
     origin = {"project": result.project.id, "run": result.run.id}
-    rows = [origin | row for row in chain(_rows(result), _conclusions(overview))]
+    rows = [origin | row for row in chain(_rows(result), _caveats(result), _conclusions(overview))]
     columns = [*_RELEASED_COLUMNS, *_interval_fields(result.intervals), *chain.from_iterable(rows)]
     header = list(dict.fromkeys(columns))
     return write_rows([header, *(map(row.get, header) for row in rows)])
@@ -51,6 +51,12 @@ def _rows(result: Result) -> Iterator[Row]:
         yield from (row | {"slice": one.id} for row in (whole, *labelers, *others))
     for document in result.by_document:
         yield _scored("document", document, document.scores)
+
+
+def _caveats(result: Result) -> Iterator[Row]:
+    """Give a row to whatever was left out, to each warning, and to each point of the reading."""
+    for absent in result.absent_labelers:
+        yield {"scope": "absent_labeler", "id": absent.id, "name": absent.name}
     for skipped in result.skipped:
         yield {"scope": "skipped", "id": skipped.id, "name": skipped.name, "note": skipped.reason}
     extent = WHOLE_RUN if is_filtered(result.filters) else None

@@ -47,13 +47,17 @@ class _Answers(NamedTuple):
 def alt_test(
     scored_run: ScoredRun, filters: Filters, models: Sequence[str], epsilon: float
 ) -> AltTest:
-    """Test each model against the selected labelers who are not known to be models."""
+    """Test each model against the selected labelers who are not known to be models.
+
+    Without `models`, it tests the selected models. A filter that names only people tests them all.
+    """
     counts, names = scored_run.counts, scored_run.selector.labelers
     known = [names.require(id_) for id_ in sorted(scored_run.models)]
-    tested = list(dict.fromkeys(map(names.require, models))) or known
+    selection = scored_run.selector.select(filters)
+    selected = [code for code in known if selection.labelers[code]]
+    tested = list(dict.fromkeys(map(names.require, models))) or selected or known
     if not tested:
         raise InputError("Name the model among the labelers, with --model.")
-    selection = scored_run.selector.select(filters)
     is_person = selection.labelers.copy()
     is_person[[*known, *tested]] = False
     matrix = _one_question(scored_run, selection)

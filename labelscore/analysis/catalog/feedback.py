@@ -37,6 +37,7 @@ def _report(found: Feedback) -> Report:
 def _parts(found: Feedback) -> Iterator[Part]:
     yield Paragraph(found.summary, "verdict")
     yield from map(_scores, found.sheets)
+    yield _all_scores(found.sheets)
     if found.confusions:
         yield _confusions(found)
     if found.classes:
@@ -54,10 +55,25 @@ def _scores(sheet: ScoreSheet) -> Table:
     figures = {name: value for name, value in sheet.scores if name in _SHOWN_METRICS}
     figures[sheet.main_metric] = getattr(sheet.scores, sheet.main_metric)
     figures["coverage"] = sheet.coverage
-    table, question = Headline(figures, sheet.main_metric).as_table(), sheet.question
-    if question:
+    table = replace(Headline(figures, sheet.main_metric).as_table(), only_for="people")
+    if question := sheet.question:
         return replace(table, key=f"scores_{question.id}", title=f"Scores on {question.name}")
     return replace(table, title="Scores")
+
+
+def _all_scores(sheets: list[ScoreSheet]) -> Table:
+    """List every score unrounded. The pooled single answers and spans name no question."""
+    columns = [
+        TableColumn("question", "Question"),
+        TableColumn("metric", "Score"),
+        TableColumn("value", "Value", "number"),
+    ]
+    rows = [
+        (sheet.question.name if sheet.question else None, metric, value)
+        for sheet in sheets
+        for metric, value in (*sheet.scores, ("coverage", sheet.coverage))
+    ]
+    return Table("scores", "Scores", columns, rows, only_for="files")
 
 
 def _confusions(found: Feedback) -> Table:

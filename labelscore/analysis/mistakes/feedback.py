@@ -9,8 +9,7 @@ from labelscore.analysis.covered import cover
 from labelscore.analysis.describer import Describer
 from labelscore.analysis.mistakes.items import list_cells
 from labelscore.analysis.mistakes.span_errors import boundary_remark, break_down
-from labelscore.analysis.scopes import scopes_of
-from labelscore.errors import quote
+from labelscore.analysis.scopes import Scope, scopes_of
 from labelscore.models.findings import (
     ClassFeedback,
     Feedback,
@@ -18,7 +17,7 @@ from labelscore.models.findings import (
     SpanBreakdown,
     UsualConfusion,
 )
-from labelscore.models.results import Filters, RatingScores
+from labelscore.models.results import AnyLabeler, Filters, RatingScores
 from labelscore.report.wording import coefficient, counted
 from labelscore.scoring.scored_run import ScoredRun
 
@@ -35,6 +34,12 @@ def feedback_for(
     selection = scored_run.selector.select(filters.model_copy(update={"labeler": [labeler]}))
     selection = replace(selection, matrices=selection.targets)
     result, describer = scored_run.result(selection.filters), Describer(scored_run)
+    scored = [
+        (scope, own)
+        for scope in scopes_of(scored_run, selection)
+        for own in scope.labelers_in(result)
+        if own.scores.total
+    ]
     sheets = [
         ScoreSheet(
             question=scope.question,
@@ -42,9 +47,7 @@ def feedback_for(
             scores=own.scores,
             main_metric=scope.deciding_metric([own.scores]),
         )
-        for scope in scopes_of(scored_run, selection)
-        for own in scope.labelers_in(result)
-        if own.scores.total
+        for scope, own in scored
     ]
     code = scored_run.selector.labelers.require(labeler)
     by_matrix = {at: cells_of_labelers(scored_run, selection, at) for at in selection.targets}
@@ -77,7 +80,7 @@ def feedback_for(
     named = describer.labelers[code]
     return Feedback(
         labeler=named,
-        summary=_summary(named.name, sheets, break_down(scored_run, selection.filters)),
+        summary=_summary(named.name, scored, break_down(scored_run, selection.filters)),
         sheets=sheets,
         classes=sorted(classes, key=lambda one: (not one.support, one.f1)),
         confusions=[confusion(*mistake[1:]) for mistake in mistakes[:_CONFUSIONS]],
@@ -86,21 +89,21 @@ def feedback_for(
     )
 
 
-def _summary(name: str, sheets: list[ScoreSheet], spans: SpanBreakdown | None) -> str:
-    """Give each sheet its own sentence, so that every count matches the table below it."""
+def _summary(name: str, scored: list[tuple[Scope, AnyLabeler]], spans: SpanBreakdown | None) -> str:
+    """Give each scope its own sentence, so that every count matches the table below it."""
     sentences = []
-    for sheet in sheets:
-        scores = sheet.scores
+    for scope, own in scored:
+        scores = own.scores
         if isinstance(scores, RatingScores):
             figure = f"is {coefficient(scores.mae)} from the reviewer on average, over "
             figure += counted(scores.total, "rating")
         else:
-            noun = "row" if sheet.question else "label"
+            noun = "row" if scope.question else "label"
             figure = f"agrees with the reviewer on {scores.correct:,} of "
             figure += counted(scores.total, noun)
-        if sheet.question:
-            sentences.append(f"On {quote(sheet.question.name)}, {name} {figure}.")
-        else:
-            sentences.append(f"{name} {figure}. {boundary_remark(spans)}".rstrip())
+        on = f"On {scope.subject}, " if scope.subject else ""
+        sentences.append(f"{on}{name} {figure}.")
+        if not scope.question and (remark := boundary_remark(spans)):
+            sentences.append(remark)
     nothing = f"Nothing was checked: {name} has no reviewed label in the selection."
     return " ".join(sentences) or nothing

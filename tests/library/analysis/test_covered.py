@@ -88,7 +88,7 @@ def test_feedback_counts_each_kind_apart_and_its_main_table_is_every_error(evalu
     found, report = analyse("feedback", evaluated(project), of="ann", limit=1000)
 
     assert found.summary == (
-        "ann agrees with the reviewer on 19 of 40 labels. "
+        "On 'tone', ann agrees with the reviewer on 19 of 40 labels. "
         "On 'tags', ann agrees with the reviewer on 39 of 40 rows. "
         "On 'stars', ann is 0.025 from the reviewer on average, over 40 ratings."
     )
@@ -132,3 +132,34 @@ def test_a_warning_under_a_filter_says_that_it_is_about_the_whole_run(evaluated,
     assert report.parts[0].title == "Read this first (the whole run, whatever the filters)"
     assert report.parts[0].texts == ["Doubtful rows: 7."]
     assert report.sentences.count("Doubtful rows: 7.") == 1
+
+
+def test_the_alt_test_keeps_to_the_models_that_the_filter_selects(evaluated):
+    project = every_kind_project()
+    labelers = project["documents"][0]["labelers"]
+    labelers["claude-3"] = labelers["gpt-4o"]
+
+    def tested(*selected):
+        found, _ = analyse("alt-test", evaluated(project), Filters(labeler=list(selected)))
+        return [model.id for model in found.models]
+
+    assert tested("ann", "bob", "gpt-4o") == ["gpt-4o"]
+    assert tested("ann", "bob") == tested() == ["claude-3", "gpt-4o"]
+
+
+def test_a_weak_slice_names_its_question_where_there_are_others(evaluated):
+    project = every_kind_project(200, tone=["calm", "angry"] * 50 + ["angry", "calm"] * 50)
+
+    beside, _ = analyse("slices", evaluated(project), Filters(labeler=["ann"]))
+    alone, _ = analyse("slices", evaluated(project), Filters(labeler=["ann"], question=["tone"]))
+
+    assert beside.weak[0].message.startswith("'ann' is clearly worse on 'tone' where 'lang'")
+    assert alone.weak[0].message.startswith("'ann' is clearly worse where 'lang'")
+
+
+def test_feedbacks_table_of_scores_holds_numbers(evaluated):
+    _, report = analyse("feedback", evaluated(every_kind_project()), of="ann")
+
+    scores = {(question, name): value for question, name, value in report.tables["scores"].rows}
+
+    assert (scores[None, "accuracy"], scores["stars", "mae"]) == (39 / 40, 1 / 40)

@@ -4,6 +4,7 @@ import csv
 
 from labelscore import score, score_answers
 from labelscore.report.parts import Bullets
+from tests.support.analysis import every_kind_project, rows_project
 
 TRUTH = ["a", "b"] * 100
 
@@ -83,3 +84,21 @@ def test_under_a_filter_the_selections_warnings_stand_apart_from_the_whole_runs(
         ("majority_truth", "the whole run, whatever the filters", majority),
         ("few_errors", "", few_errors),
     ]
+
+
+def test_a_labeler_whom_a_filter_leaves_with_no_item_is_named():
+    project = rows_project("ABAB", per_document=2, whole="ABAB", part="ABAB")
+    del project["documents"][0]["labelers"]["part"]
+
+    assert "none of the selected items: 'part'." in score(project, document="d0").to_markdown()
+    assert "Left out" not in score(project).to_markdown()
+
+
+def test_the_leading_table_of_a_mixed_project_names_its_question():
+    assert "### Labelers, best first, on 'tone'" in score(every_kind_project()).to_markdown()
+
+
+def test_a_plot_of_rounded_ratings_says_so():
+    truth = [step / 10 for step in range(101)]
+
+    assert "on answer, rounded to 0.5" in str(score_answers(truth, truth, ratings=True))
