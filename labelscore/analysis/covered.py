@@ -4,14 +4,14 @@ An analysis says which of the selected questions and labelers it used. Whatever 
 select is listed as left out, so nothing can be dropped unmentioned.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import compress
 
 import numpy as np
 
 from labelscore.analysis.describer import Describer
 from labelscore.errors import quote, quote_some
-from labelscore.labels.arrays import Floats, Mask, sum_by_slot
+from labelscore.labels.arrays import Floats, sum_by_slot
 from labelscore.labels.warnings import Warnings
 from labelscore.models.findings import Covered, LeftOut
 from labelscore.models.header import Skipped
@@ -39,7 +39,7 @@ def cover(
     *,
     matrices: Sequence[int] | None = None,
     why_matrices: str = _SCORED_APART,
-    labelers: Mask | None = None,
+    labelers: Container[str] | None = None,
     why_labelers: str = "",
     reviewed_items: bool = True,
 ) -> Covered:
@@ -50,15 +50,17 @@ def cover(
         selection: What the user's filters select.
         matrices: The indexes of the questions and label sets used. Default: `selection.matrices`.
         why_matrices: A sentence that says why the other selected ones were not used.
-        labelers: By code, the labelers used. Default: all that are selected.
+        labelers: The ids of the labelers used. Default: all that are selected.
         why_labelers: A sentence that says why the other selected ones were not used.
         reviewed_items: Whether to name the labelers who lack some of the reviewed items.
     """
     describer = Describer(scored_run)
     matrices = selection.matrices if matrices is None else matrices
-    labelers = selection.labelers if labelers is None else labelers
+    is_used = selection.labelers
+    if labelers is not None:
+        is_used = np.array([id_ in labelers for id_ in scored_run.counts.labelers], np.bool_)
     questions = [describer.matrices[at] for at in matrices]
-    used = list(compress(describer.labelers, labelers))
+    used = list(compress(describer.labelers, is_used))
 
     left_out = []
     if unused := [describer.matrices[at] for at in selection.targets if at not in matrices]:
@@ -67,10 +69,10 @@ def cover(
         why = " ".join(dict.fromkeys(one.reason for one in unscored))
         named = [Named(id=one.id, name=one.name or one.id) for one in unscored]
         left_out.append(_left_out("questions", named, why))
-    if others := list(compress(describer.labelers, selection.labelers & ~labelers)):
+    if others := list(compress(describer.labelers, selection.labelers & ~is_used)):
         left_out.append(_left_out("labelers", others, why_labelers))
     if reviewed_items:
-        left_out += _missed_items(used, _coverage(selection, matrices)[labelers])
+        left_out += _missed_items(used, _coverage(selection, matrices)[is_used])
     summary = f"This covers the labels of {_names(used)} on {_names(questions)}."
     return Covered(
         summary=summary if used and questions else "This covers no labels.",
@@ -87,7 +89,7 @@ def decisive_warnings(scored_run: ScoredRun) -> list[ResultWarning]:
 
 
 def reading_warnings(scored_run: ScoredRun) -> list[ResultWarning]:
-    """List the run's warnings that still matter to an analysis that uses no reviewer."""
+    """List the run's warnings, less those about the ground truth, which agreement does not use."""
     return [one for one in scored_run.counts.warnings.for_result() if one.code not in _ABOUT_SCORES]
 
 

@@ -13,7 +13,7 @@ from labelscore.labels.block import Block, Content
 from labelscore.models.findings import Excerpt, Item, MatrixName, Position, Span
 from labelscore.models.options import Options
 from labelscore.models.results import Class, Named
-from labelscore.report.wording import distinct_names
+from labelscore.report.wording import distinct_names, row_name
 from labelscore.scoring.pairs import NO_SPAN, RowPairs, SpanPairs
 from labelscore.scoring.scored_run import BlockPairs, ScoredRun
 from labelscore.scoring.selection import Selection
@@ -34,7 +34,10 @@ def by_block(
 
 
 def extent(part: BlockPairs, at: Ints) -> tuple[Ints, Ints]:
-    """Find where these pairs start and end: a row twice, or what covers both sides' spans."""
+    """Find where these pairs start and end.
+
+    For a row, both are its number. For spans, the range covers the spans of both sides.
+    """
     pairs = part.pairs
     if isinstance(pairs, RowPairs):
         return pairs.row[at], pairs.row[at]
@@ -49,7 +52,7 @@ def extent(part: BlockPairs, at: Ints) -> tuple[Ints, Ints]:
 
 
 class Describer:
-    """Makes the items of one run. Names are made once and shared, since a page can be long."""
+    """Turns codes and positions into named items. Names are cached, since a page can be long."""
 
     def __init__(self, scored_run: ScoredRun) -> None:
         self._run = scored_run
@@ -79,7 +82,7 @@ class Describer:
 
     @cached_property
     def _document_titles(self) -> dict[str, str]:
-        """Only the documents whose name another one has, since there can be millions."""
+        """Titles for just the documents that share a name, since there can be millions in all."""
         counts = self._run.counts
         uses = Counter(counts.names)
         named = zip(counts.documents, counts.names, strict=True)
@@ -134,7 +137,7 @@ class Describer:
             where, fields = _row_place(block, in_block, start)
         id_, name = block.documents[in_block], block.names[in_block]
         title = f"{where}, {self._matrix_titles[named.id]}"
-        # An only document tells nothing, and a table's is made up.
+        # A project's only document is not worth naming, and a table's has a made-up name.
         if len(self._run.counts.documents) > 1:
             shown = self._document_titles.get(id_, name)
             title = f"document {shown}, {title}" if shown.isdigit() else f"{shown}, {title}"
@@ -151,8 +154,7 @@ def _row_place(block: Block, document: int, row: int) -> tuple[str, dict[str, An
         file_row = int(block.file_rows[block.rows[:document].sum() + row])
     excerpt = _excerpt(text, 0, len(text)) if text else None
     fields = {"row": row + 1, "row_id": row_id, "file_row": file_row, "position": None}
-    where = f"row {file_row or row + 1}" if row_id is None else f"id {row_id}"
-    return where, fields | {"excerpt": excerpt}
+    return row_name(file_row or row + 1, row_id), fields | {"excerpt": excerpt}
 
 
 def _span_place(content: Content, start: int, end: int) -> tuple[str, dict[str, Any]]:

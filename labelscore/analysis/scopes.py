@@ -1,7 +1,7 @@
-"""What labelers are scored on as a whole.
+"""Scopes: the groups of questions that are scored together.
 
 Questions with one answer and label sets are pooled into one score. Each question of another kind,
-such as a rating, has scores of its own. Either is a scope.
+such as a rating, has scores of its own. Each of these is one scope.
 """
 
 from collections.abc import Iterable, Sequence
@@ -51,7 +51,7 @@ class Scope(NamedTuple):
 
     @property
     def filters(self) -> Filters:
-        """Filters under which this is the first scope."""
+        """The filters that select this scope for an analysis that takes only one."""
         only = {} if self.id is None else {"question": [self.id], "label_set": []}
         return self.selection.filters.model_copy(update=only)
 
@@ -67,7 +67,7 @@ class Scope(NamedTuple):
         return self.find_in(result).by_labeler
 
     def deciding_metric(self, everyone: Iterable[AnyScores]) -> str:
-        """Name the main score, which is called F1 where being supported changes nothing."""
+        """Name the main score. The supported F1 is called `f1` if the two are equal for all."""
         return shown_metric(self.main_metric, everyone)
 
 
@@ -88,12 +88,13 @@ def scopes_of(scored_run: ScoredRun, selection: Selection) -> list[Scope]:
     return scopes
 
 
-def scopes_with(scopes: list[Scope], metric: str) -> list[Scope]:
-    """Keep the scopes that have a metric. Raise an InputError if none has it.
+def scopes_with(scopes: list[Scope], metric: str | None) -> list[Scope]:
+    """Keep the scopes that a verdict on a metric is about. With None, any metric will do.
 
-    Beside the pooled matrices, a question of another kind counts only if the filters name it.
+    Beside the pooled matrices, a question of another kind counts only if the filters name it. It
+    is an InputError if no scope has the metric.
     """
-    having = [scope for scope in scopes if metric in (*scope.metrics, "coverage")]
+    having = [scope for scope in scopes if metric is None or metric in scope.metrics]
     if not having:
         known = dict.fromkeys(name for scope in scopes for name in scope.metrics)
         raise InputError(
@@ -105,7 +106,7 @@ def scopes_with(scopes: list[Scope], metric: str) -> list[Scope]:
 def one_scope(scored_run: ScoredRun, filters: Filters, metric: str | None = None) -> Scope:
     """Find the one scope that a verdict is about. If several could be, ask the user to choose."""
     scopes = scopes_of(scored_run, scored_run.selector.select(filters))
-    first, *others = scopes_with(scopes, metric or "coverage")
+    first, *others = scopes_with(scopes, metric)
     if others:
         names = [scope.name for scope in (first, *others) if scope.name]
         raise InputError(

@@ -1,4 +1,4 @@
-"""What a reader must know about how a report's numbers came about."""
+"""The sentences that name a report's project, run, options and filters."""
 
 from collections.abc import Mapping
 from datetime import UTC
@@ -12,7 +12,7 @@ FilterNames = Mapping[str, Mapping[str, str]]
 
 
 def title(named: Named) -> str:
-    """A name, with the id where that is not plain from the name."""
+    """Return a name, followed by the id unless the name contains it."""
     plain = named.id.casefold() in named.name.casefold().split()
     return named.name if plain or named.id == named.name else f"{named.name} (id {named.id})"
 
@@ -73,6 +73,6 @@ def _filters(filters: Filters, names: FilterNames) -> list[str]:
             sentences.append(f"Only the items where {quote_some(ids)}.")
         elif ids:
             titles = [title(Named(id=id_, name=names[kind].get(id_, id_))) for id_ in ids]
-            noun = kind.replace("_", " ") + "s" * (len(ids) > 1)
+            noun = kind.replace("_", " ") + ("s" if len(ids) > 1 else "")
             sentences.append(f"Only the {noun} {quote_some(titles)}.")
     return sentences

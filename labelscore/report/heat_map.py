@@ -1,4 +1,4 @@
-"""A confusion matrix laid out for the eye: at most so many classes, shaded by row."""
+"""A confusion matrix as a heat map, with a limited number of classes and shaded by row."""
 
 from bisect import bisect_left
 from collections import Counter

@@ -75,5 +75,6 @@ def _scale_of(table: Table, column: TableColumn) -> tuple[float, float]:
     """Find the ends of the scale that a column's intervals share. Differences include zero."""
     place = table.columns.index(column)
     ends = [end for row in table.rows if isinstance(pair := row[place], tuple) for end in pair]
-    ends += [0] * (column.unit == "points" or not ends)
+    if column.unit == "points" or not ends:
+        ends.append(0)
     return min(ends), max(*ends, min(ends) + 0.01)

@@ -136,8 +136,9 @@ def ranking_table(result: Result, ranking: Ranking | None, ranked_by: str | None
             one.id: _AGAINST_REST.get(one.versus_pool) for one in labelers
         }
     table = labelers_table("labelers", labelers, list(dict.fromkeys(metrics)), extra, ranking)
-    notes = [wording.BOTH_F1S] * (metrics[0] == "supported_f1")
-    notes += [OUTCOMES_NOTE] * (ranking is not None and len(labelers) > 1)
+    notes = [wording.BOTH_F1S] if metrics[0] == "supported_f1" else []
+    if ranking and len(labelers) > 1:
+        notes.append(OUTCOMES_NOTE)
     return replace(table, note=" ".join(notes), only_for="people")
 
 

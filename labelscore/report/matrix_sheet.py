@@ -7,7 +7,7 @@ from labelscore.report.heat_map import Square, heatmap
 from labelscore.report.wording import class_name
 from labelscore.report.workbook import COUNT, HEADING, NOTE, TITLE, Sheet, Style
 
-# Along each axis. A larger grid is of no use to the eye, and slow to open.
+# A sheet has at most this many classes. A larger grid is of no use to the eye, and slow to open.
 MOST_CLASSES = 250
 
 _TOTAL: Style = {**COUNT, **HEADING, "align": "center"}

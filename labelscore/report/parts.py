@@ -168,7 +168,7 @@ class Table:
                 if isinstance(value, tuple):
                     flat += value
                 else:
-                    flat += [value] * (1 + column.is_interval)
+                    flat += [value, value] if column.is_interval else [value]
             yield flat
 
 
@@ -195,12 +195,14 @@ class Headline(NamedTuple):
 
     def marked_title(self, metric: str) -> str:
         """Name a score, and say in words if it is the main score."""
-        return wording.metric_title(metric, self.scores) + " (main score)" * (metric == self.main)
+        title = wording.metric_title(metric, self.scores)
+        return f"{title} (main score)" if metric == self.main else title
 
     def as_table(self) -> Table:
         """Make a table with a row for each score, for the formats that have no large type."""
         columns = [TableColumn("metric", "Score"), TableColumn("value", "Value", "number")]
-        columns += [TableColumn("interval", "95% interval", "number")] * bool(self.intervals)
+        if self.intervals:
+            columns.append(TableColumn("interval", "95% interval", "number"))
         rows = []
         for metric, value in self.scores.items():
             values = [value, *([self.intervals.get(metric)] if self.intervals else [])]
@@ -430,7 +432,8 @@ class Report:
 def _flatten(parts: Sequence[Part]) -> Iterator[Leaf]:
     for part in parts:
         if isinstance(part, Section):
-            yield from [Heading(part.title)] * bool(part.title)
+            if part.title:
+                yield Heading(part.title)
             yield from _flatten(part.parts)
         else:
             yield part

@@ -1,4 +1,4 @@
-"""Which parts of a report are pictures, and what SVG and Matplotlib both say about them."""
+"""A report's pictures and their captions, as both SVG and Matplotlib draw them."""
 
 import textwrap
 from collections.abc import Sequence

@@ -84,7 +84,9 @@ def _labeler_phrase(
 
 def _scores_table(change: OverallChange, *, is_alone: bool) -> Table:
     """Set two runs' scores side by side, the main one first. Units differ, so cells are text."""
-    titles = ["Score", "Before", "After", *["Difference"] * change.comparable]
+    titles = ["Score", "Before", "After"]
+    if change.comparable:
+        titles.append("Difference")
     rows: list[list[Value]] = []
     others = (one for one in _METRICS_SHOWN if hasattr(change.after, one))
     for metric in dict.fromkeys([change.main_metric, *others]):
@@ -94,9 +96,12 @@ def _scores_table(change: OverallChange, *, is_alone: bool) -> Table:
             [metric_title(metric, [change.main_metric]), *shown, difference(metric, *scores)]
         )
     rows.append(["Labels", change.before.total if change.before else 0, change.after.total, ""])
+    key, title = "changes", "" if is_alone else "Single answers and spans"
+    if change.question:
+        key, title = f"changes_{change.question.id}", change.question.name
     return Table(
-        f"changes_{change.question.id}" if change.question else "changes",
-        change.question.name if change.question else "" if is_alone else "Single answers and spans",
+        key,
+        title,
         [TableColumn(one.lower(), one, "text" if one == "Score" else "count") for one in titles],
         [row[: len(titles)] for row in rows],
         "" if change.comparable else _NOT_COMPARABLE,

@@ -52,7 +52,7 @@ class Overview:
 
 
 def score_report(overview: Overview, layout: Layout | None = None) -> Report:
-    """Build the report: what decides how to read it, then the scores, then their details."""
+    """Build the report: any gate and urgent warnings, then the scores, then their details."""
     result, layout = overview.result, layout or Layout()
     parts: list[Part] = [*gate_sections(overview.gate, overview.stored_gate)]
     is_scored = bool(result.scores.total)

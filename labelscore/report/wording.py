@@ -1,4 +1,4 @@
-"""How results are put to people: the same in the terminal, on the page and in downloads."""
+"""The formatting of numbers and names, which the terminal, the page and the files share."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -70,8 +70,9 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 
 def shared(rows: int, documents: int) -> str:
     """Name what two labelers both had, such as `40 rows and 3 documents with spans`."""
-    parts = [counted(rows, "row")] * bool(rows)
-    parts += [f"{counted(documents, 'document')} with spans"] * bool(documents)
+    parts = [counted(rows, "row")] if rows else []
+    if documents:
+        parts.append(f"{counted(documents, 'document')} with spans")
     return " and ".join(parts) or "nothing"
 
 
@@ -107,7 +108,12 @@ def where(place: Place) -> str:
     """An item's place within its document."""
     if place.position:
         return f"{place.position.start}-{place.position.end}"
-    return f"row {place.file_row or place.row}" if place.row_id is None else f"id {place.row_id}"
+    return row_name(place.file_row or place.row, place.row_id)
+
+
+def row_name(number: int | None, id_: str | None) -> str:
+    """Name a row by the source's id for it, or else by its number."""
+    return f"row {number}" if id_ is None else f"id {id_}"
 
 
 class _Scored(Protocol):

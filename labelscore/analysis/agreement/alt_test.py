@@ -103,7 +103,7 @@ def alt_test(
             selection,
             matrices=[matrix],
             why_matrices="The alt-test takes one question at a time, and no spans.",
-            labelers=np.array([id_ in compared for id_ in counts.labelers]),
+            labelers=compared,
             why_labelers=why_labelers,
             reviewed_items=False,
         ),

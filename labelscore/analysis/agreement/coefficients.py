@@ -9,7 +9,7 @@ from scipy import sparse
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Floats, Ints, fits_dense, number_keys, sum_by_key, sum_by_slot
 
-# Every two labels of one item meet once, and each pair of labelers gets an entry in the result.
+# These bound the work and the result. A meeting is a pair of labels on the same item.
 MOST_MEETINGS = 2_000_000_000
 MOST_PAIRS = 1_000_000
 # With fewer items, going through the pairs one by one costs more than it saves.

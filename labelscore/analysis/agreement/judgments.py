@@ -1,4 +1,4 @@
-"""Who said what of each item, with no side taken as the truth.
+"""Every labeler's labels by item, with nobody taken as the ground truth.
 
 There is an entry for each label and none for an item that a labeler was not given, so a crowd of
 thousands costs no more than its labels.

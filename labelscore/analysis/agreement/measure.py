@@ -45,7 +45,7 @@ def measure_agreement(
     It is among the selected people wherever there are two, and the models then stand beside it.
     """
     selection = scored_run.selector.select(filters)
-    # A vote agrees with its voters by its making, so it is never one more labeler.
+    # Under --majority the reviewer is the labelers' own vote, so it never counts as a labeler.
     with_reviewer &= scored_run.has_reviewer and not scored_run.run.options.majority
     # People's files are compared by giving one as predictions, so that alone makes no model.
     models = models_of(scored_run.counts, scored_run.run.options, by_file=False)

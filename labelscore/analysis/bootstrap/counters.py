@@ -1,4 +1,4 @@
-"""What is counted for resampling, and how many resamples of it are scored at once."""
+"""The counts that are resampled, by class or by cell, and their scoring in batches."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -15,8 +15,9 @@ from labelscore.scoring.targets import Target
 
 # Classes times resamples: few enough to be scored within the processor's cache.
 _TALLIES_AT_ONCE = 32_000
-# How many cells are weighed at once. Then, times resamples, how many are held and scored at once.
+# How many cells are multiplied by the weights at once.
 _CELLS_WEIGHED = 64
+# Cells times resamples: how many are held in memory, and how many are scored at once.
 _CELLS_HELD = 16_000_000
 _CELLS_SCORED = 100_000
 # Scoring by cell takes time for each cell in each resample, so many cells get fewer resamples.

@@ -152,7 +152,7 @@ class Paired:
         return min(map(self.counters.resamples_for, self.tables))
 
     def _swap(self, times: int) -> dict[str, Floats]:
-        """Toss a coin for each bucket to swap the two's labels. What A gains by it, B loses."""
+        """Swap A's and B's labels in a random half of the buckets, and score the difference."""
         (a, b), gain, tosses = self.tables, self.b_minus_a, coin_tosses()[:, :times]
         loss = gain._replace(value=-gain.value)
         return self._lead(Resamples(a, gain, tosses), Resamples(b, loss, tosses))
@@ -168,5 +168,5 @@ class Paired:
 
 
 def _is_defined(name: str, value: float, table: BucketTable) -> bool:
-    """With nothing counted there is a count of labels, but no score."""
+    """Tell whether a value exists. With nothing counted, only the counts do."""
     return name in ("total", "correct") or (len(table.bucket) > 0 and not isnan(value))

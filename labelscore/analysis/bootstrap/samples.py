@@ -1,4 +1,4 @@
-"""Labels by unit. Units are what is independent: rows for questions, documents for label sets."""
+"""Labels by unit of resampling, which is a row for questions and a document for label sets."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

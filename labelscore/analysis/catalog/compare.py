@@ -86,7 +86,10 @@ def _differences(found: PairedComparison, titles: tuple[str, str]) -> Table:
     shown = [one for one in found.differences if one == found.metric or _says_more(found, one)]
     rows: list[list[Value | Cell]] = [
         [
-            Cell(wording.metric_title(metric, shown), badge="Decides" * (metric == found.metric)),
+            Cell(
+                wording.metric_title(metric, shown),
+                badge="Decides" if metric == found.metric else "",
+            ),
             *(getattr(side.scores, metric) for side in (found.a, found.b)),
             difference.difference,
             difference.interval,
@@ -99,7 +102,10 @@ def _differences(found: PairedComparison, titles: tuple[str, str]) -> Table:
 
 
 def _says_more(found: PairedComparison, metric: str) -> bool:
-    """Whether a score tells more than the accuracy, or than its own plain average, does."""
+    """Tell whether a score deserves a row.
+
+    A supported average mostly equals the plain one, and on rows a micro score equals the accuracy.
+    """
     sides = (found.a.scores, found.b.scores)
     if metric.startswith("supported_"):
         return metric == "supported_f1" and any(other_average(side, metric) for side in sides)

@@ -56,7 +56,9 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: ConfidenceParameters) -
 def _report(found: Confidence) -> Report:
     details = _details(found) if found.total else []
     parts = [Paragraph(found.verdict, "verdict"), *details]
-    caption = [found.verdict, *["That holds for new items like these."] * bool(found.accept)]
+    caption = [found.verdict]
+    if found.accept:
+        caption.append("That holds for new items like these.")
     return Report(f"Confidence of {found.labeler.name}", parts, main="curve", caption=caption)
 
 

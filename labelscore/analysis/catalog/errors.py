@@ -65,7 +65,9 @@ def _summary(errors: int, checked: int, breakdown: SpanBreakdown | None) -> str:
 
 
 def _report(found: Errors) -> Report:
-    tone: Tone = "warning" if not found.checked else "" if found.total else "good"
+    tone: Tone = "" if found.total else "good"
+    if not found.checked:
+        tone = "warning"
     parts: list[Part] = [Paragraph(found.summary, "verdict", tone=tone)]
     if found.span_breakdown and found.checked and not found.offset:
         parts += _breakdown(found.span_breakdown)

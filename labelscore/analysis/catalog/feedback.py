@@ -44,7 +44,7 @@ def _parts(found: Feedback) -> Iterator[Part]:
         yield _classes(found)
     items = [item for confusion in found.confusions for item in confusion.examples]
     shown = examples.item_examples(
-        "examples", "Examples" * bool(items), Items(total=len(items), offset=0, items=items)
+        "examples", "Examples" if items else "", Items(total=len(items), offset=0, items=items)
     )
     yield shown._replace(table=replace(shown.table, only_for="people", total=None))
     title = examples.page_title(found.errors, "error")

@@ -48,7 +48,7 @@ class _Labels(NamedTuple):
 
 @dataclass
 class _Totals:
-    """What the labels with a confidence are shares of."""
+    """The denominators of `share` and `recall`: the model's labels, and the reviewer's spans."""
 
     labels: int = 0
     reviewers_spans: int = 0
@@ -73,7 +73,7 @@ def assess_confidence(
         covered=cover(
             scored_run,
             scored_run.selector.select(filters),
-            labelers=selection.labelers,
+            labelers=[labeler.id],
             why_labelers="Only a labeler with confidences can have a threshold.",
         ),
     )

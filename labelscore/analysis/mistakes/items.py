@@ -72,7 +72,7 @@ def count_labels(selection: Selection) -> int:
 
 
 class _NamedClasses:
-    """The reviewer's class and the labeler's that were asked for, if any."""
+    """The classes that `--truth` and `--predicted` name, as a test of pairs of labels."""
 
     def __init__(
         self, scored_run: ScoredRun, selection: Selection, truth: str | None, predicted: str | None

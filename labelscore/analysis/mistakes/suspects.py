@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def list_suspects(
             scored_run,
             selected,
             matrices=selection.matrices,
-            labelers=selection.labelers,
+            labelers=set(compress(scored_run.counts.labelers, selection.labelers)),
             why_labelers="A labeler who gave no label at all has no vote.",
         ),
     )

@@ -40,7 +40,7 @@ def compare_with_baseline(
     scopes = scopes_of(scored_run, scored_run.selector.select(filters))
     return [
         compare(scored_run, scope.filters, labeler, baseline, limit=0)
-        for scope in scopes_with(scopes, "coverage")
+        for scope in scopes_with(scopes, None)
     ]
 
 

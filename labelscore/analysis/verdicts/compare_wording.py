@@ -46,12 +46,13 @@ def _outcome(found: PairedComparison, a: str, b: str) -> str:
     else:
         lead = f"{abs(difference):.3f} in {name}"
         ends = f"{low:+z.3f} to {high:+z.3f}"
-    figures = f"{lead} ({f'95% interval {ends}, ' * bool(interval)}p = {wording.p_value(p_value)})"
+    within = f"95% interval {ends}, " if interval else ""
+    figures = f"{lead} ({within}p = {wording.p_value(p_value)})"
     if found.outcome == "not_distinguishable":
         return (
             f"{a} and {b} cannot be told apart: {a} leads by {figures}, which may well be chance."
         )
-    doubt = " The size of the lead is unsure, since its interval reaches zero." * (low <= 0)
+    doubt = " The size of the lead is unsure, since its interval reaches zero." if low <= 0 else ""
     return f"{a} is better than {b}: it leads by {figures}, which is unlikely to be chance.{doubt}"
 
 

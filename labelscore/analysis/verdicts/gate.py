@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
-
 from labelscore.analysis.classes import cells_of_labelers, find_class, per_class
 from labelscore.analysis.covered import cover
 from labelscore.analysis.scopes import Scope, both_averages, scopes_of, scopes_with
@@ -65,7 +63,7 @@ def apply_gate(
         selection,
         matrices=tester.tested_matrices(),
         why_matrices="Such a question is tested if it is selected, or if only it has the score.",
-        labelers=np.array([id_ in used for id_ in scored_run.counts.labelers], np.bool_),
+        labelers=used,
         why_labelers="No threshold or baseline applies.",
         reviewed_items=False,
     )
@@ -106,7 +104,7 @@ class _Tester:
                 for scope in scopes_with(self._scopes, metric):
                     checks += self._on_scope(labelers, scope, metric, required)
         tested = [scope for scope in self._scopes if scope.id in self._tested]
-        for scope in tested or scopes_with(self._scopes, "coverage"):
+        for scope in tested or scopes_with(self._scopes, None):
             checks += self._on_scope(
                 labelers, scope, "coverage", self._thresholds.get("coverage", 1)
             )

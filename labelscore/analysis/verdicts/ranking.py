@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from labelscore.analysis.bootstrap.paired import Pairing
 from labelscore.analysis.bootstrap.samples import Sampler
 from labelscore.analysis.covered import cover, decisive_warnings
@@ -66,7 +64,7 @@ def rank(scored_run: ScoredRun, filters: Filters, *, metric: str | None = None) 
         covered=cover(
             scored_run,
             scope.selection,
-            labelers=np.array([id_ in with_rank for id_ in scored_run.counts.labelers], np.bool_),
+            labelers=with_rank,
             why_labelers=f"A labeler with under {FEWEST_RANKED} labels, where others have many "
             "more, has no rank.",
         ),
@@ -80,7 +78,8 @@ def _verdict(labelers: Sequence[RankedLabeler], metric: str, metric_name: str) -
     name, score = quote(names[leader.id]), metric_column(metric).show(leader.score)
     figure = f"{metric_name} {score} on {counted(leader.labels, 'label')}"
     if not others:
-        return f"{name} is the only {'ranked ' * (len(labelers) > 1)}labeler, with {figure}."
+        only = "only ranked" if len(labelers) > 1 else "only"
+        return f"{name} is the {only} labeler, with {figure}."
     rivals = [
         f"{meaning}: {quote_some(alike)}."
         for outcome, meaning in _RIVALS.items()

@@ -49,7 +49,7 @@ def _parse(text: str) -> tuple[str, str, float]:
     least, most = METRICS[metric].limits
     if not (isfinite(value) and least <= value <= most):
         is_percent = METRICS[metric].unit == "percent" and 1 < value <= 100
-        hint = f" For {value:g}%, write {gated.strip()}={value / 100:g}." * is_percent
+        hint = f" For {value:g}%, write {gated.strip()}={value / 100:g}." if is_percent else ""
         allowed = f"from {least:g} to {most:g}" if isfinite(most) else f"{least:g} or more"
         raise InputError(f"The threshold {quote(text)} is not {allowed}.{hint}")
     return metric, class_, value
