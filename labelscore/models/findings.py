@@ -330,7 +330,7 @@ class Gate(AnalysisResult):
     regressions: list[str] = []
     # What did not fail the gate but should be known, such as a skipped column. A sentence each.
     notes: list[str] = []
-    # The run's warnings that change the conclusion. A gate that stands beside the scores has none.
+    # The run's warnings that change the conclusion, if any. Beside the scores they are left out.
     warnings: list[ResultWarning] | None = on_request()
 
     @property

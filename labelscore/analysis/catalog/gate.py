@@ -45,7 +45,7 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: GateParameters) -> Gate
             "labeler to be no worse than (no_worse_than)."
         )
     gate = apply_gate(scored_run, filters, thresholds, no_worse_than=asked.no_worse_than)
-    return gate.model_copy(update={"warnings": decisive_warnings(scored_run)})
+    return gate.model_copy(update={"warnings": decisive_warnings(scored_run) or None})
 
 
 def _report(found: Gate) -> Report:
