@@ -86,7 +86,7 @@ def test_the_stored_result_is_the_one_that_score_gives(desk, case, later):
     paths = {name: desk.root / file for name, file in files.items()}
     expected = labelscore.score(desk.root / source, predictions=paths, **options).to_dict()
     assert {(job.state, job.error) for job in desk.store.jobs.page()} == {("done", None)}
-    stored = desk.store.runs.load("p").result().model_dump(mode="json")
+    stored = labelscore.Evaluation(desk.store.runs.load("p")).to_dict()
     assert scores_of(stored) == scores_of(expected)
 
 
