@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.analysis import every_kind_project
 from tests.support.page import SENTIMENTS, answers_project, yes_and_no
 
 
@@ -45,6 +46,23 @@ def test_the_gate_shows_each_mistake_beside_its_own_field(site, page):
         expect(page.get_by_label(label, exact=True)).to_have_value(typed)
     expect(page.get_by_label("Accuracy", exact=True)).to_be_focused()
     expect(page.get_by_text("Gate passed")).to_have_count(0)
+
+
+def test_the_gate_says_why_it_cannot_test_a_score_that_the_selection_lacks(site, page):
+    site.complete(every_kind_project())
+
+    page.goto("/projects/kinds?tab=gate&question=stars&min_f1=80")
+
+    expect(page.locator("#problem")).to_contain_text("'f1'")
+    expect(page.get_by_label("F1", exact=True)).to_have_value("80")
+
+
+def test_a_mistake_in_a_threshold_for_ratings_names_its_score(site, page):
+    site.complete(every_kind_project())
+
+    page.goto("/projects/kinds?tab=gate&question=stars&min_mae=x")
+
+    expect_problem(page, "Mean error, at most", "x", "Mean error must be a number, but is 'x'.")
 
 
 def test_confidence_is_typed_in_percent_like_the_gate(site, page):

@@ -74,4 +74,4 @@ def _without_default(field: FormField, kept: dict[str, Any]) -> FormField:
         field = replace(field, control="menu", choices=choices)
     default = Options.model_fields[field.name].default
     unset = f"Default: {default}" if isinstance(default, str) else ""
-    return replace(field, has_default=False, unset="As before" if field.name in kept else unset)
+    return replace(field, defaults=(), unset="As before" if field.name in kept else unset)

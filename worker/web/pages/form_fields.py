@@ -58,7 +58,8 @@ class FormField:
     values: Sequence[str]
     choices: Choices
     is_required: bool
-    has_default: bool
+    # The values that it has when the address gives none.
+    defaults: Sequence[str]
     bounds: Bounds | None
     # What stands in the control while it gives no value, unless the form has a word for that.
     unset: str = ""
@@ -101,9 +102,13 @@ def place_problem(fields: Sequence[FormField], problem: str) -> dict[str, Any]:
     """Give a template its `fields`, with an error that arose after they had passed their checks.
 
     The error goes beside the field whose value it quotes. If there is no one such field, it is the
-    `problem` of the whole form.
+    `problem` of the whole form. A default is not the user's mistake, so it is never blamed.
     """
-    quoted = [one for one in fields if any(quote(value) in problem for value in one.values)]
+    quoted = [
+        one
+        for one in fields
+        if any(quote(value) in problem for value in one.values if value not in one.defaults)
+    ]
     if len(quoted) != 1:
         return {"fields": fields, "problem": problem}
     return {"fields": [replace(one, problem=problem) if one in quoted else one for one in fields]}
@@ -128,8 +133,7 @@ def _form_field(
     choices = _listed_choices(schema) if menu is None else menu
     type_, default = schema.get("type"), schema.get("default")
     defaults = [] if default is None else [*default] if type_ in _REPEATABLE else [default]
-    if _is_percent(schema):
-        defaults = [f"{100 * share:g}" for share in defaults]
+    defaults = [f"{100 * one:g}" if _is_percent(schema) else str(one) for one in defaults]
     label = field.title or _label_of(name)
     # A slider always shows a value, so it cannot stand for a field that may be left blank.
     bounds = _bounds(schema) if defaults else None
@@ -138,10 +142,10 @@ def _form_field(
         label=label,
         help=field.description or "",
         control=_control(type_, choices is not None, bounds is not None),
-        values=[value for value in here.all(name) if value] or [*map(str, defaults)],
+        values=[value for value in here.all(name) if value] or defaults,
         choices=choices or {},
         is_required=field.is_required(),
-        has_default=bool(defaults),
+        defaults=defaults,
         bounds=bounds,
         is_percent=_is_percent(schema),
         problem=_problem(model, name, label, here) if any(here.all(name)) else "",

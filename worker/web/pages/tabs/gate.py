@@ -24,7 +24,7 @@ _OFFERED: dict[Section, tuple[str, ...]] = {
 _OF_ONE_CLASS = ("class", "class_metric", "class_min")
 
 
-def _threshold(metric: MetricDefinition, title: str | None = None) -> tuple[Any, Any]:
+def _threshold(metric: MetricDefinition, title: str) -> tuple[Any, Any]:
     """Declare the form's field for a metric's threshold, with the metric's unit and limits."""
     least, most = metric.limits
     unit: dict[str, Any] = {"unit": metric.unit}
@@ -32,7 +32,7 @@ def _threshold(metric: MetricDefinition, title: str | None = None) -> tuple[Any,
 
 
 _FIELDS: dict[str, Any] = {
-    **{f"min_{name}": _threshold(metric) for name, metric in METRICS.items()},
+    **{f"min_{name}": _threshold(metric, metric.title) for name, metric in METRICS.items()},
     "class": (str | None, None),
     "class_metric": (Literal["f1", "precision", "recall"], Field("f1", title="Its score")),
     "class_min": _threshold(METRICS["f1"], "At least"),
@@ -45,18 +45,21 @@ def gate(view: View) -> Context:
     """Show the form, and the gate's outcome once the form holds a threshold or a baseline."""
     here, result = view.here, view.result()
     named = [metric for metric in METRICS if here.get(f"min_{metric}")]
-    scores = [f"min_{metric}" for metric in (*_OFFERED[view.section], *named, "coverage")]
     per_class = [one.per_class for one in result.matrices]
     per_class += [one.per_class for one in result.multi_answer]
     menus = {
         "class": {one.name: one.name for classes in per_class for one in classes if one.name},
         "baseline": _baselines(view),
     }
+    # A field that has a value is always shown, since an error may have to go beside it.
+    names = [f"min_{metric}" for metric in (*_OFFERED[view.section], *named, "coverage")]
+    if menus["class"] or any(map(here.get, _OF_ONE_CLASS)):
+        names += _OF_ONE_CLASS
+    if len(menus["baseline"]) > 1 or here.get("baseline"):
+        names.append("baseline")
     fields = [
         _for_selection(field, result.main_metric)
-        for field in form_fields(
-            _GateForm, dict.fromkeys([*scores, *_OF_ONE_CLASS, "baseline"]), here, menus
-        )
+        for field in form_fields(_GateForm, dict.fromkeys(names), here, menus)
     ]
     if any(field.problem for field in fields):
         return {"fields": fields}
