@@ -134,3 +134,31 @@ def test_a_version_is_compared_only_with_its_own_models(site, page):
 
     expect(page.get_by_label("Against").locator("option")).to_have_text(["m@v1"])
     expect(page.locator(".ls-verdict")).to_contain_text("m@v2 is better than m@v1")
+
+
+def test_a_version_is_marked_as_worse_whichever_menu_holds_it(site, page):
+    complete_ninety_rows(site)
+    for version, wrong in [("v1", 40), ("v2", 0), ("v3", 20)]:
+        send_version(site, "m", version, yes_and_no(90, wrong))
+
+    for a, b, failures in [("v1", "v2", 0), ("v2", "v1", 0), ("v2", "v3", 1), ("v3", "v2", 1)]:
+        page.goto(f"/projects/p?tab=versions&a=m@{a}&b=m@{b}")
+        expect(page.locator(".ls-verdict")).to_contain_text("m@v2 is better")
+        expect(page.locator(".failed .ls-verdict")).to_have_count(failures)
+
+
+def test_a_model_that_is_named_like_an_option_is_listed_as_a_version(site, page):
+    complete_ninety_rows(site)
+    send_version(site, "model", "v1", yes_and_no(90))
+
+    page.goto("/projects/p?tab=runs")
+
+    assert table(page.locator("#runs"))[0][2] == "model@v1"
+
+
+def test_a_run_with_no_reviewer_is_listed_without_a_score(site, page):
+    site.complete_table("p", ["id,ann,bo", "1,yes,yes", "2,no,yes", "3,no,no"], agreement=True)
+
+    page.goto("/projects/p?tab=runs")
+
+    assert table(page.locator("#runs"))[0][-2:] == ["Nothing compared", "0"]

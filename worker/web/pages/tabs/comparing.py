@@ -28,8 +28,11 @@ def versions(view: View) -> Context:
     a = view.here.get("a") if view.here.get("a") in kept else next(iter(kept), "")
     others = {id_: names[id_] for id_ in kept if kept[id_].labeler == kept[a].labeler and id_ != a}
     context = _side_by_side(view, a, view.here.get("b"), names, others)
-    got_worse = "found" in context and context["found"].outcome == "b_better"
-    return context | {"template": "compare", "has_failed": got_worse}
+    if found := context.get("found"):
+        # Either menu may hold the older version.
+        is_a_newer = list(kept).index(a) < list(kept).index(context["b"])
+        context["has_failed"] = found.outcome == ("b_better" if is_a_newer else "a_better")
+    return context | {"template": "compare"}
 
 
 def comparable_versions(view: View) -> list[ModelVersion]:
