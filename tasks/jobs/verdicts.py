@@ -20,7 +20,7 @@ from labelscore.scoring.scored_run import ScoredRun
 from schemas.events import MainScore, Placing
 from tasks.store.labels import Submission
 from tasks.store.new_runs import Highlights
-from tasks.store.tables import MAIN_METRICS
+from tasks.store.tables import QUESTION_SECTIONS
 
 _PLACINGS = 10
 _LABELER_MODELS: dict[Section, type[AnyLabeler]] = {
@@ -55,7 +55,7 @@ def highlights_of(summary: Mapping[str, Any]) -> Highlights:
 def _main_part(summary: Mapping[str, Any]) -> tuple[Section, Mapping[str, Any]]:
     """The pooled matrices if they counted anything, and else the first question that did."""
     parts: list[tuple[Section, Mapping[str, Any]]] = [("matrices", summary)]
-    parts += [(section, question) for section in MAIN_METRICS for question in summary[section]]
+    parts += [(section, question) for section in QUESTION_SECTIONS for question in summary[section]]
     return next(((section, part) for section, part in parts if part["scores"]["total"]), parts[0])
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Select, case, func, literal_column, or_, select
 
 from labelscore.errors import InputError, quote, suggest
+from labelscore.models.metrics import main_metric
 from labelscore.models.results import Filters, Named, Scores
 from schemas.jobs import (
     Confusion,
@@ -20,7 +21,7 @@ from tasks.store.clock import as_datetime
 from tasks.store.database import AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
 from tasks.store.runs import Runs
-from tasks.store.tables import MAIN_METRICS, SCORE_COLUMNS, projects, question_scores, scores
+from tasks.store.tables import QUESTION_SECTIONS, SCORE_COLUMNS, projects, question_scores, scores
 
 # Confusions need each run's counts, so only the latest projects are looked at.
 _PROJECTS_FOR_CONFUSIONS = 20
@@ -63,7 +64,8 @@ _HAS_OTHER_ITEMS = or_(
     (scores.c.coverage + _COVERAGE_TOLERANCE) * (_peers.c.active - 1) < _OTHERS_COVERAGE,
     (_peers.c.active > 1) & (scores.c.coverage - _COVERAGE_TOLERANCE > _OTHERS_COVERAGE),
 )
-_COMPARABLE = case((_HAS_OTHER_ITEMS, 0), else_=1)
+# A project with only ratings or several answers has no accuracies that could mislead.
+_COMPARABLE = case((_HAS_OTHER_ITEMS & (_overall.c.total > 0), 0), else_=1)
 # The labeler's ratings and rows with several answers, which are not in `scores`.
 _apart = (
     select(
@@ -106,11 +108,12 @@ _TREND = (
     .select_from(_ROWS)
     .order_by(_DATE, projects.c.id)
 )
+_MAIN_METRICS = [main_metric(section) for section in QUESTION_SECTIONS]
 _own, _pooled = question_scores, question_scores.alias("pooled")
 _QUESTIONS = (
     select(
-        *_own.c["run_id", "kind", "name", "total", *MAIN_METRICS.values()],
-        *(_pooled.c[metric].label(f"overall_{metric}") for metric in MAIN_METRICS.values()),
+        *_own.c["run_id", "kind", "name", "total", *_MAIN_METRICS],
+        *(_pooled.c[metric].label(f"overall_{metric}") for metric in _MAIN_METRICS),
     )
     .select_from(_ROWS)
     .join(_own, (_own.c.run_id == scores.c.run_id) & (_own.c.labeler == scores.c.id))
@@ -224,7 +227,7 @@ def _summary_of(row: AnyRow) -> LabelerSummary:
 
 
 def _question_of(row: AnyRow) -> LabelerOnQuestion:
-    metric = MAIN_METRICS[row.kind]
+    metric = main_metric(row.kind)
     return LabelerOnQuestion(
         question=row.name,
         metric=metric,

@@ -19,8 +19,8 @@ from tasks.store.labels import StoredSource, Submission
 from tasks.store.outbox import announce
 from tasks.store.snapshots import Assignment
 from tasks.store.tables import (
-    MAIN_METRICS,
     QUESTION_SCORE_COLUMNS,
+    QUESTION_SECTIONS,
     class_scores,
     question_scores,
     runs,
@@ -144,7 +144,7 @@ def _score_rows(run_id: int, summary: Mapping[str, Any]) -> Iterator[dict[str, A
 
 def _question_rows(run_id: int, summary: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     columns = ("total", "correct", *QUESTION_SCORE_COLUMNS)
-    for section in MAIN_METRICS:
+    for section in QUESTION_SECTIONS:
         for question in summary[section]:
             named = {
                 "run_id": run_id,

@@ -30,8 +30,8 @@ SCORE_COLUMNS = (
     *("accuracy", "precision", "recall", "f1", "micro_precision", "micro_recall", "micro_f1"),
     *("supported_precision", "supported_recall", "supported_f1"),
 )
-# Each section that is scored question by question, with the metric that stands for a question.
-MAIN_METRICS: dict[Section, str] = {"multi_answer": "f1", "ratings": "mae"}
+# The sections of a result that have rows in `question_scores`.
+QUESTION_SECTIONS: tuple[Section, ...] = ("multi_answer", "ratings")
 # The metrics that are columns of `question_scores`.
 QUESTION_SCORE_COLUMNS = (
     *("exact_match", "jaccard", *SCORE_COLUMNS[1:]),

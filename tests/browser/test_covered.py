@@ -47,6 +47,38 @@ def test_a_raters_ratings_are_their_labels(site, page):
     expect(page.locator("main")).not_to_contain_text("n/a")
 
 
+def test_a_labelers_trend_gives_the_main_score_of_several_answers(site, page):
+    site.complete(every_kind_project())
+    scores = site.get("/projects/kinds/metrics", labeler="ann")["multi_answer"][0]["scores"]
+
+    page.goto("/labelers/ann")
+
+    expect(page.locator("#trend")).to_contain_text(f"tags: Micro F1 {scores['micro_f1']:.1%}")
+
+
+def test_a_project_of_ratings_takes_no_part_in_the_trend_of_accuracy(site, page):
+    site.complete_table("classes", ["id,reviewer,ann,bo", "1,yes,yes,no", "2,no,no,no"])
+    project = rows_project([1, 2] * 4, question=RATING, per_document=4, ann=[2] * 8, bo=[1] * 8)
+    del project["documents"][1]["labelers"]["bo"]
+    site.complete(project)
+
+    page.goto("/labelers/ann")
+
+    assert [row[2:] for row in table(page.locator("#trend"))] == [
+        ["8", "Open"],
+        ["100.0%", "100.0%", "50.0%", "+50.0", "2", "Open"],
+    ]
+    expect(page.locator("#not-comparable, figure")).to_have_count(0)
+
+
+def test_a_labeler_whom_nobody_reviewed_is_not_said_to_have_no_labels(site, page):
+    site.complete_table("p", ["id,ann,bo", "1,yes,yes", "2,no,yes", "3,no,no"], agreement=True)
+
+    page.goto("/labelers/ann")
+
+    expect(page.locator(".title")).to_contain_text("No reviewed labels in 1 project")
+
+
 def test_a_corrected_upload_keeps_its_place_in_the_trend(site, page):
     for month in ("October", "November", "October"):
         site.complete_table(month, ["id,reviewer,ann", "1,yes,yes", "2,no,yes"], name=month)
