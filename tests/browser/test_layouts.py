@@ -159,3 +159,27 @@ def test_the_answer_that_there_is_no_reviewer_shows_in_the_menu(site, page):
 
     expect(page.get_by_label("Ground truth")).to_have_value("majority")
     expect(page.get_by_role("button", name="Score 60 labels")).to_be_enabled()
+
+
+def test_the_table_with_the_ground_truth_is_the_project_whichever_file_comes_first(site, page):
+    choose_files(
+        page,
+        upload("bert.csv", lines("id,prediction", TICKETS, BO)),
+        upload("labels.csv", lines("id,reviewer,ann", TICKETS, GOLD, ANN)),
+    )
+
+    expect(page.get_by_role("button", name="Score 40 labels")).to_be_enabled()
+    score(site, page)
+    assert right(site, "labels") == {"ann": 18, "bert": 15}
+
+
+def test_the_reviewers_menu_offers_the_labelers_in_a_column_that_was_chosen(site, page):
+    said = lines("Ticket,Who,Said", TICKETS * 2, ["lead"] * 20 + ["ann"] * 20, GOLD + ANN)
+    choose_files(page, upload("p.csv", said))
+
+    page.get_by_label("Use of Who").select_option(label="Labeler column")
+    page.get_by_label("Reviewer", exact=True).select_option("lead")
+
+    expect(page.locator(".facts dd")).to_have_text(["lead", "ann"])
+    score(site, page)
+    assert right(site, "p") == {"ann": 18}

@@ -72,6 +72,14 @@ class _Reader:
                 fields["truth"] = Preview(**own, joined=scored_run and self._joined(scored_run))
                 # The `reviewer` option then names a column of that file.
                 fields["reviewer_candidates"] = own.get("columns", [])
+        # A file that cannot be read yet has no labelers, but its question may name them.
+        if named := [
+            one.options["reviewer"]
+            for one in problem.get("choices", ())
+            if one.options.get("reviewer")
+        ]:
+            known = fields.get("reviewer_candidates", [])
+            fields["reviewer_candidates"] = list(dict.fromkeys([*known, *named]))
         if scored_run:
             result = scored_run.result()
             fields |= {

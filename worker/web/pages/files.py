@@ -46,7 +46,7 @@ class File:
     @property
     def is_named_truth(self) -> bool:
         """Whether its name says that it holds the ground truth."""
-        return bool(_NAMED_LIKE_TRUTH.search(self.name.stem))
+        return names_truth(self.name.stem)
 
     @property
     def key(self) -> str:
@@ -70,6 +70,11 @@ class File:
             if named.get(name):
                 named["ground_truth"], named[name] = name, None
         return named
+
+
+def names_truth(name: str) -> bool:
+    """Tell whether the name of a file or a column suggests the ground truth."""
+    return bool(_NAMED_LIKE_TRUTH.search(name))
 
 
 def files_in(form: Address) -> list[File]:

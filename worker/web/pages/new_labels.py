@@ -18,7 +18,7 @@ from worker.web.pages.address import Address
 from worker.web.pages.column_uses import COLUMN_OPTIONS, ColumnUses
 from worker.web.pages.draft_fields import draft_fields
 from worker.web.pages.drafts import Draft
-from worker.web.pages.files import NO_REVIEWER, ROLES, File
+from worker.web.pages.files import NO_REVIEWER, ROLES, File, names_truth
 from worker.web.pages.form_fields import form_fields
 from worker.web.pages.posting import PostedForm, require_writing
 from worker.web.pages.replacements import replacements
@@ -173,14 +173,15 @@ def _by_file(draft: Draft, file: File, read: Preview) -> dict[File, Preview]:
 
 
 def _corrected(draft: Draft, checked: _Checked) -> Address | None:
-    """The form as it should be once its files are read, if that is not as it stands."""
+    """Return the form with the changes that the previews call for, or None if there are none."""
     form = draft.form
     if checked.is_reading:
         return None
     if any(form.all("use")):
         return _with_uses(draft, checked.previews)
-    if not form.all("role") and _are_alike(draft, checked.previews):
-        return form.but(role=["source"] * len(form.all("file")))
+    if not form.all("role") and (sources := _sources_by_columns(draft, checked.previews)):
+        files = form.all("file")
+        return form.but(role=["source" if one in sources else "predictions" for one in files])
     return None
 
 
@@ -197,9 +198,21 @@ def _with_uses(draft: Draft, previews: dict[File, Preview]) -> Address:
     return form
 
 
-def _are_alike(draft: Draft, previews: dict[File, Preview]) -> bool:
-    """Whether the files are tables with the same columns, as labelers' or batches' files are."""
+def _sources_by_columns(draft: Draft, previews: dict[File, Preview]) -> list[str]:
+    """Give the addresses of the files that hold the project's labels, if their columns show it.
+
+    Tables with the same columns are all the project's, as labelers' or batches' files are.
+    Otherwise the project is the only table that has a column of ground truth.
+    """
     if draft.adds_predictions or len(previews) < 2 or any(f.is_named_truth for f in draft.files):
-        return False
-    columns = {tuple(read.columns) if read.format == "table" else () for read in previews.values()}
-    return len(columns) == 1 and all(columns)
+        return []
+    columns = {
+        file.address: tuple(read.columns) if read.format == "table" else ()
+        for file, read in previews.items()
+    }
+    if len(set(columns.values())) == 1 and all(columns.values()):
+        return list(columns)
+    with_truth = [address for address, names in columns.items() if any(map(names_truth, names))]
+    # A tool's export has ground truth without having such a column.
+    is_readable = not previews[draft.having("source")[0]].problem
+    return with_truth if len(with_truth) == 1 and not is_readable else []
