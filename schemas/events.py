@@ -272,7 +272,7 @@ class MainScore(Contract):
         """The figure for people to read, such as "F1 81.2%" or "Mean error 0.52"."""
         from labelscore.report.wording import coefficient, metric_title, percent
 
-        # An earlier release stored the plain F1 for several answers, which is called macro there.
+        # The main score of a question with several answers is the micro F1.
         title = metric_title(self.metric, ["micro_f1"] if self.question else [])
         show = percent if METRICS[self.metric].unit == "percent" else coefficient
         return f"{title} {show(self.value)}"

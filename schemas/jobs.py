@@ -203,6 +203,7 @@ class LabelerOnQuestion(MainScore):
     """A labeler's score on one question with several answers or ratings."""
 
     overall: float | None = Field(description="The same score of all its labelers together.")
+    main_score: MainScore = Field(description="For several answers, the micro F1.")
 
 
 class LabelerInProject(Contract):

@@ -10,6 +10,7 @@ from sqlalchemy import Select, case, func, literal_column, or_, select
 from labelscore.errors import InputError, quote, suggest
 from labelscore.models.metrics import main_metric
 from labelscore.models.results import Filters, Named, Scores
+from schemas.events import MainScore
 from schemas.jobs import (
     Confusion,
     LabelerHistory,
@@ -21,7 +22,7 @@ from tasks.store.clock import as_datetime
 from tasks.store.database import AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
 from tasks.store.runs import Runs
-from tasks.store.tables import QUESTION_SECTIONS, SCORE_COLUMNS, projects, question_scores, scores
+from tasks.store.tables import SCORE_COLUMNS, projects, question_scores, scores
 
 # Confusions need each run's counts, so only the latest projects are looked at.
 _PROJECTS_FOR_CONFUSIONS = 20
@@ -108,12 +109,13 @@ _TREND = (
     .select_from(_ROWS)
     .order_by(_DATE, projects.c.id)
 )
-_MAIN_METRICS = [main_metric(section) for section in QUESTION_SECTIONS]
+# The API's `metric` for each kind of question. For several answers it is not the main score.
+_LISTED_METRICS = {"multi_answer": "f1", "ratings": "mae"}
 _own, _pooled = question_scores, question_scores.alias("pooled")
 _QUESTIONS = (
     select(
-        *_own.c["run_id", "kind", "name", "total", *_MAIN_METRICS],
-        *(_pooled.c[metric].label(f"overall_{metric}") for metric in _MAIN_METRICS),
+        _own,
+        *(_pooled.c[metric].label(f"overall_{metric}") for metric in _LISTED_METRICS.values()),
     )
     .select_from(_ROWS)
     .join(_own, (_own.c.run_id == scores.c.run_id) & (_own.c.labeler == scores.c.id))
@@ -227,13 +229,14 @@ def _summary_of(row: AnyRow) -> LabelerSummary:
 
 
 def _question_of(row: AnyRow) -> LabelerOnQuestion:
-    metric = main_metric(row.kind)
+    metric, main = _LISTED_METRICS[row.kind], main_metric(row.kind)
     return LabelerOnQuestion(
         question=row.name,
         metric=metric,
         value=getattr(row, metric),
         total=row.total,
         overall=getattr(row, f"overall_{metric}"),
+        main_score=MainScore(metric=main, value=getattr(row, main), total=row.total),
     )
 
 
