@@ -179,6 +179,8 @@ def test_the_reviewers_menu_offers_the_labelers_in_a_column_that_was_chosen(site
 
     page.get_by_label("Use of Who").select_option(label="Labeler column")
     page.get_by_label("Reviewer", exact=True).select_option("lead")
+    expect(page.locator(".facts dd").first).to_have_text("lead")
+    page.get_by_label("Use of Ticket").select_option(label="Id column")
 
     expect(page.locator(".facts dd")).to_have_text(["lead", "ann"])
     score(site, page)
