@@ -137,7 +137,6 @@ class Preview(Contract):
     columns: list[str] = []
     rows: list[list[str]] = Field(default=[], description="The first rows, under `columns`.")
     reading: list[ReadingPoint] = []
-    notes: list[str] = Field(default=[], description="`reading` and `unchecked` as lines.")
     warnings: list[ResultWarning] = []
     skipped: list[Skipped] = []
     predictions: dict[str, "Preview"] = Field(

@@ -73,4 +73,4 @@ class Previewer:
 def _unchecked(upload: Upload, reason: str) -> Preview:
     """The preview of a file that was not read. That says nothing against the file."""
     why = f"It has no preview, and is checked only when it is scored. {reason}"
-    return Preview(name=upload.name, format="", unchecked=why, notes=[why])
+    return Preview(name=upload.name, format="", unchecked=why)

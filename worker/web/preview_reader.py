@@ -86,7 +86,6 @@ class _Reader:
                 "labelers": [Named(id=one.id, name=one.name) for one in result.by_labeler],
                 "labels": labels_compared(result),
                 "reading": result.reading,
-                "notes": result.notes,
                 "warnings": result.warnings,
                 "skipped": result.skipped,
             }
@@ -234,11 +233,7 @@ def _scored(run: NewRun) -> ScoredRun:
 
 
 def _findings(found: Warnings) -> _Fields:
-    return {
-        "reading": found.reading(),
-        "notes": found.reading_lines(),
-        "warnings": found.for_result(),
-    }
+    return {"reading": found.reading(), "warnings": found.for_result()}
 
 
 def _first_texts(block: Block) -> _Fields:
