@@ -34,12 +34,6 @@ class Versions:
         versions = self._versions(project_id, run.id if run else None)
         return [version for version in versions if labeler in (None, version.labeler)]
 
-    def previous(self, project_id: str, labeler: str) -> ModelVersion:
-        """The version of a model before the one in the current run."""
-        if found := _previous(self.page(project_id)).get(f"{labeler}@{PREVIOUS_VERSION}"):
-            return found
-        raise _no_previous(labeler)
-
     def named(
         self, project_id: str, run_id: int, names: Collection[str]
     ) -> dict[str, ModelVersion]:
@@ -89,16 +83,12 @@ def _refuse_unknown_version(name: str, known: Mapping[str, ModelVersion]) -> Non
     """A name that does not begin with a model's is no version at all, and is left to its user."""
     for model in {version.labeler for version in known.values()}:
         if name == f"{model}@{PREVIOUS_VERSION}":
-            raise _no_previous(model)
+            raise NotFoundError(
+                f"{quote(model)} has no previous version in this project: none was sent before its "
+                "current one, or it has been pruned."
+            )
         if name.startswith(f"{model}@"):
             raise NotFoundError(
                 f"The version {quote(name)} was never sent, or has been pruned. "
                 + suggest(name, known)
             )
-
-
-def _no_previous(labeler: str) -> NotFoundError:
-    return NotFoundError(
-        f"{quote(labeler)} has no previous version in this project: none was sent before its "
-        "current one, or it has been pruned."
-    )

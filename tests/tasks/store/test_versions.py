@@ -25,7 +25,8 @@ def test_versions_are_listed_newest_first(desk, versions):
     listed = [(version.id, version.current) for version in versions.page("p")]
 
     assert listed == [("model@v3", True), ("model@job-3", False), ("model@v1", False)]
-    assert versions.previous("p", "model").version == "job-3"
+    current = desk.store.runs.summary("p").id
+    assert versions.named("p", current, ["previous"])["model@previous"].version == "job-3"
     assert desk.store.runs.summary("p").versions == {"model": "v3"}
 
 

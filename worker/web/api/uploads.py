@@ -1,16 +1,19 @@
-"""Files that arrive over HTTP."""
+"""Files that arrive over HTTP, and previews of how they would be read."""
 
 from functools import partial
 from tempfile import TemporaryFile
 from typing import IO, Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
 
 from labelscore import limits
 from labelscore.errors import InputError, OutageError, quote
+from schemas.api import Preview, PreviewRequest
 from schemas.jobs import Upload
 from tasks.store.store import Store
-from worker.web.dependencies import AppStore, chunks_up_to
+from worker.web.api.answers import Answer
+from worker.web.dependencies import AppPreviewer, AppStore, chunks_up_to
 from worker.web.threads import upload_threads
 
 router = APIRouter(prefix="/uploads", tags=["uploads"])
@@ -39,6 +42,12 @@ async def post_upload(
             return await _store_file(store, name, file)
     except OSError as error:
         raise OutageError(f"The server's disk cannot take the file: {error.strerror}.") from None
+
+
+@router.post("/preview", response_model=Preview, max_body_size=limits.EVENT_BYTES)
+async def post_preview(answer: Answer, previewer: AppPreviewer, asked: PreviewRequest) -> Response:
+    """Say how an upload would be read under these options, or what it asks. It stores nothing."""
+    return await answer.json(await run_in_threadpool(previewer.preview, asked))
 
 
 @upload_threads

@@ -20,7 +20,7 @@ _FILTERS = {
     "by": "the Slices tab",
 }
 # The Options tab has no control for these, which come with a file.
-_UPLOAD_ONLY = ("name", "version", "truth", "agreement", "predictions")
+UPLOAD_ONLY = ("name", "version", "truth", "agreement", "predictions")
 _LONGEST_VALUE = 40
 
 
@@ -51,7 +51,7 @@ def prose(message: str, is_about_upload: bool = False) -> Markup:
         if name in _FILTERS:
             return _FILTERS[name]
         label = _label(ROLES.get(name) or OPTIONS[name].title, True if value is None else value)
-        if not place.has_tabs or is_about_upload or name in _UPLOAD_ONLY:
+        if not place.has_tabs or is_about_upload or name in UPLOAD_ONLY:
             on_upload_form.add(name)
             return label
         # The tab has controls for some options only when it is asked to.

@@ -11,6 +11,7 @@ from labelscore.models.options import Options
 from worker.web import actions
 from worker.web.dependencies import AppStore
 from worker.web.pages.address import Address, project_path
+from worker.web.pages.controls import UPLOAD_ONLY
 from worker.web.pages.earlier_options import project_options
 from worker.web.pages.form_fields import form_fields, labeler_menus, place_problem, values_for
 from worker.web.pages.posting import PostedForm
@@ -22,8 +23,6 @@ router = APIRouter()
 _FOR_ANSWERS = ("blank", "missing", "clean_answers", "answer_pattern")
 _FOR_SPANS = ("match", "trim", "positions")
 _FOR_ALL = ("map", "ignore_class", "join", "min_confidence", "majority", "model", "person")
-# The form has no control for these, even if they are set.
-_NEVER_OFFERED = ("name", "version", "truth", "agreement")
 
 
 @router.post("/rescore/{project_id:path}")
@@ -40,7 +39,7 @@ def change_options(
 ) -> Response:
     """Score a project again with the form's options, or show the form again with its errors."""
     run = store.runs.summary(project_id)
-    offered = form.without(_NEVER_OFFERED).only(Options.model_fields)
+    offered = form.without(UPLOAD_ONLY).only(Options.model_fields)
     if any(field.problem for field in form_fields(Options, dict(offered.query), offered, {})):
         return RedirectResponse(str(offered.at(project_path(project_id)).but(tab="options")), 303)
     changes = _changes(Options(**project_options(store, project_id)), offered)
@@ -65,7 +64,7 @@ def options_tab(view: View) -> Context:
     names = [
         name
         for name in dict.fromkeys(offered + view.here.all("offer"))
-        if name in Options.model_fields and name not in _NEVER_OFFERED
+        if name in Options.model_fields and name not in UPLOAD_ONLY
     ]
     form = view.here.with_options(options | typed)
     fields = form_fields(Options, names, form, labeler_menus(view.scored_run.counts.labelers))
