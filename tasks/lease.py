@@ -47,15 +47,15 @@ def keeping_lease(
                     store.ledger.renew(claim)
                     renewed = now
 
-    keeper = threading.Thread(target=contextvars.copy_context().run, args=[keep], daemon=True)
+    writer = threading.Thread(target=contextvars.copy_context().run, args=[keep], daemon=True)
     _die_if_starved(settings.lease_seconds)
-    keeper.start()
+    writer.start()
     try:
         yield
     finally:
         finished.set()
         # It must not end the process in the middle of the next job.
-        keeper.join()
+        writer.join()
         _die_if_starved(0)
 
 

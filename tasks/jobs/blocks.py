@@ -20,7 +20,7 @@ _UNSAVED_BYTES = 4 * limits.MIB
 _UNSAVED_SECONDS = 1
 
 
-class BlockKeeper:
+class BlockWriter:
     """Buffers a few encoded blocks at a time. A small source is written with its result."""
 
     def __init__(self, context: JobContext, source: Source, scorer: Scorer | None) -> None:
@@ -33,7 +33,7 @@ class BlockKeeper:
         self.unsaved: dict[int, bytes] = {}
         self.counts: dict[int, Counts] = {}
 
-    def keep(self, positions: range, options: Options, *, has_text: bool) -> None:
+    def read(self, positions: range, options: Options, *, has_text: bool) -> None:
         """Read, count and encode these blocks, and write all but the last few."""
         timing = self._context.timing
         for done, position in enumerate(positions):

@@ -9,7 +9,7 @@ from labelscore.sources.fetch import Fetch
 from labelscore.sources.opening import load_predictions
 from labelscore.sources.source import Source
 from schemas.events import AgentFinished
-from tasks.jobs.blocks import BlockKeeper
+from tasks.jobs.blocks import BlockWriter
 from tasks.jobs.context import JobContext
 from tasks.jobs.new_run import RunMaker, SourceLabels, basis_of, newest
 from tasks.jobs.options import SourceRequest
@@ -163,12 +163,12 @@ class _Reader:
             basis = basis_of(snapshot, request.options, chosen)
             plan = plan_parts(context, job, request.address, basis, source, files)
             if plan is None:
-                keeper = BlockKeeper(context, source, self.maker.early_scorer(source, basis))
-                keeper.keep(range(source.blocks), basis.options, has_text=has_text)
+                writer = BlockWriter(context, source, self.maker.early_scorer(source, basis))
+                writer.read(range(source.blocks), basis.options, has_text=has_text)
         if plan:
             context.store.parts.split(context.claim, plan, submissions, context.timing.seconds)
             return Split(plan.parts)
         header = source.header if has_text else header_without_text(source.header)
         stored = StoredSource(job.order.job_id, header, source.blocks, has_text)
-        labels = SourceLabels(stored, keeper.unsaved, basis, lambda at: keeper.counts.pop(at, None))
+        labels = SourceLabels(stored, writer.unsaved, basis, lambda at: writer.counts.pop(at, None))
         return Inputs(self.maker, submissions, source=OwnSource(request, job.started_at, labels))

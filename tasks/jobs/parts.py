@@ -8,7 +8,7 @@ from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.scoring.reading.record import Reading
 from labelscore.sources.source import BLOCK_BYTES, Source
-from tasks.jobs.blocks import BlockKeeper
+from tasks.jobs.blocks import BlockWriter
 from tasks.jobs.context import AttemptResult, JobContext
 from tasks.jobs.new_run import CountingBasis, RunMaker, SourceLabels
 from tasks.jobs.options import SourceRequest
@@ -64,9 +64,9 @@ def run_part(context: JobContext) -> AttemptResult:
                 context, fetcher, request, if_changed=InputError, expected=plan.files
             ) as (source, _),
         ):
-            keeper = BlockKeeper(context, source, maker.early_scorer(source, basis))
-            keeper.keep(positions, basis.options, has_text=plan.has_text)
-        keeper.save(progress=1)
+            writer = BlockWriter(context, source, maker.early_scorer(source, basis))
+            writer.read(positions, basis.options, has_text=plan.has_text)
+        writer.save(progress=1)
     was_last = store.parts.finish(claim, context.timing.seconds)
     return context.ended("done", woken=int(was_last))
 

@@ -13,7 +13,7 @@ from tasks.store.clock import FUTURE_SECONDS, NOW
 from tasks.store.database import AnyRow, Database
 from tasks.store.errors import JobStateError, NotFoundError
 from tasks.store.jobs import Jobs
-from tasks.store.projects import Projects, revise
+from tasks.store.projects import Projects, raise_revision
 from tasks.store.purges import Purger
 from tasks.store.retention import forget_text_of_ended_jobs
 from tasks.store.tables import jobs, predictions, projects
@@ -84,7 +84,7 @@ class Admin:
             if job.leased_until is not None:
                 transitions.end_attempt(connection, job_id, "discarded")
             if job.state == "waiting":
-                revise(connection, job.project_id)
+                raise_revision(connection, job.project_id)
             transitions.finish(connection, job_id, "discarded")
             transitions.drop_work(connection, job_id)
             if not self._store_text:
@@ -118,7 +118,7 @@ def _take_back_future_dates(connection: Connection, project_id: str) -> None:
         future = update(table).where(project == project_id, date > NOW + FUTURE_SECONDS)
         # A job that has been pruned is older than any that is still to run.
         connection.execute(future.values({date: func.coalesce(arrival, 0)}))
-    revise(connection, project_id)
+    raise_revision(connection, project_id)
 
 
 def _lock(connection: Connection, project_id: str | None, job_id: int) -> AnyRow:

@@ -18,7 +18,7 @@ from tasks.store.fence import Claim
 from tasks.store.inbox import add_follow_up
 from tasks.store.labels import EventOrder, Submission, add_blocks, add_submissions
 from tasks.store.new_runs import NewRun, add_run
-from tasks.store.projects import revise
+from tasks.store.projects import raise_revision
 from tasks.store.purges import Purger
 from tasks.store.retention import forget_text_of_ended_jobs
 from tasks.store.snapshots import Assignment, Completion, ProjectSnapshot
@@ -203,7 +203,7 @@ def _apply(
         if snapshot.completion and columns["read_at"] < snapshot.written_at and change.read_at:
             # An agent wrote into the source while it was read. A newer run will have its labels.
             add_follow_up(connection, RescoreRequested(project_id=project_id, reread=True))
-    revise(connection, project_id, **columns)
+    raise_revision(connection, project_id, **columns)
     return run_id
 
 
@@ -221,7 +221,7 @@ def _settle_waiting(
     for job in _waiting(connection, project_id):
         if job.id in misfits:
             error = misfits[job.id]
-            transitions.bury(connection, job.id, "bad_input", error.message, error.choices)
+            transitions.mark_dead(connection, job.id, "bad_input", error.message, error.choices)
             continue
         newest = run.chosen[job.labeler]
         if newest.order.job_id != job.id:

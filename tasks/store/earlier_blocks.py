@@ -26,7 +26,7 @@ def was_misread(block: Block) -> bool:
     return has_written_lists or not _MISREAD.isdisjoint(block.warnings.tallies)
 
 
-def brought_up_to_date(block: Block, header: Header, format_: int) -> Block:
+def upgraded(block: Block, header: Header, format_: int) -> Block:
     """Mark the block as a table's if it is one, and drop its outdated warnings."""
     for code in _DECIDED_LATER:
         block.warnings.tallies.pop(code, None)

@@ -142,11 +142,11 @@ class Inbox:
             )
         if project_id:
             name = arrival.event.options.name if arrival.event else None
-            self._projects.introduce(connection, project_id, name)
+            self._projects.add_if_new(connection, project_id, name)
         if event := arrival.event:
             record_uses(connection, event.project_id, job_id, arrival.upload_keys)
         if problem:
-            transitions.bury(connection, job_id, "bad_event", problem)
+            transitions.mark_dead(connection, job_id, "bad_event", problem)
         return Accepted(job_id, "dead" if problem else "queued", True, project_id)
 
 

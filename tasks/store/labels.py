@@ -24,7 +24,7 @@ from labelscore.models.options import Options
 from labelscore.scoring.counts import Counts
 from tasks.store import codec, fence, transitions
 from tasks.store.database import Database
-from tasks.store.earlier_blocks import FIRST_WITH_READING, brought_up_to_date, was_misread
+from tasks.store.earlier_blocks import FIRST_WITH_READING, upgraded, was_misread
 from tasks.store.errors import LabelsGoneError
 from tasks.store.fence import Claim
 from tasks.store.tables import block_counts, blocks, jobs, predictions
@@ -167,7 +167,7 @@ class Labels:
         data = self._required(_BLOCK, job=source.job_id, at=position)
         block = codec.decode(data, Block)
         is_current = data[0] >= FIRST_WITH_READING
-        return block if is_current else brought_up_to_date(block, source.header, data[0])
+        return block if is_current else upgraded(block, source.header, data[0])
 
     def blocks(self, source: StoredSource) -> Iterator[Block]:
         """Every block of a stored source in order, loaded one at a time."""

@@ -141,7 +141,7 @@ class Ledger:
         failures = 1 + connection.execute(_FAILURES, {"job": job_id}).scalar_one()
         allowed = self._settings.max_attempts
         if failures >= min(allowed, _MOST_ATTEMPTS.get(kind, allowed)):
-            transitions.bury(connection, job_id, kind, error, choices)
+            transitions.mark_dead(connection, job_id, kind, error, choices)
             return "dead"
         first = self._settings.retry_delay_seconds
         delay = 0 if kind == "crashed" else backoff(failures, first, _LONGEST_DELAY_SECONDS)

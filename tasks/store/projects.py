@@ -48,7 +48,7 @@ _SUMMARIES = select(
 ).outerjoin_from(projects, runs, runs.c.id == projects.c.run_id)
 
 
-def revise(connection: Connection, project_id: str, **columns: object) -> None:
+def raise_revision(connection: Connection, project_id: str, **columns: object) -> None:
     """Raise the project's revision, so that any job that is scoring it must look again."""
     connection.execute(_TOUCH if columns else _REVISE, {"project": project_id, **columns})
 
@@ -79,11 +79,11 @@ class Projects:
     def __init__(self, database: Database) -> None:
         self._database = database
         new = database.upsert(projects).values(revision=0, updated_at=NOW)
-        self._introduce = new.on_conflict_do_nothing()
+        self._add_if_new = new.on_conflict_do_nothing()
 
-    def introduce(self, connection: Connection, project_id: str, name: str | None = None) -> None:
+    def add_if_new(self, connection: Connection, project_id: str, name: str | None = None) -> None:
         """Add the project, unless it is known already."""
-        connection.execute(self._introduce, {"id": project_id, "name": name or project_id})
+        connection.execute(self._add_if_new, {"id": project_id, "name": name or project_id})
 
     def page(
         self, search: str = "", limit: int | None = None, offset: int = 0

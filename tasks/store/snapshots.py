@@ -163,4 +163,4 @@ class Snapshots:
             return
         with self._database.transaction() as connection:
             fence.hold(connection, claim)
-            self._projects.introduce(connection, project_id)
+            self._projects.add_if_new(connection, project_id)

@@ -96,7 +96,7 @@ def finish(connection: Connection, job_id: int, state: JobState, **columns: obje
     connection.execute(_FINISH, {"job": job_id, "state": state, **columns})
 
 
-def bury(
+def mark_dead(
     connection: Connection,
     job_id: int,
     kind: FailureKind,
@@ -113,7 +113,7 @@ def bury(
     error = shown_error(error)
     if job.parent_id is not None:
         finish(connection, job_id, "dead", kind=kind, error=error)
-        bury(connection, job.parent_id, kind, error, choices)
+        mark_dead(connection, job.parent_id, kind, error, choices)
         return
     kept = [{"label": printable(each.label), "options": each.options} for each in choices]
     finish(connection, job_id, "dead", kind=kind, error=error, choices=kept or None)

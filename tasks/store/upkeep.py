@@ -15,7 +15,7 @@ from tasks.store.database import Database
 from tasks.store.deliveries import forget_project
 from tasks.store.inbox import MESSAGE_PREFIX
 from tasks.store.jobs import IS_EVENT
-from tasks.store.projects import Projects, revise
+from tasks.store.projects import Projects, raise_revision
 from tasks.store.purges import Purger, purge_blocks, purge_log
 from tasks.store.tables import (
     jobs,
@@ -140,7 +140,7 @@ def _prune_runs(connection: Connection, project_id: str, old: ColumnElement[bool
     kept = connection.execute(select(*runs.c["blocks_job_id", "predictions"]).where(its_own)).all()
     purge_blocks(connection, set(sources) - {run.blocks_job_id for run in kept})
     _prune_predictions(connection, project_id, {p for run in kept for p in run.predictions.items()})
-    revise(connection, project_id)
+    raise_revision(connection, project_id)
     return len(sources)
 
 

@@ -11,7 +11,7 @@ from labelscore.models.findings import (
     SpanBreakdown,
     SpanError,
 )
-from worker.web.api.answers import Answer
+from worker.web.api.responder import Respond
 from worker.web.computations import from_labels
 from worker.web.dependencies import (
     AppStore,
@@ -27,7 +27,7 @@ router = APIRouter(prefix="/projects/{project_id:path}", tags=["analyses"])
 
 @router.get("/items", response_model=Items)
 async def get_items(
-    answer: Answer,
+    respond: Respond,
     scored_run: RunWithVersions,
     filters: QueryFilters,
     truth: str | None = None,
@@ -37,7 +37,7 @@ async def get_items(
     offset: Offset = 0,
 ) -> Response:
     """List the errors, or with `truth` and `predicted` one cell. A blank is the empty class."""
-    return await answer.json(
+    return await respond.json(
         from_labels(
             list_items,
             scored_run,
@@ -53,17 +53,17 @@ async def get_items(
 
 @router.get("/span-errors", response_model=SpanBreakdown | None)
 async def get_span_errors(
-    answer: Answer, scored_run: RunWithVersions, filters: QueryFilters
+    respond: Respond, scored_run: RunWithVersions, filters: QueryFilters
 ) -> Response:
     """Count the span errors by kind. The answer is null where no label set is selected."""
-    return await answer.json(from_labels(break_down, scored_run, filters))
+    return await respond.json(from_labels(break_down, scored_run, filters))
 
 
 @router.get("/changes", response_model=Changes | None)
 async def get_changes(
-    answer: Answer, store: AppStore, scored_run: StoredRun, filters: QueryFilters
+    respond: Respond, store: AppStore, scored_run: StoredRun, filters: QueryFilters
 ) -> Response | None:
     """Say what changed since the run before. The answer is null for the earliest run kept."""
     if before := await loading_threads(store.runs.before)(scored_run):
-        return await answer.json(from_labels(changes_between, before, scored_run, filters))
+        return await respond.json(from_labels(changes_between, before, scored_run, filters))
     return None

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Depends, Query, Response
 from labelscore.analysis import catalog
 from labelscore.analysis.definition import ITEMS_IN_A_FILE
 from labelscore.scoring.scored_run import ScoredRun
-from worker.web.api.answers import FILE_RESPONSES, Answer
 from worker.web.api.parameters import query_of
+from worker.web.api.responder import FILE_RESPONSES, Respond
 from worker.web.computations import from_labels
 from worker.web.dependencies import QueryFilters, run_with_versions
 from worker.web.downloads import DownloadFormat, download_analysis
@@ -39,13 +39,13 @@ def _add_route(router: APIRouter, name: str) -> None:
         response_model=get_type_hints(analysis.run)["return"],
     )
     async def get_analysis(
-        answer: Answer,
+        respond: Respond,
         scored_run: Annotated[ScoredRun, Depends(run_with_versions(*analysis.labeler_parameters))],
         filters: QueryFilters,
         values: Annotated[dict[str, Any], Depends(query_of(analysis.parameters, _IN_PAGES))],
     ) -> Response:
         asked = analysis.parse(values)
-        return await answer.json(from_labels(analysis.run, scored_run, filters, asked))
+        return await respond.json(from_labels(analysis.run, scored_run, filters, asked))
 
 
 def _add_download(router: APIRouter, name: str) -> None:
@@ -59,13 +59,13 @@ def _add_download(router: APIRouter, name: str) -> None:
         responses=FILE_RESPONSES,
     )
     async def get_file(
-        answer: Answer,
+        respond: Respond,
         scored_run: Annotated[ScoredRun, Depends(run_with_versions(*analysis.labeler_parameters))],
         filters: QueryFilters,
         format: DownloadFormat,
         values: Annotated[dict[str, Any], Depends(query_of(analysis.parameters, _WHOLE))],
     ) -> Response:
         asked = analysis.parse(values)
-        return await answer.file(
+        return await respond.file(
             from_labels(download_analysis, scored_run, filters, name, asked, format)
         )

@@ -12,7 +12,7 @@ from schemas.jobs import Job, ModelVersion, ProjectStatus, ProjectSummary, RunSu
 from tasks.jobs import removal
 from worker.queue import deletion
 from worker.web import actions
-from worker.web.api.answers import FILE_RESPONSES, Answer
+from worker.web.api.responder import FILE_RESPONSES, Respond
 from worker.web.computations import from_counts, from_labels
 from worker.web.dependencies import AppStore, QueryFilters, RunWithVersions, SliceFields, StoredRun
 from worker.web.downloads import DownloadFormat, download_scores
@@ -44,7 +44,7 @@ def list_runs(store: AppStore, page: ApiPage, project_id: str) -> Listing[RunSum
 
 @router.get("/{project_id:path}/runs.{format}", response_class=Response, responses=FILE_RESPONSES)
 async def download_run_history(
-    answer: Answer,
+    respond: Respond,
     store: AppStore,
     scored_run: StoredRun,
     filters: QueryFilters,
@@ -53,12 +53,12 @@ async def download_run_history(
     """Give a project's runs as a file, with what changed in one run under the filters."""
     runs = await loading_threads(store.runs.page)(scored_run.project.id, ITEMS_IN_A_FILE)
     before = await loading_threads(store.runs.before)(scored_run)
-    return await answer.file(from_labels(download_runs, scored_run, before, filters, runs, format))
+    return await respond.file(from_labels(download_runs, scored_run, before, filters, runs, format))
 
 
 @router.get("/{project_id:path}/metrics", response_model=Result)
 async def get_metrics(
-    answer: Answer,
+    respond: Respond,
     scored_run: RunWithVersions,
     filters: QueryFilters,
     by: SliceFields,
@@ -66,15 +66,15 @@ async def get_metrics(
 ) -> Response:
     """Give the scores and the confusion matrices."""
     if intervals:
-        return await answer.json(
+        return await respond.json(
             from_labels(scored_result, scored_run, filters, by=by, intervals=True)
         )
-    return await answer.json(from_counts(ScoredRun.result_json, scored_run, filters, by=by))
+    return await respond.json(from_counts(ScoredRun.result_json, scored_run, filters, by=by))
 
 
 @router.get("/{project_id:path}/download", response_class=Response, responses=FILE_RESPONSES)
 async def download_metrics(
-    answer: Answer,
+    respond: Respond,
     store: AppStore,
     scored_run: RunWithVersions,
     filters: QueryFilters,
@@ -86,7 +86,7 @@ async def download_metrics(
     run = await loading_threads(store.runs.summary)(scored_run.project.id, scored_run.run.id)
     # Every format but JSON has the weak slices, which are found from the labels.
     computation = from_counts if format == "json" and not intervals else from_labels
-    return await answer.file(
+    return await respond.file(
         computation(
             download_scores,
             scored_run,

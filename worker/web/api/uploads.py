@@ -12,7 +12,7 @@ from labelscore.errors import InputError, OutageError, quote
 from schemas.api import Preview, PreviewRequest
 from schemas.jobs import Upload
 from tasks.store.store import Store
-from worker.web.api.answers import Answer
+from worker.web.api.responder import Respond
 from worker.web.dependencies import AppPreviewer, AppStore, chunks_up_to
 from worker.web.threads import upload_threads
 
@@ -45,9 +45,11 @@ async def post_upload(
 
 
 @router.post("/preview", response_model=Preview, max_body_size=limits.EVENT_BYTES)
-async def post_preview(answer: Answer, previewer: AppPreviewer, asked: PreviewRequest) -> Response:
+async def post_preview(
+    respond: Respond, previewer: AppPreviewer, asked: PreviewRequest
+) -> Response:
     """Say how an upload would be read under these options, or what it asks. It stores nothing."""
-    return await answer.json(await run_in_threadpool(previewer.preview, asked))
+    return await respond.json(await run_in_threadpool(previewer.preview, asked))
 
 
 @upload_threads

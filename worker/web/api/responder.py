@@ -17,7 +17,7 @@ FILE_RESPONSES: dict[int | str, dict[str, Any]] = {
 
 
 @dataclass(frozen=True)
-class Answers:
+class Responder:
     """Makes a request's response. Each method waits until it is ready or the client has left."""
 
     request: Request
@@ -39,8 +39,8 @@ def _encode(found: object) -> bytes:
     return found if isinstance(found, bytes) else to_json(found)
 
 
-async def _answers(request: Request, runner: AppRunner) -> Answers:
-    return Answers(request, runner)
+async def _responder(request: Request, runner: AppRunner) -> Responder:
+    return Responder(request, runner)
 
 
-Answer = Annotated[Answers, Depends(_answers)]
+Respond = Annotated[Responder, Depends(_responder)]
