@@ -47,15 +47,15 @@ def keeping_lease(
                     store.ledger.renew(claim)
                     renewed = now
 
-    writer = threading.Thread(target=contextvars.copy_context().run, args=[keep], daemon=True)
+    keeper = threading.Thread(target=contextvars.copy_context().run, args=[keep], daemon=True)
     _die_if_starved(settings.lease_seconds)
-    writer.start()
+    keeper.start()
     try:
         yield
     finally:
         finished.set()
         # It must not end the process in the middle of the next job.
-        writer.join()
+        keeper.join()
         _die_if_starved(0)
 
 

@@ -111,5 +111,5 @@ class _LabelsInMemory(Labels):
         return super().predictions(labeler, job_id)
 
     def were_misread(self, source: StoredSource | None) -> bool:
-        """A job would fetch such a source again, but a preview reads only uploads."""
+        """Always say no: a job would fetch the source again, but a preview reads only uploads."""
         return False

@@ -70,7 +70,7 @@ def handle_project_reopened(
 
 
 class _Agent:
-    """What an agent's event asks of its project."""
+    """Works out what an `agent.finished` event needs read and scored."""
 
     def __init__(self, context: JobContext, job: Assignment, event: AgentFinished) -> None:
         self._labels = context.store.labels
@@ -96,7 +96,7 @@ class _Agent:
         return overlaid(completion.options, self._job.event.options, FOR_ONE_RUN)
 
     def source_to_read(self, snapshot: ProjectSnapshot) -> SourceRequest | None:
-        """A source that was read after the agent reported has its labels already."""
+        """Return the source to read again, or None if the stored one has the agent's labels."""
         if not (completion := self.completion_to_join(snapshot)):
             return None
         is_stale = snapshot.read_at <= self._job.arrived_at or self._answers_for_project
@@ -187,7 +187,7 @@ def _request_for(completion: Completion) -> SourceRequest:
 
 
 def _without_version(completion: Completion) -> Completion:
-    """A version is that of one event's predictions, so the project does not keep it."""
+    """Drop the `version` option, which describes one event and not the project."""
     return completion._replace(options=completion.options.model_copy(update={"version": None}))
 
 

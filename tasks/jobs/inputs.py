@@ -38,7 +38,7 @@ class OwnSource(NamedTuple):
 
 @dataclass(frozen=True)
 class Inputs:
-    """What a job has read, and the means to score the project with it."""
+    """The predictions and the source that a job has read."""
 
     maker: RunMaker
     submissions: list[Submission]
@@ -47,7 +47,7 @@ class Inputs:
     source: OwnSource | None = None
 
     def suffice_for(self, request: SourceRequest | None) -> bool:
-        """Whether all the event's predictions are here, and the source if one is asked for."""
+        """Tell whether these inputs have all the event's predictions, and any requested source."""
         has_source = request is None or bool(self.source and request.is_met_by(self.source.request))
         return has_source and not self.is_incomplete
 
@@ -66,7 +66,7 @@ class Inputs:
     def scored(
         self, snapshot: ProjectSnapshot, options: Options, *, from_own_source: bool
     ) -> Change:
-        """The change that adds these predictions and a new run to the project."""
+        """Score the project with these inputs, and return the change that would store the run."""
         own = self.source if from_own_source else None
         submissions = [*snapshot.submissions, *self.submissions]
         run = self.maker.new_run(snapshot, options, submissions, own.labels if own else None)

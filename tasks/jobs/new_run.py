@@ -69,7 +69,7 @@ def newest(submissions: Iterable[Submission]) -> dict[str, Submission]:
 def basis_of(
     snapshot: ProjectSnapshot, options: Options, chosen: Mapping[str, Submission]
 ) -> CountingBasis:
-    """The basis on which the project is counted with these submissions."""
+    """Collect what the counts depend on, given each labeler's chosen submission."""
     # Predictions that came with a completion have only a version of their own.
     agents = {
         labeler: each.options
@@ -82,7 +82,7 @@ def basis_of(
 
 
 class RunMaker:
-    """Makes the runs of one job, which may need several tries, or of an operator."""
+    """Counts and scores a project, and caches predictions for a job's next try at its commit."""
 
     def __init__(
         self,
@@ -224,6 +224,6 @@ def _scorer(
     predictions: list[Predictions],
     blocks: Callable[[], Iterator[Block]],
 ) -> Scorer:
-    """A scorer with these predictions placed in the project, whose blocks are read if need be."""
+    """Make a scorer, after joining these predictions to the project's items."""
     placed = placed_in(blocks, predictions, basis.options, basis.agents)
     return Scorer(header, basis.options, placed, agents=basis.agents)

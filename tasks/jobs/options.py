@@ -31,7 +31,7 @@ class SourceRequest(NamedTuple):
     predictions: Sequence[str] = ()
 
     def is_met_by(self, read: "SourceRequest") -> bool:
-        """Whether labels that were read as `read` says are the ones that this asks for."""
+        """Tell whether labels that were read for another request can serve this one."""
         if self.options.needs_reviewer and not read.options.needs_reviewer:
             return False
         # Ground truth from another file is joined in as the source is read.
@@ -47,10 +47,10 @@ def only(options: Options, names: set[str]) -> Options:
 
 
 def kept_with_agent(labeler: str, options: Options) -> Options:
-    """What stays with an agent's predictions: their options, and that they are a model's."""
+    """Pick the options that are stored with an agent's predictions, and mark it as a model."""
     return only(options, KEPT_WITH_PREDICTIONS).model_copy(update={"model": [labeler]})
 
 
 def overlaid(options: Options, other: Options, names: set[str]) -> Options:
-    """The options, with those of `names` that `other` sets taken from there."""
+    """Override `options` with those of `names` that are set in `other`."""
     return options.model_copy(update=other.model_dump(include=names, exclude_defaults=True))

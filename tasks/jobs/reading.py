@@ -40,7 +40,7 @@ class OpenFile:
 
 @contextmanager
 def fetching(context: JobContext) -> Iterator[Fetch]:
-    """Gives the way to fetch what an event may name. Each address is downloaded only once."""
+    """Provide a function that fetches an event's files, and downloads each address only once."""
     root, schemes = context.settings.source_root, {"upload": context.store.uploads.fetch}
     with ExitStack() as downloads:
 
@@ -60,7 +60,7 @@ def opened_source(
     if_changed: type[Exception],
     expected: Sequence[FileIdentity] = (),
 ) -> Iterator[tuple[Source, list[OpenFile]]]:
-    """A source and its files, which are the `expected` ones and stay so until the context ends.
+    """Open a source, and check that its files are the `expected` ones until the context ends.
 
     Otherwise it raises `if_changed`, in place of any other fault, since a change explains those.
     """
@@ -101,7 +101,7 @@ def opened_source(
 
 
 def _status_of(path: Path) -> list[int]:
-    """The inode and its time of change give away a swap that keeps the size and the date."""
+    """Stat a file. The inode and ctime reveal a replacement with the same size and date."""
     try:
         status = path.stat()
     except OSError:

@@ -25,7 +25,7 @@ def answered_options(answers: Sequence[Answer] | None) -> dict[str, Any]:
 
 
 def answer_to(job: AnyRow, number: int, attempts: int | None) -> Answer | None:
-    """The job's choice of this number, or None if it has just been made, as by a double click.
+    """Return the choice with this number, or None if it was just made, as by a double click.
 
     `attempts` is how many the job had when its question was read. It keeps an answer from being
     taken for that of a later question.

@@ -55,7 +55,7 @@ class Change:
 
 
 class CommitOutcome(Enum):
-    """Only the first of these has stored anything."""
+    """How a commit ended. Nothing is stored unless it is `COMMITTED`."""
 
     COMMITTED = auto()
     # The project is no longer as the snapshot had it, so the change must be worked out again.
@@ -138,7 +138,7 @@ class Changes:
 
 
 def _is_anothers_turn(connection: Connection, project: AnyRow, claim: Claim) -> bool:
-    """A turn lasts only as long as the attempt that took it."""
+    """Tell whether another job has reserved the next commit, and still holds its lease."""
     if project.turn_job_id in (None, claim.job_id):
         return False
     holder = select(jobs.c.id).where(
@@ -216,7 +216,7 @@ def _waiting(connection: Connection, project_id: str) -> Sequence[AnyRow]:
 def _settle_waiting(
     connection: Connection, project_id: str, run: NewRun, run_id: int, read_at: float
 ) -> None:
-    """A completion's run ends the wait of the agents that finished before it."""
+    """End or requeue the agents' jobs that waited for the project's completion."""
     misfits = {submission.order.job_id: why for submission, why in run.misfits.items()}
     for job in _waiting(connection, project_id):
         if job.id in misfits:

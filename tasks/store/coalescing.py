@@ -65,7 +65,7 @@ class Coalescer:
 
 
 def _state_if_same(connection: Connection, job_id: int | None, event: Event) -> str | None:
-    """The job's state, if it is for this event and keeps nothing that it has read."""
+    """Return the job's state, if it is for this event and has not stored any labels yet."""
     job = connection.execute(_JOB, {"job": job_id}).first()
     return job.state if job and job.body == event.to_bytes() and not job.has_read else None
 

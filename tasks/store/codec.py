@@ -20,12 +20,12 @@ T = TypeVar("T", bound=Struct)
 
 
 def encode(value: Struct) -> bytes:
-    """A block or counts in the form that is stored."""
+    """Encode a block or counts for storage."""
     return bytes([FORMAT]) + zstandard.compress(msgpack.encode(value, enc_hook=_pack_array), 1)
 
 
 def decode(data: bytes, kind: type[T]) -> T:
-    """What `encode` was given, by this release or an earlier one."""
+    """Decode what `encode` wrote, in this release or an earlier one."""
     if not 1 <= data[0] <= FORMAT:
         raise InputError(
             f"This data was stored in format {data[0]}, and this labelscore reads formats up "

@@ -243,7 +243,7 @@ def _check_idle_connections(engine: Engine) -> None:
 
 
 def _begin_in_postgresql(settings: Settings) -> str:
-    """A worker that freezes in a transaction must lose its locks along with its lease.
+    """Write a BEGIN with a timeout, so that a frozen worker loses its locks with its lease.
 
     The limit is set for the one transaction, so that it is safe behind a pooler.
     """

@@ -126,7 +126,7 @@ _QUESTIONS = (
 
 
 class Labelers:
-    """A labeler is the same wherever their id is the same."""
+    """Reads labelers' scores across projects. Equal ids are taken to be the same labeler."""
 
     def __init__(self, database: Database, runs: Runs) -> None:
         self._database = database
@@ -171,7 +171,7 @@ class Labelers:
         return LabelerHistory(**dict(_summary_of(row)), trend=trend, confusions=confusions)
 
     def _confusions(self, labeler_id: str, trend: Sequence[LabelerInProject]) -> list[Confusion]:
-        """Those that recur in the most projects come first, and then the most frequent."""
+        """List the commonest confusions, by the number of projects and then by their count."""
         counts: Counter[_Mistake] = Counter()
         found_in: defaultdict[_Mistake, set[int]] = defaultdict(set)
         for point in trend:

@@ -87,7 +87,7 @@ def placed_in(
     options: Options,
     agents: Mapping[str, Options],
 ) -> list[Predictions]:
-    """Predictions placed in a project, whose blocks are read if need be.
+    """Join each labeler's predictions to a project's items, reading its blocks only if needed.
 
     An agent's are joined under its own options, before the project's.
     """
@@ -152,7 +152,7 @@ class Labels:
             )
 
     def start_afresh(self, claim: Claim) -> None:
-        """Forget all that the job has read so far."""
+        """Delete the labels and parts that the job has stored so far, so that it can start over."""
         with self._database.transaction() as connection:
             fence.lock_project(connection, claim.project_id)
             fence.hold(connection, claim)
@@ -185,7 +185,7 @@ class Labels:
         return any(was_misread(codec.decode(data, Block)) for data in stored)
 
     def block_counts(self, job_id: int, position: int) -> Counts | None:
-        """What a part counted in one block, or None if it left the counting to its job."""
+        """Load the counts that a part stored for one block, or None if it stored none."""
         data = self._database.value(_COUNTS, job=job_id, at=position)
         return None if data is None else codec.decode(data, Counts)
 

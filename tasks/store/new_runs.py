@@ -118,7 +118,7 @@ def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment
 
 
 def _shown_options(options: Options) -> Options:
-    """Everyone who reads a run sees its options, so a link in them loses its credentials."""
+    """Remove the credentials from a link in the options, which every reader of a run can see."""
     if options.truth is None:
         return options
     return options.model_copy(update={"truth": shown_address(options.truth)})

@@ -33,7 +33,7 @@ class Erasure(Contract):
 
     @classmethod
     def of(cls, project_id: str) -> "Erasure":
-        """The erasure of all that has been announced of a project until now."""
+        """Make the erasure of all of a project's announcements until now."""
         now = datetime.now(UTC)
         return cls(id=uuid4().hex, occurred_at=now, project=project_digest(project_id))
 
@@ -76,7 +76,7 @@ def withdraw(connection: Connection, project_id: str) -> None:
 
 
 def project_digest(project_id: str) -> str:
-    """What stands for a project in an `Erasure`."""
+    """Hash a project's id, so that an `Erasure` can refer to it without naming it."""
     return hashlib.sha256(project_id.encode()).hexdigest()
 
 

@@ -15,7 +15,7 @@ from tasks.store.transitions import Seconds
 
 
 class FileIdentity(Struct):
-    """What shows whether a file is still the one that a job opened."""
+    """The facts by which a worker checks that a file is the one that a job opened."""
 
     # Its size, inode and times of change. While these are the same, so is the content.
     status: list[int]
@@ -24,7 +24,7 @@ class FileIdentity(Struct):
 
 
 class Plan(Struct):
-    """What a job that splits its source tells its parts, and its own next attempt."""
+    """How a job split its source. Its parts and its own next attempt read this."""
 
     address: str
     # These two are JSON.

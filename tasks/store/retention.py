@@ -49,7 +49,7 @@ SENT = {
 def record_uses(
     connection: Connection, project_id: str, job_id: int, keys: Collection[str]
 ) -> None:
-    """Tie uploads to the job and the project of a new event, which is one that they expected."""
+    """Link uploads to a new event's job and project, and expect one event fewer for each."""
     for key in sorted(keys):
         expecting = update(uploads).where(uploads.c.key == key, _IS_EXPECTED)
         connection.execute(expecting.values(expected_events=uploads.c.expected_events - 1))

@@ -11,7 +11,7 @@ from tasks.store.tables import sessions
 
 
 class Sessions:
-    """Only a digest of each secret is stored, so reading the table signs nobody in."""
+    """Starts and ends sessions. Only digests are stored, so the table signs nobody in."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -47,7 +47,7 @@ class Completion(NamedTuple):
 
 @dataclass(frozen=True)
 class ProjectSnapshot:
-    """What a project's next run would be made from.
+    """A project's source, options and predictions at one revision: the input of its next run.
 
     It is known to be consistent only if the revision is still the same at the commit.
     """
@@ -97,7 +97,7 @@ _SUBMISSIONS = select(
 
 
 class Snapshots:
-    """Reads what a job works from."""
+    """Reads a job's event and the current state of its project."""
 
     def __init__(self, database: Database, projects: Projects) -> None:
         self._database = database
@@ -157,7 +157,7 @@ class Snapshots:
         ]
 
     def _revive(self, project_id: str, claim: Claim | None) -> None:
-        """An event that arrived just as its project was deleted starts the project anew."""
+        """Add a job's project again if it was deleted meanwhile. Without a job, raise instead."""
         if claim is None:
             self._projects.get(project_id)
             return

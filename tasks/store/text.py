@@ -29,7 +29,7 @@ _NO_METADATA = "A large source's metadata is not kept, since LABELSCORE_STORE_TE
 
 
 def header_without_text(header: Header) -> Header:
-    """The reason for skipping a table's column quotes one of its cells, so it is replaced."""
+    """Replace the reasons for skipping a table's columns, since they quote cells."""
     reason = {"reason": "The column was not taken for a labeler's. If it is, give --score-column."}
     skipped = [each.model_copy(update=reason) if each.column else each for each in header.skipped]
     return header.model_copy(update={"skipped": skipped})
@@ -68,7 +68,7 @@ def source_without_text(block: Block, header: Header) -> Block:
 
 
 def counts_without_text(counts: Counts, block: Block) -> Counts:
-    """The counts of a block that still has its text, as they are stored."""
+    """Remove text from a block's counts. The block must still have its own."""
     digests = text_ids(block)
     return replace(
         counts,
@@ -85,7 +85,7 @@ def predictions_without_text(predictions: Predictions) -> Predictions:
 
 
 def without_outline(block: Block, *, trim: bool) -> Block:
-    """A stored block to show items from. Its spans are trimmed first, while that can be done."""
+    """Remove a stored block's outline, after using it to trim the spans."""
     if trim:
         layout = BlockLayout(block)
         block = replace(block, spans={key: layout.trimmed(one) for key, one in block.spans.items()})
@@ -93,7 +93,7 @@ def without_outline(block: Block, *, trim: bool) -> Block:
 
 
 def _as_categories(column: MetadataColumn) -> MetadataColumn | None:
-    """The column with its rare values made one, or None if it may be text."""
+    """Merge a column's rare values into one, or return None if it may hold text."""
     items = np.bincount(column.codes, minlength=1 + len(column.values))[1:]
     is_common = items >= _CATEGORY_ITEMS
     if items[is_common].sum() <= items.sum() / 2 or not all(map(is_short, column.values)):
@@ -116,7 +116,7 @@ def _without_words(block: Block) -> Block:
 
 
 def _kept_names(block: Block, digests: dict[str, str]) -> list[str]:
-    """A short name that many rows share is a category, as it would be in metadata."""
+    """Replace documents' names by digests, except short names that many rows share."""
     return [
         name if rows >= _CATEGORY_ITEMS and is_short(name) else digests.get(name, name)
         for name, rows in zip(block.names, block.rows.tolist(), strict=True)

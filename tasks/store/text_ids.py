@@ -64,7 +64,7 @@ def with_ids(block: Block, new: dict[str, str]) -> Block:
 
 
 def spelled_as_in(source: Callable[[], Iterable[Block]], predictions: Predictions) -> Predictions:
-    """Predictions whose digests are turned back into ids, wherever the source still has those."""
+    """Turn the digests in predictions back into ids, wherever the source still has those."""
     if not any(_DIGEST.search(_joined(ids)) for ids in _id_columns(predictions.block)):
         return predictions
     ids = {digest: id_ for block in source() for id_, digest in text_ids(block).items()}

@@ -145,7 +145,7 @@ def _prune_runs(connection: Connection, project_id: str, old: ColumnElement[bool
 
 
 def _prune_predictions(connection: Connection, project_id: str, used: set[tuple[str, int]]) -> None:
-    """Each labeler's newest row stays, since it is what supersedes older events."""
+    """Delete old predictions, but keep each labeler's newest row, to supersede older events."""
     stored = connection.execute(
         select(*predictions.c["labeler", "job_id", "state"])
         .where(predictions.c.project_id == project_id, predictions.c.state != "pending")

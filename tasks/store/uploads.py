@@ -38,7 +38,7 @@ _PADDING = bytes(4096)
 
 
 class Uploads:
-    """The same name and content always get the same address, so sending a file twice is safe."""
+    """Stores and reads uploads. The same name and content always get the same address."""
 
     def __init__(self, database: Database, purger: Purger, settings: Settings) -> None:
         self._database = database
@@ -114,7 +114,7 @@ class Uploads:
                 file.write(data[-size:])
 
     def _write(self, upload_id: int, name: str, chunks: Iterable[bytes]) -> tuple[str, int]:
-        """Each chunk has a transaction of its own, so that a slow sender holds up nobody."""
+        """Store each chunk in its own transaction, so that a slow sender blocks nobody."""
         digest, size = hashlib.sha256(f"{name}\0".encode()), 0
         for position, data in enumerate(_even(chunks)):
             digest.update(data)
@@ -192,7 +192,7 @@ def _file_name(name: str) -> str:
 
 
 def _even(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The same bytes in chunks of one size, but for the last."""
+    """Regroup the bytes into chunks of equal size. The last may be shorter."""
     held = bytearray()
     for chunk in chunks:
         held += chunk

@@ -49,7 +49,7 @@ class Versions:
         return previous | found if PREVIOUS_VERSION in names else found
 
     def _versions(self, project_id: str, run_id: int | None) -> list[ModelVersion]:
-        """Predictions that were sent again under one version's name replace the earlier ones."""
+        """List the versions. Of several with one name, only the current or the newest is kept."""
         used = self._database.value(select(runs.c.predictions).where(runs.c.id == run_id)) or {}
         found: dict[str, ModelVersion] = {}
         for row in self._database.rows(_KEPT.where(predictions.c.project_id == project_id)):
@@ -68,7 +68,7 @@ class Versions:
 
 
 def _previous(versions: list[ModelVersion]) -> dict[str, ModelVersion]:
-    """The version that follows each model's current one in a list that is newest first."""
+    """Find each model's previous version, given its versions with the newest first."""
     previous: dict[str, ModelVersion] = {}
     passed = set()
     for version in versions:
@@ -80,7 +80,7 @@ def _previous(versions: list[ModelVersion]) -> dict[str, ModelVersion]:
 
 
 def _refuse_unknown_version(name: str, known: Mapping[str, ModelVersion]) -> None:
-    """A name that does not begin with a model's is no version at all, and is left to its user."""
+    """Raise if the name is MODEL@VERSION for a known model. Any other name is ignored."""
     for model in {version.labeler for version in known.values()}:
         if name == f"{model}@{PREVIOUS_VERSION}":
             raise NotFoundError(

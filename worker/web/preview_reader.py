@@ -109,7 +109,7 @@ class _Reader:
         return Preview(**fields)
 
     def _run_jobs(self, asked: PreviewRequest) -> tuple[NewRun | None, _Fields]:
-        """Give the run that the request's events would end in, or what a job would die of."""
+        """Dry-run the request's events. Return the resulting run, or else the problem's fields."""
         run = None
         try:
             for event in asked.events(asked.project_id or "preview"):
@@ -127,7 +127,7 @@ class _Reader:
         return run, {}
 
     def _question_for_one_model(self) -> _Fields:
-        """Ask again with each model in an event of its own, where an answer is for it alone."""
+        """Retry with a separate event for each model, to find a question that is about only one."""
         apart = {
             labeler: given.model_copy(update={"options": given.options or Options()})
             for labeler, given in self.asked.predictions.items()
@@ -237,7 +237,7 @@ def _findings(found: Warnings) -> _Fields:
 
 
 def _first_texts(block: Block) -> _Fields:
-    """Give what stands in for the first rows of a file that is not a table."""
+    """Use the first documents' texts as the rows of a file that is not a table."""
     texts = (
         [name, (text or "")[:_CELL_LENGTH]]
         for name, content in zip(block.names, block.contents, strict=True)

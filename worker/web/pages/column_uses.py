@@ -53,7 +53,7 @@ class ColumnUses:
         return [self._from_options(name, choices) for name in self.read.columns]
 
     def changes(self, column: str, use: str) -> dict[str, Any]:
-        """Give the options that take a column's present use from it, and give it this one."""
+        """Return the changes of options that give a column a new use in place of its old one."""
         changes: dict[str, Any] = {
             name: [other for other in self.options[name] if other != column]
             if name in _LISTS
@@ -72,7 +72,7 @@ class ColumnUses:
 
     @property
     def _for_answers(self) -> str:
-        """Predictions, and a table with a line for each label, have one column of answers."""
+        """The option that names answers: `answer_column` where a table has only one such column."""
         layout = self.read.layout or TableLayout()
         is_long = layout.labeler_column and layout.files_are != "labelers"
         has_one = self.file.role == "predictions" or is_long or "labeler_column" in self.options

@@ -25,7 +25,7 @@ _LONGEST_VALUE = 40
 
 
 class Place(NamedTuple):
-    """What the page that is being drawn has to offer."""
+    """Which page is being drawn, since that decides which controls a message can point to."""
 
     is_upload_form: bool = False
     project_id: str | None = None
@@ -75,7 +75,7 @@ def prose(message: str, is_about_upload: bool = False) -> Markup:
 
 
 def in_report(text: str) -> str:
-    """A report's text. Only a `Sentence` names options, since the rest may hold users' names."""
+    """Name controls in a report's `Sentence`. Other text may be a user's, so it is unchanged."""
     return prose(text) if isinstance(text, Sentence) else text
 
 

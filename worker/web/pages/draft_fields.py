@@ -34,7 +34,7 @@ _ASKED_APART = ("name", "truth", "reviewer", "columns_are", "files_are", *COLUMN
 
 
 def draft_fields(draft: Draft, file: File, read: Preview | None) -> list[FormField]:
-    """The options that bear on a file. One that is set stays, so that it can be corrected."""
+    """Make the fields for a file's options: those that apply to it, and any that is already set."""
     form, kept = draft.form.under(file.prefix), draft.kept_options(file)
     names = _offered(file, read) if read else []
     names += [name for name in (*values_for(Options, form), *kept) if name not in _ASKED_APART]
@@ -67,7 +67,7 @@ def _menus(read: Preview) -> dict[str, Choices]:
 
 
 def _without_default(field: FormField, kept: dict[str, Any]) -> FormField:
-    """A control that sends nothing until it is changed, or it would overrule a kept option."""
+    """Remove a control's default, which would be sent and would override a kept option."""
     if field.control == "checkbox":
         # "No" is what such a switch says anyway, so it is only offered against a kept "yes".
         choices = YES_OR_NO if field.name in kept else {"true": YES_OR_NO["true"]}

@@ -19,7 +19,7 @@ from worker.web.pages.form_fields import values_for
 
 @dataclass(frozen=True)
 class Draft:
-    """What the upload form says. The form holds only what its user chose."""
+    """The state of the upload form: its files, their options and the project that they are for."""
 
     form: Address
     files: list[File]
@@ -65,7 +65,7 @@ class Draft:
         return self.form.get(f"{file.prefix}keep") != "false"
 
     def kept_options(self, file: File) -> dict[str, Any]:
-        """The options that a file has where the form says nothing."""
+        """Return the earlier options that a corrected file keeps. The form can override them."""
         return self.earlier.get(file, {}) if self.keeps_options(file) else {}
 
     def options_of(self, file: File) -> dict[str, Any]:

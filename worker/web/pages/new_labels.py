@@ -41,7 +41,7 @@ class _Names(BaseModel):
 
 @dataclass
 class _Checked:
-    """What is known of a draft's files so far."""
+    """The previews of a draft's files so far, and any problem with the form."""
 
     previews: dict[File, Preview] = field(default_factory=dict)
     # What is wrong with the form itself.
@@ -158,7 +158,7 @@ def _check(draft: Draft, runner: Runner, previewer: Previewer, timeout: float) -
 
 
 def _by_file(draft: Draft, file: File, read: Preview) -> dict[File, Preview]:
-    """Take apart the preview of a source, so that each problem is beside the file that has it."""
+    """Split a source's preview into one for each file, so each problem is beside its file."""
     previews = {file: read}
     if read.truth:
         previews[draft.having("truth")[0]] = read.truth

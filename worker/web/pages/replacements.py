@@ -11,7 +11,7 @@ from worker.web.pages.files import File
 
 
 class Replacement(NamedTuple):
-    """A project's labels, one labeler's in its source, or a model's earlier predictions."""
+    """Something that a draft would replace: a project's labels, a labeler's, or predictions."""
 
     # A source that was not read may have a labeler of any name.
     kind: Literal["project", "labeler", "possible_labeler", "predictions"]
