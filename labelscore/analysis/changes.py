@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from math import isclose
 from typing import Any
 
+from labelscore.analysis.changed_items import count_changed_labels, items_given
 from labelscore.analysis.covered import cover
-from labelscore.analysis.reviewer_changes import count_changed_labels
 from labelscore.analysis.scopes import Scope, scopes_of
 from labelscore.errors import InputError
 from labelscore.models.findings import Changes, LabelerChange, OverallChange, QuestionChange
@@ -24,12 +24,19 @@ def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None
     later = after.result(selection.filters)
     known = _select_known(before, selection.filters)
     earlier = before.result(known.filters) if known else None
-    earlier_scopes = {(one.section, one.id) for one in scopes_of(before, known)} if known else set()
+    old_scopes = {(one.section, one.id): one for one in (scopes_of(before, known) if known else [])}
 
     overall, labelers, questions = [], [], []
     for scope in scopes_of(after, selection):
-        old_result = earlier if (scope.section, scope.id) in earlier_scopes else None
+        old_scope = old_scopes.get((scope.section, scope.id))
+        old_result = earlier if old_scope else None
         old, new = _labelers(scope, old_result), _labelers(scope, later)
+        # The same share of the items, short of all, may still be other items.
+        moved = {id_ for id_, _ in _coverages(old).items() & _coverages(new).items()}
+        moved = {id_ for id_ in moved if new[id_].coverage != 1}
+        if moved and old_scope:
+            had, has = items_given(before, old_scope.selection), items_given(after, scope.selection)
+            moved = {id_ for id_ in moved if had[id_] != has[id_]}
         scores = [scope.find_in(one).scores for one in (old_result, later) if one]
         overall.append(
             OverallChange(
@@ -37,10 +44,10 @@ def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None
                 main_metric=scope.deciding_metric(scores),
                 before=scores[0] if old_result else None,
                 after=scores[-1],
-                comparable=_coverages(old) == _coverages(new),
+                comparable=_coverages(old) == _coverages(new) and not moved,
             )
         )
-        for fields in _labeler_changes(scope, old, new):
+        for fields in _labeler_changes(scope, old, new, moved):
             if scope.name is None:
                 labelers.append(LabelerChange(**fields))
             else:
@@ -112,13 +119,16 @@ def _coverages(labelers: dict[str, AnyLabeler]) -> dict[str, float]:
 
 
 def _labeler_changes(
-    scope: Scope, old: dict[str, AnyLabeler], new: dict[str, AnyLabeler]
+    scope: Scope, old: dict[str, AnyLabeler], new: dict[str, AnyLabeler], moved: set[str]
 ) -> Iterator[dict[str, Any]]:
-    """Yield the fields of `LabelerChange` for each labeler who was added, removed or moved."""
+    """Yield the fields of `LabelerChange` for each labeler who was added, removed or changed.
+
+    Those that `moved` have as many items as they had, but other ones.
+    """
     for id_, labeler in sorted((old | new).items()):
         before, after = old.get(id_), new.get(id_)
         metric = scope.deciding_metric(one.scores for one in (before, after) if one)
-        if before and after and _is_unchanged(before, after, metric):
+        if before and after and id_ not in moved and _is_unchanged(before, after, metric):
             continue
         yield {
             "id": id_,
@@ -128,6 +138,7 @@ def _labeler_changes(
             "after": after and after.scores,
             "coverage_before": before and before.coverage,
             "coverage_after": after and after.coverage,
+            "other_items": id_ in moved,
         }
 
 

@@ -20,15 +20,9 @@ def overview(
     by: Sequence[str] = (),
     intervals: bool = False,
     all_labelers: bool = False,
-    only_result: bool = False,
 ) -> Overview:
-    """Score a run, with intervals and a tested ranking if they are asked for.
-
-    With `only_result` there is no ranking and there are no remarks, so the counts are enough.
-    """
+    """Score a run, with intervals and a tested ranking if they are asked for."""
     result = scored_result(scored_run, filters, by=by, intervals=intervals)
-    if only_result:
-        return Overview(result)
     ranking = ranking_for(result, scored_run, all_labelers=all_labelers)
     return replace(with_remarks(result, scored_run), ranking=ranking)
 

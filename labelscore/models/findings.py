@@ -438,6 +438,8 @@ class _LabelerInTwoRuns(Named):
     # Scores are on the same items only if these are equal. Null in a run without the labeler.
     coverage_before: float | None
     coverage_after: float | None
+    # The coverages are equal, and yet the labeler had other items.
+    other_items: bool = False
     # The main score.
     metric: str
 
@@ -467,8 +469,8 @@ class OverallChange(Contract):
     main_metric: str
     before: AnyScores | None
     after: AnyScores
-    # Whether both runs have the same labelers, each with the same coverage. If not, a difference
-    # between the scores is no gain or loss.
+    # Whether both runs have the same labelers, each with all the items or with the same part of
+    # them. If not, a difference between the scores is no gain or loss.
     comparable: bool
 
 

@@ -17,7 +17,7 @@ _CHANGES_SHOWN = 10
 # Each kind of label has some of these.
 _METRICS_SHOWN = ("exact_match", *HEADLINE, "mae", "rmse", "spearman")
 _NOT_COMPARABLE = (
-    "No difference is given, since the two runs differ in their labelers or in the share of the "
+    "No difference is given, since the two runs differ in their labelers or in the "
     "items that each had. Versions of a model can be compared on the items that both had."
 )
 
@@ -44,7 +44,7 @@ def what_happened(changes: Changes) -> list[str]:
         (changes.reviewer_labels_changed, "reviewer label", "changed"),
     ]
     phrases = [f"{counted(number, noun)} {verb}" for number, noun, verb in counts if number]
-    phrases += [f"option {name} changed" for name in changes.options]
+    phrases += [f"option {name.replace('_', ' ')} changed" for name in changes.options]
     for labeler in changes.labelers:
         scores = (getattr(one, labeler.metric, None) for one in (labeler.before, labeler.after))
         phrases.append(_labeler_phrase(labeler.name, labeler, *scores))
@@ -79,6 +79,8 @@ def _labeler_phrase(
     if change.coverage_before != change.coverage_after:
         coverage = f"{percent(change.coverage_before)} to {percent(change.coverage_after)}"
         phrase += f", but not on the same items (coverage {coverage})"
+    elif change.other_items:
+        phrase += ", but not on the same items"
     return phrase
 
 

@@ -14,7 +14,7 @@ from labelscore.models.findings import Gate
 from labelscore.models.results import Filters
 from labelscore.report import formats
 from labelscore.report.headline import Layout
-from labelscore.report.parts import Examples, Report
+from labelscore.report.parts import Examples, Report, Table
 from labelscore.scoring.scored_run import ScoredRun
 
 DownloadFormat = Literal["json", "csv", "xlsx", "html", "svg"]
@@ -59,7 +59,7 @@ def download_scores(
     stored_gate: Gate | None = None,
 ) -> Download:
     """Write a run's scores as a file."""
-    found = overview(scored_run, filters, by=by, intervals=intervals, only_result=format == "json")
+    found = overview(scored_run, filters, by=by, intervals=intervals)
     content = formats.render_scores(replace(found, stored_gate=stored_gate), format, Layout())
     return Download(content, MEDIA_TYPES[format], f"{file_stem(scored_run, filters)}.{format}")
 
@@ -75,7 +75,8 @@ def download_analysis(
     # Files about different labelers must not be mistaken for each other.
     words += _words(" ".join(analysis.labelers_named(asked)))
     offset, limit = getattr(asked, "offset", 0), getattr(asked, "limit", 0)
-    if offset or any(part.next_offset for part in report.parts if isinstance(part, Examples)):
+    has_more = any(part.next_offset for part in report.parts if isinstance(part, Examples))
+    if offset or has_more or any(part.is_cut for part in report.parts if isinstance(part, Table)):
         words.append(f"from-{offset + 1}" if offset else f"first-{limit}")
     return report_file(format, "-".join(words), report, found)
 

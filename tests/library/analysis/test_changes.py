@@ -1,6 +1,7 @@
 import pytest
 
 from labelscore.analysis.changes import changes_between
+from labelscore.local import evaluate
 from labelscore.models.results import Filters
 from labelscore.report.runs import what_happened
 from tests.support.analysis import every_kind_project, mixed_project, rows_project, spans_project
@@ -122,3 +123,27 @@ def test_skipping_the_hard_rows_is_no_gain(evaluated):
     assert what_happened(changes) == [
         "m: F1 66.7% to 100.0%, but not on the same items (coverage 100.0% to 66.7%)"
     ]
+
+
+@pytest.mark.parametrize(("later", "is_same"), [(range(6), True), (range(3, 9), False)])
+def test_equal_shares_of_the_rows_are_comparable_only_if_they_are_the_same_rows(later, is_same):
+    truth = [{"id": row, "reviewer": "ab"[row % 2]} for row in range(9)]
+    first = [{"id": row, "prediction": "a"} for row in range(6)]
+    second = [{"id": row, "prediction": "ab"[row % 2]} for row in later]
+
+    with evaluate(truth, {"m": first}) as before, evaluate(truth, {"m": second}) as after:
+        changes = changes_between(before, after)
+
+    assert changes.overall[0].comparable is is_same
+    assert ("not on the same items" in what_happened(changes)[0]) is not is_same
+
+
+@pytest.mark.parametrize(("later", "is_same"), [("d0", True), ("d1", False)])
+def test_equal_shares_of_the_documents_are_comparable_only_if_they_are_the_same(later, is_same):
+    marked = {"spans": {"ner": [[0, 3, "A"]]}}
+    documents = [{"id": id_, "reviewer": marked} for id_ in ("d0", "d1")]
+    project = {"label_sets": [{"id": "ner"}], "documents": documents}
+    first, second = [{"id": "d0", "spans": {"ner": []}}], [{"id": later, **marked}]
+
+    with evaluate(project, {"m": first}) as before, evaluate(project, {"m": second}) as after:
+        assert changes_between(before, after).overall[0].comparable is is_same

@@ -84,10 +84,8 @@ async def download_metrics(
 ) -> Response:
     """Give the scores as a file."""
     run = await loading_threads(store.runs.summary)(scored_run.project.id, scored_run.run.id)
-    # Every format but JSON has the weak slices, which are found from the labels.
-    computation = from_counts if format == "json" and not intervals else from_labels
     return await respond.file(
-        computation(
+        from_labels(
             download_scores,
             scored_run,
             filters,

@@ -1,17 +1,19 @@
-"""How many of the reviewer's labels differ between two runs.
+"""How two runs differ item by item: in the reviewer's labels, and in who had which items.
 
 Each label becomes a pair of hashes, of where it is and of its class, so that the two runs need not
 have the same blocks or the same order.
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from labelscore.labels.arrays import Ints, ints, starts_of
-from labelscore.labels.block import EMPTY, REVIEWER
+from labelscore.labels.block import EMPTY, REVIEWER, Block
 from labelscore.scoring.metadata import ItemFilter
+from labelscore.scoring.pairs import RowPairs
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
 from labelscore.scoring.targets import Target
@@ -44,6 +46,33 @@ def count_changed_labels(
     return int((old_rows[1][old] != new_rows[1][new]).sum()) + len(changed_places)
 
 
+def items_given(scored_run: ScoredRun, selection: Selection) -> dict[str, int]:
+    """Give each labeler a checksum of the selected items on which they are scored."""
+    counts = scored_run.counts
+    documents, sums = _hashes(counts.documents), np.zeros(len(counts.labelers), np.int64)
+    by_row = [at for at in selection.matrices if scored_run.targets[at].unit == "row"]
+    if len(by_row) < len(selection.matrices):
+        # Spans are scored by the document, also where nobody marked any.
+        is_scored = (selection.documents & (counts.items > 0))[counts.version_document]
+        own = (counts.version_labeler != REVIEWER) & is_scored
+        np.add.at(sums, counts.version_labeler[own], documents[counts.version_document[own]])
+    for part in scored_run.pairs(replace(selection, matrices=by_row)) if by_row else ():
+        assert isinstance(part.pairs, RowPairs)
+        block = part.block
+        rows = _row_hashes(block, np.arange(len(block.documents)))
+        at = starts_of(block.rows)[part.document - part.first_document] + part.pairs.row
+        np.add.at(sums, part.labeler[part.selected], rows[at[part.selected]])
+    return dict(zip(counts.labelers, sums.tolist(), strict=True))
+
+
+def _row_hashes(block: Block, documents: Ints) -> Ints:
+    """Hash each row of these documents by their id, and by its own id or else its place."""
+    ids = (block.contents[at].row_ids or range(block.rows[at]) for at in documents.tolist())
+    owners = _hashes(block.documents)[documents].repeat(block.rows[documents])
+    # Whole numbers hash to themselves, and sums of other rows must not come out equal.
+    return owners * _MIXER + _hashes(map(str, chain.from_iterable(ids)))
+
+
 def _read(
     scored_run: ScoredRun, documents: set[str], targets: list[Target], where: ItemFilter
 ) -> tuple[Ints, Ints]:
@@ -56,9 +85,7 @@ def _read(
             (block.version_labeler == REVIEWER) & wanted[block.version_document]
         )
         kept, document = where.kept(block), block.version_document
-        row_ids = (block.contents[at].row_ids or range(block.rows[at]) for at in document.tolist())
-        version = _hashes(block.documents)[document]
-        row = version.repeat(block.version_rows) * _MIXER + _hashes(chain.from_iterable(row_ids))
+        version, row = _hashes(block.documents)[document], _row_hashes(block, document)
         in_block = starts_of(block.rows)[document].repeat(block.version_rows) + block.answer_rows()
         for target in targets:
             if target.unit == "row" and (answers := block.answers.get(target.id)):
