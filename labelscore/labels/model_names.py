@@ -1,4 +1,4 @@
-"""Whether a labeler's name says that it is a model, or the ground truth."""
+"""Whether a labeler's name says that it is a model, the ground truth or a vote."""
 
 import re
 
@@ -25,6 +25,15 @@ _TRUTH = re.compile(
     r"(y_|input\.)?(reviewer|gold|true|truth|ground_?truth)(_(label|answer|class|standard)s?)?"
     r"|(label|answer)_(gold|true)"
 )
+_SUMMARY = re.compile(
+    r"((label|rating|score)_)?(majority|consensus|final|adjudicated|resolved|agreed|average|avg"
+    r"|mean|median)(_(vote|label|answer|class|rating|score|decision))?"
+)
+
+
+def names_a_summary(name: str) -> bool:
+    """Whether it names what the labelers' answers came to, as `majority` and `mean` do."""
+    return bool(_SUMMARY.fullmatch(plain_name(name)))
 
 
 def names_truth(name: str) -> bool:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from labelscore.choices import Choice
 from labelscore.errors import InputError, PredictionsError, quote, quote_some
 from labelscore.labels.arrays import Mask
+from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.labels.joining.matching import UNKNOWN_PREDICTIONS
 from labelscore.labels.warnings import Advice, Decision, WarningKind
 from labelscore.models.header import Header
@@ -106,11 +107,11 @@ def _check_documents(counts: Counts) -> None:
 def _check_predictions(counts: Counts, labeler: str, size: int) -> None:
     joined = counts.joined.get(labeler, 0)
     if not joined:
+        known = f" Its documents are {quote_some(counts.documents) or 'none'}."
         raise PredictionsError(
             labeler,
             "none of its ids is in the project. Spell the ids of documents, and of a table's "
-            f"rows, as the project does. Its documents are "
-            f"{quote_some(counts.documents) or 'none'}.",
+            f"rows, as the project does.{known if counts.documents != [MADE_UP_DOCUMENT] else ''}",
         )
     if joined > size:
         raise PredictionsError(

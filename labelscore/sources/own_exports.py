@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from labelscore.errors import InputError, quote_some
+from labelscore.errors import InputError
 from labelscore.labels.block import Block
 from labelscore.labels.document import Document
 from labelscore.labels.joining.predictions import JOINED_BY_TEXT
@@ -87,19 +87,16 @@ def _documents_of(source: Source, warnings: Warnings) -> Iterator[Document]:
 
 
 def _one_persons_versions(documents: list[Document]) -> list[Version | None]:
-    """Each document's version that is no model's. Work that is marked as ground truth counts."""
-    people = [
-        {name: own for name, own in one.labelers.items() if name not in one.models}
-        | ({} if one.reviewer is None else {"reviewer": one.reviewer})
-        for one in documents
-    ]
-    names = sorted({name for versions in people for name in versions})
-    if len({*names} - {"reviewer"}) > 1 or any(len(versions) > 1 for versions in people):
+    """Each document's version that is no model's, or else the one flagged as ground truth."""
+    people = [[name for name in one.labelers if name not in one.models] for one in documents]
+    pairs = list(zip(documents, people, strict=True))
+    reviewed = sum(bool(names) and one.reviewer is not None for one, names in pairs)
+    if any(len(names) > 1 for names in people) or 2 * reviewed > len(documents):
         raise InputError(
-            f"it holds the labels of {quote_some(names)}, and among several files each is one "
+            "it holds several people's labels of one item, and among several files each is one "
             "labeler's. Give it alone, or export everybody's labels into one file."
         )
-    return [next(iter(versions.values()), None) for versions in people]
+    return [one.labelers[names[0]] if names else one.reviewer for one, names in pairs]
 
 
 def _text_of(document: Document) -> str:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote, quote_some, suggest
-from labelscore.labels.model_names import names_truth
+from labelscore.labels.model_names import names_a_summary, names_truth
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.fields import plain_name
@@ -18,22 +18,30 @@ _MOST_OFFERED = 12
 
 
 def choose_reviewer(
-    names: list[str], what: str, options: Options, warnings: Warnings, otherwise: str | None = None
+    names: list[str],
+    what: str,
+    options: Options,
+    warnings: Warnings,
+    otherwise: str | None = None,
+    *,
+    joining: int = 0,
 ) -> str | None:
     """Which of these labelers, columns or files is the ground truth.
 
     That is the one that the options name, or else `otherwise`, or else one named like `gold`. With
-    no such one it gives None or, if one is needed, asks. `what` says what the names are.
+    no such one it gives None or, if one is needed, asks. `what` says what the names are, and
+    `joining` how many more labelers will come from other files.
     """
     wanted = options.reviewer or "reviewer"
     found = (name for name in names if plain_name(fold(name)) == plain_name(fold(wanted)))
     if reviewer := next(found, otherwise):
         return reviewer
     named = list(filter(names_truth, names))
-    # Ground truth neither votes nor agrees, unless that would leave one labeler alone.
-    stands_apart = len(named) == 1 and len(names) > 2 and not options.truth
-    if not (options.needs_reviewer or options.reviewer or stands_apart):
-        return None
+    if not (options.needs_reviewer or options.reviewer):
+        # What was settled neither votes nor agrees, unless that would leave one labeler alone.
+        named = named or list(filter(names_a_summary, names))
+        if len(named) != 1 or len(names) + joining < 3 or options.truth:
+            return None
     if len(named) != 1 or options.reviewer:
         guess = suggest(wanted, names)
         problem = f"it has no {what} {quote(wanted)}. {guess if guess.endswith('?') else ''}"

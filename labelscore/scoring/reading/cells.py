@@ -32,7 +32,8 @@ SEVERAL_ANSWERS = Decision(
     undo={"as_classes": True},
 )
 
-_SEPARATORS = ",;|"
+# doccano joins labels with the last of these.
+_SEPARATORS = ",;|#"
 # The commonest values show enough, and so do this many pairs of answers.
 _VALUES_LOOKED_AT = 2000
 _PAIRS_LOOKED_AT = 20_000

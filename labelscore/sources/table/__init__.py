@@ -27,11 +27,11 @@ from labelscore.sources.table.blocks import build_block
 from labelscore.sources.table.cells import LISTS
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.loading import Loader
-from labelscore.sources.table.proposing.draft import PLACE
 from labelscore.sources.table.proposing.predictions import propose_for_joining
 from labelscore.sources.table.proposing.proposal import Beside, propose
 from labelscore.sources.table.proposing.transposing import with_items_in_rows
 from labelscore.sources.table.spans import span_documents
+from labelscore.sources.table.table import PLACE
 
 LIST_DECISIONS = {
     Kind.SEVERAL_ANSWERS: Decision(

@@ -41,7 +41,7 @@ def build_block(
 ) -> Block:
     """Put each answer at its item, labeler and question. `document` is that of items with none."""
     items = find_items(table, layout, document, options, warnings)
-    block, places = _with_versions(unlabeled_block(table, items), table, layout, items)
+    block, places = _with_versions(unlabeled_block(items), table, layout, items)
     by_question: dict[str | None, list[AnswerColumn]] = {}
     for column in layout.answers:
         by_question.setdefault(column.question, []).append(column)

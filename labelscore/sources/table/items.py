@@ -1,5 +1,6 @@
 """A table's items, with their documents, ids, texts and metadata, as a block with no labels."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from labelscore.models.options import Options
 from labelscore.sources.table import arrow
 from labelscore.sources.table.cells import MISSING_MARKS
 from labelscore.sources.table.column import Coded, Column
-from labelscore.sources.table.table import SHORT_ROW, Table, first_rows, number_pairs
+from labelscore.sources.table.table import FILE, PLACE, SHORT_ROW, Table, first_rows, number_pairs
 
 MISSING_ID = WarningKind(
     "missing_id", "Rows that have no id are scored, but no prediction can join them: {count}."
@@ -36,6 +37,8 @@ class Items(NamedTuple):
     metadata: dict[str, Coded]
     # The item of each line. None where every row is an item.
     of_line: Ints | None = None
+    # For items with no ids, the number that a spreadsheet shows beside each.
+    file_rows: Sequence[int] | Ints = ()
 
     def order(self) -> Ints | None:
         """The items as a block has them, a document at a time. None if that is their order."""
@@ -64,7 +67,7 @@ def find_items(
     if layout.labeler_column or layout.question_column:
         return _items_of_lines(table, layout, items)
     if ids is None or layout.id_column is None:
-        return items
+        return items._replace(file_rows=table.row_numbers)
     blanks = ids.blanks()
     if not blanks.any() and table.is_unique(layout.id_column):
         return items
@@ -86,7 +89,7 @@ def find_items(
     return items._replace(ids=ids)
 
 
-def unlabeled_block(table: Table, items: Items) -> Block:
+def unlabeled_block(items: Items) -> Block:
     """A block of these items, which has no versions yet."""
     arrow.release_memory()
     documents, order = items.documents.values, items.order()
@@ -95,8 +98,7 @@ def unlabeled_block(table: Table, items: Items) -> Block:
     )
     texts, ids = (_by_document(column, order, rows) for column in (items.texts, items.ids))
     file_rows = None
-    if items.ids is None and items.of_line is None and len(table.row_numbers):
-        numbers = table.row_numbers
+    if len(numbers := items.file_rows):
         numbers = (
             np.arange(numbers.start, numbers.stop, dtype=np.int32)
             if isinstance(numbers, range)
@@ -133,7 +135,7 @@ def _refuse_repeats(table: Table, ids: Column, documents: Coded) -> None:
 
 def _items_of_lines(table: Table, layout: TableLayout, lines: Items) -> Items:
     """The items of a table in which several lines are about each."""
-    documents, ids, texts, metadata, _ = lines
+    documents, ids, texts, metadata, *_ = lines
     if ids is None or layout.id_column is None:
         if not layout.document_column:
             raise InputError(
@@ -154,7 +156,12 @@ def _items_of_lines(table: Table, layout: TableLayout, lines: Items) -> Items:
             by_item[name] = own
     if texts is not None:
         texts = texts.take(_first_filled(~texts.blanks(), item, first))
-    return Items(documents.take(first), ids.take(first), texts, by_item, item)
+    if layout.id_column != PLACE:
+        return Items(documents.take(first), ids.take(first), texts, by_item, item)
+    # Files that are matched by their order have no ids. The reviewer's rows name the items.
+    is_truth = table[FILE].coded.where(lambda name: name == layout.reviewer)
+    rows = np.asarray(table.row_numbers)[_first_filled(is_truth, item, first)]
+    return Items(documents.take(first), None, texts, by_item, item, rows)
 
 
 def _items_in_order(table: Table, layout: TableLayout, documents: Coded) -> Items:

@@ -22,6 +22,9 @@ SHORT_ROW = Decision(
 )
 FOOTER = Decision("footer", "Closing rows that hold a total or a note are left out: {examples}.")
 
+# Where files are put end to end, these columns are added for each row's file and its place there.
+FILE, PLACE = "(file)", "(row)"
+
 # A warning shows no more places than these.
 _EXAMPLES = 6
 

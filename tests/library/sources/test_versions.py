@@ -163,10 +163,11 @@ def test_spans_of_exports_meet(tmp_path):
 
 
 def test_an_export_of_several_people_is_refused_among_others(tmp_path):
-    team = [task(at, text(at), choice("tone", "warm"), person=at) for at in (1, 2)]
-    folder = folder_of(tmp_path, "json", team=team, lead=team[:1])
+    first, second = (task(1, "Hello", choice("tone", "warm"), person=one) for one in (1, 2))
+    team = first | {"annotations": first["annotations"] + second["annotations"]}
+    folder = folder_of(tmp_path, "json", team=[team], lead=[first])
 
-    with pytest.raises(InputError, match=r"team\.json: it holds the labels of '1', '2'"):
+    with pytest.raises(InputError, match=r"team\.json: it holds several people's labels"):
         score(folder, reviewer="lead")
 
 

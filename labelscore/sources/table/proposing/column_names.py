@@ -22,14 +22,9 @@ _ABOUT_A_MODEL = re.compile(
     r"(^|_)(type|score|logits?|prompt|input|reason|reasoning|rationale|explanation)$"
 )
 _ROLE = r"(labell?er|annotator|ann|worker|rater|coder|judge|person|human|expert)"
-_PEOPLE = re.compile(rf"(.+:|_)?({_ROLE}|participant)(_?(id|name))?")
-_LABELERS = re.compile(rf"{_PEOPLE.pattern}|(.+:)?user(_?(id|name))?|model(_name)?")
+_PEOPLE = re.compile(r"(.+:|_)?(labell?er|annotator|worker|rater|coder)(_?(id|name))?")
+_LABELERS = re.compile(rf"(.+:|_)?({_ROLE}|user)(_?(id|name))?|model(_name)?")
 _ONE_PERSON = re.compile(rf"{_ROLE}_?(\d+|[a-z])|[arcjw]\d+|[a-e]|human|expert")
-_SUMMARY = re.compile(
-    r"(^|[\W_])(majority|consensus|final|adjudicated|resolved|agreed|average|avg|mean|median)"
-    r"($|[\W_])"
-)
-_BATCH = re.compile(r"\d|(^|[\W_])(train|dev|val|valid|validation|test|batch|part)($|[\W_])")
 _TEXT = re.compile(
     r"(^|[\W_])(text|sentence|review|input|content|tweet|post|body|message|utterance|passage)$"
 )
@@ -72,18 +67,8 @@ def names_labelers(name: str) -> bool:
 
 
 def names_people(name: str) -> bool:
-    """Whether each cell is surely a person who labelled. A `user` may have written the item."""
+    """Whether each cell is surely a person who labelled. A `human` may hold answers."""
     return bool(_PEOPLE.fullmatch(plain_name(name)))
-
-
-def names_a_summary(name: str) -> bool:
-    """Whether a column is named for what the answers came to, as `majority` and `mean` are."""
-    return bool(_SUMMARY.search(plain_name(name))) and not may_be_a_model(name)
-
-
-def names_a_batch(name: str) -> bool:
-    """Whether a file is named like a part of a project, as `week2` and `test` are."""
-    return bool(_BATCH.search(plain_name(name))) and not names_a_labeler(name)
 
 
 def names_a_person(name: str) -> bool:

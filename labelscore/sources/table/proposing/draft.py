@@ -19,9 +19,7 @@ from labelscore.sources.table.heading import ITEM_ROLES
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.sample import Sample
 from labelscore.sources.table.proposing.vocabulary import Vocabulary
-
-# Where files are put end to end, these columns are added for each row's file and its place there.
-FILE, PLACE = "(file)", "(row)"
+from labelscore.sources.table.table import FILE, PLACE
 
 # The labeler and the question of each column of answers. The labeler is None if lines name them.
 Written = dict[str, tuple[str | None, str]]

@@ -1,7 +1,6 @@
 """Whether several files or sheets are labelers or batches, once they are stacked."""
 
 from collections.abc import Collection
-from itertools import pairwise
 
 import numpy as np
 from msgspec import structs
@@ -15,13 +14,12 @@ from labelscore.labels.warnings import Decision
 from labelscore.sources.table import arrow
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.proposing import column_names
-from labelscore.sources.table.proposing.draft import FILE, PLACE, Draft
+from labelscore.sources.table.proposing.draft import Draft
 from labelscore.sources.table.proposing.questions import agreement_of_labelers
-from labelscore.sources.table.proposing.sample import FEWEST_ROWS, Pairs
+from labelscore.sources.table.proposing.sample import FEWEST_ROWS, Pairs, repeated_rows
 from labelscore.sources.table.proposing.stacking import likely_answers
 from labelscore.sources.table.proposing.two_part_names import recurring_halves
-from labelscore.sources.table.proposing.vocabulary import has_common_answers
-from labelscore.sources.table.table import number_pairs
+from labelscore.sources.table.table import FILE, PLACE, number_pairs
 
 SEVERAL_FILES = {
     "labelers": Decision(
@@ -35,10 +33,12 @@ SEVERAL_FILES = {
         undo={"files_are": "labelers"},
     ),
 }
+# The column of documents, where a labeler has several files that each count their ids anew.
+_PART = "(part)"
 
 
 def decide_files(draft: Draft, sheets: Collection[str]) -> None:
-    """Take stacked files for labelers or for batches, mainly by the items that they share."""
+    """Take stacked files for labelers if they have the same items, and otherwise for batches."""
     roles, files, key = draft.roles, draft.layout.files, _key_of_items(draft)
     keys = [key, *map(roles.get, ("document", "question"))]
     # A tool's export of one person's own project is that person's, whatever it calls them.
@@ -80,48 +80,51 @@ def _what_files_are(draft: Draft, keys: list[str | None], shared: float) -> str 
         return "labelers"
     named = sum(map(column_names.names_a_labeler, draft.free()))
     # Projects that stand alone may have a few items in common.
-    if shared <= 0.5 and (named > 1 or "labeler" in roles or (named and (truth or not shared))):
+    is_few = shared <= 0.5
+    if not shared or (is_few and (named > 1 or "labeler" in roles or (truth and named))):
         return "batches"
-    common = [name for name in likely_answers(draft) if name not in draft.table.absent]
-    if not shared:
-        return "batches" if truth or keys[0] is None else _what_disjoint_files_are(draft, common)
     pairs = draft.repeats(*keys)
     if truth and draft.share_equal(truth, pairs) < 0.9:
         # The same texts with another ground truth are another question.
-        return None if "text" in roles and shared > 0.5 else "batches"
-    if truth and shared <= 0.5 and all(draft.share_equal(name, pairs) == 1 for name in common):
+        return "batches" if is_few or "text" not in roles else None
+    common = [name for name in likely_answers(draft) if name not in draft.table.absent]
+    # On the items that they share, two labelers differ and two batches do not.
+    if truth and is_few and all(draft.share_equal(name, pairs) == 1 for name in common):
         return "batches"
     if named > 1 or not common or (common[1:] and _are_labelers(draft, common, pairs)):
         return None
     return "labelers"
 
 
-def _what_disjoint_files_are(draft: Draft, answers: list[str]) -> str | None:
-    """Files with no item in common are labelers who shared the work, if no column names any."""
-    is_named = any(map(column_names.names_a_batch, draft.layout.files))
-    if draft.options.needs_reviewer or is_named or not answers:
-        return "batches"
-    if (column := _agreeing_column(draft, answers)) is None:
-        return "labelers"
-    # Two questions of yes or no may go together as two labelers do.
-    return None if has_common_answers(draft[column]) else "batches"
-
-
 def _join_parts(draft: Draft, keys: list[str | None]) -> list[str]:
-    """Name the labelers. `ann/week1` and `ann/week2` are one, if they have no item in common."""
+    """Name the labelers. `ann/week1` and `ann/week2` are one, if they have other items."""
     files, table = draft.layout.files, draft.table
-    if len(halves := recurring_halves(files)) < len(files):
+    halves, by_file = recurring_halves(files), table[FILE].numbered()
+    if not halves or not all(map(all, halves.values())):
         return files
-    items, by_file = table.number_rows(keys), table[FILE].numbered()
-    versions = number_pairs(items, by_file).max()
-    for side in (0, 1):
-        labelers = [halves[name][side] for name in files]
-        column = Column(arrow.from_texts(labelers)).take(by_file)
-        is_disjoint = number_pairs(items, column.numbered()).max() == versions
-        if is_disjoint and all(labelers) and not all(map(column_names.names_a_batch, labelers)):
-            table.columns[FILE] = column
-            return labelers
-    return files
+    names = [[halves.get(name, (name, name))[side] for name in files] for side in (0, 1)]
+    columns = [Column(arrow.from_texts(own)).take(by_file) for own in names]
+    items = table.number_rows(keys)
+    pairs = [repeated_rows(number_pairs(items, column.numbered())) for column in columns]
+    sides = [side for side in (0, 1) if not len(pairs[side][0])]
+    if not sides and len(halves) == len(files) and (sides := _unrelated_sides(draft, pairs)):
+        table.columns[_PART], draft.roles["document"] = columns[1 - sides[0]], _PART
+    if len(sides) != 1:
+        return files
+    table.columns[FILE] = columns[sides[0]]
+    return names[sides[0]]
+
+
+def _unrelated_sides(draft: Draft, pairs: list[Pairs]) -> list[int]:
+    """The half of the names whose files agree only by chance, where those of the other half agree.
+
+    That shows a labeler's files to count their ids from the start, where no text can show it.
+    """
+    answers = likely_answers(draft)
+    if not answers or draft.roles.keys() & {"text", "document"}:
+        return []
+    follow = [agreement_of_labelers(draft, answers[0], own).follows for own in pairs]
+    return [side for side in (0, 1) if follow[1 - side] and not follow[side]]
 
 
 def _are_labelers(draft: Draft, names: list[str], pairs: Pairs) -> bool:
@@ -130,16 +133,10 @@ def _are_labelers(draft: Draft, names: list[str], pairs: Pairs) -> bool:
     if np.ptp(_sizes(draft)) and all(draft.share_equal(name, pairs) == 1 for name in names):
         return True
     # In batches that count their ids from the start, columns agree and files do not.
+    first, second, *_ = names
+    columns_agree = draft.vocabulary(first).agreement(draft[second], draft[first]).follows
     files_agree = any(agreement_of_labelers(draft, name, pairs).follows for name in names)
-    return len(pairs[0]) >= FEWEST_ROWS and not files_agree and bool(_agreeing_column(draft, names))
-
-
-def _agreeing_column(draft: Draft, names: list[str]) -> str | None:
-    """One of these columns that the next follows, as one labeler does another."""
-    for name, after in pairwise(names):
-        if draft.vocabulary(name).agreement(draft[after], draft[name]).follows:
-            return name
-    return None
+    return len(pairs[0]) >= FEWEST_ROWS and columns_agree and not files_agree
 
 
 def _sizes(draft: Draft) -> Ints:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote_some
-from labelscore.labels.model_names import names_truth
+from labelscore.labels.model_names import names_a_summary, names_truth
 from labelscore.labels.warnings import Decision, WarningKind
 from labelscore.models.fields import plain_name
 from labelscore.models.layout import Kind
@@ -68,7 +68,7 @@ def choose_labelers(draft: Draft, truth: Column | None, predicted: Collection[st
     kind = kind_of([typical] if typical else [], options)
     verdicts = _judge(draft, names, answers, kind)
     fitting = [name for name in names if not verdicts[name].why_not]
-    summaries = list(filter(column_names.names_a_summary, fitting))
+    summaries = list(filter(names_a_summary, fitting))
     if (options.agreement or options.majority) and len(fitting) - len(summaries) > 1:
         verdicts |= dict.fromkeys(summaries, Verdict(_SUMMARY))
         fitting = [name for name in fitting if name not in summaries]
@@ -211,20 +211,23 @@ def _is_a_fact(draft: Draft, name: str, doubtful: set[str]) -> bool:
 
 
 def _typical_column(draft: Draft, names: list[str]) -> Column | None:
-    """With no reviewer, the column that the most others are like."""
+    """With no reviewer, the column that the most others are like, and that one follows."""
     filled = [name for name in names if not column_names.is_remark(name) and draft[name].counts]
     named = [n for n in filled if column_names.names_a_labeler(n) and not draft.holds_sentences(n)]
     filled = named if len(named) > 1 else filled
     compared = sorted((draft[name] for name in filled), key=lambda one: one.is_varied)
     compared = compared[:_MOST_COMPARED]
 
-    def likeness(column: Column) -> tuple[bool, bool, int, int]:
+    def likeness(column: Column) -> tuple[bool, bool, bool, int, int]:
         vocabulary = Vocabulary(column.counts, kind_of([column], draft.options), draft.options)
-        alike = [verdict for verdict in map(vocabulary.judge, compared) if not verdict.why_not]
+        judged = ((other, vocabulary.judge(other)) for other in compared)
+        alike = {other: verdict for other, verdict in judged if not verdict.why_not}
+        others = (other for other in alike if other is not column)
+        is_followed = any(vocabulary.agreement(other, column).follows for other in others)
         # Row numbers include every small class, and must not win by that.
         is_few = len(column.sample) * 2 <= column.sample.total()
-        doubts = sum(verdict.is_doubtful for verdict in alike)
-        return holds_spans(column), is_few and len(alike) > 1, len(alike), -doubts
+        doubts = sum(verdict.is_doubtful for verdict in alike.values())
+        return holds_spans(column), is_few and len(alike) > 1, is_followed, len(alike), -doubts
 
     return max(compared, key=likeness, default=None)
 

@@ -1,26 +1,24 @@
 """Tables with a line for each label: finding the columns of their labelers and of their answers."""
 
+import numpy as np
 from msgspec.structs import replace
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.model_names import names_truth
 from labelscore.labels.warnings import Decision
+from labelscore.models.fields import plain_name
 from labelscore.sources.table.proposing import column_names
-from labelscore.sources.table.proposing.draft import FILE, Draft
+from labelscore.sources.table.proposing.draft import Draft
 from labelscore.sources.table.proposing.questions import find_questions
 from labelscore.sources.table.proposing.sample import FEWEST_ROWS
 from labelscore.sources.table.proposing.tools import came_with_the_item
-from labelscore.sources.table.table import first_rows
+from labelscore.sources.table.proposing.vocabulary import has_common_answers
+from labelscore.sources.table.table import FILE, first_rows
 
 LINE_FOR_EACH_LABEL = Decision(
     "line_for_each_label",
     "Each line is one label, since items come again with another {examples}.",
-    undo={"columns_are": "labelers"},
-)
-ONE_LABELER_FOR_EACH_LINE = Decision(
-    "line_for_each_label",
-    "Each line is one label, and {examples} says whose.",
     undo={"columns_are": "labelers"},
 )
 REPOSTED_TASKS = Decision(
@@ -41,6 +39,9 @@ def find_lines(draft: Draft, *, is_one_labelers: bool) -> None:
     if "question" in roles and not options.question_column and _questions_are_text(draft):
         del roles["question"]
     if "labeler" in roles and (options.labeler_column or roles["labeler"] == FILE):
+        if roles.keys().isdisjoint({"id", "document"}):
+            item = _repeated_item(draft, roles["labeler"], roles.get("reviewer"))
+            roles |= {"id": item} if item else {}
         return
     if draft.layout.tool:
         _join_reposted_tasks(draft)
@@ -81,13 +82,24 @@ def answers_in_lines(draft: Draft, truth: str | None) -> list[str]:
 
 def ask_if_lines(draft: Draft, labelers: list[str]) -> None:
     """Ask before comparing columns as labelers, where another column names the people."""
-    named = (n for n in draft.free() if column_names.names_people(n) and n not in labelers)
-    who = next((name for name in named if len(draft[name].counts) > 1), None)
-    if who and not (draft.options.columns_are or any(map(column_names.names_a_labeler, labelers))):
+    if draft.options.columns_are or any(map(column_names.names_a_labeler, labelers)):
+        return
+    if "text" in draft.roles and draft.table.is_unique(draft.roles["text"]):
+        # No item comes again, so lines would leave nothing to compare.
+        return
+    # A participant may as well be who the item is about, where the answers show one question.
+    are_common = all(has_common_answers(draft[name]) for name in labelers)
+    named = (
+        name
+        for name in draft.free()
+        if column_names.names_people(name) or (are_common and plain_name(name) == "participant")
+    )
+    who = next((n for n in named if 1 < len(draft[n].counts) <= len(draft[n]) / 2), None)
+    if who and who not in labelers:
         raise InputError(
-            f"the column {quote(who)} names labelers, so {quote_some(labelers)} may be questions, "
-            "but no column shows which lines are about one item. Name it with --id-column, and "
-            "with --document-column if it takes two.",
+            f"the column {quote(who)} may name the labelers, and {quote_some(labelers)} be "
+            "questions. If so, give --labeler-column and --id-column, and --document-column if an "
+            "item is known by two columns.",
             [Choice("Each of those columns is a labeler", LINE_FOR_EACH_LABEL.undo)],
         )
 
@@ -101,10 +113,7 @@ def _find_labeler_column(draft: Draft) -> None:
     if truth and draft[who].counts.keys() <= draft[truth].counts.keys():
         # A column called `model` holds that model's answers.
         return
-    item, decision = _repeated_item(draft, who, truth), LINE_FOR_EACH_LABEL
-    if item is None and _has_own_label(draft, who, truth):
-        item, decision = roles["id"], ONE_LABELER_FOR_EACH_LINE
-    if item is None:
+    if (item := _repeated_item(draft, who, truth)) is None:
         return
     if roles.get("question") == item:
         del roles["question"]
@@ -112,7 +121,7 @@ def _find_labeler_column(draft: Draft) -> None:
         draft.settle(unused=[*draft.layout.unused, roles["id"]])
     roles |= {"id": item, "labeler": who}
     confirm = {"id_column": item, "labeler_column": who}
-    draft.warnings.decide(replace(decision, confirm=confirm), examples=[who])
+    draft.warnings.decide(replace(LINE_FOR_EACH_LABEL, confirm=confirm), examples=[who])
 
 
 def _repeated_item(draft: Draft, who: str, truth: str | None) -> str | None:
@@ -120,15 +129,16 @@ def _repeated_item(draft: Draft, who: str, truth: str | None) -> str | None:
     roles, rows = draft.roles, len(draft.table)
     # A database gives each label an id of its own.
     are_line_ids = "id" in roles and draft.table.is_unique(roles["id"])
-    if are_line_ids and (draft.options.id_column or not _holds_people(draft, who, truth)):
+    if are_line_ids and (draft.options.id_column or not _may_own_lines(draft, who, truth)):
         return None
     if "id" in roles and not are_line_ids:
         items, most = [roles["id"]], rows - 1.0
     else:
         items = [name for name in draft.free() if name != who and column_names.names_items(name)]
         items += [roles[role] for role in ("question", "text") if role in roles]
-        if not (items or are_line_ids) and rows >= FEWEST_ROWS:
-            items = [name for name in draft.free()[:1] if name not in (who, truth)]
+        may_be_any = draft.options.labeler_column or not (items or are_line_ids)
+        if may_be_any and rows >= FEWEST_ROWS:
+            items += [name for name in draft.free()[:1] if name not in (who, truth)]
         # A few texts may repeat by chance.
         most = rows / 1.5
     facts = list(filter(None, [roles.get("text"), truth])) if are_line_ids else []
@@ -144,43 +154,30 @@ def _repeated_item(draft: Draft, who: str, truth: str | None) -> str | None:
     return None
 
 
-def _has_own_label(draft: Draft, who: str, truth: str | None) -> bool:
-    """Whether a column such as `annotator` says whose each row's `label` is."""
+def _may_own_lines(draft: Draft, who: str, truth: str | None) -> bool:
+    """Whether a column names people, and the table's other columns are not labelers themselves."""
     others = [name for name in draft.free() if name not in (who, truth)]
-    return (
-        bool(truth or draft.options.truth)
-        and "id" in draft.roles
-        and draft.table.find("label") in others
-        and not any(map(column_names.names_a_labeler, others))
-        and _holds_people(draft, who, truth)
-        and not draft.table[who].blanks().any()
-    )
-
-
-def _holds_people(draft: Draft, who: str, truth: str | None) -> bool:
-    """Whether a column such as `human` has people's names, and not one person's answers."""
-    if not column_names.names_people(who):
+    if not column_names.names_people(who) or any(map(column_names.names_a_labeler, others)):
         return False
-    others = {*draft.free(), *filter(None, [truth])} - {who}
-    # People and classes may both be numbered, but an `annotator_id` is never an answer.
-    return column_names.names_items(who) or not any(
-        draft[who].counts.keys() <= draft[other].counts.keys()
-        or any(not cell.isdigit() and cell in draft[other].counts for cell in draft[who].counts)
-        for other in others
-        if not draft[other].is_varied
-    )
+    if truth is None:
+        return True
+    vocabulary = draft.vocabulary(truth)
+    return sum(not any(vocabulary.judge(draft[n])) for n in others if draft[n].counts) < 2
 
 
 def _join_reposted_tasks(draft: Draft) -> None:
-    """Give MTurk's tasks with the same inputs one id, unless that gives a worker an item twice."""
+    """Give MTurk's tasks with the same inputs one id, so that their workers can be compared."""
     table, ids, who = draft.table, draft.roles.get("id"), draft.roles.get("labeler")
     inputs = list(filter(came_with_the_item, table.columns))
-    if not (inputs and ids and who) or draft.options.id_column:
+    # A file of ground truth needs the ids as they are.
+    if not (inputs and ids and who) or draft.options.id_column or draft.options.truth:
         return
-    again = draft.count_distinct(ids) - draft.count_distinct(*inputs)
-    if again > 0 and draft.count_distinct(*inputs, who) == draft.count_distinct(ids, who):
-        items = table.number_rows(inputs)
-        table.columns[ids] = table[ids].take(first_rows(items)[items])
+    again, rows = draft.count_distinct(ids) - draft.count_distinct(*inputs), np.arange(len(table))
+    items, labels = table.number_rows(inputs), table.number_rows([*inputs, who])
+    is_new = first_rows(labels)[labels] == rows
+    # Inputs that workers often meet twice do not say what was labelled.
+    if again > 0 and is_new.mean() > 0.9:
+        table.columns[ids] = table[ids].take(np.where(is_new, first_rows(items)[items], rows))
         draft.warnings.decide(replace(REPOSTED_TASKS, undo={"id_column": ids}), again)
 
 

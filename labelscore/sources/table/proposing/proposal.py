@@ -10,10 +10,11 @@ from labelscore.labels.model_names import names_truth
 from labelscore.models.fields import plain_name
 from labelscore.models.layout import Kind, TableLayout
 from labelscore.sources.reviewer_question import choose_reviewer
+from labelscore.sources.table.cells import holds_spans
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.heading import ROLES, named_by_option
 from labelscore.sources.table.proposing import column_names
-from labelscore.sources.table.proposing.draft import FILE, PLACE, Draft, Written
+from labelscore.sources.table.proposing.draft import Draft, Written
 from labelscore.sources.table.proposing.labelers import choose_labelers, refuse_counts_of_votes
 from labelscore.sources.table.proposing.lines import answers_in_lines, ask_if_lines, find_lines
 from labelscore.sources.table.proposing.questions import (
@@ -21,9 +22,11 @@ from labelscore.sources.table.proposing.questions import (
     find_questions,
     may_be_a_question,
 )
+from labelscore.sources.table.proposing.sample import FEWEST_ROWS
 from labelscore.sources.table.proposing.stacking import stack
 from labelscore.sources.table.proposing.tools import question_of
 from labelscore.sources.table.proposing.two_part_names import split_names
+from labelscore.sources.table.table import FILE, PLACE
 
 # The id of the question in a table that names none.
 QUESTION = "answer"
@@ -197,7 +200,9 @@ def _labelers_in_names(draft: Draft, beside: list[Beside]) -> Written:
             )
         if not (reviewer or options.truth):
             ask_if_lines(draft, labelers)
-            reviewer = choose_reviewer(labelers, "column", options, draft.warnings)
+            reviewer = choose_reviewer(
+                labelers, "column", options, draft.warnings, joining=len(beside)
+            )
             draft.settle(reviewer=reviewer)
     return {name: (name, QUESTION) for name in [*filter(None, [reviewer]), *labelers]}
 
@@ -210,7 +215,9 @@ def _choose_reviewer(draft: Draft, labelers: list[str], otherwise: str | None) -
     try:
         reviewer = choose_reviewer(names, what, draft.options, draft.warnings, otherwise)
     except InputError as error:
-        advice, choices = " Ground truth in a file of its own is given with --truth.", error.choices
+        advice = " Ground truth in a file of its own is given with --truth."
+        unlikely = [name for name in names[len(labelers) :] if _describes_items(draft, name)]
+        choices = [one for one in error.choices if one.options.get("reviewer") not in unlikely]
         if not labelers:
             advice += (
                 " A line for each label needs --id-column, --labeler-column and --answer-column."
@@ -221,6 +228,16 @@ def _choose_reviewer(draft: Draft, labelers: list[str], otherwise: str | None) -
         raise InputError(error.message + advice, choices) from None
     draft.settle(reviewer=reviewer)
     return reviewer
+
+
+def _describes_items(draft: Draft, name: str) -> bool:
+    """Whether a column has ids or texts, and so is not worth offering as the ground truth."""
+    is_long_enough = len(draft.table) >= FEWEST_ROWS
+    return (
+        is_long_enough
+        and (draft.could_be_ids(name) or draft.holds_sentences(name))
+        and not (draft[name].holds_lists or holds_spans(draft[name]))
+    )
 
 
 def _require_named_columns(draft: Draft, elsewhere: set[str]) -> None:

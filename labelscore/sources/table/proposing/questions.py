@@ -6,7 +6,7 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from labelscore.errors import InputError, quote_some
-from labelscore.labels.model_names import is_prediction
+from labelscore.labels.model_names import is_prediction, names_truth
 from labelscore.labels.warnings import Decision
 from labelscore.models.fields import plain_name
 from labelscore.sources.table.cells import as_number, holds_spans
@@ -100,12 +100,15 @@ def _answered_alike(draft: Draft, names: list[str], questions: list[str]) -> lis
         names = [name for name in names if not column_names.names_a_feature(name)]
     vocabulary = draft.vocabulary(*questions)
     names = [name for name in names if not any(vocabulary.judge(draft[name]))]
-    # A suggested or true answer is the same for all too, and the answers go closely with it.
-    return [
-        name
-        for name in names
-        if all(vocabulary.agreement(draft[name], draft[one]).value < CLOSELY for one in questions)
-    ]
+    return [n for n in names if not any(_is_shown_answer(draft, n, one) for one in questions)]
+
+
+def _is_shown_answer(draft: Draft, name: str, question: str) -> bool:
+    """Whether a column that is the same for all is a question's suggested or true answer."""
+    # Two questions of yes or no may go closely together, so there the name has to say it too.
+    is_named = names_truth(name) or plain_name(question) in plain_name(name)
+    agreement = draft.vocabulary(question).agreement(draft[name], draft[question])
+    return agreement.value >= CLOSELY and (is_named or not has_common_answers(draft[name]))
 
 
 def agreement_of_labelers(draft: Draft, name: str, pairs: Pairs) -> Agreement:

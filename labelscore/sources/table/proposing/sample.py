@@ -56,11 +56,7 @@ class Sample:
 
     def repeats(self, *names: str | None) -> Pairs:
         """Some pairs of rows with the same keys: where those first came, and a later row."""
-        numbers = self.table.number_rows(names)
-        first = first_rows(numbers)[numbers]
-        later = (first != np.arange(len(first))).nonzero()[0]
-        later = later[:: 1 + len(later) // SAMPLE_ROWS]
-        return first[later], later
+        return repeated_rows(self.table.number_rows(names))
 
     def share_equal(self, name: str, pairs: Pairs) -> float:
         """In what share of these pairs of rows a column is equal. Blanks stay out; no pair is 1."""
@@ -84,3 +80,11 @@ class Sample:
         if len(cells) < min(len(self[name]), SAMPLE_ROWS) or self.holds_sentences(name):
             return False
         return not any((as_number(cell) or 0) % 1 for cell in cells) and self.table.is_unique(name)
+
+
+def repeated_rows(numbers: Ints) -> Pairs:
+    """Some pairs of rows with the same number, among numbers that count up as they appear."""
+    first = first_rows(numbers)[numbers]
+    later = (first != np.arange(len(first))).nonzero()[0]
+    later = later[:: 1 + len(later) // SAMPLE_ROWS]
+    return first[later], later

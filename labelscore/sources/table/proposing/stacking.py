@@ -12,9 +12,9 @@ from labelscore.models.fields import plain_name
 from labelscore.sources.table import arrow
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.grid import check_columns
-from labelscore.sources.table.proposing.draft import FILE, PLACE, Draft
+from labelscore.sources.table.proposing.draft import Draft
 from labelscore.sources.table.proposing.questions import may_be_a_question
-from labelscore.sources.table.table import Table
+from labelscore.sources.table.table import FILE, PLACE, Table
 
 # The name of the column of answers, where each file has a name of its own for it.
 _ANSWERS = "(answers)"
@@ -97,4 +97,5 @@ def _end_to_end(tables: list[Table]) -> Table:
         table = tables[files[row]]
         return f"{table.locate(int(row - starts[files[row]]))} of {quote(table.name)}"
 
-    return Table(tables[0].name, columns, locate, absent=absent)
+    numbers = np.concatenate([np.asarray(table.row_numbers, np.int32) for table in tables])
+    return Table(tables[0].name, columns, locate, numbers, absent=absent)

@@ -17,7 +17,6 @@ from labelscore.models.fields import plain_name
 from labelscore.models.header import as_text
 from labelscore.models.layout import AnswerColumn, Kind
 from labelscore.sources.table import arrow
-from labelscore.sources.table.cells import holds_spans
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.heading import find_roles, named_by_option
 from labelscore.sources.table.proposing.draft import Draft
@@ -83,14 +82,13 @@ def _unpack_mturk(columns: dict[str, Column]) -> dict[str, Column]:
         classes = [name.rpartition(".")[2] for name in names]
         chosen = (SEPARATOR.join(compress(classes, row)) for row in zip(*ticks, strict=True))
         columns[question] = Column(arrow.from_texts(chosen))
-    answers = (n for n, own in columns.items() if n.startswith(_ANSWER) and not own.is_varied)
-    return columns | {name: _parted(columns[name], "|") for name in answers}
+    return columns
 
 
 def _with_radio_buttons_named(columns: dict[str, Column]) -> dict[str, Column]:
-    """Columns such as `Answer.billing.on` are one question's options, if each row ticks one."""
+    """Columns such as `Answer.billing.on` are one question's options, if no row ticks two."""
     names = [name for name in columns if name.startswith(_ANSWER) and name.endswith(".on")]
-    if len(names) < 2 or np.any(sum(_ticks(columns[name]) for name in names) != 1):
+    if len(names) < 2 or np.any(sum(_ticks(columns[name]) for name in names) > 1):
         return columns
     options = {name: f"{_ANSWER}choice.{name[len(_ANSWER) : -len('.on')]}" for name in names}
     return {options.get(name, name): column for name, column in columns.items()}
@@ -101,21 +99,11 @@ def _ticks(column: Column) -> Mask:
 
 
 def _unpack_doccano(columns: dict[str, Column]) -> dict[str, Column]:
-    """A CSV joins labels with `#`. In JSON, an item that a user never opened has an empty list."""
-    if (labels := columns.get("label")) is None or holds_spans(labels):
+    """Where an item takes one class, an empty list is an item that the user never opened."""
+    labels = columns.get("label")
+    if labels is None or not labels.holds_lists or labels.contains(SEPARATOR):
         return columns
-    if labels.holds_lists:
-        return columns | {"label": _mapped(labels, lambda cell: "" if cell == "[]" else cell)}
-    return columns | {"label": _parted(labels, "#")}
-
-
-def _parted(column: Column, separator: str) -> Column:
-    """The column with its cells as several answers. `C#` is one, since no answer follows."""
-
-    def parted(cell: str) -> str:
-        return cell.replace(separator, SEPARATOR) if all(cell.split(separator)) else cell
-
-    return _mapped(column, parted) if column.contains(separator) else column
+    return columns | {"label": _mapped(labels, lambda cell: "" if cell == "[]" else cell)}
 
 
 def _fields(found: Any, name: str) -> Iterator[tuple[str, str]]:

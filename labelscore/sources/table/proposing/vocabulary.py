@@ -216,5 +216,5 @@ def has_common_answers(column: Column) -> bool:
 
 def _parts_of(cell: str) -> set[str]:
     """The folded answers that a cell would hold, if it held several."""
-    parts = listed_answers(cell) or re.split(f"[,;|{SEPARATOR}]", without_reasoning(cell))
+    parts = listed_answers(cell) or re.split(f"[,;|#{SEPARATOR}]", without_reasoning(cell))
     return set(map(fold, parts))

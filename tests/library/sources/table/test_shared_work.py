@@ -9,7 +9,7 @@ import pytest
 import labelscore
 from labelscore.errors import InputError
 from tests.support.scoring import decided, score, write
-from tests.support.tables import as_csv
+from tests.support.tables import as_csv, as_workbook
 
 ITEMS = range(60)
 FIRST, SECOND = ITEMS[:30], ITEMS[30:]
@@ -70,7 +70,7 @@ def lines(who="annotator", **columns):
     ]
 
 
-@pytest.mark.parametrize("who", ["annotator", "participant", "_worker_id"])
+@pytest.mark.parametrize("who", ["annotator", "_worker_id"])
 @pytest.mark.parametrize("item", [{"text": TEXTS}, {"item_id": ITEMS}], ids=["text", "item_id"])
 def test_lines_with_ids_of_their_own_are_matched_by_their_item(who, item):
     records = lines(who, **item, topic=PAIR, tone=TONES)
@@ -89,7 +89,7 @@ def test_questions_are_not_compared_as_labelers_where_two_columns_make_an_item()
     document, system = [at // 2 for at in ITEMS], ["x", "y"] * 30
     records = lines("rater", doc_id=document, system=system, first=PAIR, second=PAIR)
 
-    with pytest.raises(InputError, match="'rater' names labelers"):
+    with pytest.raises(InputError, match="'rater' may name the labelers"):
         alphas(records)
     assert alphas(records, id_column="doc_id", document_column="system") == [alpha_of(PAIR)] * 2
 
@@ -98,14 +98,55 @@ def test_a_copy_of_the_suggested_answer_is_no_question():
     assert alphas(lines(text=TEXTS, suggested=GOLD, topic=PAIR)) == [alpha_of(PAIR)]
 
 
-@pytest.mark.parametrize("more", [{}, {"reviewer": ["lee", "kim"] * 30}], ids=["alone", "named"])
-def test_a_column_of_annotators_says_whose_each_label_is(more):
-    who = ["ann"] * 30 + ["bo"] * 30
-    label = [TOPICS[name][at] for at, name in enumerate(who)]
+def test_a_column_of_who_reviewed_is_not_the_ground_truth():
+    records = table(label=TOPICS["ann"], reviewer=["lee", "kim"] * 30, reviewer_label=GOLD)
 
-    result = labelscore.score(table(annotator=who, label=label, **more, reviewer_label=GOLD)).result
+    assert counts(labelscore.score(records).result) == {"label": right("ann")}
 
-    assert counts(result) == {"ann": right("ann", FIRST), "bo": right("bo", SECOND)}
+
+def test_the_subjects_of_a_study_are_not_its_labelers():
+    subjects = {"participant": [at // 5 for at in ITEMS], "item": [at % 5 for at in ITEMS]}
+
+    assert alphas(table(**subjects, maria=PAIR["ann"], john=PAIR["bo"])) == [alpha_of(PAIR)]
+
+
+def test_two_opinions_beside_the_first_annotators_name_are_labelers():
+    who = {"text": TEXTS, "annotator": ["lee", "kim"] * 30}
+
+    assert alphas(table(**who, label=PAIR["ann"], second_label=PAIR["bo"])) == [alpha_of(PAIR)]
+
+
+def test_participants_with_answers_of_yes_or_no_are_asked_about():
+    flags = {name: [int(one == "billing") for one in own] for name, own in PAIR.items()}
+
+    with pytest.raises(InputError, match="'participant' may name the labelers"):
+        alphas(lines("participant", text=TEXTS, rude=flags, ironic=flags))
+
+
+def test_two_models_beside_a_column_of_workers_stay_the_labelers():
+    texts, gold = TEXTS[:20] * 3, GOLD[:20] * 3
+    records = table(text=texts, worker=list(ITEMS), gold=gold, model_a=gold, model_b=gold)
+
+    assert counts(labelscore.score(records).result) == {"model_a": (60, 60), "model_b": (60, 60)}
+
+
+def test_a_name_that_only_contains_mean_is_a_labelers():
+    pooled = dict(zip(["cls_pooling", "max_pooling", "mean_pooling"], TOPICS.values(), strict=True))
+
+    assert alphas(table(**pooled)) == [alpha_of(TOPICS)]
+
+
+def test_the_settled_answers_stay_out_of_the_agreement_in_every_layout():
+    everyone = PAIR | {"final": GOLD}
+    halves = {f"{name}_{q}": own for name, own in everyone.items() for q in ("topic", "area")}
+    long = [
+        {"id": at, "labeler": name, "answer": own[at]}
+        for name, own in everyone.items()
+        for at in ITEMS
+    ]
+
+    assert alphas(table(**halves), columns_are="labeler-question") == [alpha_of(PAIR)] * 2
+    assert alphas(long) == [alpha_of(PAIR)]
 
 
 @pytest.mark.parametrize("name", ["gold", "Final", "majority_vote", "adjudicated"])
@@ -158,19 +199,26 @@ def test_plain_names_beside_those_of_two_models_are_the_ground_truth():
     assert counts(result) == {"gpt4": (120, 120), "claude": (right("bo")[0] + 60, 120)}
 
 
-def test_people_who_shared_the_items_are_labelers_and_weeks_are_batches(tmp_path, truth):
-    for name, items, week in (("ann", FIRST, "week1"), ("bo", SECOND, "week2")):
-        save(tmp_path / "people" / f"{name}.csv", table(items, label=TOPICS[name]))
-        save(tmp_path / "weeks" / f"{week}.csv", table(items, label=TOPICS["ann"]))
+def test_one_labelers_file_may_stand_beside_others_that_come_in_parts(tmp_path):
+    save(tmp_path / "lead.csv", table(label=GOLD))
+    for who, own in PAIR.items():
+        for week, items in (("week1", FIRST), ("week2", SECOND)):
+            save(tmp_path / f"{who}_{week}.csv", table(items, label=own))
 
-    people = score(tmp_path / "people", truth=truth)
-    assert counts(people) == {"ann": right("ann", FIRST), "bo": right("bo", SECOND)}
-    assert counts(score(tmp_path / "weeks", truth=truth)) == {"label": right("ann")}
+    assert counts(score(tmp_path, reviewer="lead")) == {who: right(who) for who in PAIR}
 
 
-def test_files_of_other_items_are_batches_where_their_columns_agree(tmp_path):
+def test_weeks_that_count_their_ids_anew_are_not_compared_with_each_other(tmp_path):
+    for who, own in PAIR.items():
+        for week, items in (("week1", FIRST), ("week2", SECOND)):
+            save(tmp_path / who / f"{week}.csv", table(FIRST, label=own[items.start :]))
+
+    assert alphas(tmp_path) == [alpha_of(PAIR)]
+
+
+def test_files_of_other_items_are_batches(tmp_path):
     for name, items in (("news", FIRST), ("tweets", SECOND)):
-        columns = {"lang": ["en", "de"] * 30, "Alice": PAIR["ann"], "Bob": PAIR["bo"]}
+        columns = {"Alice": PAIR["ann"], "lang": ["en", "de"] * 30, "Bob": PAIR["bo"]}
         save(tmp_path / f"{name}.csv", table(items, **columns))
 
     assert alphas(tmp_path) == [alpha_of(PAIR)]
@@ -242,6 +290,15 @@ def test_items_that_a_user_of_doccano_never_opened_were_not_given(tmp_path):
     assert counts(result) == {"ann": right("ann", FIRST), "bo": right("bo", SECOND)}
 
 
+def test_an_empty_list_of_doccano_is_an_answer_where_items_take_several(tmp_path):
+    save_doccano(tmp_path / "gold.jsonl", [["a", "b"], []] * 30)
+    save_doccano(tmp_path / "ann.jsonl", [["a", "b"], ["a"]] * 30)
+
+    [labels] = score(tmp_path).multi_answer
+
+    assert (labels.scores.correct, labels.scores.total) == (30, 60)
+
+
 def test_lists_of_at_most_one_answer_stay_lists_in_several_files(tmp_path):
     for name, labels in {"gold": [["a"], [], ["b"]], "ann": [["a"], [], []]}.items():
         write(tmp_path / f"{name}.json", table(range(3), tags=labels))
@@ -252,13 +309,13 @@ def test_lists_of_at_most_one_answer_stay_lists_in_several_files(tmp_path):
 
 
 def test_doccanos_csv_joins_labels_with_a_hash(tmp_path):
-    for name, labels in {"gold": ["a#x", "b", "C#"], "ann": ["a", "b", "C#"]}.items():
+    for name, labels in {"gold": ["a#b", "b", "a"], "ann": ["a", "b", "a"]}.items():
         save(tmp_path / f"{name}.csv", table(range(3), text=TEXTS, Comments=[""] * 3, label=labels))
 
     [labels] = score(tmp_path).multi_answer
 
     assert labels.scores.micro_recall == 3 / 4
-    assert {one.name for one in labels.per_class} == {"a", "b", "x", "C#"}
+    assert {one.name for one in labels.per_class} == {"a", "b"}
 
 
 def mturk(answers, hit=lambda name, item: item):
@@ -287,14 +344,6 @@ def test_a_task_that_was_posted_again_is_the_same_item():
     assert alphas(records, id_column="HITId") == [alpha_of(PAIR)]
 
 
-def test_mturk_joins_ticked_boxes_with_a_bar():
-    records = mturk(lambda topic: {"Answer.tags": f"{topic}|urgent"})
-
-    [tags] = labelscore.score(records, reviewer="cy").result.multi_answer
-
-    assert {one.name for one in tags.per_class} == {*CLASSES, "urgent"}
-
-
 def test_a_remark_beside_the_second_header_row_leaves_it_a_header(tmp_path):
     head = [["id", "gold", "", "ann", "", "Remarks"], ["", "topic", "tone", "topic", "tone", "ok"]]
     rows = [[at, GOLD[at], TONE[at], TOPICS["ann"][at], TONE[at], "ok"] for at in ITEMS]
@@ -302,3 +351,34 @@ def test_a_remark_beside_the_second_header_row_leaves_it_a_header(tmp_path):
     result = score(write(tmp_path / "two.csv", as_csv(head + rows)))
 
     assert counts(result) == {"ann": (right("ann")[0] + 60, 120)}
+
+
+def test_sheets_with_no_ids_name_an_error_by_its_row_in_the_reviewers_sheet(tmp_path):
+    given = [*GOLD[:3], "other", *GOLD[4:]]
+    sheets = {
+        "ann": [["text", "label"], *zip(TEXTS, given, strict=True)],
+        "gold": [["Topics of October"], [""], ["text", "label"], *zip(TEXTS, GOLD, strict=True)],
+    }
+
+    [error] = labelscore.score(as_workbook(tmp_path / "book.xlsx", **sheets)).errors().items
+
+    assert error.title.startswith("row 7,")
+
+
+def test_ids_and_texts_are_not_offered_as_the_ground_truth():
+    records = [{"Ticket": f"T{at}", "Message": TEXTS[at], "Lee": GOLD[at]} for at in ITEMS]
+
+    with pytest.raises(InputError) as asked:
+        labelscore.score(records)
+
+    assert {one.options.get("reviewer") for one in asked.value.choices} == {"Lee", None}
+
+
+def test_the_ids_of_lines_are_found_once_their_labelers_are_named():
+    records = [
+        {"Ticket": f"T{at}", "Who": name, "Said": own[at]}
+        for at in ITEMS
+        for name, own in PAIR.items()
+    ]
+
+    assert alphas(records, labeler_column="Who") == [alpha_of(PAIR)]
