@@ -46,7 +46,7 @@ class File:
     @property
     def is_named_truth(self) -> bool:
         """Whether its name says that it holds the ground truth."""
-        return names_truth(self.name.stem)
+        return suggests_truth(self.name.stem)
 
     @property
     def key(self) -> str:
@@ -72,7 +72,7 @@ class File:
         return named
 
 
-def names_truth(name: str) -> bool:
+def suggests_truth(name: str) -> bool:
     """Tell whether the name of a file or a column suggests the ground truth."""
     return bool(_NAMED_LIKE_TRUTH.search(name))
 

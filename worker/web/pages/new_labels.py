@@ -18,7 +18,7 @@ from worker.web.pages.address import Address
 from worker.web.pages.column_uses import COLUMN_OPTIONS, ColumnUses
 from worker.web.pages.draft_fields import draft_fields
 from worker.web.pages.drafts import Draft
-from worker.web.pages.files import NO_REVIEWER, ROLES, File, names_truth
+from worker.web.pages.files import NO_REVIEWER, ROLES, File, suggests_truth
 from worker.web.pages.form_fields import form_fields
 from worker.web.pages.posting import PostedForm, require_writing
 from worker.web.pages.replacements import replacements
@@ -212,7 +212,7 @@ def _sources_by_columns(draft: Draft, previews: dict[File, Preview]) -> list[str
     }
     if len(set(columns.values())) == 1 and all(columns.values()):
         return list(columns)
-    with_truth = [address for address, names in columns.items() if any(map(names_truth, names))]
+    with_truth = [address for address, names in columns.items() if any(map(suggests_truth, names))]
     # A tool's export has ground truth without having such a column.
     is_readable = not previews[draft.having("source")[0]].problem
     return with_truth if len(with_truth) == 1 and not is_readable else []
