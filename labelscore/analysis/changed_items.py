@@ -10,10 +10,11 @@ from itertools import chain
 
 import numpy as np
 
+from labelscore.analysis.chunks import block_rows
+from labelscore.analysis.describer import by_block
 from labelscore.labels.arrays import Ints, ints, starts_of
 from labelscore.labels.block import EMPTY, REVIEWER, Block
 from labelscore.scoring.metadata import ItemFilter
-from labelscore.scoring.pairs import RowPairs
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
 from labelscore.scoring.targets import Target
@@ -56,21 +57,20 @@ def items_given(scored_run: ScoredRun, selection: Selection) -> dict[str, int]:
         is_scored = (selection.documents & (counts.items > 0))[counts.version_document]
         own = (counts.version_labeler != REVIEWER) & is_scored
         np.add.at(sums, counts.version_labeler[own], documents[counts.version_document[own]])
-    for part in scored_run.pairs(replace(selection, matrices=by_row)) if by_row else ():
-        assert isinstance(part.pairs, RowPairs)
-        block = part.block
+    for parts in by_block(scored_run, replace(selection, matrices=by_row)) if by_row else ():
+        block = parts[0].block
         rows = _row_hashes(block, np.arange(len(block.documents)))
-        at = starts_of(block.rows)[part.document - part.first_document] + part.pairs.row
-        np.add.at(sums, part.labeler[part.selected], rows[at[part.selected]])
+        for part in parts:
+            np.add.at(sums, part.labeler[part.selected], rows[block_rows(part)[part.selected]])
     return dict(zip(counts.labelers, sums.tolist(), strict=True))
 
 
 def _row_hashes(block: Block, documents: Ints) -> Ints:
     """Hash each row of these documents by their id, and by its own id or else its place."""
-    ids = (block.contents[at].row_ids or range(block.rows[at]) for at in documents.tolist())
+    # A place goes in a tuple. Bare, it would hash to itself, and other rows could have its sum.
+    ids = (block.contents[at].row_ids or zip(range(block.rows[at])) for at in documents.tolist())
     owners = _hashes(block.documents)[documents].repeat(block.rows[documents])
-    # Whole numbers hash to themselves, and sums of other rows must not come out equal.
-    return owners * _MIXER + _hashes(map(str, chain.from_iterable(ids)))
+    return owners * _MIXER + _hashes(chain.from_iterable(ids))
 
 
 def _read(

@@ -32,8 +32,8 @@ def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None
         old_result = earlier if old_scope else None
         old, new = _labelers(scope, old_result), _labelers(scope, later)
         # The same share of the items, short of all, may still be other items.
-        moved = {id_ for id_, _ in _coverages(old).items() & _coverages(new).items()}
-        moved = {id_ for id_ in moved if new[id_].coverage != 1}
+        unchanged = _coverages(old).items() & _coverages(new).items()
+        moved = {id_ for id_, coverage in unchanged if coverage != 1}
         if moved and old_scope:
             had, has = items_given(before, old_scope.selection), items_given(after, scope.selection)
             moved = {id_ for id_ in moved if had[id_] != has[id_]}

@@ -147,3 +147,11 @@ def test_equal_shares_of_the_documents_are_comparable_only_if_they_are_the_same(
 
     with evaluate(project, {"m": first}) as before, evaluate(project, {"m": second}) as after:
         assert changes_between(before, after).overall[0].comparable is is_same
+
+
+def test_rows_that_gain_ids_are_not_matched_with_the_places_of_those_numbers():
+    rows = [{"reviewer": "ab"[row % 2], "model": "a"} for row in range(6)]
+    numbered = [{"id": number} | row for number, row in enumerate(rows, 1)]
+
+    with evaluate(rows) as before, evaluate(numbered) as after:
+        assert changes_between(before, after).reviewer_labels_changed == 0
