@@ -8,6 +8,8 @@ SEPARATOR = "\x1f"
 UNREADABLE = "\x1a"
 # The value of a list with no answers. In a table, a mere blank may mean something else.
 EMPTY_LIST = "\x15"
+# What files may have between several answers. doccano writes the last of these.
+WRITTEN_SEPARATORS = ",;|#"
 
 
 def join_answers(answers: Iterable[str]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from labelscore.errors import InputError
-from labelscore.sources.members import list_members
+from labelscore.sources.members import Member, list_members
 from labelscore.sources.recognition import holds_labels
 
 
@@ -34,18 +34,23 @@ def name_of(path: Path) -> str:
     return name.encode(errors="replace").decode()
 
 
+def members_with_labels(path: Path) -> dict[str, Member]:
+    """The files of labels in a folder or zip, in order, each under its path within it."""
+    members = sorted(filter(holds_labels, list_members(path)), key=lambda member: member.parts)
+    return {"/".join(member.parts): member for member in members}
+
+
 @contextmanager
 def unpacked(path: Path) -> Iterator[NamedFiles]:
     """Copies of the files of labels in a folder or zip, which last until the context ends."""
     # On demand, so that a lone file does not pay for it.
     from labelscore.temporary import TemporaryFolder
 
-    members = sorted(filter(holds_labels, list_members(path)), key=lambda member: member.parts)
-    if not members:
+    if not (members := members_with_labels(path)):
         raise InputError("it holds no file of labels.")
     with TemporaryFolder() as folder:
         # A member's own name could lead anywhere, so the copies are numbered.
-        paths = {"/".join(one.parts): folder / f"{n}{one.suffix}" for n, one in enumerate(members)}
-        for member, copy in zip(members, paths.values(), strict=True):
-            copy.write_bytes(member.read())
+        paths = {name: folder / f"{n}{members[name].suffix}" for n, name in enumerate(members)}
+        for name, copy in paths.items():
+            copy.write_bytes(members[name].read())
         yield NamedFiles(paths)

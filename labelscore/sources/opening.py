@@ -22,9 +22,8 @@ from labelscore.sources.formats import (
     read_predictions,
     read_truth,
 )
-from labelscore.sources.members import list_members
-from labelscore.sources.named_files import NamedFiles, name_of, unpacked
-from labelscore.sources.recognition import holds_labels, recognise
+from labelscore.sources.named_files import NamedFiles, members_with_labels, name_of, unpacked
+from labelscore.sources.recognition import recognise
 from labelscore.sources.source import Source
 from labelscore.sources.versions import open_versions
 
@@ -129,8 +128,7 @@ def _without(data: object, truth: object) -> object:
         return data
     is_inside = isinstance(data, Path) and data.resolve() in truth.resolve().parents
     if isinstance(data, Path) and is_inside and recognise(data) in ("table", "versions"):
-        members = sorted(one.parts for one in list_members(data) if holds_labels(one))
-        data = NamedFiles({"/".join(parts): data.joinpath(*parts) for parts in members})
+        data = NamedFiles({name: data / name for name in members_with_labels(data)})
     if not isinstance(data, NamedFiles):
         return data
     others = {name: path for name, path in data.paths.items() if path.resolve() != truth.resolve()}

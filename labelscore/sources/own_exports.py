@@ -20,7 +20,7 @@ _Declared = TypeVar("_Declared", Question, LabelSet, DeclaredClass)
 _Key = TypeVar("_Key")
 
 
-class Items:
+class MergedExports:
     """Every document that any of the exports has, with the versions that are models'."""
 
     def __init__(self, options: Options) -> None:

@@ -17,7 +17,7 @@ from labelscore.models.options import Options
 from labelscore.sources.formats import open_project, read_predictions
 from labelscore.sources.named_files import NamedFiles
 from labelscore.sources.one_version import take_version
-from labelscore.sources.own_exports import Items
+from labelscore.sources.own_exports import MergedExports
 from labelscore.sources.reviewer_question import choose_reviewer
 from labelscore.sources.source import Source
 
@@ -59,16 +59,16 @@ def open_versions(files: NamedFiles, formats: set[str], options: Options, name: 
 
 def _items_of_all(files: _Files, options: Options, warnings: Warnings) -> _Parts:
     """Gather the items of exports, each of which may have some that the others lack."""
-    items, versions = Items(options), []
+    merged, versions = MergedExports(options), []
     by_id = options.model_copy(update={"join": "id", "id_offset": None})
     for labeler, (name, path) in files.items():
         # No one file has to hold a ground truth, or two versions of anything.
         source = open_project(path, options.model_copy(update={"truth": name}), name)
         with errors_within(name):
-            work = items.add(labeler, source, warnings)
+            work = merged.add(labeler, source, warnings)
             versions += [take_version(labeler, work, "native", by_id, Warnings(), is_truth=True)]
-    blocks = [build_block(items.documents.values(), Warnings(), items.header)]
-    return items.header, blocks, [version.for_project(blocks, by_id) for version in versions]
+    blocks = [build_block(merged.documents.values(), Warnings(), merged.header)]
+    return merged.header, blocks, [version.for_project(blocks, by_id) for version in versions]
 
 
 def _items_of_one(files: _Files, reviewer: str | None, options: Options) -> _Parts:

@@ -15,6 +15,7 @@ from labelscore.models.results import Filters
 from labelscore.report import formats
 from labelscore.report.headline import Layout
 from labelscore.report.parts import Examples, Report, Table
+from labelscore.report.warnings import is_filtered
 from labelscore.scoring.scored_run import ScoredRun
 
 DownloadFormat = Literal["json", "csv", "xlsx", "html", "svg"]
@@ -91,7 +92,7 @@ def file_stem(scored_run: ScoredRun, filters: Filters) -> str:
     words = ["labelscore", *_words(scored_run.project.id)]
     if scored_run.run.number is not None:
         words.append(f"run-{scored_run.run.number}")
-    if any(values for _, values in filters):
+    if is_filtered(filters):
         words.append("filtered")
     return "-".join(words)
 

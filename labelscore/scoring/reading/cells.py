@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote
+from labelscore.labels.answer_sets import WRITTEN_SEPARATORS
 from labelscore.labels.arrays import Floats, Ints, count_codes
 from labelscore.labels.block import FIRST_VALUE, Answers, Block
 from labelscore.labels.missing_values import is_missing_value
@@ -32,8 +33,6 @@ SEVERAL_ANSWERS = Decision(
     undo={"as_classes": True},
 )
 
-# doccano joins labels with the last of these.
-_SEPARATORS = ",;|#"
 # The commonest values show enough, and so do this many pairs of answers.
 _VALUES_LOOKED_AT = 2000
 _PAIRS_LOOKED_AT = 20_000
@@ -72,7 +71,7 @@ def decide_kinds(
 
 def _are_plain(values: list[str]) -> bool:
     """Whether no value has a separator, and none is a number off a short scale of whole ones."""
-    if len(values) > _VALUES_LOOKED_AT or not set(_SEPARATORS).isdisjoint("".join(values)):
+    if len(values) > _VALUES_LOOKED_AT or not set(WRITTEN_SEPARATORS).isdisjoint("".join(values)):
         return False
     numbers = [number for value in values if (number := parse_rating(value)) is not None]
     return all(number.is_integer() for number in numbers) and not _is_wide(numbers)
@@ -92,7 +91,7 @@ def _count(answers: Answers, codes: Ints, options: Options) -> Counter[str]:
 
 def _find_lists(evidence: Counter[str], cells: Counter[str]) -> tuple[str, list[str]]:
     """Find the separator that splits the most cells into recurring answers, and those cells."""
-    found = {separator: _lists(evidence, cells, separator) for separator in _SEPARATORS}
+    found = {separator: _lists(evidence, cells, separator) for separator in WRITTEN_SEPARATORS}
     shares = {key: sum(evidence[cell] for cell in found[key]) for key in found}
     separator = max(shares, key=shares.__getitem__)
     is_common = shares[separator] >= _LEAST_SHARE * evidence.total()

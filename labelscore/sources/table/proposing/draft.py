@@ -8,6 +8,7 @@ from typing import Literal
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote, quote_some, suggest
+from labelscore.labels.model_names import names_truth
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Warnings
 from labelscore.models.fields import plain_name
@@ -66,6 +67,10 @@ class Draft(Sample):
         taken = {*self.roles.values(), *self.layout.unused, FILE, PLACE}
         ignored = set(map(plain_name, self.options.ignore_column))
         return [n for n in self.table.columns if n not in taken and plain_name(n) not in ignored]
+
+    def likely_truth(self) -> str | None:
+        """The reviewer's column, or else the first free one that is named like ground truth."""
+        return self.roles.get("reviewer") or next(filter(names_truth, self.free()), None)
 
     def scored(self) -> list[str]:
         """The columns that the options say to score."""

@@ -8,7 +8,6 @@ from msgspec import structs
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.arrays import Ints
-from labelscore.labels.model_names import names_truth
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Decision
 from labelscore.sources.table import arrow
@@ -75,7 +74,7 @@ def decide_files(draft: Draft, sheets: Collection[str]) -> None:
 def _what_files_are(draft: Draft, keys: list[str | None], shared: float) -> str | None:
     """None where it is open. `shared` is the share of the rows whose item another file has too."""
     roles = draft.roles
-    truth = roles.get("reviewer") or next(filter(names_truth, draft.free()), None)
+    truth = draft.likely_truth()
     if fold(draft.options.reviewer or "reviewer") in map(fold, draft.layout.files):
         return "labelers"
     named = sum(map(column_names.names_a_labeler, draft.free()))

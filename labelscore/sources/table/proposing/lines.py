@@ -5,7 +5,6 @@ from msgspec.structs import replace
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote, quote_some
-from labelscore.labels.model_names import names_truth
 from labelscore.labels.warnings import Decision
 from labelscore.models.fields import plain_name
 from labelscore.sources.table.proposing import column_names
@@ -109,7 +108,7 @@ def _find_labeler_column(draft: Draft) -> None:
     roles = draft.roles
     if (who := next(filter(column_names.names_labelers, draft.free()), None)) is None:
         return
-    truth = roles.get("reviewer") or next(filter(names_truth, draft.free()), None)
+    truth = draft.likely_truth()
     if truth and draft[who].counts.keys() <= draft[truth].counts.keys():
         # A column called `model` holds that model's answers.
         return

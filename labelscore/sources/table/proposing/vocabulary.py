@@ -10,7 +10,7 @@ import numpy as np
 
 from labelscore.answer_pattern import extract_answers
 from labelscore.errors import quote
-from labelscore.labels.answer_sets import EMPTY_LIST, SEPARATOR
+from labelscore.labels.answer_sets import EMPTY_LIST, SEPARATOR, WRITTEN_SEPARATORS
 from labelscore.labels.arrays import Floats, Ints
 from labelscore.labels.decoration import find_class, listed_answers, without_reasoning
 from labelscore.labels.names import BOOLEAN_AS_NUMBER, fold
@@ -30,6 +30,7 @@ _COMMON_WORDS = {"yes", "no", "y", "n", *BOOLEAN_AS_NUMBER}
 # Free text has more than this many different values for each cell that happens to be an answer.
 _TEXTS_PER_ANSWER = 20
 _NUMBER_OR_DATE = re.compile(r"[\d\s.,:/%+\-etz]*\d[\d\s.,:/%+\-etz]*")
+_ANY_SEPARATOR = re.compile(f"[{WRITTEN_SEPARATORS}{SEPARATOR}]")
 # A stray refusal or slip does not put a labeler in doubt. This share of its cells does.
 _DOUBTFUL_SHARE = 0.05
 _MOSTLY = 0.9
@@ -216,5 +217,5 @@ def has_common_answers(column: Column) -> bool:
 
 def _parts_of(cell: str) -> set[str]:
     """The folded answers that a cell would hold, if it held several."""
-    parts = listed_answers(cell) or re.split(f"[,;|#{SEPARATOR}]", without_reasoning(cell))
+    parts = listed_answers(cell) or _ANY_SEPARATOR.split(without_reasoning(cell))
     return set(map(fold, parts))
