@@ -7,7 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.page import download, rows_project, yes_and_no
+from tests.support.page import download, next_page, rows_project, yes_and_no
 from tests.support.site import READ_TOKEN
 
 TOKEN = "correct-horse-battery"
@@ -15,7 +15,7 @@ TOKEN = "correct-horse-battery"
 
 def sign_in(page, token):
     page.get_by_label("Access token").fill(token)
-    with page.expect_navigation():
+    with next_page(page):
         page.keyboard.press("Enter")
 
 

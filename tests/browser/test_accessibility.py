@@ -9,6 +9,7 @@ from tests.support.page import (
     answers_project,
     cell,
     many_classes_project,
+    next_page,
     reviews_project,
     rows_project,
     spans_project,
@@ -35,7 +36,7 @@ def test_filtering_and_opening_a_cell_need_no_mouse(site, page):
     expect(page.get_by_role("checkbox")).to_have_count(1)
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Space")
-    with page.expect_navigation():
+    with next_page(page):
         page.keyboard.press("Enter")
     expect(page).to_have_url("/projects/tickets?run=1&question=urgent")
 

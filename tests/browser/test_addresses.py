@@ -3,7 +3,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.page import answers_project, choose, headline, rows_project, yes_and_no
+from tests.support.page import (
+    answers_project,
+    choose,
+    headline,
+    next_page,
+    rows_project,
+    yes_and_no,
+)
 
 
 def open_filter(page, name):
@@ -51,7 +58,7 @@ def click_elsewhere(page):
 
 
 def apply_and_go_back(page):
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name="Apply").click()
     page.go_back()
 
@@ -75,7 +82,7 @@ def test_after_back_a_form_shows_the_values_that_its_result_is_for(site, page):
     site.complete(answers_project(yes_and_no(10), model=yes_and_no(10, 2)))
     page.goto("/projects/p?tab=gate&min_accuracy=70")
     page.get_by_label("Accuracy", exact=True).fill("95")
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name="Check").click()
 
     page.go_back()

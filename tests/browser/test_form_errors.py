@@ -6,11 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.analysis import every_kind_project
-from tests.support.page import SENTIMENTS, answers_project, yes_and_no
+from tests.support.page import SENTIMENTS, answers_project, next_page, yes_and_no
 
 
 def press(page, button):
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name=button, exact=True).click()
 
 

@@ -2,13 +2,13 @@
 
 from playwright.sync_api import expect
 
-from tests.support.page import answers_project, choose, rows_project, table, yes_and_no
+from tests.support.page import answers_project, choose, next_page, rows_project, table, yes_and_no
 
 
 def check(page, **typed):
     for label, text in typed.items():
         page.get_by_label(label.replace("_", " "), exact=True).fill(text)
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name="Check").click()
 
 

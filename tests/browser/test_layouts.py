@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from xlsxwriter import Workbook
 
-from tests.support.page import open_tab, upload, yes_and_no
+from tests.support.page import next_page, open_tab, upload, yes_and_no
 
 GOLD, ANN, BO = yes_and_no(20), yes_and_no(20, 2), yes_and_no(20, 5)
 MESSAGES = [f"Please call me back about order number {number}" for number in range(20)]
@@ -33,7 +33,7 @@ def choose_files(page, *files, path="/new"):
 
 
 def score(site, page):
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name="Score").click()
     site.work()
 
@@ -142,7 +142,7 @@ def test_files_of_tags_can_be_labelers_who_are_scored_against_their_vote(site, p
     tags = {"ann": "B-PER", "bo": "B-PER", "cy": "B-LOC"}
     choose_files(page, *(upload(f"{n}.conll", [f"Ada {tag}", "left O"]) for n, tag in tags.items()))
 
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name="Read them all as the project's labels").click()
     expect(page.get_by_text("A file for each labeler", exact=True)).to_be_visible()
     page.get_by_label("Ground truth").select_option("majority")

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.page import SENTIMENTS, upload
+from tests.support.page import SENTIMENTS, next_page, upload
 
 
 def manage(page, action):
@@ -26,7 +26,7 @@ def test_one_slow_click_on_score_does_not_replace_a_project(site, page):
     page.get_by_role("button", name="Replace and score").click()
     assert site.store.jobs.count() == 1
     page.get_by_role("checkbox").check()
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name="Replace and score").click()
     assert site.store.jobs.count() == 2
 
@@ -41,7 +41,7 @@ def test_a_corrected_file_shows_the_options_that_it_keeps_and_the_form_overrules
     expect(page.get_by_label("Keep the project's options: “As classes”")).to_be_checked()
     page.get_by_role("button", name="Score 20 labels").click()
     page.get_by_role("checkbox", name="There is a project called p").check()
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name="Replace and score").click()
 
     assert site.store.jobs.get(2).event["options"] == options | {"name": "p"}

@@ -1,5 +1,7 @@
 """The overview: its numbers, matrices, filters and items."""
 
+import pytest
+from playwright.sync_api import TimeoutError as NotInTime
 from playwright.sync_api import expect
 
 from tests.support.page import (
@@ -12,6 +14,7 @@ from tests.support.page import (
     many_classes_project,
     matrix,
     named_table,
+    next_page,
     percent,
     rows_project,
     spans_project,
@@ -171,6 +174,23 @@ def test_both_sides_spans_are_highlighted_by_code_point(site, page):
     expect(page.locator("dialog mark")).to_have_text(["Oslo"])
 
 
+def test_a_cell_cannot_be_clicked_before_the_script_that_opens_its_drawer(site, page):
+    site.complete(rows_project())
+    held = []
+    page.route("**/static/drawer.js", lambda route: held.append(route))
+    with page.expect_request("**/static/drawer.js"):
+        page.goto("/projects/tickets", wait_until="commit")
+    link = cell(page, "Tone", "calm", "annoyed")
+    expect(link).to_be_attached()
+
+    with pytest.raises(NotInTime):
+        link.click(timeout=1000)
+    held[0].continue_()
+    link.click()
+
+    expect(page.locator("dialog #items")).to_be_visible()
+
+
 def test_it_all_works_without_javascript(site, open_page):
     site.complete(rows_project())
     page = open_page(site.url, java_script_enabled=False)
@@ -181,7 +201,7 @@ def test_it_all_works_without_javascript(site, open_page):
     page.keyboard.press("Enter")
     expect(page.get_by_role("checkbox")).to_have_count(1)
     page.get_by_role("checkbox", name="small-model").check()
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name="Apply").click()
 
     result = site.get("/projects/tickets/metrics", question="tone", labeler="small-model")

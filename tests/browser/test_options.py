@@ -2,11 +2,11 @@
 
 from playwright.sync_api import expect
 
-from tests.support.page import open_tab, yes_and_no
+from tests.support.page import next_page, open_tab, yes_and_no
 
 
 def score_again(site, page):
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name="Score again", exact=True).click()
     site.work()
 

@@ -15,6 +15,7 @@ from tests.support.page import (
     choose,
     headline,
     headline_of,
+    next_page,
     open_tab,
     percent,
     reviews_project,
@@ -97,7 +98,7 @@ def test_a_project_with_no_reviewer_can_be_scored_against_its_majority(site, pag
     expect(page.get_by_text("This project has no reviewer")).to_be_visible()
     assert "Errors" not in tab_links(page).all_inner_texts()
 
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name="Score against the majority").click()
     site.work()
 

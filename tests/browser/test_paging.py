@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.page import answers_project, wait_for_findings, yes_and_no
+from tests.support.page import answers_project, next_page, wait_for_findings, yes_and_no
 
 
 def test_next_leads_through_all_the_disputed_items(site, page):
@@ -12,7 +12,7 @@ def test_next_leads_through_all_the_disputed_items(site, page):
     expect(items).to_have_count(25)
     first_page = items.all_inner_texts()
 
-    with page.expect_navigation():
+    with next_page(page):
         pager.get_by_role("link", name="Next").click()
 
     wait_for_findings(page)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from labelscore.sources import source
 from tests.support.jobs import drain
-from tests.support.page import rows_project
+from tests.support.page import next_page, rows_project
 
 
 @pytest.fixture
@@ -128,7 +128,7 @@ def test_a_failed_delivery_is_listed_and_can_be_retried(site, page):
     page.goto("/queue")
 
     expect(page.locator("#deliveries li")).to_contain_text("It answered 500.")
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name="Retry the delivery to webhook").click()
 
     assert site.store.deliveries.take("webhook")

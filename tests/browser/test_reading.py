@@ -3,14 +3,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.page import OTHER_VOCABULARY, SENTIMENTS, cell, matrix, table, upload
+from tests.support.page import OTHER_VOCABULARY, SENTIMENTS, cell, matrix, next_page, table, upload
 from tests.support.questions import QUESTION, ask_until
 
 DECORATED = ["reviewer,gpt-4o", *["yes,**yes**", "no,no", "yes,yes", "no,no"] * 5]
 
 
 def press(site, page, name):
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name=name).click()
     site.work()
 
@@ -60,7 +60,7 @@ def test_a_question_about_predictions_is_answered_before_they_are_sent(site, pag
     expect(question).to_contain_text("The predictions need an answer")
     expect(page.get_by_role("button", name="Score")).to_be_disabled()
 
-    with page.expect_navigation():
+    with next_page(page):
         question.get_by_role("button").first.click()
     press(site, page, "Score 80 labels" if is_new else "Score 40 labels")
 

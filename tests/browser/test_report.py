@@ -15,6 +15,7 @@ from tests.support.page import (
     headline,
     headline_of,
     named_table,
+    next_page,
     reviews_project,
     table,
     wait_for_findings,
@@ -72,7 +73,7 @@ def test_a_weak_slice_leads_to_that_labelers_scores_on_it(site, page):
     site.complete_table("p", LINES)
     page.goto("/projects/p")
 
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("link", name="'model' is clearly worse where").click()
 
     result = site.get("/projects/p/metrics", labeler="model", where="lang=de")

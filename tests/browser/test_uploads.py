@@ -5,7 +5,7 @@ import json
 from playwright.sync_api import expect
 
 from labelscore.options import OPTIONS
-from tests.support.page import MARKUP, upload, yes_and_no
+from tests.support.page import MARKUP, next_page, upload, yes_and_no
 
 TABLE = ["reviewer,model", *map(",".join, zip(yes_and_no(10), yes_and_no(10, 1), strict=True))]
 DROP = """([name, text]) => {
@@ -16,7 +16,7 @@ DROP = """([name, text]) => {
 
 
 def score(site, page):
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name="Score").click()
     site.work()
 
@@ -131,7 +131,7 @@ def test_an_upload_that_fails_says_so(site, page):
 def test_an_empty_installation_offers_the_demo(site, page):
     page.goto("/")
 
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name="Try the demo").click()
     site.work()
 

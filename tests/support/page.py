@@ -2,6 +2,7 @@
 
 import csv
 import io
+from contextlib import contextmanager
 
 from worker.samples import news, reviews, tickets
 
@@ -18,6 +19,17 @@ OTHER_VOCABULARY = ["id,answer", *(f"{n},LABEL_{n % 2}" for n in range(40))]
 
 def percent(score):
     return f"{score:.1%}"
+
+
+@contextmanager
+def next_page(page):
+    """Wait until the page that the block opens has loaded.
+
+    `expect_navigation` ends too early, since it also ends when a script rewrites the address.
+    """
+    page.wait_for_load_state()
+    with page.expect_event("load"):
+        yield
 
 
 def wait_for_findings(page):
@@ -60,7 +72,7 @@ def choose(page, menu, *names):
     page.locator("summary", has_text=menu).click()
     for name in names:
         page.get_by_role("checkbox", name=name, exact=True).check()
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name="Apply").click()
 
 
@@ -69,7 +81,7 @@ def tab_links(page):
 
 
 def open_tab(page, name):
-    with page.expect_navigation():
+    with next_page(page):
         tab_links(page).get_by_text(name, exact=True).click()
 
 
