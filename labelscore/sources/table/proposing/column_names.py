@@ -22,7 +22,9 @@ _ABOUT_A_MODEL = re.compile(
     r"(^|_)(type|score|logits?|prompt|input|reason|reasoning|rationale|explanation)$"
 )
 _ROLE = r"(labell?er|annotator|ann|worker|rater|coder|judge|person|human|expert)"
-_PEOPLE = re.compile(r"(.+:|_)?(labell?er|annotator|worker|rater|coder)(_?(id|name))?")
+_PERSONS_ROLE = r"(labell?er|annotator|worker|rater|coder)"
+_PEOPLE = re.compile(rf"(.+:|_)?{_PERSONS_ROLE}(_?(id|name))?")
+_NUMBERED_PERSON = re.compile(rf"{_PERSONS_ROLE}(_?\d+|_[a-z])")
 _LABELERS = re.compile(rf"(.+:|_)?({_ROLE}|user)(_?(id|name))?|model(_name)?")
 _ONE_PERSON = re.compile(rf"{_ROLE}_?(\d+|[a-z])|[arcjw]\d+|[a-e]|human|expert")
 _TEXT = re.compile(
@@ -74,6 +76,11 @@ def names_people(name: str) -> bool:
 def names_a_person(name: str) -> bool:
     """Whether it is a name such as `rater2`, `r2` or `human`."""
     return bool(_ONE_PERSON.fullmatch(plain_name(name)))
+
+
+def surely_names_a_person(name: str) -> bool:
+    """Whether it is a name such as `rater2`. A file called `w2` may be a week's."""
+    return bool(_NUMBERED_PERSON.fullmatch(plain_name(name)))
 
 
 def names_a_model(name: str, labelers: Iterable[str] = ()) -> bool:

@@ -78,6 +78,8 @@ def _what_files_are(draft: Draft, keys: list[str | None], shared: float) -> str 
     if fold(draft.options.reviewer or "reviewer") in map(fold, draft.layout.files):
         return "labelers"
     named = sum(map(column_names.names_a_labeler, draft.free()))
+    if not named and all(map(column_names.surely_names_a_person, draft.layout.files)):
+        return "labelers"
     # Projects that stand alone may have a few items in common.
     is_few = shared <= 0.5
     if not shared or (is_few and (named > 1 or "labeler" in roles or (truth and named))):

@@ -20,6 +20,10 @@ LINE_FOR_EACH_LABEL = Decision(
     "Each line is one label, since items come again with another {examples}.",
     undo={"columns_are": "labelers"},
 )
+POOLED_PEOPLE = Decision(
+    "pooled_people",
+    "The answers are scored as one labeler's, although {examples} may name several.",
+)
 REPOSTED_TASKS = Decision(
     "reposted_tasks", "Tasks with the same inputs as an earlier one are that item again: {count}."
 )
@@ -101,6 +105,17 @@ def ask_if_lines(draft: Draft, labelers: list[str]) -> None:
             "item is known by two columns.",
             [Choice("Each of those columns is a labeler", LINE_FOR_EACH_LABEL.undo)],
         )
+
+
+def say_if_pooled(draft: Draft, labelers: list[str]) -> None:
+    """Say how to score each person, where a lone column has the answers of several."""
+    if draft.options.columns_are or len(labelers) != 1 or column_names.names_a_labeler(labelers[0]):
+        return
+    for who in filter(column_names.names_people, draft.free()):
+        if who not in labelers and len(draft[who].counts) > 1:
+            undo = {"labeler_column": who, "answer_column": labelers[0]}
+            draft.warnings.decide(replace(POOLED_PEOPLE, undo=undo), examples=[who])
+            return
 
 
 def _find_labeler_column(draft: Draft) -> None:

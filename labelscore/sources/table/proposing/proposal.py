@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote_some
-from labelscore.labels.model_names import names_truth
+from labelscore.labels.model_names import names_a_summary, names_truth
 from labelscore.models.fields import plain_name
 from labelscore.models.layout import Kind, TableLayout
 from labelscore.sources.reviewer_question import choose_reviewer
@@ -16,7 +16,12 @@ from labelscore.sources.table.heading import ROLES, named_by_option
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft, Written
 from labelscore.sources.table.proposing.labelers import choose_labelers, refuse_counts_of_votes
-from labelscore.sources.table.proposing.lines import answers_in_lines, ask_if_lines, find_lines
+from labelscore.sources.table.proposing.lines import (
+    answers_in_lines,
+    ask_if_lines,
+    find_lines,
+    say_if_pooled,
+)
 from labelscore.sources.table.proposing.questions import (
     column_for,
     find_questions,
@@ -166,14 +171,13 @@ def _labelers_in_half_names(draft: Draft) -> Written:
         others = [name for name in halves if halves[name][1] != halves[reviewer][1]]
         draft.settle(unused=draft.layout.unused + others)
         return {}
-    # In `tone` beside `tone_pred`, the plain names are the ground truth.
     plain = _name_of_all(draft)
     written: Written = {name: (who or plain, question) for name, (who, question) in halves.items()}
     labelers = list(dict.fromkeys(who or plain for who, _ in halves.values()))
     options = draft.options
-    otherwise = (
-        plain if plain in labelers and options.needs_reviewer and not options.reviewer else None
-    )
+    # In `tone` beside `tone_pred`, the plain names are the ground truth. Beside `tone_gold`, not.
+    has_truth = options.reviewer or any(names_truth(n) or names_a_summary(n) for n in labelers)
+    otherwise = plain if plain in labelers and options.needs_reviewer and not has_truth else None
     draft.settle(reviewer=choose_reviewer(labelers, "labeler", options, draft.warnings, otherwise))
     return written
 
@@ -204,6 +208,7 @@ def _labelers_in_names(draft: Draft, beside: list[Beside]) -> Written:
                 labelers, "column", options, draft.warnings, joining=len(beside)
             )
             draft.settle(reviewer=reviewer)
+        say_if_pooled(draft, labelers)
     return {name: (name, QUESTION) for name in [*filter(None, [reviewer]), *labelers]}
 
 

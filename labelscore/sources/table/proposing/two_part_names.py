@@ -117,8 +117,12 @@ def _labelers_half(draft: Draft, halves: _Halves) -> int | None:
         side for side in (0, 1) if has_two_rows or all(map(_may_name_a_question, sides[1 - side]))
     ]
     named = [side for side in possible if _names_somebody(draft, sides[side])]
-    # Beside `maria`, the ending of `maria_revised` is nobody.
-    if not (possible := [side for side in possible if side in named or "" not in sides[side]]):
+    # Beside `maria` and `joe`, the ending of `maria_revised` is nobody. Plain names are questions
+    # only if they have other answers than each other.
+    plain = [name for name, own in halves.items() if not all(own)]
+    if not _have_other_answers(draft, plain):
+        possible = [side for side in possible if side in named or "" not in sides[side]]
+    if not possible:
         return None
 
     # The agreement of pairs of columns, by the half in which their names differ.
@@ -147,6 +151,11 @@ def _labelers_half(draft: Draft, halves: _Halves) -> int | None:
         f"it is not clear what a name such as {quote(name)} says.",
         [*choices, Choice("The whole name is a labeler", TWO_PART_NAMES.undo)],
     )
+
+
+def _have_other_answers(draft: Draft, names: list[str]) -> bool:
+    """Whether one of these columns gives none of the first one's answers."""
+    return any(draft.vocabulary(names[0]).judge(draft[name]).why_not for name in names[1:])
 
 
 def _may_name_a_question(half: str) -> bool:

@@ -116,6 +116,16 @@ def test_two_opinions_beside_the_first_annotators_name_are_labelers():
     assert alphas(table(**who, label=PAIR["ann"], second_label=PAIR["bo"])) == [alpha_of(PAIR)]
 
 
+def test_people_who_share_a_column_and_no_item_are_pooled_with_the_option_that_parts_them():
+    answers = PAIR["ann"][:30] + PAIR["bo"][30:]
+    records = table(annotator=["ann"] * 30 + ["bo"] * 30, label=answers, gold=GOLD)
+
+    line = decided(labelscore.score(records).result)["pooled_people"]
+    parted = labelscore.score(records, **line.undo).result
+
+    assert counts(parted) == {"ann": right("ann", FIRST), "bo": right("bo", SECOND)}
+
+
 def test_participants_with_answers_of_yes_or_no_are_asked_about():
     flags = {name: [int(one == "billing") for one in own] for name, own in PAIR.items()}
 
@@ -199,6 +209,34 @@ def test_plain_names_beside_those_of_two_models_are_the_ground_truth():
     assert counts(result) == {"gpt4": (120, 120), "claude": (right("bo")[0] + 60, 120)}
 
 
+def test_plain_names_beside_those_of_the_ground_truth_are_a_labelers():
+    gold = {"topic_gold": GOLD, "tone_gold": TONE}
+
+    result = labelscore.score(table(topic=PAIR["ann"], tone=TONE, **gold)).result
+
+    assert "gold" not in counts(result)
+    assert list(counts(result).values()) == [(right("ann")[0] + 60, 120)]
+
+
+def test_settled_answers_are_not_scored_against_plain_names_unasked():
+    records = table(topic=PAIR["ann"], tone=TONES["ann"], topic_final=GOLD, tone_final=TONE)
+
+    with pytest.raises(InputError) as asked:
+        labelscore.score(records)
+
+    assert {"reviewer": "final"} in [choice.options for choice in asked.value.choices]
+
+
+def test_plain_names_with_other_answers_are_questions_beside_any_labelers_names():
+    columns = {f"topic_{who}": own for who, own in PAIR.items()}
+    columns |= {f"tone_{who}": own for who, own in TONES.items()}
+    tones = {who: sum(map(str.__eq__, own, TONE)) for who, own in TONES.items()}
+
+    result = labelscore.score(table(topic=GOLD, tone=TONE, **columns)).result
+
+    assert counts(result) == {who: (right(who)[0] + tones[who], 120) for who in PAIR}
+
+
 def test_one_labelers_file_may_stand_beside_others_that_come_in_parts(tmp_path):
     save(tmp_path / "lead.csv", table(label=GOLD))
     for who, own in PAIR.items():
@@ -222,6 +260,17 @@ def test_files_of_other_items_are_batches(tmp_path):
         save(tmp_path / f"{name}.csv", table(items, **columns))
 
     assert alphas(tmp_path) == [alpha_of(PAIR)]
+
+
+@pytest.mark.parametrize("name", ["annotator{}", "Rater {}"])
+def test_files_named_for_people_are_labelers_although_they_share_no_item(tmp_path, truth, name):
+    names = {name.format(1): ("ann", FIRST), name.format(2): ("bo", SECOND)}
+    for file, (who, items) in names.items():
+        save(tmp_path / "work" / f"{file}.csv", table(items, label=TOPICS[who]))
+
+    result = score(tmp_path / "work", truth=truth)
+
+    assert counts(result) == {file: right(*own) for file, own in names.items()}
 
 
 def test_batches_with_several_questions_are_not_credited_to_the_first_file(tmp_path):
