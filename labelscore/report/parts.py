@@ -33,7 +33,7 @@ _NUMBER_FORMATS: dict[Unit, Callable[[float], str]] = {
     "points": wording.points,
     "number": wording.coefficient,
     "exact": str,
-    "p_value": lambda value: "< 0.001" if value < 0.001 else wording.p_value(value),
+    "p_value": wording.p_value,
 }
 
 

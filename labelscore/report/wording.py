@@ -58,9 +58,9 @@ def points_interval(bounds: tuple[float, float] | None) -> str:
     return NO_SCORE if bounds is None else " to ".join(map(points, bounds))
 
 
-def p_value(value: float | None) -> str:
-    """A p-value. The tests cannot tell apart those below 0.001."""
-    return NO_SCORE if value is None else f"{max(value, 0.001):.3f}"
+def p_value(value: float | None, equals: str = "") -> str:
+    """A p-value, after `equals` unless it is only a bound: the tests stop at 0.001."""
+    return "< 0.001" if value is not None and value < 0.001 else equals + coefficient(value)
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -47,7 +47,7 @@ def _outcome(found: PairedComparison, a: str, b: str) -> str:
         lead = f"{abs(difference):.3f} in {name}"
         ends = f"{low:+z.3f} to {high:+z.3f}"
     within = f"95% interval {ends}, " if interval else ""
-    figures = f"{lead} ({within}p = {wording.p_value(p_value)})"
+    figures = f"{lead} ({within}p {wording.p_value(p_value, '= ')})"
     if found.outcome == "not_distinguishable":
         return (
             f"{a} and {b} cannot be told apart: {a} leads by {figures}, which may well be chance."

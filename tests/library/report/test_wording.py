@@ -57,3 +57,14 @@ def test_an_alt_test_with_no_person_selected_says_to_select_some():
 
     assert "select at least two of them" in text
     assert "nobody" not in text
+
+
+def test_a_verdict_gives_the_p_value_as_its_table_does():
+    labelers = {"best": yes_and_no(200), "near": yes_and_no(200, 2), "far": yes_and_no(200, 60)}
+    evaluation = score(answers_project(yes_and_no(200), **labelers))
+
+    clear, close = (evaluation.compare("best", other) for other in ("far", "near"))
+
+    assert ", p < 0.001)" in clear.verdict
+    assert any(row.startswith("F1") and row.endswith("< 0.001") for row in rows_of(clear))
+    assert f", p = {close.differences['f1'].p_value:.3f})" in close.verdict
