@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from labelscore.errors import quote_some
 from labelscore.models.findings import Outcome, Ranking
 from labelscore.models.results import (
     AnyLabeler,
@@ -31,9 +30,8 @@ _AGAINST_REST = {"better": Cell("better", tone="good"), "worse": Cell("worse", t
 
 def labelers_section(result: Result, ranking: Ranking | None, layout: Layout) -> Section:
     """List the labelers by their main score or, in a crowd, those who stand out."""
-    count, on = len(result.by_labeler), ""
-    if result.multi_answer or result.ratings:
-        on = f", on {quote_some(matrix.name for matrix in result.matrices)}"
+    count = len(result.by_labeler)
+    on = wording.on_pooled(result.matrices, [*result.multi_answer, *result.ratings])
     if count <= CROWD:
         links = {"Is the order real?": Link("labelers")} if count > 1 else {}
         title = "Labelers, best first" if count > 1 else "Labeler"

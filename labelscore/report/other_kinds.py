@@ -40,7 +40,7 @@ def other_parts(result: Result, layout: Layout) -> Iterator[Part]:
             metrics.append("quadratic_kappa")
         heading = f"Ratings: {title(rating)}"
         yield _section(f"ratings_{rating.id}", heading, rating, metrics, _plot(rating), layout)
-    if slices := list(slice_parts(result.by_slice or [], result.main_metric)):
+    if slices := list(slice_parts(result.by_slice or [], result.main_metric, result.matrices)):
         yield Section("slices", "", slices)
 
 

@@ -1,5 +1,6 @@
 """A project's runs, and what changed in each, as a report."""
 
+from labelscore.errors import quote
 from labelscore.models.findings import (
     Changes,
     LabelerChange,
@@ -11,7 +12,15 @@ from labelscore.models.metrics import METRICS
 from labelscore.report.columns import metric_column
 from labelscore.report.context import run_name
 from labelscore.report.parts import Bullets, Paragraph, Part, Report, Table, TableColumn, Value
-from labelscore.report.wording import HEADLINE, counted, in_sentence, metric_title, percent, points
+from labelscore.report.wording import (
+    HEADLINE,
+    counted,
+    in_sentence,
+    metric_title,
+    on_pooled,
+    percent,
+    points,
+)
 
 _CHANGES_SHOWN = 10
 # Each kind of label has some of these.
@@ -45,11 +54,13 @@ def what_happened(changes: Changes) -> list[str]:
     ]
     phrases = [f"{counted(number, noun)} {verb}" for number, noun, verb in counts if number]
     phrases += [f"option {name.replace('_', ' ')} changed" for name in changes.options]
+    selected = changes.covered.matrices if changes.covered else []
+    on = on_pooled(selected, (one.question for one in changes.overall), " on ")
     for labeler in changes.labelers:
         scores = (getattr(one, labeler.metric, None) for one in (labeler.before, labeler.after))
-        phrases.append(_labeler_phrase(labeler.name, labeler, *scores))
+        phrases.append(_labeler_phrase(labeler.name + on, labeler, *scores))
     return phrases + [
-        _labeler_phrase(f"{one.name} on {one.question}", one, one.before, one.after)
+        _labeler_phrase(f"{one.name} on {quote(one.question)}", one, one.before, one.after)
         for one in changes.questions
     ]
 

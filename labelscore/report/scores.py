@@ -138,8 +138,7 @@ def _pooled(result: Result) -> Section:
     scores = result.scores
     main = wording.shown_metric(result.main_metric, [scores])
     note = f"{scores.correct:,} of {counted(scores.total, 'label')} match the reviewer's."
-    if result.multi_answer or result.ratings:
-        names = quote_some(matrix.name for matrix in result.matrices)
+    if names := wording.on_pooled(result.matrices, [*result.multi_answer, *result.ratings], ""):
         note += f" These scores are of {names}. The other questions follow."
     parts = headline_parts(scores, wording.HEADLINE, main, result.intervals, note)
     if result.intervals:
@@ -189,7 +188,8 @@ def _documents(result: Result) -> Iterator[Section]:
         worst = worst_documents(result.by_document)[:_DOCUMENTS_SHOWN]
         worst = [one for one in worst if one.scores.correct < one.scores.total]
         links = {"All documents": Link("documents")}
-        title = "Documents with the most errors"
+        on = wording.on_pooled(result.matrices, [*result.multi_answer, *result.ratings])
+        title = f"Documents with the most errors{on}"
         yield Section("documents", title, [documents_table(worst, result)], links)
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from labelscore.errors import quote
 from labelscore.models.findings import WeakSlice
 from labelscore.models.metrics import Section, main_metric
-from labelscore.models.results import MultiAnswer, Ratings, SliceScores
+from labelscore.models.results import MultiAnswer, Named, Ratings, SliceScores
 from labelscore.report.columns import LABELS, metric_column
 from labelscore.report.parts import Bullets, Cell, Line, Link, Table, TableColumn, Value
-from labelscore.report.wording import shown_metric
+from labelscore.report.wording import on_pooled, shown_metric
 
 _SLICES_SHOWN = 50
 # With more, a slice's row gives only all labelers together.
@@ -17,24 +18,28 @@ _NO_VALUE = "(no value)"
 _OTHER_SECTIONS: tuple[Section, ...] = ("multi_answer", "ratings")
 
 
-def slice_parts(slices: Sequence[SliceScores], main: str) -> Iterator[Table]:
+def slice_parts(
+    slices: Sequence[SliceScores], main: str, selected: Sequence[Named]
+) -> Iterator[Table]:
     """Make a table for each metadata field and kind of label, with a row for each value.
 
-    `main` is the main score of the confusion matrices.
+    `main` is the main score of the confusion matrices, which are among the `selected` questions.
     """
+    apart = (question for one in slices for question in (*one.multi_answer, *one.ratings))
+    on = on_pooled(selected, apart)
     for field, grouped in groupby(slices, lambda one: one.field):
         values = list(grouped)
         if any(one.scores.total for one in values):
             everyone = [labeler.scores for one in values for labeler in one.by_labeler]
             metric = shown_metric(main, everyone)
-            yield _slices(f"by_{field}", field, "", [(one.value, one) for one in values], metric)
+            yield _slices(f"by_{field}", field, on, [(one.value, one) for one in values], metric)
         for section in _OTHER_SECTIONS:
             questions: dict[str, list[tuple[str | None, MultiAnswer | Ratings]]] = {}
             for one in values:
                 for question in getattr(one, section):
                     questions.setdefault(question.id, []).append((one.value, question))
             for id_, scored in questions.items():
-                about = f", on {scored[0][1].name}"
+                about = f", on {quote(scored[0][1].name)}"
                 yield _slices(f"by_{field}_{id_}", field, about, scored, main_metric(section))
 
 

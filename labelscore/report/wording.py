@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from math import inf, isclose
 from typing import Protocol, TypeVar
 
+from labelscore.errors import quote_some
 from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.models.findings import AnyScores, Place, SpanError
 from labelscore.models.metrics import METRICS, Metric
@@ -176,6 +177,19 @@ def distinct_names(things: Iterable[_HasName]) -> dict[str, str]:
         id_: f"{name} (id {id_})" if uses[name] > 1 and id_ != name else name
         for id_, name in names.items()
     }
+
+
+def on_pooled(
+    questions: Iterable[Named], apart: Iterable[Named | None], lead: str = ", on "
+) -> str:
+    """Name the questions and label sets of a pooled score, after `lead`.
+
+    Ratings and questions with several answers are scored `apart`. Where there are none, the score
+    is of everything, and the phrase is empty.
+    """
+    others = {(one.id, one.name) for one in apart if one}
+    pooled = [one.name for one in questions if (one.id, one.name) not in others]
+    return lead + quote_some(pooled) if others and pooled else ""
 
 
 def is_one_table(documents: Sequence[Named]) -> bool:

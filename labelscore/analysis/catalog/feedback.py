@@ -8,11 +8,12 @@ from pydantic import Field
 from labelscore.analysis import examples
 from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
 from labelscore.analysis.mistakes.feedback import feedback_for
+from labelscore.errors import quote
 from labelscore.models.findings import Feedback, Items, ScoreSheet
 from labelscore.models.results import Filters
 from labelscore.report.columns import CLASS, MATRIX, SUPPORT, metric_column
 from labelscore.report.parts import Headline, Paragraph, Part, Report, Table, TableColumn, Value
-from labelscore.report.wording import class_name, distinct_names
+from labelscore.report.wording import class_name, distinct_names, on_pooled
 from labelscore.scoring.scored_run import ScoredRun
 
 _CLASSES_SHOWN = 20
@@ -36,7 +37,9 @@ def _report(found: Feedback) -> Report:
 
 def _parts(found: Feedback) -> Iterator[Part]:
     yield Paragraph(found.summary, "verdict")
-    yield from map(_scores, found.sheets)
+    selected = found.covered.matrices if found.covered else []
+    on = on_pooled(selected, (one.question for one in found.sheets), " on ")
+    yield from (_scores(sheet, on) for sheet in found.sheets)
     yield _all_scores(found.sheets)
     if found.confusions:
         yield _confusions(found)
@@ -51,14 +54,16 @@ def _parts(found: Feedback) -> Iterator[Part]:
     yield replace(examples.item_examples("errors", title, found.errors).table, only_for="files")
 
 
-def _scores(sheet: ScoreSheet) -> Table:
+def _scores(sheet: ScoreSheet, on: str) -> Table:
     figures = {name: value for name, value in sheet.scores if name in _SHOWN_METRICS}
     figures[sheet.main_metric] = getattr(sheet.scores, sheet.main_metric)
     figures["coverage"] = sheet.coverage
     table = replace(Headline(figures, sheet.main_metric).as_table(), only_for="people")
     if question := sheet.question:
-        return replace(table, key=f"scores_{question.id}", title=f"Scores on {question.name}")
-    return replace(table, title="Scores")
+        return replace(
+            table, key=f"scores_{question.id}", title=f"Scores on {quote(question.name)}"
+        )
+    return replace(table, title=f"Scores{on}")
 
 
 def _all_scores(sheets: list[ScoreSheet]) -> Table:

@@ -74,11 +74,12 @@ def _report(found: Slices) -> Report:
         ]
         for one in found.weak
     ]
+    selected = found.covered.matrices if found.covered else []
     parts: list[Part] = [
         Paragraph(found.summary, "verdict"),
         weak_slices_part(found.weak, title="", most=_WEAK_SHOWN),
         Table("weak", "Weak slices", _COLUMNS, rows, only_for="files"),
-        *slice_parts(found.by_slice, found.main_metric),
+        *slice_parts(found.by_slice, found.main_metric, selected),
     ]
     return Report("Slices", parts)
 

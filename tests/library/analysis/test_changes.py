@@ -112,6 +112,15 @@ def test_each_kind_of_question_has_its_scores_in_both_runs(evaluated):
     assert (stars.before.mae, stars.after.mae, stars.comparable) == (0.25, 0, True)
 
 
+def test_each_change_of_a_score_names_its_question_where_there_are_several_kinds(evaluated):
+    before = evaluated(every_kind_project())
+    after = evaluated(every_kind_project(tone=["angry"] * 40, stars=[2] * 40))
+
+    phrases = what_happened(changes_between(before, after, Filters(labeler=["ann"])))
+
+    assert [one.partition(":")[0] for one in phrases[1:]] == ["ann on 'tone'", "ann on 'stars'"]
+
+
 def test_skipping_the_hard_rows_is_no_gain(evaluated):
     project = rows_project("ABABAB", per_document=2, m="BAABAB")
     before = evaluated(project)

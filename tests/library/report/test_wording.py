@@ -68,3 +68,23 @@ def test_a_verdict_gives_the_p_value_as_its_table_does():
     assert ", p < 0.001)" in clear.verdict
     assert any(row.startswith("F1") and row.endswith("< 0.001") for row in rows_of(clear))
     assert f", p = {close.differences['f1'].p_value:.3f})" in close.verdict
+
+
+def test_scores_that_leave_out_the_ratings_name_the_questions_that_they_are_of():
+    evaluation = score(reviews_project(), by=["lang"])
+
+    assert rows_of(evaluation) >= {
+        "Labelers, best first, on 'sentiment'",
+        "F1 by lang, on 'sentiment'",
+        "Mean error by lang, on 'stars'",
+        "Documents with the most errors, on 'sentiment'",
+    }
+    assert "F1 by lang, on 'sentiment'" in rows_of(evaluation.slices())
+    assert rows_of(evaluation.feedback("model")) >= {"Scores on 'sentiment'", "Scores on 'stars'"}
+
+
+def test_scores_of_all_that_is_selected_name_no_question():
+    evaluation = score(reviews_project(), by=["lang"], question="sentiment")
+
+    assert rows_of(evaluation) >= {"F1 by lang", "Documents with the most errors"}
+    assert "Scores" in rows_of(evaluation.feedback("model"))
