@@ -130,7 +130,7 @@ def both_averages(name: str, scores: AnyScores, metric: str) -> str:
     plain = metric.removeprefix("supported_")
     supported, whole = getattr(scores, f"supported_{plain}"), getattr(scores, plain)
     return (
-        f"{name} has {in_sentence(plain)} {percent(supported)} over the reviewer's classes "
-        f"(supported_{plain}), and {percent(whole)} when each class that the reviewer never used, "
-        f"such as a refusal, counts as a zero ({plain})."
+        f"{name} has {in_sentence(f'supported_{plain}')} {percent(supported)}, over only the "
+        f"reviewer's classes, and {percent(whole)} when each class that the reviewer never used, "
+        "such as a refusal, counts as a zero."
     )

@@ -53,8 +53,11 @@ def test_the_gate_says_why_it_cannot_test_a_score_that_the_selection_lacks(site,
 
     page.goto("/projects/kinds?tab=gate&question=stars&min_f1=80")
 
-    expect(page.locator("#problem")).to_contain_text("'f1'")
-    expect(page.get_by_label("F1", exact=True)).to_have_value("80")
+    expect_problem(page, "F1", "80", "No selected question has this score. Leave it blank.")
+    page.get_by_label("F1", exact=True).clear()
+    page.get_by_label("Mean error, at most").fill("1")
+    press(page, "Check")
+    expect(page.locator("#gate")).to_contain_text("Gate passed")
 
 
 def test_a_mistake_in_a_threshold_for_ratings_names_its_score(site, page):

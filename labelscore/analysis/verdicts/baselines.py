@@ -28,7 +28,7 @@ def find_baselines(scored_run: ScoredRun, labelers: Sequence[Named], asked: str)
     if not baselines:
         raise InputError(
             "No selected labeler has a previous version. Versions are kept for a stored project "
-            "whose predictions were sent with options.version. Otherwise name the other labeler."
+            "whose predictions were sent with a version. Otherwise name the other labeler."
         )
     return baselines
 

@@ -141,7 +141,8 @@ def test_a_gate_that_one_unused_option_fails_gives_both_figures(evaluated):
 
     [message] = failures(scored_run, "f1=0.9")
 
-    assert "F1 66.5%, under 90%. It has F1 99.7% over the reviewer's classes" in message
+    assert "F1 66.5%, under 90%. It has supported F1 99.7%, over only the reviewer's" in message
+    assert failures(scored_run, "supported F1=0.99") == []
     assert failures(scored_run, "supported_f1=0.99") == []
 
 

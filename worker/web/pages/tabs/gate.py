@@ -7,6 +7,7 @@ from pydantic import Field, create_model
 
 from labelscore.errors import quote
 from labelscore.models.metrics import METRICS, MetricDefinition, Section, metrics_in
+from labelscore.models.results import Result
 from labelscore.report.wording import metric_title
 from schemas.events import PREVIOUS_VERSION
 from worker.web.pages.filter_menus import choices
@@ -22,6 +23,7 @@ _OFFERED: dict[Section, tuple[str, ...]] = {
     "ratings": metrics_in("ratings"),
 }
 _OF_ONE_CLASS = ("class", "class_metric", "class_min")
+_NOT_SELECTED = "No selected question has this score. Leave it blank."
 
 
 def _threshold(metric: MetricDefinition, title: str) -> tuple[Any, Any]:
@@ -58,7 +60,7 @@ def gate(view: View) -> Context:
     if len(menus["baseline"]) > 1 or here.get("baseline"):
         names.append("baseline")
     fields = [
-        _for_selection(field, result.main_metric)
+        _for_selection(field, result)
         for field in form_fields(_GateForm, dict.fromkeys(names), here, menus)
     ]
     if any(field.problem for field in fields):
@@ -80,14 +82,19 @@ def gate(view: View) -> Context:
     )
 
 
-def _for_selection(field: FormField, main_metric: str) -> FormField:
-    """Name a threshold's score as the selection's reports do, and show the default coverage."""
+def _for_selection(field: FormField, result: Result) -> FormField:
+    """Name a threshold's score as the selection's reports do, and refuse one that it lacks."""
     metric = field.name.removeprefix("min_")
     if metric not in METRICS:
         return field
-    label = metric_title(metric, [main_metric])
+    if metric == "coverage":
+        return replace(field, unset="100")
+    label = metric_title(metric, [result.main_metric])
     label += "" if METRICS[metric].higher_is_better else ", at most"
-    return replace(field, label=label, unset="100" if metric == "coverage" else field.unset)
+    # A threshold stays in the address when the filters move to another kind of question.
+    if field.value and not any(getattr(result, section) for section in METRICS[metric].sections):
+        field = replace(field, problem=_NOT_SELECTED)
+    return replace(field, label=label)
 
 
 def _baselines(view: View) -> dict[str, str]:
