@@ -101,3 +101,24 @@ def test_a_worker_with_one_label_does_not_lead_a_crowd(site, page):
     rows = table(page.locator("#ranking"))
     assert (rows[0][:2], rows[-1][:2]) == (["1", "w0"], ["n/a", "lucky"])
     expect(page.locator("#ranking")).to_contain_text("It leaves out 'lucky'.")
+
+
+def test_runs_speak_of_filters_only_under_one(site, page):
+    site.complete(every_kind_project())
+    site.complete(every_kind_project(stars=[2] * 40))
+
+    page.goto("/projects/kinds?tab=runs")
+    expect(page.locator("#changes header p")).to_have_text(
+        "Differences of percentages are in points."
+    )
+
+    page.goto("/projects/kinds?tab=runs&labeler=ann")
+    expect(page.locator("#changes header p")).to_contain_text("Under these filters.")
+
+
+def test_the_ranking_of_ratings_says_that_it_is_by_the_main_score(site, page):
+    site.complete(every_kind_project())
+
+    page.goto("/projects/kinds?tab=labelers&question=stars")
+
+    expect(page.locator("#metric option:checked")).to_have_text("Main score")

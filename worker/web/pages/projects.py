@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from labelscore.errors import InputError, OutageError
+from labelscore.report.warnings import is_filtered
 from schemas.jobs import Job, ProjectSummary
 from tasks.store.errors import NotFoundError
 from tasks.store.store import Store
@@ -96,6 +97,7 @@ def project(
         tab=tab,
         tab_groups=tabs.grouped(view, tab),
         menus=filter_menus(scored_run, filters, tab.hidden_filters),
+        is_filtered=is_filtered(filters),
         unknown_filters=unknown,
         warnings=scored_run.counts.warnings.for_result(),
         **contents,

@@ -1,6 +1,7 @@
 """The page that any analysis has without code of its own: a form, and its report."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from labelscore.analysis import catalog
@@ -34,7 +35,10 @@ def contents(name: str, view: View) -> Context:
         menus["metric"] = view.metric_menu
     hidden = _PAGING if view.scored_run.has_reviewer else (*_PAGING, "with_reviewer")
     names = [field for field in model.model_fields if field not in hidden]
-    fields = form_fields(model, names, here, menus)
+    fields = [
+        replace(field, unset="Main score") if field.name == "metric" else field
+        for field in form_fields(model, names, here, menus)
+    ]
     missing = [field for field in fields if field.is_required and not field.values]
     context = {"template": "analysis", "summary": catalog.summary(name), "missing": missing}
     if missing or any(field.problem for field in fields):
