@@ -95,6 +95,15 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], text)
 
 
+def encodable(text: str) -> str:
+    """Replace the lone surrogates that stand for bytes that were not UTF-8. JSON cannot hold them.
+
+    >>> encodable(b"caf\\xe9.csv".decode(errors="surrogateescape"))
+    'caf?.csv'
+    """
+    return text.encode(errors="replace").decode()
+
+
 def quote(found: object) -> str:
     """Show a user's value in a message: short, on one line, control characters escaped."""
     text = _Beginnings().repr(found)

@@ -19,7 +19,7 @@ from labelscore.api.arguments import (
 from labelscore.choices import Choice
 from labelscore.client.connection import Connection
 from labelscore.client.jobs import Job, JobError, JobQuestionError
-from labelscore.errors import InputError, OutageError, naming_keywords, quote, quote_some
+from labelscore.errors import InputError, OutageError, encodable, naming_keywords, quote, quote_some
 from labelscore.models.options import Options
 from labelscore.models.results import Result
 from labelscore.sources.in_memory.sequences import index_of
@@ -235,7 +235,7 @@ class Client:
         from labelscore.client.files import as_file
 
         with as_file(labels, is_table=is_table) as path:
-            name = path.name.encode(errors="replace").decode()
+            name = encodable(path.name)
             uploaded = self._connection.json("POST", "uploads", query={"name": name}, body=path)
         return str(uploaded["source"])
 

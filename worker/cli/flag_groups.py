@@ -14,6 +14,8 @@ from typing import Annotated, Any, get_args
 from typer import BadParameter
 from typer.core import TyperCommand
 
+from labelscore.errors import encodable
+
 
 def flag(name: str, type_: Any, info: Any, *, is_required: bool = False) -> Parameter:
     """Declare a flag or an argument to Typer. One that is not required is None unless typed."""
@@ -79,10 +81,9 @@ def _gathered(group: Any, values: Mapping[str, Any]) -> Any:
 
 
 def _encodable(value: object) -> object:
-    """Bytes that are not UTF-8 arrive as lone surrogates, which JSON cannot hold."""
     if isinstance(value, list | tuple):
         return list(map(_encodable, value))
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+    return encodable(value) if isinstance(value, str) else value
 
 
 class GroupedCommand(TyperCommand):
