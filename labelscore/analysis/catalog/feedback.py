@@ -101,6 +101,8 @@ def _confusions(found: Feedback) -> Table:
         for one in found.confusions
     ]
     note = "The share is of the items with that label from the reviewer."
+    if any(one.matrix.kind == "label_set" and one.truth.id is None for one in found.confusions):
+        note += " For a span that only the labeler marked, it is of all such spans."
     return Table("confusions", "Usual confusions", columns, rows, note)
 
 

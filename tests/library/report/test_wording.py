@@ -88,3 +88,9 @@ def test_scores_of_all_that_is_selected_name_no_question():
 
     assert rows_of(evaluation) >= {"F1 by lang", "Documents with the most errors"}
     assert "Scores" in rows_of(evaluation.feedback("model"))
+
+
+def test_feedback_says_what_the_share_of_a_spurious_span_is_of():
+    text = " ".join(str(score(spans_project()).feedback("gazetteer")).split())
+
+    assert "For a span that only the labeler marked, it is of all such spans." in text
