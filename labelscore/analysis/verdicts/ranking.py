@@ -53,7 +53,7 @@ def rank(scored_run: ScoredRun, filters: Filters, *, metric: str | None = None) 
             )
         )
     with_rank = {labeler.id for labeler in labelers if labeler.rank}
-    both = (both_averages(quote(labeler.name), labeler.scores, metric) for _, labeler in order)
+    both = (both_averages(quote(one.name), one.scores, metric) for place, one in order if place)
     verdict = _verdict(labelers, metric, in_sentence(metric, [scope.main_metric]))
     return Ranking(
         metric=metric,

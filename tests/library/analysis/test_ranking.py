@@ -60,3 +60,12 @@ def test_with_nothing_counted_nobody_leads(evaluated):
     found = rank(evaluated(spans_project([{"reviewer": [], "x": [], "y": []}])), ALL)
 
     assert found.verdict.startswith("There is no ranking")
+
+
+def test_the_verdict_gives_no_figure_of_a_labeler_who_has_no_rank(evaluated):
+    truth = "AA" + "AB" * 29
+    project = rows_project(truth, per_document=2, whole=truth, visitor="AB" * 30)
+    for document in project["documents"][1:]:
+        del document["labelers"]["visitor"]
+
+    assert "visitor" not in rank(evaluated(project), ALL).verdict
