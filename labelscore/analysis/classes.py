@@ -54,7 +54,8 @@ def find_class(scored_run: ScoredRun, matrices: Sequence[int], value: str) -> di
     if not found and value == EMPTY_CLASS:
         return find_class(scored_run, matrices, "")
     if not found and value:
-        raise InputError(f"Unknown class {quote(value)}. {suggest(value, known)}")
+        hint = suggest(value, known) if known else "No selected question has classes."
+        raise InputError(f"Unknown class {quote(value)}. {hint}")
     return found
 
 

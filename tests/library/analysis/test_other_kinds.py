@@ -146,3 +146,8 @@ def test_resampling_in_batches_changes_nothing(ratings, monkeypatch):
     monkeypatch.setattr("labelscore.analysis.bootstrap.counters._CELLS_HELD", 3000)
 
     assert compare(ratings, ALL, "wild", "near").differences == whole
+
+
+def test_a_gate_on_a_class_of_a_rating_says_that_it_has_no_classes(ratings):
+    with pytest.raises(InputError, match="No selected question has classes"):
+        analyse("gate", ratings, fail_under=["f1:spam=0.5"])
