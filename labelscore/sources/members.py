@@ -8,7 +8,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from labelscore import limits
-from labelscore.errors import InputError, quote
+from labelscore.errors import InputError, encodable, quote
 from labelscore.sources.archive import Archive, too_many_files
 from labelscore.sources.unpacking import Allowance, raise_if_out_of_memory, unpacked_limit
 
@@ -38,7 +38,7 @@ class Member(NamedTuple):
         """Its folders and its name without the ending, spelled alike on every system."""
         # macOS decomposes the accents in file names, and a name may hold bytes that are no text.
         parts = (*self.parts[:-1], PurePosixPath(self.parts[-1]).stem)
-        return tuple(normalize("NFC", part.encode(errors="replace").decode()) for part in parts)
+        return tuple(normalize("NFC", encodable(part)) for part in parts)
 
     def read(self) -> bytes:
         """Read the file's bytes, unless they are past the limit for a document."""

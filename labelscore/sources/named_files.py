@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from labelscore.errors import InputError
+from labelscore.errors import InputError, encodable
 from labelscore.sources.members import Member, list_members
 from labelscore.sources.recognition import holds_labels
 
@@ -24,14 +24,14 @@ class NamedFiles(NamedTuple):
             [f"{path.parent.name}/{path.stem}" for path in given],
         )
         distinct = (way for way in ways if len({*map(str.casefold, way)} - {""}) == len(given))
-        return [name.encode(errors="replace").decode() for name in next(distinct, list(self.paths))]
+        return [encodable(name) for name in next(distinct, list(self.paths))]
 
 
 def name_of(path: Path) -> str:
     """Give a folder's name, or a file's without its ending."""
     name = path.resolve().name if path.is_dir() else path.stem
     # A file's name may hold bytes that are no characters.
-    return name.encode(errors="replace").decode()
+    return encodable(name)
 
 
 def members_with_labels(path: Path) -> dict[str, Member]:

@@ -39,9 +39,15 @@ def choose_reviewer(
     named = list(filter(names_truth, names))
     if not (options.needs_reviewer or options.reviewer):
         # What was settled neither votes nor agrees, unless that would leave one labeler alone.
-        named = named or list(filter(names_a_summary, names))
-        if len(named) != 1 or len(names) + joining < 3 or options.truth:
+        named = [name for name in names if name in named or names_a_summary(name)]
+        if not named or len(names) - len(named) + joining < 2 or options.truth:
             return None
+        if len(named) > 1:
+            raise InputError(
+                f"{quote_some(named)} are all named like settled answers, which would raise the "
+                "agreement and sway the vote. Keep one of them, or name one with --reviewer and "
+                "the people to compare with --labeler."
+            )
     if len(named) != 1 or options.reviewer:
         guess = suggest(wanted, names)
         problem = f"it has no {what} {quote(wanted)}. {guess if guess.endswith('?') else ''}"

@@ -13,19 +13,27 @@ _REMARK = re.compile(
 )
 # A fact about the work. Such a column holds answers only if its cells show that.
 _BOOKKEEPING = re.compile(
-    r"(^|[\W_])(timestamp|date|time|seconds|duration|latency|index|fold|split|batch)$"
-    r"|_(at|id|idx|name|version|no|number|count|size|cost|tokens|ms|temperature)$"
+    r"(^|[\W_])(timestamp|date|time|seconds|duration|latency|id|idx|index|fold|split|batch)$"
+    r"|_(at|spent|taken|name|version|no|number|count|size|cost|tokens|ms|temperature)$"
 )
+_MAYBE_SUMMARY = re.compile(
+    r"(^|[\W_])(average|avg|mean|median|mode|vote|final|gold|truth)($|[\W_])"
+    r"|^(label|answer|class|rating|score)$"
+)
+_CHECK = re.compile(r"(is_)?((dis)?agree(s|d|ment)?|(mis)?match(es)?|same|correct|error|wrong)")
 _FEATURE = re.compile(r"(is|has)_")
 # Endings that make a name such as `model_prompt` a fact about a model, and not the model.
 _ABOUT_A_MODEL = re.compile(
     r"(^|_)(type|score|logits?|prompt|input|reason|reasoning|rationale|explanation)$"
 )
 _ROLE = r"(labell?er|annotator|ann|worker|rater|coder|judge|person|human|expert)"
-_PERSONS_ROLE = r"(labell?er|annotator|worker|rater|coder)"
-_PEOPLE = re.compile(rf"(.+:|_)?{_PERSONS_ROLE}(_?(id|name))?")
+_PERSONS_ROLE = r"(labell?er|annotator|worker|rater|coder|evaluator|assessor|grader)"
+_PEOPLE = re.compile(rf"(.+:|_)?{_PERSONS_ROLE}(_?(id|name))?|(judge|expert)_?(id|name)")
+# Participants may be a study's subjects, and a reviewer may have written the text.
+_MAYBE_PEOPLE = re.compile(r"(participant|subject|respondent)(_?id)?|reviewer_?(id|name)")
+_MODELS = re.compile(r"model(_name)?")
 _NUMBERED_PERSON = re.compile(rf"{_PERSONS_ROLE}(_?\d+|_[a-z])")
-_LABELERS = re.compile(rf"(.+:|_)?({_ROLE}|user)(_?(id|name))?|model(_name)?")
+_LABELERS = re.compile(rf"(.+:|_)?({_ROLE}|{_PERSONS_ROLE}|user)(_?(id|name))?")
 _ONE_PERSON = re.compile(rf"{_ROLE}_?(\d+|[a-z])|[arcjw]\d+|[a-e]|human|expert")
 _TEXT = re.compile(
     r"(^|[\W_])(text|sentence|review|input|content|tweet|post|body|message|utterance|passage)$"
@@ -53,6 +61,16 @@ def names_a_feature(name: str) -> bool:
     return not may_hold_answers(name) or bool(_FEATURE.match(plain_name(name)))
 
 
+def may_name_a_summary(name: str) -> bool:
+    """Whether a column such as `label` or `avg_fluency` could hold a vote or a mean."""
+    return bool(_MAYBE_SUMMARY.search(plain_name(name)))
+
+
+def names_a_check(name: str) -> bool:
+    """Whether it is a word for two answers being equal, such as `match`."""
+    return bool(_CHECK.fullmatch(plain_name(name)))
+
+
 def names_items(name: str) -> bool:
     """Whether the name says that each cell is an item's id, as `HITId` and `task` do."""
     return bool(_ITEM.search(plain_name(name)))
@@ -65,12 +83,22 @@ def names_texts(name: str) -> bool:
 
 def names_labelers(name: str) -> bool:
     """Whether the name says that each cell is a labeler, as `annotator` and `WorkerId` do."""
-    return bool(_LABELERS.fullmatch(plain_name(name)))
+    return bool(_LABELERS.fullmatch(plain_name(name))) or names_models(name)
 
 
 def names_people(name: str) -> bool:
     """Whether each cell is surely a person who labelled. A `human` may hold answers."""
     return bool(_PEOPLE.fullmatch(plain_name(name)))
+
+
+def may_name_people(name: str) -> bool:
+    """Whether each cell could be a person who labelled, as in `judge` and `participant`."""
+    return any(pattern.fullmatch(plain_name(name)) for pattern in (_LABELERS, _MAYBE_PEOPLE))
+
+
+def names_models(name: str) -> bool:
+    """Whether each cell could be a model's name."""
+    return bool(_MODELS.fullmatch(plain_name(name)))
 
 
 def names_a_person(name: str) -> bool:

@@ -10,15 +10,13 @@ from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.arrays import Ints
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Decision
-from labelscore.sources.table import arrow
-from labelscore.sources.table.column import Column
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft
+from labelscore.sources.table.proposing.file_parts import Parts, find_parts, join_parts
 from labelscore.sources.table.proposing.questions import agreement_of_labelers
-from labelscore.sources.table.proposing.sample import FEWEST_ROWS, Pairs, repeated_rows
+from labelscore.sources.table.proposing.sample import FEWEST_ROWS, Pairs
 from labelscore.sources.table.proposing.stacking import likely_answers
-from labelscore.sources.table.proposing.two_part_names import recurring_halves
-from labelscore.sources.table.table import FILE, PLACE, number_pairs
+from labelscore.sources.table.table import FILE, PLACE
 
 SEVERAL_FILES = {
     "labelers": Decision(
@@ -32,8 +30,6 @@ SEVERAL_FILES = {
         undo={"files_are": "labelers"},
     ),
 }
-# The column of documents, where a labeler has several files that each count their ids anew.
-_PART = "(part)"
 
 
 def decide_files(draft: Draft, sheets: Collection[str]) -> None:
@@ -46,7 +42,8 @@ def decide_files(draft: Draft, sheets: Collection[str]) -> None:
     sizes = _sizes(draft)
     repeated = len(draft.table) - draft.count_distinct(*keys) if key else 0
     shared = repeated / (sizes.sum() - sizes.max())
-    files_are = draft.options.files_are or _what_files_are(draft, keys, shared)
+    parts = find_parts(draft, keys)
+    files_are = draft.options.files_are or _what_files_are(draft, keys, shared, parts)
     if files_are is None:
         choices = [Choice(f"Read only {quote(name)}", {"sheet": name}) for name in sheets]
         choices += [Choice(f"They are {what}", {"files_are": what}) for what in SEVERAL_FILES]
@@ -65,19 +62,25 @@ def decide_files(draft: Draft, sheets: Collection[str]) -> None:
         replaced = filter(None, map(roles.get, ("id", "labeler")))
         draft.settle(unused=[*draft.layout.unused, *replaced])
         roles |= {"id": key, "labeler": FILE}
-        files = _join_parts(draft, keys)
+        files = join_parts(draft, parts) if parts else files
     decision = structs.replace(SEVERAL_FILES[files_are], confirm={"files_are": files_are})
     draft.warnings.decide(decision, examples=files)
     draft.settle(files_are=files_are)
 
 
-def _what_files_are(draft: Draft, keys: list[str | None], shared: float) -> str | None:
+def _what_files_are(
+    draft: Draft, keys: list[str | None], shared: float, parts: Parts | None
+) -> str | None:
     """None where it is open. `shared` is the share of the rows whose item another file has too."""
     roles = draft.roles
     truth = draft.likely_truth()
     if fold(draft.options.reviewer or "reviewer") in map(fold, draft.layout.files):
         return "labelers"
-    named = sum(map(column_names.names_a_labeler, draft.free()))
+    named = sum(_is_a_labelers_column(draft, name) for name in draft.free())
+    # Parts with one ground truth may as well be translations, unless labelers' names are on them.
+    are_named = parts and all(map(column_names.names_a_labeler, parts.labelers))
+    if parts and parts.role and named < 2 and (are_named or not truth):
+        return "labelers"
     if not named and all(map(column_names.surely_names_a_person, draft.layout.files)):
         return "labelers"
     # Projects that stand alone may have a few items in common.
@@ -85,7 +88,11 @@ def _what_files_are(draft: Draft, keys: list[str | None], shared: float) -> str 
     if not shared or (is_few and (named > 1 or "labeler" in roles or (truth and named))):
         return "batches"
     pairs = draft.repeats(*keys)
-    if truth and draft.share_equal(truth, pairs) < 0.9:
+    # Where one class is most of the items, ground truths are often equal by chance.
+    if truth and (
+        draft.share_equal(truth, pairs) < 0.9
+        or agreement_of_labelers(draft, truth, pairs).is_unrelated
+    ):
         # The same texts with another ground truth are another question.
         return "batches" if is_few or "text" not in roles else None
     common = [name for name in likely_answers(draft) if name not in draft.table.absent]
@@ -97,35 +104,11 @@ def _what_files_are(draft: Draft, keys: list[str | None], shared: float) -> str 
     return "labelers"
 
 
-def _join_parts(draft: Draft, keys: list[str | None]) -> list[str]:
-    """Name the labelers. `ann/week1` and `ann/week2` are one, if they have other items."""
-    files, table = draft.layout.files, draft.table
-    halves, by_file = recurring_halves(files), table[FILE].numbered()
-    if not halves or not all(map(all, halves.values())):
-        return files
-    names = [[halves.get(name, (name, name))[side] for name in files] for side in (0, 1)]
-    columns = [Column(arrow.from_texts(own)).take(by_file) for own in names]
-    items = table.number_rows(keys)
-    pairs = [repeated_rows(number_pairs(items, column.numbered())) for column in columns]
-    sides = [side for side in (0, 1) if not len(pairs[side][0])]
-    if not sides and len(halves) == len(files) and (sides := _unrelated_sides(draft, pairs)):
-        table.columns[_PART], draft.roles["document"] = columns[1 - sides[0]], _PART
-    if len(sides) != 1:
-        return files
-    table.columns[FILE] = columns[sides[0]]
-    return names[sides[0]]
-
-
-def _unrelated_sides(draft: Draft, pairs: list[Pairs]) -> list[int]:
-    """The half of the names whose files agree only by chance, where those of the other half agree.
-
-    That shows a labeler's files to count their ids from the start, where no text can show it.
-    """
-    answers = likely_answers(draft)
-    if not answers or draft.roles.keys() & {"text", "document"}:
-        return []
-    follow = [agreement_of_labelers(draft, answers[0], own).follows for own in pairs]
-    return [side for side in (0, 1) if follow[1 - side] and not follow[side]]
+def _is_a_labelers_column(draft: Draft, name: str) -> bool:
+    """Whether a column is named like a labeler. `model` may only say whose file it is."""
+    if column_names.names_models(name):
+        return draft.count_distinct(FILE, name) > len(draft.layout.files)
+    return column_names.names_a_labeler(name)
 
 
 def _are_labelers(draft: Draft, names: list[str], pairs: Pairs) -> bool:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote_some
-from labelscore.labels.model_names import names_a_summary, names_truth
+from labelscore.labels.model_names import names_truth
 from labelscore.labels.warnings import Decision, WarningKind
 from labelscore.models.fields import plain_name
 from labelscore.models.layout import Kind
@@ -17,6 +17,7 @@ from labelscore.sources.table.cells import as_number, holds_spans, kind_of
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft
+from labelscore.sources.table.proposing.lookalikes import find_names_of_people, find_summaries
 from labelscore.sources.table.proposing.sample import FEWEST_ROWS
 from labelscore.sources.table.proposing.vocabulary import (
     CLOSELY,
@@ -47,7 +48,7 @@ _BY_NAME = (
 )
 _EMPTY = "The column is empty."
 _MORE_TRUTH = "The column is named like the ground truth, which is another column."
-_SUMMARY = "The column is named for what the labelers' answers came to, so it agrees with them."
+_SUMMARY = "The column holds what the labelers' answers came to, so it agrees with them."
 _UNRELATED = "The column's values could be answers, but they follow nobody's beyond chance."
 # What a model's column holds when its calls failed, or its classes were never given names.
 _MODEL_OUTPUT = re.compile(r"\s*(label_\d+\s*$|error\b)", re.IGNORECASE)
@@ -62,14 +63,15 @@ def choose_labelers(draft: Draft, truth: Column | None, predicted: Collection[st
     names of the predictions' columns, since a column that is in both files is seldom a labeler.
     """
     options, confidences = draft.options, set(draft.confidences(draft.free()).values())
-    names = [name for name in draft.free() if name not in confidences]
+    people = find_names_of_people(draft)
+    names = [name for name in draft.free() if name not in confidences and name not in people]
     typical = truth or _typical_column(draft, names)
     answers = typical.counts if typical else ()
     kind = kind_of([typical] if typical else [], options)
     verdicts = _judge(draft, names, answers, kind)
     fitting = [name for name in names if not verdicts[name].why_not]
-    summaries = list(filter(names_a_summary, fitting))
-    if (options.agreement or options.majority) and len(fitting) - len(summaries) > 1:
+    summaries = find_summaries(draft, fitting) if options.agreement or options.majority else []
+    if len(fitting) - len(summaries) > 1:
         verdicts |= dict.fromkeys(summaries, Verdict(_SUMMARY))
         fitting = [name for name in fitting if name not in summaries]
     doubtful = {n for n in fitting if verdicts[n].is_doubtful or plain_name(n) in predicted}
@@ -78,7 +80,7 @@ def choose_labelers(draft: Draft, truth: Column | None, predicted: Collection[st
     if not labelers and not predicted:
         # With nobody else to score, these are kept, so that their classes are asked about.
         labelers = [n for n in names if _is_a_models(draft, n, []) and len(draft[n].counts) > 1]
-    used = {*labelers, *draft.confidences(labelers).values()}
+    used = {*labelers, *people, *draft.confidences(labelers).values()}
     for name in (name for name in draft.free() if name not in used):
         reason = verdicts.get(name, Verdict(_BY_NAME)).why_not or _UNRELATED
         is_missed = reason not in (_MORE_TRUTH, _SUMMARY) and _is_a_models(draft, name, labelers)

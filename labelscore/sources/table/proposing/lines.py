@@ -1,18 +1,27 @@
 """Tables with a line for each label: finding the columns of their labelers and of their answers."""
 
+from itertools import combinations
+
 import numpy as np
 from msgspec.structs import replace
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote, quote_some
+from labelscore.labels.model_names import is_prediction
 from labelscore.labels.warnings import Decision
-from labelscore.models.fields import plain_name
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft
-from labelscore.sources.table.proposing.questions import find_questions
-from labelscore.sources.table.proposing.sample import FEWEST_ROWS
+from labelscore.sources.table.proposing.questions import (
+    find_questions,
+    may_be_a_question,
+)
+from labelscore.sources.table.proposing.repeated_items import (
+    agree_on_items,
+    has_line_ids,
+    repeated_item,
+    shared_item,
+)
 from labelscore.sources.table.proposing.tools import came_with_the_item
-from labelscore.sources.table.proposing.vocabulary import has_common_answers
 from labelscore.sources.table.table import FILE, first_rows
 
 LINE_FOR_EACH_LABEL = Decision(
@@ -20,8 +29,8 @@ LINE_FOR_EACH_LABEL = Decision(
     "Each line is one label, since items come again with another {examples}.",
     undo={"columns_are": "labelers"},
 )
-POOLED_PEOPLE = Decision(
-    "pooled_people",
+POOLED_LABELERS = Decision(
+    "pooled_labelers",
     "The answers are scored as one labeler's, although {examples} may name several.",
 )
 REPOSTED_TASKS = Decision(
@@ -30,6 +39,8 @@ REPOSTED_TASKS = Decision(
 
 # With fewer, one question for each item may be chance.
 _FEWEST_TEXTS = 10
+# So many columns are compared with each other, to see whether they are labelers.
+_MOST_COMPARED = 10
 
 
 def find_lines(draft: Draft, *, is_one_labelers: bool) -> None:
@@ -39,21 +50,20 @@ def find_lines(draft: Draft, *, is_one_labelers: bool) -> None:
     comes again.
     """
     roles, options = draft.roles, draft.options
-    if "question" in roles and not options.question_column and _questions_are_text(draft):
-        del roles["question"]
     if "labeler" in roles and (options.labeler_column or roles["labeler"] == FILE):
-        if roles.keys().isdisjoint({"id", "document"}):
-            item = _repeated_item(draft, roles["labeler"], roles.get("reviewer"))
-            roles |= {"id": item} if item else {}
-        return
-    if draft.layout.tool:
+        may_be_line_ids = options.labeler_column and not draft.layout.tool
+        if "document" not in roles and ("id" not in roles or may_be_line_ids):
+            _take_ids(draft, repeated_item(draft, roles["labeler"], roles.get("reviewer")))
+    elif draft.layout.tool:
         _join_reposted_tasks(draft)
         if is_one_labelers and "id" in roles and draft.table.is_unique(roles["id"]):
             draft.settle(unused=[*draft.layout.unused, roles.pop("labeler", FILE)])
     elif not {"labeler", "answer"} <= roles.keys():
         roles.pop("labeler", None)
         if not (options.score_column or options.columns_are == "labelers"):
-            _find_labeler_column(draft)
+            _find_labeler_column(draft, is_joined=is_one_labelers)
+    if "question" in roles and not options.question_column and _questions_are_text(draft):
+        del roles["question"]
 
 
 def answers_in_lines(draft: Draft, truth: str | None) -> list[str]:
@@ -90,93 +100,108 @@ def ask_if_lines(draft: Draft, labelers: list[str]) -> None:
     if "text" in draft.roles and draft.table.is_unique(draft.roles["text"]):
         # No item comes again, so lines would leave nothing to compare.
         return
-    # A participant may as well be who the item is about, where the answers show one question.
-    are_common = all(has_common_answers(draft[name]) for name in labelers)
-    named = (
-        name
-        for name in draft.free()
-        if column_names.names_people(name) or (are_common and plain_name(name) == "participant")
-    )
-    who = next((n for n in named if 1 < len(draft[n].counts) <= len(draft[n]) / 2), None)
-    if who and who not in labelers:
-        raise InputError(
-            f"the column {quote(who)} may name the labelers, and {quote_some(labelers)} be "
-            "questions. If so, give --labeler-column and --id-column, and --document-column if an "
-            "item is known by two columns.",
-            [Choice("Each of those columns is a labeler", LINE_FOR_EACH_LABEL.undo)],
-        )
+    for who in filter(column_names.may_name_people, draft.free()):
+        if who in labelers or not 1 < len(draft[who].counts) <= len(draft[who]) / 2:
+            continue
+        item = repeated_item(draft, who, None)
+        choices = [Choice("Each of those columns is a labeler", LINE_FOR_EACH_LABEL.undo)]
+        problem = f"the column {quote(who)} may name the labelers, and {quote_some(labelers)} be "
+        # A participant may as well be who the item is about, unless participants agree on items.
+        if item and agree_on_items(draft, item, labelers):
+            lines = Choice("Each line is one label", {"id_column": item, "labeler_column": who})
+            raise InputError(f"{problem}questions.", [lines, *choices])
+        if column_names.names_people(who):
+            raise InputError(
+                f"{problem}questions. If so, give --labeler-column and --id-column, and "
+                "--document-column if an item is known by two columns.",
+                choices,
+            )
 
 
 def say_if_pooled(draft: Draft, labelers: list[str]) -> None:
-    """Say how to score each person, where a lone column has the answers of several."""
-    if draft.options.columns_are or len(labelers) != 1 or column_names.names_a_labeler(labelers[0]):
+    """Say how to score each labeler, where a lone column has the answers of several.
+
+    Raises:
+        InputError: They had the same items, so that a pooled score would hide their difference.
+    """
+    if draft.options.columns_are or len(labelers) != 1:
         return
-    for who in filter(column_names.names_people, draft.free()):
-        if who not in labelers and len(draft[who].counts) > 1:
-            undo = {"labeler_column": who, "answer_column": labelers[0]}
-            draft.warnings.decide(replace(POOLED_PEOPLE, undo=undo), examples=[who])
+    found = (n for n in draft.free() if n not in labelers and _may_give(n, labelers[0]))
+    if (who := next((name for name in found if len(draft[name].counts) > 1), None)) is None:
+        return
+    if item := shared_item(draft, who):
+        raise InputError(
+            f"the column {quote(who)} may name the labelers, but one of them has several lines for "
+            f"an item of {quote(item)}. Give --labeler-column and --id-column, and name the column "
+            "that tells those lines apart with --document-column.",
+            [Choice("Score them all as one labeler", LINE_FOR_EACH_LABEL.undo)],
+        )
+    undo = {"labeler_column": who, "answer_column": labelers[0]}
+    draft.warnings.decide(replace(POOLED_LABELERS, undo=undo), examples=[who])
+
+
+def _may_give(who: str, answers: str) -> bool:
+    """Whether these names go together: `model` and `prediction`, or `annotator` and `label`."""
+    if column_names.names_a_labeler(answers):
+        return column_names.names_models(who) and is_prediction(answers)
+    return column_names.names_people(who) or column_names.names_models(who)
+
+
+def _find_labeler_column(draft: Draft, *, is_joined: bool) -> None:
+    """Find a column such as `worker`, if items come again, each time with another of its values."""
+    truth, names = draft.likely_truth(), draft.free()
+    candidates = list(filter(column_names.names_people, names))
+    # Beside a column of labelers, one of users or models says whose text they judged. And ids by
+    # which another table is joined are not given up for such a doubtful name.
+    if not (candidates or (is_joined and has_line_ids(draft))):
+        candidates += filter(column_names.may_name_people, names)
+        candidates += filter(column_names.names_models, names)
+    for who in candidates:
+        if truth and draft[who].counts.keys() <= draft[truth].counts.keys():
+            # A column called `model` holds that model's answers.
+            continue
+        item = repeated_item(draft, who, truth)
+        is_evident = column_names.names_labelers(who) and not has_line_ids(draft)
+        if item and (is_evident or _owns_the_answers(draft, who, item, truth)):
+            _take_ids(draft, item)
+            draft.roles["labeler"] = who
+            confirm = {"id_column": item, "labeler_column": who}
+            draft.warnings.decide(replace(LINE_FOR_EACH_LABEL, confirm=confirm), examples=[who])
             return
 
 
-def _find_labeler_column(draft: Draft) -> None:
-    """Find a column such as `worker`, if items come again, each time with another of its values."""
+def _take_ids(draft: Draft, item: str | None) -> None:
+    """Know the items by this column, if there is one, in place of any ids of the lines."""
     roles = draft.roles
-    if (who := next(filter(column_names.names_labelers, draft.free()), None)) is None:
-        return
-    truth = draft.likely_truth()
-    if truth and draft[who].counts.keys() <= draft[truth].counts.keys():
-        # A column called `model` holds that model's answers.
-        return
-    if (item := _repeated_item(draft, who, truth)) is None:
+    if item is None:
         return
     if roles.get("question") == item:
         del roles["question"]
     if roles.get("id", item) != item:
         draft.settle(unused=[*draft.layout.unused, roles["id"]])
-    roles |= {"id": item, "labeler": who}
-    confirm = {"id_column": item, "labeler_column": who}
-    draft.warnings.decide(replace(LINE_FOR_EACH_LABEL, confirm=confirm), examples=[who])
+    roles["id"] = item
 
 
-def _repeated_item(draft: Draft, who: str, truth: str | None) -> str | None:
-    """The column in which items come again, each time with another labeler."""
-    roles, rows = draft.roles, len(draft.table)
-    # A database gives each label an id of its own.
-    are_line_ids = "id" in roles and draft.table.is_unique(roles["id"])
-    if are_line_ids and (draft.options.id_column or not _may_own_lines(draft, who, truth)):
-        return None
-    if "id" in roles and not are_line_ids:
-        items, most = [roles["id"]], rows - 1.0
-    else:
-        items = [name for name in draft.free() if name != who and column_names.names_items(name)]
-        items += [roles[role] for role in ("question", "text") if role in roles]
-        may_be_any = draft.options.labeler_column or not (items or are_line_ids)
-        if may_be_any and rows >= FEWEST_ROWS:
-            items += [name for name in draft.free()[:1] if name not in (who, truth)]
-        # A few texts may repeat by chance.
-        most = rows / 1.5
-    facts = list(filter(None, [roles.get("text"), truth])) if are_line_ids else []
-    for item in items:
-        keys = [item, roles.get("document"), roles.get("question")]
-        # A few lines may have been saved twice.
-        if (
-            draft.count_distinct(*keys) <= most
-            and 1.1 * draft.count_distinct(*keys, who) >= rows
-            and all(draft.share_equal(fact, draft.repeats(*keys)) == 1 for fact in facts)
-        ):
-            return item
-    return None
-
-
-def _may_own_lines(draft: Draft, who: str, truth: str | None) -> bool:
-    """Whether a column names people, and the table's other columns are not labelers themselves."""
-    others = [name for name in draft.free() if name not in (who, truth)]
-    if not column_names.names_people(who) or any(map(column_names.names_a_labeler, others)):
+def _owns_the_answers(draft: Draft, who: str, item: str, truth: str | None) -> bool:
+    """Whether the columns of answers are those of `who`, and are not labelers themselves."""
+    others = [name for name in draft.free() if name not in (who, item, truth)]
+    answers = [name for name in others if may_be_a_question(draft, name)]
+    if truth:
+        vocabulary = draft.vocabulary(truth)
+        answers = [name for name in answers if not any(vocabulary.judge(draft[name]))]
+        return len(answers) == 1 and _may_give(who, answers[0])
+    if any(map(column_names.names_a_labeler, others)):
         return False
-    if truth is None:
+    if column_names.names_people(who):
         return True
-    vocabulary = draft.vocabulary(truth)
-    return sum(not any(vocabulary.judge(draft[n])) for n in others if draft[n].counts) < 2
+    # Two columns that follow each other may be two labelers, whoever the lines are about.
+    if any(_follows(draft, *pair) for pair in combinations(answers[:_MOST_COMPARED], 2)):
+        return False
+    return column_names.names_labelers(who) or agree_on_items(draft, item, answers)
+
+
+def _follows(draft: Draft, name: str, other: str) -> bool:
+    return draft.vocabulary(other).agreement(draft[name], draft[other]).follows
 
 
 def _join_reposted_tasks(draft: Draft) -> None:

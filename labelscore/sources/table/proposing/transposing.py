@@ -21,6 +21,8 @@ LABELERS_IN_ROWS = Decision(
     confirm={"columns_are": "items"},
 )
 _FEWEST_ITEMS = 10
+# What a form's sheet of responses says about each respondent.
+_OF_A_FORM = {"timestamp", "name", "username", "email", "email_address", "score"}
 
 
 def with_items_in_rows(draft: Draft) -> Draft:
@@ -74,7 +76,9 @@ def _has_labelers_in_rows(draft: Draft) -> bool:
 
 def _column_of_names(draft: Draft) -> str | None:
     """The column called `coder` or the like, or else the first, if it names each row anew."""
-    names = list(draft.table.columns)
+    names = [name for name in draft.table.columns if plain_name(name) != "timestamp"]
+    if not names:
+        return None
     who = next(filter(column_names.names_labelers, names), names[0])
     if len(draft[who].counts) < len(draft[who]):
         return None
@@ -85,6 +89,6 @@ def _column_of_names(draft: Draft) -> str | None:
 
 def _item_columns(draft: Draft, who: str | None) -> list[str]:
     """Leave out facts about the labelers, such as `team` among `unit1`, `unit2` and so on."""
-    names = [name for name in draft.free() if name != who]
+    names = [name for name in draft.free() if name != who and plain_name(name) not in _OF_A_FORM]
     numbered = [name for name in names if any(map(str.isdigit, name))]
     return numbered if len(numbered) >= 0.75 * len(names) else names

@@ -14,6 +14,7 @@ from labelscore.models.fields import plain_name
 from labelscore.sources.table.grid import LEVELS
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft
+from labelscore.sources.table.proposing.lookalikes import is_a_check
 from labelscore.sources.table.proposing.questions import may_be_a_question
 
 TWO_PART_NAMES = Decision(
@@ -63,7 +64,21 @@ def split_names(draft: Draft) -> _Halves:
     if reviewer not in halves:
         draft.settle(columns_are=_ORDERS[side])
     written = {name: (own[side], own[1 - side]) for name, own in halves.items()}
-    return written | _of_one_question(draft, names, written, side)
+    written |= _of_one_question(draft, names, written, side)
+    checks = _find_checks(draft, written)
+    draft.skip(checks, "The column marks where other answers match, and holds none itself.")
+    return {name: own for name, own in written.items() if name not in checks}
+
+
+def _find_checks(draft: Draft, written: _Halves) -> list[str]:
+    """The columns such as `tone_agree`, which stand where a labeler's would."""
+    by_question: defaultdict[str, list[str]] = defaultdict(list)
+    by_labeler: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
+    for name, (_, question) in written.items():
+        by_question[question].append(name)
+    for name, (who, question) in written.items():
+        by_labeler[who][name] = [other for other in by_question[question] if other != name]
+    return [n for who, own in by_labeler.items() if is_a_check(draft, who, own) for n in own]
 
 
 def _of_one_question(draft: Draft, names: list[str], written: _Halves, side: int) -> _Halves:

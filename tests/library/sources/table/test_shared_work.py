@@ -1,7 +1,6 @@
 """Tables of a team's work, in which a column or a file could pass for a labeler and is none."""
 
 import json
-import random
 from collections import Counter
 
 import pytest
@@ -10,64 +9,30 @@ import labelscore
 from labelscore.errors import InputError
 from tests.support.scoring import decided, score, write
 from tests.support.tables import as_csv, as_workbook
-
-ITEMS = range(60)
-FIRST, SECOND = ITEMS[:30], ITEMS[30:]
-CLASSES = ["billing", "returns", "shipping"]
-CHANCE = random.Random(0)
-TEXTS = [f"This is message number {item}" for item in ITEMS]
-
-
-def mostly(answers):
-    classes = sorted(set(answers))
-    return [one if CHANCE.random() < 0.8 else CHANCE.choice(classes) for one in answers]
-
-
-GOLD, TONE = CHANCE.choices(CLASSES, k=60), CHANCE.choices(["warm", "cold"], k=60)
-TOPICS = {name: mostly(GOLD) for name in ("ann", "bo", "cy")}
-TONES = {name: mostly(TONE) for name in ("ann", "bo")}
-PAIR = {name: TOPICS[name] for name in TONES}
-
-
-def table(items=ITEMS, **columns):
-    return [{"id": at, **{name: own[at] for name, own in columns.items()}} for at in items]
-
-
-def save(path, records):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return write(path, as_csv([list(records[0]), *(one.values() for one in records)]))
-
-
-def right(name, items=ITEMS):
-    return sum(TOPICS[name][at] == GOLD[at] for at in items), len(items)
-
-
-def counts(result):
-    return {one.id: (one.scores.correct, one.scores.total) for one in result.by_labeler}
-
-
-def alphas(source, **options):
-    found = labelscore.score(source, agreement=True, **options).agreement()
-    return [one.alpha for one in found.questions]
-
-
-def alpha_of(answers):
-    return pytest.approx(labelscore.score_answers(None, answers).agreement().questions[0].alpha)
+from tests.support.teams import (
+    CLASSES,
+    FIRST,
+    GOLD,
+    ITEMS,
+    PAIR,
+    SECOND,
+    TEXTS,
+    TONE,
+    TONES,
+    TOPICS,
+    alpha_of,
+    alphas,
+    counts,
+    lines,
+    right,
+    save,
+    table,
+)
 
 
 @pytest.fixture
 def truth(tmp_path):
     return str(save(tmp_path / "truth.csv", table(text=TEXTS, label=GOLD)))
-
-
-def lines(who="annotator", **columns):
-    """A line for each item and labeler. A column is one for all labelers, or one for each."""
-    return [
-        {who: name}
-        | {key: own[name][at] if isinstance(own, dict) else own[at] for key, own in columns.items()}
-        for at in ITEMS
-        for name in PAIR
-    ]
 
 
 @pytest.mark.parametrize("who", ["annotator", "_worker_id"])
@@ -120,7 +85,7 @@ def test_people_who_share_a_column_and_no_item_are_pooled_with_the_option_that_p
     answers = PAIR["ann"][:30] + PAIR["bo"][30:]
     records = table(annotator=["ann"] * 30 + ["bo"] * 30, label=answers, gold=GOLD)
 
-    line = decided(labelscore.score(records).result)["pooled_people"]
+    line = decided(labelscore.score(records).result)["pooled_labelers"]
     parted = labelscore.score(records, **line.undo).result
 
     assert counts(parted) == {"ann": right("ann", FIRST), "bo": right("bo", SECOND)}

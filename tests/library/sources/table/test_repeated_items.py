@@ -1,0 +1,90 @@
+"""Tables with a line for each label, whose labelers and items go by other names."""
+
+import pytest
+
+import labelscore
+from labelscore.errors import InputError
+from tests.support.teams import (
+    GOLD,
+    ITEMS,
+    PAIR,
+    TEXTS,
+    alpha_of,
+    alphas,
+    counts,
+    lines,
+    right,
+    table,
+)
+
+
+def numbered(records):
+    return [{"id": place} | one for place, one in enumerate(records)]
+
+
+@pytest.mark.parametrize("prepare", [list, numbered])
+@pytest.mark.parametrize(
+    "who", ["judge", "evaluator", "user_id", "expert_id", "participant_id", "reviewer_id"]
+)
+def test_any_usual_name_for_people_gives_their_agreement(who, prepare):
+    assert alphas(prepare(lines(who, item_id=ITEMS, label=PAIR))) == [alpha_of(PAIR)]
+
+
+def test_a_named_column_of_labelers_matches_lines_that_have_their_own_ids():
+    records = numbered(lines("who", item_id=ITEMS, label=PAIR))
+
+    assert alphas(records, labeler_column="who") == [alpha_of(PAIR)]
+
+
+def test_a_column_of_models_says_whose_output_the_people_judged():
+    records = [
+        {"model": "t5" if one["output_id"] % 2 else "bart"} | one
+        for one in lines(output_id=ITEMS, label=PAIR)
+    ]
+
+    assert alphas(records) == [alpha_of(PAIR)]
+
+
+@pytest.mark.parametrize("who", ["judge", "participant_id"])
+def test_two_questions_that_go_together_are_asked_about_and_the_choice_reads_them(who):
+    records = numbered(lines(who, item_id=ITEMS, fluency=PAIR, adequacy=PAIR))
+
+    with pytest.raises(InputError, match=f"'{who}' may name the labelers") as asked:
+        alphas(records)
+
+    assert alphas(records, **asked.value.choices[0].options) == [alpha_of(PAIR)] * 2
+
+
+def test_the_texts_of_question_answering_are_no_questions_whatever_the_ids_are_called():
+    assert alphas(lines(qid=ITEMS, question=TEXTS, label=PAIR)) == [alpha_of(PAIR)]
+
+
+@pytest.mark.parametrize("prepare", [list, numbered])
+def test_models_on_lines_of_their_own_are_scored_apart(prepare):
+    records = lines("model", question_id=ITEMS, question=TEXTS, gold=GOLD, prediction=PAIR)
+
+    result = labelscore.score(prepare(records)).result
+
+    assert counts(result) == {who: right(who) for who in PAIR}
+    assert len(result.matrices) == 1
+
+
+def test_models_with_several_lines_for_an_item_are_not_pooled_unasked():
+    once = lines("model", item_id=ITEMS, gold=GOLD, prediction=PAIR)
+    records = [one | {"setting": setting} for setting in ("short", "long") for one in once]
+    columns = {"id_column": "item_id", "labeler_column": "model", "document_column": "setting"}
+
+    with pytest.raises(InputError, match="'model' may name the labelers"):
+        labelscore.score(records)
+
+    result = labelscore.score(records, **columns).result
+    assert counts(result) == {who: (2 * right(who)[0], 120) for who in PAIR}
+
+
+def test_the_ids_that_predictions_join_by_stay_where_users_repeat_a_text():
+    records = table(text=TEXTS[:30] * 2, user=list(ITEMS), label=GOLD[:30] * 2)
+    predictions = {"bert": table(label=GOLD[:30] * 2)}
+
+    result = labelscore.score(records, reviewer="label", predictions=predictions).result
+
+    assert counts(result) == {"bert": (60, 60)}
