@@ -90,7 +90,7 @@ def check_project(
     _drop_unanswered(counts, targets)
 
     warnings = counts.warnings
-    blank = counts.labelers.keys() - counts.active
+    blank = [name for id_, name in counts.labelers.items() if id_ not in counts.active]
     warnings.add(BLANK_LABELER, len(blank), examples=blank)
     warnings.add(MAJORITY_TRUTH, options.majority)
     warnings.add(NO_CONFIDENCES, options.min_confidence is not None and not counts.confident)

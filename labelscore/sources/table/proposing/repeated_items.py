@@ -29,14 +29,16 @@ def repeated_item(draft: Draft, who: str, truth: str | None) -> str | None:
         if may_be_any and rows >= FEWEST_ROWS:
             items += [name for name in draft.free()[:1] if name not in (who, truth)]
         most = rows / _LINES_PER_ITEM
-    facts = list(filter(None, [roles.get("text"), truth])) if are_line_ids else []
+    # How alike an item's lines must be in its text, which somebody may have edited, and its truth.
+    alike = {roles.get("text"): 0.9, truth: 1} if are_line_ids else {}
+    facts = {name: share for name, share in alike.items() if name}
     for item in items:
         keys = [item, roles.get("document"), roles.get("question")]
         # A few lines may have been saved twice.
         if (
             draft.count_distinct(*keys) <= most
             and 1.1 * draft.count_distinct(*keys, who) >= rows
-            and all(draft.share_equal(fact, draft.repeats(*keys)) == 1 for fact in facts)
+            and all(draft.share_equal(name, draft.repeats(*keys)) >= facts[name] for name in facts)
         ):
             return item
     return None

@@ -83,6 +83,13 @@ def test_answers_under_an_unknown_key_do_not_pass_for_a_blank_version(scored):
         scored(TRUTH, with_answers([], rowAnswerSets=[{"0": "calm"}]))
 
 
+def test_a_blank_labeler_is_warned_of_by_the_name_that_the_tables_show(scored):
+    result = scored(TRUTH, with_answers([]))
+
+    [warning] = [one for one in result.warnings if one.code == "blank_labeler"]
+    assert "('labeler-1')" in warning.message
+
+
 def test_a_row_project_with_no_questions_is_refused(scored):
     with pytest.raises(InputError, match='has no "rowQuestions"'):
         scored(with_answers(by_line("calm"), questions=[]), TRUTH)

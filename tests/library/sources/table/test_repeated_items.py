@@ -30,6 +30,13 @@ def test_any_usual_name_for_people_gives_their_agreement(who, prepare):
     assert alphas(prepare(lines(who, item_id=ITEMS, label=PAIR))) == [alpha_of(PAIR)]
 
 
+def test_one_edited_text_does_not_split_its_item():
+    records = numbered(lines(item_id=ITEMS, text=TEXTS, label=PAIR))
+    records[0]["text"] += " (edited)"
+
+    assert alphas(records) == [alpha_of(PAIR)]
+
+
 def test_a_named_column_of_labelers_matches_lines_that_have_their_own_ids():
     records = numbered(lines("who", item_id=ITEMS, label=PAIR))
 
