@@ -25,17 +25,17 @@ _TRUTH = re.compile(
     r"(y_|input\.)?(reviewer|gold|true|truth|ground_?truth)(_(label|answer|class|standard)s?)?"
     r"|(label|answer)_(gold|true)"
 )
-# `final` and `gold` count only at the start, since `maria_final` and `sarah_gold` may be people's.
+# Most of these words need the whole name, since `maria_final` and `gold_fish` may be people's.
 _SUMMARY = re.compile(
-    r"(?<![a-z])(majority|consensus|adjudicat[a-z]+|aggregated?|resolved|agreed)(?![a-z])"
-    r"|^((label|rating|score)_)?((final|gold|(ground_?)?truth)(_|$)"
-    r"|(average|avg|mean|median)(_(label|rating|score))?$)"
+    r"(.+_)?(majority|consensus)(_.+)?|((label|rating|score)_)?"
+    r"(final|gold|adjudicat(ed|ion)|aggregated?|resolved|agreed|average|avg|mean|median)"
+    r"(_(vote|label|answer|annotation|code|class|rating|score|decision)s?)?"
 )
 
 
 def names_a_summary(name: str) -> bool:
-    """Whether it names what the labelers' answers came to, as `final_tone` and `mean` do."""
-    return bool(_SUMMARY.search(plain_name(name))) and not may_be_a_model(name)
+    """Whether it names what the labelers' answers came to, as `majority` and `mean` do."""
+    return bool(_SUMMARY.fullmatch(plain_name(name))) and not may_be_a_model(name)
 
 
 def names_truth(name: str) -> bool:

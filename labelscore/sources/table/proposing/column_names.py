@@ -14,11 +14,11 @@ _REMARK = re.compile(
 # A fact about the work. Such a column holds answers only if its cells show that.
 _BOOKKEEPING = re.compile(
     r"(^|[\W_])(timestamp|date|time|seconds|duration|latency|id|idx|index|fold|split|batch)$"
-    r"|_(at|spent|taken|name|version|no|number|count|size|cost|tokens|ms|temperature)$"
+    r"|time_(spent|taken)$|_(at|name|version|no|number|count|size|cost|tokens|ms|temperature)$"
 )
 _MAYBE_SUMMARY = re.compile(
-    r"(^|[\W_])(average|avg|mean|median|mode|vote|final|gold|truth)($|[\W_])"
-    r"|^(label|answer|class|rating|score)$"
+    r"(^|[\W_])(average|avg|mean|median|mode|vote|final|gold|truth|adjudicated|resolved|agreed)"
+    r"($|[\W_])|^(label|answer|class|rating|score)$"
 )
 _CHECK = re.compile(r"(is_)?((dis)?agree(s|d|ment)?|(mis)?match(es)?|same|correct|error|wrong)")
 _FEATURE = re.compile(r"(is|has)_")
@@ -28,9 +28,8 @@ _ABOUT_A_MODEL = re.compile(
 )
 _ROLE = r"(labell?er|annotator|ann|worker|rater|coder|judge|person|human|expert)"
 _PERSONS_ROLE = r"(labell?er|annotator|worker|rater|coder|evaluator|assessor|grader)"
-_PEOPLE = re.compile(rf"(.+:|_)?{_PERSONS_ROLE}(_?(id|name))?|(judge|expert)_?(id|name)")
-# Participants may be a study's subjects, and a reviewer may have written the text.
-_MAYBE_PEOPLE = re.compile(r"(participant|subject|respondent)(_?id)?|reviewer_?(id|name)")
+_PEOPLE = re.compile(rf"(.+:|_)?{_PERSONS_ROLE}(_?(id|name))?|(judge|expert)_?id")
+_SUBJECTS = re.compile(r"(participant|subject|respondent|user)(_?id)?|reviewer_?(id|name)")
 _MODELS = re.compile(r"model(_name)?")
 _NUMBERED_PERSON = re.compile(rf"{_PERSONS_ROLE}(_?\d+|_[a-z])")
 _LABELERS = re.compile(rf"(.+:|_)?({_ROLE}|{_PERSONS_ROLE}|user)(_?(id|name))?")
@@ -66,6 +65,13 @@ def may_name_a_summary(name: str) -> bool:
     return bool(_MAYBE_SUMMARY.search(plain_name(name)))
 
 
+def answers_beside(name: str) -> set[str]:
+    """The plain names that the answers of `annotator_1` could have, such as `label_1`."""
+    ending = re.sub(_PERSONS_ROLE, "", plain_name(name)).strip("_")
+    words = ("label", "answer", "annotation", "rating", "class", "choice", "response")
+    return {f"{word}{gap}{ending}" for word in words for gap in ("", "_")}
+
+
 def names_a_check(name: str) -> bool:
     """Whether it is a word for two answers being equal, such as `match`."""
     return bool(_CHECK.fullmatch(plain_name(name)))
@@ -93,7 +99,12 @@ def names_people(name: str) -> bool:
 
 def may_name_people(name: str) -> bool:
     """Whether each cell could be a person who labelled, as in `judge` and `participant`."""
-    return any(pattern.fullmatch(plain_name(name)) for pattern in (_LABELERS, _MAYBE_PEOPLE))
+    return any(pattern.fullmatch(plain_name(name)) for pattern in (_LABELERS, _SUBJECTS))
+
+
+def may_name_subjects(name: str) -> bool:
+    """Whether each cell could as well be who wrote the item, or whom it is about."""
+    return bool(_SUBJECTS.fullmatch(plain_name(name)))
 
 
 def names_models(name: str) -> bool:

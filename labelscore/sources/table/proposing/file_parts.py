@@ -50,6 +50,9 @@ def find_parts(draft: Draft, keys: list[str | None]) -> Parts | None:
         return None
     side = follow.index(False)
     known = {own[1 - side] for own in halves.values()}
+    if all(map(column_names.names_a_model, known)):
+        # Two runs of one model agree, and a weak model follows no other.
+        return None
     # A labeler with only one file has a name that never recurs.
     for name in (name for name in files if name not in halves):
         ways = (own for own in column_names.splits(name) if own[1 - side] in known)

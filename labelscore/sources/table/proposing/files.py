@@ -81,8 +81,12 @@ def _what_files_are(
     are_named = parts and all(map(column_names.names_a_labeler, parts.labelers))
     if parts and parts.role and named < 2 and (are_named or not truth):
         return "labelers"
-    if not named and all(map(column_names.surely_names_a_person, draft.layout.files)):
-        return "labelers"
+    if not (named or shared) and _are_named_for_people(draft, keys[0]):
+        answers = [name for name in likely_answers(draft) if name != truth]
+        has_truth = truth or draft.options.truth or not draft.options.needs_reviewer
+        if answers and has_truth:
+            # Several columns may be questions, or else the labelers in each person's batch.
+            return None if answers[1:] else "labelers"
     # Projects that stand alone may have a few items in common.
     is_few = shared <= 0.5
     if not shared or (is_few and (named > 1 or "labeler" in roles or (truth and named))):
@@ -102,6 +106,13 @@ def _what_files_are(
     if named > 1 or not common or (common[1:] and _are_labelers(draft, common, pairs)):
         return None
     return "labelers"
+
+
+def _are_named_for_people(draft: Draft, key: str | None) -> bool:
+    """Whether the files have ids, and names such as `rater1`. A `worker` may be a process."""
+    names = draft.layout.files
+    are_people = (column_names.surely_names_a_person(n) and "worker" not in fold(n) for n in names)
+    return key == draft.roles.get("id", "") and all(are_people)
 
 
 def _is_a_labelers_column(draft: Draft, name: str) -> bool:

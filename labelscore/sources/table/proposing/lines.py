@@ -16,6 +16,7 @@ from labelscore.sources.table.proposing.questions import (
     may_be_a_question,
 )
 from labelscore.sources.table.proposing.repeated_items import (
+    JoinsBy,
     agree_on_items,
     has_line_ids,
     repeated_item,
@@ -43,17 +44,18 @@ _FEWEST_TEXTS = 10
 _MOST_COMPARED = 10
 
 
-def find_lines(draft: Draft, *, is_one_labelers: bool) -> None:
+def find_lines(draft: Draft, *, is_one_labelers: bool, joins_by: JoinsBy) -> None:
     """Give a column the labeler's role only if the table has a line for each label.
 
     A tool's export that `is_one_labelers` is not divided among the tool's users, unless an item
-    comes again.
+    comes again. The lines' own ids give way only to a column that `joins_by` allows.
     """
     roles, options = draft.roles, draft.options
     if "labeler" in roles and (options.labeler_column or roles["labeler"] == FILE):
         may_be_line_ids = options.labeler_column and not draft.layout.tool
         if "document" not in roles and ("id" not in roles or may_be_line_ids):
-            _take_ids(draft, repeated_item(draft, roles["labeler"], roles.get("reviewer")))
+            item = repeated_item(draft, roles["labeler"], roles.get("reviewer"), joins_by)
+            _take_ids(draft, item)
     elif draft.layout.tool:
         _join_reposted_tasks(draft)
         if is_one_labelers and "id" in roles and draft.table.is_unique(roles["id"]):
@@ -61,7 +63,7 @@ def find_lines(draft: Draft, *, is_one_labelers: bool) -> None:
     elif not {"labeler", "answer"} <= roles.keys():
         roles.pop("labeler", None)
         if not (options.score_column or options.columns_are == "labelers"):
-            _find_labeler_column(draft, is_joined=is_one_labelers)
+            _find_labeler_column(draft, joins_by)
     if "question" in roles and not options.question_column and _questions_are_text(draft):
         del roles["question"]
 
@@ -107,7 +109,7 @@ def ask_if_lines(draft: Draft, labelers: list[str]) -> None:
         choices = [Choice("Each of those columns is a labeler", LINE_FOR_EACH_LABEL.undo)]
         problem = f"the column {quote(who)} may name the labelers, and {quote_some(labelers)} be "
         # A participant may as well be who the item is about, unless participants agree on items.
-        if item and agree_on_items(draft, item, labelers):
+        if item and agree_on_items(draft, who, item, labelers):
             lines = Choice("Each line is one label", {"id_column": item, "labeler_column": who})
             raise InputError(f"{problem}questions.", [lines, *choices])
         if column_names.names_people(who):
@@ -129,7 +131,7 @@ def say_if_pooled(draft: Draft, labelers: list[str]) -> None:
     found = (n for n in draft.free() if n not in labelers and _may_give(n, labelers[0]))
     if (who := next((name for name in found if len(draft[name].counts) > 1), None)) is None:
         return
-    if item := shared_item(draft, who):
+    if column_names.names_models(who) and (item := shared_item(draft, who)):
         raise InputError(
             f"the column {quote(who)} may name the labelers, but one of them has several lines for "
             f"an item of {quote(item)}. Give --labeler-column and --id-column, and name the column "
@@ -147,22 +149,23 @@ def _may_give(who: str, answers: str) -> bool:
     return column_names.names_people(who) or column_names.names_models(who)
 
 
-def _find_labeler_column(draft: Draft, *, is_joined: bool) -> None:
+def _find_labeler_column(draft: Draft, joins_by: JoinsBy) -> None:
     """Find a column such as `worker`, if items come again, each time with another of its values."""
     truth, names = draft.likely_truth(), draft.free()
-    candidates = list(filter(column_names.names_people, names))
-    # Beside a column of labelers, one of users or models says whose text they judged. And ids by
-    # which another table is joined are not given up for such a doubtful name.
-    if not (candidates or (is_joined and has_line_ids(draft))):
-        candidates += filter(column_names.may_name_people, names)
-        candidates += filter(column_names.names_models, names)
-    for who in candidates:
+    people = list(filter(column_names.names_people, names))
+    doubtful = (name for name in names if column_names.may_name_people(name) and name not in people)
+    for who in [*people, *doubtful, *filter(column_names.names_models, names)]:
         if truth and draft[who].counts.keys() <= draft[truth].counts.keys():
             # A column called `model` holds that model's answers.
             continue
-        item = repeated_item(draft, who, truth)
+        if (item := repeated_item(draft, who, truth, joins_by)) is None:
+            continue
+        # Where labelers differ within an item, a user or a model says whose text they judged.
+        rivals = [] if who in people else people
+        if any(draft.share_equal(name, draft.repeats(item)) < 1 for name in rivals):
+            continue
         is_evident = column_names.names_labelers(who) and not has_line_ids(draft)
-        if item and (is_evident or _owns_the_answers(draft, who, item, truth)):
+        if is_evident or _owns_the_answers(draft, who, item, truth):
             _take_ids(draft, item)
             draft.roles["labeler"] = who
             confirm = {"id_column": item, "labeler_column": who}
@@ -197,7 +200,8 @@ def _owns_the_answers(draft: Draft, who: str, item: str, truth: str | None) -> b
     # Two columns that follow each other may be two labelers, whoever the lines are about.
     if any(_follows(draft, *pair) for pair in combinations(answers[:_MOST_COMPARED], 2)):
         return False
-    return column_names.names_labelers(who) or agree_on_items(draft, item, answers)
+    is_lone = len(answers) == 1 and column_names.names_labelers(who)
+    return is_lone or agree_on_items(draft, who, item, answers)
 
 
 def _follows(draft: Draft, name: str, other: str) -> bool:

@@ -1,25 +1,21 @@
 """Columns that could pass for labelers, but hold a vote, a check of the answers, or names."""
 
-from itertools import combinations
-
-import numpy as np
+from itertools import starmap
 
 from labelscore.labels.model_names import names_a_summary
 from labelscore.labels.names import fold
+from labelscore.models.fields import plain_name
 from labelscore.sources.table.cells import as_number
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft
 from labelscore.sources.table.proposing.sample import FEWEST_ROWS
 from labelscore.sources.table.proposing.vocabulary import has_common_answers
 
-# So many columns are compared with each other.
-_MOST_COMPARED = 10
-
 
 def find_summaries(draft: Draft, names: list[str]) -> list[str]:
     """Of these columns of answers, those that say what the others came to.
 
-    A name such as `final_tone` is enough. With one such as `label` or `avg_fluency`, the column
+    A name such as `majority` is enough. With one such as `label` or `avg_fluency`, the column
     must also never depart from the others where they all agree, as any labeler sometimes does.
     """
     doubtful = list(filter(column_names.may_name_a_summary, names))
@@ -32,16 +28,14 @@ def find_summaries(draft: Draft, names: list[str]) -> list[str]:
 
 
 def _never_departs(draft: Draft, name: str, others: list[str]) -> bool:
-    if len(others) < 2 or len(draft.table) < FEWEST_ROWS:
-        return False
     rows = zip(*(draft[one].texts.to_pylist() for one in [name, *others]), strict=True)
-    return not any(_departs(own, list(filter(None, theirs))) for own, *theirs in rows if own)
+    filled = ((own, list(filter(None, theirs))) for own, *theirs in rows if own)
+    checked = [(own, theirs) for own, theirs in filled if len(theirs) > 1]
+    return len(checked) >= FEWEST_ROWS and not any(starmap(_departs, checked))
 
 
 def _departs(own: str, theirs: list[str]) -> bool:
     """Whether an answer differs from others that all agree, or a number lies beyond them all."""
-    if len(theirs) < 2:
-        return False
     numbers = [number for number in map(as_number, [own, *theirs]) if number is not None]
     if len(numbers) > len(theirs):
         return not min(numbers[1:]) <= numbers[0] <= max(numbers[1:])
@@ -50,14 +44,13 @@ def _departs(own: str, theirs: list[str]) -> bool:
 
 
 def find_names_of_people(draft: Draft) -> list[str]:
-    """The columns such as `annotator_1` that say who gave `label_1`. No two are equal on a row."""
-    names = list(filter(column_names.surely_names_a_person, draft.free()))
-    if len(names) < 2 or len(draft.free()) < 2 * len(names):
-        return []
-    cells = [np.array(draft[name].texts.to_pylist(), object) for name in names[:_MOST_COMPARED]]
-    pairs = [(one == other)[(one != "") & (other != "")] for one, other in combinations(cells, 2)]
-    equal = np.concatenate(pairs)
-    return names if len(equal) >= FEWEST_ROWS and not equal.any() else []
+    """The columns such as `annotator_1` that say who gave `label_1`, and so have other values."""
+    found = []
+    for name in filter(column_names.surely_names_a_person, draft.free()):
+        partners = (n for n in draft.free() if plain_name(n) in column_names.answers_beside(name))
+        if any(draft.vocabulary(one).judge(draft[name]).why_not for one in partners):
+            found.append(name)
+    return found
 
 
 def is_a_check(draft: Draft, half: str, columns: dict[str, list[str]]) -> bool:
@@ -65,13 +58,21 @@ def is_a_check(draft: Draft, half: str, columns: dict[str, list[str]]) -> bool:
 
     `columns` has each column with that half, and the other columns of its question.
     """
-    are_marks = all(len(draft[n].counts) <= 2 and has_common_answers(draft[n]) for n in columns)
-    if not are_marks or column_names.names_a_labeler(half):
+    is_reviewer = plain_name(half) == plain_name(draft.options.reviewer or "-")
+    if is_reviewer or not all(_marks_matches(draft, *one) for one in columns.items()):
         return False
-    if column_names.names_a_check(half):
-        # Beside only `pred_spam`, the column `correct_spam` is the ground truth.
-        return all(len(others) > 1 for others in columns.values())
-    return any(
-        len(others) > 1 and draft.vocabulary(*others).judge(draft[name]).why_not
-        for name, others in columns.items()
+    # Where the answers are 0 and 1 too, each of three columns marks where the other two match.
+    return column_names.names_a_check(half) or any(
+        draft.vocabulary(*others).judge(draft[name]).why_not for name, others in columns.items()
     )
+
+
+def _marks_matches(draft: Draft, name: str, others: list[str]) -> bool:
+    """Whether a column has one value where the others are equal, and another where they differ."""
+    if len(others) < 2 or len(draft[name].counts) > 2 or not has_common_answers(draft[name]):
+        return False
+    rows = zip(*(draft[one].texts.to_pylist() for one in [name, *others]), strict=True)
+    marks = {
+        (own, len(set(map(fold, theirs))) == 1) for own, *theirs in rows if own and all(theirs)
+    }
+    return len(marks) == len({own for own, _ in marks}) == len({same for _, same in marks}) > 0

@@ -19,7 +19,9 @@ def propose_for_joining(draft: Draft, header: Header | None, *, is_truth: bool) 
     header = header or Header()
     roles, project = draft.roles, header.table_layout or TableLayout()
     named = _take_roles(draft, project, is_truth=is_truth)
-    find_lines(draft, is_one_labelers=True)
+    # The lines' own ids are given up only for the column by which the project knows its items.
+    known_by = draft.table.find(project.id_column)
+    find_lines(draft, is_one_labelers=True, joins_by=lambda item: item == known_by)
     written: Written
     if not named and (questions := _question_columns(draft, header)):
         labeler = None if "labeler" in roles else draft.table.name

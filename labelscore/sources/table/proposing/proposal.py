@@ -57,7 +57,11 @@ def propose(draft: Draft, beside: list[Beside]) -> TableLayout:
     _require_named_columns(draft, {plain_name(name) for one in beside for name in one.names})
     roles, options = draft.roles, draft.options
     _pass_over_reviewers_names(draft)
-    find_lines(draft, is_one_labelers=any(not one.is_truth for one in beside))
+    find_lines(
+        draft,
+        is_one_labelers=any(not one.is_truth for one in beside),
+        joins_by=lambda item: all(_could_join_by(draft, item, one) for one in beside),
+    )
     if "labeler" in roles:
         written = _labelers_in_lines(draft)
     else:
@@ -80,6 +84,16 @@ def propose(draft: Draft, beside: list[Beside]) -> TableLayout:
         # Spans are placed in their text, so only a name can vouch for that.
         draft.guess_item_columns(written, before=draft.table.columns if spans else written)
     return draft.finish(spans or answers)
+
+
+def _could_join_by(draft: Draft, item: str, beside: Beside) -> bool:
+    """Whether the table beside would still join if the items were known by this column."""
+    other = beside.read()
+    ids, same = other.table.find(draft.roles["id"]), other.table.find(item)
+    if same or not ids:
+        return bool(same and (not ids or other.table.is_unique(same)))
+    items, theirs = set(draft.table[item].coded.values), other[ids].counts
+    return sum(one in items for one in theirs) >= 0.9 * len(theirs)
 
 
 def _pass_over_reviewers_names(draft: Draft) -> None:
@@ -176,7 +190,10 @@ def _labelers_in_half_names(draft: Draft) -> Written:
     labelers = list(dict.fromkeys(who or plain for who, _ in halves.values()))
     options = draft.options
     # In `tone` beside `tone_pred`, the plain names are the ground truth. Beside `tone_gold`, not.
-    has_truth = options.reviewer or any(names_truth(n) or names_a_summary(n) for n in labelers)
+    # Nor are they surely so beside `tone_final`, unless that is only the outcome of models' votes.
+    has_models = any(column_names.names_a_model(who) for who, _ in halves.values())
+    is_settled = not has_models and any(map(names_a_summary, labelers))
+    has_truth = options.reviewer or is_settled or any(map(names_truth, labelers))
     otherwise = plain if plain in labelers and options.needs_reviewer and not has_truth else None
     draft.settle(reviewer=choose_reviewer(labelers, "labeler", options, draft.warnings, otherwise))
     return written

@@ -1,9 +1,15 @@
 """Finding the column in which a table's items come again, as they do with a line for each label."""
 
+from collections.abc import Callable
+
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft
 from labelscore.sources.table.proposing.questions import agreement_of_labelers
 from labelscore.sources.table.proposing.sample import FEWEST_ROWS
+from labelscore.sources.table.proposing.vocabulary import CLOSELY
+
+# Says whether other tables would still join, if the items were known by a column.
+JoinsBy = Callable[[str], bool]
 
 # A few texts may repeat by chance. Items come again if they have this many lines on average.
 _LINES_PER_ITEM = 1.5
@@ -14,7 +20,9 @@ def has_line_ids(draft: Draft) -> bool:
     return "id" in draft.roles and draft.table.is_unique(draft.roles["id"])
 
 
-def repeated_item(draft: Draft, who: str, truth: str | None) -> str | None:
+def repeated_item(
+    draft: Draft, who: str, truth: str | None, joins_by: JoinsBy | None = None
+) -> str | None:
     """The column in which items come again, each time with another labeler."""
     roles, rows = draft.roles, len(draft.table)
     are_line_ids = has_line_ids(draft)
@@ -40,25 +48,31 @@ def repeated_item(draft: Draft, who: str, truth: str | None) -> str | None:
             and 1.1 * draft.count_distinct(*keys, who) >= rows
             and all(draft.share_equal(name, draft.repeats(*keys)) >= facts[name] for name in facts)
         ):
-            return item
+            return None if are_line_ids and joins_by and not joins_by(item) else item
     return None
 
 
 def shared_item(draft: Draft, who: str) -> str | None:
-    """A column of items that come again, with the same ground truth and another labeler."""
-    if (truth := draft.roles.get("reviewer")) is None:
+    """A column of items for which each of several labelers has several lines."""
+    truth = draft.roles.get("reviewer")
+    if truth is None or "id" in draft.roles:
         return None
+    facts = list(filter(None, [truth, draft.roles.get("text")]))
+    most = len(draft.table) / _LINES_PER_ITEM
     for item in filter(column_names.names_items, draft.free()):
         pairs = draft.repeats(item)
         # A column with a value for each class, such as `label_id`, holds no items.
-        fewest, most = 2 * len(draft[truth].counts), len(draft.table) / _LINES_PER_ITEM
-        is_item = fewest < draft.count_distinct(item) <= most
-        if is_item and draft.share_equal(truth, pairs) == 1 and draft.share_equal(who, pairs) < 1:
+        items = draft.count_distinct(item)
+        is_shared = 2 * len(draft[truth].counts) < items < draft.count_distinct(item, who) <= most
+        if is_shared and all(draft.share_equal(name, pairs) == 1 for name in facts):
             return item
     return None
 
 
-def agree_on_items(draft: Draft, item: str, names: list[str]) -> bool:
-    """Whether, in one of these columns, an item's lines agree beyond chance."""
+def agree_on_items(draft: Draft, who: str, item: str, names: list[str]) -> bool:
+    """Whether, in one of these columns, an item's lines agree as labelers do."""
     pairs = draft.repeats(item, draft.roles.get("document"))
-    return any(agreement_of_labelers(draft, name, pairs).follows for name in names)
+    found = (agreement_of_labelers(draft, name, pairs) for name in names)
+    # A study's subjects also agree a little, since some items are harder than others.
+    least = CLOSELY if column_names.may_name_subjects(who) else 0
+    return any(one.follows and one.value >= least for one in found)

@@ -17,6 +17,7 @@ from tests.support.teams import (
     alpha_of,
     alphas,
     counts,
+    right,
     save,
     table,
 )
@@ -113,3 +114,27 @@ def test_what_a_form_says_of_its_respondents_is_no_item(who, options):
     ]
 
     assert alphas(records, **options) == [alpha_of(TOPICS)]
+
+
+def test_annotators_whose_cells_are_never_written_alike_still_hold_answers():
+    shouted = [one.upper() for one in PAIR["bo"]]
+    records = table(gold=GOLD, annotator_1=PAIR["ann"], annotator_2=shouted, gpt4=GOLD, n=ITEMS)
+
+    assert counts(labelscore.score(records).result) == {
+        "annotator_1": right("ann"),
+        "annotator_2": right("bo"),
+        "gpt4": (60, 60),
+    }
+
+
+@pytest.mark.parametrize("name", ["final_label_{}", "{}_resolved", "gold_{}"])
+def test_people_whose_names_share_such_a_word_are_still_compared_beside_models(name):
+    people = {name.format(who): own for who, own in PAIR.items()}
+
+    assert alphas(table(**people, gpt4=GOLD, llama=TOPICS["cy"])) == [alpha_of(PAIR)]
+
+
+def test_a_main_coder_stays_in_where_two_others_each_checked_half():
+    halves = {"coder2": PAIR["bo"][:30] + [None] * 30, "coder3": [None] * 30 + PAIR["bo"][30:]}
+
+    assert alphas(table(label=PAIR["ann"], **halves)) == [alpha_of(PAIR)]

@@ -9,11 +9,13 @@ from tests.support.teams import (
     ITEMS,
     PAIR,
     TEXTS,
+    TONES,
     alpha_of,
     alphas,
     counts,
     lines,
     right,
+    save,
     table,
 )
 
@@ -95,3 +97,49 @@ def test_the_ids_that_predictions_join_by_stay_where_users_repeat_a_text():
     result = labelscore.score(records, reviewer="label", predictions=predictions).result
 
     assert counts(result) == {"bert": (60, 60)}
+
+
+@pytest.mark.parametrize(
+    ("who", "options"),
+    [("model", {}), ("annotator", {}), ("annotator", {"labeler_column": "annotator"})],
+)
+@pytest.mark.parametrize("more", [{}, {"prompt_id": [at // 2 for at in ITEMS]}])
+def test_the_ids_of_lines_stay_where_the_ground_truth_joins_by_them(tmp_path, who, options, more):
+    records = table(
+        prompt_id=[at // 2 for at in ITEMS], **{who: ["x", "y"] * 30}, label=PAIR["ann"]
+    )
+    truth = str(save(tmp_path / "truth.csv", table(**more, label=GOLD)))
+
+    scores = labelscore.score(records, truth=truth, **options).scores
+
+    assert (scores.correct, scores.total) == right("ann")
+
+
+@pytest.mark.parametrize("key", ["id", "item_id"])
+def test_the_ids_of_lines_give_way_where_the_ground_truth_has_those_of_the_items(tmp_path, key):
+    records = numbered(lines(item_id=ITEMS, label=PAIR))
+    truth = save(tmp_path / "truth.csv", [{key: at, "label": GOLD[at]} for at in ITEMS])
+
+    assert counts(labelscore.score(records, truth=str(truth)).result) == {
+        who: right(who) for who in PAIR
+    }
+
+
+def test_the_author_of_the_ground_truth_does_not_hide_the_models():
+    records = lines("model", id=ITEMS, gold=GOLD, prediction=PAIR, annotator=["lee", "kim"] * 30)
+
+    assert counts(labelscore.score(records).result) == {who: right(who) for who in PAIR}
+
+
+def test_a_group_with_one_ground_truth_is_no_item():
+    patients, truth = [at // 4 for at in ITEMS], [GOLD[at // 4] for at in ITEMS]
+    records = table(patient_id=patients, model=["x", "y"] * 30, gold=truth, prediction=truth)
+
+    assert counts(labelscore.score(records).result) == {"prediction": (60, 60)}
+
+
+def test_a_question_may_be_called_action_taken():
+    assert alphas(lines(item_id=ITEMS, topic=PAIR, action_taken=TONES)) == [
+        alpha_of(PAIR),
+        alpha_of(TONES),
+    ]
