@@ -83,6 +83,8 @@ def _what_files_are(
         return "labelers"
     if not (named or shared) and _are_named_for_people(draft, keys[0]):
         answers = [name for name in likely_answers(draft) if name != truth]
+        if truth:
+            answers = [n for n in answers if not draft.vocabulary(truth).judge(draft[n]).why_not]
         has_truth = truth or draft.options.truth or not draft.options.needs_reviewer
         if answers and has_truth:
             # Several columns may be questions, or else the labelers in each person's batch.

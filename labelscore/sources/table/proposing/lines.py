@@ -192,9 +192,8 @@ def _owns_the_answers(draft: Draft, who: str, item: str, truth: str | None) -> b
     if truth:
         vocabulary = draft.vocabulary(truth)
         answers = [name for name in answers if not any(vocabulary.judge(draft[name]))]
+    if truth or any(map(column_names.names_a_labeler, others)):
         return len(answers) == 1 and _may_give(who, answers[0])
-    if any(map(column_names.names_a_labeler, others)):
-        return False
     if column_names.names_people(who):
         return True
     # Two columns that follow each other may be two labelers, whoever the lines are about.

@@ -1,5 +1,7 @@
 """Proposing the layout of predictions, or of ground truth that is kept in a file of its own."""
 
+from functools import partial
+
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.document import ONLY
@@ -10,6 +12,7 @@ from labelscore.models.layout import AnswerColumn, Kind, TableLayout
 from labelscore.sources.table.cells import holds_spans
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft, Written
+from labelscore.sources.table.proposing.join_keys import is_projects_key
 from labelscore.sources.table.proposing.lines import answers_in_lines, find_lines
 from labelscore.sources.table.proposing.questions import column_for
 
@@ -19,9 +22,7 @@ def propose_for_joining(draft: Draft, header: Header | None, *, is_truth: bool) 
     header = header or Header()
     roles, project = draft.roles, header.table_layout or TableLayout()
     named = _take_roles(draft, project, is_truth=is_truth)
-    # The lines' own ids are given up only for the column by which the project knows its items.
-    known_by = draft.table.find(project.id_column)
-    find_lines(draft, is_one_labelers=True, joins_by=lambda item: item == known_by)
+    find_lines(draft, is_one_labelers=True, joins_by=partial(is_projects_key, draft, project))
     written: Written
     if not named and (questions := _question_columns(draft, header)):
         labeler = None if "labeler" in roles else draft.table.name
@@ -50,6 +51,9 @@ def propose_for_joining(draft: Draft, header: Header | None, *, is_truth: bool) 
 def _take_roles(draft: Draft, project: TableLayout, *, is_truth: bool) -> str | None:
     """Take the project's names for its ids and text. Gives the column named for the answers."""
     roles, table = draft.roles, draft.table
+    if "id" in roles and table.find(project.id_column) in draft.free():
+        # Beside the column that has the project's ids, `id` only numbers the lines.
+        draft.settle(unused=[*draft.layout.unused, roles.pop("id")])
     for role, name in (("id", project.id_column), ("text", project.text_column)):
         own = table.find(name)
         if own and role not in roles and own in [*draft.free(), roles.get("question")]:

@@ -15,6 +15,7 @@ from labelscore.sources.table.column import Column
 from labelscore.sources.table.heading import ROLES, named_by_option
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft, Written
+from labelscore.sources.table.proposing.join_keys import is_about_items
 from labelscore.sources.table.proposing.labelers import choose_labelers, refuse_counts_of_votes
 from labelscore.sources.table.proposing.lines import (
     answers_in_lines,
@@ -87,13 +88,12 @@ def propose(draft: Draft, beside: list[Beside]) -> TableLayout:
 
 
 def _could_join_by(draft: Draft, item: str, beside: Beside) -> bool:
-    """Whether the table beside would still join if the items were known by this column."""
-    other = beside.read()
-    ids, same = other.table.find(draft.roles["id"]), other.table.find(item)
-    if same or not ids:
-        return bool(same and (not ids or other.table.is_unique(same)))
-    items, theirs = set(draft.table[item].coded.values), other[ids].counts
-    return sum(one in items for one in theirs) >= 0.9 * len(theirs)
+    try:
+        other = beside.read()
+    except InputError:
+        # Its faults are reported under its own name, when it is read for its answers.
+        return True
+    return is_about_items(other, draft, item)
 
 
 def _pass_over_reviewers_names(draft: Draft) -> None:

@@ -38,7 +38,8 @@ def repeated_item(
             items += [name for name in draft.free()[:1] if name not in (who, truth)]
         most = rows / _LINES_PER_ITEM
     # How alike an item's lines must be in its text, which somebody may have edited, and its truth.
-    alike = {roles.get("text"): 0.9, truth: 1} if are_line_ids else {}
+    is_doubtful = are_line_ids or (column_names.may_name_subjects(who) and "id" not in roles)
+    alike = {roles.get("text"): 0.9, truth: 1} if is_doubtful else {}
     facts = {name: share for name, share in alike.items() if name}
     for item in items:
         keys = [item, roles.get("document"), roles.get("question")]

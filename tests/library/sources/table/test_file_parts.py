@@ -74,7 +74,10 @@ def test_folds_are_batches_although_one_class_makes_their_truths_mostly_equal(tm
 
 def test_ground_truth_that_people_shared_is_one_project(tmp_path):
     for place, items in enumerate(HALVES.values()):
-        save(tmp_path / "truth" / f"annotator_{place}.csv", table(items, label=GOLD))
+        save(
+            tmp_path / "truth" / f"annotator_{place}.csv",
+            table(items, source=["web", "app"] * 30, gold=GOLD),
+        )
     predictions = {"bert": save(tmp_path / "bert.csv", table(label=PAIR["ann"]))}
 
     assert counts(score(tmp_path / "truth", predictions)) == {"bert": right("ann")}

@@ -143,3 +143,82 @@ def test_a_question_may_be_called_action_taken():
         alpha_of(PAIR),
         alpha_of(TONES),
     ]
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        ({"id": [float(at) for at in ITEMS]}, {}),
+        ({"text": TEXTS}, {"join": "text"}),
+        ({}, {}),
+    ],
+    ids=["decimal ids", "texts", "order"],
+)
+def test_people_stay_apart_however_the_ground_truth_of_their_items_joins(
+    tmp_path, columns, options
+):
+    records = numbered(lines(item_id=ITEMS, text=TEXTS, label=PAIR))
+    rows = [{name: own[at] for name, own in columns.items()} | {"label": GOLD[at]} for at in ITEMS]
+
+    result = labelscore.score(records, truth=str(save(tmp_path / "t.csv", rows)), **options).result
+
+    assert counts(result) == {who: right(who) for who in PAIR}
+
+
+@pytest.mark.parametrize("rows", [80, 180])
+def test_ids_that_fit_both_the_items_and_the_lines_are_asked_about(tmp_path, rows):
+    records = numbered(lines(item_id=ITEMS, label=PAIR))
+    truth = str(save(tmp_path / "truth.csv", table(range(rows), label=GOLD * 3)))
+
+    with pytest.raises(InputError, match="may be those in 'item_id' or in 'id'") as asked:
+        labelscore.score(records, truth=truth)
+
+    result = labelscore.score(records, truth=truth, **asked.value.choices[0].options).result
+    assert counts(result) == {who: right(who) for who in PAIR}
+
+
+@pytest.mark.parametrize(("who", "answer"), [("worker_id", "label"), ("model", "prediction")])
+def test_predictions_with_several_labelers_lines_join_by_their_items(tmp_path, who, answer):
+    file = save(tmp_path / "lines.csv", numbered(lines(who, task_id=ITEMS, **{answer: PAIR})))
+
+    result = labelscore.score(table(gold=GOLD), predictions={"bo": file}).result
+
+    assert counts(result) == {"bo": right("bo")}
+
+
+def test_a_fault_in_the_ground_truth_is_told_under_its_own_name(tmp_path):
+    (tmp_path / "truth.csv").write_text("id,label\n")
+
+    with pytest.raises(InputError, match=r"truth\.csv: it has a header and no rows"):
+        labelscore.score(
+            numbered(lines(item_id=ITEMS, label=PAIR)), truth=str(tmp_path / "truth.csv")
+        )
+
+
+def test_two_tables_that_each_number_their_lines_join_by_their_items(tmp_path):
+    records = numbered(lines(item_id=ITEMS, gold=GOLD, label=PAIR))
+    given = [(model, at) for model in ("t5", "bert", "gpt4") for at in ITEMS]
+    models = [{"model": model, "item_id": at, "prediction": GOLD[at]} for model, at in given]
+    file = save(tmp_path / "models.csv", numbered(models))
+
+    result = labelscore.score(records, predictions={"bert": file}).result
+
+    assert counts(result) == {who: right(who) for who in PAIR} | {"bert": (60, 60)}
+
+
+def test_predictions_that_number_their_own_lines_join_by_the_projects_column(tmp_path):
+    records = numbered(lines(item_id=ITEMS, gold=GOLD, label=PAIR))
+    given = numbered({"item_id": at, "prediction": GOLD[at]} for at in reversed(ITEMS))
+
+    result = labelscore.score(records, predictions={"bert": save(tmp_path / "p.csv", given)}).result
+
+    assert counts(result)["bert"] == (60, 60)
+
+
+def test_the_authors_of_a_products_reviews_are_not_its_labelers():
+    reviews = table(
+        product_id=[at // 3 for at in ITEMS], user_id=ITEMS, text=TEXTS, gold=GOLD, bert=PAIR["ann"]
+    )
+    records = [{key: own for key, own in one.items() if key != "id"} for one in reviews]
+
+    assert counts(labelscore.score(records).result) == {"bert": right("ann")}
