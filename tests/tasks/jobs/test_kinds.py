@@ -170,8 +170,8 @@ def test_a_new_versions_ratings_are_a_change_from_the_run_before(desk):
     first, second, third = (desk.store.runs.load("p", run_id) for run_id in (1, 2, 3))
 
     added, worse = changes_between(first, second), changes_between(second, third)
-    assert what_happened(added) == ["m on answer added, mean error 0.250"]
-    assert what_happened(worse) == ["m on answer: mean error 0.250 to 1.000"]
+    assert what_happened(added) == ["m on 'answer' added, mean error 0.250"]
+    assert what_happened(worse) == ["m on 'answer': mean error 0.250 to 1.000"]
 
 
 def test_an_agents_cells_are_parted_by_the_projects_separator(desk):
