@@ -29,9 +29,7 @@ class NamedFiles(NamedTuple):
 
 def name_of(path: Path) -> str:
     """Give a folder's name, or a file's without its ending."""
-    name = path.resolve().name if path.is_dir() else path.stem
-    # A file's name may hold bytes that are no characters.
-    return encodable(name)
+    return encodable(path.resolve().name if path.is_dir() else path.stem)
 
 
 def members_with_labels(path: Path) -> dict[str, Member]:

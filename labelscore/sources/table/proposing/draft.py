@@ -96,6 +96,10 @@ class Draft(Sample):
         cells = (cell for name in names for cell in self[name].counts)
         return Vocabulary(cells, self.kind_of(*names), self.options)
 
+    def follows(self, name: str, other: str) -> bool:
+        """Whether a column agrees with another beyond chance, on that one's answers."""
+        return self.vocabulary(other).agreement(self[name], self[other]).follows
+
     def guess_item_columns(self, answers: Collection[str], *, before: Iterable[str]) -> None:
         """Find ids and texts that go by other names, beside these columns of answers.
 

@@ -131,7 +131,7 @@ def _are_labelers(draft: Draft, names: list[str], pairs: Pairs) -> bool:
         return True
     # In batches that count their ids from the start, columns agree and files do not.
     first, second, *_ = names
-    columns_agree = draft.vocabulary(first).agreement(draft[second], draft[first]).follows
+    columns_agree = draft.follows(second, first)
     files_agree = any(agreement_of_labelers(draft, name, pairs).follows for name in names)
     return len(pairs[0]) >= FEWEST_ROWS and columns_agree and not files_agree
 

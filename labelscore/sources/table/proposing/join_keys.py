@@ -25,11 +25,13 @@ def is_about_items(other: Draft, source: Draft, item: str) -> bool:
     is_as_long = len(other.table) == len(source.table)
     if not ids or source.options.join == "text":
         return bool(same) or not is_as_long
+    if same and other.table.is_unique(same):
+        return True
     if same:
         labelers = filter(column_names.names_labelers, other.table.columns)
         has_lines = any(repeated_item(other, who, None) == same for who in labelers)
         is_copy = _are_among(_pairs(other, ids, same), _pairs(source, line, item))
-        return other.table.is_unique(same) or not is_copy or (has_lines and not is_as_long)
+        return not is_copy or (has_lines and not is_as_long)
 
     theirs, items, lines = _ids(other, ids), _ids(source, item), _ids(source, line)
     are_lines, cover_lines = _are_among(theirs, lines), _are_among(lines, theirs)

@@ -11,10 +11,7 @@ from labelscore.labels.model_names import is_prediction
 from labelscore.labels.warnings import Decision
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft
-from labelscore.sources.table.proposing.questions import (
-    find_questions,
-    may_be_a_question,
-)
+from labelscore.sources.table.proposing.questions import find_questions, may_be_a_question
 from labelscore.sources.table.proposing.repeated_items import (
     JoinsBy,
     agree_on_items,
@@ -58,7 +55,7 @@ def find_lines(draft: Draft, *, is_one_labelers: bool, joins_by: JoinsBy) -> Non
             _take_ids(draft, item)
     elif draft.layout.tool:
         _join_reposted_tasks(draft)
-        if is_one_labelers and "id" in roles and draft.table.is_unique(roles["id"]):
+        if is_one_labelers and has_line_ids(draft):
             draft.settle(unused=[*draft.layout.unused, roles.pop("labeler", FILE)])
     elif not {"labeler", "answer"} <= roles.keys():
         roles.pop("labeler", None)
@@ -197,14 +194,10 @@ def _owns_the_answers(draft: Draft, who: str, item: str, truth: str | None) -> b
     if column_names.names_people(who):
         return True
     # Two columns that follow each other may be two labelers, whoever the lines are about.
-    if any(_follows(draft, *pair) for pair in combinations(answers[:_MOST_COMPARED], 2)):
+    if any(draft.follows(*pair) for pair in combinations(answers[:_MOST_COMPARED], 2)):
         return False
     is_lone = len(answers) == 1 and column_names.names_labelers(who)
     return is_lone or agree_on_items(draft, who, item, answers)
-
-
-def _follows(draft: Draft, name: str, other: str) -> bool:
-    return draft.vocabulary(other).agreement(draft[name], draft[other]).follows
 
 
 def _join_reposted_tasks(draft: Draft) -> None:

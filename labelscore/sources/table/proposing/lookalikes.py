@@ -1,5 +1,6 @@
 """Columns that could pass for labelers, but hold a vote, a check of the answers, or names."""
 
+from collections.abc import Iterator
 from itertools import starmap
 
 from labelscore.labels.model_names import names_a_summary
@@ -28,7 +29,7 @@ def find_summaries(draft: Draft, names: list[str]) -> list[str]:
 
 
 def _never_departs(draft: Draft, name: str, others: list[str]) -> bool:
-    rows = zip(*(draft[one].texts.to_pylist() for one in [name, *others]), strict=True)
+    rows = _rows(draft, name, *others)
     filled = ((own, list(filter(None, theirs))) for own, *theirs in rows if own)
     checked = [(own, theirs) for own, theirs in filled if len(theirs) > 1]
     return len(checked) >= FEWEST_ROWS and not any(starmap(_departs, checked))
@@ -47,7 +48,8 @@ def find_names_of_people(draft: Draft) -> list[str]:
     """The columns such as `annotator_1` that say who gave `label_1`, and so have other values."""
     found = []
     for name in filter(column_names.surely_names_a_person, draft.free()):
-        partners = (n for n in draft.free() if plain_name(n) in column_names.answers_beside(name))
+        wanted = column_names.answers_beside(name)
+        partners = (one for one in draft.free() if plain_name(one) in wanted)
         if any(draft.vocabulary(one).judge(draft[name]).why_not for one in partners):
             found.append(name)
     return found
@@ -71,8 +73,13 @@ def _marks_matches(draft: Draft, name: str, others: list[str]) -> bool:
     """Whether a column has one value where the others are equal, and another where they differ."""
     if len(others) < 2 or len(draft[name].counts) > 2 or not has_common_answers(draft[name]):
         return False
-    rows = zip(*(draft[one].texts.to_pylist() for one in [name, *others]), strict=True)
+    rows = _rows(draft, name, *others)
     marks = {
         (own, len(set(map(fold, theirs))) == 1) for own, *theirs in rows if own and all(theirs)
     }
     return len(marks) == len({own for own, _ in marks}) == len({same for _, same in marks}) > 0
+
+
+def _rows(draft: Draft, *names: str) -> Iterator[tuple[str, ...]]:
+    """The sample's cells in these columns, row by row."""
+    return zip(*(draft[name].texts.to_pylist() for name in names), strict=True)
