@@ -155,6 +155,12 @@ class Declaration(_Base):
         "Rename a class, as FROM=TO, or as LABELER:FROM=TO for one labeler.", "FROM=TO", {}
     )
     ignore_class: list[str] = _answers("Leave this class out, after renaming.", "NAME", [])
+    positive: str | None = _answers(
+        "The class that matters. Its F1 becomes the main score. By default 1, true or yes is "
+        "the positive class of a question with two classes.",
+        "CLASS",
+        title="Positive class",
+    )
     clean_answers: bool | None = _answers(
         "Look for the class inside an answer that is no class. This is done by default."
     )

@@ -51,7 +51,7 @@ def _field(option: Option) -> Any:
         type_ = Annotated[list[Text], BeforeValidator(_as_list)]
     elif type_ == dict[str, str]:
         type_ = Annotated[dict[Text, Text], BeforeValidator(_as_renames)]
-    elif option.metavar in ("NAME", "COLUMN"):
+    elif option.metavar in ("NAME", "COLUMN", "CLASS"):
         # A name may be a number, as those of a DataFrame's columns often are.
         type_ = Text | None
     elif option.metavar == "REGEX":

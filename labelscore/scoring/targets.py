@@ -24,6 +24,7 @@ from labelscore.scoring.classes import NO_CLASS, CodeOrText, Spelling, Vocabular
 from labelscore.scoring.counts import MatrixCounts
 from labelscore.scoring.layout import BlockLayout, Voters
 from labelscore.scoring.pairs import Labels, Pairs
+from labelscore.scoring.positive import positive_class
 from labelscore.scoring.scores import Cells, figures_of, matrix_sums
 
 _LONGEST_KEY = 48
@@ -102,6 +103,13 @@ class Target(ABC):
         """
         sums = matrix_sums(cells, groups, self.averaged(found), counts_empty=self.counts_empty)
         return figures_of(sums)
+
+    def positive(self, found: list[Spelling]) -> int | None:
+        """The code of its positive class, or None if it has none.
+
+        Only a question with one answer can have one that `--positive` does not name.
+        """
+        return self._named_positive(*self.classes(found))
 
     def labeler_details(
         self, found: list[Spelling], cells: Cells, groups: int
@@ -195,6 +203,18 @@ class Target(ABC):
         found = FoundClasses(self, spellings.values(), limit=limits.ANSWER_VALUES)
         table[list(spellings)] = [found.code(spelling.text) for spelling in spellings.values()]
         return table, found.spellings
+
+    def _named_positive(self, ids: list[str], names: list[str]) -> int | None:
+        """Find the class that `--positive` names, by its name after `--map` or else before it."""
+        if (named := self.options.positive) is None:
+            return None
+        if (index := positive_class(ids[1:], named, names[1:])) is not None:
+            return index + 1
+        renamed = self.vocabulary.read(named)
+        if isinstance(renamed, int):
+            return renamed
+        index = positive_class(ids[1:], renamed)
+        return None if index is None else index + 1
 
     def ignored_codes(self, found: list[Spelling]) -> list[int]:
         """The codes of the classes that `--ignore-class` names."""

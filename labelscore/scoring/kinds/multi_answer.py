@@ -87,6 +87,11 @@ class MultiAnswerTarget(RowTarget):
         )
         return ids, names
 
+    def positive(self, found: list[Spelling]) -> int | None:
+        """The named class's code among the `members`, and not that of a set."""
+        members = self.members(found)
+        return self._named_positive(members.ids, members.names)
+
     def undeclared(self, found: list[Spelling]) -> list[str]:
         return super().undeclared(self._found_members(found))
 

@@ -4,7 +4,7 @@ from math import sqrt
 from typing import Any
 
 from labelscore.errors import InputError
-from labelscore.labels.block import Answers
+from labelscore.labels.block import EMPTY, Answers
 from labelscore.labels.names import OTHER_BOOLEAN_SPELLING, fold
 from labelscore.models.header import DeclaredClass, Question
 from labelscore.models.options import Options
@@ -14,6 +14,7 @@ from labelscore.scoring.cleaning import cleaned_classes
 from labelscore.scoring.kinds.rows import RowTarget
 from labelscore.scoring.layout import BlockLayout
 from labelscore.scoring.matrices import matrix_details
+from labelscore.scoring.positive import positive_class, yes_for
 from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scores import Cells, Tallies, tally
 
@@ -39,6 +40,19 @@ class SingleAnswerTarget(RowTarget):
         if len(cells.truth):
             fields["agreement"] = _agreement(tally(cells, 1, self.size(found)))
         return fields
+
+    def positive(self, found: list[Spelling]) -> int | None:
+        if self.options.positive is not None:
+            return super().positive(found)
+        ids, names = self.classes(found)
+        left_out = {EMPTY, *self.ignored_codes(found)}
+        is_class = (~self.unrecognized(found)).tolist()
+        codes = [code for code in range(len(ids)) if is_class[code] and code not in left_out]
+        if len(codes) == 1 and (yes := yes_for(names[codes[0]])):
+            # The reviewer only ever said no, so a labeler's yes is a false positive.
+            codes += [code for code, name in enumerate(names) if fold(name) == yes]
+        index = positive_class([ids[code] for code in codes], None, [names[code] for code in codes])
+        return None if index is None else codes[index]
 
     def aliases(self, found: list[Spelling]) -> dict[str, CodeOrText]:
         return cleaned_classes(self.vocabulary, found, self.options) | self._other_booleans(found)

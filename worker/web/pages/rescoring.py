@@ -22,7 +22,10 @@ router = APIRouter()
 
 _FOR_ANSWERS = ("blank", "missing", "clean_answers", "answer_pattern")
 _FOR_SPANS = ("match", "trim", "positions")
-_FOR_ALL = ("map", "ignore_class", "join", "min_confidence", "majority", "model", "person")
+_FOR_ALL = (
+    *("positive", "map", "ignore_class", "join", "min_confidence", "majority"),
+    *("model", "person"),
+)
 
 
 @router.post("/rescore/{project_id:path}")
