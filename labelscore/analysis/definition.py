@@ -3,20 +3,25 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import takewhile
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar, get_args
 
 from pydantic import ConfigDict, Field
 
 from labelscore.models.contract import Contract, validated
 from labelscore.models.findings import AnalysisResult
 from labelscore.models.results import Filters
+from labelscore.report import data
 from labelscore.report.context import conditions, title
+from labelscore.report.data import DataFile, DataTable
+from labelscore.report.formats import DataFormat
 from labelscore.report.parts import Bullets, Paragraph, Report
 from labelscore.report.warnings import other_warnings, reading, urgent_warnings
 from labelscore.scoring.scored_run import ScoredRun
 
-# A file lists this many items unless another limit is asked for.
+# A report's file lists this many items unless another limit is asked for.
 ITEMS_IN_A_FILE = 100_000
+# No list of items is longer than this.
+NO_LIMIT = 2**31 - 1
 
 Limit = Annotated[int, Field(ge=0, description="How many items to list.")]
 Offset = Annotated[int, Field(ge=0, description="How many items to pass over.")]
@@ -55,6 +60,21 @@ class Analysis(Generic[Asked, Found]):
     failed: Callable[[Found], bool] = lambda _: False
     # Whether the page offers it for a run. It must answer from the counts, without loading labels.
     applies: Callable[[ScoredRun], bool] = lambda _: True
+    # Where its product is data, this gives all the rows, whatever `limit` and `offset` are. They
+    # make its CSV, xlsx, Parquet and JSON Lines files, and its DataFrame. It must agree with `run`.
+    table: Callable[[ScoredRun, Filters, Asked], DataTable] | None = None
+
+    @property
+    def data_formats(self) -> tuple[DataFormat, ...]:
+        """The formats in which it writes a data file, and not a report."""
+        return get_args(DataFormat) if self.table else ()
+
+    def data_file(
+        self, scored_run: ScoredRun, filters: Filters, asked: Asked, format_: DataFormat
+    ) -> DataFile:
+        """Write all its rows in one of its `data_formats`."""
+        assert self.table
+        return data.write(self.table(scored_run, filters, asked), format_)
 
     def parse(self, values: dict[str, Any]) -> Asked:
         """Check what was asked. Bad values raise an InputError that says what to change."""

@@ -176,7 +176,7 @@ class Evaluation(Analyses, Reported):
             # A filter can leave out the score or the class that a threshold is about.
             return replace(found, stored_gate=apply_gate(self._scored_run, Filters(), thresholds))
 
-    def _render(self, format_: formats.Format) -> bytes:
+    def _render(self, format_: formats.AnyFormat) -> bytes:
         found = self._unranked if format_ == "json" else self._overview
         return formats.render_scores(found, format_, Layout())
 

@@ -1,21 +1,23 @@
 """What an analysis gives to Python."""
 
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from labelscore.analysis import catalog
-from labelscore.analysis.definition import Parameters
+from labelscore.analysis.definition import NO_LIMIT, Parameters
 from labelscore.api.reported import Reported
+from labelscore.errors import naming_keywords
 from labelscore.models.contract import Contract
 from labelscore.models.results import Filters
 from labelscore.report import formats
 from labelscore.report.parts import Report, Table
 from labelscore.scoring.scored_run import ScoredRun
 
-Found = TypeVar("Found", bound=Contract)
+if TYPE_CHECKING:
+    import pandas
+    import polars
 
-# No list of items is longer than this.
-_NO_LIMIT = 2**31 - 1
+Found = TypeVar("Found", bound=Contract)
 
 
 class Finding(Reported, Generic[Found]):
@@ -66,18 +68,65 @@ class Finding(Reported, Generic[Found]):
         """
         return self._whole.report.tables
 
+    @naming_keywords()
+    def to_arrow(self) -> Any:
+        """Return all the rows of the main table as a `pyarrow.Table`.
+
+        Example:
+            >>> labelscore.score_answers(["a", "b"], ["a", "a"]).errors().to_arrow().num_rows
+            1
+        """
+        import pyarrow
+
+        if table := catalog.load(self._name).table:
+            return table(self._scored_run, self._filters, self._asked).rows
+        tables = self._whole.report.main_tables
+        keys = [column.key for table in tables[:1] for column in table.flat_columns()]
+        rows = [row for table in tables for row in table.flat_rows()]
+        return pyarrow.table({key: [row[at] for row in rows] for at, key in enumerate(keys)})
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Return all the rows of the main table as a pandas DataFrame.
+
+        Example:
+            >>> list(labelscore.score_answers(["a", "b"], ["a", "a"]).errors().to_pandas().truth)
+            ['b']
+        """
+        frame: pandas.DataFrame = self.to_arrow().to_pandas()
+        return frame
+
+    def to_polars(self) -> "polars.DataFrame":
+        """Return all the rows of the main table as a Polars DataFrame.
+
+        Example:
+            >>> labelscore.score_answers(["a", "b"], ["a", "a"]).errors().to_polars().height
+            1
+        """
+        import polars
+
+        return polars.DataFrame(self.to_arrow())
+
     @cached_property
     def _whole(self) -> "Finding[Found]":
         """The same finding with all its items, which can take much longer to make."""
-        whole = {"limit": _NO_LIMIT, "offset": 0}
+        whole = {"limit": NO_LIMIT, "offset": 0}
         paging = {name: whole[name] for name in whole if name in type(self._asked).model_fields}
         if not paging:
             return self
         asked = self._asked.model_copy(update=paging)
         return Finding(self._name, self._scored_run, self._filters, asked)
 
-    def _render(self, format_: formats.Format) -> bytes:
-        finding = self._whole if format_ in formats.OF_TABLES else self
+    @property
+    def _data_formats(self) -> tuple[formats.DataFormat, ...]:
+        return catalog.load(self._name).data_formats
+
+    @naming_keywords()
+    def _render(self, format_: formats.AnyFormat) -> bytes:
+        analysis = catalog.load(self._name)
+        if formats.is_data(format_, analysis.data_formats):
+            return analysis.data_file(self._scored_run, self._filters, self._asked, format_).content
+        is_whole = format_ in formats.OF_TABLES or (analysis.table and format_ == "json")
+        finding = self._whole if is_whole else self
         return formats.render(finding.report, format_, finding.result)
 
     def __repr__(self) -> str:

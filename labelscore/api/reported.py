@@ -46,7 +46,8 @@ class Reported(ABC):
 
         Args:
             path: Its ending chooses the format: .txt, .md, .html, .xlsx, .csv or .json, and .svg
-                or .png for the matrices and plots.
+                or .png for the matrices and plots. An analysis whose product is data also takes
+                .parquet and .jsonl.
 
         Raises:
             InputError: The ending is unknown, a picture is asked of a report that has none, or a
@@ -55,7 +56,8 @@ class Reported(ABC):
         Example:
             >>> labelscore.score_answers(["a"], ["a"]).save("matrix.svg")  # doctest: +SKIP
         """
-        Path(path).write_bytes(self._render(formats.choose_format(Path(path))))
+        format_ = formats.choose_format(Path(path), data_formats=self._data_formats)
+        Path(path).write_bytes(self._render(format_))
 
     def figures(self) -> list["Figure"]:
         """Draw each confusion matrix and plot as a Matplotlib figure, in the report's order.
@@ -74,8 +76,13 @@ class Reported(ABC):
         return figures(self.report)
 
     @abstractmethod
-    def _render(self, format_: formats.Format) -> bytes:
+    def _render(self, format_: formats.AnyFormat) -> bytes:
         """Write the report in a format."""
+
+    @property
+    def _data_formats(self) -> tuple[formats.DataFormat, ...]:
+        """The formats in which it is saved as a data file, and not as a report."""
+        return ()
 
     @property
     def _in_python(self) -> Report:

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote as percent_encode
 from uuid import uuid4
@@ -197,9 +198,19 @@ class Client:
 
     def get(self, project_id: str, route: str, **query: Any) -> Any:
         """Return the JSON of a project's route, such as `metrics`, `gate` or `compare`."""
-        path = f"projects/{percent_encode(project_id, safe='')}/{route}"
-        given = {name: value for name, value in query.items() if value is not None}
-        return self._connection.json("GET", path, query=given)
+        return self._connection.json("GET", _route(project_id, route), query=_given(query))
+
+    def download(
+        self, project_id: str, analysis: str, path: str | os.PathLike[str], **query: Any
+    ) -> None:
+        """Save an analysis, such as `errors`, as a file whose ending chooses the format.
+
+        `query` takes the analysis's parameters and filters.
+        """
+        if not (ending := Path(path).suffix.lower()[1:]).isalnum():
+            raise InputError(f"End {quote(str(path))} in its format, such as .csv or .xlsx.")
+        content = self._connection.file(_route(project_id, f"{analysis}.{ending}"), _given(query))
+        Path(path).write_bytes(content)
 
     def upload(self, labels: Any, *more_files: Any) -> str:
         """Upload labels, and return the address that an event can name.
@@ -266,3 +277,11 @@ class Client:
             "occurred_at": occurred_at and occurred_at.isoformat(),
             "options": given,
         }
+
+
+def _route(project_id: str, route: str) -> str:
+    return f"projects/{percent_encode(project_id, safe='')}/{route}"
+
+
+def _given(query: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in query.items() if value is not None}

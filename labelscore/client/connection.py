@@ -47,7 +47,20 @@ class Connection:
     ) -> Any:
         """Request a route under /api, and return its JSON. `retry_until` is a monotonic time."""
         deadline = max(retry_until, time.monotonic() + self._retry_seconds)
-        return self._read(retry(partial(self._send, method, path, query, body), deadline))
+        response = self._checked(retry(partial(self._send, method, path, query, body), deadline))
+        try:
+            return response.json()
+        except ValueError:
+            raise InputError(f"{self._server} is not a labelscore server.") from None
+
+    @naming_keywords()
+    def file(self, path: str, query: Mapping[str, Any]) -> bytes:
+        """Request a file under /api, and return its content."""
+        deadline = time.monotonic() + self._retry_seconds
+        response = self._checked(retry(partial(self._send, "GET", path, query, None), deadline))
+        if "Content-Disposition" not in response.headers:
+            raise InputError(f"{self._server} is not a labelscore server.")
+        return response.content
 
     def close(self) -> None:
         self._http.close()
@@ -76,7 +89,7 @@ class Connection:
             )
         return response
 
-    def _read(self, response: httpx.Response) -> Any:
+    def _checked(self, response: httpx.Response) -> httpx.Response:
         if response.is_server_error:
             raise OutageError(f"The server {self._server} failed. {_reason(response)}")
         if response.status_code == HTTPStatus.UNAUTHORIZED:
@@ -88,10 +101,7 @@ class Connection:
             raise InputError(f"{self._server} redirects to {location}. Check the address.")
         if not response.is_success:
             raise InputError(_reason(response))
-        try:
-            return response.json()
-        except ValueError:
-            raise InputError(f"{self._server} is not a labelscore server.") from None
+        return response
 
 
 def _api_url(url: str) -> httpx.URL:

@@ -3,11 +3,12 @@
 Each format's module is imported only when it is asked for, since some load large libraries.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeGuard, get_args
 
 from labelscore.errors import InputError, quote
 
@@ -18,11 +19,14 @@ if TYPE_CHECKING:
     from labelscore.report.scores import Overview
 
 Format = Literal["text", "json", "markdown", "csv", "xlsx", "html", "svg", "png"]
+# An analysis whose product is data writes these as bare tables, and the other formats as reports.
+DataFormat = Literal["csv", "xlsx", "parquet", "jsonl"]
+AnyFormat = Literal[Format, DataFormat]
 
 # A file in one of these formats holds tables, so it lists far more items than people would read.
 OF_TABLES = ("csv", "xlsx")
 
-_ENDINGS: dict[str, Format] = {
+_ENDINGS: dict[str, AnyFormat] = {
     ".txt": "text",
     ".json": "json",
     ".md": "markdown",
@@ -31,6 +35,8 @@ _ENDINGS: dict[str, Format] = {
     ".html": "html",
     ".svg": "svg",
     ".png": "png",
+    ".parquet": "parquet",
+    ".jsonl": "jsonl",
 }
 
 
@@ -38,22 +44,32 @@ class UnknownEndingError(InputError):
     """A file's name does not say which format to write."""
 
 
-def choose_format(path: PurePath | None, named: Format | None = None) -> Format:
+def choose_format(
+    path: PurePath | None, named: AnyFormat | None = None, data_formats: Collection[str] = ()
+) -> AnyFormat:
     """Return the format that is named, or else the one of the file's ending, or else text.
+
+    `data_formats` are those that can be written besides the formats of a report.
 
     Raises:
         InputError: The ending is unknown, or the format needs a library that is not installed.
     """
     ending = path.suffix.lower() if path else ""
-    if not named and ending and ending not in _ENDINGS:
+    known = {key: one for key, one in _ENDINGS.items() if one in (*get_args(Format), *data_formats)}
+    if not named and ending and ending not in known:
         raise UnknownEndingError(
             f"Cannot tell a format from the ending {quote(ending)}. End the file's name in one of "
-            f"{', '.join(_ENDINGS)}."
+            f"{', '.join(known)}."
         )
-    chosen = named or _ENDINGS.get(ending, "text")
+    chosen = named or known.get(ending, "text")
     if chosen == "png":
         require_matplotlib()
     return chosen
+
+
+def is_data(format_: str, data_formats: Collection[DataFormat]) -> TypeGuard[DataFormat]:
+    """Whether an analysis with these `data_formats` writes a data file in this format."""
+    return format_ in data_formats
 
 
 def require_matplotlib() -> None:
@@ -65,7 +81,7 @@ def require_matplotlib() -> None:
         )
 
 
-def render(report: "Report", format_: Format, found: object = None) -> bytes:
+def render(report: "Report", format_: AnyFormat, found: object = None) -> bytes:
     """Write a report in a format. JSON holds instead the fields that were `found`."""
     if format_ == "json":
         from pydantic_core import to_json
@@ -75,7 +91,7 @@ def render(report: "Report", format_: Format, found: object = None) -> bytes:
     return content if isinstance(content, bytes) else content.encode(errors="replace")
 
 
-def report_for(overview: "Overview", format_: Format, layout: "Layout") -> "Report":
+def report_for(overview: "Overview", format_: AnyFormat, layout: "Layout") -> "Report":
     """Build the report of the scores, with as much detail as suits a format."""
     from labelscore.report.flat import score_tables
     from labelscore.report.scores import score_report
@@ -93,7 +109,7 @@ def report_for(overview: "Overview", format_: Format, layout: "Layout") -> "Repo
     return replace(report, parts=[*tables, *report.parts])
 
 
-def render_scores(overview: "Overview", format_: Format, layout: "Layout") -> bytes:
+def render_scores(overview: "Overview", format_: AnyFormat, layout: "Layout") -> bytes:
     """Write a run's scores in a format."""
     if format_ == "json":
         result = overview.result.model_dump_json().encode()

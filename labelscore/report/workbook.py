@@ -66,14 +66,16 @@ class Workbook:
 
     def add_table(
         self, name: str, columns: list[SheetColumn], rows: Iterable[Sequence[Value]]
-    ) -> None:
+    ) -> "Sheet":
         """A sheet that is one table, ready to sort and filter."""
         sheet = self.add_sheet(name)
         sheet.table(columns, rows)
         for index, column in enumerate(columns):
-            sheet.layout.set_column(index, index, column.width)
+            # An empty cell takes its column's format, so 007 stays text when it is typed in.
+            sheet.layout.set_column(index, index, column.width, self.format_of(column.style))
         sheet.layout.freeze_panes(1, 1)
         sheet.layout.autofilter(0, 0, sheet.row - 1, len(columns) - 1)
+        return sheet
 
     def format_of(self, style: Style) -> Any:
         key = tuple(style.items())

@@ -11,13 +11,13 @@ import typer
 
 from labelscore.analysis import catalog
 from labelscore.choices import flag_name
-from labelscore.errors import printable
-from labelscore.report.formats import OF_TABLES, Format
+from labelscore.errors import InputError, printable
+from labelscore.report.formats import OF_TABLES, AnyFormat, is_data
 from worker.cli.evaluations import from_source, from_store, is_source
 from worker.cli.flag_groups import GroupedCommand, flag, flag_groups
 from worker.cli.flags import FilterFlags, PredictionsFlag, RunFlag
 from worker.cli.option_flags import SOURCE_OPTIONS, option_flags
-from worker.cli.report_flags import OutputFlags
+from worker.cli.report_flags import OutputFlags, output_flags
 
 if TYPE_CHECKING:
     from labelscore.analysis.definition import Analysis
@@ -58,10 +58,11 @@ def _command(analysis: "Analysis[Any, Any]") -> Callable[..., None]:
     ) -> None:
         _run(analysis, subject, typed, filters, output, options)
 
-    # These two groups of flags depend on the analysis.
+    # These groups of flags depend on the analysis.
     is_taken = "truth" in analysis.parameters.model_fields
     command.__annotations__ |= {
         "typed": Annotated[dict, tuple(_parameter_flags(analysis))],
+        "output": output_flags(analysis.data_formats),
         "options": Annotated[dict, option_flags(SOURCE_OPTIONS, truth_is_taken=is_taken)],
     }
     return flag_groups(command)
@@ -90,11 +91,10 @@ def _run(
     output: OutputFlags,
     options: dict[str, Any],
 ) -> None:
-    from labelscore.analysis.definition import ITEMS_IN_A_FILE
     from worker.terminal.progress import busy
 
-    if output.chosen_format in OF_TABLES and "limit" in analysis.parameters.model_fields:
-        typed.setdefault("limit", ITEMS_IN_A_FILE)
+    format_ = output.chosen_format
+    typed = _with_limit(analysis, typed, format_)
     if "model" in options and "model" in analysis.parameters.model_fields:
         typed["model"] = options["model"]
     reads_source = is_source(subject.names, subject.run)
@@ -109,6 +109,13 @@ def _run(
             options["predictions"] = subject.predictions
         labelers = [*filters.labeler, *analysis.labelers_named(asked)]
         evaluation = from_store(subject.names[0], subject.run, options, labelers)
+    if is_data(format_, analysis.data_formats):
+        with evaluation as scored_run, busy("Reading the labels"):
+            file = analysis.data_file(scored_run, filters, asked, format_)
+        output.write(file.content)
+        for sentence in file.notes:
+            typer.echo(printable(sentence), err=True)
+        return
     with evaluation as scored_run, busy("Reading the labels"):
         found = analysis.run(scored_run, filters, asked)
     if output.chosen_format == "json":
@@ -122,7 +129,22 @@ def _run(
         raise typer.Exit(1)
 
 
-def _beside_the_file(report: "Report", format_: Format) -> list[str]:
+def _with_limit(
+    analysis: "Analysis[Any, Any]", typed: dict[str, Any], format_: AnyFormat
+) -> dict[str, Any]:
+    """Add the `limit` that suits the format, unless one was typed."""
+    from labelscore.analysis.definition import ITEMS_IN_A_FILE, NO_LIMIT
+
+    if format_ in analysis.data_formats and typed.keys() & {"limit", "offset"}:
+        raise InputError("A data file holds all its rows. Leave out --limit and --offset.")
+    if "limit" not in analysis.parameters.model_fields:
+        return typed
+    if analysis.table and format_ == "json":
+        return {"limit": NO_LIMIT} | typed
+    return {"limit": ITEMS_IN_A_FILE} | typed if format_ in OF_TABLES else typed
+
+
+def _beside_the_file(report: "Report", format_: AnyFormat) -> list[str]:
     """List what standard error says: the sentences that CSV has no place for, and what is cut."""
     from labelscore.report.parts import cut_notes
 

@@ -7,13 +7,13 @@ is imported only if it is asked for.
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_args
 
 import typer
 
 from labelscore.errors import InputError, printable, quote
 from labelscore.report import formats
-from labelscore.report.formats import Format
+from labelscore.report.formats import DataFormat, Format
 from worker.terminal.output import check_folder, write_output
 
 if TYPE_CHECKING:
@@ -23,17 +23,17 @@ if TYPE_CHECKING:
     from labelscore.report.scores import Overview
     from labelscore.scoring.scored_run import ScoredRun
 
+_FORMAT = typer.Option(case_sensitive=False, help="Default: by the ending of --output, else text.")
+
 
 @dataclass
 class OutputFlags:
     """Where a command writes, and in which format."""
 
     heading: ClassVar[str] = "Output"
+    data_formats: ClassVar[tuple[DataFormat, ...]] = ()
 
-    format: Annotated[
-        Format | None,
-        typer.Option(case_sensitive=False, help="Default: by the ending of --output, else text."),
-    ] = None
+    format: Annotated[Format | None, _FORMAT] = None
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="Write here, not to the screen."),
@@ -41,13 +41,14 @@ class OutputFlags:
 
     def __post_init__(self) -> None:
         try:
-            self.chosen_format = formats.choose_format(self.output, self.format)
+            self.chosen_format = formats.choose_format(self.output, self.format, self.data_formats)
         except formats.UnknownEndingError as error:
             raise InputError(f"{error} Or name the format with --format.") from None
         check_folder(self.output)
-        if self.chosen_format in ("xlsx", "png") and not self.output and sys.stdout.isatty():
+        is_binary = self.chosen_format in ("xlsx", "png", "parquet")
+        if is_binary and not self.output and sys.stdout.isatty():
             raise InputError(
-                f"A terminal cannot show this format. Add --output scores.{self.chosen_format}."
+                f"A terminal cannot show this format. Add --output FILE.{self.chosen_format}."
             )
 
     def write_report(self, report: "Report") -> None:
@@ -65,6 +66,18 @@ class OutputFlags:
         write_output(content + b"\n" if self.chosen_format == "json" else content, self.output)
         if self.output:
             print(f"Wrote {quote(str(self.output))}.", file=sys.stderr)
+
+
+def output_flags(offered: tuple[DataFormat, ...]) -> type[OutputFlags]:
+    """Make the output flags of a command that also writes data files in these formats."""
+    choices: Any = Literal[tuple(dict.fromkeys([*get_args(Format), *offered]))]
+
+    @dataclass
+    class DataFlags(OutputFlags):
+        data_formats = offered
+        format: Annotated[choices | None, _FORMAT] = None
+
+    return DataFlags
 
 
 @dataclass

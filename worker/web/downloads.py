@@ -13,6 +13,7 @@ from labelscore.analysis.overview import overview
 from labelscore.models.findings import Gate
 from labelscore.models.results import Filters
 from labelscore.report import formats
+from labelscore.report.formats import DataFormat
 from labelscore.report.headline import Layout
 from labelscore.report.parts import Examples, Report, Table
 from labelscore.report.warnings import is_filtered
@@ -20,12 +21,14 @@ from labelscore.scoring.scored_run import ScoredRun
 
 DownloadFormat = Literal["json", "csv", "xlsx", "html", "svg"]
 
-MEDIA_TYPES: dict[DownloadFormat, str] = {
+MEDIA_TYPES: dict[DownloadFormat | DataFormat, str] = {
     "json": "application/json",
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "html": "text/html; charset=utf-8",
     "svg": "image/svg+xml",
+    "parquet": "application/vnd.apache.parquet",
+    "jsonl": "application/jsonl",
 }
 # File systems allow a name 255 bytes, and a character takes up to four.
 _LONGEST_NAME_BYTES = 120
@@ -80,6 +83,15 @@ def download_analysis(
     if offset or has_more or any(part.is_cut for part in report.parts if isinstance(part, Table)):
         words.append(f"from-{offset + 1}" if offset else f"first-{limit}")
     return report_file(format, "-".join(words), report, found)
+
+
+def download_data(
+    scored_run: ScoredRun, filters: Filters, name: str, asked: Parameters, format: DataFormat
+) -> Download:
+    """Write all the rows of an analysis whose product is data."""
+    content = catalog.load(name).data_file(scored_run, filters, asked, format).content
+    file_name = f"{file_stem(scored_run, filters)}-{name}.{format}"
+    return Download(content, MEDIA_TYPES[format], file_name)
 
 
 def report_file(format: DownloadFormat, stem: str, report: Report, found: object) -> Download:

@@ -1,6 +1,6 @@
 """A route and a download for each analysis in the library's catalog, made from its definition."""
 
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, Literal, get_args, get_type_hints
 
 from fastapi import APIRouter, Depends, Query, Response
 
@@ -11,7 +11,7 @@ from worker.web.api.parameters import query_of
 from worker.web.api.responder import FILE_RESPONSES, Respond
 from worker.web.computations import from_labels
 from worker.web.dependencies import QueryFilters, run_with_versions
-from worker.web.downloads import DownloadFormat, download_analysis
+from worker.web.downloads import DownloadFormat, download_analysis, download_data
 from worker.web.paging import PAGE_SIZE, Limit, Offset
 
 _DownloadLimit = Annotated[
@@ -50,6 +50,9 @@ def _add_route(router: APIRouter, name: str) -> None:
 
 def _add_download(router: APIRouter, name: str) -> None:
     analysis = catalog.load(name)
+    offered: Any = Literal[
+        tuple(dict.fromkeys([*get_args(DownloadFormat), *analysis.data_formats]))
+    ]
 
     @router.get(
         f"/{name}.{{format}}",
@@ -62,10 +65,9 @@ def _add_download(router: APIRouter, name: str) -> None:
         respond: Respond,
         scored_run: Annotated[ScoredRun, Depends(run_with_versions(*analysis.labeler_parameters))],
         filters: QueryFilters,
-        format: DownloadFormat,
+        format: offered,
         values: Annotated[dict[str, Any], Depends(query_of(analysis.parameters, _WHOLE))],
     ) -> Response:
         asked = analysis.parse(values)
-        return await respond.file(
-            from_labels(download_analysis, scored_run, filters, name, asked, format)
-        )
+        download = download_data if format in analysis.data_formats else download_analysis
+        return await respond.file(from_labels(download, scored_run, filters, name, asked, format))

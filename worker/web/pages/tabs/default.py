@@ -80,6 +80,7 @@ def findings(
         "page": page,
         "total": max((part.total or 0 for part in lists if has_pages), default=0),
         "download": view.download(name, **values),
+        "data_formats": analysis.data_formats,
     }
 
 
