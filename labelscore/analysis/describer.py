@@ -10,6 +10,7 @@ import numpy as np
 
 from labelscore.labels.arrays import Ints, concatenate
 from labelscore.labels.block import Block, Content
+from labelscore.labels.item_ids import row_id
 from labelscore.models.findings import Excerpt, Item, MatrixName, Position, Span
 from labelscore.models.options import Options
 from labelscore.models.results import Class, Named
@@ -133,6 +134,7 @@ class Describer:
         in_block, named = document - first_document, self.matrices[matrix]
         if named.kind == "label_set":
             where, fields = _span_place(block.contents[in_block], start, end)
+            fields["id"] = block.documents[in_block]
         else:
             where, fields = _row_place(block, in_block, start)
         id_, name = block.documents[in_block], block.names[in_block]
@@ -148,13 +150,14 @@ def _row_place(block: Block, document: int, row: int) -> tuple[str, dict[str, An
     content, is_only_row = block.contents[document], block.rows[document] == 1
     # A question about a whole document has one row, and its text is the document's.
     text = (content.rows[row] if content.rows else None) or (content.text if is_only_row else None)
-    row_id = content.row_ids[row] if content.row_ids else None
+    own_id = content.row_ids[row] if content.row_ids else None
     file_row = None
     if block.file_rows is not None:
         file_row = int(block.file_rows[block.rows[:document].sum() + row])
     excerpt = _excerpt(text, 0, len(text)) if text else None
-    fields = {"row": row + 1, "row_id": row_id, "file_row": file_row, "position": None}
-    return row_name(file_row or row + 1, row_id), fields | {"excerpt": excerpt}
+    fields = {"row": row + 1, "row_id": own_id, "file_row": file_row, "position": None}
+    named = {"id": row_id(block, document, row), "excerpt": excerpt}
+    return row_name(file_row or row + 1, own_id), fields | named
 
 
 def _span_place(content: Content, start: int, end: int) -> tuple[str, dict[str, Any]]:

@@ -19,11 +19,28 @@ from labelscore.report.parts import (
 )
 from labelscore.report.wording import class_name, counted
 
-PLACE_COLUMNS = [DOCUMENT, TableColumn("place", "Place"), MATRIX, TableColumn("text", "Text")]
+PLACE_COLUMNS = [
+    TableColumn("id", "Id"),
+    DOCUMENT,
+    TableColumn("place", "Place"),
+    MATRIX,
+    TableColumn("text", "Text"),
+]
 # These go last. Names can be alike, and ids cannot.
 ID_COLUMNS = [
     TableColumn("document_id", "Document id"),
     TableColumn("matrix_id", "Question or label set id"),
+]
+# `truth_id` keeps what `truth` was, so that a cell that a person has overwritten can be told.
+_CORRECTION_COLUMNS = [
+    TableColumn("correction", "Correction"),
+    TableColumn("truth_id", "Reviewer's label id"),
+]
+_SPAN_COLUMNS = [
+    TableColumn("start", "Start", "count"),
+    TableColumn("end", "End", "count"),
+    TableColumn("truth_start", "Reviewer's start", "count"),
+    TableColumn("truth_end", "Reviewer's end", "count"),
 ]
 
 
@@ -35,7 +52,23 @@ def item_row(place: Place, *values: Value) -> list[Value]:
         if place.position:
             text = f"{excerpt.before}[{text}]{excerpt.after}"
     document, matrix = place.document, place.matrix
-    return [document.name, wording.where(place), matrix.name, text, *values, document.id, matrix.id]
+    where = [place.id, document.name, wording.where(place), matrix.name]
+    return [*where, text, *values, document.id, matrix.id]
+
+
+def correction_columns(places: Sequence[Place]) -> list[TableColumn]:
+    """List the columns by which a table of these items goes back in as corrections."""
+    has_spans = any(place.position for place in places)
+    return [*_CORRECTION_COLUMNS, *(_SPAN_COLUMNS if has_spans else ())]
+
+
+def correction_cells(
+    columns: list[TableColumn], truth: Class, truth_span: Span | None, other_span: Span | None
+) -> list[Value]:
+    """Give one item's values for the `correction_columns`. The correction is left to a person."""
+    spans = (truth_span or other_span, truth_span)
+    edges = [edge for span in spans for edge in ((span.start, span.end) if span else (None, None))]
+    return [None, truth.id, *edges][: len(columns)]
 
 
 def example(place: Place, labels: Sequence[ShownLabel]) -> Example:
@@ -60,15 +93,23 @@ def next_offset(page: Page) -> int | None:
 
 def item_examples(key: str, title: str, page: Items) -> Examples:
     """Show a page of items, each with the reviewer's label and the labeler's."""
+    correcting = correction_columns(page.items)
     columns = [
         *PLACE_COLUMNS,
         LABELER,
         TableColumn("truth", "Reviewer's label"),
         TableColumn("predicted", "Labeler's label"),
+        *correcting,
         *ID_COLUMNS,
     ]
     rows = [
-        item_row(item, item.labeler.name, class_name(item.truth), class_name(item.predicted))
+        item_row(
+            item,
+            item.labeler.name,
+            class_name(item.truth),
+            class_name(item.predicted),
+            *correction_cells(correcting, item.truth, item.truth_span, item.predicted_span),
+        )
         for item in page.items
     ]
     examples = [example(item, _labels(item)) for item in page.items]

@@ -11,7 +11,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from labelscore.labels.answer_sets import UNREADABLE
-from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, ranges
+from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, ranges, starts_of
+from labelscore.labels.corrected import Corrected
 from labelscore.labels.joining.placement import Misplaced, Placement
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
 from labelscore.labels.texts import Texts
@@ -133,6 +134,8 @@ class Block(Struct):
     file_rows: Ints | None = None
     # Set only on a block of predictions.
     placement: Placement | None = None
+    # By question and label set, where corrections were applied. Only a joined block has any.
+    corrected: dict[str, Corrected] = {}
 
     @property
     def version_rows(self) -> Ints:
@@ -207,6 +210,13 @@ class Block(Struct):
         # `REVIEWER` indexes the last entry, and goes by a blank id.
         by_labeler = np.array([id_ not in lacking for id_ in [*self.labelers, ""]])
         return by_labeler[self.version_labeler]
+
+    def corrected_rows(self, question: str) -> Mask:
+        """For each of the block's rows, whether a correction set or confirmed its ground truth."""
+        is_corrected = np.zeros(int(self.rows.sum()), np.bool_)
+        if places := self.corrected.get(question):
+            is_corrected[starts_of(self.rows)[places.document] + places.start] = True
+        return is_corrected
 
     def reviewer_versions(self) -> Ints:
         """For each document, the reviewer's version, or -1."""

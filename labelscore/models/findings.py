@@ -96,6 +96,8 @@ class Place(Contract):
 
     # The place in words, such as "d1, row 3, tone". Ids are added where two names are alike.
     title: str = ""
+    # What files and corrections call it: the row's id or a stand-in, or a span's document's id.
+    id: str = ""
     document: Named
     matrix: MatrixName
     # Rows count from 1. `row_id` is the source's own id for the row, if it has one.

@@ -37,7 +37,6 @@ _COLUMNS = [
     TableColumn("kind", "Kind"),
     TableColumn("truth_edges", "Reviewer's edges"),
     TableColumn("suggested_edges", "Labelers' edges"),
-    *examples.ID_COLUMNS,
 ]
 
 
@@ -65,13 +64,16 @@ def _report(found: Suspects) -> Report:
         )
     note = "Labelers often share their mistakes, so a suspect is a reason to look and no proof."
     title = examples.page_title(found, "suspect")
-    rows = list(map(_row, found.items))
-    table = Table("suspects", title, _COLUMNS, rows, note if kinds else "", total=found.total)
+    correcting = examples.correction_columns(found.items)
+    rows = [_row(suspect, correcting) for suspect in found.items]
+    columns = [*_COLUMNS, *correcting, *examples.ID_COLUMNS]
+    table = Table("suspects", title, columns, rows, note if kinds else "", total=found.total)
     parts.append(Examples(table, list(map(_example, found.items)), examples.next_offset(found)))
     return Report("Suspects", parts)
 
 
-def _row(suspect: Suspect) -> list[Value]:
+def _row(suspect: Suspect, correcting: list[TableColumn]) -> list[Value]:
+    spans = suspect.truth_span, suspect.suggested_span
     return examples.item_row(
         suspect,
         class_name(suspect.truth),
@@ -79,7 +81,8 @@ def _row(suspect: Suspect) -> list[Value]:
         len(suspect.agreeing),
         suspect.labelers,
         suspect.kind,
-        *examples.edges_in_words(suspect.truth_span, suspect.suggested_span),
+        *examples.edges_in_words(*spans),
+        *examples.correction_cells(correcting, suspect.truth, *spans),
     )
 
 

@@ -1,0 +1,52 @@
+"""Corrections: a person's decisions about the ground truth. docs/review.md describes them."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from labelscore.models.contract import Contract
+from labelscore.models.header import as_text
+
+
+def _as_answer(value: Any) -> Any:
+    if isinstance(value, list | tuple | set | frozenset):
+        return [_as_answer(one) for one in value]
+    return as_text(value)
+
+
+_Id = Annotated[str, BeforeValidator(as_text, json_schema_input_type=str | int)]
+_Answer = Annotated[
+    str | list[str] | None,
+    BeforeValidator(_as_answer, json_schema_input_type=str | float | bool | list[str] | None),
+]
+_Position = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Correction(Contract):
+    """The right label of one item. Giving the label that it has already confirms that."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    id: _Id = Field(description="The item's `id`. That of a span is its document's.")
+    document: _Id | None = Field(default=None, description="Needed where ids recur.")
+    question: _Id | None = Field(
+        default=None, description="The question or label set. Needed where there are several."
+    )
+    answer: _Answer = Field(
+        description="A class, a list of classes or a rating. Null is the empty answer, or no span."
+    )
+    start: _Position | None = Field(default=None, description="Where the span starts.")
+    end: _Position | None = Field(default=None, description="Where it ends, which is excluded.")
+    truth_start: _Position | None = Field(
+        default=None, description="The start of the reviewer's span that it replaces, if other."
+    )
+    truth_end: _Position | None = Field(default=None, description="The end of that span.")
+
+    @model_validator(mode="after")
+    def _has_whole_spans(self) -> Self:
+        for start, end in ((self.start, self.end), (self.truth_start, self.truth_end)):
+            if (start is None) != (end is None):
+                raise ValueError("a span needs both its start and its end")
+            if start is not None and end is not None and end <= start:
+                raise ValueError(f"a span must end after it starts, and this one is {start}-{end}")
+        return self
