@@ -25,6 +25,11 @@ ColumnsAre = Literal["labelers", "questions", "labeler-question", "question-labe
 # What a source's several files, or a workbook's several sheets, stand for.
 FilesAre = Literal["labelers", "batches"]
 
+# How far behind its baseline a score may be, unless a gate says otherwise.
+DEFAULT_MARGIN = 0.02
+# The latest earlier version of a model that did not fail the gate's test against a baseline.
+PREVIOUS = "previous"
+
 
 class Option(NamedTuple):
     """All that is declared of one option."""
@@ -180,6 +185,14 @@ class Declaration(_Base):
 
     version: str | None = _run("The version of the model that predicted.", "NAME")
     fail_under: list[str] = _run("The run's gate, such as f1=0.85.", "METRIC=VALUE", [])
+    no_worse_than: str | None = _run(
+        "The gate's baseline: a labeler, MODEL@VERSION, or \"previous\" for a model's own.", "NAME"
+    )
+    margin: float | None = _run(
+        f"How far behind its baseline the main score may be. Default: {DEFAULT_MARGIN}.",
+        "VALUE",
+        limits={"ge": 0, "allow_inf_nan": False},
+    )
 
 
 def _completed(name: str, type_: Any) -> Option:
@@ -187,4 +200,5 @@ def _completed(name: str, type_: Any) -> Option:
     return option._replace(type=type_, title=option.title or name.replace("_", " ").capitalize())
 
 
+GATE_OPTIONS = ("fail_under", "no_worse_than", "margin")
 OPTIONS = {name: _completed(name, type_) for name, type_ in Declaration.__annotations__.items()}

@@ -18,9 +18,7 @@ from labelscore.models.header import as_text
 from labelscore.models.metrics import METRICS
 from labelscore.models.options import Options
 from labelscore.models.results import Named, Scores
-
-# `MODEL@previous` names the version of a model before its current one.
-PREVIOUS_VERSION = "previous"
+from labelscore.options import PREVIOUS
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _ADDRESS_LENGTH = 16384
@@ -57,14 +55,15 @@ def _storable(options: Options) -> Options:
     for field, text in {"name": options.name, "version": options.version}.items():
         if text is not None and len(_printable(text)) > limits.ID_LENGTH:
             raise ValueError(f"the {field} is longer than {limits.ID_LENGTH} characters")
-    if options.version == PREVIOUS_VERSION:
+    if options.version == PREVIOUS:
         raise ValueError(f"{quote(options.version)} stands for the version before; choose another")
-    if options.fail_under:
+    if options.fail_under or options.margin is not None:
         # This is imported here, so that an event with no gate does not pay for NumPy.
-        from labelscore.analysis.verdicts.thresholds import parse_thresholds
+        from labelscore.analysis.verdicts.thresholds import parse_thresholds, require_baseline
 
         try:
             parse_thresholds(options.fail_under)
+            require_baseline(options.no_worse_than, options.margin)
         except InputError as error:
             raise ValueError(str(error).rstrip(".")) from None
     return options
@@ -299,7 +298,7 @@ class EvaluationCompleted(_Announcement):
     labelers: int = Field(default=0, description="How many labelers the run has.")
     ranking: list[Placing] = Field(default=[], description="The ten best labelers, best first.")
     ranked_by: str = Field(default="supported_f1", description="On a rating, it is `mae`.")
-    gate: Gate | None = Field(default=None, description="The outcome of `options.fail_under`.")
+    gate: Gate | None = Field(default=None, description="The outcome of the gate in `options`.")
 
 
 class EvaluationFailed(_Announcement):

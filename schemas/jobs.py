@@ -120,7 +120,7 @@ class RunSummary(Run):
     occurred_at: datetime | None = Field(
         default=None, description="Its event's `occurred_at`, else the event's arrival."
     )
-    gate: Gate | None = Field(default=None, description="The outcome of `options.fail_under`.")
+    gate: Gate | None = Field(default=None, description="The outcome of the gate in `options`.")
     versions: dict[str, str] = Field(default={}, description="The named version of each model.")
 
 

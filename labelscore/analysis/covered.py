@@ -72,7 +72,7 @@ def cover(
     if others := list(compress(describer.labelers, selection.labelers & ~is_used)):
         left_out.append(_left_out("labelers", others, why_labelers))
     if reviewed_items:
-        left_out += _missed_items(used, _coverage(selection, matrices)[is_used])
+        left_out += _missed_items(used, coverage_of(selection, matrices)[is_used])
     summary = f"This covers the labels of {_names(used)} on {_names(questions)}."
     return Covered(
         summary=summary if used and questions else "This covers no labels.",
@@ -112,7 +112,7 @@ def _unscored_questions(scored_run: ScoredRun, selection: Selection) -> list[Ski
     return [] if selection.names_targets else [one for one in scored_run.skipped if not one.column]
 
 
-def _coverage(selection: Selection, matrices: Sequence[int]) -> Floats:
+def coverage_of(selection: Selection, matrices: Sequence[int]) -> Floats:
     """Compute each labeler's share of the reviewed items of these matrices."""
     counts, versions = selection.counts, selection.versions
     reviewed, given = 0, np.zeros(len(counts.labelers))

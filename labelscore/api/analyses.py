@@ -145,6 +145,7 @@ class Analyses:
         fail_under: str | Iterable[str] | Mapping[str, float] | None = None,
         *,
         no_worse_than: str | None = None,
+        margin: float | None = None,
     ) -> Finding[Gate]:
         """Test each selected labeler against the least that it may score.
 
@@ -152,10 +153,12 @@ class Analyses:
             fail_under: Thresholds, as {"f1": 0.9, "recall:spam": 0.8} or as texts such as
                 "f1=0.9". With neither argument, they are those of the scoring call.
             no_worse_than: A labeler whom the others must not be clearly worse than.
+            margin: How far behind that labeler's the main score may be, even by chance. By
+                default it is 0.02, which is 2 points. For ratings it is in the scale's units.
 
         Returns:
             The gate, which is true only if it passed. Coverage must be whole unless it has a
-            threshold, since skipping hard items raises any score.
+            threshold, since skipping hard items raises any score. `baselines` has each difference.
 
         Example:
             >>> gate = labelscore.score_answers(["a", "b"], ["a", "a"]).gate({"accuracy": 0.9})
@@ -163,7 +166,9 @@ class Analyses:
             (False, 0.5)
         """
         thresholds = [] if fail_under is None else as_texts(fail_under)
-        return self.analyse("gate", fail_under=thresholds, no_worse_than=no_worse_than)
+        return self.analyse(
+            "gate", fail_under=thresholds, no_worse_than=no_worse_than, margin=margin
+        )
 
     def slices(self, by: str | Iterable[str] = ()) -> Finding[Slices]:
         """Score by metadata, and name the slices where a labeler is clearly worse than elsewhere.

@@ -162,19 +162,17 @@ class Evaluation(Analyses, Reported):
     @cached_property
     @naming_keywords()
     def _unranked(self) -> Overview:
-        """The overview with the gate of the scoring call's `fail_under`. JSON needs no more."""
-        found = with_remarks(self.result, self._scored_run)
-        if not (fail_under := self._scored_run.run.options.fail_under):
+        """The overview with the gate that the scoring call asked for. JSON needs no more."""
+        found, asked = with_remarks(self.result, self._scored_run), self._scored_run.run.options
+        if not (asked.fail_under or asked.no_worse_than or asked.margin is not None):
             return found
-        from labelscore.analysis.verdicts.gate import apply_gate
-        from labelscore.analysis.verdicts.thresholds import parse_thresholds
+        from labelscore.analysis.verdicts.gate import gate_of_options
 
-        thresholds = parse_thresholds(fail_under)
         try:
-            return replace(found, gate=apply_gate(self._scored_run, self._filters, thresholds))
+            return replace(found, gate=gate_of_options(self._scored_run, self._filters, asked))
         except InputError:
             # A filter can leave out the score or the class that a threshold is about.
-            return replace(found, stored_gate=apply_gate(self._scored_run, Filters(), thresholds))
+            return replace(found, stored_gate=gate_of_options(self._scored_run, Filters(), asked))
 
     def _render(self, format_: formats.AnyFormat) -> bytes:
         found = self._unranked if format_ == "json" else self._overview

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
+from labelscore.models.baselines import BaselineTest
 from labelscore.models.contract import Contract
 from labelscore.models.metrics import AnyMetric, Section
 from labelscore.models.results import (
@@ -328,6 +329,8 @@ class Gate(AnalysisResult):
     summary: str = ""
     # All that was tested, whether it passed or not.
     checks: list[Check] = []
+    # Each labeler against their baseline, with the difference and its interval.
+    baselines: list[BaselineTest] = []
     # What got worse than the baseline beyond chance, in a sentence each.
     regressions: list[str] = []
     # What did not fail the gate but should be known, such as a skipped column. A sentence each.
@@ -337,8 +340,9 @@ class Gate(AnalysisResult):
 
     @property
     def reasons(self) -> list[str]:
-        """The sentences that explain the summary: each shortfall, and then each note."""
-        return [*(shortfall.message for shortfall in self.shortfalls), *self.notes]
+        """The sentences that explain the summary: shortfalls, baselines met, and then notes."""
+        met = [test.message for test in self.baselines if test.passed]
+        return [*(shortfall.message for shortfall in self.shortfalls), *met, *self.notes]
 
 
 class WeakSlice(Contract):

@@ -18,6 +18,7 @@ from labelscore.models.metrics import main_metric
 from labelscore.models.options import Options
 from labelscore.models.results import Filters, MetadataField, Named, Result, Run
 from labelscore.scoring.counts import Counts
+from labelscore.scoring.history import History
 from labelscore.scoring.kinds import targets_of
 from labelscore.scoring.layout import BlockLayout, KeptItems
 from labelscore.scoring.metadata import Conditions, ItemFilter, value_order, within_documents
@@ -90,6 +91,8 @@ class ScoredRun:
     load_block: Callable[[int], Block]
     # Runs with the same one were read from the same source. None if that is not known.
     labels_id: int | None = None
+    # The versions of its models, if it is a stored project's.
+    history: History | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the run with all its labels, since their source may be closed or elsewhere."""

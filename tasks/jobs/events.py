@@ -12,7 +12,14 @@ from schemas.events import AgentFinished, ProjectCompleted, RescoreRequested
 from tasks.jobs.committing import NoChange, commit
 from tasks.jobs.context import AttemptResult, JobContext
 from tasks.jobs.inputs import Split, read_inputs
-from tasks.jobs.options import FOR_ONE_RUN, SourceRequest, kept_with_agent, only, overlaid
+from tasks.jobs.options import (
+    FOR_ONE_RUN,
+    KEPT_WITH_COMPLETION,
+    SourceRequest,
+    kept_with_agent,
+    only,
+    overlaid,
+)
 from tasks.jobs.ordering import (
     future_note,
     newer_completion,
@@ -33,7 +40,7 @@ def handle_project_completed(
     completion = Completion(job.order, event.source, event.options, [*event.predictions.values()])
     request = _request_for(completion)
     is_superseded = newer_completion(job, snapshot) is not None
-    kept_options = only(event.options, {"version"})
+    kept_options = only(event.options, KEPT_WITH_COMPLETION)
     inputs = read_inputs(context, job, snapshot, request, kept_options, is_superseded=is_superseded)
     if isinstance(inputs, Split):
         return context.ended("running", woken=inputs.parts)

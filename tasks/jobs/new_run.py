@@ -1,7 +1,7 @@
 """Making a run: counting a source's labels with the predictions that fit, and scoring them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from typing import NamedTuple
@@ -14,10 +14,13 @@ from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.models.results import Named, Run
 from labelscore.scoring.counts import Counts
+from labelscore.scoring.history import History, Version
+from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.scorer import Scorer
 from labelscore.sources.source import Source
 from tasks.jobs.context import Stopwatch
+from tasks.jobs.options import agents_among
 from tasks.jobs.verdicts import gate_of, highlights_of
 from tasks.store import codec
 from tasks.store.errors import LabelsGoneError
@@ -25,6 +28,7 @@ from tasks.store.labels import Labels, StoredSource, Submission, placed_in
 from tasks.store.new_runs import NewRun, predictions_used
 from tasks.store.snapshots import ProjectSnapshot
 from tasks.store.text import predictions_without_text
+from tasks.store.versions import versions_of
 
 UNFIT_PREDICTIONS = WarningKind(
     "unfit_predictions",
@@ -70,12 +74,7 @@ def basis_of(
     snapshot: ProjectSnapshot, options: Options, chosen: Mapping[str, Submission]
 ) -> CountingBasis:
     """Collect what the counts depend on, given each labeler's chosen submission."""
-    # Predictions that came with a completion have only a version of their own.
-    agents = {
-        labeler: each.options
-        for labeler, each in chosen.items()
-        if each.options.model_dump(exclude_defaults=True).keys() - {"version"}
-    }
+    agents = agents_among(chosen)
     if people := [labeler for labeler, own in agents.items() if labeler in own.person]:
         options = options.model_copy(update={"person": sorted({*options.person, *people})})
     return CountingBasis(snapshot.revision, predictions_used(chosen), options, agents)
@@ -152,6 +151,10 @@ class RunMaker:
                 misfits[chosen[error.labeler]] = error
         unfit = {submission.labeler for submission in misfits}
         scored_run.counts.warnings.add(UNFIT_PREDICTIONS, len(unfit), examples=unfit)
+        history = History(
+            partial(versions_of, submissions, basis.predictions),
+            partial(self._with_versions, source, basis, scored_run),
+        )
         with self._timing("store"):
             encoded_counts = codec.encode(scored_run.counts)
         with self._timing("score"):
@@ -165,15 +168,39 @@ class RunMaker:
                 encoded_counts=encoded_counts,
                 summary=summary,
                 highlights=highlights_of(summary),
-                gate=gate_of(scored_run, chosen),
+                gate=gate_of(replace(scored_run, history=history), basis.agents),
             )
 
-    def _count(self, source: SourceLabels, basis: CountingBasis) -> ScoredRun:
-        header, predictions = source.stored.header, self._predictions(basis)
+    def _with_versions(
+        self,
+        source: SourceLabels,
+        basis: CountingBasis,
+        scored_run: ScoredRun,
+        versions: Sequence[Version],
+    ) -> ScoredRun:
+        """Count a run again under its reading, with versions of its models as further labelers."""
+        earlier = [
+            Predictions(one.id, self._load(one.labeler, one.job_id).block) for one in versions
+        ]
+        basis = basis._replace(agents=basis.agents | {one.id: one.options for one in versions})
+        counted = self._count(
+            SourceLabels(source.stored, source.unsaved), basis, earlier, scored_run.counts.reading
+        )
+        counted.counts.labelers.update({version.id: version.title for version in versions})
+        return counted
+
+    def _count(
+        self,
+        source: SourceLabels,
+        basis: CountingBasis,
+        earlier: Sequence[Predictions] = (),
+        reading: Reading | None = None,
+    ) -> ScoredRun:
+        header, predictions = source.stored.header, [*self._predictions(basis), *earlier]
         if not source.stored.has_text:
             # Their text would differ from the outline that stands for the source's.
             predictions = [predictions_without_text(each) for each in predictions]
-        scorer = _scorer(header, basis, predictions, partial(self._blocks, source))
+        scorer = _scorer(header, basis, predictions, partial(self._blocks, source), reading)
         counted = []
         for position in range(source.stored.blocks):
             with self._timing("store"):
@@ -223,7 +250,8 @@ def _scorer(
     basis: CountingBasis,
     predictions: list[Predictions],
     blocks: Callable[[], Iterator[Block]],
+    reading: Reading | None = None,
 ) -> Scorer:
     """Make a scorer, after joining these predictions to the project's items."""
     placed = placed_in(blocks, predictions, basis.options, basis.agents)
-    return Scorer(header, basis.options, placed, agents=basis.agents)
+    return Scorer(header, basis.options, placed, agents=basis.agents, reading=reading)

@@ -1,11 +1,11 @@
 """Which options of which events go into a run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from labelscore.models.options import Options
-from labelscore.options import OPTIONS
-from tasks.store.labels import JOINING
+from labelscore.options import GATE_OPTIONS, OPTIONS
+from tasks.store.labels import JOINING, Submission
 
 COUNTING = {name for name, option in OPTIONS.items() if option.stage == "counting"}
 DESCRIBING = {name for name, option in OPTIONS.items() if option.stage == "describing"}
@@ -15,8 +15,11 @@ KEPT_WITH_PREDICTIONS = {
     *("map", "missing", "clean_answers", "answer_pattern", "as_classes", "person"),
     "min_confidence",
     *JOINING,
-    *("version", "fail_under"),
+    "version",
+    *GATE_OPTIONS,
 }
+# Predictions that came with a completion keep these: a version that it names is accepted for good.
+KEPT_WITH_COMPLETION = {"version", "no_worse_than"}
 FOR_ONE_RUN = COUNTING - KEPT_WITH_PREDICTIONS
 
 _READING = Options.model_fields.keys() - COUNTING - DESCRIBING
@@ -49,6 +52,15 @@ def only(options: Options, names: set[str]) -> Options:
 def kept_with_agent(labeler: str, options: Options) -> Options:
     """Pick the options that are stored with an agent's predictions, and mark it as a model."""
     return only(options, KEPT_WITH_PREDICTIONS).model_copy(update={"model": [labeler]})
+
+
+def agents_among(chosen: Mapping[str, Submission]) -> dict[str, Options]:
+    """Pick the labelers whom an agent's event reported, each with the options that it kept."""
+    return {
+        labeler: each.options
+        for labeler, each in chosen.items()
+        if each.options.model_dump(exclude_defaults=True).keys() - KEPT_WITH_COMPLETION
+    }
 
 
 def overlaid(options: Options, other: Options, names: set[str]) -> Options:

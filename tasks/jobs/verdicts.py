@@ -1,13 +1,13 @@
 """The main score, ranking and gate that are stored and announced with every run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from labelscore.analysis.verdicts.gate import apply_gate
-from labelscore.analysis.verdicts.thresholds import parse_thresholds
+from labelscore.analysis.verdicts.gate import gate_of_options
 from labelscore.errors import InputError
 from labelscore.models.findings import SCORE_MODELS, Gate, Shortfall
 from labelscore.models.metrics import Section, main_metric
+from labelscore.models.options import Options
 from labelscore.models.results import (
     AnyLabeler,
     Filters,
@@ -18,7 +18,6 @@ from labelscore.models.results import (
 from labelscore.report.wording import ranked, shown_metric
 from labelscore.scoring.scored_run import ScoredRun
 from schemas.events import MainScore, Placing
-from tasks.store.labels import Submission
 from tasks.store.new_runs import Highlights
 from tasks.store.tables import QUESTION_SECTIONS
 
@@ -59,15 +58,14 @@ def _main_part(summary: Mapping[str, Any]) -> tuple[Section, Mapping[str, Any]]:
     return next(((section, part) for section, part in parts if part["scores"]["total"]), parts[0])
 
 
-def gate_of(scored_run: ScoredRun, chosen: Mapping[str, Submission]) -> Gate | None:
-    """Apply the project's thresholds to every labeler, and an agent's own to that agent."""
-    gates = []
-    if thresholds := scored_run.run.options.fail_under:
-        gates.append(_gate(scored_run, Filters(), thresholds))
-    for name, submission in chosen.items():
-        if thresholds := submission.options.fail_under:
-            own = _gate(scored_run, Filters(labeler=[name]), thresholds)
-            if scored_run.run.options.fail_under:
+def gate_of(scored_run: ScoredRun, agents: Mapping[str, Options]) -> Gate | None:
+    """Apply the project's gate to every labeler, and an agent's own to that agent."""
+    project = scored_run.run.options
+    gates = [_gate(scored_run, Filters(), project)] if _has_gate(project) else []
+    for name, options in agents.items():
+        if _has_gate(options):
+            own = _gate(scored_run, Filters(labeler=[name]), options)
+            if _has_gate(project):
                 # Otherwise the summary could seem to say both of one labeler.
                 summary = f"{own.summary.removesuffix('.')}, by its own thresholds."
                 own = own.model_copy(update={"summary": summary})
@@ -82,14 +80,20 @@ def gate_of(scored_run: ScoredRun, chosen: Mapping[str, Submission]) -> Gate | N
         shortfalls=[shortfall for gate in gates for shortfall in gate.shortfalls],
         tested=list(dict.fromkeys(labeler for gate in gates for labeler in gate.tested)),
         summary=" ".join(gate.summary for gate in gates if gate.passed == gates[0].passed),
+        baselines=[test for gate in gates for test in gate.baselines],
+        regressions=list(dict.fromkeys(line for gate in gates for line in gate.regressions)),
         notes=list(dict.fromkeys(note for gate in gates for note in gate.notes)),
     )
 
 
-def _gate(scored_run: ScoredRun, filters: Filters, texts: Sequence[str]) -> Gate:
-    """Apply thresholds. If that cannot be done, as for an unknown class, the gate fails."""
+def _has_gate(options: Options) -> bool:
+    return bool(options.fail_under or options.no_worse_than)
+
+
+def _gate(scored_run: ScoredRun, filters: Filters, options: Options) -> Gate:
+    """Apply a gate. If that cannot be done, as for an unknown class or labeler, it fails."""
     try:
-        return apply_gate(scored_run, filters, parse_thresholds(texts))
+        return gate_of_options(scored_run, filters, options)
     except InputError as error:
         why = Shortfall(labeler=None, metric=None, found=None, required=None, message=str(error))
         summary = "Gate failed, since it could not be applied."

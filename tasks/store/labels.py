@@ -78,7 +78,6 @@ _COUNTS = select(block_counts.c.counts).where(
 _PREDICTIONS = select(predictions.c.labels).where(
     predictions.c.job_id == bindparam("job"), predictions.c.labeler == bindparam("name")
 )
-_KEPT_OPTIONS = _PREDICTIONS.with_only_columns(predictions.c.options)
 
 
 def placed_in(
@@ -193,11 +192,6 @@ class Labels:
         """Load the predictions that one job stored for a labeler."""
         data = self._required(_PREDICTIONS, job=job_id, name=labeler)
         return Predictions(labeler, codec.decode(data, Block))
-
-    def options_of(self, labeler: str, job_id: int) -> Options:
-        """The options that were kept with a labeler's predictions."""
-        kept = self._database.value(_KEPT_OPTIONS, job=job_id, name=labeler)
-        return Options.model_validate_json(kept or "{}")
 
     def _required(self, query: Executable, **values: object) -> bytes:
         data: bytes | None = self._database.value(query, **values)

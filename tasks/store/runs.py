@@ -11,9 +11,10 @@ from labelscore.labels.joining.predictions import Predictions
 from labelscore.models.header import Header
 from labelscore.models.results import Named, Run
 from labelscore.scoring.counts import Counts
+from labelscore.scoring.history import History, Version
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.scorer import Scorer
-from schemas.jobs import ModelVersion, RunSummary
+from schemas.jobs import RunSummary
 from tasks.store import codec
 from tasks.store.database import LARGEST_ID, AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
@@ -21,7 +22,7 @@ from tasks.store.labels import Labels, StoredSource, placed_in
 from tasks.store.projects import RUN_COLUMNS, Projects, run_of
 from tasks.store.tables import runs
 from tasks.store.text import predictions_without_text, without_outline
-from tasks.store.versions import Versions
+from tasks.store.versions import Versions, named_versions
 
 _CACHED_RUNS = 8
 
@@ -49,13 +50,12 @@ class Runs:
         """The project's current run, or an earlier one.
 
         Those of `labelers` that name a model's version, as MODEL@VERSION or MODEL@previous, are
-        scored against the run's ground truth as further labelers. A bare `previous` adds
-        MODEL@previous for each model that has one. Other names are ignored.
+        scored against the run's ground truth as further labelers. Other names are ignored.
         """
         run_id = self._find(project_id, run_id)
         scored_run = self._loaded(run_id, ())
         own = {*scored_run.counts.labelers, *scored_run.counts.labelers.values()}
-        versions = self._versions.named(project_id, run_id, set(labelers) - own)
+        versions = named_versions(scored_run, set(labelers) - own)
         return self._loaded(run_id, tuple(sorted(versions.items()))) if versions else scored_run
 
     def summary(self, project_id: str, run_id: int | None = None) -> RunSummary:
@@ -98,16 +98,14 @@ class Runs:
             raise NotFoundError(f"Run {run_id} has just been deleted.")
         return row
 
-    def _read(self, run_id: int, versions: Sequence[tuple[str, ModelVersion]]) -> ScoredRun:
+    def _read(self, run_id: int, versions: Sequence[tuple[str, Version]]) -> ScoredRun:
         row = self._row(_RUN, run_id)
         summary, header = run_of(row), Header.model_validate_json(row.header)
         source = StoredSource(row.blocks_job_id, header, row.block_count, row.has_text)
         used = sorted(row.predictions.items())
         options, counts = summary.options, codec.decode(row.counts, Counts)
         # An earlier version is read under the options that it came with.
-        earlier = {
-            id_: self._labels.options_of(each.labeler, each.job_id) for id_, each in versions
-        }
+        earlier = {id_: version.options for id_, version in versions}
         reading = counts.reading.with_agents(earlier)
 
         @cache
@@ -126,12 +124,16 @@ class Runs:
             block = scorer().join(self._labels.block(source, index))
             return block if source.has_text else without_outline(block, trim=options.trims)
 
+        def with_versions(more: Sequence[Version]) -> ScoredRun:
+            return self._read(run_id, [*(dict(versions) | {one.id: one for one in more}).items()])
+
+        kept = partial(self._versions.kept, row.project_id, row.predictions)
         if versions:
             # The run's own warnings stay. Counted again, they would hold a model once a version.
             warnings = counts.warnings
             counts = scorer().merge(list(map(scorer().count, self._labels.blocks(source))))
             counts.warnings = warnings
-            counts.labelers.update({id_: version.id for id_, version in versions})
+            counts.labelers.update({id_: version.title for id_, version in versions})
         return ScoredRun(
             project=Named(id=row.project_id, name=row.project_name),
             run=Run(
@@ -141,4 +143,5 @@ class Runs:
             counts=counts,
             load_block=load_block,
             labels_id=source.job_id,
+            history=History(kept, with_versions),
         )

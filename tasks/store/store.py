@@ -52,7 +52,7 @@ class Store:
         self.workers = Workers(database)
         self.jobs = Jobs(database, self.workers)
         self.admin = Admin(database, self.jobs, self.projects, self.purger, settings)
-        self.upkeep = Upkeep(database, self.projects, self.purger, settings)
+        self.upkeep = Upkeep(database, self.projects, self.runs, self.purger, settings)
         # For intake, the sweeper and tasks.
         self.inbox = Inbox(database, self.projects)
         self.coalescer = Coalescer(database, self.projects)

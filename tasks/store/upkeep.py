@@ -13,10 +13,12 @@ from tasks.store import fence, retention
 from tasks.store.clock import NOW
 from tasks.store.database import Database
 from tasks.store.deliveries import forget_project
+from tasks.store.errors import LabelsGoneError, NotFoundError
 from tasks.store.inbox import MESSAGE_PREFIX
 from tasks.store.jobs import IS_EVENT
 from tasks.store.projects import Projects, raise_revision
 from tasks.store.purges import Purger, purge_blocks, purge_log
+from tasks.store.runs import Runs
 from tasks.store.tables import (
     jobs,
     predictions,
@@ -27,6 +29,7 @@ from tasks.store.tables import (
     upload_uses,
     workers,
 )
+from tasks.store.versions import needed_versions
 
 # Jobs are deleted in batches, so that no transaction keeps the workers waiting.
 _JOBS_AT_ONCE = 500
@@ -43,10 +46,11 @@ class Upkeep:
     """Deletes projects, and prunes what is old."""
 
     def __init__(
-        self, database: Database, projects: Projects, purger: Purger, settings: Settings
+        self, database: Database, projects: Projects, runs: Runs, purger: Purger, settings: Settings
     ) -> None:
         self._database = database
         self._projects = projects
+        self._runs = runs
         self._purger = purger
         self._store_text = settings.store_text
 
@@ -82,14 +86,17 @@ class Upkeep:
         return Deleted(*map(self._database.value, counts))
 
     def prune(self, age: timedelta) -> Deleted:
-        """Delete old runs, ended jobs and uploads. Current runs and dead jobs stay."""
+        """Delete old runs, ended jobs and uploads. Current runs, baselines and dead jobs stay."""
         old_runs, old_jobs = _old_runs(age), _old_jobs(age)
         deleted: Counter[str] = Counter()
         for (project_id,) in self._database.rows(
             select(runs.c.project_id).where(old_runs).distinct()
         ):
-            with self._database.transaction() as connection:
-                deleted["runs"] += _prune_runs(connection, project_id, old_runs)
+            # A project may be deleted meanwhile.
+            with suppress(NotFoundError, LabelsGoneError):
+                needed = self._needed_versions(project_id, old_runs)
+                with self._database.transaction() as connection:
+                    deleted["runs"] += _prune_runs(connection, project_id, old_runs, needed)
         while found := self._database.rows(select(jobs.c.id).where(old_jobs).limit(_JOBS_AT_ONCE)):
             batch = delete(jobs).where(old_jobs, jobs.c.id.in_([row.id for row in found]))
             with self._database.transaction() as connection:
@@ -100,6 +107,12 @@ class Upkeep:
         self._tidy()
         self._purge()
         return Deleted(deleted["runs"], deleted["jobs"])
+
+    def _needed_versions(self, project_id: str, old: ColumnElement[bool]) -> set[tuple[str, int]]:
+        """Find the versions that gates need. That may score them, so no lock is held."""
+        staying = select(runs.c.predictions).where(runs.c.project_id == project_id, ~old)
+        used = {one for run in self._database.rows(staying) for one in run.predictions.items()}
+        return needed_versions(self._runs.load(project_id), used)
 
     def _purge(self) -> None:
         self._purger.run()
@@ -131,15 +144,18 @@ def _old_jobs(age: timedelta) -> ColumnElement[bool]:
     return IS_EVENT & ended & (jobs.c.finished_at <= NOW - age.total_seconds())
 
 
-def _prune_runs(connection: Connection, project_id: str, old: ColumnElement[bool]) -> int:
-    """Delete a project's old runs, and the labels that only they used."""
+def _prune_runs(
+    connection: Connection, project_id: str, old: ColumnElement[bool], needed: set[tuple[str, int]]
+) -> int:
+    """Delete a project's old runs, and the labels that only they used and no gate needs."""
     fence.lock_project(connection, project_id)
     its_own = runs.c.project_id == project_id
     pruned = delete(runs).where(its_own, old).returning(runs.c.blocks_job_id)
     sources = connection.scalars(pruned).all()
     kept = connection.execute(select(*runs.c["blocks_job_id", "predictions"]).where(its_own)).all()
     purge_blocks(connection, set(sources) - {run.blocks_job_id for run in kept})
-    _prune_predictions(connection, project_id, {p for run in kept for p in run.predictions.items()})
+    used = {one for run in kept for one in run.predictions.items()}
+    _prune_predictions(connection, project_id, used | needed)
     raise_revision(connection, project_id)
     return len(sources)
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from labelscore.errors import InputError, quote
+from labelscore.options import GATE_OPTIONS
 from worker.cli.flag_groups import GroupedCommand, flag_groups
 from worker.cli.flags import FilterFlags
 from worker.cli.option_flags import EventFlags
@@ -72,16 +73,19 @@ def notify(
     from worker.terminal.output import write_output
 
     is_filtered = filters != FilterFlags()
-    is_plain = replace(report, fail_under=None) in (ReportFlags(), ReportFlags("json"))
+    is_plain = replace(report, **dict.fromkeys(GATE_OPTIONS)) in (
+        ReportFlags(),
+        ReportFlags("json"),
+    )
     if not wait and (is_filtered or not is_plain):
         raise InputError("Without --wait there is no result to filter, print or test. Add --wait.")
-    if reopened and (is_filtered or not is_plain or report.fail_under):
+    if reopened and (is_filtered or not is_plain or report.gate_options):
         raise InputError("--reopened makes no result to filter, print or test.")
     if reopened and (source or agent or predictions or options):
         raise InputError("--reopened takes no labels or options. Send those when it is completed.")
     # A stored gate has no filters, so under filters it would test what was not asked.
-    gate = [] if is_filtered else report.fail_under or []
-    checked = validated(Options, options | {"fail_under": gate})
+    is_stored = not is_filtered or filters == FilterFlags(labeler=[agent] if agent else None)
+    checked = validated(Options, options | (report.gate_options if is_stored else {}))
 
     ids = {"id": str(uuid4()) if id_ is None else id_, "project_id": project}
     with open_channel(server) as channel:
@@ -92,7 +96,7 @@ def notify(
         if wait:
             from worker.cli.notify_wait import send_and_wait
 
-            if agent and (report.fail_under or report.no_worse_than) and not filters.labeler:
+            if agent and report.gate_options and not filters.labeler:
                 # An agent's hook asks whether that agent may ship, not whether the others may.
                 filters.labeler = [agent]
             send_and_wait(channel, event, timeout, filters.parse(), report, is_remote=bool(server))
@@ -100,5 +104,5 @@ def notify(
         channel.send(event)
     sent = f"Sent {event.type} for {quote(event.project_id)} as event {event.id}.".encode()
     write_output((event.to_bytes() if report.format == "json" else sent) + b"\n")
-    if report.fail_under:
+    if report.gate_options:
         print("The gate is not tested yet. Add --wait to exit 1 if it fails.", file=sys.stderr)

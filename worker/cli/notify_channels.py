@@ -8,7 +8,6 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -85,10 +84,11 @@ class RedisChannel:
         return Job(**wait_for_job(store, event, timeout, show).model_dump())
 
     def write_run(self, job: "Job", filters: Filters, report: ReportFlags) -> None:
-        load = partial(self._store().runs.load, job.project_id, job.run_id)
-        baseline = load([report.no_worse_than]) if report.no_worse_than else None
-        stored_gate = self._store().runs.summary(job.project_id, job.run_id).gate
-        report.write_run(load(filters.labeler), filters, baseline, stored_gate)
+        runs = self._store().runs
+        stored_gate = runs.summary(job.project_id, job.run_id).gate
+        report.write_run(
+            runs.load(job.project_id, job.run_id, filters.labeler), filters, stored_gate
+        )
 
     def close(self) -> None:
         if self._opened:

@@ -48,7 +48,7 @@ def send_and_wait(
         _say(job.why_unscored)
         _print_job(job, report)
         # With no scores yet, no gate is passed.
-        raise typer.Exit(1 if report.fail_under or report.no_worse_than else 0)
+        raise typer.Exit(1 if report.gate_options else 0)
     else:
         _say(f"Error: {job.why_unscored}")
         raise typer.Exit(1)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_origin
 import typer
 
 from labelscore.choices import flag_name
-from labelscore.options import OPTIONS
+from labelscore.options import GATE_OPTIONS, OPTIONS
 from worker.cli.flag_groups import flag
 
 
@@ -37,8 +37,8 @@ def _option_flag(name: str, truth_is_taken: bool) -> Parameter:
     return flag(name, type_, info)
 
 
-# The gate's flag belongs with the report, and only an event has a version.
-SOURCE_OPTIONS = [name for name in OPTIONS if name not in ("fail_under", "version")]
+# The gate's flags belong with the report, and only an event has a version.
+SOURCE_OPTIONS = [name for name in OPTIONS if name not in (*GATE_OPTIONS, "version")]
 # These can be said of a stored run too.
 ROLE_OPTIONS = ("model", "person")
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_args
 import typer
 
 from labelscore.errors import InputError, printable, quote
+from labelscore.options import GATE_OPTIONS, OPTIONS
 from labelscore.report import formats
 from labelscore.report.formats import DataFormat, Format
 from worker.terminal.output import check_folder, write_output
@@ -105,29 +106,38 @@ class ReportFlags(OutputFlags):
         str | None,
         typer.Option(
             metavar="LABELER",
-            help='Exit 1 if this labeler, or the "previous" version, is clearly better.',
+            help='Exit 1 if worse than this labeler, MODEL@VERSION, or the "previous" version.',
         ),
     ] = None
+    margin: Annotated[float | None, typer.Option(metavar="VALUE", help=OPTIONS["margin"].help)] = (
+        None
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.fail_under:
-            from labelscore.analysis.verdicts.thresholds import parse_thresholds
+        if self.no_worse_than is not None and not self.no_worse_than.strip():
+            # A script's variable that is not set must not turn the gate off.
+            raise InputError('--no-worse-than is blank. Name a labeler, a version or "previous".')
+        if self.gate_options:
+            from labelscore.analysis.verdicts.thresholds import parse_thresholds, require_baseline
+            from labelscore.models.contract import validated
+            from labelscore.models.options import Options
 
-            parse_thresholds(self.fail_under)
+            parse_thresholds(self.fail_under or [])
+            require_baseline(self.no_worse_than, self.margin)
+            validated(Options, self.gate_options)
+
+    @property
+    def gate_options(self) -> dict[str, Any]:
+        """The flags of the gate that were given, as options. There are none without a gate."""
+        given = {name: getattr(self, name) for name in GATE_OPTIONS}
+        return {name: value for name, value in given.items() if value not in (None, [])}
 
     def write_run(
-        self,
-        scored_run: "ScoredRun",
-        filters: "Filters",
-        baseline: "ScoredRun | None" = None,
-        stored_gate: "Gate | None" = None,
+        self, scored_run: "ScoredRun", filters: "Filters", stored_gate: "Gate | None" = None
     ) -> None:
-        """Write a run's scores, and then exit 1 if the gate that these flags ask for failed.
-
-        `baseline` is the run with the earlier versions that `--no-worse-than` names.
-        """
-        by, gate = self.by or [], self._gate(scored_run, filters, baseline)
+        """Write a run's scores, and then exit 1 if the gate that these flags ask for failed."""
+        by, gate = self.by or [], self._gate(scored_run, filters)
         # A gate that is asked for takes the place of the stored one.
         stored_gate = None if gate else stored_gate
         if self.chosen_format == "json":
@@ -179,18 +189,13 @@ class ReportFlags(OutputFlags):
         findings = find_remarks(LocalRun(scored_run, filters)).findings
         return formats.scores_json(result, findings, gate, stored_gate)
 
-    def _gate(
-        self, scored_run: "ScoredRun", filters: "Filters", baseline: "ScoredRun | None"
-    ) -> "Gate | None":
-        if not (self.fail_under or self.no_worse_than):
+    def _gate(self, scored_run: "ScoredRun", filters: "Filters") -> "Gate | None":
+        if not self.gate_options:
             return None
-        from labelscore.analysis.verdicts.gate import apply_gate
-        from labelscore.analysis.verdicts.thresholds import parse_thresholds
+        from labelscore.analysis.verdicts.gate import gate_of_options
+        from labelscore.models.options import Options
 
-        thresholds = parse_thresholds(self.fail_under or [])
-        return apply_gate(
-            scored_run, filters, thresholds, no_worse_than=self.no_worse_than, baseline=baseline
-        )
+        return gate_of_options(scored_run, filters, Options(**self.gate_options))
 
 
 def _may_have_remarks(scored_run: "ScoredRun") -> bool:

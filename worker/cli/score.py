@@ -58,13 +58,8 @@ def show(
         chosen = filters.parse()
         scored_run = load_stored(store, project, run, chosen.labeler)
         scored_run = scored_run.with_roles(roles.get("model", []), roles.get("person", []))
-        baseline = None
-        if report.no_worse_than:
-            baseline = store.runs.load(
-                project, scored_run.run.id, labelers=[report.no_worse_than, *chosen.labeler]
-            )
         stored_gate = store.runs.summary(project, scored_run.run.id).gate
-        report.write_run(scored_run, chosen, baseline, stored_gate)
+        report.write_run(scored_run, chosen, stored_gate)
 
 
 @commands.command()

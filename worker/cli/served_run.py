@@ -27,9 +27,8 @@ class ServedRun:
         ranking = gate = None
         if self._report.intervals and self._result.matrices:
             ranking = Ranking.model_validate(self._get("ranking"))
-        fail_under, no_worse_than = self._report.fail_under, self._report.no_worse_than
-        if fail_under or no_worse_than:
-            found = self._get("gate", fail_under=fail_under, no_worse_than=no_worse_than)
+        if asked := self._report.gate_options:
+            found = self._get("gate", **asked)
             # The scores have the run's warnings already.
             gate = Gate.model_validate(found).model_copy(update={"warnings": None})
         parts, findings = find_remarks(self)

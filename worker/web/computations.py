@@ -8,7 +8,6 @@ from typing import Concatenate, ParamSpec, TypeVar
 from labelscore.labels.block import Block
 from labelscore.models.results import Filters
 from labelscore.scoring.scored_run import ScoredRun
-from schemas.events import PREVIOUS_VERSION
 from tasks.store.store import Store
 from worker.web.runner import Checkpoint, Computation, Weight
 
@@ -76,7 +75,7 @@ def with_versions(
     """Load the run with the earlier versions of models in `names`, or return None if none is."""
     labelers = scored_run.counts.labelers
     others = set(names) - {*labelers, *labelers.values()}
-    if not (versions := sorted(one for one in others if "@" in one or one == PREVIOUS_VERSION)):
+    if not (versions := sorted(one for one in others if "@" in one)):
         return None
     return Computation(
         _key(with_versions, scored_run, versions),

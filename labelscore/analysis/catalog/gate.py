@@ -9,6 +9,7 @@ from labelscore.analysis.verdicts.thresholds import parse_thresholds
 from labelscore.errors import InputError
 from labelscore.models.findings import Gate
 from labelscore.models.results import Filters
+from labelscore.options import OPTIONS
 from labelscore.report.columns import LABELER
 from labelscore.report.parts import Report, Table, TableColumn, Value
 from labelscore.report.scores import gate_parts
@@ -32,19 +33,25 @@ class GateParameters(Parameters):
         None,
         description='Fail whoever is worse than this labeler, or than their "previous" version.',
     )
+    margin: float | None = Field(
+        None, ge=0, allow_inf_nan=False, description=OPTIONS["margin"].help
+    )
 
 
 def _run(scored_run: ScoredRun, filters: Filters, asked: GateParameters) -> Gate:
-    is_asked = asked.fail_under or asked.no_worse_than
-    thresholds = parse_thresholds(
-        asked.fail_under if is_asked else scored_run.run.options.fail_under
-    )
-    if not (thresholds or asked.no_worse_than):
+    terms = asked if asked.fail_under or asked.no_worse_than else scored_run.run.options
+    if not (terms.fail_under or terms.no_worse_than):
         raise InputError(
             "There is nothing to test. Give a threshold such as f1=0.85 (fail_under), or a "
             "labeler to be no worse than (no_worse_than)."
         )
-    gate = apply_gate(scored_run, filters, thresholds, no_worse_than=asked.no_worse_than)
+    gate = apply_gate(
+        scored_run,
+        filters,
+        parse_thresholds(terms.fail_under),
+        no_worse_than=terms.no_worse_than,
+        margin=terms.margin if asked.margin is None else asked.margin,
+    )
     return gate.model_copy(update={"warnings": decisive_warnings(scored_run) or None})
 
 
@@ -65,6 +72,5 @@ ANALYSIS = Analysis(
     GateParameters,
     _run,
     _report,
-    labeler_parameters=("no_worse_than",),
     failed=lambda gate: not gate.passed,
 )

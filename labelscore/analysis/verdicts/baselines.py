@@ -1,69 +1,204 @@
-"""Did it get worse? Labelers against another labeler, or against their own previous version."""
+"""Did it get worse? Labelers against another labeler, or against an earlier version of a model."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from labelscore.analysis.scopes import scopes_of, scopes_with
+from labelscore.analysis.verdicts import regression
 from labelscore.analysis.verdicts.compare import compare
-from labelscore.errors import InputError, quote
+from labelscore.analysis.verdicts.previous import Chain, Terms, earlier_versions, walk
+from labelscore.errors import InputError, quote, quote_some
+from labelscore.models.baselines import BaselineTest
 from labelscore.models.findings import Check, PairedComparison
-from labelscore.models.results import Filters, Named
+from labelscore.models.results import Named
+from labelscore.options import PREVIOUS
 from labelscore.report.columns import metric_column
 from labelscore.report.wording import class_name, counted, in_sentence, percent
+from labelscore.scoring.history import Version, why_no_version
 from labelscore.scoring.scored_run import ScoredRun
 
-# A model's previous version is one more labeler, whose id is the model's with this ending.
-PREVIOUS = "previous"
-_ENDING = f"@{PREVIOUS}"
 _CLASSES_NAMED = 5
+# Of the versions that were passed over, the notes name this many, and the data holds that many.
+_VERSIONS_NAMED = 3
+_VERSIONS_LISTED = 20
 
 
-def find_baselines(scored_run: ScoredRun, labelers: Sequence[Named], asked: str) -> dict[str, str]:
-    """Map each labeler's id to their baseline's. Those who have none, or are one, are left out."""
-    names = scored_run.selector.labelers
-    if asked.casefold() != PREVIOUS or names.find(asked) is not None:
-        baseline = names.ids[names.require(asked)]
-        return {labeler.id: baseline for labeler in labelers if labeler.id != baseline}
-    known = scored_run.counts.labelers
-    baselines = {one.id: one.id + _ENDING for one in labelers if one.id + _ENDING in known}
-    if not baselines:
-        raise InputError(
-            "No selected labeler has a previous version. Versions are kept for a stored project "
-            "whose predictions were sent with a version. Otherwise name the other labeler."
-        )
-    return baselines
+class _Baseline(NamedTuple):
+    id: str
+    # For a version of a model, how it was found.
+    chain: Chain | None = None
 
 
-def compare_with_baseline(
-    scored_run: ScoredRun, filters: Filters, labeler: str, baseline: str
-) -> list[PairedComparison]:
-    """Compare a labeler, as A, with its baseline on each scope that a gate is about."""
-    scopes = scopes_of(scored_run, scored_run.selector.select(filters))
-    return [
-        compare(scored_run, scope.filters, labeler, baseline, limit=0)
-        for scope in scopes_with(scopes, None)
-    ]
+@dataclass
+class Tested:
+    """What holding some labelers against their baselines found."""
+
+    tests: list[BaselineTest] = field(default_factory=list)
+    # What got worse beyond chance, and what else should be known. A sentence each.
+    regressions: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
-def check_of(found: PairedComparison) -> Check:
-    """Turn a comparison into a check, which fails if the baseline is better or was not testable."""
-    a, b = quote(found.a.name), quote(found.b.name)
-    claims = {
-        "a_better": f"{a} is not worse than {b}.",
-        "not_distinguishable": f"{a} was not found to be worse than {b}.",
-        "b_better": f"{a} is worse than {b}.",
-        "too_little_data": f"{a} could not be tested against {b}.",
-    }
+def against_baselines(
+    scored_run: ScoredRun, labelers: Sequence[Named], asked: str, terms: Terms
+) -> Tested:
+    """Test each labeler who has a baseline and is not one.
+
+    `asked` is a labeler, MODEL@VERSION, MODEL@previous, or "previous" for each model's own.
+    """
+    selection = scored_run.selector.select(terms.filters)
+    scopes = scopes_with(scopes_of(scored_run, selection), None)
+    for scope in scopes:
+        regression.check_margin(terms.margin, scope.main_metric)
+    versions = scored_run.history.versions() if scored_run.history else []
+    baselines = _find_baselines(scored_run, versions, labelers, asked, terms)
+    chains = [one.chain for one in baselines.values() if one.chain]
+    if needed := {version for one in chains for version in (one.baseline, one.best) if version}:
+        assert scored_run.history is not None
+        scored_run = scored_run.history.load(sorted(needed, key=lambda version: version.id))
+
+    tested = Tested()
+    for labeler, (baseline, chain) in baselines.items():
+        own = []
+        for scope in scopes:
+            found = compare(scored_run, scope.filters, labeler, baseline, limit=0)
+            own.append(_test_of(found, scope.question, terms.margin, chain, len(scopes) > 1))
+            tested.regressions += _regressions_of(found)
+        tested.tests += own
+        if not (chain and chain.baseline):
+            continue
+        tested.notes += _passed_over(chain)
+        if chain.baseline.labeler != labeler:
+            continue
+        if not all(test.passed for test in own):
+            tested.notes += _how_to_accept(versions, labeler, terms)
+        elif chain.baseline.is_current:
+            tested.notes.append(f"{quote(labeler)} is that version, so it was its own baseline.")
+        elif chain.best and chain.best != chain.baseline:
+            found = compare(scored_run, scopes[0].filters, labeler, chain.best.id, limit=0)
+            tested.notes += _slide(found, terms.margin)
+    tested.notes = list(dict.fromkeys(tested.notes))
+    return tested
+
+
+def check_of(test: BaselineTest) -> Check:
+    """A test against a baseline, as one of the gate's checks."""
     return Check(
-        labeler=Named(id=found.a.id, name=found.a.name),
-        metric=found.metric,
-        found=getattr(found.a.scores, found.metric),
-        required=getattr(found.b.scores, found.metric),
-        message=f"{claims[found.outcome]} {found.verdict}",
-        passed=found.outcome in ("a_better", "not_distinguishable"),
+        labeler=test.labeler,
+        metric=test.metric,
+        found=test.score,
+        required=test.baseline_score,
+        message=test.message,
+        passed=test.passed,
     )
 
 
-def regressions_of(found: PairedComparison) -> Iterator[str]:
+def _find_baselines(
+    scored_run: ScoredRun,
+    versions: Sequence[Version],
+    labelers: Sequence[Named],
+    asked: str,
+    terms: Terms,
+) -> dict[str, _Baseline]:
+    """Map each labeler's id to their baseline. Those who have none, or are one, are left out."""
+
+    def last_to_pass(candidates: Sequence[Version]) -> _Baseline | None:
+        chain = walk(scored_run.history, candidates, terms) if scored_run.history else Chain()
+        return _Baseline(chain.baseline.id, chain) if chain.baseline else None
+
+    names = scored_run.selector.labelers
+    if names.find(asked) is None and asked.casefold() == PREVIOUS:
+        own = {one.id: last_to_pass(earlier_versions(versions, one.id)) for one in labelers}
+        if not any(own.values()):
+            raise InputError(_no_previous(labelers, is_stored=scored_run.history is not None))
+        return {id_: baseline for id_, baseline in own.items() if baseline}
+    if names.find(asked) is None and (why := why_no_version(asked, versions)):
+        if not (baseline := last_to_pass(candidates := _named(versions, asked))):
+            unusable = f"The version {quote(asked)} has no label on any of the selected items."
+            raise InputError(unusable if candidates else why)
+    else:
+        baseline = _Baseline(names.ids[names.require(asked)])
+    return {labeler.id: baseline for labeler in labelers if labeler.id != baseline.id}
+
+
+def _named(versions: Sequence[Version], asked: str) -> list[Version]:
+    """List the versions that MODEL@VERSION may stand for.
+
+    A name can be sent again with other labels, which must not displace those that it had.
+    """
+    model, _, name = asked.rpartition("@")
+    if name == PREVIOUS:
+        return earlier_versions(versions, model)
+    named = [version for version in versions if version.answers_to(asked)]
+    return [version for version in named if not version.is_current] or named
+
+
+def _no_previous(labelers: Sequence[Named], *, is_stored: bool) -> str:
+    advice = (
+        "Send a model's first predictions without --no-worse-than."
+        if is_stored
+        else "Only a stored project keeps versions. Name the other labeler instead."
+    )
+    whom = f" ({quote_some(one.name for one in labelers)})" if labelers else ""
+    return f"No selected labeler has a previous version{whom}, so nothing was compared. {advice}"
+
+
+def _test_of(
+    found: PairedComparison,
+    question: Named | None,
+    margin: float,
+    chain: Chain | None,
+    is_one_of_several: bool,
+) -> BaselineTest:
+    named = question.name if question and is_one_of_several else None
+    return BaselineTest(
+        labeler=Named(id=found.a.id, name=found.a.name),
+        baseline=Named(id=found.b.id, name=found.b.name),
+        question=question,
+        metric=found.metric,
+        score=getattr(found.a.scores, found.metric),
+        baseline_score=getattr(found.b.scores, found.metric),
+        **dict(found.differences[found.metric]),
+        margin=margin,
+        passed=regression.failure_in(found, margin) is None,
+        message=regression.in_words(found, margin, named),
+        passed_over=chain.passed_over[-_VERSIONS_LISTED:] if chain else [],
+    )
+
+
+def _passed_over(chain: Chain) -> Iterator[str]:
+    for one in chain.passed_over[-_VERSIONS_NAMED:]:
+        yield f"{quote(one.name)} was passed over as the baseline. {one.reason}"
+    if others := len(chain.passed_over[:-_VERSIONS_NAMED]):
+        yield f"So {'was' if others == 1 else 'were'} {counted(others, 'earlier version')}."
+
+
+def _how_to_accept(versions: Sequence[Version], model: str, terms: Terms) -> Iterator[str]:
+    for current in (one for one in versions if one.labeler == model and one.is_current):
+        is_shared = sum(version.by_name == current.by_name for version in versions) > 1
+        # Under filters, `notify` keeps the gate out of the event.
+        is_filtered = any(values for name, values in terms.filters if name != "labeler")
+        how = ", without filters, and" if is_filtered else ""
+        yield (
+            f"To accept this version as it is, send it once more{how} "
+            f"with {quote(current.by_job if is_shared else current.by_name)} for --no-worse-than. "
+            f"From then on, {quote(PREVIOUS)} starts from it."
+        )
+
+
+def _slide(found: PairedComparison, margin: float) -> Iterator[str]:
+    """Tell of small drops that each passed, and that add up to one that would not."""
+    if regression.failure_in(found, margin) in ("worse", "past_margin"):
+        yield (
+            f"Small drops have added up: the {in_sentence(found.metric, [found.main_metric])} of "
+            f"{quote(found.a.name)} differs from that of its best version, {quote(found.b.name)}, "
+            f"by {regression.difference_in_words(found, margin)}. To stop the slide, name that "
+            "version for --no-worse-than."
+        )
+
+
+def _regressions_of(found: PairedComparison) -> Iterator[str]:
     """Say what got worse beyond chance. A class can, although the whole did not."""
     a, b = quote(found.a.name), quote(found.b.name)
     if found.outcome == "b_better":

@@ -6,11 +6,19 @@ from labelscore.analysis.classes import cells_of_labelers, find_class, per_class
 from labelscore.analysis.covered import cover
 from labelscore.analysis.scopes import Scope, both_averages, scopes_of, scopes_with
 from labelscore.analysis.verdicts import baselines
-from labelscore.analysis.verdicts.thresholds import against_threshold, meets
+from labelscore.analysis.verdicts.previous import Terms
+from labelscore.analysis.verdicts.thresholds import (
+    against_threshold,
+    meets,
+    parse_thresholds,
+    require_baseline,
+)
 from labelscore.errors import quote, quote_some
 from labelscore.models.findings import Check, Gate, Gated, Shortfall
 from labelscore.models.header import Skipped
+from labelscore.models.options import Options
 from labelscore.models.results import Filters, Named, Result
+from labelscore.options import DEFAULT_MARGIN
 from labelscore.report.wording import class_name, distinct_names, in_sentence, percent
 from labelscore.scoring.scored_run import ScoredRun
 
@@ -21,32 +29,36 @@ def apply_gate(
     thresholds: Mapping[Gated, float],
     *,
     no_worse_than: str | None = None,
-    baseline: ScoredRun | None = None,
+    margin: float | None = None,
 ) -> Gate:
     """Test every selected labeler, also one who was given none of the selected items.
 
     Coverage must be whole unless it has a threshold, since skipping hard items raises any score.
-    `no_worse_than` names a labeler, or is "previous" for each model's own previous version. It is
-    looked up in `baseline`, the same run with earlier versions added, or else in `scored_run`. A
-    baseline is not tested itself. Under `--strict`, any column that was skipped fails the gate.
+    `no_worse_than` names a labeler or a version, or is "previous" for each model's own. A labeler
+    may be behind that baseline by `margin` at most. A baseline is not tested itself. Under
+    `--strict`, any column that was skipped fails the gate.
     """
     selection = scored_run.selector.select(filters)
     listed = zip(scored_run.counts.labelers.items(), selection.labelers, strict=True)
     labelers = [Named(id=id_, name=name) for (id_, name), is_selected in listed if is_selected]
-    comparisons, notes = [], []
+    require_baseline(no_worse_than, margin)
+    compared = baselines.Tested()
     if no_worse_than:
-        baseline = baseline or scored_run
-        baseline_of = baselines.find_baselines(baseline, labelers, no_worse_than)
-        for pair in baseline_of.items():
-            comparisons += baselines.compare_with_baseline(baseline, selection.filters, *pair)
-        labelers = [one for one in labelers if one.id not in baseline_of.values()]
-        if alone := [one.name for one in labelers if one.id not in baseline_of]:
+        margin = DEFAULT_MARGIN if margin is None else margin
+        terms = Terms(selection.filters, margin, thresholds.get("coverage", 1))
+        compared = baselines.against_baselines(scored_run, labelers, no_worse_than, terms)
+    tests, notes = compared.tests, compared.notes
+    if no_worse_than:
+        with_baseline = {test.labeler.id for test in tests}
+        are_baselines = {test.baseline.id for test in tests}
+        labelers = [one for one in labelers if one.id not in are_baselines]
+        if alone := [one.name for one in labelers if one.id not in with_baseline]:
             notes.append(f"There is no baseline to test against for {quote_some(alone)}.")
         if not thresholds:
-            labelers = [one for one in labelers if one.id in baseline_of]
+            labelers = [one for one in labelers if one.id in with_baseline]
 
-    tester = _Tester(scored_run, selection.filters, thresholds)
-    checks = [*tester.checks(labelers), *map(baselines.check_of, comparisons)]
+    tester = _Tester(scored_run, selection.filters, thresholds, has_baseline=bool(tests))
+    checks = [*tester.checks(labelers), *map(baselines.check_of, tests)]
     if not labelers:
         checks.append(_failure("There is no labeler to test."))
     metadata = _only_metadata(scored_run)
@@ -57,7 +69,7 @@ def apply_gate(
         elif column.column == "model" or (column.column and column.id not in metadata):
             notes.append(_skipped(column))
     # A baseline is not tested itself, but its labels are used.
-    used = {one.id for one in labelers} | {one.b.id for one in comparisons}
+    used = {one.id for one in labelers} | {test.baseline.id for test in tests}
     covered = cover(
         scored_run,
         selection,
@@ -76,9 +88,18 @@ def apply_gate(
         tested=labelers,
         summary=_summary(labelers, shortfalls),
         checks=checks,
-        regressions=[line for one in comparisons for line in baselines.regressions_of(one)],
+        baselines=tests,
+        regressions=compared.regressions,
         notes=notes,
         covered=covered,
+    )
+
+
+def gate_of_options(scored_run: ScoredRun, filters: Filters, options: Options) -> Gate:
+    """Apply the gate that an event's or a scoring call's options describe."""
+    thresholds = parse_thresholds(options.fail_under)
+    return apply_gate(
+        scored_run, filters, thresholds, no_worse_than=options.no_worse_than, margin=options.margin
     )
 
 
@@ -86,12 +107,18 @@ class _Tester:
     """Holds the labelers' scores against the thresholds."""
 
     def __init__(
-        self, scored_run: ScoredRun, filters: Filters, thresholds: Mapping[Gated, float]
+        self,
+        scored_run: ScoredRun,
+        filters: Filters,
+        thresholds: Mapping[Gated, float],
+        *,
+        has_baseline: bool,
     ) -> None:
         self._run, self._thresholds = scored_run, thresholds
         self._result: Result = scored_run.result(filters)
         self._scopes = scopes_of(scored_run, scored_run.selector.select(filters))
-        self._tested: set[str | None] = set()
+        # Coverage is checked on every scope that a threshold or a baseline is about.
+        self._tested = {scope.id for scope in scopes_with(self._scopes, None) if has_baseline}
 
     def checks(self, labelers: Sequence[Named]) -> list[Check]:
         """Run every check, and sort them by labeler."""

@@ -29,6 +29,12 @@ def parse_thresholds(texts: Iterable[str]) -> dict[Gated, float]:
     return thresholds
 
 
+def require_baseline(no_worse_than: str | None, margin: float | None) -> None:
+    """Refuse a margin that would test nothing."""
+    if margin is not None and not no_worse_than:
+        raise InputError("--margin is about a baseline. Name that with --no-worse-than.")
+
+
 def _parse(text: str) -> tuple[str, str, float]:
     gated, _, number = text.rpartition("=")
     try:

@@ -92,7 +92,7 @@ def choose_labelers(draft: Draft, truth: Column | None, predicted: Collection[st
 def _say_what_was_guessed(draft: Draft, labelers: list[str], doubtful: set[str]) -> None:
     options, skipped, confirm = draft.options, draft.skipped, {"score_column": labelers}
     # A gate fails over a skipped column by itself, and its report says more than an error.
-    if options.strict and skipped and not options.fail_under:
+    if options.strict and skipped and not (options.fail_under or options.no_worse_than):
         problem = "--strict does not guess whether these columns are labelers"
         raise draft.ask(problem, list(skipped), labelers)
     guessed = [n for n in labelers if n in doubtful and not column_names.names_a_labeler(n)]

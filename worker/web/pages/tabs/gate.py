@@ -8,8 +8,8 @@ from pydantic import Field, create_model
 from labelscore.errors import quote
 from labelscore.models.metrics import METRICS, MetricDefinition, Section, metrics_in
 from labelscore.models.results import Result
+from labelscore.options import PREVIOUS
 from labelscore.report.wording import metric_title
-from schemas.events import PREVIOUS_VERSION
 from worker.web.pages.filter_menus import choices
 from worker.web.pages.form_fields import FormField, form_fields, place_problem, values_for
 from worker.web.pages.tabs import default
@@ -99,5 +99,5 @@ def _for_selection(field: FormField, result: Result) -> FormField:
 
 def _baselines(view: View) -> dict[str, str]:
     earlier = [version.id for version in comparable_versions(view) if not version.current]
-    previous = {PREVIOUS_VERSION: "Its own previous version"} if earlier else {}
+    previous = {PREVIOUS: "Its own previous version"} if earlier else {}
     return previous | choices(view.scored_run, "labeler") | {id_: id_ for id_ in earlier}
