@@ -67,7 +67,7 @@ def test_notify_sends_plain_json_and_imports_nothing_heavy(redis_server, labelsc
     assert imported.isdisjoint({"celery", "fastapi", "numpy", "rich", "sqlalchemy"})
 
 
-@pytest.mark.parametrize("flags", [["--no-worse-than", "previous"], ["--labeler", "model"]])
+@pytest.mark.parametrize("flags", [["--intervals"], ["--labeler", "model"]])
 def test_flags_about_the_result_need_wait(labelscore, flags):
     assert "--wait" in labelscore("notify", "p", "--agent", "model", *flags, status=2).stderr
 

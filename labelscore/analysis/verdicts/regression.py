@@ -23,7 +23,7 @@ Failure = Literal["untested", "worse", "past_margin"]
 def check_margin(margin: float, metric: str) -> None:
     """Refuse a margin that no share could fall by, since it was surely meant as a percentage."""
     if METRICS[metric].unit == "percent" and margin >= 1:
-        hint = f" For {margin:g} points, write {margin / 100:g}." if margin < 100 else ""
+        hint = f" For {_margin(metric, margin / 100)}, write {margin / 100:g}." if margin < 100 else ""
         raise InputError(
             f"The margin {margin:g} is not under 1, and {wording.in_sentence(metric)} goes from 0 "
             f"to 1.{hint}"

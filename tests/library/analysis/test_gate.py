@@ -167,20 +167,89 @@ def test_only_who_is_worse_than_the_baseline_beyond_chance_fails(evaluated):
     gate = gate_of(scored_run, no_worse_than="old")
 
     assert [one.id for one in gate.tested] == ["same", "worse"]
-    assert [one.message[:30] for one in gate.shortfalls] == ["'worse' is worse than 'old'. o"]
+    assert [one.message[:28] for one in gate.shortfalls] == ["'worse' is worse than 'old'."]
     assert gate.regressions[0].startswith("'worse' has supported F1")
 
 
-def test_a_model_is_tested_against_its_own_previous_version(evaluated):
-    scored_run = evaluated(versions(person=0.9, model=0.4, **{"model@previous": 0.1}))
+def test_a_source_has_no_previous_version(evaluated):
+    with pytest.raises(InputError, match="nothing was compared. Only a stored project"):
+        analyse("gate", evaluated(versions(model=0.4)), no_worse_than="previous")
 
-    gate, report = analyse("gate", scored_run, no_worse_than="previous")
 
-    assert gate.summary == "Gate failed for 'model'."
-    assert gate.notes == ["There is no baseline to test against for 'person'."]
-    assert report.sentences[0] == gate.regressions[0]
-    with pytest.raises(InputError, match="No selected labeler has a previous version"):
-        gate_of(scored_run, no_worse_than="previous", labeler=["person"])
+def wrong_on(rows, total=60):
+    """Alternating answers, of which these rows are wrong."""
+    return "".join("AB"[(row + (row in rows)) % 2] for row in range(total))
+
+
+@pytest.fixture
+def far_behind(evaluated):
+    """Six of 60 rows are lost and one is won, which chance may well do."""
+    return evaluated(rows_project(wrong_on([]), old=wrong_on([0]), new=wrong_on(range(1, 7))))
+
+
+def test_a_large_drop_on_few_rows_fails_by_the_margin(far_behind):
+    gate, report = analyse("gate", far_behind, no_worse_than="old")
+
+    [test] = gate.baselines
+    assert (gate.passed, test.baseline.name, test.margin) == (False, "old", 0.02)
+    assert test.p_value > 0.05
+    assert test.interval[0] < test.difference == pytest.approx(-5 / 60, abs=1e-3)
+    assert "by more than the margin of 2 points" in test.message
+    assert test.message in report.sentences
+
+
+def test_a_pass_gives_the_difference_too(far_behind):
+    gate, report = analyse("gate", far_behind, no_worse_than="old", margin=0.15)
+
+    assert gate.passed
+    assert "90.0% against 98.3%, a difference of -8.3 points (95% interval -" in gate.reasons[0]
+    assert gate.reasons[0] in report.sentences
+
+
+def test_a_wide_margin_does_not_excuse_a_sure_drop(evaluated):
+    gate, _ = analyse(
+        "gate", evaluated(versions(old=0.1, worse=0.4)), no_worse_than="old", margin=0.9
+    )
+
+    assert gate.shortfalls[0].message.endswith("unlikely to be chance.")
+
+
+def test_a_drop_of_just_the_margin_passes(evaluated):
+    truth = wrong_on([], 100)
+    scored_run = evaluated(rows_project(truth, old=truth, new=wrong_on([0, 1], 100)))
+
+    assert analyse("gate", scored_run, no_worse_than="old")[0].passed
+    gate, _ = analyse("gate", scored_run, no_worse_than="old", margin=0.0199)
+    assert "margin of 1.99 points" in gate.shortfalls[0].message
+
+
+@pytest.mark.parametrize(
+    ("asked", "told"),
+    [
+        ({"no_worse_than": "old", "margin": 2}, "For 2 points, write 0.02"),
+        ({"no_worse_than": "old", "margin": 1}, "For 1 point, write 0.01"),
+        ({"no_worse_than": "old", "margin": -0.02}, "margin"),
+        ({"no_worse_than": "old", "margin": "nan"}, "margin"),
+        ({"fail_under": ["f1=0.5"], "margin": 0.1}, "Name that with --no-worse-than"),
+        ({"no_worse_than": "olf"}, "Did you mean 'old'"),
+        ({"fail_under": ["f1=0.5"], "no_worse_than": " "}, "Unknown labeler"),
+    ],
+)
+def test_a_margin_or_baseline_that_cannot_be_meant_is_refused(far_behind, asked, told):
+    with pytest.raises(InputError, match=told):
+        analyse("gate", far_behind, **asked)
+
+
+def test_skipping_items_is_no_way_past_a_baseline(evaluated):
+    truth = wrong_on([], 120)
+    project = rows_project(truth, per_document=60, old=truth, half=truth, apart=truth)
+    del project["documents"][0]["labelers"]["half"]
+    del project["documents"][1]["labelers"]["apart"]
+    scored_run = evaluated(project)
+
+    assert "covers only 50.0%" in failures(scored_run, no_worse_than="old", labeler=["half"])[0]
+    [why] = failures(scored_run, "coverage=0", no_worse_than="half", labeler=["apart"])
+    assert "no scored item in common" in why
 
 
 def test_a_class_that_got_worse_is_named_although_the_whole_passes(evaluated):

@@ -1,5 +1,3 @@
-from datetime import timedelta
-
 import pytest
 
 from tasks.store.errors import NotFoundError
@@ -25,8 +23,6 @@ def test_versions_are_listed_newest_first(desk, versions):
     listed = [(version.id, version.current) for version in versions.page("p")]
 
     assert listed == [("model@v3", True), ("model@job-3", False), ("model@v1", False)]
-    current = desk.store.runs.summary("p").id
-    assert versions.named("p", current, ["previous"])["model@previous"].version == "job-3"
     assert desk.store.runs.summary("p").versions == {"model": "v3"}
 
 
@@ -34,8 +30,8 @@ def test_a_version_is_one_more_labeler_of_any_run(desk, versions):
     own = {"ann@example.org": 3, "model": 4}
 
     assert right(desk, "ann@example.org", "bob@example.org") == own
-    assert right(desk, "model@v1", "model@previous") == own | {"model@v1": 1, "model@previous": 2}
-    assert right(desk, "previous", run_id=3)["model@previous"] == 1
+    assert right(desk, "model@v1", "model@previous") == own | {"model@v1": 1, "model@previous": 3}
+    assert right(desk, "model@previous", run_id=3)["model@previous"] == 1
 
 
 def test_an_earlier_version_is_scored_against_todays_ground_truth(desk, versions):
@@ -47,14 +43,12 @@ def test_an_earlier_version_is_scored_against_todays_ground_truth(desk, versions
     assert right(desk, "model@v1") == {"model": 0, "model@v1": 3}
 
 
-def test_a_version_that_is_unknown_or_pruned_is_refused_with_the_reason(desk, versions):
+def test_a_version_that_is_unknown_is_refused_with_the_reason(desk, versions):
     with pytest.raises(NotFoundError, match="Did you mean 'model@v"):
         right(desk, "model@v2")
 
-    desk.store.upkeep.prune(timedelta(0))
-
     with pytest.raises(NotFoundError, match="no previous version"):
-        right(desk, "model@previous")
+        right(desk, "model@previous", run_id=2)
 
 
 def test_an_earlier_version_keeps_the_renames_that_it_came_with(desk):
@@ -64,4 +58,4 @@ def test_an_earlier_version_keeps_the_renames_that_it_came_with(desk):
     desk.agent("model", predicted(2))
     desk.drain()
 
-    assert right(desk, "previous") == {"model": 2, "model@previous": 4}
+    assert right(desk, "model@previous") == {"model": 2, "model@previous": 4}
