@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from labelscore.errors import InputError, quote
-from labelscore.options import GATE_OPTIONS
 from worker.cli.flag_groups import GroupedCommand, flag_groups
 from worker.cli.flags import FilterFlags
 from worker.cli.option_flags import EventFlags
@@ -73,10 +72,8 @@ def notify(
     from worker.terminal.output import write_output
 
     is_filtered = filters != FilterFlags()
-    is_plain = replace(report, **dict.fromkeys(GATE_OPTIONS)) in (
-        ReportFlags(),
-        ReportFlags("json"),
-    )
+    ungated = replace(report, fail_under=None, no_worse_than=None, margin=None)
+    is_plain = ungated in (ReportFlags(), ReportFlags("json"))
     if not wait and (is_filtered or not is_plain):
         raise InputError("Without --wait there is no result to filter, print or test. Add --wait.")
     if reopened and (is_filtered or not is_plain or report.gate_options):

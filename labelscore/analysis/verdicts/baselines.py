@@ -17,6 +17,7 @@ from labelscore.report.columns import metric_column
 from labelscore.report.wording import class_name, counted, in_sentence, percent
 from labelscore.scoring.history import Version, why_no_version
 from labelscore.scoring.scored_run import ScoredRun
+from labelscore.sentences import Sentence
 
 _CLASSES_NAMED = 5
 # Of the versions that were passed over, the notes name this many, and the data holds that many.
@@ -111,7 +112,7 @@ def _find_baselines(
     if names.find(asked) is None and asked.casefold() == PREVIOUS:
         own = {one.id: last_to_pass(earlier_versions(versions, one.id)) for one in labelers}
         if not any(own.values()):
-            raise InputError(_no_previous(labelers, is_stored=scored_run.history is not None))
+            raise _no_previous(labelers, versions, is_stored=scored_run.history is not None)
         return {id_: baseline for id_, baseline in own.items() if baseline}
     if names.find(asked) is None and (why := why_no_version(asked, versions)):
         if not (baseline := last_to_pass(candidates := _named(versions, asked))):
@@ -134,14 +135,22 @@ def _named(versions: Sequence[Version], asked: str) -> list[Version]:
     return [version for version in named if not version.is_current] or named
 
 
-def _no_previous(labelers: Sequence[Named], *, is_stored: bool) -> str:
-    advice = (
-        "Send a model's first predictions without --no-worse-than."
-        if is_stored
-        else "Only a stored project keeps versions. Name the other labeler instead."
+def _no_previous(
+    labelers: Sequence[Named], versions: Sequence[Version], *, is_stored: bool
+) -> InputError:
+    if not is_stored:
+        return InputError(
+            "No selected labeler has a previous version, since only a stored project keeps "
+            "versions. Name the other labeler with --no-worse-than."
+        )
+    names = f" That is so for {quote_some(one.name for one in labelers)}." if labelers else ""
+    # A mistyped name makes a new model.
+    others = sorted({one.labeler for one in versions} - {one.id for one in labelers})
+    return InputError(
+        f"No selected labeler has a previous version, so nothing was compared.{names} Send a "
+        "model's first predictions without --no-worse-than."
+        + (f" The project has versions of {quote_some(others)}." if others else "")
     )
-    whom = f" ({quote_some(one.name for one in labelers)})" if labelers else ""
-    return f"No selected labeler has a previous version{whom}, so nothing was compared. {advice}"
 
 
 def _test_of(
@@ -180,7 +189,7 @@ def _how_to_accept(versions: Sequence[Version], model: str, terms: Terms) -> Ite
         # Under filters, `notify` keeps the gate out of the event.
         is_filtered = any(values for name, values in terms.filters if name != "labeler")
         how = ", without filters, and" if is_filtered else ""
-        yield (
+        yield Sentence(
             f"To accept this version as it is, send it once more{how} "
             f"with {quote(current.by_job if is_shared else current.by_name)} for --no-worse-than. "
             f"From then on, {quote(PREVIOUS)} starts from it."
@@ -190,7 +199,7 @@ def _how_to_accept(versions: Sequence[Version], model: str, terms: Terms) -> Ite
 def _slide(found: PairedComparison, margin: float) -> Iterator[str]:
     """Tell of small drops that each passed, and that add up to one that would not."""
     if regression.failure_in(found, margin) in ("worse", "past_margin"):
-        yield (
+        yield Sentence(
             f"Small drops have added up: the {in_sentence(found.metric, [found.main_metric])} of "
             f"{quote(found.a.name)} differs from that of its best version, {quote(found.b.name)}, "
             f"by {regression.difference_in_words(found, margin)}. To stop the slide, name that "

@@ -13,6 +13,7 @@ from labelscore.models.findings import Outcome, PairedComparison
 from labelscore.models.metrics import METRICS
 from labelscore.report import wording
 from labelscore.report.columns import metric_column
+from labelscore.sentences import Sentence
 
 # A drop that equals the margin may be computed a bit beyond it.
 _ROUNDING = 1e-12
@@ -23,7 +24,8 @@ Failure = Literal["untested", "worse", "past_margin"]
 def check_margin(margin: float, metric: str) -> None:
     """Refuse a margin that no share could fall by, since it was surely meant as a percentage."""
     if METRICS[metric].unit == "percent" and margin >= 1:
-        hint = f" For {_margin(metric, margin / 100)}, write {margin / 100:g}." if margin < 100 else ""
+        meant = margin / 100
+        hint = f" For {_margin(metric, meant)}, write {meant:g}." if meant < 1 else ""
         raise InputError(
             f"The margin {margin:g} is not under 1, and {wording.in_sentence(metric)} goes from 0 "
             f"to 1.{hint}"
@@ -109,7 +111,7 @@ def in_words(found: PairedComparison, margin: float, question: str | None = None
     if failure == "worse":
         return f"{a} is worse than {b}. {figures} That is unlikely to be chance."
     if failure == "past_margin":
-        return (
+        return Sentence(
             f"{a} is behind {b} by more than {allowed}. {figures} That may be chance: review more "
             "items, or allow more with --margin."
         )

@@ -172,7 +172,7 @@ def test_only_who_is_worse_than_the_baseline_beyond_chance_fails(evaluated):
 
 
 def test_a_source_has_no_previous_version(evaluated):
-    with pytest.raises(InputError, match="nothing was compared. Only a stored project"):
+    with pytest.raises(InputError, match="only a stored project keeps"):
         analyse("gate", evaluated(versions(model=0.4)), no_worse_than="previous")
 
 

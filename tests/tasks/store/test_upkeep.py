@@ -120,7 +120,8 @@ def test_pruning_keeps_the_current_run_dead_jobs_and_every_events_id(desk):
     assert desk.store.upkeep.prune(timedelta(0)) == (3, 4)
 
     assert [job.id for job in desk.store.jobs.page()] == [dead]
-    assert (desk.rows_in("blocks"), desk.rows_in("predictions")) == (1, 1)
+    # The model's earlier version stays, as its baseline.
+    assert (desk.rows_in("blocks"), desk.rows_in("predictions")) == (1, 2)
     assert items_in(desk.store.runs.load("p")) == 8
     assert (desk.store.jobs.stage_totals(), totals.attempts) == (totals, 5)
     assert (desk.complete(source, id="e1"), desk.drain()) == (first, [])

@@ -18,6 +18,8 @@ _FILTERS = {
     "label_set": "the Label sets filter",
     "where": "the Slices filter",
     "by": "the Slices tab",
+    "no_worse_than": "the gate's baseline",
+    "margin": "the gate's margin",
 }
 # The Options tab has no control for these, which come with a file.
 UPLOAD_ONLY = ("name", "version", "truth", "agreement", "predictions")
