@@ -8,6 +8,7 @@ from labelscore.api.finding import Finding
 from labelscore.errors import naming_keywords
 from labelscore.models.agreement import AltTest, LabelerAgreement
 from labelscore.models.confidence import Confidence
+from labelscore.models.estimates import Estimates, Sample
 from labelscore.models.findings import (
     Errors,
     Feedback,
@@ -282,6 +283,47 @@ class Analyses:
             True
         """
         return self.analyse("alt-test", model=as_texts(model), epsilon=epsilon)
+
+    def sample(
+        self,
+        size: int | None = None,
+        *,
+        margin: float | None = None,
+        seed: int = 0,
+        limit: int = 10,
+        offset: int = 0,
+    ) -> Finding[Sample]:
+        """Choose the rows to review. It needs no reviewer, and never draws a reviewed row.
+
+        Args:
+            size: How many rows to draw. By default it is 200.
+            margin: In place of `size`, the margin of error wanted for accuracy, such as 0.02.
+            seed: Another seed gives other rows.
+            limit: How many items to list. `save` and `to_pandas` give them all.
+            offset: How many of those to pass over.
+
+        Returns:
+            The sample. Saved as .csv or .xlsx, it is the file for the reviewer to fill in.
+
+        Example:
+            >>> answers = {"ann": ["x", "y"] * 50, "bob": ["x", "x"] * 50}
+            >>> labelscore.score_answers(None, answers).sample(20).size
+            20
+        """
+        return self.analyse(
+            "sample", size=size, margin=margin, seed=seed, limit=limit, offset=offset
+        )
+
+    def estimate(self) -> Finding[Estimates]:
+        """Estimate each labeler's scores on all the items, reviewed or not, with 95% intervals.
+
+        Example:
+            >>> truth = ["x", "y"] * 20 + [None] * 60
+            >>> [model] = labelscore.score_answers(truth, ["x", "y"] * 50).estimate().labelers
+            >>> model.items, model.reviewed, model.accuracy, round(model.low, 1)
+            (100, 40, 1.0, 0.9)
+        """
+        return self.analyse("estimate")
 
     def _with_labeler(self, labelers: list[str]) -> Filters:
         return self._filters.model_copy(update={"labeler": labelers})

@@ -23,6 +23,16 @@ class Labels:
 
 
 @dataclass(frozen=True)
+class EveryAnswer:
+    """A class code for each of a block's answers to a question, the reviewer's and blanks too."""
+
+    found: list[Spelling]
+    # `NO_CLASS` where none was given, and `LEFT_OUT` where the reviewer's class is ignored.
+    classes: Ints
+    confidence: Floats | None
+
+
+@dataclass(frozen=True)
 class Pairs:
     """Each pair is a reviewer's label beside a labeler's, and adds one to a cell."""
 

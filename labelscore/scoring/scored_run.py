@@ -1,6 +1,6 @@
 """One run's counts and labels, from which every view of it is made."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate
@@ -17,12 +17,14 @@ from labelscore.models.header import Header, Skipped
 from labelscore.models.metrics import main_metric
 from labelscore.models.options import Options
 from labelscore.models.results import Filters, MetadataField, Named, Result, Run
+from labelscore.scoring.classes import LEFT_OUT, NO_CLASS
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.history import History
 from labelscore.scoring.kinds import targets_of
+from labelscore.scoring.kinds.rows import RowTarget
 from labelscore.scoring.layout import BlockLayout, KeptItems
 from labelscore.scoring.metadata import Conditions, ItemFilter, value_order, within_documents
-from labelscore.scoring.pairs import Labels, Pairs, RowPairs
+from labelscore.scoring.pairs import EveryAnswer, Labels, Pairs, RowPairs
 from labelscore.scoring.reading.models import find_models, models_of, require_named
 from labelscore.scoring.sections import Fields, class_fields, document_fields, score_totals
 from labelscore.scoring.selection import Selection, Selector
@@ -67,6 +69,20 @@ class BlockLabels:
     version_document: Ints
     version_labeler: Ints
     version_selected: Mask
+
+
+@dataclass(frozen=True)
+class BlockAnswers:
+    """Every answer in one block, with classes, documents and labelers as in the counts."""
+
+    # By the question's index among the targets.
+    answers: dict[int, EveryAnswer]
+    # For each answer to any question: who gave it, and its row among the block's.
+    labeler: Ints
+    row: Ints
+    # For each row: its document, and whether `where` keeps it.
+    document: Ints
+    kept: Mask
 
 
 @dataclass(frozen=True)
@@ -230,6 +246,22 @@ class ScoredRun:
                     version_labeler=labeler,
                     version_selected=given,
                 )
+
+    def answers(
+        self, selection: Selection, questions: Mapping[int, RowTarget]
+    ) -> Iterator[BlockAnswers]:
+        """Every answer to these questions, reviewed or not, in the blocks of selected documents."""
+        for loaded in self._load(selection):
+            block, layout, answers = loaded.block, BlockLayout(loaded.block), {}
+            for index, question in questions.items():
+                own, found = question.every_answer(layout), self._found[index]
+                # The negative codes index the last entries, and so stay as they are.
+                table = narrow(np.append(found.table_from(own.found), [LEFT_OUT, NO_CLASS]))
+                answers[index] = replace(own, found=found.spellings, classes=table[own.classes])
+            labeler = narrow(loaded.labelers[block.version_labeler]).repeat(block.version_rows)
+            document = loaded.first_document + np.arange(len(block.rows)).repeat(block.rows)
+            kept = loaded.kept.rows if loaded.kept else np.ones(len(document), np.bool_)
+            yield BlockAnswers(answers, labeler, layout.rows.block_row, document, kept)
 
     def metadata(self, part: BlockPairs, field: str) -> Ints:
         """Each pair's value in a field: 0 for none, else 1 plus its place in the field's values."""

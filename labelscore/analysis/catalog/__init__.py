@@ -18,9 +18,11 @@ _SUMMARIES = {
     "compare": "Say whether labeler A is really better than labeler B.",
     "confidence": "Find the confidence at which a model's labels can be accepted unseen.",
     "errors": "List the errors, or the items behind one cell.",
+    "estimate": "Estimate the scores on all the items from a review of some.",
     "feedback": "Give one labeler's scores, confusions and errors, with nothing about anyone else.",
     "gate": "Test whether every selected labeler is good enough.",
     "ranking": "Rank the labelers, and say who cannot be told from the leader.",
+    "sample": "Choose the rows to review, as a file for the reviewer to fill in.",
     "slices": "Score by metadata, and name the slices where a labeler is clearly worse.",
     "suspects": "List items where most labelers agree against the reviewer.",
 }

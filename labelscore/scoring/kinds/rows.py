@@ -29,7 +29,7 @@ from labelscore.models.options import Options
 from labelscore.scoring.classes import LEFT_OUT, NO_CLASS, CodeOrText, Spelling, Vocabulary
 from labelscore.scoring.counts import MatrixCounts
 from labelscore.scoring.layout import BlockLayout, Voters
-from labelscore.scoring.pairs import Labels, RowPairs
+from labelscore.scoring.pairs import EveryAnswer, Labels, RowPairs
 from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scores import count_cells
 from labelscore.scoring.targets import FoundClasses, Target
@@ -102,6 +102,11 @@ class RowTarget(Target):
             keep &= layout.kept.rows[rows.block_row]
         row = rows.row[keep]
         return Labels(found, rows.version[keep], classes[keep], row, row)
+
+    def every_answer(self, layout: BlockLayout) -> EveryAnswer:
+        """Classify every answer. Unlike `labels`, it keeps the blanks that would be wrong."""
+        answers, classes, found, _ = self._classify(layout)
+        return EveryAnswer(found, classes, answers.confidence)
 
     def pair(self, layout: BlockLayout) -> RowPairs:
         answers, classes, found, _ = self._classify(layout)

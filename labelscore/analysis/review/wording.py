@@ -1,0 +1,112 @@
+"""What an estimate says in words: its verdict, what it rests on, and what it assumes."""
+
+from collections.abc import Sequence
+from math import log1p
+
+import numpy as np
+
+from labelscore.errors import quote, quote_some
+from labelscore.labels.arrays import Ints, Mask
+from labelscore.models.estimates import Estimate, LabelerEstimate
+from labelscore.models.metrics import Section
+from labelscore.report.columns import metric_column
+from labelscore.report.estimates import accuracy_column, accuracy_of, in_words
+from labelscore.report.wording import counted, distinct_names, in_sentence, percent
+
+# A pattern in the review is remarked on if a random sample would show it less often than this.
+_CHANCE = 1e-4
+
+
+def verdict(labelers: Sequence[LabelerEstimate], metric: str, section: Section) -> str:
+    """Give the first labeler's scores, and say who cannot be told from them."""
+    if not labelers:
+        return "There is no estimate, since no selected labeler had any of the selected rows."
+    names, (leader, *others) = distinct_names(labelers), labelers
+    name, main = quote(names[leader.id]), in_sentence(metric, [metric])
+    figures = [f"{main} {in_words(leader.main, metric_column(metric))}"]
+    if section != "ratings":
+        column = accuracy_column(section)
+        figures.insert(0, f"{column.title.lower()} {in_words(accuracy_of(leader), column)}")
+    scores = f"{' and '.join(figures)} on all {counted(leader.items, 'item')}"
+    if leader.main.value is None:
+        unranked = " The labelers cannot be ranked." if others else ""
+        return f"The review shows only that {name} has {scores}.{unranked}"
+    has = "has" if leader.reviewed == leader.items else "has an estimated"
+    if not others:
+        return f"{name} {has} {scores}."
+    alike = [names[one.id] for one in others if not _is_apart(one.against_leader)]
+    rivals = f"Cannot be told from the leader: {quote_some(alike)}."
+    return (
+        f"{name} comes first, and {has} {scores}. "
+        f"{rivals if alike else f'Its {main} is better than each of the others beyond chance.'}"
+    )
+
+
+def _is_apart(difference: Estimate | None) -> bool:
+    return difference is not None and not difference.low <= 0 <= difference.high
+
+
+def unevenness(followed: Sequence[str]) -> str:
+    """Say how the reviewed rows differ from the others."""
+    *first, last = followed
+    signals = f"{', '.join(first)} and {last}" if first else last
+    return f"The reviewed rows differ from the rest in their {signals}"
+
+
+def grounds(
+    labelers: Sequence[LabelerEstimate],
+    document: Ints,
+    is_reviewed: Mask,
+    strata: int,
+    followed: Sequence[str],
+) -> list[str]:
+    """Say what an estimate rests on and what it assumes. The arrays have an entry for each row."""
+    rows, reviewed = len(is_reviewed), int(is_reviewed.sum())
+    if all(one.reviewed == one.items for one in labelers):
+        return ["Every item is reviewed, so these are the scores themselves."]
+    notes = [
+        f"It rests on {reviewed:,} reviewed of {counted(rows, 'row')}, in "
+        f"{counted(strata, 'stratum', 'strata')} by confidence, disagreement and predicted class. "
+        "Each stratum weighs as much as it has rows, and the ranges are 95% intervals.",
+        "It assumes that the reviewer is right, and that within a stratum the rows were chosen at "
+        "random: not by their text, nor because they looked wrong.",
+    ]
+    if followed:
+        notes.insert(0, f"{unevenness(followed)}, so their own scores are not those of the whole.")
+    if unknown := [one for one in labelers if one.unknown]:
+        first = unknown[0]
+        others = f" So do some of {quote_some(one.name for one in unknown[1:])}." * bool(
+            unknown[1:]
+        )
+        notes.append(
+            f"{percent(first.unknown / first.items)} of the items of {quote(first.name)} lie in "
+            f"strata with no review, and could be all right or all wrong.{others} "
+            "`labelscore sample` draws the rows that are missing."
+        )
+    return [*notes, *_clustering(document, is_reviewed)]
+
+
+def _clustering(document: Ints, is_reviewed: Mask) -> list[str]:
+    """Remark on a review that plainly went by position or by document, and so was not random."""
+    rows, at = len(is_reviewed), is_reviewed.nonzero()[0]
+    if len(at) == rows:
+        return []
+    sizes = np.bincount(document)
+    missed = sizes[(np.bincount(document[at], minlength=len(sizes)) == 0) & (sizes > 0)]
+    # The logarithm of the chance that a random sample misses one given row.
+    log_chance, unlikely = log1p(-len(at) / rows), np.log(_CHANCE)
+    consequence = (
+        "If they differ in ways that the strata do not show, the intervals are too narrow."
+    )
+    if len(missed) and missed.max() * log_chance + np.log(len(sizes)) < unlikely:
+        return [
+            f"No row is reviewed in {counted(len(missed), 'document')}, whose "
+            f"{counted(int(missed.sum()), 'row')} are taken to be like the others. {consequence}"
+        ]
+    longest = int(np.diff(at, prepend=-1, append=rows).max()) - 1
+    if longest * log_chance + np.log(len(at) + 1) < unlikely:
+        return [
+            f"None of {longest:,} rows in a run is reviewed, and they are taken to be like the "
+            f"others. {consequence}"
+        ]
+    return []
