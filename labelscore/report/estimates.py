@@ -35,6 +35,13 @@ def accuracy_of(labeler: LabelerEstimate) -> Estimate:
     return Estimate(value=labeler.accuracy, low=labeler.low, high=labeler.high)
 
 
+def shown_metric(metric: str, labelers: Sequence[LabelerEstimate]) -> str:
+    """Name the main score as reports do: the supported F1 is just F1 where the two are equal."""
+    classes = (one for labeler in labelers for one in labeler.classes)
+    differs = any(not one.reviewed and one.precision.value is not None for one in classes)
+    return metric if differs else metric.removeprefix("supported_")
+
+
 def in_words(estimate: Estimate, column: TableColumn) -> str:
     """Write `92.9% (91.2% to 94.3%)`, or as much of that as the estimate has."""
     if estimate.low == estimate.high:
@@ -63,13 +70,14 @@ def leading_section(found: Estimates) -> Section:
 
 def _headline(found: Estimates) -> Headline:
     [labeler] = found.labelers
-    scores = {found.main_metric: labeler.main}
+    main = shown_metric(found.main_metric, found.labelers)
+    scores = {main: labeler.main}
     if found.section != "ratings":
         name = "accuracy" if found.section == "matrices" else "exact_match"
         scores = {name: accuracy_of(labeler)} | scores
     return Headline(
         {metric: one.value for metric, one in scores.items()},
-        found.main_metric,
+        main,
         {metric: (one.low, one.high) for metric, one in scores.items()},
     )
 
@@ -84,10 +92,8 @@ def _cells(estimate: Estimate | None) -> list[Value]:
 
 
 def _labelers(found: Estimates, hint: str = "") -> Table:
-    main, names = (
-        metric_column(found.main_metric, [found.main_metric]),
-        distinct_names(found.labelers),
-    )
+    metric = shown_metric(found.main_metric, found.labelers)
+    main, names = metric_column(metric, [metric]), distinct_names(found.labelers)
     columns = [
         LABELER,
         *_with_interval(main, is_plotted=True),

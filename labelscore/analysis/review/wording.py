@@ -10,7 +10,7 @@ from labelscore.labels.arrays import Ints, Mask
 from labelscore.models.estimates import Estimate, LabelerEstimate
 from labelscore.models.metrics import Section
 from labelscore.report.columns import metric_column
-from labelscore.report.estimates import accuracy_column, accuracy_of, in_words
+from labelscore.report.estimates import accuracy_column, accuracy_of, in_words, shown_metric
 from labelscore.report.wording import counted, distinct_names, in_sentence, percent
 
 # A pattern in the review is remarked on if a random sample would show it less often than this.
@@ -22,6 +22,7 @@ def verdict(labelers: Sequence[LabelerEstimate], metric: str, section: Section) 
     if not labelers:
         return "There is no estimate, since no selected labeler had any of the selected rows."
     names, (leader, *others) = distinct_names(labelers), labelers
+    metric = shown_metric(metric, labelers)
     name, main = quote(names[leader.id]), in_sentence(metric, [metric])
     figures = [f"{main} {in_words(leader.main, metric_column(metric))}"]
     if section != "ratings":

@@ -213,7 +213,9 @@ def _labelers_in_names(draft: Draft, beside: list[Beside]) -> Written:
             truth = next((one.answers() for one in beside if one.is_truth), None)
         predicted = {plain_name(name) for one in beside if not one.is_truth for name in one.names}
         labelers = choose_labelers(draft, truth, predicted)
-        if not reviewer and len(labelers) < (1 if options.truth or predicted else 2):
+        # A lone model's output can be sampled for review.
+        may_be_alone = options.truth or predicted or options.agreement
+        if not reviewer and len(labelers) < (1 if may_be_alone else 2):
             raise InputError(
                 f"it is not clear which of {quote_some(draft.free() or draft.table.columns)} are "
                 "labelers. Name them with --score-column or, for a table with a line for each "
