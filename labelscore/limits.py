@@ -37,5 +37,7 @@ SLICES = 1_000
 # Different ratings, or sets of answers, in one question.
 ANSWER_VALUES = 1_000_000
 POSITION = 2**31 - 1
+# The lines of one file of corrections that hold a decision.
+CORRECTIONS = 100_000
 # Pairs of spans that overlap in one block, under `match="overlap"`.
 OVERLAPS = 10_000_000

@@ -5,14 +5,16 @@ import multiprocessing
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
+from labelscore.errors import InputError
 from labelscore.labels.block import Block
 from labelscore.labels.joining.predictions import Predictions
 from labelscore.labels.warnings import Warnings
+from labelscore.models.corrections import Lines
 from labelscore.models.options import Options
 from labelscore.models.results import Named, Run
 from labelscore.scoring.counts import Counts
@@ -29,6 +31,7 @@ _Counted = tuple[Counts, Block | None]
 
 # With fewer blocks than this for each, processes cost more than they save.
 _BLOCKS_PER_PROCESS = 2
+_NO_REVIEWER = {"agreement": True}
 
 # Only a forked process sets this, so threads that score at once share nothing.
 _count_in_process: Callable[[int], _Counted]
@@ -46,18 +49,52 @@ def evaluate(
     """Score a source on all cores. Its labels can be loaded again until the context ends."""
     options = options or Options()
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
-    with open_with_predictions(address, predictions or {}, options) as (source, predicted):
+    corrections = read_corrections(None, options)
+    opening = open_with_predictions(address, predictions or {}, options, corrections=corrections)
+    with opening as (source, predicted):
         yield score_source(
-            source, predicted, options, processes=cores, keep_labels=keep_labels, progress=progress
+            source,
+            predicted,
+            options,
+            corrections=corrections,
+            processes=cores,
+            keep_labels=keep_labels,
+            progress=progress,
         )
+
+
+def read_corrections(given: object, options: Options) -> Lines | None:
+    """Read the corrections that are given as data, or else those that the options name, if any."""
+    if (given := options.corrections if given is None else given) is None:
+        return None
+    # A project with no corrections need not load the readers of tables.
+    from labelscore.sources.corrections import load_corrections
+
+    return load_corrections(given, options)
 
 
 @contextmanager
 def open_with_predictions(
-    given: object, predictions: Mapping[str, object], options: Options, truth: object = None
+    given: object,
+    predictions: Mapping[str, object],
+    options: Options,
+    truth: object = None,
+    corrections: Lines | None = None,
 ) -> Iterator[tuple[Source, list[Predictions]]]:
     """Open a source and read its predictions. Each may say how the other is to be read."""
-    with open_source(given, options, truth=truth, predictions=list(predictions.values())) as source:
+    opening = partial(open_source, given, truth=truth, predictions=list(predictions.values()))
+    with ExitStack() as stack:
+        try:
+            source = stack.enter_context(opening(options))
+        except InputError as error:
+            # Corrections may be all the ground truth. A reviewer is sought first, as without them.
+            is_open = options.needs_reviewer and not options.reviewer
+            if not (corrections and is_open and not corrections.shows_truth):
+                raise
+            try:
+                source = stack.enter_context(opening(options.model_copy(update=_NO_REVIEWER)))
+            except InputError:
+                raise error from None
         yield (
             source,
             [
@@ -72,11 +109,12 @@ def score_source(
     predictions: Sequence[Predictions],
     options: Options,
     *,
+    corrections: Lines | None = None,
     processes: int = 1,
     keep_labels: bool = True,
     progress: Progress | None = None,
 ) -> ScoredRun:
-    """Count an open source with these predictions joined in.
+    """Count an open source with these predictions joined in, and these corrections applied.
 
     With `keep_labels` the run holds the labels in memory. Without it, an analysis reads them from
     the source again, which must still be open.
@@ -95,7 +133,13 @@ def score_source(
             progress(len(counted), source.blocks)
     read_block = kept.__getitem__ if kept else source.read_block
     id_ = source.header.id or source.stem
-    counts = scorer.merge(counted)
+    if corrections is None:
+        counts = scorer.merge(counted)
+    else:
+        from labelscore.scoring.corrections.counting import Corrector
+
+        corrector = Corrector(scorer, counted, read_block)
+        counts = corrector.merge([one.placed for one in corrector.resolver.resolve(corrections)])
     require_named(counts.labelers, options)
     return ScoredRun(
         project=Named(id=id_, name=options.name or source.header.name or id_),

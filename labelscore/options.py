@@ -86,6 +86,9 @@ class Declaration(_Base):
 
     reviewer: str | None = _truth("The column or person that is the ground truth.", "NAME")
     truth: str | None = _truth("Another file, which holds the ground truth.", "FILE")
+    corrections: str | None = _truth(
+        "A table that changes or adds to the ground truth of the items that it names.", "FILE"
+    )
     majority: bool = _truth(
         "The labelers' vote is the ground truth.",
         default=False,

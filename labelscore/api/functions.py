@@ -15,7 +15,8 @@ from labelscore.api.arguments import (
 from labelscore.api.evaluation import Evaluation
 from labelscore.errors import naming_keywords
 from labelscore.labels.joining.predictions import Predictions
-from labelscore.local import open_with_predictions, score_source
+from labelscore.local import open_with_predictions, read_corrections, score_source
+from labelscore.models.corrections import Lines
 from labelscore.models.options import Options
 from labelscore.sources.source import Source
 
@@ -37,6 +38,8 @@ def score(
         **keywords: Any of the options, such as `reviewer="gold"`, `trim=False` or
             `map={"PER": "person"}`, and the keywords of `Evaluation.filter`, such as `labeler="m"`.
             They are the command's flags with underscores, and their values are checked.
+            `corrections` takes a file, a table with `id` and `answer`, or a dict from ids to
+            answers.
 
     Returns:
         The evaluation. It holds the labels, so it outlives the source. Where nothing was
@@ -59,11 +62,14 @@ def score(
     """
     if isinstance(truth, str | PathLike):
         keywords["truth"], truth = fspath(truth), None
-    options, view = sort_keywords(keywords)
+    options, view, corrections = _sorted(keywords)
     predictions = named_predictions(predictions)
     check_joins(source, predictions, truth, options)
-    with open_with_predictions(source, predictions, options, truth) as (opened, loaded):
-        return _evaluate(opened, options, view, loaded, processes)
+    with open_with_predictions(source, predictions, options, truth, corrections) as (
+        opened,
+        loaded,
+    ):
+        return _evaluate(opened, options, view, corrections, loaded, processes)
 
 
 @naming_keywords()
@@ -109,7 +115,7 @@ def score_answers(
     """
     from labelscore.sources.in_memory.answer_lists import open_answers
 
-    options, view = sort_keywords(keywords, has_truth=truth is not None)
+    options, view, corrections = _sorted(keywords, has_truth=truth is not None)
     labelers = by_labeler(predictions, truth)
     if confidence is not None and len(labelers) == 1 and not has_names(confidence):
         confidence = dict.fromkeys(labelers, confidence)
@@ -117,7 +123,7 @@ def score_answers(
     source = open_answers(
         truth, labelers, options, confidence=confidence, texts=texts, meta=metadata_fields(meta)
     )
-    return _evaluate(source, options, view)
+    return _evaluate(source, options, view, corrections)
 
 
 @naming_keywords()
@@ -145,8 +151,8 @@ def score_tags(truth: Any, predictions: Any, *, tokens: Any = None, **keywords: 
     """
     from labelscore.sources.in_memory.tag_lists import open_tags
 
-    options, view = sort_keywords(keywords)
-    return _evaluate(open_tags(truth, by_labeler(predictions), tokens), options, view)
+    options, view, corrections = _sorted(keywords)
+    return _evaluate(open_tags(truth, by_labeler(predictions), tokens), options, view, corrections)
 
 
 @naming_keywords()
@@ -189,18 +195,35 @@ def score_spans(
     """
     from labelscore.sources.in_memory.span_lists import open_spans
 
-    options, view = sort_keywords(keywords, has_truth=truth is not None)
+    options, view, corrections = _sorted(keywords, has_truth=truth is not None)
     return _evaluate(
-        open_spans(texts, truth, by_labeler(predictions), metadata_fields(meta)), options, view
+        open_spans(texts, truth, by_labeler(predictions), metadata_fields(meta)),
+        options,
+        view,
+        corrections,
     )
+
+
+def _sorted(
+    keywords: dict[str, Any], *, has_truth: bool = True
+) -> tuple[Options, dict[str, Any], Lines | None]:
+    """Sort keywords into the options, those of `Evaluation.filter`, and the corrections."""
+    given = keywords.pop("corrections", None)
+    if isinstance(given, str | PathLike):
+        keywords["corrections"] = fspath(given)
+    options, view = sort_keywords(keywords, has_truth=has_truth)
+    return options, view, read_corrections(given, options)
 
 
 def _evaluate(
     source: Source,
     options: Options,
     view: dict[str, Any],
+    corrections: Lines | None,
     predictions: Sequence[Predictions] = (),
     processes: int = 1,
 ) -> Evaluation:
-    scored_run = score_source(source, predictions, options, processes=processes)
+    scored_run = score_source(
+        source, predictions, options, corrections=corrections, processes=processes
+    )
     return Evaluation(scored_run).filter(**view)

@@ -1,6 +1,6 @@
 """Corrections: a person's decisions about the ground truth. docs/review.md describes them."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
@@ -50,3 +50,25 @@ class Correction(Contract):
             if start is not None and end is not None and end <= start:
                 raise ValueError(f"a span must end after it starts, and this one is {start}-{end}")
         return self
+
+
+class Line(NamedTuple):
+    """A correction as it was given."""
+
+    # Says where, such as "line 7".
+    where: str
+    correction: Correction
+    # The id of the reviewer's label that a file of errors or suspects showed. "" is the empty one.
+    shown: str | None = None
+    # Whether the answer is that file's copy of the reviewer's label, which counts only if edited.
+    is_copy: bool = False
+
+
+class Lines(NamedTuple):
+    """The corrections of one file, or of data in memory."""
+
+    # What messages call them.
+    name: str
+    lines: list[Line]
+    # Whether they come from a list of the reviewer's labels, so that the source has a reviewer.
+    shows_truth: bool = False

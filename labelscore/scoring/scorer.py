@@ -1,6 +1,7 @@
 """Counting a project, with the predictions that join it."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.scoring.block_counter import confident_labelers, count_block
 from labelscore.scoring.checks import check_project
+from labelscore.scoring.corrections.applying import with_corrections
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.kinds import targets_of
 from labelscore.scoring.majority import with_majority, without_reviewer
@@ -28,7 +30,7 @@ from labelscore.scoring.reading.declared_blanks import (
 )
 from labelscore.scoring.reading.models import find_models
 from labelscore.scoring.reading.own_options import with_own_options
-from labelscore.scoring.reading.record import BlankRows, Blanks, Reading
+from labelscore.scoring.reading.record import BlankRows, Blanks, PlacedCorrection, Reading
 from labelscore.scoring.reading.vocabulary import ask_about_vocabulary
 from labelscore.scoring.targets import Target
 
@@ -60,13 +62,24 @@ class Scorer:
         reading: Reading | None = None,
     ) -> None:
         self.header = header
-        self._options = options
+        self.options = options
         self._predictions = predictions
         self._decides = reading is None
+        self._checks_vocabulary = True
         self._others_may_join = agents is not None
         self._reading = (reading or Reading()).with_agents(agents or {})
         self._agents = self._reading.own_options()
         self._last_targets: tuple[Reading, list[Target]] | None = None
+
+    def with_corrections(
+        self, corrections: list[PlacedCorrection], *, are_only_truth: bool
+    ) -> "Scorer":
+        """The same scorer, which also applies these corrections."""
+        scorer = copy(self)
+        scorer._reading = replace(self._reading, corrections=corrections)
+        # Corrections use the labelers' own classes, but may well use only a few of them.
+        scorer._checks_vocabulary = not are_only_truth
+        return scorer
 
     def join(self, block: Block, reading: Reading | None = None) -> Block:
         """Join the predictions into a block, and apply the reading: the counts', if it is given."""
@@ -87,7 +100,7 @@ class Scorer:
         Raises:
             InputError: With choices, if a point of the reading is open and scores depend on it.
         """
-        options, all_targets = self._options, self._targets(blocks[0].reading)
+        options, all_targets = self.options, self._targets(blocks[0].reading)
         counts = merge_counts(blocks, all_targets)
         targets = all_targets[: len(counts.matrices)]
         offered = {predictions.labeler: len(predictions) for predictions in self._predictions}
@@ -96,16 +109,17 @@ class Scorer:
             counts.warnings.update(predictions.block.warnings)
         if self._decides:
             ask_about_spot_check(counts.blank_rows)
-            ask_about_vocabulary(
-                counts, targets, options, self._agents, others_may_join=self._others_may_join
-            )
+            if self._checks_vocabulary:
+                ask_about_vocabulary(
+                    counts, targets, options, self._agents, others_may_join=self._others_may_join
+                )
             counts.warnings.ask_if_strict(options)
         return counts
 
     def _read(
         self, block: Block, predictions: Sequence[Predictions], decided: Reading | None = None
     ) -> _ReadBlock:
-        header, options, warnings = self.header, self._options, Warnings()
+        header, options, warnings = self.header, self.options, Warnings()
         decides, reading = self._decides and decided is None, decided or self._reading
         block = with_character_positions(block, options)
         if decides and predictions:
@@ -129,28 +143,29 @@ class Scorer:
         if options.majority:
             block = with_majority(block, self._targets(reading), self._models(block, reading))
         warnings.update(block.warnings)
+        block = with_corrections(block, reading.corrections, header, options, warnings)
         return _ReadBlock(replace(block, warnings=warnings), reading, blank_rows)
 
     def _decide_blanks(self, block: Block, reading: Reading) -> dict[str, Blanks]:
         # A rating counts only where both sides gave a number, whatever a blank means.
         questions = reading.applied_to(self.header).questions
         ids = [one.id for one in questions if one.section in ("matrices", "multi_answer")]
-        return decide_blanks(block, ids, self._models(block, reading), self._options)
+        return decide_blanks(block, ids, self._models(block, reading), self.options)
 
     def _models(self, block: Block, reading: Reading) -> set[str]:
         if reading.as_written:
             return set(block.models)
         known = {*block.models, *reading.agents, *confident_labelers(block)}
-        return find_models(block.labelers, known, self._options)
+        return find_models(block.labelers, known, self.options)
 
     def _targets(self, reading: Reading) -> list[Target]:
         last = self._last_targets
         if last is None or last[0] != reading:
-            last = self._last_targets = reading, targets_of(self.header, self._options, reading)
+            last = self._last_targets = reading, targets_of(self.header, self.options, reading)
         return last[1]
 
     def _count(self, read: _ReadBlock) -> Counts:
-        counts = count_block(read.block, self._targets(read.reading), self._options, read.reading)
+        counts = count_block(read.block, self._targets(read.reading), self.options, read.reading)
         counts.blank_rows = read.blank_rows
         return counts
 

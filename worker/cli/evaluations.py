@@ -38,7 +38,8 @@ def from_source(
     from worker.terminal.progress import progress_bar
 
     predicted = parse_predictions(predictions)
-    inputs = [*sources, *predicted.values(), options.get("truth", sources[0])]
+    beside = [options[name] for name in ("truth", "corrections") if name in options]
+    inputs = [*sources, *predicted.values(), *beside]
     check_not_input(output, [*inputs, *_labels_in_folders(output, inputs)])
     # A reader leaves skipped columns to the gate, so it has to know that there is one.
     parsed = validated(Options, options | {"fail_under": fail_under})

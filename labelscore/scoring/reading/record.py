@@ -4,7 +4,7 @@ It is stored with the counts, so a new field needs a default that is right for e
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -33,6 +33,30 @@ class Blanks(Struct, frozen=True):
     unassigned: dict[str, list[RowRange]] = {}
 
 
+# What a correction does to the ground truth that an item would have without it.
+Outcome = Literal["changed", "added", "removed", "confirmed"]
+
+
+class PlacedCorrection(Struct, frozen=True, array_like=True):
+    """A correction that has found its place: a row, or a stretch of a document's text."""
+
+    is_span: bool
+    # The ids of the question or label set, and of the document.
+    target: str
+    document: str
+    # For a row, both are its index in its document.
+    start: int
+    end: int
+    # The label as a block holds it. For spans, it is the set of the classes at this place.
+    value: str
+    outcome: Outcome
+
+    @property
+    def key(self) -> tuple[bool, str, str, int, int]:
+        """What two corrections of one label have in common."""
+        return self.is_span, self.target, self.document, self.start, self.end
+
+
 class Reading(Struct, frozen=True):
     """What the data decided. Which class an answer stands for is kept with each target's counts."""
 
@@ -44,6 +68,8 @@ class Reading(Struct, frozen=True):
     agents: dict[str, str] = {}
     # True of a run that was stored in format 1 or 2, for which nothing was decided.
     as_written: bool = False
+    # They are applied last, so they have no part in any of the decisions above.
+    corrections: list[PlacedCorrection] = []
 
     def with_agents(self, agents: Mapping[str, Options]) -> "Reading":
         """The reading with these agents too, and the options that act on their labels alone."""

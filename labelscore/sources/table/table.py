@@ -93,7 +93,13 @@ class Table:
 
 
 def read_table(
-    name: str, heading: Heading, options: Options, warnings: Warnings, *, spare_cells: int = 0
+    name: str,
+    heading: Heading,
+    options: Options,
+    warnings: Warnings,
+    *,
+    spare_cells: int = 0,
+    may_be_empty: bool = False,
 ) -> Table:
     """Read the rows under a heading. Each may lack its last `spare_cells`, unremarked."""
     for repeated, times in Counter(map(plain_name, filter(None, heading.names))).most_common(1):
@@ -104,7 +110,8 @@ def read_table(
     arrow.release_memory()
     is_item, footer = find_items(body, heading)
     warnings.decide(FOOTER, len(footer), examples=map(body.locate, footer[:_EXAMPLES]))
-    _check_rows(body, heading, is_item)
+    if is_item.any() or not may_be_empty:
+        _check_rows(body, heading, is_item)
     short = [row for row, lacks in body.short_rows.items() if is_item[row] and lacks > spare_cells]
     warnings.decide(SHORT_ROW, len(short), examples=map(body.locate, short[:_EXAMPLES]))
     for point in warnings.reading() if options.strict else ():

@@ -1,0 +1,300 @@
+"""Checking corrections against a project: their questions, classes and items, and each other."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+from labelscore.errors import InputError, errors_within, quote, quote_some, suggest
+from labelscore.labels.answer_sets import join_answers, split_answers
+from labelscore.labels.block import Block
+from labelscore.labels.document import MADE_UP_DOCUMENT
+from labelscore.labels.names import Names, fold
+from labelscore.models.corrections import Correction, Line, Lines
+from labelscore.models.options import Options
+from labelscore.scoring.corrections.classes import KnownLabels
+from labelscore.scoring.corrections.finding import Found, ItemFinder, Wanted
+from labelscore.scoring.counts import Counts
+from labelscore.scoring.reading.record import Outcome, PlacedCorrection
+from labelscore.scoring.targets import Target
+
+_LEADING_ZEROS = re.compile(r"^0+(?=[0-9]+$)")
+# Looking for the nearest of more ids than this would take long.
+_MOST_COMPARED = 5000
+
+# Tells the places of corrections apart: whether it is a span, the target, document, start and end.
+Key = tuple[bool, str, str, int, int]
+
+
+class Resolved(NamedTuple):
+    """A correction of one row, or of one place in a text, that fits the project."""
+
+    placed: PlacedCorrection
+    id: str
+    item: Found
+    # The names of the label without corrections, and with this one. None is the empty label.
+    old: str | None
+    new: str | None
+
+
+class _Asked(NamedTuple):
+    """What a line says of one item. A span with other edges is two of these."""
+
+    line: Line
+    wanted: Wanted
+    label: str
+
+
+class Resolver:
+    """Checks corrections against a project that has been counted without any."""
+
+    def __init__(
+        self,
+        counts: Counts,
+        targets: list[Target],
+        options: Options,
+        load_block: Callable[[int], Block],
+        stored_id: Callable[[str], str] = str,
+    ) -> None:
+        """`stored_id` gives the form in which an id is kept, if that may be another."""
+        self.counts = counts
+        self.finder = ItemFinder(counts, options, load_block)
+        matrices = dict(zip(targets, counts.matrices, strict=False))
+        self.targets = [target for target, matrix in matrices.items() if not matrix.fault]
+        self._labels = cache(lambda target: KnownLabels(target, matrices[target]))
+        self._documents = Names("document", counts.documents, counts.names)
+        self._stored_id = stored_id
+
+    def resolve(self, given: Lines, earlier: Collection[Key] = ()) -> list[Resolved]:
+        """Find the item and the label of each correction. Lines that agree count once.
+
+        `earlier` are the places of the corrections that are in force already.
+
+        Raises:
+            InputError: A line does not fit the project or another line. The message names it.
+        """
+        with errors_within(given.name):
+            asked: list[_Asked] = []
+            for line in given.lines:
+                with errors_within(line.where):
+                    asked += self._read(line)
+            resolved: dict[Key, tuple[Line, Resolved]] = {}
+            for one, item in self._find(asked):
+                with errors_within(one.line.where):
+                    label = self._final_label(one, item, earlier)
+                if label is not None:
+                    new = self.resolved(one.wanted, item, label)
+                    first = resolved.setdefault(new.placed.key, (one.line, new))
+                    self._refuse_conflict(one.wanted.target, first, (one.line, new))
+            self._refuse_partial_reviews(resolved.values(), earlier)
+        return [one for _, one in resolved.values()]
+
+    def resolved(self, wanted: Wanted, item: Found, label: str) -> Resolved:
+        """Set a label against the one that an item has."""
+        target, labels = wanted.target, self._labels(wanted.target)
+        is_span = target.unit == "document"
+        has_label = bool(item.label) or (item.label == "" and target.empty_is_class)
+        outcome: Outcome = "changed"
+        if not (has_label or (is_span and item.is_reviewed and not label)):
+            outcome = "added" if label or target.empty_is_class or is_span else "confirmed"
+        elif labels.are_same(item.label or "", label):
+            # The source's own spelling stays, which a map may merge with others.
+            outcome, label = "confirmed", item.label or ""
+        elif not label and not target.empty_is_class:
+            outcome = "removed"
+        place = is_span, target.id, item.document, item.start, item.end
+        names = labels.name(item.label or ""), labels.name(label)
+        return Resolved(PlacedCorrection(*place, label, outcome), wanted.id, item, *names)
+
+    def _read(self, line: Line) -> list[_Asked]:
+        correction = line.correction
+        target = self._target(correction)
+        labels = self._labels(target)
+        label = labels.label(correction.answer)
+        shown = self._shown(line, target)
+        if line.is_copy and shown is not None and labels.are_same(label, shown):
+            return []
+        if target.unit == "row":
+            if not (label or line.is_copy or target.empty_is_class or target.section == "ratings"):
+                raise InputError(
+                    f"{target} has no empty answer. Give a class or, in a table whose blanks are "
+                    "answers, --blank empty."
+                )
+            document = self._document(correction.document)
+            return [_Asked(line, Wanted(target, document, correction.id), label)]
+        if correction.start is None and (label or correction.truth_start is not None):
+            raise InputError("a span needs its 'start' and its 'end'.")
+        document = self._document(correction.id)
+        if document is None:
+            raise InputError(f"Unknown document {quote(correction.id)}.")
+        new = Wanted(target, document, document, correction.start or 0, correction.end or 0)
+        old = new._replace(start=correction.truth_start, end=correction.truth_end)
+        if old.start is None or old == new:
+            return [_Asked(line, new, label)]
+        return [_Asked(line, old, ""), *([_Asked(line, new, label)] if label else [])]
+
+    def _shown(self, line: Line, target: Target) -> str | None:
+        """The reviewer's label that a file showed, if it says so and that class still exists."""
+        try:
+            return None if line.shown is None else self._labels(target).label(line.shown)
+        except InputError:
+            return None
+
+    def _target(self, correction: Correction) -> Target:
+        unit = "row" if correction.start is None else "document"
+        fitting = [one for one in self.targets if one.unit == unit]
+        if correction.question is None:
+            if len(fitting or self.targets) == 1 and (fitting or unit == "row"):
+                return (fitting or self.targets)[0]
+            if len(fitting or self.targets) > 1 and (fitting or unit == "row"):
+                raise InputError(
+                    f"it may be about {quote_some(one.name for one in fitting or self.targets)}. "
+                    "Say which in a column 'question'."
+                )
+            raise InputError("the project has no labels of this kind.")
+        # A question and a label set may have one name.
+        for some in (fitting, self.targets):
+            names = Names("question or label set", [t.id for t in some], (t.name for t in some))
+            if (index := names.find(correction.question)) is not None:
+                if some[index].unit == "row" and unit != "row":
+                    raise InputError(f"{some[index]} has no spans. Leave 'start' and 'end' blank.")
+                return some[index]
+        return self.targets[names.require(correction.question)]
+
+    def _document(self, name: str | None) -> str | None:
+        """Find a document's id. Where a line names none, any document will do."""
+        if name is None:
+            return None
+        documents = self._documents
+        for spelling in (name, self._stored_id(name)):
+            if (index := documents.find(spelling)) is not None:
+                return documents.ids[index]
+        if name == MADE_UP_DOCUMENT:
+            return None
+        alike = [id_ for id_ in documents.ids if _loosely(id_) == _loosely(name)]
+        if len(alike) != 1:
+            raise InputError(f"Unknown document {quote(name)}. {_nearest(name, documents.ids)}")
+        return alike[0]
+
+    def _find(self, asked: list[_Asked]) -> Iterator[tuple[_Asked, Found]]:
+        found = self.finder.find([one.wanted for one in asked])
+        if lost := [at for at, items in enumerate(found) if not items]:
+            spellings = self._spellings({asked[at].wanted.id for at in lost})
+            for at in lost:
+                id_ = spellings.get(asked[at].wanted.id, asked[at].wanted.id)
+                asked[at] = asked[at]._replace(wanted=asked[at].wanted._replace(id=id_))
+            for at, items in zip(
+                lost, self.finder.find([asked[a].wanted for a in lost]), strict=True
+            ):
+                found[at] = items
+        for one, items in zip(asked, found, strict=True):
+            if len(items) != 1:
+                raise self._not_one(one.wanted, items).within(one.line.where)
+            yield one, items[0]
+
+    def _spellings(self, ids: set[str]) -> dict[str, str]:
+        """Find the project's own spelling of ids that a person or a spreadsheet has altered."""
+        wanted = {_loosely(form): id_ for id_ in ids for form in (id_, self._stored_id(id_))}
+        alike: dict[str, set[str]] = defaultdict(set)
+        for own in self.finder.row_ids():
+            if (id_ := wanted.get(_loosely(own))) is not None:
+                alike[id_].add(own)
+        return {id_: own.pop() for id_, own in alike.items() if len(own) == 1}
+
+    def _not_one(self, wanted: Wanted, items: list[Found]) -> InputError:
+        if items:
+            documents = quote_some(dict.fromkeys(one.document for one in items))
+            return InputError(
+                f"{len(items):,} items have the id {quote(wanted.id)}, in {documents}. Say which "
+                "in a column 'document'."
+            )
+        if wanted.document and self.finder.find([wanted._replace(document=None)])[0]:
+            return InputError(f"document {quote(wanted.document)} has no id {quote(wanted.id)}.")
+        nearest = _nearest(wanted.id, self.finder.row_ids())
+        return InputError(f"no item has the id {quote(wanted.id)}. {nearest}")
+
+    def _final_label(self, asked: _Asked, item: Found, earlier: Collection[Key]) -> str | None:
+        """The label that the item is to have, or None if the line turns out to say nothing."""
+        line, target, label = asked.line, asked.wanted.target, asked.label
+        labels, had = self._labels(target), item.label or ""
+        if line.is_copy and line.shown is None and labels.are_same(label, had):
+            return None
+        if target.unit == "row":
+            return label
+        place = f"{item.start}-{item.end}"
+        if item.length is not None and item.end > item.length:
+            raise InputError(f"the span {place} ends after the text, which ends at {item.length}.")
+        if item.start == item.end:
+            if had:
+                raise InputError("the reviewer has spans here. Give the 'start' and 'end' of one.")
+            return label
+        key = True, target.id, item.document, item.start, item.end
+        if not (label or item.is_marked or key in earlier):
+            raise InputError(f"nobody has a span at {place}, so none can be removed there.")
+        # Of spans that are stacked at one place, a line is about the one that it showed.
+        stacked = split_answers(had)
+        if (shown := self._shown(line, target)) == "" and not label:
+            return had
+        if len(stacked) < 2 or len(split_answers(label)) > 1:
+            return label
+        others = [one for one in stacked if not labels.are_same(one, shown or label)]
+        if len(others) == len(stacked) and label:
+            raise InputError(
+                f"the reviewer has {len(stacked)} spans at {place}. List the classes that are to "
+                "be there, or remove them all with (empty)."
+            )
+        return join_answers([*others, label]) if shown or label else ""
+
+    def _refuse_conflict(
+        self, target: Target, first: tuple[Line, Resolved], second: tuple[Line, Resolved]
+    ) -> None:
+        (line, one), (other_line, other) = first, second
+        if self._labels(target).are_same(one.placed.value, other.placed.value):
+            return
+        item = f"id {quote(one.id)}"
+        if one.placed.is_span:
+            item = f"the span {one.item.start}-{one.item.end} of {quote(one.id)}"
+        who = f"{line.where} and {other_line.where} give"
+        if line.where == other_line.where:
+            who = f"{line.where} gives"
+        labels = " and ".join(quote(each.new or "(empty)") for each in (one, other))
+        raise InputError(f"{who} {item} two labels, {labels}. Keep one.")
+
+    def _refuse_partial_reviews(
+        self, resolved: Collection[tuple[Line, Resolved]], earlier: Collection[Key]
+    ) -> None:
+        keys = [*earlier, *(one.placed.key for _, one in resolved)]
+        lacking = self.unmentioned_label_sets(keys)
+        for line, one in resolved:
+            if not one.item.is_reviewed and (label_set := lacking.get(one.item.document)):
+                raise InputError(
+                    f"{line.where}: document {quote(one.item.document)} is not reviewed, and this "
+                    f"would make it count as having no span of {quote(label_set.name)}. Add its "
+                    "spans, or a line for that label set with the answer (empty)."
+                )
+
+    def unmentioned_label_sets(self, keys: Collection[Key]) -> dict[str, Target]:
+        """For each document of these corrections, a label set that none of them is about."""
+        mentioned = {(target, document) for is_span, target, document, *_ in keys if is_span}
+        return {
+            document: target
+            for target in self.targets
+            if target.unit == "document"
+            for _, _, document, *_ in keys
+            if (target.id, document) not in mentioned
+        }
+
+
+def _loosely(id_: str) -> str:
+    """An id without its letter case, and without the zeros that a spreadsheet drops."""
+    return _LEADING_ZEROS.sub("", fold(id_))
+
+
+def _nearest(id_: str, known: Iterable[str]) -> str:
+    """Suggest ids, from among the first ones and those that begin or end like this one."""
+    others, half = iter(known), (len(id_) + 1) // 2
+    first = list(islice(others, _MOST_COMPARED))
+    alike = (one for one in others if one[:half] == id_[:half] or one[-half:] == id_[-half:])
+    return suggest(id_, [*first, *islice(alike, _MOST_COMPARED)])

@@ -1,0 +1,290 @@
+import csv
+import json
+
+import openpyxl
+import pandas as pd
+import pytest
+
+import labelscore
+from labelscore import InputError
+from labelscore.analysis.describer import Describer, by_block
+from labelscore.models.corrections import Correction
+from labelscore.sources import source
+from tests.support.tables import as_csv
+
+TABLE = [
+    ["id", "text", "gold", "model", "gpt"],
+    ["007", "=one", "cat", "dog", "dog"],
+    ["7", "two\nlines", "dog", "dog", "dog"],
+    ["-x", "three", "cat", "dog", "bird"],
+    ["w1-0", "four", "dog", "dog", "dog"],
+    ["w1-1", "five", "", "cat", "cat"],
+    ["w1-2", "six", "cat", "cat", "cat"],
+]
+TRUTH = {"007": "cat", "7": "dog", "-x": "cat", "w1-0": "dog", "w1-2": "cat"}
+TEXT = "Tove Lund lives in Oslo now"
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save("t.csv", TABLE)
+
+
+def save(name, rows, **dialect):
+    with open(name, "w", newline="", encoding="utf-8") as file:  # noqa: PTH123
+        file.write(as_csv(rows, **dialect))
+    return name
+
+
+def edit(name, edits, **dialect):
+    """Change cells of a CSV file. `edits` has the new cells by the number of the row, from 0."""
+    with open(name, newline="", encoding="utf-8-sig") as file:  # noqa: PTH123
+        rows = list(csv.DictReader(file))
+    for number, cells in edits.items():
+        rows[number] |= cells
+    return save(name, [list(rows[0]), *(row.values() for row in rows)], **dialect)
+
+
+def truth_of(evaluation):
+    """The ground truth of each item that a labeler had."""
+    run, truth = evaluation._scored_run, {}
+
+    for parts in by_block(run, run.selector.select(evaluation._filters)):
+        chosen = [part.selected.nonzero()[0] for part in parts]
+        for item in Describer(run).page(parts, chosen, 0, 10_000):
+            if not item.position:
+                truth[item.id] = item.truth.name
+            elif span := item.truth_span:
+                truth[item.id, span.start, span.end, item.truth.name] = True
+    return truth
+
+
+def summary(evaluation):
+    [line] = (one.message for one in evaluation.result.reading if one.code == "corrections")
+    return line.removeprefix("Corrections: ")
+
+
+def test_corrections_change_add_and_confirm_and_leave_the_rest():
+    rows = [["ID", "Answer"], ["007", "Dog"], ["w1-1", "cat"], ["7", "dog"], ["w1-0", ""]]
+    corrected = labelscore.score("t.csv", corrections=save("c.csv", rows, delimiter=";"))
+
+    assert truth_of(corrected) == TRUTH | {"007": "dog", "w1-1": "cat"}
+    assert summary(corrected) == "1 label changed, 1 added and 1 confirmed."
+    assert "blank_unreviewed" not in {one.code for one in corrected.result.reading}
+    marked = corrected._scored_run.load_block(0).corrected_rows("answer")
+    assert marked.tolist() == [True, True, False, False, True, False]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"-x": "bird"},
+        pd.Series({"-x": "bird", "7": None}),
+        pd.DataFrame({"id": ["-x", "7"], "reviewer": ["bird", None]}),
+        {"id": ["-x"], "answer": ["bird"]},
+        [{"id": "-x", "correction": "bird"}],
+        [Correction(id="-x", answer="bird")],
+    ],
+)
+def test_python_takes_corrections_in_any_form_and_knows_a_labelers_class(given):
+    assert truth_of(labelscore.score("t.csv", corrections=given)) == TRUTH | {"-x": "bird"}
+
+
+@pytest.mark.parametrize("analysis", ["errors", "suspects"])
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+def test_an_unedited_file_changes_nothing(analysis, ending):
+    plain = labelscore.score("t.csv")
+    getattr(plain, analysis)().save(name := f"found.{ending}")
+    corrected = labelscore.score("t.csv", corrections=name)
+
+    assert corrected.scores == plain.scores
+    assert summary(corrected) == "0 labels changed, 0 added and 0 confirmed."
+
+
+@pytest.mark.parametrize("column", ["correction", "truth"])
+def test_a_file_of_errors_goes_back_as_a_spreadsheet_saves_it(column):
+    labelscore.score("t.csv").errors().save("e.csv")
+    edits = {0: {"id": "7", column: "dog"}, 1: {"id": "7", column: "DOG"}, 2: {column: "bird"}}
+    corrected = labelscore.score("t.csv", corrections=edit("e.csv", edits, delimiter=";"))
+
+    assert truth_of(corrected) == TRUTH | {"007": "dog", "-x": "bird"}
+    assert summary(corrected) == "2 labels changed, 0 added and 0 confirmed."
+
+
+@pytest.mark.parametrize("title", ["Correction", "Reviewer's label"])
+def test_a_workbook_of_errors_goes_back(title):
+    labelscore.score("t.csv").errors().save("e.xlsx")
+    workbook = openpyxl.load_workbook("e.xlsx")
+    sheet = workbook["Errors"]
+    sheet.cell(2, [cell.value for cell in sheet[1]].index(title) + 1, "dog")
+    workbook.save("e.xlsx")
+
+    assert truth_of(labelscore.score("t.csv", corrections="e.xlsx")) == TRUTH | {"007": "dog"}
+
+
+def test_an_old_file_does_not_put_back_a_label_that_has_changed_since():
+    labelscore.score("t.csv").errors().save("e.csv")
+    save("t.csv", [TABLE[0], ["007", "=one", "bird", "dog", "dog"], *TABLE[2:]])
+
+    assert truth_of(labelscore.score("t.csv", corrections="e.csv"))["007"] == "bird"
+
+
+@pytest.mark.parametrize(
+    ("edits", "message"),
+    [
+        ({0: {"correction": "dog"}, 1: {"correction": "cat"}}, "line 2 and line 3 give id '007'"),
+        ({0: {"correction": "dog", "truth": "bird"}}, "line 2 gives id '007' two labels"),
+        ({1: {"correction": "dgo"}}, "line 3: .* has no class 'dgo'. Did you mean 'dog'"),
+        ({2: {"correction": "dog", "id": "w1-9"}}, "line 4: no item has the id 'w1-9'. Did you"),
+        ({2: {"correction": "dog", "id": ""}}, "line 4 has an answer and no id"),
+        ({2: {"truth": ""}}, "line 4: the reviewer's label has been erased"),
+        ({0: {"correction": "dog", "matrix_id": "anser"}}, "line 2: Unknown question"),
+        ({0: {"correction": "(empty)"}}, "line 2: .* has no empty answer"),
+    ],
+)
+def test_a_bad_line_is_refused_by_its_number(edits, message):
+    labelscore.score("t.csv").errors().save("e.csv")
+    with pytest.raises(InputError, match=f"e.csv: {message}"):
+        labelscore.score("t.csv", corrections=edit("e.csv", edits))
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([["item", "answer"], ["7", "cat"]], "no column 'id'"),
+        ([["id", "note"], ["7", "cat"]], "no column of answers"),
+        ([["id", "reviewer", "answer"], ["7", "ann", "cat"]], "Call that column 'correction'"),
+    ],
+)
+def test_a_file_with_unclear_columns_is_refused(rows, message):
+    with pytest.raises(InputError, match=message):
+        labelscore.score("t.csv", corrections=save("c.csv", rows))
+
+
+@pytest.mark.parametrize("columns", [["id", "text", "model"], ["id", "model", "gpt"]])
+def test_corrections_may_be_the_only_ground_truth(columns):
+    save("m.csv", [[row[TABLE[0].index(name)] for name in columns] for row in TABLE])
+    sample = [["id", "text", "reviewer"], ["7", "", "cat"], ["w1-2", "", "cat"], ["-x", "", ""]]
+    corrected = labelscore.score("m.csv", corrections=save("s.csv", sample))
+
+    assert truth_of(corrected) == {"7": "cat", "w1-2": "cat"}
+    assert corrected.by_labeler["model"].scores.accuracy == 0.5
+
+
+def test_corrections_act_on_a_vote_and_on_a_file_of_ground_truth():
+    votes = {"ann": list("aab"), "bo": list("abb")}
+    voted = labelscore.score_answers(None, votes, majority=True, corrections={"row 2": "a"})
+    assert truth_of(voted) == {"row 1": "a", "row 2": "a", "row 3": "b"}
+
+    truth = save("g.csv", [["id", "reviewer"], ["7", "cat"], ["-x", "dog"]])
+    joined = labelscore.score("t.csv", truth=truth, corrections={"7": "dog", "007": "cat"})
+    assert truth_of(joined) == {"7": "dog", "-x": "dog", "007": "cat"}
+
+
+def test_a_correction_names_its_class_as_reports_do_under_a_map():
+    swapped = {"cat": "dog", "dog": "cat"}
+    assert truth_of(labelscore.score("t.csv", map=swapped, corrections={"7": "dog"}))["7"] == "dog"
+    renamed = labelscore.score("t.csv", map={"cat": "pet"}, corrections={"7": "pet", "w1-0": "cat"})
+    assert (truth_of(renamed)["7"], truth_of(renamed)["w1-0"]) == ("pet", "pet")
+
+
+def test_corrections_do_not_change_what_the_other_blanks_mean():
+    rows = [[n, *(["", ""] if n < 8 else ["ab"[n % 2]] * 2)] for n in range(0, 40)]
+    rows = [["id", "gold", "ann"], *sorted(rows, key=lambda row: row[0] * 7 % 40)]
+    fixes = dict.fromkeys(range(1, 8), "a") | {9: None}
+    truth = truth_of(labelscore.score(save("b.csv", rows), corrections=fixes))
+
+    assert (truth["0"], truth["1"], truth["9"], len(truth)) == (None, "a", None, 40)
+
+
+def test_several_answers_and_ratings_are_corrected():
+    sets = [["a", "b, c"], ["a"], ["d"]], {"m": [["a"], ["d"], []]}
+    labelscore.score_answers(*sets).errors().save("e.csv")
+    edits = {0: {"truth": "b, c; d"}, 1: {"correction": '["a", "d"]'}, 2: {"truth": "(empty)"}}
+    corrected = labelscore.score_answers(*sets, corrections=edit("e.csv", edits))
+    assert truth_of(corrected) == {"row 1": "b, c, d", "row 2": "a, d", "row 3": None}
+
+    ratings = [1, 2.5, 4], [1, 2, 3]
+    rated = labelscore.score_answers(*ratings, ratings=True, corrections={"row 2": "2,25"})
+    assert truth_of(rated) == {"row 1": "1", "row 2": "2.25", "row 3": "4"}
+    with pytest.raises(InputError, match="takes a number"):
+        labelscore.score_answers(*ratings, ratings=True, corrections={"row 2": "good"})
+
+
+def spans(corrections=None, truth=((0, 5, "PER"), (19, 23, "LOC"), (24, 27, "LOC"))):
+    model = [(0, 9, "PER"), (19, 23, "ORG"), (10, 15, "ORG")]
+    both = [list(truth), None], {"m": [model, model]}
+    return labelscore.score_spans([TEXT, TEXT], *both, corrections=corrections)
+
+
+def test_spans_are_added_removed_reclassed_and_moved():
+    errors = spans().errors(limit=100)
+    errors.save("e.csv")
+    at = {item.position.start: number for number, item in reversed([*enumerate(errors.items)])}
+    edits = {
+        at[0]: {"end": "9"},
+        at[10]: {"correction": "org"},
+        at[19]: {"truth": "ORG"},
+        at[24]: {"correction": "(empty)"},
+    }
+    corrected = spans(edit("e.csv", edits))
+
+    assert corrected.scores.micro_f1 == 1
+    assert summary(corrected) == "1 label changed, 2 added, 2 removed and 0 confirmed."
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ({"answer": "PER"}, "needs its 'start'"),
+        ({"answer": "PER", "start": 5, "end": 99}, "ends after the text"),
+        ({"answer": "PER", "start": 5, "end": 5}, "must end after it starts"),
+        ({"answer": "(empty)", "start": 1, "end": 3}, "nobody has a span at 1-3"),
+    ],
+)
+def test_a_span_that_cannot_be_is_refused(line, message):
+    first = spans().errors().items[0].id
+    with pytest.raises(InputError, match=message):
+        spans([{"id": first} | line])
+
+
+def test_keeping_one_of_two_stacked_spans_keeps_both():
+    stacked, first = [(0, 4, "PER"), (0, 4, "LOC")], spans().errors().items[0].id
+    kept = spans([{"id": first, "start": 0, "end": 4, "answer": "PER"}], stacked)
+    assert truth_of(kept) == truth_of(spans(truth=stacked))
+
+
+def test_ids_that_recur_across_blocks_need_their_document(monkeypatch, tmp_path):
+    monkeypatch.setattr(source, "BLOCK_BYTES", 1)
+    header = {"questions": [{"id": "q", "type": "dropdown", "options": ["a", "b"]}]}
+    answers = {"answers": {"q": ["a", "a"]}}
+    documents = [
+        {"id": name, "labelers": {"m": answers}} | ({"reviewer": answers} if name != "d3" else {})
+        for name in ("d1", "d2", "d3")
+    ]
+    (tmp_path / "p.jsonl").write_text("\n".join(map(json.dumps, [header, *documents])))
+
+    with pytest.raises(InputError, match="3 items have the id 'row 2'.*column 'document'"):
+        labelscore.score("p.jsonl", corrections={"row 2": "b"})
+    fixes = [{"id": "row 2", "document": name, "answer": "b"} for name in ("d2", "d3")]
+    corrected = labelscore.score("p.jsonl", corrections=fixes)
+    assert len(corrected._scored_run.counts.block_sizes) > 1
+    assert (corrected.scores.correct, corrected.scores.total) == (3, 5)
+    assert [one.document.id for one in corrected.errors().items] == ["d2", "d3"]
+
+
+def test_a_correction_may_not_make_unreviewed_spans_count_as_none():
+    version = {"answers": {"q": ["a"]}, "spans": {"ner": [[0, 4, "PER"]]}}
+    project = {
+        "questions": [{"id": "q", "type": "dropdown", "options": ["a"]}],
+        "label_sets": [{"id": "ner", "classes": ["PER"]}],
+        "documents": [
+            {"id": "d1", "text": TEXT, "reviewer": version, "labelers": {"m": version}},
+            {"id": "d2", "text": TEXT, "labelers": {"m": version}},
+        ],
+    }
+    with pytest.raises(InputError, match="would make it count as having no span of 'ner'"):
+        labelscore.score(project, corrections={"d2": "a"})
+    both = [Correction(id="d2", answer="a"), Correction(id="d2", question="ner", answer=None)]
+    assert labelscore.score(project, corrections=both).scores.total == 4
