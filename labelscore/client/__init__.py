@@ -21,8 +21,10 @@ from labelscore.choices import Choice
 from labelscore.client.connection import Connection
 from labelscore.client.jobs import Job, JobError, JobQuestionError
 from labelscore.errors import InputError, OutageError, encodable, naming_keywords, quote, quote_some
+from labelscore.models.findings import Gate
 from labelscore.models.options import Options
 from labelscore.models.results import Result
+from labelscore.options import GATE_OPTIONS
 from labelscore.sources.in_memory.sequences import index_of
 from labelscore.sources.remote.retries import Backoff
 
@@ -58,7 +60,7 @@ class Client:
         >>> job = client.agent_finished("mail", "my-model", ["spam", "ham"], version="v1")
         >>> client.wait(job, labeler="my-model").scores.accuracy
         1.0
-        >>> client.get("mail", "gate", fail_under="f1=0.9", labeler="my-model")["passed"]
+        >>> client.gate(job, fail_under="f1=0.9").passed
         True
         >>> client.close()
     """
@@ -149,15 +151,27 @@ class Client:
         """Wait for a job, and return the scores of the run that holds its labels.
 
         It raises `JobError` if there is no such run: the job failed, a newer event took its
-        place, or its project is not completed yet. If the job asks a question, the error is also
-        an `InputError`, whose `choices` are for `answer`. It raises `OutageError` after `timeout`
-        seconds, and the job goes on. `query` takes filters, such as `labeler="m"`, and
-        `intervals=True`.
+        place, its project is not completed yet, or the project lacks its agent. If the job asks a
+        question, the error is also an `InputError`, whose `choices` are for `answer`. It raises
+        `OutageError` after `timeout` seconds, and the job goes on. `query` takes filters, such as
+        `labeler="m"`, and `intervals=True`.
         """
-        job = self.follow(job, timeout)
-        if job.why_unscored:
-            raise JobQuestionError(job) if job.choices else JobError(job)
+        job = self._scored(job, timeout)
         return Result.model_validate(self.get(job.project_id, "metrics", run=job.run_id, **query))
+
+    def gate(self, job: Job, timeout: float = 600, **query: Any) -> Gate:
+        """Wait for a job as `wait` does, and return the outcome of a gate on its run.
+
+        `query` takes `fail_under`, `no_worse_than`, `margin` and filters. Without any of the first
+        three, the gate is the one that the job's event carried, or else the project's. An agent's
+        job tests that agent alone, unless `labeler` says whom to test. Check `passed`.
+        """
+        job = self._scored(job, timeout)
+        if query.keys().isdisjoint(GATE_OPTIONS):
+            sent = Options.model_validate(job.model_dump()["event"].get("options") or {})
+            query |= sent.model_dump(include=set(GATE_OPTIONS), exclude_defaults=True)
+        query.setdefault("labeler", job.labeler)
+        return Gate.model_validate(self.get(job.project_id, "gate", run=job.run_id, **query))
 
     def answer(self, job: Job, choice: Choice | int) -> Job:
         """Answer the question that a job died with, and return the job, which runs again.
@@ -238,6 +252,12 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _scored(self, job: Job, timeout: float) -> Job:
+        job = self.follow(job, timeout)
+        if job.why_unscored:
+            raise JobQuestionError(job) if job.choices else JobError(job)
+        return job
 
     def _upload(self, labels: object, *, is_table: bool) -> str:
         if isinstance(labels, str) and scheme_of(labels):

@@ -140,7 +140,7 @@ def handle_agent_finished(
             change = Change(snapshot, state="waiting", submissions=inputs.submissions)
         return replace(
             change,
-            note=_absence_note(change, event.labeler) or future_note(job) or change.note,
+            note=future_note(job) or change.note,
             given_name=event.options.name,
             written_at=job.arrived_at if agent.wrote_into_source else 0,
         )
@@ -201,10 +201,4 @@ def _without_version(completion: Completion) -> Completion:
 def _reopened_note(snapshot: ProjectSnapshot) -> str | None:
     if snapshot.is_reopened:
         return "The project has been reopened, so its scores are of an earlier completion."
-    return None
-
-
-def _absence_note(change: Change, labeler: str) -> str | None:
-    if change.run and all(entry["id"] != labeler for entry in change.run.summary["by_labeler"]):
-        return f"The source has no labeler with the id {quote(labeler)}."
     return None

@@ -169,6 +169,7 @@ class RunMaker:
                 summary=summary,
                 highlights=highlights_of(summary),
                 gate=gate_of(replace(scored_run, history=history), basis.agents),
+                labelers=scored_run.counts.labelers,
             )
 
     def _with_versions(

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Connection, bindparam, delete, select, update
 
 from labelscore.models.results import Named
-from schemas.events import ProjectCompleted, RescoreRequested
+from schemas.events import AgentFinished, ProjectCompleted, RescoreRequested
 from schemas.settings import Settings
 from tasks.store import fence, transitions
 from tasks.store.clock import NOW
@@ -106,6 +106,8 @@ class Changes:
                 transitions.release(connection, claim.job_id, state="waiting")
             else:
                 columns = {"run_id": run_id, "note": change.note, "kind": None, "error": None}
+                if change.run and isinstance(job.event, AgentFinished):
+                    columns |= _if_absent(change.run, job.event.labeler)
                 transitions.finish(connection, claim.job_id, "done", **columns)
             if not self._store_text:
                 forget_text_of_ended_jobs(connection, claim.project_id)
@@ -231,4 +233,10 @@ def _settle_waiting(
             # It wrote into the source after the reading began, so it must read the source itself.
             transitions.queue(connection, job.id)
         else:
-            transitions.finish(connection, job.id, "done", run_id=run_id)
+            columns = {"run_id": run_id} | _if_absent(run, job.labeler)
+            transitions.finish(connection, job.id, "done", **columns)
+
+
+def _if_absent(run: NewRun, agent: str) -> dict[str, Any]:
+    """End the job of an agent that a run lacks with no run, so that no wait takes it as scored."""
+    return {"run_id": None, "note": why} if (why := run.why_absent(agent)) else {}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, func, insert, select
 
 from labelscore.addresses import shown_address
-from labelscore.errors import PredictionsError
+from labelscore.errors import PredictionsError, quote, suggest
 from labelscore.models.findings import Gate
 from labelscore.models.options import Options
 from labelscore.models.results import Named
@@ -60,6 +60,16 @@ class NewRun:
     summary: Mapping[str, Any]
     highlights: Highlights
     gate: Gate | None
+    # Each labeler's name, by their id.
+    labelers: Mapping[str, str]
+
+    def why_absent(self, labeler: str) -> str | None:
+        """Say so if the run has no labeler with this id or name, as when it was mistyped."""
+        if labeler in self.labelers or labeler in self.labelers.values():
+            return None
+        return f"The source has no labeler with the id {quote(labeler)}. " + suggest(
+            labeler, self.labelers
+        )
 
 
 def predictions_used(chosen: Mapping[str, Submission]) -> dict[str, int]:

@@ -8,7 +8,14 @@ from labelscore.analysis.verdicts.thresholds import parse_thresholds
 from labelscore.errors import InputError
 from labelscore.models.header import Skipped
 from labelscore.models.results import Filters
-from tests.support.analysis import CLASSES, analyse, noisy_answers, rows_project, spans_project
+from tests.support.analysis import (
+    CLASSES,
+    RATING,
+    analyse,
+    noisy_answers,
+    rows_project,
+    spans_project,
+)
 
 
 def gate_of(scored_run, *thresholds, no_worse_than=None, strict=False, **filters):
@@ -238,6 +245,40 @@ def test_a_drop_of_just_the_margin_passes(evaluated):
 def test_a_margin_or_baseline_that_cannot_be_meant_is_refused(far_behind, asked, told):
     with pytest.raises(InputError, match=told):
         analyse("gate", far_behind, **asked)
+
+
+def test_the_p_value_does_not_depend_on_the_names_or_on_who_else_is_there(evaluated):
+    old, new = wrong_on(range(8)), wrong_on(range(4, 18))
+    pair = rows_project(wrong_on([]), old=old, new=new)
+    crowd = rows_project(wrong_on([]), a=wrong_on([3]), b=old, c=wrong_on([]), d=new)
+
+    [first] = gate_of(evaluated(pair), no_worse_than="old").baselines
+    [second] = gate_of(evaluated(crowd), no_worse_than="b", labeler=["d"]).baselines
+
+    assert (first.p_value, first.interval) == (second.p_value, second.interval)
+
+
+def test_an_error_may_rise_by_the_margin_in_the_scales_units(evaluated):
+    truth = [10 * (row % 10) for row in range(40)]
+    far = [truth[0] + 60, *truth[1:]]
+    scored_run = evaluated(rows_project(truth, question=RATING, old=truth, new=far))
+
+    gate, _ = analyse("gate", scored_run, no_worse_than="old", margin=1)
+
+    assert (gate.passed, gate.baselines[0].difference) == (False, 1.5)
+    assert "margin of 1. " in gate.reasons[0]
+    assert analyse("gate", scored_run, no_worse_than="old", margin=2)[0].passed
+    assert gate_of(scored_run, no_worse_than="new").passed
+
+
+def test_leaving_the_hard_ratings_blank_is_no_way_past_a_baseline(evaluated):
+    truth = [1 + row % 5 for row in range(60)]
+    old = [6 - one for one in truth[:10]] + truth[10:]
+    scored_run = evaluated(
+        rows_project(truth, question=RATING, old=old, new=[None] * 10 + truth[10:])
+    )
+
+    assert "covers only 83.3%" in failures(scored_run, no_worse_than="old")[0]
 
 
 def test_skipping_items_is_no_way_past_a_baseline(evaluated):

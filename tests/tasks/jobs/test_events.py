@@ -150,6 +150,7 @@ def test_an_agent_with_no_file_has_the_source_read_again(desk):
     assert desk.right() == {"ann": 3, "model": 4}
     assert desk.job(known).note is None
     assert "no labeler with the id 'nobody'" in desk.job(unknown).note
+    assert desk.job(unknown).run_id is None
 
 
 @pytest.mark.parametrize("file", ["missing.json", {"documents": 7}, predicted(4, "other")])

@@ -8,6 +8,7 @@ from schemas.events import Announcement, EvaluationCompleted, EvaluationFailed
 from worker.queue.announcements.inert import inert
 
 _LONGEST_NAME = 80
+_BASELINES_SHOWN = 3
 # `quote` leaves these, and a chat would take them for emphasis or break the link to escape them.
 _EMPHASIS_IN_LINKS = str.maketrans({"_": "%5F", "~": "%7E"})
 
@@ -50,6 +51,8 @@ def _result_lines(result: EvaluationCompleted) -> list[str]:
     lines = [_headline(result)]
     if gate := result.gate:
         lines.append(inert(gate.summary))
+        tests = sorted(gate.baselines, key=lambda test: test.passed)
+        lines += [inert(test.message) for test in tests[:_BASELINES_SHOWN]]
     if result.ranking:
         lines.append(f"Ranking by {in_sentence(result.ranked_by)}:")
         lines += [

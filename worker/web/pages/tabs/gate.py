@@ -1,6 +1,7 @@
 """The Gate tab: a form of thresholds, and who passes them."""
 
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any, Literal
 
 from pydantic import Field, create_model
@@ -8,12 +9,11 @@ from pydantic import Field, create_model
 from labelscore.errors import quote
 from labelscore.models.metrics import METRICS, MetricDefinition, Section, metrics_in
 from labelscore.models.results import Result
-from labelscore.options import PREVIOUS
+from labelscore.options import DEFAULT_MARGIN, PREVIOUS
 from labelscore.report.wording import metric_title
 from worker.web.pages.filter_menus import choices
 from worker.web.pages.form_fields import FormField, form_fields, place_problem, values_for
 from worker.web.pages.tabs import default
-from worker.web.pages.tabs.comparing import comparable_versions
 from worker.web.pages.view import Context, View
 
 # The form offers these, and any other that the address names.
@@ -39,6 +39,8 @@ _FIELDS: dict[str, Any] = {
     "class_metric": (Literal["f1", "precision", "recall"], Field("f1", title="Its score")),
     "class_min": _threshold(METRICS["f1"], "At least"),
     "baseline": (str | None, Field(None, title="No worse than")),
+    # It is typed in points, or for ratings in the scale's units.
+    "margin": (float | None, Field(None, ge=0, allow_inf_nan=False)),
 }
 _GateForm = create_model("GateForm", **_FIELDS)
 
@@ -57,10 +59,10 @@ def gate(view: View) -> Context:
     names = [f"min_{metric}" for metric in (*_OFFERED[view.section], *named, "coverage")]
     if menus["class"] or any(map(here.get, _OF_ONE_CLASS)):
         names += _OF_ONE_CLASS
-    if len(menus["baseline"]) > 1 or here.get("baseline"):
-        names.append("baseline")
+    if len(menus["baseline"]) > 1 or here.get("baseline") or here.get("margin"):
+        names += ["baseline", "margin"]
     fields = [
-        _for_selection(field, result)
+        _as_margin(field, view) if field.name == "margin" else _for_selection(field, result)
         for field in form_fields(_GateForm, dict.fromkeys(names), here, menus)
     ]
     if any(field.problem for field in fields):
@@ -77,8 +79,32 @@ def gate(view: View) -> Context:
             return place_problem(fields, f"Choose the class that must reach {typed}.")
         thresholds.append(f"{metric or 'f1'}:{class_}={least}")
     asked = {"fail_under": thresholds, "no_worse_than": values.get("baseline")}
+    if "margin" in values:
+        margin = float(Decimal(str(float(values["margin"]))) / _points_in_one(view))
+        return default.findings("gate", view, asked | {"margin": margin}, fields)
     return (
         default.findings("gate", view, asked, fields) if any(asked.values()) else {"fields": fields}
+    )
+
+
+def _points_in_one(view: View) -> int:
+    return 1 if view.section == "ratings" else 100
+
+
+def _as_margin(field: FormField, view: View) -> FormField:
+    """Label the margin with its unit, and refuse one that would test nothing."""
+    scale, problem = _points_in_one(view), field.problem
+    if field.value and not problem:
+        if not view.here.get("baseline"):
+            problem = "Choose the baseline that this margin is about."
+        elif scale == 100 and float(field.value) >= 100:
+            problem = "Type fewer than 100 points."
+    return replace(
+        field,
+        label="Margin, in points" if scale == 100 else "Margin, on the scale",
+        help="A labeler who is further behind fails, even if that may be chance.",
+        unset=f"{DEFAULT_MARGIN * scale:g}",
+        problem=problem,
     )
 
 
@@ -98,6 +124,8 @@ def _for_selection(field: FormField, result: Result) -> FormField:
 
 
 def _baselines(view: View) -> dict[str, str]:
-    earlier = [version.id for version in comparable_versions(view) if not version.current]
+    # A version that was sent again under its name is not listed, and can still be the baseline.
+    kept = view.scored_run.history.versions() if view.scored_run.history else []
+    earlier = {version.id: version.title for version in reversed(kept) if not version.is_current}
     previous = {PREVIOUS: "Its own previous version"} if earlier else {}
-    return previous | choices(view.scored_run, "labeler") | {id_: id_ for id_ in earlier}
+    return previous | choices(view.scored_run, "labeler") | earlier
