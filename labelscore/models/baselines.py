@@ -17,6 +17,8 @@ class BaselineTest(Contract):
     labeler: Named
     # For `previous`, this is the version that it stood for.
     baseline: Named
+    # If that is a version, the job that brought it.
+    baseline_job_id: int | None = None
     # Null unless it is about a question that is scored apart, such as a rating.
     question: Named | None
     metric: AnyMetric

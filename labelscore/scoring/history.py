@@ -9,6 +9,7 @@ from labelscore.models.options import Options
 from labelscore.options import PREVIOUS
 
 if TYPE_CHECKING:
+    from labelscore.models.baselines import BaselineTest
     from labelscore.scoring.scored_run import ScoredRun
 
 
@@ -61,6 +62,8 @@ class History(NamedTuple):
     versions: Callable[[], list[Version]]
     # Gives the run with these versions as further labelers, against the same ground truth.
     load: Callable[[Sequence[Version]], "ScoredRun"]
+    # Finds how a version fared against its baseline when it was sent, if that was stored.
+    stored_test: Callable[[Version], "BaselineTest | None"]
 
 
 def why_no_version(name: str, versions: Sequence[Version]) -> str | None:

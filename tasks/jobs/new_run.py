@@ -154,6 +154,7 @@ class RunMaker:
         history = History(
             partial(versions_of, submissions, basis.predictions),
             partial(self._with_versions, source, basis, scored_run),
+            partial(self._labels.stored_test, self._project.id),
         )
         with self._timing("store"):
             encoded_counts = codec.encode(scored_run.counts)

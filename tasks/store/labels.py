@@ -19,15 +19,18 @@ from sqlalchemy import (
 
 from labelscore.labels.block import Block
 from labelscore.labels.joining.predictions import Predictions
+from labelscore.models.baselines import BaselineTest
+from labelscore.models.findings import Gate
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.scoring.counts import Counts
+from labelscore.scoring.history import Version
 from tasks.store import codec, fence, transitions
 from tasks.store.database import Database
 from tasks.store.earlier_blocks import FIRST_WITH_READING, upgraded, was_misread
 from tasks.store.errors import LabelsGoneError
 from tasks.store.fence import Claim
-from tasks.store.tables import block_counts, blocks, jobs, predictions
+from tasks.store.tables import block_counts, blocks, jobs, predictions, runs
 from tasks.store.text_ids import spelled_as_in
 
 # The options that say how predictions find their place.
@@ -77,6 +80,9 @@ _COUNTS = select(block_counts.c.counts).where(
 )
 _PREDICTIONS = select(predictions.c.labels).where(
     predictions.c.job_id == bindparam("job"), predictions.c.labeler == bindparam("name")
+)
+_GATE = select(runs.c.gate).where(
+    runs.c.project_id == bindparam("project"), runs.c.job_id == bindparam("job")
 )
 
 
@@ -192,6 +198,14 @@ class Labels:
         """Load the predictions that one job stored for a labeler."""
         data = self._required(_PREDICTIONS, job=job_id, name=labeler)
         return Predictions(labeler, codec.decode(data, Block))
+
+    def stored_test(self, project_id: str, version: Version) -> BaselineTest | None:
+        """Find the test against a baseline that was stored when these predictions were scored."""
+        stored = self._database.value(_GATE, project=project_id, job=version.job_id)
+        tests = Gate.model_validate_json(stored).baselines if stored else []
+        # The agent's own gate and the project's may each have tested it, on other terms.
+        own = [test for test in tests if test.labeler.id == version.labeler]
+        return own[0] if len({test.baseline_job_id for test in own}) == 1 else None
 
     def _required(self, query: Executable, **values: object) -> bytes:
         data: bytes | None = self._database.value(query, **values)

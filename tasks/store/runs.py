@@ -143,5 +143,5 @@ class Runs:
             counts=counts,
             load_block=load_block,
             labels_id=source.job_id,
-            history=History(kept, with_versions),
+            history=History(kept, with_versions, partial(self._labels.stored_test, row.project_id)),
         )

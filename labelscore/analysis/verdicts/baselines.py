@@ -164,6 +164,7 @@ def _test_of(
     return BaselineTest(
         labeler=Named(id=found.a.id, name=found.a.name),
         baseline=Named(id=found.b.id, name=found.b.name),
+        baseline_job_id=chain.baseline.job_id if chain and chain.baseline else None,
         question=question,
         metric=found.metric,
         score=getattr(found.a.scores, found.metric),
@@ -187,8 +188,7 @@ def _how_to_accept(versions: Sequence[Version], model: str, terms: Terms) -> Ite
     for current in (one for one in versions if one.labeler == model and one.is_current):
         is_shared = sum(version.by_name == current.by_name for version in versions) > 1
         # Under filters, `notify` keeps the gate out of the event.
-        is_filtered = any(values for name, values in terms.filters if name != "labeler")
-        how = ", without filters, and" if is_filtered else ""
+        how = ", without filters, and" if terms.is_filtered else ""
         yield Sentence(
             f"To accept this version as it is, send it once more{how} "
             f"with {quote(current.by_job if is_shared else current.by_name)} for --no-worse-than. "

@@ -18,13 +18,15 @@ from labelscore.errors import PredictionsError, quote
 from labelscore.models.baselines import PassedOver
 from labelscore.models.options import Options
 from labelscore.models.results import Filters
-from labelscore.options import DEFAULT_MARGIN
-from labelscore.report.wording import in_sentence, percent
+from labelscore.options import DEFAULT_MARGIN, PREVIOUS
+from labelscore.report.wording import percent
 from labelscore.scoring.history import History, Version
 from labelscore.scoring.scored_run import ScoredRun
 
 # This many versions are in memory at a time.
 _VERSIONS_AT_ONCE = 16
+# The latest versions are always tested again. For those before them, a stored outcome will do.
+_ALWAYS_TESTED = 32
 
 
 class Terms(NamedTuple):
@@ -34,6 +36,11 @@ class Terms(NamedTuple):
     margin: float
     # The least coverage that the gate allows.
     coverage: float
+
+    @property
+    def is_filtered(self) -> bool:
+        """Whether only some of the items or questions are selected."""
+        return any(values for name, values in self.filters if name != "labeler")
 
     @classmethod
     def sent_with(cls, version: Version, project: Options) -> "Terms":
@@ -92,7 +99,7 @@ def earlier_versions(versions: Sequence[Version], model: str) -> list[Version]:
 
 def walk(history: History, versions: Sequence[Version], terms: Terms) -> Chain:
     """Test versions of one model in order. The first that has any selected item passes untested."""
-    chain = Chain()
+    chain, versions = _settled(history, versions, terms)
     for start in range(0, len(versions), _VERSIONS_AT_ONCE):
         batch = versions[start : start + _VERSIONS_AT_ONCE]
         loaded = _load_those_that_fit(history, [*chain.passed[-1:], *batch])
@@ -111,6 +118,28 @@ def walk(history: History, versions: Sequence[Version], terms: Terms) -> Chain:
                 else:
                     chain.accept(version, tests[0].drop)
     return chain
+
+
+def _settled(
+    history: History, versions: Sequence[Version], terms: Terms
+) -> tuple[Chain, Sequence[Version]]:
+    """Skip the old part of a long history, if a stored gate has been through it on these terms.
+
+    This gives the chain so far, and the versions that are left to test.
+    """
+    chain, jobs = Chain(), [version.job_id for version in versions]
+    if terms.is_filtered:
+        return chain, versions
+    for at in range(len(versions) - _ALWAYS_TESTED, 0, -1):
+        if versions[at].options.no_worse_than != PREVIOUS:
+            continue
+        test = history.stored_test(versions[at])
+        if test and test.margin == terms.margin and test.baseline_job_id in jobs[:at]:
+            baseline = jobs.index(test.baseline_job_id)
+            for version in versions[baseline + 1 : at]:
+                chain.pass_over(version, "It failed against an earlier version.")
+            return chain, [versions[baseline], *versions[at:]]
+    return chain, versions
 
 
 def _load_those_that_fit(history: History, versions: list[Version]) -> ScoredRun:
@@ -155,10 +184,8 @@ class _VersionTester:
         if failure is None:
             return _Tested(None, drop_of(metric, difference))
         why = "more than the margin" if failure == "past_margin" else "unlikely to be chance"
-        return _Tested(
-            f"Its {in_sentence(metric, [metric])} differs from that of {against} by "
-            f"{amount(metric, difference, margin, '+')}, which is {why}."
-        )
+        by = amount(metric, difference, margin).removeprefix("-")
+        return _Tested(f"It is behind {against} by {by}, which is {why}.")
 
 
 def _testers(scored_run: ScoredRun, terms: Terms) -> Iterator[_VersionTester]:

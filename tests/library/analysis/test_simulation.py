@@ -7,7 +7,7 @@ from labelscore.analysis.bootstrap.intervals import with_intervals
 from labelscore.analysis.slices import weak_slices
 from labelscore.analysis.verdicts.compare import compare
 from labelscore.models.results import Filters
-from tests.support.analysis import RATING, rows_project, spans_project
+from tests.support.analysis import RATING, analyse, rows_project, spans_project
 
 pytestmark = pytest.mark.on_demand
 
@@ -142,3 +142,41 @@ def test_shuffled_metadata_seldom_gives_a_weak_slice(evaluated, kind):
 
     print(f"\n{kind}: a weak slice in {found / TRIALS:.1%}")
     assert found / TRIALS <= 0.05
+
+
+def gate_passes(evaluated, rng, rows, drop):
+    """Whether a model passes against a baseline that is right on 90% of three even classes.
+
+    The model is right on `drop` less. It mends half of the baseline's errors, and makes others.
+    """
+    truth, draw = rng.integers(3, size=rows), rng.random(rows)
+    wrong = (truth + rng.integers(1, 3, size=rows)) % 3
+    old = np.where(draw < 0.1, wrong, truth)
+    new = np.where((draw >= 0.05) & (draw < 0.15 + drop), wrong, truth)
+    scored_run = evaluated(rows_project(truth.tolist(), old=old.tolist(), new=new.tolist()))
+    # A margin of 99 points leaves the paired test to decide alone.
+    return [
+        analyse("gate", scored_run, no_worse_than="old", margin=margin)[0].passed
+        for margin in (None, 0.99)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "most_missed", "most_false_alarms"),
+    [(60, 0.35, 0.4), (300, 0.12, 0.2), (3000, 0.01, 0.05)],
+)
+def test_the_gate_stops_a_worse_model_and_passes_an_equal_one(
+    evaluated, rows, most_missed, most_false_alarms
+):
+    rng = np.random.default_rng(0)
+    worse, equal = (
+        np.mean([gate_passes(evaluated, rng, rows, drop) for _ in range(TRIALS)], axis=0)
+        for drop in (0.05, 0)
+    )
+
+    print(
+        f"\n{rows=}: passes a worse model {worse[0]:.1%}, fails an equal one {1 - equal[0]:.1%}; "
+        f"without the margin {worse[1]:.1%} and {1 - equal[1]:.1%}"
+    )
+    assert worse[0] <= most_missed
+    assert 1 - equal[0] <= most_false_alarms

@@ -1,9 +1,11 @@
 """Which version a model is held against, whatever was sent, tested or pruned before."""
 
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 
+from labelscore.analysis.verdicts import previous
 from labelscore.errors import InputError
 from labelscore.models.results import Filters
 from tasks.store.errors import NotFoundError
@@ -64,7 +66,7 @@ def test_a_version_that_failed_is_passed_over(desk, v2_was_tested):
     assert stored.baselines == gate(desk).baselines
     assert stored.baselines[0].difference == pytest.approx(-0.35)
     assert [one.id for one in stored.baselines[0].passed_over] == ["model@v2"]
-    assert "'model@v2' was passed over as the baseline. Its F1" in stored.notes[0]
+    assert "'model@v2' was passed over as the baseline. It is behind" in stored.notes[0]
     compared = desk.store.runs.load("p", labelers=["model@previous"])
     assert compared.counts.labelers["model@previous"] == "model@v1"
 
@@ -112,12 +114,27 @@ def test_a_completion_can_carry_the_test_and_accept_a_drop(desk):
     assert outcome(complete(BAD, "v4", "previous")) == (True, "model@v3")
 
 
-def test_the_baseline_outlasts_many_bad_versions_and_pruning(desk):
+@pytest.mark.parametrize("were_tested", [True, False])
+def test_the_baseline_outlasts_many_bad_versions_and_pruning(desk, monkeypatch, were_tested):
+    monkeypatch.setattr(previous, "_ALWAYS_TESTED", 3)
+    monkeypatch.setattr(previous, "_VERSIONS_AT_ONCE", 4)
     send(desk, range(40), "first")
     send(desk, GOOD, "good")
-    for number in range(70):
-        send(desk, range(80 + number % 5), f"bad-{number}", no_worse_than="previous")
-    assert outcome(gate(desk)) == (False, "model@good")
+    for number in range(12):
+        send(
+            desk,
+            range(80 + number % 5),
+            f"bad-{number}",
+            no_worse_than="previous" if were_tested else None,
+        )
+    with patch.object(
+        desk.store.labels, "predictions", wraps=desk.store.labels.predictions
+    ) as load:
+        found = gate(desk)
+    assert outcome(found) == (False, "model@good")
+    assert len(found.baselines[0].passed_over) == 11
+    # The current version, the baseline and the latest three are all that a stored outcome leaves.
+    assert len({call.args for call in load.call_args_list}) == (5 if were_tested else 14)
 
     desk.store.upkeep.prune(timedelta(0))
 
