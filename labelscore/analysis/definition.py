@@ -13,7 +13,7 @@ from labelscore.models.results import Filters
 from labelscore.report import data
 from labelscore.report.context import conditions, title
 from labelscore.report.data import DataFile, DataTable
-from labelscore.report.formats import DataFormat
+from labelscore.report.formats import DataFormat, TableFormat
 from labelscore.report.parts import Bullets, Paragraph, Report
 from labelscore.report.warnings import other_warnings, reading, urgent_warnings
 from labelscore.scoring.scored_run import ScoredRun
@@ -63,16 +63,21 @@ class Analysis(Generic[Asked, Found]):
     # Where its product is data, this gives all the rows, whatever `limit` and `offset` are. They
     # make its CSV, xlsx, Parquet and JSON Lines files, and its DataFrame. It must agree with `run`.
     table: Callable[[ScoredRun, Filters, Asked], DataTable] | None = None
+    # Where that data has spans, this writes them as CoNLL.
+    conll: Callable[[ScoredRun, Filters, Asked], DataFile] | None = None
 
     @property
     def data_formats(self) -> tuple[DataFormat, ...]:
         """The formats in which it writes a data file, and not a report."""
-        return get_args(DataFormat) if self.table else ()
+        return get_args(DataFormat if self.conll else TableFormat) if self.table else ()
 
     def data_file(
         self, scored_run: ScoredRun, filters: Filters, asked: Asked, format_: DataFormat
     ) -> DataFile:
         """Write all its rows in one of its `data_formats`."""
+        if format_ == "conll":
+            assert self.conll
+            return self.conll(scored_run, filters, asked)
         assert self.table
         return data.write(self.table(scored_run, filters, asked), format_)
 

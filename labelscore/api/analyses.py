@@ -9,6 +9,7 @@ from labelscore.errors import naming_keywords
 from labelscore.models.agreement import AltTest, LabelerAgreement
 from labelscore.models.confidence import Confidence
 from labelscore.models.estimates import Estimates, Sample
+from labelscore.models.final_labels import Export
 from labelscore.models.findings import (
     Errors,
     Feedback,
@@ -324,6 +325,28 @@ class Analyses:
             (100, 40, 1.0, 0.9)
         """
         return self.analyse("estimate")
+
+    def export(self, *, flatten: bool = False, limit: int = 10, offset: int = 0) -> Finding[Export]:
+        """Give the final labels: a correction, else the reviewer's, else the labelers' consensus.
+
+        A source with no reviewer needs `agreement=True` when it is scored.
+
+        Args:
+            flatten: Whether a CoNLL file keeps only the longest of spans that nest or overlap.
+                Without it, such spans are refused there.
+            limit: How many items to list. `save` and `to_pandas` give them all.
+            offset: How many of those to pass over.
+
+        Returns:
+            One label for each item and question. `save` takes .csv, .xlsx, .parquet, .jsonl and,
+            for spans, .conll. An item with a tie, or with no answer, has no `origin`.
+
+        Example:
+            >>> answers = {"ann": ["x", "y"], "bob": ["x", "y"], "cy": ["y", "y"]}
+            >>> list(labelscore.score_answers(None, answers).export().to_pandas().answer)
+            ['x', 'y']
+        """
+        return self.analyse("export", flatten=flatten, limit=limit, offset=offset)
 
     def _with_labeler(self, labelers: list[str]) -> Filters:
         return self._filters.model_copy(update={"labeler": labelers})

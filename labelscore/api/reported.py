@@ -47,7 +47,7 @@ class Reported(ABC):
         Args:
             path: Its ending chooses the format: .txt, .md, .html, .xlsx, .csv or .json, and .svg
                 or .png for the matrices and plots. An analysis whose product is data also takes
-                .parquet and .jsonl.
+                .parquet and .jsonl, and `export` .conll.
 
         Raises:
             InputError: The ending is unknown, a picture is asked of a report that has none, or a

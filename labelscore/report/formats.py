@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 Format = Literal["text", "json", "markdown", "csv", "xlsx", "html", "svg", "png"]
 # An analysis whose product is data writes these as bare tables, and the other formats as reports.
-DataFormat = Literal["csv", "xlsx", "parquet", "jsonl"]
+TableFormat = Literal["csv", "xlsx", "parquet", "jsonl"]
+DataFormat = Literal[TableFormat, "conll"]
 AnyFormat = Literal[Format, DataFormat]
 
 # A file in one of these formats holds tables, so it lists far more items than people would read.
@@ -37,6 +38,7 @@ _ENDINGS: dict[str, AnyFormat] = {
     ".png": "png",
     ".parquet": "parquet",
     ".jsonl": "jsonl",
+    ".conll": "conll",
 }
 
 

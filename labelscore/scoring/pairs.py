@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from labelscore.labels.arrays import Floats, Ints
+from labelscore.labels.arrays import Floats, Ints, ints
 from labelscore.scoring.classes import Spelling
 
 # In place of a span's index: this side has no span.
@@ -20,6 +20,10 @@ class Labels:
     # A span's positions. For an answer, both are its row within its document, from 0.
     start: Ints
     end: Ints
+    # NaN where a label has none. None if no label in the block has one.
+    confidence: Floats | None
+    # The block's rows on which the reviewer's answer is left out by an option or a filter.
+    ignored_rows: Ints = field(default_factory=ints)
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ MEDIA_TYPES: dict[DownloadFormat | DataFormat, str] = {
     "svg": "image/svg+xml",
     "parquet": "application/vnd.apache.parquet",
     "jsonl": "application/jsonl",
+    "conll": "text/plain; charset=utf-8",
 }
 # File systems allow a name 255 bytes, and a character takes up to four.
 _LONGEST_NAME_BYTES = 120

@@ -19,6 +19,7 @@ _SUMMARIES = {
     "confidence": "Find the confidence at which a model's labels can be accepted unseen.",
     "errors": "List the errors, or the items behind one cell.",
     "estimate": "Estimate the scores on all the items from a review of some.",
+    "export": "Give the final labels: corrections, the reviewer's, or else the consensus.",
     "feedback": "Give one labeler's scores, confusions and errors, with nothing about anyone else.",
     "gate": "Test whether every selected labeler is good enough.",
     "ranking": "Rank the labelers, and say who cannot be told from the leader.",

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from labelscore.report.formats import DataFormat
+from labelscore.report.formats import TableFormat
 
 
 class Menu(NamedTuple):
@@ -25,7 +25,7 @@ class Menu(NamedTuple):
 class DataTable:
     """All the rows of a data file."""
 
-    # A `pyarrow.Table` of texts, numbers and lists of texts. A null is an empty cell.
+    # A `pyarrow.Table` of texts, numbers and lists. A null is an empty cell.
     rows: Any
     # What the command says on standard error, since the file has no place for sentences.
     notes: Sequence[str] = ()
@@ -42,7 +42,7 @@ class DataFile(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def write(table: DataTable, format_: DataFormat) -> DataFile:
+def write(table: DataTable, format_: TableFormat) -> DataFile:
     """Write every row of a table. A table that the format cannot hold raises an InputError."""
     file: DataFile = import_module(f"{__name__}.{format_}").write(table)
     return file._replace(notes=[*table.notes, *file.notes])

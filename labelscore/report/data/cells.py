@@ -1,5 +1,6 @@
 """Writing a whole Arrow column as JSON or as plain text."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,8 @@ def as_json(column: Any) -> Any:
         spelled = as_json(column.dictionary).take(column.indices)
     elif is_text(column):
         spelled = joined('"', _escaped(column.cast(pa.large_string())), '"')
+    elif pa.types.is_struct(column.type):
+        spelled = json_objects([field.name for field in column.type], column.flatten())
     elif pa.types.is_nested(column.type):
         spelled = _json_lists(column)
     else:
@@ -39,6 +42,19 @@ def as_json(column: Any) -> Any:
             column = pc.if_else(pc.is_finite(column), column, None)
         spelled = column.cast(pa.large_string())
     return spelled.fill_null("null")
+
+
+def json_objects(keys: list[str], columns: list[Any]) -> Any:
+    """Spell each row of these columns as a JSON object."""
+    parts: list[Any] = []
+    for key, column in zip(keys, columns, strict=True):
+        parts += [f"{', ' if parts else '{'}{json.dumps(key)}: ", as_json(column)]
+    return joined(*parts, "}")
+
+
+def as_text(column: Any) -> Any:
+    """Turn a column of any type into text. Lists become JSON, and nulls stay."""
+    return _flat(column).cast(pa.large_string())
 
 
 def joined(*parts: Any) -> Any:

@@ -95,13 +95,15 @@ class RowTarget(Target):
         return codes
 
     def labels(self, layout: BlockLayout) -> Labels:
-        _, classes, found, _ = self._classify(layout)
+        answers, classes, found, _ = self._classify(layout)
         rows = layout.rows
         keep = self._is_answer(classes)
         if layout.kept:
             keep &= layout.kept.rows[rows.block_row]
         row = rows.row[keep]
-        return Labels(found, rows.version[keep], classes[keep], row, row)
+        confidence = None if answers.confidence is None else answers.confidence[keep]
+        ignored = rows.reviewed_rows.indexes[rows.reviewer.take(classes) == LEFT_OUT]
+        return Labels(found, rows.version[keep], classes[keep], row, row, confidence, ignored)
 
     def every_answer(self, layout: BlockLayout) -> EveryAnswer:
         """Classify every answer. Unlike `labels`, it keeps the blanks that would be wrong."""

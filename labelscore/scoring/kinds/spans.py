@@ -44,7 +44,8 @@ class SpanTarget(Target):
     def labels(self, layout: BlockLayout) -> Labels:
         spans, found, table = self._classify(layout)
         spans = spans.take(_distinct(spans.version, spans, table)[0])
-        return Labels(found, spans.version, table[spans.codes], spans.start, spans.end)
+        classes = table[spans.codes]
+        return Labels(found, spans.version, classes, spans.start, spans.end, spans.confidence)
 
     def pair(self, layout: BlockLayout) -> SpanPairs:
         classified = self._classify(layout)

@@ -17,6 +17,7 @@ CASES = {
     "compare": ({"a": "ann", "b": "bob"}, ["tone"], ["ann", "bob"]),
     "confidence": ({}, ["tone"], ["gpt-4o"]),
     "errors": ({}, ["tone"], EVERYONE),
+    "export": ({}, EVERY_KIND, EVERYONE),
     "feedback": ({"of": "ann"}, EVERY_KIND, ["ann"]),
     "gate": ({"fail_under": ["mae=1"]}, ["stars"], EVERYONE),
     "ranking": ({}, ["tone"], EVERYONE),

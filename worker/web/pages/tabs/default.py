@@ -71,6 +71,7 @@ def findings(
         # Whoever pressed Next wants the items, and has seen the tables.
         parts = [part for part in parts if not isinstance(part, Table | Plot)]
     has_pages = is_later_page or any(part.next_offset for part in lists)
+    has_spans = any(target.kind == "label_set" for target in view.scored_run.targets)
     return {
         "fields": fields,
         "found": found,
@@ -80,7 +81,7 @@ def findings(
         "page": page,
         "total": max((part.total or 0 for part in lists if has_pages), default=0),
         "download": view.download(name, **values),
-        "data_formats": analysis.data_formats,
+        "data_formats": [one for one in analysis.data_formats if one != "conll" or has_spans],
     }
 
 

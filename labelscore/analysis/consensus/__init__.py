@@ -1,0 +1,1 @@
+"""What the labelers agree on, and the final labels that are made from it."""

@@ -1,0 +1,172 @@
+"""The probability of each item's classes, by Dawid and Skene (1979).
+
+Expectation maximisation alternates between the labelers' confusion matrices and the items'
+probabilities. The matrices are smoothed, so that a labeler with few answers counts as an average
+one, and one lucky answer proves nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from labelscore.analysis.consensus.cells import UNKNOWN, Votes, confusion_cells
+from labelscore.labels.arrays import Floats, Ints, number_keys, sum_by_slot
+
+# The smoothing, as numbers of imagined answers. A row of a confusion matrix starts from its
+# labeler's accuracy, that from the accuracy of them all, and that from `_USUAL_ACCURACY`.
+_ROW_SMOOTHING = 2.0
+_ACCURACY_SMOOTHING = 8.0
+_USUAL_ACCURACY = 0.8
+_CLASS_SMOOTHING = 2.0
+
+_MOST_ROUNDS = 100
+# It stops once a round changes the items' probabilities by less than this on average.
+_TOLERANCE = 1e-4
+
+
+class Posterior(NamedTuple):
+    """For each item, a row of classes and the probability of each, by the labelers' answers alone.
+
+    With many classes a row adds up to less than 1, and the rest belongs to those not listed.
+    """
+
+    candidates: Ints
+    probabilities: Floats
+    # How many labelers gave each.
+    votes: Floats
+
+    def probability_of(self, items: Ints, classes: Ints) -> Floats:
+        """Look up the probability of one class for each of these items."""
+        is_it = self.candidates[items] == classes[:, None]
+        return np.asarray((self.probabilities[items] * is_it).sum(axis=1))
+
+
+def dawid_skene(votes: Votes, claimed: Floats | None = None) -> Posterior:
+    """Weigh each labeler by their confusion matrix, and find how likely each item's classes are.
+
+    Items of a known class are held fixed while the matrices are learned. Their own probabilities
+    leave their known class out, so they say what the labelers would make of such an item.
+
+    Args:
+        votes: The answers, and the classes that are known.
+        claimed: Each labeler's accuracy by their own confidence, or NaN. It is believed only until
+            their answers show otherwise.
+    """
+    model = _Model(votes, claimed)
+    probabilities = model.held_fixed(model.given / np.maximum(model.answers, 1)[:, None])
+    for _ in range(_MOST_ROUNDS):
+        model.learn(probabilities)
+        before, probabilities = probabilities, model.held_fixed(model.probabilities())
+        if np.abs(probabilities - before).sum() <= _TOLERANCE * model.informative:
+            break
+    model.learn(probabilities)
+    final = model.final_probabilities(probabilities)
+    return Posterior(model.cells.candidates, final, model.given)
+
+
+class _Model:
+    """The confusion matrices and the classes' shares, as they stand in one round."""
+
+    def __init__(self, votes: Votes, claimed: Floats | None) -> None:
+        self._votes = votes
+        self._claimed = np.full(votes.labelers, np.nan) if claimed is None else claimed
+        self.cells = cells = confusion_cells(votes)
+        self._is_right = cells.truth == cells.answer
+        keys = cells.labeler * votes.classes + cells.truth
+        _, self._row = number_keys(keys, votes.labelers * votes.classes)
+        self._lists_all = cells.candidates.shape[1] == votes.classes
+
+        self.answers = np.bincount(votes.item, minlength=len(votes.known))
+        self.given = cells.add_up(self._is_right.astype(np.float64))
+        is_known = votes.known != UNKNOWN
+        self._reviewed = is_known.nonzero()[0]
+        self._truth = cells.candidates[self._reviewed] == votes.known[self._reviewed, None]
+        # A lone answer that nobody checked says nothing about its labeler.
+        is_informative = self.answers + is_known > 1
+        self._uninformative = (~is_informative).nonzero()[0]
+        self.informative = int(is_informative.sum())
+        self._checked = sum_by_slot(votes.labeler, is_informative[votes.item], votes.labelers)
+
+    def held_fixed(self, probabilities: Floats) -> Floats:
+        """Overwrite the probabilities of the items that are known, or that teach nothing."""
+        probabilities[self._reviewed] = self._truth
+        probabilities[self._uninformative] = 0
+        return probabilities
+
+    def learn(self, probabilities: Floats) -> None:
+        """Estimate the matrices and the classes' shares from the items' probabilities."""
+        cells, votes = self.cells, self._votes
+        self._counts = cells.count(probabilities)
+        self._row_totals = np.bincount(self._row, self._counts)[self._row]
+        right = sum_by_slot(cells.labeler, self._counts * self._is_right, votes.labelers)
+        overall = _smoothed(right.sum(), self._checked.sum(), _USUAL_ACCURACY, _ACCURACY_SMOOTHING)
+        expected = np.where(np.isnan(self._claimed), overall, self._claimed.clip(0.01, 0.999))
+        accuracy = _smoothed(right, self._checked, expected, _ACCURACY_SMOOTHING)
+        self._each_error = (1 - accuracy) / max(votes.classes - 1, 1)
+        self._expected = np.where(
+            self._is_right, accuracy[cells.labeler], self._each_error[cells.labeler]
+        )
+        if self._lists_all:
+            totals = np.einsum("ij->j", probabilities)
+        else:
+            slots = cells.candidates.ravel() + 1
+            totals = sum_by_slot(slots, probabilities.ravel(), votes.classes + 1)[1:]
+        self._shares = (totals + _CLASS_SMOOTHING) / (totals + _CLASS_SMOOTHING).sum()
+
+    def probabilities(self) -> Floats:
+        """Find the items' probabilities under the matrices."""
+        return self._by_bayes(self._log_likelihoods())
+
+    def final_probabilities(self, learned_from: Floats) -> Floats:
+        """Find the items' probabilities, so that no item vouches for itself.
+
+        A reviewed item is judged by matrices that do not count it. With many classes every item
+        is, since most cells then hold a single answer.
+        """
+        votes, cells = self._votes, self.cells
+        scores = self._log_likelihoods()
+        is_left_out = (votes.known != UNKNOWN) | (not self._lists_all)
+        left_out = is_left_out[votes.item].nonzero()[0]
+        for place, candidates in enumerate(cells.candidates.T):
+            answers = left_out[candidates[votes.item[left_out]] != UNKNOWN]
+            item, cell = votes.item[answers], cells.cell_of(answers, place)
+            own = learned_from[:, place][item]
+            counts, totals = (self._counts[cell] - own).clip(0), self._row_totals[cell] - own
+            chances = _smoothed(counts, totals, self._expected[cell], _ROW_SMOOTHING)
+            scores[is_left_out, place] = sum_by_slot(item, np.log(chances), len(scores))[
+                is_left_out
+            ]
+        return self._by_bayes(scores)
+
+    def _log_likelihoods(self) -> Floats:
+        chances = _smoothed(self._counts, self._row_totals, self._expected, _ROW_SMOOTHING)
+        return self.cells.add_up(np.log(chances))
+
+    def _by_bayes(self, scores: Floats) -> Floats:
+        """Turn the candidates' log-likelihoods into probabilities."""
+        votes, candidates = self._votes, self.cells.candidates
+        if self._lists_all:
+            return _normalised(scores + np.log(self._shares))
+        shares = np.append(self._shares, 0)[candidates]
+        # The classes that are no candidates count as one, for which every answer is an error.
+        errors = sum_by_slot(votes.item, np.log(self._each_error)[votes.labeler], len(scores))
+        with np.errstate(divide="ignore"):
+            priors = np.log(np.column_stack([shares, (1 - shares.sum(axis=1)).clip(0)]))
+        return _normalised(np.column_stack([scores, errors]) + priors)[:, :-1]
+
+
+def _smoothed(count: Floats, total: Floats, expected: Floats | float, weight: float) -> Floats:
+    """Estimate a share, as if `weight` more cases had the expected one."""
+    return (count + weight * expected) / (total + weight)
+
+
+def _normalised(scores: Floats) -> Floats:
+    """Turn each row of logarithms into probabilities, in place."""
+    # NumPy is slow along short rows, so the greatest is found a column at a time.
+    greatest = scores[:, 0].copy()
+    for column in scores.T[1:]:
+        np.maximum(greatest, column, out=greatest)
+    scores -= greatest[:, None]
+    np.exp(scores, out=scores)
+    scores /= np.einsum("ij->i", scores)[:, None]
+    return scores
