@@ -261,7 +261,7 @@ class MainScore(Contract):
     instead that of its first question with several answers or ratings.
     """
 
-    metric: str = Field(description="`f1`, `supported_f1`, `micro_f1` or `mae`.")
+    metric: str = Field(description="`f1`, `supported_f1`, `micro_f1`, `positive_f1` or `mae`.")
     value: float | None
     total: int = Field(description="How many labels it is over.")
     question: str | None = Field(default=None, description="Null for the confusion matrices.")
@@ -282,6 +282,7 @@ class Placing(Named):
 
     rank: int = Field(description="Equal scores share a rank.")
     score: float | None = Field(description="The labeler's score in the metric `ranked_by`.")
+    comparable: bool = Field(default=True, description="False if others had few of their items.")
 
 
 class EvaluationCompleted(_Announcement):

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from labelscore.models.contract import Contract
 from labelscore.models.findings import Gate
-from labelscore.models.results import Named, Run, Scores
+from labelscore.models.results import Named, Run, Scores, VersusPool
 from schemas.events import FailureKind, JobChoice, MainScore
 
 JobState = Literal["waiting", "queued", "running", "done", "dead", "discarded"]
@@ -185,6 +185,11 @@ class ModelVersion(Contract):
     current: bool = Field(description="The project's current run holds it.")
 
 
+_MEAN_MAIN_SCORE = "The mean of their projects' main scores, weighted by `total`."
+_SHARED = "Their labels on items that others had too. Null if an earlier release stored the run."
+_GAP = "Their main score less the others', on the items that they share."
+
+
 class LabelerSummary(Named):
     """A person or model, over the current run of each project that has them."""
 
@@ -193,7 +198,10 @@ class LabelerSummary(Named):
     total: int = Field(description="Their single answers and spans, which `accuracy` is of.")
     correct: int
     accuracy: float | None
-    others_accuracy: float | None = Field(description="The other labelers', in those projects.")
+    others_accuracy: float | None = Field(description="The others', on whatever items they had.")
+    main_score: float | None = Field(default=None, description=_MEAN_MAIN_SCORE)
+    shared: int | None = Field(default=None, description=_SHARED)
+    gap: float | None = Field(default=None, description=f"{_GAP} It is weighted by `shared`.")
     coverage: float | None = Field(default=None, description="The mean over those projects.")
     comparable: bool = Field(default=True, description="False if it is false in any project.")
     last_at: datetime
@@ -215,7 +223,11 @@ class LabelerInProject(Contract):
     scores: Scores
     coverage: float | None
     others_accuracy: float | None
-    comparable: bool = Field(default=True, description="Whether the others had a like coverage.")
+    main_score: MainScore
+    shared: int | None = Field(default=None, description=_SHARED)
+    gap: float | None = Field(default=None, description=_GAP)
+    versus_pool: VersusPool = "unclear"
+    comparable: bool = Field(default=True, description="False if others had none of their items.")
     labelers: int = Field(description="How many labelers the project has.")
     questions: list[LabelerOnQuestion] = Field(default=[], description="Those not in `scores`.")
 

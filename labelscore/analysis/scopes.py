@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from labelscore.errors import InputError, quote, quote_some
 from labelscore.models.findings import AnyScores
-from labelscore.models.metrics import Section, metrics_in
+from labelscore.models.metrics import POSITIVE_METRICS, Section, metrics_in
 from labelscore.models.results import (
     AnyLabeler,
     Filters,
@@ -38,6 +38,8 @@ class Scope(NamedTuple):
     name: str | None = None
     # How a sentence names its questions. The pooled matrices need that only beside other scopes.
     subject: str = ""
+    # Whether one of its questions or label sets has a positive class.
+    has_positive: bool = False
 
     @property
     def question(self) -> Named | None:
@@ -47,7 +49,8 @@ class Scope(NamedTuple):
     @property
     def metrics(self) -> tuple[str, ...]:
         """The scores that it has. The first is a mean over the items, such as accuracy."""
-        return metrics_in(self.section)
+        lacking = () if self.has_positive else POSITIVE_METRICS
+        return tuple(name for name in metrics_in(self.section) if name not in lacking)
 
     @property
     def filters(self) -> Filters:
@@ -85,7 +88,12 @@ def scopes_of(scored_run: ScoredRun, selection: Selection) -> list[Scope]:
         own = replace(selection, matrices=pooled)
         subject = quote_some(targets[at].name for at in pooled) if scopes else ""
         scopes.insert(0, Scope("matrices", own, scored_run.main_metric(own), subject=subject))
-    return scopes
+    found = [matrix.found for matrix in scored_run.counts.matrices]
+    with_positive = {at for at, target in targets.items() if target.positive(found[at])}
+    return [
+        scope._replace(has_positive=not with_positive.isdisjoint(scope.selection.matrices))
+        for scope in scopes
+    ]
 
 
 def scopes_with(scopes: list[Scope], metric: str | None) -> list[Scope]:
@@ -96,6 +104,11 @@ def scopes_with(scopes: list[Scope], metric: str | None) -> list[Scope]:
     """
     having = [scope for scope in scopes if metric is None or metric in scope.metrics]
     if not having:
+        if metric in POSITIVE_METRICS and any(scope.section != "ratings" for scope in scopes):
+            raise InputError(
+                f"Nothing selected has a positive class, which {quote(metric)} is a score of. "
+                "Name one with --positive."
+            )
         known = dict.fromkeys(name for scope in scopes for name in scope.metrics)
         raise InputError(
             f"Nothing selected has the score {quote(metric)}. Use one of {', '.join(known)}."

@@ -84,6 +84,15 @@ METRICS: dict[str, MetricDefinition] = {
     "supported_f1": MetricDefinition(
         "Supported F1", "F1 averaged over only the classes that the reviewer used.", _OF_CLASSES
     ),
+    "positive_precision": MetricDefinition(
+        "Positive precision", "How often the positive class was right when chosen.", _OF_CLASSES
+    ),
+    "positive_recall": MetricDefinition(
+        "Positive recall", "How much of the positive class was found.", _OF_CLASSES
+    ),
+    "positive_f1": MetricDefinition(
+        "Positive F1", "The positive class's precision and recall in one score.", _OF_CLASSES
+    ),
     "mae": _error("Mean error", "How far a rating is from the reviewer's, on average (MAE)."),
     "rmse": _error("RMSE", "The root of the mean squared error, so large errors weigh more."),
     "pearson": _correlation(
@@ -116,12 +125,19 @@ METRICS: dict[str, MetricDefinition] = {
 }
 
 
-def main_metric(section: Section, kinds: Iterable[str] = ()) -> str:
+# These exist only where a question or label set has a positive class.
+POSITIVE_METRICS = ("positive_precision", "positive_recall", "positive_f1")
+
+
+def main_metric(section: Section, kinds: Iterable[str] = (), *, positive: bool = False) -> str:
     """Name the main score, which is the number to quote, of one section of a result.
 
     `kinds` says of each selected matrix whether it is a "question" or a "label_set". With any
     label set, the supported F1 will not do: it leaves out spurious spans of an unused class.
+    `positive` says that `--positive` names a class of one of them.
     """
+    if positive:
+        return "positive_f1"
     if section != "matrices":
         return "mae" if section == "ratings" else "micro_f1"
     if "label_set" not in (present := set(kinds)):

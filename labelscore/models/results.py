@@ -72,6 +72,10 @@ class Scores(Contract):
     supported_precision: float | None = None
     supported_recall: float | None = None
     supported_f1: float | None = None
+    # Null where there is no positive class, or neither side used it.
+    positive_precision: float | None = None
+    positive_recall: float | None = None
+    positive_f1: float | None = None
 
 
 class Cell(Contract):
@@ -116,6 +120,9 @@ class Unrecognized(Contract):
 class Matrix(Named):
     """The confusion matrix of a question with one answer, or of a label set."""
 
+    main_metric: AnyMetric = "supported_f1"
+    # The class that the positive scores are of, if it has one.
+    positive: Class | None = None
     kind: MatrixKind
     scores: Scores
     classes: list[Class]
@@ -135,8 +142,10 @@ class LabelerScores(Named):
     coverage: float | None
     scores: Scores
     intervals: Intervals | None = on_request()
-    # Whether their accuracy differs from all the other labelers' beyond chance.
+    # Whether they differ beyond chance from all the other labelers, on the items that they share.
     versus_pool: VersusPool = "unclear"
+    # How many of their labels are on such items. Null if the run was stored without that count.
+    shared: int | None = None
     is_model: bool = False
     # How many of their answers are no class of the question.
     unrecognized: int = 0
@@ -165,6 +174,10 @@ class MultiAnswerScores(Contract):
     supported_precision: float | None
     supported_recall: float | None
     supported_f1: float | None
+    # Null unless `--positive` names one of its classes.
+    positive_precision: float | None = None
+    positive_recall: float | None = None
+    positive_f1: float | None = None
 
 
 class MultiAnswerLabeler(Named):
@@ -178,6 +191,8 @@ class MultiAnswerLabeler(Named):
 class MultiAnswer(Named):
     """A question that takes several answers."""
 
+    main_metric: AnyMetric = "micro_f1"
+    positive: Class | None = None
     scores: MultiAnswerScores
     intervals: Intervals | None = on_request()
     by_labeler: list[MultiAnswerLabeler]
@@ -232,6 +247,7 @@ AnyLabeler = LabelerScores | MultiAnswerLabeler | RatingLabeler
 class Ratings(Named):
     """A question that is answered with a number on a scale."""
 
+    main_metric: AnyMetric = "mae"
     scores: RatingScores
     intervals: Intervals | None = on_request()
     by_labeler: list[RatingLabeler]

@@ -55,6 +55,7 @@ def counting_options(options: Options) -> list[str]:
         (options.unresolved == "skip", "Spans at unresolved conflicts are left out."),
         (options.map, f"Classes are renamed: {renamed}."),
         (options.ignore_class, f"Classes left out: {quote_some(options.ignore_class)}."),
+        (options.positive, f"The positive class is {quote(options.positive)}."),
         (options.clean_answers is False, "Answers are not cleaned."),
         (options.answer_pattern, f"Answers are found by {quote(options.answer_pattern)}."),
         (options.as_classes, "Cells are taken as classes."),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from labelscore.models.metrics import main_metric, metrics_in
+from labelscore.models.metrics import metrics_in
 from labelscore.models.results import Result, Scores
 from labelscore.report.columns import (
     CLASS,
@@ -100,7 +100,8 @@ def _values(scores: Scores) -> list[Value]:
 
 
 def _labelers(result: Result) -> Table:
-    kinds = [matrix.kind for matrix in result.matrices]
+    # With no matrix, the main score is a question's, and these scores are all null.
+    main = result.main_metric if result.matrices else "f1"
     with_interval = list(result.intervals or ())
     columns = [RANK, LABELER, *_SCORES, metric_column("coverage")]
     columns += [
@@ -114,7 +115,7 @@ def _labelers(result: Result) -> Table:
             *map((one.intervals or {}).get, with_interval),
             one.id,
         ]
-        for rank, one in ranked(result.by_labeler, main_metric("matrices", kinds))
+        for rank, one in ranked(result.by_labeler, main)
     ]
     return Table("labelers", "Labelers", columns, rows)
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from labelscore.errors import quote_some
 from labelscore.models.findings import Outcome, Ranking
 from labelscore.models.results import (
     AnyLabeler,
@@ -11,7 +12,7 @@ from labelscore.models.results import (
 )
 from labelscore.report import wording
 from labelscore.report.columns import LABELER, LABELS, RANK, interval_column, metric_column
-from labelscore.report.headline import Layout
+from labelscore.report.headline import Layout, is_about_positives
 from labelscore.report.parts import Cell, Link, Paragraph, Part, Section, Table, TableColumn, Value
 
 # With more labelers than this, only those who stand out are listed by default.
@@ -25,6 +26,9 @@ OUTCOMES: dict[Outcome | None, str] = {
     "too_little_data": "too little in common",
 }
 OUTCOMES_NOTE = "Better or worse means beyond chance, on the items that both had."
+_AGAINST_REST_NOTE = '"Against the rest" uses only the items that they share.'
+# With this coverage for everyone, the labelers had much the same items.
+_NEARLY_ALL = 0.95
 _AGAINST_REST = {"better": Cell("better", tone="good"), "worse": Cell("worse", tone="bad")}
 
 
@@ -34,17 +38,48 @@ def labelers_section(result: Result, ranking: Ranking | None, layout: Layout) ->
     on = wording.on_pooled(result.matrices, [*result.multi_answer, *result.ratings])
     if count <= CROWD:
         links = {"Is the order real?": Link("labelers")} if count > 1 else {}
-        title = "Labelers, best first" if count > 1 else "Labeler"
+        title = ranking_title(result) if count > 1 else "Labeler"
         return Section(
             "labelers", title + on, [ranking_table(result, ranking, layout.ranked_by)], links
         )
     parts = standing_out(result, hint="" if layout.all_labelers else ALL_LABELERS)
     if layout.all_labelers:
         parts.append(
-            replace(ranking_table(result, ranking, layout.ranked_by), title="Labelers, best first")
+            replace(ranking_table(result, ranking, layout.ranked_by), title=ranking_title(result))
         )
     links = {f"All {count:,} labelers": Link("labelers")}
     return Section("labelers", f"Who stands out{on}", parts, links)
+
+
+def ranking_title(result: Result) -> str:
+    """Call the first labeler the best only if everybody can be compared with somebody."""
+    is_verdict = not any(map(shares_little, result.by_labeler))
+    return "Labelers, best first" if is_verdict else "Labelers, highest score first"
+
+
+def shares_little(labeler: AnyLabeler) -> bool:
+    """Whether few or none of a labeler's labels are on items that anybody else had."""
+    shared = labeler.shared if isinstance(labeler, LabelerScores) else None
+    return (
+        shared is not None and shared < wording.FEWEST_RANKED and 2 * shared < labeler.scores.total
+    )
+
+
+def different_items(labelers: Sequence[AnyLabeler]) -> list[str]:
+    """Say that the order of labelers who had different items is no verdict on them."""
+    scored = [one for one in labelers if one.scores.total]
+    if len(scored) < 2 or all((one.coverage or 0) >= _NEARLY_ALL for one in scored):
+        return []
+    names = wording.distinct_names(labelers)
+    sentences = ["The labelers had different items, so a higher score may only mean easier ones."]
+    apart = [one for one in scored if isinstance(one, LabelerScores) and shares_little(one)]
+    for amount, alike in (
+        ("No item", [names[one.id] for one in apart if not one.shared]),
+        ("Few items", [names[one.id] for one in apart if one.shared]),
+    ):
+        if alike:
+            sentences.append(f"{amount} in common with the others: {quote_some(alike)}.")
+    return sentences
 
 
 def labelers_table(
@@ -91,12 +126,18 @@ def standing_out(result: Result, shown: int = CROWD, hint: str = "") -> list[Par
     The ends of a crowd's ranking are mostly people with a handful of labels, so it is not used.
     """
     parts: list[Part] = []
-    columns = [LABELER, metric_column("accuracy")._replace(is_plotted=True), LABELS]
+    main = wording.shown_metric(result.main_metric, [one.scores for one in result.by_labeler])
+    columns = [
+        LABELER,
+        metric_column(main)._replace(is_plotted=True),
+        metric_column("accuracy"),
+        LABELS,
+    ]
     for side, sign in (("worse", 1), ("better", -1)):
         found = [one for one in result.by_labeler if one.versus_pool == side]
-        found.sort(key=lambda one: sign * (one.scores.accuracy or 0))
+        found.sort(key=lambda one: sign * getattr(one.scores, main))
         rows = [
-            (name, one.scores.accuracy, one.scores.total)
+            (name, getattr(one.scores, main), one.scores.accuracy, one.scores.total)
             for name, one in zip(_named(found), found, strict=True)
         ]
         if rows:
@@ -105,9 +146,11 @@ def standing_out(result: Result, shown: int = CROWD, hint: str = "") -> list[Par
     unclear = sum(one.versus_pool == "unclear" for one in result.by_labeler)
     note = (
         f"{unclear:,} of the {len(result.by_labeler):,} labelers cannot be told from the rest: "
-        "they are close to it, or have too few labels. Better or worse means that accuracy differs "
-        "from all the others' beyond chance."
+        "they are close to it, or have too few labels. Better or worse means beyond chance, on the "
+        "items that others had too."
     )
+    if alone := sum(one.shared == 0 < one.scores.total for one in result.by_labeler):
+        note += f" Labelers with no item in common with anybody else: {alone:,}."
     return [*parts, Paragraph(note, "note", hint)]
 
 
@@ -117,27 +160,32 @@ def ranking_table(result: Result, ranking: Ranking | None, ranked_by: str | None
     main = wording.shown_metric(result.main_metric, [one.scores for one in labelers])
     # Precision and recall are averaged as the main score is, so that the three can be compared.
     average = main.removesuffix("f1")
-    metrics = [
-        ranked_by or main,
-        main,
-        "accuracy",
-        f"{average}precision",
-        f"{average}recall",
-    ]
+    metrics = [ranked_by or main, main, "accuracy", f"{average}precision", f"{average}recall"]
+    if is_about_positives(result):
+        metrics[2:] = ["positive_f1", "positive_precision", "positive_recall", "accuracy"]
     extra: dict[TableColumn, Mapping[str, Value | Cell]] = {
         TableColumn("unrecognized", "No class", "count"): {
             one.id: one.unrecognized for one in labelers
         },
     }
-    if len(labelers) > 2 and not ranking:
-        extra[TableColumn("versus_pool", "Against the rest")] = {
-            one.id: _AGAINST_REST.get(one.versus_pool) for one in labelers
-        }
+    caveats = different_items(labelers)
+    if not ranking and (len(labelers) > 2 or caveats):
+        against_rest = {one.id: _against_rest(one) for one in labelers}
+        extra[TableColumn("versus_pool", "Against the rest")] = against_rest
+        if caveats and any(one.versus_pool != "unclear" for one in labelers):
+            caveats.append(_AGAINST_REST_NOTE)
     table = labelers_table("labelers", labelers, list(dict.fromkeys(metrics)), extra, ranking)
     notes = [wording.BOTH_F1S] if metrics[0] == "supported_f1" else []
+    notes += caveats
     if ranking and len(labelers) > 1:
         notes.append(OUTCOMES_NOTE)
     return replace(table, note=" ".join(notes), only_for="people")
+
+
+def _against_rest(labeler: LabelerScores) -> Cell | None:
+    if labeler.versus_pool == "unclear" and shares_little(labeler):
+        return Cell(OUTCOMES["too_little_data"] if labeler.shared else "nothing in common")
+    return _AGAINST_REST.get(labeler.versus_pool)
 
 
 def _against_leader(ranking: Ranking | None) -> dict[str, Cell]:

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from labelscore.errors import quote_some
-from labelscore.models.metrics import main_metric
+from labelscore.errors import quote, quote_some
 from labelscore.models.results import Class, ClassScores, Matrix
 from labelscore.report import wording
 from labelscore.report.columns import CLASS, MATRIX, SUPPORT, metric_column
@@ -96,6 +95,8 @@ def matrix_section(
     scores = ({} if is_alone else dict(matrix.scores)) | dict(matrix.agreement or {})
     if not is_alone:
         about += f", {wording.in_sentence(main)} {wording.percent(scores[main])}"
+        if matrix.positive:
+            about += f". The positive class is {quote(matrix.positive.name)}"
     parts: list[Part] = [Paragraph(f"{about}.")]
     links = {}
     if details:
@@ -111,7 +112,7 @@ def matrix_section(
 
 
 def _main_metric(matrix: Matrix) -> str:
-    return wording.shown_metric(main_metric("matrices", [matrix.kind]), [matrix.scores])
+    return wording.shown_metric(matrix.main_metric, [matrix.scores])
 
 
 def _matrix_link(matrix: Matrix) -> Link:

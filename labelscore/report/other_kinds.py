@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from labelscore.models.metrics import main_metric
+from labelscore.errors import quote
 from labelscore.models.results import MultiAnswer, Ratings, Result
 from labelscore.report.columns import CLASS, SUPPORT, metric_column, values_of
 from labelscore.report.context import title
 from labelscore.report.headline import Layout, headline_parts
-from labelscore.report.labelers import ALL_LABELERS, CROWD, labelers_table
+from labelscore.report.labelers import ALL_LABELERS, CROWD, different_items, labelers_table
 from labelscore.report.matrices import worst_classes
 from labelscore.report.parts import (
     Cell,
@@ -31,11 +31,13 @@ def other_parts(result: Result, layout: Layout) -> Iterator[Part]:
     """Give a section to each question with several answers or a rating, and one to the slices."""
     for question in result.multi_answer:
         key = f"multi_answer_{question.id}"
-        metrics = [main_metric("multi_answer"), "f1", "exact_match", "jaccard"]
+        metrics = ["micro_f1", "f1", "exact_match", "jaccard"]
+        if question.positive:
+            metrics[:0] = [question.main_metric, "positive_precision", "positive_recall"]
         heading = f"Several answers: {title(question)}"
         yield _section(key, heading, question, metrics, _classes(key, question), layout)
     for rating in result.ratings:
-        metrics = [main_metric("ratings"), "bias", "rmse", "pearson", "spearman"]
+        metrics = [rating.main_metric, "bias", "rmse", "pearson", "spearman"]
         if rating.scores.quadratic_kappa is not None:
             metrics.append("quadratic_kappa")
         heading = f"Ratings: {title(rating)}"
@@ -57,8 +59,11 @@ def _section(
         return Section(key, heading, [Paragraph("Nothing was counted.", "note")])
     count = len(question.by_labeler)
     note = f"{counted(question.scores.total, 'row')} of {counted(count, 'labeler')} together."
+    if isinstance(question, MultiAnswer) and question.positive:
+        note += f" The positive class is {quote(question.positive.name)}."
     pooled = headline_parts(question.scores, metrics[:4], metrics[0], question.intervals, note)
     table = labelers_table(f"{key}_labelers", question.by_labeler, metrics)
+    table = replace(table, note=" ".join(different_items(question.by_labeler)))
     if count > CROWD and not layout.all_labelers:
         table = replace(table, shown=CROWD, hint=ALL_LABELERS)
     alone = {"question": question.id, "label_set": None}

@@ -9,7 +9,7 @@ from labelscore.models.findings import Findings, Gate, Ranking
 from labelscore.models.results import DocumentScores, Result
 from labelscore.report import context, wording
 from labelscore.report.columns import DOCUMENT, LABELS, metric_column
-from labelscore.report.headline import Layout, headline_parts
+from labelscore.report.headline import Layout, pooled_parts
 from labelscore.report.labelers import labelers_section
 from labelscore.report.matrices import matrix_sections
 from labelscore.report.other_kinds import other_parts
@@ -140,7 +140,7 @@ def _pooled(result: Result) -> Section:
     note = f"{scores.correct:,} of {counted(scores.total, 'label')} match the reviewer's."
     if names := wording.on_pooled(result.matrices, [*result.multi_answer, *result.ratings], ""):
         note += f" These scores are of {names}. The other questions follow."
-    parts = headline_parts(scores, wording.HEADLINE, main, result.intervals, note)
+    parts = pooled_parts(result, main, note)
     if result.intervals:
         links = {"Hide the intervals": Link("overview", {"intervals": None})}
     else:

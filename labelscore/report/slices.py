@@ -5,7 +5,7 @@ from itertools import groupby
 
 from labelscore.errors import quote
 from labelscore.models.findings import WeakSlice
-from labelscore.models.metrics import Section, main_metric
+from labelscore.models.metrics import Section
 from labelscore.models.results import MultiAnswer, Named, Ratings, SliceScores
 from labelscore.report.columns import LABELS, metric_column
 from labelscore.report.parts import Bullets, Cell, Line, Link, Table, TableColumn, Value
@@ -40,7 +40,7 @@ def slice_parts(
                     questions.setdefault(question.id, []).append((one.value, question))
             for id_, scored in questions.items():
                 about = f", on {quote(scored[0][1].name)}"
-                yield _slices(f"by_{field}_{id_}", field, about, scored, main_metric(section))
+                yield _slices(f"by_{field}_{id_}", field, about, scored, scored[0][1].main_metric)
 
 
 def weak_slices_part(weak: list[WeakSlice], title: str = "Weak slices", most: int = 5) -> Bullets:

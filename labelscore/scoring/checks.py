@@ -7,10 +7,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelscore.choices import Choice
-from labelscore.errors import InputError, PredictionsError, quote, quote_some
+from labelscore.errors import InputError, PredictionsError, quote, quote_some, suggest
 from labelscore.labels.arrays import Mask
 from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.labels.joining.matching import UNKNOWN_PREDICTIONS
+from labelscore.labels.names import fold
 from labelscore.labels.warnings import Advice, Decision, WarningKind
 from labelscore.models.header import Header
 from labelscore.models.options import Options
@@ -85,6 +86,7 @@ def check_project(
     for labeler, size in offered.items():
         _check_predictions(counts, labeler, size)
     _check_classes(counts, targets)
+    check_positive(counts, targets, options)
     if options.majority and not counts.reading.as_written:
         _check_voters(counts, options)
     _drop_unanswered(counts, targets)
@@ -96,6 +98,23 @@ def check_project(
     warnings.add(NO_CONFIDENCES, options.min_confidence is not None and not counts.confident)
     if not any(len(matrix.count) for matrix in counts.matrices):
         _explain_nothing_compared(counts, header, options)
+
+
+def check_positive(counts: Counts, targets: list[Target], options: Options) -> None:
+    """Refuse a positive class that is neither declared nor in anybody's labels."""
+    if (named := options.positive) is None:
+        return
+    if fold(named) in map(fold, options.ignore_class):
+        raise InputError(f"--positive and --ignore-class both name {quote(named)}. Drop one.")
+    found = [
+        (target, matrix.found) for target, matrix in zip(targets, counts.matrices, strict=True)
+    ]
+    if all(target.positive(own) is None for target, own in found):
+        known = (name for target, own in found for name in target.single_classes(own)[1][1:])
+        raise InputError(
+            f"--positive names {quote(named)}, which is no class of the project. "
+            + suggest(named, known)
+        )
 
 
 def _check_documents(counts: Counts) -> None:

@@ -12,6 +12,16 @@ from labelscore.scoring.reading.record import BlankRows, Reading
 from labelscore.scoring.scores import Cells
 
 
+class TeamCounts(Struct):
+    """Some entries of a `MatrixCounts`, divided by the team that had their items."""
+
+    hashes: Ints
+    # For each part of an entry: its team's index in `hashes`, the entry's index, and its count.
+    team: Ints
+    entry: Ints
+    count: Ints
+
+
 class MatrixCounts(Struct):
     """One target's counts: an entry for each cell above zero of each version, in order of version.
 
@@ -32,6 +42,8 @@ class MatrixCounts(Struct):
     aliases: dict[str, CodeOrText] = {}
     # Why a question that is not in the headline could not be scored.
     fault: str | None = None
+    # These cover the blocks in which a labeler had only part of a document. See `teams.py`.
+    teams: TeamCounts | None = None
 
     @classmethod
     def of(cls, found: list[Spelling], cells: Cells, reviewed: Ints, given: Ints) -> "MatrixCounts":

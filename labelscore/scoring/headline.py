@@ -6,6 +6,7 @@ import numpy as np
 
 from labelscore.labels.arrays import Floats, Mask, ints, starts_of
 from labelscore.labels.block import EMPTY
+from labelscore.scoring.classes import NO_CLASS
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.scores import Cells, join_cells, sums_of, tally
 from labelscore.scoring.targets import Target
@@ -37,11 +38,15 @@ class Headline:
         self.is_class: Mask = np.concatenate([*averaged, [False]])[codes]
         counts_empty = np.array([targets[index].counts_empty for index in self.indexes], np.bool_)
         self._is_answer = (self.tallies.classes != EMPTY) | counts_empty[self.place]
+        positives = (targets[at].positive(counts.matrices[at].found) for at in self.indexes)
+        positive = ints(NO_CLASS if code is None else code for code in positives)
+        self._is_positive = self.tallies.classes == positive[self.place]
 
     def sums_by_matrix(self) -> Floats:
         """Compute the sums that scores are made from, indexed by sum, matrix and group."""
         places = len(self.indexes)
-        sums = sums_of(self.tallies, places * self._groups, self.is_class, self._is_answer)
+        masks = self.is_class, self._is_answer, self._is_positive
+        sums = sums_of(self.tallies, places * self._groups, *masks)
         return sums.reshape(len(sums), places, self._groups)
 
     def sums(self) -> Floats:

@@ -9,6 +9,7 @@ from labelscore.labels.arrays import Ints, Mask, Picks, narrow_range, starts_of
 from labelscore.labels.block import REVIEWER, Block, Spans
 from labelscore.labels.characters import Characters
 from labelscore.labels.warnings import Decision, Warnings
+from labelscore.scoring.teams import labeler_hashes
 
 TRIMMED_SPAN = Decision(
     "trimmed_span",
@@ -81,6 +82,19 @@ class BlockLayout:
         labelers = self.block.version_labeler[self.compared].astype(np.int64)
         groups: Ints = labelers * self.slices.size + self.slices.documents[self.documents]
         return groups
+
+    @cached_property
+    def group_places(self) -> Ints:
+        """For each group, the document or slice that its reviewed items are counted by."""
+        return np.arange(self.groups) % self.slices.size if self.slices else self.documents
+
+    @cached_property
+    def group_hashes(self) -> Ints:
+        """For each group, the hash of its labeler."""
+        hashes = labeler_hashes(self.block.labelers)
+        if self.slices:
+            return hashes.repeat(self.slices.size)
+        return hashes[self.block.version_labeler[self.compared]]
 
     def count_documents(self, weights: Ints, versions: Mask | None = None) -> tuple[Ints, Ints]:
         """Add up the weights of whole documents: those reviewed, and those given, by group.
@@ -167,6 +181,10 @@ class RowLayout:
         groups: Ints = firsts.repeat(self._pairs)
         groups += self._paired_rows.take(self._slices.rows)
         return groups
+
+    def paired_rows(self) -> Ints:
+        """For each pair, its row among all those of the block."""
+        return self._paired_rows.indexes
 
     def count_reviewed(self, is_reviewed: Mask) -> Ints:
         """Add up which of the reviewer's answers are ground truth, by document or by slice."""

@@ -16,6 +16,7 @@ from labelscore.scoring.counts import Counts, MatrixCounts
 from labelscore.scoring.metadata import merge_fields
 from labelscore.scoring.reading.record import BlankRows
 from labelscore.scoring.targets import FoundClasses, Target
+from labelscore.scoring.teams import join_team_counts
 
 
 def merge_counts(blocks: Sequence[Counts], targets: list[Target]) -> Counts:
@@ -90,6 +91,7 @@ def join_matrices(
         reviewed=_join_if_known([block.reviewed for block in blocks]),
         given=_join_if_known([block.given for block in blocks]),
         aliases=found.aliases,
+        teams=join_team_counts(blocks),
     )
 
 

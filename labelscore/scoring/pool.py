@@ -1,73 +1,169 @@
-"""Testing each labeler's accuracy against that of all the others together, the pool.
+"""Each labeler against the pool, which is all the others, on the items that they share.
 
-SciPy has Fisher's test and this correction, but importing `scipy.stats` takes longer than most
-scoring does, and every result needs them.
+A member is one labeler in one team (see `teams.py`). Labels are only ever compared within a team.
 """
 
-from math import lgamma
+from collections.abc import Mapping
+from typing import cast
 
 import numpy as np
 
-from labelscore.labels.arrays import Floats, Mask
+from labelscore.labels.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    number_keys,
+    ranges,
+    starts_of,
+    sum_by_slot,
+)
+from labelscore.scoring.counts import Counts
+from labelscore.scoring.headline import Headline
+from labelscore.scoring.scores import Cells, figures_of, join_cells, ratio
+from labelscore.scoring.significance import discoveries, stratified_test
+from labelscore.scoring.targets import Target
+from labelscore.scoring.teams import TeamCells, join_team_cells
 
-FALSE_DISCOVERY_RATE = 0.05
-# A tail is added up this many terms at a time, until a term is this small a part of it.
-_TERMS_AT_ONCE, _NEGLIGIBLE = 32, 1e-12
+# Equal means can differ in their last bit.
+_ROUNDING = 1e-12
 
 
-def versus_pool(correct: Floats, total: Floats) -> list[str]:
-    """Judge each labeler "better", "worse" or "unclear" from their right and counted labels.
+class Pool:
+    """Compares entries, each of which is a labeler in a slice, with the others of their slice.
 
-    Each is tested against the rest by Fisher's exact test, with the smaller tail doubled, and the
-    tests are corrected by Benjamini and Hochberg's method.
+    `by_team` has the cells of each selected confusion matrix, by the index of its target. Their
+    groups are the entries, and `slices` has each entry's slice. `metric` is the main score.
     """
-    verdicts = np.full(len(total), "unclear")
-    all_correct, all_total = correct.sum(), total.sum()
-    tested = ((total > 0) & (total < all_total)).nonzero()[0]
-    if len(tested):
-        correct, total = correct[tested], total[tested]
-        is_ahead = correct * all_total > all_correct * total
-        # The lower tail of right labels is the upper tail of wrong ones.
-        hits = np.where(is_ahead, correct, total - correct)
-        all_hits = np.where(is_ahead, all_correct, all_total - all_correct)
-        differs = _discoveries(2 * _upper_tail(hits, total, all_hits, all_total))
-        verdicts[tested[differs]] = np.where(is_ahead, "better", "worse")[differs]
-    return list(verdicts.tolist())
 
+    def __init__(
+        self,
+        targets: list[Target],
+        counts: Counts,
+        by_team: Mapping[int, TeamCells],
+        slices: Ints,
+        metric: str,
+    ) -> None:
+        self._targets, self._counts, self._slices, self._metric = targets, counts, slices, metric
+        self._entries = entries = len(slices)
+        joined = join_team_cells(list(by_team.values()))
 
-def _upper_tail(hits: Floats, drawn: Floats, all_hits: Floats, everything: float) -> Floats:
-    """Compute the hypergeometric chance of at least `hits` among `drawn` of all the labels."""
-    misses, all_misses = drawn - hits, everything - all_hits
-    term = np.exp(
-        _log_choose(all_hits, hits)
-        + _log_choose(all_misses, misses)
-        - _log_choose(np.array([everything]), drawn)
-    )
-    tail = term.copy()
-    # Each term of the hypergeometric distribution is a simple multiple of the one before.
-    step = np.arange(_TERMS_AT_ONCE)[:, None]
-    while len(at := (term > _NEGLIGIBLE * tail).nonzero()[0]):
-        gained = (all_hits[at] - hits[at] - step).clip(0) * (misses[at] - step).clip(0)
-        lost = (hits[at] + step + 1) * (all_misses[at] - misses[at] + step + 1)
-        terms = term[at] * (gained / lost).cumprod(axis=0)
-        tail[at] += terms.sum(axis=0)
-        term[at] = terms[-1]
-        step += _TERMS_AT_ONCE
-    return tail
+        keys = joined.team.astype(np.int64) * entries + joined.cells.group
+        members, member = number_keys(keys, len(joined.hashes) * entries)
+        team, self._entry = np.divmod(members, max(entries, 1))
+        # The same labelers are another team in each slice.
+        width = int(slices.max(initial=0)) + 1
+        teams, self._team = number_keys(
+            team * width + slices[self._entry], len(joined.hashes) * width
+        )
+        self._others = np.bincount(self._team, minlength=len(teams))[self._team] - 1
 
+        # The same cells again, with members for their groups.
+        self._cells: dict[int, Cells] = {}
+        first = 0
+        for index, part in by_team.items():
+            _, *columns = (column.astype(np.int64, copy=False) for column in part.cells)
+            self._cells[index] = Cells(member[first : first + len(part.team)], *columns)
+            first += len(part.team)
 
-def _log_choose(n: Floats, k: Floats) -> Floats:
-    return _log_factorial(n) - _log_factorial(k) - _log_factorial(n - k)
+    def shared(self) -> Floats:
+        """Count each entry's labels on the items that somebody else had too."""
+        cells = join_cells(list(self._cells.values()))
+        labels = cells.sum_by_group(1, len(self._entry))
+        return sum_by_slot(self._entry, labels * (self._others > 0), self._entries)
 
+    def verdicts(self) -> list[str]:
+        """Judge each entry "better", "worse" or "unclear".
 
-def _log_factorial(values: Floats) -> Floats:
-    """Compute log(n!) for each value."""
-    return np.fromiter(map(lgamma, (values + 1).tolist()), np.float64)
+        The test is of how often they are right. Its outcome stands only if the main score agrees,
+        both on the shared items and on all of an entry's items.
+        """
+        p_values, sign = stratified_test(
+            self._entry, self._team, *self._right_and_counted(), self._entries
+        )
+        sign *= discoveries(p_values, self._slices)
+        if sign.any():
+            whole = self._headline(
+                {index: self._by_entry(cells) for index, cells in self._cells.items()}
+            )
+            figures = figures_of(whole.sums())
+            for gap in (self._gap_in_slice(figures), self.gaps(sign != 0)):
+                sign *= sign * gap > _ROUNDING
+            sign[(sign > 0) & self._tells_nothing(whole, figures)] = 0
+        return list(np.array(["unclear", "better", "worse"])[sign].tolist())
 
+    def gaps(self, wanted: Mask) -> Floats:
+        """Compute each wanted entry's main score less the others', on the items that they share.
 
-def _discoveries(p_values: Floats) -> Mask:
-    """Mark the p-values that are significant under Benjamini and Hochberg's method."""
-    ordered = np.sort(p_values)
-    allowed = FALSE_DISCOVERY_RATE * np.arange(1, len(ordered) + 1) / len(ordered)
-    found: Mask = p_values <= ordered[ordered <= allowed].max(initial=-1)
-    return found
+        It is NaN for the other entries, and for one who shares no item.
+        """
+        members = wanted[self._entry] & (self._others > 0)
+        own = {at: cells.take(members[cells.group]) for at, cells in self._cells.items()}
+        others = {at: self._others_cells(at, members) for at in own}
+        first, second = (
+            figures_of(self._headline({at: self._by_entry(side[at]) for at in side}).sums())
+            for side in (own, others)
+        )
+        return first[self._metric] - second[self._metric]
+
+    def _others_cells(self, index: int, members: Mask) -> Cells:
+        """For each of these members, the mean of the cells of the team's other members."""
+        cells, teams = self._cells[index], len(self._team)
+        size = self._targets[index].size(self._counts.matrices[index].found)
+        keys = (self._team[cells.group] * size + cells.truth) * size + cells.predicted
+        distinct, place = number_keys(keys, teams * size * size)
+        team, cell = np.divmod(distinct, size * size)
+        lengths = np.bincount(team, minlength=teams)
+        firsts, taken = starts_of(lengths)[self._team], lengths[self._team] * members
+        at, member = ranges(firsts, taken), np.arange(len(taken)).repeat(taken)
+        number = sum_by_slot(place, cells.number, len(distinct))[at]
+        own = members[cells.group]
+        own_places = (starts_of(taken) - firsts)[cells.group[own]] + place[own]
+        number -= sum_by_slot(own_places, cells.number[own], len(at))
+        truth, predicted = np.divmod(cell[at], size)
+        # Scoring takes fractions of labels as well as it does whole ones.
+        return Cells(member, truth, predicted, cast("Ints", number / self._others[member]))
+
+    def _right_and_counted(self) -> tuple[Floats, Floats]:
+        """Count each member's right labels, and all their labels.
+
+        Under `--positive`, these are TP and TP + FP + FN, whose ratio rises and falls with F1.
+        """
+        right, counted = np.zeros((2, len(self._entry)))
+        for index, cells in self._cells.items():
+            counts: Mask | bool = True
+            if self._metric == "positive_f1":
+                code = self._targets[index].positive(self._counts.matrices[index].found)
+                counts = (cells.truth == code) | (cells.predicted == code)
+            right += cells.sum_by_group(counts & (cells.truth == cells.predicted), len(right))
+            counted += cells.sum_by_group(counts, len(right))
+        return right, counted
+
+    def _gap_in_slice(self, figures: Mapping[str, Floats]) -> Floats:
+        """Compute how far each entry's main score is above its slice's mean.
+
+        The mean is weighted by the labels on shared items. With one such dividing line, nobody who
+        is "better" ranks under one who is "worse".
+        """
+        score = figures[self._metric]
+        weights = self.shared() * ~np.isnan(score)
+        sums = np.bincount(self._slices, np.nan_to_num(score) * weights)
+        return score - ratio(sums, np.bincount(self._slices, weights))[self._slices]
+
+    def _tells_nothing(self, whole: Headline, figures: Mapping[str, Floats]) -> Mask:
+        """Mark who never finds a positive, or in each question is right about one class at most."""
+        never_finds: Mask = figures["positive_f1"] == 0
+        if any(self._targets[index].kind != "question" for index in self._cells):
+            return never_finds
+        tallies, shape = whole.tallies, (len(whole.indexes), self._entries)
+        found, used = (
+            sum_by_slot(tallies.group, times > 0, shape[0] * shape[1]).reshape(shape).max(axis=0)
+            for times in (tallies.correct, tallies.support)
+        )
+        is_constant: Mask = (found <= 1) & (used > 1) & (self._metric != "positive_f1")
+        return never_finds | is_constant
+
+    def _by_entry(self, cells: Cells) -> Cells:
+        return cells._replace(group=self._entry[cells.group])
+
+    def _headline(self, cells: Mapping[int, Cells]) -> Headline:
+        return Headline(self._targets, self._counts, cells, self._entries)

@@ -14,9 +14,9 @@ from labelscore.errors import InputError, errors_within, printable
 from labelscore.labels.arrays import Ints, Mask, ints, look_up, narrow, starts_of
 from labelscore.labels.block import REVIEWER, Block
 from labelscore.models.header import Header, Skipped
-from labelscore.models.metrics import main_metric
 from labelscore.models.options import Options
 from labelscore.models.results import Filters, MetadataField, Named, Result, Run
+from labelscore.scoring.checks import check_positive
 from labelscore.scoring.classes import LEFT_OUT, NO_CLASS
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.history import History
@@ -26,9 +26,15 @@ from labelscore.scoring.layout import BlockLayout, KeptItems
 from labelscore.scoring.metadata import Conditions, ItemFilter, value_order, within_documents
 from labelscore.scoring.pairs import EveryAnswer, Labels, Pairs, RowPairs
 from labelscore.scoring.reading.models import find_models, models_of, require_named
-from labelscore.scoring.sections import Fields, class_fields, document_fields, score_totals
+from labelscore.scoring.sections import (
+    Fields,
+    class_fields,
+    document_fields,
+    main_metric_of,
+    score_totals,
+)
 from labelscore.scoring.selection import Selection, Selector
-from labelscore.scoring.slices import SliceCounter, count_where
+from labelscore.scoring.slices import SliceCounter, add_missing_teams, count_where
 from labelscore.scoring.targets import FoundClasses, Target
 from labelscore.scoring.totals import add_up
 
@@ -171,6 +177,15 @@ class ScoredRun:
         options = self.run.options.model_copy(update=roles)
         return replace(self, run=self.run.model_copy(update={"options": options}))
 
+    def with_positive(self, positive: str | None) -> "ScoredRun":
+        """The same run, seen with this class as the positive one. The counts do not change."""
+        if positive is None:
+            return self
+        options = self.run.options.model_copy(update={"positive": positive})
+        seen = replace(self, run=self.run.model_copy(update={"options": options}))
+        check_positive(seen.counts, seen.targets, options)
+        return seen
+
     @property
     def metadata_fields(self) -> list[MetadataField]:
         """The fields that `by` and `Filters.where` can name. No label is loaded."""
@@ -189,14 +204,15 @@ class ScoredRun:
         return msgspec.json.encode(fields, enc_hook=BaseModel.model_dump)
 
     def summary(self) -> Fields:
-        """The unfiltered scores as plain dictionaries, with `class_scores` and with no cells."""
+        """The unfiltered scores as plain dictionaries, with `class_scores` and with no cells.
+
+        Each labeler has a `gap` too: their main score less the others', on the items they share.
+        """
         return self._scores(self.selector.select(Filters()), details=False)
 
     def main_metric(self, selection: Selection) -> str:
         """Name the main score of the questions and label sets that a selection's verdicts cover."""
-        targets = [self.targets[index] for index in selection.matrices]
-        section = targets[0].section if targets else "matrices"
-        return main_metric(section, (target.kind for target in targets))
+        return main_metric_of(self.targets, self.counts, selection.matrices)
 
     def class_scores(self, filters: Filters | None = None) -> Iterator[Fields]:
         """Each used class's scores in each matrix: of all labelers together, then of each."""
@@ -280,13 +296,22 @@ class ScoredRun:
             for target, matrix in zip(self.targets, self.counts.matrices, strict=True)
         ]
 
+    @cached_property
+    def _count_missing_teams(self) -> Callable[[], None]:
+        """Completes an earlier release's counts from the labels, the first time it is called."""
+        return cache(
+            lambda: add_missing_teams(self._blocks(), self.targets, self.counts, self._found)
+        )
+
+    def _blocks(self) -> Iterator[Block]:
+        return map(self.load_block, range(len(self.counts.block_sizes)))
+
     def _fields(self, filters: Filters | None, by: Sequence[str]) -> Fields:
         selection = self.selector.select(filters or Filters())
         fields = self._scores(selection, details=True) | {
             "project": self.project,
             "run": self.run,
             "filters": selection.filters,
-            "main_metric": self.main_metric(selection),
             "skipped": self.skipped,
             "warnings": self.counts.warnings.for_result(),
             "reading": self.counts.warnings.reading(),
@@ -297,13 +322,17 @@ class ScoredRun:
         return {name: fields[name] for name in Result.model_fields if name in fields}
 
     def _scores(self, selection: Selection, *, details: bool) -> Fields:
+        self._count_missing_teams()
         totals, by_document = add_up(self.targets, selection)
-        [fields] = score_totals(self.targets, self.counts, totals, self.models, details=details)
+        [fields] = score_totals(
+            self.targets, self.counts, totals, self.models, details=details, gaps=not details
+        )
         if not details:
             fields["class_scores"] = list(class_fields(self.targets, self.counts, totals))
         is_absent = (selection.labelers & ~totals.listed).tolist()
         labelers = zip(self.counts.labelers.items(), is_absent, strict=True)
         return fields | {
+            "main_metric": self.main_metric(selection),
             "by_document": document_fields(selection, by_document),
             "absent_labelers": [{"id": id_, "name": name} for (id_, name), out in labelers if out],
         }
@@ -335,8 +364,7 @@ class ScoredRun:
         return entries
 
     def _count_where(self, where: Conditions) -> tuple[Counts, Mask]:
-        blocks = map(self.load_block, range(len(self.counts.block_sizes)))
-        return count_where(blocks, self.targets, self.counts, self._found, where)
+        return count_where(self._blocks(), self.targets, self.counts, self._found, where)
 
     def _load(self, selection: Selection) -> Iterator[_LoadedBlock]:
         """The blocks that hold a selected document."""

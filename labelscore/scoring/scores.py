@@ -24,6 +24,11 @@ def ratio(part: Ints | Floats, whole: Ints | Floats) -> Floats:
     return quotient
 
 
+def mean_or_nan(total: Floats, count: Floats) -> Floats:
+    """Divide a sum by the number of its terms. The mean of nothing is NaN."""
+    return np.where(count > 0, ratio(total, count), np.nan)
+
+
 class Cells(NamedTuple):
     """Counts in one matrix. The same cell of the same group may come more than once."""
 
@@ -130,12 +135,14 @@ def tally(cells: Cells, groups: int, classes: int) -> Tallies:
     return Tallies(group, key - group * classes, correct[used], support[used], chosen[used])
 
 
-# The rows of `sums`: four counts, and then what each of the two macro averages needs.
+# The rows of `sums`: four counts, then what each of the two macro averages needs, and last the
+# positive class's scores with the number of matrices that have them.
 _TOTAL, _CORRECT, _SUPPORT, _PREDICTED = range(4)
 _CLASSES, _SUPPORTED_CLASSES = 4, 5
 _PRECISION, _RECALL, _F1 = range(6, 9)
 _MACRO, _SUPPORTED = slice(6, 9), slice(9, 12)
-_ROWS = 12
+_POSITIVE, _POSITIVE_CLASSES = slice(12, 15), 15
+_ROWS = 16
 
 
 def no_sums(groups: int) -> Floats:
@@ -144,14 +151,22 @@ def no_sums(groups: int) -> Floats:
 
 
 def sums_of(
-    tallies: Tallies, groups: int, is_averaged: Mask, is_answer: Mask | None = None
+    tallies: Tallies,
+    groups: int,
+    is_averaged: Mask,
+    is_answer: Mask | None = None,
+    is_positive: Mask | None = None,
 ) -> Floats:
     """Compute the sums that one matrix's scores are made from, with a column for each group.
 
     These add up over matrices. The tallies outside `is_averaged` are in no macro score, and those
-    outside `is_answer` count only towards the total.
+    outside `is_answer` count only towards the total. A group has at most one that `is_positive`.
     """
     sums = no_sums(groups)
+    if is_positive is not None and is_positive.any():
+        positive = tallies.take(is_positive)
+        sums[_POSITIVE, positive.group] = positive.precision(), positive.recall(), positive.f1()
+        sums[_POSITIVE_CLASSES, positive.group] = 1
     sums[_TOTAL] = np.bincount(tallies.group, tallies.support, groups)
     if is_answer is not None and not is_answer.all():
         answers = is_answer.nonzero()[0]
@@ -177,15 +192,19 @@ def sums_of(
     return sums
 
 
-def matrix_sums(cells: Cells, groups: int, averaged: Mask, *, counts_empty: bool) -> Floats:
+def matrix_sums(
+    cells: Cells, groups: int, averaged: Mask, *, counts_empty: bool, positive: int | None = None
+) -> Floats:
     """The sums of one confusion matrix, from its cells. `averaged` goes by class code."""
     tallies = tally(cells, groups, len(averaged))
     is_answer = None if counts_empty else tallies.classes != EMPTY
-    return sums_of(tallies, groups, averaged[tallies.classes], is_answer)
+    is_positive = None if positive is None else tallies.classes == positive
+    return sums_of(tallies, groups, averaged[tallies.classes], is_answer, is_positive)
 
 
 def metrics_of(sums: Floats) -> dict[Metric, Floats]:
-    """Compute accuracy and the macro, micro and supported scores. An empty group has zeros."""
+    """Compute every score. An empty group has zeros, and one with no positive class NaN for it."""
+    positive = mean_or_nan(sums[_POSITIVE], sums[_POSITIVE_CLASSES])
     correct = sums[_CORRECT]
     precision, recall, f1 = ratio(sums[_MACRO], sums[_CLASSES])
     supported = ratio(sums[_SUPPORTED], sums[_SUPPORTED_CLASSES])
@@ -200,6 +219,9 @@ def metrics_of(sums: Floats) -> dict[Metric, Floats]:
         "supported_precision": supported[0],
         "supported_recall": supported[1],
         "supported_f1": supported[2],
+        "positive_precision": positive[0],
+        "positive_recall": positive[1],
+        "positive_f1": positive[2],
     }
 
 

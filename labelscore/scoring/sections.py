@@ -1,17 +1,18 @@
 """From totals to the fields of a result, as plain dictionaries."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, islice
+from math import isnan
 from typing import Any, get_args
 
 import numpy as np
 
-from labelscore.labels.arrays import Floats, run_starts
-from labelscore.models.metrics import Section
+from labelscore.labels.arrays import Floats
+from labelscore.models.metrics import Section, main_metric
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.headline import Headline
 from labelscore.scoring.matrices import class_entries
-from labelscore.scoring.pool import versus_pool
+from labelscore.scoring.pool import Pool
 from labelscore.scoring.scores import Cells, score_fields, scores_of
 from labelscore.scoring.selection import Selection
 from labelscore.scoring.targets import Target
@@ -21,11 +22,18 @@ Fields = dict[str, Any]
 
 
 def score_totals(
-    targets: list[Target], counts: Counts, totals: Totals, models: set[str], *, details: bool
+    targets: list[Target],
+    counts: Counts,
+    totals: Totals,
+    models: set[str],
+    *,
+    details: bool,
+    gaps: bool = False,
 ) -> list[Fields]:
     """Build each slice's `scores`, `by_labeler` and sections.
 
     With `details`, the entries also have their cells and classes. There must then be one slice.
+    With `gaps`, each labeler has a `gap`: their main score less the others', on shared items.
     """
     entries = len(totals.labeler)
     by_slice = {
@@ -39,10 +47,11 @@ def score_totals(
     matrix_scores = iter(scores_of(by_matrix.reshape(len(by_matrix), -1)))
     own_scores = scores_of(Headline(targets, counts, totals.cells, entries).sums())
     is_model = np.array([id_ in models for id_ in counts.labelers], np.bool_)[totals.labeler]
-    columns = (_versus_pool(totals), is_model.tolist(), _unrecognized(targets, counts, totals))
+    against_pool = _against_pool(targets, counts, totals, gaps=gaps)
+    columns = (against_pool, is_model.tolist(), _unrecognized(targets, counts, totals))
     own = (
-        {"scores": one, "versus_pool": verdict, "is_model": model, "unrecognized": unrecognized}
-        for one, verdict, model, unrecognized in zip(own_scores, *columns, strict=True)
+        {"scores": one, **pool, "is_model": model, "unrecognized": unrecognized}
+        for one, pool, model, unrecognized in zip(own_scores, *columns, strict=True)
     )
     slices: list[Fields] = [
         {"scores": one, "by_labeler": labelers} | {section: [] for section in get_args(Section)}
@@ -59,11 +68,30 @@ def score_totals(
             ]
         else:
             parts = _section_entries(target, index, counts, totals, cells, details=details)
-        named = {"id": target.id, "name": target.name}
+        named = {"id": target.id, "name": target.name} | _what_is_quoted(targets, counts, index)
         for fields, part in zip(slices, parts, strict=True):
             more = target.details(found, cells) if details else {}
             fields[target.section].append(named | part | more)
     return slices
+
+
+def main_metric_of(targets: list[Target], counts: Counts, indexes: Sequence[int]) -> str:
+    """Name the main score of the targets with these indexes, which are all of one section."""
+    section = targets[indexes[0]].section if indexes else "matrices"
+    is_named = any(targets[at].has_named_positive(counts.matrices[at].found) for at in indexes)
+    return main_metric(section, (targets[at].kind for at in indexes), positive=is_named)
+
+
+def _what_is_quoted(targets: list[Target], counts: Counts, index: int) -> Fields:
+    """Name one target's main score, and its positive class if its kind can have one."""
+    target, found = targets[index], counts.matrices[index].found
+    fields: Fields = {"main_metric": main_metric_of(targets, counts, [index])}
+    if "positive_f1" in target.metrics:
+        fields["positive"] = None
+    if (code := target.positive(found)) is not None:
+        ids, names = target.single_classes(found)
+        fields["positive"] = {"id": ids[code], "name": names[code]}
+    return fields
 
 
 def document_fields(selection: Selection, sums: Floats) -> list[Fields]:
@@ -149,10 +177,21 @@ def _unrecognized(targets: list[Target], counts: Counts, totals: Totals) -> list
     return list(map(int, times))
 
 
-def _versus_pool(totals: Totals) -> Iterator[str]:
-    """Each entry's verdict against the others of its slice."""
-    cuts = run_starts(totals.slice)[1:]
-    for correct, total in zip(
-        np.split(totals.correct, cuts), np.split(totals.total, cuts), strict=True
-    ):
-        yield from versus_pool(correct, total)
+def _against_pool(
+    targets: list[Target], counts: Counts, totals: Totals, *, gaps: bool
+) -> list[Fields]:
+    """Compare each entry with the others of its slice, on the items that they share."""
+    is_alone = len(counts.labelers) < 2 or not totals.by_team
+    if is_alone or not all(part.is_complete for part in totals.by_team.values()):
+        untested: Fields = {"versus_pool": "unclear", "shared": 0 if is_alone else None}
+        return [untested | {"gap": None} if gaps else untested] * len(totals.labeler)
+    metric = main_metric_of(targets, counts, list(totals.by_team))
+    pool = Pool(targets, counts, totals.by_team, totals.slice, metric)
+    fields: list[Fields] = [
+        {"versus_pool": verdict, "shared": int(labels)}
+        for verdict, labels in zip(pool.verdicts(), pool.shared().tolist(), strict=True)
+    ]
+    if gaps:
+        for own, gap in zip(fields, pool.gaps(totals.listed).tolist(), strict=True):
+            own["gap"] = None if isnan(gap) else gap
+    return fields

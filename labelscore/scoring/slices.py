@@ -20,7 +20,8 @@ from labelscore.scoring.metadata import Conditions, ItemFilter
 from labelscore.scoring.scores import Cells, join_cells
 from labelscore.scoring.selection import Selection
 from labelscore.scoring.targets import FoundClasses, Target
-from labelscore.scoring.totals import Coverage, Totals, count_right, selected_coverage
+from labelscore.scoring.teams import TeamCells, cells_by_team, is_divided, join_team_cells
+from labelscore.scoring.totals import Coverage, Totals, selected_coverage
 
 
 def count_where(
@@ -59,6 +60,32 @@ def count_where(
     return narrowed, np.concatenate(have_items)
 
 
+def add_missing_teams(
+    blocks: Iterable[Block], targets: list[Target], counts: Counts, found: list[FoundClasses]
+) -> None:
+    """Count the teams of a run that was stored without them. Other runs load no block."""
+    lacking = [
+        index
+        for index, matrix in enumerate(counts.matrices)
+        if targets[index].in_headline and matrix.teams is None
+        if matrix.reviewed is not None and matrix.given is not None
+        if is_divided(matrix.reviewed[counts.version_document], matrix.given)
+    ]
+    if not lacking or len(counts.labelers) < 2:
+        return
+    by_block, sizes = [], []
+    for layout in map(BlockLayout, blocks):
+        by_block.append([count_target(targets[index], layout) for index in lacking])
+        sizes.append(layout.groups)
+    for index, *parts in zip(lacking, *by_block, strict=True):
+        stored = counts.matrices[index]
+        again = join_matrices(parts, starts_of(ints(sizes)), found[index])
+        # Teams refer to the entries by their place, so those must be the same.
+        columns = ("version", "truth", "predicted", "count")
+        if all(np.array_equal(getattr(stored, name), getattr(again, name)) for name in columns):
+            stored.teams = again.teams
+
+
 class SliceCounter:
     """Adds up a selection's labels by labeler and by the value of one field, a block at a time."""
 
@@ -70,6 +97,9 @@ class SliceCounter:
         self._labelers = len(selection.counts.labelers)
         # Until the end, a group is a labeler's code times the number of slices, plus the slice.
         self._cells: dict[int, list[Cells]] = {index: [] for index in selection.targets}
+        self._by_team: dict[int, list[TeamCells]] = {
+            index: [] for index in selection.targets if targets[index].in_headline
+        }
         self._items: dict[int | None, list[_Items]] = {
             key: [] for key in [None, *selection.targets]
         }
@@ -95,7 +125,16 @@ class SliceCounter:
             assert matrix.given is not None
             number = matrix.count.astype(np.int64)
             cells = Cells(run_wide(matrix.version), matrix.truth, matrix.predicted, number)
-            self._cells[index].append(cells.recoded(self._found[index].table_from(matrix.found)))
+            codes = self._found[index].table_from(matrix.found)
+            self._cells[index].append(cells.recoded(codes))
+            if index in self._by_team:
+                had = matrix.given > 0
+                is_whole = had & (matrix.given == matrix.reviewed[layout.group_places])
+                found = cells_by_team(
+                    matrix, layout.group_places, layout.group_hashes, is_whole, had
+                )
+                own = found.cells._replace(group=run_wide(found.cells.group)).recoded(codes)
+                self._by_team[index].append(found._replace(cells=own))
             self._items[index].append(items(matrix.reviewed, matrix.given))
         targets = [self._targets[index] for index in matrices]
         self._items[None].append(items(*count_items(layout, targets, list(matrices.values()))))
@@ -116,22 +155,21 @@ class SliceCounter:
                 added.given[entry_of[groups.searchsorted(part.groups)]] += part.given
             return added
 
+        def by_entry(cells: Cells) -> Cells:
+            return cells._replace(group=entry_of[groups.searchsorted(cells.group)])
+
         cells = {}
         for index, parts in self._cells.items():
-            joined = join_cells(parts)
-            joined = joined._replace(group=entry_of[groups.searchsorted(joined.group)])
             classes = self._targets[index].size(self._found[index].spellings)
-            cells[index] = joined.added_up(entries, classes)
-        headline = [one for index, one in cells.items() if self._targets[index].in_headline]
-        correct, total = count_right(headline, entries)
+            cells[index] = by_entry(join_cells(parts)).added_up(entries, classes)
+        by_team = {index: join_team_cells(parts) for index, parts in self._by_team.items()}
         by_target = {index: coverage(self._items[index]) for index in cells}
         return Totals(
             slices=self._slices,
             slice=slice_[order],
             labeler=labeler[order],
             listed=listed,
-            correct=correct,
-            total=total,
+            by_team={at: one._replace(cells=by_entry(one.cells)) for at, one in by_team.items()},
             coverage=selected_coverage(self._selection, coverage(self._items[None]), by_target),
             cells={index: one.take(listed[one.group]) for index, one in cells.items()},
             target_coverage=by_target,

@@ -58,6 +58,7 @@ class Target(ABC):
         self.class_ids, self.class_names = vocabulary.ids, vocabulary.names
         # Whether it is right for both sides to give nothing, and so a class in the averages.
         self.empty_is_class = False
+        self._last_positive: tuple[list[Spelling], int | None] | None = None
 
     def __str__(self) -> str:
         return f"{self.kind.replace('_', ' ').capitalize()} {quote(self.name)}"
@@ -101,15 +102,15 @@ class Target(ABC):
 
         Unless a kind has its own, these are the scores of a confusion matrix.
         """
-        sums = matrix_sums(cells, groups, self.averaged(found), counts_empty=self.counts_empty)
-        return figures_of(sums)
+        return figures_of(self.sums(found, cells, groups))
 
-    def positive(self, found: list[Spelling]) -> int | None:
-        """The code of its positive class, or None if it has none.
+    def single_classes(self, found: list[Spelling]) -> tuple[list[str], list[str]]:
+        """Ids and names by code, as `classes` has them unless its codes stand for other things."""
+        return self.classes(found)
 
-        Only a question with one answer can have one that `--positive` does not name.
-        """
-        return self._named_positive(*self.classes(found))
+    def default_positive(self, found: list[Spelling]) -> int | None:
+        """The code of the class that is positive where `--positive` names none."""
+        return None
 
     def labeler_details(
         self, found: list[Spelling], cells: Cells, groups: int
@@ -167,6 +168,26 @@ class Target(ABC):
 
     # The kinds share these.
 
+    def positive(self, found: list[Spelling]) -> int | None:
+        """The code of its positive class among the `single_classes`, or None if it has none."""
+        last = self._last_positive
+        if last is None or last[0] is not found:
+            named = self.options.positive
+            code = self.default_positive(found) if named is None else self._find(named, found)
+            last = self._last_positive = found, code
+        return last[1]
+
+    def has_named_positive(self, found: list[Spelling]) -> bool:
+        """Whether `--positive` names one of its classes, whose F1 is then the main score."""
+        return self.options.positive is not None and self.positive(found) is not None
+
+    def sums(self, found: list[Spelling], cells: Cells, groups: int) -> Floats:
+        """Compute the sums that the scores of its confusion matrix are made from."""
+        averaged, positive = self.averaged(found), self.positive(found)
+        return matrix_sums(
+            cells, groups, averaged, counts_empty=self.counts_empty, positive=positive
+        )
+
     def unrecognized(self, found: list[Spelling]) -> Mask:
         """For each class code, whether it is an answer that is no class."""
         return np.array([False] * (1 + len(self.class_ids)) + [not one.is_class for one in found])
@@ -204,10 +225,9 @@ class Target(ABC):
         table[list(spellings)] = [found.code(spelling.text) for spelling in spellings.values()]
         return table, found.spellings
 
-    def _named_positive(self, ids: list[str], names: list[str]) -> int | None:
+    def _find(self, named: str, found: list[Spelling]) -> int | None:
         """Find the class that `--positive` names, by its name after `--map` or else before it."""
-        if (named := self.options.positive) is None:
-            return None
+        ids, names = self.single_classes(found)
         if (index := positive_class(ids[1:], named, names[1:])) is not None:
             return index + 1
         renamed = self.vocabulary.read(named)

@@ -8,9 +8,10 @@ import numpy as np
 
 from labelscore.labels.arrays import Floats, Ints, Mask, ranges, run_starts, sum_by_slot
 from labelscore.scoring.counts import Counts, MatrixCounts
-from labelscore.scoring.scores import Cells, join_cells, matrix_sums, no_sums
+from labelscore.scoring.scores import Cells, join_cells, no_sums
 from labelscore.scoring.selection import Selection
 from labelscore.scoring.targets import Target
+from labelscore.scoring.teams import TeamCells, cells_by_team, labeler_hashes
 
 # Entries added up at a time: few enough to stay in the processor's cache.
 _BATCH = 1 << 16
@@ -40,9 +41,8 @@ class Totals:
     labeler: Ints
     # Whether a result shows the entry. The others have no cells, and only make up the pool.
     listed: Mask
-    # The headline's labels that are right and counted, also of labelers who are not selected.
-    correct: Floats
-    total: Floats
+    # The cells of each selected confusion matrix, also of labelers who are not selected.
+    by_team: Mapping[int, TeamCells]
     coverage: Coverage
     # By the index of each selected target. A cell's group is its entry.
     cells: Mapping[int, Cells]
@@ -75,11 +75,14 @@ def add_up(targets: list[Target], selection: Selection) -> tuple[Totals, Floats]
         for index in selection.targets
     }
 
-    headline = [index for index in selection.targets if targets[index].in_headline]
-    pool = [cells[index] for index in headline]
-    if (unselected := selection.documents[counts.version_document] & ~selection.versions).any():
-        pool += [_right_and_wrong(counts, counts.matrices[index], unselected) for index in headline]
-    correct, total = count_right(pool, labelers)
+    hashes = labeler_hashes(counts.labelers)
+    by_team = {
+        index: _cells_by_team(
+            targets[index], selection, counts.matrices[index], cells[index], hashes
+        )
+        for index in selection.targets
+        if targets[index].in_headline
+    }
 
     def coverage(reviewed: Ints, given: Ints) -> Coverage:
         labeler = counts.version_labeler[selection.versions]
@@ -102,8 +105,7 @@ def add_up(targets: list[Target], selection: Selection) -> tuple[Totals, Floats]
         slice=np.zeros(labelers, np.int64),
         labeler=np.arange(labelers),
         listed=listed,
-        correct=correct,
-        total=total,
+        by_team=by_team,
         coverage=selected_coverage(
             selection, coverage(counts.items, counts.version_items), by_target
         ),
@@ -113,13 +115,26 @@ def add_up(targets: list[Target], selection: Selection) -> tuple[Totals, Floats]
     return totals, by_document
 
 
-def count_right(matrices: list[Cells], groups: int) -> tuple[Floats, Floats]:
-    """How many of each group's labels are on the diagonal, and how many it has."""
-    correct, total = np.zeros((2, groups))
-    for cells in matrices:
-        correct += cells.sum_by_group(cells.truth == cells.predicted, groups)
-        total += cells.sum_by_group(1, groups)
-    return correct, total
+def _cells_by_team(
+    target: Target, selection: Selection, matrix: MatrixCounts, selected: Cells, hashes: Ints
+) -> TeamCells:
+    """List every labeler's cells on the selected documents by team. `selected` has some already."""
+    counts = selection.counts
+    document, labeler = counts.version_document, counts.version_labeler
+    versions = selection.documents[document]
+    reviewed = counts.items if matrix.reviewed is None else matrix.reviewed
+    given = counts.version_items if matrix.given is None else matrix.given
+    had = sum_by_slot(labeler, given * versions, len(hashes))
+    if np.isin(had, (0, reviewed[selection.documents].sum(dtype=np.int64))).all():
+        # Whoever had an item had them all, so there is one team and the cells by labeler will do.
+        parts = [selected]
+        if (unselected := versions & ~selection.versions).any():
+            parts.append(cells_by_labeler(target, counts, matrix, unselected))
+        cells = join_cells(parts)
+        return TeamCells(hashes[had > 0].sum(keepdims=True), np.zeros_like(cells.group), cells)
+    is_whole = (given > 0) & (given == reviewed[document])
+    found = cells_by_team(matrix, document, hashes[labeler], is_whole, versions)
+    return found._replace(cells=found.cells._replace(group=labeler[found.cells.group]))
 
 
 def cells_by_labeler(
@@ -137,29 +152,12 @@ def cells_by_labeler(
             document = counts.version_document[batch]
             documents = document[run_starts(document)]
             group = documents.searchsorted(document).take(cells.group)
-            by_document[:, documents] += matrix_sums(
-                cells._replace(group=group),
-                len(documents),
-                target.averaged(matrix.found),
-                counts_empty=target.counts_empty,
+            by_document[:, documents] += target.sums(
+                matrix.found, cells._replace(group=group), len(documents)
             )
         labeler = counts.version_labeler[batch].take(cells.group)
         parts.append(cells._replace(group=labeler).added_up(labelers, classes))
     return parts[0] if len(parts) == 1 else join_cells(parts).added_up(labelers, classes)
-
-
-def _right_and_wrong(counts: Counts, matrix: MatrixCounts, versions: Mask) -> Cells:
-    """Reduce each version's cells to two, right and wrong, which is all the pool needs."""
-    firsts = run_starts(matrix.version)
-    version = matrix.version[firsts]
-    is_right = matrix.truth == matrix.predicted
-    number = [
-        np.add.reduceat(matrix.count * cells, firsts, dtype=np.int64) * versions[version]
-        for cells in (is_right, ~is_right)
-    ]
-    predicted = np.repeat([0, 1], len(version))
-    labeler = np.tile(counts.version_labeler[version], 2)
-    return Cells(labeler, np.zeros_like(predicted), predicted, np.concatenate(number))
 
 
 def _batches(counts: Counts, matrix: MatrixCounts, selected: Mask) -> Iterator[tuple[Ints, Cells]]:

@@ -77,6 +77,10 @@ def basis_of(
     agents = agents_among(chosen)
     if people := [labeler for labeler, own in agents.items() if labeler in own.person]:
         options = options.model_copy(update={"person": sorted({*options.person, *people})})
+    naming = [each for each in chosen.values() if each.options.positive is not None]
+    if naming and options.positive is None:
+        positive = max(naming, key=lambda each: each.order).options.positive
+        options = options.model_copy(update={"positive": positive})
     return CountingBasis(snapshot.revision, predictions_used(chosen), options, agents)
 
 

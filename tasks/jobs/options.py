@@ -13,14 +13,15 @@ DESCRIBING = {name for name, option in OPTIONS.items() if option.stage == "descr
 # predictions and act on those alone. Its other options hold for the run that its event makes.
 KEPT_WITH_PREDICTIONS = {
     *("map", "missing", "clean_answers", "answer_pattern", "as_classes", "person"),
-    "min_confidence",
+    *("min_confidence", "positive"),
     *JOINING,
     "version",
     *GATE_OPTIONS,
 }
 # Predictions that came with a completion keep these: a version that it names is accepted for good.
 KEPT_WITH_COMPLETION = {"version", "no_worse_than"}
-FOR_ONE_RUN = COUNTING - KEPT_WITH_PREDICTIONS
+# An agent's positive class is also the project's, in its own run and wherever that names none.
+FOR_ONE_RUN = COUNTING - KEPT_WITH_PREDICTIONS | {"positive"}
 
 _READING = Options.model_fields.keys() - COUNTING - DESCRIBING
 

@@ -6,7 +6,7 @@ from typing import Any
 from labelscore.analysis.verdicts.gate import gate_of_options
 from labelscore.errors import InputError
 from labelscore.models.findings import SCORE_MODELS, Gate, Shortfall
-from labelscore.models.metrics import Section, main_metric
+from labelscore.models.metrics import Section
 from labelscore.models.options import Options
 from labelscore.models.results import (
     AnyLabeler,
@@ -15,6 +15,7 @@ from labelscore.models.results import (
     MultiAnswerLabeler,
     RatingLabeler,
 )
+from labelscore.report.labelers import shares_little
 from labelscore.report.wording import ranked, shown_metric
 from labelscore.scoring.scored_run import ScoredRun
 from schemas.events import MainScore, Placing
@@ -32,7 +33,7 @@ _LABELER_MODELS: dict[Section, type[AnyLabeler]] = {
 def highlights_of(summary: Mapping[str, Any]) -> Highlights:
     """Pick the main score and the ten best labelers. One with nothing counted is unranked."""
     section, part = _main_part(summary)
-    ranked_by = main_metric(section, (matrix["kind"] for matrix in summary["matrices"]))
+    ranked_by = part["main_metric"]
     metric = shown_metric(ranked_by, [SCORE_MODELS[section](**part["scores"])])
     main_score = MainScore(
         metric=metric,
@@ -44,7 +45,13 @@ def highlights_of(summary: Mapping[str, Any]) -> Highlights:
     labelers: list[AnyLabeler] = [model.model_validate(one) for one in part["by_labeler"]]
     order = ranked(labelers, ranked_by)
     ranking = [
-        Placing(id=one.id, name=one.name, rank=rank, score=getattr(one.scores, ranked_by))
+        Placing(
+            id=one.id,
+            name=one.name,
+            rank=rank,
+            score=getattr(one.scores, ranked_by),
+            comparable=len(labelers) == 1 or not shares_little(one),
+        )
         for rank, one in order[:_PLACINGS]
         if rank is not None
     ]

@@ -3,13 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from statistics import fmean
 from typing import Any
 
-from sqlalchemy import Select, case, func, literal_column, or_, select
+from sqlalchemy import ColumnElement, Select, case, func, literal_column, select
 
 from labelscore.errors import InputError, quote, suggest
 from labelscore.models.metrics import main_metric
 from labelscore.models.results import Filters, Named, Scores
+from labelscore.report.wording import shown_metric
 from schemas.events import MainScore
 from schemas.jobs import (
     Confusion,
@@ -25,10 +27,9 @@ from tasks.store.runs import Runs
 from tasks.store.tables import SCORE_COLUMNS, projects, question_scores, scores
 
 # Confusions need each run's counts, so only the latest projects are looked at.
-_PROJECTS_FOR_CONFUSIONS = 20
+_PROJECTS_LOADED = 20
 _CONFUSIONS = 10
 _SUGGESTED_FROM = 1000
-_COVERAGE_TOLERANCE = 0.05
 
 # What is confused: the name of a question or label set, the true class and the chosen class.
 _Mistake = tuple[str, str | None, str | None]
@@ -36,14 +37,9 @@ _Mistake = tuple[str, str | None, str | None]
 _overall = scores.alias("overall")
 # It is no parameter, so that the database can tell that the index of labelers applies.
 _IS_LABELER = scores.c.scope == literal_column("'labeler'")
-# The labelers of each current run: all, those who had any item, and the sum of their coverages.
+# How many labelers each current run has.
 _peers = (
-    select(
-        scores.c.run_id,
-        func.count().label("labelers"),
-        func.count().filter(scores.c.coverage > 0).label("active"),
-        func.sum(scores.c.coverage).label("coverage"),
-    )
+    select(scores.c.run_id, func.count().label("labelers"))
     .where(scores.c.run_id.in_(select(projects.c.run_id)), _IS_LABELER)
     .group_by(scores.c.run_id)
     .subquery()
@@ -58,15 +54,20 @@ _DATE = func.coalesce(projects.c.first_completed_at, projects.c.completed_at)
 # The others' counts are the whole run's less the labeler's own.
 _OTHERS_TOTAL = _overall.c.total - scores.c.total
 _OTHERS_CORRECT = _overall.c.correct - scores.c.correct
-# Accuracies are of different items where a labeler had much less than the others' average, or much
-# more than all the others together. A team that shares out the items stays comparable.
-_OTHERS_COVERAGE = _peers.c.coverage - scores.c.coverage
-_HAS_OTHER_ITEMS = or_(
-    (scores.c.coverage + _COVERAGE_TOLERANCE) * (_peers.c.active - 1) < _OTHERS_COVERAGE,
-    (_peers.c.active > 1) & (scores.c.coverage - _COVERAGE_TOLERANCE > _OTHERS_COVERAGE),
+# Rows of earlier releases may not name their main score, or lack it. The plain F1 then stands in.
+_MAIN_SCORE = func.coalesce(
+    case({name: scores.c[name] for name in SCORE_COLUMNS}, value=scores.c.main_metric),
+    case((scores.c.main_metric.is_distinct_from("positive_f1"), scores.c.f1)),
 )
-# A project with only ratings or several answers has no accuracies that could mislead.
-_COMPARABLE = case((_HAS_OTHER_ITEMS & (_overall.c.total > 0), 0), else_=1)
+_SHARES_NOTHING = (scores.c.shared == 0) & (scores.c.total > 0) & (_peers.c.labelers > 1)
+_IS_UNKNOWN = scores.c.shared.is_(None) & (scores.c.total > 0) & (_peers.c.labelers > 1)
+
+
+def _mean(value: ColumnElement[Any], weight: ColumnElement[Any]) -> ColumnElement[Any]:
+    """Average a column over the rows that have it."""
+    return func.sum(value * weight) / func.nullif(func.sum(weight).filter(value.is_not(None)), 0)
+
+
 # The labeler's ratings and rows with several answers, which are not in `scores`.
 _apart = (
     select(
@@ -87,7 +88,11 @@ _SUMMARIES = (
         func.sum(_OTHERS_TOTAL).label("others_total"),
         func.sum(_OTHERS_CORRECT).label("others_correct"),
         func.avg(scores.c.coverage).filter(scores.c.total > 0).label("coverage"),
-        func.min(_COMPARABLE).label("comparable"),
+        _mean(_MAIN_SCORE, scores.c.total).label("main_score"),
+        _mean(scores.c.gap, scores.c.shared).label("gap"),
+        func.sum(scores.c.shared).label("shared"),
+        func.count().filter(_SHARES_NOTHING).label("unshared_runs"),
+        func.count().filter(_IS_UNKNOWN).label("unknown_runs"),
         func.max(_DATE).label("last_at"),
     )
     .select_from(_ROWS)
@@ -103,7 +108,7 @@ _TREND = (
         _DATE.label("date"),
         _OTHERS_TOTAL.label("others_total"),
         _OTHERS_CORRECT.label("others_correct"),
-        _COMPARABLE.label("comparable"),
+        *scores.c["main_metric", "shared", "gap", "versus_pool"],
         _peers.c.labelers,
     )
     .select_from(_ROWS)
@@ -115,7 +120,10 @@ _own, _pooled = question_scores, question_scores.alias("pooled")
 _QUESTIONS = (
     select(
         _own,
-        *(_pooled.c[metric].label(f"overall_{metric}") for metric in _LISTED_METRICS.values()),
+        *(
+            _pooled.c[metric].label(f"overall_{metric}")
+            for metric in (*_LISTED_METRICS.values(), "positive_f1")
+        ),
     )
     .select_from(_ROWS)
     .join(_own, (_own.c.run_id == scores.c.run_id) & (_own.c.labeler == scores.c.id))
@@ -167,8 +175,26 @@ class Labelers:
             questions[question.run_id].append(_question_of(question))
         points = self._database.rows(_TREND.where(is_theirs))
         trend = [_point_of(point, questions[point.run_id]) for point in points]
-        confusions = self._confusions(labeler_id, trend[-_PROJECTS_FOR_CONFUSIONS:])
-        return LabelerHistory(**dict(_summary_of(row)), trend=trend, confusions=confusions)
+        latest = slice(-_PROJECTS_LOADED, None)
+        confusions = self._confusions(labeler_id, trend[latest])
+        summary = dict(_summary_of(row))
+        if row.unknown_runs:
+            trend[latest] = [self._from_counts(labeler_id, point) for point in trend[latest]]
+            summary["gap"] = _mean_gap(trend)
+        return LabelerHistory(**summary, trend=trend, confusions=confusions)
+
+    def _from_counts(self, labeler_id: str, point: LabelerInProject) -> LabelerInProject:
+        """Compare on the shared items in a run that an earlier release stored without that."""
+        if point.shared is None:
+            with suppress(InputError):
+                everyone = self._runs.load(point.project.id, point.run_id).summary()["by_labeler"]
+                for own in (one for one in everyone if one["id"] == labeler_id):
+                    found = {name: own[name] for name in ("shared", "gap", "versus_pool")}
+                    found["comparable"] = _is_comparable(
+                        own["shared"], point.scores, point.labelers
+                    )
+                    return point.model_copy(update=found)
+        return point
 
     def _confusions(self, labeler_id: str, trend: Sequence[LabelerInProject]) -> list[Confusion]:
         """List the commonest confusions, by the number of projects and then by their count."""
@@ -212,6 +238,15 @@ def _share(part: int, whole: int) -> float | None:
     return int(part) / int(whole) if whole else None
 
 
+def _is_comparable(shared: int | None, own: Scores, labelers: int) -> bool:
+    return not (shared == 0 and own.total > 0 and labelers > 1)
+
+
+def _mean_gap(trend: Sequence[LabelerInProject]) -> float | None:
+    known = [(point.gap, point.shared) for point in trend if point.gap is not None and point.shared]
+    return fmean([gap for gap, _ in known], [shared for _, shared in known]) if known else None
+
+
 def _summary_of(row: AnyRow) -> LabelerSummary:
     return LabelerSummary(
         id=row.id,
@@ -223,13 +258,18 @@ def _summary_of(row: AnyRow) -> LabelerSummary:
         accuracy=_share(row.correct, row.total),
         others_accuracy=_share(row.others_correct, row.others_total),
         coverage=row.coverage,
-        comparable=row.comparable,
+        main_score=row.main_score,
+        shared=None if row.unknown_runs else row.shared or 0,
+        gap=None if row.unknown_runs else row.gap,
+        comparable=not row.unshared_runs,
         last_at=as_datetime(row.last_at),
     )
 
 
 def _question_of(row: AnyRow) -> LabelerOnQuestion:
-    metric, main = _LISTED_METRICS[row.kind], main_metric(row.kind)
+    # Several answers have a positive class only if it was named.
+    main = main_metric(row.kind, positive=row.overall_positive_f1 is not None)
+    metric = _LISTED_METRICS[row.kind]
     return LabelerOnQuestion(
         question=row.name,
         metric=metric,
@@ -241,14 +281,23 @@ def _question_of(row: AnyRow) -> LabelerOnQuestion:
 
 
 def _point_of(row: AnyRow, questions: list[LabelerOnQuestion]) -> LabelerInProject:
+    own = Scores.model_validate(row, from_attributes=True)
+    metric = row.main_metric or "f1"
+    # A run from before the supported F1 existed has only the plain one.
+    is_missing = metric == "supported_f1" and own.supported_f1 is None
+    metric = "f1" if is_missing else shown_metric(metric, [own])
     return LabelerInProject(
         project=Named(id=row.project_id, name=row.project_name),
         run_id=row.run_id,
         occurred_at=as_datetime(row.date),
-        scores=Scores.model_validate(row, from_attributes=True),
+        scores=own,
+        main_score=MainScore(metric=metric, value=getattr(own, metric), total=own.total),
         coverage=row.coverage,
         others_accuracy=_share(row.others_correct, row.others_total),
-        comparable=row.comparable,
+        shared=row.shared,
+        gap=row.gap,
+        versus_pool=row.versus_pool or "unclear",
+        comparable=_is_comparable(row.shared, own, row.labelers),
         labelers=row.labelers,
         questions=questions,
     )

@@ -27,6 +27,7 @@ from tasks.store.tables import (
     scores,
 )
 
+_BESIDE_SCORES = ("id", "name", "main_metric", "coverage", "shared", "gap", "versus_pool")
 # The current run is never pruned and has the highest number, so no number is used twice.
 _LAST_NUMBER = select(func.max(runs.c.number)).where(runs.c.project_id == bindparam("project"))
 _ADD_RUN = (
@@ -135,19 +136,18 @@ def _shown_options(options: Options) -> Options:
 
 
 def _score_rows(run_id: int, summary: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    main_metric = {"main_metric": summary["main_metric"]}
     scoped = [
         ("overall", summary),
         *((matrix["kind"], matrix) for matrix in summary["matrices"]),
-        *(("labeler", labeler) for labeler in summary["by_labeler"]),
+        *(("labeler", labeler | main_metric) for labeler in summary["by_labeler"]),
         *(("document", document) for document in summary["by_document"]),
     ]
     for scope, entry in scoped:
         yield {
             "run_id": run_id,
             "scope": scope,
-            "id": entry.get("id"),
-            "name": entry.get("name"),
-            "coverage": entry.get("coverage"),
+            **{column: entry.get(column) for column in _BESIDE_SCORES},
             **entry["scores"],
         }
 

@@ -29,6 +29,7 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 SCORE_COLUMNS = (
     *("accuracy", "precision", "recall", "f1", "micro_precision", "micro_recall", "micro_f1"),
     *("supported_precision", "supported_recall", "supported_f1"),
+    *("positive_precision", "positive_recall", "positive_f1"),
 )
 # The sections of a result that have rows in `question_scores`.
 QUESTION_SECTIONS: tuple[Section, ...] = ("multi_answer", "ratings")
@@ -265,8 +266,13 @@ scores = Table(
     _required("total", BigInteger),
     _required("correct", BigInteger),
     *(Column(metric, Double) for metric in SCORE_COLUMNS),
-    # Only a labeler's row has it.
+    # The column that holds the row's main score. A document's row has none.
+    Column("main_metric", AnyText),
+    # Only a labeler's row has these. The last three are null in runs from before they were stored.
     Column("coverage", Double),
+    Column("shared", BigInteger),
+    Column("gap", Double),
+    Column("versus_pool", AnyText),
     Index(
         "ix_scores_labeler",
         "id",

@@ -56,7 +56,7 @@ def test_a_labelers_trend_gives_the_main_score_of_several_answers(site, page):
     expect(page.locator("#trend")).to_contain_text(f"tags: Micro F1 {scores['micro_f1']:.1%}")
 
 
-def test_a_project_of_ratings_takes_no_part_in_the_trend_of_accuracy(site, page):
+def test_a_project_of_ratings_takes_no_part_in_the_trend_of_the_main_score(site, page):
     site.complete_table("classes", ["id,reviewer,ann,bo", "1,yes,yes,no", "2,no,no,no"])
     project = rows_project([1, 2] * 4, question=RATING, per_document=4, ann=[2] * 8, bo=[1] * 8)
     del project["documents"][1]["labelers"]["bo"]
@@ -66,7 +66,7 @@ def test_a_project_of_ratings_takes_no_part_in_the_trend_of_accuracy(site, page)
 
     assert [row[2:] for row in table(page.locator("#trend"))] == [
         ["8", "Open"],
-        ["100.0%", "100.0%", "50.0%", "+50.0", "2", "Open"],
+        ["F1 100.0%", "100.0%", "+66.7 on 2 labels", "2", "Open"],
     ]
     expect(page.locator("#not-comparable, figure")).to_have_count(0)
 

@@ -92,8 +92,8 @@ def test_a_labelers_page_shows_their_trend_by_the_projects_own_dates(site, page)
 
     expect(page.locator(".trend .own circle")).to_have_count(2)
     rows = table(page.locator("#trend"))
-    assert [[row[0], *row[2:6]] for row in rows] == [
-        ["june", "90.0%", "100.0%", "80.0%", "+10.0"],
-        ["march", "70.0%", "100.0%", "80.0%", "-10.0"],
+    assert [[row[0], *row[2:5]] for row in rows] == [
+        ["june", "F1 90.0%", "100.0%", "+10.0"],
+        ["march", "F1 70.0%", "100.0%", "-10.0"],
     ]
     assert [row[-2:] for row in table(page.locator("#confusions"))] == [["4", "2"], ["4", "2"]]

@@ -122,7 +122,7 @@ def status(now: QueueStatus) -> Lines:
 def project_list(projects: list[ProjectSummary]) -> Lines:
     if not projects:
         return ["No projects."]
-    figures = map(numbers, ("Run", "Accuracy", "F1", "Changed"))
+    figures = map(numbers, ("Run", "Main score", "Accuracy", "Changed"))
     rows = table("Project", "Name", "Status", *figures)
     for project in projects:
         run = project.run
@@ -136,9 +136,8 @@ def project_list(projects: list[ProjectSummary]) -> Lines:
 
 
 def _figures(run: RunSummary) -> list[str]:
-    if run.main_score.question is not None:
-        return [str(run.id), "", run.main_score.text]
-    return [str(run.id), percent(run.scores.accuracy), percent(run.scores.f1)]
+    accuracy = percent(run.scores.accuracy) if run.main_score.question is None else ""
+    return [str(run.id), run.main_score.text, accuracy]
 
 
 def amounts(deleted: Deleted) -> str:

@@ -8,9 +8,10 @@ import numpy as np
 from labelscore.analysis.bootstrap.buckets import RESAMPLES
 from labelscore.analysis.bootstrap.resampling import BucketTable, Resamples
 from labelscore.analysis.bootstrap.samples import Sample, Sampler
-from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, run_starts
+from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, ints, run_starts
 from labelscore.labels.block import EMPTY
-from labelscore.scoring.scores import Cells, Tallies, ratio
+from labelscore.models.metrics import POSITIVE_METRICS
+from labelscore.scoring.scores import Cells, Tallies, mean_or_nan, ratio
 from labelscore.scoring.targets import Target
 
 # Classes times resamples: few enough to be scored within the processor's cache.
@@ -81,6 +82,12 @@ class ClassCounters:
         self._is_answer[sampler.first_classes + EMPTY] = [
             one.counts_empty for one in sampler.targets
         ]
+        positives = map(Target.positive, sampler.targets, sampler.found)
+        self._positives = [
+            first + code
+            for first, code in zip(sampler.first_classes.tolist(), positives, strict=True)
+            if code is not None
+        ]
 
     def count(self, sample: Sample) -> tuple[Ints, Ints]:
         """Pair each entry of the sample with the counters that it adds its number to."""
@@ -101,6 +108,23 @@ class ClassCounters:
 
     def score(self, resamples: Resamples, metrics: Sequence[str]) -> dict[str, Floats]:
         """Compute these metrics in each resample. They may include `total` and `correct`."""
+        scores = {}
+        if any(name in POSITIVE_METRICS for name in metrics):
+            scores |= self._positive_scores(resamples)
+        if others := [name for name in metrics if name not in POSITIVE_METRICS]:
+            scores |= self._averages(resamples, others)
+        return {name: scores[name] for name in metrics}
+
+    def _positive_scores(self, resamples: Resamples) -> dict[str, Floats]:
+        """Average the positive classes' scores. One that a resample lacks stays out of it."""
+        sums, used = np.zeros((len(_FORMULAS), resamples.size)), np.zeros(resamples.size)
+        for code in self._positives:
+            tallies = self.tallies(resamples, ints([code]))
+            sums += [formula(tallies)[0] for formula in _FORMULAS.values()]
+            used += (tallies.support + tallies.predicted)[0] > 0
+        return dict(zip(POSITIVE_METRICS, mean_or_nan(sums, used), strict=True))
+
+    def _averages(self, resamples: Resamples, metrics: Sequence[str]) -> dict[str, Floats]:
         pooled, total = np.zeros((3, resamples.size)), np.zeros(resamples.size)
         averages = _MacroAverages(metrics, resamples.size)
         # A test of one macro score is the common case, and needs no pooled counts.
@@ -121,8 +145,7 @@ class ClassCounters:
         total += micro.support
         scores = {"total": total, "correct": micro.correct, "accuracy": ratio(micro.correct, total)}
         scores |= {f"micro_{name}": formula(micro) for name, formula in _FORMULAS.items()}
-        scores |= averages.means()
-        return {name: scores[name] for name in metrics}
+        return scores | averages.means()
 
     def _by_matrix(self, classes: Ints) -> Iterator[Ints]:
         classes = classes[run_starts(classes)]

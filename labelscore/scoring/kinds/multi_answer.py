@@ -87,10 +87,9 @@ class MultiAnswerTarget(RowTarget):
         )
         return ids, names
 
-    def positive(self, found: list[Spelling]) -> int | None:
-        """The named class's code among the `members`, and not that of a set."""
+    def single_classes(self, found: list[Spelling]) -> tuple[list[str], list[str]]:
         members = self.members(found)
-        return self._named_positive(members.ids, members.names)
+        return members.ids, members.names
 
     def undeclared(self, found: list[Spelling]) -> list[str]:
         return super().undeclared(self._found_members(found))
@@ -145,7 +144,8 @@ class MultiAnswerTarget(RowTarget):
     def score(self, found: list[Spelling], cells: Cells, groups: int) -> dict[str, Floats]:
         members = self.members(found)
         tallies, shared = _tally_members(members, cells, groups)
-        sums = sums_of(tallies, groups, members.is_class[tallies.classes])
+        is_positive = tallies.classes == (self.positive(found) or NO_CLASS)
+        sums = sums_of(tallies, groups, members.is_class[tallies.classes], None, is_positive)
         has_classes = np.bincount(tallies.group, minlength=groups) > 0
         by_class = {
             name: np.where(has_classes, scores, np.nan) for name, scores in metrics_of(sums).items()

@@ -98,8 +98,9 @@ class RatingTarget(RowTarget):
         """The rating that each class code stands for. The empty code is never counted."""
         return np.array([np.nan, *(float(spelling.text) for spelling in found)])
 
-    def positive(self, found: list[Spelling]) -> None:
+    def single_classes(self, found: list[Spelling]) -> tuple[list[str], list[str]]:
         """Numbers on a scale are no classes."""
+        return [""], [""]
 
     def score(self, found: list[Spelling], cells: Cells, groups: int) -> dict[str, Floats]:
         numbers, means = self.numbers(found), _Means(cells, groups)

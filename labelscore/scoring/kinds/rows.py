@@ -27,12 +27,13 @@ from labelscore.labels.warnings import WarningKind
 from labelscore.models.header import Question
 from labelscore.models.options import Options
 from labelscore.scoring.classes import LEFT_OUT, NO_CLASS, CodeOrText, Spelling, Vocabulary
-from labelscore.scoring.counts import MatrixCounts
+from labelscore.scoring.counts import MatrixCounts, TeamCounts
 from labelscore.scoring.layout import BlockLayout, Voters
 from labelscore.scoring.pairs import EveryAnswer, Labels, RowPairs
 from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scores import count_cells
 from labelscore.scoring.targets import FoundClasses, Target
+from labelscore.scoring.teams import count_teams, find_teams, is_divided
 
 NO_GROUND_TRUTH = WarningKind(
     "no_ground_truth",
@@ -138,10 +139,22 @@ class RowTarget(Target):
             empty = np.count_nonzero(by_reviewer == EMPTY)
             layout.warnings.add(NO_GROUND_TRUTH, empty, examples=[self.name])
         is_given = (cells.truth >= EMPTY) & (cells.predicted >= EMPTY)
-        given = np.bincount(cells.group, cells.number * is_given, layout.groups)
+        given = np.bincount(cells.group, cells.number * is_given, layout.groups).astype(np.int64)
         counted = cells.take(self._is_counted(cells.truth, cells.predicted))
         reviewed = rows.count_reviewed(by_reviewer >= EMPTY)
-        return MatrixCounts.of(found, counted, reviewed, given.astype(np.int64))
+        matrix = MatrixCounts.of(found, counted, reviewed, given)
+        if self.in_headline and is_divided(reviewed[layout.group_places], given):
+            matrix.teams = self._count_teams(layout, truth, predicted, self.size(found))
+        return matrix
+
+    def _count_teams(
+        self, layout: BlockLayout, truth: Ints, predicted: Ints, classes: int
+    ) -> TeamCounts:
+        keep = self._is_counted(truth, predicted)
+        row, group = layout.rows.paired_rows()[keep], layout.rows.pair_groups[keep]
+        hashes, team = find_teams(row, layout.group_hashes[group], int(layout.block.rows.sum()))
+        labels = group, truth[keep], predicted[keep]
+        return count_teams(hashes, team[row], labels, layout.groups, classes)
 
     def add_vote(self, block: Block, layout: BlockLayout, voters: Voters) -> Block:
         answers, classes, found, table = self._classify(layout)

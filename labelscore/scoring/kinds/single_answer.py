@@ -41,9 +41,7 @@ class SingleAnswerTarget(RowTarget):
             fields["agreement"] = _agreement(tally(cells, 1, self.size(found)))
         return fields
 
-    def positive(self, found: list[Spelling]) -> int | None:
-        if self.options.positive is not None:
-            return super().positive(found)
+    def default_positive(self, found: list[Spelling]) -> int | None:
         ids, names = self.classes(found)
         left_out = {EMPTY, *self.ignored_codes(found)}
         is_class = (~self.unrecognized(found)).tolist()

@@ -19,6 +19,7 @@ from labelscore.scoring.pairs import Labels, SpanPairs
 from labelscore.scoring.scores import Cells, count_cells
 from labelscore.scoring.span_pairing import SpanMatches, match_spans
 from labelscore.scoring.targets import Target
+from labelscore.scoring.teams import count_teams, find_teams, is_divided
 
 
 class _Classified(NamedTuple):
@@ -74,7 +75,15 @@ class SpanTarget(Target):
         cells = count_cells(group, truth, predicted, layout.groups, classes)
         weights = np.ones(len(layout.block.documents), np.int64)
         reviewed, given = layout.count_documents(weights, layout.block.was_given(self.id))
-        return MatrixCounts.of(classified.found, cells, reviewed, given)
+        matrix = MatrixCounts.of(classified.found, cells, reviewed, given)
+        # Spans belong to whole documents, so only a slice can be divided.
+        if is_divided(reviewed[layout.group_places], given):
+            had = layout.block.was_given(self.id)[layout.compared]
+            members = layout.documents[had], layout.group_hashes[layout.version_groups[had]]
+            hashes, team = find_teams(*members, len(weights))
+            team, labels = team[layout.documents[matches.compared]], (group, truth, predicted)
+            matrix.teams = count_teams(hashes, team, labels, layout.groups, len(classes))
+        return matrix
 
     def add_vote(self, block: Block, layout: BlockLayout, voters: Voters) -> Block:
         spans, _, table = self._classify(layout)

@@ -26,7 +26,7 @@ def test_counting_by_class_gives_the_results_own_scores(evaluated):
 
     found = counters.score(Resamples(tabulate(counters, sample)), ["total", "correct", *METRICS])
 
-    scores = {name: values[0] for name, values in found.items()}
+    scores = {name: None if np.isnan(values[0]) else values[0] for name, values in found.items()}
     assert scores == pytest.approx(dict(scored_run.result().scores))
 
 
@@ -42,4 +42,4 @@ def test_counting_by_class_and_by_cell_agree_on_resamples_that_lose_classes(eval
     )
 
     for metric in METRICS:
-        assert by_class[metric] == pytest.approx(by_cell[metric])
+        assert by_class[metric] == pytest.approx(by_cell[metric], nan_ok=True)

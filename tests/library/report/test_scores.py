@@ -19,7 +19,7 @@ def test_a_crowds_report_names_who_is_clearly_weak_and_not_who_has_few_labels():
 
     text = score_answers(TRUTH, answers, blank="skip").to_markdown()
 
-    assert "| weak | 60.0% | 200 |" in text
+    assert "| weak | 60.0% | 60.0% | 200 |" in text
     assert "26 of the 27 labelers cannot be told from the rest" in text
     assert "visitor" not in text
     assert "worker" not in text

@@ -252,6 +252,8 @@ def test_the_summary_and_class_scores_are_those_of_the_results(tmp_path, seed):
         results = {None: scored_run.result(), "y": scored_run.result(Filters(labeler=["y"]))}
 
     dumped, summary = results[None].model_dump(), scored_run.summary()
+    for labeler in summary["by_labeler"]:
+        labeler.pop("gap")
     assert all(summary[name] == dumped[name] for name in ("scores", "by_labeler", "by_document"))
     rows = list(scored_run.class_scores())
     for labeler, result in results.items():

@@ -3,8 +3,8 @@
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
-from labelscore.report.wording import in_sentence
-from schemas.events import Announcement, EvaluationCompleted, EvaluationFailed
+from labelscore.report.wording import in_sentence, metric_title
+from schemas.events import Announcement, EvaluationCompleted, EvaluationFailed, MainScore
 from worker.queue.announcements.inert import inert
 
 _LONGEST_NAME = 80
@@ -57,6 +57,7 @@ def _result_lines(result: EvaluationCompleted) -> list[str]:
         lines.append(f"Ranking by {in_sentence(result.ranked_by)}:")
         lines += [
             f"{placing.rank or '-'}. {_name(placing.name)}: {_score(placing.score)}"
+            + ("" if placing.comparable else ", on items that few or no others had")
             for placing in result.ranking
         ]
         if others := max(result.labelers - len(result.ranking), 0):
@@ -70,9 +71,15 @@ def _headline(result: EvaluationCompleted) -> str:
         return f"{main.text} on {_name(main.question)}, over {main.total:,} labels."
     if not scores.total:
         return "No label was compared with a reviewer's."
+    # An announcement that an earlier release queued may have no main score.
+    main = main or MainScore(metric="f1", value=scores.f1, total=scores.total)
+    # Precision and recall are averaged as the main score is.
+    average = main.metric.removesuffix("f1")
+    precision, recall = (getattr(scores, average + name) for name in ("precision", "recall"))
     return (
-        f"Accuracy {_score(scores.accuracy)}, precision {_score(scores.precision)}, "
-        f"recall {_score(scores.recall)}, F1 {_score(scores.f1)}, over {scores.total:,} labels."
+        f"{metric_title(main.metric)} {_score(main.value)}, with precision {_score(precision)} and "
+        f"recall {_score(recall)}. Accuracy {_score(scores.accuracy)}, "
+        f"over {scores.total:,} labels."
     )
 
 

@@ -55,7 +55,7 @@ def _offered(file: File, read: Preview) -> list[str]:
         names = [*_PREDICTIONS_OPTIONS, *(() if is_table else ("positions",))]
     else:
         names = ["source_format", *_SOURCE_OPTIONS.get(read.format, ()), *_COUNTING_OPTIONS]
-        names += [*(() if is_table else _SPAN_OPTIONS), "model", "person"]
+        names += [*(() if is_table else _SPAN_OPTIONS), "positive", "model", "person"]
     return [*names, "sheet"] if read.sheets[1:] else names
 
 

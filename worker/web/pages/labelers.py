@@ -1,11 +1,8 @@
 """The pages of people and models across projects."""
 
-from statistics import fmean
-
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from schemas.jobs import LabelerInProject
 from worker.web.dependencies import AppStore
 from worker.web.pages.address import labeler_path
 from worker.web.pages.responses import address_of, respond
@@ -34,19 +31,4 @@ def labeler(request: Request, store: AppStore, page: NumberedPage, labeler_id: s
         here=address_of(request, labeler_path(labeler_id)),
         page=page,
         labeler=history,
-        gap=_mean_gap(history.trend),
     )
-
-
-def _mean_gap(trend: list[LabelerInProject]) -> float | None:
-    """A labeler's accuracy less the others', within each project, weighted by their labels.
-
-    Pooled accuracies would favour whoever did most of their work in the easy projects.
-    """
-    gaps, weights = [], []
-    for point in trend:
-        own, others = point.scores.accuracy, point.others_accuracy
-        if point.comparable and own is not None and others is not None:
-            gaps.append(own - others)
-            weights.append(point.scores.total)
-    return fmean(gaps, weights) if sum(weights) else None

@@ -55,7 +55,6 @@ def _environment() -> Environment:
     environment.filters.update(
         counted=wording.counted,
         json=partial(json.dumps, indent=2, ensure_ascii=False),
-        less=lambda one, other: None if None in (one, other) else one - other,
         metric_title=wording.metric_title,
         number="{:,}".format,
         percent=wording.percent,

@@ -10,7 +10,7 @@ from labelscore.analysis import catalog
 from labelscore.analysis.definition import Parameters
 from labelscore.analysis.overview import scored_result
 from labelscore.models.findings import SpanError
-from labelscore.models.metrics import METRICS, AnyMetric, Section, metrics_in
+from labelscore.models.metrics import METRICS, POSITIVE_METRICS, AnyMetric, Section, metrics_in
 from labelscore.models.results import Filters, Result
 from labelscore.report.wording import metric_title
 from labelscore.scoring.scored_run import ScoredRun
@@ -102,7 +102,16 @@ class View:
     def metric_menu(self) -> dict[str, str]:
         """The title of each metric that the selection has, as its reports name it."""
         main = [self.result().main_metric]
-        return {metric: metric_title(metric, main) for metric in metrics_in(self.section)}
+        lacking = () if self.positive_metrics else POSITIVE_METRICS
+        metrics = (metric for metric in metrics_in(self.section) if metric not in lacking)
+        return {metric: metric_title(metric, main) for metric in metrics}
+
+    @property
+    def positive_metrics(self) -> tuple[str, ...]:
+        """The scores of the positive class, if the selection's kind of label has one."""
+        result = self.result()
+        parts = result.matrices or result.multi_answer
+        return POSITIVE_METRICS if any(part.positive for part in parts) else ()
 
     def download(self, name: str, **parameters: Value) -> Address:
         """Return the API's address for downloading this view. The template adds the format."""

@@ -56,7 +56,8 @@ def gate(view: View) -> Context:
         "baseline": _baselines(view),
     }
     # A field that has a value is always shown, since an error may have to go beside it.
-    names = [f"min_{metric}" for metric in (*_OFFERED[view.section], *named, "coverage")]
+    offered = (*view.positive_metrics, *_OFFERED[view.section], *named, "coverage")
+    names = [f"min_{metric}" for metric in offered]
     if menus["class"] or any(map(here.get, _OF_ONE_CLASS)):
         names += _OF_ONE_CLASS
     if len(menus["baseline"]) > 1 or here.get("baseline") or here.get("margin"):
