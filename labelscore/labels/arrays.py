@@ -141,7 +141,7 @@ def _sort_with_order(keys: Ints, space: int) -> tuple[Ints, Ints]:
     return packed >> bits, packed & ((1 << bits) - 1)
 
 
-def sum_by_slot(slots: Ints, weights: Ints | Floats, size: int) -> Floats:
+def sum_by_slot(slots: Ints, weights: Ints | Floats | Mask, size: int) -> Floats:
     """The weights added up for each of `range(size)`."""
     return np.bincount(slots, weights, size).astype(np.float64, copy=False)
 

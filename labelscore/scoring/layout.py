@@ -94,7 +94,7 @@ class BlockLayout:
         hashes = labeler_hashes(self.block.labelers)
         if self.slices:
             return hashes.repeat(self.slices.size)
-        return hashes[self.block.version_labeler[self.compared]]
+        return hashes.take(self.block.version_labeler[self.compared])
 
     def count_documents(self, weights: Ints, versions: Mask | None = None) -> tuple[Ints, Ints]:
         """Add up the weights of whole documents: those reviewed, and those given, by group.

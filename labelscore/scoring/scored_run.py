@@ -183,6 +183,12 @@ class ScoredRun:
             return self
         options = self.run.options.model_copy(update={"positive": positive})
         seen = replace(self, run=self.run.model_copy(update={"options": options}))
+        if history := self.history:
+            # Earlier versions are held to the same class.
+            with_class = history._replace(
+                load=lambda some: history.load(some).with_positive(positive)
+            )
+            seen = replace(seen, history=with_class)
         check_positive(seen.counts, seen.targets, options)
         return seen
 

@@ -37,9 +37,8 @@ def stratified_test(
     p_values = np.where(sum_by_slot(who, is_compared, size) > 0, 1.0, np.nan)
     # Where all are right, or all wrong, there is nothing to learn.
     telling = is_compared & (all_right > 0) & (all_right < everything)
-    who, right, counted, all_right, everything = (
-        column[telling] for column in (who, right, counted, all_right, everything)
-    )
+    who, right, counted = who[telling], right[telling], counted[telling]
+    all_right, everything = all_right[telling], everything[telling]
     rate = all_right / everything
     spread = counted * rate * (1 - rate)
     variance = spread * (everything - counted) / (everything - 1)

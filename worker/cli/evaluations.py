@@ -13,7 +13,7 @@ from labelscore.choices import flag_name
 from labelscore.errors import InputError, printable, quote
 from worker.cli.admin import open_store
 from worker.cli.flags import parse_predictions
-from worker.cli.option_flags import ROLE_OPTIONS
+from worker.cli.option_flags import VIEW_OPTIONS
 
 if TYPE_CHECKING:
     from labelscore.scoring.scored_run import ScoredRun
@@ -100,7 +100,7 @@ def from_store(
     typed, which may be those of a model's earlier versions.
     """
     no_file = f"no file {quote(shown_address(project))}"
-    if reading := [name for name in typed if name not in ROLE_OPTIONS]:
+    if reading := [name for name in typed if name not in VIEW_OPTIONS]:
         cause = f"there is {no_file}, so it" if run is None else "--run"
         raise InputError(
             f"{flag_name(reading[0])} is for a source, but {cause} names a stored project, which "
@@ -116,4 +116,10 @@ def from_store(
             if run is not None:
                 raise
             raise InputError(f"There is {no_file}. {error}") from None
-        yield scored_run.with_roles(typed.get("model", []), typed.get("person", []))
+        yield seen_with(scored_run, typed)
+
+
+def seen_with(scored_run: "ScoredRun", typed: dict[str, Any]) -> "ScoredRun":
+    """Apply the flags that a stored run can take, since they change no count."""
+    scored_run = scored_run.with_roles(typed.get("model", []), typed.get("person", []))
+    return scored_run.with_positive(typed.get("positive"))

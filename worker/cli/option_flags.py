@@ -40,8 +40,8 @@ def _option_flag(name: str, truth_is_taken: bool) -> Parameter:
 # The gate's flags belong with the report, and only an event has a version.
 SOURCE_OPTIONS = [name for name in OPTIONS if name not in (*GATE_OPTIONS, "version")]
 # These can be said of a stored run too.
-ROLE_OPTIONS = ("model", "person")
+VIEW_OPTIONS = ("model", "person", "positive")
 
 OptionFlags = Annotated[dict[str, Any], option_flags(SOURCE_OPTIONS)]
 EventFlags = Annotated[dict[str, Any], option_flags([*SOURCE_OPTIONS, "version"])]
-RoleFlags = Annotated[dict[str, Any], option_flags(ROLE_OPTIONS)]
+ViewFlags = Annotated[dict[str, Any], option_flags(VIEW_OPTIONS)]

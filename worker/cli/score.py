@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from worker.cli.evaluations import from_source, load_stored, results_store
+from worker.cli.evaluations import from_source, load_stored, results_store, seen_with
 from worker.cli.flag_groups import GroupedCommand, flag_groups
 from worker.cli.flags import FilterFlags, PredictionsFlag, RunFlag, TextOrJsonFlag
-from worker.cli.option_flags import OptionFlags, RoleFlags
+from worker.cli.option_flags import OptionFlags, ViewFlags
 from worker.cli.report_flags import ReportFlags
 
 commands = typer.Typer()
@@ -48,7 +48,7 @@ def show(
     *,
     filters: FilterFlags,
     report: ReportFlags,
-    roles: RoleFlags,
+    view: ViewFlags,
 ) -> None:
     """Show a stored project's scores.
 
@@ -56,8 +56,7 @@ def show(
     """
     with results_store() as store:
         chosen = filters.parse()
-        scored_run = load_stored(store, project, run, chosen.labeler)
-        scored_run = scored_run.with_roles(roles.get("model", []), roles.get("person", []))
+        scored_run = seen_with(load_stored(store, project, run, chosen.labeler), view)
         stored_gate = store.runs.summary(project, scored_run.run.id).gate
         report.write_run(scored_run, chosen, stored_gate)
 

@@ -108,7 +108,7 @@ class ClassCounters:
 
     def score(self, resamples: Resamples, metrics: Sequence[str]) -> dict[str, Floats]:
         """Compute these metrics in each resample. They may include `total` and `correct`."""
-        scores = {}
+        scores: dict[str, Floats] = {}
         if any(name in POSITIVE_METRICS for name in metrics):
             scores |= self._positive_scores(resamples)
         if others := [name for name in metrics if name not in POSITIVE_METRICS]:

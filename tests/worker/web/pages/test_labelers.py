@@ -40,11 +40,11 @@ def test_people_who_share_out_the_documents_are_not_compared(site):
 
 def test_a_labeler_is_listed_by_each_projects_main_score(site):
     lines = [f"{row},{int(row < 4)},0,{int(row < 8)}" for row in range(40)]
-    site.complete_table("p", ["id,reviewer,never,eager", *lines], positive="1")
+    site.complete_table("p", ["id,reviewer,model_never,model_eager", *lines], positive="1")
 
-    never = site.client.get("/api/labelers/never").json()
+    never = site.client.get("/api/labelers/model_never").json()
 
     assert (never["main_score"], never["accuracy"]) == (0, 0.9)
     assert never["gap"] == pytest.approx(-2 / 3)
     assert never["trend"][0]["main_score"]["metric"] == "positive_f1"
-    assert "Positive F1 0.0%" in site.client.get("/labelers/never").text
+    assert "Positive F1 0.0%" in site.client.get("/labelers/model_never").text
