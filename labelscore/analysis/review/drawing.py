@@ -10,7 +10,7 @@ from labelscore.analysis.review.strata import FEWEST_REVIEWED, split_by_review
 from labelscore.labels.arrays import Floats, Ints, Mask, number_keys
 
 # The variance of being right in each band of doubt, for a labeler whose confidences are useful.
-_TYPICAL_VARIANCES = np.array([0.25, 0.2, 0.1, 0.025, 0.005])
+_TYPICAL_VARIANCES = np.array([0.25, 0.22, 0.15, 0.07, 0.02, 0.003])
 # Nothing shows beforehand whether confidences are useful. If they are not, unequal chances
 # multiply the variance by Kish's design effect, so the draw leans only as far as this allows.
 _MOST_DESIGN_EFFECT = 1.15

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelscore.analysis.review.intervals import Design, Intervals, Mean, Ratios, Unreviewed
+from labelscore.analysis.review.design import Design
+from labelscore.analysis.review.intervals import Intervals, Mean, Ratios, Unreviewed
 from labelscore.analysis.review.weights import Weighted
 from labelscore.labels.arrays import Floats, Ints, Mask, number_keys, starts_of, sum_by_slot
 from labelscore.scoring.classes import LEFT_OUT, Spelling
@@ -63,7 +64,7 @@ class Estimator:
         self._unreviewed = answers.take(~answers.is_reviewed)
         # A row of an ignored class was reviewed, so it has a weight, but it adds to no score.
         self._counted = (self._reviewed.truth != LEFT_OUT).nonzero()[0]
-        self.design = Design(self._reviewed)
+        self._design = Design(self._reviewed)
         groups = (slice(None), answers.is_reviewed, answers.weight == 0)
         self.extent = Extent._make(
             np.bincount(answers.labeler[group], minlength=labelers) for group in groups
@@ -115,7 +116,7 @@ class Estimator:
 
     def by_class(self, metric: str) -> Intervals:
         """Estimate one of `OF_A_CLASS` for each of `classes`."""
-        return Mean.of_each(self.design, self._class_ratios(metric)).intervals()
+        return Mean.of_each(self._design, self._class_ratios(metric)).intervals()
 
     @property
     def classes(self) -> ClassCodes:
@@ -134,7 +135,7 @@ class Estimator:
         """Write a score as a mean of ratios. For an error of ratings, it rises as that falls."""
         average, _, of_class = metric.rpartition("_")
         if of_class not in OF_A_CLASS:
-            return Mean.of_each(self.design, self._row_ratios(metric))
+            return Mean.of_each(self._design, self._row_ratios(metric))
         if average == "micro" and self._questions[0][0].in_headline:
             return self.mean("accuracy")
         ratios, labeler = self._class_ratios(of_class), self.classes.labeler
@@ -144,8 +145,8 @@ class Estimator:
                 for side in (ratios.hits, ratios.misses)
             )
             pooled = ratios._replace(ratio=labeler[ratios.ratio], hits=hits, misses=misses)
-            return Mean.of_each(self.design, pooled)
-        return Mean(self.design, ratios, labeler, self._coefficients(average), self._labelers)
+            return Mean.of_each(self._design, pooled)
+        return Mean(self._design, ratios, labeler, self._coefficients(average), self._labelers)
 
     def _coefficients(self, average: str) -> Floats:
         """Weigh each class equally within its question, and each question equally."""

@@ -16,7 +16,7 @@ from labelscore.labels.block import EMPTY
 
 # The bands of doubt end at these shares of the rows, from the most doubtful on. Errors gather at
 # that end, so its bands are narrow.
-BAND_ENDS = (0.05, 0.1, 0.2, 0.4, 1.0)
+BAND_ENDS = (0.05, 0.1, 0.15, 0.25, 0.4, 1.0)
 # Each of so many rare classes is a cell, and all other rare classes are one more.
 _RARE_CLASSES_APART = 4
 RARE_CELLS = _RARE_CLASSES_APART + 1
