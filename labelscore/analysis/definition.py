@@ -54,6 +54,8 @@ class Analysis(Generic[Asked, Found]):
     # These parameters name labelers, so a form offers them in a menu.
     labeler_parameters: tuple[str, ...] = ()
     needs_reviewer: bool = True
+    # It does without ground truth, but a source's own must be found as it is for scoring.
+    seeks_reviewer: bool = False
     # Its report is handed to one labeler, so nothing that names the others is added to it.
     private: bool = False
     # The command exits with 1 where this is true of what was found, as for a failed gate.

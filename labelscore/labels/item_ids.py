@@ -32,7 +32,7 @@ def row_ids(block: Block, rows: Ints | None = None) -> TextColumn:
     if rows is None:
         if len(block.contents) == 1 and (own := block.contents[0].row_ids):
             return own
-        return [id_ for at in range(len(block.documents)) for id_ in _ids_in(block, at)]
+        return [id_ for at in range(len(block.documents)) for id_ in ids_in(block, at)]
     documents = documents_of(block, rows)
     within = rows - starts_of(block.rows)[documents]
     places = zip(documents.tolist(), within.tolist(), rows.tolist(), strict=True)
@@ -60,6 +60,11 @@ def find_rows(block: Block, ids: Sequence[str]) -> dict[str, list[RowAt]]:
     return found
 
 
+def names_a_numbered_row(id_: str) -> bool:
+    """Whether an id is one that stands in for a row that has none."""
+    return bool(_NUMBERED_ROW.fullmatch(id_))
+
+
 def is_numbered(block: Block, document: int) -> bool:
     """Whether a document's rows go by their numbers, which change if a row is inserted."""
     is_lone = block.rows[document] == 1 and block.documents[document] != MADE_UP_DOCUMENT
@@ -77,7 +82,8 @@ def _row_id(block: Block, document: int, row: int, block_row: int | None) -> str
     return f"row {block.file_rows[at]}"
 
 
-def _ids_in(block: Block, document: int) -> TextColumn:
+def ids_in(block: Block, document: int) -> TextColumn:
+    """The `id` of each row of one document."""
     if own := block.contents[document].row_ids:
         return own
     if not is_numbered(block, document):

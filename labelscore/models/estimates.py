@@ -28,6 +28,7 @@ class Sample(AnalysisResult, Page):
     rows: int
     reviewed: int
     items: list[SampledItem]
+    warnings: list[ResultWarning]
 
 
 class Estimate(Contract):

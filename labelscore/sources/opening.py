@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from labelscore.addresses import scheme_of
-from labelscore.errors import InputError, PredictionsError, errors_within, quote_some
-from labelscore.labels.block import REVIEWER, Block
+from labelscore.errors import InputError, errors_within
 from labelscore.labels.joining.predictions import Predictions
-from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.sources.fetch import Fetch, fetch
@@ -25,6 +24,7 @@ from labelscore.sources.formats import (
 from labelscore.sources.named_files import NamedFiles, members_with_labels, name_of, unpacked
 from labelscore.sources.recognition import recognise
 from labelscore.sources.source import Source
+from labelscore.sources.truth import with_truth
 from labelscore.sources.versions import open_versions
 
 
@@ -66,7 +66,9 @@ def open_source(
             data = _without(data, apart.data)
             source = _open(data, own, name, truth=apart.data, predictions=hints)
             labels = read_truth(apart.data, options, truth_name, source.header)
-            source = _with_truth(source, labels, truth_name, options)
+            alone = options.model_copy(update={"truth": None, "agreement": False})
+            as_it_is = partial(_open, data, alone, name, predictions=hints)
+            source = with_truth(source, labels, truth_name, options, as_it_is)
         yield replace(source, divisible=source.divisible and shared)
 
 
@@ -143,26 +145,3 @@ def _glimpse(given: object, fetcher: Fetch, downloads: ExitStack) -> object:
         with suppress(InputError):
             return downloads.enter_context(_fetched(given, fetcher)).data
     return None
-
-
-def _with_truth(source: Source, truth: Predictions, name: str, options: Options) -> Source:
-    try:
-        placed = truth.for_project(source.read_blocks(), options)
-    except PredictionsError as error:
-        raise InputError(f"{name}: {error.problem}", error.choices) from None
-
-    def read(index: int, _: Warnings) -> Block:
-        try:
-            block = placed.join_as_reviewer(source.read_block(index), source.header)
-        except PredictionsError as error:
-            problem = f"the ground truth in {name}: {error.problem}"
-            raise InputError(problem, error.choices) from None
-        if source.blocks == 1 and REVIEWER not in block.version_labeler:
-            raise InputError(
-                f"none of its ids is in {name}. Spell them alike in both, name a table's ids "
-                f"with --id-column, or give --join text. Its documents are "
-                f"{quote_some(block.documents)}."
-            )
-        return block
-
-    return replace(source, read=read, warnings=placed.block.warnings, reviewer=None)

@@ -13,7 +13,7 @@ from labelscore.analysis import catalog
 from labelscore.choices import flag_name
 from labelscore.errors import InputError, printable
 from labelscore.report.formats import OF_TABLES, AnyFormat, is_data
-from worker.cli.evaluations import from_source, from_store, is_source
+from worker.cli.evaluations import from_source, from_store, is_source, with_any_reviewer
 from worker.cli.flag_groups import GroupedCommand, flag, flag_groups
 from worker.cli.flags import FilterFlags, PredictionsFlag, RunFlag
 from worker.cli.option_flags import SOURCE_OPTIONS, option_flags
@@ -103,7 +103,8 @@ def _run(
     asked, filters = analysis.parse(typed), filter_flags.parse()
     if reads_source:
         options.setdefault("agreement", not analysis.needs_reviewer)
-        evaluation = from_source(subject.names, subject.predictions, options, output.output)
+        opening = with_any_reviewer if analysis.seeks_reviewer else from_source
+        evaluation = opening(subject.names, subject.predictions, options, output.output)
     else:
         if subject.predictions:
             options["predictions"] = subject.predictions

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,6 +48,24 @@ def from_source(
         progress_bar("Scoring") as progress,
         evaluate(source, predicted, parsed, progress, keep_labels=keep_labels) as scored_run,
     ):
+        yield scored_run
+
+
+@contextmanager
+def with_any_reviewer(
+    sources: list[str], predictions: list[str] | None, options: dict[str, Any], output: Path | None
+) -> Iterator["ScoredRun"]:
+    """Score a source against its ground truth if it has any, and else read it without.
+
+    Read for agreement alone, a column such as `gold` beside one model would be a second labeler.
+    """
+    with ExitStack() as stack:
+        scored_run = None
+        with suppress(InputError):
+            reviewed = from_source(sources, predictions, options | {"agreement": False}, output)
+            scored_run = stack.enter_context(reviewed)
+        if not (scored_run and scored_run.has_reviewer and scored_run.counts.labelers):
+            scored_run = stack.enter_context(from_source(sources, predictions, options, output))
         yield scored_run
 
 

@@ -168,6 +168,7 @@ ANALYSIS = Analysis(
     _run,
     _report,
     needs_reviewer=False,
+    seeks_reviewer=True,
     table=_table,
     conll=_conll,
 )

@@ -79,6 +79,7 @@ ANALYSIS = Analysis(
     _run,
     _report,
     needs_reviewer=False,
+    seeks_reviewer=True,
     applies=has_unreviewed_rows,
     table=_table,
 )

@@ -69,8 +69,8 @@ class Design:
 
         Half an unseen disagreement is allowed for, so two that agreed throughout may yet differ.
         """
-        stratum, row, is_other = self._stratum[terms.unit], self._row[terms.unit], terms.sum == other
-        sizes = self._sizes[stratum]
+        stratum, row = self._stratum[terms.unit], self._row[terms.unit]
+        sizes, is_other = self._sizes[stratum], terms.sum == other
         totals = sum_by_slot(stratum, terms.uncertain, len(self._sizes))
         centred = terms.uncertain - (sizes > 1) * totals[stratum] / sizes
         by_row = sum_by_slot(row[is_other], centred[is_other], int(row.max(initial=0)) + 1)

@@ -1,9 +1,9 @@
 """Estimates and 95% intervals for ratios of weighted counts, and for means of such ratios.
 
 Accuracy and a class's precision, recall and F1 are ratios, and a macro score is a mean of them.
-The variance is the stratified one, by linearisation (Cochran, 1977), plus that of a part of an error
-among the unreviewed answers, so that seeing no error never means that there is none. Each bound
-then solves Wilson's equation, in which the variance grows with the errors that the bound supposes.
+The variance is the stratified one, by linearisation, plus that of a fraction of an error among
+the unreviewed answers, so that seeing no error never means that there is none. Each bound then
+solves Wilson's equation, in which the variance grows with the errors that the bound supposes.
 On a simple random sample, that is nearly Wilson's interval.
 """
 
@@ -82,12 +82,14 @@ class Mean:
         """Estimate each score on all the answers, reviewed or not."""
         ratios, share = self._ratios, self._share
         plain = np.clip(self._sum(share), 0, 1)
-        value = np.clip(plain - self._bias(), 0, 1)
+        bias = self._bias()
+        # With a few rows for each class the correction falls short, so a bound allows for twice it.
+        value, further = np.clip([plain - bias, plain - 2 * bias], 0, 1)
         variance, skew = self._design.moments(self._influences(), self._scores)
         if_wrong = self._steps(ratios.misses, share * ratios.miss_size, 1)
         if_right = self._steps(ratios.hits, 1 - share, ratios.hit_size)
-        low = self._lower_bound(value, variance, -skew, *if_wrong)
-        high = 1 - self._lower_bound(1 - value, variance, skew, *if_right)
+        low = self._lower_bound(np.minimum(value, further), variance, -skew, *if_wrong)
+        high = 1 - self._lower_bound(1 - np.maximum(value, further), variance, skew, *if_right)
 
         # A stratum with no review could hold anything.
         unknown = ratios.misses.unknown, ratios.hits.unknown

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelscore.analysis.covered import cover
+from labelscore.analysis.covered import cover, reading_warnings
 from labelscore.analysis.review.drawing import Frame
 from labelscore.analysis.review.intervals import Z_95
 from labelscore.analysis.review.review import (
@@ -18,6 +18,7 @@ from labelscore.analysis.review.scores import members_of
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, Mask, starts_of
 from labelscore.labels.item_ids import documents_of, row_ids
+from labelscore.labels.missing_values import EMPTY_ANSWER
 from labelscore.models.estimates import Sample, SampledItem
 from labelscore.models.results import Filters, Named
 from labelscore.report.data import DataTable, Menu
@@ -95,6 +96,7 @@ class Draw:
             total=len(lines),
             offset=offset,
             items=items,
+            warnings=[one for one in reading_warnings(self._run) if one.changes_conclusion],
             covered=cover(
                 self._run,
                 self._selection,
@@ -188,7 +190,8 @@ class Draw:
         if not target.vocabulary.ids:
             is_offered = is_offered | (uses >= _FEWEST_USES) | (len(uses) <= _SHORT_MENU)
         names = members.names if len(set(members.names)) == len(members.names) else members.ids
-        return [names[code] for code in is_offered.nonzero()[0].tolist() if code]
+        classes = [names[code] for code in is_offered.nonzero()[0].tolist() if code]
+        return [*classes, EMPTY_ANSWER] if target.empty_is_class else classes
 
     def _summary(self) -> str:
         size, free = len(self._drawn), self._rows - self._reviewed

@@ -1,6 +1,7 @@
 """Matching predictions to a block by ids, and noticing when the ids pair the wrong items."""
 
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from labelscore.choices import Choice
 from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Ints, ints, ranges, starts_of
 from labelscore.labels.block import Block
+from labelscore.labels.item_ids import ids_in, names_a_numbered_row
 from labelscore.labels.joining.lookup import (
     NOT_FOUND,
     Lookup,
@@ -161,9 +163,12 @@ class Matcher:
             return block.documents
         names_documents = self.own.documents != [ANY_DOCUMENT]
         ids: list[TextColumn] = []
-        for id_, content, count in zip(
-            block.documents, block.contents, block.rows.tolist(), strict=True
+        for index, (id_, content, count) in enumerate(
+            zip(block.documents, block.contents, block.rows.tolist(), strict=True)
         ):
+            if content.row_ids is None and self._has_stand_in_ids:
+                ids.append(ids_in(block, index))
+                continue
             if content.row_ids is None and (count > 1 or names_documents):
                 raise InputError(
                     f"the rows of document {quote(id_)} have no ids to join by. Give them ids, "
@@ -173,6 +178,15 @@ class Matcher:
             # A lone row goes by its document's id.
             ids.append([id_] * count if content.row_ids is None else content.row_ids)
         return self._row_keys(block.documents, ids)
+
+    @cached_property
+    def _has_stand_in_ids(self) -> bool:
+        """Whether rows that have no ids are named here as this product's own files name them."""
+        return any(
+            id_ == document or names_a_numbered_row(id_)
+            for document, content in zip(self.own.documents, self.own.contents, strict=True)
+            for id_ in islice(content.row_ids or (), 1)
+        )
 
     def _row_keys(self, documents: list[str], ids: list[TextColumn]) -> TextColumn:
         if self.own.documents == [ANY_DOCUMENT]:

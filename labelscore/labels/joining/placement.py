@@ -63,6 +63,8 @@ class Placement(Struct):
     copied: str | None = None
     # They came with texts, and no text of the project's was at hand to compare those with.
     unchecked_texts: bool = False
+    # They are ground truth with ids and a column `reviewer`, as a filled-in sample has.
+    is_review: bool = False
 
     @property
     def needs_whole_project(self) -> bool:

@@ -17,7 +17,9 @@ from labelscore.errors import InputError
 from labelscore.labels.build import build_block as block_of_documents
 from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.labels.joining.matching import ANY_DOCUMENT
+from labelscore.labels.joining.placement import Placement
 from labelscore.labels.warnings import Decision, Warnings
+from labelscore.models.fields import plain_name
 from labelscore.models.header import Header, LabelSet, Question, Skipped
 from labelscore.models.layout import Kind, TableLayout
 from labelscore.models.options import Options
@@ -123,7 +125,12 @@ def read_predictions(
     is_keyed = layout.id_column or layout.document_column or options.join == "text"
     warnings.note(f"Columns joined {'in' if is_keyed else 'in order'}: {layout.describe()}.")
     has_spans = any(one.kind is Kind.SPANS for one in layout.answers)
-    return span_documents(block, warnings, predicted=True) if has_spans else block
+    if has_spans:
+        return span_documents(block, warnings, predicted=True)
+    names = [plain_name(one.name) for one in layout.answers]
+    if is_truth and layout.id_column and names == ["reviewer"]:
+        block.placement = Placement(is_review=True)
+    return block
 
 
 def first_rows(

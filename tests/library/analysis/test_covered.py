@@ -18,9 +18,11 @@ CASES = {
     "confidence": ({}, ["tone"], ["gpt-4o"]),
     "errors": ({}, ["tone"], EVERYONE),
     "export": ({}, EVERY_KIND, EVERYONE),
+    "estimate": ({}, ["tone"], EVERYONE),
     "feedback": ({"of": "ann"}, EVERY_KIND, ["ann"]),
     "gate": ({"fail_under": ["mae=1"]}, ["stars"], EVERYONE),
     "ranking": ({}, ["tone"], EVERYONE),
+    "sample": ({}, EVERY_KIND, EVERYONE),
     "slices": ({}, EVERY_KIND, EVERYONE),
     "suspects": ({}, EVERY_KIND, EVERYONE),
 }

@@ -1,0 +1,89 @@
+"""A filled-in sample as ground truth: what its blanks mean, and adding it to an earlier review."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from labelscore.errors import InputError
+from labelscore.labels.arrays import Ints, Mask, concatenate, ranges, starts_of
+from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Answers, Block
+from labelscore.labels.missing_values import EMPTY_ANSWER, is_missing_value
+from labelscore.labels.names import fold
+from labelscore.labels.warnings import Decision
+from labelscore.models.options import Options
+
+UNFILLED = Decision(
+    "unfilled_sample",
+    "The file of ground truth is a review of some rows, so its blanks are not reviewed yet: "
+    "{count}.",
+    undo={"blank": "empty"},
+)
+ADDED_REVIEW = Decision(
+    "added_review", "The source has ground truth of its own, and --truth adds to it."
+)
+
+
+def as_filled_in(review: Block, *, blanks_are_unreviewed: bool) -> Block:
+    """Read a review's `(empty)` as the empty answer and, if so asked, its blanks as unreviewed."""
+    warnings, answers = review.warnings.copy(), {}
+    for key, column in review.answers.items():
+        codes = np.arange(FIRST_VALUE + len(column.values))
+        codes[FIRST_VALUE:][[fold(value) == EMPTY_ANSWER for value in column.values]] = EMPTY
+        if blanks_are_unreviewed:
+            codes[EMPTY] = NOT_GIVEN
+            warnings.decide(UNFILLED, np.count_nonzero(column.codes == EMPTY))
+        answers[key] = replace(column, codes=codes[column.codes])
+    return replace(review, answers=answers, warnings=warnings)
+
+
+def reviewed_rows(block: Block, options: Options) -> dict[str, Mask]:
+    """For each question and each of a block's rows, whether the reviewer wrote an answer."""
+    cells, rows = _reviewer_cells(block)
+    reviewed = {}
+    for key, column in block.answers.items():
+        is_written = [False, False, *(not is_missing_value(one, options) for one in column.values)]
+        reviewed[key] = np.zeros(int(block.rows.sum()), np.bool_)
+        reviewed[key][rows] = np.array(is_written)[column.codes[cells]]
+    return reviewed
+
+
+def with_both_reviews(block: Block, joined: Block) -> Block:
+    """Add to a block's ground truth that of `joined`, the same block under another review."""
+    is_new = (joined.reviewer_versions() >= 0) & (block.reviewer_versions() < 0)
+    if block.spans and is_new.any():
+        raise InputError(
+            "it reviews documents whose spans have no ground truth, while others' have. Give the "
+            "reviewer those documents whole."
+        )
+    before, added = int(block.version_rows.sum()), np.full(block.rows[is_new].sum(), NOT_GIVEN)
+    both = replace(
+        block,
+        version_document=concatenate([block.version_document, is_new.nonzero()[0]]),
+        version_labeler=concatenate([block.version_labeler, np.full(is_new.sum(), REVIEWER)]),
+        warnings=joined.warnings,
+    )
+    (cells, rows), (their_cells, their_rows) = _reviewer_cells(both), _reviewer_cells(joined)
+    answers = {}
+    for key, theirs in joined.answers.items():
+        own = block.answers.get(key) or Answers([], np.full(before, EMPTY))
+        by_row = np.full(int(block.rows.sum()), NOT_GIVEN)
+        by_row[their_rows] = theirs.codes[their_cells]
+        codes = concatenate([own.codes.astype(np.int64), added])
+        codes[cells] = np.where(by_row[rows] == NOT_GIVEN, codes[cells], by_row[rows])
+        confidence = own.confidence
+        if confidence is not None:
+            confidence = np.append(confidence, np.full(len(added), np.nan))
+        # A join keeps the block's own values, under the codes that they had.
+        answers[key] = Answers(theirs.values, codes, own.fault, confidence)
+    both.warnings.decide(ADDED_REVIEW)
+    return replace(both, answers=answers)
+
+
+def _reviewer_cells(block: Block) -> tuple[Ints, Ints]:
+    """Where the reviewer's answers are among all the answers, and their rows in the block."""
+    versions = (block.version_labeler == REVIEWER).nonzero()[0]
+    documents = block.version_document[versions]
+    lengths = block.rows[documents]
+    return (
+        ranges(starts_of(block.version_rows)[versions], lengths),
+        ranges(starts_of(block.rows)[documents], lengths),
+    )

@@ -1,0 +1,87 @@
+"""Joining ground truth that is kept in a file of its own into a source."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import accumulate
+
+import numpy as np
+
+from labelscore.errors import InputError, PredictionsError, quote_some
+from labelscore.labels.block import REVIEWER, Block
+from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.joining.reviews import as_filled_in, reviewed_rows, with_both_reviews
+from labelscore.labels.warnings import Warnings
+from labelscore.models.options import Options
+from labelscore.sources.source import Source
+
+
+def with_truth(
+    source: Source, truth: Predictions, name: str, options: Options, as_it_is: Callable[[], Source]
+) -> Source:
+    """Make a file the source's ground truth, in place of any that it has.
+
+    A review of some rows that the source left unreviewed, such as a filled-in sample, adds to the
+    source's own. `as_it_is` opens the source as it would be read without the file, since a column
+    such as `gold` is only then taken for the ground truth.
+    """
+    is_review = bool(truth.block.placement and truth.block.placement.is_review)
+    sizes = accumulate(int(block.rows.sum()) for block in source.read_blocks())
+    is_partial = is_review and any(size > len(truth) for size in sizes)
+    if is_review:
+        skips = is_partial and options.blank != "empty"
+        truth = Predictions(truth.labeler, as_filled_in(truth.block, blanks_are_unreviewed=skips))
+    try:
+        placed = truth.for_project(source.read_blocks(), options)
+    except PredictionsError as error:
+        raise InputError(f"{name}: {error.problem}", error.choices) from None
+    adds = False
+    if is_partial:
+        with _blaming(name):
+            adds = _adds_to(source, placed, options)
+        if not adds:
+            with suppress(InputError):
+                if adds := _adds_to(reviewed := as_it_is(), placed, options):
+                    source = reviewed
+
+    def read(index: int, _: Warnings) -> Block:
+        own = source.read_block(index)
+        with _blaming(name):
+            block = placed.join_as_reviewer(_unreviewed(own) if adds else own, source.header)
+        if source.blocks == 1 and REVIEWER not in block.version_labeler:
+            raise InputError(
+                f"none of its ids is in {name}. Spell them alike in both, name a table's ids "
+                f"with --id-column, or give --join text. Its documents are "
+                f"{quote_some(block.documents)}."
+            )
+        return with_both_reviews(own, block) if adds else block
+
+    reviewer = source.reviewer if adds else None
+    return replace(source, read=read, warnings=placed.block.warnings, reviewer=reviewer)
+
+
+def _adds_to(source: Source, review: Predictions, options: Options) -> bool:
+    """Whether the source has ground truth, and lacks it for most of the review's answers."""
+    own = shared = theirs = 0
+    for block in source.read_blocks():
+        if not block.labelers:
+            continue
+        joined = review.join_as_reviewer(_unreviewed(block), source.header)
+        before = reviewed_rows(block, options)
+        own += sum(int(rows.sum()) for rows in before.values())
+        for key, rows in reviewed_rows(joined, options).items():
+            theirs += int(rows.sum())
+            shared += int(np.count_nonzero(rows & before.get(key, False)))
+    return bool(own) and 2 * shared <= theirs
+
+
+def _unreviewed(block: Block) -> Block:
+    return block.keep_versions(block.version_labeler != REVIEWER)
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except PredictionsError as error:
+        raise InputError(f"the ground truth in {name}: {error.problem}", error.choices) from None
