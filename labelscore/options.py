@@ -169,6 +169,16 @@ class Declaration(_Base):
         "CLASS",
         title="Positive class",
     )
+    threshold: float | None = _answers(
+        "The probability from which the positive class is given. Answers that come with a "
+        "probability are decided anew. By default it is 0.5, and answers stay as they are.",
+        "P",
+        limits={"ge": 0, "le": 1},
+    )
+    probabilities: bool | None = _answers(
+        "Read numbers from 0 to 1 as probabilities of classes where the data shows that they "
+        "are. This is done by default."
+    )
     clean_answers: bool | None = _answers(
         "Look for the class inside an answer that is no class. This is done by default."
     )

@@ -239,6 +239,7 @@ class Analyses:
         labeler: str | None = None,
         *,
         precision: float = 0.95,
+        recall: float = 0.95,
         limit: int = 5,
         offset: int = 0,
     ) -> Finding[Confidence]:
@@ -246,13 +247,17 @@ class Analyses:
 
         Args:
             labeler: The model. It can be left out if only one labeler has confidences.
-            precision: The least share of the accepted labels that must be right.
+            precision: The least share of the accepted labels that must be right. With two classes,
+                it is also the precision that is wanted of the positive one.
+            recall: With two classes, the share of the positive one that is to be found.
             limit: How many of the most confident errors to list.
             offset: How many of those to pass over.
 
         Returns:
             The curve and the calibration. `accept` is None if the model has no confidences, or if
-            no threshold keeps the promise with 95% confidence.
+            no threshold keeps the promise with 95% confidence. Use it only if it is `recommended`,
+            which it is not where most of a class would be lost. With two classes, `roc_auc` and
+            `average_precision` are scikit-learn's, and `positive_classes` has the thresholds.
 
         Example:
             >>> truth, answers = ["a"] * 100, ["a"] * 80 + ["b"] * 20
@@ -262,7 +267,8 @@ class Analyses:
             (0.9, 0.8)
         """
         filters = self._filters if labeler is None else self._with_labeler(as_texts(labeler))
-        return self._analyse("confidence", filters, precision=precision, limit=limit, offset=offset)
+        asked = {"precision": precision, "recall": recall, "limit": limit, "offset": offset}
+        return self._analyse("confidence", filters, **asked)
 
     def alt_test(
         self, model: str | Iterable[str] = (), *, epsilon: float = 0.1

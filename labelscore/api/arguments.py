@@ -11,6 +11,7 @@ from labelscore.models.fields import plain_name
 from labelscore.models.header import as_text
 from labelscore.models.options import Options
 from labelscore.models.results import Filters
+from labelscore.sources.in_memory.probabilities import is_frame_of_probabilities
 from labelscore.sources.in_memory.sequences import as_list, index_of, refuse_shuffled
 
 # What a labeler is called if the caller gives no name.
@@ -62,6 +63,8 @@ def by_labeler(predictions: Any, truth: Any = None) -> dict[str, Any]:
         refuse_shuffled({"the truth": truth, "the predictions": predictions})
         return {_ONLY_LABELER: [{"label": label, "score": score} for label, score in pairs]}
     is_by_class = has_names(truth) and len(_columns(truth)) > 1
+    if truth is not None and is_frame_of_probabilities(predictions):
+        return {_ONLY_LABELER: predictions}
     if not has_names(predictions) or (is_by_class and not isinstance(predictions, Mapping)):
         return {_ONLY_LABELER: predictions}
     if not (labelers := _columns(predictions)):

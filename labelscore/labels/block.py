@@ -4,6 +4,7 @@ A block stands alone. It keeps each label as it was written, so it can be read a
 its project's header is known, and on a different machine from its neighbours.
 """
 
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from labelscore.labels.answer_sets import UNREADABLE
-from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, ranges, starts_of
+from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, narrow, ranges, starts_of
 from labelscore.labels.corrected import Corrected
 from labelscore.labels.joining.placement import Misplaced, Placement
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
@@ -37,6 +38,11 @@ class Answers(Struct):
     fault: str | None = None
     # One for each code, NaN where there is none. None if no answer has one.
     confidence: Floats | None = None
+    # With two classes, the other one's probability, or NaN where only the confidence was given.
+    # It is kept since 1 minus a confidence near 1 has lost the digits that rank the answers.
+    complement: Floats | None = None
+    # The name of the column that a file of predictions had them in. It may name a class.
+    column: str | None = None
 
     def __post_init__(self) -> None:
         # Answers that a fault kept from being coded must not pass for empty ones.
@@ -45,8 +51,29 @@ class Answers(Struct):
 
     def take(self, rows: Ints | Mask) -> "Answers":
         """Only these rows, with their confidences."""
-        confidence = None if self.confidence is None else self.confidence[rows]
-        return replace(self, codes=self.codes[rows], confidence=confidence)
+        return self.with_codes(self.codes[rows], lambda numbers: numbers[rows])
+
+    def with_codes(self, codes: Ints, arrange: Callable[[Floats], Floats]) -> "Answers":
+        """The answers with other rows. `arrange` makes the same rows of a column of confidences."""
+        confidence, complement = (
+            None if numbers is None else arrange(numbers)
+            for numbers in (self.confidence, self.complement)
+        )
+        return replace(self, codes=codes, confidence=confidence, complement=complement)
+
+    def with_used_values(self) -> "Answers":
+        """The same answers, without the values that no row has."""
+        is_used = np.bincount(self.codes, minlength=FIRST_VALUE) > 0
+        is_used[:FIRST_VALUE] = True
+        values = [self.values[index] for index in is_used[FIRST_VALUE:].nonzero()[0].tolist()]
+        return replace(self, values=values, codes=narrow(is_used.cumsum() - 1)[self.codes])
+
+    def both_sides(self) -> tuple[Floats, Floats]:
+        """Each answer's probability, and that of the other of two classes. NaN is unknown."""
+        own = np.full(len(self.codes), np.nan) if self.confidence is None else self.confidence
+        if self.complement is None:
+            return own, 1 - own
+        return own, np.where(np.isnan(self.complement), 1 - own, self.complement)
 
 
 class Spans(Struct):
@@ -179,13 +206,9 @@ class Block(Struct):
         had_rows = (self.version_rows > 0).repeat(widened_block.version_rows)
 
         def widened(answers: Answers) -> Answers:
-            codes = np.full(len(had_rows), EMPTY)
-            codes[had_rows] = answers.codes
-            confidence = None
-            if answers.confidence is not None:
-                confidence = np.full(len(had_rows), np.nan)
-                confidence[had_rows] = answers.confidence
-            return replace(answers, codes=codes, confidence=confidence)
+            at = np.where(had_rows, had_rows.cumsum() - 1, -1)
+            codes = np.append(answers.codes, EMPTY)[at]
+            return answers.with_codes(codes, lambda numbers: np.append(numbers, np.nan)[at])
 
         def widened_metadata(column: MetadataColumn) -> MetadataColumn:
             codes = np.full(int(rows.sum()), NO_VALUE)

@@ -101,11 +101,16 @@ class Warnings(Struct):
         *,
         examples: Iterable[str] = (),
         out_of: SupportsInt = 0,
+        apart: bool = False,
     ) -> None:
-        """Count where a decision was applied. One that changed nothing is not shown."""
+        """Count where a decision was applied. One that changed nothing is not shown.
+
+        With `apart`, each different message of the decision's code has a line of its own.
+        """
         if count or out_of:
             new = _Tally(decision.message, decision=decision)
-            self.tallies.setdefault(decision.code, new).add(count, out_of, examples)
+            key = f"{decision.code} {decision.message}" if apart else decision.code
+            self.tallies.setdefault(key, new).add(count, out_of, examples)
 
     def count(self, kind: WarningKind | Decision) -> int:
         """How many occurrences of a warning or decision were counted."""
@@ -168,6 +173,11 @@ class Warnings(Struct):
             if tally.count and not tally.decision
         ]
         return sorted(warnings, key=lambda one: (not one.changes_conclusion, one.code))
+
+
+def literal(text: str) -> str:
+    """Escape a text, such as a quoted class, so that it can be part of a decision's message."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _message(tally: _Tally) -> str:

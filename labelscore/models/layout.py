@@ -33,6 +33,14 @@ class AnswerColumn(Contract):
     kind: Kind = Kind.ONE_ANSWER
     # The column that holds the confidence of these answers.
     confidence: str | None = None
+    # The columns that hold each class's probability, with their classes. If `name` is one of them,
+    # the likeliest class is the answer.
+    probabilities: dict[str, str] = {}
+
+    @property
+    def is_derived(self) -> bool:
+        """Whether no column holds the answers, which follow from the probabilities."""
+        return self.name in self.probabilities
 
 
 class TableLayout(Contract):
@@ -72,11 +80,12 @@ class TableLayout(Contract):
             "text": [self.text_column],
             "labeler": [None if self.files_are == "labelers" else self.labeler_column],
             "question": [self.question_column],
-            answers: [] if is_by_labeler else [column.name for column in others],
+            answers: [] if is_by_labeler else [one.name for one in others if not one.is_derived],
             "ground truth": [*truth],
             "labelers": labelers if is_by_labeler else [],
             "for the questions": questions if is_by_labeler and len(questions) > 1 else [],
             "confidence": [column.confidence for column in others],
+            "probabilities": [name for column in others for name in column.probabilities],
             "metadata": [*self.metadata],
             "not used": [*self.unused],
         }

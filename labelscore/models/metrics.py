@@ -11,6 +11,9 @@ Section = Literal["matrices", "multi_answer", "ratings"]
 
 _OF_CLASSES: tuple[Section, ...] = ("matrices", "multi_answer")
 
+# These need a model's probabilities, so they are in no `scores`. A gate can test them all the same.
+OF_PROBABILITIES = ("roc_auc", "average_precision")
+
 
 class MetricDefinition(NamedTuple):
     """What people are told about a metric, wherever it is shown."""
@@ -105,6 +108,16 @@ METRICS: dict[str, MetricDefinition] = {
         "Quadratic kappa",
         "Agreement beyond chance on a scale of whole numbers, where far misses cost more.",
         "ratings",
+    ),
+    "roc_auc": MetricDefinition(
+        "ROC AUC",
+        "How often a positive row has a higher probability than a negative one: 0.5 is chance.",
+        unit="number",
+    ),
+    "average_precision": MetricDefinition(
+        "Average precision",
+        "The positive class's precision, averaged over every step of its recall.",
+        unit="number",
     ),
     "coverage": MetricDefinition(
         "Coverage", "The share of reviewed items that the labeler was given."

@@ -11,6 +11,9 @@ from labelscore.scoring.classes import CodeOrText, Spelling
 from labelscore.scoring.reading.record import BlankRows, Reading
 from labelscore.scoring.scores import Cells
 
+# By labeler and question, the id of the positive class, where the labeler gives its probability.
+Positives = dict[str, dict[str, str]]
+
 
 class TeamCounts(Struct):
     """Some entries of a `MatrixCounts`, divided by the team that had their items."""
@@ -90,3 +93,4 @@ class Counts(Struct):
     unknown_classes: set[str] = set()
     reading: Reading = Reading(as_written=True)
     blank_rows: BlankRows = BlankRows()
+    positives: Positives = {}

@@ -12,7 +12,7 @@ from labelscore.labels.arrays import Ints, concatenate, ints, narrow, starts_of
 from labelscore.labels.names import OTHER_BOOLEAN_SPELLING, fold
 from labelscore.labels.warnings import Warnings
 from labelscore.scoring.cleaning import record_cleaned
-from labelscore.scoring.counts import Counts, MatrixCounts
+from labelscore.scoring.counts import Counts, MatrixCounts, Positives
 from labelscore.scoring.metadata import merge_fields
 from labelscore.scoring.reading.record import BlankRows
 from labelscore.scoring.targets import FoundClasses, Target
@@ -31,9 +31,12 @@ def merge_counts(blocks: Sequence[Counts], targets: list[Target]) -> Counts:
     first_versions = starts_of(ints(len(block.version_document) for block in blocks))
     warnings = Warnings()
     joined: Counter[str] = Counter()
+    positives: Positives = {}
     for block in blocks:
         warnings.update(block.warnings)
         joined.update(block.joined)
+        for id_, own in block.positives.items():
+            positives[id_] = own | positives.get(id_, {})
     # A block that was counted in format 1 lacks the last targets, and so then does the run.
     by_target = zip(targets, *(block.matrices for block in blocks), strict=False)
     reading, has_reviewer = blocks[0].reading, any(block.has_reviewer for block in blocks)
@@ -66,6 +69,7 @@ def merge_counts(blocks: Sequence[Counts], targets: list[Target]) -> Counts:
         fields=merge_fields(block.fields for block in blocks),
         unknown_classes=set.intersection(*(block.unknown_classes for block in blocks)),
         reading=reading,
+        positives=positives,
         blank_rows=BlankRows(*map(sum, zip(*(block.blank_rows for block in blocks), strict=True))),
     )
 

@@ -56,6 +56,8 @@ class RowPairs(Pairs):
 
     # The row within its document, from 0.
     row: Ints
+    # The probability of the other of two classes, as `Answers.complement` has it.
+    complement: Floats | None = None
 
 
 @dataclass(frozen=True)

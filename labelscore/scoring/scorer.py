@@ -16,7 +16,7 @@ from labelscore.models.options import Options
 from labelscore.scoring.block_counter import confident_labelers, count_block
 from labelscore.scoring.checks import check_project
 from labelscore.scoring.corrections.applying import with_corrections
-from labelscore.scoring.counts import Counts
+from labelscore.scoring.counts import Counts, Positives
 from labelscore.scoring.kinds import targets_of
 from labelscore.scoring.majority import with_majority, without_reviewer
 from labelscore.scoring.merge import merge_counts
@@ -29,7 +29,8 @@ from labelscore.scoring.reading.declared_blanks import (
     with_checkboxes,
 )
 from labelscore.scoring.reading.models import find_models
-from labelscore.scoring.reading.own_options import with_own_options
+from labelscore.scoring.reading.own_options import with_own_min_confidence, with_own_options
+from labelscore.scoring.reading.probabilities.reader import ProbabilityReader
 from labelscore.scoring.reading.record import BlankRows, Blanks, PlacedCorrection, Reading
 from labelscore.scoring.reading.vocabulary import ask_about_vocabulary
 from labelscore.scoring.targets import Target
@@ -41,6 +42,7 @@ class _ReadBlock(NamedTuple):
     block: Block
     reading: Reading
     blank_rows: BlankRows
+    positives: Positives
 
 
 class Scorer:
@@ -67,8 +69,9 @@ class Scorer:
         self._decides = reading is None
         self._checks_vocabulary = True
         self._others_may_join = agents is not None
-        self._reading = (reading or Reading()).with_agents(agents or {})
+        self._reading = (reading or Reading(reads_probabilities=True)).with_agents(agents or {})
         self._agents = self._reading.own_options()
+        self._probabilities = ProbabilityReader(header, options, predictions, self._agents)
         self._last_targets: tuple[Reading, list[Target]] | None = None
 
     def with_corrections(
@@ -109,6 +112,7 @@ class Scorer:
             counts.warnings.update(predictions.block.warnings)
         if self._decides:
             ask_about_spot_check(counts.blank_rows)
+            self._probabilities.check_threshold(counts, others_may_join=self._others_may_join)
             if self._checks_vocabulary:
                 ask_about_vocabulary(
                     counts, targets, options, self._agents, others_may_join=self._others_may_join
@@ -131,6 +135,10 @@ class Scorer:
         block = with_own_options(block, options, self._agents, warnings)
         if options.majority:
             block = without_reviewer(block)
+        positives: Positives = {}
+        if reading.reads_probabilities:
+            block, positives = self._probabilities.read(block, reading, warnings)
+        block = with_own_min_confidence(block, self._agents, warnings)
         blank_rows = BlankRows()
         if decides:
             reading = decide_kinds(block, header, options, reading, warnings)
@@ -144,7 +152,7 @@ class Scorer:
             block = with_majority(block, self._targets(reading), self._models(block, reading))
         warnings.update(block.warnings)
         block = with_corrections(block, reading.corrections, header, options, warnings)
-        return _ReadBlock(replace(block, warnings=warnings), reading, blank_rows)
+        return _ReadBlock(replace(block, warnings=warnings), reading, blank_rows, positives)
 
     def _decide_blanks(self, block: Block, reading: Reading) -> dict[str, Blanks]:
         # A rating counts only where both sides gave a number, whatever a blank means.
@@ -166,7 +174,7 @@ class Scorer:
 
     def _count(self, read: _ReadBlock) -> Counts:
         counts = count_block(read.block, self._targets(read.reading), self.options, read.reading)
-        counts.blank_rows = read.blank_rows
+        counts.blank_rows, counts.positives = read.blank_rows, read.positives
         return counts
 
     def _blame_predictions(self, block: Block) -> None:

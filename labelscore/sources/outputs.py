@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import msgspec
+import numpy as np
 
 from labelscore.errors import InputError, quote
+from labelscore.labels.arrays import Floats
+from labelscore.labels.build import build_block
 from labelscore.labels.document import ONLY, Document
 from labelscore.labels.joining.matching import ANY_DOCUMENT
 from labelscore.labels.names import whole_number
@@ -15,6 +18,7 @@ from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.documents import Version
 from labelscore.models.header import Header
 from labelscore.models.options import Options
+from labelscore.sources.in_memory.probabilities import likeliest_answers, score_matrix
 from labelscore.sources.in_memory.tag_lists import are_tag_lists, read_tag_lists
 from labelscore.sources.json_text import ANY_JSON, decode, decode_records, read_json
 from labelscore.sources.recognition import has_lone_answers
@@ -49,6 +53,11 @@ def read_predictions(
         outputs = [_likely_classes(output, warnings) for output in outputs]
     if not outputs:
         return []
+    if options.probabilities is not False and (scores := _scores(outputs, header)) is not None:
+        blank = Document(ANY_DOCUMENT, Version({ONLY: [None] * len(outputs)}))
+        block = build_block([blank], warnings)
+        block.answers[ONLY] = likeliest_answers(scores, None, options.answer_column or "", warnings)
+        return block
     if is_span(outputs[0]) and isinstance(outputs[0], Mapping):
         # A pipeline that was given one text gives that text's spans alone.
         outputs = [outputs]
@@ -69,6 +78,17 @@ def answers_of(outputs: Sequence[Any], warnings: Warnings, *, takes_several: boo
     return _answers(
         [_likely_classes(one, warnings) for one in outputs] if takes_several else outputs
     )
+
+
+def _scores(outputs: list[Any], header: Header | None) -> Floats | None:
+    """The outputs as a matrix, if each is a list with a score for each class."""
+    if not isinstance(outputs[0], list) or (header and _takes_several(header)):
+        return None
+    try:
+        # JSON's decimals were decoded as texts.
+        return score_matrix(np.array(outputs, np.float64)) if "." in str(outputs[0]) else None
+    except (TypeError, ValueError):
+        return None
 
 
 def _documents(outputs: list[Any], ids: list[str] | None, warnings: Warnings) -> list[Document]:

@@ -13,7 +13,7 @@ DESCRIBING = {name for name, option in OPTIONS.items() if option.stage == "descr
 # predictions and act on those alone. Its other options hold for the run that its event makes.
 KEPT_WITH_PREDICTIONS = {
     *("map", "missing", "clean_answers", "answer_pattern", "as_classes", "person"),
-    *("min_confidence", "positive"),
+    *("min_confidence", "positive", "threshold", "probabilities"),
     *JOINING,
     "version",
     *GATE_OPTIONS,

@@ -1,4 +1,4 @@
-"""Find the confidence at which a model's labels can be accepted unseen."""
+"""Judge a model's probabilities, and find which of its labels can be accepted unseen."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,9 +7,11 @@ from pydantic import Field
 
 from labelscore.analysis import examples
 from labelscore.analysis.confidence.assess import assess_confidence
+from labelscore.analysis.confidence.positive_report import positive_parts
 from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
 from labelscore.models.confidence import Confidence, ConfidentErrors
 from labelscore.models.findings import Items
+from labelscore.models.metrics import METRICS
 from labelscore.models.results import Filters
 from labelscore.report.columns import CLASS
 from labelscore.report.parts import (
@@ -40,7 +42,16 @@ class ConfidenceParameters(Parameters):
         ge=0.5,
         le=0.9999,
         title="Precision to promise",
-        description="The least share of the accepted labels that must be right.",
+        description="The least share of the accepted labels that must be right. With two classes, "
+        "it is also the precision that is wanted of the positive one.",
+        json_schema_extra={"unit": "percent"},
+    )
+    recall: float = Field(
+        0.95,
+        gt=0,
+        le=1,
+        title="Recall to reach",
+        description="With two classes, the share of the positive one that is to be found.",
         json_schema_extra={"unit": "percent"},
     )
     limit: Limit = 5
@@ -49,7 +60,12 @@ class ConfidenceParameters(Parameters):
 
 def _run(scored_run: ScoredRun, filters: Filters, asked: ConfidenceParameters) -> Confidence:
     return assess_confidence(
-        scored_run, filters, asked.precision, offset=asked.offset, limit=asked.limit
+        scored_run,
+        filters,
+        asked.precision,
+        recall=asked.recall,
+        offset=asked.offset,
+        limit=asked.limit,
     )
 
 
@@ -57,13 +73,13 @@ def _report(found: Confidence) -> Report:
     details = _details(found) if found.total else []
     parts = [Paragraph(found.verdict, "verdict"), *details]
     caption = [found.verdict]
-    if found.accept:
+    if found.recommended:
         caption.append("That holds for new items like these.")
     return Report(f"Confidence of {found.labeler.name}", parts, main="curve", caption=caption)
 
 
 def _details(found: Confidence) -> Iterator[Part]:
-    if found.accept:
+    if found.accept and found.recommended:
         yield Paragraph(
             "The promise holds for new items like these, so the reviewed ones must be a fair "
             "sample. Labels of one row, and spans of one document, count for less than "
@@ -75,6 +91,7 @@ def _details(found: Confidence) -> Iterator[Part]:
     if found.without_confidence:
         left = counted(found.without_confidence, "label")
         yield Paragraph(f"Without a confidence, and so never accepted: {left}.", "warning")
+    yield from positive_parts(found)
     yield from _curve(found)
     yield _classes(found)
     yield from _calibration(found)
@@ -87,7 +104,7 @@ def _curve(found: Confidence) -> Iterator[Part]:
         Series("on the reviewed labels", points),
         Series("the target", [(0, found.target), (1, found.target)], "dashed"),
     ]
-    if found.accept:
+    if found.accept and found.recommended:
         series.append(Series("accepted", [(found.accept.share, found.accept.precision)], "dots"))
     yield Plot("Precision against the share accepted", _SHARE, _PRECISION, series)
     columns = [_THRESHOLD, _LABELS, _SHARE, _PRECISION, TableColumn("recall", "Recall", "percent")]
@@ -102,8 +119,8 @@ def _classes(found: Confidence) -> Table:
     rows = [
         (
             class_name(one) if is_one_matrix else f"{one.matrix.name}: {class_name(one)}",
-            one.accept.threshold if one.accept else None,
-            one.accept.share if one.accept else None,
+            one.accept.threshold if one.accept and one.recommended else None,
+            one.accept.share if one.accept and one.recommended else None,
             one.total,
             one.precision,
         )
@@ -111,7 +128,10 @@ def _classes(found: Confidence) -> Table:
     ]
     columns = [CLASS, _THRESHOLD, _SHARE, _LABELS]
     columns.append(_PRECISION._replace(title="Right, of all"))
-    note = "Each class's threshold is a promise of its own. With n/a, none can be made."
+    note = (
+        "Each class's threshold is a promise of its own. With n/a, none can be made, or it would "
+        "lose most of another class."
+    )
     return Table("classes", "By the model's class", columns, rows, note, _CLASSES_SHOWN)
 
 
@@ -129,10 +149,17 @@ def _calibration(found: Confidence) -> Iterator[Part]:
     else:
         yield Paragraph("Confidences outside 0 to 1 are no chances, so calibration is left out.")
     rows = [
-        ("AUROC", found.auroc, "How well confidence sorts right from wrong: 0.5 is chance."),
+        (
+            "Right-or-wrong AUROC",
+            found.auroc,
+            "How well confidence sorts right from wrong: 0.5 is chance. This is not ROC AUC.",
+        ),
         ("ECE", found.ece, "The mean gap between confidence and precision: 0 is best."),
         ("Brier", found.brier, "The mean squared error of the confidence: 0 is best."),
     ]
+    if found.roc_auc is not None:
+        figures = {"roc_auc": found.roc_auc, "average_precision": found.average_precision}
+        rows[:0] = [(METRICS[n].title, value, METRICS[n].meaning) for n, value in figures.items()]
     columns = [TableColumn("score", "Score"), TableColumn("value", "Value", "number")]
     yield Table(
         "scores",

@@ -46,7 +46,7 @@ def candidates(confidence: Floats, is_wrong: Mask, unit: Ints) -> Candidates:
     steps = np.ceil(np.linspace(0, len(confidence), _THRESHOLDS + 1)[1:]) - 1
     last = np.unique(run_ends[run_ends.searchsorted(steps)])
     accepted, errors = last + 1, is_wrong.cumsum()[last]
-    thresholds = np.array([_plain_threshold(confidence, index) for index in last.tolist()])
+    thresholds = np.array([plain_threshold(confidence, index) for index in last.tolist()])
     return Candidates(thresholds, accepted, errors, _design_effect(is_wrong, unit, last))
 
 
@@ -134,7 +134,7 @@ def _before_in_unit(unit: Ints, *columns: Ints) -> list[Ints]:
     return sums
 
 
-def _plain_threshold(confidence: Floats, index: int) -> float:
+def plain_threshold(confidence: Floats, index: int) -> float:
     """Find the number with the fewest decimals that accepts just the labels up to `index`."""
     lowest = float(confidence[index])
     rejected = float(confidence[index + 1]) if index + 1 < len(confidence) else -np.inf

@@ -1,11 +1,13 @@
 """Which of a model's labels can be accepted unseen?"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from labelscore.analysis.confidence import acceptance, calibration
+from labelscore.analysis.confidence import acceptance, calibration, positive_class
+from labelscore.analysis.confidence.losses import Losses, are_bearable
+from labelscore.analysis.confidence.verdict import HOW_TO_GIVE_THEM, verdict, without_confidences
 from labelscore.analysis.covered import cover, decisive_warnings
 from labelscore.analysis.describer import Describer, by_block, extent
 from labelscore.analysis.rounding import round_up
@@ -17,10 +19,10 @@ from labelscore.models.confidence import (
     Confidence,
     ConfidentError,
     ConfidentErrors,
+    Loss,
     Threshold,
 )
 from labelscore.models.results import Filters
-from labelscore.report.wording import counted, percent
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
 
@@ -37,6 +39,7 @@ class _Labels(NamedTuple):
     unit: Ints
     is_span: Mask
     matrix: Ints
+    truth: Ints
     predicted: Ints
     # The document, and the label's place among its block's pairs of that matrix.
     document: Ints
@@ -52,10 +55,18 @@ class _Totals:
 
     labels: int = 0
     reviewers_spans: int = 0
+    # For each question with a matrix, how many of the counted rows have each class code as truth.
+    support: dict[int, Ints] = field(default_factory=dict)
 
 
 def assess_confidence(
-    scored_run: ScoredRun, filters: Filters, target: float, *, offset: int = 0, limit: int = 10
+    scored_run: ScoredRun,
+    filters: Filters,
+    target: float,
+    *,
+    recall: float = 0.95,
+    offset: int = 0,
+    limit: int = 10,
 ) -> Confidence:
     """Find the threshold at which the selected model is right at least `target` of the time."""
     selection = _select_model(scored_run, filters)
@@ -66,7 +77,8 @@ def assess_confidence(
     found = Confidence(
         labeler=labeler,
         target=target,
-        verdict=_without_confidences(labeler.name, totals),
+        recall_target=recall,
+        verdict=without_confidences(labeler.name, totals.labels),
         total=total,
         without_confidence=totals.labels - total,
         warnings=decisive_warnings(scored_run),
@@ -86,24 +98,39 @@ def assess_confidence(
     least = max(floors, default=None)
     curve = _curve(_not_below(least, candidates), labels, totals)
     lowest = acceptance.lowest_safe(candidates, target)
+    losses = Losses(
+        describer, totals.support, positive_class.positive_codes(scored_run, selection, labeler.id)
+    )
+    ranked = positive_class.rankings(scored_run, selection, labeler.id)
+    positives = [
+        positive_class.describe(describer, matrix, ranking, target, recall)
+        for matrix, ranking in ranked.items()
+        if ranking.is_positive.any()
+    ]
     fields: dict[str, Any] = {
+        "roc_auc": positive_class.mean_of([one.roc_auc for one in positives]),
+        "average_precision": positive_class.mean_of([one.average_precision for one in positives]),
+        "positive_classes": positives,
         "auroc": calibration.auroc(labels.confidence, labels.is_right),
         "accept": None if lowest is None else curve[lowest],
         "curve": curve,
-        "by_class": _by_class(describer, labels, target, least),
+        "by_class": _by_class(describer, labels, target, least, losses),
         "confident_errors": _confident_errors(scored_run, selection, labels, offset, limit),
     }
-    if lowest is None and (needed := acceptance.labels_needed(candidates, target)):
+    if lowest is not None:
+        lost = _lost(labels, curve[lowest], losses)
+        fields |= {"losses": lost, "recommended": are_bearable(lost)}
+    elif needed := acceptance.labels_needed(candidates, target):
         fields["more_labels"] = round_up(needed)
     if labels.confidence[-1] >= 0 and labels.confidence[0] <= 1:
         bins = calibration.calibration_bins(labels.confidence, labels.is_right)
         fields |= {"calibration": bins, "ece": calibration.calibration_error(bins)}
         fields["brier"] = calibration.brier(labels.confidence, labels.is_right)
     found = found.model_copy(update=fields)
-    verdict = _verdict(found)
+    said = verdict(found)
     if least is not None:
-        verdict += f" Labels below {least} were left out of this run, and of every share here."
-    return found.model_copy(update={"verdict": verdict})
+        said += f" Labels below {least} were left out of this run, and of every share here."
+    return found.model_copy(update={"verdict": said})
 
 
 def _select_model(scored_run: ScoredRun, filters: Filters) -> Selection:
@@ -115,7 +142,7 @@ def _select_model(scored_run: ScoredRun, filters: Filters) -> Selection:
     models = [id_ for id_ in named if id_ in scored_run.counts.confident] or named
     if len(models) != 1:
         if scored_run.counts.confident.isdisjoint(models):
-            raise InputError(f"No selected labeler has confidences. {_HOW_TO_GIVE_THEM}")
+            raise InputError(f"No selected labeler has confidences. {HOW_TO_GIVE_THEM}")
         raise InputError(f"{quote_some(models)} have confidences. Choose one with --labeler.")
     return scored_run.selector.select(filters.model_copy(update={"labeler": models}))
 
@@ -133,6 +160,9 @@ def _gather(scored_run: ScoredRun, selection: Selection) -> tuple[_Labels, _Tota
             own = part.selected & (pairs.predicted != EMPTY) if is_span else part.selected
             totals.labels += int(own.sum())
             totals.reviewers_spans += is_span * int((pairs.truth[part.selected] != EMPTY).sum())
+            if not is_span and (target := scored_run.targets[part.matrix]).in_headline:
+                support = np.bincount(pairs.truth[own], minlength=target.size(pairs.found))
+                totals.support[part.matrix] = totals.support.get(part.matrix, 0) + support
             if pairs.confidence is None:
                 continue
             at = np.flatnonzero(own & np.isfinite(pairs.confidence))
@@ -141,9 +171,9 @@ def _gather(scored_run: ScoredRun, selection: Selection) -> tuple[_Labels, _Tota
                 unit = first_rows[document - part.first_document] + extent(part, at)[0]
             is_right = pairs.truth[at] == pairs.predicted[at]
             kinds = np.full(len(at), is_span), narrow(np.full(len(at), part.matrix))
-            places = narrow(pairs.predicted[at]), narrow(document), narrow(at)
+            places = map(narrow, (pairs.truth[at], pairs.predicted[at], document, at))
             columns.append((pairs.confidence[at], is_right, unit, *kinds, *places))
-    labels = _Labels._make(map(concatenate, zip(*columns, strict=True) if columns else [()] * 8))
+    labels = _Labels._make(map(concatenate, zip(*columns, strict=True) if columns else [()] * 9))
     return labels.take((-labels.confidence).argsort(kind="stable")), totals
 
 
@@ -167,8 +197,13 @@ def _curve(found: acceptance.Candidates, labels: _Labels, totals: _Totals) -> li
     ]
 
 
+def _lost(labels: _Labels, accept: Threshold, losses: Losses) -> list[Loss]:
+    wrong = np.flatnonzero(~labels.is_right[: accept.labels])
+    return losses.of(labels.matrix[wrong], labels.truth[wrong])
+
+
 def _by_class(
-    describer: Describer, labels: _Labels, target: float, least: float | None
+    describer: Describer, labels: _Labels, target: float, least: float | None, losses: Losses
 ) -> list[ClassThreshold]:
     classes = int(labels.predicted.max()) + 1
     key = labels.matrix.astype(np.int64) * classes + labels.predicted
@@ -180,6 +215,7 @@ def _by_class(
         own = labels.take(order[firsts[one] :][: sizes[one]])
         found = _not_below(least, acceptance.candidates(own.confidence, ~own.is_right, own.unit))
         lowest = acceptance.lowest_safe(found, target)
+        accept = None if lowest is None else _curve(found, own, _Totals(sizes[one]))[lowest]
         matrix, class_ = divmod(one, classes)
         thresholds.append(
             ClassThreshold(
@@ -187,7 +223,8 @@ def _by_class(
                 matrix=describer.matrices[matrix],
                 total=sizes[one],
                 precision=own.is_right.mean(),
-                accept=None if lowest is None else _curve(found, own, _Totals(sizes[one]))[lowest],
+                accept=accept,
+                recommended=accept is not None and are_bearable(_lost(own, accept, losses)),
             )
         )
     return thresholds
@@ -216,35 +253,3 @@ def _confident_errors(
                 confidence=page.confidence[rank],
             )
     return ConfidentErrors(total=len(wrong), offset=offset, items=[items[n] for n in sorted(items)])
-
-
-_HOW_TO_GIVE_THEM = (
-    "Give them in a table's NAME_confidence column, as a pipeline's score, or as the native "
-    '"confidence".'
-)
-
-
-def _without_confidences(name: str, totals: _Totals) -> str:
-    if not totals.labels:
-        return f"{name} has no reviewed label in this selection, so nothing was checked."
-    return f"{name} has no confidences, so no label can be accepted unseen. {_HOW_TO_GIVE_THEM}"
-
-
-def _verdict(found: Confidence) -> str:
-    target = f"{100 * found.target:.10g}%"
-    if accept := found.accept:
-        recall = f" They find {percent(accept.recall)} of the reviewer's spans."
-        return (
-            f"Accept at {accept.threshold} or above: that is {percent(accept.share)} of the "
-            f"labels, and with 95% confidence at least {target} of them are right."
-            + (recall if accept.recall is not None else "")
-        )
-    refusal = f"No threshold can promise {target} on {counted(found.total, 'reviewed label')}."
-    if found.more_labels:
-        return f"{refusal} About {found.more_labels:,} more might settle it; that is an estimate."
-    if found.total < (fewest := acceptance.fewest_labels(found.target)):
-        return f"{refusal} It takes at least {fewest:,}, even if none of them is wrong."
-    return (
-        f"{refusal} More are unlikely to help, since even the most confident labels are not "
-        "clearly right that often. Ask for a lower precision."
-    )

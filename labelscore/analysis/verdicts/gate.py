@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from labelscore.analysis.classes import cells_of_labelers, find_class, per_class
+from labelscore.analysis.confidence.gating import ranking_checks
 from labelscore.analysis.covered import cover
 from labelscore.analysis.scopes import Scope, both_averages, scopes_of, scopes_with
 from labelscore.analysis.verdicts import baselines
@@ -16,6 +17,7 @@ from labelscore.analysis.verdicts.thresholds import (
 from labelscore.errors import quote, quote_some
 from labelscore.models.findings import Check, Gate, Gated, Shortfall
 from labelscore.models.header import Skipped
+from labelscore.models.metrics import OF_PROBABILITIES
 from labelscore.models.options import Options
 from labelscore.models.results import Filters, Named, Result
 from labelscore.options import DEFAULT_MARGIN
@@ -114,7 +116,7 @@ class _Tester:
         *,
         has_baseline: bool,
     ) -> None:
-        self._run, self._thresholds = scored_run, thresholds
+        self._run, self._filters, self._thresholds = scored_run, filters, thresholds
         self._result: Result = scored_run.result(filters)
         self._scopes = scopes_of(scored_run, scored_run.selector.select(filters))
         # Coverage is checked on every scope that a threshold or a baseline is about.
@@ -127,6 +129,9 @@ class _Tester:
             metric, _, class_ = gated.partition(":")
             if class_:
                 checks += self._on_class(labelers, gated, required)
+            elif metric in OF_PROBABILITIES:
+                self._tested.update(scope.id for scope in scopes_with(self._scopes, None))
+                checks += ranking_checks(self._run, self._filters, labelers, metric, required)
             elif metric != "coverage":
                 for scope in scopes_with(self._scopes, metric):
                     checks += self._on_scope(labelers, scope, metric, required)

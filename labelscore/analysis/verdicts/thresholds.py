@@ -6,10 +6,11 @@ from math import ceil, isfinite, log10
 from labelscore.errors import InputError, quote, suggest
 from labelscore.models.fields import plain_name
 from labelscore.models.findings import Gated
-from labelscore.models.metrics import METRICS
+from labelscore.models.metrics import METRICS, OF_PROBABILITIES
 from labelscore.report.wording import percent
 
-_GATED = [name for name, metric in METRICS.items() if metric.sections or name == "coverage"]
+_GATED = [name for name, metric in METRICS.items() if metric.sections]
+_GATED += ["coverage", *OF_PROBABILITIES]
 _OF_A_CLASS = ("precision", "recall", "f1")
 # A mean that equals its threshold may be computed a bit beyond it.
 _ROUNDING = 1e-12

@@ -6,7 +6,6 @@ from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from labelscore.labels.arrays import Ints, ints
 from labelscore.labels.block import NOT_GIVEN, Answers, Block
@@ -68,8 +67,8 @@ def count_texts(texts: TextColumn) -> int:
 def answers_at(answers: Answers, rows: Ints, otherwise: int = NOT_GIVEN) -> Answers:
     """The answers of these rows. A row that is `NOT_FOUND` gets the code `otherwise`."""
     # The index of `NOT_FOUND` picks the last value, which is the one appended here.
-    confidence = None if answers.confidence is None else np.append(answers.confidence, np.nan)[rows]
-    return replace(answers, codes=np.append(answers.codes, otherwise)[rows], confidence=confidence)
+    codes = np.append(answers.codes, otherwise)[rows]
+    return answers.with_codes(codes, lambda numbers: np.append(numbers, np.nan)[rows])
 
 
 def end_to_end(columns: list[TextColumn]) -> TextColumn:

@@ -163,7 +163,8 @@ def _without_unresolved(block: Block, match: Match, label_set: str, spans: Spans
 
 def _append_answers(before: Answers, added: Answers) -> Answers:
     values, codes = _append_codes(before, added)
-    return Answers(values, codes, before.fault, _append_confidences(before, added))
+    numbers = (_append_numbers(before, added, name) for name in ("confidence", "complement"))
+    return Answers(values, codes, before.fault, next(numbers), next(numbers))
 
 
 def append_spans(before: Spans | None, added: Spans) -> Spans:
@@ -174,7 +175,7 @@ def append_spans(before: Spans | None, added: Spans) -> Spans:
         concatenate([before.version, added.version]),
         concatenate([before.start, added.start]),
         concatenate([before.end, added.end]),
-        _append_confidences(before, added),
+        _append_numbers(before, added, "confidence"),
     )
 
 
@@ -187,12 +188,9 @@ def _append_codes(before: Answers | Spans, added: Answers | Spans) -> tuple[list
     return values, concatenate([before.codes, recode[added.codes]])
 
 
-def _append_confidences(before: Answers | Spans, added: Answers | Spans) -> Floats | None:
-    if before.confidence is None and added.confidence is None:
+def _append_numbers(before: Answers | Spans, added: Answers | Spans, name: str) -> Floats | None:
+    """Join the columns of this name, such as the confidences, with NaN for a side that has none."""
+    columns = [(getattr(labels, name), len(labels.codes)) for labels in (before, added)]
+    if all(column is None for column, _ in columns):
         return None
-    return np.concatenate(
-        [
-            np.full(len(labels.codes), np.nan) if labels.confidence is None else labels.confidence
-            for labels in (before, added)
-        ]
-    )
+    return np.concatenate([np.full(size, np.nan) if own is None else own for own, size in columns])

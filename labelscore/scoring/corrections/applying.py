@@ -66,10 +66,7 @@ def _with_reviewer(block: Block, documents: Ints, header: Header) -> Block:
 
     def extended(answers: Answers) -> Answers:
         codes = concatenate([answers.codes, np.full(added, NOT_GIVEN, answers.codes.dtype)])
-        confidence = answers.confidence
-        if confidence is not None:
-            confidence = np.append(confidence, np.full(added, np.nan))
-        return replace(answers, codes=codes, confidence=confidence)
+        return answers.with_codes(codes, lambda old: np.append(old, np.full(added, np.nan)))
 
     empty = Answers([], np.full(cells, EMPTY, np.int8))
     answers = {one.id: empty for one in header.questions if one.section} | block.answers

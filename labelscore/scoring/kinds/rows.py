@@ -118,10 +118,13 @@ class RowTarget(Target):
         is_counted = self._is_counted(truth, predicted)
         keep = slice(None) if is_counted.all() else is_counted
         version, row = (rows.predicted.take(column)[keep] for column in (rows.version, rows.row))
-        confidence = answers.confidence
-        if confidence is not None:
-            confidence = rows.predicted.take(confidence)[keep]
-        return RowPairs(found, version, truth[keep], predicted[keep], row, confidence=confidence)
+        confidence, complement = (
+            None if numbers is None else rows.predicted.take(numbers)[keep]
+            for numbers in (answers.confidence, answers.complement)
+        )
+        return RowPairs(
+            found, version, truth[keep], predicted[keep], row, complement, confidence=confidence
+        )
 
     def count(self, layout: BlockLayout) -> MatrixCounts:
         _, classes, found, _ = self._classify(layout)
@@ -177,11 +180,8 @@ class RowTarget(Target):
         for _, code in sorted(zip(plainest, count(FIRST_VALUE)), reverse=True):
             written[table[code]] = code
         written[[EMPTY, NO_CLASS]] = EMPTY, NOT_GIVEN
-        confidence = answers.confidence
-        if confidence is not None:
-            confidence = np.append(confidence, np.full(len(winners), np.nan))
         codes = concatenate([answers.codes, narrow(written)[winners]])
-        voted = replace(answers, codes=codes, confidence=confidence)
+        voted = answers.with_codes(codes, lambda old: np.append(old, np.full(len(winners), np.nan)))
         return replace(block, answers=block.answers | {self.id: voted})
 
     def _is_answer(self, classes: Ints) -> Mask:

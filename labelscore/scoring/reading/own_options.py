@@ -37,10 +37,7 @@ def with_own_options(
     if not own and not options.map:
         return block
     for code, labeler in enumerate(block.labelers):
-        if labeler in own and (least := own[labeler].min_confidence) is not None:
-            block = _without_unsure(block, block.version_labeler == code, least, warnings)
-            warnings.decide(OWN_OPTIONS, examples=[labeler])
-        rewriter = _Rewriter(options, own.get(labeler), renames_for(labeler, options))
+        rewriter = Rewriter(labeler, options, own.get(labeler))
         if not rewriter.has_effect:
             continue
         warnings.decide(OWN_OPTIONS, labeler in own, examples=[labeler])
@@ -51,6 +48,15 @@ def with_own_options(
             answers={key: rewriter.rewrite(one, cells) for key, one in block.answers.items()},
             spans={k: rewriter.rewrite(s, versions[s.version]) for k, s in block.spans.items()},
         )
+    return block
+
+
+def with_own_min_confidence(block: Block, own: Mapping[str, Options], warnings: Warnings) -> Block:
+    """The block without the labels that lie below their labeler's own `min_confidence`."""
+    for code, labeler in enumerate(block.labelers if own else ()):
+        if labeler in own and (least := own[labeler].min_confidence) is not None:
+            block = _without_unsure(block, block.version_labeler == code, least, warnings)
+            warnings.decide(OWN_OPTIONS, examples=[labeler])
     return block
 
 
@@ -74,11 +80,12 @@ def _without_unsure(block: Block, versions: Mask, least: float, warnings: Warnin
     return replace(block, answers=answers, spans=spans)
 
 
-class _Rewriter:
+class Rewriter:
     """Changes one labeler's labels. The project's options then act on the outcome."""
 
-    def __init__(self, project: Options, own: Options | None, renames: dict[str, str]) -> None:
-        own = own or Options()
+    def __init__(self, labeler: str, project: Options, own: Options | None) -> None:
+        own, renames = own or Options(), renames_for(labeler, project)
+        self._renamed_for_all = set(map(fold, project.map))
         self._renames = {fold(old): new for old, new in (renames | own.map).items()}
         self._missing = set(map(fold, own.missing))
         self._pattern = own.answer_pattern or (project.answer_pattern if self._renames else None)
@@ -86,6 +93,16 @@ class _Rewriter:
         self._cleans = project.cleans_answers if own.clean_answers is None else own.clean_answers
         self._cleans_otherwise = self._cleans != project.cleans_answers
         self.has_effect = any([self._renames, self._missing, self._pattern, self._cleans_otherwise])
+
+    def renames(self, answer: str) -> bool:
+        """Whether this labeler's map, or the project's, has another name for an answer."""
+        return fold(answer) in self._renames or fold(answer) in self._renamed_for_all
+
+    def rewrite_all(self, answers: Answers) -> Answers:
+        """Rewrite answers that are all this labeler's."""
+        if not self.has_effect:
+            return answers
+        return self.rewrite(answers, np.ones(len(answers.codes), np.bool_))
 
     def rewrite(self, column: LabelColumn, is_own: Mask) -> LabelColumn:
         """The column with new values for the labels in `is_own`, which others may share."""

@@ -70,6 +70,8 @@ class Reading(Struct, frozen=True):
     as_written: bool = False
     # They are applied last, so they have no part in any of the decisions above.
     corrections: list[PlacedCorrection] = []
+    # False of a run that was stored before numbers were ever taken for probabilities.
+    reads_probabilities: bool = False
 
     def with_agents(self, agents: Mapping[str, Options]) -> "Reading":
         """The reading with these agents too, and the options that act on their labels alone."""

@@ -9,14 +9,21 @@ import pyarrow as pa
 
 from labelscore.errors import InputError, quote
 from labelscore.labels.answer_sets import EMPTY_LIST, join_answers
-from labelscore.labels.arrays import Floats, Ints, concatenate, ints, narrow
+from labelscore.labels.arrays import Ints, concatenate, ints, narrow
 from labelscore.labels.block import EMPTY, FIRST_VALUE, REVIEWER, Answers, Block, Content
 from labelscore.labels.columns import AnswerColumn
 from labelscore.labels.document import MADE_UP_DOCUMENT, ONLY
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
+from labelscore.labels.probabilities import has_fractions
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header, Question
 from labelscore.models.options import Options
+from labelscore.sources.in_memory.probabilities import (
+    column_names,
+    likeliest_answers,
+    likely_classes,
+    score_matrix,
+)
 from labelscore.sources.in_memory.sequences import (
     as_builtin,
     as_list,
@@ -57,7 +64,13 @@ def open_answers(
     )
     for name, given in labelers.items():
         answers = given
-        if _is_from_pipeline(given):
+        scores = None if options.probabilities is False else score_matrix(given)
+        if scores is not None and not takes_several:
+            coded.append(likeliest_answers(scores, column_names(given), name, warnings))
+            continue
+        if scores is not None and has_fractions(scores) and _is_matrix(truth):
+            answers = likely_classes(scores, column_names(given), truth, name, options, warnings)
+        elif _is_from_pipeline(given):
             outputs = as_list(given)
             found = answers_of(outputs, warnings, takes_several=takes_several)
             answers, texts = found.answers[ONLY], texts_of(outputs) if texts is None else texts
@@ -69,7 +82,7 @@ def open_answers(
     answers = _end_to_end(coded)
     versions = [None] * (truth is not None) + list(labelers)
     if confidence:
-        answers.confidence = _confidences(confidence, versions, rows)
+        _add_confidences(answers, confidence, versions, rows)
     block = Block(
         documents=[MADE_UP_DOCUMENT],
         names=[MADE_UP_DOCUMENT],
@@ -92,9 +105,13 @@ def open_answers(
     return Source("the answers", Header(id="answers", questions=[question]), 1, lambda *_: block)
 
 
+def _is_matrix(answers: Any) -> bool:
+    return getattr(answers, "ndim", 1) > 1 or hasattr(answers, "columns")
+
+
 def _is_from_pipeline(answers: Any) -> bool:
     """Whether each answer is a dict with a label and its score, or a list of such dicts."""
-    if getattr(answers, "ndim", 1) > 1 or hasattr(answers, "columns"):
+    if _is_matrix(answers):
         return False
     first = next((one for one in answers if not is_missing(one)), None)
     return isinstance(first[0] if isinstance(first, list) and first else first, dict)
@@ -102,7 +119,7 @@ def _is_from_pipeline(answers: Any) -> bool:
 
 def _encode(answers: Any, what: str, separator: str | None = None) -> Answers:
     """One side's answers as codes. A fault means that some row holds several answers."""
-    if getattr(answers, "ndim", 1) > 1 or hasattr(answers, "columns"):
+    if _is_matrix(answers):
         answers = _from_matrix(answers, what)
     answers, column = with_bins_as_text(answers), AnswerColumn()
     try:
@@ -163,11 +180,10 @@ def _from_matrix(given: Any, what: str) -> Any:
         return matrix[:, 0]
     if matrix.ndim > 2 or not np.isin(matrix, (0, 1)).all():
         raise InputError(
-            f"Found a table of shape {matrix.shape} as {what}. Give one answer for each item; for "
-            "probabilities, that is argmax(axis=1)."
+            f"Found a table of shape {matrix.shape} as {what}. Give one answer for each item, or "
+            "a model's probabilities with a column for each class."
         )
-    names = getattr(given, "column_names", getattr(given, "columns", range(matrix.shape[1])))
-    classes = np.array(list(names), object)
+    classes = np.array(column_names(given) or range(matrix.shape[1]), object)
     return [classes[row.nonzero()[0]].tolist() for row in matrix]
 
 
@@ -177,22 +193,33 @@ def _end_to_end(sides: list[Answers]) -> Answers:
     for side in sides:
         shared = [values.setdefault(value, FIRST_VALUE + len(values)) for value in side.values]
         codes.append(narrow(ints([*range(FIRST_VALUE), *shared])).take(side.codes))
-    return Answers(list(values), concatenate(codes))
+    answers = Answers(list(values), concatenate(codes))
+    for name in ("confidence", "complement"):
+        columns = [getattr(side, name) for side in sides]
+        if any(column is not None for column in columns):
+            blank = np.full(len(sides[0].codes), np.nan)
+            setattr(answers, name, np.concatenate([blank if c is None else c for c in columns]))
+    return answers
 
 
-def _confidences(given: Mapping[str, Any], versions: list[Any], rows: int) -> Floats:
-    confidences = np.full((len(versions), rows), np.nan)
+def _add_confidences(
+    answers: Answers, given: Mapping[str, Any], versions: list[Any], rows: int
+) -> None:
+    if answers.confidence is None:
+        answers.confidence = np.full(len(answers.codes), np.nan)
     for name, values in given.items():
         if name not in versions:
             raise InputError(f"There are confidences for {quote(name)}, and no answers.")
+        own = np.s_[versions.index(name) * rows : (versions.index(name) + 1) * rows]
+        if answers.complement is not None:
+            answers.complement[own] = np.nan
         try:
-            confidences[versions.index(name)] = np.asarray(values, np.float64)
+            answers.confidence[own] = np.asarray(values, np.float64)
         except (TypeError, ValueError):
             raise InputError(
-                f"The confidence of {quote(name)} is not one number for each item. For "
-                "probabilities by class, give max(axis=1)."
+                f"The confidence of {quote(name)} is not one number for each item. Give "
+                "probabilities by class as the predictions themselves."
             ) from None
-    return confidences.ravel()
 
 
 def _metadata(values: Any, name: str) -> MetadataColumn:

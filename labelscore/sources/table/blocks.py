@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
-from labelscore.labels.arrays import Ints, ints, number_keys, ranges, run_starts, starts_of
+from labelscore.labels.arrays import Ints, ints, number_keys, ranges, starts_of
 from labelscore.labels.block import (
     EMPTY,
     FIRST_VALUE,
@@ -18,6 +18,7 @@ from labelscore.labels.block import (
     Block,
 )
 from labelscore.labels.names import fold
+from labelscore.labels.probabilities import class_key, likeliest, probabilities_of
 from labelscore.labels.warnings import Warnings
 from labelscore.models.layout import AnswerColumn, Kind, TableLayout
 from labelscore.models.options import Options
@@ -62,7 +63,7 @@ def build_block(
     whole = _answers(table, layout, layout.answers, places, cells * count, options)
     for index, question in enumerate(asked.values):
         own = whole.take(np.arange(index * cells, (index + 1) * cells)) if count > 1 else whole
-        block.answers[question] = _with_used_values(own) if count > 1 else own
+        block.answers[question] = own.with_used_values() if count > 1 else own
     return block
 
 
@@ -157,40 +158,63 @@ def _answers(
 ) -> Answers:
     """One question's answers, from all its columns. A cell that none fills is not given."""
     values: dict[str, int] = {}
-    encoded = [_encode(table, column, values, options) for column in columns]
+    read = [_read(table, column, options) for column in columns]
+    encoded = [_encode(table, *one, values) for one in zip(columns, read, strict=True)]
     codes = np.full(cells, NOT_GIVEN, encoded[-1].dtype)
-    confidence = np.full(cells, np.nan) if any(one.confidence for one in columns) else None
+    confidence = np.full(cells, np.nan) if any(a.confidence is not None for a in read) else None
+    complement = np.full(cells, np.nan) if any(a.complement is not None for a in read) else None
     placed = 0
-    for column, given in zip(columns, encoded, strict=True):
+    for column, answers, given in zip(columns, read, encoded, strict=True):
         own, lines = places[column.name], None
         if column.is_truth and layout.labeler_column:
             # Beside each label, the ground truth need be on only one of an item's lines.
             lines = (given >= FIRST_VALUE).nonzero()[0]
             own, given = own[lines], given[lines]
         codes[own] = given
-        if confidence is not None and column.confidence:
-            confidence[own] = table[column.confidence].numbers()
+        if confidence is not None and answers.confidence is not None:
+            confidence[own] = answers.confidence
+        if complement is not None and answers.complement is not None:
+            complement[own] = answers.complement
         if not isinstance(own, slice):
             before, placed = placed, int(np.count_nonzero(codes != NOT_GIVEN))
             if placed - before < len(given):
                 _refuse_rivals(
                     table, layout, column, Coded(list(values), given), codes[own], own, lines
                 )
-    return Answers(list(values), codes, confidence=confidence)
+    name = columns[0].name if len(columns) == 1 else None
+    return Answers(list(values), codes, None, confidence, complement, name)
 
 
-def _encode(table: Table, column: AnswerColumn, values: dict[str, int], options: Options) -> Ints:
-    """A column's codes. Values that are new to its question are added to `values`."""
+def _read(table: Table, column: AnswerColumn, options: Options) -> Answers:
+    """A column's answers line by line, with their confidences. A blank is still a value."""
+    classes = list(column.probabilities.values())
+    matrix = np.array([table[name].numbers() for name in column.probabilities]).T
+    if column.is_derived:
+        return likeliest(matrix, classes)
     cells, rows = table[column.name].coded
     sample = table[column.name].sample
     may_be_sets = column.kind is Kind.ONE_ANSWER and not options.as_classes
     if column.kind is Kind.SEVERAL_ANSWERS or (may_be_sets and are_written_lists(sample)):
         lists = (split_cell(cell, options.multi_answer) for cell in sample)
         refuse_ordered_lists(lists, "a column's answers")
-    own = (as_value(cell, column.kind, options) for cell in cells)
+    answers = Answers([as_value(cell, column.kind, options) for cell in cells], rows + FIRST_VALUE)
+    if classes:
+        places = {class_key(class_): place for place, class_ in enumerate(classes)}
+        own = ints(places.get(class_key(cell), -1) for cell in cells)[rows]
+        answers.confidence, answers.complement = probabilities_of(matrix, own)
+    elif column.confidence:
+        answers.confidence = table[column.confidence].numbers()
+    return answers
+
+
+def _encode(table: Table, column: AnswerColumn, answers: Answers, values: dict[str, int]) -> Ints:
+    """A column's codes. Values that are new to its question are added to `values`."""
+    own = [*[""] * FIRST_VALUE, *answers.values]
     recode = [values.setdefault(one, FIRST_VALUE + len(values)) if one else EMPTY for one in own]
     # A narrow type keeps the block of a large table small.
-    codes: Ints = np.array(recode, np.min_scalar_type(-FIRST_VALUE - len(values))).take(rows)
+    codes: Ints = np.array(recode, np.min_scalar_type(-FIRST_VALUE - len(values))).take(
+        answers.codes
+    )
     if column.name in table.absent:
         codes[table.absent[column.name]] = NOT_GIVEN
     return codes
@@ -226,14 +250,3 @@ def _one_spelling(table: Table, column: str) -> Coded:
     names = names_in(table, column)
     least = {fold(name): name for name in sorted(names.values, reverse=True)}
     return names.map(lambda name: least[fold(name)])
-
-
-def _with_used_values(answers: Answers) -> Answers:
-    """One question's answers, without the values that only other questions have."""
-    values, codes = answers.values, answers.codes
-    ordered = np.sort(codes[codes >= FIRST_VALUE], kind="stable")
-    used = ordered[run_starts(ordered)]
-    recode = np.zeros(FIRST_VALUE + len(values), codes.dtype)
-    recode[NOT_GIVEN], recode[used] = NOT_GIVEN, FIRST_VALUE + np.arange(len(used))
-    kept = [values[code - FIRST_VALUE] for code in used.tolist()]
-    return replace(answers, values=kept, codes=recode[codes])

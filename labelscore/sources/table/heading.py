@@ -10,7 +10,7 @@ from labelscore.labels.names import fold
 from labelscore.models.fields import plain_name
 from labelscore.models.options import Options
 from labelscore.sources.table.grid import LEVELS, Grid, Row, width
-from labelscore.sources.table.proposing.column_names import names_labelers
+from labelscore.sources.table.proposing.column_names import names_a_probability, names_labelers
 
 # The roles of the columns that say which item a row is.
 ITEM_ROLES = ("id", "document", "text")
@@ -103,7 +103,8 @@ def _find_header(grid: Grid, options: Options, is_source: bool) -> Heading | Non
     if not (wide := [row for row in rows if grid.has_names or sum(map(bool, row.names)) > 1]):
         # In a file of one column, only the name can tell a header from an answer.
         name = rows[0].names[0] if rows and not is_source else ""
-        return rows[0] if is_prediction(name) or plain_name(name) in ("answer", "label") else None
+        is_named = is_prediction(name) or plain_name(name) in ("answer", "label", "score")
+        return rows[0] if is_named or names_a_probability(name) else None
     # A title is narrower than most rows.
     [(usual, _)] = Counter(width(row.names) for row in wide).most_common(1)
     first = next(row for row in wide if width(row.names) >= usual)

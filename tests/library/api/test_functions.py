@@ -51,7 +51,7 @@ def test_an_indicator_matrix_is_several_answers():
         (["a", "b"], ["a"], "2 items in the truth and 1 in"),
         ("ab", ["a", "b"], "Expected a list"),
         (pd.Series(["a", "b"]), pd.Series(["b", "a"], index=[1, 0]), "sort_index"),
-        ([0, 1], np.array([[0.9, 0.1], [0.2, 0.8]]), "argmax"),
+        ([0, 1], np.array([[2.5, -1.0], [0.2, 0.8]]), "softmax"),
         ([[1, 0, 0]], [[0, 1, 0]], "numpy.array"),
         (["a", "b"], ["a", {"label": "a", "score": 0.9}], "in place of an answer"),
         (["a"], [{"class": "a"}], "is not an answer"),

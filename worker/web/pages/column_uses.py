@@ -98,6 +98,9 @@ class ColumnUses:
                 # The column of the files' names follows what the files are said to be.
                 return ColumnMenu(name, use, choices if use in choices else {})
         for column in layout.answers:
+            if name in column.probabilities:
+                of = f"of {column.probabilities[name]}"
+                return ColumnMenu(name, "", {"": "Probability"} | choices, of)
             if column.name == name:
                 is_truth = column.is_truth and "reviewer" in choices
                 is_in_parts = layout.columns_are in ("labeler-question", "question-labeler")

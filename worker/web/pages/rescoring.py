@@ -20,7 +20,7 @@ from worker.web.pages.view import Context, View
 
 router = APIRouter()
 
-_FOR_ANSWERS = ("blank", "missing", "clean_answers", "answer_pattern")
+_FOR_ANSWERS = ("blank", "missing", "clean_answers", "answer_pattern", "threshold")
 _FOR_SPANS = ("match", "trim", "positions")
 _FOR_ALL = (
     *("positive", "map", "ignore_class", "join", "min_confidence", "majority"),

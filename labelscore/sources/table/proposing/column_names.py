@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from labelscore.labels.model_names import may_be_a_model
+from labelscore.labels.probabilities import split_name
 from labelscore.models.fields import plain_name
 from labelscore.sources.table.grid import LEVELS
 
@@ -40,6 +41,9 @@ _TEXT = re.compile(
 _ITEM = re.compile(r"(^|[\W_])(id|no|number|key)$|id$|^input:|^(item|task|question|unit)$")
 _ANSWER_ENDING = re.compile(r"_(label|answer|class|pred|predicted|prediction)$")
 _CONFIDENCE = re.compile(r"(?:(.+?)[\W_]+)?(confidence|conf|probability|proba?|score)")
+_PROBABILITY = re.compile(
+    r"(?:(.+?)[\W_]+)?(?:probabilit(?:y|ies)|prob[as]?|p)|(y|pred|model)_score"
+)
 _FIRST_WORD = re.compile(r"[^\W\d_]+(?=[\W\d_])")
 # Marks between two words, or the place before a closing number.
 _SEPARATOR = re.compile(r"[\W_]+|(?<=[^\W\d_]{3})(?=\d+$)")
@@ -139,6 +143,17 @@ def confidence_owner(name: str) -> str | None:
     """For `NAME_confidence` and the like, NAME, which is blank for a bare `confidence`."""
     found = _CONFIDENCE.fullmatch(plain_name(name))
     return (found[1] or "") if found else None
+
+
+def probability_owner(name: str) -> str | None:
+    """For `NAME_prob` and the like, NAME, which is blank for a bare `probability`."""
+    found = _PROBABILITY.fullmatch(plain_name(name))
+    return (found[1] or found[2] or "") if found else None
+
+
+def names_a_probability(name: str) -> bool:
+    """Whether it is a name such as `y_prob`, `y_score` or `p_spam`."""
+    return split_name(name).says_probability or probability_owner(name) is not None
 
 
 def without_answer_ending(name: str) -> str:

@@ -10,6 +10,7 @@ from labelscore.choices import Choice
 from labelscore.errors import InputError, quote, quote_some, suggest
 from labelscore.labels.model_names import names_truth
 from labelscore.labels.names import fold
+from labelscore.labels.probabilities import class_key, split_name
 from labelscore.labels.warnings import Warnings
 from labelscore.models.fields import plain_name
 from labelscore.models.header import Skipped
@@ -41,6 +42,8 @@ class Draft(Sample):
     layout: TableLayout = field(default_factory=TableLayout)
     # The columns that were guessed not to hold answers, by name.
     skipped: dict[str, Skipped] = field(default_factory=dict)
+    # For a column of answers, the columns that hold its classes' probabilities, with those classes.
+    probabilities: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def settle(self, **fields: object) -> None:
         """Fill in some of the layout's fields."""
@@ -65,6 +68,7 @@ class Draft(Sample):
     def free(self) -> list[str]:
         """The columns that have no role yet, and that nothing has ruled out."""
         taken = {*self.roles.values(), *self.layout.unused, FILE, PLACE}
+        taken.update(*self.probabilities.values())
         ignored = set(map(plain_name, self.options.ignore_column))
         return [n for n in self.table.columns if n not in taken and plain_name(n) not in ignored]
 
@@ -132,7 +136,19 @@ class Draft(Sample):
         for name in sorted(named, key=lambda name: (not named[name], _is_score(name))):
             if name != owners[named[name]] and self._holds_confidences(name):
                 found.setdefault(owners[named[name]], name)
+        if len(answers) == 1 and not found and (lone := next(iter(answers))) in self.table.columns:
+            found = dict.fromkeys(answers, own) if (own := self._probability_beside(lone)) else {}
         return found
+
+    def _probability_beside(self, answers: str) -> str | None:
+        """The one column such as `p_spam`, beside answers that have no more than two classes."""
+        named = [name for name in self.free() if split_name(name).says_probability]
+        if len(named) != 1 or named == [answers] or not self.holds_probabilities(named[0]):
+            return None
+        sides = (self[name] for name in (answers, self.roles.get("reviewer")) if name)
+        classes = {class_key(cell) for side in sides for cell in side.counts} - MISSING_MARKS
+        is_of_a_class = class_key(split_name(named[0]).class_) in {*classes, "1"}
+        return named[0] if is_of_a_class and len(classes) <= 2 else None
 
     def answer_columns(self, written: Written) -> list[AnswerColumn]:
         """These columns with their kinds and their confidences."""
@@ -155,6 +171,7 @@ class Draft(Sample):
                 is_truth=name in truth,
                 kind=kinds[question],
                 confidence=None if confidences.get(name) in written else confidences.get(name),
+                probabilities=self.probabilities.get(name, {}),
             )
             for name, (labeler, question) in written.items()
         ]
@@ -164,6 +181,7 @@ class Draft(Sample):
         roles = (*ITEM_ROLES, "labeler", "question")
         keys = {f"{role}_column": self.roles.get(role) for role in roles}
         used = {FILE, PLACE, *keys.values(), *(n for a in answers for n in (a.name, a.confidence))}
+        used.update(*(one.probabilities for one in answers))
         left = [name for name in self.table.columns if name not in used]
         self.skipped = {name: self.skipped[name] for name in left if name in self.skipped}
         is_metadata = {n: n not in self.layout.unused and self._is_category(n) for n in left}

@@ -18,6 +18,7 @@ from labelscore.sources.table.column import Column
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft
 from labelscore.sources.table.proposing.lookalikes import find_names_of_people, find_summaries
+from labelscore.sources.table.proposing.probabilities import has_two_classes, probability_labelers
 from labelscore.sources.table.proposing.sample import FEWEST_ROWS
 from labelscore.sources.table.proposing.vocabulary import (
     CLOSELY,
@@ -46,6 +47,10 @@ SKIPPED_MODEL = WarningKind(
 _BY_NAME = (
     "The column's name says that it holds no answers. If it does, name it with --score-column."
 )
+_NUMBERS = (
+    "The column holds numbers from 0 to 1. If they are a model's probabilities, name it with "
+    "--score-column."
+)
 _EMPTY = "The column is empty."
 _MORE_TRUTH = "The column is named like the ground truth, which is another column."
 _SUMMARY = "The column holds what the labelers' answers came to, so it agrees with them."
@@ -56,11 +61,14 @@ _MODEL_OUTPUT = re.compile(r"\s*(label_\d+\s*$|error\b)", re.IGNORECASE)
 _MOST_COMPARED = 30
 
 
-def choose_labelers(draft: Draft, truth: Column | None, predicted: Collection[str]) -> list[str]:
+def choose_labelers(
+    draft: Draft, truth: Column | None, predicted: Collection[str], *, has_others: bool = False
+) -> list[str]:
     """The labelers among the free columns. The rest are skipped, each with its reason.
 
     `truth` has the reviewer's answers, which may be from another file. `predicted` has the plain
     names of the predictions' columns, since a column that is in both files is seldom a labeler.
+    `has_others` says that the table has labelers beside the free columns.
     """
     options, confidences = draft.options, set(draft.confidences(draft.free()).values())
     people = find_names_of_people(draft)
@@ -76,13 +84,18 @@ def choose_labelers(draft: Draft, truth: Column | None, predicted: Collection[st
         fitting = [name for name in fitting if name not in summaries]
     doubtful = {n for n in fitting if verdicts[n].is_doubtful or plain_name(n) in predicted}
     vocabulary = Vocabulary(answers, kind, options)
-    labelers = _with_evidence(draft, fitting, doubtful, vocabulary, is_alone=not predicted)
-    if not labelers and not predicted:
+    is_alone = not (predicted or has_others)
+    labelers = _with_evidence(draft, fitting, doubtful, vocabulary, is_alone=is_alone)
+    spare = [name for name in draft.free() if name not in labelers and name not in people]
+    labelers += probability_labelers(draft, spare, labelers, truth, is_alone=is_alone)
+    if not labelers and is_alone:
         # With nobody else to score, these are kept, so that their classes are asked about.
         labelers = [n for n in names if _is_a_models(draft, n, []) and len(draft[n].counts) > 1]
     used = {*labelers, *people, *draft.confidences(labelers).values()}
     for name in (name for name in draft.free() if name not in used):
         reason = verdicts.get(name, Verdict(_BY_NAME)).why_not or _UNRELATED
+        if name not in fitting and has_two_classes(truth) and draft.holds_probabilities(name):
+            reason = _NUMBERS
         is_missed = reason not in (_MORE_TRUTH, _SUMMARY) and _is_a_models(draft, name, labelers)
         draft.skip([name], reason, "model" if is_missed else "other")
     _say_what_was_guessed(draft, labelers, doubtful)

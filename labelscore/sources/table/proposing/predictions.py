@@ -6,6 +6,7 @@ from labelscore.choices import Choice
 from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.document import ONLY
 from labelscore.labels.model_names import is_prediction, names_truth
+from labelscore.labels.probabilities import split_name
 from labelscore.models.fields import plain_name
 from labelscore.models.header import Header, LabelSet, Question
 from labelscore.models.layout import AnswerColumn, Kind, TableLayout
@@ -14,6 +15,11 @@ from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft, Written
 from labelscore.sources.table.proposing.join_keys import is_projects_key
 from labelscore.sources.table.proposing.lines import answers_in_lines, find_lines
+from labelscore.sources.table.proposing.probabilities import (
+    lone_probability,
+    refuse_scores_by_class,
+    take_class_columns,
+)
 from labelscore.sources.table.proposing.questions import column_for
 
 
@@ -30,7 +36,11 @@ def propose_for_joining(draft: Draft, header: Header | None, *, is_truth: bool) 
     elif "labeler" in roles:
         written = dict.fromkeys(answers_in_lines(draft, roles.get("reviewer")), (None, ONLY))
     else:
-        written = {name: (name, ONLY) for name in ([named] if named else _answer_columns(draft))}
+        derived = {} if is_truth else take_class_columns(draft, None, named)
+        if not derived:
+            names = [named] if named else lone_probability(draft) or _answer_columns(draft)
+            derived = {name: name for name in names}
+        written = {name: (labeler, ONLY) for name, labeler in derived.items()}
     if len(written) > len(set(written.values())):
         raise InputError(
             f"its answers may be in {quote_some(written)}. Choose one with --answer-column."
@@ -92,6 +102,7 @@ def _answer_columns(draft: Draft) -> list[str]:
         )
     confidences = {*draft.confidences(names).values(), *draft.confidences([""]).values()}
     names = [name for name in names if name not in confidences] or names
+    refuse_scores_by_class(draft, names)
     if draft.options.strict:
         return names
     with_spans = [name for name in names if holds_spans(draft[name])]
@@ -104,8 +115,9 @@ def _question_columns(draft: Draft, header: Header) -> dict[str, str]:
         return {}
     project = header.table_layout or TableLayout()
     others = [*draft.free(), *filter(None, [draft.roles.get("answer")])]
-    others = [name for name in others if not column_names.is_remark(name)]
     declared: list[Question | LabelSet] = [one for one in header.questions if one.section]
+    chances = [n for n in others if split_name(n).says_probability] if declared[1:] else []
+    others = [name for name in others if name in chances or not column_names.is_remark(name)]
     ids = {n: one.id for one in declared + header.label_sets for n in (one.name or one.id, one.id)}
     if project.tool:
         ids |= {
@@ -138,7 +150,7 @@ def _require_key(draft: Draft, answers: list[AnswerColumn]) -> None:
     roles, options = draft.roles, draft.options
     if roles.keys() & {"id", "document"} or (options.join == "text" and "text" in roles):
         return
-    used = {name for one in answers for name in (one.name, one.confidence)}
+    used = {name for one in answers for name in (one.name, one.confidence, *one.probabilities)}
     spare = [name for name in draft.free() if name not in used]
     ids = [name for name in spare if draft.could_be_ids(name) or column_names.names_items(name)]
     if ids or draft.table.unnamed or options.strict or len({one.labeler for one in answers}) > 1:

@@ -23,6 +23,7 @@ from labelscore.sources.table.proposing.lines import (
     find_lines,
     say_if_pooled,
 )
+from labelscore.sources.table.proposing.probabilities import take_class_columns
 from labelscore.sources.table.proposing.questions import (
     column_for,
     find_questions,
@@ -204,6 +205,7 @@ def _labelers_in_names(draft: Draft, beside: list[Beside]) -> Written:
     options = draft.options
     if reviewer := _choose_reviewer(draft, [], draft.roles.get("reviewer")):
         draft.roles["reviewer"] = reviewer
+    derived: dict[str, str] = {}
     if not (labelers := draft.scored()):
         truth = draft[reviewer] if reviewer else None
         if truth is None:
@@ -212,10 +214,11 @@ def _labelers_in_names(draft: Draft, beside: list[Beside]) -> Written:
         if truth is None and sum(map(column_names.may_hold_answers, draft.free())) > 1:
             truth = next((one.answers() for one in beside if one.is_truth), None)
         predicted = {plain_name(name) for one in beside if not one.is_truth for name in one.names}
-        labelers = choose_labelers(draft, truth, predicted)
+        derived = take_class_columns(draft, truth.counts) if truth else {}
+        labelers = choose_labelers(draft, truth, predicted, has_others=bool(derived))
         # A lone model's output can be sampled for review.
         may_be_alone = options.truth or predicted or options.agreement
-        if not reviewer and len(labelers) < (1 if may_be_alone else 2):
+        if not reviewer and len([*labelers, *derived]) < (1 if may_be_alone else 2):
             raise InputError(
                 f"it is not clear which of {quote_some(draft.free() or draft.table.columns)} are "
                 "labelers. Name them with --score-column or, for a table with a line for each "
@@ -228,7 +231,8 @@ def _labelers_in_names(draft: Draft, beside: list[Beside]) -> Written:
             )
             draft.settle(reviewer=reviewer)
         say_if_pooled(draft, labelers)
-    return {name: (name, QUESTION) for name in [*filter(None, [reviewer]), *labelers]}
+    named = {name: name for name in [*filter(None, [reviewer]), *labelers]} | derived
+    return {name: (labeler, QUESTION) for name, labeler in named.items()}
 
 
 def _choose_reviewer(draft: Draft, labelers: list[str], otherwise: str | None) -> str | None:

@@ -1,12 +1,14 @@
 """Which columns are questions, where every labeler has the same columns."""
 
 from collections.abc import Collection
+from itertools import chain
 from statistics import fmean
 
 from msgspec.structs import replace
 
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.model_names import is_prediction, names_truth
+from labelscore.labels.probabilities import split_name
 from labelscore.labels.warnings import Decision
 from labelscore.models.fields import plain_name
 from labelscore.sources.table.cells import as_number, holds_spans
@@ -120,11 +122,14 @@ def agreement_of_labelers(draft: Draft, name: str, pairs: Pairs) -> Agreement:
 
 
 def column_for(question: str, names: Collection[str]) -> str | None:
-    """The column of predictions for a question: `tone_pred` or the like, or else `tone`."""
+    """The column of predictions for a question: `tone_pred` or the like, `tone`, or `p_tone`."""
     wanted = plain_name(question)
     for name in filter(is_prediction, names):
         if any(
             wanted in halves and all(halves) for halves in column_names.splits(plain_name(name))
         ):
             return name
-    return next((name for name in names if plain_name(name) == wanted), None)
+    # Against one-hot columns, `p_bug` answers the question `bug`.
+    parts = {name: split_name(plain_name(name)) for name in names}
+    chances = (n for n, own in parts.items() if own.says_probability and own.class_ == wanted)
+    return next(chain((name for name in names if plain_name(name) == wanted), chances), None)

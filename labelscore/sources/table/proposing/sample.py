@@ -7,7 +7,8 @@ import numpy as np
 
 from labelscore.labels.arrays import Ints, run_starts
 from labelscore.labels.names import fold
-from labelscore.sources.table.cells import as_number
+from labelscore.labels.probabilities import are_probabilities, has_fractions
+from labelscore.sources.table.cells import MISSING_MARKS, as_number
 from labelscore.sources.table.column import SAMPLE_ROWS, Column, spread_rows
 from labelscore.sources.table.table import Table, first_rows
 
@@ -73,6 +74,16 @@ class Sample:
         """Whether a column has phrases, and too many different ones to be classes."""
         cells = self[name].sample
         return len(cells) > min(cells.total() / 2, _MOST_CLASSES) and self.holds_phrases(name)
+
+    def holds_probabilities(self, name: str, *, or_whole: bool = False) -> bool:
+        """Whether a column has only numbers from 0 to 1, and unless `or_whole`, some fraction."""
+        cells = (cell.strip() for cell in self[name].sample if fold(cell) not in MISSING_MARKS)
+        # Most columns are ruled out by their first cell.
+        if as_number(next(cells, "").removesuffix("%")) is None:
+            return False
+        numbers = self[name].numbers()
+        has_numbers = int((~np.isnan(numbers)).sum()) > self[name].sample.total() / 2
+        return has_numbers and are_probabilities(numbers) and (or_whole or has_fractions(numbers))
 
     def could_be_ids(self, name: str) -> bool:
         """Whether every cell is filled and differs, and is neither a sentence nor a fraction."""

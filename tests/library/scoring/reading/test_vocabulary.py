@@ -72,15 +72,9 @@ def test_the_only_model_of_a_table_is_asked_about_and_one_beside_others_is_skipp
     assert [one.id for one in score(table | {"ann": TRUTH}).result.skipped] == ["bert"]
 
 
-@pytest.mark.parametrize(
-    "answers",
-    [
-        [f"Row {row} leans to {one}, all in all" for row, one in enumerate(TRUTH)],
-        [row / 100 for row in range(100)],
-    ],
-    ids=["prose", "probabilities"],
-)
-def test_answers_of_which_none_is_a_class_are_not_scored_as_wrong(answers):
+def test_answers_of_which_none_is_a_class_are_not_scored_as_wrong():
+    answers = [f"Row {row} leans to {one}, all in all" for row, one in enumerate(TRUTH)]
+
     with pytest.raises(InputError, match="answer_pattern="):
         score_answers(TRUTH, answers)
 

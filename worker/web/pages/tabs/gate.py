@@ -7,7 +7,13 @@ from typing import Any, Literal
 from pydantic import Field, create_model
 
 from labelscore.errors import quote
-from labelscore.models.metrics import METRICS, MetricDefinition, Section, metrics_in
+from labelscore.models.metrics import (
+    METRICS,
+    OF_PROBABILITIES,
+    MetricDefinition,
+    Section,
+    metrics_in,
+)
 from labelscore.models.results import Result
 from labelscore.options import DEFAULT_MARGIN, PREVIOUS
 from labelscore.report.wording import metric_title
@@ -56,7 +62,8 @@ def gate(view: View) -> Context:
         "baseline": _baselines(view),
     }
     # A field that has a value is always shown, since an error may have to go beside it.
-    offered = (*view.positive_metrics, *_OFFERED[view.section], *named, "coverage")
+    ranked = OF_PROBABILITIES if view.scored_run.counts.positives else ()
+    offered = (*view.positive_metrics, *ranked, *_OFFERED[view.section], *named, "coverage")
     names = [f"min_{metric}" for metric in offered]
     if menus["class"] or any(map(here.get, _OF_ONE_CLASS)):
         names += _OF_ONE_CLASS
@@ -112,7 +119,7 @@ def _as_margin(field: FormField, view: View) -> FormField:
 def _for_selection(field: FormField, result: Result) -> FormField:
     """Name a threshold's score as the selection's reports do, and refuse one that it lacks."""
     metric = field.name.removeprefix("min_")
-    if metric not in METRICS:
+    if metric not in METRICS or metric in OF_PROBABILITIES:
         return field
     if metric == "coverage":
         return replace(field, unset="100")

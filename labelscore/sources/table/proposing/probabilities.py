@@ -1,0 +1,203 @@
+"""Which columns hold a model's probabilities: one for each class, or one for two classes."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+import numpy as np
+from msgspec.structs import replace
+
+from labelscore.errors import InputError, quote_some
+from labelscore.labels.model_names import is_prediction, names_truth
+from labelscore.labels.probabilities import (
+    LIKELIEST,
+    NOT_PROBABILITIES,
+    are_probabilities,
+    class_key,
+    has_fractions,
+    split_name,
+    sums_to_one,
+)
+from labelscore.models.fields import plain_name
+from labelscore.sources.table.cells import MISSING_MARKS
+from labelscore.sources.table.column import Column
+from labelscore.sources.table.proposing import column_names
+from labelscore.sources.table.proposing.draft import Draft
+from labelscore.sources.table.proposing.vocabulary import CLOSELY, Agreement
+
+# The labeler of columns whose names give none.
+_MODEL = "model"
+# Columns of probabilities by name, each with its class.
+_Group = dict[str, str]
+
+
+def take_class_columns(
+    draft: Draft, truth: Collection[str] | None, answers: str | None = None
+) -> dict[str, str]:
+    """Find the groups with a column for each class, and put them into the draft.
+
+    A group gives the confidence of a model's column of answers, if it has one: the named `answers`,
+    or one that is found. For each other group, this returns its first column and its labeler.
+    In a source, the columns have to fit the `truth`, since shares of anything may add up to 1.
+    """
+    derived: dict[str, str] = {}
+    labeler = draft.options.answer_column or _MODEL
+    is_wanted = draft.options.probabilities is not False and not draft.options.ratings
+    for owner, group in list(_groups(draft)) if is_wanted else ():
+        if truth is not None and not _with_classes_of(group, truth):
+            continue
+        rivals = [answers] if answers else _answers_beside(draft, group, owner, truth is not None)
+        if not rivals and (owner or _MODEL) not in derived.values():
+            first = next(iter(group))
+            draft.probabilities[first] = group
+            derived[first] = owner or _MODEL
+            ignored = [*draft.options.ignore_column, *group]
+            decision = replace(LIKELIEST, undo={"ignore_column": ignored} if truth else {})
+            draft.warnings.decide(decision, examples=[derived[first] if truth else labeler])
+        elif len(rivals) == 1 and not draft.confidences(rivals).values() - group.keys():
+            [name] = rivals
+            if own := _with_classes_of(group, {*(truth or ()), *draft[name].counts}):
+                draft.probabilities[name] = own
+    return derived
+
+
+def _groups(draft: Draft) -> Iterator[tuple[str, _Group]]:
+    """Each set of columns that are named alike and add up to 1, with the labeler that they name."""
+    alike: defaultdict[tuple[str, str], _Group] = defaultdict(dict)
+    for name in draft.free():
+        if not names_truth(name) and draft.holds_probabilities(name, or_whole=True):
+            owner, word, class_ = split_name(name)
+            alike[owner, word][name] = class_
+    for (owner, word), group in alike.items():
+        # With no telling word, a column of 0 and 1 may be a labeler's or a feature.
+        fractions = {name: group[name] for name in group if draft.holds_probabilities(name)}
+        is_named = split_name(next(iter(group))).says_probability
+        for columns in (group, {} if word else fractions) if fractions or is_named else ():
+            if len(columns) > 1 and sums_to_one(np.array([draft[n].numbers() for n in columns]).T):
+                yield "" if owner.lower() == "y" else owner, _by_number(columns)
+                break
+
+
+def _by_number(group: _Group) -> _Group:
+    """Put columns that are numbered into that order."""
+    if not all(map(str.isdecimal, group.values())):
+        return group
+    return dict(sorted(group.items(), key=lambda column: float(column[1])))
+
+
+def _with_classes_of(group: _Group, answers: Collection[str]) -> _Group:
+    """The group with the classes of these answers, by name or in sorted order. Empty if unfit."""
+    classes = {class_key(cell): cell.strip() for cell in answers}
+    classes = {key: text for key, text in classes.items() if key not in MISSING_MARKS}
+    shared = classes.keys() & map(class_key, group.values())
+    is_numbered = list(group.values()) == list(map(str, range(len(group))))
+    if is_numbered and len(shared) < len(classes) == len(group):
+        are_numbers = all(map(str.isdecimal, classes))
+        in_order = sorted(classes, key=float if are_numbers else classes.__getitem__)
+        return dict(zip(group, map(classes.__getitem__, in_order), strict=True))
+    return group if 2 * len(shared) > min(len(classes), len(group)) else {}
+
+
+def _answers_beside(draft: Draft, group: _Group, owner: str, is_source: bool) -> list[str]:
+    """The columns that may hold the answers of the model that has these probabilities."""
+    own = [] if is_source else [draft.roles.get("answer")]
+    names = [n for n in [*draft.free(), *own] if n and n not in group and not names_truth(n)]
+    names = [n for n in names if column_names.may_hold_answers(n) and not draft[n].is_varied]
+    names = [name for name in names if not draft.holds_probabilities(name)]
+    if owner:
+        stem = column_names.without_answer_ending(owner)
+        if named := [n for n in names if column_names.without_answer_ending(n) == stem]:
+            return named
+    if is_source:
+        return [] if owner else list(filter(column_names.names_a_model, names))
+    # A `label` with the same classes may be a copy of the truth. One with others is the answer.
+    own += [
+        n
+        for n in names
+        if plain_name(n) == "label" and not _with_classes_of(group, draft[n].counts)
+    ]
+    return [n for n in names if n in own or is_prediction(n) or _follows(draft, n, group)]
+
+
+def _follows(draft: Draft, name: str, group: _Group) -> bool:
+    """Whether a column only repeats the likeliest class. A copy of the ground truth does not."""
+    best = np.array([draft[column].numbers() for column in group]).argmax(axis=0)
+    cells, rows = draft[name].coded
+    pairs = {*zip(best.tolist(), rows.tolist(), strict=True)}
+    is_one_to_one = len(pairs) == len(cells) == len({column for column, _ in pairs})
+    return is_one_to_one and bool(_with_classes_of(group, cells))
+
+
+def lone_probability(draft: Draft) -> list[str]:
+    """The column of predictions such as `y_prob`, if only a copy of the truth could be answers."""
+    names = [name for name in draft.free() if not names_truth(name)]
+    chances = [
+        n for n in names if column_names.names_a_probability(n) and draft.holds_probabilities(n)
+    ]
+    others = (n for n in names if n not in chances and column_names.may_hold_answers(n))
+    has_answers = "answer" in draft.roles or not all(map(draft.holds_sentences, others))
+    return chances if len(chances) == 1 and not has_answers else []
+
+
+def refuse_scores_by_class(draft: Draft, names: list[str]) -> None:
+    """Stop at predictions that are several columns of scores, none of which is the answer."""
+    if len(names) < 2 or not all(has_fractions(draft[name].numbers()) for name in names):
+        return
+    if sum(map(is_prediction, names)) == 1:
+        return
+    if not are_probabilities(matrix := np.array([draft[name].numbers() for name in names])):
+        problem = f"run from {np.nanmin(matrix):g} to {np.nanmax(matrix):g}. {NOT_PROBABILITIES}"
+    elif sums_to_one(matrix.T):
+        return
+    else:
+        problem = "do not add up to 1, as probabilities of each class would."
+    raise InputError(
+        f"the numbers in {quote_some(names)} {problem} If one of these columns holds the answers, "
+        "name it with --answer-column."
+    )
+
+
+def has_two_classes(truth: Column | None) -> bool:
+    """Whether the ground truth has no more than two classes, and they are no fractions."""
+    if truth is None or truth.is_varied or has_fractions(truth.numbers()):
+        return False
+    return 0 < len(set(map(class_key, truth.counts)) - MISSING_MARKS) <= 2
+
+
+def probability_labelers(
+    draft: Draft, spare: list[str], labelers: list[str], truth: Column | None, *, is_alone: bool
+) -> list[str]:
+    """The `spare` columns that are a model's probabilities of one of two classes.
+
+    Features lie from 0 to 1 too. So a column needs a model's name, unless there is nobody else to
+    score. Then it is enough that it is named for a probability, or follows the truth.
+    """
+    if draft.options.probabilities is False or truth is None or not has_two_classes(truth):
+        return []
+    confidences = draft.confidences(labelers).values()
+    names = [n for n in spare if n not in confidences and draft.holds_probabilities(n)]
+    chosen = [name for name in names if _names_a_models_probability(name)]
+    if not labelers and is_alone:
+        chosen = chosen or [name for name in names if column_names.names_a_probability(name)]
+        closeness = {name: _correlation(draft[name], truth) for name in names}
+        chosen += [name for name in names if closeness[name] >= CLOSELY]
+        chosen = chosen or [name for name in names if closeness[name] and len(spare) == 1]
+    return [name for name in names if name in chosen]
+
+
+def _names_a_models_probability(name: str) -> bool:
+    owner = column_names.probability_owner(name) or ""
+    return owner == "y" or any(map(column_names.names_a_model, (name, owner)))
+
+
+def _correlation(column: Column, truth: Column) -> float:
+    """How closely numbers go with two classes, either way round. It is 0 unless beyond chance."""
+    if len(column) != len(truth):
+        return 0
+    cells, rows = truth.coded.map(class_key)
+    is_class = np.array([cell not in {"", *MISSING_MARKS} for cell in cells])[rows]
+    numbers = np.array([column.numbers(), rows])
+    numbers = numbers[:, is_class & ~np.isnan(numbers[0])]
+    if not (numbers.size and np.ptp(numbers, axis=1).all()):
+        return 0
+    found = Agreement(abs(float(np.corrcoef(numbers)[0, 1])), numbers.shape[1])
+    return found.value if found.follows else 0
