@@ -106,7 +106,7 @@ class Analyses:
     def suspects(
         self, *, kind: str | None = None, limit: int = 20, offset: int = 0
     ) -> Finding[Suspects]:
-        """List the items where most labelers agree against the reviewer, strongest first.
+        """List the items where the labelers doubt the reviewer, the likeliest errors first.
 
         Args:
             kind: Only "other_class", "added", "other_boundary" or "left_out".
@@ -114,8 +114,8 @@ class Analyses:
             offset: How many to pass over.
 
         Returns:
-            The suspects. It takes two labelers to doubt the reviewer, so with one nothing is
-            `checked`.
+            The suspects. It takes two labelers to doubt the reviewer, or one with confidences, and
+            otherwise nothing is `checked`. An item that a correction has settled is no suspect.
 
         Example:
             >>> answers = {"m": ["a", "b"], "n": ["a", "b"]}

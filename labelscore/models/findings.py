@@ -134,7 +134,7 @@ class Page(Contract):
 
     total: int
     offset: int
-    items: Sequence[Place]
+    items: Sequence[Contract]
 
 
 class Items(Page):
@@ -144,7 +144,7 @@ class Items(Page):
 
 
 class Suspect(Place):
-    """An item where most labelers agree with each other against the reviewer."""
+    """An item where the labelers agree against the reviewer, or a lone one is confident."""
 
     kind: SuspectKind = "other_class"
     truth: Class
@@ -156,6 +156,9 @@ class Suspect(Place):
     # How many labelers had the item, and how many of them sided with the reviewer.
     labelers: int
     with_reviewer: int
+    # That of the suggested label by the labelers alone: the consensus's, a lone labeler's own
+    # confidence, or for spans the share of the votes.
+    probability: float
 
 
 class Suspects(Page, AnalysisResult):
@@ -164,8 +167,10 @@ class Suspects(Page, AnalysisResult):
     items: list[Suspect]
     # How many there are of each kind, whichever kind is listed.
     by_kind: dict[SuspectKind, int] = {}
-    # How many items had the two labelers that a suspect takes. With 0, nothing was checked.
+    # How many items had two labelers, or one with a confidence. With 0, nothing was checked.
     checked: int = 0
+    # How many more there would be, if corrections had not confirmed their ground truth.
+    settled: int = 0
     summary: str = ""
     # Only the run's warnings that change the conclusion.
     warnings: list[ResultWarning] = []

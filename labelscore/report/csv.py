@@ -2,16 +2,11 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable
 from itertools import chain
 
+from labelscore.formulas import guarded
 from labelscore.report.parts import Report, Table, TableColumn
-
-# Where a spreadsheet would start a formula. One set to split at semicolons ignores our quotes,
-# so a cell can also start inside the text.
-_FORMULA = re.compile(r'(^|[;\t\r\n])(?=[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
-_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
 def render(report: Report) -> bytes:
@@ -39,6 +34,4 @@ def write_rows(rows: Iterable[Iterable[object]]) -> bytes:
 
 def inert(value: object) -> object:
     """Put an apostrophe wherever a spreadsheet would read a user's text as a formula."""
-    if isinstance(value, str) and not _NEGATIVE_NUMBER.fullmatch(value):
-        return _FORMULA.sub(r"\1'", value)
-    return value
+    return guarded(value) if isinstance(value, str) else value

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from labelscore import limits
 from labelscore.errors import InputError, errors_within, quote, quote_some
+from labelscore.formulas import unguarded
 from labelscore.labels.names import fold, whole_number
 from labelscore.labels.warnings import Warnings
 from labelscore.models.contract import explain
@@ -49,8 +50,6 @@ _POSITIONS = ("start", "end", "truth_start", "truth_end")
 _EMPTY = ("(empty)", "(no span)")
 # A spreadsheet takes such an id for a number or a date, and saves it in another form.
 _ALTERED_ON_SAVING = re.compile(r"(?![1-9][0-9]{0,10}$)[0-9][0-9eE+.,:/ -]*")
-# Our CSV files have an apostrophe before whatever a spreadsheet would take for a formula.
-_GUARD = re.compile(r"(^|[;\t\r\n])'(?=[ \"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 
 def load_corrections(given: object, options: Options, fetcher: Fetch = fetch) -> Lines:
@@ -198,7 +197,7 @@ def _locator(table: Table) -> Callable[[int], str]:
 
 
 def _cell(text: str | None) -> str:
-    return _GUARD.sub(r"\1", text.strip()) if text and "'" in text else (text or "").strip()
+    return unguarded((text or "").strip())
 
 
 def _answer(cell: str) -> str | None:

@@ -25,7 +25,7 @@ _SUMMARIES = {
     "ranking": "Rank the labelers, and say who cannot be told from the leader.",
     "sample": "Choose the rows to review, as a file for the reviewer to fill in.",
     "slices": "Score by metadata, and name the slices where a labeler is clearly worse.",
-    "suspects": "List items where most labelers agree against the reviewer.",
+    "suspects": "List items where the labelers doubt the reviewer, the likeliest errors first.",
 }
 
 

@@ -104,7 +104,8 @@ def _notes(scored_run: ScoredRun, filters: Filters, final: "FinalLabels") -> lis
     """List what the command says beside a file."""
     found = _result(scored_run, filters, final, 0, [])
     left_out = found.covered.left_out if found.covered else []
-    return [found.summary, *(one.message for one in [*left_out, *found.warnings])]
+    warnings = [one.message for one in found.warnings]
+    return [found.summary, *(one.message for one in left_out), *warnings]
 
 
 def _table(scored_run: ScoredRun, filters: Filters, _: ExportParameters) -> DataTable:

@@ -1,4 +1,4 @@
-"""List items where most labelers agree against the reviewer."""
+"""List items where the labelers doubt the reviewer, the likeliest errors first."""
 
 from pydantic import Field
 
@@ -19,7 +19,7 @@ from labelscore.report.parts import (
     TableColumn,
     Value,
 )
-from labelscore.report.wording import class_name
+from labelscore.report.wording import class_name, percent
 from labelscore.scoring.scored_run import ScoredRun
 
 _MEANINGS: dict[SuspectKind, str] = {
@@ -34,6 +34,7 @@ _COLUMNS = [
     TableColumn("suggested", "Labelers' label"),
     TableColumn("agreeing", "Labelers who agree", "count"),
     TableColumn("labelers", "Labelers who had it", "count"),
+    TableColumn("probability", "Probability", "percent"),
     TableColumn("kind", "Kind"),
     TableColumn("truth_edges", "Reviewer's edges"),
     TableColumn("suggested_edges", "Labelers' edges"),
@@ -80,6 +81,7 @@ def _row(suspect: Suspect, correcting: list[TableColumn]) -> list[Value]:
         class_name(suspect.suggested),
         len(suspect.agreeing),
         suspect.labelers,
+        suspect.probability,
         suspect.kind,
         *examples.edges_in_words(*spans),
         *examples.correction_cells(correcting, suspect.truth, *spans),
@@ -91,6 +93,11 @@ def _example(suspect: Suspect) -> Example:
     agreeing = quote_some(labeler.name for labeler in suspect.agreeing)
     truth, suggested = examples.edges_in_words(suspect.truth_span, suspect.suggested_span)
     detail = f"{suggested} ({agreeing})".lstrip()
+    if suspect.labelers == 1:
+        who = suspect.agreeing[0].name
+        detail = f"{suggested} (confidence {percent(suspect.probability)})".lstrip()
+    elif not suspect.position:
+        detail = f"({agreeing}; probability {percent(suspect.probability)})"
     labels = [
         ShownLabel("reviewer", class_name(suspect.truth), "wrong", truth),
         ShownLabel(who, class_name(suspect.suggested), "right", detail),
@@ -103,5 +110,5 @@ ANALYSIS = Analysis(
     SuspectsParameters,
     _run,
     _report,
-    applies=lambda scored_run: len(scored_run.counts.labelers) > 1,
+    applies=lambda run: len(run.counts.labelers) > 1 or bool(run.counts.confident),
 )

@@ -5,7 +5,8 @@ probabilities. The matrices are smoothed, so that a labeler with few answers cou
 one, and one lucky answer proves nothing.
 """
 
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,9 @@ _ROW_SMOOTHING = 2.0
 _ACCURACY_SMOOTHING = 8.0
 _USUAL_ACCURACY = 0.8
 _CLASS_SMOOTHING = 2.0
+
+_FEWEST_TO_CALIBRATE = 50
+_TEMPERATURES = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 15, 20)
 
 _MOST_ROUNDS = 100
 # It stops once a round changes the items' probabilities by less than this on average.
@@ -45,7 +49,7 @@ def dawid_skene(votes: Votes, claimed: Floats | None = None) -> Posterior:
     """Weigh each labeler by their confusion matrix, and find how likely each item's classes are.
 
     Items of a known class are held fixed while the matrices are learned. Their own probabilities
-    leave their known class out, so they say what the labelers would make of such an item.
+    do not use that class, so they say what the labelers alone would make of the item.
 
     Args:
         votes: The answers, and the classes that are known.
@@ -74,7 +78,8 @@ class _Model:
         self._is_right = cells.truth == cells.answer
         keys = cells.labeler * votes.classes + cells.truth
         _, self._row = number_keys(keys, votes.labelers * votes.classes)
-        self._lists_all = cells.candidates.shape[1] == votes.classes
+        self._places = cells.candidates.shape[1]
+        self._lists_all = self._places == votes.classes
 
         self.answers = np.bincount(votes.item, minlength=len(votes.known))
         self.given = cells.add_up(self._is_right.astype(np.float64))
@@ -115,7 +120,7 @@ class _Model:
 
     def probabilities(self) -> Floats:
         """Find the items' probabilities under the matrices."""
-        return self._by_bayes(self._log_likelihoods())
+        return _normalised(self._with_priors(self._log_likelihoods()))[:, : self._places]
 
     def final_probabilities(self, learned_from: Floats) -> Floats:
         """Find the items' probabilities, so that no item vouches for itself.
@@ -136,28 +141,50 @@ class _Model:
             scores[is_left_out, place] = sum_by_slot(item, np.log(chances), len(scores))[
                 is_left_out
             ]
-        return self._by_bayes(scores)
+        scores = self._with_priors(scores)
+        return _normalised(scores / self._temperature(scores))[:, : self._places]
+
+    def _temperature(self, scores: Floats) -> float:
+        """Find by how much to flatten the probabilities, so that they fit the reviewed items.
+
+        The model takes labelers' errors for independent. Real ones share them, which makes it too
+        sure.
+        """
+        is_weighed = (self.answers[self._reviewed] > 1).nonzero()[0]
+        if len(is_weighed) < _FEWEST_TO_CALIBRATE:
+            return 1
+        own, place = scores[self._reviewed[is_weighed]], self._truth[is_weighed].argmax(axis=1)
+
+        def loss(temperature: float) -> float:
+            chances = _normalised(own / temperature)[np.arange(len(own)), place]
+            return -float(np.log(chances.clip(1e-300)).sum())
+
+        # The loss has one minimum, so the search ends where it starts to rise.
+        rising = pairwise(zip(_TEMPERATURES, map(loss, _TEMPERATURES), strict=True))
+        return next((one for (one, low), (_, high) in rising if low <= high), _TEMPERATURES[-1])
 
     def _log_likelihoods(self) -> Floats:
         chances = _smoothed(self._counts, self._row_totals, self._expected, _ROW_SMOOTHING)
         return self.cells.add_up(np.log(chances))
 
-    def _by_bayes(self, scores: Floats) -> Floats:
-        """Turn the candidates' log-likelihoods into probabilities."""
+    def _with_priors(self, scores: Floats) -> Floats:
+        """Add the logarithm of each candidate's share to its log-likelihood, by Bayes' rule."""
         votes, candidates = self._votes, self.cells.candidates
         if self._lists_all:
-            return _normalised(scores + np.log(self._shares))
+            scores += np.log(self._shares)
+            return scores
         shares = np.append(self._shares, 0)[candidates]
         # The classes that are no candidates count as one, for which every answer is an error.
         errors = sum_by_slot(votes.item, np.log(self._each_error)[votes.labeler], len(scores))
         with np.errstate(divide="ignore"):
             priors = np.log(np.column_stack([shares, (1 - shares.sum(axis=1)).clip(0)]))
-        return _normalised(np.column_stack([scores, errors]) + priors)[:, :-1]
+        return np.asarray(np.column_stack([scores, errors]) + priors)
 
 
-def _smoothed(count: Floats, total: Floats, expected: Floats | float, weight: float) -> Floats:
+def _smoothed(count: Any, total: Any, expected: Floats | float, weight: float) -> Floats:
     """Estimate a share, as if `weight` more cases had the expected one."""
-    return (count + weight * expected) / (total + weight)
+    share: Floats = (count + weight * expected) / (total + weight)
+    return share
 
 
 def _normalised(scores: Floats) -> Floats:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from labelscore.analysis.consensus.cells import UNKNOWN
 from labelscore.labels.arrays import Floats, Ints, Mask, ints, narrow, starts_of
 from labelscore.labels.block import REVIEWER, Block
 from labelscore.scoring.classes import Spelling
@@ -30,6 +31,11 @@ class Given(NamedTuple):
     end: Ints
     # Whether a correction set or confirmed it.
     is_corrected: Mask
+
+    @classmethod
+    def joined(cls, parts: Sequence["Given"]) -> "Given":
+        """The labels of all these, laid end to end."""
+        return cls._make(map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
 
     def take(self, labels: Ints | Mask) -> "Given":
         """Only these labels."""
@@ -59,6 +65,12 @@ class TargetLabels:
     def items(self) -> int:
         """How many items there are, labelled or not."""
         return len(self.is_corrected)
+
+    def known_classes(self) -> Ints:
+        """For each row of a question, the reviewer's class, or `UNKNOWN`."""
+        known = np.full(self.items, UNKNOWN)
+        known[self.reviewer.item] = self.reviewer.classes
+        return known
 
     def without_vote(self) -> "TargetLabels":
         """Keep only the corrected items' ground truth, where the rest is `--majority`'s vote."""
@@ -160,7 +172,7 @@ def _given(part: BlockLabels, item: Ints, start: Ints, end: Ints, is_corrected: 
 
 
 def _joined(scored_run: ScoredRun, matrix: int, parts: list[_Part]) -> TargetLabels:
-    given = Given(*map(np.concatenate, zip(*(part.given for part in parts), strict=True)))
+    given = Given.joined([part.given for part in parts])
     by_item = zip(*(part[1:] for part in parts), strict=True)
     is_corrected, is_ignored, had_item, had_by = map(np.concatenate, by_item)
     is_reviewers, counts = given.labeler == REVIEWER, scored_run.counts

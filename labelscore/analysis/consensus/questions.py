@@ -23,16 +23,9 @@ _ERROR_SMOOTHING = 5
 _RATING_DECIMALS = 4
 
 
-def known_classes(labels: TargetLabels) -> Ints:
-    """For each row, the reviewer's class, or `UNKNOWN`."""
-    known = np.full(labels.items, UNKNOWN)
-    known[labels.reviewer.item] = labels.reviewer.classes
-    return known
-
-
 def decide_single_answers(labels: TargetLabels) -> Decided:
     """Take the reviewer's answer, or else the likeliest one."""
-    target, given, known = labels.target, labels.labelers, known_classes(labels)
+    target, given, known = labels.target, labels.labelers, labels.known_classes()
     names = written_names(target, *target.classes(labels.found))
     is_models = labels.is_model[given.labeler]
     sides = labels.reviewer.classes, given.classes[~is_models], given.classes[is_models]
@@ -50,7 +43,7 @@ def decide_single_answers(labels: TargetLabels) -> Decided:
 
 def decide_several_answers(labels: TargetLabels) -> Decided:
     """Decide each class of each row as a question of yes or no. A tied class is left out."""
-    target, given, known = labels.target, labels.labelers, known_classes(labels)
+    target, given, known = labels.target, labels.labelers, labels.known_classes()
     assert isinstance(target, MultiAnswerTarget)
     members = _real_members(labels, target.members(labels.found))
     is_empty = given.classes == EMPTY
@@ -85,7 +78,7 @@ def decide_ratings(labels: TargetLabels) -> Decided:
     target, given = labels.target, labels.labelers
     assert isinstance(target, RatingTarget)
     numbers = np.append(target.numbers(labels.found), np.nan)
-    truth = numbers[known_classes(labels)]
+    truth = numbers[labels.known_classes()]
     given = given.take(counted_answers(labels, given.item, given.labeler))
     ratings, answers = numbers[given.classes], np.bincount(given.item, minlength=labels.items)
 

@@ -52,7 +52,7 @@ def decide_spans(labels: TargetLabels) -> FinalSpans:
     outcome = outcomes(labels, is_reviewed, (voters > 0) & ~is_tie, is_tie)
     truth = labels.reviewer.take(labels.reviewer.start < NOWHERE)
     truth = truth._replace(confidence=np.full(len(truth.item), np.nan))
-    spans, _ = _distinct(Given(*map(np.concatenate, zip(truth, won, strict=True))))
+    spans, _ = _distinct(Given.joined([truth, won]))
     by_reviewer = np.where(spans.is_corrected, Outcome.CORRECTION, Outcome.REVIEWER)
     return FinalSpans(
         names=written_names(labels.target, *labels.target.classes(labels.found)),

@@ -76,4 +76,5 @@ def _can_be_weighed(given: Given, known: Ints) -> bool:
     """Whether anything shows which of two labelers is the better."""
     labelers = np.count_nonzero(np.bincount(given.labeler))
     has_confidences = not np.isnan(given.confidence).all()
-    return labelers > 2 or has_confidences or np.count_nonzero(known != UNKNOWN) >= _FEWEST_REVIEWED
+    reviewed = np.count_nonzero(known != UNKNOWN)
+    return bool(labelers > 2 or has_confidences or reviewed >= _FEWEST_REVIEWED)

@@ -1,5 +1,6 @@
 """The labelers' votes on each item, and the majorities among them that oppose the reviewer."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from labelscore.analysis.chunks import block_rows
 from labelscore.analysis.overlaps import SpanRanges, same_edges
-from labelscore.labels.arrays import Ints, Mask, run_starts
+from labelscore.labels.arrays import Floats, Ints, Mask, run_starts
 from labelscore.labels.block import EMPTY
 from labelscore.models.findings import SuspectKind
 from labelscore.options import Match
@@ -16,13 +17,18 @@ from labelscore.scoring.scored_run import BlockPairs
 
 # A kind's code is its place here.
 KINDS: tuple[SuspectKind, ...] = get_args(SuspectKind)
+# Labelers who are no majority raise a doubt if the consensus gives their answer this probability.
+_CONVINCING = 0.9
+
+# Gives the consensus's probability of a class on each of some of a block's rows.
+Weigh = Callable[[Ints, Ints], Floats]
 
 
 class Majorities(NamedTuple):
     """The suspects of one matrix in one block. The arrays after `votes` have an entry for each."""
 
     part: BlockPairs
-    # How many items had at least two labelers.
+    # How many items had at least two labelers, or one with a confidence.
     checked: int
     # Indexes of pairs. A suspect's agreeing ones are `votes[first : first + agreeing]`.
     votes: Ints
@@ -33,17 +39,26 @@ class Majorities(NamedTuple):
     kind: Ints
     # Suspects are listed by this first, and only then by their strength.
     precedence: Ints
+    probability: Floats
+
+    def take(self, suspects: Mask) -> "Majorities":
+        """Only these suspects."""
+        part, checked, votes, *columns = self
+        return Majorities(part, checked, votes, *(np.asarray(one)[suspects] for one in columns))
 
 
-def row_majorities(part: BlockPairs) -> Majorities:
+def row_majorities(part: BlockPairs, weigh: Weigh, is_class: Mask) -> Majorities:
     """Find the suspects among rows. Every labeler who was given a row votes with their answer."""
     row, against = block_rows(part), part.selected & (part.pairs.truth != part.pairs.predicted)
     labelers = np.bincount(row[part.selected], minlength=int(part.block.rows.sum()))
     with_reviewer = labelers - np.bincount(row[against], minlength=len(labelers))
     # Most rows are settled by that, which spares sorting their votes.
-    at = np.flatnonzero(against & (2 * with_reviewer < labelers)[row])
-    found = _count_votes(part, at, row[at], [], labelers, with_reviewer)
-    return found._replace(precedence=np.zeros_like(found.kind))
+    is_alone = part.selected & (labelers == 1)[row]
+    may_doubt = (labelers - with_reviewer > 1)[row] | (is_alone & is_class[part.pairs.predicted])
+    at = np.flatnonzero(against & may_doubt)
+    found = _count_votes(part, at, row[at], [], labelers, with_reviewer, weigh)
+    checked = found.checked + _count_confident(part, is_alone)
+    return found._replace(checked=checked, precedence=np.zeros_like(found.kind))
 
 
 def span_majorities(part: BlockPairs, given_to: Ints, match: Match) -> Majorities:
@@ -77,7 +92,14 @@ def span_majorities(part: BlockPairs, given_to: Ints, match: Match) -> Majoritie
     # Another class is stronger evidence where the majority also has the reviewer's own edges.
     exact = np.append(0, same_edges(pairs)[found.votes].cumsum())
     is_loose = 2 * (exact[found.first + found.agreeing] - exact[found.first]) <= found.labelers
-    return _once_for_each_span(found._replace(precedence=2 * found.kind + is_loose), pairs)
+    checked = found.checked + _count_confident(part, at[labelers[place] == 1])
+    found = found._replace(checked=checked, precedence=2 * found.kind + is_loose)
+    return _once_for_each_span(found, pairs)
+
+
+def _count_confident(part: BlockPairs, at: Ints | Mask) -> int:
+    confidence = part.pairs.confidence
+    return 0 if confidence is None else int(np.count_nonzero(~np.isnan(confidence[at])))
 
 
 def _pair_leftovers(part: BlockPairs) -> tuple[BlockPairs, Ints]:
@@ -110,11 +132,18 @@ def _pair_leftovers(part: BlockPairs) -> tuple[BlockPairs, Ints]:
 
 
 def _count_votes(
-    part: BlockPairs, at: Ints, item: Ints, edges: list[Ints], labelers: Ints, with_reviewer: Ints
+    part: BlockPairs,
+    at: Ints,
+    item: Ints,
+    edges: list[Ints],
+    labelers: Ints,
+    with_reviewer: Ints,
+    weigh: Weigh | None = None,
 ) -> Majorities:
     """Find the majorities among the votes `at`, which all oppose the reviewer on their `item`.
 
     Votes agree if their class and `edges` do. `labelers` and `with_reviewer` are by item.
+    Without `weigh`, the probability of an answer is its share of the votes.
     """
     pairs = part.pairs
     keys = np.stack([item, pairs.predicted[at], *edges, part.labeler[at]])
@@ -125,7 +154,12 @@ def _count_votes(
     votes, item = at[order[counted]], item[order[counted]]
     first = np.flatnonzero(differs[:-1].any(axis=0)[counted])
     agreeing = np.diff(first, append=len(votes))
-    wins = (agreeing >= 2) & (2 * agreeing > labelers[item[first]])
+    had = labelers[item[first]]
+    probability = weigh(item[first], pairs.predicted[votes[first]]) if weigh else agreeing / had
+    own = np.nan if pairs.confidence is None else pairs.confidence[votes[first]]
+    probability = np.where(had == 1, own, probability)
+    wins = (agreeing >= 2) & ((2 * agreeing > had) | (probability >= _CONVINCING))
+    wins |= (had == 1) & (probability > 0.5)
     first, agreeing = first[wins], agreeing[wins]
 
     truth, suggested = pairs.truth[votes[first]], pairs.predicted[votes[first]]
@@ -138,7 +172,9 @@ def _count_votes(
     kind = np.select(list(conditions.values()), codes, KINDS.index("other_class"))
     tallies = labelers[item[first]], with_reviewer[item[first]]
     checked = int((labelers >= 2).sum())
-    return Majorities(part, checked, votes, first, agreeing, *tallies, kind, precedence=kind)
+    return Majorities(
+        part, checked, votes, first, agreeing, *tallies, kind, kind, probability[wins]
+    )
 
 
 def _once_for_each_span(found: Majorities, pairs: SpanPairs) -> Majorities:
@@ -147,5 +183,4 @@ def _once_for_each_span(found: Majorities, pairs: SpanPairs) -> Majorities:
     order = np.lexsort((found.kind, span))
     keep = span == NO_SPAN
     keep[order[run_starts(span[order])]] = True
-    part, checked, votes, *columns = found
-    return Majorities(part, checked, votes, *(np.asarray(column)[keep] for column in columns))
+    return found.take(keep)

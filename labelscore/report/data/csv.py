@@ -8,18 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from labelscore.formulas import CELL_START, NEGATIVE_NUMBER, SIGN
 from labelscore.report.csv import write_rows
 from labelscore.report.data import DataFile, DataTable
 from labelscore.report.data.cells import batches, is_text
 
-# A spreadsheet that splits at semicolons ignores our quotes, so a cell can start inside a text.
-_CELL_START = r"(^|[;\t\r\n])"
-_SIGN = r"""[ "]*[=+\-@＝＋－＠]"""  # noqa: RUF001
-_FORMULA = f"{_CELL_START}({_SIGN})"
-_NEGATIVE_NUMBER = r"^-[0-9]+(\.[0-9]+)?$"
+_FORMULA = f"{CELL_START}({SIGN})"
+_NEGATIVE_NUMBER = f"^{NEGATIVE_NUMBER}$"
 # A formula acts by calling a function, as in NAME(...), or another program, as in NAME|...!...
 _CALL = r"(?:[\pL\pN_.]\s*\(|\|.*!)"
-_COULD_RUN = rf"^\s*=|(?s:^{_SIGN}.*{_CALL})|[;\t\r\n]{_SIGN}.*{_CALL}"
+_COULD_RUN = rf"^\s*=|(?s:^{SIGN}.*{_CALL})|[;\t\r\n]{SIGN}.*{_CALL}"
 
 
 def write(table: DataTable) -> DataFile:

@@ -32,6 +32,11 @@ from labelscore.sources.table.loading import Loader
 from labelscore.sources.table.proposing.predictions import propose_for_joining
 from labelscore.sources.table.proposing.proposal import Beside, propose
 from labelscore.sources.table.proposing.transposing import with_items_in_rows
+from labelscore.sources.table.rows_and_spans import (
+    label_sets_among_questions,
+    mixed_documents,
+    with_cells_as_written,
+)
 from labelscore.sources.table.spans import span_documents
 from labelscore.sources.table.table import PLACE
 
@@ -121,9 +126,13 @@ def read_predictions(
     with Loader(options, warnings, labeler) as loader:
         draft = loader.read(loader.find(data))
         layout = propose_for_joining(draft, header, is_truth=is_truth)
+        if mixed := label_sets_among_questions(draft, layout, header):
+            layout = with_cells_as_written(layout)
         block = build_block(draft.table, layout, ANY_DOCUMENT, options, warnings)
     is_keyed = layout.id_column or layout.document_column or options.join == "text"
     warnings.note(f"Columns joined {'in' if is_keyed else 'in order'}: {layout.describe()}.")
+    if mixed:
+        return list(mixed_documents(block, mixed, warnings))
     has_spans = any(one.kind is Kind.SPANS for one in layout.answers)
     if has_spans:
         return span_documents(block, warnings, predicted=True)

@@ -16,6 +16,7 @@ from labelscore.sources.table.formats.files import choose_sheet, read_grids
 from labelscore.sources.table.heading import Heading, find_headings
 from labelscore.sources.table.proposing.draft import Draft
 from labelscore.sources.table.proposing.files import decide_files
+from labelscore.sources.table.proposing.own_files import with_own_layout
 from labelscore.sources.table.proposing.stacking import stack
 from labelscore.sources.table.proposing.tools import count_spare_cells, with_tools_layout
 from labelscore.sources.table.table import read_table
@@ -70,7 +71,8 @@ class Loader(ExitStack):
         heading, spare = found.heading, count_spare_cells(found.heading.names)
         table = read_table(found.name, heading, self._options, self._warnings, spare_cells=spare)
         draft = Draft(table, self._options, self._warnings, dict(heading.roles))
-        return with_tools_layout(draft, is_source=self._labeler is None)
+        is_source = self._labeler is None
+        return with_tools_layout(with_own_layout(draft, is_source=is_source), is_source=is_source)
 
     def _find_in(self, name: str, data: object, *, is_alone: bool) -> list[Found]:
         options, is_source = self._options, self._labeler is None

@@ -31,7 +31,7 @@ def span_documents(block: Block, warnings: Warnings, *, predicted: bool) -> list
         if not cells:
             continue
         try:
-            spans = {key: _span_list(cell) for key, cell in cells.items()}
+            spans = {key: span_list(cell) for key, cell in cells.items()}
             version = read_spans(spans, document.text, warnings, predicted=predicted)
         except InputError as error:
             whose = "the reviewer" if owners[index] == REVIEWER else quote(labeler)
@@ -43,7 +43,8 @@ def span_documents(block: Block, warnings: Warnings, *, predicted: bool) -> list
     return documents
 
 
-def _span_list(cell: str) -> list[object]:
+def span_list(cell: str) -> list[object]:
+    """Read the list of spans in a cell. A blank has none."""
     if fold(cell) in MISSING_MARKS or not cell:
         return []
     if (spans := as_list(cell)) is None:
@@ -73,4 +74,6 @@ def _document_id(document: str, row_id: str | None, row: int, rows: int) -> str:
         return row_id or ANY_DOCUMENT
     if document == MADE_UP_DOCUMENT:
         return row_id or str(row + 1)
-    return document if rows == 1 and row_id is None else f"{document}/{row_id or row + 1}"
+    return (
+        document if rows == 1 and row_id in (None, document) else f"{document}/{row_id or row + 1}"
+    )

@@ -191,7 +191,7 @@ def test_conll_drops_nested_spans_only_if_asked(tmp_path):
     project = unreviewed_spans({"x": [[0, 3, "B"], [0, 12, "A"]]})
     evaluation, path = labelscore.score(project, agreement=True), tmp_path / "a.conll"
 
-    with pytest.raises(InputError, match="nest or overlap in document 'd0'.*flatten"):
+    with pytest.raises(InputError, match=r"nest or overlap in document 'd0'.*flatten"):
         evaluation.export().save(path)
     evaluation.export(flatten=True).save(path)
 
@@ -239,3 +239,42 @@ def test_the_order_of_documents_and_labelers_changes_nothing():
 def test_rows_come_in_the_order_of_the_table():
     source = table(document="xyxy", reviewer="abab", ann="abab")
     assert [one.id for one in exported(source).items] == list("0123")
+
+
+AWKWARD = [
+    {"id": "007", "text": "=1+1", "reviewer": "-1", "ann": "-1"},
+    {"id": "-x(1)", "text": "@ann thanks", "reviewer": "=a", "ann": "=a"},
+    {"id": "=z", "text": "- a\n- f(x)", "reviewer": "-1", "ann": "=a"},
+]
+READ_BACK = {
+    "every kind of question": every_kind_project(),
+    "rows and spans": mixed_project(documents=5),
+    "awkward ids and texts": AWKWARD,
+    "no ids": [{"reviewer": "a", "ann": "a"}, {"reviewer": "b", "ann": "a"}],
+    "spans": spans_project([{"reviewer": own, "x": []} for own in ([[0, 3, "A"]], [])]),
+}
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet", "jsonl"])
+@pytest.mark.parametrize("name", READ_BACK)
+def test_the_file_reads_back_as_ground_truth(name, ending, tmp_path):
+    path, before = tmp_path / f"labels.{ending}", labelscore.score(READ_BACK[name])
+    before.export().save(path)
+
+    after = labelscore.score(READ_BACK[name], truth=path)
+
+    assert after.export().to_arrow() == before.export().to_arrow()
+    assert [one.code for one in after.warnings] == [one.code for one in before.warnings]
+
+
+def test_a_document_with_no_final_label_does_not_read_back_as_having_no_spans(tmp_path):
+    ada = [0, 3, "A"]
+    project, path = unreviewed_spans({"x": [ada], "y": [ada]}, {"x": [ada], "y": []}), "a.csv"
+    exported(project).save(tmp_path / path)
+    assert labelscore.score(project, truth=tmp_path / path).scores.accuracy == 1
+
+
+def test_the_file_is_a_source_for_the_next_model(tmp_path):
+    exported(table(ann="aab", bob="aab")).save(tmp_path / "labels.csv")
+    scores = labelscore.score(tmp_path / "labels.csv", table(prediction="abb")).scores
+    assert (scores.correct, scores.total) == (2, 3)

@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+import labelscore
 from labelscore.analysis.mistakes.suspects import list_suspects
 from labelscore.models.results import Filters
 from tests.support.analysis import mixed_project, rows_project, spans_project
@@ -145,3 +146,66 @@ def test_another_class_on_the_reviewers_own_edges_is_the_strongest(evaluated):
     found = list_suspects(evaluated(project), ALL).items
 
     assert [(one.position.start, len(one.agreeing)) for one in found] == [(10, 2), (0, 3)]
+
+
+def test_a_vote_of_good_labelers_outweighs_a_larger_one_of_poor_ones(evaluated):
+    truth, guesses = list("ABC" * 20), list("AAABBBCCC" * 7)[:60]
+    good = {name: [*truth, None, "B"] for name in ("g1", "g2")}
+    poor = {f"p{shift}": [*guesses[shift:], *guesses[:shift], "B", None] for shift in (0, 3, 6)}
+    project = rows_project([*truth, "A", "A"], per_document=1, **good, **poor)
+    for document in project["documents"][-2:]:
+        given = document["labelers"].items()
+        document["labelers"] = {name: own for name, own in given if own["answers"]["q"] != [None]}
+
+    first, second = list_suspects(evaluated(project), ALL).items
+
+    assert (len(first.agreeing), len(second.agreeing)) == (2, 3)
+    assert first.probability > 0.9 > 0.5 > second.probability
+
+
+def test_good_labelers_raise_a_doubt_although_they_are_no_majority(evaluated):
+    truth, guesses = list("ABC" * 20), list("AAABBBCCC" * 7)[:60]
+    good = {name: [*truth, "B"] for name in ("g1", "g2")}
+    poor = {f"p{shift}": [*guesses[shift:], *guesses[:shift], "A"] for shift in (0, 3, 6)}
+
+    [found] = list_suspects(evaluated(rows_project([*truth, "A"], **good, **poor)), ALL).items
+
+    assert (found.row, found.suggested.id, found.with_reviewer) == (61, "B", 3)
+
+
+def test_a_lone_model_doubts_the_reviewer_where_it_is_sure():
+    truth, answers = list("AABBAB"), ["B", "B", "A", "B", "A", "no idea"]
+    confidence = [0.7, 0.4, 0.99, 0.9, 0.9, 1]
+
+    found = labelscore.score_answers(truth, answers, confidence=confidence).suspects()
+
+    assert [(one.row, one.probability) for one in found.items] == [(3, 0.99), (1, 0.7)]
+    assert found.checked == 6
+
+
+def test_a_lone_models_confident_spans_are_suspects(evaluated):
+    spans = [[0, 3, "B", 0.9], [10, 13, "A", 0.8], [20, 23, "A", 0.3]]
+    project = spans_project([{"reviewer": [[0, 3, "A"], [30, 33, "A"]], "m": spans}])
+
+    found = list_suspects(evaluated(project), ALL).items
+
+    assert [(one.kind, one.probability) for one in found] == [("other_class", 0.9), ("added", 0.8)]
+
+
+def test_an_item_that_a_correction_changed_or_kept_is_no_suspect():
+    rows = [{"id": at, "reviewer": "AAAB"[at], "ann": "B", "bob": "B"} for at in range(4)]
+    corrections = [{"id": 0, "answer": "A"}, {"id": 1, "answer": "B"}]
+
+    found = labelscore.score(rows, corrections=corrections).suspects()
+
+    assert ([one.id for one in found.items], found.settled) == (["2"], 1)
+
+
+def test_a_span_that_a_correction_kept_is_no_suspect():
+    theirs = [[0, 3, "B"], [10, 13, "B"]]
+    project = spans_project([{"reviewer": [[0, 3, "A"], [10, 13, "A"]], "x": theirs, "y": theirs}])
+    kept = [{"id": "d0", "start": 0, "end": 3, "answer": "A"}]
+
+    found = labelscore.score(project, corrections=kept).suspects()
+
+    assert [one.position.start for one in found.items] == [10]
