@@ -23,7 +23,7 @@ def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None
     selection = after.selector.select(filters or Filters())
     later = after.result(selection.filters)
     known = _select_known(before, selection.filters)
-    earlier = before.result(known.filters) if known else None
+    earlier = _with_positive_of(after, before).result(known.filters) if known else None
     old_scopes = {(one.section, one.id): one for one in (scopes_of(before, known) if known else [])}
 
     overall, labelers, questions = [], [], []
@@ -73,6 +73,14 @@ def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None
         ],
         covered=cover(after, selection, matrices=selection.targets),
     )
+
+
+def _with_positive_of(after: ScoredRun, before: ScoredRun) -> ScoredRun:
+    """See the earlier run with the later one's positive class, if it has that class."""
+    try:
+        return before.with_positive(after.run.options.positive)
+    except InputError:
+        return before
 
 
 def _select_known(scored_run: ScoredRun, filters: Filters) -> Selection | None:

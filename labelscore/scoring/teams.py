@@ -55,8 +55,7 @@ def find_teams(item: Ints, hashes: Ints, items: int) -> tuple[Ints, Ints]:
     sums = np.zeros(items, np.int64)
     np.add.at(sums, item, hashes)
     # There are mostly few teams, so searching them is quicker than an argsort of the items.
-    ordered = np.sort(sums)
-    distinct = ordered[run_starts(ordered)]
+    distinct = _distinct(sums)
     return distinct, distinct.searchsorted(sums)
 
 
@@ -92,7 +91,7 @@ def common_teams(parts: Sequence[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
     """Concatenate several pairs of hashes and indexes into them, so that each hash comes once."""
     if len(parts) == 1:
         return parts[0]
-    hashes = np.unique(concatenate([own for own, _ in parts]))
+    hashes = _distinct(concatenate([own for own, _ in parts]))
     return hashes, concatenate([hashes.searchsorted(own)[team] for own, team in parts])
 
 
@@ -119,6 +118,8 @@ def cells_by_team(
         own = cells.take(teams.entry[kept])._replace(number=teams.count[kept])
         parts.append(TeamCells(teams.hashes, teams.team[kept], own))
         is_left[teams.entry] = False
+        if not is_left.any():
+            return parts[0]
     known = cells.take(is_left & is_whole[matrix.version])
     places = int(place.max(initial=0)) + 1
     distinct, team = find_teams(place[is_whole], hashes[is_whole], places)
@@ -126,3 +127,9 @@ def cells_by_team(
     return join_team_cells(
         [*parts, TeamCells(distinct, team[place][known.group], known, is_complete)]
     )
+
+
+def _distinct(hashes: Ints) -> Ints:
+    """Sort the hashes and drop repeats, which takes `np.unique` many times as long."""
+    ordered = np.sort(hashes)
+    return ordered[run_starts(ordered)]

@@ -153,9 +153,10 @@ class RowTarget(Target):
     def _count_teams(
         self, layout: BlockLayout, truth: Ints, predicted: Ints, classes: int
     ) -> TeamCounts:
-        keep = self._is_counted(truth, predicted)
+        is_counted = self._is_counted(truth, predicted)
+        keep = slice(None) if is_counted.all() else is_counted
         row, group = layout.rows.paired_rows()[keep], layout.rows.pair_groups[keep]
-        hashes, team = find_teams(row, layout.group_hashes[group], int(layout.block.rows.sum()))
+        hashes, team = find_teams(row, look_up(layout.group_hashes, group), int(layout.block.rows.sum()))
         labels = group, truth[keep], predicted[keep]
         return count_teams(hashes, team[row], labels, layout.groups, classes)
 

@@ -18,5 +18,5 @@ def list_labelers(store: AppStore, page: ApiPage, search: str = "") -> Listing[L
 
 @router.get("/{labeler_id:path}")
 def get_labeler(store: AppStore, labeler_id: str) -> LabelerHistory:
-    """Give a labeler's trend against the others on the same projects, and recurring confusions."""
+    """Give a labeler's trend against the others on the same items, and recurring confusions."""
     return store.labelers.get(labeler_id)

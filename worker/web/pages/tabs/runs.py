@@ -37,7 +37,10 @@ def _differences(view: View, runs: list[RunSummary]) -> dict[int, str | None]:
     for run, before in pairwise(runs):
         new, old = run.main_score, before.main_score
         # The supported F1 is called F1 where the two are equal.
-        scores = {(one.metric.removeprefix("supported_"), one.question) for one in (new, old)}
+        scores = {
+            (one.metric.removeprefix("supported_"), one.question, each.options.positive)
+            for one, each in ((new, run), (old, before))
+        }
         # Only the labels show whether two equal shares are of the same items.
         is_whole = set(coverages[run.id].values()) <= {1}
         is_comparable = len(scores) == 1 and is_whole and coverages[run.id] == coverages[before.id]
