@@ -21,6 +21,7 @@ from labelscore.scoring.counts import Counts
 from labelscore.scoring.reading.models import require_named
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.scorer import Scorer
+from labelscore.sources.batches import as_one_batch
 from labelscore.sources.opening import load_predictions, open_source
 from labelscore.sources.source import Source
 
@@ -96,7 +97,7 @@ def open_with_predictions(
             except InputError:
                 raise error from None
         yield (
-            source,
+            as_one_batch(source, options) if options.batch else source,
             [
                 load_predictions(labeler, predicted, options, header=source.header)
                 for labeler, predicted in predictions.items()

@@ -70,6 +70,7 @@ _truth = _group("Ground truth")
 _table = _group("Tables")
 _tool = _group("CoNLL and tools' exports")
 _joining = _group("Joining predictions", stage="counting")
+_batches = _group("Batches")
 _spans = _group("Spans", stage="counting")
 _answers = _group("Answers and classes", stage="counting")
 _labelers = _group("Labelers", stage="counting")
@@ -127,6 +128,23 @@ class Declaration(_Base):
     ratings: bool = _table("The answers are numbers on a scale.", default=False)
     as_classes: bool = _table(
         "The cells are classes, even if they look like lists or ratings.", default=False
+    )
+
+    batch: str | None = _batches(
+        "The source is this batch of the project. In the service it is added, or replaces the "
+        "batch of that name.",
+        "NAME",
+        stage="describing",
+    )
+    replace_batches: bool = _batches(
+        "In the service, this source takes the place of all that the project has.",
+        default=False,
+        stage="describing",
+    )
+    repeated_items: Literal["same", "other"] | None = _batches(
+        "Whether an id that comes again in a later batch is the same item, which then counts "
+        "once. By default the texts or the labels decide.",
+        stage="counting",
     )
 
     tag_column: list[str] = _tool("A CoNLL column of tags, by number or name.", "N|NAME", [])

@@ -159,6 +159,9 @@ class Block(Struct):
     table_rows: Ints | None = None
     # The number that a spreadsheet shows beside each row. Only a table with no ids needs them.
     file_rows: Ints | None = None
+    # The models that sent predictions for single batches. For each, the rows of a table or else
+    # the documents on which those outrank its predictions for the whole project.
+    final_items: dict[str, Ints] = {}
     # Set only on a block of predictions.
     placement: Placement | None = None
     # By question and label set, where corrections were applied. Only a joined block has any.

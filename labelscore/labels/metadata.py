@@ -10,6 +10,8 @@ from labelscore.models.header import as_text
 
 # The code of an item that has no value in a field. Code `1 + i` stands for `values[i]`.
 NO_VALUE = 0
+# The field that says which batch an item is of.
+BATCH = "batch"
 
 
 class MetadataColumn(Struct):

@@ -71,3 +71,10 @@ class Names:
         id_ = self.ids[index]
         name = next((names[index] for names in self._names[1:] if names[index]), id_)
         return quote(id_) if name == id_ else f"{quote(name)} (id {quote(id_)})"
+
+
+def by_number(name: str) -> list[str | int]:
+    """A key that sorts names as people count, so that `week10` comes after `week2`."""
+    return [
+        int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]{1,18})", name))
+    ]

@@ -143,6 +143,8 @@ class Header(_Declared):
     skipped: list[Skipped] = []
     # The table reader sets it, since predictions may call their ids and texts as the table does.
     table_layout: SkipJsonSchema[TableLayout | None] = None
+    # The names of its batches, in order, if it is made of any.
+    batches: SkipJsonSchema[list[str]] = []
 
     @model_validator(mode="after")
     def _unique_ids(self) -> Self:

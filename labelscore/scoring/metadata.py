@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 
 import numpy as np
@@ -12,7 +12,7 @@ from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Ints, Mask, count_codes, ints, look_up, narrow, starts_of
 from labelscore.labels.block import Block
 from labelscore.labels.metadata import NO_VALUE, MetadataColumn
-from labelscore.labels.names import Names, fold
+from labelscore.labels.names import Names, by_number, fold
 from labelscore.models.results import MetadataField
 from labelscore.scoring.layout import KeptItems, Slices
 
@@ -147,11 +147,17 @@ def _both(one: KeptItems | None, other: KeptItems) -> KeptItems | None:
     return KeptItems(one.rows & other.rows, one.documents & other.documents) if one else other
 
 
-def value_order(value: str | None) -> tuple[int, float, str]:
-    """A key that sorts a field's values: numbers by size, then words, and last no value."""
+def value_order(
+    value: str | None, listed: Sequence[str] = ()
+) -> tuple[int, float, list[str | int]]:
+    """A key that sorts a field's values: those `listed`, numbers, words, and last no value."""
     if value is None:
-        return 2, 0, ""
-    return (0, float(value), value) if _NUMBER.fullmatch(value) else (1, 0, fold(value))
+        return 3, 0, []
+    if value in listed:
+        return 0, listed.index(value), []
+    return (
+        (1, float(value), [value]) if _NUMBER.fullmatch(value) else (2, 0, by_number(fold(value)))
+    )
 
 
 def _commonest_first(counts: Mapping[str, int]) -> dict[str, int]:

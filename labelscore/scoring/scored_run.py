@@ -13,6 +13,7 @@ from pydantic import BaseModel, TypeAdapter
 from labelscore.errors import InputError, errors_within, printable
 from labelscore.labels.arrays import Ints, Mask, ints, look_up, narrow, starts_of
 from labelscore.labels.block import REVIEWER, Block
+from labelscore.labels.metadata import BATCH
 from labelscore.models.header import Header, Skipped
 from labelscore.models.options import Options
 from labelscore.models.results import Filters, MetadataField, Named, Result, Run
@@ -366,7 +367,8 @@ class ScoredRun:
                 for value, scores in zip(values[name], scored, strict=True)
                 if scores["by_labeler"]
             ]
-            entries += sorted(own, key=lambda entry: value_order(entry["value"]))
+            listed = self.header.batches if name == BATCH else []
+            entries += sorted(own, key=lambda entry: value_order(entry["value"], listed))
         return entries
 
     def _count_where(self, where: Conditions) -> tuple[Counts, Mask]:

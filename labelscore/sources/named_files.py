@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from labelscore.errors import InputError, encodable
+from labelscore.labels.names import by_number
 from labelscore.sources.members import Member, list_members
 from labelscore.sources.recognition import holds_labels
 
@@ -34,7 +35,9 @@ def name_of(path: Path) -> str:
 
 def members_with_labels(path: Path) -> dict[str, Member]:
     """The files of labels in a folder or zip, in order, each under its path within it."""
-    members = sorted(filter(holds_labels, list_members(path)), key=lambda member: member.parts)
+    members = sorted(
+        filter(holds_labels, list_members(path)), key=lambda one: [*map(by_number, one.parts)]
+    )
     return {"/".join(member.parts): member for member in members}
 
 

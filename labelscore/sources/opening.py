@@ -1,7 +1,7 @@
 """Opening a project and its predictions, wherever they are: at an address, or in memory."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -11,9 +11,12 @@ from typing import Any, NamedTuple
 from labelscore.addresses import scheme_of
 from labelscore.errors import InputError, errors_within
 from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.names import by_number
 from labelscore.models.header import Header
 from labelscore.models.options import Options
+from labelscore.sources.batches import open_batch
 from labelscore.sources.fetch import Fetch, fetch
+from labelscore.sources.file_batches import open_as_batches
 from labelscore.sources.formats import (
     formats_of,
     holds_versions,
@@ -21,7 +24,13 @@ from labelscore.sources.formats import (
     read_predictions,
     read_truth,
 )
-from labelscore.sources.named_files import NamedFiles, members_with_labels, name_of, unpacked
+from labelscore.sources.named_files import (
+    NamedFiles,
+    by_number,
+    members_with_labels,
+    name_of,
+    unpacked,
+)
 from labelscore.sources.recognition import recognise
 from labelscore.sources.source import Source
 from labelscore.sources.truth import with_truth
@@ -43,20 +52,25 @@ def open_source(
     fetcher: Fetch = fetch,
     truth: object = None,
     predictions: Iterable[object] = (),
+    labelers: Collection[str] = (),
 ) -> Iterator[Source]:
     """Open a project, with its ground truth joined in if that is in another place.
 
     `given` is a path, an address, a list of those, or data in memory. `truth` stands in for
     `options.truth`. The `predictions` that will be joined later only help to tell how the source
     is laid out. Every address goes through `fetcher`, so whatever confines the source confines the
-    others too. Blocks can be read until the context ends.
+    others too. If the source is a batch, `labelers` are those of the project's other batches.
+    Blocks can be read until the context ends.
     """
     if truth is None:
         truth = options.truth
     with ExitStack() as downloads:
         data, name, shared = downloads.enter_context(_fetched_source(given, fetcher))
         hints = [_glimpse(one, fetcher, downloads) for one in predictions]
-        if truth is None:
+        if truth is None and options.batch:
+            opener = partial(_open, data, name=name, predictions=hints)
+            source = open_batch(opener, options, labelers)
+        elif truth is None:
             source = _open(data, options, name, predictions=hints)
         else:
             apart = downloads.enter_context(_fetched(truth, fetcher))
@@ -93,6 +107,9 @@ def _fetched_source(given: object, fetcher: Fetch) -> Iterator[_Input]:
     each = [given]
     if isinstance(given, list | tuple) and given and isinstance(given[0], str | os.PathLike):
         each = list(given)
+        # A shell lists `week*.csv` by letter, which is no order that the user chose.
+        if (names := list(map(str, each))) == sorted(names):
+            each.sort(key=lambda one: by_number(str(one)))
     with ExitStack() as stack:
         inputs = [stack.enter_context(_fetched(one, fetcher)) for one in each]
         data, name, shared = inputs[0]
@@ -120,7 +137,9 @@ def _open(data: object, options: Options, name: str | None, **beside: Any) -> So
             return replace(_open(files, options, name, **beside), stem=name_of(data))
     if isinstance(data, NamedFiles) and (formats := formats_of(data, options)) != {"table"}:
         with errors_within(name):
-            return open_versions(data, formats, options, name or "the files")
+            name = name or "the files"
+            batches = open_as_batches(data, options, name, beside.get("predictions", ()))
+            return batches or open_versions(data, formats, options, name)
     return open_project(data, options, name, **beside)
 
 

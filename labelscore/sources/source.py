@@ -22,6 +22,11 @@ from labelscore.models.header import Header
 # How much of a source makes one block.
 BLOCK_BYTES = 2 * limits.MIB
 
+WITHOUT_REVIEWER = (
+    "With no reviewer, `labelscore agreement` compares the labelers with each other, and "
+    "--majority scores them against their vote."
+)
+
 # A reader that works by column gives a whole block. The others give documents.
 Labels = Block | Iterable[Document]
 
@@ -64,10 +69,7 @@ class Source:
 
 def no_reviewer(problem: str, remedy: str) -> InputError:
     """Make the error for a source with no ground truth, with the ways to do without one."""
-    return InputError(
-        f"{problem} {remedy} With no reviewer, `labelscore agreement` compares the labelers with "
-        "each other, and --majority scores them against their vote."
-    )
+    return InputError(f"{problem} {remedy} {WITHOUT_REVIEWER}")
 
 
 def as_block(labels: Labels, warnings: Warnings, header: Header | None = None) -> Block:

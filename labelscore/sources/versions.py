@@ -34,8 +34,6 @@ _Parts = tuple[Header, list[Block], list[Predictions]]
 
 def open_versions(files: NamedFiles, formats: set[str], options: Options, name: str) -> Source:
     """Open files of these formats as one project, with a labeler named after each file."""
-    if options.files_are == "batches":
-        raise InputError("only tables can be batches. Leave out --files-are.")
     by_labeler = dict(zip(files.short_names(), files.paths.items(), strict=True))
     warnings = Warnings()
     warnings.decide(FILE_FOR_EACH_LABELER, examples=by_labeler)

@@ -7,6 +7,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from labelscore.errors import InputError, PredictionsError
+from labelscore.labels.batches.overlay import overlaid
 from labelscore.labels.block import REVIEWER, Block
 from labelscore.labels.joining.deciding import Join, ask_if_unrelated, decide_join, decide_order
 from labelscore.labels.joining.layers import with_label_sets_of
@@ -168,7 +169,8 @@ class Predictions:
         """The block with these labels under a labeler's code, and how many found their place."""
         warnings = block.warnings.copy()
         block = replace(block, warnings=warnings)
-        if (replaced := block.version_labeler == code).any():
+        final = None if code == REVIEWER else block.final_items.get(self.labeler)
+        if final is None and (replaced := block.version_labeler == code).any():
             if code == REVIEWER:
                 warnings.decide(REPLACED_REVIEWER)
             else:
@@ -183,7 +185,10 @@ class Predictions:
             else:
                 block = self._matcher.with_predicted_rows(block, self._offset)
                 own, match = self._match(block)
-            return add_versions(block, own, match, code, header, self._options), match.placed
+            joined = add_versions(block, own, match, code, header, self._options)
+        if final is not None:
+            joined = overlaid(joined, code, len(block.version_labeler), final)
+        return joined, match.placed
 
     def _match(self, block: Block) -> tuple[Block, Match]:
         own, options = self.block, self._options

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labelscore.errors import InputError
+from labelscore.labels.block import Block
 from labelscore.labels.build import build_block as block_of_documents
 from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.labels.joining.matching import ANY_DOCUMENT
@@ -23,6 +24,7 @@ from labelscore.models.fields import plain_name
 from labelscore.models.header import Header, LabelSet, Question, Skipped
 from labelscore.models.layout import Kind, TableLayout
 from labelscore.models.options import Options
+from labelscore.sources.batches import Batch, combine
 from labelscore.sources.source import Labels, Source
 from labelscore.sources.table.arrow import release_memory
 from labelscore.sources.table.blocks import build_block
@@ -31,6 +33,7 @@ from labelscore.sources.table.column import Column
 from labelscore.sources.table.loading import Loader
 from labelscore.sources.table.proposing.predictions import propose_for_joining
 from labelscore.sources.table.proposing.proposal import Beside, propose
+from labelscore.sources.table.proposing.stacking import split_batches
 from labelscore.sources.table.proposing.transposing import with_items_in_rows
 from labelscore.sources.table.rows_and_spans import (
     label_sets_among_questions,
@@ -38,7 +41,7 @@ from labelscore.sources.table.rows_and_spans import (
     with_cells_as_written,
 )
 from labelscore.sources.table.spans import span_documents
-from labelscore.sources.table.table import PLACE
+from labelscore.sources.table.table import FILE, PLACE
 
 LIST_DECISIONS = {
     Kind.SEVERAL_ANSWERS: Decision(
@@ -76,18 +79,34 @@ def open_project(
         others = [(one, False) for one in predictions if not _is_same(one, data)] + [(truth, True)]
         beside = [found for one in others if (found := _look_at(*one, options, loader))]
         layout = propose(draft, beside)
-        block = build_block(draft.table, layout, MADE_UP_DOCUMENT, options, warnings)
-    dropped = [name for name in layout.metadata if name not in block.row_meta]
-    layout = layout.model_copy(
-        update={"metadata": list(block.row_meta), "unused": layout.unused + dropped}
-    )
+        # Each batch is made into a block alone, as the service does.
+        parts = split_batches(draft.table) if layout.files_are == "batches" else {}
+        if layout.document_column == FILE:
+            layout = layout.model_copy(update={"document_column": None})
+        blocks = [
+            build_block(table, layout, MADE_UP_DOCUMENT, options, warnings)
+            for table in parts.values() or [draft.table]
+        ]
+    kept = [name for name in layout.metadata if any(name in one.row_meta for one in blocks)]
+    dropped = [name for name in layout.metadata if name not in kept]
+    layout = layout.model_copy(update={"metadata": kept, "unused": layout.unused + dropped})
     warnings.note(f"Columns: {layout.describe()}.")
     unnamed = (f"column {place + 1}" for place in draft.table.unnamed)
     skipped = [Skipped(id=id_, reason="The column has no name.", column="other") for id_ in unnamed]
     header = Header(skipped=[*skipped, *draft.skipped.values()], table_layout=layout)
-    del draft
+    names = list(parts)
+    del draft, parts
     release_memory()
+    if not names:
+        return _as_source(blocks[0], header, layout, options, warnings)
+    sources = (_as_source(block, header, layout, options, Warnings()) for block in blocks)
+    return combine(list(map(Batch, names, sources)), options, "the data", warnings)
 
+
+def _as_source(
+    block: Block, header: Header, layout: TableLayout, options: Options, warnings: Warnings
+) -> Source:
+    """A table's block as a source, whose header has the table's questions or label sets."""
     by_question = {one.question: one.kind for one in layout.answers}
     kinds = {id_: by_question.get(id_) or by_question[None] for id_ in block.answers}
     if Kind.SPANS in kinds.values():

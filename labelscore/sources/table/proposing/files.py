@@ -50,9 +50,8 @@ def decide_files(draft: Draft, sheets: Collection[str]) -> None:
         raise InputError(f"it is not clear how {quote_some(files)} belong together.", choices)
     if files_are == "batches":
         if "id" in roles and (repeated or key != roles["id"]):
-            # Each batch counts its ids from the start.
+            # Ids may recur, so until the batches are taken apart, each is a document.
             roles.setdefault("document", FILE)
-        draft.table.columns.setdefault(draft.table.find("batch") or "batch", draft.table[FILE])
     elif key is None or (key == PLACE and "text" not in roles and np.ptp(sizes)):
         raise InputError(
             f"the rows of {quote_some(files)} cannot be matched by their ids, texts or order. "

@@ -145,7 +145,8 @@ def _labeler_in_file_name(draft: Draft, beside: list[Beside]) -> Written:
 
 def _name_of_all(draft: Draft) -> str:
     """The labeler of columns that name none. No one batch's name is true of the others."""
-    return "batches" if draft.layout.files_are == "batches" else draft.table.name
+    is_batch = draft.layout.files_are == "batches" or draft.options.batch
+    return "batches" if is_batch else draft.table.name
 
 
 def _shared_questions(draft: Draft, beside: list[Beside]) -> list[str]:

@@ -48,6 +48,16 @@ def stack(drafts: list[Draft]) -> Draft:
     return both
 
 
+def split_batches(table: Table) -> dict[str, Table]:
+    """Take stacked tables apart again, each under its name and with the columns of all."""
+    names, codes = table[FILE].coded
+    return {
+        name: replace(table.only(own), absent={n: rows[own] for n, rows in table.absent.items()})
+        for code, name in sorted(enumerate(names), key=lambda one: (codes == one[0]).argmax())
+        if (own := codes == code).any()
+    }
+
+
 def likely_answers(draft: Draft) -> list[str]:
     """The columns that could hold answers, going by each one's own name and cells."""
     names = [*draft.free(), *filter(None, map(draft.roles.get, ("answer", "reviewer")))]

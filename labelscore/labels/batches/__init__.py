@@ -1,0 +1,1 @@
+"""Making one project of batches, which were each read alone."""

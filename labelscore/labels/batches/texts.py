@@ -1,0 +1,63 @@
+"""Numbering and gathering the ids and texts of several batches, which may be millions."""
+
+from collections.abc import Sequence
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+
+from labelscore.labels.arrays import Ints, ints
+from labelscore.labels.joining.lookup import TextColumn
+from labelscore.labels.texts import Texts
+
+# Where documents have fewer rows than this on average, lists cost less than buffers.
+_ROWS_FOR_A_BUFFER = 1000
+
+
+def number_texts(columns: Sequence[TextColumn]) -> Ints:
+    """A number for each text of these columns, end to end, which is the same for equal texts."""
+    if any(isinstance(column, Texts) for column in columns):
+        return np.from_dlpack(_as_arrow(columns).dictionary_encode().indices).astype(np.int64)
+    numbers: dict[str, int] = {}
+    return ints(numbers.setdefault(text, len(numbers)) for text in chain.from_iterable(columns))
+
+
+def text_lengths(column: TextColumn) -> Ints:
+    """The length of each text, in bytes."""
+    texts = column if isinstance(column, Texts) else Texts.of(column)
+    return np.diff(texts.ends.astype(np.int64), prepend=0)
+
+
+def by_document(columns: Sequence[TextColumn], taken: Ints, rows: Ints) -> list[Any]:
+    """Take some texts of these columns, end to end, and divide them into documents of `rows`."""
+    texts = _as_arrow(columns).take(_int64_array(taken))
+    bounds = pairwise([0, *rows.cumsum().tolist()])
+    if len(taken) < _ROWS_FOR_A_BUFFER * len(rows):
+        listed = [str(text, "utf-8", "surrogatepass") for text in texts.to_pylist()]
+        return [listed[start:end] for start, end in bounds]
+    _, offsets, data = texts.buffers()
+    ends = np.frombuffer(offsets, np.int64)
+    return [
+        Texts(data[ends[start] : ends[end]].to_pybytes(), ends[start + 1 : end + 1] - ends[start])
+        for start, end in bounds
+    ]
+
+
+def _as_arrow(columns: Sequence[TextColumn]) -> Any:
+    # Only tables need Arrow, so other formats do not pay for importing it.
+    import pyarrow as pa
+
+    arrays = []
+    for column in columns:
+        texts = column if isinstance(column, Texts) else Texts.of(column)
+        offsets = pa.py_buffer(np.append(0, texts.ends).astype(np.int64, copy=False))
+        buffers = [None, offsets, pa.py_buffer(texts.data)]
+        arrays.append(pa.Array.from_buffers(pa.large_binary(), len(texts), buffers))
+    return pa.concat_arrays(arrays)
+
+
+def _int64_array(values: Ints) -> Any:
+    import pyarrow as pa
+
+    buffer = pa.py_buffer(np.ascontiguousarray(values, np.int64))
+    return pa.Array.from_buffers(pa.int64(), len(values), [None, buffer])
