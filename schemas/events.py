@@ -52,7 +52,7 @@ def _in_utc(time: datetime) -> datetime:
 
 def _storable(options: Options) -> Options:
     """Refuse, while the sender can still be told, what could not describe a run."""
-    for field, text in {"name": options.name, "version": options.version}.items():
+    for field, text in options.model_dump(include={"name", "version", "batch"}).items():
         if text is not None and len(_printable(text)) > limits.ID_LENGTH:
             raise ValueError(f"the {field} is longer than {limits.ID_LENGTH} characters")
     if options.version == PREVIOUS:
@@ -300,6 +300,8 @@ class EvaluationCompleted(_Announcement):
     ranking: list[Placing] = Field(default=[], description="The ten best labelers, best first.")
     ranked_by: str = Field(default="supported_f1", description="On a rating, it is `mae`.")
     gate: Gate | None = Field(default=None, description="The outcome of the gate in `options`.")
+    batch: str | None = Field(default=None, description="The batch that its event was for.")
+    note: str | None = Field(default=None, description="Set if it replaced all earlier items.")
 
 
 class EvaluationFailed(_Announcement):

@@ -51,6 +51,8 @@ class Batch(NamedTuple):
     # The models whose predictions were sent for this batch. For each, whether those are newer than
     # any that it sent for the whole project.
     predicted: Mapping[str, bool] = {}
+    # The option of that name, as it was given with this batch.
+    repeated_items: str | None = None
 
 
 def combine(
@@ -61,8 +63,11 @@ def combine(
     Raises:
         InputError: They do not fit together. It is a question where an option can settle it.
     """
-    batches = [batch._replace(source=keeping_lone_block(batch.source)) for batch in batches]
-    return combined(batches, compare(batches, options), name, warnings)
+    batches = [
+        one._replace(source=keeping_lone_block(one.source), repeated_items=options.repeated_items)
+        for one in batches
+    ]
+    return combined(batches, compare(batches), name, warnings)
 
 
 def as_one_batch(source: Source, options: Options) -> Source:
@@ -71,7 +76,7 @@ def as_one_batch(source: Source, options: Options) -> Source:
     return replace(combine([batch], options, source.name), stem=source.stem)
 
 
-def compare(batches: Sequence[Batch], options: Options) -> Repeats:
+def compare(batches: Sequence[Batch]) -> Repeats:
     """Check that the batches fit together, and find the items that several of them have."""
     items = [BatchItems(batch.name, batch.source.read_blocks) for batch in batches]
     kinds = {one.rows is None: one.name for one in items}
@@ -80,7 +85,7 @@ def compare(batches: Sequence[Batch], options: Options) -> Repeats:
             f"The batch {quote(kinds[False])} is a table of answers, and {quote(kinds[True])} is "
             "not. Send both in one format, or as two projects."
         )
-    repeats = find_repeats(items, options.repeated_items)
+    repeats = find_repeats(items, [batch.repeated_items for batch in batches])
     repeats.block_sizes = [one.block_sizes for one in items]
     repeats.is_table = items[0].rows is not None
     return repeats

@@ -26,7 +26,6 @@ from labelscore.sources.formats import (
 )
 from labelscore.sources.named_files import (
     NamedFiles,
-    by_number,
     members_with_labels,
     name_of,
     unpacked,

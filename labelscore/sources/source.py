@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import structs
 
 from labelscore import limits
-from labelscore.errors import InputError
+from labelscore.errors import InputError, PredictionsError
 from labelscore.labels.block import Block
 from labelscore.labels.build import build_block
 from labelscore.labels.document import Document
@@ -58,6 +58,8 @@ class Source:
             warnings.update(self.warnings)
         try:
             return as_block(self.read(index, warnings), warnings, self.header)
+        except PredictionsError:
+            raise
         except InputError as error:
             problem = error.message.removeprefix(f"{self.name}: ")
             raise InputError(f"{self.name}: {problem}", error.choices) from None

@@ -6,6 +6,7 @@ from contextlib import suppress
 from labelscore import limits
 from labelscore.errors import PredictionsError
 from labelscore.labels.block import Block
+from labelscore.labels.metadata import BATCH
 from labelscore.labels.positions import with_character_positions
 from labelscore.models.options import Options
 from labelscore.scoring.counts import Counts
@@ -23,8 +24,11 @@ _UNSAVED_SECONDS = 1
 class BlockWriter:
     """Buffers a few encoded blocks at a time. A small source is written with its result."""
 
-    def __init__(self, context: JobContext, source: Source, scorer: Scorer | None) -> None:
-        """With no scorer, the blocks are counted later, from the store."""
+    def __init__(
+        self, context: JobContext, source: Source, scorer: Scorer | None, first: int = 0
+    ) -> None:
+        """With no scorer, the blocks are counted later. They are stored from position `first`."""
+        self._first = first
         self._context = context
         self._source = source
         self._scorer = scorer
@@ -44,7 +48,10 @@ class BlockWriter:
                 block = self._source.read_block(position)
             if not has_text:
                 block = self._with_final_positions(block, options)
-                block = with_only_categories(block, is_whole_source=self._source.blocks == 1)
+                exempt = [BATCH] if self._source.header.batches else []
+                block = with_only_categories(
+                    block, exempt, is_whole_source=self._source.blocks == 1
+                )
             if self._scorer:
                 # Predictions that do not fit are dealt with once the whole project is in view.
                 with timing("count"), suppress(PredictionsError):
@@ -54,7 +61,7 @@ class BlockWriter:
                     )
             with timing("store"):
                 kept = block if has_text else source_without_text(block, self._source.header)
-                self.unsaved[position] = codec.encode(kept)
+                self.unsaved[self._first + position] = codec.encode(kept)
 
     def _with_final_positions(self, block: Block, options: Options) -> Block:
         """Recount the spans while there is a text, since its outline shows no words or bytes."""

@@ -61,11 +61,13 @@ class DryRun(Store):
             handle_agent_finished(context, job, event, project)
         change = self.changes.last
         self.labels.keep(claim, change)
+        project = replace(project, submissions=change.with_batches(project.submissions))
         self.project = replace(
             project,
             completion=change.completion or project.completion,
             source=change.run.source if change.run else project.source,
             submissions=[*project.submissions, *change.submissions],
+            batches=project.batches if change.batches is None else change.batches,
         )
         return change.run
 
@@ -101,9 +103,9 @@ class _LabelsInMemory(Labels):
     ) -> None:
         self._blocks |= {(claim.job_id, position): data for position, data in labels.items()}
 
-    def block(self, source: StoredSource, position: int) -> Block:
+    def _own_block(self, source: StoredSource, position: int) -> Block:
         data = self._blocks.get((source.job_id, position))
-        return codec.decode(data, Block) if data else super().block(source, position)
+        return codec.decode(data, Block) if data else super()._own_block(source, position)
 
     def predictions(self, labeler: str, job_id: int) -> Predictions:
         if data := self._predictions.get((job_id, labeler)):

@@ -9,9 +9,11 @@ from dataclasses import replace
 from labelscore.errors import InputError, quote
 from labelscore.models.options import Options
 from schemas.events import AgentFinished, ProjectCompleted, RescoreRequested
+from tasks.jobs.batch_changes import is_a_batch, with_batch
+from tasks.jobs.batch_events import handle_agent_with_batches, handle_rescore_of_batches
 from tasks.jobs.committing import NoChange, commit
 from tasks.jobs.context import AttemptResult, JobContext
-from tasks.jobs.inputs import Split, read_inputs
+from tasks.jobs.inputs import Inputs, Split, read_inputs
 from tasks.jobs.options import (
     FOR_ONE_RUN,
     KEPT_WITH_COMPLETION,
@@ -28,8 +30,10 @@ from tasks.jobs.ordering import (
     refuse_future_rivals,
     superseded,
 )
+from tasks.jobs.replaced_items import replacement_warning
+from tasks.store.batches import Completion
 from tasks.store.changes import Change
-from tasks.store.snapshots import Assignment, Completion, ProjectSnapshot
+from tasks.store.snapshots import Assignment, ProjectSnapshot
 from tasks.store.transitions import superseded_note
 
 
@@ -51,15 +55,32 @@ def handle_project_completed(
             return superseded(job, inputs, snapshot, newer)
         if not inputs.suffice_for(request):
             return NoChange.START_OVER
-        change = inputs.scored(snapshot, event.options, from_own_source=True)
-        return replace(
-            change,
-            completion=_without_version(completion),
-            given_name=event.options.name,
-            note=future_note(job) or _reopened_note(replace(snapshot, completion=completion)),
-        )
+        if is_a_batch(completion, snapshot):
+            change = with_batch(context, inputs, _without_version(completion), snapshot)
+        else:
+            change = _with_source(context, inputs, completion, snapshot)
+        reopened = _reopened_note(replace(snapshot, completion=change.completion))
+        notes = filter(None, [future_note(job) or reopened, change.note])
+        return replace(change, given_name=event.options.name, note=" ".join(notes) or None)
 
     return commit(context, job, snapshot, decide)
+
+
+def _with_source(
+    context: JobContext, inputs: Inputs, completion: Completion, snapshot: ProjectSnapshot
+) -> Change:
+    """Put the source that a job has read in the place of all the project's labels."""
+    assert inputs.source is not None
+    read = inputs.source.labels
+    warnings = replacement_warning(context.store.labels, snapshot.source, read)
+    own = inputs.source._replace(labels=replace(read, warnings=warnings))
+    change = replace(inputs, source=own).scored(snapshot, completion.options, from_own_source=True)
+    return replace(
+        change,
+        completion=_without_version(completion),
+        batches=[] if snapshot.batches else None,
+        note=change.run and change.run.note,
+    )
 
 
 def handle_project_reopened(
@@ -118,6 +139,8 @@ def handle_agent_finished(
     context: JobContext, job: Assignment, event: AgentFinished, snapshot: ProjectSnapshot
 ) -> AttemptResult:
     """Score the project again with the agent's labels, or keep them until it is completed."""
+    if event.options.batch or snapshot.batches:
+        return handle_agent_with_batches(context, job, event, snapshot)
     agent = _Agent(context, job, event)
     is_superseded = newer_predictions(job, event.labeler, snapshot) is not None
     request = agent.source_to_read(snapshot)
@@ -130,6 +153,8 @@ def handle_agent_finished(
         refuse_future_rivals(job, snapshot)
         if newer := newer_predictions(job, event.labeler, snapshot):
             return superseded(job, inputs, snapshot, newer)
+        if snapshot.batches:
+            return NoChange.START_OVER
         if not inputs.suffice_for(request := agent.source_to_read(snapshot)):
             return NoChange.START_OVER
         if completion := agent.completion_to_join(snapshot):
@@ -152,6 +177,10 @@ def handle_rescore(
     context: JobContext, job: Assignment, event: RescoreRequested, snapshot: ProjectSnapshot
 ) -> AttemptResult:
     """Score the project under new options, from its stored labels if those will do."""
+    if snapshot.batches:
+        return handle_rescore_of_batches(context, job, event, snapshot)
+    if event.options.batch:
+        raise InputError(f"Project {quote(event.project_id)} has no batches. Leave out --batch.")
 
     def with_new_options(snapshot: ProjectSnapshot) -> Completion:
         if (completion := snapshot.completion) is None:
@@ -176,6 +205,8 @@ def handle_rescore(
         return context.ended("running", woken=inputs.parts)
 
     def decide(snapshot: ProjectSnapshot) -> Change | NoChange:
+        if snapshot.batches:
+            return NoChange.START_OVER
         if not inputs.suffice_for(request := source_to_read(snapshot)):
             return NoChange.START_OVER
         if request and inputs.is_older_than_completion(snapshot):

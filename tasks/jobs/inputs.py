@@ -96,8 +96,9 @@ def read_inputs(
         claim.job_id,
         sets_options=not isinstance(job.event, AgentFinished),
     )
+    batch = job.event.options.batch
     announced = [
-        Submission(labeler, job.order, address is not None, kept_options)
+        Submission(labeler, job.order, address is not None, kept_options, batch=batch)
         for labeler, address in job.event.prediction_files().items()
     ]
     if plan := job.plan:
@@ -118,6 +119,13 @@ def read_inputs(
                 if not is_superseded:
                     raise
     return Inputs(maker, submissions, is_incomplete=len(submissions) < len(announced))
+
+
+def known_labelers(context: JobContext, snapshot: ProjectSnapshot) -> list[str]:
+    """The ids of the labelers in the project's current run."""
+    if snapshot.source is None:
+        return []
+    return list(context.store.runs.load(context.claim.project_id).counts.labelers)
 
 
 @dataclass(frozen=True)
@@ -156,12 +164,14 @@ class _Reader:
     ) -> Inputs | Split:
         """Read the predictions, and then either read the whole source or split it."""
         context, job, has_text = self.context, self.job, self.context.settings.store_text
+        if request.options.batch:
+            request = request._replace(labelers=known_labelers(context, snapshot))
         opening = opened_source(context, self.fetcher, request, if_changed=OutageError)
         with opening as (source, files):
             submissions = [self.with_labels(each, source) for each in announced]
-            chosen = newest([*snapshot.submissions, *submissions])
+            chosen = newest(one for one in [*snapshot.submissions, *submissions] if not one.batch)
             basis = basis_of(snapshot, request.options, chosen)
-            plan = plan_parts(context, job, request.address, basis, source, files)
+            plan = plan_parts(context, job, request, basis, source, files)
             if plan is None:
                 writer = BlockWriter(context, source, self.maker.early_scorer(source, basis))
                 writer.read(range(source.blocks), basis.options, has_text=has_text)

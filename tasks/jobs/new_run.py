@@ -9,7 +9,7 @@ from typing import NamedTuple
 from labelscore.errors import PredictionsError
 from labelscore.labels.block import Block
 from labelscore.labels.joining.predictions import Predictions
-from labelscore.labels.warnings import WarningKind
+from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.models.results import Named, Run
@@ -19,6 +19,7 @@ from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.scorer import Scorer
 from labelscore.sources.source import Source
+from tasks.jobs.batch_source import with_predictions
 from tasks.jobs.context import Stopwatch
 from tasks.jobs.options import agents_among
 from tasks.jobs.verdicts import gate_of, highlights_of
@@ -63,6 +64,8 @@ class SourceLabels:
     counted_on: CountingBasis | None = None
     # Gives a block's counts on that basis, if it has any. Each is asked for once.
     counts_of: Callable[[int], Counts | None] = lambda _: None
+    # These are about the event that brought it, so only that event's run has them.
+    warnings: Warnings = field(default_factory=Warnings)
 
 
 def newest(submissions: Iterable[Submission]) -> dict[str, Submission]:
@@ -110,8 +113,11 @@ class RunMaker:
     def early_scorer(self, source: Source, basis: CountingBasis) -> Scorer | None:
         """A scorer for blocks as they are read, or None if they have to be counted later.
 
-        That is so if some predictions have been deleted, do not fit, or need the whole project.
+        That is so for a batch, and if some predictions have been deleted, do not fit, or need the
+        whole project.
         """
+        if basis.options.batch:
+            return None
         first_block = cache(partial(source.read_block, 0))
 
         def blocks() -> Iterator[Block]:
@@ -140,7 +146,11 @@ class RunMaker:
         if source is None:
             assert snapshot.source is not None
             source = SourceLabels(snapshot.source)
-        misfits: dict[Submission, PredictionsError] = {}
+        load = self._labels.loaders()._replace(predictions=self._load)
+        stored, submissions, misfits = with_predictions(
+            source.stored, snapshot.batches, options, submissions, load, self._job_id
+        )
+        source = replace(source, stored=stored)
         while True:
             chosen = newest(submission for submission in submissions if submission not in misfits)
             basis = basis_of(snapshot, options, chosen)
@@ -148,6 +158,8 @@ class RunMaker:
                 scored_run = self._count(source, basis)
                 break
             except PredictionsError as error:
+                if error.labeler not in basis.predictions:
+                    raise
                 can_answer = self._sets_options and error.labeler not in basis.agents
                 is_own = chosen[error.labeler].order.job_id == self._job_id
                 if is_own or (can_answer and error.choices):
@@ -155,6 +167,7 @@ class RunMaker:
                 misfits[chosen[error.labeler]] = error
         unfit = {submission.labeler for submission in misfits}
         scored_run.counts.warnings.add(UNFIT_PREDICTIONS, len(unfit), examples=unfit)
+        scored_run.counts.warnings.update(source.warnings)
         history = History(
             partial(versions_of, submissions, basis.predictions),
             partial(self._with_versions, source, basis, scored_run),
@@ -173,6 +186,7 @@ class RunMaker:
                 encoded_counts=encoded_counts,
                 summary=summary,
                 highlights=highlights_of(summary),
+                note=" ".join(one.message for one in source.warnings.for_result()) or None,
                 gate=gate_of(replace(scored_run, history=history), basis.agents),
                 labelers=scored_run.counts.labelers,
             )

@@ -33,6 +33,8 @@ class SourceRequest(NamedTuple):
     options: Options
     # The addresses of the predictions that came with it, which help to tell its layout.
     predictions: Sequence[str] = ()
+    # If it is a batch, the labelers of the project's other batches, which help as well.
+    labelers: Sequence[str] = ()
 
     def is_met_by(self, read: "SourceRequest") -> bool:
         """Tell whether labels that were read for another request can serve this one."""

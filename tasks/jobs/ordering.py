@@ -1,22 +1,41 @@
 """The order of events, and what becomes of a job whose event is older than another."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from labelscore.errors import PredictionsError
+from labelscore.labels.names import fold
 from schemas.events import ProjectCompleted, ProjectReopened
+from tasks.jobs.batch_changes import batch_name, batches_of
 from tasks.jobs.inputs import Inputs
 from tasks.jobs.new_run import newest
+from tasks.store.batches import Completion
 from tasks.store.changes import Change
 from tasks.store.clock import FUTURE_SECONDS, as_datetime
 from tasks.store.errors import FutureDateError
 from tasks.store.labels import EventOrder, Submission
-from tasks.store.snapshots import Assignment, Completion, ProjectSnapshot
+from tasks.store.snapshots import Assignment, ProjectSnapshot
 from tasks.store.transitions import superseded_note
 
 
 def newer_completion(job: Assignment, snapshot: ProjectSnapshot) -> EventOrder | None:
-    """The project's completion, if that is newer than this job's event."""
-    return _if_newer(snapshot.completion, job)
+    """The completion that takes the place of this job's event, if a newer one does.
+
+    For a batch, that is one of the same batch, or one that has replaced all the batches.
+    """
+    event = job.event
+    is_plain = not (event.options.batch or snapshot.batches)
+    if not isinstance(event, ProjectCompleted) or is_plain or event.options.replace_batches:
+        return _if_newer(snapshot.completion, job)
+    name = batch_name(Completion(job.order, event.source, event.options, []))
+    rivals = (
+        _if_newer(completion, job)
+        for batch, completion, _ in batches_of(snapshot)
+        if fold(batch) == fold(name)
+        or completion.options.replace_batches
+        or not (completion.options.batch or event.options.batch)
+    )
+    return max(filter(None, rivals), default=None)
 
 
 def newer_reopening(job: Assignment, snapshot: ProjectSnapshot) -> EventOrder | None:
@@ -27,8 +46,8 @@ def newer_reopening(job: Assignment, snapshot: ProjectSnapshot) -> EventOrder | 
 def newer_predictions(
     job: Assignment, labeler: str, snapshot: ProjectSnapshot
 ) -> EventOrder | None:
-    """The labeler's newest predictions, if they are newer than this job's event."""
-    return _if_newer(newest(snapshot.submissions).get(labeler), job)
+    """The labeler's newest predictions for the same batch, if they are newer than this event."""
+    return _if_newer(_rivals(job, snapshot.submissions).get(labeler), job)
 
 
 def refuse_future_rivals(job: Assignment, snapshot: ProjectSnapshot) -> None:
@@ -53,8 +72,11 @@ def superseded(
 ) -> Change:
     """End a job whose event is outdated. Its predictions count if they are the newest and fit."""
     note = superseded_note(newer.job_id)
+    if isinstance(job.event, ProjectCompleted) and snapshot.batches and not job.event.options.batch:
+        # Its predictions are for a source that is no batch of the project.
+        return Change(snapshot, note=note)
     while True:
-        latest = newest([*snapshot.submissions, *inputs.submissions]).values()
+        latest = _rivals(job, [*snapshot.submissions, *inputs.submissions]).values()
         if snapshot.completion is None or set(latest).isdisjoint(inputs.submissions):
             return Change(snapshot, submissions=inputs.submissions, note=note)
         try:
@@ -73,6 +95,11 @@ def future_note(job: Assignment) -> str | None:
         f"Its occurred_at, {_date(job.order)}, is in the future. Until then it outranks every "
         "event that is dated rightly."
     )
+
+
+def _rivals(job: Assignment, submissions: Iterable[Submission]) -> dict[str, Submission]:
+    """Each labeler's newest submission for this job's batch, or with none for the whole project."""
+    return newest(one for one in submissions if one.is_for(job.event.options.batch))
 
 
 def _if_newer(rival: Completion | Submission | None, job: Assignment) -> EventOrder | None:

@@ -22,7 +22,7 @@ from tasks.store.snapshots import Assignment
 def plan_parts(
     context: JobContext,
     job: Assignment,
-    address: str,
+    request: SourceRequest,
     basis: CountingBasis,
     source: Source,
     files: Sequence[OpenFile],
@@ -35,7 +35,7 @@ def plan_parts(
     with context.timing("fetch"):
         identities = [file.identity() for file in files]
     return Plan(
-        address=address,
+        address=request.address,
         options=basis.options.model_dump_json(exclude_defaults=True),
         header=source.header.model_dump_json(),
         read_at=job.started_at,
@@ -46,6 +46,7 @@ def plan_parts(
         revision=basis.revision,
         files=identities,
         agents=Reading().with_agents(basis.agents).agents,
+        labelers=list(request.labelers),
     )
 
 
@@ -57,7 +58,7 @@ def run_part(context: JobContext) -> AttemptResult:
     plan, positions = assignment
     if not plan.is_outdated:
         basis, maker = _basis_of(plan), RunMaker(store.labels, context.timing, claim.project_id)
-        request = SourceRequest(plan.address, basis.options)
+        request = SourceRequest(plan.address, basis.options, labelers=plan.labelers)
         with (
             fetching(context) as fetcher,
             opened_source(

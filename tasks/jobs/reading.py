@@ -87,7 +87,11 @@ def opened_source(
             yield fetched
 
     opening = open_source(
-        request.address, request.options, fetch_and_watch, predictions=request.predictions
+        request.address,
+        request.options,
+        fetch_and_watch,
+        predictions=request.predictions,
+        labelers=request.labelers,
     )
     with ExitStack() as stack:
         try:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select, update
 from schemas.jobs import Job
 from schemas.settings import Settings
 from tasks.store import fence, transitions
-from tasks.store.answers import answer_to
+from tasks.store.answers import answer_to, answered_options
 from tasks.store.clock import FUTURE_SECONDS, NOW
 from tasks.store.database import AnyRow, Database
 from tasks.store.errors import JobStateError, NotFoundError
@@ -16,7 +16,7 @@ from tasks.store.jobs import Jobs
 from tasks.store.projects import Projects, raise_revision
 from tasks.store.purges import Purger
 from tasks.store.retention import forget_text_of_ended_jobs
-from tasks.store.tables import jobs, predictions, projects
+from tasks.store.tables import batches, jobs, predictions, projects
 
 _NO_RETRY = {
     "waiting": "It is scored when its project is completed.",
@@ -60,7 +60,8 @@ class Admin:
                 _retry(connection, job)
             elif answer := answer_to(job, choice, attempts):
                 answers = [*(job.answers or ()), answer]
-                transitions.queue(connection, job_id, **_AFRESH, answers=answers)
+                batch = answered_options(answers).get("batch", job.batch)
+                transitions.queue(connection, job_id, **_AFRESH, answers=answers, batch=batch)
         return self._jobs.summary(job_id)
 
     def retry_dead(self, project_id: str | None = None) -> list[Job]:
@@ -109,6 +110,8 @@ def _take_back_future_dates(connection: Connection, project_id: str) -> None:
     dated = (
         (projects, projects.c.id, projects.c.completed_at, projects.c.completion_job_id),
         (projects, projects.c.id, projects.c.reopened_at, projects.c.reopening_job_id),
+        (batches, batches.c.project_id, batches.c.occurred_at, batches.c.job_id),
+        (batches, batches.c.project_id, batches.c.first_occurred_at, batches.c.first_job_id),
         (predictions, predictions.c.project_id, predictions.c.occurred_at, predictions.c.job_id),
         (jobs, jobs.c.project_id, jobs.c.occurred_at, jobs.c.id),
     )

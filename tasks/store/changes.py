@@ -1,17 +1,19 @@
 """The one commit in which a job changes its project: run, predictions, announcement and `done`."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select, update
 
+from labelscore.labels.names import fold
 from labelscore.models.results import Named
 from schemas.events import AgentFinished, ProjectCompleted, RescoreRequested
 from schemas.settings import Settings
 from tasks.store import fence, transitions
+from tasks.store.batches import Completion, SentBatch, assign_predictions, save_batches
 from tasks.store.clock import NOW
 from tasks.store.database import AnyRow, Database
 from tasks.store.fence import Claim
@@ -21,7 +23,7 @@ from tasks.store.new_runs import NewRun, add_run
 from tasks.store.projects import raise_revision
 from tasks.store.purges import Purger
 from tasks.store.retention import forget_text_of_ended_jobs
-from tasks.store.snapshots import Assignment, Completion, ProjectSnapshot
+from tasks.store.snapshots import Assignment, ProjectSnapshot
 from tasks.store.tables import block_counts, blocks, jobs, predictions, projects
 from tasks.store.transitions import Seconds
 
@@ -52,6 +54,15 @@ class Change:
     read_at: float | None = None
     # When an agent that wrote into the source was heard of.
     written_at: float = 0
+    # The project's batches, if they change.
+    batches: list[SentBatch] | None = None
+    # By the name of a batch, the jobs whose predictions are for it alone from now on.
+    assigned: Mapping[str, Sequence[int]] = field(default_factory=dict)
+
+    def with_batches(self, submissions: Sequence[Submission]) -> list[Submission]:
+        """These submissions, each with the batch that this change assigns it to."""
+        by_job = {job_id: name for name, job_ids in self.assigned.items() for job_id in job_ids}
+        return [replace(one, batch=by_job.get(one.order.job_id, one.batch)) for one in submissions]
 
 
 class CommitOutcome(Enum):
@@ -65,7 +76,7 @@ class CommitOutcome(Enum):
 
 
 class Removed(NamedTuple):
-    """The run that was made without a labeler's predictions."""
+    """The run that was made without a labeler's predictions, or without a batch."""
 
     # It is None if the project is not completed.
     run_id: int | None
@@ -103,7 +114,7 @@ class Changes:
             _keep_labels(connection, claim, change, was_split=job.plan is not None)
             run_id = _apply(connection, claim.project_id, change, job)
             if change.state == "waiting":
-                transitions.release(connection, claim.job_id, state="waiting")
+                transitions.release(connection, claim.job_id, state="waiting", note=change.note)
             else:
                 columns = {"run_id": run_id, "note": change.note, "kind": None, "error": None}
                 if change.run and isinstance(job.event, AgentFinished):
@@ -138,6 +149,13 @@ class Changes:
             connection.execute(remembered.values(state="removed"))
             return Removed(_apply(connection, project_id, change, job=None))
 
+    def remove_batch(self, project_id: str, change: Change) -> Removed | None:
+        """Store the run that was made without a batch. As with `remove`, None is for a retry."""
+        with self._database.transaction() as connection:
+            if fence.lock_project(connection, project_id) != change.snapshot.revision:
+                return None
+            return Removed(_apply(connection, project_id, change, job=None))
+
 
 def _is_anothers_turn(connection: Connection, project: AnyRow, claim: Claim) -> bool:
     """Tell whether another job has reserved the next commit, and still holds its lease."""
@@ -153,7 +171,7 @@ def _is_anothers_turn(connection: Connection, project: AnyRow, claim: Claim) -> 
 
 def _keep_labels(connection: Connection, claim: Claim, change: Change, *, was_split: bool) -> None:
     """Store the source and predictions that the change uses, and drop the rest that it read."""
-    if change.run and change.run.source.job_id == claim.job_id:
+    if change.run and claim.job_id in change.run.source.job_ids:
         add_blocks(connection, claim.job_id, change.run.unsaved)
     else:
         connection.execute(delete(blocks).where(blocks.c.job_id == claim.job_id))
@@ -162,7 +180,8 @@ def _keep_labels(connection: Connection, claim: Claim, change: Change, *, was_sp
         own = predictions.c.job_id == claim.job_id
         kept = predictions.c.labeler.in_([submission.labeler for submission in change.submissions])
         connection.execute(delete(predictions).where(own, ~kept))
-        connection.execute(update(predictions).where(own).values(state="remembered"))
+        batch = next((submission.batch for submission in change.submissions), None)
+        connection.execute(update(predictions).where(own).values(state="remembered", batch=batch))
         connection.execute(delete(block_counts).where(block_counts.c.job_id == claim.job_id))
     else:
         add_submissions(connection, claim.project_id, change.submissions, "remembered")
@@ -193,6 +212,9 @@ def _apply(
             # A mistyped date in the future must not stretch the timeline.
             occurred_at = completion.order.occurred_at
             columns["first_completed_at"] = min(occurred_at, job.arrived_at) if job else occurred_at
+    if change.batches is not None:
+        assign_predictions(connection, project_id, change.assigned)
+        save_batches(connection, project_id, change.batches, snapshot.batches)
     if reopening := change.reopening:
         columns |= {"reopened_at": reopening.occurred_at, "reopening_job_id": reopening.job_id}
     if run := change.run:
@@ -201,7 +223,7 @@ def _apply(
         columns |= {"run_id": run_id, "name": name}
         is_completion = job and isinstance(job.event, ProjectCompleted) and change.completion
         if is_completion and snapshot.submissions:
-            _settle_waiting(connection, project_id, run, run_id, columns["read_at"])
+            _settle_waiting(connection, project_id, change, run_id, columns["read_at"])
         if snapshot.completion and columns["read_at"] < snapshot.written_at and change.read_at:
             # An agent wrote into the source while it was read. A newer run will have its labels.
             add_follow_up(connection, RescoreRequested(project_id=project_id, reread=True))
@@ -216,16 +238,29 @@ def _waiting(connection: Connection, project_id: str) -> Sequence[AnyRow]:
 
 
 def _settle_waiting(
-    connection: Connection, project_id: str, run: NewRun, run_id: int, read_at: float
+    connection: Connection, project_id: str, change: Change, run_id: int, read_at: float
 ) -> None:
-    """End or requeue the agents' jobs that waited for the project's completion."""
+    """End or requeue the agents' jobs that waited for the project's completion, or a batch's."""
+    run = change.run
+    assert run is not None
+    sent = {fold(batch.name) for batch in change.batches or ()}
+    submissions = change.with_batches(change.snapshot.submissions)
+    by_job = {one.order.job_id: one for one in submissions}
     misfits = {submission.order.job_id: why for submission, why in run.misfits.items()}
     for job in _waiting(connection, project_id):
         if job.id in misfits:
             error = misfits[job.id]
             transitions.mark_dead(connection, job.id, "bad_input", error.message, error.choices)
             continue
-        newest = run.chosen[job.labeler]
+        batch = by_job[job.id].batch if job.id in by_job else None
+        if batch is None:
+            newest = run.chosen[job.labeler]
+        elif fold(batch) in sent:
+            rivals = [one for one in [*submissions, *change.submissions] if one.is_for(batch)]
+            own = (one for one in rivals if one.labeler == job.labeler and one not in run.misfits)
+            newest = max(own, key=lambda one: one.order)
+        else:
+            continue
         if newest.order.job_id != job.id:
             note = transitions.superseded_note(newest.order.job_id)
             transitions.finish(connection, job.id, "done", note=note)
@@ -233,7 +268,7 @@ def _settle_waiting(
             # It wrote into the source after the reading began, so it must read the source itself.
             transitions.queue(connection, job.id)
         else:
-            columns = {"run_id": run_id} | _if_absent(run, job.labeler)
+            columns = {"run_id": run_id, "note": None} | _if_absent(run, job.labeler)
             transitions.finish(connection, job.id, "done", **columns)
 
 

@@ -196,6 +196,7 @@ def _arrival(body: bytes, message_id: str | None) -> _Arrival:
         "type": event.type,
         "project_id": event.project_id,
         "labeler": getattr(event, "labeler", None),
+        "batch": event.options.batch,
         "reread": getattr(event, "reread", None),
         "occurred": event.occurred_at and event.occurred_at.timestamp(),
     }

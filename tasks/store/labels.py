@@ -19,13 +19,22 @@ from sqlalchemy import (
 
 from labelscore.labels.block import Block
 from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.names import fold
 from labelscore.models.baselines import BaselineTest
 from labelscore.models.findings import Gate
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.history import Version
+from labelscore.sources.source import Source
 from tasks.store import codec, fence, transitions
+from tasks.store.batch_labels import (
+    Loaders,
+    StoredBatch,
+    StoredBatches,
+    open_batches,
+    stored_batches,
+)
 from tasks.store.database import Database
 from tasks.store.earlier_blocks import FIRST_WITH_READING, upgraded, was_misread
 from tasks.store.errors import LabelsGoneError
@@ -52,6 +61,17 @@ class StoredSource:
     header: Header
     blocks: int
     has_text: bool
+    # The encoded `StoredBatches`, if it is made of batches. `job_id` then read the last of them.
+    batches: bytes | None = field(default=None, repr=False)
+    # Those batches as one source, if they are open already.
+    combined: Source | None = field(default=None, compare=False, repr=False)
+    # The position of its first block. A job that reads several batches stores them end to end.
+    first: int = 0
+
+    @property
+    def job_ids(self) -> set[int]:
+        """The jobs that read its blocks."""
+        return {self.job_id, *(batch.job_id for batch in stored_batches(self.batches))}
 
 
 @dataclass(frozen=True)
@@ -66,6 +86,12 @@ class Submission:
     options: Options = field(compare=False, repr=False)
     # The encoded predictions are held here until they are stored.
     labels: bytes | None = field(default=None, compare=False, repr=False)
+    # The one batch that they are for. None if they are for the whole project.
+    batch: str | None = field(default=None, compare=False)
+
+    def is_for(self, batch: str | None) -> bool:
+        """Whether they are for this batch, in whatever letter case, or with None for all."""
+        return fold(self.batch or "") == fold(batch or "")
 
 
 _ADD_BLOCKS = insert(blocks)
@@ -122,6 +148,7 @@ def add_submissions(
             "labels": submission.labels,
             "options": submission.options.model_dump_json(exclude_defaults=True),
             "state": state,
+            "batch": submission.batch,
         }
         connection.execute(_ADD_PREDICTIONS, row | submission.order._asdict())
 
@@ -133,6 +160,7 @@ class Labels:
         self._database = database
         # A job asks this before each try at its commit, and a stored source never changes.
         self._misread = lru_cache(maxsize=8)(self._find_misread)
+        self._opened = lru_cache(maxsize=2)(self._open_batches)
 
     def write(
         self,
@@ -169,6 +197,23 @@ class Labels:
 
     def block(self, source: StoredSource, position: int) -> Block:
         """One block of a stored source."""
+        if source.batches:
+            return (source.combined or self._opened(source.batches)).read_block(position)
+        return self._own_block(source, source.first + position)
+
+    def of_batch(self, batch: StoredBatch) -> StoredSource:
+        """One batch as a source of its own, without the predictions for it."""
+        header = Header.model_validate_json(batch.header)
+        return StoredSource(batch.job_id, header, batch.blocks, batch.has_text, first=batch.first)
+
+    def loaders(self) -> Loaders:
+        """The functions by which batches load their labels from here."""
+        return Loaders(lambda batch, at: self.block(self.of_batch(batch), at), self.predictions)
+
+    def _open_batches(self, encoded: bytes) -> Source:
+        return open_batches(codec.decode(encoded, StoredBatches), self.loaders())
+
+    def _own_block(self, source: StoredSource, position: int) -> Block:
         data = self._required(_BLOCK, job=source.job_id, at=position)
         block = codec.decode(data, Block)
         is_current = data[0] >= FIRST_WITH_READING
@@ -180,7 +225,9 @@ class Labels:
 
     def were_misread(self, source: StoredSource | None) -> bool:
         """Whether an earlier release stored these labels, and read the source wrongly."""
-        return source is not None and self._misread(source.job_id, source.blocks)
+        if source is None or source.batches:
+            return False
+        return self._misread(source.job_id, source.blocks)
 
     def _find_misread(self, job_id: int, block_count: int) -> bool:
         start = self._database.value(_BLOCK_START, job=job_id, at=0)

@@ -63,6 +63,8 @@ class NewRun:
     gate: Gate | None
     # Each labeler's name, by their id.
     labelers: Mapping[str, str]
+    # What its sender should know about it, such as that it replaced all the earlier items.
+    note: str | None = None
 
     def why_absent(self, labeler: str) -> str | None:
         """Say so if the run has no labeler with this id or name, as when it was mistyped."""
@@ -103,6 +105,7 @@ def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment
         "has_text": run.source.has_text,
         "header": run.source.header.model_dump_json(exclude_defaults=True),
         "counts": run.encoded_counts,
+        "batches": run.source.batches,
     }
     run_id, number = connection.execute(_ADD_RUN, row).one()
     plain_rows = {
@@ -123,6 +126,8 @@ def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment
         scores=run.summary["scores"],
         labelers=len(run.summary["by_labeler"]),
         gate=run.gate,
+        batch=job.event.options.batch if job else None,
+        note=run.note,
         **run.highlights._asdict(),
     )
     return int(run_id)

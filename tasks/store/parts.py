@@ -42,6 +42,8 @@ class Plan(Struct):
     files: list[FileIdentity] = []
     # The agents' own options, as JSON.
     agents: dict[str, str] = {}
+    # The labelers of the project's other batches, if the source is a batch.
+    labelers: list[str] = []
 
     @property
     def is_outdated(self) -> bool:

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, case, delete, exists, insert, 
 
 from tasks.store.clock import NOW
 from tasks.store.purges import purge_log
-from tasks.store.tables import attempts, jobs, projects, purges, upload_uses, uploads
+from tasks.store.tables import attempts, batches, jobs, projects, purges, upload_uses, uploads
 
 _EXPECTED_SECONDS = 24 * 60 * 60
 _AFTER_REPEAT_SECONDS = 10 * 60
@@ -25,12 +25,16 @@ _ITS_USES = upload_uses.c.key == uploads.c.key
 _IS_USED = exists().where(_ITS_USES)
 # A job that has not ended may still read it.
 _IS_AWAITED = exists().where(_ITS_USES, jobs.c.id == upload_uses.c.job_id, ~_HAS_ENDED)
-# The files of a project's completion are read again when a reading option changes.
+# The files of a project's completion, or of its batches, are read again when a reading option changes.
 _IS_CURRENT = exists().where(
     _ITS_USES,
     projects.c.id == upload_uses.c.project_id,
     (upload_uses.c.job_id == projects.c.completion_job_id)
     | projects.c.options.contains(uploads.c.key),
+) | exists().where(
+    _ITS_USES,
+    batches.c.project_id == upload_uses.c.project_id,
+    (upload_uses.c.job_id == batches.c.job_id) | batches.c.options.contains(uploads.c.key),
 )
 _IS_EXPECTED = (uploads.c.expected_events > 0) & (uploads.c.expected_until > NOW)
 _MAY_GO = uploads.c.key.is_not(None) & ~_IS_EXPECTED

@@ -101,7 +101,7 @@ class Runs:
     def _read(self, run_id: int, versions: Sequence[tuple[str, Version]]) -> ScoredRun:
         row = self._row(_RUN, run_id)
         summary, header = run_of(row), Header.model_validate_json(row.header)
-        source = StoredSource(row.blocks_job_id, header, row.block_count, row.has_text)
+        source = StoredSource(row.blocks_job_id, header, row.block_count, row.has_text, row.batches)
         used = sorted(row.predictions.items())
         options, counts = summary.options, codec.decode(row.counts, Counts)
         # An earlier version is read under the options that it came with.
@@ -142,6 +142,6 @@ class Runs:
             header=header,
             counts=counts,
             load_block=load_block,
-            labels_id=source.job_id,
+            labels_id=None if source.batches else source.job_id,
             history=History(kept, with_versions, partial(self._labels.stored_test, row.project_id)),
         )

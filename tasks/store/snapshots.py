@@ -1,6 +1,6 @@
 """What a job needs to know before it works: its own event, and where the project stands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from msgspec import msgpack
@@ -11,6 +11,7 @@ from labelscore.models.options import Options
 from schemas.events import Event, parse_event
 from tasks.store import fence
 from tasks.store.answers import answered_options
+from tasks.store.batches import Completion, SentBatch, sent_batches
 from tasks.store.clock import NOW
 from tasks.store.database import AnyRow, Database
 from tasks.store.errors import LeaseLostError
@@ -35,16 +36,6 @@ class Assignment(NamedTuple):
     plan: Plan | None
 
 
-class Completion(NamedTuple):
-    """The newest event that completed a project, with the options that the project has now."""
-
-    order: EventOrder
-    source: str
-    options: Options
-    # The addresses of the predictions that came with it.
-    predictions: list[str]
-
-
 @dataclass(frozen=True)
 class ProjectSnapshot:
     """A project's source, options and predictions at one revision: the input of its next run.
@@ -64,6 +55,8 @@ class ProjectSnapshot:
     submissions: list[Submission]
     # The newest event that reopened it, even if it has been completed again since.
     reopening: EventOrder | None
+    # In order. It is empty unless a completion has named a batch.
+    batches: list[SentBatch] = field(default_factory=list)
 
     @property
     def is_reopened(self) -> bool:
@@ -75,7 +68,7 @@ _PROJECT_COLUMNS = [
     *projects.c["id", "revision", "given_name", "written_at", "read_at", "run_id"],
     *projects.c["completed_at", "completion_job_id", "source", "options", "prediction_addresses"],
     *projects.c["reopened_at", "reopening_job_id"],
-    *runs.c["blocks_job_id", "block_count", "has_text", "header"],
+    *runs.c["blocks_job_id", "block_count", "has_text", "header", "batches"],
 ]
 _CURRENT_RUN = runs.c.id == projects.c.run_id
 _PROJECT = (
@@ -91,7 +84,7 @@ _ASSIGNMENT = (
     .where(jobs.c.id == bindparam("job"))
 )
 _SUBMISSIONS = select(
-    *predictions.c["labeler", "occurred_at", "job_id", "options"],
+    *predictions.c["labeler", "occurred_at", "job_id", "options", "batch"],
     (predictions.c.state == "remembered") & predictions.c.labels.is_not(None),
 ).where(predictions.c.project_id == bindparam("project"), predictions.c.state != "pending")
 
@@ -131,7 +124,9 @@ class Snapshots:
             options = Options.model_validate_json(row.options)
             completion = Completion(order, row.source, options, row.prediction_addresses or [])
             header = Header.model_validate_json(row.header)
-            source = StoredSource(row.blocks_job_id, header, row.block_count, row.has_text)
+            source = StoredSource(
+                row.blocks_job_id, header, row.block_count, row.has_text, row.batches
+            )
         return ProjectSnapshot(
             revision=row.revision,
             completion=completion,
@@ -142,6 +137,7 @@ class Snapshots:
             # A project that has never changed has none, which spares a new one the query.
             submissions=self._submissions(row.id) if row.revision else [],
             reopening=row.reopening_job_id and EventOrder(row.reopened_at, row.reopening_job_id),
+            batches=sent_batches(self._database, row.id) if row.batches else [],
         )
 
     def _submissions(self, project_id: str) -> list[Submission]:
@@ -152,8 +148,9 @@ class Snapshots:
                 EventOrder(occurred_at, job_id),
                 bool(has_labels),
                 Options.model_validate_json(options or "{}"),
+                batch=batch,
             )
-            for labeler, occurred_at, job_id, options, has_labels in rows
+            for labeler, occurred_at, job_id, options, batch, has_labels in rows
         ]
 
     def _revive(self, project_id: str, claim: Claim | None) -> None:

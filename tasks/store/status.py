@@ -10,7 +10,7 @@ from labelscore.errors import quote
 from schemas.jobs import ProjectStatus
 from tasks.store.database import AnyRow, Database
 from tasks.store.jobs import IS_EVENT, IS_LEASED, IS_PENDING, IS_STALLED
-from tasks.store.tables import jobs, predictions, projects, runs, scores
+from tasks.store.tables import batches, jobs, predictions, projects, runs, scores
 
 _COMPLETED = "project.completed"
 _REOPENED = "project.reopened"
@@ -62,12 +62,22 @@ def _is_superseded() -> ColumnElement[Any]:
         predictions.c.project_id == jobs.c.project_id,
         predictions.c.labeler == jobs.c.labeler,
         predictions.c.state != "pending",
+        predictions.c.batch.is_(None) | (predictions.c.batch == jobs.c.batch),
         tuple_(predictions.c.occurred_at, predictions.c.job_id) > order,
+    )
+    # Another batch does not make up for one that failed, so it stays on show until it is discarded.
+    its_project = batches.c.project_id == jobs.c.project_id
+    has_batches = exists().where(its_project)
+    newer_batch = exists().where(
+        its_project,
+        tuple_(batches.c.occurred_at, batches.c.job_id) > order,
+        jobs.c.batch.is_(None) | (func.lower(batches.c.name) == func.lower(jobs.c.batch)),
     )
     is_completion = jobs.c.type == _COMPLETED
     superseded = case(
         (jobs.c.kind == "future_date", jobs.c.state == "discarded"),
         (is_completion & (jobs.c.kind == "bad_event"), projects.c.completion_job_id > jobs.c.id),
+        (is_completion & has_batches, newer_batch | (jobs.c.state == "discarded")),
         (jobs.c.type.in_([_COMPLETED, _REOPENED]), newer_completion),
         (jobs.c.labeler.is_not(None), newer_predictions),
         (jobs.c.reread, projects.c.read_at > jobs.c.created_at),
@@ -90,13 +100,14 @@ _STATE = case(
     (IS_PENDING, "queued"),
     else_=jobs.c.state,
 )
-_LIKE_JOBS = jobs.c["project_id", "state", "type", "labeler", "reread"]
+_LIKE_JOBS = jobs.c["project_id", "state", "type", "labeler", "reread", "batch"]
 _LABELER_IS_SCORED = exists().where(
     scores.c.run_id == projects.c.run_id, scores.c.scope == "labeler", scores.c.id == jobs.c.labeler
 )
 _UNSETTLED = (
     select(
         *jobs.c["id", "project_id", "type", "labeler", "error", "progress", "choices", "reread"],
+        jobs.c.batch,
         case((jobs.c.labeler.is_(None), False), else_=_LABELER_IS_SCORED).label("is_scored"),
         _STATE.label("state"),
         func.row_number()
@@ -140,8 +151,8 @@ def _status_of_labels(unsettled: Sequence[AnyRow], has_scores: bool) -> ProjectS
         unsettled = completions or [job for job in unsettled if job.state == "dead"]
     pending = [job for job in unsettled if job.state not in ("dead", "discarded")]
     # A failure stays on show unless a pending job is about to bring the same labels.
-    awaited = {(job.type, job.labeler, job.reread) for job in pending}
-    failed = [job for job in unsettled if (job.type, job.labeler, job.reread) not in awaited]
+    awaited = set(map(_labels_of, pending))
+    failed = [job for job in unsettled if _labels_of(job) not in awaited]
     if not (candidates := pending + failed):
         return _SCORED if has_scores else _NOT_COMPLETED
     job = min(candidates, key=lambda job: (list(_WORDS).index(job.state), -job.id))
@@ -171,7 +182,14 @@ def _status_of_labels(unsettled: Sequence[AnyRow], has_scores: bool) -> ProjectS
     )
 
 
+def _labels_of(job: AnyRow) -> tuple[object, ...]:
+    """What is the same for two jobs that bring the same labels."""
+    return job.type, job.labeler, job.reread, job.batch
+
+
 def _subject(job: AnyRow, has_scores: bool) -> str:
+    if job.type == _COMPLETED and job.batch:
+        return f"The labels of the batch {quote(job.batch)}"
     if job.labeler is not None:
         return f"The {'newer ' if job.is_scored else ''}labels of {quote(job.labeler)}"
     if job.type == _RESCORE and not job.reread:

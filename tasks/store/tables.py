@@ -111,6 +111,8 @@ jobs = Table(
     Column("choices", JSON(none_as_null=True)),
     # The choices that operators have made, in order, each with its number and options.
     Column("answers", JSON),
+    # The batch that its event is for, if it names one.
+    Column("batch", AnyText),
     Index("ix_jobs_state", "state", "part", "id"),
     Index("ix_jobs_project", "project_id", "state", "id"),
     sqlite_autoincrement=True,
@@ -229,6 +231,22 @@ projects = Table(
     Column("reopening_job_id", _Id),
 )
 
+# The batches that each project has now, with the newest completion of each.
+batches = Table(
+    "batches",
+    metadata,
+    Column("project_id", AnyText, primary_key=True),
+    Column("name", AnyText, primary_key=True),
+    _required("job_id", _Id),
+    _required("occurred_at", _Instant),
+    # The completion that first sent it, which gives it its place.
+    _required("first_job_id", _Id),
+    _required("first_occurred_at", _Instant),
+    _required("source", AnyText),
+    _required("prediction_addresses", JSON),
+    _required("options", AnyText),
+)
+
 runs = Table(
     "runs",
     metadata,
@@ -252,6 +270,8 @@ runs = Table(
     Column("versions", JSON),
     # It is null in earlier runs whose main score was the F1 in `headline`.
     Column("main_score", AnyText),
+    # Set if its labels are batches, which several jobs read: see `batch_labels`.
+    Column("batches", LargeBinary),
     sqlite_autoincrement=True,
 )
 
@@ -345,6 +365,8 @@ predictions = Table(
     Column("labels", LargeBinary),
     # The options of their event that stay with them, such as the version.
     Column("options", AnyText),
+    # Null if they are for the whole project.
+    Column("batch", AnyText),
 )
 
 uploads = Table(

@@ -5,6 +5,7 @@ a text with spans is stored as its outline: the white space, and a dot for every
 """
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 from msgspec.structs import replace
@@ -35,14 +36,20 @@ def header_without_text(header: Header) -> Header:
     return header.model_copy(update={"skipped": skipped})
 
 
-def with_only_categories(block: Block, *, is_whole_source: bool) -> Block:
+def with_only_categories(
+    block: Block, exempt: Collection[str] = (), *, is_whole_source: bool
+) -> Block:
     """The block with only the metadata that sorts items into groups, such as their language.
 
     Only a whole source is judged. Block by block, a slice would hold just some of its items.
+    The `exempt` fields are kept as they are, if their values are short.
     """
 
     def kept(columns: dict[str, MetadataColumn]) -> dict[str, MetadataColumn]:
         found = {name: _as_categories(each) for name, each in columns.items() if is_whole_source}
+        for name in columns.keys() & exempt:
+            if all(map(is_short, columns[name].values)):
+                found[name] = columns[name]
         return {name: column for name, column in found.items() if column}
 
     bare = replace(block, meta=kept(block.meta), row_meta=kept(block.row_meta))

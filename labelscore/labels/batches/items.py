@@ -7,6 +7,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -14,7 +15,10 @@ from labelscore.labels.arrays import Ints, concatenate, ints, ranges, starts_of
 from labelscore.labels.block import FIRST_VALUE, Block, Content
 from labelscore.labels.joining.lookup import TextColumn, end_to_end, row_texts
 from labelscore.labels.names import fold
+from labelscore.labels.texts import is_outline
 
+# A shorter text, such as "Thanks!", may well be another item's too.
+DISTINCTIVE_LENGTH = 30
 # An odd number with well mixed bits, for combining checksums.
 _MIXER = 0x5851F42D4C957F2D
 
@@ -63,6 +67,20 @@ class BatchItems:
         return self.row_ids[item] if self.row_ids else self.documents[item]
 
     @cached_property
+    def telling_rows(self) -> dict[int, set[int]]:
+        """For each document of several rows, a hash of each row that has an id or a long text."""
+        contents = (content for block in self._blocks() for content in block.contents)
+        return {
+            at: {
+                hash((id_, text))
+                for id_, text in zip(content.row_ids or repeat(""), content.rows, strict=False)
+                if text and (id_ or len(text) >= DISTINCTIVE_LENGTH)
+            }
+            for at, content in enumerate(contents)
+            if content.rows and len(content.rows) > 1
+        }
+
+    @cached_property
     def labels(self) -> dict[tuple[str | None, str], Ints]:
         """By labeler and question, a checksum of each item's labels. It is 0 where there are none.
 
@@ -93,9 +111,13 @@ def answer_places(block: Block) -> tuple[Ints, Ints]:
 
 
 def _digest(content: Content) -> str:
-    """Stand in for a document's text, or else for its rows' ids. Long ones stay long."""
-    text = content.text or "\n".join(filter(None, content.rows or content.row_ids or ()))
-    return text and f"{text[:30]}{len(text)} {zlib.crc32(text.encode(errors='replace'))}"
+    """Stand in for a document's text. The outline of a text that is not stored tells too little."""
+    text = content.text or "\n".join(filter(None, content.rows or ()))
+    if is_outline([text]):
+        return ""
+    if len(text) <= DISTINCTIVE_LENGTH:
+        return text
+    return f"{text[:DISTINCTIVE_LENGTH]}{len(text)} {zlib.crc32(text.encode(errors='replace'))}"
 
 
 def _checksums(block: Block) -> Iterable[tuple[str, Ints, Ints, Ints]]:

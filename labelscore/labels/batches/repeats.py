@@ -10,7 +10,7 @@ from msgspec import Struct
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Ints, Mask, concatenate, ints, run_starts, starts_of
-from labelscore.labels.batches.items import BatchItems
+from labelscore.labels.batches.items import DISTINCTIVE_LENGTH, BatchItems
 from labelscore.labels.batches.texts import number_texts, text_lengths
 
 # If this share of the texts under the same ids is equal, the rest were edited.
@@ -18,8 +18,6 @@ _MOSTLY = 0.9
 # Labels are a copy if this share is equal, and related if they agree by this many standard
 # deviations more than chance.
 _A_COPY, _LEAST_DEVIATIONS = 0.98, 3
-# A shorter text, such as "Thanks!", may well be another item's too.
-_DISTINCTIVE_BYTES = 30
 # Fewer labels than this cannot show that two sources have nothing in common.
 _FEWEST_TO_TELL = 20
 _NONE = -1
@@ -47,8 +45,8 @@ class _Pairs(NamedTuple):
     later: Ints
 
 
-def find_repeats(batches: Sequence[BatchItems], repeated_items: str | None) -> Repeats:
-    """Find the items that a later batch has again. `repeated_items` is the option of that name.
+def find_repeats(batches: Sequence[BatchItems], said: Sequence[str | None]) -> Repeats:
+    """Find the items that a later batch has again. `said` has each one's `--repeated-items`.
 
     Raises:
         InputError: A question, if ids recur and neither texts nor labels show what that means.
@@ -57,16 +55,19 @@ def find_repeats(batches: Sequence[BatchItems], repeated_items: str | None) -> R
         return Repeats([ints() for _ in batches])
     project = _Project(batches)
     is_dropped = np.zeros(len(project.keys), np.bool_)
-    for pairs in project.sharing(project.keys) if repeated_items != "other" else ():
-        is_said = repeated_items == "same" and project.have_ids(pairs)
-        is_same = np.True_ if is_said else project.are_same(pairs)
+    for pairs in project.sharing(project.keys):
+        is_said = said[pairs.second] == "other" or (said[pairs.second] and project.have_ids(pairs))
+        is_same = None if is_said else project.are_same(pairs)
         if is_same is None:
-            raise project.question(pairs)
+            # The answer comes with the batch that was sent last, which may be the earlier one.
+            if (answer := said[pairs.second] or said[pairs.first]) is None:
+                raise project.question(pairs)
+            is_same = np.bool_(answer == "same")
         is_dropped[pairs.earlier] |= is_same
     has_ids = all(batch.has_ids for batch in batches)
     ids_restart = not has_ids or np.bincount(project.keys[~is_dropped]).max(initial=0) > 1
-    if ids_restart and repeated_items != "other":
-        is_dropped[project.with_later_text()] = True
+    for pairs in project.with_same_text() if ids_restart else ():
+        is_dropped[pairs.earlier] |= said[pairs.second] != "other"
     dropped = [own.nonzero()[0] for own in np.split(is_dropped, project.starts[1:])]
     return Repeats(dropped, bool(ids_restart))
 
@@ -81,7 +82,8 @@ def count_shared(batches: Sequence[BatchItems]) -> int:
         if not (project.have_ids(pairs) or project.have_texts(pairs).any()):
             is_unclear = is_unclear or project.compare_labels(pairs).are_related
         is_shared[pairs.earlier] |= True if is_same is None or is_unclear else is_same
-    is_shared[project.with_later_text()] = True
+    for pairs in project.with_same_text():
+        is_shared[pairs.earlier] = True
     return int(is_shared.sum())
 
 
@@ -141,8 +143,8 @@ class _Project:
             share = is_equal.sum() / known.sum()
             if share >= _MOSTLY and self.have_ids(pairs):
                 return np.True_
-            is_long = self._lengths[pairs.later] >= _DISTINCTIVE_BYTES
-            return is_equal if share > 0.5 else is_equal & is_long
+            is_long = self._lengths[pairs.later] >= DISTINCTIVE_LENGTH
+            return self._with_more_rows(pairs, is_equal if share > 0.5 else is_equal & is_long)
         least_equal, are_related = self.compare_labels(pairs)
         if not self.have_ids(pairs):
             return np.bool_(are_related and least_equal == 1)
@@ -162,9 +164,9 @@ class _Project:
                 are_related = are_related or _agree_beyond_chance(one[known], other[known])
         return _Evidence(min(shares, default=None), are_related)
 
-    def with_later_text(self) -> Ints:
-        """The items that a later batch has under another id, going by their texts."""
-        texts, found = self.texts.copy(), [ints()]
+    def with_same_text(self) -> Iterator[_Pairs]:
+        """For each two batches, the items that are the same by their texts, whatever their ids."""
+        texts = self.texts.copy()
         for start, end in zip(self.starts, self._ends, strict=True):
             # A text that recurs within a batch does not tell one item.
             own = texts[start:end]
@@ -172,18 +174,29 @@ class _Project:
         for pairs in self.sharing(texts):
             smaller = min(len(self._batches[pairs.first]), len(self._batches[pairs.second]))
             is_most = 2 * len(pairs.earlier) > smaller
-            found.append(
-                pairs.earlier[is_most | (self._lengths[pairs.later] >= _DISTINCTIVE_BYTES)]
-            )
-        return concatenate(found)
+            is_same = is_most | (self._lengths[pairs.later] >= DISTINCTIVE_LENGTH)
+            yield pairs._replace(earlier=pairs.earlier[is_same], later=pairs.later[is_same])
+
+    def _with_more_rows(self, pairs: _Pairs, is_same: Mask) -> Mask | None:
+        """Add the documents that came again with more rows. None if any came again in part."""
+        first, second = self._batches[pairs.first], self._batches[pairs.second]
+        if first.rows is not None or second.rows is not None:
+            return is_same
+        for at in (~is_same).nonzero()[0].tolist():
+            old = first.telling_rows.get(pairs.earlier[at] - self.starts[pairs.first], set())
+            new = second.telling_rows.get(pairs.later[at] - self.starts[pairs.second], set())
+            if old & new and not old <= new:
+                return None
+            is_same[at] = bool(old & new)
+        return is_same
 
     def question(self, pairs: _Pairs) -> InputError:
         first, second = self._batches[pairs.first], self._batches[pairs.second]
         example = second.id_of(int(pairs.later[0] - self.starts[pairs.second]))
         return InputError(
             f"The batches {quote(first.name)} and {quote(second.name)} have "
-            f"{len(pairs.later):,} of their ids in common, such as {quote(example)}, and no text "
-            "shows whether those are the same items.",
+            f"{len(pairs.later):,} of their ids in common, such as {quote(example)}, and it is not "
+            "clear whether those are the same items.",
             [
                 Choice("They are other items, so all count", {"repeated_items": "other"}),
                 Choice("They are the same, so the later ones count", {"repeated_items": "same"}),

@@ -49,6 +49,8 @@ def describe(announcement: Announcement) -> Message:
 
 def _result_lines(result: EvaluationCompleted) -> list[str]:
     lines = [_headline(result)]
+    if result.note:
+        lines.append(inert(result.note))
     if gate := result.gate:
         lines.append(inert(gate.summary))
         tests = sorted(gate.baselines, key=lambda test: test.passed)

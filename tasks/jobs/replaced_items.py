@@ -1,0 +1,65 @@
+"""Noticing that a completion has none of the items that it replaces, as a new week's file has."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+from msgspec.structs import replace
+
+from labelscore.errors import quote
+from labelscore.labels.batches.items import BatchItems
+from labelscore.labels.batches.repeats import count_shared
+from labelscore.labels.block import Block
+from labelscore.labels.document import MADE_UP_DOCUMENT
+from labelscore.labels.warnings import Advice, WarningKind, Warnings
+from tasks.jobs.new_run import SourceLabels
+from tasks.store import codec
+from tasks.store.labels import Labels, StoredSource
+
+REPLACED_ITEMS = WarningKind(
+    "replaced_items",
+    "This completion has none of the earlier items, and replaced them: {count}.",
+)
+
+
+def replacement_warning(
+    labels: Labels, old: StoredSource | None, new: SourceLabels, batch: str | None = None
+) -> Warnings:
+    """The warning for the run, if there is one. `batch` is the one that is replaced, if any is."""
+    warnings = Warnings()
+    # All the batches are replaced only on request.
+    if old is None or old.batches:
+        return warnings
+
+    def new_blocks() -> Iterator[Block]:
+        for at in range(new.stored.blocks):
+            data = new.unsaved.get(at)
+            yield codec.decode(data, Block) if data else labels.block(new.stored, at)
+
+    # A corrected source shows what it is in its first block.
+    for blocks in dict.fromkeys([1, max(old.blocks, new.stored.blocks)]):
+        before = _items(old, lambda: labels.blocks(old), blocks)
+        after = _items(new.stored, new_blocks, blocks)
+        is_comparable = (before.rows is None) == (after.rows is None)
+        if not (is_comparable and len(before) and len(after)) or count_shared([before, after]):
+            return warnings
+    advice = (
+        f"They were the batch {quote(batch)}. To keep both, give each its own --batch."
+        if batch
+        else "To add the two up, send each with its own --batch NAME."
+    )
+    warnings.add(REPLACED_ITEMS, len(before), advice=Advice(f"{advice} Earlier runs keep them."))
+    return warnings
+
+
+def _items(source: StoredSource, blocks: Callable[[], Iterable[Block]], most: int) -> BatchItems:
+    """The items of a source's first blocks, without the names of any files that it was made of."""
+    files = set(source.header.batches)
+
+    def plain(id_: str) -> str:
+        file, _, own = id_.partition("/")
+        return (own or MADE_UP_DOCUMENT) if file in files else id_
+
+    def renamed(block: Block) -> Block:
+        return replace(block, documents=list(map(plain, block.documents))) if files else block
+
+    return BatchItems("", lambda: map(renamed, islice(blocks(), most)))
