@@ -38,7 +38,7 @@ class Deletion(Contract):
 
 
 class Removal(Contract):
-    """What followed from removing a labeler's predictions."""
+    """What followed from removing a labeler's predictions, or a batch."""
 
     run_id: int | None = Field(description="The run without them. Null before completion.")
 
@@ -93,7 +93,12 @@ class PreviewRequest(_Body):
             "predictions": {labeler: one.source for labeler, one in given if one.options is None},
             "options": self.options,
         }
-        apart = (agent(labeler, one.source, one.options) for labeler, one in given if one.options)
+        batch = self.options.model_dump(include={"batch"}, exclude_none=True)
+        apart = (
+            agent(labeler, one.source, one.options.model_copy(update=batch))
+            for labeler, one in given
+            if one.options
+        )
         return [validated(ProjectCompleted, completion), *apart]
 
 

@@ -185,6 +185,17 @@ class ModelVersion(Contract):
     current: bool = Field(description="The project's current run holds it.")
 
 
+class BatchSummary(Contract):
+    """One of the batches that a project has now."""
+
+    name: str
+    items: int = Field(description="Its rows if it is a table, and else its documents.")
+    repeated: int = Field(description="Those of them that count in a later batch instead.")
+    job_id: int = Field(description="The job of its newest completion.")
+    occurred_at: datetime
+    predictions: list[str] = Field(description="The models that sent predictions for it alone.")
+
+
 _MEAN_MAIN_SCORE = "The mean of their projects' main scores, weighted by `total`."
 _SHARED = "Their labels on items that others had too. Null if an earlier release stored the run."
 _GAP = "Their main score less the others', on the items that they share."

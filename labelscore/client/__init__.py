@@ -85,7 +85,8 @@ class Client:
         """Say that a project's review is final, and return the job that scores it.
 
         Args:
-            project_id: The project's id. A later completion replaces its labels.
+            project_id: The project's id. A later completion replaces its labels, unless each has
+                the option `batch`. Then they add up.
             source: The reviewer's labels, and any labelers' beside them. A folder or a list of
                 tables' files is sent as one zip.
             predictions: Further labelers' labels by name, or the labels of one, called "model".
@@ -146,6 +147,10 @@ class Client:
         `follow`, and not to `wait`.
         """
         return self.send(self._event("project.reopened", project_id, id, occurred_at, Options()))
+
+    def remove_batch(self, project_id: str, batch: str) -> None:
+        """Take a batch out of a project, and score the rest again. `get` lists its `batches`."""
+        self._connection.json("POST", _route(project_id, "remove-batch"), query={"batch": batch})
 
     def wait(self, job: Job, timeout: float = 600, **query: Any) -> Result:
         """Wait for a job, and return the scores of the run that holds its labels.

@@ -38,6 +38,8 @@ class Job(Contract):
     @property
     def why_unscored(self) -> str | None:
         """Why no run holds this job's labels, or None if one does."""
+        if self.state == "waiting" and self.note:
+            return f"Job {self.id} is not scored yet. {self.note}"
         if self.state == "waiting":
             return (
                 f"Job {self.id} is waiting: project {quote(self.project_id)} is not completed yet. "

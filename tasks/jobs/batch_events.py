@@ -6,10 +6,11 @@ from typing import Any
 
 from labelscore.addresses import scheme_of
 from labelscore.choices import Choice
-from labelscore.errors import InputError, OutageError, PredictionsError, quote, suggest
+from labelscore.errors import InputError, OutageError, PredictionsError, quote, quote_some
+from labelscore.labels.names import fold
 from labelscore.models.options import Options
 from schemas.events import AgentFinished, RescoreRequested
-from tasks.jobs.batch_changes import OF_ONE_BATCH, find_batch, labels_of, source_with
+from tasks.jobs.batch_changes import OF_ONE_BATCH, labels_of, source_with
 from tasks.jobs.batch_source import as_batch
 from tasks.jobs.blocks import BlockWriter
 from tasks.jobs.committing import NoChange, commit, start_over
@@ -38,16 +39,11 @@ def handle_agent_with_batches(
         return start_over(context)
     name, wrote_into_source = event.options.batch, event.predictions is None
 
-    def its_batches(snapshot: ProjectSnapshot) -> list[SentBatch]:
-        if name is None:
-            return snapshot.batches
-        return [one for one in snapshot.batches if one == find_batch(snapshot, name)]
-
     def to_read(snapshot: ProjectSnapshot) -> list[SentBatch]:
-        return _changeable(its_batches(snapshot)) if wrote_into_source else []
+        return _changeable(_named(snapshot, name)) if wrote_into_source else []
 
     beside = snapshot
-    for batch in its_batches(snapshot) if name else ():
+    for batch in _named(snapshot, name) if name else ():
         # Its predictions are read with the names of that batch's columns.
         beside = replace(
             snapshot, source=context.store.labels.of_batch(labels_of(snapshot)[batch.name])
@@ -65,7 +61,7 @@ def handle_agent_with_batches(
             return superseded(job, inputs, snapshot, newer)
         if inputs.is_incomplete or to_read(snapshot) != wanted or not (name or snapshot.batches):
             return NoChange.START_OVER
-        if not (found := its_batches(snapshot)):
+        if not (found := _named(snapshot, name)):
             note = f"It waits for the batch {quote(name)}."
             return Change(snapshot, "waiting", note, inputs.submissions)
         assert snapshot.completion is not None
@@ -163,10 +159,15 @@ def _chosen(snapshot: ProjectSnapshot, name: str | None, given: dict[str, Any]) 
                 _batch_choices(snapshot, "It is for"),
             )
         return snapshot.batches
-    if (found := find_batch(snapshot, name)) is None:
-        names = [one.name for one in snapshot.batches]
-        raise InputError(f"The project has no batch {quote(name)}. {suggest(name, names)}")
-    return [found]
+    if not (found := _named(snapshot, name)):
+        names = quote_some(one.name for one in snapshot.batches) or "none"
+        raise InputError(f"The project has no batch {quote(name)}. It has {names}.")
+    return found
+
+
+def _named(snapshot: ProjectSnapshot, name: str | None) -> list[SentBatch]:
+    """The batch of this name, if the project has it. With no name, all its batches."""
+    return [one for one in snapshot.batches if name is None or fold(one.name) == fold(name)]
 
 
 def _batch_choices(snapshot: ProjectSnapshot, words: str) -> list[Choice]:

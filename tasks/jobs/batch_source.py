@@ -84,11 +84,14 @@ def with_predictions(
     with_labels = {labeler: one.order for labeler, one in newest_whole.items() if one.has_labels}
     misfits: dict[Submission, PredictionsError] = {}
     used: list[Submission] = []
-    for batch, (name, completion, _) in zip(stored.batches, sent, strict=True):
+    sent_with = {one.name: one.completion.options for one in sent}
+    for batch in stored.batches:
         batch.predictions, settled = {}, set()
-        joining = completion.options.model_copy(update={"positions": options.positions})
+        # A snapshot that lacks the batch is outdated, and its run will not be committed.
+        joining = sent_with.get(batch.name, options)
+        joining = joining.model_copy(update={"positions": options.positions})
         for one in sorted(submissions, key=lambda one: one.order, reverse=True):
-            if not one.is_for(name) or one.labeler in settled:
+            if not one.is_for(batch.name) or one.labeler in settled:
                 continue
             if one.has_labels:
                 is_newest = one.order > with_labels.get(one.labeler, (0, 0))

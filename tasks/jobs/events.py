@@ -153,9 +153,8 @@ def handle_agent_finished(
         refuse_future_rivals(job, snapshot)
         if newer := newer_predictions(job, event.labeler, snapshot):
             return superseded(job, inputs, snapshot, newer)
-        if snapshot.batches:
-            return NoChange.START_OVER
-        if not inputs.suffice_for(request := agent.source_to_read(snapshot)):
+        request = agent.source_to_read(snapshot)
+        if snapshot.batches or not inputs.suffice_for(request):
             return NoChange.START_OVER
         if completion := agent.completion_to_join(snapshot):
             options = agent.options_for(completion)
@@ -177,10 +176,8 @@ def handle_rescore(
     context: JobContext, job: Assignment, event: RescoreRequested, snapshot: ProjectSnapshot
 ) -> AttemptResult:
     """Score the project under new options, from its stored labels if those will do."""
-    if snapshot.batches:
+    if event.options.batch or snapshot.batches:
         return handle_rescore_of_batches(context, job, event, snapshot)
-    if event.options.batch:
-        raise InputError(f"Project {quote(event.project_id)} has no batches. Leave out --batch.")
 
     def with_new_options(snapshot: ProjectSnapshot) -> Completion:
         if (completion := snapshot.completion) is None:
@@ -205,9 +202,8 @@ def handle_rescore(
         return context.ended("running", woken=inputs.parts)
 
     def decide(snapshot: ProjectSnapshot) -> Change | NoChange:
-        if snapshot.batches:
-            return NoChange.START_OVER
-        if not inputs.suffice_for(request := source_to_read(snapshot)):
+        request = source_to_read(snapshot)
+        if snapshot.batches or not inputs.suffice_for(request):
             return NoChange.START_OVER
         if request and inputs.is_older_than_completion(snapshot):
             return NoChange.START_OVER

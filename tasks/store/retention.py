@@ -25,7 +25,7 @@ _ITS_USES = upload_uses.c.key == uploads.c.key
 _IS_USED = exists().where(_ITS_USES)
 # A job that has not ended may still read it.
 _IS_AWAITED = exists().where(_ITS_USES, jobs.c.id == upload_uses.c.job_id, ~_HAS_ENDED)
-# The files of a project's completion, or of its batches, are read again when a reading option changes.
+# The files of a project's completion or batches are read again when a reading option changes.
 _IS_CURRENT = exists().where(
     _ITS_USES,
     projects.c.id == upload_uses.c.project_id,

@@ -9,10 +9,12 @@ from sqlalchemy import bindparam, select
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from schemas.events import Event, parse_event
-from tasks.store import fence
+from schemas.jobs import BatchSummary
+from tasks.store import codec, fence
 from tasks.store.answers import answered_options
+from tasks.store.batch_labels import StoredBatches
 from tasks.store.batches import Completion, SentBatch, sent_batches
-from tasks.store.clock import NOW
+from tasks.store.clock import NOW, as_datetime
 from tasks.store.database import AnyRow, Database
 from tasks.store.errors import LeaseLostError
 from tasks.store.fence import Claim
@@ -116,6 +118,27 @@ class Snapshots:
         while (row := self._database.row(_PROJECT, project=project_id)) is None:
             self._revive(project_id, claim)
         return self._snapshot_of(row)
+
+    def batches(self, project_id: str) -> list[BatchSummary]:
+        """Describe the project's batches, in order."""
+        snapshot = self.of(project_id)
+        if not (snapshot.source and snapshot.source.batches):
+            return []
+        stored = codec.decode(snapshot.source.batches, StoredBatches)
+        completions = {name: completion.order for name, completion, _ in snapshot.batches}
+        return [
+            BatchSummary(
+                name=batch.name,
+                items=sum(stored.repeats.block_sizes[at]),
+                repeated=len(stored.repeats.dropped[at]),
+                job_id=order.job_id,
+                occurred_at=as_datetime(order.occurred_at),
+                predictions=sorted(batch.predictions),
+            )
+            for at, batch in enumerate(stored.batches)
+            # It may have been removed between the two queries.
+            if (order := completions.get(batch.name))
+        ]
 
     def _snapshot_of(self, row: AnyRow) -> ProjectSnapshot:
         completion = source = None

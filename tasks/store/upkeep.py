@@ -1,6 +1,7 @@
 """Deleting: a project's data, and old runs and jobs."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -10,8 +11,9 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, 
 from labelscore.errors import OutageError
 from schemas.settings import Settings
 from tasks.store import fence, retention
+from tasks.store.batch_labels import stored_batches
 from tasks.store.clock import NOW
-from tasks.store.database import Database
+from tasks.store.database import AnyRow, Database
 from tasks.store.deliveries import forget_project
 from tasks.store.errors import LabelsGoneError, NotFoundError
 from tasks.store.inbox import MESSAGE_PREFIX
@@ -20,6 +22,7 @@ from tasks.store.projects import Projects, raise_revision
 from tasks.store.purges import Purger, purge_blocks, purge_log
 from tasks.store.runs import Runs
 from tasks.store.tables import (
+    batches,
     jobs,
     predictions,
     projects,
@@ -33,6 +36,7 @@ from tasks.store.versions import needed_versions
 
 # Jobs are deleted in batches, so that no transaction keeps the workers waiting.
 _JOBS_AT_ONCE = 500
+_SOURCE = runs.c["blocks_job_id", "batches"]
 
 
 class Deleted(NamedTuple):
@@ -67,8 +71,9 @@ class Upkeep:
             connection.execute(its_jobs.where(~IS_EVENT))
             job_ids = connection.scalars(its_jobs.returning(jobs.c.id)).all()
             its_runs = delete(runs).where(runs.c.project_id == project_id)
-            sources = connection.scalars(its_runs.returning(runs.c.blocks_job_id)).all()
-            purge_blocks(connection, {*job_ids, *sources})
+            sources = connection.execute(its_runs.returning(*_SOURCE)).all()
+            purge_blocks(connection, {*job_ids, *_readers(sources)})
+            connection.execute(delete(batches).where(batches.c.project_id == project_id))
             for table in (predictions, upload_uses, receipts):
                 # An event may have arrived just now. Its job starts the project anew.
                 has_job = exists().where(jobs.c.id == table.c.job_id)
@@ -150,29 +155,37 @@ def _prune_runs(
     """Delete a project's old runs, and the labels that only they used and no gate needs."""
     fence.lock_project(connection, project_id)
     its_own = runs.c.project_id == project_id
-    pruned = delete(runs).where(its_own, old).returning(runs.c.blocks_job_id)
-    sources = connection.scalars(pruned).all()
-    kept = connection.execute(select(*runs.c["blocks_job_id", "predictions"]).where(its_own)).all()
-    purge_blocks(connection, set(sources) - {run.blocks_job_id for run in kept})
+    pruned = delete(runs).where(its_own, old).returning(*_SOURCE)
+    sources = connection.execute(pruned).all()
+    kept = connection.execute(select(*_SOURCE, runs.c.predictions).where(its_own)).all()
+    purge_blocks(connection, _readers(sources) - _readers(kept))
     used = {one for run in kept for one in run.predictions.items()}
+    for batch in (batch for run in kept for batch in stored_batches(run.batches)):
+        used |= {(labeler, own.job_id) for labeler, own in batch.predictions.items()}
     _prune_predictions(connection, project_id, used | needed)
     raise_revision(connection, project_id)
     return len(sources)
 
 
+def _readers(sources: Sequence[AnyRow]) -> set[int]:
+    """The jobs that read the blocks of these runs."""
+    of_batches = {batch.job_id for run in sources for batch in stored_batches(run.batches)}
+    return of_batches | {run.blocks_job_id for run in sources}
+
+
 def _prune_predictions(connection: Connection, project_id: str, used: set[tuple[str, int]]) -> None:
-    """Delete old predictions, but keep each labeler's newest row, to supersede older events."""
+    """Delete old predictions, but keep a labeler's newest for each batch, to outrank others."""
     stored = connection.execute(
-        select(*predictions.c["labeler", "job_id", "state"])
+        select(*predictions.c["labeler", "batch", "job_id", "state"])
         .where(predictions.c.project_id == project_id, predictions.c.state != "pending")
         .order_by(predictions.c.occurred_at, predictions.c.job_id)
     ).all()
-    newest = {labeler: job_id for labeler, job_id, _ in stored}
-    for labeler, job_id, state in stored:
+    newest = {(labeler, batch): job_id for labeler, batch, job_id, _ in stored}
+    for labeler, batch, job_id, state in stored:
         row = (predictions.c.job_id == job_id) & (predictions.c.labeler == labeler)
         if (labeler, job_id) in used:
             continue
-        if newest[labeler] != job_id:
+        if newest[labeler, batch] != job_id:
             connection.execute(delete(predictions).where(row))
         elif state == "removed":
             connection.execute(update(predictions).where(row).values(labels=None))

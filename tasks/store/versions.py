@@ -21,7 +21,10 @@ from tasks.store.tables import predictions, runs
 VERSIONS_KEPT = 10
 
 _KEPT = select(*predictions.c["labeler", "occurred_at", "job_id", "options"]).where(
-    predictions.c.state == "remembered", predictions.c.labels.is_not(None)
+    predictions.c.state == "remembered",
+    predictions.c.labels.is_not(None),
+    # Predictions for one batch are part of that batch, and no version of the model.
+    predictions.c.batch.is_(None),
 )
 
 

@@ -1,4 +1,4 @@
-"""`status`, `projects`, `predictions` and `prune`: watching and tidying the store."""
+"""`status`, `projects`, `predictions`, `batches` and `prune`: watching and tidying the store."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated
@@ -14,8 +14,10 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 projects = typer.Typer(help="List and delete projects.", no_args_is_help=True)
 predictions = typer.Typer(help="Remove a labeler's predictions.", no_args_is_help=True)
+batches = typer.Typer(help="List and remove a project's batches.", no_args_is_help=True)
 commands.add_typer(projects, name="projects")
 commands.add_typer(predictions, name="predictions")
+commands.add_typer(batches, name="batches")
 
 Project = Annotated[str, typer.Argument(help="The project's id.")]
 
@@ -92,6 +94,29 @@ def remove_predictions(
         run_id = removal.remove_predictions(store, project, labeler)
     scored = f" Run {run_id} is the project without them." if run_id else ""
     show(f"Removed the predictions of {quote(labeler)}.{scored}")
+
+
+@batches.command("list")
+def list_batches(project: Project, format_: TextOrJsonFlag = "text") -> None:
+    """List a project's batches, in order."""
+    from worker.terminal import ledger
+
+    with open_store() as store:
+        found = store.snapshots.batches(project)
+    ledger.print_as(found, format_, ledger.batch_list)
+
+
+@batches.command("remove")
+def remove_batch(
+    project: Project, batch: Annotated[str, typer.Argument(help="The batch's name.")]
+) -> None:
+    """Take a batch out of a project, and score the rest again."""
+    from tasks.jobs import removal
+    from worker.terminal.console import show
+
+    with open_store() as store:
+        run_id = removal.remove_batch(store, project, batch)
+    show(f"Removed the batch {quote(batch)}. Run {run_id} is the project without it.")
 
 
 @commands.command()

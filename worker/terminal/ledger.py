@@ -14,7 +14,15 @@ from rich.text import Text
 from labelscore.errors import printable
 from labelscore.report.text.console import numbers, styled, table
 from labelscore.report.wording import counted, percent
-from schemas.jobs import Attempt, Job, JobDetail, ProjectSummary, QueueStatus, RunSummary
+from schemas.jobs import (
+    Attempt,
+    BatchSummary,
+    Job,
+    JobDetail,
+    ProjectSummary,
+    QueueStatus,
+    RunSummary,
+)
 from tasks.store.upkeep import Deleted
 from worker.terminal.console import show
 from worker.terminal.output import write_output
@@ -132,6 +140,19 @@ def project_list(projects: list[ProjectSummary]) -> Lines:
             state.append(", gate failed", "red")
         changed = f"{_since(project.updated_at)} ago"
         rows.add_row(project.id, project.name, state, *scored, changed)
+    return [rows]
+
+
+def batch_list(batches: list[BatchSummary]) -> Lines:
+    if not batches:
+        return ["No batches. A completion with --batch NAME adds one."]
+    rows = table(
+        "Batch", *map(numbers, ("Items", "Sent again later", "Job", "Sent")), "Predictions"
+    )
+    for batch in batches:
+        figures = (f"{batch.items:,}", f"{batch.repeated:,}", str(batch.job_id))
+        sent = f"{_since(batch.occurred_at)} ago"
+        rows.add_row(batch.name, *figures, sent, ", ".join(batch.predictions))
     return [rows]
 
 

@@ -210,7 +210,7 @@ class _Reader:
             items = _most(m.given[own] for m in counts.matrices if m.given is not None)
             of = reviewed
         else:
-            items, of = counts.joined[labeler], total
+            items, of = counts.joined.get(labeler, total), total
         return Joined(
             items=items, of=of, only_reviewed=of < total, unit="row" if by_row else "document"
         )

@@ -8,7 +8,7 @@ from labelscore.analysis.overview import scored_result
 from labelscore.models.results import Result
 from labelscore.scoring.scored_run import ScoredRun
 from schemas.api import ChangedOptions, Deletion, Listing, Removal
-from schemas.jobs import Job, ModelVersion, ProjectStatus, ProjectSummary, RunSummary
+from schemas.jobs import BatchSummary, Job, ModelVersion, ProjectStatus, ProjectSummary, RunSummary
 from tasks.jobs import removal
 from worker.queue import deletion
 from worker.web import actions
@@ -106,6 +106,13 @@ def list_versions(
     return Listing(total=len(versions), offset=page.offset, items=[*page.of(versions)])
 
 
+@router.get("/{project_id:path}/batches")
+def list_batches(store: AppStore, page: ApiPage, project_id: str) -> Listing[BatchSummary]:
+    """List the batches that a project has now, in order."""
+    batches = store.snapshots.batches(project_id)
+    return Listing(total=len(batches), offset=page.offset, items=[*page.of(batches)])
+
+
 @router.post("/{project_id:path}/rescore", status_code=202, max_body_size=limits.EVENT_BYTES)
 def rescore_project(
     request: Request, response: Response, project_id: str, options: ChangedOptions
@@ -120,6 +127,12 @@ def rescore_project(
 def remove_predictions(store: AppStore, project_id: str, labeler: str) -> Removal:
     """Forget a labeler's predictions, and score the project again without them."""
     return Removal(run_id=removal.remove_predictions(store, project_id, labeler))
+
+
+@router.post("/{project_id:path}/remove-batch")
+def remove_batch(store: AppStore, project_id: str, batch: str) -> Removal:
+    """Take a batch out of a project, and score the rest again."""
+    return Removal(run_id=removal.remove_batch(store, project_id, batch))
 
 
 @router.post("/{project_id:path}/delete")

@@ -1,4 +1,4 @@
-"""Deleting a project, and removing a model's predictions. Both ask for confirmation."""
+"""Deleting a project, and removing a model's predictions or a batch. All ask for confirmation."""
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -45,3 +45,18 @@ def remove_predictions(store: AppStore, project_id: str, form: PostedForm) -> Re
         return RedirectResponse(project_path(project_id, "/remove-predictions"), 303)
     removal.remove_predictions(store, project_id, labeler)
     return RedirectResponse(project_path(project_id), 303)
+
+
+@router.get("/batches/{project_id:path}")
+def show_batches(request: Request, store: AppStore, project_id: str) -> HTMLResponse:
+    """List a project's batches, and offer to add or remove one."""
+    project, batches = store.projects.get(project_id), store.snapshots.batches(project_id)
+    return respond(request, "batches.html", project=project, batches=batches)
+
+
+@router.post("/batches/{project_id:path}")
+def remove_batch(store: AppStore, project_id: str, form: PostedForm) -> Response:
+    """Remove the batch that the form names, and show those that are left."""
+    if batch := form.get("batch"):
+        removal.remove_batch(store, project_id, batch)
+    return RedirectResponse(project_path(project_id, "/batches"), 303)

@@ -38,6 +38,8 @@ def draft_fields(draft: Draft, file: File, read: Preview | None) -> list[FormFie
     form, kept = draft.form.under(file.prefix), draft.kept_options(file)
     names = _offered(file, read) if read else []
     names += [name for name in (*values_for(Options, form), *kept) if name not in _ASKED_APART]
+    # A source's batch is asked for beside the project's name.
+    names = [name for name in names if name != "batch" or file.role != "source"]
     fields = form_fields(Options, dict.fromkeys(names), form, _menus(read) if read else {})
     return [
         replace(

@@ -56,6 +56,11 @@ class Draft:
         """Whether all its files are predictions for a project that stays as it is."""
         return bool(self.form.get("project"))
 
+    @property
+    def batch(self) -> str:
+        """The batch that its labels are to be. It is blank if they are the whole project."""
+        return self.form.get("batch").strip()
+
     def having(self, role: str) -> list[File]:
         """The files that play a role."""
         return [file for file in self.files if file.role == role]
@@ -77,6 +82,9 @@ class Draft:
                 chosen["truth"] = truths[0].address
             if (stand_in := self.form.get("ground_truth")) in NO_REVIEWER:
                 chosen |= {stand_in: True, "reviewer": None, "truth": chosen.get("truth")}
+            if self.batch:
+                # A file of ground truth was for the labels that it came with.
+                kept = {name: value for name, value in kept.items() if name != "truth"}
             if chosen.keys() & {"reviewer", "truth"}:
                 # Ground truth that is chosen now takes the place of a stand-in for it.
                 kept = {name: value for name, value in kept.items() if name not in NO_REVIEWER}

@@ -10,7 +10,7 @@ from tasks.store.errors import NotFoundError
 from tasks.store.store import Store
 
 # These describe one event. The project keeps its name by itself.
-_NOT_KEPT = {"name", "version"}
+_NOT_KEPT = {"name", "version", "batch", "replace_batches"}
 _JOBS_SEARCHED = 50
 
 

@@ -21,7 +21,7 @@ from worker.web.pages.drafts import Draft
 from worker.web.pages.files import NO_REVIEWER, ROLES, File, suggests_truth
 from worker.web.pages.form_fields import form_fields
 from worker.web.pages.posting import PostedForm, require_writing
-from worker.web.pages.replacements import replacements
+from worker.web.pages.replacements import batch_to_offer, replacements
 from worker.web.pages.responses import address_of, follow_job, respond
 from worker.web.preview import Previewer
 from worker.web.runner import PAGE_TIMEOUT_SECONDS, Runner, StillRunningError
@@ -85,6 +85,7 @@ def show_draft(
         },
         column_options=COLUMN_OPTIONS,
         replaced=replacements(store, draft, checked.previews),
+        offered_batch=batch_to_offer(store, draft, checked.previews),
         fields={
             file: draft_fields(draft, file, checked.previews.get(file))
             for file in draft.files
@@ -109,7 +110,10 @@ def score_draft(
         return RedirectResponse(str(draft.form), 303)
     replaced = replacements(store, draft, checked.previews)
     if any(str(one) not in form.all("replaces") for one in replaced):
-        return respond(request, "replace.html", 409, draft=draft, replaced=replaced)
+        offered = batch_to_offer(store, draft, checked.previews)
+        return respond(
+            request, "replace.html", 409, draft=draft, replaced=replaced, offered_batch=offered
+        )
     jobs = [actions.submit(request, body) for body in draft.events()]
     return follow_job(draft.project_id, jobs[-1].id)
 
