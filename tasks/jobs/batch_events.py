@@ -204,7 +204,8 @@ def _read_again(
     context: JobContext, job: Assignment, snapshot: ProjectSnapshot, batches: list[SentBatch]
 ) -> dict[str, StoredBatch]:
     """Read these batches, one after the other, and store their blocks under this job."""
-    read, first, has_text = {}, 0, context.settings.store_text
+    read: dict[str, StoredBatch] = {}
+    first, has_text = 0, context.settings.store_text
     labelers = known_labelers(context, snapshot) if batches else []
     for batch in batches:
         request = _request_for(batch)._replace(labelers=labelers)

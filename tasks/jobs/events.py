@@ -79,7 +79,7 @@ def _with_source(
         change,
         completion=_without_version(completion),
         batches=[] if snapshot.batches else None,
-        note=change.run and change.run.note,
+        note=change.run.note if change.run else None,
     )
 
 

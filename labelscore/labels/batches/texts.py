@@ -25,7 +25,7 @@ def number_texts(columns: Sequence[TextColumn]) -> Ints:
 def text_lengths(column: TextColumn) -> Ints:
     """The length of each text, in bytes."""
     texts = column if isinstance(column, Texts) else Texts.of(column)
-    return np.diff(texts.ends.astype(np.int64), prepend=0)
+    return np.diff(texts.ends, prepend=0).astype(np.int64)
 
 
 def by_document(columns: Sequence[TextColumn], taken: Ints, rows: Ints) -> list[Any]:

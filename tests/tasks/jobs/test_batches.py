@@ -360,7 +360,7 @@ def test_an_agent_that_wrote_into_a_batch_has_it_read_again(on_sqlite):
 
 
 def test_a_batch_may_be_read_in_parts(desk, monkeypatch):
-    monkeypatch.setattr("labelscore.sources.native.BLOCK_BYTES", 2000)
+    monkeypatch.setattr("labelscore.sources.source.BLOCK_BYTES", 2000)
     desk.configure(split_bytes=1)
     paths = [save_native(desk.root / f"week{n}.jsonl", items(n, restart=True)) for n in (1, 2)]
 
