@@ -121,3 +121,31 @@ def test_nothing_is_deleted_without_confirmation(site, action):
 
     assert answer.headers["location"] == f"/{action}/p"
     assert right(site) == {"ana": 1, "bert": 1}
+
+
+def test_a_file_with_other_items_is_offered_as_a_batch_before_it_replaces_anything(site):
+    site.complete_table("p", TABLE)
+    week2 = {"week2.csv": ["id,reviewer,ana", "5,a,a", "6,b,b"]}
+
+    refused = send(site, week2, name="p")
+    assert refused.status_code == 409
+    assert refused.text.index("batch=week2") < refused.text.index('name="replaces"')
+
+    send(site, week2, name="p", batch="week2")
+    assert right(site) == {"ana": 4}
+    assert 'value="batch:week2"' in send(site, week2, name="p", batch="week2").text
+    assert 'value="batches:p"' in send(site, week2, name="p", replace_batches="true").text
+
+
+def test_batches_are_listed_and_removed_on_the_page_and_in_the_api(site):
+    for week in (1, 2, 3):
+        lines = ["id,reviewer,ana", f"{week}1,a,a", f"{week}2,b,b"]
+        send(site, {"export.csv": lines}, name="p", batch=f"<week{week}>")
+    assert "&lt;week2&gt;" in site.client.get("/batches/p").text
+
+    site.client.post("/batches/p", data={"batch": "<week2>"})
+    site.client.post("/api/projects/p/remove-batch", params={"batch": "<week3>"})
+
+    listed = site.client.get("/api/projects/p/batches").json()["items"]
+    assert [(one["name"], one["items"]) for one in listed] == [("<week1>", 2)]
+    assert right(site) == {"ana": 2}
