@@ -3,6 +3,9 @@
 import csv
 import json
 import random
+import zipfile
+
+from tests.support import datasaur_exports as datasaur
 
 CLASSES = ["billing", "returns", "shipping"]
 SIZE = 30
@@ -114,6 +117,33 @@ def _label_studio(path, rows):
     return path
 
 
+def _probabilities(path, rows):
+    def with_probability(row):
+        chance = (row["model"] == CLASSES[0]) / 2 + random.Random(row["text"]).random() / 2
+        truth = int(row["reviewer"] == CLASSES[0])
+        return {"id": row["id"], "text": row["text"], "reviewer": truth, "probability": chance}
+
+    return save_table(path, list(map(with_probability, rows)))
+
+
+def _datasaur(path, rows):
+    """Each export numbers the classes in its own order."""
+    options = list(enumerate(dict.fromkeys(row["reviewer"] for row in rows), 1))
+    asked = datasaur.question(0, "DROPDOWN", [(str(at), name) for at, name in options])
+
+    def version(who):
+        answers = datasaur.by_line(*(row[who] for row in rows))
+        return datasaur.with_answers(answers, [asked], [row["text"] for row in rows])
+
+    files = datasaur.export(
+        version("reviewer"), {f"{w}@a.org": version(w) for w in ("ann", "model")}
+    )
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, datasaur.as_bytes(content))
+    return path
+
+
 # By name, each format's ending and what saves it.
 FORMATS = {
     "table": (".csv", save_table),
@@ -123,6 +153,8 @@ FORMATS = {
     "several answers": (".csv", _in_cells(lambda one: json.dumps([one, "urgent"]))),
     "ratings": (".csv", _in_cells(lambda one: 1.5 + CLASSES.index(one))),
     "spans in cells": (".csv", _in_cells(lambda one: json.dumps([_span(one)]))),
+    "probabilities": (".csv", _probabilities),
+    "datasaur": (".zip", _datasaur),
     "native": (".json", save_native),
     "conll": (".conll", save_conll),
     "label studio": (".json", _label_studio),

@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelscore.labels.arrays import Ints, Mask, concatenate, ints, number_keys, ranges, starts_of
+from labelscore.labels.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    concatenate,
+    ints,
+    number_keys,
+    ranges,
+    starts_of,
+)
 from labelscore.labels.batches.items import answer_places
 from labelscore.labels.batches.texts import by_document
 from labelscore.labels.block import (
@@ -193,10 +202,22 @@ def _placed(parts: Sequence[Answers], places: Ints, size: int) -> Answers:
         recoded.append(np.array([EMPTY, NOT_GIVEN, *own], np.int32)[part.codes])
     codes = np.full(size, NOT_GIVEN, np.min_scalar_type(-FIRST_VALUE - len(values)))
     codes[places] = concatenate(recoded)
-    placed = Answers(list(values), codes, next((one.fault for one in parts if one.fault), None))
-    if any(part.confidence is not None for part in parts):
-        placed.confidence = np.full(size, np.nan)
-        placed.confidence[places] = np.concatenate(
-            [np.full(len(p.codes), np.nan) if p.confidence is None else p.confidence for p in parts]
+
+    def numbers(columns: list[Floats | None]) -> Floats | None:
+        if all(column is None for column in columns):
+            return None
+        placed = np.full(size, np.nan)
+        given = zip(columns, recoded, strict=True)
+        placed[places] = np.concatenate(
+            [np.full(len(own), np.nan) if column is None else column for column, own in given]
         )
-    return placed
+        return placed
+
+    return Answers(
+        list(values),
+        codes,
+        fault=next((part.fault for part in parts if part.fault), None),
+        confidence=numbers([part.confidence for part in parts]),
+        complement=numbers([part.complement for part in parts]),
+        column=parts[0].column,
+    )

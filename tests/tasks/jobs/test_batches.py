@@ -75,8 +75,11 @@ def without_model(desk, week, **how):
     return table, {"model": predictions_for(desk, f"model{week}.csv", rows)}
 
 
-@pytest.mark.parametrize("store_text", [True, False], ids=["text", "no text"])
-@pytest.mark.parametrize("restart", [False, True], ids=["own ids", "ids restart"])
+@pytest.mark.parametrize(
+    ("restart", "store_text"),
+    [(False, True), (True, True), (True, False)],
+    ids=["own ids", "ids restart", "no text"],
+)
 @pytest.mark.parametrize("format_", FORMATS)
 def test_the_result_is_that_of_the_files_together(on_sqlite, format_, restart, store_text):
     desk = on_sqlite

@@ -200,7 +200,10 @@ def test_predictions_that_fitted_an_earlier_completion_do_not_sink_a_later_one(d
     desk.complete(project("renamed", ann=4))
     desk.drain()
 
-    assert (desk.right(), warnings_of(desk)) == ({"ann": 4}, ["unfit_predictions"])
+    assert (desk.right(), warnings_of(desk)) == (
+        {"ann": 4},
+        ["replaced_items", "unfit_predictions"],
+    )
 
 
 def test_an_older_completion_is_superseded(desk):
