@@ -119,9 +119,19 @@ class _Event(Contract):
         """Each labeler that the event speaks for, with the address of their file if it has one."""
         return {}
 
+    def corrections_file(self) -> str | None:
+        """The address of the corrections that the event brings, if it brings any."""
+        return self.options.corrections
+
+    @model_validator(mode="after")
+    def _may_have_corrections(self) -> Self:
+        if self.options.corrections and not isinstance(self, ProjectCompleted | RescoreRequested):
+            raise ValueError('send corrections as the field "corrections" of a project.corrected')
+        return self
+
     def addresses(self) -> list[str]:
         """Every file that the event names."""
-        named = [getattr(self, "source", None), self.options.truth]
+        named = [getattr(self, "source", None), self.options.truth, self.corrections_file()]
         return [address for address in [*named, *self.prediction_files().values()] if address]
 
 
@@ -170,10 +180,32 @@ class RescoreRequested(_Event):
         return self.options.model_dump(exclude_unset=True)
 
 
-Event = ProjectCompleted | ProjectReopened | AgentFinished | RescoreRequested
+class ProjectCorrected(_Event):
+    """Save corrections of a completed project's ground truth, or withdraw some, in one new run."""
+
+    type: Literal["project.corrected"] = "project.corrected"
+    corrections: Address | None = Field(default=None, description="A table of corrections.")
+    withdraw: list[int] | Literal["all"] = Field(
+        default=[], description="The numbers of stored corrections. They are withdrawn first."
+    )
+
+    @model_validator(mode="after")
+    def _asks_for_something(self) -> Self:
+        if not (self.corrections or self.withdraw):
+            raise ValueError('it has neither "corrections" nor anything to "withdraw"')
+        for name in sorted(self.given_options().keys() - {"encoding", "id_column"}):
+            raise ValueError(f"the option {quote(name)} is not for corrections; leave it out")
+        return self
+
+    def corrections_file(self) -> str | None:
+        return self.corrections
+
+
+Event = ProjectCompleted | ProjectReopened | ProjectCorrected | AgentFinished | RescoreRequested
 _TYPES: dict[str, type[Event]] = {
     "project.completed": ProjectCompleted,
     "project.reopened": ProjectReopened,
+    "project.corrected": ProjectCorrected,
     "agent.finished": AgentFinished,
     "rescore.requested": RescoreRequested,
 }

@@ -1,10 +1,15 @@
 """What changed from one run of a project to a later one."""
 
 from collections.abc import Iterator
+from itertools import compress
 from math import isclose
 from typing import Any
 
-from labelscore.analysis.changed_items import count_changed_labels, items_given
+from labelscore.analysis.changed_items import (
+    count_changed_labels,
+    items_given,
+    labelers_who_changed,
+)
 from labelscore.analysis.covered import cover
 from labelscore.analysis.scopes import Scope, scopes_of
 from labelscore.errors import InputError
@@ -58,6 +63,20 @@ def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None
     of_items = Filters(document=selection.filters.document, where=selection.filters.where)
     old_documents, new_documents = _reviewed(_select_known(before, of_items)), _reviewed(selection)
     shared = old_documents & new_documents
+    labels_changed = count_changed_labels(before, after, selection, shared)
+    old_fixes, new_fixes = (_corrections(run, selection) for run in (before, after))
+    options = [
+        name for name, value in after.run.options if value != getattr(before.run.options, name)
+    ]
+    every_change: list[LabelerChange | QuestionChange] = [*labelers, *questions]
+    came_or_went = {
+        one.id for one in every_change if None in (one.coverage_before, one.coverage_after)
+    }
+    relabeled = {one.id for one in every_change} - came_or_went
+    is_truth_changed = bool(labels_changed or old_fixes != new_fixes)
+    # Where nothing else has changed, a score that has moved shows that its labels did.
+    if relabeled and (is_truth_changed or options or old_documents != new_documents):
+        relabeled = labelers_who_changed(before, after, selection, relabeled)
     return Changes(
         since=before.run,
         before=earlier.scores if earlier else None,
@@ -67,10 +86,12 @@ def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None
         questions=questions,
         documents_added=len(new_documents - old_documents),
         documents_removed=len(old_documents - new_documents),
-        reviewer_labels_changed=count_changed_labels(before, after, selection, shared),
-        options=[
-            name for name, value in after.run.options if value != getattr(before.run.options, name)
-        ],
+        reviewer_labels_changed=labels_changed,
+        corrections_added=len(new_fixes - old_fixes),
+        corrections_removed=len({key for key, _ in old_fixes} - {key for key, _ in new_fixes}),
+        truth_changed=is_truth_changed,
+        labelers_changed=sorted(relabeled | came_or_went),
+        options=options,
         covered=cover(after, selection, matrices=selection.targets),
     )
 
@@ -81,6 +102,14 @@ def _with_positive_of(after: ScoredRun, before: ScoredRun) -> ScoredRun:
         return before.with_positive(after.run.options.positive)
     except InputError:
         return before
+
+
+def _corrections(scored_run: ScoredRun, selection: Selection) -> set[tuple[object, str]]:
+    """Collect the place and the label of a run's corrections in the selected documents."""
+    if not (corrections := scored_run.counts.reading.corrections):
+        return set()
+    left_out = set(compress(selection.counts.documents, ~selection.documents))
+    return {(one.key, one.value) for one in corrections if one.document not in left_out}
 
 
 def _select_known(scored_run: ScoredRun, filters: Filters) -> Selection | None:

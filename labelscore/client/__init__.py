@@ -2,10 +2,10 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 from urllib.parse import quote as percent_encode
 from uuid import uuid4
 
@@ -21,6 +21,7 @@ from labelscore.choices import Choice
 from labelscore.client.connection import Connection
 from labelscore.client.jobs import Job, JobError, JobQuestionError
 from labelscore.errors import InputError, OutageError, encodable, naming_keywords, quote, quote_some
+from labelscore.models.corrections import as_records
 from labelscore.models.findings import Gate
 from labelscore.models.options import Options
 from labelscore.models.results import Result
@@ -92,9 +93,11 @@ class Client:
             predictions: Further labelers' labels by name, or the labels of one, called "model".
             id: The event's id. Events with one id make one job. By default it is a new id.
             occurred_at: When the review ended, which orders events. By default it is now.
-            **options: Any of the options. `truth` takes labels in any form.
+            **options: Any of the options. `truth` and `corrections` may be in any form.
         """
         truth = options.pop("truth", None)
+        if (corrections := options.get("corrections")) is not None:
+            options["corrections"] = self._upload_corrections(corrections)
         given, labelers = as_options(options), named_predictions(predictions)
         check_joins(source, labelers, truth, given)
         event = self._event("project.completed", project_id, id, occurred_at, given, truth)
@@ -151,6 +154,25 @@ class Client:
     def remove_batch(self, project_id: str, batch: str) -> None:
         """Take a batch out of a project, and score the rest again. `get` lists its `batches`."""
         self._connection.json("POST", _route(project_id, "remove-batch"), query={"batch": batch})
+
+    @naming_keywords()
+    def correct(self, project_id: str, corrections: Any, *, id: str | None = None) -> Job:
+        """Correct a completed project's ground truth, and return the job that makes its new run.
+
+        Args:
+            project_id: The project's id.
+            corrections: A file, a table with `id` and `answer`, or a dict from ids to answers.
+            id: The event's id. Events with one id make one job. By default it is a new id.
+        """
+        event = self._event("project.corrected", project_id, id, None, Options())
+        return self.send(event | {"corrections": self._upload_corrections(corrections)})
+
+    def withdraw_corrections(
+        self, project_id: str, numbers: Iterable[int] | Literal["all"], *, id: str | None = None
+    ) -> Job:
+        """Withdraw corrections by their numbers, which `get(project_id, "corrections")` lists."""
+        event = self._event("project.corrected", project_id, id, None, Options())
+        return self.send(event | {"withdraw": numbers if numbers == "all" else list(numbers)})
 
     def wait(self, job: Job, timeout: float = 600, **query: Any) -> Result:
         """Wait for a job, and return the scores of the run that holds its labels.
@@ -274,6 +296,15 @@ class Client:
             name = encodable(path.name)
             uploaded = self._connection.json("POST", "uploads", query={"name": name}, body=path)
         return str(uploaded["source"])
+
+    def _upload_corrections(self, corrections: object) -> str:
+        from labelscore.sources.corrections import listed_corrections
+
+        if (lines := listed_corrections(corrections)) is not None:
+            if not lines:
+                raise InputError("There is no correction to send.")
+            corrections = as_records(line.correction for line in lines)
+        return self._upload(corrections, is_table=True)
 
     def _remember(self, project_id: str, index: Any) -> None:
         """Keep a source's index, against which later predictions are checked."""

@@ -1,11 +1,17 @@
 """Corrections: a person's decisions about the ground truth. docs/review.md describes them."""
 
-from typing import Annotated, Any, NamedTuple, Self
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from labelscore.models.contract import Contract
 from labelscore.models.header import as_text
+
+# What a correction does to the ground truth that an item would have without it.
+Outcome = Literal["changed", "added", "removed", "confirmed"]
+# Stands for the empty answer, or for no span, in a table. A blank there is no decision.
+EMPTY_ANSWER = "(empty)"
 
 
 def _as_answer(value: Any) -> Any:
@@ -50,6 +56,16 @@ class Correction(Contract):
             if start is not None and end is not None and end <= start:
                 raise ValueError(f"a span must end after it starts, and this one is {start}-{end}")
         return self
+
+
+def as_records(corrections: Iterable[Correction]) -> list[dict[str, Any]]:
+    """Write corrections as the rows of a table that gives them back when it is read."""
+
+    def cell(answer: str | list[str] | None) -> str:
+        # No class has this separator in its name.
+        return ("\x1f".join(answer) if isinstance(answer, list) else answer) or EMPTY_ANSWER
+
+    return [one.model_dump() | {"answer": cell(one.answer)} for one in corrections]
 
 
 class Line(NamedTuple):

@@ -499,6 +499,13 @@ class Changes(AnalysisResult):
     documents_removed: int
     # In the documents that both runs have: answers that differ, and spans added, gone or reclassed.
     reviewer_labels_changed: int = 0
+    # Corrections that the later run has and the earlier one has not, and the reverse.
+    corrections_added: int = 0
+    corrections_removed: int = 0
+    # Whether the ground truth differs on items that both runs have.
+    truth_changed: bool = False
+    # Of the labelers whose scores differ, those who came, went or have other labels than before.
+    labelers_changed: list[str] = []
     # The names of the options that differ.
     options: list[str]
     # The scores that changed on questions with several answers or ratings.

@@ -1,6 +1,6 @@
 """A project's runs, and what changed in each, as a report."""
 
-from labelscore.errors import quote
+from labelscore.errors import quote, quote_some
 from labelscore.models.findings import (
     Changes,
     LabelerChange,
@@ -48,11 +48,14 @@ def change_parts(changes: Changes) -> list[Part]:
 def what_happened(changes: Changes) -> list[str]:
     """List a short phrase for each thing that changed. The list is empty if nothing did."""
     counts = [
+        (changes.corrections_added, "correction", "made"),
+        (changes.corrections_removed, "correction", "no longer applied"),
         (changes.documents_added, "document", "added"),
         (changes.documents_removed, "document", "removed"),
         (changes.reviewer_labels_changed, "reviewer label", "changed"),
     ]
-    phrases = [f"{counted(number, noun)} {verb}" for number, noun, verb in counts if number]
+    phrases = _side_that_changed(changes)
+    phrases += [f"{counted(number, noun)} {verb}" for number, noun, verb in counts if number]
     phrases += [f"option {name.replace('_', ' ')} changed" for name in changes.options]
     selected = changes.covered.matrices if changes.covered else []
     on = on_pooled(selected, (one.question for one in changes.overall), " on ")
@@ -63,6 +66,19 @@ def what_happened(changes: Changes) -> list[str]:
         _labeler_phrase(f"{one.name} on {quote(one.question)}", one, one.before, one.after)
         for one in changes.questions
     ]
+
+
+def _side_that_changed(changes: Changes) -> list[str]:
+    """Say whose labels moved the scores. A score that follows the truth is no news of a labeler."""
+    if not changes.truth_changed:
+        is_same_truth = not (changes.documents_added or changes.documents_removed)
+        is_plain = changes.labelers_changed and is_same_truth and not changes.options
+        return ["the labelers changed, and not the ground truth"] if is_plain else []
+    if not changes.labelers_changed:
+        return ["the ground truth changed, and not the labelers"]
+    every: list[LabelerChange | QuestionChange] = [*changes.labelers, *changes.questions]
+    names = dict.fromkeys(one.name for one in every if one.id in changes.labelers_changed)
+    return [f"the ground truth changed, and so did the labels of {quote_some(names)}"]
 
 
 def difference(metric: str, before: float | None, after: float | None) -> str | None:

@@ -67,21 +67,16 @@ class Scorer:
         self.options = options
         self._predictions = predictions
         self._decides = reading is None
-        self._checks_vocabulary = True
         self._others_may_join = agents is not None
         self._reading = (reading or Reading(reads_probabilities=True)).with_agents(agents or {})
         self._agents = self._reading.own_options()
         self._probabilities = ProbabilityReader(header, options, predictions, self._agents)
         self._last_targets: tuple[Reading, list[Target]] | None = None
 
-    def with_corrections(
-        self, corrections: list[PlacedCorrection], *, are_only_truth: bool
-    ) -> "Scorer":
+    def with_corrections(self, corrections: list[PlacedCorrection]) -> "Scorer":
         """The same scorer, which also applies these corrections."""
         scorer = copy(self)
         scorer._reading = replace(self._reading, corrections=corrections)
-        # Corrections use the labelers' own classes, but may well use only a few of them.
-        scorer._checks_vocabulary = not are_only_truth
         return scorer
 
     def join(self, block: Block, reading: Reading | None = None) -> Block:
@@ -113,7 +108,8 @@ class Scorer:
         if self._decides:
             ask_about_spot_check(counts.blank_rows)
             self._probabilities.check_threshold(counts, others_may_join=self._others_may_join)
-            if self._checks_vocabulary:
+            # That is asked of the project without its corrections, which may be few and odd.
+            if not self._reading.corrections:
                 ask_about_vocabulary(
                     counts, targets, options, self._agents, others_may_join=self._others_may_join
                 )

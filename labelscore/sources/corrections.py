@@ -16,7 +16,7 @@ from labelscore.formulas import unguarded
 from labelscore.labels.names import fold, whole_number
 from labelscore.labels.warnings import Warnings
 from labelscore.models.contract import explain
-from labelscore.models.corrections import Correction, Line, Lines
+from labelscore.models.corrections import EMPTY_ANSWER, Correction, Line, Lines
 from labelscore.models.fields import plain_name
 from labelscore.models.options import Options
 from labelscore.sources.fetch import Fetch, fetch
@@ -47,7 +47,7 @@ _NAMES = {
 _ANSWER_NAMES = ("reviewer", "answer", "label", "gold", "truth", "ground_truth")
 _FOR_A_QUESTION = re.compile(r"(?:reviewer|correction)[ _:./-]+(.+)", re.IGNORECASE)
 _POSITIONS = ("start", "end", "truth_start", "truth_end")
-_EMPTY = ("(empty)", "(no span)")
+_EMPTY = (EMPTY_ANSWER, "(no span)")
 # A spreadsheet takes such an id for a number or a date, and saves it in another form.
 _ALTERED_ON_SAVING = re.compile(r"(?![1-9][0-9]{0,10}$)[0-9][0-9eE+.,:/ -]*")
 
@@ -62,16 +62,21 @@ def load_corrections(given: object, options: Options, fetcher: Fetch = fetch) ->
         with fetcher(os.fspath(given)) as fetched, errors_within(fetched.name):
             return _read(fetched.name, fetched.path, options)
     with errors_within(_IN_MEMORY):
-        if hasattr(given, "iloc") and not hasattr(given, "columns"):
-            given = given.dropna().to_dict()  # type: ignore[attr-defined]
-        # A mapping whose `id` is a column is a table.
-        if isinstance(given, Mapping) and isinstance(given.get("id", ""), str):
-            lines = (_of_entry(*entry) for entry in given.items())
-            return Lines(_IN_MEMORY, [line for line in lines if line.correction.answer != ""])
-        if isinstance(given, list | tuple) and all(isinstance(one, Correction) for one in given):
-            numbered = enumerate(given, 1)
-            return Lines(_IN_MEMORY, [Line(f"correction {at}", one) for at, one in numbered])
-        return _read(_IN_MEMORY, given, options)
+        lines = listed_corrections(given)
+        return _read(_IN_MEMORY, given, options) if lines is None else Lines(_IN_MEMORY, lines)
+
+
+def listed_corrections(given: Any) -> list[Line] | None:
+    """Read answers by id, in a mapping or a Series, or a list of `Correction`. Else give None."""
+    if hasattr(given, "iloc") and not hasattr(given, "columns"):
+        given = given.dropna().to_dict()
+    # A mapping whose `id` is a column is a table.
+    if isinstance(given, Mapping) and isinstance(given.get("id", ""), str):
+        lines = (_of_entry(*entry) for entry in given.items())
+        return [line for line in lines if line.correction.answer != ""]
+    if isinstance(given, list | tuple) and all(isinstance(one, Correction) for one in given):
+        return [Line(f"correction {number}", one) for number, one in enumerate(given, 1)]
+    return None
 
 
 def _of_entry(id_: Any, answer: Any) -> Line:

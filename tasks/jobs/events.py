@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from labelscore.errors import InputError, quote
 from labelscore.models.options import Options
-from schemas.events import AgentFinished, ProjectCompleted, RescoreRequested
+from schemas.events import AgentFinished, ProjectCompleted, ProjectCorrected, RescoreRequested
 from tasks.jobs.batch_changes import is_a_batch, with_batch
 from tasks.jobs.batch_events import handle_agent_with_batches, handle_rescore_of_batches
 from tasks.jobs.committing import NoChange, commit
@@ -93,6 +93,27 @@ def handle_project_reopened(
         if newer := newer_completion(job, snapshot) or newer_reopening(job, snapshot):
             return Change(snapshot, note=superseded_note(newer.job_id))
         return Change(snapshot, reopening=job.order, note=future_note(job))
+
+    return commit(context, job, snapshot, decide)
+
+
+def handle_project_corrected(
+    context: JobContext, job: Assignment, event: ProjectCorrected, snapshot: ProjectSnapshot
+) -> AttemptResult:
+    """Save and withdraw corrections, and score the stored labels with those that then stand."""
+    inputs = read_inputs(context, job, snapshot, None, Options())
+    assert isinstance(inputs, Inputs)
+
+    def decide(snapshot: ProjectSnapshot) -> Change:
+        if snapshot.completion is None:
+            raise InputError(
+                f"Project {quote(event.project_id)} is not completed yet, so it has no items to "
+                "correct. Complete it, and retry this job."
+            )
+        if event.withdraw != "all":
+            context.store.corrections.require(event.project_id, event.withdraw)
+        change = inputs.scored(snapshot, snapshot.completion.options, from_own_source=False)
+        return replace(change, note=change.run and change.run.corrections_note)
 
     return commit(context, job, snapshot, decide)
 

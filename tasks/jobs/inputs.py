@@ -8,9 +8,10 @@ from labelscore.models.options import Options
 from labelscore.sources.fetch import Fetch
 from labelscore.sources.opening import load_predictions
 from labelscore.sources.source import Source
-from schemas.events import AgentFinished
+from schemas.events import AgentFinished, ProjectCorrected
 from tasks.jobs.blocks import BlockWriter
 from tasks.jobs.context import JobContext
+from tasks.jobs.corrections import read_edits
 from tasks.jobs.new_run import RunMaker, SourceLabels, basis_of, newest
 from tasks.jobs.options import SourceRequest
 from tasks.jobs.parts import labels_of_parts, plan_parts
@@ -94,7 +95,8 @@ def read_inputs(
         context.timing,
         claim.project_id,
         claim.job_id,
-        sets_options=not isinstance(job.event, AgentFinished),
+        sets_options=not isinstance(job.event, AgentFinished | ProjectCorrected),
+        edits=None if is_superseded else read_edits(context, job),
     )
     batch = job.event.options.batch
     announced = [

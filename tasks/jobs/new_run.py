@@ -21,6 +21,7 @@ from labelscore.scoring.scorer import Scorer
 from labelscore.sources.source import Source
 from tasks.jobs.batch_source import with_predictions
 from tasks.jobs.context import Stopwatch
+from tasks.jobs.corrections import Corrected, Edits, merge_with_corrections
 from tasks.jobs.options import agents_among
 from tasks.jobs.verdicts import gate_of, highlights_of
 from tasks.store import codec
@@ -98,9 +99,11 @@ class RunMaker:
         job_id: int | None = None,
         *,
         sets_options: bool = False,
+        edits: Edits | None = None,
     ) -> None:
         """`sets_options` says that the job's options, and so its answers, become the project's."""
         self._sets_options = sets_options
+        self._edits = edits or Edits()
         self._labels = labels
         self._timing = timing
         self._project = Named(id=project_id, name=project_id)
@@ -143,6 +146,12 @@ class RunMaker:
         Predictions that do not fit give way to earlier ones, unless they are this job's own, or
         raise a question that this job's options would answer.
         """
+        merge = partial(
+            merge_with_corrections,
+            stored=snapshot.corrections,
+            edits=self._edits,
+            is_new_source=source is not None,
+        )
         if source is None:
             assert snapshot.source is not None
             source = SourceLabels(snapshot.source)
@@ -155,7 +164,7 @@ class RunMaker:
             chosen = newest(submission for submission in submissions if submission not in misfits)
             basis = basis_of(snapshot, options, chosen)
             try:
-                scored_run = self._count(source, basis)
+                scored_run, corrected = self._count(source, basis, merge)
                 break
             except PredictionsError as error:
                 if error.labeler not in basis.predictions:
@@ -183,6 +192,8 @@ class RunMaker:
                 options=scored_run.run.options,
                 chosen=chosen,
                 misfits=misfits,
+                corrections=corrected.changed,
+                corrections_note=corrected.note,
                 encoded_counts=encoded_counts,
                 summary=summary,
                 highlights=highlights_of(summary),
@@ -203,9 +214,9 @@ class RunMaker:
             Predictions(one.id, self._load(one.labeler, one.job_id).block) for one in versions
         ]
         basis = basis._replace(agents=basis.agents | {one.id: one.options for one in versions})
-        counted = self._count(
-            SourceLabels(source.stored, source.unsaved), basis, earlier, scored_run.counts.reading
-        )
+        # The reading holds the run's corrections already.
+        labels, reading = SourceLabels(source.stored, source.unsaved), scored_run.counts.reading
+        counted, _ = self._count(labels, basis, merge_with_corrections, earlier, reading)
         counted.counts.labelers.update({version.id: version.title for version in versions})
         return counted
 
@@ -213,9 +224,10 @@ class RunMaker:
         self,
         source: SourceLabels,
         basis: CountingBasis,
+        merge: Callable[[Scorer, list[Counts], Callable[[int], Block]], Corrected],
         earlier: Sequence[Predictions] = (),
         reading: Reading | None = None,
-    ) -> ScoredRun:
+    ) -> tuple[ScoredRun, Corrected]:
         header, predictions = source.stored.header, [*self._predictions(basis), *earlier]
         if not source.stored.has_text:
             # Their text would differ from the outline that stands for the source's.
@@ -231,14 +243,16 @@ class RunMaker:
                     counts = scorer.count(block)
             counted.append(counts)
         with self._timing("count"):
-            merged = scorer.merge(counted)
-        return ScoredRun(
+            corrected = merge(scorer, counted, partial(self._block, source))
+        merged = corrected.counts
+        scored_run = ScoredRun(
             project=self._project,
             run=Run(id=None, created_at=datetime.now(UTC), options=basis.options),
             header=header,
             counts=merged,
             load_block=lambda at: scorer.join(self._block(source, at), merged.reading),
         )
+        return scored_run, corrected
 
     def _predictions(self, basis: CountingBasis) -> list[Predictions]:
         """The predictions in order of labeler. Those that were loaded last are not loaded again."""

@@ -6,6 +6,7 @@ from schemas.events import (
     AgentFinished,
     FailureKind,
     ProjectCompleted,
+    ProjectCorrected,
     ProjectReopened,
     RescoreRequested,
 )
@@ -15,6 +16,7 @@ from tasks.jobs.context import AttemptResult, JobContext, Stopwatch
 from tasks.jobs.events import (
     handle_agent_finished,
     handle_project_completed,
+    handle_project_corrected,
     handle_project_reopened,
     handle_rescore,
 )
@@ -62,6 +64,8 @@ def _handle_event(context: JobContext) -> AttemptResult:
     match job.event:
         case ProjectCompleted() as event:
             return handle_project_completed(context, job, event, snapshot)
+        case ProjectCorrected() as event:
+            return handle_project_corrected(context, job, event, snapshot)
         case ProjectReopened():
             return handle_project_reopened(context, job, snapshot)
         case AgentFinished() as event:

@@ -42,11 +42,16 @@ _AWAITS_UPLOADED_SOURCE = _EARLIER_IS_PENDING.where(
     upload_uses.c.project_id == _earlier.c.project_id,
     upload_uses.c.job_id == _earlier.c.id,
 )
+# Corrections are about the labels that were sent before them, and undo earlier corrections.
+_AWAITS_EARLIER_LABELS = _EARLIER_IS_PENDING.where(
+    _IS_COMPLETION | (_earlier.c.type == "project.corrected")
+)
 IS_DUE = (
     (jobs.c.state == "queued")
     & (jobs.c.due_at <= NOW)
     & (jobs.c.type.is_distinct_from("rescore.requested") | ~_AWAITS_EARLIER_OPTIONS)
     & (jobs.c.type.is_distinct_from("agent.finished") | ~_AWAITS_UPLOADED_SOURCE)
+    & (jobs.c.type.is_distinct_from("project.corrected") | ~_AWAITS_EARLIER_LABELS)
 )
 
 _parts = jobs.alias("parts")
@@ -198,8 +203,9 @@ def _shown_event(body: bytes, answered: dict[str, Any]) -> dict[str, Any] | str:
 
 
 def _without_credentials(field: str, value: Any) -> Any:
-    if field == "options" and value.get("truth"):
-        return value | {"truth": shown_address(value["truth"])}
+    if field == "options":
+        files = (name for name in ("truth", "corrections") if value.get(name))
+        return value | {name: shown_address(value[name]) for name in files}
     if field == "predictions" and isinstance(value, dict):
         return {labeler: shown_address(address) for labeler, address in value.items()}
-    return shown_address(value) if field in ("source", "predictions") else value
+    return shown_address(value) if field in ("source", "predictions", "corrections") else value

@@ -12,7 +12,7 @@ from labelscore.errors import InputError, OutageError, quote
 from tasks.store.database import Database
 
 # The newest revision in migrations/versions. Knowing it here saves importing Alembic.
-HEAD = "0006"
+HEAD = "0007"
 SCRIPTS = Path(__file__).parent / "migrations"
 
 _LOCK = text("SELECT pg_advisory_xact_lock(hashtext('labelscore migration'))")

@@ -1,6 +1,6 @@
 """Writing a run: its own row, its scores as plain rows, and its announcement."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from labelscore.models.results import Named
 from schemas.events import EvaluationCompleted, MainScore, Placing
 from tasks.store.bulk import add_rows
 from tasks.store.clock import as_datetime
+from tasks.store.corrections import KeptCorrection, save_corrections
 from tasks.store.labels import StoredSource, Submission
 from tasks.store.outbox import announce
 from tasks.store.snapshots import Assignment
@@ -65,6 +66,10 @@ class NewRun:
     labelers: Mapping[str, str]
     # What its sender should know about it, such as that it replaced all the earlier items.
     note: str | None = None
+    # The corrections that it adds, and the stored ones that it changes.
+    corrections: Sequence[KeptCorrection] = ()
+    # What its job's own corrections and withdrawals did.
+    corrections_note: str | None = None
 
     def why_absent(self, labeler: str) -> str | None:
         """Say so if the run has no labeler with this id or name, as when it was mistyped."""
@@ -114,6 +119,7 @@ def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment
         class_scores: [{"run_id": run_id, **row} for row in run.summary["class_scores"]],
     }
     add_rows(connection, plain_rows)
+    save_corrections(connection, project.id, run.corrections)
     announce(
         connection,
         EvaluationCompleted,

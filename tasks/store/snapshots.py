@@ -15,6 +15,7 @@ from tasks.store.answers import answered_options
 from tasks.store.batch_labels import StoredBatches
 from tasks.store.batches import Completion, SentBatch, sent_batches
 from tasks.store.clock import NOW, as_datetime
+from tasks.store.corrections import KeptCorrection, standing_corrections
 from tasks.store.database import AnyRow, Database
 from tasks.store.errors import LeaseLostError
 from tasks.store.fence import Claim
@@ -36,6 +37,8 @@ class Assignment(NamedTuple):
     started_at: float
     # It is set once the job's parts are done.
     plan: Plan | None
+    # The file of corrections that the event brings. It is no option of the project.
+    corrections: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,8 @@ class ProjectSnapshot:
     reopening: EventOrder | None
     # In order. It is empty unless a completion has named a batch.
     batches: list[SentBatch] = field(default_factory=list)
+    # Those that are applied, or whose item has gone.
+    corrections: list[KeptCorrection] = field(default_factory=list)
 
     @property
     def is_reopened(self) -> bool:
@@ -103,8 +108,10 @@ class Snapshots:
         if (row := self._database.row(_ASSIGNMENT, job=claim.job_id)) is None:
             raise LeaseLostError
         event, answered = parse_event(row.body), answered_options(row.answers)
+        event = event.with_options(answered) if answered else event
         job = Assignment(
-            event=event.with_options(answered) if answered else event,
+            event=event.with_options({"corrections": None}) if event.options.corrections else event,
+            corrections=event.corrections_file(),
             answered=answered,
             order=EventOrder(row.occurred_at, claim.job_id),
             arrived_at=row.created_at,
@@ -161,6 +168,7 @@ class Snapshots:
             submissions=self._submissions(row.id) if row.revision else [],
             reopening=row.reopening_job_id and EventOrder(row.reopened_at, row.reopening_job_id),
             batches=sent_batches(self._database, row.id) if row.batches else [],
+            corrections=standing_corrections(self._database, row.id) if source else [],
         )
 
     def _submissions(self, project_id: str) -> list[Submission]:

@@ -192,6 +192,8 @@ def _subject(job: AnyRow, has_scores: bool) -> str:
         return f"The labels of the batch {quote(job.batch)}"
     if job.labeler is not None:
         return f"The {'newer ' if job.is_scored else ''}labels of {quote(job.labeler)}"
+    if job.type == "project.corrected":
+        return "The corrections"
     if job.type == _RESCORE and not job.reread:
         return "The labels under new options"
     return "Newer labels" if has_scores else "The labels"

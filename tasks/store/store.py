@@ -7,6 +7,7 @@ from schemas.settings import Settings
 from tasks.store.admin import Admin
 from tasks.store.changes import Changes
 from tasks.store.coalescing import Coalescer
+from tasks.store.corrections import Corrections
 from tasks.store.database import Database
 from tasks.store.deliveries import Deliveries
 from tasks.store.inbox import Inbox
@@ -46,6 +47,7 @@ class Store:
         self.versions = Versions(database, self.projects)
         self.runs = Runs(database, self.projects, self.labels, self.versions)
         self.labelers = Labelers(database, self.runs)
+        self.corrections = Corrections(database, self.projects)
         self.purger = Purger(database)
         self.uploads = Uploads(database, self.purger, settings)
         self.sessions = Sessions(database)

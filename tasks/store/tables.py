@@ -369,6 +369,21 @@ predictions = Table(
     Column("batch", AnyText),
 )
 
+# `tasks.store.corrections.KeptCorrection` explains these columns.
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("project_id", AnyText, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    _required("job_id", _Id),
+    _required("created_at", _Instant),
+    *(_required(name, AnyText) for name in ("state", "question", "document", "item_id")),
+    *(_required(name, AnyText) for name in ("label", "outcome")),
+    *(Column(name, Integer) for name in ("span_start", "span_end")),
+    *(Column(name, AnyText) for name in ("batch", "fingerprint", "source_label")),
+    *(Column(name, AnyText) for name in ("old_name", "new_name")),
+)
+
 uploads = Table(
     "uploads",
     metadata,

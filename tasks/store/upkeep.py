@@ -23,6 +23,7 @@ from tasks.store.purges import Purger, purge_blocks, purge_log
 from tasks.store.runs import Runs
 from tasks.store.tables import (
     batches,
+    corrections,
     jobs,
     predictions,
     projects,
@@ -80,6 +81,7 @@ class Upkeep:
                 connection.execute(delete(table).where(table.c.project_id == project_id, ~has_job))
             retention.delete_unneeded_uploads(connection, store_text=self._store_text)
             forget_project(connection, project_id)
+            connection.execute(delete(corrections).where(corrections.c.project_id == project_id))
             connection.execute(delete(projects).where(projects.c.id == project_id))
             purge_log(connection)
         self._purge()

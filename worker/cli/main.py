@@ -5,7 +5,7 @@ import sys
 import typer
 
 from labelscore.errors import InputError, OutageError
-from worker.cli import admin, analyses, demo, jobs, notify, run, schema, score, serve
+from worker.cli import admin, analyses, corrections, demo, jobs, notify, run, schema, score, serve
 from worker.runtime.tuning import tune_process
 
 app = typer.Typer(
@@ -28,7 +28,7 @@ def main() -> None:
     analysis_commands = analyses.commands(invoked=next(iter(sys.argv[1:]), "--help"))
     for commands in (demo.commands, score.commands, analysis_commands):
         app.add_typer(commands)
-    for module in (notify, run, serve, jobs, admin, schema):
+    for module in (corrections, notify, run, serve, jobs, admin, schema):
         app.add_typer(module.commands)
     try:
         app(prog_name="labelscore")

@@ -35,6 +35,10 @@ def notify(
         bool,
         typer.Option("--reopened", help="It is reopened: its scores are of an earlier completion."),
     ] = False,
+    withdraw: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NUMBER", help="Withdraw this correction, or all. Repeatable."),
+    ] = None,
     predictions: Annotated[
         list[str] | None,
         typer.Option(
@@ -61,14 +65,14 @@ def notify(
     report: ReportFlags,
     options: EventFlags,
 ) -> None:
-    """Tell the workers that a project is completed or reopened, or that an agent has finished."""
+    """Send an event: a project is completed, reopened or corrected, or an agent has finished."""
     from uuid import uuid4
 
     from labelscore.models.contract import validated
     from labelscore.models.options import Options
     from schemas.events import Event, ProjectReopened
     from worker.cli.notify_channels import open_channel
-    from worker.cli.notify_event import compose_event
+    from worker.cli.notify_event import compose_correction, compose_event
     from worker.terminal.output import write_output
 
     is_filtered = filters != FilterFlags()
@@ -78,7 +82,7 @@ def notify(
         raise InputError("Without --wait there is no result to filter, print or test. Add --wait.")
     if reopened and (is_filtered or not is_plain or report.gate_options):
         raise InputError("--reopened makes no result to filter, print or test.")
-    if reopened and (source or agent or predictions or options):
+    if reopened and (source or agent or predictions or withdraw or options):
         raise InputError("--reopened takes no labels or options. Send those when it is completed.")
     # A stored gate has no filters, so under filters it would test what was not asked.
     is_stored = not is_filtered or filters == FilterFlags(labeler=[agent] if agent else None)
@@ -88,6 +92,10 @@ def notify(
     with open_channel(server) as channel:
         if reopened:
             event: Event = validated(ProjectReopened, ids)
+        elif withdraw or (checked.corrections and not (source or agent)):
+            if source or agent or predictions:
+                raise InputError("Corrections are withdrawn, or sent, apart from any predictions.")
+            event = compose_correction(channel.locate, ids, withdraw or [], options)
         else:
             event = compose_event(channel.locate, ids, source, agent, predictions or [], checked)
         if wait:

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from labelscore.errors import InputError
+from labelscore.errors import InputError, quote
 from labelscore.models.contract import validated
 from labelscore.models.options import Options
-from schemas.events import AgentFinished, Event, ProjectCompleted
+from schemas.events import AgentFinished, Event, ProjectCompleted, ProjectCorrected
 from worker.cli.flags import parse_predictions
 
 
@@ -22,8 +22,8 @@ def compose_event(
 
     `locate` turns the files that were named into an address that workers can read.
     """
-    if options.truth:
-        options = options.model_copy(update={"truth": locate(options.truth)})
+    files = options.model_dump(include={"truth", "corrections"}, exclude_none=True)
+    options = options.model_copy(update={name: locate(path) for name, path in files.items()})
     fields: dict[str, Any] = {**ids, "options": options}
     if source and agent is None:
         named = {name: locate(path) for name, path in parse_predictions(predictions).items()}
@@ -33,9 +33,24 @@ def compose_event(
     if source or agent is None:
         raise InputError(
             "Give either --source PATH, for a completed project, or --agent NAME, for a finished "
-            "agent, or --reopened."
+            "agent, or --corrections FILE, or --reopened."
         )
     if len(predictions) > 1:
         raise InputError("With --agent, give --predictions once: that agent's file.")
     path = locate(predictions[0].removeprefix(f"{agent}=")) if predictions else None
     return validated(AgentFinished, fields | {"labeler": agent, "predictions": path})
+
+
+def compose_correction(
+    locate: Callable[..., str], ids: dict[str, str], withdraw: list[str], options: dict[str, Any]
+) -> Event:
+    """Make the event that saves the corrections among the `options`, and withdraws others."""
+    for typed in (one for one in withdraw if one != "all" and not one.isdecimal()):
+        raise InputError(f"--withdraw is {quote(typed)}. Give a correction's number, or all.")
+    file = options.get("corrections")
+    fields = {
+        "corrections": file and locate(file),
+        "withdraw": "all" if "all" in withdraw else withdraw,
+        "options": {name: value for name, value in options.items() if name != "corrections"},
+    }
+    return validated(ProjectCorrected, ids | fields)

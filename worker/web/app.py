@@ -12,7 +12,7 @@ from schemas.settings import Settings
 from tasks.store.store import Store
 from worker.monitoring.probes import Probes
 from worker.web import health, sign_in
-from worker.web.api import analyses, deliveries, jobs, labelers, projects, uploads
+from worker.web.api import analyses, corrections, deliveries, jobs, labelers, projects, uploads
 from worker.web.api.catalog import catalog_router
 from worker.web.api.parameters import refuse_unknown
 from worker.web.errors import handle_errors
@@ -59,7 +59,7 @@ def create_app(settings: Settings) -> FastAPI:
     api = APIRouter(
         prefix="/api", dependencies=[Depends(refuse_unknown)], responses={"4XX": {"model": Problem}}
     )
-    for module in (jobs, deliveries, uploads, labelers, projects, analyses):
+    for module in (jobs, deliveries, uploads, labelers, projects, corrections, analyses):
         api.include_router(module.router)
     api.include_router(catalog_router())
     for router in (api, health.router, sign_in.router, datasaur.router, label_studio.router):

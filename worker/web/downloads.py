@@ -102,12 +102,17 @@ def report_file(format: DownloadFormat, stem: str, report: Report, found: object
 
 def file_stem(scored_run: ScoredRun, filters: Filters) -> str:
     """Begin the name of a file about a run, with the number that the page shows for the run."""
-    words = ["labelscore", *_words(scored_run.project.id)]
+    words = [project_stem(scored_run.project.id)]
     if scored_run.run.number is not None:
         words.append(f"run-{scored_run.run.number}")
     if is_filtered(filters):
         words.append("filtered")
     return "-".join(words)
+
+
+def project_stem(project_id: str) -> str:
+    """Begin the name of a file about a project."""
+    return "-".join(["labelscore", *_words(project_id)])
 
 
 def _words(name: str) -> list[str]:

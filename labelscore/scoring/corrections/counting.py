@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from labelscore.labels.block import Block
 from labelscore.labels.warnings import Decision
+from labelscore.models.corrections import Outcome
 from labelscore.scoring.corrections.resolving import Resolver
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.kinds import targets_of
 from labelscore.scoring.merge import merge_counts
-from labelscore.scoring.reading.record import Outcome, PlacedCorrection
+from labelscore.scoring.reading.record import PlacedCorrection
 from labelscore.scoring.scorer import Scorer
 
 ONLY_TRUTH = Decision(
@@ -34,17 +35,20 @@ class Corrector:
     ) -> None:
         """`counted` has the counts that the scorer made of each block that `read_block` gives."""
         self._scorer, self._counted = scorer, counted
+        # Any question about the reading is raised as it would be without corrections.
+        self.uncorrected = scorer.merge(counted)
         self._read_block = lru_cache(1)(read_block)
         reading, options = counted[0].reading, scorer.options
         targets = targets_of(scorer.header, options, reading)
         load_block = lru_cache(1)(lambda index: scorer.join(self._read_block(index), reading))
+        # These counts still have the questions that the reviewer has answered on no row.
         counts = merge_counts(counted, targets)
         self.resolver = Resolver(counts, targets, options, load_block, stored_id)
 
     def merge(self, corrections: list[PlacedCorrection]) -> Counts:
         """Count the blocks that these corrections touch again, and merge all the counts."""
         has_reviewer = self.resolver.counts.has_reviewer
-        scorer = self._scorer.with_corrections(corrections, are_only_truth=not has_reviewer)
+        scorer = self._scorer.with_corrections(corrections)
         documents = {one.document for one in corrections}
         counted = [
             counts if documents.isdisjoint(counts.documents) else scorer.count(self._read_block(at))

@@ -14,6 +14,7 @@ from labelscore.labels.answer_sets import join_answers
 from labelscore.labels.arrays import starts_of
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Block
 from labelscore.labels.item_ids import find_rows, is_numbered, row_ids
+from labelscore.labels.metadata import BATCH, NO_VALUE
 from labelscore.models.options import Options
 from labelscore.scoring.corrections.applying import spans_as_counted
 from labelscore.scoring.counts import Counts
@@ -47,6 +48,7 @@ class Found(NamedTuple):
     fingerprint: str | None
     # Whether its document has a reviewer's version.
     is_reviewed: bool
+    batch: str | None
     # For spans: whether any labeler has one exactly here, and the text's length if it is known.
     is_marked: bool = False
     length: int | None = None
@@ -86,6 +88,7 @@ class _BlockItems:
         self._block = block
         self._reviewers = block.reviewer_versions()
         self._first_cells = starts_of(block.version_rows)
+        self._first_rows = starts_of(block.rows)
         self._spans = cache(lambda label_set: spans_as_counted(block, label_set, options))
         self._places = cache(self._list_places)
         self._trims = options.trims
@@ -118,7 +121,17 @@ class _BlockItems:
             # With no text to go by, rows are taken to have moved once their number changes.
             texts = block.contents[document].rows
             fingerprint = _digest((texts and texts[row]) or str(block.rows[document]))
-        return Found(block.documents[document], row, row, label, fingerprint, version >= 0)
+        batch = self._batch(document, row)
+        return Found(block.documents[document], row, row, label, fingerprint, version >= 0, batch)
+
+    def _batch(self, document: int, row: int = 0) -> str | None:
+        block = self._block
+        column, item = block.meta.get(BATCH), document
+        if BATCH in block.row_meta and block.rows[document]:
+            column, item = block.row_meta[BATCH], int(self._first_rows[document]) + row
+        if column is None or (code := int(column.codes[item])) == NO_VALUE:
+            return None
+        return column.values[code - NO_VALUE - 1]
 
     def _span(self, label_set: str, document: int, start: int, end: int) -> Found:
         block, is_reviewed = self._block, bool(self._reviewers[document] >= 0)
@@ -138,6 +151,7 @@ class _BlockItems:
             # Where the words lie is known also when no text is stored.
             fingerprint=_digest(_NOT_SPACE.sub(".", (text or "")[:end])),
             is_reviewed=is_reviewed,
+            batch=self._batch(document),
             is_marked=(start, end) in places,
             length=len(text) if text else None,
         )

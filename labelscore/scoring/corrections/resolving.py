@@ -12,12 +12,12 @@ from labelscore.labels.answer_sets import join_answers, split_answers
 from labelscore.labels.block import Block
 from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.labels.names import Names, fold
-from labelscore.models.corrections import Correction, Line, Lines
+from labelscore.models.corrections import Correction, Line, Lines, Outcome
 from labelscore.models.options import Options
 from labelscore.scoring.corrections.classes import KnownLabels
 from labelscore.scoring.corrections.finding import Found, ItemFinder, Wanted
 from labelscore.scoring.counts import Counts
-from labelscore.scoring.reading.record import Outcome, PlacedCorrection
+from labelscore.scoring.reading.record import PlacedCorrection
 from labelscore.scoring.targets import Target
 
 _LEADING_ZEROS = re.compile(r"^0+(?=[0-9]+$)")
@@ -63,7 +63,7 @@ class Resolver:
         self.finder = ItemFinder(counts, options, load_block)
         matrices = dict(zip(targets, counts.matrices, strict=False))
         self.targets = [target for target, matrix in matrices.items() if not matrix.fault]
-        self._labels = cache(lambda target: KnownLabels(target, matrices[target]))
+        self.labels = cache(lambda target: KnownLabels(target, matrices[target]))
         self._documents = Names("document", counts.documents, counts.names)
         self._stored_id = stored_id
 
@@ -93,7 +93,7 @@ class Resolver:
 
     def resolved(self, wanted: Wanted, item: Found, label: str) -> Resolved:
         """Set a label against the one that an item has."""
-        target, labels = wanted.target, self._labels(wanted.target)
+        target, labels = wanted.target, self.labels(wanted.target)
         is_span = target.unit == "document"
         has_label = bool(item.label) or (item.label == "" and target.empty_is_class)
         outcome: Outcome = "changed"
@@ -111,7 +111,7 @@ class Resolver:
     def _read(self, line: Line) -> list[_Asked]:
         correction = line.correction
         target = self._target(correction)
-        labels = self._labels(target)
+        labels = self.labels(target)
         label = labels.label(correction.answer)
         shown = self._shown(line, target)
         if line.is_copy and shown is not None and labels.are_same(label, shown):
@@ -138,7 +138,7 @@ class Resolver:
     def _shown(self, line: Line, target: Target) -> str | None:
         """The reviewer's label that a file showed, if it says so and that class still exists."""
         try:
-            return None if line.shown is None else self._labels(target).label(line.shown)
+            return None if line.shown is None else self.labels(target).label(line.shown)
         except InputError:
             return None
 
@@ -218,7 +218,7 @@ class Resolver:
     def _final_label(self, asked: _Asked, item: Found, earlier: Collection[Key]) -> str | None:
         """The label that the item is to have, or None if the line turns out to say nothing."""
         line, target, label = asked.line, asked.wanted.target, asked.label
-        labels, had = self._labels(target), item.label or ""
+        labels, had = self.labels(target), item.label or ""
         if line.is_copy and line.shown is None and labels.are_same(label, had):
             return None
         if target.unit == "row":
@@ -251,7 +251,7 @@ class Resolver:
         self, target: Target, first: tuple[Line, Resolved], second: tuple[Line, Resolved]
     ) -> None:
         (line, one), (other_line, other) = first, second
-        if self._labels(target).are_same(one.placed.value, other.placed.value):
+        if self.labels(target).are_same(one.placed.value, other.placed.value):
             return
         item = f"id {quote(one.id)}"
         if one.placed.is_span:

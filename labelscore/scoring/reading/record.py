@@ -4,11 +4,12 @@ It is stored with the counts, so a new field needs a default that is right for e
 """
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from labelscore.models.corrections import Outcome
 from labelscore.models.header import Header, Question
 from labelscore.models.options import Options
 
@@ -31,10 +32,6 @@ class Blanks(Struct, frozen=True):
     sharing: list[str] = []
     # For other people, the rows that they were not assigned.
     unassigned: dict[str, list[RowRange]] = {}
-
-
-# What a correction does to the ground truth that an item would have without it.
-Outcome = Literal["changed", "added", "removed", "confirmed"]
 
 
 class PlacedCorrection(Struct, frozen=True, array_like=True):

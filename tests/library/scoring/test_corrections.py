@@ -190,7 +190,7 @@ def test_a_correction_names_its_class_as_reports_do_under_a_map():
 
 
 def test_corrections_do_not_change_what_the_other_blanks_mean():
-    rows = [[n, *(["", ""] if n < 8 else ["ab"[n % 2]] * 2)] for n in range(0, 40)]
+    rows = [[n, *(["", ""] if n < 8 else ["ab"[n % 2]] * 2)] for n in range(40)]
     rows = [["id", "gold", "ann"], *sorted(rows, key=lambda row: row[0] * 7 % 40)]
     fixes = dict.fromkeys(range(1, 8), "a") | {9: None}
     truth = truth_of(labelscore.score(save("b.csv", rows), corrections=fixes))
@@ -265,7 +265,7 @@ def test_ids_that_recur_across_blocks_need_their_document(monkeypatch, tmp_path)
     ]
     (tmp_path / "p.jsonl").write_text("\n".join(map(json.dumps, [header, *documents])))
 
-    with pytest.raises(InputError, match="3 items have the id 'row 2'.*column 'document'"):
+    with pytest.raises(InputError, match=r"3 items have the id 'row 2'.*column 'document'"):
         labelscore.score("p.jsonl", corrections={"row 2": "b"})
     fixes = [{"id": "row 2", "document": name, "answer": "b"} for name in ("d2", "d3")]
     corrected = labelscore.score("p.jsonl", corrections=fixes)

@@ -331,3 +331,19 @@ def test_several_files_are_scored_as_one_source_here_and_on_a_server(
         assert correct == {"ann": 3, "bo": 2}
     assert labelscore.json("compare", *paths, "ann", "bo")["a"]["id"] == "ann"
     assert labelscore.json("agreement", *paths[1:])["questions"]
+
+
+def test_corrections_are_sent_and_withdrawn_by_the_client_and_the_command(
+    client, working, labelscore, tmp_path
+):
+    client.wait(client.project_completed("p", TRUTH, {"m": ANSWERS}, corrections={1: "b"}))
+    frame = pd.DataFrame({"id": [2, 3], "answer": ["b", None]})
+    assert client.wait(client.correct("p", frame)).scores.correct == 3
+    assert client.wait(client.withdraw_corrections("p", [1])).scores.correct == 4
+
+    (tmp_path / "c.csv").write_text("id,reviewer\n4,a\n")
+    notify = ["notify", "p", "--server", working.url, "--wait"]
+    assert labelscore.json(*notify, "--corrections", "c.csv")["scores"]["correct"] == 3
+    assert [one["id"] for one in labelscore.json("corrections", "p")] == ["2", "4"]
+    assert "Withdrew 2 corrections." in labelscore(*notify, "--withdraw", "all").stderr
+    assert labelscore("corrections", "p", "--all").stdout.count("withdrawn") == 3
