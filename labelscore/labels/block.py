@@ -41,7 +41,7 @@ class Answers(Struct):
     # With two classes, the other one's probability, or NaN where only the confidence was given.
     # It is kept since 1 minus a confidence near 1 has lost the digits that rank the answers.
     complement: Floats | None = None
-    # The name of the column that a file of predictions had them in. It may name a class.
+    # The name of their column, where there was only one. It may name the class of probabilities.
     column: str | None = None
 
     def __post_init__(self) -> None:

@@ -34,7 +34,7 @@ class AnswerColumn(Contract):
     # The column that holds the confidence of these answers.
     confidence: str | None = None
     # The columns that hold each class's probability, with their classes. If `name` is one of them,
-    # the likeliest class is the answer.
+    # the likeliest class is the answer. A lone one has them all in a list, and names no class.
     probabilities: dict[str, str] = {}
 
     @property

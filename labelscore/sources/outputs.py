@@ -53,7 +53,7 @@ def read_predictions(
         outputs = [_likely_classes(output, warnings) for output in outputs]
     if not outputs:
         return []
-    if options.probabilities is not False and (scores := _scores(outputs, header)) is not None:
+    if (scores := _scores(outputs, header)) is not None:
         blank = Document(ANY_DOCUMENT, Version({ONLY: [None] * len(outputs)}))
         block = build_block([blank], warnings)
         block.answers[ONLY] = likeliest_answers(scores, None, options.answer_column or "", warnings)

@@ -27,6 +27,10 @@ def positive_parts(found: Confidence) -> Iterator[Part]:
     """Give ROC AUC and average precision, and for one question what each threshold would give."""
     ranked = [one for one in found.positive_classes if one.roc_auc is not None]
     if not ranked:
+        if len(found.by_class) == 2 and not (found.positive_classes or found.curve[0].recall):
+            yield Paragraph(
+                Sentence("For ROC AUC, name one of two classes with --positive."), "note"
+            )
         return
     if len(ranked) == 1:
         yield from _of_one_question(found, ranked[0])

@@ -69,11 +69,9 @@ def with_both_reviews(block: Block, joined: Block) -> Block:
         by_row[their_rows] = theirs.codes[their_cells]
         codes = concatenate([own.codes.astype(np.int64), added])
         codes[cells] = np.where(by_row[rows] == NOT_GIVEN, codes[cells], by_row[rows])
-        confidence = own.confidence
-        if confidence is not None:
-            confidence = np.append(confidence, np.full(len(added), np.nan))
+        own = own.with_codes(codes, lambda old: np.append(old, np.full(len(added), np.nan)))
         # A join keeps the block's own values, under the codes that they had.
-        answers[key] = Answers(theirs.values, codes, own.fault, confidence)
+        answers[key] = replace(own, values=theirs.values)
     both.warnings.decide(ADDED_REVIEW)
     return replace(both, answers=answers)
 

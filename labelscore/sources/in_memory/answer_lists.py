@@ -64,7 +64,7 @@ def open_answers(
     )
     for name, given in labelers.items():
         answers = given
-        scores = None if options.probabilities is False else score_matrix(given)
+        scores = score_matrix(given)
         if scores is not None and not takes_several:
             coded.append(likeliest_answers(scores, column_names(given), name, warnings))
             continue
@@ -80,6 +80,8 @@ def open_answers(
     if not options.as_classes and are_written_lists(dict.fromkeys(coded[0].values, 1)):
         coded = list(map(_as_lists, coded))
     answers = _end_to_end(coded)
+    if len(labelers) == 1 and isinstance(column := getattr(given, "name", None), str):
+        answers.column = column
     versions = [None] * (truth is not None) + list(labelers)
     if confidence:
         _add_confidences(answers, confidence, versions, rows)

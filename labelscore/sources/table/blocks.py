@@ -23,7 +23,7 @@ from labelscore.labels.warnings import Warnings
 from labelscore.models.layout import AnswerColumn, Kind, TableLayout
 from labelscore.models.options import Options
 from labelscore.sources.ordered_lists import refuse_ordered_lists
-from labelscore.sources.table.cells import are_written_lists, as_value, split_cell
+from labelscore.sources.table.cells import are_written_lists, as_matrix, as_value, split_cell
 from labelscore.sources.table.column import Coded
 from labelscore.sources.table.items import Items, find_items, names_in, unlabeled_block
 from labelscore.sources.table.table import Table
@@ -188,6 +188,14 @@ def _answers(
 def _read(table: Table, column: AnswerColumn, options: Options) -> Answers:
     """A column's answers line by line, with their confidences. A blank is still a value."""
     classes = list(column.probabilities.values())
+    if len(classes) == 1:
+        cells, rows = table[column.name].coded
+        if (lists := as_matrix(cells)) is None:
+            raise InputError(
+                f"some cells of {quote(column.name)} are not lists of as many probabilities as "
+                "the others. Give each one number for each class."
+            )
+        return likeliest(lists[rows], None)
     matrix = np.array([table[name].numbers() for name in column.probabilities]).T
     if column.is_derived:
         return likeliest(matrix, classes)

@@ -6,10 +6,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import compress
 from typing import Any
+
+import numpy as np
 
 from labelscore.errors import InputError
 from labelscore.labels.answer_sets import EMPTY_LIST, SEPARATOR, join_answers
+from labelscore.labels.arrays import Floats
 from labelscore.labels.names import fold
 from labelscore.models.header import as_text
 from labelscore.models.layout import Kind
@@ -127,6 +131,20 @@ def as_list(cell: str) -> list[Any] | None:
         found = _python_literal(cell) if len(cell) <= _LONGEST_LITERAL else None
     # NumPy prints a long array with "..." in place of most of it.
     return found if isinstance(found, list) and ... not in found else None
+
+
+def as_matrix(cells: list[str]) -> Floats | None:
+    """The equally long lists of numbers that cells hold, or None. A blank cell is a row of NaN."""
+    is_filled = [fold(cell) not in {"", *MISSING_MARKS} for cell in cells]
+    try:
+        rows = np.array([split_cell(cell, None) for cell in compress(cells, is_filled)], np.float64)
+    except ValueError:
+        return None
+    if rows.ndim != 2:
+        return None
+    matrix = np.full((len(cells), rows.shape[1]), np.nan)
+    matrix[is_filled] = rows
+    return matrix
 
 
 def as_number(cell: str) -> float | None:

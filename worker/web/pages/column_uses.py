@@ -99,7 +99,7 @@ class ColumnUses:
                 return ColumnMenu(name, use, choices if use in choices else {})
         for column in layout.answers:
             if name in column.probabilities:
-                of = f"of {column.probabilities[name]}"
+                of = f"of {column.probabilities[name] or 'each class'}"
                 return ColumnMenu(name, "", {"": "Probability"} | choices, of)
             if column.name == name:
                 is_truth = column.is_truth and "reviewer" in choices

@@ -137,6 +137,9 @@ class QuestionReader:
         # A bare number is only pandas' name for a column that has none.
         may_name_class = name.says_probability or not (name.word or name.class_.isdigit())
         named = known.find(name.class_) if may_name_class else None
+        if options.positive is None and "2" in map(fold, names):
+            # Of the classes 1 and 2, scikit-learn's second column is not that of 1.
+            positive = None
         if (of := positive if named is None else named) is None:
             raise points.which_class("its numbers are probabilities of one class", names, options)
         positive = of if positive is None else positive

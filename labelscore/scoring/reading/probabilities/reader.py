@@ -116,7 +116,7 @@ class ProbabilityReader:
             cells=ranges(starts_of(rows)[versions], rows[versions]),
             options=self._options.model_copy(update=changes),
             rewriter=Rewriter(id_, self._options, own),
-            column=sample.answers.column or name if sample else name,
+            column=(sample.answers if sample else block.answers[question.id]).column or name,
             sample=None if block.table else sample,
             is_joined=id_ in self._files,
         )

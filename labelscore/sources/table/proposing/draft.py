@@ -169,7 +169,7 @@ class Draft(Sample):
                 labeler=None if name in truth else labeler,
                 question=None if "question" in self.roles else question,
                 is_truth=name in truth,
-                kind=kinds[question],
+                kind=Kind.ONE_ANSWER if name in self.probabilities else kinds[question],
                 confidence=None if confidences.get(name) in written else confidences.get(name),
                 probabilities=self.probabilities.get(name, {}),
             )

@@ -18,7 +18,10 @@ from labelscore.sources.table.column import Column
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft
 from labelscore.sources.table.proposing.lookalikes import find_names_of_people, find_summaries
-from labelscore.sources.table.proposing.probabilities import has_two_classes, probability_labelers
+from labelscore.sources.table.proposing.probabilities import (
+    probability_labelers,
+    why_no_probabilities,
+)
 from labelscore.sources.table.proposing.sample import FEWEST_ROWS
 from labelscore.sources.table.proposing.vocabulary import (
     CLOSELY,
@@ -47,10 +50,6 @@ SKIPPED_MODEL = WarningKind(
 _BY_NAME = (
     "The column's name says that it holds no answers. If it does, name it with --score-column."
 )
-_NUMBERS = (
-    "The column holds numbers from 0 to 1. If they are a model's probabilities, name it with "
-    "--score-column."
-)
 _EMPTY = "The column is empty."
 _MORE_TRUTH = "The column is named like the ground truth, which is another column."
 _SUMMARY = "The column holds what the labelers' answers came to, so it agrees with them."
@@ -62,13 +61,13 @@ _MOST_COMPARED = 30
 
 
 def choose_labelers(
-    draft: Draft, truth: Column | None, predicted: Collection[str], *, has_others: bool = False
+    draft: Draft, truth: Column | None, predicted: Collection[str], others: list[str]
 ) -> list[str]:
     """The labelers among the free columns. The rest are skipped, each with its reason.
 
     `truth` has the reviewer's answers, which may be from another file. `predicted` has the plain
     names of the predictions' columns, since a column that is in both files is seldom a labeler.
-    `has_others` says that the table has labelers beside the free columns.
+    `others` are the columns that are known to be labelers, and so are no longer free.
     """
     options, confidences = draft.options, set(draft.confidences(draft.free()).values())
     people = find_names_of_people(draft)
@@ -84,7 +83,7 @@ def choose_labelers(
         fitting = [name for name in fitting if name not in summaries]
     doubtful = {n for n in fitting if verdicts[n].is_doubtful or plain_name(n) in predicted}
     vocabulary = Vocabulary(answers, kind, options)
-    is_alone = not (predicted or has_others)
+    is_alone = not (predicted or others)
     labelers = _with_evidence(draft, fitting, doubtful, vocabulary, is_alone=is_alone)
     spare = [name for name in draft.free() if name not in labelers and name not in people]
     labelers += probability_labelers(draft, spare, labelers, truth, is_alone=is_alone)
@@ -94,11 +93,11 @@ def choose_labelers(
     used = {*labelers, *people, *draft.confidences(labelers).values()}
     for name in (name for name in draft.free() if name not in used):
         reason = verdicts.get(name, Verdict(_BY_NAME)).why_not or _UNRELATED
-        if name not in fitting and has_two_classes(truth) and draft.holds_probabilities(name):
-            reason = _NUMBERS
+        if name not in fitting:
+            reason = why_no_probabilities(draft, name, truth) or reason
         is_missed = reason not in (_MORE_TRUTH, _SUMMARY) and _is_a_models(draft, name, labelers)
         draft.skip([name], reason, "model" if is_missed else "other")
-    _say_what_was_guessed(draft, labelers, doubtful)
+    _say_what_was_guessed(draft, labelers + others, doubtful)
     return labelers
 
 

@@ -38,7 +38,11 @@ def propose_for_joining(draft: Draft, header: Header | None, *, is_truth: bool) 
     else:
         derived = {} if is_truth else take_class_columns(draft, None, named)
         if not derived:
-            names = [named] if named else lone_probability(draft) or _answer_columns(draft)
+            names = (
+                [named]
+                if named
+                else lone_probability(draft, project.metadata) or _answer_columns(draft)
+            )
             derived = {name: name for name in names}
         written = {name: (labeler, ONLY) for name, labeler in derived.items()}
     if len(written) > len(set(written.values())):

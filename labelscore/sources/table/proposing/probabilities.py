@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from itertools import islice
 
 import numpy as np
 from msgspec.structs import replace
@@ -18,7 +19,7 @@ from labelscore.labels.probabilities import (
     sums_to_one,
 )
 from labelscore.models.fields import plain_name
-from labelscore.sources.table.cells import MISSING_MARKS
+from labelscore.sources.table.cells import MISSING_MARKS, as_matrix
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft
@@ -26,7 +27,8 @@ from labelscore.sources.table.proposing.vocabulary import CLOSELY, Agreement
 
 # The labeler of columns whose names give none.
 _MODEL = "model"
-# Columns of probabilities by name, each with its class.
+_LISTS_LOOKED_AT = 50
+# Columns of probabilities by name, each with its class. A lone one has a list in each cell.
 _Group = dict[str, str]
 
 
@@ -38,26 +40,40 @@ def take_class_columns(
     A group gives the confidence of a model's column of answers, if it has one: the named `answers`,
     or one that is found. For each other group, this returns its first column and its labeler.
     In a source, the columns have to fit the `truth`, since shares of anything may add up to 1.
+    It is empty where the source has none, and None for predictions.
     """
     derived: dict[str, str] = {}
     labeler = draft.options.answer_column or _MODEL
-    is_wanted = draft.options.probabilities is not False and not draft.options.ratings
+    is_source, scored = truth is not None, set(map(draft.table.find, draft.options.score_column))
+    is_wanted = not (draft.options.ratings or (is_source and draft.options.probabilities is False))
     for owner, group in list(_groups(draft)) if is_wanted else ():
-        if truth is not None and not _with_classes_of(group, truth):
+        if truth is not None and not _is_of_the_question(draft, group, truth):
             continue
-        rivals = [answers] if answers else _answers_beside(draft, group, owner, truth is not None)
-        if not rivals and (owner or _MODEL) not in derived.values():
+        rivals = [answers] if answers else _answers_beside(draft, group, owner, is_source)
+        is_scored = not (is_source and scored) or not scored.isdisjoint(group)
+        if is_scored and not rivals and (owner or _MODEL) not in derived.values():
             first = next(iter(group))
             draft.probabilities[first] = group
             derived[first] = owner or _MODEL
             ignored = [*draft.options.ignore_column, *group]
-            decision = replace(LIKELIEST, undo={"ignore_column": ignored} if truth else {})
-            draft.warnings.decide(decision, examples=[derived[first] if truth else labeler])
+            decision = replace(LIKELIEST, undo={"ignore_column": ignored} if is_source else {})
+            draft.warnings.decide(decision, examples=[derived[first] if is_source else labeler])
         elif len(rivals) == 1 and not draft.confidences(rivals).values() - group.keys():
             [name] = rivals
             if own := _with_classes_of(group, {*(truth or ()), *draft[name].counts}):
                 draft.probabilities[name] = own
     return derived
+
+
+def _is_of_the_question(draft: Draft, group: _Group, truth: Collection[str]) -> bool:
+    """Whether a source's columns fit the truth or, if they cannot show that, are named so."""
+    if truth and len(group) > 1:
+        return bool(_with_classes_of(group, truth))
+    # With no ground truth, people's columns are what the table is about.
+    others = (n for n in draft.free() if n not in group and column_names.may_hold_answers(n))
+    has_people = any(not (draft[n].is_varied or column_names.names_a_model(n)) for n in others)
+    is_named = all(map(column_names.names_a_probability, group))
+    return is_named and (bool(truth) or not has_people)
 
 
 def _groups(draft: Draft) -> Iterator[tuple[str, _Group]]:
@@ -67,14 +83,29 @@ def _groups(draft: Draft) -> Iterator[tuple[str, _Group]]:
         if not names_truth(name) and draft.holds_probabilities(name, or_whole=True):
             owner, word, class_ = split_name(name)
             alike[owner, word][name] = class_
+        elif _holds_lists_of_probabilities(draft[name]):
+            yield _labeler(column_names.probability_owner(name) or ""), {name: ""}
     for (owner, word), group in alike.items():
         # With no telling word, a column of 0 and 1 may be a labeler's or a feature.
         fractions = {name: group[name] for name in group if draft.holds_probabilities(name)}
         is_named = split_name(next(iter(group))).says_probability
         for columns in (group, {} if word else fractions) if fractions or is_named else ():
             if len(columns) > 1 and sums_to_one(np.array([draft[n].numbers() for n in columns]).T):
-                yield "" if owner.lower() == "y" else owner, _by_number(columns)
+                yield _labeler(owner), _by_number(columns)
                 break
+
+
+def _labeler(owner: str) -> str:
+    """The `y` of `y_prob` names nobody."""
+    return "" if owner.lower() == "y" else owner
+
+
+def _holds_lists_of_probabilities(column: Column) -> bool:
+    cells = list(islice(column.sample, _LISTS_LOOKED_AT))
+    if not (cells and (column.holds_lists or cells[0].lstrip().startswith("["))):
+        return False
+    matrix = as_matrix(cells)
+    return matrix is not None and has_fractions(matrix) and sums_to_one(matrix)
 
 
 def _by_number(group: _Group) -> _Group:
@@ -127,9 +158,9 @@ def _follows(draft: Draft, name: str, group: _Group) -> bool:
     return is_one_to_one and bool(_with_classes_of(group, cells))
 
 
-def lone_probability(draft: Draft) -> list[str]:
-    """The column of predictions such as `y_prob`, if only a copy of the truth could be answers."""
-    names = [name for name in draft.free() if not names_truth(name)]
+def lone_probability(draft: Draft, metadata: Collection[str]) -> list[str]:
+    """The column of predictions such as `y_prob`, if the others only repeat the project's."""
+    names = [name for name in draft.free() if not names_truth(name) and name not in metadata]
     chances = [
         n for n in names if column_names.names_a_probability(n) and draft.holds_probabilities(n)
     ]
@@ -161,6 +192,21 @@ def has_two_classes(truth: Column | None) -> bool:
     if truth is None or truth.is_varied or has_fractions(truth.numbers()):
         return False
     return 0 < len(set(map(class_key, truth.counts)) - MISSING_MARKS) <= 2
+
+
+def why_no_probabilities(draft: Draft, name: str, truth: Column | None) -> str | None:
+    """Say why a column of scores is not scored against two classes. None for any other column."""
+    if not has_two_classes(truth):
+        return None
+    if draft.holds_probabilities(name):
+        return (
+            "The column holds numbers from 0 to 1. If they are a model's probabilities, name it "
+            "with --score-column."
+        )
+    is_named = column_names.names_a_probability(name) or "logit" in plain_name(name)
+    if is_named and has_fractions(draft[name].numbers()):
+        return f"The column holds numbers outside 0 to 1. {NOT_PROBABILITIES}"
+    return None
 
 
 def probability_labelers(

@@ -206,17 +206,22 @@ def _labelers_in_names(draft: Draft, beside: list[Beside]) -> Written:
     options = draft.options
     if reviewer := _choose_reviewer(draft, [], draft.roles.get("reviewer")):
         draft.roles["reviewer"] = reviewer
-    derived: dict[str, str] = {}
-    if not (labelers := draft.scored()):
-        truth = draft[reviewer] if reviewer else None
+    truth = draft[reviewer] if reviewer else None
+    if labelers := draft.scored():
+        derived = take_class_columns(draft, truth.counts if truth else ())
+        labelers = [name for name in labelers if name in draft.free()]
+    else:
         if truth is None:
             refuse_counts_of_votes(draft)
         # A lone column is the labeler, even if it calls the classes by other names.
-        if truth is None and sum(map(column_names.may_hold_answers, draft.free())) > 1:
+        has_scores = any(map(column_names.names_a_probability, draft.free()))
+        if truth is None and (
+            has_scores or sum(map(column_names.may_hold_answers, draft.free())) > 1
+        ):
             truth = next((one.answers() for one in beside if one.is_truth), None)
         predicted = {plain_name(name) for one in beside if not one.is_truth for name in one.names}
-        derived = take_class_columns(draft, truth.counts) if truth else {}
-        labelers = choose_labelers(draft, truth, predicted, has_others=bool(derived))
+        derived = take_class_columns(draft, truth.counts if truth else ())
+        labelers = choose_labelers(draft, truth, predicted, list(derived))
         # A lone model's output can be sampled for review.
         may_be_alone = options.truth or predicted or options.agreement
         if not reviewer and len([*labelers, *derived]) < (1 if may_be_alone else 2):

@@ -118,6 +118,28 @@ def test_a_columns_name_says_whose_probability_it_is(name, positive):
     assert joined(WORDS[TRUTH], {name: P}, positive=positive).scores.correct == right()
 
 
+def test_the_classes_1_and_2_have_no_evident_positive_one():
+    assert len(refusal(labelscore.score_answers, TRUTH + 1, P).choices) == 2
+
+
+def test_a_series_name_says_whose_probability_it_is():
+    evaluation = labelscore.score_answers(WORDS[TRUTH], pd.Series(P, name="p_spam"))
+
+    assert evaluation.scores.correct == right()
+
+
+def test_the_source_may_be_the_probabilities_with_the_truth_apart():
+    evaluation = labelscore.score(frame(probability=P), truth=frame(reviewer=TRUTH))
+
+    assert evaluation.scores.correct == right()
+
+
+def test_a_sources_logits_are_skipped_with_the_cause():
+    [skipped] = labelscore.score(frame(reviewer=TRUTH, y_score=8 * P - 4)).result.skipped
+
+    assert "sigmoid" in skipped.reason
+
+
 def test_probabilities_find_classes_that_are_renamed():
     evaluation = labelscore.score_answers(TRUTH, P, map={0: "ham", 1: "spam"}, positive="spam")
 
@@ -166,12 +188,14 @@ def test_columns_with_no_class_names_are_in_sorted_order(classes, tmp_path):
         labelscore.score_answers(truth, BY_TOPIC.tolist()),
         labelscore.score_answers(truth, pd.DataFrame(BY_TOPIC)),
         labelscore.score(source, BY_TOPIC),
+        labelscore.score(source.assign(y_prob=list(BY_TOPIC))),
+        joined(truth, {"prediction": list(map(str, BY_TOPIC.tolist()))}),
         labelscore.score(source, tmp_path / "m.json"),
         labelscore.score(source.join(pd.DataFrame(BY_TOPIC).add_prefix("proba_"))),
         joined(truth, {f"proba_{at}": BY_TOPIC[:, at] for at in range(3)}),
     ]
 
-    assert [one.scores.correct for one in evaluations] == [RIGHT_TOPICS] * 7
+    assert [one.scores.correct for one in evaluations] == [RIGHT_TOPICS] * 9
     assert "sorted order" in points(evaluations[0])["sorted_classes"].message
 
 
@@ -191,6 +215,21 @@ def test_columns_for_each_class_give_the_confidence_of_answers_beside_them():
 
     assert joined(TOPICS[TOPIC], columns).confidence().brier == expected
     assert labelscore.score(frame(reviewer=TOPICS[TOPIC], **columns)).confidence().brier == expected
+
+
+def test_the_answer_to_strict_keeps_a_model_with_a_column_for_each_class():
+    table = frame(reviewer=WORDS[TRUTH], p_ham=1 - P, p_spam=P, lang="en")
+    options = {"strict": True, "probabilities": True}
+
+    answer = refusal(labelscore.score, table, **options).choices[0].options
+
+    assert "model" in {one.id for one in labelscore.score(table, **answer).result.by_labeler}
+
+
+def test_columns_for_each_class_need_no_ground_truth_to_be_read():
+    evaluation = labelscore.score(frame(p_ham=1 - P, p_spam=P), agreement=True)
+
+    assert "likeliest_class" in points(evaluation)
 
 
 def test_shares_that_add_up_to_one_are_no_labeler():
