@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
+from labelscore.analysis.review.unreviewed import check_review
 from labelscore.errors import InputError
 from labelscore.labels.block import Block
 from labelscore.labels.joining.predictions import Predictions
@@ -142,13 +143,15 @@ def score_source(
         corrector = Corrector(scorer, counted, read_block)
         counts = corrector.merge([one.placed for one in corrector.resolver.resolve(corrections)])
     require_named(counts.labelers, options)
-    return ScoredRun(
+    scored_run = ScoredRun(
         project=Named(id=id_, name=options.name or source.header.name or id_),
         run=Run(id=None, created_at=datetime.now(UTC), options=options),
         header=source.header,
         counts=counts,
         load_block=lambda index: scorer.join(read_block(index), counts.reading),
     )
+    check_review(scored_run)
+    return scored_run
 
 
 def _keeping_first_block(source: Source) -> Source:

@@ -297,6 +297,12 @@ class MainScore(Contract):
     value: float | None
     total: int = Field(description="How many labels it is over.")
     question: str | None = Field(default=None, description="Null for the confusion matrices.")
+    interval: tuple[float, float] | None = Field(
+        default=None,
+        exclude_if=lambda value: value is None,
+        description="Set where the reviewed rows are not like the rest. `value` is then the "
+        "estimate for all the items, or null if the review gives only this 95% interval.",
+    )
 
     @property
     def text(self) -> str:
@@ -306,7 +312,11 @@ class MainScore(Contract):
         # The main score of a question with several answers is the micro F1.
         title = metric_title(self.metric, ["micro_f1"] if self.question else [])
         show = percent if METRICS[self.metric].unit == "percent" else coefficient
-        return f"{title} {show(self.value)}"
+        if self.interval is None:
+            return f"{title} {show(self.value)}"
+        bounds = " to ".join(map(show, self.interval))
+        figure = f"from {bounds}" if self.value is None else f"{show(self.value)} ({bounds})"
+        return f"{title} {figure}, estimated"
 
 
 class Placing(Named):

@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from labelscore.models.documents import PredictedDocument, ProjectDocument
-from labelscore.models.findings import ResultWithFindings
 from labelscore.models.header import Header
+from labelscore.models.remarks import ResultWithFindings
 from schemas.events import Announcement, Event
 
 Schema = dict[str, Any]

@@ -29,7 +29,7 @@ _ABOUT_SCORES = {
     "blank_cells", "consensus_truth", "fixed_in_review", "majority_truth", "missing_predictions",
     "no_ground_truth", "no_labelers", "no_reviewer", "nothing_compared", "other_classes",
     "rare_class_weight", "replaced_reviewer", "several_ground_truths", "undeclared_class",
-    "unresolved_conflict", "unreviewed_document", "unreviewed_rows",
+    "uneven_review", "unresolved_conflict", "unreviewed_document", "unreviewed_rows",
 }  # fmt: skip
 
 

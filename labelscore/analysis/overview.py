@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from labelscore.analysis.remarks import LocalRun, find_remarks
+from labelscore.analysis.remarks import LocalRun, Remarks, find_remarks
+from labelscore.analysis.review.unreviewed import is_uneven, leading_estimates
 from labelscore.models.findings import Ranking
+from labelscore.models.remarks import Findings
 from labelscore.models.results import Filters, Result
+from labelscore.report.formats import scores_json
 from labelscore.report.labelers import CROWD
-from labelscore.report.parts import Part
 from labelscore.report.scores import Overview
 from labelscore.scoring.scored_run import ScoredRun
 
@@ -35,7 +37,8 @@ def ranking_for(
     Ranking a crowd is slow, so it is done only if `all_labelers` are to be shown.
     """
     is_short = all_labelers or len(result.by_labeler) <= CROWD
-    if not (result.intervals and result.matrices and is_short):
+    # The estimates of an uneven review have a ranking of their own.
+    if not (result.intervals and result.matrices and is_short) or is_uneven(scored_run):
         return None
     from labelscore.analysis.verdicts.ranking import rank
 
@@ -57,9 +60,23 @@ def with_run(result: Result, scored_run: ScoredRun) -> Overview:
     )
 
 
-def remarks(scored_run: ScoredRun, filters: Filters) -> list[Part]:
-    """Give the remarks alone, for the page, which shows the scores without waiting for them."""
-    return find_remarks(LocalRun(scored_run, filters)).parts
+def remarks(scored_run: ScoredRun, filters: Filters) -> Remarks:
+    """Give the remarks alone, for the page, which mostly shows the scores without waiting."""
+    return find_remarks(LocalRun(scored_run, filters))
+
+
+def scores_in_json(
+    scored_run: ScoredRun, filters: Filters, *, by: Sequence[str] = (), intervals: bool = False
+) -> bytes:
+    """Write a result as JSON, with the estimates that lead it and with no other remark."""
+    if intervals:
+        result = (
+            scored_result(scored_run, filters, by=by, intervals=True).model_dump_json().encode()
+        )
+    else:
+        result = scored_run.result_json(filters, by=by)
+    findings = Findings(estimates=leading_estimates(scored_run, filters))
+    return scores_json(result, findings, None, None)
 
 
 def scored_result(

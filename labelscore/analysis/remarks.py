@@ -1,4 +1,4 @@
-"""What a report of scores finds without being asked: weak slices, and the people's agreement.
+"""What a report of scores finds without being asked: estimates, weak slices and agreement.
 
 The analyses behind these can run here or on a server. Either way, this module decides which of
 them are needed and puts them into words. Each is imported only when it is needed.
@@ -8,9 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, Protocol
 
+from labelscore.analysis.review.unreviewed import leading_estimates
 from labelscore.errors import InputError
 from labelscore.models.agreement import LabelerAgreement
-from labelscore.models.findings import Findings, WeakSlice
+from labelscore.models.estimates import Estimates
+from labelscore.models.findings import WeakSlice
+from labelscore.models.remarks import Findings
 from labelscore.models.results import Filters
 from labelscore.report.agreement import agreement_sentences
 from labelscore.report.parts import Bullets, Paragraph, Part, Section
@@ -29,6 +32,9 @@ class SelectedRun(Protocol):
 
     def people_beside_models(self) -> list[str]:
         """List the ids of all the run's people, or none if no selected labeler is a model."""
+
+    def estimates(self) -> Estimates | None:
+        """Estimate the scores on all the items, if the reviewed rows are not like the rest."""
 
     def weak_slices(self) -> list[WeakSlice]:
         """Test every slice of the metadata."""
@@ -53,6 +59,9 @@ class LocalRun(NamedTuple):
         everyone, models = self.scored_run.counts.labelers, self.scored_run.models
         selected = self.scored_run.selector.select(self.filters).filters.labeler or everyone
         return [] if models.isdisjoint(selected) else [one for one in everyone if one not in models]
+
+    def estimates(self) -> Estimates | None:
+        return leading_estimates(self.scored_run, self.filters)
 
     def weak_slices(self) -> list[WeakSlice]:
         if not self.scored_run.metadata_fields:
@@ -96,7 +105,10 @@ def find_remarks(run: SelectedRun) -> Remarks:
     parts += [Paragraph(failure, "note") for failure in failures]
     key, title = ("remarks", "") if has_reviewer else ("agreement", "Agreement")
     findings = Findings(
-        weak_slices=weak or None, peoples_agreement=agreed or None, not_checked=failures or None
+        estimates=run.estimates(),
+        weak_slices=weak or None,
+        peoples_agreement=agreed or None,
+        not_checked=failures or None,
     )
     return Remarks([Section(key, title, parts)] if parts else [], findings)
 

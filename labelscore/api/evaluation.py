@@ -6,12 +6,15 @@ from functools import cached_property
 from typing import Any
 
 from labelscore.analysis.overview import ranking_for, scored_result, with_remarks
+from labelscore.analysis.review.unreviewed import leading_estimates
 from labelscore.api.analyses import Analyses, as_texts
 from labelscore.api.reported import Reported
 from labelscore.errors import InputError, naming_keywords
 from labelscore.models.contract import validated
+from labelscore.models.estimates import Estimates
 from labelscore.models.results import Filters, LabelerScores, Result, ResultWarning, Scores
 from labelscore.report import formats
+from labelscore.report.estimates import tidy_tables
 from labelscore.report.flat import flat_scores, score_tables
 from labelscore.report.headline import Layout
 from labelscore.report.other_kinds import other_parts
@@ -61,6 +64,16 @@ class Evaluation(Analyses, Reported):
         """The selected labelers' scores together. With nothing to count, each is None."""
         return self.result.scores
 
+    @cached_property
+    @naming_keywords()
+    def estimates(self) -> Estimates | None:
+        """The scores on all the items, if the reviewed rows are clearly not like the rest.
+
+        `scores` then counts only the reviewed rows, and is not the figure to quote. Otherwise
+        this is None, and `estimate()` still gives an estimate.
+        """
+        return leading_estimates(self._scored_run, self._filters)
+
     @property
     def by_labeler(self) -> dict[str, LabelerScores]:
         """Each selected labeler's scores and coverage, by id."""
@@ -79,7 +92,7 @@ class Evaluation(Analyses, Reported):
         """The scores as tables, each with `to_pandas()`, `to_polars()` and `to_records()`.
 
         There are always `labelers`, `matrices`, `classes`, `labeler_classes`, `cells` and
-        `documents`. Several answers, ratings and slices add their own.
+        `documents`. Several answers, ratings, slices and `estimates` add their own.
 
         Example:
             >>> evaluation = labelscore.score_answers(["a", "b"], {"m": ["a", "a"]})
@@ -88,6 +101,8 @@ class Evaluation(Analyses, Reported):
             0       m       0.5
         """
         tables = score_tables(self.result, self._scored_run.class_scores(self._filters))
+        if self.estimates:
+            tables = [*tidy_tables(self.estimates), *tables]
         return Report("", [*tables, *other_parts(self.result, Layout())]).tables
 
     @cached_property
@@ -151,7 +166,9 @@ class Evaluation(Analyses, Reported):
             >>> evaluation.to_flat_dict("dev/")["dev/accuracy"]
             0.5
         """
-        scores = flat_scores(self.result, self._scored_run.class_scores(self._filters))
+        scores = flat_scores(
+            self.result, self._scored_run.class_scores(self._filters), self.estimates
+        )
         return {f"{prefix}{key}": value for key, value in scores.items()}
 
     @cached_property
@@ -184,5 +201,9 @@ class Evaluation(Analyses, Reported):
         scores = others[0].scores if others else result.scores
         main = shown_metric(result.main_metric, [scores])
         figures = {"labelers": len(result.by_labeler), main: getattr(scores, main)}
+        if found := self.estimates:
+            estimated = {f"estimated_{found.main_metric}": found.main.value}
+            figures = {"labelers": len(found.labelers), **estimated}
+            figures |= {"low": found.main.low, "high": found.main.high}
         said = ", ".join(f"{name}={one:.4g}" for name, one in figures.items() if one is not None)
         return f"<Evaluation {result.project.name!r}: {said}>"

@@ -1,7 +1,7 @@
 """The rows chosen for review, and the scores that a review of a part gives for the whole."""
 
 from labelscore.models.contract import Contract
-from labelscore.models.findings import AnalysisResult, Page
+from labelscore.models.findings import AnalysisResult
 from labelscore.models.metrics import AnyMetric, Section
 from labelscore.models.results import Class, Named, ResultWarning
 
@@ -16,7 +16,7 @@ class SampledItem(Contract):
     text: str | None
 
 
-class Sample(AnalysisResult, Page):
+class Sample(AnalysisResult):
     """The rows to review, in random order. A row has an item for each unreviewed question."""
 
     summary: str
@@ -27,6 +27,9 @@ class Sample(AnalysisResult, Page):
     size: int
     rows: int
     reviewed: int
+    # One page of the `total` items.
+    total: int
+    offset: int
     items: list[SampledItem]
     warnings: list[ResultWarning]
 
@@ -54,6 +57,8 @@ class ClassEstimate(Class):
 class LabelerEstimate(Named):
     """A labeler's scores on all their items. An item is a row's answer to one question."""
 
+    # By the main score. Null for one whose work is reviewed too little.
+    rank: int | None
     items: int
     reviewed: int
     # The items in strata with no review. The intervals allow for all being right, or all wrong.
@@ -74,6 +79,8 @@ class Estimates(AnalysisResult):
     verdict: str
     section: Section
     main_metric: AnyMetric
+    # That score for all the labelers together.
+    main: Estimate
     # The best comes first.
     labelers: list[LabelerEstimate]
     # How many rows there are, how many are reviewed, and in how many strata.

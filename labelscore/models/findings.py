@@ -16,7 +16,6 @@ from labelscore.models.results import (
     MultiAnswerScores,
     Named,
     RatingScores,
-    Result,
     ResultWarning,
     Run,
     Scores,
@@ -381,25 +380,6 @@ class Slices(AnalysisResult):
     by_slice: list[SliceScores]
     # Only the run's warnings that change the conclusion.
     warnings: list[ResultWarning] = []
-
-
-class Findings(Contract):
-    """What a report of scores says beside the scores. A field with nothing to say is left out."""
-
-    # The gate that was asked for with these scores, under their filters.
-    gate: Gate | None = on_request()
-    # The gate that was stored with the run. Filters do not change it.
-    stored_gate: Gate | None = on_request()
-    # The clearest comes first.
-    weak_slices: list[WeakSlice] | None = on_request()
-    # How well the people agree with each other, in a sentence for each question and label set.
-    peoples_agreement: list[str] | None = on_request()
-    # A sentence for each of the above that could not be worked out, with the reason.
-    not_checked: list[str] | None = on_request()
-
-
-class ResultWithFindings(Findings, Result):
-    """The scores of one run under some filters, and what was found beside them."""
 
 
 class ScoreSheet(Contract):

@@ -1,6 +1,7 @@
 """Estimated scores as parts of a report: in full, or as the section that leads the scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from labelscore.models.estimates import Estimate, Estimates, LabelerEstimate
 from labelscore.models.metrics import METRICS
@@ -61,20 +62,45 @@ def estimate_parts(found: Estimates) -> list[Part]:
 def leading_section(found: Estimates) -> Section:
     """What a report of scores opens with, where the reviewed rows are not like the rest."""
     parts: list[Part] = [Paragraph(found.verdict, "verdict")]
-    if len(found.labelers) == 1 and found.labelers[0].main.value is not None:
+    if len(found.labelers) > 1:
+        parts.append(replace(_labelers(found), only_for="people"))
+    elif found.main.value is not None:
         parts.append(_headline(found))
-    hint = "`labelscore estimate` gives each class."
-    parts += [_labelers(found, hint), Bullets("", list(map(Sentence, found.notes)), "note")]
+    notes = [*found.notes, "`labelscore estimate` gives each class."]
+    parts.append(Bullets("", list(map(Sentence, notes)), "note"))
     return Section("estimates", "Estimated on all the items", parts, {"By class": Link("estimate")})
+
+
+def tidy_tables(found: Estimates) -> list[Table]:
+    """The estimates by labeler and by class, for a workbook or DataFrames of the scores."""
+    tables = [replace(_labelers(found), title="Estimates")]
+    tables += [
+        replace(one, key="class_estimates", title="Estimates by class") for one in _classes(found)
+    ]
+    return [replace(table, only_for="files") for table in tables]
+
+
+def flat_estimates(found: Estimates) -> Iterator[tuple[LabelerEstimate, dict[str, float | None]]]:
+    """Each labeler's estimates and bounds, under the names that a result gives those scores."""
+    for labeler in found.labelers:
+        fields: dict[str, float | None] = {}
+        for metric, one in _leading_scores(found, labeler, found.main_metric).items():
+            fields |= {metric: one.value, f"{metric}_low": one.low, f"{metric}_high": one.high}
+        yield labeler, fields
+
+
+def _leading_scores(found: Estimates, labeler: LabelerEstimate, main: str) -> dict[str, Estimate]:
+    """A labeler's accuracy, unless they rate, and their main score under this name."""
+    if found.section == "ratings":
+        return {main: labeler.main}
+    accuracy = "accuracy" if found.section == "matrices" else "exact_match"
+    return {accuracy: accuracy_of(labeler), main: labeler.main}
 
 
 def _headline(found: Estimates) -> Headline:
     [labeler] = found.labelers
     main = shown_metric(found.main_metric, found.labelers)
-    scores = {main: labeler.main}
-    if found.section != "ratings":
-        name = "accuracy" if found.section == "matrices" else "exact_match"
-        scores = {name: accuracy_of(labeler)} | scores
+    scores = _leading_scores(found, labeler, main)
     return Headline(
         {metric: one.value for metric, one in scores.items()},
         main,
@@ -91,7 +117,7 @@ def _cells(estimate: Estimate | None) -> list[Value]:
     return [estimate.value, (estimate.low, estimate.high)] if estimate else [None, None]
 
 
-def _labelers(found: Estimates, hint: str = "") -> Table:
+def _labelers(found: Estimates) -> Table:
     metric = shown_metric(found.main_metric, found.labelers)
     main, names = metric_column(metric, [metric]), distinct_names(found.labelers)
     columns = [
@@ -116,7 +142,7 @@ def _labelers(found: Estimates, hint: str = "") -> Table:
         ]
         for one in found.labelers
     ]
-    return Table("estimates", "", columns, rows, shown=_LABELERS_SHOWN, hint=hint)
+    return Table("estimates", "", columns, rows, shown=_LABELERS_SHOWN)
 
 
 def _classes(found: Estimates) -> Sequence[Table]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+from labelscore.models.estimates import Estimates
 from labelscore.models.metrics import metrics_in
 from labelscore.models.results import Result, Scores
 from labelscore.report.columns import (
@@ -20,6 +21,7 @@ from labelscore.report.columns import (
     metric_column,
     values_of,
 )
+from labelscore.report.estimates import flat_estimates
 from labelscore.report.parts import Table, TableColumn, Value
 from labelscore.report.wording import ranked
 
@@ -57,10 +59,14 @@ def score_tables(result: Result, class_scores: Iterable[ClassFields]) -> list[Ta
     return [replace(table, only_for="files") for table in tables]
 
 
-def flat_scores(result: Result, class_scores: Iterable[ClassFields]) -> dict[str, float]:
+def flat_scores(
+    result: Result, class_scores: Iterable[ClassFields], estimates: Estimates | None = None
+) -> dict[str, float]:
     """Put every score that is not None under a key, such as `labeler/NAME/f1`."""
     flat: dict[str, float] = {}
-    for path, scores in chain(_scored(result), _scored_classes(class_scores)):
+    labelers = flat_estimates(estimates) if estimates else ()
+    estimated = ((["estimate", one.id], fields.items()) for one, fields in labelers)
+    for path, scores in chain(estimated, _scored(result), _scored_classes(class_scores)):
         steps = [_REFUSED_IN_KEYS.sub("_", step) for step in path]
         for name, value in scores:
             key = "/".join([*steps, name])

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Literal, TypeGuard, get_args
 from labelscore.errors import InputError, quote
 
 if TYPE_CHECKING:
-    from labelscore.models.findings import Findings, Gate
+    from labelscore.models.findings import Gate
+    from labelscore.models.remarks import Findings
     from labelscore.report.headline import Layout
     from labelscore.report.parts import Report
     from labelscore.report.scores import Overview
@@ -108,6 +109,10 @@ def report_for(overview: "Overview", format_: AnyFormat, layout: "Layout") -> "R
     if format_ != "xlsx":
         return report
     tables = score_tables(overview.result, overview.class_scores())
+    if estimates := overview.findings.estimates:
+        from labelscore.report.estimates import tidy_tables
+
+        tables = [*tidy_tables(estimates), *tables]
     return replace(report, parts=[*tables, *report.parts])
 
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from labelscore.errors import quote, quote_some
-from labelscore.models.findings import Findings, Gate, Ranking
+from labelscore.models.findings import Gate, Ranking
+from labelscore.models.remarks import Findings
 from labelscore.models.results import DocumentScores, Result
 from labelscore.report import context, wording
 from labelscore.report.columns import DOCUMENT, LABELS, metric_column
+from labelscore.report.estimates import leading_section
 from labelscore.report.headline import Layout, pooled_parts
 from labelscore.report.labelers import labelers_section
 from labelscore.report.matrices import matrix_sections
@@ -31,6 +33,7 @@ from labelscore.sentences import Sentence
 
 _DOCUMENTS_SHOWN = 5
 _STORED_GATE_LINES = 10
+_UNWEIGHTED = "It counts only the reviewed rows, which are not like the rest."
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,15 @@ def score_report(overview: Overview, layout: Layout | None = None) -> Report:
     pooled = [_pooled(result)] if is_scored else []
     labelers = [labelers_section(result, overview.ranking, layout)] if is_scored else []
     read = reading(result.reading, result.filters)
-    if layout.on_page:
+    if estimates := overview.findings.estimates:
+        # The reviewed rows' own scores stay out of the large type, so that nobody quotes them.
+        has_spans = any(matrix.kind == "label_set" for matrix in result.matrices)
+        is_replaced = estimates.section == "matrices" and not has_spans
+        warnings = [one for one in result.warnings if one.code != "uneven_review"]
+        urgent = [] if layout.on_page else [urgent_warnings(warnings, result.filters)]
+        parts += [leading_section(estimates), *urgent, read, _reviewed_alone(result, layout)]
+        parts += [] if is_replaced else [*pooled, *labelers]
+    elif layout.on_page:
         # The page's frame gives the conditions and the urgent warnings above every tab.
         parts += [*pooled, read, *labelers]
     else:
@@ -74,7 +85,7 @@ def score_report(overview: Overview, layout: Layout | None = None) -> Report:
         parts += [*others, *found]
     parts += [*_documents(result), *_not_scored(overview)]
     report = Report(f"Scores: {context.title(result.project)}", parts)
-    return replace(report, caption=_caption(result, report))
+    return replace(report, caption=_caption(result, report) + [_UNWEIGHTED] * bool(estimates))
 
 
 def gate_sections(asked: Gate | None, stored: Gate | None) -> Iterator[Section]:
@@ -110,6 +121,13 @@ def _conditions(result: Result) -> Paragraph:
     extent = f"{_extent(result)}, {counted(labels_compared(result), 'label')} compared."
     about = context.conditions(result.run, result.filters, context.filter_names(result))
     return Paragraph(" ".join([extent, *about]), "note")
+
+
+def _reviewed_alone(result: Result, layout: Layout) -> Section:
+    """Open the part of a report that follows its estimates."""
+    note = Paragraph("All that follows counts only the reviewed rows, unweighted.", "note")
+    parts = [note] if layout.on_page else [note, _conditions(result)]
+    return Section("reviewed", "On the reviewed rows alone", parts)
 
 
 def _absent(result: Result) -> Iterator[Paragraph]:

@@ -7,6 +7,7 @@ from labelscore.models.contract import Contract
 from labelscore.models.results import AnyLabeler, Intervals, Matrix, Named, Result, SliceScores
 from labelscore.report.context import filter_names
 from labelscore.report.csv import write_rows
+from labelscore.report.estimates import flat_estimates
 from labelscore.report.parts import Report
 from labelscore.report.scores import Overview, gate_sections
 from labelscore.report.warnings import WHOLE_RUN, is_filtered, reading
@@ -27,10 +28,23 @@ def render(overview: Overview) -> bytes:
     """Write the result, with further columns only where some row has a value for them."""
     result = overview.result
     origin = {"project": result.project.id, "run": result.run.id}
-    rows = [origin | row for row in chain(_rows(result), _caveats(result), _conclusions(overview))]
+    own = chain(_estimates(overview), _rows(result), _caveats(result), _conclusions(overview))
+    rows = [origin | row for row in own]
     columns = [*_RELEASED_COLUMNS, *_interval_fields(result.intervals), *chain.from_iterable(rows)]
     header = list(dict.fromkeys(columns))
     return write_rows([header, *(map(row.get, header) for row in rows)])
+
+
+def _estimates(overview: Overview) -> Iterator[Row]:
+    if found := overview.findings.estimates:
+        for one, fields in flat_estimates(found):
+            yield {
+                "scope": "estimate",
+                "id": one.id,
+                "name": one.name,
+                "total": one.items,
+                **fields,
+            }
 
 
 def _rows(result: Result) -> Iterator[Row]:

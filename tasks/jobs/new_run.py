@@ -6,13 +6,14 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from typing import NamedTuple
 
+from labelscore.analysis.review.unreviewed import check_review, leading_estimates
 from labelscore.errors import PredictionsError
 from labelscore.labels.block import Block
 from labelscore.labels.joining.predictions import Predictions
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
-from labelscore.models.results import Named, Run
+from labelscore.models.results import Filters, Named, Run
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.history import History, Version
 from labelscore.scoring.reading.record import Reading
@@ -177,6 +178,7 @@ class RunMaker:
         unfit = {submission.labeler for submission in misfits}
         scored_run.counts.warnings.add(UNFIT_PREDICTIONS, len(unfit), examples=unfit)
         scored_run.counts.warnings.update(source.warnings)
+        check_review(scored_run)
         history = History(
             partial(versions_of, submissions, basis.predictions),
             partial(self._with_versions, source, basis, scored_run),
@@ -196,8 +198,8 @@ class RunMaker:
                 corrections_note=corrected.note,
                 encoded_counts=encoded_counts,
                 summary=summary,
-                highlights=highlights_of(summary),
                 note=" ".join(one.message for one in source.warnings.for_result()) or None,
+                highlights=highlights_of(summary, leading_estimates(scored_run, Filters())),
                 gate=gate_of(replace(scored_run, history=history), basis.agents),
                 labelers=scored_run.counts.labelers,
             )

@@ -5,6 +5,7 @@ from typing import Any
 
 from labelscore.analysis.verdicts.gate import gate_of_options
 from labelscore.errors import InputError
+from labelscore.models.estimates import Estimates
 from labelscore.models.findings import SCORE_MODELS, Gate, Shortfall
 from labelscore.models.metrics import Section
 from labelscore.models.options import Options
@@ -30,7 +31,7 @@ _LABELER_MODELS: dict[Section, type[AnyLabeler]] = {
 }
 
 
-def highlights_of(summary: Mapping[str, Any]) -> Highlights:
+def highlights_of(summary: Mapping[str, Any], estimates: Estimates | None = None) -> Highlights:
     """Pick the main score and the ten best labelers. One with nothing counted is unranked."""
     section, part = _main_part(summary)
     ranked_by = part["main_metric"]
@@ -41,6 +42,8 @@ def highlights_of(summary: Mapping[str, Any]) -> Highlights:
         total=part["scores"]["total"],
         question=part.get("name"),
     )
+    if estimates:
+        return _estimated(main_score, estimates)
     model = _LABELER_MODELS[section]
     labelers: list[AnyLabeler] = [model.model_validate(one) for one in part["by_labeler"]]
     order = ranked(labelers, ranked_by)
@@ -56,6 +59,19 @@ def highlights_of(summary: Mapping[str, Any]) -> Highlights:
         if rank is not None
     ]
     return Highlights(main_score, ranked_by, ranking)
+
+
+def _estimated(of_reviewed: MainScore, estimates: Estimates) -> Highlights:
+    """The highlights of a run whose reviewed rows are not like the rest."""
+    main, is_same = estimates.main, estimates.main_metric.endswith(of_reviewed.metric)
+    metric = of_reviewed.metric if is_same else estimates.main_metric
+    estimated = {"metric": metric, "value": main.value, "interval": (main.low, main.high)}
+    ranking = [
+        Placing(id=one.id, name=one.name, rank=one.rank, score=one.main.value)
+        for one in estimates.labelers[:_PLACINGS]
+        if one.rank
+    ]
+    return Highlights(of_reviewed.model_copy(update=estimated), estimates.main_metric, ranking)
 
 
 def _main_part(summary: Mapping[str, Any]) -> tuple[Section, Mapping[str, Any]]:

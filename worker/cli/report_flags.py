@@ -200,6 +200,10 @@ class ReportFlags(OutputFlags):
 
 def _may_have_remarks(scored_run: "ScoredRun") -> bool:
     """Rule out plain runs before importing the remarks, which adds a tenth to the start-up."""
+    from labelscore.analysis.review.unreviewed import is_uneven
+
+    if is_uneven(scored_run):
+        return True
     people = len(scored_run.counts.labelers) - len(scored_run.models)
     has_people_and_models = people > 1 and scored_run.models
     return bool(scored_run.metadata_fields or has_people_and_models or not scored_run.has_reviewer)

@@ -7,7 +7,9 @@ from labelscore.analysis.remarks import find_remarks
 from labelscore.client import Client, Job
 from labelscore.errors import InputError, OutageError
 from labelscore.models.agreement import LabelerAgreement
+from labelscore.models.estimates import Estimates
 from labelscore.models.findings import Gate, Ranking, Slices, WeakSlice
+from labelscore.models.remarks import ResultWithFindings
 from labelscore.models.results import Filters, Result
 from labelscore.report.scores import Overview
 from worker.cli.report_flags import ReportFlags
@@ -18,14 +20,14 @@ class ServedRun:
 
     def __init__(self, client: Client, job: Job, filters: Filters, report: ReportFlags) -> None:
         self._client, self._job, self._filters, self._report = client, job, filters, report
-        self._result = Result.model_validate(
+        self._result = ResultWithFindings.model_validate(
             self._get("metrics", by=report.by, intervals=report.intervals)
         )
 
     def overview(self) -> Overview:
         """Gather all that the report of the scores holds."""
         ranking = gate = None
-        if self._report.intervals and self._result.matrices:
+        if self._report.intervals and self._result.matrices and not self._result.estimates:
             ranking = Ranking.model_validate(self._get("ranking"))
         if asked := self._report.gate_options:
             found = self._get("gate", **asked)
@@ -33,7 +35,9 @@ class ServedRun:
             gate = Gate.model_validate(found).model_copy(update={"warnings": None})
         parts, findings = find_remarks(self)
         stored_gate = None if gate else self._stored_gate()
-        return Overview(self._result, ranking, gate, stored_gate, parts, findings, self._metadata())
+        # The findings have the estimates now.
+        result = self._result.model_copy(update={"estimates": None})
+        return Overview(result, ranking, gate, stored_gate, parts, findings, self._metadata())
 
     def has_reviewer(self) -> bool:
         return all(warning.code != "no_reviewer" for warning in self._result.warnings)
@@ -43,6 +47,9 @@ class ServedRun:
             return []
         whole = Result.model_validate(self._get_unasked("metrics", **dict(Filters())))
         return [labeler.id for labeler in whole.by_labeler if not labeler.is_model]
+
+    def estimates(self) -> Estimates | None:
+        return self._result.estimates
 
     def weak_slices(self) -> list[WeakSlice]:
         return self._slices.weak

@@ -157,7 +157,8 @@ def batch_list(batches: list[BatchSummary]) -> Lines:
 
 
 def _figures(run: RunSummary) -> list[str]:
-    accuracy = percent(run.scores.accuracy) if run.main_score.question is None else ""
+    has_accuracy = run.main_score.question is None and not run.main_score.interval
+    accuracy = percent(run.scores.accuracy) if has_accuracy else ""
     return [str(run.id), run.main_score.text, accuracy]
 
 

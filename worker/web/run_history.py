@@ -51,7 +51,8 @@ def _runs_table(runs: Sequence[RunSummary]) -> Table:
         [
             run.number,
             (run.occurred_at or run.created_at).isoformat(timespec="seconds"),
-            *(getattr(run.scores, metric) for metric in metrics),
+            # Beside an estimate, the scores of the reviewed rows alone would mislead.
+            *(None if run.main_score.interval else getattr(run.scores, one) for one in metrics),
             run.main_score.total,
             run.main_score.text,
             None if run.gate is None else "passed" if run.gate.passed else "failed",

@@ -2,7 +2,6 @@
 
 from pydantic import Field
 
-from labelscore.analysis import examples
 from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
 from labelscore.analysis.review.sampling import DEFAULT_SIZE, Draw, Request
 from labelscore.analysis.review.unreviewed import has_unreviewed_rows
@@ -67,7 +66,7 @@ def _report(found: Sample) -> Report:
             at for at, cells in enumerate(zip(*rows, strict=True)) if not at or len({*cells}) > 1
         ]
         shown = [[row[at] for at in kept] for row in rows]
-        title = examples.page_title(found, "item")
+        title = f"Items {found.offset + 1:,} to {found.offset + len(rows):,} of {found.total:,}"
         columns = [columns[at] for at in kept]
         parts.append(Table("sample", title, columns, shown, hint=_HINT, total=found.total))
     return Report("Sample", parts)

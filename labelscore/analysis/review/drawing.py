@@ -7,7 +7,7 @@ import numpy as np
 
 from labelscore.analysis.review.signals import CELLS, RARE_CELLS, Signals
 from labelscore.analysis.review.strata import FEWEST_REVIEWED, split_by_review
-from labelscore.labels.arrays import Floats, Ints, Mask, number_keys
+from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, number_keys
 
 # The variance of being right in each band of doubt, for a labeler whose confidences are useful.
 _TYPICAL_VARIANCES = np.array([0.25, 0.22, 0.15, 0.07, 0.02, 0.003])
@@ -42,10 +42,10 @@ class Frame:
         generator = np.random.default_rng(seed)
         free = generator.permutation((~self._is_reviewed).nonzero()[0])
         if not 0 < size < len(free):
-            return self._rows[free[:size]]
+            return self._rows.take(free[:size])
         stratum, wanted = self._stratum[free], self._allocate(size).tolist()
         chosen = [free[stratum == code][:count] for code, count in enumerate(wanted)]
-        return self._rows[generator.permutation(np.concatenate(chosen))]
+        return self._rows.take(generator.permutation(concatenate(chosen)))
 
     def size_to_match(self, random_size: float) -> int:
         """The fewest more rows that are as precise as a simple random sample of an endless project.
@@ -74,7 +74,8 @@ class Frame:
         floors = _floors(sizes, self._cell, total)
 
         def weights(evenness: float) -> Floats:
-            return sizes * np.sqrt((1 - evenness) * variances + evenness * variances.max())
+            chances: Floats = np.sqrt((1 - evenness) * variances + evenness * variances.max())
+            return chances * sizes
 
         def is_within_cap(evenness: float) -> bool:
             taken = _fill(weights(evenness), floors, sizes, total)
@@ -95,7 +96,7 @@ def _floors(sizes: Ints, cell: Ints, total: int) -> Floats:
         share = sizes / np.bincount(cell, sizes)[cell]
         floors = np.maximum(floors, is_rare * each * share)
     floors = np.minimum(floors, sizes)
-    return floors * min(1, total / floors.sum())
+    return floors * min(1.0, total / float(floors.sum()))
 
 
 def _fill(weights: Floats, least: Floats, most: Ints, total: int) -> Floats:

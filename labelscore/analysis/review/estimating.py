@@ -8,18 +8,17 @@ import numpy as np
 from labelscore.analysis.covered import cover, decisive_warnings
 from labelscore.analysis.review import wording
 from labelscore.analysis.review.intervals import Intervals
-from labelscore.analysis.review.review import NOT_FOR_SPANS, Review, leading_questions
+from labelscore.analysis.review.review import Review, leading_questions
 from labelscore.analysis.review.scores import OF_A_CLASS, Estimator
+from labelscore.analysis.review.unreviewed import UNEVEN_REVIEW
+from labelscore.analysis.review.weights import Weighted
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Mask
 from labelscore.models.estimates import ClassEstimate, Estimate, Estimates, LabelerEstimate
 from labelscore.models.metrics import METRICS
 from labelscore.models.results import Filters, Named
+from labelscore.report.wording import FEWEST_RANKED
 from labelscore.scoring.scored_run import ScoredRun
-
-_ESTIMATED_APART = (
-    "Ratings and questions with several answers are estimated apart. Select one to estimate it."
-)
 
 
 def estimate_scores(scored_run: ScoredRun, filters: Filters) -> Estimates:
@@ -47,17 +46,17 @@ def estimates_of(review: Review) -> Estimates:
             "with `labelscore sample`, and give their review with --truth."
         )
     metric = scored_run.main_metric(selection)
-    labelers = _labelers(review, review.estimator(questions), metric)
+    answers = review.weighted(questions)
+    labelers = _labelers(review, review.estimator(questions, answers), metric)
     section = scored_run.targets[questions[0]].section
     strata = max(len(review.stratified(question)[1].rows) for question in questions)
     followed = review.followed(questions)
     documents = review.project.document
-    left_out = {scored_run.targets[at].unit for at in selection.targets if at not in questions}
-    reasons = {"document": NOT_FOR_SPANS, "row": _ESTIMATED_APART}
     return Estimates(
         verdict=wording.verdict(labelers, metric, section),
         section=section,
         main_metric=metric,
+        main=labelers[0].main if len(labelers) == 1 else _all_together(review, answers, metric),
         labelers=labelers,
         rows=int(is_answered.sum()),
         reviewed=int(is_reviewed.sum()),
@@ -66,11 +65,11 @@ def estimates_of(review: Review) -> Estimates:
         notes=wording.grounds(
             labelers, documents[is_answered], is_reviewed[is_answered], strata, followed
         ),
-        warnings=decisive_warnings(scored_run),
+        warnings=[one for one in decisive_warnings(scored_run) if one.code != UNEVEN_REVIEW.code],
         covered=cover(
             scored_run,
             selection,
-            why_matrices=" ".join(reasons[unit] for unit in sorted(left_out)),
+            why_matrices=wording.why_left_out(scored_run, selection),
             labelers={one.id for one in labelers},
             why_labelers="They had none of the selected rows.",
             reviewed_items=False,
@@ -87,22 +86,41 @@ def as_estimates(intervals: Intervals, is_shown: Mask) -> list[Estimate]:
     ]
 
 
+def best_first(estimator: Estimator, metric: str) -> tuple[list[int], dict[int, int]]:
+    """Order the codes of the labelers who have items, and give their ranks by code.
+
+    One with a few reviewed items, where others have many more, could lead by luck and has no rank.
+    """
+    value, extent = estimator.estimate(metric).value, estimator.extent
+    fewest = min(FEWEST_RANKED, extent.reviewed.max() / 2)
+    is_ranked = estimator.is_mostly_known & ~np.isnan(value) & (extent.reviewed >= fewest)
+    order = np.lexsort((-value if METRICS[metric].higher_is_better else value, ~is_ranked))
+    places: dict[float, int] = {}
+    ranked = enumerate(order[is_ranked[order]].tolist(), 1)
+    ranks = {code: places.setdefault(value[code], place) for place, code in ranked}
+    return order[extent.items[order] > 0].tolist(), ranks
+
+
+def _all_together(review: Review, answers: Weighted, metric: str) -> Estimate:
+    """The main score of all the labelers' answers, pooled as a report of scores pools them."""
+    pooled = answers._replace(labeler=np.zeros_like(answers.labeler))
+    estimator = review.estimator(review.selection.matrices, pooled)
+    return as_estimates(estimator.estimate(metric), estimator.is_mostly_known)[0]
+
+
 def _labelers(review: Review, estimator: Estimator, metric: str) -> list[LabelerEstimate]:
     items, reviewed, unknown = (column.tolist() for column in estimator.extent)
     is_shown = estimator.is_mostly_known
     accuracy = as_estimates(estimator.estimate("accuracy"), is_shown)
     main = as_estimates(estimator.estimate(metric), is_shown)
-    sign = -1 if METRICS[metric].higher_is_better else 1
-    order = sorted(
-        (code for code, count in enumerate(items) if count),
-        key=lambda code: (main[code].value is None, sign * (main[code].value or 0), code),
-    )
+    order, ranks = best_first(estimator, metric)
     behind = as_estimates(estimator.difference(metric, order[0]), is_shown) if order else []
     classes, named = _classes(review, estimator), list(review.scored_run.counts.labelers.items())
     return [
         LabelerEstimate(
             id=named[code][0],
             name=named[code][1],
+            rank=ranks.get(code),
             items=items[code],
             reviewed=reviewed[code],
             unknown=unknown[code],

@@ -7,6 +7,7 @@ solves Wilson's equation, in which the variance grows with the errors that the b
 On a simple random sample, that is nearly Wilson's interval.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -85,7 +86,7 @@ class Mean:
         bias = self._bias()
         # With a few rows for each class the correction falls short, so a bound allows for twice it.
         value, further = np.clip([plain - bias, plain - 2 * bias], 0, 1)
-        variance, skew = self._design.moments(self._influences(), self._scores)
+        variance, skew = self._design.moments(self._influences, self._scores)
         if_wrong = self._steps(ratios.misses, share * ratios.miss_size, 1)
         if_right = self._steps(ratios.hits, 1 - share, ratios.hit_size)
         low = self._lower_bound(np.minimum(value, further), variance, -skew, *if_wrong)
@@ -109,8 +110,9 @@ class Mean:
 
     def correlations(self, other: int) -> Floats:
         """How closely each score's error of sampling follows that of another score."""
-        return self._design.correlations(self._influences(), self._scores, other)
+        return self._design.correlations(self._influences, self._scores, other)
 
+    @cached_property
     def _influences(self) -> Terms:
         """How far each reviewed answer moves each score."""
         ratio = self._ratios.ratio

@@ -48,11 +48,21 @@ class Review:
         labelers, own = self.selection.labelers, self.project.questions
         return together([weigh(own[one], labelers, *self.stratified(one)) for one in questions])
 
-    def estimator(self, questions: Sequence[int]) -> Estimator:
+    def keep_shared_rows(self, labelers: Sequence[int]) -> None:
+        """Narrow the selected rows to those that each of these labelers had."""
+        selected, codes = self.project.selected, np.arange(len(self.selection.labelers))
+        questions = [self.project.questions[at] for at in self.selection.matrices]
+        for labeler in labelers:
+            answered = [question.answered_rows(codes == labeler) for question in questions]
+            selected = selected & np.any(answered, axis=0)
+        if not np.array_equal(selected, self.project.selected):
+            self.project, self._stratified = self.project._replace(selected=selected), {}
+
+    def estimator(self, questions: Sequence[int], answers: Weighted | None = None) -> Estimator:
         """Make the estimator of the pooled scores on these questions, which are of one kind."""
         run = self.scored_run
         described = [(run.targets[one], run.counts.matrices[one].found) for one in questions]
-        return Estimator(self.weighted(questions), described, len(run.counts.labelers))
+        return Estimator(answers or self.weighted(questions), described, len(run.counts.labelers))
 
     def _stratify(self, question: int) -> tuple[Ints, Strata]:
         questions = self.project.questions

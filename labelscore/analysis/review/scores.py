@@ -1,7 +1,7 @@
 """Each score that can be estimated, written as ratios of weighted answers."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -70,19 +70,22 @@ class Estimator:
             np.bincount(answers.labeler[group], minlength=labelers) for group in groups
         )
         self.members = [members_of(*question) for question in questions]
+        # A ranking asks for the same scores once for each labeler.
+        self.estimate, self.mean = cache(self._estimate), cache(self._mean)
+        self.difference = lru_cache(2)(self._difference)
 
-    def estimate(self, metric: str) -> Intervals:
+    def _estimate(self, metric: str) -> Intervals:
         """Estimate one score of each labeler, by their code. It is none of `NOT_ESTIMATED`."""
         value, low, high = self.mean(metric).intervals()
         if metric in ("mae", "rmse"):
             power = 1 if metric == "mae" else 0.5
-            return Intervals._make(self._scale * (1 - one) ** power for one in (value, high, low))
+            return Intervals._make(self.scale * (1 - one) ** power for one in (value, high, low))
         if metric.removeprefix("supported_") in OF_A_CLASS:
             share = self._share_of_unmet_classes()
             low, high = low * (1 - share), high * (1 - share) + share
         return Intervals(value, low, high)
 
-    def difference(self, metric: str, other: int) -> Intervals:
+    def _difference(self, metric: str, other: int) -> Intervals:
         """Estimate each labeler's score less that of another, from their intervals.
 
         The two move together where they rest on the same rows, which narrows the difference
@@ -112,7 +115,8 @@ class Estimator:
         """Mark those of `classes` that are classes, or that the review may just not have met."""
         true, predicted = self.reviewed_by_class()
         is_likely = (self._entries.giving.answers >= _OFTEN) & (self.classes.code > 0)
-        return self._is_class | (is_likely & (true + predicted == 0))
+        is_listed: Mask = self._is_class | (is_likely & (true + predicted == 0))
+        return is_listed
 
     def by_class(self, metric: str) -> Intervals:
         """Estimate one of `OF_A_CLASS` for each of `classes`."""
@@ -131,7 +135,7 @@ class Estimator:
             sum_by_slot(entries.ratio, entries.is_predicted, count),
         )
 
-    def mean(self, metric: str) -> Mean:
+    def _mean(self, metric: str) -> Mean:
         """Write a score as a mean of ratios. For an error of ratings, it rises as that falls."""
         average, _, of_class = metric.rpartition("_")
         if of_class not in OF_A_CLASS:
@@ -189,16 +193,16 @@ class Estimator:
         return target.numbers(found)
 
     @property
-    def _scale(self) -> float:
+    def scale(self) -> float:
         """The largest error that a rating can have, on the scale as far as it was used."""
-        return float(np.ptp(self._ratings[1:])) or 1.0 if len(self._ratings) > 1 else 1.0
+        return float(np.ptp(self._ratings[1:])) or 1.0
 
     def _row_ratios(self, metric: str) -> Ratios:
         """The mean credit of each labeler's answers."""
         reviewed, at, miss_size = self._reviewed, self._counted, 1.0
         truth, predicted = reviewed.truth[at], reviewed.predicted[at]
         if metric in ("mae", "rmse"):
-            error = np.abs(self._ratings[truth] - self._ratings[predicted]) / self._scale
+            error = np.abs(self._ratings[truth] - self._ratings[predicted]) / self.scale
             credit = 1 - (error if metric == "mae" else error**2)
             miss_size = float(1 - credit.min(initial=1)) or 1.0
         elif metric == "jaccard":

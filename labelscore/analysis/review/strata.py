@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labelscore.analysis.review.signals import CELLS, Signal, Signals
+from labelscore.analysis.review.unreviewed import LEAST_MOVED
 from labelscore.labels.arrays import Floats, Ints, Mask, narrow
 
 # A stratum needs this many reviewed rows to show a variance. One with fewer joins its neighbour.
@@ -23,8 +24,6 @@ _INDEPENDENT_CUTS = 50
 # A chi-squared of one degree of freedom exceeds x about this many times as often as exp(-x / 2).
 _TAIL = 0.2
 _DEEPEST = 8
-# Where weighting would move less than this share of the review, its unevenness does not matter.
-_LEAST_MOVED = 0.01
 
 
 class Strata(NamedTuple):
@@ -51,7 +50,7 @@ def stratify(signals: Signals, rows: Ints, is_reviewed: Mask) -> Strata:
     if not followed and _has_trend(signals.rank[rows], is_reviewed):
         followed = [signals.all[0].name]
     moved = np.abs(sizes / max(len(rows), 1) - reviewed / max(reviewed.sum(), 1)).sum() / 2
-    return Strata(part, stratum, sizes, reviewed, followed if moved >= _LEAST_MOVED else [])
+    return Strata(part, stratum, sizes, reviewed, followed if moved >= LEAST_MOVED else [])
 
 
 def split_by_review(signals: Signals, rows: Ints, is_reviewed: Mask) -> tuple[Ints, list[str]]:
@@ -101,7 +100,7 @@ def _best_cut(signal: Signal, members: Ints, seen: Ints) -> tuple[float, Mask]:
 
     The evidence is the likelihood ratio statistic, less Bonferroni's penalty for the cuts tried.
     """
-    bins: Ints = signal.values  # type: ignore[assignment]
+    bins = signal.values
     sizes = np.bincount(bins[members])
     reviewed = np.bincount(bins[seen], minlength=len(sizes))
     order, is_left = sizes.nonzero()[0], np.zeros(len(sizes), np.bool_)
@@ -124,7 +123,7 @@ def _best_cut(signal: Signal, members: Ints, seen: Ints) -> tuple[float, Mask]:
 
 def _log_likelihood(reviewed: Ints, rows: Ints) -> Floats:
     def x_log_x(count: Ints) -> Floats:
-        product: Floats = count * np.log(np.maximum(count, 1))
+        product: Floats = np.log(np.maximum(count, 1.0)) * count
         return product
 
     return x_log_x(reviewed) + x_log_x(rows - reviewed) - x_log_x(rows)

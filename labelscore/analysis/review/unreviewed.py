@@ -1,11 +1,32 @@
-"""Whether any row waits for a review. The counts tell, so no label is loaded."""
+"""Whether rows wait for a review, and whether those reviewed are like the rest.
 
+Every run passes through here, so the statistics are imported only for one that needs them.
+"""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from labelscore.labels.warnings import Advice, Decision, WarningKind
+from labelscore.models.results import Filters
 from labelscore.scoring.block_counter import UNREVIEWED_DOCUMENT, UNREVIEWED_ROWS
 from labelscore.scoring.kinds.rows import NO_GROUND_TRUTH
 from labelscore.scoring.reading.blank_cells import UNREVIEWED
 from labelscore.scoring.scored_run import ScoredRun
+from labelscore.scoring.selection import Selection
 
-_SIGNS = (UNREVIEWED, UNREVIEWED_ROWS, UNREVIEWED_DOCUMENT, NO_GROUND_TRUTH)
+if TYPE_CHECKING:
+    from labelscore.analysis.review.review import Review
+    from labelscore.models.estimates import Estimates
+
+UNEVEN_REVIEW = WarningKind(
+    "uneven_review",
+    "The reviewed rows are not like the rest, so what is counted on them alone does not hold for "
+    "all the items. The estimate weighs them to give the whole.",
+)
+
+# Where weighting would move less than this share of the review, its unevenness does not matter.
+LEAST_MOVED = 0.01
+_OF_ROWS: tuple[WarningKind | Decision, ...] = (UNREVIEWED, UNREVIEWED_ROWS, NO_GROUND_TRUTH)
 
 
 def has_unreviewed_rows(scored_run: ScoredRun) -> bool:
@@ -13,10 +34,67 @@ def has_unreviewed_rows(scored_run: ScoredRun) -> bool:
     counts = scored_run.counts
     if not any(target.unit == "row" for target in scored_run.targets):
         return False
-    return not counts.has_reviewer or any(counts.warnings.count(sign) for sign in _SIGNS)
+    signs = (*_OF_ROWS, UNREVIEWED_DOCUMENT)
+    return not counts.has_reviewer or any(map(counts.warnings.count, signs))
 
 
 def is_partly_reviewed(scored_run: ScoredRun) -> bool:
     """Whether some of the run's rows have ground truth, and others have none."""
     has_pairs = any(len(matrix.count) for matrix in scored_run.counts.matrices)
     return has_pairs and has_unreviewed_rows(scored_run)
+
+
+def check_review(scored_run: ScoredRun) -> None:
+    """Add a warning to a new run if its reviewed rows are clearly not like the rest.
+
+    Whatever is built on the run then knows from its counts whether to estimate. A run that is all
+    but fully reviewed loads no label for this. Nor does a vote, whose ties are no review.
+    """
+    counts = scored_run.counts
+    if scored_run.run.options.majority or not is_partly_reviewed(scored_run):
+        return
+    reviewed = int(counts.items.sum()) / len(scored_run.targets)
+    is_nearly_whole = sum(map(counts.warnings.count, _OF_ROWS)) < LEAST_MOVED * reviewed
+    if is_nearly_whole and not counts.warnings.count(UNREVIEWED_DOCUMENT):
+        return
+    from labelscore.analysis.review.review import Review
+
+    review = Review(scored_run, scored_run.selector.select(Filters()))
+    if review.followed(list(review.project.questions)):
+        counts.warnings.add(UNEVEN_REVIEW, advice=Advice(changes_conclusion=True))
+
+
+def is_uneven(scored_run: ScoredRun) -> bool:
+    """Whether the run's reviewed rows were found to be unlike the rest."""
+    return bool(scored_run.counts.warnings.count(UNEVEN_REVIEW))
+
+
+def uneven_review(scored_run: ScoredRun, selection: Selection) -> "Review | None":
+    """The review of the questions among a selection's `matrices`, if they must be estimated.
+
+    Once a run is uneven, that is so for every selection with unreviewed rows, since a narrow one
+    may have too few reviewed rows to show it.
+    """
+    questions = [at for at in selection.matrices if scored_run.targets[at].unit == "row"]
+    if not (questions and is_uneven(scored_run)):
+        return None
+    from labelscore.analysis.review.review import Review
+
+    review = Review(scored_run, replace(selection, matrices=questions))
+    strata = [review.stratified(question)[1] for question in questions]
+    reviewed = sum(one.reviewed.sum() for one in strata)
+    return review if 0 < reviewed < sum(one.rows.sum() for one in strata) else None
+
+
+def leading_estimates(scored_run: ScoredRun, filters: Filters) -> "Estimates | None":
+    """The estimates that lead a report of scores, or None if its own scores can be trusted."""
+    if not is_uneven(scored_run):
+        return None
+    from labelscore.analysis.review.estimating import estimates_of
+    from labelscore.analysis.review.review import leading_questions
+
+    selection = scored_run.selector.select(filters)
+    if not any(scored_run.targets[at].unit == "row" for at in selection.targets):
+        return None
+    review = uneven_review(scored_run, leading_questions(scored_run, selection))
+    return estimates_of(review) if review else None

@@ -5,6 +5,7 @@ from math import log1p
 
 import numpy as np
 
+from labelscore.analysis.review.review import NOT_FOR_SPANS
 from labelscore.errors import quote, quote_some
 from labelscore.labels.arrays import Ints, Mask
 from labelscore.models.estimates import Estimate, LabelerEstimate
@@ -12,7 +13,13 @@ from labelscore.models.metrics import Section
 from labelscore.report.columns import metric_column
 from labelscore.report.estimates import accuracy_column, accuracy_of, in_words, shown_metric
 from labelscore.report.wording import counted, distinct_names, in_sentence, percent
+from labelscore.scoring.scored_run import ScoredRun
+from labelscore.scoring.selection import Selection
 
+TOP_UP = "`labelscore sample` draws more rows to review."
+_ESTIMATED_APART = (
+    "Ratings and questions with several answers are estimated apart. Select one to estimate it."
+)
 # A pattern in the review is remarked on if a random sample would show it less often than this.
 _CHANCE = 1e-4
 
@@ -47,7 +54,22 @@ def _is_apart(difference: Estimate | None) -> bool:
     return difference is not None and not difference.low <= 0 <= difference.high
 
 
-def unevenness(followed: Sequence[str]) -> str:
+def why_left_out(scored_run: ScoredRun, selection: Selection) -> str:
+    """Say why the selected targets outside a selection's `matrices` were not estimated."""
+    units = {scored_run.targets[at].unit for at in {*selection.targets} - {*selection.matrices}}
+    reasons = {"document": NOT_FOR_SPANS, "row": _ESTIMATED_APART}
+    return " ".join(reasons[unit] for unit in sorted(units))
+
+
+def not_estimated(metric: str) -> str:
+    """Say that a correlation cannot be had from an uneven review."""
+    return (
+        f"The reviewed rows are not like the rest, and {quote(metric)} cannot be estimated from "
+        "them. Use mae or rmse."
+    )
+
+
+def _unevenness(followed: Sequence[str]) -> str:
     """Say how the reviewed rows differ from the others."""
     *first, last = followed
     signals = f"{', '.join(first)} and {last}" if first else last
@@ -73,7 +95,7 @@ def grounds(
         "random: not by their text, nor because they looked wrong.",
     ]
     if followed:
-        notes.insert(0, f"{unevenness(followed)}, so their own scores are not those of the whole.")
+        notes.insert(0, f"{_unevenness(followed)}, so their own scores are not those of the whole.")
     if unknown := [one for one in labelers if one.unknown]:
         first = unknown[0]
         others = f" So do some of {quote_some(one.name for one in unknown[1:])}." * bool(
@@ -81,8 +103,7 @@ def grounds(
         )
         notes.append(
             f"{percent(first.unknown / first.items)} of the items of {quote(first.name)} lie in "
-            f"strata with no review, and could be all right or all wrong.{others} "
-            "`labelscore sample` draws the rows that are missing."
+            f"strata with no review, and could be all right or all wrong.{others} " + TOP_UP
         )
     return [*notes, *_clustering(document, is_reviewed)]
 

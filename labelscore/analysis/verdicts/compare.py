@@ -12,6 +12,7 @@ from labelscore.analysis.bootstrap.resampling import LEVEL, Resamples
 from labelscore.analysis.bootstrap.samples import FEWEST_UNITS, Sampler
 from labelscore.analysis.covered import cover, selection_warnings
 from labelscore.analysis.describer import Describer
+from labelscore.analysis.review.unreviewed import uneven_review
 from labelscore.analysis.rounding import round_up
 from labelscore.analysis.scopes import one_scope
 from labelscore.analysis.verdicts.compare_wording import POWER, verdict
@@ -99,6 +100,10 @@ def compare(
         warnings=scored_run.counts.warnings.for_result() + selection_warnings(warnings),
         covered=_covered(scored_run, scope.selection, paired),
     )
+    if found.rows and (review := uneven_review(scored_run, scope.selection)):
+        from labelscore.analysis.review.verdicts import estimated_comparison
+
+        return estimated_comparison(review, scope, found)
     return found.model_copy(update={"verdict": verdict(found)})
 
 

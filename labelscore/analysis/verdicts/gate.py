@@ -1,10 +1,12 @@
 """May it ship? Each selected labeler against thresholds, and against a baseline."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from labelscore.analysis.classes import cells_of_labelers, find_class, per_class
 from labelscore.analysis.confidence.gating import ranking_checks
 from labelscore.analysis.covered import cover
+from labelscore.analysis.review.unreviewed import uneven_review
 from labelscore.analysis.scopes import Scope, both_averages, scopes_of, scopes_with
 from labelscore.analysis.verdicts import baselines
 from labelscore.analysis.verdicts.previous import Terms
@@ -23,6 +25,9 @@ from labelscore.models.results import Filters, Named, Result
 from labelscore.options import DEFAULT_MARGIN
 from labelscore.report.wording import class_name, distinct_names, in_sentence, percent
 from labelscore.scoring.scored_run import ScoredRun
+
+if TYPE_CHECKING:
+    from labelscore.analysis.review.review import Review
 
 
 def apply_gate(
@@ -119,6 +124,7 @@ class _Tester:
         self._run, self._filters, self._thresholds = scored_run, filters, thresholds
         self._result: Result = scored_run.result(filters)
         self._scopes = scopes_of(scored_run, scored_run.selector.select(filters))
+        self._reviews: dict[str | None, Review | None] = {}
         # Coverage is checked on every scope that a threshold or a baseline is about.
         self._tested = {scope.id for scope in scopes_with(self._scopes, None) if has_baseline}
 
@@ -147,6 +153,12 @@ class _Tester:
         tested = (scope for scope in self._scopes if scope.id in self._tested)
         return [at for scope in tested for at in scope.selection.matrices]
 
+    def _uneven_review(self, scope: Scope) -> "Review | None":
+        """The scope's review, if it is so unlike the other rows that estimates must be tested."""
+        if scope.id not in self._reviews:
+            self._reviews[scope.id] = uneven_review(self._run, scope.selection)
+        return self._reviews[scope.id]
+
     def _on_scope(
         self, labelers: Sequence[Named], scope: Scope, metric: str, required: float
     ) -> Iterator[Check]:
@@ -154,6 +166,11 @@ class _Tester:
         scored = {one.id: one for one in scope.labelers_in(self._result)}
         on = f" on {quote(scope.name)}" if scope.name and len(self._scopes) > 1 else ""
         what = in_sentence(metric, [scope.main_metric]) + on
+        if metric != "coverage" and (review := self._uneven_review(scope)):
+            from labelscore.analysis.review.gating import score_checks
+
+            yield from score_checks(review, scope.selection, labelers, metric, required, what)
+            return
         for labeler in labelers:
             own, remark = scored.get(labeler.id), ""
             if metric == "coverage":
@@ -186,6 +203,12 @@ class _Tester:
             what = f"{in_sentence(metric)} on {quote(class_name(named))}"
             if len(self._run.targets) > 1:
                 what += f" in {quote(self._run.targets[matrix].name)}"
+            review = self._uneven_review(scope_of[matrix])
+            if review and matrix in review.selection.matrices:
+                from labelscore.analysis.review.gating import class_checks
+
+                yield from class_checks(review, matrix, named, labelers, gated, required, what)
+                continue
             by_labeler = cells_of_labelers(self._run, scope_of[matrix].selection, matrix)
             scores = {
                 ids[code]: fields[metric]

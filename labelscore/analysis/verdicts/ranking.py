@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from labelscore.analysis.bootstrap.paired import Pairing
 from labelscore.analysis.bootstrap.samples import Sampler
 from labelscore.analysis.covered import cover, decisive_warnings
+from labelscore.analysis.review.unreviewed import uneven_review
 from labelscore.analysis.scopes import both_averages, one_scope
 from labelscore.errors import quote, quote_some
 from labelscore.models.findings import Outcome, RankedLabeler, Ranking
@@ -29,6 +30,10 @@ def rank(scored_run: ScoredRun, filters: Filters, *, metric: str | None = None) 
     scope = one_scope(scored_run, filters, metric)
     everyone = scope.labelers_in(scored_run.result(filters))
     metric = metric or scope.deciding_metric(labeler.scores for labeler in everyone)
+    if review := uneven_review(scored_run, scope.selection):
+        from labelscore.analysis.review.verdicts import estimated_ranking
+
+        return estimated_ranking(review, scope, metric)
     order = ranked(everyone, metric)
     codes = [scored_run.selector.labelers.require(labeler.id) for _, labeler in order]
     pairing = Pairing(Sampler(scored_run, scope.selection), [metric]) if len(order) > 1 else None

@@ -6,7 +6,7 @@ import pytest
 from jsonschema import validate
 
 from labelscore import score
-from labelscore.models.findings import Findings
+from labelscore.models.remarks import Findings
 from schemas.published import json_schema
 from tests.support.analysis import every_kind_project
 from tests.support.page import yes_and_no

@@ -69,6 +69,9 @@ def _result_lines(result: EvaluationCompleted) -> list[str]:
 
 def _headline(result: EvaluationCompleted) -> str:
     scores, main = result.scores, result.main_score
+    if main and main.interval:
+        on = "" if main.question is None else f" on {_name(main.question)}"
+        return f"{main.text}{on} from {main.total:,} reviewed labels that are not like the rest."
     if main and main.question is not None:
         return f"{main.text} on {_name(main.question)}, over {main.total:,} labels."
     if not scores.total:

@@ -4,9 +4,9 @@ from fastapi import APIRouter, Request, Response
 
 from labelscore import limits
 from labelscore.analysis.definition import ITEMS_IN_A_FILE
-from labelscore.analysis.overview import scored_result
-from labelscore.models.results import Result
-from labelscore.scoring.scored_run import ScoredRun
+from labelscore.analysis.overview import scores_in_json
+from labelscore.analysis.review.unreviewed import is_uneven
+from labelscore.models.remarks import ResultWithFindings
 from schemas.api import ChangedOptions, Deletion, Listing, Removal
 from schemas.jobs import BatchSummary, Job, ModelVersion, ProjectStatus, ProjectSummary, RunSummary
 from tasks.jobs import removal
@@ -56,7 +56,7 @@ async def download_run_history(
     return await respond.file(from_labels(download_runs, scored_run, before, filters, runs, format))
 
 
-@router.get("/{project_id:path}/metrics", response_model=Result)
+@router.get("/{project_id:path}/metrics", response_model=ResultWithFindings)
 async def get_metrics(
     respond: Respond,
     scored_run: RunWithVersions,
@@ -64,12 +64,11 @@ async def get_metrics(
     by: SliceFields,
     intervals: bool = False,
 ) -> Response:
-    """Give the scores and the confusion matrices."""
-    if intervals:
-        return await respond.json(
-            from_labels(scored_result, scored_run, filters, by=by, intervals=True)
-        )
-    return await respond.json(from_counts(ScoredRun.result_json, scored_run, filters, by=by))
+    """Give the scores and the confusion matrices, and any `estimates` that should lead them."""
+    computed = from_labels if intervals or is_uneven(scored_run) else from_counts
+    return await respond.json(
+        computed(scores_in_json, scored_run, filters, by=by, intervals=intervals)
+    )
 
 
 @router.get("/{project_id:path}/download", response_class=Response, responses=FILE_RESPONSES)

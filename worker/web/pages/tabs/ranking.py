@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from labelscore.analysis.review.unreviewed import is_uneven
 from labelscore.report.labelers import CROWD, ranking_table, standing_out
 from labelscore.report.parts import Table
 from worker.web.pages.tabs import default
@@ -12,7 +13,7 @@ _STANDING_OUT_SHOWN = 50
 
 def ranking(view: View) -> Context:
     """Give the tested ranking. A crowd leads with who stands out, and is ranked on request."""
-    if view.section != "matrices":
+    if view.section != "matrices" or is_uneven(view.scored_run):
         return default.contents("ranking", view)
     result, page = view.result(), view.page()
     count = len(result.by_labeler)

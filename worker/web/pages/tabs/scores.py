@@ -1,9 +1,11 @@
 """How good is it? The overview, one matrix and the documents."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from labelscore.analysis.covered import cover
 from labelscore.analysis.overview import remarks, with_run
+from labelscore.analysis.review.unreviewed import is_uneven
 from labelscore.errors import InputError, quote
 from labelscore.models.findings import Covered
 from labelscore.models.results import Filters
@@ -27,13 +29,18 @@ _REMARKS_PATIENCE_SECONDS = 0.5
 def overview(view: View) -> Context:
     """Give the scores at once. The weak slices and the agreement follow when they are ready."""
     scored_run, result = view.scored_run, view.result(intervals=view.query.intervals)
-    try:
-        unasked = from_labels(remarks, scored_run, view.filters)
-        found = view.runner.result_soon(unasked, _REMARKS_PATIENCE_SECONDS)
-    except StillRunningError:
-        found = None
+    unasked = from_labels(remarks, scored_run, view.filters)
+    found = None
+    if is_uneven(scored_run):
+        # The scores would mislead without the estimates, so the page waits for those.
+        found = view.runner.result_soon(unasked)
+    else:
+        with suppress(StillRunningError):
+            found = view.runner.result_soon(unasked, _REMARKS_PATIENCE_SECONDS)
     gate = view.store.runs.summary(scored_run.project.id, scored_run.run.id).gate
-    whole = replace(with_run(result, scored_run), stored_gate=gate, remarks=found or ())
+    whole = replace(with_run(result, scored_run), stored_gate=gate)
+    if found:
+        whole = replace(whole, remarks=found.parts, findings=found.findings)
     ranked_by = view.metric if view.section == "matrices" else None
     layout = Layout(matrices_drawn=_MATRICES_DRAWN, on_page=True, ranked_by=ranked_by)
     parts = score_report(whole, layout).parts
