@@ -8,6 +8,7 @@ trial draws a sample with a seed of its own, hides all other ground truth, and e
 
 import argparse
 import csv
+from pathlib import Path
 
 import numpy as np
 from scipy.stats import hypergeom
@@ -84,11 +85,11 @@ def simulate(truth, predicted, confidence, size, trials):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("path")
+    parser.add_argument("path", type=Path)
     parser.add_argument("--size", type=int, default=400)
     parser.add_argument("--trials", type=int, default=2000)
     asked = parser.parse_args()
-    with open(asked.path, newline="", encoding="utf-8") as file:
+    with asked.path.open(newline="", encoding="utf-8") as file:
         lines = list(csv.DictReader(file))
     truth, predicted = ([line[name] for line in lines] for name in ("reviewer", "model"))
     given = np.array([float(line["model_confidence"]) for line in lines])
