@@ -15,7 +15,7 @@ from labelscore.sentences import Sentence
 
 _LARGEST = 1_000_000
 _TEXT_SHOWN = 200
-_HINT = "--output sample.xlsx writes them all, with a menu of the classes. So does sample.csv."
+_HINT = "`--output sample.xlsx` writes them all, with a menu of the classes. CSV has no menu."
 
 
 class SampleParameters(Parameters):

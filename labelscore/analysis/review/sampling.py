@@ -52,7 +52,7 @@ class Draw:
 
     def __init__(self, scored_run: ScoredRun, filters: Filters, request: Request) -> None:
         if request.size and request.margin:
-            raise InputError("Give --size or --margin, and not both.")
+            raise InputError("Give a size or a margin, and not both.")
         self._run, self._request = scored_run, request
         self._selection = scored_run.selector.select(filters)
         self._questions = selected_questions(scored_run, self._selection)
@@ -213,7 +213,7 @@ class Draw:
             *self._notes,
             Sentence(
                 "Fill in the column `reviewer` from the top, without skipping hard rows. Then give "
-                "the file to `labelscore estimate` with --truth."
+                "the file to `labelscore estimate`, with --truth or --corrections."
             ),
         ]
         if not any(line.text for line in lines):
