@@ -114,6 +114,23 @@ def test_files_with_other_items_are_batches(site, page):
     assert right(site, "may and 1 more") == {"ann": 18}
 
 
+def test_the_next_weeks_file_is_added_as_a_batch_with_one_click(site, page):
+    header, *rows = lines("id,gold,ann", TICKETS, GOLD, ANN)
+    choose_files(page, upload("week9.csv", [header, *rows[:8]]), path="/new?name=p")
+    score(site, page)
+
+    choose_files(page, upload("week10.csv", [header, *rows[8:]]), path="/new?name=p")
+    page.get_by_role("link", name="Add them as the batch").click()
+    expect(page.get_by_label("Batch", exact=True)).to_have_value("week10")
+    expect(page.get_by_role("button", name="Score 20 labels")).to_be_enabled()
+    score(site, page)
+
+    assert right(site, "p") == {"ann": 18}
+    page.goto("/projects/p")
+    open_tab(page, "Slices")
+    expect(page.get_by_role("rowheader")).to_contain_text(["week9", "week10"])
+
+
 def test_what_the_names_of_columns_say_is_shown_and_can_be_corrected(site, page):
     header = "id,gold_spam,ann_spam,gold_rude,ann_rude"
     choose_files(page, upload("p.csv", lines(header, TICKETS, GOLD, ANN, GOLD, BO)))
