@@ -1,6 +1,7 @@
 """What a completion does to a project that has batches, or that it gives its first."""
 
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
@@ -51,6 +52,12 @@ def find_batch(snapshot: ProjectSnapshot, name: str | None) -> SentBatch | None:
     return next((one for one in batches_of(snapshot) if fold(one.name) == fold(name or "")), None)
 
 
+def free_name(snapshot: ProjectSnapshot, name: str) -> str:
+    """This name for a new batch, with a number if it is taken, as an export's often is."""
+    names = chain([name], (f"{name} {number}" for number in count(2)))
+    return next(one for one in names if not find_batch(snapshot, one))
+
+
 def labels_of(snapshot: ProjectSnapshot) -> dict[str, StoredBatch]:
     """The stored labels of each of `batches_of`."""
     if (source := snapshot.source) is None:
@@ -74,14 +81,14 @@ def is_a_batch(completion: Completion, snapshot: ProjectSnapshot) -> bool:
     if completion.order < snapshot.batches[0].first:
         return True
     name = batch_name(completion)
-    does = "It replaces the batch" if find_batch(snapshot, name) else "It is one more batch,"
+    new = free_name(snapshot, name)
+    choices = [Choice(f"It is one more batch, {quote(new)}", {"batch": new})]
+    if new != name:
+        choices.append(Choice(f"It replaces the batch {quote(name)}", {"batch": name}))
     raise InputError(
         f"The project is made of the batches {quote_some(one.name for one in snapshot.batches)}, "
         "and this completion has no --batch. Nothing has been changed.",
-        [
-            Choice(f"{does} {quote(name)}", {"batch": name}),
-            Choice("It replaces all the batches", {"replace_batches": True}),
-        ],
+        [*choices, Choice("It replaces all the batches", {"replace_batches": True})],
     )
 
 

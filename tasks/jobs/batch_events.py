@@ -40,7 +40,9 @@ def handle_agent_with_batches(
     name, wrote_into_source = event.options.batch, event.predictions is None
 
     def to_read(snapshot: ProjectSnapshot) -> list[SentBatch]:
-        return _changeable(_named(snapshot, name)) if wrote_into_source else []
+        # The source of a reopened project holds a review that is not final.
+        is_read = wrote_into_source and not snapshot.is_reopened
+        return _changeable(_named(snapshot, name)) if is_read else []
 
     beside = snapshot
     for batch in _named(snapshot, name) if name else ():
@@ -61,8 +63,9 @@ def handle_agent_with_batches(
             return superseded(job, inputs, snapshot, newer)
         if inputs.is_incomplete or to_read(snapshot) != wanted or not (name or snapshot.batches):
             return NoChange.START_OVER
-        if not (found := _named(snapshot, name)):
-            note = f"It waits for the batch {quote(name)}."
+        found = _named(snapshot, name)
+        if not found or (wrote_into_source and snapshot.is_reopened):
+            note = None if found else f"It waits for the batch {quote(name)}."
             return Change(snapshot, "waiting", note, inputs.submissions)
         assert snapshot.completion is not None
         own = [replace(one, batch=name and found[0].name) for one in inputs.submissions]
@@ -133,7 +136,9 @@ def handle_rescore_of_batches(
         shared = {option: value for option, value in given.items() if option not in own}
         options = snapshot.completion.options.model_copy(update=shared)
         sent = with_new_options(snapshot)
-        source = _source(context, snapshot, sent, read)
+        source = (
+            _source(context, snapshot, sent, read) if read or "repeated_items" in given else None
+        )
         run = inputs.maker.new_run(
             replace(snapshot, batches=sent), options, snapshot.submissions, source
         )

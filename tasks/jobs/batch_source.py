@@ -11,7 +11,7 @@ from labelscore.labels.batches.repeats import Repeats
 from labelscore.labels.joining.predictions import Predictions
 from labelscore.models.options import Options
 from labelscore.sources.batches import compare
-from tasks.jobs.options import overlaid
+from tasks.jobs.options import COUNTING, overlaid
 from tasks.store import codec
 from tasks.store.batch_labels import (
     BatchPredictions,
@@ -88,14 +88,13 @@ def with_predictions(
     for batch in stored.batches:
         batch.predictions, settled = {}, set()
         # A snapshot that lacks the batch is outdated, and its run will not be committed.
-        joining = sent_with.get(batch.name, options)
-        joining = joining.model_copy(update={"positions": options.positions})
+        joining = overlaid(options, sent_with.get(batch.name, options), {"join", "id_offset"})
         for one in sorted(submissions, key=lambda one: one.order, reverse=True):
             if not one.is_for(batch.name) or one.labeler in settled:
                 continue
             if one.has_labels:
                 is_newest = one.order > with_labels.get(one.labeler, (0, 0))
-                own = _joining(overlaid(joining, one.options, JOINING))
+                own = _joining(overlaid(joining, one.options, JOINING | {"threshold"}))
                 given = {one.labeler: BatchPredictions(one.order.job_id, own, is_newest)}
                 try:
                     check_predictions(structs.replace(batch, predictions=given), load)
@@ -120,5 +119,4 @@ def need_their_batch(predictions: Predictions, repeats: Repeats) -> bool:
 
 def _joining(options: Options) -> str:
     """The options that bear on a join, as JSON. Others may hold a link's credentials."""
-    names = {*JOINING, "as_classes", "missing", "blank"}
-    return options.model_dump_json(include=names, exclude_defaults=True)
+    return options.model_dump_json(include=COUNTING | {"as_classes"}, exclude_defaults=True)

@@ -55,7 +55,9 @@ def remove_batch(store: Store, project_id: str, name: str) -> int | None:
             )
         source = SourceLabels(source_with(store.labels, others, labels_of(snapshot)))
         latest = max((one.completion for one in others), key=lambda one: one.order)
-        completion = latest._replace(options=snapshot.completion.options)
+        # It keeps its date, or an earlier reopening would seem to hold again.
+        order = snapshot.completion.order._replace(job_id=latest.order.job_id)
+        completion = latest._replace(order=order, options=snapshot.completion.options)
         without = replace(snapshot, batches=others)
         run = maker.new_run(without, completion.options, snapshot.submissions, source)
         change = Change(snapshot, run=run, completion=completion, batches=others)

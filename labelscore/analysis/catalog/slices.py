@@ -5,6 +5,7 @@ from pydantic import Field
 from labelscore.analysis.covered import cover, decisive_warnings
 from labelscore.analysis.definition import Analysis, Parameters
 from labelscore.analysis.slices import weak_slices
+from labelscore.labels.metadata import BATCH
 from labelscore.models.findings import Slices
 from labelscore.models.results import Filters
 from labelscore.report.columns import LABELER, LABELS
@@ -13,7 +14,7 @@ from labelscore.report.slices import slice_parts, weak_slices_part
 from labelscore.report.wording import counted
 from labelscore.scoring.scored_run import ScoredRun
 
-# A field with more values gets a table of scores only when it is named.
+# Apart from `batch`, a field with more values gets a table of scores only when it is named.
 _MOST_VALUES_UNASKED = 50
 _WEAK_SHOWN = 20
 _COLUMNS = [
@@ -38,7 +39,7 @@ def _run(scored_run: ScoredRun, filters: Filters, asked: SlicesParameters) -> Sl
     few = [
         field.name
         for field in scored_run.metadata_fields
-        if field.values and len(field.values) <= _MOST_VALUES_UNASKED
+        if field.values and (len(field.values) <= _MOST_VALUES_UNASKED or field.name == BATCH)
     ]
     by_slice = scored_run.result(filters, by=asked.by or few).by_slice or []
     named = [one.field for one in by_slice] if asked.by else None

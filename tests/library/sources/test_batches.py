@@ -1,5 +1,6 @@
 """Several files with other items are batches of one project, in any format."""
 
+import csv
 import json
 
 import pytest
@@ -124,3 +125,47 @@ def test_batches_that_do_not_fit_together_are_refused(tmp_path):
         correct([may, june])
     with pytest.raises(InputError, match="'week1' is a table"):
         correct([may, *save_weeks(tmp_path, weeks=[1])])
+
+
+def weeks_in_which_ids_restart(folder, format_, *, reviewed):
+    """Two tables, and each text's right answer."""
+    columns = [
+        *(["id"] * (format_ != "no ids")),
+        "text",
+        *(["reviewer"] * reviewed),
+        "ann",
+        "model",
+    ]
+    weeks = {n: items(n, restart=True) for n in (1, 2)}
+    paths = [save_table(folder / f"week{n}.csv", rows, columns) for n, rows in weeks.items()]
+    return paths, {row["text"]: row["reviewer"] for rows in weeks.values() for row in rows}
+
+
+def read_table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize("route", ["truth", "corrections"])
+@pytest.mark.parametrize("format_", ["table", "no ids"])
+def test_a_sample_goes_back_to_its_own_batches(tmp_path, format_, route):
+    paths, truth = weeks_in_which_ids_restart(tmp_path, format_, reviewed=False)
+    labelscore.score(paths, agreement=True).sample(size=24, seed=1).save(tmp_path / "sample.csv")
+    rows = [row | {"reviewer": truth[row["text"]]} for row in read_table(tmp_path / "sample.csv")]
+    filled = save_table(tmp_path / "filled.csv", rows)
+
+    said = {row["text"]: row["model"] for week in (1, 2) for row in items(week)}
+    right = sum(said[row["text"]] == row["reviewer"] for row in rows)
+    assert correct(paths, labeler="model", **{route: str(filled)}) == (right, 24)
+
+
+@pytest.mark.parametrize("format_", ["table", "no ids"])
+def test_an_export_names_each_item_by_its_batch(tmp_path, format_):
+    paths, truth = weeks_in_which_ids_restart(tmp_path, format_, reviewed=True)
+
+    labelscore.score(paths).export().save(tmp_path / "final.csv")
+
+    rows = read_table(tmp_path / "final.csv")
+    assert {row["text"]: row["answer"] for row in rows} == truth
+    assert [row["document"] for row in rows] == ["week1"] * 30 + ["week2"] * 30
+    assert len({(row["document"], row["id"]) for row in rows}) == 60

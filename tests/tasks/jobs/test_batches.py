@@ -409,3 +409,65 @@ def test_a_completion_with_other_items_says_that_it_replaced_them(on_sqlite, for
     assert "--batch" in job.note
     assert "replaced_items" in codes(desk.store.runs.load("p").result())
     assert b"--batch" in desk.sql("SELECT body FROM outbox ORDER BY id")[-1][0]
+
+
+def test_probabilities_that_come_with_each_batch_score_as_one_file_of_them(on_sqlite):
+    desk, tables, everything = on_sqlite, [], []
+    for week in (1, 2):
+        rows = [row | {"reviewer": int(row["reviewer"] == "billing")} for row in items(week)]
+        chances = [
+            {"id": row["id"], "probability": (at + 60 * (row["model"] == "billing")) / 100}
+            for at, row in enumerate(rows)
+        ]
+        tables.append(save_table(desk.root / f"week{week}.csv", rows, ["id", "text", "reviewer"]))
+        send(
+            desk, tables[-1], {"m": save_table(desk.root / f"m{week}.csv", chances)}, threshold=0.7
+        )
+        everything += chances
+
+    together = {"m": save_table(desk.root / "m.csv", everything)}
+    assert figures(result(desk)) == locally(tables, predictions=together, threshold=0.7)
+
+
+def test_a_baseline_is_not_passed_in_silence_by_predictions_for_one_batch(on_sqlite):
+    desk = on_sqlite
+    table, given = without_model(desk, 10)
+    send(desk, table)
+    for file in (predictions_for(desk, "right.csv", items(10), "reviewer"), given["model"]):
+        desk.agent("model", file.name, options={"batch": "week10", "no_worse_than": "previous"})
+        desk.drain()
+
+    gate = desk.store.runs.summary("p").gate
+    assert not gate.passed, gate
+
+
+@pytest.mark.parametrize("format_", ["table", "no ids", "native"])
+def test_a_correction_stays_with_its_item_as_batches_come_and_go(on_sqlite, format_):
+    desk = on_sqlite
+    first, second, third = save_weeks(desk.root, format_, restart=True)
+    send(desk, first, batch=None)
+    place = {"id": "row 2" if format_ == "no ids" else "0"}
+    place |= {"question": "topic"} if format_ == "native" else {}
+
+    def correct(week, **more):
+        fix = save_table(
+            desk.root / "fix.csv", [place | more | {"answer": items(week)[0]["model"]}]
+        )
+        job = desk.send(type="project.corrected", corrections=fix.name)
+        desk.drain()
+        return desk.job(job)
+
+    def gains():
+        found = by_batch(result(desk))
+        return [(name, right - dict(uncorrected)[name]) for name, right in found]
+
+    uncorrected = by_batch(labelscore.score([first, second, third], by="batch").result)
+    correct(1)
+    send_all(desk, [second, third])
+    assert gains() == [("week1", 1), ("week2", 0), ("week10", 0)]
+    assert correct(2).state == "dead"
+    correct(2, **{"id": "week2/0"} if format_ == "native" else {"document": "week2"})
+    assert gains() == [("week1", 1), ("week2", 1), ("week10", 0)]
+    remove_batch(desk.store, "p", "week1")
+    remove_batch(desk.store, "p", "week2")
+    assert gains() == [("week10", 0)]

@@ -110,6 +110,15 @@ def test_predictions_runs_and_projects_can_be_removed(desk, labelscore):
     assert [each["id"] for each in as_json("projects", "list")] == ["[red]q"]
 
 
+def test_batches_are_listed_and_removed(desk, labelscore):
+    desk.complete(project("d2", ann=2), options={"batch": "[red]may"})
+    desk.drain()
+
+    assert "[red]may" in labelscore("batches", "list", "p").stdout
+    assert "without it" in labelscore("batches", "remove", "p", "[red]may").stdout
+    assert "has no batch 'june'" in labelscore("batches", "remove", "p", "june", status=2).stderr
+
+
 def test_show_and_the_list_say_when_newer_labels_are_not_in_the_scores(desk, labelscore):
     assert labelscore("show", "p").stderr == ""
     desk.complete("late.json")

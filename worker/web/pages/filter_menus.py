@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from labelscore.errors import InputError
-from labelscore.models.results import Filters
+from labelscore.labels.metadata import BATCH
+from labelscore.models.results import Filters, MetadataField
 from labelscore.report.wording import distinct_names
+from labelscore.scoring.metadata import value_order
 from labelscore.scoring.scored_run import ScoredRun
 from worker.web.paging import Search
 
@@ -73,6 +75,14 @@ def filter_menu(
     return FilterMenu(kind, _NOUNS[kind], chosen, offered, len(found) - len(offered), is_left_out)
 
 
+def _in_order(scored_run: ScoredRun, field: MetadataField) -> list[str]:
+    """A field's values, the commonest first. Batches keep their own order."""
+    values = list(field.values or ())
+    if field.name == BATCH:
+        values.sort(key=lambda value: value_order(value, scored_run.header.batches))
+    return values
+
+
 def choices(scored_run: ScoredRun, kind: FilterKind) -> dict[str, str]:
     """Map the id of each value that a filter can take to its name."""
     counts = scored_run.counts
@@ -80,7 +90,7 @@ def choices(scored_run: ScoredRun, kind: FilterKind) -> dict[str, str]:
         return {
             f"{field.name}={value}": f"{field.name}: {value}"
             for field in scored_run.metadata_fields
-            for value in field.values or ()
+            for value in _in_order(scored_run, field)
         }
     if kind == "document":
         pairs = list(zip(counts.documents, counts.names, strict=True))

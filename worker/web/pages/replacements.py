@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from schemas.api import Preview
-from tasks.jobs.batch_changes import find_batch
+from tasks.jobs.batch_changes import find_batch, free_name
 from tasks.jobs.removal import removable_predictions
 from tasks.jobs.replaced_items import REPLACED_ITEMS
 from tasks.store.store import Store
@@ -55,6 +55,5 @@ def batch_to_offer(store: Store, draft: Draft, previews: Mapping[File, Preview])
     """A free name under which a source with none of the project's items could be added to it."""
     for file, read in previews.items():
         if not draft.batch and any(one.code == REPLACED_ITEMS.code for one in read.warnings):
-            snapshot, stem = store.snapshots.of(draft.project_id), file.name.stem
-            return f"{stem} 2" if find_batch(snapshot, stem) else stem
+            return free_name(store.snapshots.of(draft.project_id), file.name.stem)
     return None
