@@ -65,6 +65,9 @@ class Analysis(Generic[Asked, Found]):
     # Where its product is data, this gives all the rows, whatever `limit` and `offset` are. They
     # make its CSV, xlsx, Parquet and JSON Lines files, and its DataFrame. It must agree with `run`.
     table: Callable[[ScoredRun, Filters, Asked], DataTable] | None = None
+    # Python runs a lazy one only once a field or the report is read, since most callers want just
+    # the table. It must have no parameter that `run` could refuse.
+    is_lazy: bool = False
     # Where that data has spans, this writes them as CoNLL.
     conll: Callable[[ScoredRun, Filters, Asked], DataFile] | None = None
 

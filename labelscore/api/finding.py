@@ -41,10 +41,20 @@ class Finding(Reported, Generic[Found]):
         self._scored_run = scored_run
         self._filters = filters
         self._asked = asked
-        self.result: Found = catalog.load(name).run(scored_run, filters, asked)
+        self._found: Found | None = None
+        if not (analysis := catalog.load(name)).is_lazy:
+            self._found = analysis.run(scored_run, filters, asked)
+
+    @property
+    @naming_keywords()
+    def result(self) -> Found:
+        """The fields of the command's JSON, as typed objects."""
+        if self._found is None:
+            self._found = catalog.load(self._name).run(self._scored_run, self._filters, self._asked)
+        return self._found
 
     def __getattr__(self, name: str) -> Any:
-        if name == "result" or name not in type(self.result).model_fields:
+        if name == "result" or name.startswith("_") or name not in type(self.result).model_fields:
             raise AttributeError(f"This finding has no field {name!r}.")
         return getattr(self.result, name)
 

@@ -155,8 +155,8 @@ class Suspect(Place):
     # How many labelers had the item, and how many of them sided with the reviewer.
     labelers: int
     with_reviewer: int
-    # That of the suggested label by the labelers alone: the consensus's, a lone labeler's own
-    # confidence, or for spans the share of the votes.
+    # That the reviewer's label is wrong, by the labelers alone. It is the consensus's, or a lone
+    # labeler's own confidence, or for spans the share of the votes.
     probability: float
 
 

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import files, library, load, readers, service, tables
+from tests.benchmarks import consensus, files, library, load, readers, service, tables
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
@@ -23,6 +23,7 @@ BENCHMARKS = {
         library.kinds,
         library.agreement,
         library.models,
+        consensus.consensus,
         service.storing,
         service.splitting,
         service.filtering,

@@ -140,5 +140,18 @@ def polars(path):
     return dict(by_labeler.iter_rows())
 
 
+def crowd_kit(path):
+    """Dawid-Skene with its defaults. Reading the file is not timed."""
+    import time
+
+    import pandas as pd
+    from crowdkit.aggregation import DawidSkene
+
+    answers = pd.read_csv(path, header=0, names=["task", "worker", "label"])
+    start = time.process_time()
+    labels = DawidSkene().fit_predict(answers)
+    return {"seconds": time.process_time() - start, "labels": labels.astype(str).to_dict()}
+
+
 if __name__ == "__main__":
     print(json.dumps(globals()[sys.argv[1]](sys.argv[2])))

@@ -40,7 +40,7 @@ _COLUMNS = [
 ]
 _OFTEN_ALIKE = ("question", "document")
 _LONGEST_SHOWN = 120
-_HINT = "--output labels.csv writes them all. So do .xlsx, .parquet, .jsonl and, for spans, .conll."
+_HINT = "`--output labels.csv` writes them all. So do .xlsx, .parquet, .jsonl and .conll."
 
 
 class ExportParameters(Parameters):
@@ -171,5 +171,6 @@ ANALYSIS = Analysis(
     needs_reviewer=False,
     seeks_reviewer=True,
     table=_table,
+    is_lazy=True,
     conll=_conll,
 )

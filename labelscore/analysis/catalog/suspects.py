@@ -34,7 +34,7 @@ _COLUMNS = [
     TableColumn("suggested", "Labelers' label"),
     TableColumn("agreeing", "Labelers who agree", "count"),
     TableColumn("labelers", "Labelers who had it", "count"),
-    TableColumn("probability", "Probability", "percent"),
+    TableColumn("probability", "Probability of another label", "percent"),
     TableColumn("kind", "Kind"),
     TableColumn("truth_edges", "Reviewer's edges"),
     TableColumn("suggested_edges", "Labelers' edges"),
@@ -97,7 +97,9 @@ def _example(suspect: Suspect) -> Example:
         who = suspect.agreeing[0].name
         detail = f"{suggested} (confidence {percent(suspect.probability)})".lstrip()
     elif not suspect.position:
-        detail = f"({agreeing}; probability {percent(suspect.probability)})"
+        detail = (
+            f"({agreeing}; the consensus is {percent(suspect.probability)} against the reviewer)"
+        )
     labels = [
         ShownLabel("reviewer", class_name(suspect.truth), "wrong", truth),
         ShownLabel(who, class_name(suspect.suggested), "right", detail),

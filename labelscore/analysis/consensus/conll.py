@@ -60,7 +60,7 @@ def write_conll(final: FinalLabels, *, flatten: bool) -> DataFile:
         if dropped and not flatten:
             raise InputError(
                 f"Spans nest or overlap in document {quote(id_)}, and a column of tags cannot hold "
-                f"that. {_OTHER_FORMATS} Or keep the longest of them with --flatten."
+                f"that. {_OTHER_FORMATS} Or keep the longest of them with `--flatten`."
             )
         documents.append(_sentences(id_, contents[at], flat))
 

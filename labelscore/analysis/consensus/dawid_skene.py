@@ -23,6 +23,7 @@ _CLASS_SMOOTHING = 2.0
 _FEWEST_TO_CALIBRATE = 50
 _TEMPERATURES = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 15, 20)
 
+_LEAST_EXPONENT = -600
 _MOST_ROUNDS = 100
 # It stops once a round changes the items' probabilities by less than this on average.
 _TOLERANCE = 1e-4
@@ -189,11 +190,9 @@ def _smoothed(count: Any, total: Any, expected: Floats | float, weight: float) -
 
 def _normalised(scores: Floats) -> Floats:
     """Turn each row of logarithms into probabilities, in place."""
-    # NumPy is slow along short rows, so the greatest is found a column at a time.
-    greatest = scores[:, 0].copy()
-    for column in scores.T[1:]:
-        np.maximum(greatest, column, out=greatest)
-    scores -= greatest[:, None]
+    # Finding each row's greatest is slow, and only items with many answers underflow without it.
+    if scores.min(initial=0, where=np.isfinite(scores)) < _LEAST_EXPONENT:
+        scores -= scores.max(axis=1)[:, None]
     np.exp(scores, out=scores)
     scores /= np.einsum("ij->i", scores)[:, None]
     return scores

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from labelscore.analysis.consensus.cells import UNKNOWN
+from labelscore.labels.answer_sets import EMPTY_LIST
 from labelscore.labels.arrays import Floats, Ints, Mask, ints, narrow, starts_of
-from labelscore.labels.block import REVIEWER, Block
+from labelscore.labels.block import EMPTY, FIRST_VALUE, REVIEWER, Block
 from labelscore.scoring.classes import Spelling
+from labelscore.scoring.pairs import Labels
 from labelscore.scoring.scored_run import BlockLabels, ScoredRun
 from labelscore.scoring.selection import Selection
 from labelscore.scoring.targets import Target
@@ -141,6 +143,8 @@ def load_labels(
 
 
 def _of_rows(target: Target, part: BlockLabels, first_row: int) -> _Part:
+    if target.section == "multi_answer" and not target.empty_is_class:
+        part = _with_empty_lists(target, part)
     block, labels = part.block, part.labels
     row = starts_of(block.rows)[block.version_document][labels.version] + labels.start
     is_corrected = block.corrected_rows(target.id)
@@ -149,6 +153,28 @@ def _of_rows(target: Target, part: BlockLabels, first_row: int) -> _Part:
     nowhere = np.zeros(len(row), np.int8)
     given = _given(part, row + first_row, nowhere, nowhere, is_corrected[row])
     return _Part(given, is_corrected, is_ignored, ints(), ints())
+
+
+def _with_empty_lists(target: Target, part: BlockLabels) -> BlockLabels:
+    """Add the lists that were written as empty. They are answers, even where a blank is none."""
+    block, labels, answers = part.block, part.labels, part.block.answers.get(target.id)
+    if answers is None or EMPTY_LIST not in answers.values:
+        return part
+    codes = [code for code, one in enumerate(answers.values, FIRST_VALUE) if one == EMPTY_LIST]
+    at = np.isin(answers.codes, codes).nonzero()[0]
+    added = block.version_rows.cumsum().searchsorted(at, "right")
+    version, row = (
+        np.append(labels.version, added),
+        np.append(labels.start, block.answer_rows()[at]),
+    )
+    confidence = labels.confidence
+    if confidence is not None and answers.confidence is not None:
+        confidence = np.append(confidence, answers.confidence[at])
+    classes = np.append(labels.classes, np.full(len(at), EMPTY))
+    labels = Labels(labels.found, version, classes, row, row, confidence)
+    document, labeler = part.version_document[version], part.version_labeler[version]
+    selected = part.version_selected[version]
+    return replace(part, labels=labels, document=document, labeler=labeler, selected=selected)
 
 
 def _of_spans(target: Target, part: BlockLabels) -> _Part:

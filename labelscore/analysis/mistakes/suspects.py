@@ -41,7 +41,7 @@ def list_suspects(
 
     Several answers agree if they are the same set, and ratings if they are the same number. Ratings
     come last, since a near miss is common. Spans come in the order of `SuspectKind`, since weak
-    labelers miss the same spans. After that, the likeliest answer comes first.
+    labelers miss the same spans. After that, the likeliest error comes first.
     """
     selected = scored_run.selector.select(filters)
     selection = active_labelers(scored_run, replace(selected, matrices=selected.targets))

@@ -39,6 +39,7 @@ class Majorities(NamedTuple):
     kind: Ints
     # Suspects are listed by this first, and only then by their strength.
     precedence: Ints
+    # That the reviewer's label is wrong, by the labelers alone.
     probability: Floats
 
     def take(self, suspects: Mask) -> "Majorities":
@@ -143,7 +144,7 @@ def _count_votes(
     """Find the majorities among the votes `at`, which all oppose the reviewer on their `item`.
 
     Votes agree if their class and `edges` do. `labelers` and `with_reviewer` are by item.
-    Without `weigh`, the probability of an answer is its share of the votes.
+    Without `weigh`, a suspect's probability is the majority's share of the votes.
     """
     pairs = part.pairs
     keys = np.stack([item, pairs.predicted[at], *edges, part.labeler[at]])
@@ -155,10 +156,15 @@ def _count_votes(
     first = np.flatnonzero(differs[:-1].any(axis=0)[counted])
     agreeing = np.diff(first, append=len(votes))
     had = labelers[item[first]]
-    probability = weigh(item[first], pairs.predicted[votes[first]]) if weigh else agreeing / had
+    backing = probability = agreeing / had
+    if weigh:
+        backing = weigh(item[first], pairs.predicted[votes[first]])
+        # How unlikely the reviewer's class is tells more than which other class is the likeliest.
+        # An answer that is no class has no backing, and is no evidence.
+        probability = (1 - weigh(item[first], pairs.truth[votes[first]])) * (backing > 0)
     own = np.nan if pairs.confidence is None else pairs.confidence[votes[first]]
     probability = np.where(had == 1, own, probability)
-    wins = (agreeing >= 2) & ((2 * agreeing > had) | (probability >= _CONVINCING))
+    wins = (agreeing >= 2) & ((2 * agreeing > had) | (backing >= _CONVINCING))
     wins |= (had == 1) & (probability > 0.5)
     first, agreeing = first[wins], agreeing[wins]
 

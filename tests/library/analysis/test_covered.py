@@ -70,7 +70,8 @@ def test_items_that_a_labeler_did_not_have_are_named(evaluated):
 def test_suspects_are_found_on_every_kind_of_question_with_ratings_last(evaluated):
     found, _ = analyse("suspects", evaluated(every_kind_project()))
 
-    assert [(one.matrix.id, one.row) for one in found.items] == [(key, 1) for key in EVERY_KIND]
+    assert {(one.matrix.id, one.row) for one in found.items} == {(key, 1) for key in EVERY_KIND}
+    assert found.items[-1].matrix.id == "stars"
     assert found.checked == 120
 
 

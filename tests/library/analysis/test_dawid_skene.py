@@ -65,6 +65,12 @@ def test_reviewed_items_correct_the_overconfidence_of_labelers_who_copy_each_oth
     assert found.probabilities.max(axis=1).mean() == pytest.approx(right, abs=0.05)
 
 
+def test_thousands_of_answers_to_one_item_do_not_underflow():
+    votes, truth = crowd(5, 3000, 4, answers=3000)
+    found = dawid_skene(votes)
+    assert found.probability_of(np.arange(5), truth) == pytest.approx(1)
+
+
 def test_memory_follows_the_answers_however_many_labelers_and_classes_there_are():
     votes, _ = crowd(4000, labelers=5000, classes=20_000)
     tracemalloc.start()

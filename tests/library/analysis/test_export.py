@@ -76,7 +76,7 @@ def test_the_vote_of_majority_is_not_called_the_reviewers():
 
 
 def test_a_lone_model_gives_its_answers_with_its_own_confidence():
-    source = table(model="aaab", model_confidence=[0.9, 0.8, 0.7, 0.3])
+    source = table(model="aaab", model_confidence=[0.9, 0.3, 0.7, 0.8])
     found = exported(source)
     assert [(one.answer, one.confidence) for one in found.items] == list(
         zip(source.model, source.model_confidence, strict=True)
@@ -153,6 +153,12 @@ def test_several_answers_are_decided_class_by_class():
         cy=[["b", "c"], ["c"], ["c"]],
     )
     assert [one.answer for one in exported(project).items] == [["a", "b", "c"], ["c"], None]
+
+
+def test_a_list_that_is_written_as_empty_is_an_answer():
+    sides = {"reviewer": [["a"], [], None], "ann": [["a"], ["a"], ["a"]]}
+    source = table(**sides, bob=[["a"], ["a"], []], cy=[["a"], ["a"], []])
+    assert labels(exported(source))[1:] == [([], "reviewer"), ([], "consensus")]
 
 
 def test_a_rating_is_a_mean_in_which_an_erratic_labeler_weighs_less():

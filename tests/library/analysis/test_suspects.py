@@ -160,7 +160,7 @@ def test_a_vote_of_good_labelers_outweighs_a_larger_one_of_poor_ones(evaluated):
     first, second = list_suspects(evaluated(project), ALL).items
 
     assert (len(first.agreeing), len(second.agreeing)) == (2, 3)
-    assert first.probability > 0.9 > 0.5 > second.probability
+    assert first.probability > 0.9 > 0.7 > second.probability
 
 
 def test_good_labelers_raise_a_doubt_although_they_are_no_majority(evaluated):

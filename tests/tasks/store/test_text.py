@@ -3,6 +3,7 @@ import re
 import pytest
 import zstandard
 
+from labelscore import Evaluation
 from labelscore.errors import quote
 from labelscore.labels.warnings import Advice, WarningKind, Warnings
 from labelscore.models.results import Filters
@@ -184,3 +185,17 @@ def test_a_warning_quotes_names_but_no_text(desk, text):
     for said in (kept.notes[0], kept.for_result()[0].message):
         assert ("'first try'" in said, text[:4] in said) == (True, False)
     assert "row 7" in kept.for_result()[0].message
+
+
+def test_without_text_the_final_labels_have_none(desk):
+    desk.configure(store_text=False)
+    desk.complete(SOURCE)
+    desk.drain()
+
+    [label] = Evaluation(desk.store.runs.load("p")).export().items
+
+    assert label.text is None
+    assert [(span.start, span.label, span.text) for span in label.answer] == [
+        (7, "PER", None),
+        (17, "LOC", None),
+    ]

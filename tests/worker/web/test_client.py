@@ -347,3 +347,13 @@ def test_corrections_are_sent_and_withdrawn_by_the_client_and_the_command(
     assert [one["id"] for one in labelscore.json("corrections", "p")] == ["2", "4"]
     assert "Withdrew 2 corrections." in labelscore(*notify, "--withdraw", "all").stderr
     assert labelscore("corrections", "p", "--all").stdout.count("withdrawn") == 3
+
+
+def test_the_final_labels_are_saved_in_the_format_of_the_files_ending(client, tmp_path):
+    client.wait(client.project_completed("p", TRUTH, {"m": ANSWERS}))
+
+    client.download("p", "export", tmp_path / "labels.parquet")
+
+    assert "".join(pd.read_parquet(tmp_path / "labels.parquet").answer) == "aabb"
+    with pytest.raises(InputError, match="'format' must be"):
+        client.download("p", "export", tmp_path / "labels.pdf")

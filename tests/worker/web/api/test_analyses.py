@@ -145,3 +145,16 @@ def test_every_analysis_answers_and_downloads_in_every_format(site):
             path = f"/api/projects/tickets/{name}{ending}"
             answer = site.client.get(path, params=needed.get(name))
             assert answer.status_code == 200, f"{path}: {answer.text}"
+
+
+def test_the_final_labels_download_as_a_bare_table_with_every_row(site):
+    site.complete(rows_project())
+    listed = site.get("/projects/tickets/export")
+
+    lines = site.client.get("/api/projects/tickets/export.jsonl?limit=5").raise_for_status()
+    workbook = site.client.get("/api/projects/tickets/export.xlsx").content
+
+    [sheet] = openpyxl.load_workbook(io.BytesIO(workbook))
+    assert len(lines.text.splitlines()) == sheet.max_row - 1 == listed["total"] > 50
+    assert lines.headers["content-disposition"].endswith('tickets-run-1-export.jsonl"')
+    assert site.client.get("/api/projects/tickets/errors.parquet").status_code == 422
