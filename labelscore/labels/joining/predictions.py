@@ -117,7 +117,14 @@ class Predictions:
 
     def join_as_reviewer(self, block: Block, header: Header) -> Block:
         """The block with these labels as its ground truth."""
-        return self._join(block, header, REVIEWER)[0]
+        joined, placed = self._join(block, header, REVIEWER)
+        if self._matcher.by_row and placed > len(self):
+            # Each would be the truth of several items, as where batches restart their ids.
+            raise PredictionsError(
+                self.labeler,
+                "its row ids repeat in the project's documents. Add a document column.",
+            )
+        return joined
 
     @contextmanager
     def _blamed(self) -> Iterator[None]:

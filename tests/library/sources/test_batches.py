@@ -169,3 +169,11 @@ def test_an_export_names_each_item_by_its_batch(tmp_path, format_):
     assert {row["text"]: row["answer"] for row in rows} == truth
     assert [row["document"] for row in rows] == ["week1"] * 30 + ["week2"] * 30
     assert len({(row["document"], row["id"]) for row in rows}) == 60
+
+
+def test_ground_truth_that_names_no_batch_is_not_joined_to_each_that_has_its_ids(tmp_path):
+    paths, _ = weeks_in_which_ids_restart(tmp_path, "table", reviewed=False)
+    truth = save_table(tmp_path / "truth.csv", items(1, restart=True), ["id", "reviewer"])
+
+    with pytest.raises(InputError, match="Add a document column"):
+        correct(paths, truth=truth, files_are="batches")
