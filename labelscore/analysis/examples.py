@@ -68,7 +68,8 @@ def correction_cells(
     """Give one item's values for the `correction_columns`. The correction is left to a person."""
     spans = (truth_span or other_span, truth_span)
     edges = [edge for span in spans for edge in ((span.start, span.end) if span else (None, None))]
-    return [None, truth.id, *edges][: len(columns)]
+    cells: list[Value] = [None, truth.id, *edges]
+    return cells[: len(columns)]
 
 
 def example(place: Place, labels: Sequence[ShownLabel]) -> Example:

@@ -88,3 +88,8 @@ class Lines(NamedTuple):
     lines: list[Line]
     # Whether they come from a list of the reviewer's labels, so that the source has a reviewer.
     shows_truth: bool = False
+
+
+def numbered(corrections: Iterable[Correction]) -> list[Line]:
+    """Name each correction of a list by its place in it."""
+    return [Line(f"correction {number}", one) for number, one in enumerate(corrections, 1)]

@@ -69,11 +69,9 @@ def what_happened(changes: Changes) -> list[str]:
 
 
 def _side_that_changed(changes: Changes) -> list[str]:
-    """Say whose labels moved the scores. A score that follows the truth is no news of a labeler."""
+    """Say so if the ground truth changed. A score that follows it is no news of a labeler."""
     if not changes.truth_changed:
-        is_same_truth = not (changes.documents_added or changes.documents_removed)
-        is_plain = changes.labelers_changed and is_same_truth and not changes.options
-        return ["the labelers changed, and not the ground truth"] if is_plain else []
+        return []
     if not changes.labelers_changed:
         return ["the ground truth changed, and not the labelers"]
     every: list[LabelerChange | QuestionChange] = [*changes.labelers, *changes.questions]

@@ -16,7 +16,7 @@ from labelscore.formulas import unguarded
 from labelscore.labels.names import fold, whole_number
 from labelscore.labels.warnings import Warnings
 from labelscore.models.contract import explain
-from labelscore.models.corrections import EMPTY_ANSWER, Correction, Line, Lines
+from labelscore.models.corrections import EMPTY_ANSWER, Correction, Line, Lines, numbered
 from labelscore.models.fields import plain_name
 from labelscore.models.options import Options
 from labelscore.sources.fetch import Fetch, fetch
@@ -75,7 +75,7 @@ def listed_corrections(given: Any) -> list[Line] | None:
         lines = (_of_entry(*entry) for entry in given.items())
         return [line for line in lines if line.correction.answer != ""]
     if isinstance(given, list | tuple) and all(isinstance(one, Correction) for one in given):
-        return [Line(f"correction {number}", one) for number, one in enumerate(given, 1)]
+        return numbered(given)
     return None
 
 

@@ -13,7 +13,6 @@ from labelscore.scoring.corrections.finding import Found, Wanted
 from labelscore.scoring.corrections.resolving import Key, Resolved
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.scorer import Scorer
-from labelscore.sources.corrections import load_corrections
 from schemas.corrections import CorrectionState
 from tasks.jobs.context import JobContext
 from tasks.jobs.reading import fetching
@@ -56,6 +55,9 @@ def read_edits(context: JobContext, job: Assignment) -> Edits:
     """Read the corrections that a job's event brings, and note those that it withdraws."""
     added = None
     if job.corrections:
+        # A worker that reads no table need not load Arrow.
+        from labelscore.sources.corrections import load_corrections
+
         with fetching(context) as fetcher, context.timing("fetch"):
             added = load_corrections(job.corrections, job.event.options, fetcher)
     # A date in the future is taken for a mistake.

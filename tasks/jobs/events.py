@@ -113,7 +113,8 @@ def handle_project_corrected(
         if event.withdraw != "all":
             context.store.corrections.require(event.project_id, event.withdraw)
         change = inputs.scored(snapshot, snapshot.completion.options, from_own_source=False)
-        return replace(change, note=change.run and change.run.corrections_note)
+        assert change.run is not None
+        return replace(change, note=change.run.corrections_note)
 
     return commit(context, job, snapshot, decide)
 

@@ -9,9 +9,8 @@ from fastapi import Request
 from pydantic_core import to_json
 
 from labelscore.errors import InputError
-from labelscore.models.corrections import Correction, as_records
+from labelscore.models.corrections import Correction, Lines, as_records, numbered
 from labelscore.scoring.corrections.resolving import Resolver
-from labelscore.sources.corrections import load_corrections
 from schemas.jobs import Job
 from tasks.store.store import Store
 from tasks.store.text_ids import kept_id
@@ -32,7 +31,7 @@ def save_decisions(request: Request, project_id: str, corrections: Sequence[Corr
         raise InputError("There is no decision to save.")
     options, earlier = run.run.options, {one.key for one in run.counts.reading.corrections}
     resolver = Resolver(run.counts, run.targets, options, run.load_block, kept_id)
-    resolver.resolve(load_corrections(list(corrections), options), earlier)
+    resolver.resolve(Lines("The decisions", numbered(corrections)), earlier)
     # An event is kept as long as its job, and an id may be text that must not be stored.
     upload = store.uploads.add("decisions.json", [to_json(as_records(corrections))])
     return save_file(request, project_id, upload.source)

@@ -1,28 +1,21 @@
 """Checking corrections against a project: their questions, classes and items, and each other."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection
 from functools import cache
-from itertools import islice
 from typing import NamedTuple
 
-from labelscore.errors import InputError, errors_within, quote, quote_some, suggest
+from labelscore.errors import InputError, errors_within, quote, quote_some
 from labelscore.labels.answer_sets import join_answers, split_answers
 from labelscore.labels.block import Block
-from labelscore.labels.document import MADE_UP_DOCUMENT
-from labelscore.labels.names import Names, fold
+from labelscore.labels.names import Names
 from labelscore.models.corrections import Correction, Line, Lines, Outcome
 from labelscore.models.options import Options
 from labelscore.scoring.corrections.classes import KnownLabels
 from labelscore.scoring.corrections.finding import Found, ItemFinder, Wanted
+from labelscore.scoring.corrections.item_names import ItemNames
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.reading.record import PlacedCorrection
 from labelscore.scoring.targets import Target
-
-_LEADING_ZEROS = re.compile(r"^0+(?=[0-9]+$)")
-# Looking for the nearest of more ids than this would take long.
-_MOST_COMPARED = 5000
 
 # Tells the places of corrections apart: whether it is a span, the target, document, start and end.
 Key = tuple[bool, str, str, int, int]
@@ -64,8 +57,7 @@ class Resolver:
         matrices = dict(zip(targets, counts.matrices, strict=False))
         self.targets = [target for target, matrix in matrices.items() if not matrix.fault]
         self.labels = cache(lambda target: KnownLabels(target, matrices[target]))
-        self._documents = Names("document", counts.documents, counts.names)
-        self._stored_id = stored_id
+        self._names = ItemNames(counts, self.finder, stored_id)
 
     def resolve(self, given: Lines, earlier: Collection[Key] = ()) -> list[Resolved]:
         """Find the item and the label of each correction. Lines that agree count once.
@@ -81,11 +73,12 @@ class Resolver:
                 with errors_within(line.where):
                     asked += self._read(line)
             resolved: dict[Key, tuple[Line, Resolved]] = {}
-            for one, item in self._find(asked):
+            found = self._names.find([(one.line.where, one.wanted) for one in asked])
+            for one, (wanted, item) in zip(asked, found, strict=True):
                 with errors_within(one.line.where):
                     label = self._final_label(one, item, earlier)
                 if label is not None:
-                    new = self.resolved(one.wanted, item, label)
+                    new = self.resolved(wanted, item, label)
                     first = resolved.setdefault(new.placed.key, (one.line, new))
                     self._refuse_conflict(one.wanted.target, first, (one.line, new))
             self._refuse_partial_reviews(resolved.values(), earlier)
@@ -122,11 +115,11 @@ class Resolver:
                     f"{target} has no empty answer. Give a class or, in a table whose blanks are "
                     "answers, --blank empty."
                 )
-            document = self._document(correction.document)
+            document = self._names.document(correction.document)
             return [_Asked(line, Wanted(target, document, correction.id), label)]
         if correction.start is None and (label or correction.truth_start is not None):
             raise InputError("a span needs its 'start' and its 'end'.")
-        document = self._document(correction.id)
+        document = self._names.document(correction.id)
         if document is None:
             raise InputError(f"Unknown document {quote(correction.id)}.")
         new = Wanted(target, document, document, correction.start or 0, correction.end or 0)
@@ -162,58 +155,6 @@ class Resolver:
                     raise InputError(f"{some[index]} has no spans. Leave 'start' and 'end' blank.")
                 return some[index]
         return self.targets[names.require(correction.question)]
-
-    def _document(self, name: str | None) -> str | None:
-        """Find a document's id. Where a line names none, any document will do."""
-        if name is None:
-            return None
-        documents = self._documents
-        for spelling in (name, self._stored_id(name)):
-            if (index := documents.find(spelling)) is not None:
-                return documents.ids[index]
-        if name == MADE_UP_DOCUMENT:
-            return None
-        alike = [id_ for id_ in documents.ids if _loosely(id_) == _loosely(name)]
-        if len(alike) != 1:
-            raise InputError(f"Unknown document {quote(name)}. {_nearest(name, documents.ids)}")
-        return alike[0]
-
-    def _find(self, asked: list[_Asked]) -> Iterator[tuple[_Asked, Found]]:
-        found = self.finder.find([one.wanted for one in asked])
-        if lost := [at for at, items in enumerate(found) if not items]:
-            spellings = self._spellings({asked[at].wanted.id for at in lost})
-            for at in lost:
-                id_ = spellings.get(asked[at].wanted.id, asked[at].wanted.id)
-                asked[at] = asked[at]._replace(wanted=asked[at].wanted._replace(id=id_))
-            for at, items in zip(
-                lost, self.finder.find([asked[a].wanted for a in lost]), strict=True
-            ):
-                found[at] = items
-        for one, items in zip(asked, found, strict=True):
-            if len(items) != 1:
-                raise self._not_one(one.wanted, items).within(one.line.where)
-            yield one, items[0]
-
-    def _spellings(self, ids: set[str]) -> dict[str, str]:
-        """Find the project's own spelling of ids that a person or a spreadsheet has altered."""
-        wanted = {_loosely(form): id_ for id_ in ids for form in (id_, self._stored_id(id_))}
-        alike: dict[str, set[str]] = defaultdict(set)
-        for own in self.finder.row_ids():
-            if (id_ := wanted.get(_loosely(own))) is not None:
-                alike[id_].add(own)
-        return {id_: own.pop() for id_, own in alike.items() if len(own) == 1}
-
-    def _not_one(self, wanted: Wanted, items: list[Found]) -> InputError:
-        if items:
-            documents = quote_some(dict.fromkeys(one.document for one in items))
-            return InputError(
-                f"{len(items):,} items have the id {quote(wanted.id)}, in {documents}. Say which "
-                "in a column 'document'."
-            )
-        if wanted.document and self.finder.find([wanted._replace(document=None)])[0]:
-            return InputError(f"document {quote(wanted.document)} has no id {quote(wanted.id)}.")
-        nearest = _nearest(wanted.id, self.finder.row_ids())
-        return InputError(f"no item has the id {quote(wanted.id)}. {nearest}")
 
     def _final_label(self, asked: _Asked, item: Found, earlier: Collection[Key]) -> str | None:
         """The label that the item is to have, or None if the line turns out to say nothing."""
@@ -285,16 +226,3 @@ class Resolver:
             for _, _, document, *_ in keys
             if (target.id, document) not in mentioned
         }
-
-
-def _loosely(id_: str) -> str:
-    """An id without its letter case, and without the zeros that a spreadsheet drops."""
-    return _LEADING_ZEROS.sub("", fold(id_))
-
-
-def _nearest(id_: str, known: Iterable[str]) -> str:
-    """Suggest ids, from among the first ones and those that begin or end like this one."""
-    others, half = iter(known), (len(id_) + 1) // 2
-    first = list(islice(others, _MOST_COMPARED))
-    alike = (one for one in others if one[:half] == id_[:half] or one[-half:] == id_[-half:])
-    return suggest(id_, [*first, *islice(alike, _MOST_COMPARED)])

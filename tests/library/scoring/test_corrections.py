@@ -288,3 +288,29 @@ def test_a_correction_may_not_make_unreviewed_spans_count_as_none():
         labelscore.score(project, corrections={"d2": "a"})
     both = [Correction(id="d2", answer="a"), Correction(id="d2", question="ner", answer=None)]
     assert labelscore.score(project, corrections=both).scores.total == 4
+
+
+def test_a_suspect_that_is_kept_is_no_longer_one():
+    suspects = labelscore.score("t.csv").suspects()
+    suspects.save("s.csv")
+    kept = edit("s.csv", {0: {"correction": suspects.items[0].truth.name}})
+
+    assert labelscore.score("t.csv", corrections=kept).suspects().total == suspects.total - 1
+
+
+def test_a_sample_of_several_questions_and_documents_goes_back():
+    version = {"answers": {"tone": ["a", "b"], "topic": ["x", "y"]}}
+    project = {
+        "questions": [{"id": id_, "type": "dropdown"} for id_ in version["answers"]],
+        "documents": [{"id": id_, "labelers": {"m": version}} for id_ in ("007", "08")],
+    }
+    labelscore.score(project, agreement=True).sample(size=8).save("s.csv")
+    with open("s.csv", encoding="utf-8-sig") as file:  # noqa: PTH123
+        rows = list(csv.DictReader(file))
+    filled = (
+        {"reviewer": version["answers"][row["question"]][0], "document": int(row["document"])}
+        for row in rows
+    )
+    corrected = labelscore.score(project, corrections=edit("s.csv", dict(enumerate(filled))))
+
+    assert (corrected.scores.correct, corrected.scores.total) == (4, 8)
