@@ -7,6 +7,8 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from alembic import command
+from alembic.config import Config
 
 from schemas.settings import Settings
 
@@ -82,3 +84,13 @@ def _having(codes, warnings):
 
 def _file(projects, name):
     return Path(projects.__file__).parent / "recorded" / name
+
+
+def migrate_to(revision):
+    """Bring the store up to one revision, as a commit between the releases left it."""
+    config, database = Config(), Database(Settings())
+    config.set_main_option("script_location", str(migrate.SCRIPTS))
+    with database.transaction() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, revision)
+    database.close()

@@ -3,26 +3,13 @@
 import json
 
 import pytest
-from alembic import command
-from alembic.config import Config
 
 from schemas.settings import Settings
-from tasks.store import migrate
-from tasks.store.database import Database
 from tasks.store.store import Store
 from tests.release.format_1 import projects as format_1
 from tests.release.format_2 import projects as format_2
-from tests.release.recordings import load_store
+from tests.release.recordings import load_store, migrate_to
 from tests.support.jobs import drain
-
-
-def _migrate_to(revision):
-    config, database = Config(), Database(Settings())
-    config.set_main_option("script_location", str(migrate.SCRIPTS))
-    with database.transaction() as connection:
-        config.attributes["connection"] = connection
-        command.upgrade(config, revision)
-    database.close()
 
 
 @pytest.mark.parametrize(
@@ -31,7 +18,7 @@ def _migrate_to(revision):
 def test_a_stored_project_adds_up_with_a_batch(database_url, source_root, release, revision):
     load_store(release, database_url, source_root)
     if revision:
-        _migrate_to(revision)
+        migrate_to(revision)
     with Store.open(Settings()) as store:
         drain(store, Settings())
         snapshots = {one.id: store.snapshots.of(one.id) for one in store.projects.page()}

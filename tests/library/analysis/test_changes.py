@@ -118,7 +118,8 @@ def test_each_change_of_a_score_names_its_question_where_there_are_several_kinds
 
     phrases = what_happened(changes_between(before, after, Filters(labeler=["ann"])))
 
-    assert [one.partition(":")[0] for one in phrases[1:]] == ["ann on 'tone'", "ann on 'stars'"]
+    assert phrases[0].startswith("the ground truth changed")
+    assert [one.partition(":")[0] for one in phrases[2:]] == ["ann on 'tone'", "ann on 'stars'"]
 
 
 def test_skipping_the_hard_rows_is_no_gain(evaluated):
