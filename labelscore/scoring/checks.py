@@ -198,10 +198,12 @@ def _drop_unanswered(counts: Counts, targets: list[Target]) -> None:
     A source that was stored in format 1 kept no answers to such questions, and two sides that
     are empty throughout would score 100%.
     """
+    # Before any review, every question must stay, so that it can be sampled.
+    is_reviewed = any(len(matrix.count) for matrix in counts.matrices)
     for index, (target, matrix) in enumerate(zip(targets, counts.matrices, strict=True)):
         counts.warnings.add(UNSCORED_QUESTION, bool(matrix.fault), examples=[target.name])
         is_unanswered = all(spelling.only_labelers for spelling in matrix.found)
-        if counts.has_reviewer and is_unanswered and not (target.in_headline or matrix.fault):
+        if is_reviewed and is_unanswered and not (target.in_headline or matrix.fault):
             counts.matrices[index] = MatrixCounts.unscored("the reviewer answered it on no row.")
 
 

@@ -87,15 +87,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("path", type=Path)
     parser.add_argument("--size", type=int, default=400)
-    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--trials", type=int, default=1500)
+    parser.add_argument("--only", action="append", help="a line of the table, such as Shuffled")
     asked = parser.parse_args()
     with asked.path.open(newline="", encoding="utf-8") as file:
         lines = list(csv.DictReader(file))
     truth, predicted = ([line[name] for line in lines] for name in ("reviewer", "model"))
     given = np.array([float(line["model_confidence"]) for line in lines])
     print(f"| {' | '.join(COLUMNS)} |\n|{'---|' * len(COLUMNS)}")
-    for name, confidence in confidences(given).items():
-        cells = simulate(truth, predicted, confidence, asked.size, asked.trials)
+    variants = confidences(given)
+    for name in asked.only or variants:
+        cells = simulate(truth, predicted, variants[name], asked.size, asked.trials)
         print(f"| {' | '.join([name, *cells])} |", flush=True)
 
 

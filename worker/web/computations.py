@@ -5,6 +5,7 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import Concatenate, ParamSpec, TypeVar
 
+from labelscore.analysis.review.unreviewed import count_unreviewed_rows
 from labelscore.labels.block import Block
 from labelscore.models.results import Filters
 from labelscore.scoring.scored_run import ScoredRun
@@ -88,6 +89,8 @@ def with_versions(
 def _weight_of(scored_run: ScoredRun) -> Weight:
     counts = scored_run.counts
     labels = sum(int(matrix.count.sum()) for matrix in counts.matrices)
+    # A sample or an estimate reads the unreviewed rows too.
+    labels += count_unreviewed_rows(scored_run) * len(counts.labelers)
     if labels > _LARGE_BLOCK_LABELS * len(counts.block_sizes):
         return "huge"
     # With no reviewer nothing is counted, so the size is not known.

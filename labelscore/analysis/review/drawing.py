@@ -13,7 +13,7 @@ from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, number_key
 _TYPICAL_VARIANCES = np.array([0.25, 0.22, 0.15, 0.07, 0.02, 0.003])
 # Nothing shows beforehand whether confidences are useful. If they are not, unequal chances
 # multiply the variance by Kish's design effect, so the draw leans only as far as this allows.
-_MOST_DESIGN_EFFECT = 1.15
+_MOST_DESIGN_EFFECT = 1.14
 # Rare classes get this many rows each, for their own scores, within this share of the review.
 _ROWS_OF_A_RARE_CLASS = 30
 _SHARE_OF_RARE_CLASSES = 0.1

@@ -1,7 +1,7 @@
 """Estimates and 95% intervals for ratios of weighted counts, and for means of such ratios.
 
 Accuracy and a class's precision, recall and F1 are ratios, and a macro score is a mean of them.
-The variance is the stratified one, by linearisation, plus that of a fraction of an error among
+The variance is the stratified one, by linearisation, plus that of half an error among
 the unreviewed answers, so that seeing no error never means that there is none. Each bound then
 solves Wilson's equation, in which the variance grows with the errors that the bound supposes.
 On a simple random sample, that is nearly Wilson's interval.
@@ -17,7 +17,7 @@ from labelscore.labels.arrays import Floats, Ints, sum_by_slot
 
 Z_95 = 1.959964
 # So many errors that the review did not meet are supposed for each ratio, and as many hits.
-_UNSEEN_ANSWERS = 0.3
+_UNSEEN_ANSWERS = 0.5
 
 
 class Unreviewed(NamedTuple):

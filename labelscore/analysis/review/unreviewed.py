@@ -38,6 +38,11 @@ def has_unreviewed_rows(scored_run: ScoredRun) -> bool:
     return not counts.has_reviewer or any(map(counts.warnings.count, signs))
 
 
+def count_unreviewed_rows(scored_run: ScoredRun) -> int:
+    """About how many rows of the reviewed documents lack ground truth."""
+    return sum(map(scored_run.counts.warnings.count, _OF_ROWS))
+
+
 def is_partly_reviewed(scored_run: ScoredRun) -> bool:
     """Whether some of the run's rows have ground truth, and others have none."""
     has_pairs = any(len(matrix.count) for matrix in scored_run.counts.matrices)
@@ -54,7 +59,7 @@ def check_review(scored_run: ScoredRun) -> None:
     if scored_run.run.options.majority or not is_partly_reviewed(scored_run):
         return
     reviewed = int(counts.items.sum()) / len(scored_run.targets)
-    is_nearly_whole = sum(map(counts.warnings.count, _OF_ROWS)) < LEAST_MOVED * reviewed
+    is_nearly_whole = count_unreviewed_rows(scored_run) < LEAST_MOVED * reviewed
     if is_nearly_whole and not counts.warnings.count(UNREVIEWED_DOCUMENT):
         return
     from labelscore.analysis.review.review import Review

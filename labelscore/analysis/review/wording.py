@@ -89,7 +89,7 @@ def grounds(
         return ["Every item is reviewed, so these are the scores themselves."]
     notes = [
         f"It rests on {reviewed:,} reviewed of {counted(rows, 'row')}, in "
-        f"{counted(strata, 'stratum', 'strata')} by confidence, disagreement and predicted class. "
+        f"{counted(strata, 'stratum', 'strata')} by confidence, disagreement or predicted class. "
         "Each stratum weighs as much as it has rows, and the ranges are 95% intervals.",
         "It assumes that the reviewer is right, and that within a stratum the rows were chosen at "
         "random: not by their text, nor because they looked wrong.",

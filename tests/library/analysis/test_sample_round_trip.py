@@ -164,3 +164,20 @@ def test_a_sample_that_is_still_blank_gives_no_estimate(tmp_path):
 
     with pytest.raises(labelscore.InputError, match="No row that a labeler answered is reviewed"):
         labelscore.score(source, truth=str(file)).estimate()
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"item_id": str, "label": answer, "score": lambda row: row * 37 % 101 / 101},
+        {"id": str, "lang": lambda row: "de" * (row % 2) or "en", "prediction": answer},
+        {"id": str, "reviewer": lambda _: "", "model": lambda row: f'["{answer(row)}", "other"]'},
+        {"id": str, "reviewer": lambda _: "", "ann": lambda r: r / 7, "bob": lambda r: r / 7 + 0.1},
+    ],
+    ids=["label and score", "metadata", "several answers", "ratings"],
+)
+def test_unreviewed_output_can_be_sampled_as_it_is(tmp_path, columns):
+    sample = opened(table(tmp_path, **columns), 0).sample(10)
+
+    assert (sample.size, sample.rows) == (10, ROWS)
+    assert {one.id for one in sample.covered.labelers}.isdisjoint({"item_id", "lang", "score"})

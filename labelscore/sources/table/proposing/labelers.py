@@ -232,7 +232,7 @@ def _typical_column(draft: Draft, names: list[str]) -> Column | None:
     compared = sorted((draft[name] for name in filled), key=lambda one: one.is_varied)
     compared = compared[:_MOST_COMPARED]
 
-    def likeness(column: Column) -> tuple[bool, bool, bool, int, int]:
+    def likeness(column: Column) -> tuple[int, ...]:
         vocabulary = Vocabulary(column.counts, kind_of([column], draft.options), draft.options)
         judged = ((other, vocabulary.judge(other)) for other in compared)
         alike = {other: verdict for other, verdict in judged if not verdict.why_not}
@@ -241,7 +241,11 @@ def _typical_column(draft: Draft, names: list[str]) -> Column | None:
         # Row numbers include every small class, and must not win by that.
         is_few = len(column.sample) * 2 <= column.sample.total()
         doubts = sum(verdict.is_doubtful for verdict in alike.values())
-        return holds_spans(column), is_few and len(alike) > 1, is_followed, len(alike), -doubts
+        # A lone model is like no other column, so only its name and its few values speak for it.
+        is_named = any(draft[name] is column for name in named)
+        if_alone = 0 if is_followed else 2 * is_named + is_few
+        has_peers = is_few and len(alike) > 1
+        return holds_spans(column), has_peers, is_followed, if_alone, len(alike), -doubts
 
     return max(compared, key=likeness, default=None)
 

@@ -59,6 +59,7 @@ def propose(draft: Draft, beside: list[Beside]) -> TableLayout:
     _require_named_columns(draft, {plain_name(name) for one in beside for name in one.names})
     roles, options = draft.roles, draft.options
     _pass_over_reviewers_names(draft)
+    _pass_over_empty_reviewer(draft)
     find_lines(
         draft,
         is_one_labelers=any(not one.is_truth for one in beside),
@@ -105,6 +106,14 @@ def _pass_over_reviewers_names(draft: Draft) -> None:
     if draft[who].counts.keys().isdisjoint(draft[truth].counts):
         draft.roles["reviewer"] = truth
         draft.settle(unused=[*draft.layout.unused, who])
+
+
+def _pass_over_empty_reviewer(draft: Draft) -> None:
+    """A column that waits for the review shows nothing of what the answers look like."""
+    name, options = draft.roles.get("reviewer"), draft.options
+    if name and not (options.needs_reviewer or options.reviewer or draft[name].counts):
+        del draft.roles["reviewer"]
+        draft.settle(unused=[*draft.layout.unused, name])
 
 
 def _labelers_in_lines(draft: Draft) -> Written:
