@@ -21,6 +21,11 @@ def commands(page):
     return [shlex.split(line)[1:] for line in lines if line.strip()]
 
 
+def without_figures(text):
+    """Figures may move with scikit-learn's version, and the page wraps its lines."""
+    return re.sub(r"\d+\.\d+", "N", " ".join(text.split()))
+
+
 def test_the_tutorial_shows_what_it_says(labelscore):
     # The last command starts the service, which has tests of its own.
     *steps, _ = commands("tutorial.md")
@@ -54,10 +59,10 @@ def test_the_page_on_reports_writes_its_files(tmp_path, monkeypatch):
     assert {"scores.xlsx", "calibration.svg", "matrix.pdf"} < {p.name for p in tmp_path.iterdir()}
 
 
-def test_the_notebooks_model_passes_its_gate_and_the_old_one_would_not(labelscore, tmp_path):
+def test_the_how_to_leads_from_the_notebook_to_a_gate(labelscore, tmp_path):
     notebook = nbformat.read(DOCS / "examples/digits.ipynb", as_version=4)
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
-    gate, deployed, _ = commands("model-to-gate.md")
+    gate, deployed, completion, v1, v2, v3, accept = commands("model-to-gate.md")
 
     shown = str([cell.get("outputs") for cell in notebook.cells])
     assert all(
@@ -69,3 +74,12 @@ def test_the_notebooks_model_passes_its_gate_and_the_old_one_would_not(labelscor
     swapped = {"candidate": "released", "released": "candidate"}
     labelscore(*(swapped.get(word, word) for word in gate), status=1)
     assert (tmp_path / "summary.md").read_text().split("\n\n")[1] == "**What got worse**"
+
+    labelscore.start("up", "--no-web", "--concurrency", 1).wait_for_output("labelscore is ready")
+    labelscore(*completion)
+    assert "Gate passed" in labelscore(*v1).stderr
+    assert "'model' is worse than 'model@v1'" in labelscore(*v2, status=1).stderr
+    [printed] = blocks("model-to-gate.md", "text")
+    assert without_figures(printed) in without_figures(labelscore(*v3, status=1).stderr)
+    assert "Gate passed" in labelscore(*accept).stderr
+    assert "worse than 'model@v3" in labelscore(*v2, status=1).stderr

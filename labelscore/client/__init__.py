@@ -189,14 +189,14 @@ class Client:
     def gate(self, job: Job, timeout: float = 600, **query: Any) -> Gate:
         """Wait for a job as `wait` does, and return the outcome of a gate on its run.
 
-        `query` takes `fail_under`, `no_worse_than`, `margin` and filters. Without any of the first
-        three, the gate is the one that the job's event carried, or else the project's. An agent's
-        job tests that agent alone, unless `labeler` says whom to test. Check `passed`.
+        `query` takes `fail_under`, `no_worse_than`, `margin` and filters. Without either of the
+        first two, the gate is the one that the job's event carried, or else the project's. An
+        agent's job tests that agent alone, unless `labeler` says whom to test. Check `passed`.
         """
         job = self._scored(job, timeout)
-        if query.keys().isdisjoint(GATE_OPTIONS):
+        if not (query.get("fail_under") or query.get("no_worse_than")):
             sent = Options.model_validate(job.model_dump()["event"].get("options") or {})
-            query |= sent.model_dump(include=set(GATE_OPTIONS), exclude_defaults=True)
+            query = sent.model_dump(include=set(GATE_OPTIONS), exclude_defaults=True) | query
         query.setdefault("labeler", job.labeler)
         return Gate.model_validate(self.get(job.project_id, "gate", run=job.run_id, **query))
 

@@ -68,6 +68,20 @@ def test_a_gate_can_be_on_one_class_or_against_a_baseline(site, page):
     assert outcomes(page)["blind"] == "Falls short"
 
 
+def test_the_margin_is_typed_in_points(site, page):
+    site.complete(answers_project(yes_and_no(60), old=yes_and_no(60), new=yes_and_no(60, 4)))
+    page.goto("/projects/p?tab=gate")
+    page.get_by_label("No worse than").select_option("old")
+
+    check(page)
+    expect(page.locator("#gate .worse")).to_contain_text("more than the margin of 2 points")
+
+    page.get_by_label("Margin, in points").fill("7.5")
+    check(page)
+    expect(page.locator("#gate")).to_contain_text("within the margin of 7.5 points")
+    assert outcomes(page) == {"new": "Passes"}
+
+
 def test_a_runs_own_gate_is_shown_unasked(site, page):
     site.complete(rows_project(), fail_under=["f1=0.9"])
     page.goto("/")

@@ -36,6 +36,9 @@ def test_notify_waits_for_each_kind_of_ending(labelscore, tmp_path):
     labelscore(*agent, "--fail-under", "accuracy=0.9")
     labelscore(*agent, "--fail-under", "accuracy=0.95", status=1)
 
+    mistyped = labelscore("notify", "p", "--agent", "modle", "--wait", status=1)
+    assert (mistyped.stdout, "Did you mean 'model'?" in mistyped.stderr) == ("", True)
+
     # A mistyped date outranks every later event, so the old scores must not be printed.
     future = {"type": "project.completed", "project_id": "p", "source": "exports/p.jsonl"}
     with Store.open(Settings()) as store:
@@ -74,11 +77,13 @@ def test_flags_about_the_result_need_wait(labelscore, flags):
 
 def test_a_gate_sent_without_waiting_is_stored_and_not_called_passed(redis_server, labelscore):
     flags = ["--version", "v2", "--name", "News", "--fail-under", "f1=0.5"]
+    flags += ["--no-worse-than", "previous", "--margin", "0"]
 
     done = labelscore("notify", "p", "--agent", "model", *flags)
 
     options = json.loads(redis_server.client.rpop(keys.EVENTS))["options"]
-    assert options == {"name": "News", "version": "v2", "fail_under": ["f1=0.5"]}
+    gate = {"fail_under": ["f1=0.5"], "no_worse_than": "previous", "margin": 0}
+    assert options == {"name": "News", "version": "v2", **gate}
     assert "not tested yet" in done.stderr
 
 

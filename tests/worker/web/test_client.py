@@ -234,6 +234,23 @@ def test_a_server_that_stays_unavailable_is_an_outage():
         client.agent_finished("p", "m")
 
 
+def test_a_gate_is_the_events_own_unless_another_is_asked_for(token, working):
+    with Client(working.url) as client:
+        client.wait(client.project_completed("p", [{"gold": one} for one in yes_and_no(60)]))
+        client.wait(client.agent_finished("p", "model", yes_and_no(60), version="v1"))
+        job = client.agent_finished("p", "model", yes_and_no(60, 4), no_worse_than="previous")
+
+        gate = client.gate(job)
+
+        assert (gate.passed, gate.baselines[0].baseline.name) == (False, "model@v1")
+        assert client.gate(job, margin=0.1).passed
+        assert client.gate(job, fail_under="f1=0.9").passed
+        with pytest.raises(InputError, match="Did you mean 'model@v1'"):
+            client.gate(job, no_worse_than="model@v11")
+        with pytest.raises(JobError, match="Did you mean 'model'"):
+            client.wait(client.agent_finished("p", "modle"))
+
+
 def test_notify_uploads_its_files_and_applies_the_gate(
     token, working, labelscore, tmp_path_factory
 ):
