@@ -57,7 +57,7 @@ def _storable(options: Options) -> Options:
             raise ValueError(f"the {field} is longer than {limits.ID_LENGTH} characters")
     if options.version == PREVIOUS:
         raise ValueError(f"{quote(options.version)} stands for the version before; choose another")
-    if options.fail_under or options.margin is not None:
+    if options.fail_under or options.margin is not None or options.no_worse_than is not None:
         # This is imported here, so that an event with no gate does not pay for NumPy.
         from labelscore.analysis.verdicts.thresholds import parse_thresholds, require_baseline
 

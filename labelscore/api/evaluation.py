@@ -181,7 +181,7 @@ class Evaluation(Analyses, Reported):
     def _unranked(self) -> Overview:
         """The overview with the gate that the scoring call asked for. JSON needs no more."""
         found, asked = with_remarks(self.result, self._scored_run), self._scored_run.run.options
-        if not (asked.fail_under or asked.no_worse_than or asked.margin is not None):
+        if not (asked.fail_under or asked.no_worse_than is not None or asked.margin is not None):
             return found
         from labelscore.analysis.verdicts.gate import gate_of_options
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from labelscore.analysis.verdicts.gate import gate_of_options
-from labelscore.errors import InputError
+from labelscore.errors import InputError, quote
 from labelscore.models.estimates import Estimates
 from labelscore.models.findings import SCORE_MODELS, Gate, Shortfall
 from labelscore.models.metrics import Section
@@ -88,7 +88,10 @@ def gate_of(scored_run: ScoredRun, agents: Mapping[str, Options]) -> Gate | None
     for name, options in agents.items():
         if _has_gate(options):
             own = _gate(scored_run, Filters(labeler=[name]), options)
-            if _has_gate(project):
+            if scored_run.selector.labelers.find(name) is None:
+                advice = f"To drop this gate, report the agent {quote(name)} again without one."
+                own = own.model_copy(update={"notes": [advice]})
+            elif _has_gate(project):
                 # Otherwise the summary could seem to say both of one labeler.
                 summary = f"{own.summary.removesuffix('.')}, by its own thresholds."
                 own = own.model_copy(update={"summary": summary})

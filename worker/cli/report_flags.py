@@ -115,9 +115,6 @@ class ReportFlags(OutputFlags):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.no_worse_than is not None and not self.no_worse_than.strip():
-            # A script's variable that is not set must not turn the gate off.
-            raise InputError('--no-worse-than is blank. Name a labeler, a version or "previous".')
         if self.gate_options:
             from labelscore.analysis.verdicts.thresholds import parse_thresholds, require_baseline
             from labelscore.models.contract import validated

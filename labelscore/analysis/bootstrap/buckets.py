@@ -59,11 +59,6 @@ def make_buckets(sampler: Sampler, blocks: Iterable[Sample]) -> Buckets:
     return Buckets(Units(documents, len(buckets) - documents), np.split(buckets, ends[1:-1]))
 
 
-def fingerprint(sampler: Sampler, sample: Sample) -> int:
-    """Hash a sample's labels, whatever their order and whoever gave them."""
-    return int(_hash(sampler, sample._replace(labeler=np.zeros_like(sample.labeler))).sum())
-
-
 @lru_cache(maxsize=1)
 def coin_tosses() -> Floats:
     """Draw 0 or 1 for each possible bucket (a row) in each resample (a column)."""

@@ -6,7 +6,7 @@ from math import isnan
 
 import numpy as np
 
-from labelscore.analysis.bootstrap.buckets import Buckets, coin_tosses, fingerprint, make_buckets
+from labelscore.analysis.bootstrap.buckets import Buckets, coin_tosses, make_buckets
 from labelscore.analysis.bootstrap.counters import counters_for, tabulate
 from labelscore.analysis.bootstrap.resampling import (
     LEVEL,
@@ -77,13 +77,7 @@ class Paired:
 
     @cached_property
     def _buckets(self) -> Buckets:
-        # The two are numbered by their labels. Their codes depend on who else is in the run, and a
-        # version must get the same p-value later as on the day when it was sent.
-        a, b = (
-            fingerprint(self._sampler, self._both.take(side)) for side in (self._is_a, ~self._is_a)
-        )
-        labeler = (self._is_a == (a < b)).astype(self._both.labeler.dtype)
-        return make_buckets(self._sampler, [self._both._replace(labeler=labeler)])
+        return make_buckets(self._sampler, [self._both])
 
     @cached_property
     def tables(self) -> list[BucketTable]:

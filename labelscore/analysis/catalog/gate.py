@@ -39,8 +39,8 @@ class GateParameters(Parameters):
 
 
 def _run(scored_run: ScoredRun, filters: Filters, asked: GateParameters) -> Gate:
-    terms = asked if asked.fail_under or asked.no_worse_than else scored_run.run.options
-    if not (terms.fail_under or terms.no_worse_than):
+    terms = asked if asked.fail_under or asked.no_worse_than is not None else scored_run.run.options
+    if not (terms.fail_under or terms.no_worse_than is not None):
         raise InputError(
             "There is nothing to test. Give a threshold such as f1=0.85 (fail_under), or a "
             "labeler to be no worse than (no_worse_than)."

@@ -58,7 +58,8 @@ def apply_gate(
     if no_worse_than:
         with_baseline = {test.labeler.id for test in tests}
         are_baselines = {test.baseline.id for test in tests}
-        labelers = [one for one in labelers if one.id not in are_baselines]
+        # With no test, the baseline is all that was selected.
+        labelers = [one for one in labelers if tests and one.id not in are_baselines]
         if alone := [one.name for one in labelers if one.id not in with_baseline]:
             notes.append(f"There is no baseline to test against for {quote_some(alone)}.")
         if not thresholds:

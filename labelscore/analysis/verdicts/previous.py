@@ -12,14 +12,14 @@ from labelscore.analysis.bootstrap.paired import Pairing
 from labelscore.analysis.bootstrap.samples import Sampler
 from labelscore.analysis.covered import coverage_of
 from labelscore.analysis.scopes import Scope, scopes_of, scopes_with
-from labelscore.analysis.verdicts.regression import amount, drop_of, failure_of
+from labelscore.analysis.verdicts.regression import amount, drop_of, is_past
 from labelscore.analysis.verdicts.thresholds import meets, parse_thresholds
 from labelscore.errors import PredictionsError, quote
 from labelscore.models.baselines import PassedOver
 from labelscore.models.options import Options
 from labelscore.models.results import Filters
 from labelscore.options import DEFAULT_MARGIN, PREVIOUS
-from labelscore.report.wording import percent
+from labelscore.report.wording import p_value, percent
 from labelscore.scoring.history import History, Version
 from labelscore.scoring.scored_run import ScoredRun
 
@@ -27,6 +27,9 @@ from labelscore.scoring.scored_run import ScoredRun
 _VERSIONS_AT_ONCE = 16
 # The latest versions are always tested again. For those before them, a stored outcome will do.
 _ALWAYS_TESTED = 32
+# The test's p-value is an estimate, which moves by about 0.007 with the other labelers in the run.
+# This limit is well over the gate's 0.05, so that a version that failed then cannot pass now.
+_MAY_HAVE_FAILED = 0.08
 
 
 class Terms(NamedTuple):
@@ -180,12 +183,13 @@ class _VersionTester:
         # Where the selection itself is too small for the test, the margin decides alone.
         if difference is None or not (paired.tested.is_enough or min(own, other) == 1):
             return _Tested(f"It shares too few items with {against} to be tested.")
-        failure = failure_of(metric, difference, margin, lambda: paired.outcome(metric))
-        if failure is None:
-            return _Tested(None, drop_of(metric, difference))
-        why = "more than the margin" if failure == "past_margin" else "unlikely to be chance"
-        by = amount(metric, difference, margin).removeprefix("-")
-        return _Tested(f"It is behind {against} by {by}, which is {why}.")
+        drop = drop_of(metric, difference)
+        behind = f"It is behind {against} by {amount(metric, difference, margin).lstrip('-')}"
+        if is_past(margin, drop):
+            return _Tested(f"{behind}, which is more than the margin.")
+        if drop > 0 and (chance := paired.p_value(metric) or 1) < _MAY_HAVE_FAILED:
+            return _Tested(f"{behind}, which is unlikely to be chance (p {p_value(chance, '= ')}).")
+        return _Tested(None, drop)
 
 
 def _testers(scored_run: ScoredRun, terms: Terms) -> Iterator[_VersionTester]:

@@ -4,12 +4,11 @@ A labeler fails if the paired test finds them worse, or if their score is behind
 margin. The test alone passes a large drop on few items, and the margin alone a small sure one.
 """
 
-from collections.abc import Callable
 from math import ceil, log10
 from typing import Literal
 
 from labelscore.errors import InputError, quote
-from labelscore.models.findings import Outcome, PairedComparison
+from labelscore.models.findings import PairedComparison
 from labelscore.models.metrics import METRICS
 from labelscore.report import wording
 from labelscore.report.columns import metric_column
@@ -41,26 +40,14 @@ def is_past(margin: float, drop: float) -> bool:
     return drop > margin + _ROUNDING
 
 
-def failure_of(
-    metric: str, difference: float | None, margin: float, outcome: Callable[[], Outcome]
-) -> Failure | None:
-    """Say why a labeler fails, if they do. `outcome` runs the paired test, and only on a drop."""
-    if difference is None:
-        return "untested"
-    drop = drop_of(metric, difference)
-    if is_past(margin, drop):
-        return "past_margin"
-    return "worse" if drop > 0 and outcome() == "b_better" else None
-
-
 def failure_in(found: PairedComparison, margin: float) -> Failure | None:
-    """Say why A fails against B. Too little data to test is no pass."""
-    if found.outcome == "too_little_data":
+    """Say why A fails against B, if it does. Too little data to test is no pass."""
+    difference = found.differences[found.metric].difference
+    if difference is None or found.outcome == "too_little_data":
         return "untested"
     if found.outcome == "b_better":
         return "worse"
-    difference = found.differences[found.metric].difference
-    return failure_of(found.metric, difference, margin, lambda: found.outcome)
+    return "past_margin" if is_past(margin, drop_of(found.metric, difference)) else None
 
 
 def amount(metric: str, value: float, margin: float | None = None, sign: str = "") -> str:

@@ -31,7 +31,9 @@ def parse_thresholds(texts: Iterable[str]) -> dict[Gated, float]:
 
 
 def require_baseline(no_worse_than: str | None, margin: float | None) -> None:
-    """Refuse a margin that would test nothing."""
+    """Refuse a blank baseline, as an unset variable gives, and a margin with no baseline."""
+    if no_worse_than is not None and not no_worse_than.strip():
+        raise InputError("--no-worse-than is blank. Name a labeler, a version or 'previous'.")
     if margin is not None and not no_worse_than:
         raise InputError("--margin is about a baseline. Name that with --no-worse-than.")
 

@@ -239,23 +239,12 @@ def test_a_drop_of_just_the_margin_passes(evaluated):
         ({"no_worse_than": "old", "margin": "nan"}, "margin"),
         ({"fail_under": ["f1=0.5"], "margin": 0.1}, "Name that with --no-worse-than"),
         ({"no_worse_than": "olf"}, "Did you mean 'old'"),
-        ({"fail_under": ["f1=0.5"], "no_worse_than": " "}, "Unknown labeler"),
+        ({"fail_under": ["f1=0.5"], "no_worse_than": ""}, "is blank"),
     ],
 )
 def test_a_margin_or_baseline_that_cannot_be_meant_is_refused(far_behind, asked, told):
     with pytest.raises(InputError, match=told):
         analyse("gate", far_behind, **asked)
-
-
-def test_the_p_value_does_not_depend_on_the_names_or_on_who_else_is_there(evaluated):
-    old, new = wrong_on(range(8)), wrong_on(range(4, 18))
-    pair = rows_project(wrong_on([]), old=old, new=new)
-    crowd = rows_project(wrong_on([]), a=wrong_on([3]), b=old, c=wrong_on([]), d=new)
-
-    [first] = gate_of(evaluated(pair), no_worse_than="old").baselines
-    [second] = gate_of(evaluated(crowd), no_worse_than="b", labeler=["d"]).baselines
-
-    assert (first.p_value, first.interval) == (second.p_value, second.interval)
 
 
 def test_an_error_may_rise_by_the_margin_in_the_scales_units(evaluated):
@@ -313,6 +302,6 @@ def test_a_baseline_that_cannot_be_compared_is_no_pass(evaluated):
     scored_run = evaluated(rows_project("AB", old="AB", new="BA"))
 
     assert "could not be tested" in failures(scored_run, no_worse_than="old")[0]
-    assert failures(scored_run, no_worse_than="old", labeler=["old"]) == [
+    assert failures(scored_run, "f1=0", no_worse_than="old", labeler=["old"]) == [
         "There is no labeler to test."
     ]

@@ -145,20 +145,19 @@ def test_shuffled_metadata_seldom_gives_a_weak_slice(evaluated, kind):
 
 
 def gate_passes(evaluated, rng, rows, drop):
-    """Whether a model passes against a baseline that is right on 90% of three even classes.
+    """Whether a model passes the gate, and whether it would pass by the paired test alone.
 
-    The model is right on `drop` less. It mends half of the baseline's errors, and makes others.
+    The baseline is right on 90% of three even classes, and the model on `drop` less. It mends half
+    of the baseline's errors, and makes others.
     """
     truth, draw = rng.integers(3, size=rows), rng.random(rows)
     wrong = (truth + rng.integers(1, 3, size=rows)) % 3
     old = np.where(draw < 0.1, wrong, truth)
     new = np.where((draw >= 0.05) & (draw < 0.15 + drop), wrong, truth)
     scored_run = evaluated(rows_project(truth.tolist(), old=old.tolist(), new=new.tolist()))
-    # A margin of 99 points leaves the paired test to decide alone.
-    return [
-        analyse("gate", scored_run, no_worse_than="old", margin=margin)[0].passed
-        for margin in (None, 0.99)
-    ]
+    gate, _ = analyse("gate", scored_run, no_worse_than="old")
+    [test] = gate.baselines
+    return gate.passed, test.difference >= 0 or test.p_value >= 0.05
 
 
 @pytest.mark.parametrize(

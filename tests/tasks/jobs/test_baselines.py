@@ -167,6 +167,17 @@ def test_earlier_versions_are_held_to_the_same_filters_and_margin(desk):
     assert outcome(gate(desk, filters=only_german, margin=0.05)) == (True, "model@v2")
 
 
+@pytest.mark.parametrize(("lost", "baseline"), [(4, "model@v2"), (5, "model@v1"), (9, "model@v1")])
+def test_a_small_drop_that_may_have_failed_the_test_is_passed_over(desk, lost, baseline):
+    """Four rows lost and none won has a p of 0.125, and five have 0.063."""
+    send(desk, [], "v1")
+    send(desk, range(lost), "v2")
+
+    stored = send(desk, range(lost), "v3", no_worse_than="previous", margin=0.1)
+
+    assert stored.baselines[0].baseline.name == baseline
+
+
 def test_a_slow_slide_is_told(desk):
     send(desk, range(12), "v1")
     assert send(desk, range(15), "v2", no_worse_than="previous").notes == []

@@ -9,7 +9,7 @@ from openpyxl import load_workbook
 
 from labelscore.analysis import catalog
 from labelscore.choices import flag_name
-from labelscore.options import OPTIONS
+from labelscore.options import GATE_OPTIONS, OPTIONS
 from schemas.settings import Settings
 from tasks.store.store import Store
 from tests.support.analysis import mixed_project, rows_project
@@ -199,8 +199,8 @@ def test_the_help_has_every_option_under_its_heading_without_loading_the_library
     sections = {text.split(":")[0]: text for text in run.stdout.split("\n\n")}
 
     for name, option in OPTIONS.items():
-        # The gate's flag belongs with the report.
-        assert flag_name(name) in (run.stdout if name == "fail_under" else sections[option.group])
+        # The gate's flags belong with the report.
+        assert flag_name(name) in (run.stdout if name in GATE_OPTIONS else sections[option.group])
     assert "--labeler " in sections["Filters"]
     assert "labelscore.models" not in run.stderr
 
