@@ -499,6 +499,8 @@ class RunScore(Contract):
 
     metric: str
     value: float | None
+    # Set where the value is an estimate, since the reviewed rows are not like the rest.
+    interval: tuple[float, float] | None = on_request()
 
 
 class RunChanges(Run):

@@ -142,7 +142,9 @@ def _run(run: RunChanges) -> Bullets:
     metric, value, moved = run.main_score.metric, run.main_score.value, None
     # The main score is that of the first question, or pool of questions, that counted anything.
     overall = run.changes.overall if run.changes else []
-    if main := next((one for one in overall if one.after.total), None):
+    if run.main_score.interval:
+        phrases.append("its score is an estimate, and the tables count only the reviewed rows")
+    elif main := next((one for one in overall if one.after.total), None):
         metric, value = main.main_metric, getattr(main.after, main.main_metric)
         moved = main.comparable and difference(metric, getattr(main.before, metric, None), value)
     title = run_name(run)

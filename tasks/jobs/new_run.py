@@ -219,6 +219,8 @@ class RunMaker:
         # The reading holds the run's corrections already.
         labels, reading = SourceLabels(source.stored, source.unsaved), scored_run.counts.reading
         counted, _ = self._count(labels, basis, merge_with_corrections, earlier, reading)
+        # The run's own warnings stay, since they say whether its scores must be estimated.
+        counted.counts.warnings = scored_run.counts.warnings
         counted.counts.labelers.update({version.id: version.title for version in versions})
         return counted
 

@@ -11,7 +11,9 @@ from typing import NamedTuple
 from labelscore.analysis.bootstrap.paired import Pairing
 from labelscore.analysis.bootstrap.samples import Sampler
 from labelscore.analysis.covered import coverage_of
+from labelscore.analysis.review.unreviewed import is_uneven
 from labelscore.analysis.scopes import Scope, scopes_of, scopes_with
+from labelscore.analysis.verdicts.compare import compare
 from labelscore.analysis.verdicts.regression import amount, drop_of, is_past
 from labelscore.analysis.verdicts.thresholds import meets, parse_thresholds
 from labelscore.errors import PredictionsError, quote
@@ -167,6 +169,7 @@ class _VersionTester:
 
     def __init__(self, scored_run: ScoredRun, scope: Scope, terms: Terms) -> None:
         self._terms, self._metric = terms, scope.main_metric
+        self._run, self._filters = scored_run, scope.filters
         self._pairing = Pairing(Sampler(scored_run, scope.selection), [scope.main_metric])
         self._codes = {id_: code for code, id_ in enumerate(scored_run.counts.labelers)}
         shares = coverage_of(scope.selection, scope.selection.matrices).tolist()
@@ -179,7 +182,11 @@ class _VersionTester:
         if not meets("coverage", own, min(self._terms.coverage, other)):
             return _Tested(f"It covers only {percent(own)} of the reviewed items.")
         paired = self._pairing.pair(self._codes[version.id], self._codes[baseline.id])
-        difference = paired.differences[metric]
+        difference, chance = paired.differences[metric], None
+        if is_uneven(self._run):
+            found = compare(self._run, self._filters, version.id, baseline.id, limit=0)
+            metric, estimated = found.metric, found.differences[found.metric]
+            difference, chance = estimated.difference, estimated.p_value
         # Where the selection itself is too small for the test, the margin decides alone.
         if difference is None or not (paired.tested.is_enough or min(own, other) == 1):
             return _Tested(f"It shares too few items with {against} to be tested.")
@@ -187,7 +194,7 @@ class _VersionTester:
         behind = f"It is behind {against} by {amount(metric, difference, margin).lstrip('-')}"
         if is_past(margin, drop):
             return _Tested(f"{behind}, which is more than the margin.")
-        if drop > 0 and (chance := paired.p_value(metric) or 1) < _MAY_HAVE_FAILED:
+        if drop > 0 and (chance := chance or paired.p_value(metric) or 1) < _MAY_HAVE_FAILED:
             return _Tested(f"{behind}, which is unlikely to be chance (p {p_value(chance, '= ')}).")
         return _Tested(None, drop)
 

@@ -1,5 +1,6 @@
 """A stored run whose reviewed rows are not like the rest, in the API and on the page."""
 
+import numpy as np
 import pytest
 
 from labelscore.report.wording import percent
@@ -32,3 +33,24 @@ def test_a_run_with_a_random_review_has_no_estimates(site):
 
     assert "estimates" not in site.get("/projects/p/metrics")
     assert "interval" not in site.get("/projects/p/runs")["items"][0]["main_score"]
+
+
+def test_versions_are_held_against_each_other_by_their_estimates(site):
+    """The second version is perfect on the doubtful rows, and much worse on the others."""
+    site.complete_table("p", MODEL.as_csv(ROWS).splitlines())
+    worse = np.where(np.arange(2000) % 5, MODEL.truth, np.where(MODEL.truth == "a", "b", "a"))
+    worse[MODEL.least_confident[:200]] = MODEL.truth[MODEL.least_confident[:200]]
+    gates = []
+
+    for version, answers in (("v1", MODEL.predicted), ("v2", worse), ("v3", worse)):
+        lines = ["id,answer", *(f"{row},{answer}" for row, answer in enumerate(answers))]
+        options = {"version": version, "no_worse_than": None if version == "v1" else "previous"}
+        file = site.upload("answers.csv", lines)
+        site.send(
+            type="agent.finished", project_id="p", labeler="m", predictions=file, options=options
+        )
+        site.work()
+        gates.append(site.get("/projects/p/runs")["items"][0]["gate"])
+
+    outcomes = [(one["passed"], one["baselines"][0]["baseline"]["name"]) for one in gates[1:]]
+    assert outcomes == [(False, "m@v1")] * 2
