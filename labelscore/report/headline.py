@@ -4,13 +4,18 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from math import isclose
 from typing import NamedTuple
 
-from labelscore.errors import quote_some
+from labelscore.errors import quote, quote_some
 from labelscore.models.findings import AnyScores
 from labelscore.models.metrics import METRICS, POSITIVE_METRICS
 from labelscore.models.results import Intervals, Result
 from labelscore.report.columns import metric_column
 from labelscore.report.parts import Headline, Paragraph, Part
 from labelscore.report.wording import HEADLINE, in_sentence, percent
+from labelscore.sentences import Sentence
+
+# Accuracy says little about a class with no more than this share of the labels.
+_RARE = 0.2
+_NAME_IT = Sentence("Name it with --positive to make its F1 the main score.")
 
 
 class Layout(NamedTuple):
@@ -67,6 +72,7 @@ def _positive_class(result: Result) -> Iterator[Paragraph]:
     """Say which class is positive and how well it was found, which accuracy hides if it is rare."""
     positives = [(one.name, one.positive.name) for one in result.matrices if one.positive]
     if not positives:
+        yield from _rare_class(result)
         return
     scores, classes = result.scores, list(dict.fromkeys(name for _, name in positives))
     text = f"The positive class is {quote_some(classes)}"
@@ -83,8 +89,20 @@ def _positive_class(result: Result) -> Iterator[Paragraph]:
     else:
         text += f". It has {figures}."
     is_main = result.main_metric == "positive_f1"
-    hint = "" if is_main else "Name it with --positive to make its F1 the main score."
-    yield Paragraph(text, "plain", hint)
+    yield Paragraph(text, hint="" if is_main else _NAME_IT)
+
+
+def _rare_class(result: Result) -> Iterator[Paragraph]:
+    """Give the scores of the rare one of two classes, which is most likely the one that matters."""
+    if [(one.kind, len(one.per_class)) for one in result.matrices] != [("question", 2)]:
+        return
+    rare = min(result.matrices[0].per_class, key=lambda one: one.support)
+    if rare.name is not None and 0 < rare.support <= _RARE * result.scores.total:
+        yield Paragraph(
+            f"The rare class {quote(rare.name)} has precision {percent(rare.precision)}, recall "
+            f"{percent(rare.recall)} and F1 {percent(rare.f1)}.",
+            hint=_NAME_IT,
+        )
 
 
 def more(

@@ -18,6 +18,8 @@ from labelscore.report.parts import Cell, Link, Paragraph, Part, Section, Table,
 # With more labelers than this, only those who stand out are listed by default.
 CROWD = 20
 ALL_LABELERS = "--all-labelers lists everyone."
+# The titles of a ranking. The second is for labelers who have too little in common to compare.
+BEST_FIRST, BY_SCORE = "Labelers, best first", "Labelers, in order of score"
 
 OUTCOMES: dict[Outcome | None, str] = {
     "a_better": "better",
@@ -54,7 +56,7 @@ def labelers_section(result: Result, ranking: Ranking | None, layout: Layout) ->
 def ranking_title(result: Result) -> str:
     """Call the first labeler the best only if everybody can be compared with somebody."""
     is_verdict = not any(map(shares_little, result.by_labeler))
-    return "Labelers, best first" if is_verdict else "Labelers, highest score first"
+    return BEST_FIRST if is_verdict else BY_SCORE
 
 
 def shares_little(labeler: AnyLabeler) -> bool:

@@ -8,7 +8,7 @@ from labelscore.models.findings import Ranking
 from labelscore.models.metrics import AnyMetric
 from labelscore.models.results import Filters
 from labelscore.report.columns import LABELER, LABELS, RANK, metric_column
-from labelscore.report.labelers import OUTCOMES, OUTCOMES_NOTE
+from labelscore.report.labelers import BEST_FIRST, BY_SCORE, OUTCOMES, OUTCOMES_NOTE
 from labelscore.report.parts import Paragraph, Report, Table, TableColumn, Value
 from labelscore.report.wording import distinct_names
 from labelscore.scoring.scored_run import ScoredRun
@@ -43,7 +43,9 @@ def _report(found: Ranking) -> Report:
         ]
         for one in found.labelers
     ]
-    table = Table("ranking", "Labelers, best first", columns, rows, OUTCOMES_NOTE, _LABELERS_SHOWN)
+    is_verdict = all(one.against_next != "too_little_data" for one in found.labelers if one.rank)
+    title = BEST_FIRST if is_verdict else BY_SCORE
+    table = Table("ranking", title, columns, rows, OUTCOMES_NOTE, _LABELERS_SHOWN)
     return Report("Ranking", [Paragraph(found.verdict, "verdict"), table])
 
 

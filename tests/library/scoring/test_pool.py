@@ -227,3 +227,25 @@ def test_spans_are_compared_on_the_documents_that_both_had(scored):
 
     assert verdicts(result) == {"ann": "better", "bo": "worse", "cy": "unclear"}
     assert [one.shared for one in result.by_labeler] == [40, 40, 0]
+
+
+def test_teams_add_up_over_blocks(evaluated):
+    def document(rows):
+        def version(given):
+            return {
+                "answers": {
+                    "q": ["ab"[given[row]] if given[row] is not None else None for row in rows]
+                }
+            }
+
+        labelers = {name: version(given) for name, given in SIMPSON.items()}
+        return {"id": f"d{rows[0]}", "reviewer": version(TRUTH), "labelers": labelers}
+
+    documents = [document(range(first, first + 25)) for first in range(0, 1000, 25)]
+    project = {"questions": [{"id": "q", "type": "dropdown"}], "documents": documents}
+
+    whole, split = evaluated(project, blank="skip"), evaluated(project, 2000, blank="skip")
+
+    assert len(split.counts.block_sizes) > 5
+    assert split.summary()["by_labeler"] == whole.summary()["by_labeler"]
+    assert split.result().by_labeler[2].shared == 120

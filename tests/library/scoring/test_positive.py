@@ -156,3 +156,11 @@ def test_the_report_names_the_positive_class_unasked():
     text = score_answers(RARE, MODELS["timid"]).to_markdown()
 
     assert "The positive class is '1'. It has precision 100.0%, recall 20.0% and F1 33.3%." in text
+
+
+def test_the_report_gives_a_rare_class_that_nobody_named():
+    truth, timid = ([("fine", "fraud")[one] for one in side] for side in (RARE, MODELS["timid"]))
+
+    text = score_answers(truth, timid).to_markdown()
+
+    assert "The rare class 'fraud' has precision 100.0%, recall 20.0% and F1 33.3%." in text

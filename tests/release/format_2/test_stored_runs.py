@@ -88,3 +88,12 @@ def test_an_event_that_the_release_took_is_still_known_as_a_repeat(answers, name
         accepted = store.inbox.accept(json.dumps(event).encode())
 
     assert (accepted.state, accepted.new) == ("done", False)
+
+
+def test_a_labelers_earlier_runs_get_their_main_score_and_gap(client):
+    trend = client.get("/api/labelers/ann").json()["trend"]
+
+    by_project = {point["project"]["id"]: point for point in trend}
+    assert by_project["edges"]["main_score"]["metric"] == "micro_f1"
+    assert by_project["off-by-one"]["shared"] == 60
+    assert by_project["off-by-one"]["gap"] > 0
