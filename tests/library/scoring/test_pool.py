@@ -12,7 +12,8 @@ from labelscore import score_answers
 from labelscore.local import evaluate
 from labelscore.models.options import Options
 from labelscore.scoring.significance import discoveries, stratified_test
-from tests.support.scoring import score, team_project, write
+from labelscore.sources import source
+from tests.support.scoring import as_lines, score, team_project, write
 
 
 def in_one_stratum(right, total):
@@ -229,7 +230,7 @@ def test_spans_are_compared_on_the_documents_that_both_had(scored):
     assert [one.shared for one in result.by_labeler] == [40, 40, 0]
 
 
-def test_teams_add_up_over_blocks(evaluated):
+def test_teams_add_up_over_blocks(tmp_path, monkeypatch):
     def document(rows):
         def version(given):
             return {
@@ -243,9 +244,11 @@ def test_teams_add_up_over_blocks(evaluated):
 
     documents = [document(range(first, first + 25)) for first in range(0, 1000, 25)]
     project = {"questions": [{"id": "q", "type": "dropdown"}], "documents": documents}
+    path = write(tmp_path / "p.jsonl", as_lines(project))
 
-    whole, split = evaluated(project, blank="skip"), evaluated(project, 2000, blank="skip")
-
-    assert len(split.counts.block_sizes) > 5
-    assert split.summary()["by_labeler"] == whole.summary()["by_labeler"]
-    assert split.result().by_labeler[2].shared == 120
+    whole = score(path, blank="skip")
+    monkeypatch.setattr(source, "BLOCK_BYTES", 2000)
+    with evaluate(str(path), {}, Options(blank="skip")) as split:
+        assert len(split.counts.block_sizes) > 5
+        assert split.result().by_labeler == whole.by_labeler
+    assert whole.by_labeler[2].shared == 120
