@@ -33,6 +33,12 @@ REPEATED_ITEMS = Decision(
     undo={"repeated_items": "other"},
     confirm={"repeated_items": "same"},
 )
+SAME_TEXT = Decision(
+    "same_text",
+    "Single items whose text a later batch has too are taken for other items, and count: {count}.",
+    undo={"repeated_items": "same"},
+    confirm={"repeated_items": "other"},
+)
 IDS_RESTART = Decision(
     "ids_restart",
     "An id or a row number does not tell the batches' items apart, so each item's document is "
@@ -104,6 +110,7 @@ def combined(
     header = header.model_copy(update={"batches": names})
     warnings = warnings or Warnings()
     warnings.decide(IDS_RESTART, repeats.ids_restart)
+    warnings.decide(SAME_TEXT, repeats.alike)
     for batch, dropped in zip(batches, repeats.dropped, strict=True):
         warnings.decide(REPEATED_ITEMS, len(dropped), examples=[batch.name])
     places = [(at, index) for at, one in enumerate(batches) for index in range(one.source.blocks)]

@@ -30,6 +30,8 @@ class Repeats(Struct):
     dropped: list[Ints]
     # Whether an id alone does not tell an item, so that documents are named for their batch.
     ids_restart: bool = False
+    # How many items count although a later batch has their text.
+    alike: int = 0
     # For each batch, how many items each of its blocks has.
     block_sizes: list[list[int]] = []
     # Tables make one block together, and other batches keep their own.
@@ -66,10 +68,13 @@ def find_repeats(batches: Sequence[BatchItems], said: Sequence[str | None]) -> R
         is_dropped[pairs.earlier] |= is_same
     has_ids = all(batch.has_ids for batch in batches)
     ids_restart = not has_ids or np.bincount(project.keys[~is_dropped]).max(initial=0) > 1
-    for pairs in project.with_same_text() if ids_restart else ():
-        is_dropped[pairs.earlier] |= said[pairs.second] != "other"
+    is_alike = np.zeros_like(is_dropped)
+    for pairs, is_resent in project.with_same_text() if ids_restart else ():
+        if said[pairs.second] != "other":
+            is_dropped[pairs.earlier] |= is_resent | (said[pairs.second] == "same")
+            is_alike[pairs.earlier] = True
     dropped = [own.nonzero()[0] for own in np.split(is_dropped, project.starts[1:])]
-    return Repeats(dropped, bool(ids_restart))
+    return Repeats(dropped, bool(ids_restart), int((is_alike & ~is_dropped).sum()))
 
 
 def count_shared(batches: Sequence[BatchItems]) -> int:
@@ -82,8 +87,8 @@ def count_shared(batches: Sequence[BatchItems]) -> int:
         if not (project.have_ids(pairs) or project.have_texts(pairs).any()):
             is_unclear = is_unclear or project.compare_labels(pairs).are_related
         is_shared[pairs.earlier] |= True if is_same is None or is_unclear else is_same
-    for pairs in project.with_same_text():
-        is_shared[pairs.earlier] = True
+    for pairs, is_resent in project.with_same_text():
+        is_shared[pairs.earlier] |= is_resent
     return int(is_shared.sum())
 
 
@@ -164,8 +169,11 @@ class _Project:
                 are_related = are_related or _agree_beyond_chance(one[known], other[known])
         return _Evidence(min(shares, default=None), are_related)
 
-    def with_same_text(self) -> Iterator[_Pairs]:
-        """For each two batches, the items that are the same by their texts, whatever their ids."""
+    def with_same_text(self) -> Iterator[tuple[_Pairs, Mask]]:
+        """For each two batches, the items that share a telling text, and which were sent again.
+
+        A lone text recurs in real data, as a retweet does. Neighbours that recur together do not.
+        """
         texts = self.texts.copy()
         for start, end in zip(self.starts, self._ends, strict=True):
             # A text that recurs within a batch does not tell one item.
@@ -174,8 +182,13 @@ class _Project:
         for pairs in self.sharing(texts):
             smaller = min(len(self._batches[pairs.first]), len(self._batches[pairs.second]))
             is_most = 2 * len(pairs.earlier) > smaller
-            is_same = is_most | (self._lengths[pairs.later] >= DISTINCTIVE_LENGTH)
-            yield pairs._replace(earlier=pairs.earlier[is_same], later=pairs.later[is_same])
+            tells = is_most | (self._lengths[pairs.later] >= DISTINCTIVE_LENGTH)
+            earlier, later = pairs.earlier[tells], pairs.later[tells]
+            is_resent = np.full(len(earlier), is_most)
+            are_neighbours = (np.diff(earlier) == 1) & (np.abs(np.diff(later)) == 1)
+            is_resent[1:] |= are_neighbours
+            is_resent[:-1] |= are_neighbours
+            yield pairs._replace(earlier=earlier, later=later), is_resent
 
     def _with_more_rows(self, pairs: _Pairs, is_same: Mask) -> Mask | None:
         """Add the documents that came again with more rows. None if any came again in part."""

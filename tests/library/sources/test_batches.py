@@ -177,3 +177,13 @@ def test_ground_truth_that_names_no_batch_is_not_joined_to_each_that_has_its_ids
 
     with pytest.raises(InputError, match="Add a document column"):
         correct(paths, truth=truth, files_are="batches")
+
+
+def test_a_single_text_that_recurs_counts_in_both_batches_and_is_named(tmp_path):
+    ending, save = FORMATS["no ids"]
+    weeks = {"may": items(1), "june": [*items(2), items(1)[7]]}
+    paths = [save(tmp_path / f"{name}{ending}", rows) for name, rows in weeks.items()]
+
+    assert "same_text" in {one.code for one in labelscore.score(paths).result.reading}
+    assert correct(paths, labeler="ann")[1] == 61
+    assert correct(paths, labeler="ann", repeated_items="same")[1] == 60
