@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from labelscore.errors import InputError
 from labelscore.labels.batches.items import BatchItems
 from labelscore.labels.batches.repeats import count_shared
+from labelscore.labels.block import Block
+from labelscore.labels.joining.sentences import has_sentences
 from labelscore.labels.model_names import names_truth
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Decision, Warnings
@@ -58,12 +62,24 @@ def _open_each(files: NamedFiles, options: Options, predictions: Sequence[object
 
 
 def _stand_alone(batches: list[Batch], options: Options) -> bool:
-    """Whether the files have mostly other items, and are not just one person's share each."""
-    owners = (set(one.source.read_block(0).version_labeler.tolist()) for one in batches)
-    has_several = any(len(own) > 1 for own in owners)
-    if not (has_several or options.needs_reviewer):
+    """Whether the files are projects of their own, and not one labeler's work each."""
+    blocks = [one.source.read_block(0) for one in batches]
+    is_whole = any(map(_is_a_whole_project, blocks))
+    # A file of tags may hold a copy of the ground truth beside one labeler's, and an export not.
+    if is_whole and not any(map(has_sentences, blocks)):
+        return True
+    if not (is_whole or options.needs_reviewer):
         return False
     items = [BatchItems(one.name, one.source.read_blocks) for one in batches]
     sizes = list(map(len, items))
-    # Whole projects are no labeler's file, whatever they have in common.
-    return has_several or 2 * count_shared(items) <= sum(sizes) - max(sizes)
+    return 2 * count_shared(items) <= sum(sizes) - max(sizes)
+
+
+def _is_a_whole_project(block: Block) -> bool:
+    """Whether a document has several people's labels, or most have the reviewer's and another's."""
+    # `REVIEWER` indexes the last entry.
+    is_person = np.array([*(id_ not in block.models for id_ in block.labelers), False])
+    documents = len(block.documents)
+    people = np.bincount(block.version_document, is_person[block.version_labeler], documents)
+    is_compared = (block.reviewer_versions() >= 0) & (people > 0)
+    return bool((people > 1).any() or 2 * is_compared.sum() > documents)

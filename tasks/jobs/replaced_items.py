@@ -10,6 +10,7 @@ from labelscore.labels.batches.items import BatchItems
 from labelscore.labels.batches.repeats import count_shared
 from labelscore.labels.block import Block
 from labelscore.labels.document import MADE_UP_DOCUMENT
+from labelscore.labels.texts import is_outline
 from labelscore.labels.warnings import Advice, WarningKind, Warnings
 from tasks.jobs.new_run import SourceLabels
 from tasks.store import codec
@@ -19,6 +20,7 @@ REPLACED_ITEMS = WarningKind(
     "replaced_items",
     "This completion has none of the earlier items, and replaced them: {count}.",
 )
+_ROWS_COMPARED = 10
 
 
 def replacement_warning(
@@ -35,7 +37,9 @@ def replacement_warning(
             data = new.unsaved.get(at)
             yield codec.decode(data, Block) if data else labels.block(new.stored, at)
 
-    # A corrected source shows what it is in its first block.
+    if _start_alike(labels.block(old, 0), next(new_blocks())):
+        return warnings
+    # Most other corrected sources show what they are in their first block.
     for blocks in dict.fromkeys([1, max(old.blocks, new.stored.blocks)]):
         before = _items(old, lambda: labels.blocks(old), blocks)
         after = _items(new.stored, new_blocks, blocks)
@@ -49,6 +53,17 @@ def replacement_warning(
     )
     warnings.add(REPLACED_ITEMS, len(before), advice=Advice(f"{advice} Earlier runs keep them."))
     return warnings
+
+
+def _start_alike(old: Block, new: Block) -> bool:
+    """A quick test for the usual case: the first document has the same id and the same texts."""
+    if not (old.documents and new.documents) or old.documents[0] != new.documents[0]:
+        return False
+    first, other = (
+        (one.text, *islice(one.rows or (), _ROWS_COMPARED))
+        for one in (old.contents[0], new.contents[0])
+    )
+    return first == other and not is_outline(first)
 
 
 def _items(source: StoredSource, blocks: Callable[[], Iterable[Block]], most: int) -> BatchItems:

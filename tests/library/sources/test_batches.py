@@ -187,3 +187,31 @@ def test_a_single_text_that_recurs_counts_in_both_batches_and_is_named(tmp_path)
     assert "same_text" in {one.code for one in labelscore.score(paths).result.reading}
     assert correct(paths, labeler="ann")[1] == 61
     assert correct(paths, labeler="ann", repeated_items="same")[1] == 60
+
+
+def test_tags_of_the_same_sentences_are_still_labelers(tmp_path):
+    paths = [
+        save_conll(tmp_path / f"{who}.conll", items(1), ["reviewer", who])
+        for who in ("ann", "model")
+    ]
+
+    result = labelscore.score(paths, agreement=True).result
+
+    assert "Each file is one labeler's" in " ".join(one.message for one in result.reading)
+
+
+def test_a_crowds_batches_keep_only_the_rows_that_each_labeler_saw(tmp_path, monkeypatch):
+    def crowd(week):
+        lines = [
+            {"id": row["id"], "labeler": name, "answer": row[who]}
+            for at, row in enumerate(items(week))
+            for who, name in (("reviewer", "reviewer"), ("ann", f"w{at}"), ("model", f"w{at + 1}"))
+        ]
+        return save_table(tmp_path / f"week{week}.csv", lines)
+
+    paths = [crowd(1), crowd(2)]
+    monkeypatch.setattr("labelscore.sources.table.blocks._FEWEST_SPARSE_CELLS", 0)
+    monkeypatch.setattr("labelscore.labels.batches.tables._FEWEST_SPARSE_CELLS", 0)
+    monkeypatch.setattr("labelscore.labels.batches.tables._CELLS_PER_ANSWER", 1)
+
+    assert correct(paths) == (27 + 28 + 27 + 26, 120)

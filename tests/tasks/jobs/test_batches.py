@@ -471,3 +471,40 @@ def test_a_correction_stays_with_its_item_as_batches_come_and_go(on_sqlite, form
     remove_batch(desk.store, "p", "week1")
     remove_batch(desk.store, "p", "week2")
     assert gains() == [("week10", 0)]
+
+
+def test_predictions_for_all_batches_are_laid_over_a_batchs_own_document_by_document(on_sqlite):
+    desk = on_sqlite
+
+    def predicted(rows, column):
+        return {"documents": [{"id": r["id"], "answers": {"topic": [r[column]]}} for r in rows]}
+
+    def complete(week):
+        source = save_native(desk.root / f"week{week}.json", items(week)).name
+        desk.complete(source, {"m": predicted(items(week), "model")}, options={"batch": week})
+        desk.drain()
+
+    complete(1)
+    complete(2)
+    desk.agent("m", predicted(items(2) + items(10), "reviewer"))
+    desk.drain()
+    complete(10)
+
+    found = result(desk, labeler=["m"]).by_slice
+    assert [(one.scores.correct, one.scores.total) for one in found] == [
+        (28, 30),
+        (30, 30),
+        (10, 30),
+    ]
+
+
+def test_the_batches_of_a_folder_keep_their_names_where_no_text_is_stored(on_sqlite):
+    desk, folder = on_sqlite, on_sqlite.root / "weeks"
+    desk.configure(store_text=False)
+    folder.mkdir()
+    save_weeks(folder, weeks=[1, 2], size=4)
+
+    send(desk, folder, batch=None)
+    send_all(desk, save_weeks(desk.root, weeks=[10]))
+
+    assert [one.value for one in result(desk).by_slice] == ["week1", "week2", "week10"]
