@@ -11,6 +11,8 @@ from alembic import command
 from alembic.config import Config
 
 from schemas.settings import Settings
+from tasks.store import migrate
+from tasks.store.database import Database
 
 DATABASES = ["sqlite", "postgresql"]
 # Sentences for people may be reworded.
