@@ -214,8 +214,12 @@ class ScoredRun:
         """The unfiltered scores as plain dictionaries, with `class_scores` and with no cells.
 
         Each labeler has a `gap` too: their main score less the others', on the items they share.
+        `main_metric` is always one of `scores`, even where there is no confusion matrix.
         """
-        return self._scores(self.selector.select(Filters()), details=False)
+        selection = self.selector.select(Filters())
+        pooled = [index for index in selection.targets if self.targets[index].in_headline]
+        main = {"main_metric": main_metric_of(self.targets, self.counts, pooled)}
+        return self._scores(selection, details=False) | main
 
     def main_metric(self, selection: Selection) -> str:
         """Name the main score of the questions and label sets that a selection's verdicts cover."""
@@ -319,6 +323,7 @@ class ScoredRun:
             "project": self.project,
             "run": self.run,
             "filters": selection.filters,
+            "main_metric": self.main_metric(selection),
             "skipped": self.skipped,
             "warnings": self.counts.warnings.for_result(),
             "reading": self.counts.warnings.reading(),
@@ -339,7 +344,6 @@ class ScoredRun:
         is_absent = (selection.labelers & ~totals.listed).tolist()
         labelers = zip(self.counts.labelers.items(), is_absent, strict=True)
         return fields | {
-            "main_metric": self.main_metric(selection),
             "by_document": document_fields(selection, by_document),
             "absent_labelers": [{"id": id_, "name": name} for (id_, name), out in labelers if out],
         }
