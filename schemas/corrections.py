@@ -30,6 +30,11 @@ class StoredCorrection(Contract):
     created_at: datetime
     job_id: int
 
+    @property
+    def stands(self) -> bool:
+        """Whether it is applied, or would be if its item came back. Only those can be withdrawn."""
+        return self.state in ("applied", "item_gone")
+
 
 class Decisions(Contract):
     """Corrections to save, given either one by one or as a file."""

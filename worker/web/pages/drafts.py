@@ -1,7 +1,7 @@
 """Uploaded files on their way to a project: their options, previews and events."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from labelscore.errors import InputError, quote
@@ -13,7 +13,7 @@ from tasks.store.errors import NotFoundError
 from tasks.store.store import Store
 from worker.web.pages.address import Address
 from worker.web.pages.earlier_options import model_options, project_options
-from worker.web.pages.files import NO_REVIEWER, ROLES, File, files_in
+from worker.web.pages.files import NO_REVIEWER, NOT_REVIEWED, ROLES, File, files_in
 from worker.web.pages.form_fields import values_for
 
 
@@ -61,6 +61,11 @@ class Draft:
         """The batch that its labels are to be. It is blank if they are the whole project."""
         return self.form.get("batch").strip()
 
+    @property
+    def awaits_review(self) -> bool:
+        """Whether its labels are said to have no ground truth yet."""
+        return self.form.get("ground_truth") == NOT_REVIEWED
+
     def having(self, role: str) -> list[File]:
         """The files that play a role."""
         return [file for file in self.files if file.role == role]
@@ -80,7 +85,8 @@ class Draft:
         if file.role == "source":
             if truths := self.having("truth"):
                 chosen["truth"] = truths[0].address
-            if (stand_in := self.form.get("ground_truth")) in NO_REVIEWER:
+            stand_in = "agreement" if self.awaits_review else self.form.get("ground_truth")
+            if stand_in in NO_REVIEWER:
                 chosen |= {stand_in: True, "reviewer": None, "truth": chosen.get("truth")}
             if self.batch:
                 # A file of ground truth was for the labels that it came with.
@@ -118,6 +124,13 @@ class Draft:
             )
             for file, own in asked.items()
         }
+
+    def as_unreviewed(self) -> dict[File, PreviewRequest]:
+        """What to preview if nobody has reviewed the labels, unless the form says who has."""
+        is_named = self.form.get("ground_truth") or self.form.get("reviewer")
+        if is_named or self.adds_predictions or self.having("truth"):
+            return {}
+        return replace(self, form=self.form.but(ground_truth=NOT_REVIEWED)).requests()
 
     def events(self) -> list[bytes]:
         """The events that score the files, which are the very ones that were previewed."""

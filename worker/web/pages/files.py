@@ -22,6 +22,8 @@ ROLES = {
 }
 # What a project can do without a reviewer, by the option that asks for it.
 NO_REVIEWER = {name: OPTIONS[name].title for name in ("majority", "agreement")}
+# This choice beside those reads the labels as `agreement` does, and then leads to the Review tab.
+NOT_REVIEWED = "later"
 
 _NAMED_LIKE_TRUTH = re.compile(r"gold|truth|reviewer", re.IGNORECASE)
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")

@@ -175,7 +175,8 @@ def _share(typed: str, schema: Mapping[str, Any]) -> float:
     except ArithmeticError:
         raise InputError(f"{quote(typed)} is not a number.") from None
     least, most = schema["minimum"], schema["maximum"]
-    if 0 < share <= 0.01 and not typed.endswith("%"):
+    # Where only small values are allowed, as for a margin, 1 cannot have been meant as 100%.
+    if 0 < share <= round(most, 2) / 100 and not typed.endswith("%"):
         meant = f"{10_000 * share:g}"
         if_meant = f" If you do mean {typed}%, type the percent sign." if share >= least else ""
         raise InputError(f"This is typed in percent. For {meant}%, type {meant}.{if_meant}")

@@ -18,7 +18,7 @@ from worker.web.pages.address import Address
 from worker.web.pages.column_uses import COLUMN_OPTIONS, ColumnUses
 from worker.web.pages.draft_fields import draft_fields
 from worker.web.pages.drafts import Draft
-from worker.web.pages.files import NO_REVIEWER, ROLES, File, suggests_truth
+from worker.web.pages.files import NO_REVIEWER, NOT_REVIEWED, ROLES, File, suggests_truth
 from worker.web.pages.form_fields import form_fields
 from worker.web.pages.posting import PostedForm, require_writing
 from worker.web.pages.replacements import batch_to_offer, replacements
@@ -47,6 +47,8 @@ class _Checked:
     # What is wrong with the form itself.
     problem: str | None = None
     is_reading: bool = False
+    # The source cannot be scored, but it could be as labels that nobody has reviewed yet.
+    may_be_unreviewed: bool = False
 
     @property
     def can_be_scored(self) -> bool:
@@ -93,8 +95,7 @@ def show_draft(
         },
         name_problems=_name_problems(draft),
         roles=ROLES,
-        no_reviewer=NO_REVIEWER,
-        upload_bytes=request.app.state.settings.upload_bytes,
+        no_reviewer={NOT_REVIEWED: "Not reviewed yet", **NO_REVIEWER},
     )
 
 
@@ -115,7 +116,7 @@ def score_draft(
             request, "replace.html", 409, draft=draft, replaced=replaced, offered_batch=offered
         )
     jobs = [actions.submit(request, body) for body in draft.events()]
-    return follow_job(draft.project_id, jobs[-1].id)
+    return follow_job(draft.project_id, jobs[-1].id, "review" if draft.awaits_review else None)
 
 
 @router.post("/demo")
@@ -151,6 +152,11 @@ def _check(draft: Draft, runner: Runner, previewer: Previewer, timeout: float) -
         for file, asked in draft.requests().items():
             read = runner.result_soon(previewer.preview(asked), timeout)
             checked.previews |= _by_file(draft, file, read)
+        checked.may_be_unreviewed = any(
+            not runner.result_soon(previewer.preview(asked), timeout).problem
+            for file, asked in draft.as_unreviewed().items()
+            if checked.previews[file].problem
+        )
         # A project's name can still be refused.
         for body in draft.events():
             parse_event(body)

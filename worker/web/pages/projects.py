@@ -61,8 +61,8 @@ def project(
     """Show one tab of a project, or why the project has no scores yet."""
     # The job is read first, so that the project is at least as new as what the job says.
     job = _unfinished_job(store, query.job)
-    if job and job.type == "rescore.requested" and job.state == "dead":
-        form = Address(project_path(project_id)).but(tab="options", failed=job.id)
+    if job and job.state == "dead" and (asked_on := _form_of(job, query.tab)):
+        form = Address(project_path(project_id)).but(tab=asked_on, failed=job.id)
         return RedirectResponse(str(form), 303)
     try:
         summary = store.projects.get(project_id)
@@ -155,6 +155,13 @@ def _unfinished_job(store: Store, job_id: int | None) -> Job | None:
         if job_id is not None and (job := store.jobs.summary(job_id)).state != "done":
             return job
     return None
+
+
+def _form_of(job: Job, awaiting_tab: str | None) -> str | None:
+    """Name the tab whose form made a job, which is where its failure is shown."""
+    if job.type == "project.corrected":
+        return "upload" if awaiting_tab in (None, "estimate") else awaiting_tab
+    return "options" if job.type == "rescore.requested" else None
 
 
 def _without_scores(request: Request, store: Store, summary: ProjectSummary) -> HTMLResponse:

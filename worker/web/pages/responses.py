@@ -24,9 +24,9 @@ def respond(request: Request, template: str, status: int = 200, **context: objec
     return _page(request, template, status, request.app.state.probes.status(), **context)
 
 
-def follow_job(project_id: str, job_id: int) -> RedirectResponse:
+def follow_job(project_id: str, job_id: int, tab: str | None = None) -> RedirectResponse:
     """Redirect to a project's page, which waits for this job's scores."""
-    return RedirectResponse(str(Address(project_path(project_id)).but(job=job_id)), 303)
+    return RedirectResponse(str(Address(project_path(project_id)).but(tab=tab, job=job_id)), 303)
 
 
 def sign_in_page(request: Request, next: str, problem: str = "") -> HTMLResponse:
@@ -68,6 +68,7 @@ def _page(
         service=service,
         signs_in=request.app.state.settings.api_token is not None,
         may_write=may_write(request),
+        upload_bytes=request.app.state.settings.upload_bytes,
         **context,
     )
     return HTMLResponse(html, status)

@@ -3,10 +3,10 @@
 from fastapi import APIRouter, Response
 
 from labelscore.report.html import STYLE
-from worker.web.pages import deleting, labelers, new_labels, projects, queue, rescoring
+from worker.web.pages import deleting, labelers, new_labels, projects, queue, rescoring, reviewing
 
 router = APIRouter()
-for pages in (projects, new_labels, rescoring, deleting, labelers, queue):
+for pages in (projects, new_labels, rescoring, reviewing, deleting, labelers, queue):
     router.include_router(pages.router)
 
 

@@ -31,7 +31,9 @@ class Query(BaseModel):
     run: int | None = None
     # The page waits for this job's scores.
     job: int | None = None
-    # The Options tab shows the options of this job, and why it failed.
+    # The Review tab says what this job saved.
+    saved: int | None = None
+    # The Options tab and the Review tab say why this job failed.
     failed: int | None = None
     page: PageNumber = 1
     search: str = ""

@@ -5,6 +5,7 @@ import "./filters.js";
 import "./forms.js";
 import "./matrix.js";
 import "./menus.js";
+import "./suspects.js";
 import "./upload.js";
 import { follow } from "./live.js";
 import { prepare, revealOpenTab, showPermalink } from "./pages.js";

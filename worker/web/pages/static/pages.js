@@ -48,6 +48,7 @@ export function show(page) {
     revealOpenTab();
   }
   showPermalink();
+  document.dispatchEvent(new Event("shown"));
 }
 
 /** Put the run on screen into the address, so that a copied link shows the same figures. */

@@ -1,4 +1,4 @@
-// Chosen or dropped files are uploaded one by one, and then the form that holds them is asked again.
+// Chosen or dropped files are uploaded one by one, and then the form that holds them is sent.
 
 import { ask } from "./forms.js";
 import { on } from "./pages.js";
@@ -22,6 +22,8 @@ function upload(file, progress) {
 async function add(files, zone) {
   const [form, progress] = [zone.closest("form"), zone.querySelector("progress")];
   const problems = [];
+  // Back may have restored a form that still holds the file that it sent.
+  if (form.method === "post") form.querySelectorAll("[name=file]").forEach((sent) => sent.remove());
   progress.hidden = false;
   for (const file of files) {
     try {
@@ -33,7 +35,7 @@ async function add(files, zone) {
     }
   }
   progress.hidden = true;
-  if (problems.length < files.length) await ask(form);
+  if (problems.length < files.length) await (form.method === "post" ? form.requestSubmit() : ask(form));
   const alert = document.querySelector(".drop [role=alert]");
   if (alert) Object.assign(alert, { hidden: !problems.length, textContent: problems.join(" ") });
 }

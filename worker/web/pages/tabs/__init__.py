@@ -17,6 +17,8 @@ from worker.web.pages.tabs import (
     errors,
     gate,
     ranking,
+    review,
+    review_path,
     runs,
     scores,
 )
@@ -26,7 +28,8 @@ from worker.web.pages.view import Context, View
 _GROUPS = {
     "How good is it?": ("overview", "slices", "documents"),
     "Who is best?": ("labelers", "compare", "agreement"),
-    "What went wrong?": ("errors", "suspects", "feedback"),
+    "What went wrong?": ("errors", "feedback"),
+    "What needs review?": ("review",),
     "Can it ship?": ("gate", "confidence", "alt-test"),
     "What changed?": ("runs", "versions", "options"),
 }
@@ -49,15 +52,16 @@ class Tab:
 
 
 def find(view: View) -> Tab:
-    """Return the tab in the address. The default is Overview, or Agreement with no reviewer."""
-    name, known = view.query.tab, all_tabs()
-    if not name:
-        is_only_agreement = not _has_reviewer(view) and known["agreement"].applies(view)
-        return known["agreement" if is_only_agreement else "overview"]
+    """Return the tab in the address, or else the first that has something to show."""
+    known = all_tabs()
+    name = view.query.tab or _first_tab(view)
+    if name == "review":
+        name = review_path.next_step(view.scored_run)
     if name not in known:
         raise InputError(f"A project has no tab {quote(name)}. {suggest(name, known)}")
     tab = known[name]
-    return replace(tab, hidden_filters=_ONE_MATRIX) if tab.detail_of and view.query.matrix else tab
+    is_one_matrix = tab.detail_of == "overview" and view.query.matrix
+    return replace(tab, hidden_filters=_ONE_MATRIX) if is_one_matrix else tab
 
 
 def grouped(view: View, current: Tab) -> dict[str, list[Tab]]:
@@ -93,8 +97,23 @@ def all_tabs() -> dict[str, Tab]:
         replace(of_catalog["compare"], contents=comparing.labelers, hidden_filters=()),
         replace(of_catalog["errors"], contents=errors.errors),
         replace(of_catalog["gate"], contents=gate.gate),
+        # It has no contents of its own, since `find` opens one of its steps.
+        Tab("review", "Review", lambda _: {}, lambda _: True),
+        *(_review_step(name, title) for name, title in review_path.STEPS.items()),
+        _review_step("corrections", "Saved decisions"),
     ]
     return of_catalog | {tab.name: tab for tab in drawn_here}
+
+
+def _first_tab(view: View) -> str:
+    if _has_reviewer(view):
+        return "overview"
+    return "agreement" if all_tabs()["agreement"].applies(view) else "review"
+
+
+def _review_step(name: str, title: str) -> Tab:
+    hidden = _ALL_FILTERS if name in ("upload", "corrections") else ()
+    return Tab(name, title, partial(review.step, name), lambda _: True, "review", hidden)
 
 
 def _default_tab(name: str) -> Tab:
