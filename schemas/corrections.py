@@ -23,7 +23,7 @@ class StoredCorrection(Contract):
     question: str = Field(description="The id of the question or label set.")
     start: int | None = Field(description="Null unless it is about a span.")
     end: int | None
-    old: str | None = Field(description="The source's label when it was made. Null is none.")
+    old: str | None = Field(description="The label that it replaced. Null is none.")
     new: str | None = Field(description="Null is the empty answer, or no span.")
     outcome: Outcome
     state: CorrectionState
@@ -32,8 +32,9 @@ class StoredCorrection(Contract):
 
     @property
     def stands(self) -> bool:
-        """Whether it is applied, or would be if its item came back. Only those can be withdrawn."""
-        return self.state in ("applied", "item_gone")
+        """Whether it is applied, or may be again. Only those can be withdrawn."""
+        is_in_reserve = self.state == "replaced" and self.outcome == "added"
+        return is_in_reserve or self.state in ("applied", "item_gone")
 
 
 class Decisions(Contract):

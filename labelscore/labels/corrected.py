@@ -17,6 +17,13 @@ class Corrected(Struct):
     # A span's positions. For an answer, both are its row within its document, from 0.
     start: Ints
     end: Ints
+    # For each place, whether it is a row that was only given its first ground truth.
+    is_first_review: Mask | None = None
+
+    def settled(self) -> "Corrected":
+        """The places where a person has looked again at a label, and so settled any doubt of it."""
+        kept = slice(None) if self.is_first_review is None else ~self.is_first_review
+        return Corrected(self.document[kept], self.start[kept], self.end[kept])
 
     def holds(self, document: Ints, start: Ints, end: Ints) -> Mask:
         """For each of these places, whether exactly it was decided on."""

@@ -88,6 +88,8 @@ class Lines(NamedTuple):
     lines: list[Line]
     # Whether they come from a list of the reviewer's labels, so that the source has a reviewer.
     shows_truth: bool = False
+    # Whether they fill a sample's column `reviewer`, and so were given without seeing any label.
+    is_review: bool = False
 
 
 def numbered(corrections: Iterable[Correction]) -> list[Line]:

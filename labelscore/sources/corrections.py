@@ -105,7 +105,8 @@ def _read(name: str, data: object, options: Options) -> Lines:
                     f"it has more than the limit of {limits.CORRECTIONS:,} corrections. Give so "
                     "much ground truth with --truth."
                 )
-    return Lines(name, lines, any("truth" in sheet.columns for sheet in sheets))
+    shows_truth = any("truth" in sheet.columns for sheet in sheets)
+    return Lines(name, lines, shows_truth, all(sheet.is_review for sheet in sheets))
 
 
 def _headings(grids: list[Grid], options: Options) -> list[Heading]:
@@ -149,6 +150,7 @@ class _Sheet:
             # Then `truth` is no copy of the reviewer's labels, but a column of answers.
             self.columns.pop("truth", None)
         self._answers = self._answer_columns(by_name)
+        self.is_review = {plain_name(name).split("_")[0] for name in self._answers} == {"reviewer"}
 
     def _answer_columns(self, by_name: dict[str, str]) -> dict[str, str | None]:
         """The columns that hold decisions, each with the question that it names, if any."""

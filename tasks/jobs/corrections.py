@@ -3,10 +3,12 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from labelscore.labels.block import Block
 from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.labels.warnings import WarningKind
-from labelscore.models.corrections import Lines
+from labelscore.models.corrections import Lines, Outcome
 from labelscore.report.wording import counted
 from labelscore.scoring.corrections.counting import Corrector, summarise
 from labelscore.scoring.corrections.finding import Found, Wanted
@@ -87,7 +89,7 @@ def merge_with_corrections(
     if edits.added:
         added = corrector.resolver.resolve(edits.added, book.applied)
         book.add(added, edits)
-        notes.append(summarise(one.placed.outcome for one in added))
+        notes.append(summarise(one.outcome for one in book.rows[len(stored) :]))
     placed = [one.placed for _, one in book.applied.values()]
     counts = corrector.merge(placed) if placed else corrector.uncorrected
     for kind, state in ((OVERRULED, "overruled"), (ITEM_GONE, "item_gone")):
@@ -166,6 +168,10 @@ class _Book:
                 new_name=one.new,
                 outcome=placed.outcome,
             )
+            earlier = self.applied.get(placed.key)
+            # A sample that is sent again, with more of it filled in, is still the first review.
+            if earlier and not (edits.added and edits.added.is_review):
+                row = row._replace(old_name=earlier[1].new, outcome=_outcome(earlier[1], one))
             self.rows.append(row)
             self._apply(len(self.rows) - 1, one)
 
@@ -179,7 +185,8 @@ class _Book:
             if is_older:
                 return
         self._set(at, "applied")
-        self.applied[key] = at, resolved
+        placed = replace(resolved.placed, is_revision=self.rows[at].outcome != "added")
+        self.applied[key] = at, resolved._replace(placed=placed)
 
     def _set(self, at: int, state: CorrectionState) -> None:
         self.rows[at] = self.rows[at]._replace(state=state)
@@ -214,6 +221,15 @@ class _Book:
                 if row.document == batch
                 else row.document.removeprefix(f"{batch}/")
             )
+
+
+def _outcome(earlier: Resolved, later: Resolved) -> Outcome:
+    """What a correction does to the label that an earlier one gave."""
+    if later.new == earlier.new:
+        return "confirmed"
+    if later.placed.is_span and None in (earlier.new, later.new):
+        return "added" if later.new else "removed"
+    return "changed"
 
 
 def _is_same_item(row: KeptCorrection, wanted: Wanted, item: Found) -> bool:

@@ -40,7 +40,9 @@ class KeptCorrection(NamedTuple):
 
 _OF_PROJECT = corrections.c.project_id == bindparam("project")
 _ALL = select(*corrections.c[KeptCorrection._fields]).where(_OF_PROJECT)
-_STANDING = _ALL.where(corrections.c.state.in_(["applied", "item_gone"]))
+# An item's first label comes back if the correction that replaced it is withdrawn.
+_IS_IN_RESERVE = (corrections.c.state == "replaced") & (corrections.c.outcome == "added")
+_STANDING = _ALL.where(corrections.c.state.in_(["applied", "item_gone"]) | _IS_IN_RESERVE)
 _LAST_NUMBER = select(func.coalesce(func.max(corrections.c.number), 0)).where(_OF_PROJECT)
 _UPDATE = update(corrections).where(_OF_PROJECT, corrections.c.number == bindparam("which"))
 

@@ -129,6 +129,7 @@ def _is_settled(found: Majorities, target: str) -> Mask:
     part, at = found.part, found.votes[found.first]
     if not (places := part.block.corrected.get(target)):
         return np.zeros(len(at), np.bool_)
+    places = places.settled()
     decides = places.overlaps if isinstance(part.pairs, SpanPairs) else places.holds
     return decides(part.document[at] - part.first_document, *extent(part, at))
 

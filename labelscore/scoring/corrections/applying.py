@@ -41,6 +41,7 @@ def with_corrections(
             ints(indexes[one.document] for one in placed),
             ints(one.start for one in placed),
             ints(one.end for one in placed),
+            np.array([one.is_first_review for one in placed]),
         )
         values = [one.value for one in placed]
         if is_span:

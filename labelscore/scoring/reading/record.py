@@ -47,6 +47,13 @@ class PlacedCorrection(Struct, frozen=True, array_like=True):
     # The label as a block holds it. For spans, it is the set of the classes at this place.
     value: str
     outcome: Outcome
+    # Whether it is a second look at a label that an earlier correction gave.
+    is_revision: bool = False
+
+    @property
+    def is_first_review(self) -> bool:
+        """Whether it gave a row its first ground truth, which may be doubted like any other."""
+        return self.outcome == "added" and not (self.is_span or self.is_revision)
 
     @property
     def key(self) -> tuple[bool, str, str, int, int]:

@@ -4,6 +4,7 @@ import pytest
 
 from labelscore.analysis.changes import changes_between
 from labelscore.analysis.mistakes.items import list_items
+from labelscore.analysis.mistakes.suspects import list_suspects
 from labelscore.models.results import Filters
 from labelscore.report.runs import what_happened
 from tests.support.scoring import span_project, warned
@@ -231,3 +232,24 @@ def test_runs_tell_a_change_of_the_truth_from_one_of_the_labelers(completed):
     complete(desk, table(desk, "t3.csv", {"d": "yes"}))
     changes = last_changes(desk)
     assert (changes.truth_changed, changes.labelers_changed) == (True, ["model"])
+
+
+def test_a_first_review_can_be_doubted_and_comes_back_when_its_revision_is_withdrawn(desk):
+    rows = "".join(f"{id_},{answer},{answer}\n" for id_, answer in ROWS.items())
+    (desk.root / "t.csv").write_text(f"id,ann,bo\n{rows}")
+    complete(desk, "t.csv", options={"agreement": True})
+    review = [{"id": id_, "reviewer": "no" if ROWS[id_] == "yes" else "yes"} for id_ in "ab"]
+
+    def suspects():
+        found = list_suspects(desk.store.runs.load("p"), Filters())
+        return sorted(one.id for one in found.items)
+
+    correct(desk, review[:1])
+    correct(desk, review)
+    assert suspects() == ["a", "b"]
+
+    note = correct(desk, {"a": review[0]["reviewer"], "b": ROWS["b"]}).note
+    assert (note, suspects()) == ("Corrections: 1 label changed, 0 added and 1 confirmed.", [])
+
+    correct(desk, withdraw=[4, 5])
+    assert suspects() == ["a", "b"]
