@@ -81,7 +81,7 @@ def _rows_left(view: View) -> State:
     if not has_unreviewed_rows(view.scored_run):
         return State("Every row is reviewed", is_done=True)
     sample = _soon(view, "sample", size=1, limit=0)
-    words = f"{counted(sample.rows - sample.reviewed, 'row')} to choose from"
+    words = f"{sample.rows - sample.reviewed:,} unreviewed"
     return State(words, is_done=sample.reviewed > 0)
 
 
