@@ -2,11 +2,13 @@
 
 import re
 import shlex
+from collections import Counter
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
 
+from tests.support.page import csv_rows
 from worker.demo import files
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -26,13 +28,16 @@ def without_figures(text):
     return re.sub(r"\d+\.\d+", "N", " ".join(text.split()))
 
 
-def test_the_tutorial_shows_what_it_says(labelscore):
+def test_the_tutorial_shows_what_it_says(labelscore, tmp_path):
     # The last command starts the service, which has tests of its own.
     *steps, _ = commands("tutorial.md")
     printed = [" ".join(labelscore(*command).stdout.split()) for command in steps]
 
     assert re.search(r"'model' is clearly worse where 'lang' is 'de'", printed[1])
     assert any("Accept at" in text for text in printed)
+    assert any(re.search(r"estimated accuracy .* on all 2,000 items", text) for text in printed)
+    origins = Counter(row["origin"] for row in csv_rows((tmp_path / "labels.csv").read_bytes()))
+    assert origins == {"reviewer": 200, "consensus": 1800}
 
 
 def test_the_python_page_runs(tmp_path, monkeypatch):

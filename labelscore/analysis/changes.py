@@ -104,12 +104,14 @@ def _with_positive_of(after: ScoredRun, before: ScoredRun) -> ScoredRun:
         return before
 
 
-def _corrections(scored_run: ScoredRun, selection: Selection) -> set[tuple[object, str]]:
+def _corrections(scored_run: ScoredRun, selection: Selection) -> set[tuple[object, object]]:
     """Collect the place and the label of a run's corrections in the selected documents."""
     if not (corrections := scored_run.counts.reading.corrections):
         return set()
     left_out = set(compress(selection.counts.documents, ~selection.documents))
-    return {(one.key, one.value) for one in corrections if one.document not in left_out}
+    kept = (one for one in corrections if one.document not in left_out)
+    # Confirming a first review is a correction too, though the label stays.
+    return {(one.key, (one.value, one.is_first_review)) for one in kept}
 
 
 def _select_known(scored_run: ScoredRun, filters: Filters) -> Selection | None:

@@ -79,7 +79,7 @@ def test_items_where_labelers_outvote_the_reviewer_are_listed(site, page):
     site.complete(rows_project())
     page.goto("/projects/tickets?question=tone")
 
-    open_tab(page, "Suspects")
+    open_tab(page, "Review")
 
     suspects = list_suspects(site.store.runs.load("tickets"), Filters(question=["tone"]), limit=25)
     assert suspects.total

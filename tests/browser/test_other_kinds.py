@@ -86,7 +86,7 @@ def test_only_the_tabs_that_apply_are_offered(site, page):
 
     offered = set(tab_links(page).all_inner_texts())
     assert {"Overview", "Errors", "Gate"} <= offered
-    assert not {"Compare", "Suspects", "Documents", "Slices", "Versions"} & offered
+    assert not {"Compare", "Documents", "Slices", "Versions"} & offered
 
 
 def test_a_project_with_no_reviewer_can_be_scored_against_its_majority(site, page):

@@ -153,7 +153,7 @@ def test_a_model_that_is_named_like_an_option_is_listed_as_a_version(site, page)
 
     page.goto("/projects/p?tab=runs")
 
-    assert table(page.locator("#runs"))[0][2] == "model@v1"
+    assert table(page.locator("#runs"))[0][2].splitlines()[-1] == "model@v1"
 
 
 def test_a_run_with_no_reviewer_is_listed_without_a_score(site, page):

@@ -15,6 +15,8 @@ TICKETS_AGENT = "tickets-agent.json"
 NEWS = "news.json"
 REVIEWS = "reviews.json"
 SENTIMENT = "sentiment.csv"
+UNREVIEWED = "unreviewed.csv"
+FILLED_SAMPLE = "filled-sample.csv"
 
 # The agent reports before its project is completed, so its job has to wait.
 EVENTS: list[Event] = [
@@ -29,12 +31,15 @@ EVENTS: list[Event] = [
 
 def files() -> dict[str, bytes]:
     """The content of each sample file, by its name."""
+    unreviewed, filled_sample = reviews.unreviewed_tables()
     return {
         TICKETS: _as_json(tickets.project()),
         TICKETS_AGENT: _as_json(tickets.agent_predictions()),
         NEWS: _as_json(news.project()),
         REVIEWS: _as_json(reviews.project()),
         SENTIMENT: reviews.sentiment_table().encode(),
+        UNREVIEWED: unreviewed.encode(),
+        FILLED_SAMPLE: filled_sample.encode(),
     }
 
 

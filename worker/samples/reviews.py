@@ -9,6 +9,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 _BATCHES, _ROWS = 6, 100
+_UNREVIEWED_ROWS = 2000
 _SENTIMENTS = ("negative", "neutral", "positive")
 # For each language and aspect, a complaint and a compliment.
 _PHRASES = {
@@ -51,6 +52,8 @@ _LABELERS = {
     "rater-c": _Labeler({"en": 0.14, "de": 0.14}, leniency=0.5),
     _MODEL: _Labeler({"en": 0.04, "de": 0.22}),
 }
+# This reviewer slips too, so that some suspects are real errors.
+_HASTY_REVIEWER = _Labeler({"en": 0.02, "de": 0.02})
 
 
 def project() -> dict[str, Any]:
@@ -67,15 +70,36 @@ def project() -> dict[str, Any]:
 
 def sentiment_table() -> str:
     """The question on sentiment as a CSV table, with a column for each labeler."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["text", "lang", "reviewer", *_LABELERS, f"{_MODEL}_confidence"])
+    rows = [("text", "lang", "reviewer", *_LABELERS, f"{_MODEL}_confidence")]
     for document in project()["documents"]:
         versions = [document["reviewer"], *document["labelers"].values()]
         answers = [version["answers"]["sentiment"] for version in versions]
         confidence = document["labelers"][_MODEL]["confidence"]["sentiment"]
         columns = [document["rows"], document["row_meta"]["lang"], *answers, confidence]
-        writer.writerows(zip(*columns, strict=True))
+        rows += zip(*columns, strict=True)
+    return _as_csv(rows)
+
+
+def unreviewed_tables() -> tuple[str, str]:
+    """A model's output that has no reviewer, and a review of a random tenth of it, as CSV tables."""
+    random = Random("unreviewed")
+    reviews = [_review(random) for _ in range(_UNREVIEWED_ROWS)]
+    model = _version(_MODEL, reviews, random)
+    ids, texts = [f"r{row + 1}" for row in range(len(reviews))], [one.text for one in reviews]
+    columns = (ids, texts, model["answers"]["sentiment"], model["confidence"]["sentiment"])
+    reviewed = [
+        (ids[row], texts[row], _label(_HASTY_REVIEWER, reviews[row], random).sentiment)
+        for row in random.sample(range(len(reviews)), len(reviews) // 10)
+    ]
+    return (
+        _as_csv([("id", "text", _MODEL, f"{_MODEL}_confidence"), *zip(*columns, strict=True)]),
+        _as_csv([("id", "text", "reviewer"), *reviewed]),
+    )
+
+
+def _as_csv(rows: list[tuple[Any, ...]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
 
 

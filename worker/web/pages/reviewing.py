@@ -65,7 +65,9 @@ def save_decisions(
     problem = _BEING_SCORED if project.status.pending else None
     if not (elsewhere or problem or checked.refused):
         try:
-            return _follow(here, correcting.save_decisions(request, project_id, checked.corrections))
+            return _follow(
+                here, correcting.save_decisions(request, project_id, checked.corrections)
+            )
         except InputError as error:
             problem = str(error)
     return respond(

@@ -15,6 +15,7 @@ from tests.support.waiting import wait_until
 from worker.web.pages.address import project_path
 
 RELEASED_TABS = (*TABS, "matrix", "items")
+OTHER_TABS = ("versions", "options", "review", "upload", "corrections")
 
 NOTHING_IN_COMMON = {
     "id": "apart",
@@ -54,7 +55,7 @@ def test_every_tab_is_shown_when_there_is_little_or_nothing_to_list(site, projec
 
     statuses = {
         (tab, page): final_status(site, project["id"], tab=tab, page=page, **view)
-        for tab in {*RELEASED_TABS, "versions", "options", *catalog.names()} - {"ranking"}
+        for tab in {*RELEASED_TABS, *OTHER_TABS, *catalog.names()} - {"ranking"}
         for page in (1, 999)
     }
 

@@ -12,7 +12,7 @@ from labelscore.analysis.review.unreviewed import has_unreviewed_rows, is_partly
 from labelscore.errors import InputError
 from labelscore.models.corrections import EMPTY_ANSWER
 from labelscore.models.findings import MatrixName
-from labelscore.report.parts import Bullets, Examples, Paragraph
+from labelscore.report.parts import Bullets, Examples, Paragraph, Table
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.sentences import Command, Sentence
 from schemas.jobs import Job
@@ -103,7 +103,10 @@ def _suspects(view: View) -> Context:
         run = scored_run.run.id or 0
         [listed] = [part for part in context["parts"] if isinstance(part, Examples)]
         context["listed"] = listed
-        context["parts"] = [part for part in context["parts"] if part is not listed]
+        context["kinds"] = [part for part in context["parts"] if isinstance(part, Table)]
+        context["parts"] = [
+            part for part in context["parts"] if not isinstance(part, Examples | Table)
+        ]
         context["suspects"] = [
             (key_of(one), one, Shown.of(one, run), example)
             for one, example in zip(found.items, listed.examples, strict=True)
@@ -126,7 +129,7 @@ def _classes(scored_run: ScoredRun, matrix: MatrixName) -> Classes:
     elif target.empty_is_class or target.section == "multi_answer":
         names[EMPTY_ANSWER] = EMPTY_ANSWER
     if target.section == "multi_answer":
-        return Classes(names, "Classes, with commas")
+        return Classes(names, "Such as: a, b")
     return Classes(names, "A class" if len(names) > _LONGEST_MENU else None)
 
 

@@ -1,13 +1,21 @@
 """What changed? A project's runs, and the one that is shown against the one before it."""
 
+from contextlib import suppress
 from itertools import pairwise
 
 from labelscore.analysis.changes import changes_between
 from labelscore.report.runs import change_parts, difference
 from schemas.jobs import RunSummary
+from tasks.store.errors import NotFoundError
 from worker.web.computations import from_labels
 from worker.web.pages.view import Context, View
 from worker.web.threads import loading_threads
+
+_CAUSES = {
+    "project.completed": "The project's labels",
+    "project.corrected": "Ground truth only",
+    "rescore.requested": "Options",
+}
 
 
 def runs(view: View) -> Context:
@@ -24,10 +32,20 @@ def runs(view: View) -> Context:
         "earlier": before and before.run,
         "runs": listed[: page.size],
         "differences": _differences(view, listed),
+        "causes": {run.id: _cause(view, run) for run in listed},
         "total": stored.count(project_id),
         "page": page,
         "download": view.download("runs"),
     }
+
+
+def _cause(view: View, run: RunSummary) -> str:
+    """Say whose labels a run's job brought. That is not known once the job has been pruned."""
+    with suppress(NotFoundError):
+        if run.job_id is not None:
+            job = view.store.jobs.summary(run.job_id)
+            return f"Labeler: {job.labeler}" if job.labeler else _CAUSES.get(job.type or "", "")
+    return ""
 
 
 def _differences(view: View, runs: list[RunSummary]) -> dict[int, str | None]:
