@@ -81,7 +81,7 @@ def sentiment_table() -> str:
 
 
 def unreviewed_tables() -> tuple[str, str]:
-    """A model's output that has no reviewer, and a review of a random tenth of it, as CSV tables."""
+    """A model's output that has no reviewer, and a review of a random tenth of it, as CSV."""
     random = Random("unreviewed")
     reviews = [_review(random) for _ in range(_UNREVIEWED_ROWS)]
     model = _version(_MODEL, reviews, random)

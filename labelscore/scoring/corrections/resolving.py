@@ -180,7 +180,8 @@ class Resolver:
             return had
         if len(stacked) < 2 or len(split_answers(label)) > 1:
             return label
-        others = [one for one in stacked if not labels.are_same(one, shown or label)]
+        meant = split_answers(shown or label)
+        others = [one for one in stacked if not any(labels.are_same(one, it) for it in meant)]
         if len(others) == len(stacked) and label:
             raise InputError(
                 f"the reviewer has {len(stacked)} spans at {place}. List the classes that are to "

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import BaseModel, ValidationError
 
 from labelscore.errors import InputError, quote
-from labelscore.labels.answer_sets import split_answers
+from labelscore.labels.answer_sets import join_answers, split_answers
 from labelscore.models.corrections import EMPTY_ANSWER, Correction
 from labelscore.models.findings import Span, Suspect
 from labelscore.models.results import MatrixKind
@@ -188,6 +188,7 @@ class _Truth:
     def corrections(self, decisions: Sequence[Decision]) -> Iterator[Correction]:
         """Give one correction for each row, and for each place in a text that is decided on."""
         spans: dict[Wanted, list[str]] = {}
+        replaced: dict[Wanted, list[str]] = defaultdict(list)
         for decision in decisions:
             places, answer = self._places(decision), decision.label.answer
             if decision.shown.edges is None:
@@ -198,10 +199,12 @@ class _Truth:
                 spans.setdefault(place, list(split_answers(self._found[place].label or "")))
             old, new = places[0], places[-1]
             labels = self._labels(old.target)
-            replaced = labels.label(decision.shown.truth.answer)
-            spans[old] = [one for one in spans[old] if not labels.are_same(one, replaced)]
+            shown = labels.label(decision.shown.truth.answer)
+            replaced[old] += split_answers(shown)
+            spans[old] = [one for one in spans[old] if not labels.are_same(one, shown)]
             spans[new] += [answer] if answer else []
-        yield from (_correction(place, classes or None) for place, classes in spans.items())
+        for place, classes in spans.items():
+            yield _correction(place, classes or None, join_answers(replaced[place]))
 
     def _places(self, decision: Decision) -> list[Wanted]:
         """Where the old label is, and then where the new one goes if that is elsewhere."""
@@ -219,8 +222,18 @@ def _edges(span: Span | None) -> _Edges | None:
     return (span.start, span.end) if span else None
 
 
-def _correction(place: Wanted, answer: str | list[str] | None) -> Correction:
-    return Correction(
+class _Replacement(Correction):
+    """A correction that names the label that it replaces, as a line in a file of suspects does.
+
+    That tells which of several spans at one place it is about.
+    """
+
+    truth_id: str
+
+
+def _correction(place: Wanted, answer: str | list[str] | None, replaced: str = "") -> Correction:
+    return _Replacement(
+        truth_id=replaced,
         id=place.id,
         document=place.document,
         question=place.target.id,
