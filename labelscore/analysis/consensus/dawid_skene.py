@@ -121,7 +121,8 @@ class _Model:
 
     def probabilities(self) -> Floats:
         """Find the items' probabilities under the matrices."""
-        return _normalised(self._with_priors(self._log_likelihoods()))[:, : self._places]
+        scores = self._with_priors(self.cells.add_up(self._log_chances()))
+        return _normalised(scores)[:, : self._places]
 
     def final_probabilities(self, learned_from: Floats) -> Floats:
         """Find the items' probabilities, so that no item vouches for itself.
@@ -130,18 +131,16 @@ class _Model:
         is, since most cells then hold a single answer.
         """
         votes, cells = self._votes, self.cells
-        scores = self._log_likelihoods()
+        log_chances = self._log_chances()
+        scores = cells.add_up(log_chances)
         is_left_out = (votes.known != UNKNOWN) | (not self._lists_all)
-        left_out = is_left_out[votes.item].nonzero()[0]
-        for place, candidates in enumerate(cells.candidates.T):
-            answers = left_out[candidates[votes.item[left_out]] != UNKNOWN]
+        for place, counted in enumerate(learned_from.T):
+            answers = (is_left_out & (counted > 0))[votes.item].nonzero()[0]
             item, cell = votes.item[answers], cells.cell_of(answers, place)
-            own = learned_from[:, place][item]
+            own = counted[item]
             counts, totals = (self._counts[cell] - own).clip(0), self._row_totals[cell] - own
             chances = _smoothed(counts, totals, self._expected[cell], _ROW_SMOOTHING)
-            scores[is_left_out, place] = sum_by_slot(item, np.log(chances), len(scores))[
-                is_left_out
-            ]
+            scores[:, place] += sum_by_slot(item, np.log(chances) - log_chances[cell], len(scores))
         scores = self._with_priors(scores)
         return _normalised(scores / self._temperature(scores))[:, : self._places]
 
@@ -164,9 +163,10 @@ class _Model:
         rising = pairwise(zip(_TEMPERATURES, map(loss, _TEMPERATURES), strict=True))
         return next((one for (one, low), (_, high) in rising if low <= high), _TEMPERATURES[-1])
 
-    def _log_likelihoods(self) -> Floats:
+    def _log_chances(self) -> Floats:
+        """The logarithm of each cell's entry in its confusion matrix."""
         chances = _smoothed(self._counts, self._row_totals, self._expected, _ROW_SMOOTHING)
-        return self.cells.add_up(np.log(chances))
+        return np.log(chances)
 
     def _with_priors(self, scores: Floats) -> Floats:
         """Add the logarithm of each candidate's share to its log-likelihood, by Bayes' rule."""

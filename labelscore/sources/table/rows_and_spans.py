@@ -37,9 +37,9 @@ def with_cells_as_written(layout: TableLayout) -> TableLayout:
 def mixed_documents(block: Block, label_sets: set[str], warnings: Warnings) -> Iterator[Document]:
     """Gather each document's lines, from a block that was read as if each cell were one answer."""
     cells: dict[str, list[Any]] = {}
-    for key, answers in block.answers.items():
-        values = [None, Absent.NOT_GIVEN, *answers.values]
-        cells[key] = [values[code] for code in answers.codes.tolist()]
+    for key, column in block.answers.items():
+        values = [None, Absent.NOT_GIVEN, *column.values]
+        cells[key] = [values[code] for code in column.codes.tolist()]
     [labeler], firsts = block.labelers, starts_of(block.rows).tolist()
     for id_, content, first in zip(block.documents, block.contents, firsts, strict=True):
         lines = {row: at for at, row in enumerate(content.row_ids or (), first)}

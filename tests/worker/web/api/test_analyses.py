@@ -158,3 +158,16 @@ def test_the_final_labels_download_as_a_bare_table_with_every_row(site):
     assert len(lines.text.splitlines()) == sheet.max_row - 1 == listed["total"] > 50
     assert lines.headers["content-disposition"].endswith('tickets-run-1-export.jsonl"')
     assert site.client.get("/api/projects/tickets/errors.parquet").status_code == 422
+
+
+def test_the_page_offers_conll_only_for_spans(site):
+    site.complete(rows_project())
+    site.complete(spans_project())
+
+    rows, spans = (
+        site.client.get(f"/projects/{id_}?tab=export").text for id_ in ("tickets", "news")
+    )
+
+    assert "/export.parquet" in rows
+    assert "/export.conll" not in rows
+    assert "/export.conll" in spans
