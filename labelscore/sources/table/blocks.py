@@ -190,12 +190,12 @@ def _read(table: Table, column: AnswerColumn, options: Options) -> Answers:
     classes = list(column.probabilities.values())
     if len(classes) == 1:
         cells, rows = table[column.name].coded
-        if (lists := as_matrix(cells)) is None:
+        if (matrix := as_matrix(cells)) is None:
             raise InputError(
                 f"some cells of {quote(column.name)} are not lists of as many probabilities as "
                 "the others. Give each one number for each class."
             )
-        return likeliest(lists[rows], None)
+        return likeliest(matrix[rows], None)
     matrix = np.array([table[name].numbers() for name in column.probabilities]).T
     if column.is_derived:
         return likeliest(matrix, classes)
