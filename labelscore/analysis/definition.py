@@ -12,8 +12,7 @@ from labelscore.models.findings import AnalysisResult
 from labelscore.models.results import Filters
 from labelscore.report import data
 from labelscore.report.context import conditions, title
-from labelscore.report.data import DataFile, DataTable
-from labelscore.report.formats import DataFormat, TableFormat
+from labelscore.report.data import DataFile, DataFormat, DataTable, TableFormat
 from labelscore.report.parts import Bullets, Paragraph, Report
 from labelscore.report.warnings import other_warnings, reading, urgent_warnings
 from labelscore.scoring.scored_run import ScoredRun

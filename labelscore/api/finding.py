@@ -10,6 +10,7 @@ from labelscore.errors import naming_keywords
 from labelscore.models.contract import Contract
 from labelscore.models.results import Filters
 from labelscore.report import formats
+from labelscore.report.data import DataFormat
 from labelscore.report.parts import Report, Table
 from labelscore.scoring.scored_run import ScoredRun
 
@@ -127,7 +128,7 @@ class Finding(Reported, Generic[Found]):
         return Finding(self._name, self._scored_run, self._filters, asked)
 
     @property
-    def _data_formats(self) -> tuple[formats.DataFormat, ...]:
+    def _data_formats(self) -> tuple[DataFormat, ...]:
         return catalog.load(self._name).data_formats
 
     @naming_keywords()

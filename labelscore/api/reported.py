@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from labelscore.report import formats
+from labelscore.report.data import DataFormat
 from labelscore.report.parts import Report
 from labelscore.sentences import in_python
 
@@ -56,7 +57,7 @@ class Reported(ABC):
         Example:
             >>> labelscore.score_answers(["a"], ["a"]).save("matrix.svg")  # doctest: +SKIP
         """
-        format_ = formats.choose_format(Path(path), data_formats=self._data_formats)
+        format_ = formats.choose_format(Path(path).suffix, data_formats=self._data_formats)
         Path(path).write_bytes(self._render(format_))
 
     def figures(self) -> list["Figure"]:
@@ -80,7 +81,7 @@ class Reported(ABC):
         """Write the report in a format."""
 
     @property
-    def _data_formats(self) -> tuple[formats.DataFormat, ...]:
+    def _data_formats(self) -> tuple[DataFormat, ...]:
         """The formats in which it is saved as a data file, and not as a report."""
         return ()
 

@@ -7,10 +7,10 @@ from collections.abc import Collection
 from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Literal, TypeGuard, get_args
 
 from labelscore.errors import InputError, quote
+from labelscore.report.data import DataFormat
 
 if TYPE_CHECKING:
     from labelscore.models.findings import Gate
@@ -20,9 +20,6 @@ if TYPE_CHECKING:
     from labelscore.report.scores import Overview
 
 Format = Literal["text", "json", "markdown", "csv", "xlsx", "html", "svg", "png"]
-# An analysis whose product is data writes these as bare tables, and the other formats as reports.
-TableFormat = Literal["csv", "xlsx", "parquet", "jsonl"]
-DataFormat = Literal[TableFormat, "conll"]
 AnyFormat = Literal[Format, DataFormat]
 
 # A file in one of these formats holds tables, so it lists far more items than people would read.
@@ -48,7 +45,7 @@ class UnknownEndingError(InputError):
 
 
 def choose_format(
-    path: PurePath | None, named: AnyFormat | None = None, data_formats: Collection[str] = ()
+    ending: str, named: AnyFormat | None = None, data_formats: Collection[str] = ()
 ) -> AnyFormat:
     """Return the format that is named, or else the one of the file's ending, or else text.
 
@@ -57,7 +54,7 @@ def choose_format(
     Raises:
         InputError: The ending is unknown, or the format needs a library that is not installed.
     """
-    ending = path.suffix.lower() if path else ""
+    ending = ending.lower()
     known = {key: one for key, one in _ENDINGS.items() if one in (*get_args(Format), *data_formats)}
     if not named and ending and ending not in known:
         raise UnknownEndingError(

@@ -14,7 +14,8 @@ import typer
 from labelscore.errors import InputError, printable, quote
 from labelscore.options import GATE_OPTIONS, OPTIONS
 from labelscore.report import formats
-from labelscore.report.formats import DataFormat, Format
+from labelscore.report.data import DataFormat
+from labelscore.report.formats import Format
 from worker.terminal.output import check_folder, write_output
 
 if TYPE_CHECKING:
@@ -42,7 +43,8 @@ class OutputFlags:
 
     def __post_init__(self) -> None:
         try:
-            self.chosen_format = formats.choose_format(self.output, self.format, self.data_formats)
+            ending = self.output.suffix if self.output else ""
+            self.chosen_format = formats.choose_format(ending, self.format, self.data_formats)
         except formats.UnknownEndingError as error:
             raise InputError(f"{error} Or name the format with --format.") from None
         check_folder(self.output)

@@ -13,7 +13,7 @@ from labelscore.analysis.overview import overview
 from labelscore.models.findings import Gate
 from labelscore.models.results import Filters
 from labelscore.report import formats
-from labelscore.report.formats import DataFormat
+from labelscore.report.data import DataFormat
 from labelscore.report.headline import Layout
 from labelscore.report.parts import Examples, Report, Table
 from labelscore.report.warnings import is_filtered

@@ -7,9 +7,11 @@ has a module here, which is imported only when it is asked for.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from labelscore.report.formats import TableFormat
+# An analysis whose product is data writes these as bare tables, and the other formats as reports.
+TableFormat = Literal["csv", "xlsx", "parquet", "jsonl"]
+DataFormat = Literal[TableFormat, "conll"]
 
 
 class Menu(NamedTuple):
