@@ -66,7 +66,7 @@ def test_a_crowd_leads_with_who_is_clearly_weak_and_is_listed_only_on_request(si
     for path in ("/projects/p", "/projects/p?tab=labelers"):
         page.goto(path)
         expect(named_table(page, "worse")).to_be_visible()
-        assert table(named_table(page, "worse")) == [["weak", "65.0%", "200"]]
+        assert table(named_table(page, "worse")) == [["weak", "65.0%", "65.0%", "200"]]
         assert "lucky" not in page.locator("main").inner_text()
     page.get_by_role("link", name="Rank all 27 labelers").click()
     expect(page.locator("#ranking tbody tr")).to_have_count(27)
