@@ -14,7 +14,7 @@ def ask_until(monkeypatch, option, choices=CHOICES):
     count = Scorer.count
 
     def asking(scorer, block):
-        if getattr(scorer._options, option) == getattr(Options(), option):
+        if getattr(scorer.options, option) == getattr(Options(), option):
             raise InputError(QUESTION, choices)
         return count(scorer, block)
 

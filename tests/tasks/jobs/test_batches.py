@@ -508,3 +508,12 @@ def test_the_batches_of_a_folder_keep_their_names_where_no_text_is_stored(on_sql
     send_all(desk, save_weeks(desk.root, weeks=[10]))
 
     assert [one.value for one in result(desk).by_slice] == ["week1", "week2", "week10"]
+
+
+def test_a_batch_may_be_empty(on_sqlite):
+    desk = on_sqlite
+    paths = [save_native(desk.root / "none.json", []), *save_weeks(desk.root, "native", weeks=[1])]
+
+    send_all(desk, paths)
+
+    assert figures(result(desk)) == locally(paths)
