@@ -10,6 +10,7 @@ from labelscore.report.columns import CLASS, LABELER, metric_column
 from labelscore.report.parts import (
     Bullets,
     Headline,
+    Line,
     Link,
     Paragraph,
     Part,
@@ -66,8 +67,9 @@ def leading_section(found: Estimates) -> Section:
         parts.append(replace(_labelers(found), only_for="people"))
     elif found.main.value is not None:
         parts.append(_headline(found))
-    notes = [*found.notes, "`labelscore estimate` gives each class."]
-    parts.append(Bullets("", list(map(Sentence, notes)), "note"))
+    *notes, last = map(Sentence, found.notes)
+    hinted = Line(last, hint="`labelscore estimate` gives each class.")
+    parts.append(Bullets("", [*notes, hinted], "note"))
     return Section("estimates", "Estimated on all the items", parts, {"By class": Link("estimate")})
 
 

@@ -96,7 +96,8 @@ def _floors(sizes: Ints, cell: Ints, total: int) -> Floats:
         share = sizes / np.bincount(cell, sizes)[cell]
         floors = np.maximum(floors, is_rare * each * share)
     floors = np.minimum(floors, sizes)
-    return floors * min(1.0, total / float(floors.sum()))
+    affordable: Floats = floors * min(1.0, total / float(floors.sum()))
+    return affordable
 
 
 def _fill(weights: Floats, least: Floats, most: Ints, total: int) -> Floats:

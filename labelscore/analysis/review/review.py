@@ -84,7 +84,7 @@ def selected_questions(scored_run: ScoredRun, selection: Selection) -> list[int]
     if selection.targets:
         raise InputError(
             f"{NOT_FOR_SPANS} Review whole documents that are chosen at random, and score those "
-            "with --intervals."
+            "with intervals."
         )
     raise InputError("The project has no question that can be scored.")
 

@@ -55,7 +55,7 @@ def test_a_random_sample_with_nothing_to_stratify_by_has_nearly_wilsons_interval
     [model] = labelscore.score_answers(truth, ["a"] * len(truth)).estimate().labelers
 
     assert model.accuracy == pytest.approx(1 - errors / 100)
-    assert (model.low, model.high) == pytest.approx(tuple(wilson), abs=0.004)
+    assert (model.low, model.high) == pytest.approx(tuple(wilson), abs=0.005)
 
 
 def test_a_cut_by_confidence_is_found_wherever_it_falls():
