@@ -90,7 +90,7 @@ def test_a_result_is_told_with_its_scores_ranking_gate_and_link(store, receiver,
     assert [each["id"] for each in told["ranking"]] == ["ann@example.org", "model"]
     assert message["title"] == "Tickets is scored, and failed its gate"
     headline, gate, _, first, second, last = message["message"].splitlines()
-    assert headline.startswith("F1 0.")
+    assert headline.startswith("Supported F1 0.824, with precision 1.000 and recall 0.700.")
     assert "Accuracy 0.700" in headline
     assert gate.startswith("Gate failed for")
     assert (first, second, last) == ("1. ann@example.org: 0.947", "2. model: 0.667", link)
