@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelscore.labels.arrays import Ints, Mask, Picks, narrow_range, starts_of
+from labelscore.labels.arrays import Ints, Mask, Picks, look_up, narrow_range, starts_of
 from labelscore.labels.block import REVIEWER, Block, Spans
 from labelscore.labels.characters import Characters
 from labelscore.labels.warnings import Decision, Warnings
@@ -94,7 +94,7 @@ class BlockLayout:
         hashes = labeler_hashes(self.block.labelers)
         if self.slices:
             return hashes.repeat(self.slices.size)
-        return hashes.take(self.block.version_labeler[self.compared])
+        return look_up(hashes, self.block.version_labeler[self.compared])
 
     def count_documents(self, weights: Ints, versions: Mask | None = None) -> tuple[Ints, Ints]:
         """Add up the weights of whole documents: those reviewed, and those given, by group.

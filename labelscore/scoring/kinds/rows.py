@@ -156,7 +156,8 @@ class RowTarget(Target):
         is_counted = self._is_counted(truth, predicted)
         keep = slice(None) if is_counted.all() else is_counted
         row, group = layout.rows.paired_rows()[keep], layout.rows.pair_groups[keep]
-        hashes, team = find_teams(row, look_up(layout.group_hashes, group), int(layout.block.rows.sum()))
+        members = look_up(layout.group_hashes, group)
+        hashes, team = find_teams(row, members, int(layout.block.rows.sum()))
         labels = group, truth[keep], predicted[keep]
         return count_teams(hashes, team[row], labels, layout.groups, classes)
 
