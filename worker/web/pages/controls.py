@@ -21,6 +21,11 @@ _FILTERS = {
     "no_worse_than": "the gate's baseline",
     "margin": "the gate's margin",
 }
+# The tab and the title of the step that does what a command does.
+_REVIEW_STEPS = {
+    "`labelscore sample`": ("sample", "Choose rows"),
+    "`labelscore estimate`": ("estimate", "Read the estimate"),
+}
 # The Options tab has no control for these, which come with a file.
 UPLOAD_ONLY = ("name", "version", "truth", "agreement", "predictions")
 _LONGEST_VALUE = 40
@@ -61,6 +66,10 @@ def prose(message: str, is_about_upload: bool = False) -> Markup:
         return Markup('<a href="{}#{}" title="On the Options tab">{}</a>').format(tab, name, label)
 
     def drawn(part: Part) -> str:
+        if isinstance(part, Command) and place.has_tabs and part in _REVIEW_STEPS:
+            tab, title = _REVIEW_STEPS[part]
+            step = Address(project_path(place.project_id or "")).but(tab=tab)
+            return Markup('<a href="{}" title="On the Review tab">“{}”</a>').format(step, title)
         if isinstance(part, Command):
             return Markup("<code>{}</code>").format(part.strip("`"))
         if isinstance(part, str):

@@ -152,11 +152,11 @@ def _check(draft: Draft, runner: Runner, previewer: Previewer, timeout: float) -
         for file, asked in draft.requests().items():
             read = runner.result_soon(previewer.preview(asked), timeout)
             checked.previews |= _by_file(draft, file, read)
-        checked.may_be_unreviewed = any(
-            not runner.result_soon(previewer.preview(asked), timeout).problem
-            for file, asked in draft.as_unreviewed().items()
-            if checked.previews[file].problem
-        )
+        for file, asked in draft.as_unreviewed().items():
+            if checked.previews[file].problem:
+                read = runner.result_soon(previewer.preview(asked), timeout)
+                # If labels were compared, it has a reviewer, and the problem is another.
+                checked.may_be_unreviewed = not (read.problem or read.labels)
         # A project's name can still be refused.
         for body in draft.events():
             parse_event(body)
