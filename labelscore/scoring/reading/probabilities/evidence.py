@@ -19,14 +19,18 @@ _NUMBER = re.compile(r"\s*([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?)\s*
 def numbers_by_code(values: list[str]) -> Floats:
     """The number that each of a block's codes stands for, or NaN. `85%` is 0.85."""
     try:
-        numbers = np.array(values, np.float64)
+        numbers = np.fromiter(map(float, values), np.float64, len(values))
     except ValueError:
         numbers = np.array(list(map(_as_number, values)), np.float64)
     return np.append([np.nan] * FIRST_VALUE, np.where(np.isfinite(numbers), numbers, np.nan))
 
 
 def _as_number(value: str) -> float | None:
-    if not (found := _NUMBER.fullmatch(value)):
+    try:
+        return float(value)
+    except ValueError:
+        found = _NUMBER.fullmatch(value)
+    if not found:
         return None
     number = float(found[1].replace(",", "."))
     return number / 100 if found[2] else number
