@@ -57,6 +57,8 @@ class Draw:
         self._selection = scored_run.selector.select(filters)
         self._questions = selected_questions(scored_run, self._selection)
         self._review = review = Review(scored_run, self._selection)
+        if not review.project.questions:
+            raise InputError("The project has no rows to choose from.")
         asked = [review.project.questions[at] for at in self._questions]
         answered = review.project.selected & np.array(
             [one.answered_rows(self._selection.labelers) for one in asked]
