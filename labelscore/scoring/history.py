@@ -1,6 +1,6 @@
 """The versions of a run's models. Only a stored project has them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -64,6 +64,8 @@ class History(NamedTuple):
     load: Callable[[Sequence[Version]], "ScoredRun"]
     # Finds how a version fared against its baseline when it was sent, if that was stored.
     stored_test: Callable[[Version], "BaselineTest | None"]
+    # The models whose newest predictions are for one batch, and so are no version.
+    by_batch: Collection[str] = ()
 
 
 def why_no_version(name: str, versions: Sequence[Version]) -> str | None:

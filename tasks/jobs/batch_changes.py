@@ -3,7 +3,6 @@
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import PurePosixPath
-from typing import Any
 from urllib.parse import unquote
 
 from labelscore import limits
@@ -16,7 +15,7 @@ from tasks.jobs.batch_source import as_batch, compare_batches, need_their_batch,
 from tasks.jobs.context import JobContext
 from tasks.jobs.inputs import Inputs
 from tasks.jobs.new_run import SourceLabels, newest
-from tasks.jobs.options import COUNTING, DESCRIBING
+from tasks.jobs.options import COUNTING, DESCRIBING, laid_over
 from tasks.jobs.replaced_items import replacement_warning
 from tasks.store.batch_labels import StoredBatch, StoredBatches, stored_batches
 from tasks.store.batches import Completion, SentBatch
@@ -26,8 +25,6 @@ from tasks.store.snapshots import ProjectSnapshot
 
 # These say how one batch is read or joined. The other options hold for the whole project.
 OF_ONE_BATCH = {"batch", "replace_batches", "repeated_items", "truth", "join", "id_offset"}
-# What earlier batches said in these stays true beside what a later one says.
-_ADDED_UP = {"map", "missing", "ignore_class", "model", "person"}
 
 
 def batch_name(completion: Completion) -> str:
@@ -174,13 +171,7 @@ def _with_later_options(project: Completion, own: Completion) -> tuple[Completio
     given = own.options.model_dump(exclude_defaults=True)
     older, newer = (before, given) if own.order > project.order else (given, before)
     kept = COUNTING | DESCRIBING | {"agreement"}
-    merged = {name: value for name, value in older.items() if name in kept} | newer
-    for name in _ADDED_UP & older.keys() & newer.keys():
-        merged[name] = _added_up(older[name], newer[name])
+    merged = laid_over({name: value for name, value in older.items() if name in kept}, newer)
     changed = {n: merged[n] for n in sorted(COUNTING & merged.keys()) if merged[n] != before.get(n)}
     note = f"These options now hold for every batch: {as_flags(changed)}." if changed else None
     return max(project, own, key=lambda one: one.order)._replace(options=Options(**merged)), note
-
-
-def _added_up(older: Any, newer: Any) -> Any:
-    return older | newer if isinstance(older, dict) else list(dict.fromkeys([*older, *newer]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -10,8 +10,9 @@ from labelscore.errors import PredictionsError
 from labelscore.labels.batches.repeats import Repeats
 from labelscore.labels.joining.predictions import Predictions
 from labelscore.models.options import Options
+from labelscore.options import GATE_OPTIONS
 from labelscore.sources.batches import compare
-from tasks.jobs.options import COUNTING, overlaid
+from tasks.jobs.options import ADDED_UP, COUNTING, KEPT_WITH_PREDICTIONS, laid_over, overlaid
 from tasks.store import codec
 from tasks.store.batch_labels import (
     BatchPredictions,
@@ -24,6 +25,9 @@ from tasks.store.batch_labels import (
 )
 from tasks.store.batches import SentBatch
 from tasks.store.labels import JOINING, Labels, StoredSource, Submission
+
+# These act on all the labels of a model, whichever of its files they came in.
+_READ_AS_ONE = (KEPT_WITH_PREDICTIONS | {"model"}) - {*JOINING, *GATE_OPTIONS, "version"}
 
 
 class BatchedSource(NamedTuple):
@@ -108,7 +112,24 @@ def with_predictions(
             used.append(one)
     # The batches now hold these labels. The submissions still say how a model's labels are read.
     held = [replace(one, has_labels=False) for one in used if one.labeler not in with_labels]
-    return BatchedSource(source_of(stored, load), [*whole, *held], misfits)
+    joined = [_with_options_of(one, used) for one in [*whole, *held]]
+    return BatchedSource(source_of(stored, load), joined, misfits)
+
+
+def _with_options_of(submission: Submission, for_batches: Sequence[Submission]) -> Submission:
+    """Add the options of a model's predictions for each batch, since its labels are read as one.
+
+    Later ones change only the options that they give, and the gate is that of the newest.
+    """
+    own = [one for one in for_batches if one.labeler == submission.labeler]
+    merged: dict[str, Any] = {}
+    for one in sorted([submission, *own], key=lambda one: one.order):
+        # A new version starts afresh, but a batch's classes may be left on the items that it lacks.
+        is_outdated = submission.batch is None and one.order < submission.order
+        names = ADDED_UP if is_outdated else _READ_AS_ONE
+        merged = laid_over(merged, one.options.model_dump(include=names, exclude_defaults=True))
+        merged |= one.options.model_dump(include=set(GATE_OPTIONS))
+    return replace(submission, options=submission.options.model_copy(update=merged))
 
 
 def need_their_batch(predictions: Predictions, repeats: Repeats) -> bool:

@@ -183,6 +183,7 @@ class RunMaker:
             partial(versions_of, submissions, basis.predictions),
             partial(self._with_versions, source, basis, scored_run),
             partial(self._labels.stored_test, self._project.id),
+            source.stored.models_by_batch,
         )
         with self._timing("store"):
             encoded_counts = codec.encode(scored_run.counts)

@@ -1,7 +1,7 @@
 """Which options of which events go into a run."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from labelscore.models.options import Options
 from labelscore.options import GATE_OPTIONS, OPTIONS
@@ -22,6 +22,8 @@ KEPT_WITH_PREDICTIONS = {
 KEPT_WITH_COMPLETION = {"version", "no_worse_than"}
 # An agent's positive class is also the project's, in its own run and wherever that names none.
 FOR_ONE_RUN = COUNTING - KEPT_WITH_PREDICTIONS | {"positive"}
+# What earlier batches said in these stays true beside what a later one says.
+ADDED_UP = {"map", "missing", "ignore_class", "model", "person"}
 
 _READING = Options.model_fields.keys() - COUNTING - DESCRIBING
 
@@ -69,3 +71,12 @@ def agents_among(chosen: Mapping[str, Submission]) -> dict[str, Options]:
 def overlaid(options: Options, other: Options, names: set[str]) -> Options:
     """Override `options` with those of `names` that are set in `other`."""
     return options.model_copy(update=other.model_dump(include=names, exclude_defaults=True))
+
+
+def laid_over(older: dict[str, Any], newer: dict[str, Any]) -> dict[str, Any]:
+    """The options of an earlier batch, with those of a later one in their place or added."""
+    merged = older | newer
+    for name in ADDED_UP & older.keys() & newer.keys():
+        old, new = older[name], newer[name]
+        merged[name] = old | new if isinstance(old, dict) else list(dict.fromkeys([*old, *new]))
+    return merged

@@ -73,6 +73,12 @@ class StoredSource:
         """The jobs that read its blocks."""
         return {self.job_id, *(batch.job_id for batch in stored_batches(self.batches))}
 
+    @property
+    def models_by_batch(self) -> list[str]:
+        """The models whose newest predictions are for one of its batches."""
+        given = (one for batch in stored_batches(self.batches) for one in batch.predictions.items())
+        return sorted({labeler for labeler, own in given if own.is_newest})
+
 
 @dataclass(frozen=True)
 class Submission:

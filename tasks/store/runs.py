@@ -128,6 +128,7 @@ class Runs:
             return self._read(run_id, [*(dict(versions) | {one.id: one for one in more}).items()])
 
         kept = partial(self._versions.kept, row.project_id, row.predictions)
+        stored_test = partial(self._labels.stored_test, row.project_id)
         if versions:
             # The run's own warnings stay. Counted again, they would hold a model once a version.
             warnings = counts.warnings
@@ -143,5 +144,5 @@ class Runs:
             counts=counts,
             load_block=load_block,
             labels_id=None if source.batches else source.job_id,
-            history=History(kept, with_versions, partial(self._labels.stored_test, row.project_id)),
+            history=History(kept, with_versions, stored_test, source.models_by_batch),
         )

@@ -109,6 +109,14 @@ def _find_baselines(
         return _Baseline(chain.baseline.id, chain) if chain.baseline else None
 
     names = scored_run.selector.labelers
+    for model in scored_run.history.by_batch if scored_run.history else ():
+        is_own = asked.casefold() == PREVIOUS and any(one.id == model for one in labelers)
+        if names.find(asked) is None and (is_own or asked == f"{model}@{PREVIOUS}"):
+            raise InputError(
+                f"The newest predictions of {quote(model)} are for one batch, so they are no "
+                "version and have no previous one. Send its predictions for all the batches in one "
+                "file, with no --batch, or gate these with --fail-under."
+            )
     if names.find(asked) is None and asked.casefold() == PREVIOUS:
         own = {one.id: last_to_pass(earlier_versions(versions, one.id)) for one in labelers}
         if not any(own.values()):

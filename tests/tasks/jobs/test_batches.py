@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 import labelscore
+from labelscore.analysis.verdicts.gate import apply_gate
 from labelscore.errors import InputError
 from labelscore.models.results import Filters
 from schemas.events import ProjectCompleted
@@ -429,16 +430,41 @@ def test_probabilities_that_come_with_each_batch_score_as_one_file_of_them(on_sq
     assert figures(result(desk)) == locally(tables, predictions=together, threshold=0.7)
 
 
-def test_a_baseline_is_not_passed_in_silence_by_predictions_for_one_batch(on_sqlite):
-    desk = on_sqlite
-    table, given = without_model(desk, 10)
-    send(desk, table)
-    for file in (predictions_for(desk, "right.csv", items(10), "reviewer"), given["model"]):
-        desk.agent("model", file.name, options={"batch": "week10", "no_worse_than": "previous"})
-        desk.drain()
+def report(desk, rows, column="model", **options):
+    job = desk.agent("model", predictions_for(desk, "m.csv", rows, column).name, options=options)
+    desk.drain()
+    assert desk.job(job).state == "done", desk.job(job).error
+    return desk.store.runs.summary("p").gate
 
-    gate = desk.store.runs.summary("p").gate
-    assert not gate.passed, gate
+
+@pytest.mark.parametrize("versions", [0, 2])
+def test_a_gate_is_not_passed_in_silence_by_predictions_for_one_batch(on_sqlite, versions):
+    desk = on_sqlite
+    send_all(desk, [without_model(desk, week)[0] for week in (1, 10)])
+    for _ in range(versions):
+        report(desk, items(1), "reviewer", fail_under="coverage=0.1")
+
+    thresholds = ["accuracy=0.9", "coverage=0.1"]
+    assert not report(desk, items(10), batch="week10", fail_under=thresholds).passed
+    gate = report(desk, items(10), batch="week10", no_worse_than="previous")
+    assert not gate.passed
+    assert "are for one batch" in gate.shortfalls[0].message
+    run = desk.store.runs.load("p")
+    for baseline in ("previous", "model@previous"):
+        with pytest.raises(InputError, match="are for one batch"):
+            apply_gate(run, Filters(labeler=["model"]), {}, no_worse_than=baseline)
+
+
+@pytest.mark.parametrize("first", [None, "week1"])
+def test_the_options_of_a_models_predictions_for_each_batch_add_up(on_sqlite, first):
+    desk = on_sqlite
+    send_all(desk, [without_model(desk, week)[0] for week in (1, 10)])
+    for week, batch in ((1, first), (10, "week10")):
+        rows = [row | {"model": f"{row['reviewer']}_{week}"} for row in items(week)]
+        report(desk, rows, batch=batch, map={row["model"]: row["reviewer"] for row in rows})
+
+    scores = result(desk, labeler=["model"]).scores
+    assert scores.correct == scores.total == len(items(1)) + len(items(10))
 
 
 @pytest.mark.parametrize("format_", ["table", "no ids", "native"])
