@@ -17,6 +17,7 @@ from labelscore.scoring.counts import Counts
 from labelscore.scoring.scorer import Scorer
 from schemas.corrections import CorrectionState
 from tasks.jobs.context import JobContext
+from tasks.jobs.fingerprints import Fingerprints
 from tasks.jobs.reading import fetching
 from tasks.store.corrections import KeptCorrection
 from tasks.store.snapshots import Assignment
@@ -81,15 +82,14 @@ def merge_with_corrections(
     if not (stored or edits.added or edits.withdrawn):
         return Corrected(scorer.merge(blocks))
     corrector = Corrector(scorer, blocks, read_block, kept_id)
-    book = _Book(corrector, scorer, stored)
+    book = _Book(corrector, scorer, stored, Fingerprints(blocks, read_block))
     notes = []
     if edits.withdrawn:
         notes.append(f"Withdrew {counted(book.withdraw(edits.withdrawn), 'correction')}.")
     book.place_stored(is_new_source=is_new_source)
     if edits.added:
         added = corrector.resolver.resolve(edits.added, book.applied)
-        book.add(added, edits)
-        notes.append(summarise(one.outcome for one in book.rows[len(stored) :]))
+        notes.append(summarise([book.add(one, edits) for one in added]))
     placed = [one.placed for _, one in book.applied.values()]
     counts = corrector.merge(placed) if placed else corrector.uncorrected
     for kind, state in ((OVERRULED, "overruled"), (ITEM_GONE, "item_gone")):
@@ -103,8 +103,13 @@ class _Book:
     """The project's corrections, as one run leaves them."""
 
     def __init__(
-        self, corrector: Corrector, scorer: Scorer, stored: Sequence[KeptCorrection]
+        self,
+        corrector: Corrector,
+        scorer: Scorer,
+        stored: Sequence[KeptCorrection],
+        fingerprints: Fingerprints,
     ) -> None:
+        self._fingerprints = fingerprints
         self._resolver = corrector.resolver
         self._batches = scorer.header.batches
         self._documents = set(corrector.resolver.counts.documents)
@@ -125,14 +130,21 @@ class _Book:
         """Apply each stored correction whose item is still there, unless its label has changed."""
         standing = [at for at, one in enumerate(self.rows) if one.state != "withdrawn"]
         sought = [(at, wanted) for at in standing if (wanted := self._wanted(self.rows[at]))]
+        # The rows of a stored source stay in place, even if its batches get other predictions.
+        unmoved = {at for at in standing if not is_new_source and self.rows[at].state == "applied"}
         for at in standing:
             self._set(at, "item_gone")
         found = self._resolver.finder.find([wanted for _, wanted in sought])
         for (at, wanted), items in zip(sought, found, strict=True):
             row = self.rows[at]
-            if len(items) != 1 or not _is_same_item(row, wanted, items[0]):
+            if len(items) != 1 or not _is_same_batch(row, wanted, items[0]):
                 continue
             [item] = items
+            is_span = row.span_start is not None
+            fingerprint = self._fingerprints.of(item, row.question, is_span=is_span)
+            if fingerprint != row.fingerprint and at not in unmoved:
+                continue
+            row = self.rows[at] = row._replace(fingerprint=fingerprint)
             if is_new_source and self._is_overruled(row, wanted, item):
                 self._set(at, "overruled")
                 continue
@@ -146,34 +158,39 @@ class _Book:
                 self._set(at, "item_gone")
                 del self.applied[key]
 
-    def add(self, added: list[Resolved], edits: Edits) -> None:
-        """Add a job's corrections."""
-        for one in added:
-            placed, item = one.placed, one.item
-            row = KeptCorrection(
-                number=0,
-                job_id=edits.job_id,
-                created_at=edits.made_at,
-                state="applied",
-                question=placed.target,
-                document=placed.document,
-                item_id=one.id,
-                batch=item.batch,
-                span_start=placed.start if placed.is_span else None,
-                span_end=placed.end if placed.is_span else None,
-                fingerprint=item.fingerprint,
-                label=placed.value,
-                source_label=None if self._is_vote else item.label or "",
-                old_name=one.old,
-                new_name=one.new,
-                outcome=placed.outcome,
-            )
-            earlier = self.applied.get(placed.key)
+    def add(self, one: Resolved, edits: Edits) -> Outcome:
+        """Add one of a job's corrections, and say what it does."""
+        placed, item = one.placed, one.item
+        row = KeptCorrection(
+            number=0,
+            job_id=edits.job_id,
+            created_at=edits.made_at,
+            state="applied",
+            question=placed.target,
+            document=placed.document,
+            item_id=one.id,
+            batch=item.batch,
+            span_start=placed.start if placed.is_span else None,
+            span_end=placed.end if placed.is_span else None,
+            fingerprint=self._fingerprints.of(item, placed.target, is_span=placed.is_span),
+            label=placed.value,
+            source_label=None if self._is_vote else item.label or "",
+            old_name=one.old,
+            new_name=one.new,
+            outcome=placed.outcome,
+        )
+        if earlier := self.applied.get(placed.key):
+            at, kept = earlier[0], self.rows[earlier[0]]
             # A sample that is sent again, with more of it filled in, is still the first review.
-            if earlier and not (edits.added and edits.added.is_review):
+            if not (edits.added and edits.added.is_review):
                 row = row._replace(old_name=earlier[1].new, outcome=_outcome(earlier[1], one))
-            self.rows.append(row)
-            self._apply(len(self.rows) - 1, one)
+            # To confirm a first review is a decision of its own. Any other repeat keeps its number.
+            if one.new == earlier[1].new and (kept.outcome != "added" or row.outcome == "added"):
+                self.rows[at] = kept._replace(created_at=max(kept.created_at, edits.made_at))
+                return "confirmed"
+        self.rows.append(row)
+        self._apply(len(self.rows) - 1, one)
+        return row.outcome
 
     def _apply(self, at: int, resolved: Resolved) -> None:
         """Apply a correction. Of two for one label, the one that was made later holds."""
@@ -232,9 +249,6 @@ def _outcome(earlier: Resolved, later: Resolved) -> Outcome:
     return "changed"
 
 
-def _is_same_item(row: KeptCorrection, wanted: Wanted, item: Found) -> bool:
-    """Whether a row's number, or a span's position, still stands for what it did."""
-    is_renamed = wanted.document != row.document
-    if is_renamed and row.batch and item.batch != row.batch:
-        return False
-    return item.fingerprint == row.fingerprint
+def _is_same_batch(row: KeptCorrection, wanted: Wanted, item: Found) -> bool:
+    """Whether a document that goes by another id now is still of the correction's batch."""
+    return wanted.document == row.document or not row.batch or item.batch == row.batch

@@ -1,5 +1,8 @@
 """Running a claimed job to the end of its attempt."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from labelscore.choices import Choice
 from labelscore.errors import InputError, OutageError
 from schemas.events import (
@@ -29,6 +32,7 @@ _OUT_OF_MEMORY = (
     "The worker ran out of memory. Give it more, lower its concurrency, or send the project as "
     "JSON Lines, which is read in parts."
 )
+_NOT_REVIEWED = Choice("Nothing is reviewed yet, and a sample will be", {"agreement": True})
 
 
 def run_job(store: Store, settings: Settings, claim: Claim) -> AttemptResult:
@@ -63,7 +67,8 @@ def _handle_event(context: JobContext) -> AttemptResult:
         return start_over(context)
     match job.event:
         case ProjectCompleted() as event:
-            return handle_project_completed(context, job, event, snapshot)
+            with _offering_no_reviewer():
+                return handle_project_completed(context, job, event, snapshot)
         case ProjectCorrected() as event:
             return handle_project_corrected(context, job, event, snapshot)
         case ProjectReopened():
@@ -72,3 +77,14 @@ def _handle_event(context: JobContext) -> AttemptResult:
             return handle_agent_finished(context, job, event, snapshot)
         case RescoreRequested() as event:
             return handle_rescore(context, job, event, snapshot)
+
+
+@contextmanager
+def _offering_no_reviewer() -> Iterator[None]:
+    """Where a lone labeler is offered as the reviewer, offer too that there is none yet."""
+    try:
+        yield
+    except InputError as error:
+        if [name for one in error.choices for name in one.options].count("reviewer") == 1:
+            error.choices = [*error.choices, _NOT_REVIEWED]
+        raise

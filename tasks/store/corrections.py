@@ -45,6 +45,7 @@ _IS_IN_RESERVE = (corrections.c.state == "replaced") & (corrections.c.outcome ==
 _STANDING = _ALL.where(corrections.c.state.in_(["applied", "item_gone"]) | _IS_IN_RESERVE)
 _LAST_NUMBER = select(func.coalesce(func.max(corrections.c.number), 0)).where(_OF_PROJECT)
 _UPDATE = update(corrections).where(_OF_PROJECT, corrections.c.number == bindparam("which"))
+_CHANGING = ("state", "source_label", "fingerprint", "created_at")
 
 
 def standing_corrections(database: Database, project_id: str) -> list[KeptCorrection]:
@@ -59,7 +60,7 @@ def save_corrections(
     """Add the new corrections, and update the others. The project must be locked."""
     project = {"project": project_id}
     updates = [
-        project | {"which": one.number, "state": one.state, "source_label": one.source_label}
+        project | {"which": one.number} | {name: getattr(one, name) for name in _CHANGING}
         for one in changed
         if one.number
     ]

@@ -92,7 +92,7 @@ def notify(
     with open_channel(server) as channel:
         if reopened:
             event: Event = validated(ProjectReopened, ids)
-        elif withdraw or (checked.corrections and not (source or agent)):
+        elif withdraw or (checked.corrections and not source):
             if source or agent or predictions:
                 raise InputError("Corrections are withdrawn, or sent, apart from any predictions.")
             event = compose_correction(channel.locate, ids, withdraw or [], options)

@@ -158,6 +158,55 @@ def test_a_correction_does_not_move_to_another_row_or_other_words(desk):
     assert states(desk)[-1] == ("d1", "item_gone")
 
 
+@pytest.mark.parametrize("batch", [None, "first"])
+def test_a_row_with_no_id_and_no_stored_text_keeps_its_correction_only_in_place(desk, batch):
+    def send(rows, batch=batch):
+        (desk.root / "t.csv").write_text("\n".join(["text,reviewer,ann", *rows]))
+        complete(desk, "t.csv", options={"batch": batch})
+
+    rows = ["The first,a,a", "The second,a,a", "The third,b,a", "The fourth,b,b"]
+    desk.configure(store_text=False)
+    send(rows)
+    correct(desk, {"row 2": "b"})
+    (desk.root / "m.csv").write_text("prediction\na\nb\nb\nb\n")
+    desk.agent("model", "m.csv", options={"batch": batch})
+    desk.drain()
+    send(rows)
+    assert (states(desk), desk.right()) == ([("row 2", "applied")], {"ann": 2, "model": 2})
+
+    # The row that takes its place has the same labels.
+    send([*rows[1:], rows[0]])
+    desk.rescore()
+    desk.drain()
+    assert (states(desk), desk.right()["ann"]) == ([("row 2", "item_gone")], 3)
+    send(rows)
+    if batch:
+        send(["Another,b,a", "And one more,a,b"], "second")
+    assert states(desk) == [("row 2", "applied")]
+
+
+@pytest.mark.parametrize("column", ["answer", "reviewer"])
+def test_a_file_that_is_sent_again_adds_no_corrections(desk, column):
+    complete(desk, table(desk, "t.csv", {"b": ""}))
+    (desk.root / "c.csv").write_text(f"id,{column}\na,no\n" + "b,no\n" * (column == "reviewer"))
+    correct(desk, "c.csv")
+    first = [(one.number, one.old, one.outcome) for one in desk.store.corrections.page("p")]
+    assert correct(desk, "c.csv").note.startswith("Corrections: 0 labels changed, 0 added")
+
+    assert [(one.number, one.old, one.outcome) for one in desk.store.corrections.page("p")] == first
+    correct(desk, withdraw=[number for number, *_ in first])
+    assert wrong(desk) == []
+
+
+def test_a_lone_model_is_offered_to_go_without_a_reviewer(desk):
+    (desk.root / "t.csv").write_text("id,text,model\na,One,yes\nb,Two,no\nc,Three,no\n")
+    job = desk.complete("t.csv")
+    desk.drain()
+    complete(desk, "t.csv", options=desk.job(job).choices[-1].options)
+    correct(desk, {"a": "no", "b": "no"})
+    assert wrong(desk) == ["a"]
+
+
 def test_a_completion_may_bring_corrections_which_are_then_no_option(desk):
     file = desk.file([{"id": "a", "answer": "no"}])
     complete(desk, table(desk, "t.csv"), options={"corrections": file})
@@ -251,5 +300,5 @@ def test_a_first_review_can_be_doubted_and_comes_back_when_its_revision_is_withd
     note = correct(desk, {"a": review[0]["reviewer"], "b": ROWS["b"]}).note
     assert (note, suspects()) == ("Corrections: 1 label changed, 0 added and 1 confirmed.", [])
 
-    correct(desk, withdraw=[4, 5])
+    correct(desk, withdraw=[3, 4])
     assert suspects() == ["a", "b"]
