@@ -49,6 +49,13 @@ class InputError(Exception):
         return "\n".join([message, *map(printable, lines)])
 
 
+class NoReviewerError(InputError):
+    """The source has no ground truth at all, so it can be read for what needs none."""
+
+    def within(self, place: object) -> InputError:
+        return NoReviewerError(f"{place}: {self.message}", self.choices)
+
+
 class PredictionsError(InputError):
     """One labeler's predictions do not fit the project, which may be sound without them."""
 

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from labelscore.analysis.review.unreviewed import check_review
-from labelscore.errors import InputError
+from labelscore.errors import InputError, NoReviewerError
 from labelscore.labels.block import Block
 from labelscore.labels.joining.predictions import Predictions
 from labelscore.labels.warnings import Warnings
@@ -88,10 +88,9 @@ def open_with_predictions(
     with ExitStack() as stack:
         try:
             source = stack.enter_context(opening(options))
-        except InputError as error:
+        except NoReviewerError as error:
             # Corrections may be all the ground truth. A reviewer is sought first, as without them.
-            is_open = options.needs_reviewer and not options.reviewer
-            if not (corrections and is_open and not corrections.shows_truth):
+            if not corrections or corrections.shows_truth:
                 raise
             try:
                 source = stack.enter_context(opening(options.model_copy(update=_NO_REVIEWER)))

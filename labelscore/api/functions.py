@@ -13,7 +13,7 @@ from labelscore.api.arguments import (
     sort_keywords,
 )
 from labelscore.api.evaluation import Evaluation
-from labelscore.errors import naming_keywords
+from labelscore.errors import NoReviewerError, naming_keywords
 from labelscore.labels.joining.predictions import Predictions
 from labelscore.local import open_with_predictions, read_corrections, score_source
 from labelscore.models.corrections import Lines
@@ -65,11 +65,13 @@ def score(
     options, view, corrections = _sorted(keywords)
     predictions = named_predictions(predictions)
     check_joins(source, predictions, truth, options)
-    with open_with_predictions(source, predictions, options, truth, corrections) as (
-        opened,
-        loaded,
-    ):
-        return _evaluate(opened, options, view, corrections, loaded, processes)
+    opening = open_with_predictions(source, predictions, options, truth, corrections)
+    try:
+        with opening as (opened, loaded):
+            return _evaluate(opened, options, view, corrections, loaded, processes)
+    except NoReviewerError as error:
+        advice = "To call sample() or export() with no reviewer, give agreement=True."
+        raise NoReviewerError(f"{error.message} {advice}", error.choices) from None
 
 
 @naming_keywords()

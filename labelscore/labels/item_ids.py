@@ -15,8 +15,10 @@ from labelscore.labels.arrays import Ints, starts_of
 from labelscore.labels.block import Block
 from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.labels.joining.lookup import NOT_FOUND, Lookup, TextColumn
+from labelscore.labels.names import fold
 from labelscore.labels.texts import Texts
 
+_LEADING_ZEROS = re.compile(r"^0+(?=[0-9]+$)")
 _NUMBERED_ROW = re.compile(r"row ([0-9]{1,15})")
 
 
@@ -58,6 +60,11 @@ def find_rows(block: Block, ids: Sequence[str]) -> dict[str, list[RowAt]]:
         for id_, row in _matches(block, document, wanted, numbers):
             found.setdefault(id_, []).append(RowAt(document, row))
     return found
+
+
+def loosely(id_: str) -> str:
+    """An id without its letter case, and without the zeros that a spreadsheet drops."""
+    return _LEADING_ZEROS.sub("", fold(id_))
 
 
 def names_a_numbered_row(id_: str) -> bool:

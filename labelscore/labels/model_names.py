@@ -38,6 +38,11 @@ def names_a_summary(name: str) -> bool:
     return bool(_SUMMARY.fullmatch(plain_name(name))) and not may_be_a_model(name)
 
 
+def names_a_ruling(name: str) -> bool:
+    """Whether it names answers that somebody settled, as `final_label` does and `mean` does not."""
+    return names_a_summary(name) and bool(re.search("final|adjudicat|resolved", plain_name(name)))
+
+
 def names_truth(name: str) -> bool:
     """Whether it is a usual name of the ground truth, such as `gold` or `y_true`."""
     return bool(_TRUTH.fullmatch(plain_name(name)))

@@ -27,6 +27,11 @@ UNREVIEWED_ROWS = WarningKind(
     "unreviewed_rows",
     "Rows where a labeler's answer has no ground truth, and so is not counted: {count}.",
 )
+UNEVEN_REVIEW = WarningKind(
+    "uneven_review",
+    "The reviewed rows are not like the rest, so what is counted on them alone does not hold for "
+    "all the items. The estimate weighs them to give the whole.",
+)
 LOW_CONFIDENCE = WarningKind(
     "low_confidence",
     "Labels below --min-confidence, which are taken as not given: {count} ({share} of those with "

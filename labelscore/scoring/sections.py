@@ -9,6 +9,7 @@ import numpy as np
 
 from labelscore.labels.arrays import Floats
 from labelscore.models.metrics import Section, main_metric
+from labelscore.scoring.block_counter import UNEVEN_REVIEW
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.headline import Headline
 from labelscore.scoring.matrices import class_entries
@@ -182,7 +183,9 @@ def _against_pool(
 ) -> list[Fields]:
     """Compare each entry with the others of its slice, on the items that they share."""
     is_alone = len(counts.labelers) < 2 or not totals.by_team
-    if is_alone or not all(part.is_complete for part in totals.by_team.values()):
+    # A review of one model's doubtful rows would make it look worse than the rest.
+    is_uneven = counts.warnings.count(UNEVEN_REVIEW)
+    if is_alone or is_uneven or not all(part.is_complete for part in totals.by_team.values()):
         untested: Fields = {"versus_pool": "unclear", "shared": 0 if is_alone else None}
         return [untested | {"gap": None} if gaps else untested] * len(totals.labeler)
     metric = main_metric_of(targets, counts, list(totals.by_team))

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import structs
 
 from labelscore.choices import Choice
-from labelscore.errors import InputError, quote
+from labelscore.errors import InputError, NoReviewerError, quote
 from labelscore.labels.arrays import Ints, Mask, ints
 from labelscore.labels.batches import documents
 from labelscore.labels.batches.headers import merge_headers, under_header
@@ -24,7 +24,7 @@ from labelscore.labels.block import Block
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.options import Options
-from labelscore.sources.source import WITHOUT_REVIEWER, Source
+from labelscore.sources.source import Source
 
 REPEATED_ITEMS = Decision(
     "repeated_items",
@@ -177,8 +177,9 @@ def open_batch(
             labelers = {fold(id_) for block in source.read_blocks() for id_ in block.labelers}
             if labelers and (options.agreement or options.majority or labelers <= folded):
                 return source
-        choices = [_NOT_REVIEWED] if WITHOUT_REVIEWER in error.message else []
-        raise InputError(error.message, [*error.choices, *choices]) from None
+        if isinstance(error, NoReviewerError):
+            error.choices.append(_NOT_REVIEWED)
+        raise
     layout = source.header.table_layout
     if layout and layout.columns_are == "labelers" and not options.score_column:
         left = [name for name in [*layout.metadata, *layout.unused] if fold(name) in folded]

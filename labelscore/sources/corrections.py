@@ -38,6 +38,7 @@ _NAMES = {
     "end": ("end",),
     "truth_start": ("truth_start", "reviewer's_start"),
     "truth_end": ("truth_end", "reviewer's_end"),
+    "truth_edges": ("truth_edges", "reviewer's_edges"),
     "place": ("place",),
     "correction": ("correction",),
     "truth": ("truth", "reviewer's_label"),
@@ -47,6 +48,7 @@ _NAMES = {
 _ANSWER_NAMES = ("reviewer", "answer", "label", "gold", "truth", "ground_truth")
 _FOR_A_QUESTION = re.compile(r"(?:reviewer|correction)[ _:./-]+(.+)", re.IGNORECASE)
 _POSITIONS = ("start", "end", "truth_start", "truth_end")
+_EDGES = re.compile(r'at (\d+)-(\d+)(?: "(.*)")?')
 _EMPTY = (EMPTY_ANSWER, "(no span)")
 # A spreadsheet takes such an id for a number or a date, and saves it in another form.
 _ALTERED_ON_SAVING = re.compile(r"(?![1-9][0-9]{0,10}$)[0-9][0-9eE+.,:/ -]*")
@@ -181,6 +183,12 @@ class _Sheet:
         locate = _locator(table)
         for row in range(len(table)):
             cells = {role: _cell(texts[name][row]) for role, name in self.columns.items()}
+            if _has_edited_edges(cells):
+                raise InputError(
+                    f"{locate(row)}: 'truth_edges' differs from 'truth_start' and 'truth_end', and "
+                    "all three only record where the reviewer's span was. Put them back, and edit "
+                    "'start' and 'end' to move it."
+                )
             given = [(_cell(texts[name][row]), asked) for name, asked in self._answers.items()]
             if any(answer for answer, _ in given) or _may_be_edited(cells):
                 yield from _lines_of(locate(row), cells, given)
@@ -215,6 +223,20 @@ def _is_moved(cells: dict[str, str]) -> bool:
     """Whether a person has changed the edges of the reviewer's span."""
     start, end, truth_start, truth_end = (whole_number(cells.get(one, "")) for one in _POSITIONS)
     return bool(truth_start) and (start, end) != (truth_start, truth_end)
+
+
+def _has_edited_edges(cells: dict[str, str]) -> bool:
+    """Whether a person has changed the words that say where the reviewer's span is."""
+    if not (cells.get("truth_edges") and "truth_start" in cells):
+        return False
+    edges = tuple(whole_number(cells.get(one, "")) for one in ("truth_start", "truth_end"))
+    if not (found := _EDGES.fullmatch(cells["truth_edges"])) or found.group(1, 2) != edges:
+        return True
+    # A long text is cut, and several spaces are shown as one. Any other is as long as its span.
+    words, length = found[3], int(found[2]) - int(found[1])
+    if not words or words.endswith("…"):
+        return False
+    return len(words) > length or (len(words) < length and " " not in words)
 
 
 def _may_be_edited(cells: dict[str, str]) -> bool:

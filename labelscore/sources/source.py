@@ -12,7 +12,8 @@ from pathlib import Path
 from msgspec import structs
 
 from labelscore import limits
-from labelscore.errors import InputError, PredictionsError
+from labelscore.choices import Choice
+from labelscore.errors import InputError, NoReviewerError, PredictionsError
 from labelscore.labels.block import Block
 from labelscore.labels.build import build_block
 from labelscore.labels.document import Document
@@ -22,7 +23,7 @@ from labelscore.models.header import Header
 # How much of a source makes one block.
 BLOCK_BYTES = 2 * limits.MIB
 
-WITHOUT_REVIEWER = (
+_WITHOUT_REVIEWER = (
     "With no reviewer, `labelscore agreement` compares the labelers with each other, and "
     "--majority scores them against their vote."
 )
@@ -69,9 +70,9 @@ class Source:
         return map(self.read_block, range(self.blocks))
 
 
-def no_reviewer(problem: str, remedy: str) -> InputError:
+def no_reviewer(problem: str, remedy: str, choices: Iterable[Choice]) -> NoReviewerError:
     """Make the error for a source with no ground truth, with the ways to do without one."""
-    return InputError(f"{problem} {remedy} {WITHOUT_REVIEWER}")
+    return NoReviewerError(f"{problem} {remedy} {_WITHOUT_REVIEWER}", choices)
 
 
 def as_block(labels: Labels, warnings: Warnings, header: Header | None = None) -> Block:

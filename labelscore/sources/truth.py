@@ -6,12 +6,19 @@ from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
+from msgspec import structs
 
 from labelscore.errors import InputError, PredictionsError, quote_some
 from labelscore.labels.block import REVIEWER, Block
 from labelscore.labels.joining.predictions import Predictions
-from labelscore.labels.joining.reviews import as_filled_in, reviewed_rows, with_both_reviews
-from labelscore.labels.warnings import Warnings
+from labelscore.labels.joining.reviews import (
+    UNPLACED_REVIEW,
+    as_filled_in,
+    reviewed_rows,
+    with_both_reviews,
+    with_ids_of,
+)
+from labelscore.labels.warnings import Advice, Warnings
 from labelscore.models.options import Options
 from labelscore.sources.source import Source
 
@@ -30,7 +37,10 @@ def with_truth(
     is_partial = is_review and any(size > len(truth) for size in sizes)
     if is_review:
         skips = is_partial and options.blank != "empty"
-        truth = Predictions(truth.labeler, as_filled_in(truth.block, blanks_are_unreviewed=skips))
+        review = as_filled_in(truth.block, blanks_are_unreviewed=skips)
+        if is_partial and not options.id_offset:
+            review = with_ids_of(review, source.read_blocks)
+        truth = Predictions(truth.labeler, review)
     try:
         placed = truth.for_project(source.read_blocks(), options)
     except PredictionsError as error:
@@ -39,6 +49,10 @@ def with_truth(
     if is_partial:
         with _blaming(name):
             adds = _adds_to(source, placed, options)
+            unplaced = _count_answers(truth.block, options) - _count_placed(source, placed, options)
+        placed.block.warnings.add(
+            UNPLACED_REVIEW, max(unplaced, 0), advice=Advice(changes_conclusion=True)
+        )
         if not adds:
             with suppress(InputError):
                 if adds := _adds_to(reviewed := as_it_is(), placed, options):
@@ -73,6 +87,22 @@ def _adds_to(source: Source, review: Predictions, options: Options) -> bool:
             theirs += int(rows.sum())
             shared += int(np.count_nonzero(rows & before.get(key, False)))
     return bool(own) and 2 * shared <= theirs
+
+
+def _count_answers(review: Block, options: Options) -> int:
+    """How many answers a file of ground truth has."""
+    as_truth = structs.replace(
+        review, version_labeler=np.full(len(review.version_labeler), REVIEWER)
+    )
+    return sum(int(rows.sum()) for rows in reviewed_rows(as_truth, options).values())
+
+
+def _count_placed(source: Source, review: Predictions, options: Options) -> int:
+    """How many of a review's answers find their rows in the source."""
+    joined = (
+        review.join_as_reviewer(_unreviewed(one), source.header) for one in source.read_blocks()
+    )
+    return sum(int(rows.sum()) for one in joined for rows in reviewed_rows(one, options).values())
 
 
 def _unreviewed(block: Block) -> Block:

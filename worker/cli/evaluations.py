@@ -10,7 +10,7 @@ import typer
 
 from labelscore.addresses import scheme_of, shown_address
 from labelscore.choices import flag_name
-from labelscore.errors import InputError, printable, quote
+from labelscore.errors import InputError, NoReviewerError, printable, quote
 from worker.cli.admin import open_store
 from worker.cli.flags import parse_predictions
 from worker.cli.option_flags import VIEW_OPTIONS
@@ -61,12 +61,23 @@ def with_any_reviewer(
     """
     with ExitStack() as stack:
         scored_run = None
-        with suppress(InputError):
+        with suppress(NoReviewerError):
             reviewed = from_source(sources, predictions, options | {"agreement": False}, output)
             scored_run = stack.enter_context(reviewed)
-        if not (scored_run and scored_run.has_reviewer and scored_run.counts.labelers):
+        if not (scored_run and _has_ground_truth(scored_run)):
             scored_run = stack.enter_context(from_source(sources, predictions, options, output))
         yield scored_run
+
+
+def _has_ground_truth(scored_run: "ScoredRun") -> bool:
+    """Whether the run has a real reviewer. Scoring takes anybody's lone labels for a reviewer's."""
+    from labelscore.labels.model_names import names_truth
+
+    if not scored_run.has_reviewer or scored_run.counts.labelers:
+        return scored_run.has_reviewer
+    if layout := scored_run.header.table_layout:
+        return names_truth(layout.reviewer or "")
+    return names_truth(scored_run.project.id) or bool(scored_run.run.options.corrections)
 
 
 def _labels_in_folders(output: Path | None, inputs: list[str]) -> list[str]:

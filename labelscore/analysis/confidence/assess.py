@@ -10,6 +10,7 @@ from labelscore.analysis.confidence.losses import Losses, are_bearable
 from labelscore.analysis.confidence.verdict import HOW_TO_GIVE_THEM, verdict, without_confidences
 from labelscore.analysis.covered import cover, decisive_warnings
 from labelscore.analysis.describer import Describer, by_block, extent
+from labelscore.analysis.review.unreviewed import uneven_review
 from labelscore.analysis.rounding import round_up
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, narrow, starts_of
@@ -70,6 +71,12 @@ def assess_confidence(
 ) -> Confidence:
     """Find the threshold at which the selected model is right at least `target` of the time."""
     selection = _select_model(scored_run, filters)
+    if uneven_review(scored_run, selection):
+        raise InputError(
+            "The reviewed rows are not like the rest, so no threshold, share or calibration that "
+            "is counted on them holds for new items. Review rows that are chosen plainly at "
+            "random, and give only those with --truth. For the scores, use `labelscore estimate`."
+        )
     describer = Describer(scored_run)
     labeler = describer.labelers[int(selection.labelers.argmax())]
     labels, totals = _gather(scored_run, selection)

@@ -9,6 +9,7 @@ from labelscore.analysis.covered import cover
 from labelscore.analysis.describer import Describer
 from labelscore.analysis.mistakes.items import list_cells
 from labelscore.analysis.mistakes.span_errors import boundary_remark, break_down
+from labelscore.analysis.review.unreviewed import leading_estimates
 from labelscore.analysis.scopes import Scope, scopes_of
 from labelscore.models.findings import (
     ClassFeedback,
@@ -22,6 +23,7 @@ from labelscore.report.wording import coefficient, counted
 from labelscore.scoring.scored_run import ScoredRun
 
 _CONFUSIONS = 10
+_REVIEWED_ALONE = "What follows counts only the reviewed rows, which are not like the rest."
 
 
 def feedback_for(
@@ -78,9 +80,12 @@ def feedback_for(
         )
 
     named = describer.labelers[code]
+    summary = _summary(named.name, scored, break_down(scored_run, selection.filters))
+    if estimates := leading_estimates(scored_run, selection.filters):
+        summary = f"{estimates.verdict} {_REVIEWED_ALONE} {summary}"
     return Feedback(
         labeler=named,
-        summary=_summary(named.name, scored, break_down(scored_run, selection.filters)),
+        summary=summary,
         sheets=sheets,
         classes=sorted(classes, key=lambda one: (not one.support, one.f1)),
         confusions=[confusion(*mistake[1:]) for mistake in mistakes[:_CONFUSIONS]],

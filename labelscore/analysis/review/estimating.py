@@ -10,7 +10,6 @@ from labelscore.analysis.review import wording
 from labelscore.analysis.review.intervals import Intervals
 from labelscore.analysis.review.review import Review, leading_questions
 from labelscore.analysis.review.scores import OF_A_CLASS, Estimator
-from labelscore.analysis.review.unreviewed import UNEVEN_REVIEW
 from labelscore.analysis.review.weights import Weighted
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Mask
@@ -18,6 +17,7 @@ from labelscore.models.estimates import ClassEstimate, Estimate, Estimates, Labe
 from labelscore.models.metrics import METRICS
 from labelscore.models.results import Filters, Named
 from labelscore.report.wording import FEWEST_RANKED
+from labelscore.scoring.block_counter import UNEVEN_REVIEW
 from labelscore.scoring.scored_run import ScoredRun
 
 

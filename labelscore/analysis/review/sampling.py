@@ -98,7 +98,7 @@ class Draw:
             total=len(lines),
             offset=offset,
             items=items,
-            warnings=[one for one in reading_warnings(self._run) if one.changes_conclusion],
+            warnings=reading_warnings(self._run),
             covered=cover(
                 self._run,
                 self._selection,
@@ -132,7 +132,9 @@ class Draw:
             for at in self._questions
         ]
         table = pa.table({name: pa.array(cells, pa.string()) for name, cells in columns.items()})
-        return DataTable(table, [self._summary(), *self._advice(lines)], menus, to_fill_in=True)
+        warnings = [one.message for one in reading_warnings(run)]
+        notes = [self._summary(), *self._advice(lines), *warnings]
+        return DataTable(table, notes, menus, to_fill_in=True)
 
     def _random_size(self, margin: float) -> float:
         """The size of a random sample with this margin, at the least favourable accuracy."""

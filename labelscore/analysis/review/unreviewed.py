@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from labelscore.labels.warnings import Advice, Decision, WarningKind
 from labelscore.models.results import Filters
-from labelscore.scoring.block_counter import UNREVIEWED_DOCUMENT, UNREVIEWED_ROWS
+from labelscore.scoring.block_counter import UNEVEN_REVIEW, UNREVIEWED_DOCUMENT, UNREVIEWED_ROWS
 from labelscore.scoring.kinds.rows import NO_GROUND_TRUTH
 from labelscore.scoring.reading.blank_cells import UNREVIEWED
 from labelscore.scoring.scored_run import ScoredRun
@@ -17,12 +17,6 @@ from labelscore.scoring.selection import Selection
 if TYPE_CHECKING:
     from labelscore.analysis.review.review import Review
     from labelscore.models.estimates import Estimates
-
-UNEVEN_REVIEW = WarningKind(
-    "uneven_review",
-    "The reviewed rows are not like the rest, so what is counted on them alone does not hold for "
-    "all the items. The estimate weighs them to give the whole.",
-)
 
 # Where weighting would move less than this share of the review, its unevenness does not matter.
 LEAST_MOVED = 0.01

@@ -1,14 +1,18 @@
 """A filled-in sample as ground truth: what its blanks mean, and adding it to an earlier review."""
 
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
 import numpy as np
 from msgspec.structs import replace
 
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, Mask, concatenate, ranges, starts_of
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Answers, Block
+from labelscore.labels.item_ids import find_rows, loosely, row_ids
 from labelscore.labels.missing_values import EMPTY_ANSWER, is_missing_value
 from labelscore.labels.names import fold
-from labelscore.labels.warnings import Decision
+from labelscore.labels.warnings import Decision, WarningKind
 from labelscore.models.options import Options
 
 UNFILLED = Decision(
@@ -16,6 +20,11 @@ UNFILLED = Decision(
     "The file of ground truth is a review of some rows, so its blanks are not reviewed yet: "
     "{count}.",
     undo={"blank": "empty"},
+)
+UNPLACED_REVIEW = WarningKind(
+    "unplaced_review",
+    "Answers in the file of ground truth whose ids the project lacks, and that are left out: "
+    "{count}.",
 )
 ADDED_REVIEW = Decision(
     "added_review", "The source has ground truth of its own, and --truth adds to it."
@@ -33,6 +42,25 @@ def as_filled_in(review: Block, *, blanks_are_unreviewed: bool) -> Block:
             warnings.decide(UNFILLED, np.count_nonzero(column.codes == EMPTY))
         answers[key] = replace(column, codes=codes[column.codes])
     return replace(review, answers=answers, warnings=warnings)
+
+
+def with_ids_of(review: Block, blocks: Callable[[], Iterable[Block]]) -> Block:
+    """Give a review's ids back what a spreadsheet took, such as the zeros of 007."""
+    lost = {id_ for content in review.contents for id_ in content.row_ids or ()}
+    for block in blocks():
+        lost -= find_rows(block, list(lost)).keys()
+    if not lost:
+        return review
+    alike: dict[str, set[str]] = defaultdict(set)
+    forms = set(map(loosely, lost))
+    for id_ in (id_ for block in blocks() for id_ in row_ids(block) if loosely(id_) in forms):
+        alike[loosely(id_)].add(id_)
+    own = {id_: min(fitting) for id_ in lost if len(fitting := alike[loosely(id_)]) == 1}
+    contents = [
+        replace(one, row_ids=[own.get(id_, id_) for id_ in one.row_ids]) if one.row_ids else one
+        for one in review.contents
+    ]
+    return replace(review, contents=contents)
 
 
 def reviewed_rows(block: Block, options: Options) -> dict[str, Mask]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cache
 from hashlib import blake2b
 from itertools import accumulate, pairwise
@@ -65,16 +65,17 @@ class ItemFinder:
     def find(self, wanted: Sequence[Wanted]) -> list[list[Found]]:
         """Find every item that fits each of these. There are several where an id recurs."""
         found: dict[Wanted, list[Found]] = {one: [] for one in wanted}
-        for block in self._blocks({one.document for one in found}):
+        for block in self.blocks({one.document for one in found}):
             for one, item in _BlockItems(block, self._options).find(list(found)):
                 found[one].append(item)
         return [found[one] for one in wanted]
 
     def row_ids(self) -> Iterator[str]:
         """The id of every row in the project."""
-        return (id_ for block in self._blocks({None}) for id_ in row_ids(block))
+        return (id_ for block in self.blocks({None}) for id_ in row_ids(block))
 
-    def _blocks(self, documents: set[str | None]) -> Iterator[Block]:
+    def blocks(self, documents: Set[str | None]) -> Iterator[Block]:
+        """Load the blocks that have any of these documents. None stands for all."""
         bounds = pairwise([0, *accumulate(self._counts.block_sizes)])
         for index, (first, end) in enumerate(bounds):
             if None in documents or not documents.isdisjoint(self._counts.documents[first:end]):

@@ -1,6 +1,5 @@
 """From the ids in a file, which a person or a spreadsheet may have altered, to single items."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -8,11 +7,11 @@ from itertools import islice
 
 from labelscore.errors import InputError, quote, quote_some, suggest
 from labelscore.labels.document import MADE_UP_DOCUMENT
-from labelscore.labels.names import Names, fold
+from labelscore.labels.item_ids import loosely
+from labelscore.labels.names import Names
 from labelscore.scoring.corrections.finding import Found, ItemFinder, Wanted
 from labelscore.scoring.counts import Counts
 
-_LEADING_ZEROS = re.compile(r"^0+(?=[0-9]+$)")
 # Looking for the nearest of more ids than this would take long.
 _MOST_COMPARED = 5000
 
@@ -35,7 +34,7 @@ class ItemNames:
         # A table's one document is named after its batch once there are others.
         if name == MADE_UP_DOCUMENT:
             return None
-        if len(alike := self._loose_documents.get(_loosely(name), [])) != 1:
+        if len(alike := self._loose_documents.get(loosely(name), [])) != 1:
             raise InputError(f"Unknown document {quote(name)}. {_nearest(name, documents.ids)}")
         return alike[0]
 
@@ -58,15 +57,15 @@ class ItemNames:
     def _loose_documents(self) -> dict[str, list[str]]:
         documents = defaultdict(list)
         for id_ in self._documents.ids:
-            documents[_loosely(id_)].append(id_)
+            documents[loosely(id_)].append(id_)
         return documents
 
     def _spellings(self, ids: set[str]) -> dict[str, str]:
         """Find the project's own spelling of these ids, where only one fits."""
-        forms = {id_: {_loosely(id_), _loosely(self._stored_id(id_))} for id_ in ids}
+        forms = {id_: {loosely(id_), loosely(self._stored_id(id_))} for id_ in ids}
         alike: dict[str, set[str]] = {form: set() for own in forms.values() for form in own}
         for own_id in self._finder.row_ids():
-            if (form := _loosely(own_id)) in alike:
+            if (form := loosely(own_id)) in alike:
                 alike[form].add(own_id)
         fitting = {id_: {one for form in own for one in alike[form]} for id_, own in forms.items()}
         return {id_: own.pop() for id_, own in fitting.items() if len(own) == 1}
@@ -82,11 +81,6 @@ class ItemNames:
             return f"document {quote(wanted.document)} has no id {quote(wanted.id)}."
         nearest = _nearest(wanted.id, self._finder.row_ids())
         return f"no item has the id {quote(wanted.id)}. {nearest}"
-
-
-def _loosely(id_: str) -> str:
-    """An id without its letter case, and without the zeros that a spreadsheet drops."""
-    return _LEADING_ZEROS.sub("", fold(id_))
 
 
 def _nearest(id_: str, known: Iterable[str]) -> str:

@@ -13,6 +13,7 @@ from labelscore.models.options import Options
 from labelscore.scoring.corrections.classes import KnownLabels
 from labelscore.scoring.corrections.finding import Found, ItemFinder, Wanted
 from labelscore.scoring.corrections.item_names import ItemNames
+from labelscore.scoring.corrections.unreviewed_spans import agreed_spans
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.reading.record import PlacedCorrection
 from labelscore.scoring.targets import Target
@@ -52,7 +53,7 @@ class Resolver:
         stored_id: Callable[[str], str] = str,
     ) -> None:
         """`stored_id` gives the form in which an id is kept, if that may be another."""
-        self.counts = counts
+        self.counts, self._options = counts, options
         self.finder = ItemFinder(counts, options, load_block)
         matrices = dict(zip(targets, counts.matrices, strict=False))
         self.targets = [target for target, matrix in matrices.items() if not matrix.fault]
@@ -82,6 +83,7 @@ class Resolver:
                     first = resolved.setdefault(new.placed.key, (one.line, new))
                     self._refuse_conflict(one.wanted.target, first, (one.line, new))
             self._refuse_partial_reviews(resolved.values(), earlier)
+            self._refuse_undecided_spans(resolved, earlier)
         return [one for _, one in resolved.values()]
 
     def resolved(self, wanted: Wanted, item: Found, label: str) -> Resolved:
@@ -162,6 +164,8 @@ class Resolver:
         labels, had = self.labels(target), item.label or ""
         if line.is_copy and line.shown is None and labels.are_same(label, had):
             return None
+        key = target.unit == "document", target.id, item.document, item.start, item.end
+        self._refuse_edited_record(asked, item, is_corrected=key in earlier)
         if target.unit == "row":
             return label
         place = f"{item.start}-{item.end}"
@@ -171,7 +175,6 @@ class Resolver:
             if had:
                 raise InputError("the reviewer has spans here. Give the 'start' and 'end' of one.")
             return label
-        key = True, target.id, item.document, item.start, item.end
         if not (label or item.is_marked or key in earlier):
             raise InputError(f"nobody has a span at {place}, so none can be removed there.")
         # Of spans that are stacked at one place, a line is about the one that it showed.
@@ -188,6 +191,27 @@ class Resolver:
                 "be there, or remove them all with (empty)."
             )
         return join_answers([*others, label]) if shown or label else ""
+
+    def _refuse_edited_record(self, asked: _Asked, item: Found, *, is_corrected: bool) -> None:
+        """Refuse an edit that would only confirm: it was made to the record of what was there."""
+        line, target, had = asked.line, asked.wanted.target, item.label or ""
+        if line.shown is None or is_corrected:
+            return
+        present = (split_answers(had) or [""]) if target.unit == "document" else [had]
+        if line.is_copy and any(self.labels(target).are_same(asked.label, it) for it in present):
+            raise InputError(
+                f"'truth_id' is {quote(line.shown)}, but the reviewer's label is that under "
+                "'truth'. 'truth_id' only records what was there, so make the two alike, and write "
+                "any other label under 'correction'."
+            )
+        is_old_place = asked.wanted.start == line.correction.truth_start is not None
+        is_left = asked.label == "" and line.correction.answer is not None
+        if is_old_place and is_left and line.shown and not had:
+            raise InputError(
+                f"the reviewer has no span at {item.start}-{item.end}. 'truth_start' and "
+                "'truth_end' only record where it was. To move it, edit 'start' and 'end'. If it "
+                "has been moved already, remove the line."
+            )
 
     def _refuse_conflict(
         self, target: Target, first: tuple[Line, Resolved], second: tuple[Line, Resolved]
@@ -215,6 +239,33 @@ class Resolver:
                     f"{line.where}: document {quote(one.item.document)} is not reviewed, and this "
                     f"would make it count as having no span of {quote(label_set.name)}. Add its "
                     "spans, or a line for that label set with the answer (empty)."
+                )
+
+    def _refuse_undecided_spans(
+        self, resolved: dict[Key, tuple[Line, Resolved]], earlier: Collection[Key]
+    ) -> None:
+        """A first correction makes a document reviewed, so it must leave no span undecided."""
+        reviewed = {document for _, _, document, *_ in earlier}
+        first_lines = {
+            one.item.document: line
+            for line, one in reversed(resolved.values())
+            if one.placed.is_span and not (one.item.is_reviewed or one.item.document in reviewed)
+        }
+        label_sets = [target for target in self.targets if target.unit == "document"]
+        blocks = self.finder.blocks(first_lines.keys())
+        for block, target in ((block, one) for block in blocks for one in label_sets):
+            # A line with no positions says that the document has no other span.
+            documents = {id_ for id_ in first_lines if (True, target.id, id_, 0, 0) not in resolved}
+            name_of = self.labels(target).name
+            agreed = agreed_spans(block, documents, target.id, name_of, self.counts, self._options)
+            if undecided := sorted({at for at in agreed if (True, target.id, *at) not in resolved}):
+                document = undecided[0][0]
+                places = (f"{start}-{end}" for id_, start, end in undecided if id_ == document)
+                raise InputError(
+                    f"{first_lines[document].where}: document {quote(document)} is not reviewed, "
+                    f"and this would drop the labelers' spans of {quote(target.name)} at "
+                    f"{quote_some(places)}. Add a line for each, with its class to keep it or with "
+                    "(empty) to drop it."
                 )
 
     def unmentioned_label_sets(self, keys: Collection[Key]) -> dict[str, Target]:

@@ -72,7 +72,7 @@ def find_documents(
     if len(folders) > 1 or (reviewed and name.startswith((_LABELER, _UNLABELED))):
         problem = f"it has no REVIEW folder; found {_listed(folders)}."
         if labeled:
-            raise InputError(no_reviewer(problem, HOW_TO_EXPORT).message, [BY_MAJORITY])
+            raise no_reviewer(problem, HOW_TO_EXPORT, [BY_MAJORITY])
         raise InputError(f"{problem} {HOW_TO_EXPORT}")
     return [DocumentFiles(member) for member in sorted(readable, key=lambda member: member.parts)]
 

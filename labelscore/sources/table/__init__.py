@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from labelscore.errors import InputError
-from labelscore.labels.block import Block
+from labelscore.labels.arrays import ints
+from labelscore.labels.block import Answers, Block
 from labelscore.labels.build import build_block as block_of_documents
 from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.labels.joining.matching import ANY_DOCUMENT
@@ -32,7 +33,7 @@ from labelscore.sources.table.cells import LISTS
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.loading import Loader
 from labelscore.sources.table.proposing.predictions import propose_for_joining
-from labelscore.sources.table.proposing.proposal import Beside, propose
+from labelscore.sources.table.proposing.proposal import QUESTION, Beside, propose
 from labelscore.sources.table.proposing.stacking import split_batches
 from labelscore.sources.table.proposing.transposing import with_items_in_rows
 from labelscore.sources.table.rows_and_spans import (
@@ -108,6 +109,10 @@ def _as_source(
 ) -> Source:
     """A table's block as a source, whose header has the table's questions or label sets."""
     by_question = {one.question: one.kind for one in layout.answers}
+    if not by_question:
+        # A table of texts alone asks the one question that its predictions answer.
+        by_question[QUESTION] = Kind.ONE_ANSWER
+        block.answers[QUESTION] = Answers([], ints())
     kinds = {id_: by_question.get(id_) or by_question[None] for id_ in block.answers}
     if Kind.SPANS in kinds.values():
         header = header.model_copy(update={"label_sets": [LabelSet(id=id_) for id_ in kinds]})
@@ -198,10 +203,10 @@ def first_rows(
 def _look_at(data: object, is_truth: bool, options: Options, source: Loader) -> Beside | None:
     """Another table's columns. Its faults are reported when it is read for its answers."""
 
-    def truth_answers() -> Column | None:
+    def answers() -> Column | None:
         with suppress(InputError):
             draft = loader.read(found)
-            return draft[propose_for_joining(draft, None, is_truth=True).answers[0].name]
+            return draft[propose_for_joining(draft, None, is_truth=is_truth).answers[0].name]
         return None
 
     with suppress(InputError, OSError):
@@ -209,7 +214,7 @@ def _look_at(data: object, is_truth: bool, options: Options, source: Loader) -> 
             loader = source.enter_context(Loader(options, Warnings(), ""))
             found = loader.find(data)
             names = list(filter(None, found[0].heading.names))
-            return Beside(names, is_truth, partial(loader.read, found[:1]), truth_answers)
+            return Beside(names, is_truth, partial(loader.read, found[:1]), answers)
     return None
 
 

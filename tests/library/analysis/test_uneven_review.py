@@ -122,3 +122,24 @@ def test_a_review_that_leaves_their_disagreements_unknown_passes_no_baseline():
 
     assert evaluation.compare("model", "rival").outcome == "too_little_data"
     assert not evaluation.analyse("gate", no_worse_than="model").passed
+
+
+def test_confidence_promises_nothing_from_an_uneven_review():
+    with pytest.raises(labelscore.InputError, match="chosen plainly at random"):
+        MODEL.reviewed(ROWS).confidence()
+
+
+def test_feedback_opens_with_the_estimate():
+    evaluation = MODEL.reviewed(ROWS)
+    assert evaluation.feedback("model").summary.startswith(evaluation.estimates.verdict)
+
+
+def test_the_better_model_is_not_called_worse_for_a_review_of_its_doubts():
+    is_wrong = np.random.default_rng(2).random(4000) < 0.15
+    models = {"model": MODEL.predicted, "other_model": np.where(is_wrong, "a", MODEL.truth)}
+    evaluation = labelscore.score_answers(
+        MODEL.seen(ROWS), models, confidence={"model": MODEL.confidence}
+    )
+
+    assert MODEL.accuracy > (models["other_model"] == MODEL.truth).mean()
+    assert {one.versus_pool for one in evaluation.by_labeler.values()} == {"unclear"}

@@ -314,3 +314,53 @@ def test_a_sample_of_several_questions_and_documents_goes_back():
     corrected = labelscore.score(project, corrections=edit("s.csv", dict(enumerate(filled))))
 
     assert (corrected.scores.correct, corrected.scores.total) == (4, 8)
+
+
+@pytest.mark.parametrize("shown", ["dog", "dgo", ""])
+def test_an_edited_truth_id_does_not_confirm_the_old_label(shown):
+    labelscore.score("t.csv").errors().save("e.csv")
+    with pytest.raises(InputError, match=r"line 2: 'truth_id' is .* under 'correction'"):
+        labelscore.score("t.csv", corrections=edit("e.csv", {0: {"truth_id": shown}}))
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ({"truth_edges": 'at 0-9 "Tove Lund"'}, "'truth_edges' differs"),
+        ({"truth_edges": 'at 0-4 "Tove Lund"'}, "'truth_edges' differs"),
+        ({"truth_edges": "0-9"}, "'truth_edges' differs"),
+        ({"truth_end": "9", "truth_edges": ""}, "the reviewer has no span at 0-9"),
+        ({"truth_id": "LOC"}, "'truth_id' is 'LOC'"),
+    ],
+)
+def test_an_edited_record_of_the_reviewers_span_is_refused(cells, message):
+    given = [[(0, 9, "PER"), (19, 23, "LOC")]]
+    labels = [TEXT], [[(0, 4, "PER"), (19, 23, "LOC")]], {"ann": given, "bo": given}
+    labelscore.score_spans(*labels).suspects().save("s.csv")
+    assert summary(labelscore.score_spans(*labels, corrections="s.csv")).startswith("0 labels")
+    with pytest.raises(InputError, match=f"line 2: {message}"):
+        labelscore.score_spans(*labels, corrections=edit("s.csv", {0: cells}))
+
+
+def test_a_first_correction_of_a_document_must_decide_on_each_span_of_its_export():
+    agreed = [(0, 9, "PER"), (19, 23, "LOC")]
+    people = {"ann": [agreed], "bo": [[*agreed, (10, 15, "ORG")]], "gpt-4": [[(10, 15, "ORG")]]}
+    [item] = labelscore.score_spans([TEXT], None, people).export().items
+
+    def exported(*lines):
+        lines = [dict(zip(("answer", "start", "end"), one, strict=True)) for one in lines]
+        corrections = [{"id": item.id} | line for line in lines]
+        found = labelscore.score_spans([TEXT], None, people, corrections=corrections).export()
+        return [(span["start"], span["label"]) for span in found.to_pandas().answer[0]]
+
+    with pytest.raises(InputError, match=rf"document '{item.id}' is not reviewed.* at '19-23'\."):
+        exported(("ORG", 0, 9))
+    assert exported(("ORG", 0, 9), ("LOC", 19, 23)) == [(0, "ORG"), (19, "LOC")]
+    assert exported(("ORG", 0, 9), ("(empty)", 19, 23)) == [(0, "ORG")]
+    assert exported(("ORG", 0, 9), ("(empty)", None, None)) == [(0, "ORG")]
+
+
+def test_corrections_do_not_make_labelers_of_two_ground_truths():
+    save("two.csv", [["id", "gold", "truth", "model"], *([n, "a", "a", "b"] for n in range(4))])
+    with pytest.raises(InputError, match="Name the reviewer"):
+        labelscore.score("two.csv", corrections={"1": "b"})

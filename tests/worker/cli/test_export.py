@@ -34,3 +34,25 @@ def test_a_file_that_cannot_be_written_as_asked_is_refused(labelscore, source, a
     command, *flags = arguments
     assert said in " ".join(labelscore(command, source, *flags, status=2).stderr.split())
     assert not list(source.parent.glob("a.*"))
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "said"),
+    [
+        ("gold,model", "{class_},LABEL_{number}", "--map"),
+        ("gold,truth,model", "{class_},{class_},{class_}", "Name the reviewer"),
+        ("ann,bob,final_label", "{class_},cat,{class_}", "--reviewer final_label"),
+    ],
+)
+def test_a_question_about_the_ground_truth_is_asked(labelscore, tmp_path, header, row, said):
+    rows = (row.format(class_=("cat", "dog")[at % 2], number=at % 2) for at in range(40))
+    (tmp_path / "t.csv").write_text("\n".join([header, *rows]))
+
+    assert said in labelscore("export", "t.csv", "--format", "jsonl", status=2).stderr
+
+
+def test_a_lone_column_of_ground_truth_is_no_labeler(labelscore, tmp_path):
+    (tmp_path / "t.csv").write_text("id,gold\n1,cat\n2,dog\n")
+    lines = labelscore("export", "t.csv", "--format", "jsonl").stdout.splitlines()
+
+    assert [json.loads(line)["origin"] for line in lines] == ["reviewer", "reviewer"]

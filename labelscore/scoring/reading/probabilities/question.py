@@ -24,6 +24,9 @@ from labelscore.scoring.reading.own_options import Rewriter
 from labelscore.scoring.reading.probabilities import evidence, points
 from labelscore.scoring.reading.probabilities.known_classes import UNKNOWN, KnownClasses
 
+# The classes of a probability, until a review names them.
+_BARE = ["0", "1"]
+
 
 class Sample(NamedTuple):
     """Some answers, with the number that each of their codes stands for."""
@@ -88,13 +91,14 @@ class QuestionReader:
 
     def read(self, labeler: Labeler) -> str | None:
         """Rewrite a labeler's answers. Gives the positive class, if they have its probability."""
-        known = KnownClasses(self._question, self._class_texts, self._options)
+        is_bare = self._is_bare_probability(labeler)
+        known = KnownClasses(self._question, _BARE if is_bare else self._class_texts, self._options)
         known.add_second(labeler.options.positive)
         own = self._answers.take(labeler.cells)
         # A source that declares its questions also says what is an answer and what a confidence.
         may_decide = bool(self._block.table or labeler.is_joined)
         may_decide &= labeler.options.probabilities is not False
-        if may_decide and self._has_scores(labeler, own, known):
+        if may_decide and (is_bare or self._has_scores(labeler, own, known)):
             return self._read_scores(labeler, own, known)
         if own.confidence is None or not are_probabilities(own.confidence):
             return None
@@ -114,6 +118,13 @@ class QuestionReader:
     @property
     def _is_changed(self) -> bool:
         return self._answers is not self._block.answers[self._question.id]
+
+    def _is_bare_probability(self, labeler: Labeler) -> bool:
+        """Whether a table's only labels are a column such as `y_prob`, so no class is known."""
+        if self._class_texts or self._question.options or len(self._block.labelers) > 1:
+            return False
+        is_named = self._block.table and split_name(labeler.column).says_probability
+        return bool(is_named) and not labeler.options.as_classes and has_fractions(self._numbers)
 
     def _has_scores(self, labeler: Labeler, own: Answers, known: KnownClasses) -> bool:
         """Whether the labeler gives numbers that are meant as a judgment between the classes."""

@@ -217,7 +217,12 @@ def probability_labelers(
     Features lie from 0 to 1 too. So a column needs a model's name, unless there is nobody else to
     score. Then it is enough that it is named for a probability, or follows the truth.
     """
-    if draft.options.probabilities is False or truth is None or not has_two_classes(truth):
+    if draft.options.probabilities is False:
+        return []
+    if truth is None or not truth.counts:
+        # With no ground truth, only the one column of a model's output is surely that.
+        return lone_probability(draft, ()) if is_alone and not labelers else []
+    if not has_two_classes(truth):
         return []
     confidences = draft.confidences(labelers).values()
     names = [n for n in spare if n not in confidences and draft.holds_probabilities(n)]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.model_names import names_a_summary, names_truth
+from labelscore.labels.names import fold
 from labelscore.models.fields import plain_name
 from labelscore.models.layout import Kind, TableLayout
 from labelscore.sources.reviewer_question import choose_reviewer
@@ -46,7 +47,7 @@ class Beside(NamedTuple):
     is_truth: bool
     # Reads it, which only some layouts need.
     read: Callable[[], Draft]
-    # Gives its answers, if it is the ground truth.
+    # Gives its column of answers, or None if that is not clear.
     answers: Callable[[], Column | None]
 
 
@@ -233,7 +234,12 @@ def _labelers_in_names(draft: Draft, beside: list[Beside]) -> Written:
         labelers = choose_labelers(draft, truth, predicted, list(derived))
         # A lone model's output can be sampled for review.
         may_be_alone = options.truth or predicted or options.agreement
-        if not reviewer and len([*labelers, *derived]) < (1 if may_be_alone else 2):
+        # A table of texts needs no labeler of its own, if the predictions bring one.
+        is_joined = predicted and not options.needs_reviewer
+        if is_joined and not (reviewer or derived):
+            _check_against_predictions(draft, labelers, beside)
+        fewest = 0 if is_joined else 1 if may_be_alone else 2
+        if not reviewer and len([*labelers, *derived]) < fewest:
             raise InputError(
                 f"it is not clear which of {quote_some(draft.free() or draft.table.columns)} are "
                 "labelers. Name them with --score-column or, for a table with a line for each "
@@ -248,6 +254,23 @@ def _labelers_in_names(draft: Draft, beside: list[Beside]) -> Written:
         say_if_pooled(draft, labelers)
     named = {name: name for name in [*filter(None, [reviewer]), *labelers]} | derived
     return {name: (labeler, QUESTION) for name, labeler in named.items()}
+
+
+def _check_against_predictions(draft: Draft, labelers: list[str], beside: list[Beside]) -> None:
+    """With no reviewer's column, only the predictions show what the answers are."""
+    if len(labelers) > 1 or any(map(column_names.names_a_labeler, labelers)):
+        return
+    columns = [found for one in beside if not one.is_truth and (found := one.answers())]
+    given = {fold(cell) for column in columns for cell in column.counts}
+    has_lists = any(one.holds_lists for one in columns) or any(one[:1] == "[" for one in given)
+    if has_lists and not labelers:
+        raise InputError(
+            "it has only texts, and the predictions are lists. Put those into a column "
+            "of this table."
+        )
+    if labelers and given and given.isdisjoint(map(fold, draft[labelers[0]].counts)):
+        problem = "this column has none of the predictions' answers, so it may be no labeler"
+        raise draft.ask(problem, labelers, [])
 
 
 def _choose_reviewer(draft: Draft, labelers: list[str], otherwise: str | None) -> str | None:
@@ -268,7 +291,7 @@ def _choose_reviewer(draft: Draft, labelers: list[str], otherwise: str | None) -
             choices.append(
                 Choice("Each column is a question's ground truth", {"columns_are": "questions"})
             )
-        raise InputError(error.message + advice, choices) from None
+        raise type(error)(error.message + advice, choices) from None
     draft.settle(reviewer=reviewer)
     return reviewer
 
