@@ -81,12 +81,21 @@ def positive_codes(scored_run: ScoredRun, selection: Selection, labeler: str) ->
 def rankings(scored_run: ScoredRun, selection: Selection, labeler: str) -> dict[int, Ranking]:
     """Rank the rows of each matrix in which the one selected labeler gives probabilities."""
     codes = positive_codes(scored_run, selection, labeler)
+    # A column that is 0 or 1 throughout was read as answers, and must not drop out of the mean.
+    certain = {}
+    for matrix in set(selection.matrices) - codes.keys() if codes else ():
+        target, found = scored_run.targets[matrix], scored_run.counts.matrices[matrix].found
+        if target.kind == "question" and target.default_positive(found) is not None:
+            certain[matrix] = target.positive(found)
+    codes |= {matrix: code for matrix, code in certain.items() if code is not None}
     columns: defaultdict[int, list[tuple[Floats, Mask]]] = defaultdict(list)
     for part in scored_run.pairs(selection) if codes else ():
         if part.matrix in codes and isinstance(pairs := part.pairs, RowPairs):
             is_class = ~scored_run.targets[part.matrix].unrecognized(pairs.found)
             is_class[EMPTY] = False
             answers = Answers([], pairs.predicted, None, pairs.confidence, pairs.complement)
+            if part.matrix in certain:
+                answers.confidence = np.where(pairs.predicted == EMPTY, np.nan, 1)
             probability = np.where(pairs.predicted == codes[part.matrix], *answers.both_sides())
             # Where nobody gave the negative class but the model, it counts as unrecognized.
             if np.count_nonzero(is_class) > 1:

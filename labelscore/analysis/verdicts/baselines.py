@@ -221,11 +221,14 @@ def _regressions_of(found: PairedComparison) -> Iterator[str]:
     if found.outcome == "b_better":
         name, column = in_sentence(found.metric, [found.main_metric]), metric_column(found.metric)
         new, old = (column.show(getattr(side.scores, found.metric)) for side in (found.a, found.b))
-        yield (
-            f"{a} has {name} {new}, where {b} has {old}. It gets "
-            f"{counted(found.b.only_right.total, 'item')} wrong that {b} gets right, and the "
-            f"reverse holds for {found.a.only_right.total:,}."
-        )
+        sentence = f"{a} has {name} {new}, where {b} has {old}."
+        # Fine ratings are never exactly right, so they have no such items.
+        if found.b.only_right.total:
+            sentence += (
+                f" It gets {counted(found.b.only_right.total, 'item')} wrong that {b} gets right, "
+                f"and the reverse holds for {found.a.only_right.total:,}."
+            )
+        yield sentence
     lost = [one for one in found.classes if one.clearly_better == "b" and one.difference < 0]
     for one in lost[:_CLASSES_NAMED]:
         yield (

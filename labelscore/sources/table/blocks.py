@@ -205,7 +205,10 @@ def _read(table: Table, column: AnswerColumn, options: Options) -> Answers:
     if column.kind is Kind.SEVERAL_ANSWERS or (may_be_sets and are_written_lists(sample)):
         lists = (split_cell(cell, options.multi_answer) for cell in sample)
         refuse_ordered_lists(lists, "a column's answers")
-    answers = Answers([as_value(cell, column.kind, options) for cell in cells], rows + FIRST_VALUE)
+    # A column of probabilities has as many values as rows, so this spares a call for each.
+    if column.kind is not Kind.ONE_ANSWER or any(map(str.isspace, cells)):
+        cells = [as_value(cell, column.kind, options) for cell in cells]
+    answers = Answers(cells, rows + FIRST_VALUE)
     if classes:
         places = {class_key(class_): place for place, class_ in enumerate(classes)}
         own = ints(places.get(class_key(cell), -1) for cell in cells)[rows]

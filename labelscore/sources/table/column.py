@@ -137,23 +137,22 @@ class Column:
             own += offset
         return Texts(b"".join(data), np.concatenate(ends))
 
-    @property
+    @cached_property
     def coded(self) -> Coded:
         """The distinct values. Every one of them is in some row."""
-        return self._tally[0]
-
-    @cached_property
-    def _tally(self) -> tuple[Coded, Counter[str]]:
-        """The distinct values, and how often each occurs."""
         entries, indices = (self if self._is_coded else Column(self._encode()))._entries()
         values, codes = entries.texts.to_pylist(), indices.astype(np.int32, copy=False)
-        times = np.bincount(codes, minlength=len(values))
-        counts: Counter[str] = Counter()
-        for value, count in zip(values, times.tolist(), strict=True):
-            counts[value] += count
-        if not (used := times > 0).all():
+        if not (used := np.bincount(codes, minlength=len(values)) > 0).all():
             values, codes = list(compress(values, used)), (used.cumsum(dtype=np.int32) - 1)[codes]
-        return Coded(values, codes).map(str), +counts
+        # Cells that were encoded as texts are distinct already. Others may be equal as texts.
+        is_text = pa.types.is_large_string(self._cells.type)
+        return Coded(values, codes) if is_text else Coded(values, codes).map(str)
+
+    def _tally(self) -> Counter[str]:
+        """How often each value that is not blank occurs."""
+        values, codes = self.coded
+        counts = zip(values, np.bincount(codes).tolist(), strict=True)
+        return Counter({value: times for value, times in counts if value.strip()})
 
     def numbered(self) -> Ints:
         """Number the distinct values in order of appearance, and give each row's number."""
@@ -174,8 +173,9 @@ class Column:
     def sample(self) -> Counter[str]:
         """How often each value that is not blank occurs in some rows from all over the column."""
         some = self.take(spread_rows(len(self)))
-        counts = some._tally[1] if self._is_coded else Counter(some.texts.to_pylist())
-        return Counter({value: times for value, times in counts.items() if value.strip()})
+        if self._is_coded:
+            return some._tally()
+        return Counter(filter(str.strip, some.texts.to_pylist()))
 
     @property
     def is_varied(self) -> bool:
@@ -187,7 +187,7 @@ class Column:
         """How often each value that is not blank occurs. A varied column gives its sample's."""
         if self.is_varied or len(self) <= SAMPLE_ROWS:
             return self.sample
-        return Counter({value: times for value, times in self._tally[1].items() if value.strip()})
+        return self._tally()
 
     def contains(self, text: str) -> bool:
         return bool(pc.any(pc.match_substring(self.texts, text)).as_py())

@@ -10,7 +10,7 @@ from labelscore.labels.block import FIRST_VALUE
 from labelscore.labels.probabilities import are_probabilities
 
 _MOSTLY = 0.9
-_MANY = 20
+_FEW, _MANY = 5, 20
 # More different whole numbers than this are scores, such as percentages, and no other classes.
 _MOST_STEPS = 10
 _NUMBER = re.compile(r"\s*([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)\s*")
@@ -57,7 +57,7 @@ def are_scores(numbers: Floats) -> bool:
     return len(np.unique(known)) > _MOST_STEPS
 
 
-def low_class(answers: Ints, confidence: Floats) -> int | None:
+def low_class(answers: Ints, confidence: Floats, positive: int | None) -> int | None:
     """Of the classes 0 and 1, find one beside which the confidence is low throughout.
 
     An answer is the likelier of two, so its confidence is seldom under a half. A column that is
@@ -67,7 +67,11 @@ def low_class(answers: Ints, confidence: Floats) -> int | None:
         return None
     beside = [confidence[(answers == class_) & ~np.isnan(confidence)] for class_ in (0, 1)]
     for class_, (own, other) in enumerate((beside, beside[::-1])):
-        if not len(own) or np.median(own) >= 0.5:
+        # A high threshold leaves no number low, but still parts the two classes cleanly.
+        if len(other) >= _FEW and len(np.unique(own)) >= _MANY and own.max() <= other.min():
+            return class_
+        # A low one may give the positive class everywhere.
+        if not len(own) or np.median(own) >= 0.5 or (class_ == positive and not len(other)):
             continue
         if not len(other) or np.quantile(own, _MOSTLY) < np.quantile(other, 1 - _MOSTLY):
             return class_

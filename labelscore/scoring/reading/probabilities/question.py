@@ -1,5 +1,6 @@
 """Rewriting one question's probabilities as answers with confidences, a labeler at a time."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ from labelscore.scoring.reading.probabilities.known_classes import UNKNOWN, Know
 
 # The classes of a probability, until a review names them.
 _BARE = ["0", "1"]
+_NEGATION = re.compile(r"no[nt]?[\W_](.+)|no|neg|negative", re.IGNORECASE)
 
 
 class Sample(NamedTuple):
@@ -107,7 +109,7 @@ class QuestionReader:
             own = self._name_columns(labeler, own, known, place)
         for answer in own.values if len(known.classes) == 1 and len(own.values) <= 2 else ():
             known.add(answer)
-        if len(known.classes) != 2 or len(known.in_order) > 2 or (place and place.width > 2):
+        if len(known.classes) != 2 or (place and place.width > 2):
             return None
         return self._read_confidences(labeler, own, known, may_decide=may_decide)
 
@@ -144,10 +146,7 @@ class QuestionReader:
             raise points.not_probabilities(numbers, names, may_be_ratings=known.are_numbers)
         if len(names) != 2:
             raise points.not_two_classes(names)
-        name, positive = split_name(labeler.column), known.positive(options.positive)
-        # A bare number is only pandas' name for a column that has none.
-        may_name_class = name.says_probability or not (name.word or name.class_.isdigit())
-        named = known.find(name.class_) if may_name_class else None
+        named, positive = _named_class(labeler.column, known), known.positive(options.positive)
         if options.positive is None and "2" in map(fold, names):
             # Of the classes 1 and 2, scikit-learn's second column is not that of 1.
             positive = None
@@ -167,10 +166,13 @@ class QuestionReader:
         options, names, given = labeler.options, known.names, known.of_answers(own)
         positive, (confidence, complement) = known.positive(options.positive), own.both_sides()
         shown = labeler.sample.answers if labeler.sample else own
-        is_open = may_decide and (own.complement is None or np.isnan(own.complement).all())
+        is_one_column = own.complement is None or np.isnan(own.complement).all()
         low = None
-        if is_open and shown.confidence is not None:
-            low = evidence.low_class(known.of_answers(shown), shown.confidence)
+        if may_decide and is_one_column and shown.confidence is not None:
+            low = evidence.low_class(known.of_answers(shown), shown.confidence, positive)
+        if low is None and is_one_column and len(known.in_order) > 2:
+            # The rest of a confidence may belong to a class that is merged or ignored.
+            return None
         if low is not None:
             confidence, complement = _swapped(given == low, confidence, complement)
             self._write(labeler.cells, replace(own, confidence=confidence, complement=complement))
@@ -260,6 +262,20 @@ class QuestionReader:
         answers.codes[cells] = codes + (codes >= FIRST_VALUE) * len(answers.values)
         answers.values += new.values
         answers.confidence[cells], answers.complement[cells] = new.both_sides()
+
+
+def _named_class(column: str, known: KnownClasses) -> int | None:
+    """Find which of two classes a column is named for, as in `p_spam` or `p_not_spam`."""
+    name = split_name(column)
+    # Any other number may count folds, or be pandas' name for a column that has none.
+    if name.class_.isdigit() and not name.says_probability:
+        return None
+    if (found := known.find(name.class_)) is not None:
+        return found
+    if not (negation := _NEGATION.fullmatch(name.class_)):
+        return None
+    other = known.find(negation[1]) if negation[1] else known.positive(None)
+    return None if other is None else 1 - other
 
 
 def _swapped(where: Mask, one: Floats, other: Floats) -> tuple[Floats, Floats]:

@@ -251,6 +251,11 @@ def _typical_column(draft: Draft, names: list[str]) -> Column | None:
 
 
 def _is_a_models(draft: Draft, name: str, labelers: list[str]) -> bool:
+    # Beside one model's probabilities, another's may be blank, constant or logits.
+    if column_names.names_a_probability(name) and any(
+        map(column_names.names_a_probability, labelers)
+    ):
+        return True
     cells = draft[name].counts if column_names.may_hold_answers(name) else ()
     has_failed = bool(cells) and all(map(_MODEL_OUTPUT.match, cells))
     return has_failed or column_names.names_a_model(name, labelers[:_MOST_COMPARED])

@@ -16,6 +16,7 @@ from labelscore.sources.table.proposing.draft import Draft, Written
 from labelscore.sources.table.proposing.join_keys import is_projects_key
 from labelscore.sources.table.proposing.lines import answers_in_lines, find_lines
 from labelscore.sources.table.proposing.probabilities import (
+    ask_if_unrelated,
     lone_probability,
     refuse_scores_by_class,
     take_class_columns,
@@ -57,6 +58,8 @@ def propose_for_joining(draft: Draft, header: Header | None, *, is_truth: bool) 
             "--reviewer."
         )
     answers = [_of_projects_kind(draft, one, header) for one in draft.answer_columns(written)]
+    if len(answers) == 1 and answers[0].kind is Kind.ONE_ANSWER and not (is_truth or named):
+        ask_if_unrelated(draft, answers[0].name, project.metadata)
     _require_key(draft, answers)
     draft.settle(columns_are="questions", unused=draft.free())
     return draft.finish(answers).model_copy(update={"metadata": [], "unused": []})

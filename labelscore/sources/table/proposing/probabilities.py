@@ -7,7 +7,8 @@ from itertools import islice
 import numpy as np
 from msgspec.structs import replace
 
-from labelscore.errors import InputError, quote_some
+from labelscore.choices import Choice
+from labelscore.errors import InputError, quote, quote_some
 from labelscore.labels.model_names import is_prediction, names_truth
 from labelscore.labels.probabilities import (
     LIKELIEST,
@@ -28,6 +29,7 @@ from labelscore.sources.table.proposing.vocabulary import CLOSELY, Agreement
 # The labeler of columns whose names give none.
 _MODEL = "model"
 _LISTS_LOOKED_AT = 50
+_NEARLY_ALL = 0.95
 # Columns of probabilities by name, each with its class. A lone one has a list in each cell.
 _Group = dict[str, str]
 
@@ -169,6 +171,36 @@ def lone_probability(draft: Draft, metadata: Collection[str]) -> list[str]:
     return chances if len(chances) == 1 and not has_answers else []
 
 
+def ask_if_unrelated(draft: Draft, answers: str, metadata: Collection[str]) -> None:
+    """Stop where probabilities lie beside a column that cannot have been decided by them.
+
+    That column may be a feature, or a copy of the ground truth, which would score 100%.
+    """
+    is_named = column_names.names_a_model(answers) and not column_names.names_models(answers)
+    names = [n for n in draft.free() if n != answers and n not in metadata]
+    names = [n for n in names if column_names.names_a_probability(n) or plain_name(n) == "score"]
+    names = list(filter(draft.holds_probabilities, names))
+    if is_named or len(names) != 1 or draft.holds_probabilities(answers):
+        return
+    [numbers] = names
+    cells, rows = draft[answers].coded.map(class_key)
+    chances = draft[numbers].numbers()
+    is_class = np.array([cell not in {"", *MISSING_MARKS} for cell in cells])
+    is_known = is_class[rows] & ~np.isnan(chances)
+    rows, chances = rows[is_known], chances[is_known]
+    # The likeliest of some classes has at least an even share.
+    if np.count_nonzero(chances >= 1 / max(is_class.sum(), 2)) >= _NEARLY_ALL * len(rows):
+        return
+    one, other = chances[rows == rows[0]], chances[rows != rows[0]]
+    is_cut = len(other) and (one.max() <= other.min() or other.max() <= one.min())
+    if not (is_cut and is_class.sum() == 2):
+        raise InputError(
+            f"{quote(answers)} does not follow from the numbers in {quote(numbers)}, so it may be "
+            "a feature or a copy of the ground truth. Say which column holds the predictions.",
+            [Choice(f"It is {quote(n)}", {"answer_column": n}) for n in (numbers, answers)],
+        )
+
+
 def refuse_scores_by_class(draft: Draft, names: list[str]) -> None:
     """Stop at predictions that are several columns of scores, none of which is the answer."""
     if len(names) < 2 or not all(has_fractions(draft[name].numbers()) for name in names):
@@ -187,16 +219,19 @@ def refuse_scores_by_class(draft: Draft, names: list[str]) -> None:
     )
 
 
-def has_two_classes(truth: Column | None) -> bool:
-    """Whether the ground truth has no more than two classes, and they are no fractions."""
+def has_two_classes(draft: Draft, truth: Column | None) -> bool:
+    """Whether the options leave the truth no more than two classes, which are no fractions."""
     if truth is None or truth.is_varied or has_fractions(truth.numbers()):
         return False
-    return 0 < len(set(map(class_key, truth.counts)) - MISSING_MARKS) <= 2
+    renames = {class_key(old): class_key(new) for old, new in draft.options.map.items()}
+    classes = {renames.get(key, key) for key in map(class_key, truth.counts)} - MISSING_MARKS
+    left_out = map(class_key, [*draft.options.ignore_class, *draft.options.missing])
+    return 0 < len(classes.difference(left_out)) <= 2
 
 
 def why_no_probabilities(draft: Draft, name: str, truth: Column | None) -> str | None:
     """Say why a column of scores is not scored against two classes. None for any other column."""
-    if not has_two_classes(truth):
+    if not has_two_classes(draft, truth):
         return None
     if draft.holds_probabilities(name):
         return (
@@ -215,23 +250,29 @@ def probability_labelers(
     """The `spare` columns that are a model's probabilities of one of two classes.
 
     Features lie from 0 to 1 too. So a column needs a model's name, unless there is nobody else to
-    score. Then it is enough that it is named for a probability, or follows the truth.
+    score. Then it is enough that it is named for a probability, or follows the truth. A poor model
+    must not slip past a gate, so beside one column that is named so, every other one is scored too.
     """
     if draft.options.probabilities is False:
         return []
     if truth is None or not truth.counts:
         # With no ground truth, only the one column of a model's output is surely that.
         return lone_probability(draft, ()) if is_alone and not labelers else []
-    if not has_two_classes(truth):
+    if not has_two_classes(draft, truth):
         return []
     confidences = draft.confidences(labelers).values()
     names = [n for n in spare if n not in confidences and draft.holds_probabilities(n)]
     chosen = [name for name in names if _names_a_models_probability(name)]
+    has_rivals = any(map(column_names.names_a_probability, [*chosen, *confidences]))
+    if has_rivals or (not labelers and is_alone):
+        chosen += filter(column_names.names_a_probability, names)
     if not labelers and is_alone:
-        chosen = chosen or [name for name in names if column_names.names_a_probability(name)]
-        closeness = {name: _correlation(draft[name], truth) for name in names}
-        chosen += [name for name in names if closeness[name] >= CLOSELY]
-        chosen = chosen or [name for name in names if closeness[name] and len(spare) == 1]
+        closeness = {name: _correlation(draft[name], truth) for name in names if name not in chosen}
+        close = [n for n, one in closeness.items() if one >= CLOSELY or (one and len(spare) == 1)]
+        if close and (unsure := [n for n, one in closeness.items() if one and n not in close]):
+            problem = "it is not clear whether these columns are a model's probabilities"
+            raise draft.ask(problem, unsure, list(dict.fromkeys(chosen + close)))
+        chosen += close
     return [name for name in names if name in chosen]
 
 

@@ -311,3 +311,104 @@ def test_the_whole_file_decides_for_each_block_of_a_project(tmp_path, monkeypatc
     evaluation = labelscore.score(path, {"m": predicted})
 
     assert (evaluation.scores.correct, evaluation.confidence().total) == (4, 4)
+
+
+@pytest.mark.parametrize("name", ["probability", "y_prob", "score"])
+@pytest.mark.parametrize(
+    "beside",
+    [{"label": TRUTH}, {"y": TRUTH}, {"lang": TOPICS[TOPIC]}, {"vip": TOPIC % 2}, {"model": "v1"}],
+)
+def test_a_column_that_does_not_follow_from_the_probabilities_is_asked_about(beside, name):
+    columns = beside | {name: P}
+
+    error = refusal(joined, TRUTH, columns)
+
+    assert joined(TRUTH, columns, **error.choices[0].options).scores.correct == right()
+
+
+@pytest.mark.parametrize(("cut", "numbers"), [(0.2, P), (0.5, np.maximum(P, 1 - P))])
+def test_a_label_that_follows_from_the_numbers_beside_it_is_the_answer(cut, numbers):
+    columns = {"label": (cut <= P).astype(int), "score": numbers}
+
+    assert joined(TRUTH, columns).scores.correct == right(cut)
+
+
+@pytest.mark.parametrize(
+    ("truth", "name"),
+    [
+        (TRUTH, "prob_negative"),
+        (TRUTH, "p_no"),
+        (WORDS[TRUTH], "ham_score"),
+        (WORDS[TRUTH], "p_not_spam"),
+    ],
+)
+def test_a_column_may_be_named_for_the_negative_class(truth, name):
+    positive = "spam" if "spam" in truth.tolist() else None
+
+    assert joined(truth, {name: 1 - P}, positive=positive).scores.correct == right()
+
+
+@pytest.mark.parametrize(("numbers", "cut"), [(0.6 + 0.4 * P, 0.8), (P, 0)])
+def test_probabilities_rank_alike_beside_answers_at_an_extreme_threshold(numbers, cut):
+    table = frame(reviewer=TRUTH, y_pred=(numbers >= cut).astype(int), y_prob=numbers)
+    expected = labelscore.score_answers(TRUTH, P).confidence().roc_auc
+
+    assert labelscore.score(table).confidence().roc_auc == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("good", [{"bert_prob": P}, {"a_pred": (P >= 0.5) * 1, "a_prob": P}])
+def test_a_poor_models_probabilities_are_scored_beside_its_rivals(good):
+    evaluation = labelscore.score(frame(reviewer=TRUTH, **good, candidate_prob=P[::-1]))
+
+    assert "candidate_prob" in {one.id for one in evaluation.result.by_labeler}
+    assert not evaluation.gate({"accuracy": 0.7})
+
+
+def test_where_only_the_numbers_show_a_model_a_poorer_column_is_asked_about():
+    table = frame(reviewer=TRUTH, old=P, new=0.3 * P + 0.7 * BY_TOPIC[:, 0])
+
+    answer = refusal(labelscore.score, table).choices[0].options
+
+    assert {one.id for one in labelscore.score(table, **answer).result.by_labeler} == {"old", "new"}
+
+
+@pytest.mark.parametrize("broken", [0 * P, np.nan * P, 8 * P - 4])
+def test_a_rivals_probabilities_that_cannot_be_read_fail_the_gate(broken):
+    evaluation = labelscore.score(frame(reviewer=TRUTH, lr_prob=P, xgb_prob=broken))
+
+    assert not evaluation.gate({"accuracy": 0.7})
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"y_prob": P}, {"y_pred": WORDS[(P >= 0.5) * 1], "y_prob": P}, {"ham": 1 - P, "spam": P}],
+)
+@pytest.mark.parametrize("options", [{"ignore_class": ["scam"]}, {"map": {"scam": "spam"}}])
+def test_two_classes_may_be_what_the_options_leave(columns, options):
+    is_scam = (TRUTH == 1) & (TOPIC == 0)
+    table = frame(reviewer=np.where(is_scam, "scam", WORDS[TRUTH]), **columns)
+    kept = ~is_scam | ("map" in options)
+    expected = labelscore.score_answers(TRUTH[kept], P[kept]).confidence()
+
+    found = labelscore.score(table, positive="spam", **options).confidence()
+
+    assert (found.roc_auc, found.brier) == pytest.approx((expected.roc_auc, expected.brier))
+
+
+def test_a_question_whose_probabilities_are_all_zero_stays_in_the_mean():
+    truth, alone = frame(spam=TRUTH, rude=TOPIC % 2), labelscore.score_answers(TRUTH, P)
+    expected = (alone.confidence().roc_auc + 0.5) / 2
+
+    evaluation = labelscore.score(truth, frame(spam=P, rude=0.0))
+
+    assert evaluation.confidence().roc_auc == pytest.approx(expected)
+    assert not evaluation.gate({"roc_auc": expected + 0.01})
+
+
+def test_a_gate_on_fine_ratings_counts_no_right_items():
+    table = frame(reviewer=P, model_a=P + 0.01, model_b=P + 0.2)
+
+    report = str(labelscore.score(table, ratings=True).gate(no_worse_than="model_a"))
+
+    assert "mean error 0.200" in report
+    assert "0 items" not in report
