@@ -104,7 +104,7 @@ class RunMaker:
     ) -> None:
         """`sets_options` says that the job's options, and so its answers, become the project's."""
         self._sets_options = sets_options
-        self._edits = edits or Edits()
+        self.edits = edits or Edits()
         self._labels = labels
         self._timing = timing
         self._project = Named(id=project_id, name=project_id)
@@ -150,7 +150,7 @@ class RunMaker:
         merge = partial(
             merge_with_corrections,
             stored=snapshot.corrections,
-            edits=self._edits,
+            edits=self.edits,
             is_new_source=source is not None,
         )
         if source is None:

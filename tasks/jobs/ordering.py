@@ -7,6 +7,7 @@ from labelscore.errors import PredictionsError
 from labelscore.labels.names import fold
 from schemas.events import ProjectCompleted, ProjectReopened
 from tasks.jobs.batch_changes import batch_name, batches_of
+from tasks.jobs.corrections import Edits
 from tasks.jobs.inputs import Inputs
 from tasks.jobs.new_run import newest
 from tasks.store.batches import Completion
@@ -72,6 +73,10 @@ def superseded(
 ) -> Change:
     """End a job whose event is outdated. Its predictions count if they are the newest and fit."""
     note = superseded_note(newer.job_id)
+    if job.corrections:
+        # They are about a source that is outdated, so they may be too.
+        inputs.maker.edits = Edits()
+        note += " Its corrections were not saved. If they still hold, send them on their own."
     if isinstance(job.event, ProjectCompleted) and snapshot.batches and not job.event.options.batch:
         # Its predictions are for a source that is no batch of the project.
         return Change(snapshot, note=note)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, OutageError
+from labelscore.models.options import Options
 from schemas.events import (
     AgentFinished,
     FailureKind,
@@ -67,7 +68,7 @@ def _handle_event(context: JobContext) -> AttemptResult:
         return start_over(context)
     match job.event:
         case ProjectCompleted() as event:
-            with _offering_no_reviewer():
+            with _offering_no_reviewer(event.options):
                 return handle_project_completed(context, job, event, snapshot)
         case ProjectCorrected() as event:
             return handle_project_corrected(context, job, event, snapshot)
@@ -80,11 +81,12 @@ def _handle_event(context: JobContext) -> AttemptResult:
 
 
 @contextmanager
-def _offering_no_reviewer() -> Iterator[None]:
+def _offering_no_reviewer(options: Options) -> Iterator[None]:
     """Where a lone labeler is offered as the reviewer, offer too that there is none yet."""
     try:
         yield
     except InputError as error:
-        if [name for one in error.choices for name in one.options].count("reviewer") == 1:
+        offered = [name for one in error.choices for name in one.options]
+        if options.needs_reviewer and offered.count("reviewer") == 1 and "agreement" not in offered:
             error.choices = [*error.choices, _NOT_REVIEWED]
         raise

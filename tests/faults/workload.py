@@ -26,6 +26,8 @@ class Workload:
             self._without_id: 3,
             self._two_completions: 2,
             self._agents_racing: 2,
+            self._batches_racing: 1,
+            self._corrected: 1,
             self._split: 0.3,
             self._missing_file: 0.3,
             self._no_event: 0.3,
@@ -83,6 +85,23 @@ class Workload:
             project.final |= write_predictions(self._root / file, agent, self._random.randrange(11))
             events.append(finished(name, agent, file, id=file))
         return events
+
+    def _batches_racing(self, name):
+        one = self._write(name)
+        both = {labeler: (2 * total, 2 * right) for labeler, (total, right) in one.items()}
+        self.projects[name] = Project(["done"] * 2, both, one)
+        return [
+            completed(
+                name, id=f"{name}-{batch}", options={"batch": batch, "repeated_items": "other"}
+            )
+            for batch in ("first", "second")
+        ]
+
+    def _corrected(self, name):
+        write_project(self._root / f"{name}.jsonl", {"labeler-1": 2})
+        (self._root / f"{name}.csv").write_text("id,answer\nrow 1,angry\n")
+        self.projects[name] = Project(["done"], {"labeler-1": (10, 9)})
+        return [completed(name, id=name, options={"corrections": f"{name}.csv"})]
 
     def _split(self, name):
         self.projects[name] = Project(["done"], self._write(name, documents=60))

@@ -218,6 +218,19 @@ def test_a_completion_may_bring_corrections_which_are_then_no_option(desk):
     assert (wrong(desk), states(desk)) == ([], [("a", "withdrawn")])
 
 
+def test_a_superseded_completion_says_that_its_corrections_were_not_saved(completed):
+    desk = completed
+    options = {"corrections": desk.file([{"id": "a", "answer": "no"}])}
+    (desk.root / "m.csv").write_text("id,prediction\na,yes\n")
+    late = desk.complete("t.csv", {"other": "m.csv"}, options=options)
+    with desk.just_before_commit(lambda: complete(desk, "t.csv")):
+        desk.drain()
+
+    assert desk.job(late).superseded
+    assert "Its corrections were not saved" in desk.job(late).note
+    assert (states(desk), desk.right()) == ([], {"model": 4, "other": 1})
+
+
 def test_corrections_wait_for_an_earlier_completion_and_need_one(desk):
     assert "is not completed yet" in correct(desk, {"a": "no"}).error
 

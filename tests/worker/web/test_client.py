@@ -364,6 +364,8 @@ def test_corrections_are_sent_and_withdrawn_by_the_client_and_the_command(
     assert [one["id"] for one in labelscore.json("corrections", "p")] == ["2", "4"]
     assert "Withdrew 2 corrections." in labelscore(*notify, "--withdraw", "all").stderr
     assert labelscore("corrections", "p", "--all").stdout.count("withdrawn") == 3
+    refused = labelscore(*notify, "--agent", "m", "--corrections", "c.csv", status=2)
+    assert "apart from any predictions" in refused.stderr
 
 
 def test_the_final_labels_are_saved_in_the_format_of_the_files_ending(client, tmp_path):
