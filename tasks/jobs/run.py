@@ -1,11 +1,7 @@
 """Running a claimed job to the end of its attempt."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from labelscore.choices import Choice
-from labelscore.errors import InputError, OutageError
-from labelscore.models.options import Options
+from labelscore.errors import InputError, NoReviewerError, OutageError
 from schemas.events import (
     AgentFinished,
     FailureKind,
@@ -53,6 +49,10 @@ def run_job(store: Store, settings: Settings, claim: Claim) -> AttemptResult:
         kind, reason = "future_date", str(error)
     except InputError as error:
         kind, reason, choices = "bad_input", error.message, error.choices
+        # A lone labeler cannot vote, so no other choice may let the project be sampled.
+        offered = {name for choice in choices for name in choice.options}
+        if isinstance(error, NoReviewerError) and offered.isdisjoint({"majority", "agreement"}):
+            choices = [*choices, _NOT_REVIEWED]
     except OutageError as error:
         kind, reason = "outage", str(error)
     except MemoryError:
@@ -68,8 +68,7 @@ def _handle_event(context: JobContext) -> AttemptResult:
         return start_over(context)
     match job.event:
         case ProjectCompleted() as event:
-            with _offering_no_reviewer(event.options):
-                return handle_project_completed(context, job, event, snapshot)
+            return handle_project_completed(context, job, event, snapshot)
         case ProjectCorrected() as event:
             return handle_project_corrected(context, job, event, snapshot)
         case ProjectReopened():
@@ -78,15 +77,3 @@ def _handle_event(context: JobContext) -> AttemptResult:
             return handle_agent_finished(context, job, event, snapshot)
         case RescoreRequested() as event:
             return handle_rescore(context, job, event, snapshot)
-
-
-@contextmanager
-def _offering_no_reviewer(options: Options) -> Iterator[None]:
-    """Where a lone labeler is offered as the reviewer, offer too that there is none yet."""
-    try:
-        yield
-    except InputError as error:
-        offered = [name for one in error.choices for name in one.options]
-        if options.needs_reviewer and offered.count("reviewer") == 1 and "agreement" not in offered:
-            error.choices = [*error.choices, _NOT_REVIEWED]
-        raise

@@ -164,7 +164,7 @@ def test_a_jobs_question_is_raised_as_score_raises_it_and_can_be_answered(client
     assert question.choices == local.value.choices
     assert "--reviewer final" in question.job.why_unscored
     with pytest.raises(InputError, match="asks no question"):
-        client.answer(sent, 1)
+        client.answer(sent.model_copy(update={"choices": []}), 1)
     client.answer(question.job, question.choices[0])
     # A repeat, as after a lost reply, changes nothing.
     result = client.wait(client.answer(question.job, 1))
