@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -78,8 +79,8 @@ class Sample:
     def holds_probabilities(self, name: str, *, or_whole: bool = False) -> bool:
         """Whether a column has only numbers from 0 to 1, and unless `or_whole`, some fraction."""
         cells = (cell.strip() for cell in self[name].sample if fold(cell) not in MISSING_MARKS)
-        # Most columns are ruled out by their first cell.
-        if as_number(next(cells, "").removesuffix("%")) is None:
+        # Most columns are ruled out by their first cells. One of those may be an error's mark.
+        if all(as_number(cell.removesuffix("%")) is None for cell in islice(cells, FEWEST_ROWS)):
             return False
         numbers = self[name].numbers()
         has_numbers = int((~np.isnan(numbers)).sum()) > self[name].sample.total() / 2

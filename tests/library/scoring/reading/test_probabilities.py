@@ -412,3 +412,11 @@ def test_a_gate_on_fine_ratings_counts_no_right_items():
 
     assert "mean error 0.200" in report
     assert "0 items" not in report
+
+
+@pytest.mark.parametrize("row", [0, 100])
+def test_a_cell_that_is_no_number_is_one_wrong_answer_wherever_it_is(row):
+    cells = ["#DIV/0!" if at == row else str(p) for at, p in enumerate(P)]
+    expected = np.delete((P >= 0.5) == TRUTH, row).sum()
+
+    assert labelscore.score(frame(reviewer=TRUTH, y_prob=cells)).scores.correct == expected
