@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from labelscore.analysis.confidence import positive_class
+from labelscore.analysis.review.unreviewed import uneven_review
 from labelscore.analysis.verdicts.thresholds import against_threshold, meets
-from labelscore.errors import quote
+from labelscore.errors import InputError, quote
 from labelscore.models.findings import Check
 from labelscore.models.results import Filters, Named
 from labelscore.report.wording import counted, in_sentence
@@ -24,7 +25,16 @@ def ranking_checks(
 
     A row with no probability is ranked where it does most harm, or leaving the hard rows blank
     would raise the figure.
+
+    Raises:
+        InputError: The reviewed rows are not like the rest, which can raise it too.
     """
+    if uneven_review(scored_run, scored_run.selector.select(filters)):
+        raise InputError(
+            f"The reviewed rows are not like the rest, and {quote(metric)} cannot be estimated "
+            "from them. Gate on a score such as positive_f1, or review rows that are chosen "
+            "plainly at random."
+        )
     for labeler in labelers:
         selection = scored_run.selector.select(filters.model_copy(update={"labeler": [labeler.id]}))
         ranked = positive_class.rankings(scored_run, selection, labeler.id).values()

@@ -129,6 +129,19 @@ def test_confidence_promises_nothing_from_an_uneven_review():
         MODEL.reviewed(ROWS).confidence()
 
 
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
+def test_a_review_of_the_surest_rows_passes_no_gate_on_the_ranking(metric):
+    generator = np.random.default_rng(0)
+    truth = generator.random(2000) < 0.5
+    probability = 1 / (1 + np.exp(1 - 2 * truth + 1.5 * generator.normal(size=2000)))
+    is_reviewed = (np.abs(probability - 0.5) > 0.4) | (generator.random(2000) < 0.05)
+    reviewed = [int(one) if seen else None for one, seen in zip(truth, is_reviewed, strict=True)]
+
+    assert not labelscore.score_answers(truth, probability).gate({metric: 0.87}).passed
+    with pytest.raises(labelscore.InputError, match=f"'{metric}' cannot be estimated"):
+        labelscore.score_answers(reviewed, probability).gate({metric: 0.87})
+
+
 def test_feedback_opens_with_the_estimate():
     evaluation = MODEL.reviewed(ROWS)
     assert evaluation.feedback("model").summary.startswith(evaluation.estimates.verdict)
