@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from labelscore.errors import InputError, quote
 from labelscore.labels.block import Block
 from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.labels.warnings import WarningKind
@@ -90,6 +91,7 @@ def merge_with_corrections(
     if edits.added:
         added = corrector.resolver.resolve(edits.added, book.applied)
         notes.append(summarise([book.add(one, edits) for one in added]))
+    book.refuse_partial_withdrawal()
     placed = [one.placed for _, one in book.applied.values()]
     counts = corrector.merge(placed) if placed else corrector.uncorrected
     for kind, state in ((OVERRULED, "overruled"), (ITEM_GONE, "item_gone")):
@@ -125,6 +127,18 @@ class _Book:
         for at in chosen:
             self._set(at, "withdrawn")
         return len(chosen)
+
+    def refuse_partial_withdrawal(self) -> None:
+        """Keep a document whose only review is its corrections from losing a span unasked."""
+        touched = {one.document for one in self.rows if one.state == "withdrawn"}
+        items = (one.item for _, one in self.applied.values() if one.placed.is_span)
+        unreviewed = touched & {item.document for item in items if not item.is_reviewed}
+        for document, spans in self._resolver.undecided_spans(unreviewed, self.applied):
+            raise InputError(
+                f"Corrections are the only review of document {quote(document)}, so this would "
+                f"drop {spans}. Withdraw all of that document's corrections, or correct those "
+                "spans again."
+            )
 
     def place_stored(self, *, is_new_source: bool) -> None:
         """Apply each stored correction whose item is still there, unless its label has changed."""

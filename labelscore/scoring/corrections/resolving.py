@@ -1,6 +1,6 @@
 """Checking corrections against a project: their questions, classes and items, and each other."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Container, Iterator, Set
 from functools import cache
 from typing import NamedTuple
 
@@ -251,22 +251,31 @@ class Resolver:
             for line, one in reversed(resolved.values())
             if one.placed.is_span and not (one.item.is_reviewed or one.item.document in reviewed)
         }
+        for document, spans in self.undecided_spans(first_lines.keys(), resolved):
+            raise InputError(
+                f"{first_lines[document].where}: document {quote(document)} is not reviewed, and "
+                f"this would drop {spans}. Add a line for each, with its class to keep it or with "
+                "(empty) to drop it."
+            )
+
+    def undecided_spans(
+        self, unreviewed: Set[str], keys: Container[Key]
+    ) -> Iterator[tuple[str, str]]:
+        """Find the labelers' agreed spans that no correction at these `keys` is about.
+
+        It yields some of the `unreviewed` documents that have any, each with those spans in words.
+        """
         label_sets = [target for target in self.targets if target.unit == "document"]
-        blocks = self.finder.blocks(first_lines.keys())
+        blocks = self.finder.blocks(unreviewed)
         for block, target in ((block, one) for block in blocks for one in label_sets):
             # A line with no positions says that the document has no other span.
-            documents = {id_ for id_ in first_lines if (True, target.id, id_, 0, 0) not in resolved}
+            documents = {id_ for id_ in unreviewed if (True, target.id, id_, 0, 0) not in keys}
             name_of = self.labels(target).name
             agreed = agreed_spans(block, documents, target.id, name_of, self.counts, self._options)
-            if undecided := sorted({at for at in agreed if (True, target.id, *at) not in resolved}):
+            if undecided := sorted({at for at in agreed if (True, target.id, *at) not in keys}):
                 document = undecided[0][0]
-                places = (f"{start}-{end}" for id_, start, end in undecided if id_ == document)
-                raise InputError(
-                    f"{first_lines[document].where}: document {quote(document)} is not reviewed, "
-                    f"and this would drop the labelers' spans of {quote(target.name)} at "
-                    f"{quote_some(places)}. Add a line for each, with its class to keep it or with "
-                    "(empty) to drop it."
-                )
+                places = quote_some(f"{a}-{b}" for id_, a, b in undecided if id_ == document)
+                yield document, f"the labelers' spans of {quote(target.name)} at {places}"
 
     def unmentioned_label_sets(self, keys: Collection[Key]) -> dict[str, Target]:
         """For each document of these corrections, a label set that none of them is about."""

@@ -158,6 +158,24 @@ def test_a_correction_does_not_move_to_another_row_or_other_words(desk):
     assert states(desk)[-1] == ("d1", "item_gone")
 
 
+def test_the_spans_that_are_a_document_s_only_review_are_withdrawn_together(desk):
+    spans = [[0, 4, "A"], [5, 9, "B"]]
+    project = span_project(spans, spans, text="Tove Oslo")
+    project["documents"].append(
+        {"id": "d2", "text": "Lena Bern", "labelers": {"model": {"spans": {"ner": spans}}}}
+    )
+    complete(desk, project)
+    correct(desk, [{"id": "d2", "start": a, "end": b, "answer": class_} for a, b, class_ in spans])
+
+    refused = correct(desk, withdraw=[2])
+    assert refused.state == "dead"
+    assert "would drop the labelers' spans of 'ner' at '5-9'" in refused.error
+    assert desk.right() == {"model": 4}
+
+    assert correct(desk, withdraw=[1, 2]).state == "done"
+    assert desk.right() == {"model": 2}
+
+
 @pytest.mark.parametrize("batch", [None, "first"])
 def test_a_row_with_no_id_and_no_stored_text_keeps_its_correction_only_in_place(desk, batch):
     def send(rows, batch=batch):
