@@ -48,7 +48,7 @@ class ConfidenceParameters(Parameters):
     )
     recall: float = Field(
         0.95,
-        gt=0,
+        ge=0.01,
         le=1,
         title="Recall to reach",
         description="With two classes, the share of the positive one that is to be found.",
