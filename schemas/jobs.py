@@ -196,6 +196,8 @@ class BatchSummary(Contract):
     predictions: list[str] = Field(description="The models that sent predictions for it alone.")
 
 
+_UNEVEN_REVIEWS = "Their projects whose reviewed rows are not like the rest. No score counts those."
+_UNEVEN_REVIEW = "The reviewed rows are not like the rest, so `main_score` has no value."
 _MEAN_MAIN_SCORE = "The mean of their projects' main scores, weighted by `total`."
 _SHARED = "Their labels on items that others had too. Null if an earlier release stored the run."
 _GAP = "Their main score less the others', on the items that they share."
@@ -206,11 +208,12 @@ class LabelerSummary(Named):
 
     projects: int
     labels: int = Field(default=0, description="Their reviewed labels, of every kind.")
-    total: int = Field(description="Their single answers and spans, which `accuracy` is of.")
+    total: int = Field(description="Their reviewed single answers and spans.")
     correct: int
     accuracy: float | None
     others_accuracy: float | None = Field(description="The others', on whatever items they had.")
     main_score: float | None = Field(default=None, description=_MEAN_MAIN_SCORE)
+    uneven_reviews: int = Field(default=0, description=_UNEVEN_REVIEWS)
     shared: int | None = Field(default=None, description=_SHARED)
     gap: float | None = Field(default=None, description=f"{_GAP} It is weighted by `shared`.")
     coverage: float | None = Field(default=None, description="The mean over those projects.")
@@ -235,6 +238,7 @@ class LabelerInProject(Contract):
     coverage: float | None
     others_accuracy: float | None
     main_score: MainScore
+    uneven_review: bool = Field(default=False, description=_UNEVEN_REVIEW)
     shared: int | None = Field(default=None, description=_SHARED)
     gap: float | None = Field(default=None, description=_GAP)
     versus_pool: VersusPool = "unclear"

@@ -24,7 +24,7 @@ from tasks.store.clock import as_datetime
 from tasks.store.database import AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
 from tasks.store.runs import Runs
-from tasks.store.tables import SCORE_COLUMNS, projects, question_scores, scores
+from tasks.store.tables import SCORE_COLUMNS, projects, question_scores, runs, scores
 
 # Confusions need each run's counts, so only the latest projects are looked at.
 _PROJECTS_LOADED = 20
@@ -59,8 +59,19 @@ _MAIN_SCORE = func.coalesce(
     case({name: scores.c[name] for name in SCORE_COLUMNS}, value=scores.c.main_metric),
     case((scores.c.main_metric.is_distinct_from("positive_f1"), scores.c.f1)),
 )
+# Only an estimate has an interval. The rows of its run count a review that is not like the rest.
+_IS_UNEVEN = scores.c.run_id.in_(
+    select(runs.c.id).where(
+        runs.c.id.in_(select(projects.c.run_id)), runs.c.main_score.contains('"interval":[')
+    )
+)
 _SHARES_NOTHING = (scores.c.shared == 0) & (scores.c.total > 0) & (_peers.c.labelers > 1)
 _IS_UNKNOWN = scores.c.shared.is_(None) & (scores.c.total > 0) & (_peers.c.labelers > 1)
+
+
+def _if_even(count: ColumnElement[Any]) -> ColumnElement[Any]:
+    """Leave out the counts of an uneven review, which would misstate any mean."""
+    return case((_IS_UNEVEN, 0), else_=count)
 
 
 def _mean(value: ColumnElement[Any], weight: ColumnElement[Any]) -> ColumnElement[Any]:
@@ -85,14 +96,17 @@ _SUMMARIES = (
         func.sum(scores.c.total + func.coalesce(_apart.c.total, 0)).label("labels"),
         func.sum(scores.c.total).label("total"),
         func.sum(scores.c.correct).label("correct"),
-        func.sum(_OTHERS_TOTAL).label("others_total"),
-        func.sum(_OTHERS_CORRECT).label("others_correct"),
+        func.sum(_if_even(scores.c.total)).label("even_total"),
+        func.sum(_if_even(scores.c.correct)).label("even_correct"),
+        func.sum(_if_even(_OTHERS_TOTAL)).label("others_total"),
+        func.sum(_if_even(_OTHERS_CORRECT)).label("others_correct"),
         func.avg(scores.c.coverage).filter(scores.c.total > 0).label("coverage"),
-        _mean(_MAIN_SCORE, scores.c.total).label("main_score"),
+        _mean(_MAIN_SCORE, _if_even(scores.c.total)).label("main_score"),
         _mean(scores.c.gap, scores.c.shared).label("gap"),
         func.sum(scores.c.shared).label("shared"),
         func.count().filter(_SHARES_NOTHING).label("unshared_runs"),
         func.count().filter(_IS_UNKNOWN).label("unknown_runs"),
+        func.count().filter(_IS_UNEVEN).label("uneven_reviews"),
         func.max(_DATE).label("last_at"),
     )
     .select_from(_ROWS)
@@ -110,6 +124,7 @@ _TREND = (
         _OTHERS_CORRECT.label("others_correct"),
         *scores.c["main_metric", "shared", "gap", "versus_pool"],
         _peers.c.labelers,
+        _IS_UNEVEN.label("uneven_review"),
     )
     .select_from(_ROWS)
     .order_by(_DATE, projects.c.id)
@@ -255,10 +270,11 @@ def _summary_of(row: AnyRow) -> LabelerSummary:
         labels=row.labels,
         total=row.total,
         correct=row.correct,
-        accuracy=_share(row.correct, row.total),
+        accuracy=_share(row.even_correct, row.even_total),
         others_accuracy=_share(row.others_correct, row.others_total),
         coverage=row.coverage,
         main_score=row.main_score,
+        uneven_reviews=row.uneven_reviews,
         shared=None if row.unknown_runs else row.shared or 0,
         gap=None if row.unknown_runs else row.gap,
         comparable=not row.unshared_runs,
@@ -286,12 +302,14 @@ def _point_of(row: AnyRow, questions: list[LabelerOnQuestion]) -> LabelerInProje
     # A run from before the supported F1 existed has only the plain one.
     is_missing = metric == "supported_f1" and own.supported_f1 is None
     metric = "f1" if is_missing else shown_metric(metric, [own])
+    value = None if row.uneven_review else getattr(own, metric)
     return LabelerInProject(
         project=Named(id=row.project_id, name=row.project_name),
         run_id=row.run_id,
         occurred_at=as_datetime(row.date),
         scores=own,
-        main_score=MainScore(metric=metric, value=getattr(own, metric), total=own.total),
+        main_score=MainScore(metric=metric, value=value, total=own.total),
+        uneven_review=row.uneven_review,
         coverage=row.coverage,
         others_accuracy=_share(row.others_correct, row.others_total),
         shared=row.shared,

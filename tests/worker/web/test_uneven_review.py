@@ -28,6 +28,26 @@ def test_the_estimate_is_the_run_s_score_wherever_it_is_shown(site):
         assert percent(result["scores"]["accuracy"]) not in page, path
 
 
+def test_the_pages_across_projects_leave_out_an_uneven_review(site):
+    site.complete_table("p", MODEL.as_csv(ROWS).splitlines())
+    [alone] = site.get("/labelers")["items"]
+    assert (alone["main_score"], alone["accuracy"], alone["uneven_reviews"]) == (None, None, 1)
+    biased = percent(site.get("/projects/p/metrics")["scores"]["accuracy"])
+    assert biased not in site.client.get("/labelers").text
+
+    site.complete_table("fair", MODEL.as_csv(range(0, 2000, 7)).splitlines())
+    fair, history = site.get("/projects/fair/metrics")["scores"], site.get("/labelers/model")
+    assert history["accuracy"] == pytest.approx(fair["accuracy"])
+    assert history["main_score"] == pytest.approx(fair["supported_f1"])
+    assert {one["project"]["id"]: one["uneven_review"] for one in history["trend"]} == {
+        "p": True,
+        "fair": False,
+    }
+    page = site.client.get("/labelers/model").text
+    assert "See the estimate" in page
+    assert biased not in page
+
+
 def test_a_run_with_a_random_review_has_no_estimates(site):
     site.complete_table("p", MODEL.as_csv(range(0, 2000, 7)).splitlines())
 
