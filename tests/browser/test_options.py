@@ -45,7 +45,7 @@ def test_the_target_is_moved_and_its_threshold_scores_the_model_as_deployed(site
     site.complete_table("p", ["reviewer,model,model_confidence", *rows])
     page.goto("/projects/p?tab=confidence")
 
-    page.get_by_role("slider").fill("98")
+    page.get_by_role("slider", name="Move precision to promise").fill("98")
     expect(page.locator(".ls-verdict")).to_contain_text("at least 98% of them are right")
     page.get_by_role("link", name="Score only the accepted labels").click()
     score_again(site, page)
