@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
 
 from labelscore.errors import InputError, PredictionsError, quote_some
+from labelscore.labels.arrays import Mask
 from labelscore.labels.block import REVIEWER, Block
 from labelscore.labels.joining.predictions import Predictions
 from labelscore.labels.joining.reviews import (
@@ -48,14 +50,14 @@ def with_truth(
     adds = False
     if is_partial:
         with _blaming(name):
-            adds = _adds_to(source, placed, options)
-            unplaced = _count_answers(truth.block, options) - _count_placed(source, placed, options)
+            found, adds = _fit(source, placed, options)
+            unplaced = _count_answers(truth.block, options) - found
         placed.block.warnings.add(
             UNPLACED_REVIEW, max(unplaced, 0), advice=Advice(changes_conclusion=True)
         )
         if not adds:
             with suppress(InputError):
-                if adds := _adds_to(reviewed := as_it_is(), placed, options):
+                if adds := _fit(reviewed := as_it_is(), placed, options).adds:
                     source = reviewed
 
     def read(index: int, _: Warnings) -> Block:
@@ -74,19 +76,26 @@ def with_truth(
     return replace(source, read=read, warnings=placed.block.warnings, reviewer=reviewer)
 
 
-def _adds_to(source: Source, review: Predictions, options: Options) -> bool:
-    """Whether the source has ground truth, and lacks it for most of the review's answers."""
-    own = shared = theirs = 0
+class _Fit(NamedTuple):
+    """How a review fits a source."""
+
+    # How many of the review's answers find their rows.
+    placed: int
+    # Whether the source has ground truth, and lacks it for most of those answers.
+    adds: bool
+
+
+def _fit(source: Source, review: Predictions, options: Options) -> _Fit:
+    placed = own = shared = theirs = 0
     for block in source.read_blocks():
-        if not block.labelers:
-            continue
         joined = review.join_as_reviewer(_unreviewed(block), source.header)
-        before = reviewed_rows(block, options)
-        own += sum(int(rows.sum()) for rows in before.values())
-        for key, rows in reviewed_rows(joined, options).items():
-            theirs += int(rows.sum())
-            shared += int(np.count_nonzero(rows & before.get(key, False)))
-    return bool(own) and 2 * shared <= theirs
+        after = reviewed_rows(joined, options)
+        placed += _count(after)
+        if block.labelers:
+            before = reviewed_rows(block, options)
+            own, theirs = own + _count(before), theirs + _count(after)
+            shared += _count({key: rows & before.get(key, False) for key, rows in after.items()})
+    return _Fit(placed, bool(own) and 2 * shared <= theirs)
 
 
 def _count_answers(review: Block, options: Options) -> int:
@@ -94,15 +103,11 @@ def _count_answers(review: Block, options: Options) -> int:
     as_truth = structs.replace(
         review, version_labeler=np.full(len(review.version_labeler), REVIEWER)
     )
-    return sum(int(rows.sum()) for rows in reviewed_rows(as_truth, options).values())
+    return _count(reviewed_rows(as_truth, options))
 
 
-def _count_placed(source: Source, review: Predictions, options: Options) -> int:
-    """How many of a review's answers find their rows in the source."""
-    joined = (
-        review.join_as_reviewer(_unreviewed(one), source.header) for one in source.read_blocks()
-    )
-    return sum(int(rows.sum()) for one in joined for rows in reviewed_rows(one, options).values())
+def _count(reviewed: dict[str, Mask]) -> int:
+    return sum(int(rows.sum()) for rows in reviewed.values())
 
 
 def _unreviewed(block: Block) -> Block:
