@@ -7,8 +7,6 @@ from labelscore.models.options import Options
 WRITTEN_BY_PROGRAMS = frozenset({"NA", "NaN", "nan", "<NA>", "#N/A", "NULL", "null", "\\N"})
 # What people type for one, folded. These are just as often classes.
 TYPED_BY_PEOPLE = frozenset({"n/a", "na", "none", "-", "?"})
-# What a reviewer writes for the empty answer, in a file whose blanks are not filled in yet.
-EMPTY_ANSWER = "(empty)"
 
 
 def is_missing_value(cell: str, options: Options) -> bool:

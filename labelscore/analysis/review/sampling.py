@@ -18,7 +18,7 @@ from labelscore.analysis.review.scores import members_of
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, Mask, starts_of
 from labelscore.labels.item_ids import documents_of, row_ids
-from labelscore.labels.missing_values import EMPTY_ANSWER
+from labelscore.models.corrections import EMPTY_ANSWER
 from labelscore.models.estimates import Sample, SampledItem
 from labelscore.models.results import Filters, Named
 from labelscore.report.data import DataTable, Menu

@@ -10,9 +10,10 @@ from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, Mask, concatenate, ranges, starts_of
 from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Answers, Block
 from labelscore.labels.item_ids import find_rows, loosely, row_ids
-from labelscore.labels.missing_values import EMPTY_ANSWER, is_missing_value
+from labelscore.labels.missing_values import is_missing_value
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Decision, WarningKind
+from labelscore.models.corrections import EMPTY_ANSWER
 from labelscore.models.options import Options
 
 UNFILLED = Decision(
