@@ -16,7 +16,7 @@ from schemas.events import Event, ProjectId, event_fields, parse_event
 from schemas.jobs import Job, JobState
 from tasks.store import transitions
 from tasks.store.clock import NOW
-from tasks.store.database import Database
+from tasks.store.database import AnyRow, Database
 from tasks.store.errors import NotFoundError
 from tasks.store.jobs import JOB_COLUMNS, job_of
 from tasks.store.projects import Projects
@@ -74,6 +74,9 @@ class _Arrival:
     def upload_keys(self) -> set[str]:
         return upload_keys(self.event.addresses() if self.event else ())
 
+    def has_digest(self, digest: str) -> bool:
+        return digest == self.digest or bool(self.event and _is_digest_of(self.event, digest))
+
 
 class Inbox:
     """Turns events into jobs, and remembers which job each one became."""
@@ -114,33 +117,41 @@ class Inbox:
             return [self._accept(connection, arrival) for arrival in arrivals]
 
     def _accept(self, connection: Connection, arrival: _Arrival) -> Accepted:
-        event_id, project_id = arrival.names.get("event_id"), arrival.names.get("project_id")
+        event_id = arrival.names.get("event_id")
         by_id, by_body = event_id and _id_key(event_id), event_id and _body_key(arrival.digest)
         by_message = arrival.message_id and MESSAGE_PREFIX + arrival.message_id
-        problem = arrival.problem
         keys = {"by_id": by_id, "by_body": by_body, "by_message": by_message}
-        for seen in connection.execute(_RECEIPTS, keys).all():
-            is_same = arrival.event and _is_digest_of(arrival.event, seen.digest)
-            if is_same or seen.digest == arrival.digest or seen.key == by_message:
-                record_repeat(connection, arrival.upload_keys)
-                return Accepted(seen.job_id, seen.state or "done", False, project_id)
-            problem = problem or (
-                f"The id {quote(event_id)} was used before, by job {seen.job_id}, for an event "
-                "with a different body. Give each event an id of its own."
-            )
+        seen = {receipt.key: receipt for receipt in connection.execute(_RECEIPTS, keys)}
+        if by_message in seen:
+            return _repeat(connection, arrival, seen[by_message])
+
+        problem = arrival.problem
+        if same := next((each for each in seen.values() if arrival.has_digest(each.digest)), None):
+            accepted = _repeat(connection, arrival, same)
+        else:
+            if by_id in seen and not problem:
+                problem = (
+                    f"The id {quote(event_id)} was used before, by job {seen[by_id].job_id}, for "
+                    "an event with a different body. Give each event an id of its own."
+                )
+            accepted = self._add_job(connection, arrival, problem)
+            # A refused event does not use up its id, so that it can be corrected and sent again.
+            if key := by_body if problem else by_id:
+                # An undated event counts as of its arrival, so after a deletion it is a new one.
+                # A dated one, which polling finds again and again, must not bring its project back.
+                freed_by = accepted.project_id if arrival.names.get("occurred") is None else None
+                _add_receipt(connection, key, arrival, accepted, freed_by)
+        if by_message:
+            # Redis delivers a message until it is acknowledged, and its project may be deleted
+            # before that. So even an event with an id needs a receipt that no deletion frees.
+            _add_receipt(connection, by_message, arrival, accepted)
+        return accepted
+
+    def _add_job(self, connection: Connection, arrival: _Arrival, problem: str | None) -> Accepted:
         job_id = connection.execute(
             _ADD_JOB, {"body": arrival.body, "occurred": None, **arrival.names}
         ).scalar_one()
-        # A refused event does not use up its id, so that it can be corrected and sent again.
-        if key := (by_body if problem else by_id) or by_message:
-            receipt = {"key": key, "digest": arrival.digest, "job_id": job_id}
-            # An undated event counts as of its arrival, so after a deletion it is a new one. A
-            # dated one, which polling finds again and again, must not bring its project back.
-            is_freed = key != by_message and arrival.names.get("occurred") is None
-            connection.execute(
-                _ADD_RECEIPT, receipt | {"project_id": project_id if is_freed else None}
-            )
-        if project_id:
+        if project_id := arrival.names.get("project_id"):
             name = arrival.event.options.name if arrival.event else None
             self._projects.add_if_new(connection, project_id, name)
         if event := arrival.event:
@@ -154,6 +165,21 @@ def add_follow_up(connection: Connection, event: Event) -> None:
     """Queue a job for an event that labelscore itself raises, in the caller's transaction."""
     arrival = _arrival(event.to_bytes(), message_id=None)
     connection.execute(_ADD_JOB, {"body": arrival.body, **arrival.names})
+
+
+def _repeat(connection: Connection, arrival: _Arrival, receipt: AnyRow) -> Accepted:
+    record_repeat(connection, arrival.upload_keys)
+    return Accepted(receipt.job_id, receipt.state or "done", False, arrival.names.get("project_id"))
+
+
+def _add_receipt(
+    connection: Connection, key: str, arrival: _Arrival, job: Accepted, freed_by: str | None = None
+) -> None:
+    """Remember the job under this key, until the project `freed_by` is deleted."""
+    connection.execute(
+        _ADD_RECEIPT,
+        {"key": key, "digest": arrival.digest, "job_id": job.job_id, "project_id": freed_by},
+    )
 
 
 def _id_key(event_id: str) -> str:

@@ -37,6 +37,8 @@ from tasks.store.versions import needed_versions
 
 # Jobs are deleted in batches, so that no transaction keeps the workers waiting.
 _JOBS_AT_ONCE = 500
+# Redis may still hold the latest messages, so their receipts stay although their jobs are gone.
+_LATEST_MESSAGES = 1000
 _SOURCE = runs.c["blocks_job_id", "batches"]
 
 
@@ -133,10 +135,11 @@ class Upkeep:
     def _tidy(self) -> None:
         """Drop the message receipts of deleted jobs, and workers and sessions that are gone."""
         has_job = exists().where(jobs.c.id == receipts.c.job_id)
+        is_of_message = receipts.c.key.startswith(MESSAGE_PREFIX)
+        latest = select(receipts.c.key).where(is_of_message).order_by(receipts.c.job_id.desc())
+        is_latest = receipts.c.key.in_(latest.limit(_LATEST_MESSAGES).correlate(None))
         with self._database.transaction() as connection:
-            connection.execute(
-                delete(receipts).where(receipts.c.key.startswith(MESSAGE_PREFIX), ~has_job)
-            )
+            connection.execute(delete(receipts).where(is_of_message, ~has_job, ~is_latest))
             connection.execute(delete(workers).where(workers.c.live_until < NOW))
             connection.execute(delete(sessions).where(sessions.c.expires_at < NOW))
 

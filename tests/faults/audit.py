@@ -76,5 +76,6 @@ def _is_whole(cluster, project, run, score_rows):
         return False
     from_labels = tally(replace(stored, counts=scorer.merge(blocks)).result().model_dump())
     from_counts = tally(stored.result().model_dump())
-    known = any(from_counts.items() <= each.items() for each in (project.final, project.earlier))
+    sources = (project.final or {}, project.earlier)
+    known = any(from_counts.items() <= each.items() for each in sources)
     return known and from_counts == from_labels == score_rows != {}

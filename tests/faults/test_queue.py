@@ -8,6 +8,7 @@ from tests.faults.cluster import on_postgresql, on_sqlite
 from tests.faults.service import processes
 from tests.support.known_scores import announcements, completed, push, write_project
 from tests.support.waiting import wait_until
+from worker.queue import keys
 
 
 @pytest.fixture
@@ -29,6 +30,24 @@ def test_intake_killed_after_its_commit_makes_no_second_job_of_an_event_without_
     assert len(cluster.visitors("ack")) > 1
     assert [job.state for job in cluster.store.jobs.page()] == ["done", "done"]
     assert cluster.tally("p") == expected
+
+
+def test_a_project_stays_deleted_although_its_event_was_not_yet_acknowledged(cluster, expected):
+    cluster.start(inject=["gate before ack"])
+    cluster.shut("ack")
+    push(cluster.redis, completed("p", id="once"))
+    intake, _ = cluster.held_at("ack")
+    # The other worker's intake would take the turn, and acknowledge the event before the deletion.
+    cluster.redis.set(keys.INTAKE_TURN, "nobody")
+    cluster.job(1, "done")
+    cluster.store.upkeep.delete_project("p")
+
+    intake.kill()
+    cluster.redis.delete(keys.INTAKE_TURN)
+    cluster.settle()
+
+    assert len(cluster.visitors("ack")) > 1
+    assert cluster.store.jobs.page() == []
 
 
 def test_a_sweeper_killed_as_it_publishes_leaves_the_announcement_to_be_made_again(

@@ -1,10 +1,12 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 
 from labelscore import limits
 from schemas.events import parse_event
+from tasks.store import upkeep
 
 EVENT = {"type": "project.completed", "id": "e1", "project_id": "p", "source": "p.json"}
 
@@ -41,6 +43,35 @@ def test_without_an_id_each_delivery_is_one_job(desk, sent):
 
     assert jobs[0] == jobs[2]
     assert len(set(jobs)) == 3
+
+
+@pytest.mark.parametrize("pruned", [False, True])
+@pytest.mark.parametrize("sent", [body(), body(id=None), body(source=None)])
+def test_a_message_that_is_delivered_again_does_not_bring_back_a_deleted_project(
+    desk, sent, pruned
+):
+    deliveries = [(sent, "first"), (sent, "second")]
+    desk.store.inbox.accept_all(deliveries)
+    desk.store.upkeep.delete_project("p")
+    if pruned:
+        desk.store.upkeep.prune(timedelta(0))
+
+    again = desk.store.inbox.accept_all(deliveries)
+
+    assert [each.new for each in again] == [False, False]
+    assert desk.store.jobs.count() == desk.rows_in("projects") == 0
+    assert desk.store.inbox.accept(sent, "sent anew").new
+
+
+def test_pruning_keeps_the_receipts_of_only_the_latest_messages(desk, monkeypatch):
+    monkeypatch.setattr(upkeep, "_LATEST_MESSAGES", 2)
+    desk.store.inbox.accept_all([(body(), "a"), (body(id="e2"), "b"), (body(id=None), "c")])
+    desk.store.upkeep.delete_project("p")
+
+    desk.store.upkeep.prune(timedelta(0))
+
+    assert desk.rows_in("receipts") == 2
+    assert not desk.store.inbox.accept(body(id=None), "c").new
 
 
 def test_peers_that_take_in_the_same_events_at_once_make_one_job_of_each(desk):
