@@ -28,6 +28,7 @@ class Workload:
             self._agents_racing: 2,
             self._batches_racing: 1,
             self._corrected: 1,
+            self._corrected_later: 1,
             self._split: 0.3,
             self._missing_file: 0.3,
             self._no_event: 0.3,
@@ -41,10 +42,10 @@ class Workload:
         self._send_twice()
 
     def _add(self, kind):
-        name = f"p{len(self.events)}"
-        events = kind(name)
-        self._random.shuffle(events)
-        self.events += events
+        self.events += kind(f"p{len(self.events)}")
+
+    def _in_any_order(self, events):
+        return self._random.sample(events, len(events))
 
     def _send_twice(self):
         """Half of the repeats come at once, to race with the first copy, and half later."""
@@ -72,10 +73,11 @@ class Workload:
     def _two_completions(self, name):
         old = self._write(f"{name}-old", rows=11)
         self.projects[name] = Project(["done"] * 2, self._write(name), old)
-        return [
+        events = [
             completed(name, f"{name}-old.jsonl", id=f"{name}-old", occurred_at="2020-01-01T00:00Z"),
             completed(name, id=name, occurred_at="2020-01-02T00:00Z"),
         ]
+        return self._in_any_order(events)
 
     def _agents_racing(self, name):
         events = [completed(name, id=name)]
@@ -84,7 +86,7 @@ class Workload:
             file = f"{name}-{agent}.jsonl"
             project.final |= write_predictions(self._root / file, agent, self._random.randrange(11))
             events.append(finished(name, agent, file, id=file))
-        return events
+        return self._in_any_order(events)
 
     def _batches_racing(self, name):
         one = self._write(name)
@@ -94,7 +96,7 @@ class Workload:
             completed(
                 name, id=f"{name}-{batch}", options={"batch": batch, "repeated_items": "other"}
             )
-            for batch in ("first", "second")
+            for batch in self._in_any_order(["first", "second"])
         ]
 
     def _corrected(self, name):
@@ -102,6 +104,14 @@ class Workload:
         (self._root / f"{name}.csv").write_text("id,answer\nrow 1,angry\n")
         self.projects[name] = Project(["done"], {"labeler-1": (10, 9)})
         return [completed(name, id=name, options={"corrections": f"{name}.csv"})]
+
+    def _corrected_later(self, name):
+        """The correction follows at once, so it must wait for the completion and its retries."""
+        before = write_project(self._root / f"{name}.jsonl", {"labeler-1": 2})
+        (self._root / f"{name}.csv").write_text("id,answer\nrow 1,angry\n")
+        self.projects[name] = Project(["done"] * 2, {"labeler-1": (10, 9)}, before)
+        correction = {"type": "project.corrected", "project_id": name, "corrections": f"{name}.csv"}
+        return [completed(name, id=name), correction | {"id": f"{name}-corrected"}]
 
     def _split(self, name):
         self.projects[name] = Project(["done"], self._write(name, documents=60))
