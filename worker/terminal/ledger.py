@@ -39,6 +39,7 @@ _STYLES = {
     "reopened": "yellow",
     "discarded": "dim",
 }
+_SCORE_WIDTH = 18
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){4}[0-9a-f]{8}")
 _NO_WORKER = "No worker is running. Start one with `labelscore up` or `labelscore worker`."
@@ -130,7 +131,9 @@ def status(now: QueueStatus) -> Lines:
 def project_list(projects: list[ProjectSummary]) -> Lines:
     if not projects:
         return ["No projects."]
-    figures = map(numbers, ("Run", "Main score", "Accuracy", "Changed"))
+    # An estimate is long, with its interval, so it wraps and leaves room for the names.
+    main_score = Column("Main score", justify="right", max_width=_SCORE_WIDTH)
+    figures = numbers("Run"), main_score, numbers("Accuracy"), numbers("Changed")
     rows = table("Project", "Name", "Status", *figures)
     for project in projects:
         run = project.run
