@@ -69,14 +69,18 @@ def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None
         name for name, value in after.run.options if value != getattr(before.run.options, name)
     ]
     every_change: list[LabelerChange | QuestionChange] = [*labelers, *questions]
-    came_or_went = {
-        one.id for one in every_change if None in (one.coverage_before, one.coverage_after)
-    }
+    # Someone who gets a first score because their items were reviewed has not just come.
+    came_or_went = {one.id for one in every_change} - (before.counts.active & after.counts.active)
     relabeled = {one.id for one in every_change} - came_or_went
     is_truth_changed = bool(labels_changed or old_fixes != new_fixes)
     # Where nothing else has changed, a score that has moved shows that its labels did.
     if relabeled and (is_truth_changed or options or old_documents != new_documents):
         relabeled = labelers_who_changed(before, after, selection, relabeled)
+    # Nor has a document that a correction gave its first ground truth.
+    in_both = set(before.counts.documents).intersection(after.counts.documents)
+    corrected = in_both & {
+        one.document for run in (before, after) for one in run.counts.reading.corrections
+    }
     return Changes(
         since=before.run,
         before=earlier.scores if earlier else None,
@@ -84,8 +88,8 @@ def changes_between(before: ScoredRun, after: ScoredRun, filters: Filters | None
         overall=overall,
         labelers=labelers,
         questions=questions,
-        documents_added=len(new_documents - old_documents),
-        documents_removed=len(old_documents - new_documents),
+        documents_added=len(new_documents - old_documents - corrected),
+        documents_removed=len(old_documents - new_documents - corrected),
         reviewer_labels_changed=labels_changed,
         corrections_added=len(new_fixes - old_fixes),
         corrections_removed=len({key for key, _ in old_fixes} - {key for key, _ in new_fixes}),

@@ -61,9 +61,9 @@ def what_happened(changes: Changes) -> list[str]:
     on = on_pooled(selected, (one.question for one in changes.overall), " on ")
     for labeler in changes.labelers:
         scores = (getattr(one, labeler.metric, None) for one in (labeler.before, labeler.after))
-        phrases.append(_labeler_phrase(labeler.name + on, labeler, *scores))
+        phrases.append(_labeler_phrase(changes, labeler.name + on, labeler, *scores))
     return phrases + [
-        _labeler_phrase(f"{one.name} on {quote(one.question)}", one, one.before, one.after)
+        _labeler_phrase(changes, f"{one.name} on {quote(one.question)}", one, one.before, one.after)
         for one in changes.questions
     ]
 
@@ -89,13 +89,18 @@ def difference(metric: str, before: float | None, after: float | None) -> str | 
 
 
 def _labeler_phrase(
-    who: str, change: LabelerChange | QuestionChange, before: float | None, after: float | None
+    changes: Changes,
+    who: str,
+    change: LabelerChange | QuestionChange,
+    before: float | None,
+    after: float | None,
 ) -> str:
     score, show = in_sentence(change.metric), metric_column(change.metric).show
+    has_other_labels = change.id in changes.labelers_changed
     if change.coverage_after is None:
-        return f"{who} removed"
+        return f"{who} {'removed' if has_other_labels else 'is no longer scored'}"
     if change.coverage_before is None:
-        return f"{who} added, {score} {show(after)}"
+        return f"{who} {'added' if has_other_labels else 'is now scored'}, {score} {show(after)}"
     if not change.coverage_after:
         return (
             f"{who} now has none of these items (coverage {percent(change.coverage_before)} to 0%)"
@@ -143,7 +148,7 @@ def _run(run: RunChanges) -> Bullets:
     # The main score is that of the first question, or pool of questions, that counted anything.
     overall = run.changes.overall if run.changes else []
     if run.main_score.interval:
-        phrases.append("its score is an estimate, and the tables count only the reviewed rows")
+        phrases.append("its score is an estimate, and the others count only the reviewed rows")
     elif main := next((one for one in overall if one.after.total), None):
         metric, value = main.main_metric, getattr(main.after, main.main_metric)
         moved = main.comparable and difference(metric, getattr(main.before, metric, None), value)

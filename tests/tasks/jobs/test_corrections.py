@@ -314,6 +314,18 @@ def test_runs_tell_a_change_of_the_truth_from_one_of_the_labelers(completed):
     assert (changes.truth_changed, changes.labelers_changed) == (True, ["model"])
 
 
+def test_a_first_review_adds_no_labeler_and_no_document(desk):
+    (desk.root / "t.csv").write_text("id,text,model\na,One,yes\nb,Two,no\nc,Three,no\n")
+    complete(desk, "t.csv", options={"agreement": True})
+
+    correct(desk, {"a": "yes", "b": "no"})
+    assert what_happened(last_changes(desk)) == [
+        "the ground truth changed, and not the labelers",
+        "2 corrections made",
+        "model is now scored, F1 100.0%",
+    ]
+
+
 def test_a_first_review_can_be_doubted_and_comes_back_when_its_revision_is_withdrawn(desk):
     rows = "".join(f"{id_},{answer},{answer}\n" for id_, answer in ROWS.items())
     (desk.root / "t.csv").write_text(f"id,ann,bo\n{rows}")
