@@ -266,6 +266,8 @@ class PairedComparison(AnalysisResult):
     metric: AnyMetric
     # The selection's main score, which is `metric` unless another was asked for.
     main_metric: AnyMetric = "supported_f1"
+    # Whether the scores and differences are estimates for all the rows, from an uneven review.
+    is_estimated: bool = False
     outcome: Outcome
     verdict: str
     # Null where the comparison decides, and where no likely amount of reviewing would.

@@ -105,13 +105,15 @@ def estimated_comparison(review: Review, scope: Scope, found: PairedComparison) 
         sides[key] = side.model_copy(update={"scores": side.scores.model_copy(update=own)})
     outcome = _outcome(differences[metric], metric)
     changes = {"metric": metric, "outcome": outcome, "differences": differences, "classes": []}
-    found = found.model_copy(update=sides | changes | {"more_to_review": None})
+    found = found.model_copy(
+        update=sides | changes | {"more_to_review": None, "is_estimated": True}
+    )
     if differences[metric].difference is None:
         said = (
             f"They cannot be compared, since too few of their items are reviewed. {wording.TOP_UP}"
         )
     else:
-        said = f"Estimated on all the rows that both had, {verdict(found, is_estimated=True)}"
+        said = f"Estimated on all the rows that both had, {verdict(found)}"
     if len(questions) < len(scope.selection.matrices):
         said += f" That leaves out the label sets. {NOT_FOR_SPANS}"
     return found.model_copy(update={"verdict": said})

@@ -10,14 +10,14 @@ from labelscore.report import wording
 POWER = 0.8
 
 
-def verdict(found: PairedComparison, *, is_estimated: bool = False) -> str:
+def verdict(found: PairedComparison) -> str:
     """Say who is better, on what, and what would settle it if that is open."""
     names = wording.distinct_names([found.a, found.b])
     sentences = [
         _outcome(found, names[found.a.id], names[found.b.id]),
         _part(found),
         *(both_averages(names[side.id], side.scores, found.metric) for side in (found.a, found.b)),
-        "" if is_estimated else _more_to_review(found),
+        "" if found.is_estimated else _more_to_review(found),
     ]
     return " ".join(filter(None, sentences))
 

@@ -116,6 +116,9 @@ def walk(history: History, versions: Sequence[Version], terms: Terms) -> Chain:
                 chain.pass_over(version, "It has none of the selected items.")
             elif chain.baseline is None:
                 chain.accept(version)
+            elif is_uneven(loaded) and _failed_when_sent(history, version, chain.baseline, terms):
+                # An estimate moves with the other versions in the run, so a new one might pass.
+                chain.pass_over(version, f"It failed against {quote(chain.baseline.title)}.")
             else:
                 tests = [tester.test(version, chain.baseline) for tester in testers]
                 if reasons := [test.reason for test in tests if test.reason]:
@@ -145,6 +148,16 @@ def _settled(
                 chain.pass_over(version, "It failed against an earlier version.")
             return chain, [versions[baseline], *versions[at:]]
     return chain, versions
+
+
+def _failed_when_sent(history: History, version: Version, baseline: Version, terms: Terms) -> bool:
+    """Whether a stored gate failed the version against this baseline, on these terms."""
+    if terms.is_filtered or not (test := history.stored_test(version)):
+        return False
+    return not test.passed and (test.baseline_job_id, test.margin) == (
+        baseline.job_id,
+        terms.margin,
+    )
 
 
 def _load_those_that_fit(history: History, versions: list[Version]) -> ScoredRun:

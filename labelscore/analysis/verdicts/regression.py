@@ -88,8 +88,9 @@ def in_words(found: PairedComparison, margin: float, question: str | None = None
     items = wording.shared(
         found.rows * (found.only != "documents"), found.documents * (found.only != "rows")
     )
+    basis = f"Estimated from the review of {items}," if found.is_estimated else f"On {items}"
     figures = (
-        f"On {items} it has {name} {new} against {old}, a difference of "
+        f"{basis} it has {name} {new} against {old}, a difference of "
         f"{difference_in_words(found, margin)}."
     )
     allowed = f"the margin of {_margin(found.metric, margin)}"

@@ -74,3 +74,6 @@ def test_versions_are_held_against_each_other_by_their_estimates(site):
 
     outcomes = [(one["passed"], one["baselines"][0]["baseline"]["name"]) for one in gates[1:]]
     assert outcomes == [(False, "m@v1")] * 2
+    [test] = gates[2]["baselines"]
+    assert "Estimated from the review of 500 rows, it has F1" in test["message"]
+    assert [one["reason"] for one in test["passed_over"]] == ["It failed against 'm@v1'."]
