@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
+from labelscore.labels.checksums import CHECKSUM, checksum_of
 from labelscore.models.findings import Item, Items, Page, Place, Span
 from labelscore.models.results import Class
 from labelscore.report import wording
@@ -31,11 +33,7 @@ ID_COLUMNS = [
     TableColumn("document_id", "Document id"),
     TableColumn("matrix_id", "Question or label set id"),
 ]
-# `truth_id` keeps what `truth` was, so that a cell that a person has overwritten can be told.
-_CORRECTION_COLUMNS = [
-    TableColumn("correction", "Correction"),
-    TableColumn("truth_id", "Reviewer's label id"),
-]
+_CORRECTION = TableColumn("correction", "Correction")
 _SPAN_COLUMNS = [
     TableColumn("start", "Start", "count"),
     TableColumn("end", "End", "count"),
@@ -59,17 +57,24 @@ def item_row(place: Place, *values: Value) -> list[Value]:
 def correction_columns(places: Sequence[Place]) -> list[TableColumn]:
     """List the columns by which a table of these items goes back in as corrections."""
     has_spans = any(place.position for place in places)
-    return [*_CORRECTION_COLUMNS, *(_SPAN_COLUMNS if has_spans else ())]
+    return [_CORRECTION, *(_SPAN_COLUMNS if has_spans else ())]
 
 
 def correction_cells(
-    columns: list[TableColumn], truth: Class, truth_span: Span | None, other_span: Span | None
+    columns: list[TableColumn], truth_span: Span | None, other_span: Span | None
 ) -> list[Value]:
     """Give one item's values for the `correction_columns`. The correction is left to a person."""
     spans = (truth_span or other_span, truth_span)
     edges = [edge for span in spans for edge in ((span.start, span.end) if span else (None, None))]
-    cells: list[Value] = [None, truth.id, *edges]
+    cells: list[Value] = [None, *edges]
     return cells[: len(columns)]
+
+
+def with_checksums(table: Table) -> Table:
+    """End each row with its checksum, by which its edits are found when it goes back in."""
+    keys = [column.key for column in table.columns]
+    rows = [[*row, checksum_of(dict(zip(keys, row, strict=True)))] for row in table.rows]
+    return replace(table, columns=[*table.columns, TableColumn(CHECKSUM, "Checksum")], rows=rows)
 
 
 def example(place: Place, labels: Sequence[ShownLabel]) -> Example:
@@ -109,12 +114,13 @@ def item_examples(key: str, title: str, page: Items) -> Examples:
             item.labeler.name,
             class_name(item.truth),
             class_name(item.predicted),
-            *correction_cells(correcting, item.truth, item.truth_span, item.predicted_span),
+            *correction_cells(correcting, item.truth_span, item.predicted_span),
         )
         for item in page.items
     ]
     examples = [example(item, _labels(item)) for item in page.items]
-    return Examples(Table(key, title, columns, rows, total=page.total), examples, next_offset(page))
+    table = with_checksums(Table(key, title, columns, rows, total=page.total))
+    return Examples(table, examples, next_offset(page))
 
 
 def edges_in_words(truth: Span | None, other: Span | None) -> tuple[str, str]:

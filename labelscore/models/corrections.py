@@ -74,9 +74,11 @@ class Line(NamedTuple):
     # Says where, such as "line 7".
     where: str
     correction: Correction
-    # The id of the reviewer's label that a file of errors or suspects showed. "" is the empty one.
+    # The reviewer's label that a file of errors or suspects showed, if it still stands there.
     shown: str | None = None
-    # Whether the answer is that file's copy of the reviewer's label, which counts only if edited.
+    # Whether the answer overwrote that label, so that it is not known which one the line showed.
+    overwrites: bool = False
+    # Whether the answer may be only a copy of the reviewer's label, and so counts if it differs.
     is_copy: bool = False
 
 

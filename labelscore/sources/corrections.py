@@ -1,6 +1,7 @@
 """Reading corrections: a table with an `id` and an answer, or a mapping from ids to answers.
 
-The files of errors, suspects and samples are such tables. A blank answer is no decision.
+The files of errors, suspects and samples are such tables. A blank answer is no decision. In those
+files, any other edit that cannot be applied is refused, so that a person's work is never lost.
 """
 
 import os
@@ -13,6 +14,7 @@ from pydantic import ValidationError
 from labelscore import limits
 from labelscore.errors import InputError, errors_within, quote, quote_some
 from labelscore.formulas import unguarded
+from labelscore.labels.checksums import CHECKSUM, edited_columns, is_checked, is_saved_form
 from labelscore.labels.names import fold, whole_number
 from labelscore.labels.warnings import Warnings
 from labelscore.models.contract import explain
@@ -26,32 +28,37 @@ from labelscore.sources.table.heading import Heading
 from labelscore.sources.table.table import Table, read_table
 
 _IN_MEMORY = "the corrections"
-# The names that each column may have, the surest first. A workbook has titles in place of keys.
-_NAMES = {
-    "id": ("id",),
-    "document": ("document_id", "document"),
-    "question": (
-        *("matrix_id", "question_or_label_set_id", "question", "label_set"),
-        *("matrix", "question_or_label_set"),
-    ),
-    "start": ("start",),
-    "end": ("end",),
-    "truth_start": ("truth_start", "reviewer's_start"),
-    "truth_end": ("truth_end", "reviewer's_end"),
-    "truth_edges": ("truth_edges", "reviewer's_edges"),
-    "place": ("place",),
-    "correction": ("correction",),
-    "truth": ("truth", "reviewer's_label"),
-    "truth_id": ("truth_id", "reviewer's_label_id"),
-    "labelers": ("predicted", "labeler's_label", "suggested", "labelers'_label"),
+# A workbook has these titles in place of the columns' keys.
+_KEYS = {
+    "question_or_label_set": "matrix",
+    "question_or_label_set_id": "matrix_id",
+    "reviewer's_label": "truth",
+    "reviewer's_start": "truth_start",
+    "reviewer's_end": "truth_end",
+    "reviewer's_edges": "truth_edges",
+    "labeler's_label": "predicted",
+    "labelers'_label": "suggested",
+    "labelers'_edges": "suggested_edges",
+    "labelers_who_agree": "agreeing",
+    "labelers_who_had_it": "labelers",
+    "probability_of_another_label": "probability",
 }
+# Of each of these, the first column that a table has is read.
+_DOCUMENT = ("document_id", "document")
+_QUESTION = ("matrix_id", "question", "label_set", "matrix")
+# Says which of several spans at one place a line is about. The page's decisions have it.
+_REPLACES = "replaces"
 _ANSWER_NAMES = ("reviewer", "answer", "label", "gold", "truth", "ground_truth")
 _FOR_A_QUESTION = re.compile(r"(?:reviewer|correction)[ _:./-]+(.+)", re.IGNORECASE)
 _POSITIONS = ("start", "end", "truth_start", "truth_end")
-_EDGES = re.compile(r'at (\d+)-(\d+)(?: "(.*)")?')
+# Columns that are meant to be left alone: a person's notes, and the index that pandas saves.
+_ASIDE = re.compile(r"(.*_)?(note|comment|remark)s?(_.*)?|index|unnamed:_0")
+# The columns of a file of errors or suspects that say which item a line is about.
+_ITEM = frozenset(["id", "document_id", "matrix_id"])
+_WHERE_LABELS_GO = (
+    "Write the right label under 'correction', or (empty) for the empty answer or no span."
+)
 _EMPTY = (EMPTY_ANSWER, "(no span)")
-# A spreadsheet takes such an id for a number or a date, and saves it in another form.
-_ALTERED_ON_SAVING = re.compile(r"(?![1-9][0-9]{0,10}$)[0-9][0-9eE+.,:/ -]*")
 
 
 def load_corrections(given: object, options: Options, fetcher: Fetch = fetch) -> Lines:
@@ -107,7 +114,7 @@ def _read(name: str, data: object, options: Options) -> Lines:
                     f"it has more than the limit of {limits.CORRECTIONS:,} corrections. Give so "
                     "much ground truth with --truth."
                 )
-    shows_truth = any("truth" in sheet.columns for sheet in sheets)
+    shows_truth = any(sheet.shows_truth for sheet in sheets)
     return Lines(name, lines, shows_truth, all(sheet.is_review for sheet in sheets))
 
 
@@ -137,61 +144,123 @@ def _is_not_id(name: str) -> bool:
 
 
 class _Sheet:
-    """One table of corrections, with the part that each of its columns plays."""
+    """One table of corrections, with its columns' names by their keys."""
 
     def __init__(self, heading: Heading, options: Options) -> None:
         self._heading, self._options = heading, options
-        by_name = {plain_name(name): name for name in heading.names if name}
-        self.columns = {
-            role: by_name[name]
-            for role, names in _NAMES.items()
-            for name in reversed(names)
-            if name in by_name
-        } | heading.roles
-        if self.columns.keys().isdisjoint(["correction", "truth_id", "labelers"]):
-            # Then `truth` is no copy of the reviewer's labels, but a column of answers.
-            self.columns.pop("truth", None)
-        self._answers = self._answer_columns(by_name)
-        self.is_review = {plain_name(name).split("_")[0] for name in self._answers} == {"reviewer"}
+        names = {plain_name(name): name for name in heading.names if name}
+        self._names = {_KEYS.get(key, key): name for key, name in names.items()} | heading.roles
+        # In any other table, `truth` is no copy of the reviewer's labels, but a column of answers.
+        is_list = not self._names.keys().isdisjoint(["correction", "predicted", "suggested"])
+        self.shows_truth = is_list and "truth" in self._names
+        self._answers = self._answer_columns()
+        self.is_review = {key.split("_")[0] for key in self._answers} == {"reviewer"}
 
-    def _answer_columns(self, by_name: dict[str, str]) -> dict[str, str | None]:
-        """The columns that hold decisions, each with the question that it names, if any."""
-        if "correction" in self.columns:
-            return {self.columns["correction"]: None}
-        free = {key: name for key, name in by_name.items() if name not in self.columns.values()}
-        plain = [free[name] for name in _ANSWER_NAMES if name in free]
+    def _answer_columns(self) -> dict[str, str | None]:
+        """The keys of the columns that hold decisions, each with the question that it names."""
+        if "correction" in self._names:
+            return {"correction": None}
+        taken = ("truth",) if self.shows_truth else ()
+        plain = [key for key in _ANSWER_NAMES if key in self._names and key not in taken]
         if len(plain) > 1:
             raise InputError(
-                f"any of {quote_some(plain)} may hold the corrections. Call that column "
-                "'correction'."
+                f"any of {quote_some(map(self._names.get, plain))} may hold the corrections. Call "
+                "that column 'correction', and remove the others."
             )
-        if plain or "truth" in self.columns:
+        if plain or self.shows_truth:
             return dict.fromkeys(plain)
-        if by_question := list(filter(None, map(_FOR_A_QUESTION.fullmatch, free.values()))):
-            return {found[0]: found[1] for found in by_question}
+        matches = {key: _FOR_A_QUESTION.fullmatch(name) for key, name in self._names.items()}
+        if by_question := {key: found[1] for key, found in matches.items() if found}:
+            return dict(by_question)
         raise InputError(
-            f"it has no column of answers among {quote_some(by_name.values())}. Call it 'answer', "
-            "or with several questions call each reviewer_QUESTION."
+            f"it has no column of answers among {quote_some(self._names.values())}. Call it "
+            "'answer', or with several questions call each reviewer_QUESTION."
         )
 
     def lines(self) -> Iterator[Line]:
         """Each decision, and each copy of the reviewer's label that may have been edited."""
         if not (table := self._table()):
             return
-        used = {*self.columns.values(), *self._answers}
-        texts = {name: table[name].texts.to_pylist() for name in used}
         locate = _locator(table)
+        if CHECKSUM in self._names or "reviewer" in self._names:
+            self._refuse_added_columns(table, locate)
+        texts = {
+            key: table[name].texts.to_pylist()
+            for key, name in self._names.items()
+            if self._is_read(key)
+        }
         for row in range(len(table)):
-            cells = {role: _cell(texts[name][row]) for role, name in self.columns.items()}
-            if _has_edited_edges(cells):
+            cells = {key: _cell(column[row]) for key, column in texts.items()}
+            yield from self._lines_of(locate(row), cells | {"id": _id_of(cells)})
+
+    def _is_read(self, key: str) -> bool:
+        return is_checked(key) or key in (CHECKSUM, _REPLACES, *_QUESTION, *self._answers)
+
+    def _refuse_added_columns(self, table: Table, locate: Callable[[int], str]) -> None:
+        """Stop at a column that a person has added, since it may hold their decisions."""
+        advice = (
+            f"Put labels under {quote(self._names[next(iter(self._answers), 'id')])}. Remove any "
+            "other column that was added, or call it 'note'."
+        )
+        # The first column of a table that pandas saved is its index.
+        for place in filter(None, table.unnamed):
+            raise InputError(f"column {place + 1} has no name, so it is not read. {advice}")
+        for key, name in self._names.items():
+            is_sampled = key in ("document", "text", *_POSITIONS) or not is_checked(key)
+            is_known = self._is_read(key) and (CHECKSUM in self._names or is_sampled)
+            if is_known or name == self._names["id"] or _ASIDE.fullmatch(key):
+                continue
+            for row, cell in enumerate(map(_cell, table[name].texts.to_pylist())):
+                if cell:
+                    found = f"{locate(row)} has {quote(cell)} under {quote(name)}"
+                    raise InputError(f"{found}, which is not read. {advice}")
+
+    def _lines_of(self, where: str, cells: dict[str, str]) -> Iterator[Line]:
+        """What one row says."""
+        given = [(cells[key], question) for key, question in self._answers.items() if cells[key]]
+        edited = edited_columns(cells) if cells.get(CHECKSUM) else None
+        truth = cells["truth"] if self.shows_truth else ""
+        # The span keeps its class if it is only moved.
+        is_moved = bool(truth) and _is_moved(cells)
+        overwrites = bool(truth) and "truth" in (edited or ())
+        if edited:
+            with errors_within(where):
+                self._refuse_unread_edits(cells, edited, bool(given or overwrites or is_moved))
+        shown = cells.get(_REPLACES)
+        if truth and edited is not None and _ITEM.isdisjoint(edited) and not overwrites:
+            shown = _answer(truth) or ""
+        for answer, question in given:
+            yield Line(where, _correction(where, cells, answer, question), shown)
+        if overwrites or (is_moved and not given):
+            yield Line(where, _correction(where, cells, truth), shown, overwrites)
+        elif truth and edited is None:
+            # With no checksum, only the project can show whether it has been overwritten.
+            yield Line(where, _correction(where, cells, truth), is_copy=True)
+        elif CHECKSUM in cells and edited is None and not given:
+            raise InputError(f"{where} has been added with no label. {_WHERE_LABELS_GO}")
+
+    def _refuse_unread_edits(
+        self, cells: dict[str, str], edited: list[str], has_label: bool
+    ) -> None:
+        """Stop at an edited cell that would have no effect."""
+        # A copy of a line may be turned into one about another item, or about a new span.
+        if has_label and not _ITEM.isdisjoint(edited):
+            return
+        erased = [key for key in ("truth_start", "truth_end", "truth_edges") if not cells.get(key)]
+        allowed = ("truth", "start", "end", *erased) if has_label else ()
+        for key in (key for key in edited if key not in allowed):
+            name = quote(self._names[key])
+            if key == "truth":
+                raise InputError(f"the reviewer's label has been erased. {_WHERE_LABELS_GO}")
+            if key in (*_ITEM, "start", "end"):
                 raise InputError(
-                    f"{locate(row)}: 'truth_edges' differs from 'truth_start' and 'truth_end', and "
-                    "all three only record where the reviewer's span was. Put them back, and edit "
-                    "'start' and 'end' to move it."
+                    f"{name} has been changed, and the line has no label. {_WHERE_LABELS_GO}"
                 )
-            given = [(_cell(texts[name][row]), asked) for name, asked in self._answers.items()]
-            if any(answer for answer, _ in given) or _may_be_edited(cells):
-                yield from _lines_of(locate(row), cells, given)
+            raise InputError(
+                f"{name} has been changed to {quote(cells[key])}, but only records what was there. "
+                "Put it back, or remove that column. A label goes under 'correction', and a span "
+                "is moved with 'start' and 'end'."
+            )
 
     def _table(self) -> Table | None:
         """Read the rows. A list of no errors has none."""
@@ -225,59 +294,20 @@ def _is_moved(cells: dict[str, str]) -> bool:
     return bool(truth_start) and (start, end) != (truth_start, truth_end)
 
 
-def _has_edited_edges(cells: dict[str, str]) -> bool:
-    """Whether a person has changed the words that say where the reviewer's span is."""
-    if not (cells.get("truth_edges") and "truth_start" in cells):
-        return False
-    edges = tuple(whole_number(cells.get(one, "")) for one in ("truth_start", "truth_end"))
-    if not (found := _EDGES.fullmatch(cells["truth_edges"])) or found.group(1, 2) != edges:
-        return True
-    # A long text is cut, and several spaces are shown as one. Any other is as long as its span.
-    words, length = found[3], int(found[2]) - int(found[1])
-    if not words or words.endswith("…"):
-        return False
-    return len(words) > length or (len(words) < length and " " not in words)
+def _correction(
+    where: str, cells: dict[str, str], answer: str, question: str | None = None
+) -> Correction:
+    def first(keys: tuple[str, ...]) -> str | None:
+        return next((cells[key] for key in keys if cells.get(key)), None)
 
-
-def _may_be_edited(cells: dict[str, str]) -> bool:
-    """Whether the copy of the reviewer's label may have changed. A name can differ from its id."""
-    if "truth" not in cells:
-        return False
-    if "truth_id" not in cells or not cells["truth"] or _is_moved(cells):
-        return True
-    return fold(_answer(cells["truth"]) or "") != fold(cells["truth_id"])
-
-
-def _lines_of(
-    where: str, cells: dict[str, str], given: list[tuple[str, str | None]]
-) -> Iterator[Line]:
-    fields: dict[str, Any] = {
-        name: whole_number(cells.get(name, "")) or None for name in _POSITIONS
-    }
-    fields |= {"id": _id_of(cells), "document": cells.get("document") or None}
-    if not fields["id"]:
+    if not cells["id"]:
         raise InputError(f"{where} has an answer and no id. Fill it in, or remove the line.")
-
-    def line(answer: str, question: str | None, *, is_copy: bool = False) -> Line:
-        question = question or cells.get("question") or None
-        correction = _checked(where, **fields, question=question, answer=_answer(answer))
-        return Line(where, correction, cells.get("truth_id"), is_copy)
-
-    decided = [line(answer, question) for answer, question in given if answer]
-    yield from decided
-    if not _may_be_edited(cells):
-        return
-    if cells["truth"]:
-        yield line(cells["truth"], None, is_copy=bool(decided) or not _is_moved(cells))
-    elif not decided and "truth_id" in cells:
-        raise InputError(
-            f"{where}: the reviewer's label has been erased. Write the right label under "
-            "'correction', or (empty) for the empty answer or no span."
-        )
+    positions = {key: whole_number(cells.get(key, "")) or None for key in _POSITIONS}
+    item = {"document": first(_DOCUMENT), "question": question or first(_QUESTION)}
+    return _checked(where, id=cells["id"], **item, **positions, answer=_answer(answer))
 
 
 def _id_of(cells: dict[str, str]) -> str:
     """The item's id. Where a spreadsheet has made 7 of 007, `place` still says "id 007"."""
     id_, kept = cells["id"], cells.get("place", "").removeprefix("id ")
-    is_kept = kept != cells.get("place") and _ALTERED_ON_SAVING.fullmatch(kept)
-    return kept if id_ and is_kept else id_
+    return kept if kept != cells.get("place") and is_saved_form(id_, kept) else id_

@@ -69,6 +69,7 @@ def _report(found: Suspects) -> Report:
     rows = [_row(suspect, correcting) for suspect in found.items]
     columns = [*_COLUMNS, *correcting, *examples.ID_COLUMNS]
     table = Table("suspects", title, columns, rows, note if kinds else "", total=found.total)
+    table = examples.with_checksums(table)
     parts.append(Examples(table, list(map(_example, found.items)), examples.next_offset(found)))
     return Report("Suspects", parts)
 
@@ -84,7 +85,7 @@ def _row(suspect: Suspect, correcting: list[TableColumn]) -> list[Value]:
         suspect.probability,
         suspect.kind,
         *examples.edges_in_words(*spans),
-        *examples.correction_cells(correcting, suspect.truth, *spans),
+        *examples.correction_cells(correcting, *spans),
     )
 
 

@@ -106,11 +106,7 @@ class Resolver:
     def _read(self, line: Line) -> list[_Asked]:
         correction = line.correction
         target = self._target(correction)
-        labels = self.labels(target)
-        label = labels.label(correction.answer)
-        shown = self._shown(line, target)
-        if line.is_copy and shown is not None and labels.are_same(label, shown):
-            return []
+        label = self.labels(target).label(correction.answer)
         if target.unit == "row":
             if not (label or line.is_copy or target.empty_is_class or target.section == "ratings"):
                 raise InputError(
@@ -162,10 +158,9 @@ class Resolver:
         """The label that the item is to have, or None if the line turns out to say nothing."""
         line, target, label = asked.line, asked.wanted.target, asked.label
         labels, had = self.labels(target), item.label or ""
-        if line.is_copy and line.shown is None and labels.are_same(label, had):
+        if line.is_copy and labels.are_same(label, had):
             return None
         key = target.unit == "document", target.id, item.document, item.start, item.end
-        self._refuse_edited_record(asked, item, is_corrected=key in earlier)
         if target.unit == "row":
             return label
         place = f"{item.start}-{item.end}"
@@ -175,9 +170,20 @@ class Resolver:
             if had:
                 raise InputError("the reviewer has spans here. Give the 'start' and 'end' of one.")
             return label
+        is_moved_away = asked.wanted.start == line.correction.truth_start and not label
+        if is_moved_away and line.shown and line.correction.answer and not (had or key in earlier):
+            raise InputError(
+                f"the reviewer no longer has a span at {place}. If it has been moved already, "
+                "remove the line."
+            )
         if not (label or item.is_marked or key in earlier):
             raise InputError(f"nobody has a span at {place}, so none can be removed there.")
-        # Of spans that are stacked at one place, a line is about the one that it showed.
+        return self._among_stacked(asked, had, place)
+
+    def _among_stacked(self, asked: _Asked, had: str, place: str) -> str:
+        """Of spans that are stacked at one place, a line is about the one that it showed."""
+        line, target, label = asked.line, asked.wanted.target, asked.label
+        labels = self.labels(target)
         stacked = split_answers(had)
         if (shown := self._shown(line, target)) == "" and not label:
             return had
@@ -185,33 +191,12 @@ class Resolver:
             return label
         meant = split_answers(shown or label)
         others = [one for one in stacked if not any(labels.are_same(one, it) for it in meant)]
-        if len(others) == len(stacked) and label:
+        if line.overwrites or (len(others) == len(stacked) and label):
             raise InputError(
                 f"the reviewer has {len(stacked)} spans at {place}. List the classes that are to "
-                "be there, or remove them all with (empty)."
+                "be there, or remove them all with (empty), under 'correction'."
             )
         return join_answers([*others, label]) if shown or label else ""
-
-    def _refuse_edited_record(self, asked: _Asked, item: Found, *, is_corrected: bool) -> None:
-        """Refuse an edit that would only confirm: it was made to the record of what was there."""
-        line, target, had = asked.line, asked.wanted.target, item.label or ""
-        if line.shown is None or is_corrected:
-            return
-        present = (split_answers(had) or [""]) if target.unit == "document" else [had]
-        if line.is_copy and any(self.labels(target).are_same(asked.label, it) for it in present):
-            raise InputError(
-                f"'truth_id' is {quote(line.shown)}, but the reviewer's label is that under "
-                "'truth'. 'truth_id' only records what was there, so make the two alike, and write "
-                "any other label under 'correction'."
-            )
-        is_old_place = asked.wanted.start == line.correction.truth_start is not None
-        is_left = asked.label == "" and line.correction.answer is not None
-        if is_old_place and is_left and line.shown and not had:
-            raise InputError(
-                f"the reviewer has no span at {item.start}-{item.end}. 'truth_start' and "
-                "'truth_end' only record where it was. To move it, edit 'start' and 'end'. If it "
-                "has been moved already, remove the line."
-            )
 
     def _refuse_conflict(
         self, target: Target, first: tuple[Line, Resolved], second: tuple[Line, Resolved]

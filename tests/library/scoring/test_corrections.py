@@ -316,21 +316,119 @@ def test_a_sample_of_several_questions_and_documents_goes_back():
     assert (corrected.scores.correct, corrected.scores.total) == (4, 8)
 
 
-@pytest.mark.parametrize("shown", ["dog", "dgo", ""])
-def test_an_edited_truth_id_does_not_confirm_the_old_label(shown):
+@pytest.mark.parametrize("analysis", ["errors", "suspects"])
+def test_an_edit_of_any_cell_is_applied_or_refused(analysis):
+    found = getattr(labelscore.score("t.csv"), analysis)()
+    found.save("e.csv")
+    columns = pd.read_csv("e.csv").columns
+    assert len(columns) > 10
+    for column in columns:
+        found.save("e.csv")
+        edit("e.csv", {0: {column: "bird"}})
+        if column in ("truth", "correction"):
+            assert truth_of(labelscore.score("t.csv", corrections="e.csv"))["007"] == "bird"
+        else:
+            with pytest.raises(InputError, match=f"line 2: '{column}' has been changed"):
+                labelscore.score("t.csv", corrections="e.csv")
+
+
+def test_an_edit_of_the_labelers_label_in_a_workbook_is_refused():
+    labelscore.score("t.csv").suspects().save("s.xlsx")
+    workbook = openpyxl.load_workbook("s.xlsx")
+    sheet = workbook["Suspects"]
+    sheet.cell(2, [cell.value for cell in sheet[1]].index("Labelers' label") + 1, "bird")
+    workbook.save("s.xlsx")
+
+    with pytest.raises(InputError, match=r"line 2: .Labelers' label. has been changed to 'bird'"):
+        labelscore.score("t.csv", corrections="s.xlsx")
+
+
+@pytest.mark.parametrize("added", ["label", "reviewer", "my answer", "note", "Comments by Ann"])
+@pytest.mark.parametrize("is_sample", [False, True])
+def test_an_added_column_is_refused_unless_it_holds_notes(added, is_sample):
+    plain = labelscore.score("t.csv")
+    (plain.sample(size=1) if is_sample else plain.errors()).save("e.csv")
+    table = pd.read_csv("e.csv", dtype=str)
+    added = "correction" if is_sample and added == "reviewer" else added
+    table.assign(**{"reviewer": "cat"} if added == "correction" else {}).assign(
+        **{added: "bird"}
+    ).to_csv("e.csv")
+
+    if added in ("note", "Comments by Ann"):
+        assert truth_of(labelscore.score("t.csv", corrections="e.csv")) == TRUTH
+    else:
+        with pytest.raises(InputError, match=r"which is not read|may hold the corrections"):
+            labelscore.score("t.csv", corrections="e.csv")
+
+
+def test_a_column_with_no_name_is_refused():
+    with pytest.raises(InputError, match="column 3 has no name"):
+        labelscore.score("t.csv", corrections=save("s.csv", [["id", "reviewer", ""], [7, "", "x"]]))
+
+
+def test_a_line_that_is_given_another_id_is_about_that_item():
     labelscore.score("t.csv").errors().save("e.csv")
-    with pytest.raises(InputError, match=r"line 2: 'truth_id' is .* under 'correction'"):
-        labelscore.score("t.csv", corrections=edit("e.csv", {0: {"truth_id": shown}}))
+    corrected = labelscore.score(
+        "t.csv", corrections=edit("e.csv", {0: {"id": "w1-2", "correction": "bird"}})
+    )
+    assert truth_of(corrected) == TRUTH | {"w1-2": "bird"}
+
+
+@pytest.mark.parametrize(
+    ("id_", "saved"),
+    [
+        ("10-15", "Oct-15"),
+        ("1.10", "1,1"),
+        ("2024-01-05", "1/5/2024"),
+        ("1234567890123456789", "1.23457E+18"),
+        ("1234567890123456789", "1234567890123450000"),
+    ],
+)
+def test_what_a_spreadsheet_does_to_a_file_is_no_edit(id_, saved):
+    rows = [[id_, "Café\n\u201cau\u201d lait", "true", "false", "false"], ["b", "", *["false"] * 3]]
+    save("t.csv", [TABLE[0], *rows])
+    labelscore.score("t.csv").suspects().save("s.csv")
+    cells = {"id": saved, "text": 'Caf?\r\n"au" lait', "truth": "TRUE", "probability": "93%"}
+    assert summary(labelscore.score("t.csv", corrections=edit("s.csv", {0: cells}))).startswith("0")
+    corrected = labelscore.score("t.csv", corrections=edit("s.csv", {0: {"truth": "FALSE"}}))
+    assert truth_of(corrected)[id_] == "false"
+
+
+def test_without_checksums_the_reviewers_labels_count_where_they_differ():
+    labelscore.score("t.csv").errors().save("e.csv")
+    table = pd.read_csv(edit("e.csv", {2: {"truth": "bird"}}), dtype=str)
+    corrected = labelscore.score("t.csv", corrections=table.drop(columns="checksum")[:3])
+    assert summary(corrected) == "1 label changed, 0 added and 0 confirmed."
+
+
+def test_a_labelers_span_that_is_moved_needs_a_label():
+    errors = spans().errors()
+    errors.save("e.csv")
+    [at] = (at for at, item in enumerate(errors.items) if item.position.start == 10)
+    with pytest.raises(InputError, match="'end' has been changed, and the line has no label"):
+        spans(edit("e.csv", {at: {"end": "18"}}))
+    corrected = spans(edit("e.csv", {at: {"correction": "ORG"}}))
+    assert (errors.items[at].id, 10, 18, "ORG") in truth_of(corrected)
+
+
+def test_overwriting_one_of_two_stacked_spans_is_refused():
+    stacked = [(0, 4, "PER"), (0, 4, "LOC")]
+    errors = spans(truth=stacked).errors()
+    errors.save("e.csv")
+    at = [item.truth.name for item in errors.items].index("LOC")
+    with pytest.raises(InputError, match="the reviewer has 2 spans at 0-4"):
+        spans(edit("e.csv", {at: {"truth": "PER"}}), stacked)
 
 
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        ({"truth_edges": 'at 0-9 "Tove Lund"'}, "'truth_edges' differs"),
-        ({"truth_edges": 'at 0-4 "Tove Lund"'}, "'truth_edges' differs"),
-        ({"truth_edges": "0-9"}, "'truth_edges' differs"),
-        ({"truth_end": "9", "truth_edges": ""}, "the reviewer has no span at 0-9"),
-        ({"truth_id": "LOC"}, "'truth_id' is 'LOC'"),
+        ({"truth_edges": 'at 0-9 "Tove Lund"'}, "'truth_edges' has been changed"),
+        ({"truth_end": "9", "truth_edges": ""}, "'truth_end' has been changed"),
+        ({"truth_end": "9", "end": "9"}, "'end' has been changed, and the line has no label"),
+        ({"truth_end": "9", "end": "9", "correction": "PER"}, "'truth_end' has been changed"),
+        ({"place": "0-8"}, "'place' has been changed"),
+        ({"text": "[Tove] Lund lives in Oslo now"}, "'text' has been changed"),
     ],
 )
 def test_an_edited_record_of_the_reviewers_span_is_refused(cells, message):

@@ -223,17 +223,17 @@ def _edges(span: Span | None) -> _Edges | None:
 
 
 class _Replacement(Correction):
-    """A correction that names the label that it replaces, as a line in a file of suspects does.
+    """A correction that names the label that it replaces.
 
     That tells which of several spans at one place it is about.
     """
 
-    truth_id: str
+    replaces: str
 
 
 def _correction(place: Wanted, answer: str | list[str] | None, replaced: str = "") -> Correction:
     return _Replacement(
-        truth_id=replaced,
+        replaces=replaced,
         id=place.id,
         document=place.document,
         question=place.target.id,
