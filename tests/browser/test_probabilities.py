@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from tests.support.page import next_page, wait_for_findings
+from tests.support.reviews import GeneratedModel
 
 
 def test_uploaded_probabilities_are_scored_ranked_and_gated(site, page):
@@ -30,9 +31,20 @@ def test_uploaded_probabilities_are_scored_ranked_and_gated(site, page):
     wait_for_findings(page)
     roc_auc = f"ROC AUC is {roc_auc_score(truth, chances[:, 1]):.3f}"
     expect(page.locator("#analysis")).to_contain_text(roc_auc)
+    expect(page.locator("#parameters")).to_contain_text("Recall to reach")
 
     page.goto("/projects/p?tab=gate")
     page.get_by_label("ROC AUC", exact=True).fill("0.999")
     with next_page(page):
         page.get_by_role("button", name="Check").click()
     expect(page.locator(".verdict").first).to_contain_text("Gate failed for 'logreg'")
+
+
+def test_no_recall_is_asked_for_where_there_are_more_than_two_classes(site, page):
+    site.complete_table("p", GeneratedModel(300).as_csv(range(300)).splitlines())
+
+    page.goto("/projects/p?tab=confidence")
+    wait_for_findings(page)
+
+    expect(page.locator("#parameters")).to_contain_text("Precision to promise")
+    expect(page.locator("#parameters")).not_to_contain_text("Recall to reach")

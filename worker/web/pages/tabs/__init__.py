@@ -13,6 +13,7 @@ from labelscore.models.results import Filters
 from worker.web.pages.rescoring import options_tab
 from worker.web.pages.tabs import (
     comparing,
+    confidence,
     default,
     errors,
     gate,
@@ -95,6 +96,7 @@ def all_tabs() -> dict[str, Tab]:
             of_catalog.pop("ranking"), name="labelers", title="Labelers", contents=ranking.ranking
         ),
         replace(of_catalog["compare"], contents=comparing.labelers, hidden_filters=()),
+        replace(of_catalog["confidence"], contents=confidence.confidence),
         replace(of_catalog["errors"], contents=errors.errors),
         replace(of_catalog["gate"], contents=gate.gate),
         # It has no contents of its own, since `find` opens one of its steps.
