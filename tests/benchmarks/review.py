@@ -3,7 +3,9 @@
     python -m tests.benchmarks.review predictions.csv
 
 The file has the columns `reviewer`, `model` and `model_confidence`, filled in on every row. Each
-trial draws a sample with a seed of its own, hides all other ground truth, and estimates.
+trial draws a sample with a seed of its own, hides all other ground truth, and estimates. With
+`--table small` it counts how often a small review is found uneven, and with `--table promises`
+how often a threshold of `confidence` fails after `sample`.
 """
 
 import argparse
@@ -83,22 +85,75 @@ def simulate(truth, predicted, confidence, size, trials):
     ]
 
 
+def precisions(truth, predicted, given, asked):
+    yield COLUMNS
+    variants = confidences(given)
+    for name in asked.only or variants:
+        yield name, *simulate(truth, predicted, variants[name], asked.size, asked.trials)
+
+
+def small_reviews(truth, predicted, given, asked):
+    """How often each kind of small review is found uneven, and the accuracy that then leads."""
+    evaluation = labelscore.score_answers(truth, predicted, confidence=given)
+    reviews = SimulatedReviews(evaluation._scored_run)
+    draws = (
+        reviews.sample,
+        lambda size, seed: reviews.sample(200, seed)[:size],
+        lambda size, seed: np.random.default_rng(seed).choice(len(truth), size, replace=False),
+    )
+
+    def trial(rows):
+        review = reviews.review_of(rows)
+        if review.followed(reviews.questions):
+            return 1, review.estimator(reviews.questions).estimate("accuracy").value[0]
+        return 0, np.mean(truth[rows] == predicted[rows])
+
+    yield "Rows", "Drawn by `sample`", "The first of its 200", "Plainly random"
+    for size in (20, 50, 100):
+        means = (
+            np.mean([trial(draw(size, seed)) for seed in range(asked.trials)], axis=0)
+            for draw in draws
+        )
+        yield str(size), *(f"{uneven:.1%} ({accuracy:.1%})" for uneven, accuracy in means)
+
+
+def promises(truth, predicted, given, asked):
+    """How often a threshold's labels, reviewed or not, are right less often than was promised."""
+    yield "Confidences", "Even part", "Gives a threshold", "Promise fails"
+    variants = confidences(given)
+    for name in asked.only or variants:
+        confidence, found = variants[name], []
+        whole = labelscore.score_answers(truth, predicted, confidence=confidence)
+        reviews = SimulatedReviews(whole._scored_run)
+        for seed in range(asked.trials):
+            is_seen = np.isin(reviews.rows, reviews.sample(asked.size, seed))
+            seen = np.where(is_seen, truth, None).tolist()
+            result = labelscore.score_answers(seen, predicted, confidence=confidence).confidence()
+            accept = result.accept
+            fails = accept and (truth == predicted)[confidence >= accept.threshold].mean() < 0.95
+            found.append((result.total / asked.size, bool(accept), bool(fails)))
+        yield name, *(f"{share:.1%}" for share in np.mean(found, axis=0))
+
+
+TABLES = {"precision": precisions, "small": small_reviews, "promises": promises}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("path", type=Path)
+    parser.add_argument("--table", choices=TABLES, default="precision")
     parser.add_argument("--size", type=int, default=400)
     parser.add_argument("--trials", type=int, default=1500)
     parser.add_argument("--only", action="append", help="a line of the table, such as Shuffled")
     asked = parser.parse_args()
     with asked.path.open(newline="", encoding="utf-8") as file:
         lines = list(csv.DictReader(file))
-    truth, predicted = ([line[name] for line in lines] for name in ("reviewer", "model"))
+    truth, predicted = (np.array([line[name] for line in lines]) for name in ("reviewer", "model"))
     given = np.array([float(line["model_confidence"]) for line in lines])
-    print(f"| {' | '.join(COLUMNS)} |\n|{'---|' * len(COLUMNS)}")
-    variants = confidences(given)
-    for name in asked.only or variants:
-        cells = simulate(truth, predicted, variants[name], asked.size, asked.trials)
-        print(f"| {' | '.join([name, *cells])} |", flush=True)
+    for place, cells in enumerate(TABLES[asked.table](truth, predicted, given, asked)):
+        print(f"| {' | '.join(cells)} |", flush=True)
+        if not place:
+            print(f"|{'---|' * len(cells)}")
 
 
 if __name__ == "__main__":

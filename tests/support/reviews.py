@@ -77,6 +77,12 @@ class SimulatedReviews:
         return self.review_of(rows).estimator(self.questions)
 
 
+def drawn(evaluation, *size, **asked):
+    """The places of the rows that `sample` draws from a table with no ids."""
+    ids = evaluation.sample(*size, **asked).to_arrow()["id"].to_pylist()
+    return np.array([int(id_.removeprefix("row ")) - 1 for id_ in ids], int)
+
+
 def holds(intervals, truth):
     """Whether each interval holds its true value."""
     return (intervals.low - 1e-9 <= truth) & (truth <= intervals.high + 1e-9)

@@ -1,7 +1,7 @@
 """Which of a model's labels can be accepted unseen?"""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from labelscore.analysis.confidence.losses import Losses, are_bearable
 from labelscore.analysis.confidence.verdict import HOW_TO_GIVE_THEM, verdict, without_confidences
 from labelscore.analysis.covered import cover, decisive_warnings
 from labelscore.analysis.describer import Describer, by_block, extent
-from labelscore.analysis.review.unreviewed import uneven_review
+from labelscore.analysis.review.unreviewed import even_part
 from labelscore.analysis.rounding import round_up
 from labelscore.errors import InputError, quote_some
 from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, narrow, starts_of
@@ -24,8 +24,13 @@ from labelscore.models.confidence import (
     Threshold,
 )
 from labelscore.models.results import Filters
+from labelscore.report.wording import counted
+from labelscore.scoring.block_counter import UNEVEN_REVIEW
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
+
+if TYPE_CHECKING:
+    from labelscore.analysis.review.thinning import EvenPart
 
 # Only the classes that the model gave most often get a threshold of their own.
 _MOST_CLASSES = 200
@@ -71,15 +76,12 @@ def assess_confidence(
 ) -> Confidence:
     """Find the threshold at which the selected model is right at least `target` of the time."""
     selection = _select_model(scored_run, filters)
-    if uneven_review(scored_run, selection):
-        raise InputError(
-            "The reviewed rows are not like the rest, so no threshold, share or calibration that "
-            "is counted on them holds for new items. Review rows that are chosen plainly at "
-            "random, and give only those with --truth. For the scores, use `labelscore estimate`."
-        )
+    even = even_part(scored_run, selection)
     describer = Describer(scored_run)
     labeler = describer.labelers[int(selection.labelers.argmax())]
-    labels, totals = _gather(scored_run, selection)
+    labels, totals = _gather(scored_run, selection, even)
+    # An error is worth listing whether or not it is in the even part.
+    reviewed = _gather(scored_run, selection, None)[0] if even else labels
     total = len(labels.confidence)
     found = Confidence(
         labeler=labeler,
@@ -88,7 +90,7 @@ def assess_confidence(
         verdict=without_confidences(labeler.name, totals.labels),
         total=total,
         without_confidence=totals.labels - total,
-        warnings=decisive_warnings(scored_run),
+        warnings=[one for one in decisive_warnings(scored_run) if one.code != UNEVEN_REVIEW.code],
         covered=cover(
             scored_run,
             scored_run.selector.select(filters),
@@ -108,7 +110,7 @@ def assess_confidence(
     losses = Losses(
         describer, totals.support, positive_class.positive_codes(scored_run, selection, labeler.id)
     )
-    ranked = positive_class.rankings(scored_run, selection, labeler.id)
+    ranked = positive_class.rankings(scored_run, selection, labeler.id, even)
     positives = [
         positive_class.describe(describer, matrix, ranking, target, recall)
         for matrix, ranking in ranked.items()
@@ -122,7 +124,7 @@ def assess_confidence(
         "accept": None if lowest is None else curve[lowest],
         "curve": curve,
         "by_class": _by_class(describer, labels, target, least, losses),
-        "confident_errors": _confident_errors(scored_run, selection, labels, offset, limit),
+        "confident_errors": _confident_errors(scored_run, selection, reviewed, offset, limit),
     }
     if lowest is not None:
         lost = _lost(labels, curve[lowest], losses)
@@ -135,6 +137,11 @@ def assess_confidence(
         fields["brier"] = calibration.brier(labels.confidence, labels.is_right)
     found = found.model_copy(update=fields)
     said = verdict(found)
+    if total < len(reviewed.confidence):
+        said += (
+            f" The reviewed rows are not like the rest, so every figure rests on {total:,} of the "
+            f"{counted(len(reviewed.confidence), 'reviewed label')}, which are a random sample."
+        )
     if least is not None:
         said += f" Labels below {least} were left out of this run, and of every share here."
     return found.model_copy(update={"verdict": said})
@@ -154,7 +161,9 @@ def _select_model(scored_run: ScoredRun, filters: Filters) -> Selection:
     return scored_run.selector.select(filters.model_copy(update={"labeler": models}))
 
 
-def _gather(scored_run: ScoredRun, selection: Selection) -> tuple[_Labels, _Totals]:
+def _gather(
+    scored_run: ScoredRun, selection: Selection, even: "EvenPart | None"
+) -> tuple[_Labels, _Totals]:
     totals, rows = _Totals(), 0
     columns: list[tuple[Any, ...]] = []
     for parts in by_block(scored_run, selection):
@@ -163,10 +172,11 @@ def _gather(scored_run: ScoredRun, selection: Selection) -> tuple[_Labels, _Tota
         rows += int(block.rows.sum())
         for part in parts:
             pairs, is_span = part.pairs, scored_run.targets[part.matrix].unit == "document"
+            selected = even.selected(part) if even else part.selected
             # A span that the model missed is no label of the model's.
-            own = part.selected & (pairs.predicted != EMPTY) if is_span else part.selected
+            own = selected & (pairs.predicted != EMPTY) if is_span else selected
             totals.labels += int(own.sum())
-            totals.reviewers_spans += is_span * int((pairs.truth[part.selected] != EMPTY).sum())
+            totals.reviewers_spans += is_span * int((pairs.truth[selected] != EMPTY).sum())
             if not is_span and (target := scored_run.targets[part.matrix]).in_headline:
                 support = np.bincount(pairs.truth[own], minlength=target.size(pairs.found))
                 totals.support[part.matrix] = totals.support.get(part.matrix, 0) + support

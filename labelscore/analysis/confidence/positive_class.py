@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from statistics import fmean
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import bdtr
@@ -16,6 +16,9 @@ from labelscore.scoring.pairs import RowPairs
 from labelscore.scoring.positive import positive_class
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
+
+if TYPE_CHECKING:
+    from labelscore.analysis.review.thinning import EvenPart
 
 _STEPS = 100
 # A share that equals its goal may be computed a bit under it.
@@ -34,7 +37,13 @@ class Ranking(NamedTuple):
     @property
     def has_both_classes(self) -> bool:
         """Whether there is anything to rank."""
-        return 0 < int(self.is_positive.sum()) < len(self.is_positive)
+        return self.rarer_class > 0
+
+    @property
+    def rarer_class(self) -> int:
+        """How many ranked rows the rarer class has."""
+        positives = int(self.is_positive.sum())
+        return min(positives, len(self.is_positive) - positives)
 
     def at_worst(self) -> "Ranking":
         """The ranking with each unranked row where it does most harm."""
@@ -78,7 +87,9 @@ def positive_codes(scored_run: ScoredRun, selection: Selection, labeler: str) ->
     return codes
 
 
-def rankings(scored_run: ScoredRun, selection: Selection, labeler: str) -> dict[int, Ranking]:
+def rankings(
+    scored_run: ScoredRun, selection: Selection, labeler: str, even: "EvenPart | None"
+) -> dict[int, Ranking]:
     """Rank the rows of each matrix in which the one selected labeler gives probabilities."""
     codes = positive_codes(scored_run, selection, labeler)
     # A column that is 0 or 1 throughout was read as answers, and must not drop out of the mean.
@@ -101,7 +112,8 @@ def rankings(scored_run: ScoredRun, selection: Selection, labeler: str) -> dict[
             if np.count_nonzero(is_class) > 1:
                 probability[~is_class[pairs.predicted]] = np.nan
             is_positive = pairs.truth == codes[part.matrix]
-            columns[part.matrix].append((probability[part.selected], is_positive[part.selected]))
+            selected = even.selected(part) if even else part.selected
+            columns[part.matrix].append((probability[selected], is_positive[selected]))
     ranked = {}
     for matrix, parts in columns.items():
         probability, is_positive = map(np.concatenate, zip(*parts, strict=True))

@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from labelscore.analysis.review.lottery import LOTTERIES, tickets
 from labelscore.analysis.review.signals import CELLS, RARE_CELLS, Signals
 from labelscore.analysis.review.strata import FEWEST_REVIEWED, split_by_review
 from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, number_keys
 
 # The variance of being right in each band of doubt, for a labeler whose confidences are useful.
-_TYPICAL_VARIANCES = np.array([0.25, 0.22, 0.15, 0.07, 0.02, 0.003])
+_TYPICAL_VARIANCES = np.array([0.25, 0.22, 0.15, 0.07, 0.02, 0.003, 0.003])
 # Nothing shows beforehand whether confidences are useful. If they are not, unequal chances
 # multiply the variance by Kish's design effect, so the draw leans only as far as this allows.
 _MOST_DESIGN_EFFECT = 1.14
@@ -39,13 +40,13 @@ class Frame:
         The strata are topped up, so that the earlier review and this one together have the intended
         shares. The rows come in random order, so any first part of them is a sample too.
         """
-        generator = np.random.default_rng(seed)
-        free = generator.permutation((~self._is_reviewed).nonzero()[0])
+        free, lottery = (~self._is_reviewed).nonzero()[0], seed % LOTTERIES
+        free = free[tickets(self._rows[free], lottery).argsort()]
         if not 0 < size < len(free):
             return self._rows.take(free[:size])
         stratum, wanted = self._stratum[free], self._allocate(size).tolist()
         chosen = [free[stratum == code][:count] for code, count in enumerate(wanted)]
-        return self._rows.take(generator.permutation(concatenate(chosen)))
+        return self._rows.take(np.random.default_rng(lottery).permutation(concatenate(chosen)))
 
     def size_to_match(self, random_size: float) -> int:
         """The fewest more rows that are as precise as a simple random sample of an endless project.

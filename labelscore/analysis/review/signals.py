@@ -15,8 +15,8 @@ from labelscore.labels.arrays import Floats, Ints, run_starts, sum_by_key
 from labelscore.labels.block import EMPTY
 
 # The bands of doubt end at these shares of the rows, from the most doubtful on. Errors gather at
-# that end, so its bands are narrow.
-BAND_ENDS = (0.05, 0.1, 0.15, 0.25, 0.4, 1.0)
+# that end, so its bands are narrow. The last band catches them where confidences are reversed.
+BAND_ENDS = (0.05, 0.1, 0.15, 0.25, 0.4, 0.85, 1.0)
 # Each of so many rare classes is a cell, and all other rare classes are one more.
 _RARE_CLASSES_APART = 4
 RARE_CELLS = _RARE_CLASSES_APART + 1

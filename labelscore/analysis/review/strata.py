@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from labelscore.analysis.review.lottery import was_drawn
 from labelscore.analysis.review.signals import CELLS, Signal, Signals
 from labelscore.analysis.review.unreviewed import LEAST_MOVED
 from labelscore.labels.arrays import Floats, Ints, Mask, narrow
 
 # A stratum needs this many reviewed rows to show a variance. One with fewer joins its neighbour.
 FEWEST_REVIEWED = 2
-# How often a simple random sample may be taken for an uneven one, by each of the two tests.
+# How often a simple random sample may be taken for an uneven one, by each of the three tests.
 _FALSE_ALARMS = 0.001
 _TREND_DEVIATIONS = 3.29
 # Neighbouring cuts give nearly the same test, so a scan counts as no more tests than this.
@@ -47,10 +48,15 @@ def stratify(signals: Signals, rows: Ints, is_reviewed: Mask) -> Strata:
     stratum = _merged(np.bincount(cell[is_reviewed], minlength=parts * CELLS))[cell]
     sizes = np.bincount(stratum)
     reviewed = np.bincount(stratum[is_reviewed], minlength=len(sizes))
-    if not followed and _has_trend(signals.rank[rows], is_reviewed):
-        followed = [signals.all[0].name]
     moved = np.abs(sizes / max(len(rows), 1) - reviewed / max(reviewed.sum(), 1)).sum() / 2
-    return Strata(part, stratum, sizes, reviewed, followed if moved >= LEAST_MOVED else [])
+    if moved < LEAST_MOVED:
+        followed = []
+    elif not followed and (
+        _has_trend(signals.rank[rows], is_reviewed)
+        or was_drawn(rows, is_reviewed, stratum, _FALSE_ALARMS)
+    ):
+        followed = [signals.all[0].name]
+    return Strata(part, stratum, sizes, reviewed, followed)
 
 
 def split_by_review(signals: Signals, rows: Ints, is_reviewed: Mask) -> tuple[Ints, list[str]]:

@@ -16,6 +16,7 @@ from labelscore.scoring.selection import Selection
 
 if TYPE_CHECKING:
     from labelscore.analysis.review.review import Review
+    from labelscore.analysis.review.thinning import EvenPart
     from labelscore.models.estimates import Estimates
 
 # Where weighting would move less than this share of the review, its unevenness does not matter.
@@ -83,6 +84,15 @@ def uneven_review(scored_run: ScoredRun, selection: Selection) -> "Review | None
     strata = [review.stratified(question)[1] for question in questions]
     reviewed = sum(one.reviewed.sum() for one in strata)
     return review if 0 < reviewed < sum(one.rows.sum() for one in strata) else None
+
+
+def even_part(scored_run: ScoredRun, selection: Selection) -> "EvenPart | None":
+    """The part of an uneven review that is a plain random sample, or None if all of it will do."""
+    if not (review := uneven_review(scored_run, selection)):
+        return None
+    from labelscore.analysis.review.thinning import EvenPart
+
+    return EvenPart(review, selection)
 
 
 def leading_estimates(scored_run: ScoredRun, filters: Filters) -> "Estimates | None":

@@ -58,6 +58,18 @@ def test_a_random_sample_with_nothing_to_stratify_by_has_nearly_wilsons_interval
     assert (model.low, model.high) == pytest.approx(tuple(wilson), abs=0.005)
 
 
+def test_reversed_confidences_widen_the_interval_by_under_a_tenth():
+    evaluation = labelscore.score_answers(
+        MODEL.truth, MODEL.predicted, confidence=1 - MODEL.confidence
+    )
+    reviews = SimulatedReviews(evaluation._scored_run)
+    plain = 2 * 1.96 * np.sqrt(MODEL.accuracy * (1 - MODEL.accuracy) * (1 / 400 - 1 / 4000))
+
+    found = [reviews.estimator(reviews.sample(400, n)).estimate("accuracy") for n in range(30)]
+
+    assert np.mean([one.high - one.low for one in found]) < 1.1 * plain
+
+
 def test_a_cut_by_confidence_is_found_wherever_it_falls():
     rows = MODEL.doubtful_and_random(137, 300)
 

@@ -4,14 +4,9 @@ import numpy as np
 import pytest
 
 import labelscore
-from tests.support.reviews import GeneratedModel
+from tests.support.reviews import GeneratedModel, drawn
 
 MODEL = GeneratedModel(4000)
-
-
-def drawn(evaluation, *size, **asked):
-    ids = evaluation.sample(*size, **asked).to_arrow()["id"].to_pylist()
-    return np.array([int(id_.removeprefix("row ")) - 1 for id_ in ids], int)
 
 
 def test_doubtful_rows_are_likelier_and_every_stratum_has_some():

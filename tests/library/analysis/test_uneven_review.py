@@ -8,7 +8,7 @@ import pytest
 import labelscore
 from labelscore.analysis.review import review
 from labelscore.report.wording import percent
-from tests.support.reviews import GeneratedModel
+from tests.support.reviews import GeneratedModel, drawn
 
 MODEL = GeneratedModel(4000)
 ROWS = MODEL.doubtful_and_random(400, 400)
@@ -49,6 +49,35 @@ def test_a_random_spot_check_is_reported_as_it_is():
         rows = np.random.default_rng(seed).choice(4000, 200, replace=False)
 
         assert MODEL.reviewed(rows).estimates is None
+
+
+@pytest.mark.parametrize("size", [10, 30, 60])
+def test_a_small_random_spot_check_is_too(size):
+    assert MODEL.reviewed(range(size)).estimates is None
+    for seed in range(5):
+        rows = np.random.default_rng(seed).permutation(4000)[:size]
+
+        assert MODEL.reviewed(rows).estimates is None
+
+
+@pytest.mark.parametrize("seed", [0, 42, 20240101])
+@pytest.mark.parametrize(
+    ("size", "filled"), [(20, slice(None)), (50, slice(None)), (200, slice(30)), (60, slice(9, 49))]
+)
+def test_a_small_sample_is_known_again_even_if_partly_filled_in(size, filled, seed):
+    rows = drawn(MODEL.reviewed([]), size, seed=seed)[filled]
+
+    evaluation = MODEL.reviewed(rows)
+
+    assert evaluation.estimates == evaluation.estimate().result
+    assert "estimated" in evaluation.gate({"accuracy": 0.5}).checks[0].message
+
+
+@pytest.mark.parametrize("seed", [0, 42])
+def test_so_is_a_sample_that_is_much_of_a_small_project(seed):
+    model = GeneratedModel(80)
+
+    assert model.reviewed(drawn(model.reviewed([]), 30, seed=seed)).estimates
 
 
 @pytest.mark.parametrize("reviewed", [4000, 3990])
@@ -124,22 +153,63 @@ def test_a_review_that_leaves_their_disagreements_unknown_passes_no_baseline():
     assert not evaluation.analyse("gate", no_worse_than="model").passed
 
 
-def test_confidence_promises_nothing_from_an_uneven_review():
-    with pytest.raises(labelscore.InputError, match="chosen plainly at random"):
-        MODEL.reviewed(ROWS).confidence()
+def test_confidence_rests_on_the_even_part_and_lists_every_error():
+    found, whole = MODEL.reviewed(ROWS).confidence(), MODEL.reviewed(range(4000)).confidence()
+
+    # A ninth of the other rows is reviewed, and by chance a little less in some stratum.
+    assert 4000 / 14 < found.total < 4000 / 9
+    assert f"{found.total} of the 800 reviewed labels" in found.verdict
+    assert found.curve[-1].precision == pytest.approx(MODEL.accuracy, abs=0.03)
+    assert found.brier == pytest.approx(whole.brier, abs=0.03)
+    is_accepted = MODEL.confidence >= found.accept.threshold
+    assert found.accept.share == pytest.approx(is_accepted.mean(), abs=0.04)
+    assert MODEL.is_right[is_accepted].mean() >= 0.95
+    assert found.confident_errors.total == np.count_nonzero(~MODEL.is_right[ROWS])
+
+
+def test_the_even_part_is_the_same_however_the_rows_lie_in_documents(tmp_path):
+    header, *lines = MODEL.as_csv(ROWS).splitlines()
+    paths = [tmp_path / f"week{week}.csv" for week in range(4)]
+    for week, path in enumerate(paths):
+        path.write_text("\n".join([header, *lines[1000 * week :][:1000]]))
+
+    assert labelscore.score(paths).confidence().curve == MODEL.reviewed(ROWS).confidence().curve
+
+
+def test_confidence_asks_for_the_strata_with_no_review_and_answers_once_it_has_them():
+    before = MODEL.least_confident[:400]
+
+    with pytest.raises(labelscore.InputError, match=r"3,600 rows in strata with no review.*sample"):
+        MODEL.reviewed(before).confidence()
+    assert MODEL.reviewed([*before, *drawn(MODEL.reviewed(before), 400)]).confidence().accept
+
+
+def surest_and_others(share):
+    """A whole review, and one of the surest rows with this share of the others."""
+    generator = np.random.default_rng(0)
+    truth = generator.random(4000) < 0.5
+    probability = 1 / (1 + np.exp(1 - 2 * truth + 1.5 * generator.normal(size=4000)))
+    is_reviewed = (np.abs(probability - 0.5) > 0.4) | (generator.random(4000) < share)
+    reviewed = [int(one) if seen else None for one, seen in zip(truth, is_reviewed, strict=True)]
+    return (labelscore.score_answers(one, probability) for one in (truth, reviewed))
 
 
 @pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
-def test_a_review_of_the_surest_rows_passes_no_gate_on_the_ranking(metric):
-    generator = np.random.default_rng(0)
-    truth = generator.random(2000) < 0.5
-    probability = 1 / (1 + np.exp(1 - 2 * truth + 1.5 * generator.normal(size=2000)))
-    is_reviewed = (np.abs(probability - 0.5) > 0.4) | (generator.random(2000) < 0.05)
-    reviewed = [int(one) if seen else None for one, seen in zip(truth, is_reviewed, strict=True)]
+def test_a_review_of_the_surest_rows_does_not_raise_the_ranking_s_figures(metric):
+    whole, part = (one.gate({metric: 0.87}).checks[0] for one in surest_and_others(0.2))
 
-    assert not labelscore.score_answers(truth, probability).gate({metric: 0.87}).passed
-    with pytest.raises(labelscore.InputError, match=f"'{metric}' cannot be estimated"):
-        labelscore.score_answers(reviewed, probability).gate({metric: 0.87})
+    assert part.found == pytest.approx(whole.found, abs=0.03)
+    assert not part.passed
+    assert "even part of the review" in part.message
+
+
+def test_an_even_part_of_a_few_rows_passes_no_gate_on_the_ranking():
+    _, evaluation = surest_and_others(0.01)
+
+    check = evaluation.gate({"roc_auc": 0.5}).checks[0]
+
+    assert (check.passed, check.found) == (False, None)
+    assert "labelscore sample" in check.message
 
 
 def test_feedback_opens_with_the_estimate():

@@ -77,3 +77,9 @@ def test_versions_are_held_against_each_other_by_their_estimates(site):
     [test] = gates[2]["baselines"]
     assert "Estimated from the review of 500 rows, it has F1" in test["message"]
     assert [one["reason"] for one in test["passed_over"]] == ["It failed against 'm@v1'."]
+
+
+def test_the_confidence_tab_serves_an_uneven_review(site):
+    site.complete_table("p", MODEL.as_csv(ROWS).splitlines())
+
+    assert "of the 500 reviewed labels" in site.client.get("/projects/p?tab=confidence").text

@@ -1,0 +1,66 @@
+"""The random numbers by which `sample` draws, and knowing its rows again by them.
+
+Each seed gives each row a ticket from 0 to 1, and a sample takes the lowest tickets of each stratum
+(permanent random numbers, as surveys call them). A small sample leans too faintly towards the
+doubtful rows for a test to see it. But its tickets are all low, which chance would never give.
+"""
+
+from math import ceil
+
+import numpy as np
+
+from labelscore.labels.arrays import Floats, Ints, Mask
+
+# Seeds wrap around, so that all can be tried. A prime keeps round ones, such as 10,000, apart.
+LOTTERIES = 9973
+# A test looks at about so many tickets, over all the seeds that it tries.
+_MOST_TICKETS = 64 * LOTTERIES
+
+
+def tickets(rows: Ints, lottery: int | Ints) -> Floats:
+    """Give rows their tickets by SplitMix64, which needs no other row's ticket to find one."""
+    bits = (rows.astype(np.uint64) + 1) + (np.asarray(lottery, np.uint64) << np.uint64(40))
+    bits *= np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    bits ^= bits >> np.uint64(31)
+    shares: Floats = ((bits >> np.uint64(12)) + 0.5) / 2**52
+    return shares
+
+
+def was_drawn(rows: Ints, is_reviewed: Mask, stratum: Ints, false_alarms: float) -> bool:
+    """Whether the reviewed ones of these rows have the low tickets of some seed's sample.
+
+    Two tests and all the seeds share the false alarms. The small seeds, which people choose,
+    get most.
+    """
+    if is_reviewed.all() or not is_reviewed.any():
+        return False
+    shares = 1 / np.arange(1, LOTTERIES + 1)
+    limits = np.log(false_alarms / 2 * shares / shares.sum())
+    tests = _all_low(rows[is_reviewed]), _lower_than_the_rest(rows, is_reviewed, stratum)
+    return any((log_chances < limits[: len(log_chances)]).any() for log_chances in tests)
+
+
+def _all_low(rows: Ints) -> Floats:
+    """For each seed, bound the log of the chance of such low tickets, by Fisher's method."""
+    rows = rows[:: ceil(len(rows) * LOTTERIES / _MOST_TICKETS)]
+    # By chance, this mean is about 1. Its tail has Chernoff's bound.
+    lowness = np.maximum(-np.log(tickets(rows, np.arange(LOTTERIES)[:, None])).mean(axis=1), 1)
+    log_chances: Floats = -len(rows) * (lowness - 1 - np.log(lowness))
+    return log_chances
+
+
+def _lower_than_the_rest(rows: Ints, is_reviewed: Mask, stratum: Ints) -> Floats:
+    """The same for the gap to the unreviewed rows of their strata, for the first seeds.
+
+    In a small project, even the lowest tickets are not very low.
+    """
+    contrast = is_reviewed - (np.bincount(stratum, is_reviewed) / np.bincount(stratum))[stratum]
+    lotteries = np.arange(min(LOTTERIES, _MOST_TICKETS // len(rows)))
+    gap = np.minimum((tickets(rows, lotteries[:, None]) * contrast).sum(axis=1), 0)
+    # A sum of uniform numbers has thinner tails than a normal one of its variance.
+    variance = float((contrast**2).sum()) / 12 or 1.0
+    log_chances: Floats = -(gap**2) / (2 * variance)
+    return log_chances
