@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Mapping
 from functools import lru_cache
 from string import ascii_lowercase, ascii_uppercase
+from unicodedata import normalize
 
 from labelscore.formulas import unguarded
 from labelscore.labels.item_ids import loosely
@@ -96,5 +97,5 @@ def _steady(key: str, cell: str) -> str:
     if _FRACTION.fullmatch(number := cell.lower()):
         cell = f"{float(number.replace(',', '.')):.8g}"
     if key in _PROSE:
-        return _UNSTEADY_IN_PROSE.sub("", cell.lower())[:_LONGEST_PROSE].lstrip("0")
+        return _UNSTEADY_IN_PROSE.sub("", normalize("NFC", cell).lower())[:_LONGEST_PROSE].lstrip("0")
     return loosely(cell)

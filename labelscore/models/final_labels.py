@@ -32,7 +32,7 @@ class FinalLabel(Contract):
     # With an origin, null is the empty answer. Without one, the item has no final label.
     answer: str | float | list[str] | list[FinalSpan] | None
     origin: Origin | None
-    # Only the consensus has one.
+    # Only the consensus has one. It is too high under the warning `uncalibrated_consensus`.
     confidence: float | None
 
 

@@ -1,9 +1,10 @@
 """The consensus beside crowd-kit's Dawid-Skene, and how well it orders the suspects.
 
     make bench ARGS=consensus
-    python -m tests.benchmarks.consensus answers.csv truth.csv
+    python -m tests.benchmarks.consensus answers.csv truth.csv [CUT]
 
 The second takes a real crowd, with the columns item, labeler and answer, and item and truth.
+Ratings become two classes, those below CUT and the rest.
 """
 
 import json
@@ -104,9 +105,38 @@ def suspects_found(answers, truth, seed, share=0.05):
     return [(average_precision(own, len(ids)), np.mean(own[: len(ids)])) for own in hits]
 
 
-def on_a_real_crowd(answers_file, truth_file, trials=30):
+def print_calibration(answers, truth, trials):
+    """Set the consensus's probabilities against the truth, with no review and with random ones."""
+    truth = truth.astype(str).set_axis(truth.index.astype(str))
+
+    def figures(**options):
+        labels = labelscore.score(answers, **options).export().to_pandas().set_index("id")
+        labels = labels[labels.origin == "consensus"]
+        is_right, is_sure = labels.answer == truth[labels.index], labels.confidence >= 0.95
+        gap = abs(labels.confidence.mean() - is_right.mean())
+        sure = is_sure.mean(), (is_right & is_sure).mean()
+        return labels.confidence.mean(), is_right.mean(), gap, *sure
+
+    def review(size, seed):
+        return truth.sample(size, random_state=seed).rename_axis("id").reset_index(name="truth")
+
+    for size in (0, 50, 100):
+        found = [figures(truth=review(size, seed)) for seed in range(trials if size else 0)]
+        said, right, gap, sure, sure_right = np.mean(found or [figures(agreement=True)], axis=0)
+        print(
+            f"{size} reviewed: mean probability {said:.1%}, {right:.1%} right, mean gap {gap:.1%}; "
+            f"{sure:.1%} have 95% or more, and {sure_right / sure:.1%} of those are right"
+        )
+
+
+def on_a_real_crowd(answers_file, truth_file, cut=None, trials=30):
     answers = pd.read_csv(answers_file, header=0, names=COLUMNS)
     truth = pd.read_csv(truth_file, index_col=0).iloc[:, 0]
+    if cut:
+        answers["answer"], truth = (
+            (one >= float(cut)).map({False: "low", True: "high"}) for one in (answers.answer, truth)
+        )
+    print_calibration(answers, truth, trials)
     with tempfile.TemporaryDirectory() as folder:
         answers.to_csv(path := Path(folder, "answers.csv"), index=False)
         theirs, _ = crowd_kit(path)

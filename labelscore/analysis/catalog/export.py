@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, get_args
 from pydantic import Field
 
 from labelscore.analysis import examples
-from labelscore.analysis.covered import cover, reading_warnings
+from labelscore.analysis.covered import cover, reading_warnings, selection_warnings
 from labelscore.analysis.definition import Analysis, Limit, Offset, Parameters
+from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.final_labels import Export, FinalLabel, FinalSpan, NoLabel, Origin
 from labelscore.models.results import Filters
 from labelscore.report.data import DataFile, DataTable
@@ -18,6 +19,13 @@ from labelscore.scoring.scored_run import ScoredRun
 
 if TYPE_CHECKING:
     from labelscore.analysis.consensus.final_labels import FinalLabels
+
+UNCALIBRATED = WarningKind(
+    "uncalibrated_consensus",
+    "Labels whose confidence is probably too high: {count}. It assumes that labelers never share "
+    "a mistake, and no review has checked that. On one public crowd it averaged 99% where 84% "
+    "were right. Use it only to order the labels, or review 100 random rows to calibrate it.",
+)
 
 _FROM: dict[Origin, str] = {
     "correction": "corrections",
@@ -70,6 +78,8 @@ def _result(
     by_origin = {origin: counts.get(origin, 0) for origin in get_args(Origin)}
     without_label = {reason: counts.get(reason, 0) for reason in get_args(NoLabel)}
     selection = scored_run.selector.select(filters)
+    own = Warnings()
+    own.add(UNCALIBRATED, final.uncalibrated)
     return Export(
         total=final.counts.total(),
         offset=offset,
@@ -77,7 +87,7 @@ def _result(
         by_origin=by_origin,
         without_label=without_label,
         summary=_summary(by_origin, without_label),
-        warnings=reading_warnings(scored_run),
+        warnings=[*selection_warnings(own), *reading_warnings(scored_run)],
         covered=cover(
             scored_run,
             selection,

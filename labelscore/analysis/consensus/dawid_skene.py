@@ -39,6 +39,8 @@ class Posterior(NamedTuple):
     probabilities: Floats
     # How many labelers gave each.
     votes: Floats
+    # Whether there were enough reviewed items to fit the probabilities to.
+    is_calibrated: bool
 
     def probability_of(self, items: Ints, classes: Ints) -> Floats:
         """Look up the probability of one class for each of these items."""
@@ -66,7 +68,7 @@ def dawid_skene(votes: Votes, claimed: Floats | None = None) -> Posterior:
             break
     model.learn(probabilities)
     final = model.final_probabilities(probabilities)
-    return Posterior(model.cells.candidates, final, model.given)
+    return Posterior(model.cells.candidates, final, model.given, model.can_be_calibrated)
 
 
 class _Model:
@@ -92,6 +94,8 @@ class _Model:
         self._uninformative = (~is_informative).nonzero()[0]
         self.informative = int(is_informative.sum())
         self._checked = sum_by_slot(votes.labeler, is_informative[votes.item], votes.labelers)
+        self._weighed = (self.answers[self._reviewed] > 1).nonzero()[0]
+        self.can_be_calibrated = len(self._weighed) >= _FEWEST_TO_CALIBRATE
 
     def held_fixed(self, probabilities: Floats) -> Floats:
         """Overwrite the probabilities of the items that are known, or that teach nothing."""
@@ -148,12 +152,14 @@ class _Model:
         """Find by how much to flatten the probabilities, so that they fit the reviewed items.
 
         The model takes labelers' errors for independent. Real ones share them, which makes it too
-        sure.
+        sure. Only a review can show by how much, since a shared error looks like a right answer.
         """
-        is_weighed = (self.answers[self._reviewed] > 1).nonzero()[0]
-        if len(is_weighed) < _FEWEST_TO_CALIBRATE:
+        if not self.can_be_calibrated:
             return 1
-        own, place = scores[self._reviewed[is_weighed]], self._truth[is_weighed].argmax(axis=1)
+        own, place = (
+            scores[self._reviewed[self._weighed]],
+            self._truth[self._weighed].argmax(axis=1),
+        )
 
         def loss(temperature: float) -> float:
             chances = _normalised(own / temperature)[np.arange(len(own)), place]

@@ -29,6 +29,8 @@ class Decided(NamedTuple):
     outcome: Ints
     # NaN where there is none.
     confidence: Floats
+    # Where that is a probability that no review has checked. None if it is of another kind.
+    is_uncalibrated: Mask | None = None
 
 
 def outcomes(labels: TargetLabels, is_reviewed: Mask, has_consensus: Mask, is_tie: Mask) -> Ints:

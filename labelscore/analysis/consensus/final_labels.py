@@ -98,6 +98,15 @@ class FinalLabels:
         outcomes = concatenate([decided.outcome[self.kept(labels)] for labels, decided in pairs])
         return Counter(dict(zip(Outcome, np.bincount(outcomes).tolist(), strict=False)))
 
+    @property
+    def uncalibrated(self) -> int:
+        """How many of the table's rows have a probability that no review has checked."""
+        return sum(
+            int((own.is_uncalibrated & (own.outcome == Outcome.CONSENSUS))[self.kept(one)].sum())
+            for one, own in zip(self.labels, self._decided, strict=True)
+            if own.is_uncalibrated is not None
+        )
+
     def kept(self, labels: TargetLabels) -> Ints:
         """List the selected items of one question or label set, in the order of the source."""
         selected = self.items.columns(labels.target.unit).selected

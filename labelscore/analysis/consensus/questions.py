@@ -38,7 +38,7 @@ def decide_single_answers(labels: TargetLabels) -> Decided:
     final = np.where(is_reviewed, known, found.answer)
     answers = pa.array(names, pa.large_string()).take(pa.array(final, mask=final <= EMPTY))
     outcome = outcomes(labels, is_reviewed, found.answer != UNKNOWN, found.is_tie)
-    return Decided(answers, outcome, found.probability)
+    return Decided(answers, outcome, found.probability, found.is_uncalibrated)
 
 
 def decide_several_answers(labels: TargetLabels) -> Decided:
@@ -70,7 +70,9 @@ def decide_several_answers(labels: TargetLabels) -> Decided:
         names.take(member[is_chosen]),
         mask=pa.array(~(is_reviewed | has_consensus)),
     )
-    return Decided(lists, outcomes(labels, is_reviewed, has_consensus, answers > 0), probability)
+    outcome = outcomes(labels, is_reviewed, has_consensus, answers > 0)
+    is_uncalibrated = np.bincount(row[found.is_uncalibrated], minlength=labels.items) > 0
+    return Decided(lists, outcome, probability, is_uncalibrated)
 
 
 def decide_ratings(labels: TargetLabels) -> Decided:

@@ -25,6 +25,8 @@ class Consensus(NamedTuple):
     # NaN where nothing shows how far the answer can be trusted.
     probability: Floats
     is_tie: Mask
+    # Where the probability rests on several answers, and no review has shown how far it holds.
+    is_uncalibrated: Mask
 
 
 def weigh(given: Given, known: Ints, classes: int) -> Posterior:
@@ -49,7 +51,7 @@ def weigh(given: Given, known: Ints, classes: int) -> Posterior:
 
 def consensus_of(given: Given, known: Ints, classes: int) -> Consensus:
     """Choose each item's likeliest answer among those that were given. No other is invented."""
-    candidates, probabilities, votes = weigh(given, known, classes)
+    candidates, probabilities, votes, is_calibrated = weigh(given, known, classes)
     items, place = np.arange(len(known)), np.where(votes > 0, probabilities, -1).argmax(axis=1)
     answer, probability = candidates[items, place], probabilities[items, place]
     answers = np.bincount(given.item, minlength=len(known))
@@ -69,7 +71,7 @@ def consensus_of(given: Given, known: Ints, classes: int) -> Consensus:
 
     has_none = is_tie | (answers == 0)
     answer[has_none], probability[has_none] = UNKNOWN, np.nan
-    return Consensus(answer, probability, is_tie)
+    return Consensus(answer, probability, is_tie, (answers > 1) & (not is_calibrated))
 
 
 def _can_be_weighed(given: Given, known: Ints) -> bool:

@@ -284,3 +284,21 @@ def test_the_file_is_a_source_for_the_next_model(tmp_path):
     exported(table(ann="aab", bob="aab")).save(tmp_path / "labels.csv")
     scores = labelscore.score(tmp_path / "labels.csv", table(prediction="abb")).scores
     assert (scores.correct, scores.total) == (2, 3)
+
+
+@pytest.mark.parametrize(("reviewed", "uncalibrated"), [(0, 80), (49, 31), (50, None)])
+@pytest.mark.parametrize("answers", [["a", "b"], [["a"], ["a", "b"]]])
+def test_it_says_how_many_probabilities_no_review_has_checked(reviewed, uncalibrated, answers):
+    given, is_one = answers * 40, isinstance(answers[0], str)
+    # With several answers, each class of a row is checked.
+    reviewed = reviewed if is_one else reviewed // 2
+    truth = given[:reviewed] + [None] * (80 - reviewed) if reviewed else None
+    people = dict.fromkeys(["ann", "bo", "cy"], given)
+    found = labelscore.score_answers(truth, people).export()
+
+    counts = {one.code: one.count for one in found.warnings}
+    assert counts.get("uncalibrated_consensus") == (uncalibrated and 80 - reviewed)
+
+
+def test_a_lone_models_own_confidence_is_not_called_the_consensuss():
+    assert not exported(table(model="abab", confidence=[0.9, 0.8, 0.7, 0.6])).warnings

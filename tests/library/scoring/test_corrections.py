@@ -388,7 +388,7 @@ def test_what_a_spreadsheet_does_to_a_file_is_no_edit(id_, saved):
     rows = [[id_, "Café\n\u201cau\u201d lait", "true", "false", "false"], ["b", "", *["false"] * 3]]
     save("t.csv", [TABLE[0], *rows])
     labelscore.score("t.csv").suspects().save("s.csv")
-    cells = {"id": saved, "text": 'Caf?\r\n"au" lait', "truth": "TRUE", "probability": "93%"}
+    cells = {"id": saved, "text": 'Cafe\u0301?\r\n"au" lait', "truth": "TRUE", "probability": "93%"}
     assert summary(labelscore.score("t.csv", corrections=edit("s.csv", {0: cells}))).startswith("0")
     corrected = labelscore.score("t.csv", corrections=edit("s.csv", {0: {"truth": "FALSE"}}))
     assert truth_of(corrected)[id_] == "false"
