@@ -97,5 +97,7 @@ def _steady(key: str, cell: str) -> str:
     if _FRACTION.fullmatch(number := cell.lower()):
         cell = f"{float(number.replace(',', '.')):.8g}"
     if key in _PROSE:
-        return _UNSTEADY_IN_PROSE.sub("", normalize("NFC", cell).lower())[:_LONGEST_PROSE].lstrip("0")
+        return _UNSTEADY_IN_PROSE.sub("", normalize("NFC", cell).lower())[:_LONGEST_PROSE].lstrip(
+            "0"
+        )
     return loosely(cell)

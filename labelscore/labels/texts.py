@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import Any
 
+import numpy as np
 from msgspec import Struct
 
 from labelscore.labels.arrays import Ints, ints
@@ -23,6 +25,15 @@ class Texts(Struct):
         """These texts in one buffer."""
         encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
         return cls(b"".join(encoded), ints(map(len, encoded)).cumsum())
+
+    def to_arrow(self) -> Any:
+        """An Arrow array of the texts' bytes, which are not copied."""
+        # Only tables need Arrow, so other formats do not pay for importing it.
+        import pyarrow as pa
+
+        offsets = np.append(0, self.ends).astype(np.int64, copy=False)
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(self.data)]
+        return pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
 
     def __len__(self) -> int:
         return len(self.ends)

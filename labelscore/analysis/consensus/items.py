@@ -64,9 +64,7 @@ class Items:
 def text_array(texts: Sequence[str | None] | Texts) -> Any:
     """Make an Arrow array of texts. Those in one buffer are not copied."""
     if isinstance(texts, Texts):
-        offsets = np.append(0, texts.ends).astype(np.int64)
-        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(texts.data)]
-        return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
+        return texts.to_arrow().view(pa.large_string())
     try:
         return pa.array(texts, pa.large_string())
     except UnicodeError:

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelscore.analysis.consensus.decided import Outcome, counted_answers, outcomes, written_names
+from labelscore.analysis.consensus.decided import Outcome, outcomes, written_names
 from labelscore.analysis.consensus.project_labels import Given, TargetLabels
-from labelscore.labels.arrays import Floats, Ints, Mask, run_starts
+from labelscore.labels.arrays import Floats, Ints, Mask
 from labelscore.labels.block import REVIEWER
 from labelscore.labels.joining.placement import NOWHERE
+from labelscore.scoring.span_votes import distinct_spans, vote_on_spans
 
 
 class FinalSpans(NamedTuple):
@@ -31,28 +32,25 @@ def decide_spans(labels: TargetLabels) -> FinalSpans:
     """Keep the spans that more than half of a document's labelers gave, with edges and class."""
     is_reviewers = labels.had_by == REVIEWER
     is_reviewed = np.bincount(labels.had_item[is_reviewers], minlength=labels.items) > 0
-    document, labeler = labels.had_item[~is_reviewers], labels.had_by[~is_reviewers]
-    votes = counted_answers(labels, document, labeler)
-    voters = np.bincount(document[votes], minlength=labels.items)
-    has_person = np.bincount(document[~labels.is_model[labeler]], minlength=labels.items) > 0
-
-    given = labels.labelers
-    is_vote = ~(labels.is_model[given.labeler] & has_person[given.item]) & ~is_reviewed[given.item]
-    # A quote that is not in its text has no position to export.
-    marked, times = _distinct(given.take(is_vote & (given.start < NOWHERE)))
-    share, is_lone = times / voters[marked.item].clip(1), voters[marked.item] == 1
+    given = labels.labelers.take(~is_reviewed[labels.labelers.item])
+    had = labels.had_item[~is_reviewers], labels.is_model[labels.had_by[~is_reviewers]]
+    votes = vote_on_spans(_columns(given), labels.is_model[given.labeler], *had, labels.items)
+    marked, share, voters = given.take(votes.span), votes.share, votes.voters
+    is_lone = voters[marked.item] == 1
     closest = np.where(voters > 1, 1.0, np.nan)
     np.fmin.at(
         closest, marked.item, np.where(is_lone, marked.confidence, np.fmax(share, 1 - share))
     )
-    won = marked._replace(confidence=np.where(is_lone, marked.confidence, share)).take(share > 0.5)
+    won = marked._replace(confidence=np.where(is_lone, marked.confidence, share))
+    won = won.take(votes.is_agreed)
 
     # Where a tie leaves no span, nobody has said that the document has none.
     is_tie = _has(marked.item[share == 0.5], labels.items) & ~_has(won.item, labels.items)
     outcome = outcomes(labels, is_reviewed, (voters > 0) & ~is_tie, is_tie)
     truth = labels.reviewer.take(labels.reviewer.start < NOWHERE)
     truth = truth._replace(confidence=np.full(len(truth.item), np.nan))
-    spans, _ = _distinct(Given.joined([truth, won]))
+    spans = Given.joined([truth, won])
+    spans = spans.take(distinct_spans(*_columns(spans))[0])
     by_reviewer = np.where(spans.is_corrected, Outcome.CORRECTION, Outcome.REVIEWER)
     return FinalSpans(
         names=written_names(labels.target, *labels.target.classes(labels.found)),
@@ -67,12 +65,8 @@ def decide_spans(labels: TargetLabels) -> FinalSpans:
     )
 
 
-def _distinct(spans: Given) -> tuple[Given, Ints]:
-    """Sort spans by position, and give each distinct one with the number of times it comes."""
-    keys = np.stack([spans.classes, spans.end, spans.start, spans.item]).astype(np.int64)
-    order = np.lexsort(keys)
-    firsts = run_starts(np.diff(keys[:, order], prepend=-1).any(axis=0).cumsum())
-    return spans.take(order[firsts]), np.diff(firsts, append=len(order))
+def _columns(spans: Given) -> tuple[Ints, Ints, Ints, Ints]:
+    return spans.item, spans.start, spans.end, spans.classes
 
 
 def _has(items: Ints, size: int) -> Mask:

@@ -24,8 +24,7 @@ def number_texts(columns: Sequence[TextColumn]) -> Ints:
 
 def text_lengths(column: TextColumn) -> Ints:
     """The length of each text, in bytes."""
-    texts = column if isinstance(column, Texts) else Texts.of(column)
-    return np.diff(texts.ends, prepend=0).astype(np.int64)
+    return np.diff(_in_one_buffer(column).ends, prepend=0).astype(np.int64)
 
 
 def by_document(columns: Sequence[TextColumn], taken: Ints, rows: Ints) -> list[Any]:
@@ -43,17 +42,14 @@ def by_document(columns: Sequence[TextColumn], taken: Ints, rows: Ints) -> list[
     ]
 
 
+def _in_one_buffer(column: TextColumn) -> Texts:
+    return column if isinstance(column, Texts) else Texts.of(column)
+
+
 def _as_arrow(columns: Sequence[TextColumn]) -> Any:
-    # Only tables need Arrow, so other formats do not pay for importing it.
     import pyarrow as pa
 
-    arrays = []
-    for column in columns:
-        texts = column if isinstance(column, Texts) else Texts.of(column)
-        offsets = pa.py_buffer(np.append(0, texts.ends).astype(np.int64, copy=False))
-        buffers = [None, offsets, pa.py_buffer(texts.data)]
-        arrays.append(pa.Array.from_buffers(pa.large_binary(), len(texts), buffers))
-    return pa.concat_arrays(arrays)
+    return pa.concat_arrays([_in_one_buffer(column).to_arrow() for column in columns])
 
 
 def _int64_array(values: Ints) -> Any:

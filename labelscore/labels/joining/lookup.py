@@ -34,7 +34,7 @@ class Lookup:
         if _are_equal(wanted, self.column):
             return np.arange(len(wanted))
         if not (self._last and _are_equal(wanted, self._last[0])):
-            found = _compute().index_in(_as_arrow(wanted), _as_arrow(self.column))
+            found = _compute().index_in(wanted.to_arrow(), self.column.to_arrow())
             self._last = wanted, _as_ints(found.fill_null(NOT_FOUND))
         return self._last[1]
 
@@ -112,7 +112,7 @@ def differing_rows(texts: TextColumn, others: TextColumn, indexes: Ints) -> list
     if isinstance(texts, Texts) and isinstance(others, Texts):
         if _are_equal(texts, others) and (indexes[rows] == rows).all():
             return []
-        ours, theirs = _as_arrow(texts).take(rows), _as_arrow(others).take(indexes[rows])
+        ours, theirs = texts.to_arrow().take(rows), others.to_arrow().take(indexes[rows])
         rows = rows[_as_ints(_compute().indices_nonzero(_compute().not_equal(ours, theirs)))]
         if len(rows) > len(texts) // 10:
             texts, others = list(texts), list(others)
@@ -139,15 +139,6 @@ def _is_cut(shorter: str, longer: str) -> bool:
 
 def _are_equal(texts: Texts, others: Texts) -> bool:
     return texts.data == others.data and np.array_equal(texts.ends, others.ends)
-
-
-def _as_arrow(texts: Texts) -> Any:
-    import pyarrow as pa
-
-    offsets = pa.py_buffer(np.append(0, texts.ends).astype(np.int64, copy=False))
-    return pa.Array.from_buffers(
-        pa.large_binary(), len(texts), [None, offsets, pa.py_buffer(texts.data)]
-    )
 
 
 def _as_ints(array: Any) -> Ints:

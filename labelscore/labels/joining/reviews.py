@@ -83,26 +83,39 @@ def with_both_reviews(block: Block, joined: Block) -> Block:
             "it reviews documents whose spans have no ground truth, while others' have. Give the "
             "reviewer those documents whole."
         )
-    before, added = int(block.version_rows.sum()), np.full(block.rows[is_new].sum(), NOT_GIVEN)
-    both = replace(
-        block,
-        version_document=concatenate([block.version_document, is_new.nonzero()[0]]),
-        version_labeler=concatenate([block.version_labeler, np.full(is_new.sum(), REVIEWER)]),
-        warnings=joined.warnings,
-    )
+    both = with_reviewer(block, is_new.nonzero()[0], joined.answers)
     (cells, rows), (their_cells, their_rows) = _reviewer_cells(both), _reviewer_cells(joined)
     answers = {}
     for key, theirs in joined.answers.items():
-        own = block.answers.get(key) or Answers([], np.full(before, EMPTY))
         by_row = np.full(int(block.rows.sum()), NOT_GIVEN)
         by_row[their_rows] = theirs.codes[their_cells]
-        codes = concatenate([own.codes.astype(np.int64), added])
+        codes = both.answers[key].codes.astype(np.int64)
         codes[cells] = np.where(by_row[rows] == NOT_GIVEN, codes[cells], by_row[rows])
-        own = own.with_codes(codes, lambda old: np.append(old, np.full(len(added), np.nan)))
         # A join keeps the block's own values, under the codes that they had.
-        answers[key] = replace(own, values=theirs.values)
-    both.warnings.decide(ADDED_REVIEW)
-    return replace(both, answers=answers)
+        answers[key] = replace(both.answers[key], values=theirs.values, codes=codes)
+    joined.warnings.decide(ADDED_REVIEW)
+    return replace(both, answers=answers, warnings=joined.warnings)
+
+
+def with_reviewer(block: Block, documents: Ints, questions: Iterable[str]) -> Block:
+    """Give each of these documents a reviewer's version. In a new one, no row is reviewed.
+
+    The result has a column for each of the `questions`, since an absent one is empty throughout.
+    """
+    lacking = np.unique(documents[block.reviewer_versions()[documents] < 0])
+    cells, added = int(block.version_rows.sum()), int(block.rows[lacking].sum())
+
+    def extended(answers: Answers) -> Answers:
+        codes = concatenate([answers.codes, np.full(added, NOT_GIVEN, answers.codes.dtype)])
+        return answers.with_codes(codes, lambda old: np.append(old, np.full(added, np.nan)))
+
+    answers = dict.fromkeys(questions, Answers([], np.full(cells, EMPTY, np.int8))) | block.answers
+    return replace(
+        block,
+        version_document=concatenate([block.version_document, lacking]),
+        version_labeler=concatenate([block.version_labeler, np.full(len(lacking), REVIEWER)]),
+        answers={id_: extended(one) if added else one for id_, one in answers.items()},
+    )
 
 
 def _reviewer_cells(block: Block) -> tuple[Ints, Ints]:

@@ -7,9 +7,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelscore.labels.answer_sets import split_answers
-from labelscore.labels.arrays import Ints, concatenate, ints, starts_of
-from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Answers, Block, Spans
+from labelscore.labels.arrays import ints, starts_of
+from labelscore.labels.block import EMPTY, FIRST_VALUE, REVIEWER, Answers, Block, Spans
 from labelscore.labels.corrected import Corrected
+from labelscore.labels.joining.reviews import with_reviewer
 from labelscore.labels.joining.versions import append_spans
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
@@ -34,7 +35,8 @@ def with_corrections(
     by_target: dict[tuple[bool, str], list[PlacedCorrection]] = defaultdict(list)
     for one in own:
         by_target[one.is_span, one.target].append(one)
-    block = _with_reviewer(block, ints(indexes[one.document] for one in own), header)
+    questions = (one.id for one in header.questions if one.section)
+    block = with_reviewer(block, ints(indexes[one.document] for one in own), questions)
     answers, spans, corrected = dict(block.answers), dict(block.spans), {}
     for (is_span, target), placed in by_target.items():
         places = corrected[target] = Corrected(
@@ -58,25 +60,6 @@ def spans_as_counted(block: Block, label_set: str, options: Options) -> Spans:
     """A label set's spans, at the positions that are compared and shown."""
     spans = block.spans.get(label_set) or Spans([], ints(), ints(), ints(), ints())
     return BlockLayout(block).trimmed(spans) if options.trims else spans
-
-
-def _with_reviewer(block: Block, documents: Ints, header: Header) -> Block:
-    """Give each of these documents a reviewer's version. In a new one, no row is reviewed."""
-    lacking = np.unique(documents[block.reviewer_versions()[documents] < 0])
-    cells, added = int(block.version_rows.sum()), int(block.rows[lacking].sum())
-
-    def extended(answers: Answers) -> Answers:
-        codes = concatenate([answers.codes, np.full(added, NOT_GIVEN, answers.codes.dtype)])
-        return answers.with_codes(codes, lambda old: np.append(old, np.full(added, np.nan)))
-
-    empty = Answers([], np.full(cells, EMPTY, np.int8))
-    answers = {one.id: empty for one in header.questions if one.section} | block.answers
-    return replace(
-        block,
-        version_document=concatenate([block.version_document, lacking]),
-        version_labeler=concatenate([block.version_labeler, np.full(len(lacking), REVIEWER)]),
-        answers={id_: extended(one) if added else one for id_, one in answers.items()},
-    )
 
 
 def _corrected_answers(

@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Container, Iterator, Set
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from labelscore.errors import InputError, errors_within, quote, quote_some
 from labelscore.labels.answer_sets import join_answers, split_answers
 from labelscore.labels.block import Block
@@ -13,9 +15,11 @@ from labelscore.models.options import Options
 from labelscore.scoring.corrections.classes import KnownLabels
 from labelscore.scoring.corrections.finding import Found, ItemFinder, Wanted
 from labelscore.scoring.corrections.item_names import ItemNames
-from labelscore.scoring.corrections.unreviewed_spans import agreed_spans
 from labelscore.scoring.counts import Counts
+from labelscore.scoring.layout import BlockLayout
+from labelscore.scoring.reading.models import models_of
 from labelscore.scoring.reading.record import PlacedCorrection
+from labelscore.scoring.span_votes import vote_on_spans
 from labelscore.scoring.targets import Target
 
 # Tells the places of corrections apart: whether it is a span, the target, document, start and end.
@@ -255,12 +259,27 @@ class Resolver:
         for block, target in ((block, one) for block in blocks for one in label_sets):
             # A line with no positions says that the document has no other span.
             documents = {id_ for id_ in unreviewed if (True, target.id, id_, 0, 0) not in keys}
-            name_of = self.labels(target).name
-            agreed = agreed_spans(block, documents, target.id, name_of, self.counts, self._options)
+            agreed = (at for at in self._agreed_spans(block, target) if at[0] in documents)
             if undecided := sorted({at for at in agreed if (True, target.id, *at) not in keys}):
                 document = undecided[0][0]
                 places = quote_some(f"{a}-{b}" for id_, a, b in undecided if id_ == document)
                 yield document, f"the labelers' spans of {quote(target.name)} at {places}"
+
+    def _agreed_spans(self, block: Block, target: Target) -> Iterator[tuple[str, int, int]]:
+        """Give the document, start and end of each span that `export` has as the consensus."""
+        models, active = models_of(self.counts, self._options), self.counts.active
+        # The reviewer indexes the last entry.
+        roles = [*((id_ in active, id_ in models) for id_ in block.labelers), (False, False)]
+        is_active, is_model = np.array(roles)[block.version_labeler].T
+        had = is_active & block.was_given(target.id)
+        labels = target.labels(BlockLayout(block))
+        own = had[labels.version]
+        version, start, end = labels.version[own], labels.start[own], labels.end[own]
+        spans = block.version_document[version], start, end, labels.classes[own]
+        voters = block.version_document[had], is_model[had]
+        votes = vote_on_spans(spans, is_model[version], *voters, len(block.documents))
+        for at in votes.span[votes.is_agreed]:
+            yield block.documents[spans[0][at]], int(start[at]), int(end[at])
 
     def unmentioned_label_sets(self, keys: Collection[Key]) -> dict[str, Target]:
         """For each document of these corrections, a label set that none of them is about."""

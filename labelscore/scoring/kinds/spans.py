@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelscore import limits
-from labelscore.labels.arrays import Ints, Mask, ints, run_starts
+from labelscore.labels.arrays import Ints, Mask, ints
 from labelscore.labels.block import EMPTY, REVIEWER, Block, Spans
 from labelscore.labels.joining.versions import append_spans
 from labelscore.models.header import LabelSet
@@ -18,6 +18,7 @@ from labelscore.scoring.matrices import matrix_details
 from labelscore.scoring.pairs import Labels, SpanPairs
 from labelscore.scoring.scores import Cells, count_cells
 from labelscore.scoring.span_pairing import SpanMatches, match_spans
+from labelscore.scoring.span_votes import distinct_spans
 from labelscore.scoring.targets import Target
 from labelscore.scoring.teams import count_teams, find_teams, is_divided
 
@@ -152,7 +153,4 @@ def _rank_by_id(table: Ints, ids: list[str]) -> Ints:
 
 def _distinct(owner: Ints, spans: Spans, table: Ints) -> tuple[Ints, Ints]:
     """One index for each owner's distinct position and class, and how many spans have it."""
-    keys = np.stack([table[spans.codes], spans.end, spans.start, owner])
-    order = np.lexsort(keys)
-    firsts = run_starts(np.diff(keys[:, order], prepend=-1).any(axis=0).cumsum())
-    return order[firsts], np.diff(firsts, append=len(order))
+    return distinct_spans(owner, spans.start, spans.end, table[spans.codes])

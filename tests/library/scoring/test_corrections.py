@@ -462,3 +462,15 @@ def test_corrections_do_not_make_labelers_of_two_ground_truths():
     save("two.csv", [["id", "gold", "truth", "model"], *([n, "a", "a", "b"] for n in range(4))])
     with pytest.raises(InputError, match="Name the reviewer"):
         labelscore.score("two.csv", corrections={"1": "b"})
+
+
+def test_a_first_correction_need_not_decide_on_a_span_that_the_export_lacks():
+    given = [{"start": 0, "end": 9, "label": "PER", "confidence": 0.9}]
+    given.append({"start": 19, "end": 23, "label": "LOC", "confidence": 0.1})
+    labels = [TEXT], None, {"m": [given]}
+    [item] = labelscore.score_spans(*labels, min_confidence=0.5).export().items
+    assert [span.start for span in item.answer] == [0]
+
+    line = {"id": item.id, "start": 0, "end": 9, "answer": "PER"}
+    corrected = labelscore.score_spans(*labels, min_confidence=0.5, corrections=[line])
+    assert corrected.scores.micro_f1 == 1
