@@ -8,7 +8,7 @@ import numpy as np
 
 from labelscore.labels.arrays import Ints, Mask, starts_of
 from labelscore.scoring.pairs import RowPairs
-from labelscore.scoring.scored_run import BlockPairs
+from labelscore.scoring.run_labels import BlockPairs
 
 _PAIRS_IN_A_CHUNK = 250_000
 # Each chunk takes a pass over the whole block.

@@ -16,7 +16,8 @@ from labelscore.models.options import Options
 from labelscore.models.results import Class, Named
 from labelscore.report.wording import distinct_names, row_name
 from labelscore.scoring.pairs import NO_SPAN, RowPairs, SpanPairs
-from labelscore.scoring.scored_run import BlockPairs, ScoredRun
+from labelscore.scoring.run_labels import BlockPairs
+from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
 
 # These are in code points: what is shown on each side of a span, and of a row or span itself.

@@ -27,7 +27,8 @@ from labelscore.models.results import Filters, Named
 from labelscore.report.columns import metric_column
 from labelscore.report.wording import counted, in_sentence
 from labelscore.scoring.pairs import RowPairs
-from labelscore.scoring.scored_run import BlockPairs, ScoredRun
+from labelscore.scoring.run_labels import BlockPairs
+from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.scores import Cells
 
 # A slice, and the rest, need this many labels to be tried.

@@ -2,104 +2,33 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
-from itertools import accumulate
+from functools import cached_property, lru_cache
 from typing import Any
 
-import msgspec
 import numpy as np
-from pydantic import BaseModel, TypeAdapter
 
-from labelscore.errors import InputError, errors_within, printable
-from labelscore.labels.arrays import Ints, Mask, ints, look_up, narrow, starts_of
-from labelscore.labels.block import REVIEWER, Block
-from labelscore.labels.metadata import BATCH
+from labelscore.errors import InputError, printable
+from labelscore.labels.arrays import Ints, starts_of
+from labelscore.labels.block import Block
 from labelscore.models.header import Header, Skipped
 from labelscore.models.options import Options
 from labelscore.models.results import Filters, MetadataField, Named, Result, Run
 from labelscore.scoring.checks import check_positive
-from labelscore.scoring.classes import LEFT_OUT, NO_CLASS
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.history import History
 from labelscore.scoring.kinds import targets_of
 from labelscore.scoring.kinds.rows import RowTarget
-from labelscore.scoring.layout import BlockLayout, KeptItems
-from labelscore.scoring.metadata import Conditions, ItemFilter, value_order, within_documents
-from labelscore.scoring.pairs import EveryAnswer, Labels, Pairs, RowPairs
+from labelscore.scoring.pairs import RowPairs
 from labelscore.scoring.reading.models import find_models, models_of, require_named
-from labelscore.scoring.sections import (
-    Fields,
-    class_fields,
-    document_fields,
-    main_metric_of,
-    score_totals,
-)
+from labelscore.scoring.result_fields import as_json, score_fields, slice_fields
+from labelscore.scoring.run_labels import BlockAnswers, BlockLabels, BlockPairs, RunLabels
+from labelscore.scoring.sections import Fields, class_fields, main_metric_of
 from labelscore.scoring.selection import Selection, Selector
-from labelscore.scoring.slices import SliceCounter, add_missing_teams, count_where
-from labelscore.scoring.targets import FoundClasses, Target
+from labelscore.scoring.targets import Target
 from labelscore.scoring.totals import add_up
 
 # How many different `where` filters a run keeps the counts of.
 _RECOUNTS_KEPT = 4
-# These fields of a result can be large, so they are made complete and never pass through a model.
-_BULK_FIELDS = {"matrices", "by_labeler", "by_document", "absent_labelers"}
-
-
-@dataclass(frozen=True)
-class BlockPairs:
-    """One target's pairs in one block, with classes, documents and labelers as in the counts."""
-
-    block: Block
-    matrix: int
-    pairs: Pairs
-    # For each pair.
-    document: Ints
-    labeler: Ints
-    selected: Mask
-    # `document` less this is the document's index in the block.
-    first_document: int
-
-
-@dataclass(frozen=True)
-class BlockLabels:
-    """One target's labels in one block, with classes, documents and labelers as in the counts."""
-
-    block: Block
-    matrix: int
-    labels: Labels
-    # For each label. The reviewer is `REVIEWER`, and is selected wherever the document is.
-    document: Ints
-    labeler: Ints
-    selected: Mask
-    first_document: int
-    # The same for each of the block's versions, since one with no span has no label to show it.
-    version_document: Ints
-    version_labeler: Ints
-    version_selected: Mask
-
-
-@dataclass(frozen=True)
-class BlockAnswers:
-    """Every answer in one block, with classes, documents and labelers as in the counts."""
-
-    # By the question's index among the targets.
-    answers: dict[int, EveryAnswer]
-    # For each answer to any question: who gave it, and its row among the block's.
-    labeler: Ints
-    row: Ints
-    # For each row: its document, and whether `where` keeps it.
-    document: Ints
-    kept: Mask
-
-
-@dataclass(frozen=True)
-class _LoadedBlock:
-    block: Block
-    first_document: int
-    # The run's code for each of the block's labelers, and last that of the reviewer.
-    labelers: Ints
-    # The items that `where` keeps, or None if there is no such filter.
-    kept: KeptItems | None
 
 
 @dataclass(frozen=True)
@@ -133,7 +62,7 @@ class ScoredRun:
     @cached_property
     def selector(self) -> Selector:
         """What turns filters into a selection."""
-        recount = lru_cache(_RECOUNTS_KEPT)(self._count_where)
+        recount = lru_cache(_RECOUNTS_KEPT)(self._labels.count_where)
         return Selector(self.counts, self.targets, self.skipped, recount)
 
     @cached_property
@@ -204,11 +133,7 @@ class ScoredRun:
 
     def result_json(self, filters: Filters | None = None, *, by: Sequence[str] = ()) -> bytes:
         """The same as JSON, without a model object for each document and cell on the way."""
-        fields = self._fields(filters, by)
-        for name in fields.keys() - _BULK_FIELDS:
-            if isinstance(entries := fields[name], list) and entries:
-                fields[name] = _adapter(name).validate_python(entries)
-        return msgspec.json.encode(fields, enc_hook=BaseModel.model_dump)
+        return as_json(self._fields(filters, by))
 
     def summary(self) -> Fields:
         """The unfiltered scores as plain dictionaries, with `class_scores` and with no cells.
@@ -219,7 +144,7 @@ class ScoredRun:
         selection = self.selector.select(Filters())
         pooled = [index for index in selection.targets if self.targets[index].in_headline]
         main = {"main_metric": main_metric_of(self.targets, self.counts, pooled)}
-        return self._scores(selection, details=False) | main
+        return score_fields(self._labels, selection, self.models, details=False) | main
 
     def main_metric(self, selection: Selection) -> str:
         """Name the main score of the questions and label sets that a selection's verdicts cover."""
@@ -233,62 +158,17 @@ class ScoredRun:
     def pairs(self, selection: Selection, options: Options | None = None) -> Iterator[BlockPairs]:
         """The pairs behind the counts, a block at a time. `options` may have another `match`."""
         targets = targets_of(self.header, options, self.counts.reading) if options else self.targets
-        for loaded in self._load(selection):
-            block, first = loaded.block, loaded.first_document
-            layout = BlockLayout(block, loaded.kept)
-            document, labeler, selected = _versions(loaded, selection)
-            for matrix in selection.matrices:
-                with errors_within(targets[matrix]):
-                    pairs = targets[matrix].pair(layout)
-                found = self._found[matrix]
-                table = found.table_from(pairs.found)
-                truth, predicted = table[pairs.truth], table[pairs.predicted]
-                pairs = replace(pairs, found=found.spellings, truth=truth, predicted=predicted)
-                at = pairs.version
-                yield BlockPairs(
-                    block, matrix, pairs, document[at], labeler[at], selected[at], first
-                )
+        return self._labels.pairs(selection, targets)
 
     def labels(self, selection: Selection) -> Iterator[BlockLabels]:
         """Every version's labels, a block at a time, also where there is no reviewer."""
-        for loaded in self._load(selection):
-            layout = BlockLayout(loaded.block, loaded.kept)
-            document, labeler, selected = _versions(loaded, selection)
-            for matrix in selection.matrices:
-                labels, found = self.targets[matrix].labels(layout), self._found[matrix]
-                classes = look_up(narrow(found.table_from(labels.found)), labels.classes)
-                labels = replace(labels, found=found.spellings, classes=classes)
-                at, given = labels.version, selected
-                if self.targets[matrix].kind == "label_set":
-                    given = selected & loaded.block.was_given(self.targets[matrix].id)
-                yield BlockLabels(
-                    block=loaded.block,
-                    matrix=matrix,
-                    labels=labels,
-                    document=narrow(document).take(at),
-                    labeler=narrow(labeler).take(at),
-                    selected=selected.take(at),
-                    first_document=loaded.first_document,
-                    version_document=document,
-                    version_labeler=labeler,
-                    version_selected=given,
-                )
+        return self._labels.labels(selection)
 
     def answers(
         self, selection: Selection, questions: Mapping[int, RowTarget]
     ) -> Iterator[BlockAnswers]:
         """Every answer to these questions, reviewed or not, in the blocks of selected documents."""
-        for loaded in self._load(selection):
-            block, layout, answers = loaded.block, BlockLayout(loaded.block), {}
-            for index, question in questions.items():
-                own, found = question.every_answer(layout), self._found[index]
-                # The negative codes index the last entries, and so stay as they are.
-                table = narrow(np.append(found.table_from(own.found), [LEFT_OUT, NO_CLASS]))
-                answers[index] = replace(own, found=found.spellings, classes=table[own.classes])
-            labeler = narrow(loaded.labelers[block.version_labeler]).repeat(block.version_rows)
-            document = loaded.first_document + np.arange(len(block.rows)).repeat(block.rows)
-            kept = loaded.kept.rows if loaded.kept else np.ones(len(document), np.bool_)
-            yield BlockAnswers(answers, labeler, layout.rows.block_row, document, kept)
+        return self._labels.answers(selection, questions)
 
     def metadata(self, part: BlockPairs, field: str) -> Ints:
         """Each pair's value in a field: 0 for none, else 1 plus its place in the field's values."""
@@ -301,25 +181,12 @@ class ScoredRun:
         return np.asarray(codes, np.int64)
 
     @cached_property
-    def _found(self) -> list[FoundClasses]:
-        return [
-            FoundClasses(target, matrix.found, matrix.aliases)
-            for target, matrix in zip(self.targets, self.counts.matrices, strict=True)
-        ]
-
-    @cached_property
-    def _count_missing_teams(self) -> Callable[[], None]:
-        """Completes an earlier release's counts from the labels, the first time it is called."""
-        return cache(
-            lambda: add_missing_teams(self._blocks(), self.targets, self.counts, self._found)
-        )
-
-    def _blocks(self) -> Iterator[Block]:
-        return map(self.load_block, range(len(self.counts.block_sizes)))
+    def _labels(self) -> RunLabels:
+        return RunLabels(self.targets, self.counts, self.load_block)
 
     def _fields(self, filters: Filters | None, by: Sequence[str]) -> Fields:
         selection = self.selector.select(filters or Filters())
-        fields = self._scores(selection, details=True) | {
+        fields = score_fields(self._labels, selection, self.models, details=True) | {
             "project": self.project,
             "run": self.run,
             "filters": selection.filters,
@@ -330,73 +197,12 @@ class ScoredRun:
             "notes": list(map(printable, self.counts.warnings.reading_lines())),
         }
         if by:
-            fields["by_slice"] = self._slices(selection, by)
+            fields["by_slice"] = slice_fields(
+                self._labels,
+                selection,
+                self.models,
+                fields=self.selector.fields,
+                by=by,
+                batches=self.header.batches,
+            )
         return {name: fields[name] for name in Result.model_fields if name in fields}
-
-    def _scores(self, selection: Selection, *, details: bool) -> Fields:
-        self._count_missing_teams()
-        totals, by_document = add_up(self.targets, selection)
-        [fields] = score_totals(
-            self.targets, self.counts, totals, self.models, details=details, gaps=not details
-        )
-        if not details:
-            fields["class_scores"] = list(class_fields(self.targets, self.counts, totals))
-        is_absent = (selection.labelers & ~totals.listed).tolist()
-        labelers = zip(self.counts.labelers.items(), is_absent, strict=True)
-        return fields | {
-            "by_document": document_fields(selection, by_document),
-            "absent_labelers": [{"id": id_, "name": name} for (id_, name), out in labelers if out],
-        }
-
-    def _slices(self, selection: Selection, by: Sequence[str]) -> list[Fields]:
-        """The fields of `SliceScores` for each value that a selected item has."""
-        fields = self.selector.fields
-        values = {fields.find(name).name: [None, *fields.values_of(name)] for name in by}
-        counters = {
-            name: SliceCounter(self.targets, self._found, selection, len(own))
-            for name, own in values.items()
-        }
-        for loaded in self._load(selection):
-            documents = selection.documents[loaded.first_document :][: len(loaded.block.documents)]
-            kept = within_documents(loaded.block, loaded.kept, documents)
-            for name, counter in counters.items():
-                slices = fields.slices(loaded.block, name)
-                counter.add(loaded.block, loaded.labelers, kept, slices)
-        entries = []
-        for name, counter in counters.items():
-            totals = counter.finish()
-            scored = score_totals(self.targets, self.counts, totals, self.models, details=False)
-            own = [
-                {"id": f"{name}={value or ''}", "field": name, "value": value} | scores
-                for value, scores in zip(values[name], scored, strict=True)
-                if scores["by_labeler"]
-            ]
-            listed = self.header.batches if name == BATCH else []
-            entries += sorted(own, key=lambda entry: value_order(entry["value"], listed))
-        return entries
-
-    def _count_where(self, where: Conditions) -> tuple[Counts, Mask]:
-        return count_where(self._blocks(), self.targets, self.counts, self._found, where)
-
-    def _load(self, selection: Selection) -> Iterator[_LoadedBlock]:
-        """The blocks that hold a selected document."""
-        sizes, item_filter = self.counts.block_sizes, ItemFilter(selection.where)
-        codes = {id_: code for code, id_ in enumerate(self.counts.labelers)}
-        for index, (size, end) in enumerate(zip(sizes, accumulate(sizes), strict=True)):
-            if selection.documents[end - size : end].any():
-                block = self.load_block(index)
-                labelers = ints([*(codes[id_] for id_ in block.labelers), REVIEWER])
-                yield _LoadedBlock(block, end - size, labelers, item_filter.kept(block))
-
-
-def _versions(loaded: _LoadedBlock, selection: Selection) -> tuple[Ints, Ints, Mask]:
-    """For each of a block's versions: its document and labeler, and whether it is selected."""
-    document = loaded.first_document + loaded.block.version_document.astype(np.int64)
-    labeler = loaded.labelers[loaded.block.version_labeler]
-    selected = selection.documents[document] & np.append(selection.labelers, True)[labeler]
-    return document, labeler, selected
-
-
-@cache
-def _adapter(field: str) -> TypeAdapter[Any]:
-    return TypeAdapter(Result.model_fields[field].rebuild_annotation())

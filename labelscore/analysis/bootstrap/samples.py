@@ -11,7 +11,8 @@ import numpy as np
 from labelscore.analysis.chunks import block_rows, in_chunks
 from labelscore.analysis.describer import by_block
 from labelscore.labels.arrays import Ints, concatenate, ints, narrow, run_starts, starts_of
-from labelscore.scoring.scored_run import BlockPairs, ScoredRun
+from labelscore.scoring.run_labels import BlockPairs
+from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
 
 # With fewer, a bootstrap interval is far too narrow.

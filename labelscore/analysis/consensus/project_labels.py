@@ -15,7 +15,8 @@ from labelscore.labels.arrays import Floats, Ints, Mask, ints, narrow, starts_of
 from labelscore.labels.block import EMPTY, FIRST_VALUE, REVIEWER, Block
 from labelscore.scoring.classes import Spelling
 from labelscore.scoring.pairs import Labels
-from labelscore.scoring.scored_run import BlockLabels, ScoredRun
+from labelscore.scoring.run_labels import BlockLabels
+from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
 from labelscore.scoring.targets import Target
 

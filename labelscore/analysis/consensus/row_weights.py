@@ -8,7 +8,8 @@ from labelscore.analysis.consensus.dawid_skene import Posterior
 from labelscore.analysis.consensus.project_labels import ProjectLabels, load_labels
 from labelscore.analysis.consensus.weighing import weigh
 from labelscore.labels.arrays import Floats, Ints
-from labelscore.scoring.scored_run import BlockPairs, ScoredRun
+from labelscore.scoring.run_labels import BlockPairs
+from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
 
 

@@ -13,7 +13,7 @@ from labelscore.labels.block import EMPTY
 from labelscore.models.findings import SuspectKind
 from labelscore.options import Match
 from labelscore.scoring.pairs import NO_SPAN, SpanPairs
-from labelscore.scoring.scored_run import BlockPairs
+from labelscore.scoring.run_labels import BlockPairs
 
 # A kind's code is its place here.
 KINDS: tuple[SuspectKind, ...] = get_args(SuspectKind)

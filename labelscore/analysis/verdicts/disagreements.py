@@ -9,7 +9,8 @@ from labelscore.labels.arrays import Ints, Mask
 from labelscore.models.findings import Item, Items
 from labelscore.options import Match
 from labelscore.scoring.pairs import NO_SPAN, RowPairs, SpanPairs
-from labelscore.scoring.scored_run import BlockPairs, ScoredRun
+from labelscore.scoring.run_labels import BlockPairs
+from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
 
 
