@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from labelscore.errors import printable
+from labelscore.labels.checksums import CHECKSUM
 from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.report.parts import (
     Bullets,
@@ -55,12 +56,12 @@ def _blocks(part: Leaf) -> Iterator[str]:
 
 
 def _without_clutter(table: Table) -> Table:
-    """Drop the columns of ids, those that are empty, and a table's made-up document."""
+    """Drop the columns of ids and checksums, empty ones, and a table's made-up document."""
 
     def says_something(place: int) -> bool:
         key, values = table.columns[place].key, {value_of(row[place]) for row in table.rows}
         is_made_up = key == "document" and values == {MADE_UP_DOCUMENT}
-        return not (key.endswith("_id") or is_made_up or values <= {None, ""})
+        return not (key.endswith("_id") or key == CHECKSUM or is_made_up or values <= {None, ""})
 
     kept = list(filter(says_something, range(len(table.columns))))
     rows = [[row[place] for place in kept] for row in table.rows]

@@ -13,7 +13,7 @@ from labelscore.errors import InputError
 from labelscore.labels.arrays import Mask
 from labelscore.report.wording import counted
 from labelscore.scoring.pairs import RowPairs
-from labelscore.scoring.scored_run import BlockPairs
+from labelscore.scoring.run_labels import BlockPairs
 from labelscore.scoring.selection import Selection
 
 _UNEVEN = "The reviewed rows are not like the rest"
