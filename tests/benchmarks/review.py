@@ -5,7 +5,8 @@
 The file has the columns `reviewer`, `model` and `model_confidence`, filled in on every row. Each
 trial draws a sample with a seed of its own, hides all other ground truth, and estimates. With
 `--table small` it counts how often a small review is found uneven, and with `--table promises`
-how often a threshold of `confidence` fails after `sample`.
+how often a threshold of `confidence` fails after `sample`. With `--table versions`, the confidences
+change between the draw and the estimate.
 """
 
 import argparse
@@ -31,14 +32,20 @@ COLUMNS = (
 )
 
 
+def noisy(given, deviations, generator=None):
+    """Confidences whose log odds have noise of so many times their standard deviation."""
+    generator = generator or np.random.default_rng(0)
+    odds = np.log(np.clip(given, 1e-9, 1 - 1e-9) / np.clip(1 - given, 1e-9, 1))
+    return 1 / (1 + np.exp(-odds - generator.normal(0, deviations * odds.std(), len(odds))))
+
+
 def confidences(given):
     """The confidences as they are, and spoiled in several ways."""
     generator = np.random.default_rng(0)
-    odds = np.log(np.clip(given, 1e-9, 1 - 1e-9) / np.clip(1 - given, 1e-9, 1))
     return {
         "As given": given,
         "Overconfident": 1 - (1 - given) ** 3 / 10,
-        "Noisy": 1 / (1 + np.exp(-odds - generator.normal(0, 2 * odds.std(), len(odds)))),
+        "Noisy": noisy(given, 2, generator),
         "Shuffled": generator.permutation(given),
         "Constant": np.full(len(given), 0.9),
         "Reversed": 1 - given,
@@ -135,7 +142,32 @@ def promises(truth, predicted, given, asked):
         yield name, *(f"{share:.1%}" for share in np.mean(found, axis=0))
 
 
-TABLES = {"precision": precisions, "small": small_reviews, "promises": promises}
+def new_versions(truth, predicted, given, asked):
+    """Estimates for a version with the same answers and other confidences than the draw had."""
+
+    def reviews_with(confidence):
+        evaluation = labelscore.score_answers(truth, predicted, confidence=confidence)
+        return SimulatedReviews(evaluation._scored_run)
+
+    first, accuracy = reviews_with(given), np.mean(truth == predicted)
+    versions = {"The same": given, "A little noisy": noisy(given, 0.3), "Noisy": noisy(given, 2)}
+    yield "New confidences", "Rows used", "Mean estimate", "Width, in points", "Holds"
+    for name, confidence in (versions | {"None": None}).items():
+        reviews, found = reviews_with(confidence), []
+        for seed in range(asked.trials):
+            estimator = reviews.estimator(first.sample(asked.size, seed))
+            value, low, high = np.ravel(estimator.estimate("accuracy"))
+            found.append((estimator.extent.reviewed[0], value, high - low, low <= accuracy <= high))
+        used, value, width, held = np.mean(found, axis=0)
+        yield name, f"{used:.0f}", f"{value:.1%}", f"{100 * width:.1f}", f"{held:.1%}"
+
+
+TABLES = {
+    "precision": precisions,
+    "small": small_reviews,
+    "promises": promises,
+    "versions": new_versions,
+}
 
 
 def main():

@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from labelscore.analysis.review.cuts import split_by_review
 from labelscore.analysis.review.lottery import LOTTERIES, tickets
 from labelscore.analysis.review.signals import CELLS, RARE_CELLS, Signals
-from labelscore.analysis.review.strata import FEWEST_REVIEWED, split_by_review
+from labelscore.analysis.review.strata import FEWEST_REVIEWED
 from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, number_keys
 
 # The variance of being right in each band of doubt, for a labeler whose confidences are useful.
@@ -26,7 +27,7 @@ class Frame:
 
     def __init__(self, signals: Signals, rows: Ints, is_reviewed: Mask) -> None:
         self._rows, self._is_reviewed = rows, is_reviewed
-        part, _ = split_by_review(signals, rows, is_reviewed)
+        part, _ = split_by_review(signals.all, rows, is_reviewed)
         cells = part * CELLS + signals.cell[rows]
         keys, self._stratum = number_keys(cells, (int(part.max()) + 1) * CELLS)
         self._cell, self._sizes = keys % CELLS, np.bincount(self._stratum)

@@ -35,10 +35,11 @@ def estimates_of(review: Review) -> Estimates:
     """Estimate the scores on the questions that a review's selection leads with."""
     scored_run, selection = review.scored_run, review.selection
     questions = selection.matrices
-    is_answered, is_reviewed = np.zeros((2, len(review.project.selected)), np.bool_)
+    is_answered, is_reviewed, is_surplus = np.zeros((3, len(review.project.selected)), np.bool_)
     for question in questions:
-        rows, _ = review.stratified(question)
+        rows, own = review.stratified(question)
         is_answered[rows] = True
+        is_surplus[rows] |= own.is_surplus
         is_reviewed[rows] |= review.project.questions[question].is_reviewed[rows]
     if not is_reviewed.any():
         raise InputError(
@@ -63,7 +64,12 @@ def estimates_of(review: Review) -> Estimates:
         strata=strata,
         followed=followed,
         notes=wording.grounds(
-            labelers, documents[is_answered], is_reviewed[is_answered], strata, followed
+            labelers,
+            documents[is_answered],
+            is_reviewed[is_answered],
+            strata,
+            followed,
+            int(is_surplus.sum()),
         ),
         warnings=[one for one in decisive_warnings(scored_run) if one.code != UNEVEN_REVIEW.code],
         covered=cover(

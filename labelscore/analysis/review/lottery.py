@@ -29,18 +29,23 @@ def tickets(rows: Ints, lottery: int | Ints) -> Floats:
     return shares
 
 
-def was_drawn(rows: Ints, is_reviewed: Mask, stratum: Ints, false_alarms: float) -> bool:
-    """Whether the reviewed ones of these rows have the low tickets of some seed's sample.
+def find_lottery(rows: Ints, is_reviewed: Mask, stratum: Ints, false_alarms: float) -> int | None:
+    """Find the seed whose low tickets the reviewed ones of these rows have, if there is one.
 
     Two tests and all the seeds share the false alarms. The small seeds, which people choose,
     get most.
     """
     if is_reviewed.all() or not is_reviewed.any():
-        return False
+        return None
     shares = 1 / np.arange(1, LOTTERIES + 1)
     limits = np.log(false_alarms / 2 * shares / shares.sum())
-    tests = _all_low(rows[is_reviewed]), _lower_than_the_rest(rows, is_reviewed, stratum)
-    return any((log_chances < limits[: len(log_chances)]).any() for log_chances in tests)
+    for log_chances in (
+        _all_low(rows[is_reviewed]),
+        _lower_than_the_rest(rows, is_reviewed, stratum),
+    ):
+        if ((above_limit := log_chances - limits[: len(log_chances)]) < 0).any():
+            return int(above_limit.argmin())
+    return None
 
 
 def _all_low(rows: Ints) -> Floats:

@@ -38,6 +38,8 @@ class EvenPart:
             rows, strata = review.stratified(question)
             if strata.reviewed.any():
                 own[rows] = (strata.reviewed / np.maximum(strata.rows, 1))[strata.stratum]
+                # No ticket is low enough to keep these.
+                own[rows[strata.is_surplus]] = np.inf
         if unknown := int(np.count_nonzero((shares == 0).any(axis=0))):
             raise InputError(
                 f"{_UNEVEN}, and say nothing of the {counted(unknown, 'row')} in strata with no "

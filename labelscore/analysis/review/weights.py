@@ -42,6 +42,9 @@ def weigh(question: QuestionRows, labelers: Mask, rows: Ints, strata: Strata) ->
     kept = (labelers[question.labeler] & (place[question.row] >= 0)).nonzero()[0]
     labeler, row = question.labeler[kept].astype(np.int64), question.row[kept]
     is_reviewed, stratum = question.is_reviewed[row], strata.stratum[place[row]]
+    # One whose every answer is reviewed needs no estimate, so they lose no row to the surplus.
+    is_estimated = np.bincount(labeler, ~is_reviewed)[labeler] > 0
+    is_reviewed &= ~(strata.is_surplus[place[row]] & is_estimated)
     count = len(strata.rows)
 
     def numbered(codes: Ints) -> Ints:

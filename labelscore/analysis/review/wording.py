@@ -82,6 +82,7 @@ def grounds(
     is_reviewed: Mask,
     strata: int,
     followed: Sequence[str],
+    surplus: int,
 ) -> list[str]:
     """Say what an estimate rests on and what it assumes. The arrays have an entry for each row."""
     rows, reviewed = len(is_reviewed), int(is_reviewed.sum())
@@ -94,6 +95,13 @@ def grounds(
         "It assumes that the reviewer is right, and that within a stratum the rows were chosen at "
         "random: not by their text, nor because they looked wrong.",
     ]
+    if surplus:
+        notes.insert(
+            1,
+            f"It leaves out {surplus:,} of those, which were drawn with a higher chance than the "
+            "rest of their stratum. That happens when the labels have changed since the draw, as "
+            "with a new model or version.",
+        )
     if followed:
         notes.insert(0, f"{_unevenness(followed)}, so their own scores are not those of the whole.")
     if unknown := [one for one in labelers if one.unknown]:

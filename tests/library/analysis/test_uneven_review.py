@@ -80,6 +80,36 @@ def test_so_is_a_sample_that_is_much_of_a_small_project(seed):
     assert model.reviewed(drawn(model.reviewed([]), 30, seed=seed)).estimates
 
 
+@pytest.mark.parametrize("confidence", [None, np.random.default_rng(5).random(4000)])
+def test_a_sample_still_serves_a_version_with_other_confidences_than_those_it_followed(confidence):
+    errors, plain_errors = [], []
+    for seed in range(8):
+        seen = MODEL.seen(drawn(MODEL.reviewed([]), 600, seed=seed))
+        evaluation = labelscore.score_answers(seen, MODEL.predicted, confidence=confidence)
+        errors.append(evaluation.estimates.labelers[0].accuracy - MODEL.accuracy)
+        plain_errors.append(evaluation.scores.accuracy - MODEL.accuracy)
+
+    assert np.mean(plain_errors) < -0.05
+    assert abs(np.mean(errors)) < 0.015
+    assert "drawn with a higher chance" in " ".join(evaluation.estimates.notes)
+
+
+@pytest.mark.parametrize("filled", [600, 300])
+def test_a_sample_is_used_whole_while_the_labels_are_those_it_followed(filled):
+    rows = drawn(MODEL.reviewed([]), 600, seed=0)[:filled]
+
+    assert MODEL.reviewed(rows).estimates.labelers[0].reviewed == filled
+
+
+def test_the_surplus_is_in_no_even_part():
+    seen = MODEL.seen(drawn(MODEL.reviewed([]), 1500, seed=0))
+    useless = np.random.default_rng(5).random(4000)
+
+    found = labelscore.score_answers(seen, MODEL.predicted, confidence=useless).confidence()
+
+    assert found.curve[-1].precision == pytest.approx(MODEL.accuracy, abs=0.02)
+
+
 @pytest.mark.parametrize("reviewed", [4000, 3990])
 def test_a_review_of_nearly_everything_loads_no_label_for_the_check(monkeypatch, reviewed):
     monkeypatch.delattr(review, "Review")
