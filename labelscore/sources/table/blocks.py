@@ -1,5 +1,6 @@
 """The one function that turns any table, with its layout, into a block. It guesses nothing."""
 
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,8 @@ from labelscore.sources.table.table import Table
 # when a crowd shares the items, it keeps only the rows that each labeler was given.
 _CELLS_PER_LINE = 10
 _FEWEST_SPARSE_CELLS = 1_000_000
+# In place of a code, for a value that no earlier column has.
+_NEW = -1
 
 # Where a column's answers go among the rows of all versions: an array, or a slice if in order.
 _Places = Any
@@ -157,15 +160,16 @@ def _answers(
     options: Options,
 ) -> Answers:
     """One question's answers, from all its columns. A cell that none fills is not given."""
-    values: dict[str, int] = {}
     read = [_read(table, column, options) for column in columns]
-    encoded = [_encode(table, *one, values) for one in zip(columns, read, strict=True)]
+    values, encoded = _encode(read)
     codes = np.full(cells, NOT_GIVEN, encoded[-1].dtype)
     confidence = np.full(cells, np.nan) if any(a.confidence is not None for a in read) else None
     complement = np.full(cells, np.nan) if any(a.complement is not None for a in read) else None
     placed = 0
     for column, answers, given in zip(columns, read, encoded, strict=True):
         own, lines = places[column.name], None
+        if column.name in table.absent:
+            given[table.absent[column.name]] = NOT_GIVEN
         if column.is_truth and layout.labeler_column:
             # Beside each label, the ground truth need be on only one of an item's lines.
             lines = (given >= FIRST_VALUE).nonzero()[0]
@@ -178,11 +182,9 @@ def _answers(
         if not isinstance(own, slice):
             before, placed = placed, int(np.count_nonzero(codes != NOT_GIVEN))
             if placed - before < len(given):
-                _refuse_rivals(
-                    table, layout, column, Coded(list(values), given), codes[own], own, lines
-                )
+                _refuse_rivals(table, layout, column, Coded(values, given), codes[own], own, lines)
     name = columns[0].name if len(columns) == 1 else None
-    return Answers(list(values), codes, None, confidence, complement, name)
+    return Answers(values, codes, None, confidence, complement, name)
 
 
 def _read(table: Table, column: AnswerColumn, options: Options) -> Answers:
@@ -207,7 +209,7 @@ def _read(table: Table, column: AnswerColumn, options: Options) -> Answers:
         refuse_ordered_lists(lists, "a column's answers")
     # A column of probabilities has as many values as rows, so this spares a call for each.
     if column.kind is not Kind.ONE_ANSWER or any(map(str.isspace, cells)):
-        cells = [as_value(cell, column.kind, options) for cell in cells]
+        cells, rows = Coded(cells, rows).map(lambda cell: as_value(cell, column.kind, options))
     answers = Answers(cells, rows + FIRST_VALUE)
     if classes:
         places = {class_key(class_): place for place, class_ in enumerate(classes)}
@@ -218,17 +220,22 @@ def _read(table: Table, column: AnswerColumn, options: Options) -> Answers:
     return answers
 
 
-def _encode(table: Table, column: AnswerColumn, answers: Answers, values: dict[str, int]) -> Ints:
-    """A column's codes. Values that are new to its question are added to `values`."""
-    own = [*[""] * FIRST_VALUE, *answers.values]
-    recode = [values.setdefault(one, FIRST_VALUE + len(values)) if one else EMPTY for one in own]
-    # A narrow type keeps the block of a large table small.
-    codes: Ints = np.array(recode, np.min_scalar_type(-FIRST_VALUE - len(values))).take(
-        answers.codes
-    )
-    if column.name in table.absent:
-        codes[table.absent[column.name]] = NOT_GIVEN
-    return codes
+def _encode(columns: list[Answers]) -> tuple[list[str], list[Ints]]:
+    """The values of all a question's columns, and each column's codes among them."""
+    values: list[str] = []
+    known, encoded = {"": EMPTY}, []
+    for answers in columns:
+        # The last column's values need no index, which is slow for a million probabilities.
+        indexed = len(known) - 1
+        known |= {value: code for code, value in enumerate(values[indexed:], FIRST_VALUE + indexed)}
+        recode = np.fromiter(map(known.get, answers.values, repeat(_NEW)), np.int64)
+        is_new = recode == _NEW
+        recode[is_new] = FIRST_VALUE + len(values) + np.arange(is_new.sum())
+        values += compress(answers.values, is_new.tolist())
+        # A narrow type keeps the block of a large table small.
+        narrow = np.min_scalar_type(-FIRST_VALUE - len(values))
+        encoded.append(np.append([EMPTY] * FIRST_VALUE, recode).astype(narrow).take(answers.codes))
+    return values, encoded
 
 
 def _refuse_rivals(
