@@ -57,21 +57,23 @@ def are_scores(numbers: Floats) -> bool:
     return len(np.unique(known)) > _MOST_STEPS
 
 
-def low_class(answers: Ints, confidence: Floats, positive: int | None) -> int | None:
-    """Of the classes 0 and 1, find one beside which the confidence is low throughout.
+def low_class(
+    answers: Ints, confidence: Floats, pair: list[int], positive: int | None, width: int
+) -> int | None:
+    """Of a `pair` of classes, find one beside which the confidence is low throughout.
 
-    An answer is the likelier of two, so its confidence is seldom under a half. A column that is
-    low beside one class, and higher beside the other, is that other class's probability.
+    An answer is the likeliest of `width` classes, so its confidence is seldom under an even share.
+    A column that is low beside one class, and higher beside the other, is that other's probability.
     """
     if not are_probabilities(confidence):
         return None
-    beside = [confidence[(answers == class_) & ~np.isnan(confidence)] for class_ in (0, 1)]
-    for class_, (own, other) in enumerate((beside, beside[::-1])):
+    beside = [confidence[(answers == class_) & ~np.isnan(confidence)] for class_ in pair]
+    for class_, (own, other) in zip(pair, (beside, beside[::-1]), strict=True):
         # A high threshold leaves no number low, but still parts the two classes cleanly.
         if len(other) >= _FEW and len(np.unique(own)) >= _MANY and own.max() <= other.min():
             return class_
         # A low one may give the positive class everywhere.
-        if not len(own) or np.median(own) >= 0.5 or (class_ == positive and not len(other)):
+        if not len(own) or np.median(own) >= 1 / width or (class_ == positive and not len(other)):
             continue
         if not len(other) or np.quantile(own, _MOSTLY) < np.quantile(other, 1 - _MOSTLY):
             return class_

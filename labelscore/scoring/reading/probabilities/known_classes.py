@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+import numpy as np
+
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, ints
 from labelscore.labels.block import FIRST_VALUE, Answers
@@ -112,6 +114,20 @@ class KnownClasses:
         used = answers.with_used_values()
         found = (UNKNOWN if (index := self.find(text)) is None else index for text in used.values)
         return ints([*[UNKNOWN] * FIRST_VALUE, *found])[used.codes]
+
+    def pair_in(self, given: Ints, positive: int | None) -> list[int]:
+        """The two classes between which a labeler decides, or none if these answers show no two.
+
+        The reviewer may have more, as where one row is marked `unsure`.
+        """
+        if len(self.classes) == 2:
+            return [0, 1]
+        pair = np.bincount(given[given != UNKNOWN]).nonzero()[0].tolist()
+        if len(pair) == 1:
+            yes = yes_for(self.names[pair[0]])
+            other = self._index(yes) if yes else positive
+            pair += [] if other is None or other in pair else [other]
+        return pair if len(pair) == 2 else []
 
     def _index(self, text: str) -> int | None:
         for spelling in (text, OTHER_BOOLEAN_SPELLING.get(fold(text))):

@@ -109,7 +109,7 @@ class QuestionReader:
             own = self._name_columns(labeler, own, known, place)
         for answer in own.values if len(known.classes) == 1 and len(own.values) <= 2 else ():
             known.add(answer)
-        if len(known.classes) != 2 or (place and place.width > 2):
+        if len(known.classes) < 2 or (place and place.width > 2):
             return None
         return self._read_confidences(labeler, own, known, may_decide=may_decide)
 
@@ -169,15 +169,18 @@ class QuestionReader:
         is_one_column = own.complement is None or np.isnan(own.complement).all()
         low = None
         if may_decide and is_one_column and shown.confidence is not None:
-            low = evidence.low_class(known.of_answers(shown), shown.confidence, positive)
-        if low is None and is_one_column and len(known.in_order) > 2:
-            # The rest of a confidence may belong to a class that is merged or ignored.
-            return None
+            answers = known.of_answers(shown)
+            if pair := known.pair_in(answers, positive):
+                low = evidence.low_class(answers, shown.confidence, pair, positive, len(names))
         if low is not None:
+            [high] = set(pair) - {low}
             confidence, complement = _swapped(given == low, confidence, complement)
             self._write(labeler.cells, replace(own, confidence=confidence, complement=complement))
-            self._say(points.beside_answers(names[1 - low], names[low]), labeler)
-            positive = 1 - low if positive is None else positive
+            self._say(points.beside_answers(names[high], names[low]), labeler)
+            positive = high if positive is None else positive
+        # The rest of a confidence may belong to a third class, also one that is merged or ignored.
+        if len(names) > 2 or (low is None and is_one_column and len(known.in_order) > 2):
+            return None
         if options.threshold is not None:
             if positive is None:
                 raise points.which_class(
