@@ -25,6 +25,7 @@ from labelscore.models.results import Filters, Named, Result
 from labelscore.options import DEFAULT_MARGIN
 from labelscore.report.wording import class_name, distinct_names, in_sentence, percent
 from labelscore.scoring.scored_run import ScoredRun
+from labelscore.scoring.selection import Selection
 
 if TYPE_CHECKING:
     from labelscore.analysis.review.review import Review
@@ -43,7 +44,8 @@ def apply_gate(
     Coverage must be whole unless it has a threshold, since skipping hard items raises any score.
     `no_worse_than` names a labeler or a version, or is "previous" for each model's own. A labeler
     may be behind that baseline by `margin` at most. A baseline is not tested itself. Under
-    `--strict`, any column that was skipped fails the gate.
+    `--strict`, any column that was skipped fails the gate. Otherwise a model's does, unless the
+    labelers are named, and one for a question that only one side has, unless the questions are.
     """
     selection = scored_run.selector.select(filters)
     listed = zip(scored_run.counts.labelers.items(), selection.labelers, strict=True)
@@ -69,13 +71,9 @@ def apply_gate(
     checks = [*tester.checks(labelers), *map(baselines.check_of, tests)]
     if not labelers:
         checks.append(_failure("There is no labeler to test."))
-    metadata = _only_metadata(scored_run)
-    for column in scored_run.header.skipped:
-        is_missed = column.column == "model" and not filters.labeler
-        if column.column and (is_missed or scored_run.run.options.strict):
-            checks.append(_failure(_skipped(column)))
-        elif column.column == "model" or (column.column and column.id not in metadata):
-            notes.append(_skipped(column))
+    failures, harmless = _untested_columns(scored_run, selection)
+    checks += map(_failure, failures)
+    notes += harmless
     # A baseline is not tested itself, but its labels are used.
     used = {one.id for one in labelers} | {test.baseline.id for test in tests}
     covered = cover(
@@ -246,6 +244,23 @@ def _failure(message: str) -> Check:
     return Check(
         labeler=None, metric=None, found=None, required=None, message=message, passed=False
     )
+
+
+def _untested_columns(scored_run: ScoredRun, selection: Selection) -> tuple[list[str], list[str]]:
+    """Say which of a table's columns were not scored: those that fail the gate, and the others."""
+    failures: list[str] = []
+    notes: list[str] = []
+    metadata = _only_metadata(scored_run)
+    for column in scored_run.header.skipped:
+        is_missed = column.column == "model" and not selection.filters.labeler
+        if column.column and (is_missed or scored_run.run.options.strict):
+            failures.append(_skipped(column))
+        elif column.column == "model" or (column.column and column.id not in metadata):
+            notes.append(_skipped(column))
+    for warning in scored_run.counts.warnings.for_result():
+        if warning.code == "unmatched_column":
+            (notes if selection.names_targets else failures).append(warning.message)
+    return failures, notes
 
 
 def _only_metadata(scored_run: ScoredRun) -> set[str]:

@@ -40,10 +40,15 @@ _TEXT = re.compile(
 )
 _ITEM = re.compile(r"(^|[\W_])(id|no|number|key)$|id$|^input:|^(item|task|question|unit)$")
 _ANSWER_ENDING = re.compile(r"_(label|answer|class|pred|predicted|prediction)$")
-_CONFIDENCE = re.compile(r"(?:(.+?)[\W_]+)?(confidence|conf|probability|proba?|score)")
+_CONFIDENCE = re.compile(r"(?:(.+?)[\W_]+)?(confidence|conf|probability|prob[as]?|score)")
 _PROBABILITY = re.compile(
     r"(?:(.+?)[\W_]+)?(?:probabilit(?:y|ies)|prob[as]?|p)|(y|pred|model)_score"
 )
+_SCORE = re.compile(r"(.+?)[\W_]+(?:probabilit(?:y|ies)|prob[as]?|scores?|logits?)")
+_ANY_MODEL = re.compile(r"(y_)?(y|hat|model|pred|predict|predicted|prediction)")
+_PREDICTION_FIRST = re.compile(r"(?:y_)?(?:y|pred|predicted|prediction)_(.+)")
+_TARGET = re.compile(r"labels?|class|target|y|y_test|actual")
+_NAMELESS = re.compile(r"\d+|unnamed:_\d+")
 _FIRST_WORD = re.compile(r"[^\W\d_]+(?=[\W\d_])")
 # Marks between two words, or the place before a closing number.
 _SEPARATOR = re.compile(r"[\W_]+|(?<=[^\W\d_]{3})(?=\d+$)")
@@ -154,6 +159,33 @@ def probability_owner(name: str) -> str | None:
 def names_a_probability(name: str) -> bool:
     """Whether it is a name such as `y_prob`, `y_score` or `p_spam`."""
     return split_name(name).says_probability or probability_owner(name) is not None
+
+
+def score_owner(name: str) -> str | None:
+    """For `NAME_prob`, `NAME_score` and `NAME_logit`, NAME."""
+    found = _SCORE.fullmatch(plain_name(name))
+    return found[1] if found else None
+
+
+def names_any_model(name: str) -> bool:
+    """Whether it is a word such as `y` or `pred`, which stands for whichever model there is."""
+    return bool(_ANY_MODEL.fullmatch(plain_name(name)))
+
+
+def predictor(name: str) -> str | None:
+    """For `pred_NAME` and the like, NAME, whose probabilities are in `proba_NAME`."""
+    found = _PREDICTION_FIRST.fullmatch(plain_name(name))
+    return found[1] if found else None
+
+
+def names_a_target(name: str) -> bool:
+    """Whether it is what a data set calls its ground truth, and a model may call its answers."""
+    return bool(_TARGET.fullmatch(plain_name(name)))
+
+
+def names_nothing(name: str) -> bool:
+    """Whether it is what pandas calls a column that has no name, such as `0`."""
+    return bool(_NAMELESS.fullmatch(plain_name(name)))
 
 
 def without_answer_ending(name: str) -> str:

@@ -130,12 +130,23 @@ class Draft(Sample):
         stems = Counter(map(column_names.without_answer_ending, answers))
         owners = {s: n for n in answers if stems[s := column_names.without_answer_ending(n)] == 1}
         owners |= {plain_name(name): name for name in answers}
-        owners |= {"": next(iter(answers))} if len(answers) == 1 else {}
-        named = {n: own for n in self.free() if (own := column_names.confidence_owner(n)) in owners}
+        named = {name: column_names.confidence_owner(name) for name in self.free()}
+        if len(answers) == 1:
+            # Words such as `y` and `pred` all stand for the one model.
+            is_unnamed = any(map(column_names.names_any_model, stems))
+            alike = filter(column_names.names_any_model, filter(None, named.values()))
+            owners |= dict.fromkeys(["", *(alike if is_unnamed else ())], next(iter(answers)))
+        paired = {name: owners[own] for name, own in named.items() if own in owners}
+        predictors = {column_names.predictor(name): name for name in answers}
+        for name in named.keys() - paired.keys():
+            parts = split_name(plain_name(name))
+            if parts.says_probability and parts.class_ in predictors:
+                paired[name] = predictors[parts.class_]
         found: dict[str, str] = {}
-        for name in sorted(named, key=lambda name: (not named[name], _is_score(name))):
-            if name != owners[named[name]] and self._holds_confidences(name):
-                found.setdefault(owners[named[name]], name)
+        ordered = (name for name in named if name in paired)
+        for name in sorted(ordered, key=lambda name: (not named[name], _is_score(name))):
+            if name != paired[name] and self._holds_confidences(name):
+                found.setdefault(paired[name], name)
         if len(answers) == 1 and not found and (lone := next(iter(answers))) in self.table.columns:
             found = dict.fromkeys(answers, own) if (own := self._probability_beside(lone)) else {}
         return found
@@ -145,10 +156,11 @@ class Draft(Sample):
         named = [name for name in self.free() if split_name(name).says_probability]
         if len(named) != 1 or named == [answers] or not self.holds_probabilities(named[0]):
             return None
-        sides = (self[name] for name in (answers, self.roles.get("reviewer")) if name)
-        classes = {class_key(cell) for side in sides for cell in side.counts} - MISSING_MARKS
-        is_of_a_class = class_key(split_name(named[0]).class_) in {*classes, "1"}
-        return named[0] if is_of_a_class and len(classes) <= 2 else None
+        given = set(map(class_key, self[answers].counts)) - MISSING_MARKS
+        classes = {*given, *map(class_key, self[self.roles.get("reviewer", answers)].counts)}
+        class_ = class_key(split_name(named[0]).class_)
+        is_of_a_class = class_ in classes and len({*given, class_}) <= 2
+        return named[0] if is_of_a_class or (class_ == "1" and len(given) <= 2) else None
 
     def answer_columns(self, written: Written) -> list[AnswerColumn]:
         """These columns with their kinds and their confidences."""

@@ -19,6 +19,7 @@ from labelscore.sources.table.proposing import column_names
 from labelscore.sources.table.proposing.draft import Draft
 from labelscore.sources.table.proposing.lookalikes import find_names_of_people, find_summaries
 from labelscore.sources.table.proposing.probabilities import (
+    is_a_models_score,
     probability_labelers,
     why_no_probabilities,
 )
@@ -85,11 +86,15 @@ def choose_labelers(
     vocabulary = Vocabulary(answers, kind, options)
     is_alone = not (predicted or others)
     labelers = _with_evidence(draft, fitting, doubtful, vocabulary, is_alone=is_alone)
+    # Against classes that are numbers, a model's probabilities look like ratings.
+    beside = draft.confidences([n for n in labelers if not draft[n].is_varied]).values()
+    labelers = [name for name in labelers if name not in beside]
     spare = [name for name in draft.free() if name not in labelers and name not in people]
     labelers += probability_labelers(draft, spare, labelers, truth, is_alone=is_alone)
     if not labelers and is_alone:
         # With nobody else to score, these are kept, so that their classes are asked about.
-        labelers = [n for n in names if _is_a_models(draft, n, []) and len(draft[n].counts) > 1]
+        labelers = [n for n in names if _holds_a_models_answers(draft, n, [])]
+        labelers = [name for name in labelers if len(draft[name].counts) > 1]
     used = {*labelers, *people, *draft.confidences(labelers).values()}
     for name in (name for name in draft.free() if name not in used):
         reason = verdicts.get(name, Verdict(_BY_NAME)).why_not or _UNRELATED
@@ -251,11 +256,12 @@ def _typical_column(draft: Draft, names: list[str]) -> Column | None:
 
 
 def _is_a_models(draft: Draft, name: str, labelers: list[str]) -> bool:
-    # Beside one model's probabilities, another's may be blank, constant or logits.
-    if column_names.names_a_probability(name) and any(
-        map(column_names.names_a_probability, labelers)
-    ):
-        return True
+    return is_a_models_score(draft, name, labelers) or _holds_a_models_answers(
+        draft, name, labelers
+    )
+
+
+def _holds_a_models_answers(draft: Draft, name: str, labelers: list[str]) -> bool:
     cells = draft[name].counts if column_names.may_hold_answers(name) else ()
     has_failed = bool(cells) and all(map(_MODEL_OUTPUT.match, cells))
     return has_failed or column_names.names_a_model(name, labelers[:_MOST_COMPARED])

@@ -12,16 +12,17 @@ from labelscore.models.header import Header, LabelSet, Question
 from labelscore.models.layout import AnswerColumn, Kind, TableLayout
 from labelscore.sources.table.cells import holds_spans
 from labelscore.sources.table.proposing import column_names
+from labelscore.sources.table.proposing.copies import ask_if_unrelated
 from labelscore.sources.table.proposing.draft import Draft, Written
 from labelscore.sources.table.proposing.join_keys import is_projects_key
 from labelscore.sources.table.proposing.lines import answers_in_lines, find_lines
 from labelscore.sources.table.proposing.probabilities import (
-    ask_if_unrelated,
     lone_probability,
     refuse_scores_by_class,
     take_class_columns,
 )
 from labelscore.sources.table.proposing.questions import column_for
+from labelscore.sources.table.proposing.unmatched import ask_if_unmatched
 
 
 def propose_for_joining(draft: Draft, header: Header | None, *, is_truth: bool) -> TableLayout:
@@ -30,19 +31,21 @@ def propose_for_joining(draft: Draft, header: Header | None, *, is_truth: bool) 
     roles, project = draft.roles, header.table_layout or TableLayout()
     named = _take_roles(draft, project, is_truth=is_truth)
     find_lines(draft, is_one_labelers=True, joins_by=partial(is_projects_key, draft, project))
+    # A model's file may repeat the project's features.
+    features = [*project.metadata, *project.unused]
     written: Written
     if not named and (questions := _question_columns(draft, header)):
         labeler = None if "labeler" in roles else draft.table.name
         written = {name: (labeler, question) for name, question in questions.items()}
+        if header.table_layout:
+            ask_if_unmatched(draft, written, features)
     elif "labeler" in roles:
         written = dict.fromkeys(answers_in_lines(draft, roles.get("reviewer")), (None, ONLY))
     else:
         derived = {} if is_truth else take_class_columns(draft, None, named)
         if not derived:
             names = (
-                [named]
-                if named
-                else lone_probability(draft, project.metadata) or _answer_columns(draft)
+                [named] if named else lone_probability(draft, features) or _answer_columns(draft)
             )
             derived = {name: name for name in names}
         written = {name: (labeler, ONLY) for name, labeler in derived.items()}
@@ -59,7 +62,7 @@ def propose_for_joining(draft: Draft, header: Header | None, *, is_truth: bool) 
         )
     answers = [_of_projects_kind(draft, one, header) for one in draft.answer_columns(written)]
     if len(answers) == 1 and answers[0].kind is Kind.ONE_ANSWER and not (is_truth or named):
-        ask_if_unrelated(draft, answers[0].name, project.metadata)
+        ask_if_unrelated(draft, answers[0].name, features)
     _require_key(draft, answers)
     draft.settle(columns_are="questions", unused=draft.free())
     return draft.finish(answers).model_copy(update={"metadata": [], "unused": []})

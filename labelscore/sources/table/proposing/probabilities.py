@@ -7,8 +7,7 @@ from itertools import islice
 import numpy as np
 from msgspec.structs import replace
 
-from labelscore.choices import Choice
-from labelscore.errors import InputError, quote, quote_some
+from labelscore.errors import InputError, quote_some
 from labelscore.labels.model_names import is_prediction, names_truth
 from labelscore.labels.probabilities import (
     LIKELIEST,
@@ -160,9 +159,9 @@ def _follows(draft: Draft, name: str, group: _Group) -> bool:
     return is_one_to_one and bool(_with_classes_of(group, cells))
 
 
-def lone_probability(draft: Draft, metadata: Collection[str]) -> list[str]:
+def lone_probability(draft: Draft, features: Collection[str]) -> list[str]:
     """The column of predictions such as `y_prob`, if the others only repeat the project's."""
-    names = [name for name in draft.free() if not names_truth(name) and name not in metadata]
+    names = [name for name in draft.free() if not names_truth(name) and name not in features]
     chances = [
         n for n in names if column_names.names_a_probability(n) and draft.holds_probabilities(n)
     ]
@@ -171,34 +170,20 @@ def lone_probability(draft: Draft, metadata: Collection[str]) -> list[str]:
     return chances if len(chances) == 1 and not has_answers else []
 
 
-def ask_if_unrelated(draft: Draft, answers: str, metadata: Collection[str]) -> None:
-    """Stop where probabilities lie beside a column that cannot have been decided by them.
-
-    That column may be a feature, or a copy of the ground truth, which would score 100%.
-    """
-    is_named = column_names.names_a_model(answers) and not column_names.names_models(answers)
-    names = [n for n in draft.free() if n != answers and n not in metadata]
-    names = [n for n in names if column_names.names_a_probability(n) or plain_name(n) == "score"]
-    names = list(filter(draft.holds_probabilities, names))
-    if is_named or len(names) != 1 or draft.holds_probabilities(answers):
-        return
-    [numbers] = names
+def may_come_with(draft: Draft, numbers: str, answers: str) -> bool:
+    """Whether the numbers can be the confidence in the answers, or what they were decided by."""
     cells, rows = draft[answers].coded.map(class_key)
     chances = draft[numbers].numbers()
     is_class = np.array([cell not in {"", *MISSING_MARKS} for cell in cells])
     is_known = is_class[rows] & ~np.isnan(chances)
     rows, chances = rows[is_known], chances[is_known]
     # The likeliest of some classes has at least an even share.
-    if np.count_nonzero(chances >= 1 / max(is_class.sum(), 2)) >= _NEARLY_ALL * len(rows):
-        return
+    is_likeliest = (chances >= 1 / max(is_class.sum(), 2)) & (chances <= 1)
+    if np.count_nonzero(is_likeliest) >= _NEARLY_ALL * len(rows):
+        return True
     one, other = chances[rows == rows[0]], chances[rows != rows[0]]
     is_cut = len(other) and (one.max() <= other.min() or other.max() <= one.min())
-    if not (is_cut and is_class.sum() == 2):
-        raise InputError(
-            f"{quote(answers)} does not follow from the numbers in {quote(numbers)}, so it may be "
-            "a feature or a copy of the ground truth. Say which column holds the predictions.",
-            [Choice(f"It is {quote(n)}", {"answer_column": n}) for n in (numbers, answers)],
-        )
+    return bool(is_cut and is_class.sum() == 2)
 
 
 def refuse_scores_by_class(draft: Draft, names: list[str]) -> None:
@@ -230,8 +215,13 @@ def has_two_classes(draft: Draft, truth: Column | None) -> bool:
 
 
 def why_no_probabilities(draft: Draft, name: str, truth: Column | None) -> str | None:
-    """Say why a column of scores is not scored against two classes. None for any other column."""
+    """Say why a column of scores is not scored as probabilities. None for any other column."""
     if not has_two_classes(draft, truth):
+        if truth and _names_a_models_probability(name) and draft.holds_probabilities(name):
+            return (
+                "One column of probabilities can only decide between two classes, and the reviewer "
+                "has more. Give a column for each class, or leave some out with --ignore-class."
+            )
         return None
     if draft.holds_probabilities(name):
         return (
@@ -262,12 +252,16 @@ def probability_labelers(
         return []
     confidences = draft.confidences(labelers).values()
     names = [n for n in spare if n not in confidences and draft.holds_probabilities(n)]
+    # A decision tree's probabilities may all be 0 or 1.
+    whole = (n for n in spare if n not in confidences and len(draft[n].counts) == 2)
+    whole = (n for n in whole if n not in names and _names_a_models_probability(n))
+    names += [name for name in whole if draft.holds_probabilities(name, or_whole=True)]
     chosen = [name for name in names if _names_a_models_probability(name)]
-    has_rivals = any(map(column_names.names_a_probability, [*chosen, *confidences]))
+    has_rivals = any(map(column_names.names_a_probability, [*chosen, *confidences, *labelers]))
     if has_rivals or (not labelers and is_alone):
         chosen += filter(column_names.names_a_probability, names)
     if not labelers and is_alone:
-        closeness = {name: _correlation(draft[name], truth) for name in names if name not in chosen}
+        closeness = {name: correlation(draft[name], truth) for name in names if name not in chosen}
         close = [n for n, one in closeness.items() if one >= CLOSELY or (one and len(spare) == 1)]
         if close and (unsure := [n for n, one in closeness.items() if one and n not in close]):
             problem = "it is not clear whether these columns are a model's probabilities"
@@ -276,12 +270,32 @@ def probability_labelers(
     return [name for name in names if name in chosen]
 
 
+def is_a_models_score(draft: Draft, name: str, labelers: list[str]) -> bool:
+    """Whether a column such as `xgb_score` is the output of a model that is none of the labelers.
+
+    It may be blank, constant or logits, and so not be scored.
+    """
+    is_probability = column_names.names_a_probability
+    if is_probability(name) and any(map(is_probability, labelers)):
+        return True
+    owner, stem = column_names.score_owner(name), column_names.without_answer_ending
+    if owner is None or stem(owner) in map(stem, labelers):
+        return False
+    if not column_names.names_any_model(owner):
+        return column_names.names_a_model(owner)
+    # A name such as `y_score` does not say whose it is, so only the numbers can show that.
+    models = filter(column_names.names_a_model, labelers)
+    return not any(
+        may_come_with(draft, name, one) or not has_two_classes(draft, draft[one]) for one in models
+    )
+
+
 def _names_a_models_probability(name: str) -> bool:
     owner = column_names.probability_owner(name) or ""
     return owner == "y" or any(map(column_names.names_a_model, (name, owner)))
 
 
-def _correlation(column: Column, truth: Column) -> float:
+def correlation(column: Column, truth: Column) -> float:
     """How closely numbers go with two classes, either way round. It is 0 unless beyond chance."""
     if len(column) != len(truth):
         return 0

@@ -15,6 +15,7 @@ from labelscore.sources.table.cells import holds_spans
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.heading import ROLES, named_by_option
 from labelscore.sources.table.proposing import column_names
+from labelscore.sources.table.proposing.copies import ask_if_labeler_is_a_copy
 from labelscore.sources.table.proposing.draft import Draft, Written
 from labelscore.sources.table.proposing.join_keys import is_about_items
 from labelscore.sources.table.proposing.labelers import choose_labelers, refuse_counts_of_votes
@@ -34,6 +35,7 @@ from labelscore.sources.table.proposing.sample import FEWEST_ROWS
 from labelscore.sources.table.proposing.stacking import stack
 from labelscore.sources.table.proposing.tools import question_of
 from labelscore.sources.table.proposing.two_part_names import split_names
+from labelscore.sources.table.proposing.unmatched import warn_of_unmatched
 from labelscore.sources.table.table import FILE, PLACE
 
 # The id of the question in a table that names none.
@@ -80,6 +82,7 @@ def propose(draft: Draft, beside: list[Beside]) -> TableLayout:
             or _labelers_in_half_names(draft)
             or _labelers_in_names(draft, beside)
         )
+    warn_of_unmatched(draft, written)
     answers = draft.answer_columns(written)
     if spans := [one for one in answers if one.kind is Kind.SPANS]:
         reason = "A table with spans is scored on those alone. Name this with --answer-column."
@@ -171,15 +174,23 @@ def _shared_questions(draft: Draft, beside: list[Beside]) -> list[str]:
     other = max(beside, key=lambda one: len({*one.names} & {*matched.values()})).read()
     known = {plain_name(name) for name in [*own, *matched.values()]}
     # A file with a copy of the ground truth beside a model's answers has a column of its own.
-    extra = (name for name in other.free() if plain_name(name) not in known)
-    if any(may_be_a_question(other, n) and not _names_its_labeler(other, n) for n in extra):
-        return []
+    extra = [name for name in other.free() if plain_name(name) not in known]
+    has_own = any(may_be_a_question(other, n) and not _names_its_labeler(other, n) for n in extra)
+    # So has a source with its ground truth beside features.
+    has_own |= any(names_truth(name) for name in own if name not in matched)
     if len(shared) == 1:
-        return [] if any(may_be_a_question(draft, n) for n in own if n not in matched) else shared
+        has_own |= any(may_be_a_question(draft, n) for n in own if n not in matched)
+        return [] if has_own else shared
     both = stack([replace(one, roles=dict(one.roles)) for one in (draft, other)])
-    if not both.table.absent.keys().isdisjoint(shared):
-        return shared
     pairs = both.repeats(both.roles.get("id", PLACE), both.roles.get("document"))
+    in_both = [name for name in shared if name not in both.table.absent]
+    confidences = other.confidences(matched.values()).values()
+    has_own |= any(column_names.names_a_probability(n) and n not in confidences for n in extra)
+    # The columns in which the files are the same may all be features.
+    if has_own and sum(both.share_equal(name, pairs) < 1 for name in in_both) < 2:
+        return []
+    if in_both != shared:
+        return shared
     return find_questions(both, shared, FILE, pairs, may_ask=False)
 
 
@@ -232,6 +243,8 @@ def _labelers_in_names(draft: Draft, beside: list[Beside]) -> Written:
         predicted = {plain_name(name) for one in beside if not one.is_truth for name in one.names}
         derived = take_class_columns(draft, truth.counts if truth else ())
         labelers = choose_labelers(draft, truth, predicted, list(derived))
+        if len(labelers) == 1 and not (derived or predicted):
+            ask_if_labeler_is_a_copy(draft, labelers[0])
         # A lone model's output can be sampled for review.
         may_be_alone = options.truth or predicted or options.agreement
         # A table of texts needs no labeler of its own, if the predictions bring one.

@@ -43,8 +43,12 @@ def split_names(draft: Draft) -> _Halves:
     # Names come first, so that most tables need none of their cells looked at.
     halves = recurring_halves(names)
     confidences = draft.confidences(halves).values()
-    halves = recurring_halves(
-        [name for name in halves if name not in confidences and may_be_a_question(draft, name)]
+    candidates = [name for name in halves if name not in confidences]
+    answers = [name for name in candidates if may_be_a_question(draft, name)]
+    # Where no other labeler has a column, `spam_prob` answers the question of `spam_true`.
+    chances = list(filter(column_names.names_a_probability, candidates))
+    halves = recurring_halves(answers) or recurring_halves(
+        [n for n in candidates if n in answers or (n in chances and draft.holds_probabilities(n))]
     )
     if options.columns_are and not halves:
         raise InputError(
@@ -84,17 +88,18 @@ def _find_checks(draft: Draft, written: _Halves) -> list[str]:
 def _of_one_question(draft: Draft, names: list[str], written: _Halves, side: int) -> _Halves:
     """The columns of labelers who answered only one question, so that their name never recurs."""
     columns = {question.casefold(): name for name, (_, question) in written.items()}
-    found = {}
+    labelers, found = {who for who, _ in written.values() if who}, {}
     for name in (n for n in names if n not in written and not column_names.names_a_feature(n)):
+        # By its name, `pred_severe_toxic` may as well be another question of the labeler `pred`.
+        is_new = labelers.isdisjoint(own[side] for own in column_names.splits(name))
         for own in column_names.splits(name):
             other = columns.get(own[1 - side].casefold())
             if other is None or not all(own) or names_truth(own[side]):
                 continue
             vocabulary = draft.vocabulary(other)
             is_evident = (
-                column_names.names_a_labeler(own[side])
-                or vocabulary.agreement(draft[name], draft[other]).follows
-            )
+                is_new and column_names.names_a_labeler(own[side])
+            ) or vocabulary.agreement(draft[name], draft[other]).follows
             if is_evident and not vocabulary.judge(draft[name]).why_not:
                 found[name] = own[side], written[other][1]
     return found
