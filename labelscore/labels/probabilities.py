@@ -124,12 +124,16 @@ def sums_to_one(matrix: Floats) -> bool:
 def likeliest(matrix: Floats, classes: Sequence[str] | None) -> Answers:
     """Give each row its likeliest class, with that class's probability as the confidence.
 
-    Columns with no `classes`, or with numbers from 0, give a `Place`. A row of NaN is a blank.
+    Columns with no `classes`, or with numbers from 0, give a `Place`. A row is a blank if its NaN
+    could hide a likelier class.
     """
     width = matrix.shape[1]
     if classes is None or list(classes) == list(map(str, range(width))):
         classes = [str(Place(column, width, classes is not None)) for column in range(width)]
     best = np.nan_to_num(matrix, nan=-1).argmax(axis=1)
+    gaps = np.flatnonzero(np.isnan(matrix).any(axis=1))
+    known = np.nan_to_num(matrix[gaps])
+    best[gaps[1 - known.sum(axis=1) > known.max(axis=1)]] = -1
     confidence, complement = probabilities_of(matrix, best)
     codes = narrow(np.where(np.isnan(confidence), EMPTY, FIRST_VALUE + best))
     return Answers(list(classes), codes, confidence=confidence, complement=complement)

@@ -420,3 +420,13 @@ def test_a_cell_that_is_no_number_is_one_wrong_answer_wherever_it_is(row):
     expected = np.delete((P >= 0.5) == TRUTH, row).sum()
 
     assert labelscore.score(frame(reviewer=TRUTH, y_prob=cells)).scores.correct == expected
+
+
+def test_a_missing_probability_that_may_be_the_highest_leaves_no_answer():
+    chances = np.tile([0.7, 0.2, 0.1], (60, 1))
+    chances[0, 0] = chances[1, 2] = np.nan
+    truth = ["delivery", *["billing"] * 58, "returns"]
+
+    evaluation = labelscore.score_answers(truth, pd.DataFrame(chances, columns=TOPICS))
+
+    assert (evaluation.scores.correct, evaluation.confidence().total) == (58, 59)
