@@ -83,8 +83,11 @@ class QuestionReader:
         texts = answers.take(shows_classes).with_used_values().values
         self._class_texts = [text for text in texts if not place_in(text)]
         numbers = evidence.numbers_by_code(self._class_texts)
-        # Other numbers than two whole ones are a scale, and are left to the rules for ratings.
-        self._is_a_scale = has_fractions(numbers) or len({*numbers[~np.isnan(numbers)]}) > 2
+        # Fractions are a scale, and so are whole numbers of which the options leave more than two.
+        self._is_a_scale = has_fractions(numbers) or (
+            len({*numbers[~np.isnan(numbers)]}) > 2
+            and len(KnownClasses(question, self._class_texts, options).classes) > 2
+        )
         if self._is_a_scale:
             is_scored[:] = False
         if answers.confidence is not None:
