@@ -58,6 +58,7 @@ class BlockLabels:
 class BlockAnswers:
     """Every answer in one block, with classes, documents and labelers as in the counts."""
 
+    block: Block
     # By the question's index among the targets.
     answers: dict[int, EveryAnswer]
     # For each answer to any question: who gave it, and its row among the block's.
@@ -145,7 +146,7 @@ class RunLabels:
             labeler = narrow(loaded.labelers[block.version_labeler]).repeat(block.version_rows)
             document = loaded.first_document + np.arange(len(block.rows)).repeat(block.rows)
             kept = loaded.kept.rows if loaded.kept else np.ones(len(document), np.bool_)
-            yield BlockAnswers(answers, labeler, layout.rows.block_row, document, kept)
+            yield BlockAnswers(block, answers, labeler, layout.rows.block_row, document, kept)
 
     def count_where(self, where: Conditions) -> tuple[Counts, Mask]:
         """Count again, with only the items that meet these conditions."""

@@ -5,10 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from labelscore.analysis.review.cuts import split_by_review
 from labelscore.analysis.review.lottery import LOTTERIES, tickets
 from labelscore.analysis.review.signals import CELLS, RARE_CELLS, Signals
-from labelscore.analysis.review.strata import FEWEST_REVIEWED
+from labelscore.analysis.review.strata import FEWEST_REVIEWED, stratify
 from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, number_keys
 
 # The variance of being right in each band of doubt, for a labeler whose confidences are useful.
@@ -26,8 +25,8 @@ class Frame:
     """The rows that a sample is drawn from, in their strata, and which of them are reviewed."""
 
     def __init__(self, signals: Signals, rows: Ints, is_reviewed: Mask) -> None:
-        self._rows, self._is_reviewed = rows, is_reviewed
-        part, _ = split_by_review(signals.all, rows, is_reviewed)
+        self._rows, self._keys, self._is_reviewed = rows, signals.key[rows], is_reviewed
+        part = stratify(signals, rows, is_reviewed).part
         cells = part * CELLS + signals.cell[rows]
         keys, self._stratum = number_keys(cells, (int(part.max()) + 1) * CELLS)
         self._cell, self._sizes = keys % CELLS, np.bincount(self._stratum)
@@ -42,7 +41,7 @@ class Frame:
         shares. The rows come in random order, so any first part of them is a sample too.
         """
         free, lottery = (~self._is_reviewed).nonzero()[0], seed % LOTTERIES
-        free = free[tickets(self._rows[free], lottery).argsort()]
+        free = free[tickets(self._keys[free], lottery).argsort()]
         if not 0 < size < len(free):
             return self._rows.take(free[:size])
         stratum, wanted = self._stratum[free], self._allocate(size).tolist()

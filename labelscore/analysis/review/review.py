@@ -30,7 +30,7 @@ class Review:
     @cached_property
     def signals(self) -> Signals:
         """What is known of every row without the review."""
-        return find_signals(list(self.project.questions.values()), len(self.project.selected))
+        return find_signals(self.project)
 
     def stratified(self, question: int) -> tuple[Ints, Strata]:
         """The selected rows on which any labeler answered a question, and their strata."""

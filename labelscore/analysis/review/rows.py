@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from labelscore.analysis.review.lottery import hash_ids, keys_of
+from labelscore.errors import quote
 from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, ints
 from labelscore.labels.block import EMPTY, REVIEWER
 from labelscore.scoring.classes import NO_CLASS
@@ -12,6 +14,9 @@ from labelscore.scoring.kinds.ratings import RatingTarget
 from labelscore.scoring.kinds.rows import RowTarget
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
+
+# With more values than this, a review has too few rows of each to show that it favoured some.
+_MOST_GROUPS = 50
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,10 @@ class ProjectRows(NamedTuple):
     selected: Mask
     # For each row, its document's code in the counts.
     document: Ints
+    # For each row, the number from which its tickets are made.
+    key: Ints
+    # What a filter may have drawn a sample by: the document and each field, with each row's code.
+    groups: dict[str, Ints]
 
 
 def load_rows(scored_run: ScoredRun, selection: Selection) -> ProjectRows:
@@ -62,8 +71,15 @@ def load_rows(scored_run: ScoredRun, selection: Selection) -> ProjectRows:
     everything = replace(selection, documents=np.ones_like(selection.documents))
     parts: dict[int, list[QuestionRows]] = {index: [] for index in targets}
     selected, documents, first_row = [np.zeros(0, np.bool_)], [], 0
+    fields, hashes = scored_run.selector.fields, []
+    groups: dict[str, list[Ints]] = {
+        one.name: [] for one in fields.listed if one.values and len(one.values) <= _MOST_GROUPS
+    }
     for block in scored_run.answers(everything, targets):
         rows = len(block.document)
+        hashes.append(hash_ids(block.block))
+        for name, codes in groups.items():
+            codes.append(fields.slices(block.block, name).rows)
         for index, answers in block.answers.items():
             target, is_reviewers = targets[index], block.labeler == REVIEWER
             truth = np.full(rows, NO_CLASS, np.int32)
@@ -78,7 +94,12 @@ def load_rows(scored_run: ScoredRun, selection: Selection) -> ProjectRows:
         documents.append(block.document)
         first_row += rows
     questions = {index: _joined(scored_run, index, own) for index, own in parts.items() if own}
-    return ProjectRows(questions, np.concatenate(selected), concatenate(documents or [ints()]))
+    document = concatenate(documents or [ints()])
+    by_filter = {quote(name): concatenate(codes or [ints()]) for name, codes in groups.items()}
+    if 1 < len(counts.documents) <= _MOST_GROUPS:
+        by_filter["document"] = document
+    key = keys_of(concatenate(hashes or [ints()]))
+    return ProjectRows(questions, np.concatenate(selected), document, key, by_filter)
 
 
 def _joined(scored_run: ScoredRun, index: int, parts: list[QuestionRows]) -> QuestionRows:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelscore.analysis.review.rows import QuestionRows
+from labelscore.analysis.review.rows import ProjectRows, QuestionRows
 from labelscore.labels.arrays import Floats, Ints, run_starts, sum_by_key
 from labelscore.labels.block import EMPTY
 
@@ -47,6 +47,9 @@ class Signals(NamedTuple):
     # The rows of a rarely predicted class have a cell below `RARE_CELLS`. The bands follow.
     cell: Ints
     all: list[Signal]
+    # These are as in `ProjectRows`.
+    key: Ints
+    groups: list[Signal]
 
 
 class _Votes(NamedTuple):
@@ -56,8 +59,9 @@ class _Votes(NamedTuple):
     disagreement: Floats
 
 
-def find_signals(questions: Sequence[QuestionRows], rows: int) -> Signals:
+def find_signals(project: ProjectRows) -> Signals:
     """Order the rows by doubt, over all questions and labelers, and divide them into cells."""
+    questions, rows = list(project.questions.values()), len(project.selected)
     votes = [_count_votes(question, rows) for question in questions]
     doubt, asked = np.zeros(rows), np.zeros(rows)
     for question, own in zip(questions, votes, strict=True):
@@ -73,7 +77,8 @@ def find_signals(questions: Sequence[QuestionRows], rows: int) -> Signals:
         name for name in ("confidence", "disagreement") if any(s.name == name for s in followed)
     ]
     doubts = [Signal(" and ".join(names), values) for values in (band, rank)] if names else []
-    return Signals(rank, band, cell, [*doubts, *followed])
+    groups = [Signal(name, codes, is_ordered=False) for name, codes in project.groups.items()]
+    return Signals(rank, band, cell, [*doubts, *followed], project.key, groups[:_MOST_SIGNALS])
 
 
 def _mid_ranks(values: Floats) -> Floats:

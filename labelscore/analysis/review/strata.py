@@ -12,7 +12,7 @@ import numpy as np
 
 from labelscore.analysis.review.cuts import FALSE_ALARMS, split_by_review
 from labelscore.analysis.review.lottery import find_lottery
-from labelscore.analysis.review.signals import CELLS, Signals
+from labelscore.analysis.review.signals import CELLS, Signal, Signals
 from labelscore.analysis.review.surplus import find_surplus
 from labelscore.analysis.review.unreviewed import LEAST_MOVED
 from labelscore.labels.arrays import Floats, Ints, Mask
@@ -40,14 +40,21 @@ class Strata(NamedTuple):
 
 def stratify(signals: Signals, rows: Ints, is_reviewed: Mask) -> Strata:
     """Stratify these rows. `is_reviewed` and the results have an entry for each of them."""
-    part, followed = split_by_review(signals.all, rows, is_reviewed)
-    cell = part * CELLS + signals.cell[rows]
-    parts = int(part.max(initial=0)) + 1
-    stratum = _merged(np.bincount(cell[is_reviewed], minlength=parts * CELLS))[cell]
-    lottery = find_lottery(rows, is_reviewed, stratum, FALSE_ALARMS)
+
+    def divided(by: list[Signal]) -> tuple[Ints, Ints, list[str]]:
+        part, followed = split_by_review(by, rows, is_reviewed)
+        cell, parts = part * CELLS + signals.cell[rows], int(part.max(initial=0)) + 1
+        cells = np.bincount(cell[is_reviewed], minlength=parts * CELLS)
+        return part, _merged(cells)[cell], followed
+
+    part, stratum, followed = divided(signals.all)
+    lottery = find_lottery(keys := signals.key[rows], is_reviewed, stratum, FALSE_ALARMS)
     is_surplus = np.zeros_like(is_reviewed)
     if lottery is not None:
-        is_surplus = find_surplus(rows, is_reviewed, stratum, lottery, FEWEST_REVIEWED)
+        # `sample` drew these rows, and it may have been given a filter.
+        if signals.groups:
+            part, stratum, followed = divided([*signals.all, *signals.groups])
+        is_surplus = find_surplus(keys, is_reviewed, stratum, lottery, FEWEST_REVIEWED)
     sizes = np.bincount(stratum)
     reviewed = np.bincount(stratum[is_reviewed & ~is_surplus], minlength=len(sizes))
     moved = np.abs(sizes / max(len(rows), 1) - reviewed / max(reviewed.sum(), 1)).sum() / 2

@@ -26,12 +26,12 @@ _FALL = 0.7
 _HIGHEST_SHARE = 0.995
 
 
-def find_surplus(rows: Ints, is_reviewed: Mask, stratum: Ints, lottery: int, fewest: int) -> Mask:
+def find_surplus(keys: Ints, is_reviewed: Mask, stratum: Ints, lottery: int, fewest: int) -> Mask:
     """Mark the surplus among rows that this lottery drew from. Each stratum keeps `fewest` rows.
 
     There is none if the strata explain the draw.
     """
-    ticket = tickets(rows, lottery)
+    ticket = tickets(keys, lottery)
     by_ticket, signal = ticket.argsort(), Signal("ticket", ticket)
 
     def steps_of(members: Ints) -> Ints:

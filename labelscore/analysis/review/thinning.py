@@ -36,10 +36,9 @@ class EvenPart:
         shares = np.full((len(selection.matrices), len(self._document)), np.nan)
         for own, question in zip(shares, selection.matrices, strict=True):
             rows, strata = review.stratified(question)
-            if strata.reviewed.any():
-                own[rows] = (strata.reviewed / np.maximum(strata.rows, 1))[strata.stratum]
-                # No ticket is low enough to keep these.
-                own[rows[strata.is_surplus]] = np.inf
+            own[rows] = (strata.reviewed / np.maximum(strata.rows, 1))[strata.stratum]
+            # No ticket is low enough to keep these.
+            own[rows[strata.is_surplus]] = np.inf
         if unknown := int(np.count_nonzero((shares == 0).any(axis=0))):
             raise InputError(
                 f"{_UNEVEN}, and say nothing of the {counted(unknown, 'row')} in strata with no "
@@ -47,7 +46,7 @@ class EvenPart:
                 "--corrections."
             )
         # No seed has this lottery, so the thinning owes nothing to the draw.
-        ticket = tickets(np.arange(len(self._document)), LOTTERIES)
+        ticket = tickets(review.project.key, LOTTERIES)
         is_kept = ticket * shares < np.nanmin(shares)
         self._is_kept = dict(zip(selection.matrices, is_kept, strict=True))
 

@@ -99,8 +99,8 @@ def grounds(
         notes.insert(
             1,
             f"It leaves out {surplus:,} of those, which were drawn with a higher chance than the "
-            "rest of their stratum. That happens when the labels have changed since the draw, as "
-            "with a new model or version.",
+            "rest of their stratum. That can happen in a second round, or when a new model or "
+            "version changes the labels after the draw.",
         )
     if followed:
         notes.insert(0, f"{_unevenness(followed)}, so their own scores are not those of the whole.")

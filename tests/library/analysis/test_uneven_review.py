@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import labelscore
@@ -99,6 +100,68 @@ def test_a_sample_is_used_whole_while_the_labels_are_those_it_followed(filled):
     rows = drawn(MODEL.reviewed([]), 600, seed=0)[:filled]
 
     assert MODEL.reviewed(rows).estimates.labelers[0].reviewed == filled
+
+
+def as_frame(**more):
+    columns = {"model": MODEL.predicted, "model_confidence": MODEL.confidence}
+    return pd.DataFrame({"id": [f"r{row}" for row in range(4000)], **columns, **more})
+
+
+def review_of(table, size, *, after=None, seed=0, **filters):
+    """Draw from a table, and give the ground truth of those rows after that of an earlier round."""
+    evaluation = labelscore.score(
+        table, **({"agreement": True} if after is None else {"truth": after})
+    )
+    ids = [
+        one.id
+        for one in evaluation.filter(**filters).sample(size=size, seed=seed, limit=size).items
+    ]
+    filled = pd.DataFrame({"id": ids, "reviewer": [MODEL.truth[int(id_[1:])] for id_ in ids]})
+    return pd.concat([after, filled])
+
+
+def test_a_sample_is_known_again_after_rows_are_removed_and_moved():
+    review = review_of(table := as_frame(), 600)
+    later = table.drop(columns="model_confidence").drop(table.index[~table.id.isin(review.id)][:5])
+
+    evaluation = labelscore.score(later[::-1].reset_index(drop=True), truth=review)
+
+    [found] = evaluation.estimates.labelers
+    assert evaluation.scores.accuracy < found.low < MODEL.accuracy < found.high
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_second_round_under_a_filter_is_weighed_as_such(seed):
+    is_hard = (np.arange(4000) % 20 == 0) | (~MODEL.is_right & (np.arange(4000) % 2 == 0))
+    table = as_frame(lang=np.where(is_hard, "de", "en"))
+    review = review_of(table, 200, after=review_of(table, 300), seed=seed, where=["lang=de"])
+
+    estimates = labelscore.score(table, truth=review).estimates
+
+    assert "'lang'" in estimates.followed
+    assert estimates.labelers[0].low < MODEL.accuracy < estimates.labelers[0].high
+    assert estimates.labelers[0].reviewed == 500
+
+
+def test_a_sample_under_a_filter_says_nothing_of_the_other_rows():
+    table = as_frame(lang=np.where(np.arange(4000) % 5, "en", "de"))
+    evaluation = labelscore.score(table, truth=review_of(table, 200, where=["lang=de"]))
+
+    assert evaluation.estimates.labelers[0].accuracy is None
+    assert evaluation.filter(where=["lang=de"]).estimates.labelers[0].accuracy > 0.8
+
+
+def test_confidence_promises_nothing_on_a_question_with_no_review():
+    own = as_frame(labeler="m").rename(
+        columns={"model": "answer", "model_confidence": "confidence"}
+    )
+    table = pd.concat([own.assign(question=one) for one in ("tone", "topic")], ignore_index=True)
+    truth = {"id": own.id[ROWS], "question": "tone", "reviewer": MODEL.truth[ROWS]}
+    evaluation = labelscore.score(table, truth=pd.DataFrame(truth).reset_index(drop=True))
+
+    with pytest.raises(labelscore.InputError, match="strata with no review"):
+        evaluation.confidence()
+    assert evaluation.filter(question=["tone"]).confidence().accept
 
 
 def test_the_surplus_is_in_no_even_part():
@@ -202,8 +265,9 @@ def test_the_even_part_is_the_same_however_the_rows_lie_in_documents(tmp_path):
     paths = [tmp_path / f"week{week}.csv" for week in range(4)]
     for week, path in enumerate(paths):
         path.write_text("\n".join([header, *lines[1000 * week :][:1000]]))
+    (whole := tmp_path / "whole.csv").write_text(MODEL.as_csv(ROWS))
 
-    assert labelscore.score(paths).confidence().curve == MODEL.reviewed(ROWS).confidence().curve
+    assert labelscore.score(paths).confidence().curve == labelscore.score(whole).confidence().curve
 
 
 def test_confidence_asks_for_the_strata_with_no_review_and_answers_once_it_has_them():
