@@ -44,6 +44,7 @@ _CONFIDENCE = re.compile(r"(?:(.+?)[\W_]+)?(confidence|conf|probability|prob[as]
 _PROBABILITY = re.compile(
     r"(?:(.+?)[\W_]+)?(?:probabilit(?:y|ies)|prob[as]?|p)|(y|pred|model)_score"
 )
+_P_VALUE = re.compile(r"(^|[\W_])p[\W_]val(ue)?s?($|[\W_])")
 _SCORE = re.compile(r"(.+?)[\W_]+(?:probabilit(?:y|ies)|prob[as]?|scores?|logits?)")
 _ANY_MODEL = re.compile(r"(y_)?(y|hat|model|pred|predict|predicted|prediction)")
 _PREDICTION_FIRST = re.compile(r"(?:y_)?(?:y|pred|predicted|prediction)_(.+)")
@@ -158,6 +159,8 @@ def probability_owner(name: str) -> str | None:
 
 def names_a_probability(name: str) -> bool:
     """Whether it is a name such as `y_prob`, `y_score` or `p_spam`."""
+    if _P_VALUE.search(plain_name(name)):
+        return False
     return split_name(name).says_probability or probability_owner(name) is not None
 
 
@@ -176,6 +179,12 @@ def predictor(name: str) -> str | None:
     """For `pred_NAME` and the like, NAME, whose probabilities are in `proba_NAME`."""
     found = _PREDICTION_FIRST.fullmatch(plain_name(name))
     return found[1] if found else None
+
+
+def is_output_of(name: str, model: str) -> bool:
+    """Whether a column is named for this model, as `svm_pred`, `pred_svm` and `svm_prob` are."""
+    owners = filter(None, (name, predictor(name), score_owner(name)))
+    return without_answer_ending(model) in map(without_answer_ending, owners)
 
 
 def names_a_target(name: str) -> bool:

@@ -100,7 +100,10 @@ def choose_labelers(
         reason = verdicts.get(name, Verdict(_BY_NAME)).why_not or _UNRELATED
         if name not in fitting:
             reason = why_no_probabilities(draft, name, truth) or reason
-        is_missed = reason not in (_MORE_TRUTH, _SUMMARY) and _is_a_models(draft, name, labelers)
+        is_missed = reason not in (_MORE_TRUTH, _SUMMARY) and (
+            is_a_models_score(draft, name, labelers, truth)
+            or _holds_a_models_answers(draft, name, labelers)
+        )
         draft.skip([name], reason, "model" if is_missed else "other")
     _say_what_was_guessed(draft, labelers + others, doubtful)
     return labelers
@@ -253,12 +256,6 @@ def _typical_column(draft: Draft, names: list[str]) -> Column | None:
         return holds_spans(column), has_peers, is_followed, if_alone, len(alike), -doubts
 
     return max(compared, key=likeness, default=None)
-
-
-def _is_a_models(draft: Draft, name: str, labelers: list[str]) -> bool:
-    return is_a_models_score(draft, name, labelers) or _holds_a_models_answers(
-        draft, name, labelers
-    )
 
 
 def _holds_a_models_answers(draft: Draft, name: str, labelers: list[str]) -> bool:

@@ -270,16 +270,18 @@ def probability_labelers(
     return [name for name in names if name in chosen]
 
 
-def is_a_models_score(draft: Draft, name: str, labelers: list[str]) -> bool:
+def is_a_models_score(draft: Draft, name: str, labelers: list[str], truth: Column | None) -> bool:
     """Whether a column such as `xgb_score` is the output of a model that is none of the labelers.
 
     It may be blank, constant or logits, and so not be scored.
     """
     is_probability = column_names.names_a_probability
+    owner = column_names.score_owner(name)
+    if owner and any(column_names.is_output_of(one, owner) for one in labelers):
+        return False
     if is_probability(name) and any(map(is_probability, labelers)):
         return True
-    owner, stem = column_names.score_owner(name), column_names.without_answer_ending
-    if owner is None or stem(owner) in map(stem, labelers):
+    if owner is None or (labelers and truth and _is_a_metric(draft, name, truth)):
         return False
     if not column_names.names_any_model(owner):
         return column_names.names_a_model(owner)
@@ -288,6 +290,19 @@ def is_a_models_score(draft: Draft, name: str, labelers: list[str]) -> bool:
     return not any(
         may_come_with(draft, name, one) or not has_two_classes(draft, draft[one]) for one in models
     )
+
+
+def _is_a_metric(draft: Draft, name: str, truth: Column) -> bool:
+    """Whether a column such as `bert_score` has numbers that cannot stand for the truth's classes.
+
+    One number can be a rating, or decide between two classes, beside which a few may stray.
+    """
+    if not plain_name(name).endswith("_score") or column_names.names_a_probability(name):
+        return False
+    in_two = sum(times for _, times in truth.counts.most_common(2))
+    if has_two_classes(draft, truth) or in_two >= _NEARLY_ALL * truth.counts.total():
+        return False
+    return bool(np.isnan(truth.numbers()).all() and not np.isnan(draft[name].numbers()).all())
 
 
 def _names_a_models_probability(name: str) -> bool:

@@ -61,9 +61,8 @@ def _unmatched(draft: Draft, written: Written, names: Iterable[str]) -> list[str
     def is_like(name: str, before: str, after: str) -> bool:
         if before or after:
             is_formed_so = plain_name(name).startswith(before) and plain_name(name).endswith(after)
-            return is_formed_so and (
-                may_be_a_question(draft, name) or draft.holds_probabilities(name)
-            )
+            stem = plain_name(name).removesuffix(after)
+            return is_formed_so and _is_filled_like(draft, name, stem, forms[before, after])
         is_feature = column_names.names_a_feature(name) and not has_feature_names
         return not is_feature and _has_same_cells(draft, name, forms[before, after])
 
@@ -84,6 +83,18 @@ def _is_about(name: str, questions: Collection[str]) -> bool:
     kinds = (names_truth, column_names.names_a_labeler, column_names.names_a_check)
     rests = (rest for one, rest in ways if one in questions and "_" not in rest.removeprefix("y_"))
     return any(is_so(rest) for rest in rests for is_so in kinds)
+
+
+def _is_filled_like(draft: Draft, name: str, stem: str, others: list[str]) -> bool:
+    """Whether a column has probabilities, or answers, as one of the others does.
+
+    `stem` is its name without the ending that they all have, such as `_prob`.
+    """
+    if draft.holds_probabilities(name):
+        # A time or a confidence may lie from 0 to 1 too.
+        return column_names.may_hold_answers(stem) and any(map(draft.holds_probabilities, others))
+    verdicts = (draft.vocabulary(other).judge(draft[name]) for other in others)
+    return may_be_a_question(draft, name) and not all(map(any, verdicts))
 
 
 def _has_same_cells(draft: Draft, name: str, others: list[str]) -> bool:

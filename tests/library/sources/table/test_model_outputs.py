@@ -67,6 +67,22 @@ def test_features_and_confidences_beside_one_hot_columns_pass_the_gate():
 
 
 @pytest.mark.parametrize("given", [GIVEN, CHANCES])
+@pytest.mark.parametrize(
+    "fact",
+    [
+        {"pred_confidence": P},
+        {"pred_time": P},
+        {"pred_temperature": np.where(TRUTH, 0.2, 0.7)},
+        {"gold_source": np.where(TRUTH, "expert", "crowd")},
+    ],
+)
+def test_a_fact_that_is_only_named_like_the_questions_passes_the_gate(given, fact):
+    table = frame(**named("gold_{}", ONE_HOT), **named("pred_{}", given), **fact)
+
+    assert not failures(labelscore.score(table))
+
+
+@pytest.mark.parametrize("given", [GIVEN, CHANCES])
 def test_a_class_that_the_other_file_lacks_fails_the_gate(given):
     lacking = labelscore.score(frame(**named("{}", ONE_HOT)), frame(**named("{}", given, 2)))
     spare = labelscore.score(frame(**named("{}", given)), truth=frame(**named("{}", ONE_HOT, 2)))
@@ -134,6 +150,32 @@ def test_noise_under_a_models_name_fails_the_gate(name, noise):
 )
 def test_the_margins_of_a_model_that_is_scored_pass_the_gate(answers, scores):
     assert not failures(labelscore.score(frame(y_true=TRUTH, **{answers: ANSWERS, scores: LOGITS})))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"y_prob": P, "y_logit": LOGITS},
+        {"y_prob": P, "y_score": LOGITS},
+        {"xgb_prob": P, "xgb_logit": LOGITS},
+        {"pred_svm": ANSWERS, "svm_score": LOGITS},
+        {"y_pred": ANSWERS, "y_prob": P, "p_value": P[::-1]},
+    ],
+)
+def test_a_models_logits_and_a_p_value_are_neither_scored_nor_missed(columns):
+    evaluation = labelscore.score(frame(y_true=TRUTH, **columns))
+
+    assert [one.id for one in evaluation.result.by_labeler] == list(columns)[:1]
+    assert not failures(evaluation)
+
+
+@pytest.mark.parametrize(("third", "fails"), [(60, False), (1, True), (0, True)])
+def test_one_score_is_a_metric_unless_it_could_decide_between_the_classes(third, fails):
+    truth = np.where(np.arange(ROWS) < third, "fox", np.where(TRUTH, "cat", "dog"))
+
+    evaluation = labelscore.score(frame(gold=truth, gpt4=truth, bert_score=P[::-1]))
+
+    assert ("'bert_score'" in failures(evaluation)) == fails
 
 
 @pytest.mark.parametrize("numbers", [P, np.maximum(P, 1 - P)])
