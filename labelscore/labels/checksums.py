@@ -35,6 +35,9 @@ _SAVED_FORM = re.compile(
     rf"\d+[-. ]+{_MONTH}([- ]\d+)?|{_MONTH}[-. ]\d+|\d+[-/.]\d+[-/.]\d+( [\d:]+)?|\d+/\d+"
     r"|\d+:\d+:\d+( [AP]M)?|\d([.,]\d+)?E\+\d+"
 )
+# pandas reads these words as blanks, and leaves a workbook's control characters as their codes.
+_BLANK_IN_PANDAS = ("None", "NA", "N/A", "NaN", "null", "<NA>", "#N/A", "#NA", "-NaN")
+_CONTROL_CODE = re.compile(r"_x(00[01][0-9A-F])_")
 
 
 def checksum_of(cells: Mapping[str, object]) -> str:
@@ -51,11 +54,19 @@ def is_checked(key: str) -> bool:
 
 def edited_columns(cells: Mapping[str, str]) -> list[str]:
     """List the columns in which a line differs from what was written. It may lack some columns."""
-    written = cells[CHECKSUM]
-    if len(written) != _SIZE * len(_CHECKED):
+    if not (digests := _digests(cells)):
         return [CHECKSUM]
-    digests = {key: written[_SIZE * at :][:_SIZE] for at, key in enumerate(_CHECKED)}
     return [key for key in _CHECKED if key in cells and _is_edited(key, cells[key], digests[key])]
+
+
+def restored(cells: Mapping[str, str]) -> dict[str, str]:
+    """Put back the cells that pandas has altered, where the checksum shows what was written."""
+    line = dict(cells)
+    for key, digest in _digests(cells).items():
+        if key in cells and not _matches(key, cells[key], digest):
+            originals = (one for one in _before_pandas(cells[key]) if _matches(key, one, digest))
+            line[key] = next(originals, cells[key])
+    return line
 
 
 def is_saved_form(cell: str, original: str) -> bool:
@@ -74,8 +85,29 @@ def is_saved_form(cell: str, original: str) -> bool:
         return False
 
 
+def _digests(cells: Mapping[str, str]) -> dict[str, str]:
+    """Each column's part of a line's checksum. It is empty if the line has no whole one."""
+    written = cells.get(CHECKSUM, "")
+    if len(written) != _SIZE * len(_CHECKED):
+        return {}
+    return {key: written[_SIZE * at :][:_SIZE] for at, key in enumerate(_CHECKED)}
+
+
+def _before_pandas(cell: str) -> tuple[str, ...]:
+    """What a cell may have been before pandas read and saved it."""
+    if not cell:
+        return _BLANK_IN_PANDAS
+    if cell.replace(".", "", 1).isdecimal():
+        return (f"+{cell.removesuffix('.0')}",)
+    return (_CONTROL_CODE.sub(lambda code: chr(int(code[1], 16)), cell),)
+
+
+def _matches(key: str, cell: str, digest: str) -> bool:
+    return _digest(key, cell).lower() == digest.lower()
+
+
 def _is_edited(key: str, cell: str, digest: str) -> bool:
-    if _digest(key, cell).lower() == digest.lower():
+    if _matches(key, cell, digest):
         return False
     # A label that has become a date may have been overwritten first, so it is never passed over.
     return key == "truth" or not (digest.isupper() and _SAVED_FORM.fullmatch(cell))

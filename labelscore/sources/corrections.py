@@ -14,7 +14,13 @@ from pydantic import ValidationError
 from labelscore import limits
 from labelscore.errors import InputError, errors_within, quote, quote_some
 from labelscore.formulas import unguarded
-from labelscore.labels.checksums import CHECKSUM, edited_columns, is_checked, is_saved_form
+from labelscore.labels.checksums import (
+    CHECKSUM,
+    edited_columns,
+    is_checked,
+    is_saved_form,
+    restored,
+)
 from labelscore.labels.names import fold, whole_number
 from labelscore.labels.warnings import Warnings
 from labelscore.models.contract import explain
@@ -190,7 +196,7 @@ class _Sheet:
             if self._is_read(key)
         }
         for row in range(len(table)):
-            cells = {key: _cell(column[row]) for key, column in texts.items()}
+            cells = restored({key: _cell(column[row]) for key, column in texts.items()})
             yield from self._lines_of(locate(row), cells | {"id": _id_of(cells)})
 
     def _is_read(self, key: str) -> bool:

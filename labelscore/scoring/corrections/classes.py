@@ -13,6 +13,7 @@ from labelscore.labels.answer_sets import (
     split_answers,
 )
 from labelscore.labels.block import EMPTY
+from labelscore.labels.item_ids import loosely
 from labelscore.labels.names import OTHER_BOOLEAN_SPELLING, Names, fold
 from labelscore.scoring.classes import CodeOrText
 from labelscore.scoring.counts import MatrixCounts
@@ -99,6 +100,10 @@ class KnownLabels:
         spellings = [text, self._renamed(text), OTHER_BOOLEAN_SPELLING.get(fold(text), text)]
         if text.startswith('"') and text.endswith('"'):
             spellings.append(text[1:-1])
+        # pandas saves the classes `01` and `+1` as 1.0.
+        if (number := fold(text)).isdecimal():
+            same = [id_ for id_ in self._classes.ids if loosely(id_.removeprefix("+")) == number]
+            spellings += same if len(same) == 1 else []
         indexes = map(self._classes.find, spellings)
         return next((self._classes.ids[index] for index in indexes if index is not None), None)
 

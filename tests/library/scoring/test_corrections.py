@@ -123,6 +123,32 @@ def test_a_workbook_of_errors_goes_back(title):
     assert truth_of(labelscore.score("t.csv", corrections="e.xlsx")) == TRUTH | {"007": "dog"}
 
 
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    "classes", [["None", "mild", "bad"], ["NA", "EU", "US"], ["01", "02", "03"], ["+1", "0", "-1"]]
+)
+def test_a_file_of_errors_goes_back_as_pandas_saves_it(classes, ending):
+    texts = ["N/A", "Dear team,\r\nhello", "null"]
+    rows = [[f"i{n}", texts[n % 3], classes[n % 3], classes[n // 3 % 3]] for n in range(18)]
+    save("t.csv", [["id", "text", "gold", "model"], *rows])
+    plain = labelscore.score("t.csv")
+    plain.errors().save(name := f"e.{ending}")
+    table = pd.read_csv(name) if ending == "csv" else pd.read_excel(name, sheet_name="Errors")
+    (table.to_csv if ending == "csv" else table.to_excel)(name, index=False)
+
+    corrected = labelscore.score("t.csv", corrections=name)
+
+    assert summary(corrected) == "0 labels changed, 0 added and 0 confirmed."
+
+
+@pytest.mark.parametrize("first", ["01", "+1"])
+def test_a_correction_may_be_the_number_that_pandas_makes_of_a_class(first):
+    save("t.csv", [["id", "gold", "model"], ["a", first, first], ["b", "02", first]])
+    corrected = labelscore.score("t.csv", corrections=save("c.csv", [["id", "answer"], ["b", 1.0]]))
+
+    assert truth_of(corrected) == {"a": first, "b": first}
+
+
 def test_an_old_file_does_not_put_back_a_label_that_has_changed_since():
     labelscore.score("t.csv").errors().save("e.csv")
     save("t.csv", [TABLE[0], ["007", "=one", "bird", "dog", "dog"], *TABLE[2:]])
