@@ -27,7 +27,9 @@ UNASSIGNED = _decision(
     "Blanks of {examples} are rows that they were not assigned, and not counted: {count}.",
 )
 NO_ANSWER = _decision(
-    "blank_no_answer", "Blanks of {examples} are no answer, and so wrong: {count}.", undo="skip"
+    "blank_no_answer",
+    "Blanks of {examples} are no answer, which is wrong where the ground truth has one: {count}.",
+    undo="skip",
 )
 OPTIONAL = _decision(
     "blank_optional",
