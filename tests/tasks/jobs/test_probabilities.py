@@ -65,3 +65,20 @@ def test_an_event_gates_roc_auc(desk, outputs, passed):
     desk.drain()
 
     assert desk.store.runs.summary("p").gate.passed is passed
+
+
+@pytest.mark.parametrize("ignored", [[], ["fish_true"]])
+def test_a_class_that_a_model_lacks_fails_the_gate_of_every_later_run(desk, ignored):
+    (desk.root / "pets.csv").write_text(
+        "id,cat_true,dog_true,fish_true,cat_prob,dog_prob\n"
+        "a,1,0,0,0.9,0.1\nb,0,1,1,0.2,0.8\nc,1,1,0,0.7,0.6\nd,0,0,1,0.3,0.4\n"
+    )
+    desk.complete("pets.csv", options={"fail_under": ["f1=0.9"], "ignore_column": ignored})
+    desk.drain()
+    assert desk.store.runs.summary("p").gate.passed is bool(ignored)
+
+    job = desk.rescore(threshold=0.45)
+    desk.drain()
+
+    assert desk.job(job).error is None
+    assert desk.store.runs.summary("p").gate.passed is bool(ignored)
