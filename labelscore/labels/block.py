@@ -4,7 +4,7 @@ A block stands alone. It keeps each label as it was written, so it can be read a
 its project's header is known, and on a different machine from its neighbours.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Literal
 
 import numpy as np
@@ -124,6 +124,21 @@ class AssignedRows(Struct):
     rows: Ints
 
 
+class Piece(Struct):
+    """What a block has if it is only some consecutive items of a large table.
+
+    It is read without the rows before it, so it numbers its lines and rows from 1.
+    """
+
+    # How many lines and rows of the file it takes up. They are 0 if its numbers are the file's.
+    lines: int
+    rows: int
+    # What was said of its own lines, such as that some are short.
+    warnings: Warnings
+    # Some labels from all over the table, which may show what this piece alone does not.
+    sample: "Block | None" = None
+
+
 class Block(Struct):
     """Some documents, with every version of their labels."""
 
@@ -152,8 +167,8 @@ class Block(Struct):
     models: list[str] = []
     # By label set, the labelers who were not given it, although they have versions.
     not_given: dict[str, list[str]] = {}
-    # Set if it is a whole table, which declares neither the kind of its cells nor what a blank
-    # means. A long table has a line for each label, so its blanks were written on purpose.
+    # Set if it is a table, which declares neither the kind of its cells nor what a blank means.
+    # A long table has a line for each label, so its blanks were written on purpose.
     table: Literal["wide", "long"] | None = None
     # Each row's place in the table, unless the rows are in its order.
     table_rows: Ints | None = None
@@ -166,6 +181,7 @@ class Block(Struct):
     placement: Placement | None = None
     # By question and label set, where corrections were applied. Only a joined block has any.
     corrected: dict[str, Corrected] = {}
+    piece: Piece | None = None
 
     @property
     def version_rows(self) -> Ints:
@@ -222,6 +238,25 @@ class Block(Struct):
             widened_block,
             answers={key: widened(answers) for key, answers in self.answers.items()},
             row_meta={name: widened_metadata(column) for name, column in self.row_meta.items()},
+        )
+
+    def with_blank_reviewer(self, documents: Collection[str]) -> "Block":
+        """Add a reviewer's version that was given no row, wherever these documents have none."""
+        is_named = np.array([id_ in documents for id_ in self.documents], np.bool_)
+        added = (is_named & (self.reviewer_versions() < 0)).nonzero()[0]
+        if not len(added):
+            return self
+        cells = int(self.rows[added].sum())
+
+        def longer(answers: Answers) -> Answers:
+            codes = np.append(answers.codes, np.full(cells, NOT_GIVEN, answers.codes.dtype))
+            return answers.with_codes(codes, lambda old: np.append(old, np.full(cells, np.nan)))
+
+        return replace(
+            self,
+            version_document=np.append(self.version_document, added),
+            version_labeler=np.append(self.version_labeler, np.full(len(added), REVIEWER)),
+            answers={key: longer(answers) for key, answers in self.answers.items()},
         )
 
     def without_text(self) -> "Block":

@@ -14,6 +14,9 @@ from labelscore.scoring.targets import Target
 
 def without_reviewer(block: Block) -> Block:
     """The block with only its labelers' versions."""
+    if block.piece and block.piece.sample:
+        piece = replace(block.piece, sample=without_reviewer(block.piece.sample))
+        block = replace(block, piece=piece)
     by_reviewer = block.version_labeler == REVIEWER
     return block.keep_versions(~by_reviewer) if by_reviewer.any() else block
 

@@ -1,6 +1,6 @@
 """Counting a project, with the predictions that join it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from labelscore.scoring.kinds import targets_of
 from labelscore.scoring.majority import with_majority, without_reviewer
 from labelscore.scoring.merge import merge_counts
 from labelscore.scoring.reading.blank_cells import apply_blanks
+from labelscore.scoring.reading.blank_survey import BlankSurvey, TableBlanks, survey_blanks
 from labelscore.scoring.reading.blanks import decide_blanks
 from labelscore.scoring.reading.cells import decide_kinds
 from labelscore.scoring.reading.declared_blanks import (
@@ -31,27 +32,37 @@ from labelscore.scoring.reading.declared_blanks import (
 from labelscore.scoring.reading.models import find_models
 from labelscore.scoring.reading.own_options import with_own_min_confidence, with_own_options
 from labelscore.scoring.reading.probabilities.reader import ProbabilityReader
-from labelscore.scoring.reading.record import BlankRows, Blanks, PlacedCorrection, Reading
+from labelscore.scoring.reading.record import BlankRows, PlacedCorrection, Reading
 from labelscore.scoring.reading.vocabulary import ask_about_vocabulary
 from labelscore.scoring.targets import Target
 
 
-class _ReadBlock(NamedTuple):
-    """A block with the reading applied, and that reading."""
+class ReadBlock(NamedTuple):
+    """A block with the reading applied, or with all of it but what the blanks mean."""
 
     block: Block
     reading: Reading
-    blank_rows: BlankRows
     positives: Positives
+    # What was decided so far. The block has only its own warnings until the reading is whole.
+    decisions: Warnings
+    blank_rows: BlankRows = BlankRows()
+
+
+class Offered(NamedTuple):
+    """How many predictions a labeler sent, and what was said of them."""
+
+    labeler: str
+    size: int
+    warnings: Warnings
 
 
 class Scorer:
     """Counts a project: `count` each block, anywhere and in any order, then `merge` in order.
 
     It decides the reading as it goes, unless it is given the `reading` of a stored run. A table is
-    one block, so whatever its cells show is decided in that block. `agents` are the labelers that
-    an agent's event reported, each with the options that act on their labels alone. Leave
-    it out where no agent can report later.
+    one block, so whatever its cells show is decided in that block, and `pieces.py` has the steps
+    for a large one. `agents` are the labelers that an agent's event reported, each with the
+    options that act on their labels alone. Leave it out where no agent can report later.
     """
 
     def __init__(
@@ -87,24 +98,28 @@ class Scorer:
         """Count one of the source's blocks."""
         read = self._read(block, self._predictions)
         try:
-            return self._count(read)
+            return self.count_read(read)
         except InputError:
             self._blame_predictions(block)
             raise
 
-    def merge(self, blocks: Sequence[Counts]) -> Counts:
+    def merge(self, blocks: Sequence[Counts], offered: Sequence[Offered] = ()) -> Counts:
         """Merge the blocks' counts, and run the checks that need the whole project.
+
+        `offered` stands for any predictions that other scorers joined in.
 
         Raises:
             InputError: With choices, if a point of the reading is open and scores depend on it.
         """
-        options, all_targets = self.options, self._targets(blocks[0].reading)
+        options, all_targets = self.options, self.targets(blocks[0].reading)
         counts = merge_counts(blocks, all_targets)
         targets = all_targets[: len(counts.matrices)]
-        offered = {predictions.labeler: len(predictions) for predictions in self._predictions}
-        check_project(counts, targets, self.header, options, offered)
-        for predictions in self._predictions:
-            counts.warnings.update(predictions.block.warnings)
+        own = (Offered(one.labeler, len(one), one.block.warnings) for one in self._predictions)
+        offered = [*offered, *own]
+        sizes = {one.labeler: one.size for one in offered}
+        check_project(counts, targets, self.header, options, sizes)
+        for one in offered:
+            counts.warnings.update(one.warnings)
         if self._decides:
             ask_about_spot_check(counts.blank_rows)
             self._probabilities.check_threshold(counts, others_may_join=self._others_may_join)
@@ -116,9 +131,65 @@ class Scorer:
             counts.warnings.ask_if_strict(options)
         return counts
 
+    def read_cells(self, block: Block, reading: Reading | None = None) -> ReadBlock:
+        """The first step of `join`: all that comes before the meaning of a table's blanks."""
+        return self._read_cells(block, self._predictions, reading)
+
+    def survey_blanks(self, read: ReadBlock) -> BlankSurvey:
+        """Start the survey by which the blanks of a table, or of one of its pieces, are decided."""
+        models = self._models(read.block, read.reading)
+        return survey_blanks(read.block, self._with_blanks(read.reading), models, self.options)
+
+    def decide_blanks(self, table: TableBlanks, reading: Reading) -> Reading:
+        """Add to the reading what a table's blanks mean, unless something else says so."""
+        if not (self._decides and self.options.decides_blanks):
+            return reading
+        blanks = decide_blanks(table, self._with_blanks(reading), self.options)
+        return replace(reading, blanks=blanks)
+
+    def read_blanks(self, read: ReadBlock, reviewed: Collection[str] = ()) -> ReadBlock:
+        """The second step of `join`. A piece lacks the review of any `reviewed` documents."""
+        header, options = self.header, self.options
+        block, reading, warnings = read.block, read.reading, read.decisions.copy()
+        if reviewed and not options.majority:
+            block = block.with_blank_reviewer(reviewed)
+        block = apply_blanks(block, reading.blanks, options, warnings)
+        block = with_checkboxes(block, header, options, warnings)
+        if options.majority:
+            block = with_majority(block, self.targets(reading), self._models(block, reading))
+            block = block.with_blank_reviewer(reviewed)
+        warnings.update(block.warnings)
+        block = with_corrections(block, reading.corrections, header, options, warnings)
+        return read._replace(block=replace(block, warnings=warnings))
+
+    def count_read(self, read: ReadBlock) -> Counts:
+        """Count a block that has been through both steps."""
+        counts = count_block(read.block, self.targets(read.reading), self.options, read.reading)
+        counts.blank_rows, counts.positives = read.blank_rows, read.positives
+        return counts
+
+    def targets(self, reading: Reading) -> list[Target]:
+        """The questions and label sets, as they are counted under a reading."""
+        last = self._last_targets
+        if last is None or last[0] != reading:
+            last = self._last_targets = reading, targets_of(self.header, self.options, reading)
+        return last[1]
+
     def _read(
         self, block: Block, predictions: Sequence[Predictions], decided: Reading | None = None
-    ) -> _ReadBlock:
+    ) -> ReadBlock:
+        read = self._read_cells(block, predictions, decided)
+        if self._decides and decided is None and self.options.decides_blanks:
+            if (cells := read.block).table:
+                table = TableBlanks([self.survey_blanks(read)], lambda _: cells)
+                read = read._replace(reading=self.decide_blanks(table, read.reading))
+            else:
+                read = read._replace(blank_rows=count_blank_rows(cells, self.header))
+        return self.read_blanks(read)
+
+    def _read_cells(
+        self, block: Block, predictions: Sequence[Predictions], decided: Reading | None
+    ) -> ReadBlock:
         header, options, warnings = self.header, self.options, Warnings()
         decides, reading = self._decides and decided is None, decided or self._reading
         block = with_character_positions(block, options)
@@ -135,26 +206,14 @@ class Scorer:
         if reading.reads_probabilities:
             block, positives = self._probabilities.read(block, reading, warnings)
         block = with_own_min_confidence(block, self._agents, warnings)
-        blank_rows = BlankRows()
         if decides:
             reading = decide_kinds(block, header, options, reading, warnings)
-            if options.decides_blanks and block.table:
-                reading = replace(reading, blanks=self._decide_blanks(block, reading))
-            elif options.decides_blanks:
-                blank_rows = count_blank_rows(block, header)
-        block = apply_blanks(block, reading.blanks, options, warnings)
-        block = with_checkboxes(block, header, options, warnings)
-        if options.majority:
-            block = with_majority(block, self._targets(reading), self._models(block, reading))
-        warnings.update(block.warnings)
-        block = with_corrections(block, reading.corrections, header, options, warnings)
-        return _ReadBlock(replace(block, warnings=warnings), reading, blank_rows, positives)
+        return ReadBlock(block, reading, positives, warnings)
 
-    def _decide_blanks(self, block: Block, reading: Reading) -> dict[str, Blanks]:
+    def _with_blanks(self, reading: Reading) -> list[str]:
         # A rating counts only where both sides gave a number, whatever a blank means.
         questions = reading.applied_to(self.header).questions
-        ids = [one.id for one in questions if one.section in ("matrices", "multi_answer")]
-        return decide_blanks(block, ids, self._models(block, reading), self.options)
+        return [one.id for one in questions if one.section in ("matrices", "multi_answer")]
 
     def _models(self, block: Block, reading: Reading) -> set[str]:
         if reading.as_written:
@@ -162,22 +221,11 @@ class Scorer:
         known = {*block.models, *reading.agents, *confident_labelers(block)}
         return find_models(block.labelers, known, self.options)
 
-    def _targets(self, reading: Reading) -> list[Target]:
-        last = self._last_targets
-        if last is None or last[0] != reading:
-            last = self._last_targets = reading, targets_of(self.header, self.options, reading)
-        return last[1]
-
-    def _count(self, read: _ReadBlock) -> Counts:
-        counts = count_block(read.block, self._targets(read.reading), self.options, read.reading)
-        counts.blank_rows, counts.positives = read.blank_rows, read.positives
-        return counts
-
     def _blame_predictions(self, block: Block) -> None:
         """Find which input an error is in, by counting with one more file at a time."""
-        self._count(self._read(block, ()))
+        self.count_read(self._read(block, ()))
         for last, predictions in enumerate(self._predictions, 1):
             try:
-                self._count(self._read(block, self._predictions[:last]))
+                self.count_read(self._read(block, self._predictions[:last]))
             except InputError as error:
                 raise PredictionsError(predictions.labeler, error.message, error.choices) from None

@@ -50,6 +50,13 @@ def stack_tables(blocks: Sequence[Block], kept: Sequence[Mask]) -> Block:
 
     Every block has the same questions. Either all have ids, or no two share a document.
     """
+    stacked, new_rows = stack_items(blocks, kept)
+    add_labels(stacked, blocks, new_rows)
+    return stacked
+
+
+def stack_items(blocks: Sequence[Block], kept: Sequence[Mask]) -> tuple[Block, list[Ints]]:
+    """As `stack_tables`, with no labels yet. It also gives the new place of each row, or -1."""
     codes: dict[str, int] = {}
     documents = concatenate(
         [
@@ -86,8 +93,7 @@ def stack_tables(blocks: Sequence[Block], kept: Sequence[Mask]) -> Block:
         table="long" if all(block.table == "long" for block in blocks) else "wide",
     )
     _add_row_numbers(stacked, blocks, firsts, taken)
-    _add_labels(stacked, blocks, np.split(new_row, firsts[1:]))
-    return stacked
+    return stacked, np.split(new_row, firsts[1:])
 
 
 def _contents(blocks: Sequence[Block], taken: Ints, rows: Ints) -> list[Content]:
@@ -139,7 +145,7 @@ def _metadata(blocks: Sequence[Block], taken: Ints) -> dict[str, MetadataColumn]
     return merged
 
 
-def _add_labels(stacked: Block, blocks: Sequence[Block], new_rows: Sequence[Ints]) -> None:
+def add_labels(stacked: Block, blocks: Sequence[Block], new_rows: Sequence[Ints]) -> None:
     """Give each labeler a version of the documents where they have any answer."""
     # Predictions keep the very name that they were sent under.
     spellings = {_key(id_): id_ for one in blocks[::-1] for id_ in one.labelers}

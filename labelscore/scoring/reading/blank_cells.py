@@ -65,14 +65,14 @@ def _applied(
         return left_out
 
     def record(decision: Decision, cells: Mask) -> None:
-        times = grid.by_labeler(cells)
+        times = grid.by_labeler(cells)[:REVIEWER]
         warnings.decide(decision, times.sum(), examples=names[times > 0])
 
     if blanks.unreached:
         rows = grid.by_row(leave_out(grid.within(blanks.unreached)))
         # All the questions share these rows.
         warnings.decide(UNREACHED, 0 if warnings.count(UNREACHED) else np.count_nonzero(rows))
-    unassigned = grid.of(np.isin(list(block.labelers), blanks.sharing))
+    unassigned = grid.of(set(blanks.sharing))
     for code, labeler in enumerate(block.labelers):
         if runs := blanks.unassigned.get(labeler):
             unassigned |= grid.within(runs) & (grid.labeler == code)
@@ -85,5 +85,5 @@ def _applied(
     else:
         warnings.decide(UNREVIEWED, np.count_nonzero(leave_out(grid.labeler == REVIEWER)))
         unreviewed = grid.by_row((grid.labeler == REVIEWER) & (codes == NOT_GIVEN)) > 0
-        record(NO_ANSWER, (codes == EMPTY) & ~unreviewed[grid.row])
+        record(NO_ANSWER, (codes == EMPTY) & ~grid.spread(unreviewed))
     return replace(answers, codes=codes)

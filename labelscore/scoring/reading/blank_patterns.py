@@ -1,32 +1,22 @@
-"""Finding patterns in a table's blanks: long runs, and rows that are blank on several sides."""
+"""Finding a table's blank cells, and adding them up by row and by labeler."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
-from math import sqrt
 
 import numpy as np
 
-from labelscore.labels.arrays import Ints, Mask, look_up, narrow, run_starts
-from labelscore.labels.block import EMPTY, NOT_GIVEN, REVIEWER, Answers, Block
+from labelscore.labels.arrays import AnyArray, Ints, Mask, look_up, narrow, starts_of
+from labelscore.labels.block import EMPTY, Answers, Block
 from labelscore.labels.missing_values import TYPED_BY_PEOPLE, WRITTEN_BY_PROGRAMS
 from labelscore.labels.names import fold
 from labelscore.models.options import Options
 from labelscore.scoring.layout import BlockLayout
 from labelscore.scoring.reading.record import RowRange
 
-# A run is long if scattered blanks would give one like it less often than this.
-_CHANCE = 0.001
-_SHORTEST_RUN, _SHORTEST_LAST_RUN = 5, 3
-# Blanks go together if one makes another this much likelier, as a share of what is left to gain,
-# and by this many standard deviations.
-_LEAST_GAIN, _LEAST_DEVIATIONS = 0.25, 2.5
-# On an optional question, at least this share of the empty rows is empty for everybody. In split
-# work no row is.
-_LEAST_UNANIMOUS = 0.1
-# In all but a tiny table, fewer such rows were merely passed over.
-_FEWEST_UNANIMOUS = 3
 # This share of somebody's rows is many.
 MANY = 0.15
+# Among the ids of labelers, the reviewer goes by a blank one.
+REVIEWER_ID = ""
 
 
 def may_have_blanks(answers: Answers | None, options: Options) -> bool:
@@ -56,108 +46,54 @@ class Grid:
     """The row and the labeler of each of a table's cells, which all questions share."""
 
     def __init__(self, block: Block) -> None:
-        self._block = block
+        self.block = block
         self.rows = int(block.rows.sum())
-
-    @cached_property
-    def row(self) -> Ints:
-        """For each cell, its row in the table."""
-        row, in_table = BlockLayout(self._block).rows.block_row, self._block.table_rows
-        return row if in_table is None else in_table[row]
+        # The cells are then a matrix with a line for each version, and need no indexes.
+        self._is_matrix = len(block.documents) == 1 and not block.assigned
 
     @cached_property
     def labeler(self) -> Ints:
         """For each cell, its labeler's code, or `REVIEWER`."""
-        return narrow(self._block.version_labeler).repeat(self._block.version_rows)
+        return narrow(self.block.version_labeler).repeat(self.block.version_rows)
 
-    def of(self, labelers: Mask) -> Mask:
-        """The cells of these labelers."""
-        by_version = np.append(labelers, False)[self._block.version_labeler]
-        return by_version.repeat(self._block.version_rows)
+    def of(self, labelers: Collection[str]) -> Mask:
+        """The cells of the labelers with these ids. The reviewer goes by `REVIEWER_ID`."""
+        # `REVIEWER` indexes the last entry.
+        is_named = np.array([id_ in labelers for id_ in [*self.block.labelers, REVIEWER_ID]])
+        return is_named[self.block.version_labeler].repeat(self.block.version_rows)
 
     def by_row(self, cells: Mask) -> Ints:
         """How many of these cells each row has."""
-        return np.bincount(self.row[cells], minlength=self.rows)
+        if self._is_matrix:
+            sums: Ints = cells.reshape(-1, self.rows).sum(axis=0, dtype=np.int32)
+            return sums
+        return np.bincount(self._row[cells], minlength=self.rows)
 
     def by_labeler(self, cells: Mask) -> Ints:
-        """How many of these cells each labeler has."""
-        return np.bincount(self.labeler[cells] + 1, minlength=1 + len(self._block.labelers))[1:]
+        """How many of these cells each labeler has, and last the reviewer."""
+        rows, owners = self.block.version_rows, len(self.block.labelers) + 1
+        sums = np.add.reduceat(cells, starts_of(rows)[rows > 0], dtype=np.int32)
+        owner = self.block.version_labeler[rows > 0].astype(np.int64) % owners
+        return np.bincount(owner, sums, owners).astype(np.int64)
 
-    def within(self, runs: list[RowRange]) -> Mask:
+    def spread(self, by_row: AnyArray) -> AnyArray:
+        """Give each cell its row's value."""
+        if self._is_matrix:
+            return np.tile(by_row, len(self.block.version_labeler))
+        return by_row[self._row]
+
+    def within(self, runs: Iterable[RowRange]) -> Mask:
         """The cells in these rows."""
         rows = np.zeros(self.rows, np.bool_)
         for first, last in runs:
             rows[first:last] = True
-        return rows[self.row]
+        return self.spread(rows)
 
-
-class Pattern:
-    """Which cells of one question are blank, among those that were given."""
-
-    def __init__(self, grid: Grid, codes: Ints, is_blank: Mask, is_counted: Mask | bool) -> None:
-        self.grid = grid
-        self.given: Mask = (codes != NOT_GIVEN) & is_counted
-        self.blank: Mask = is_blank & self.given
+    def rows_of(self, cells: Ints) -> Ints:
+        """The row of each of these cells."""
+        return cells % self.rows if self._is_matrix else self._row[cells]
 
     @cached_property
-    def reviewer_rows(self) -> tuple[Mask, Mask]:
-        """The rows that the reviewer left blank, and those that they answered."""
-        own = self.grid.labeler == REVIEWER
-        blank = self.grid.by_row(self.blank & own)
-        return blank > 0, self.grid.by_row(self.given & own) > blank
-
-    def by_row(self, labelers: Mask) -> tuple[Ints, Ints]:
-        """For each row, how many of these labelers left it blank, and how many had it."""
-        own = self.grid.of(labelers)
-        return self.grid.by_row(self.blank & own), self.grid.by_row(self.given & own)
-
-    def blanks_coincide(self, labelers: Mask) -> bool:
-        """Whether these labelers tend to be blank where the reviewer is.
-
-        With no reviewer, it is whether they tend to be blank on the same rows as each other.
-        """
-        blank, given = self.by_row(labelers)
-        empty, answered = self.reviewer_rows
-        if empty.any() or answered.any():
-            beside_blanks = blank[empty].sum(), given[empty].sum()
-            beside_answers = blank[answered].sum(), given[answered].sum()
-        else:
-            # Each labeler stands in for the reviewer in turn.
-            empty, answers = 2 * blank > given, given - blank
-            beside_blanks = blank @ (blank - 1), blank @ (given - 1)
-            beside_answers = answers @ blank, answers @ (given - 1)
-        empty = empty & (given > 0)
-        unanimous = np.count_nonzero(empty & (blank == given))
-        fewest = min(_FEWEST_UNANIMOUS, max(self.grid.rows // 10, 1))
-        is_shared = unanimous >= max(_LEAST_UNANIMOUS * np.count_nonzero(empty), fewest)
-        return bool(is_shared) and _is_likelier(*beside_blanks, *beside_answers)
-
-
-def _is_likelier(blanks: int, cells: int, other_blanks: int, other_cells: int) -> bool:
-    """Whether blanks are clearly commoner in the first cells than in the others."""
-    usual = other_blanks / max(other_cells, 1)
-    excess = blanks - usual * cells
-    deviation = sqrt(cells * usual * (1 - usual))
-    return bool(excess > max(_LEAST_GAIN * (1 - usual) * cells, _LEAST_DEVIATIONS * deviation))
-
-
-def long_runs(blank_rows: Ints, rows: int) -> list[RowRange]:
-    """Find the runs of consecutive blank rows that are too long to be chance."""
-    firsts = run_starts(blank_rows - np.arange(len(blank_rows)))
-    starts, lengths = blank_rows[firsts], np.diff(firsts, append=len(blank_rows))
-
-    def chance(of_runs: Mask, length: int) -> float:
-        """How likely so many blanks in a row are, going by the rows outside these runs."""
-        inside = int(lengths[of_runs].sum())
-        return float(((len(blank_rows) - inside + 1) / (rows - inside + 2)) ** length)
-
-    is_long = np.zeros(len(lengths), np.bool_)
-    for length in np.unique(lengths[lengths >= _SHORTEST_RUN]).tolist():
-        if rows * chance(lengths >= length, length) < _CHANCE:
-            is_long = lengths >= length
-            break
-    # Work stops early far more often than it pauses, and only one run can be the last.
-    is_last = (starts + lengths == rows) & (lengths >= _SHORTEST_LAST_RUN)
-    if is_last.any() and chance(is_long | is_last, int(lengths[-1])) < _CHANCE:
-        is_long |= is_last
-    return list(zip(starts[is_long].tolist(), (starts + lengths)[is_long].tolist(), strict=True))
+    def _row(self) -> Ints:
+        row, in_table = BlockLayout(self.block).rows.block_row, self.block.table_rows
+        return row if in_table is None else in_table[row]

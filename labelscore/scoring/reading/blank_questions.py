@@ -1,18 +1,17 @@
 """Asking about the patterns of blanks that can mean two things."""
 
-from collections.abc import Iterable
-from itertools import compress, pairwise
-
 import numpy as np
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, quote, quote_some
-from labelscore.labels.arrays import Ints, Mask
+from labelscore.labels.arrays import Ints
 from labelscore.labels.block import REVIEWER
 from labelscore.labels.names import fold
 from labelscore.models.options import Options
-from labelscore.scoring.reading.blank_patterns import MANY, Pattern
-from labelscore.scoring.reading.record import RowRange
+from labelscore.scoring.reading import blank_measures as measures
+from labelscore.scoring.reading.blank_measures import Blank, Coincidence
+from labelscore.scoring.reading.blank_patterns import MANY
+from labelscore.scoring.reading.blank_survey import TableBlanks
 
 AS_EMPTY = Choice("A blank is the empty answer", {"blank": "empty"})
 AS_SKIPPED = Choice("A blank was not reviewed or not assigned", {"blank": "skip"})
@@ -20,7 +19,7 @@ AS_SKIPPED = Choice("A blank was not reviewed or not assigned", {"blank": "skip"
 # Labelers miss an empty answer about twice as often as a class. This much more is suspect.
 _MISSED_MORE = 0.2
 # Work that stopped leaves one run of blank rows, and not one that is broken this often.
-_FEWEST_BREAKS, _LONGEST_BREAK = 2, 3
+_FEWEST_BREAKS, LONGEST_BREAK = 2, 3
 _FEWEST_WORDS = 5
 # A pattern that is asked about has to show in this many rows.
 _MIN_ROWS = 20
@@ -43,14 +42,13 @@ def ask_about_word(text: str, times: int, others: int, uses: Ints, options: Opti
         )
 
 
-def ask_if_sorted(runs: list[RowRange], reviewed: Ints) -> None:
+def ask_if_sorted(breaks: int, reviewed: int) -> None:
     """Ask if a few stray answers break up one long run of blank rows.
 
-    The table may be sorted by an optional answer. `reviewed` has the reviewer's answers by row.
+    The table may be sorted by an optional answer. So many `breaks` have no answer of the reviewer,
+    who gave `reviewed` answers in all.
     """
-    gaps = (reviewed[end:start] for (_, end), (start, _) in pairwise(runs))
-    breaks = sum(len(gap) <= _LONGEST_BREAK and not gap.any() for gap in gaps)
-    if breaks >= _FEWEST_BREAKS and reviewed.any():
+    if breaks >= _FEWEST_BREAKS and reviewed:
         raise InputError(
             "The reviewer left a long run of rows blank, in which the labelers answered only "
             "here and there. Those rows were not reached, or the table is sorted by an "
@@ -59,38 +57,39 @@ def ask_if_sorted(runs: list[RowRange], reviewed: Ints) -> None:
         )
 
 
-def ask_if_a_subset(pattern: Pattern, consulted: Mask, ids: Iterable[str]) -> None:
+def ask_if_a_subset(table: TableBlanks, blank: Blank, consulted: set[str]) -> None:
     """Ask if people are blank on just the same rows, where models answered.
 
     The question may be optional, or the people may all have been given only the other rows.
     """
-    (empty, answered), (blank, given) = pattern.reviewer_rows, pattern.by_row(consulted)
-    if blank[answered].any() or (blank < given)[empty].any():
+    found = Coincidence(*table.total(measures.beside_reviewer, blank, consulted))
+    if found.blanks_on_answered or found.blanks_on_empty < found.cells_on_empty:
         return
-    others_blank, others_given = pattern.by_row(~consulted)
-    rows = np.count_nonzero(empty)
-    if rows >= _MIN_ROWS and np.mean((others_given > others_blank)[empty]) > 1 - MANY:
+    rows, _ = _reviewer_rows(table, blank)
+    others = [id_ for id_ in table.labelers if id_ not in consulted]
+    [answered] = table.total(measures.answers_on_empty_rows, blank, set(others))
+    if rows >= _MIN_ROWS and answered / rows > 1 - MANY:
+        people = (id_ for id_ in table.labelers if id_ in consulted)
         raise InputError(
-            f"The reviewer and {quote_some(compress(ids, consulted))} left just the same {rows:,} "
-            f"rows blank, and {quote_some(compress(ids, ~consulted))} answered there.",
+            f"The reviewer and {quote_some(people)} left just the same {rows:,} rows blank, and "
+            f"{quote_some(others)} answered there.",
             [AS_SKIPPED, AS_EMPTY],
         )
 
 
-def ask_if_also_a_spot_check(pattern: Pattern, consulted: Mask, codes: Ints) -> None:
+def ask_if_also_a_spot_check(table: TableBlanks, blank: Blank, consulted: set[str]) -> None:
     """Ask if labelers answer on the reviewer's blanks far more often than they err.
 
     Some of those blanks may be the empty answer, and others unreviewed.
     """
-    grid, (empty, answered) = pattern.grid, pattern.reviewer_rows
-    if np.count_nonzero(empty) < _MIN_ROWS or not answered.any():
+    found = Coincidence(*table.total(measures.beside_reviewer, blank, consulted))
+    if _reviewer_rows(table, blank)[0] < _MIN_ROWS or not found.cells_on_answered:
         return
-    truth = np.zeros(grid.rows, codes.dtype)
-    truth[grid.row[grid.labeler == REVIEWER]] = codes[grid.labeler == REVIEWER]
-    own = pattern.given & grid.of(consulted)
-    errors = np.mean((codes != truth[grid.row])[own & answered[grid.row]])
-    misses = np.mean(~pattern.blank[own & empty[grid.row]])
-    if misses > _MISSED_MORE + 2 * errors:
+    misses = (found.cells_on_empty - found.blanks_on_empty) / found.cells_on_empty
+    if misses <= _MISSED_MORE:
+        return
+    [errors] = table.total(measures.errors, blank, consulted)
+    if misses > _MISSED_MORE + 2 * errors / found.cells_on_answered:
         raise InputError(
             f"The labelers answered on {misses:.0%} of the reviewer's blanks, and tend to be "
             "blank on the rest. So some blanks may be the empty answer, and others unreviewed. "
@@ -99,20 +98,19 @@ def ask_if_also_a_spot_check(pattern: Pattern, consulted: Mask, codes: Ints) -> 
         )
 
 
-def ask_if_also_split(pattern: Pattern, people: Mask) -> None:
+def ask_if_also_split(table: TableBlanks, blank: Blank, people: set[str]) -> None:
     """Ask if people seem to have split the rows of an optional question between them.
 
     A blank cell may then be the empty answer, or a row that was not assigned.
     """
-    answered = pattern.reviewer_rows[1]
-    if np.count_nonzero(people) < 2 or np.count_nonzero(answered) < _MIN_ROWS:
+    _, answered = _reviewer_rows(table, blank)
+    if len(people) < 2 or answered < _MIN_ROWS:
         return
-    there = answered[pattern.grid.row]
-    blanks, given = (pattern.grid.by_labeler(one & there) for one in (pattern.blank, pattern.given))
-    shares = (blanks / np.maximum(given, 1))[people]
+    blanks, given = table.by_labeler(blank, measures.by_labeler_where_answered)
+    shares = (blanks / np.maximum(given, 1))[:REVIEWER][[id_ in people for id_ in table.labelers]]
     # Misses leave some rows that everybody answered, and split work leaves next to none.
-    complete = np.count_nonzero(pattern.by_row(people)[0][answered] == 0)
-    expected = np.prod(1 - shares) * np.count_nonzero(answered)
+    [complete] = table.total(measures.complete_rows, blank, people)
+    expected = np.prod(1 - shares) * answered
     if np.count_nonzero(shares >= MANY) > 1 and complete < max(expected / 4, 1):
         raise InputError(
             "The labelers tend to be blank where the reviewer is, as on an optional question, "
@@ -120,3 +118,9 @@ def ask_if_also_split(pattern: Pattern, people: Mask) -> None:
             "table, which has a line for each row that a labeler was assigned.",
             [AS_SKIPPED, AS_EMPTY],
         )
+
+
+def _reviewer_rows(table: TableBlanks, blank: Blank) -> tuple[int, int]:
+    """Count the rows that the reviewer left blank, and those that they answered."""
+    empty, given = (int(one[REVIEWER]) for one in table.by_labeler(blank))
+    return empty, given - empty

@@ -49,6 +49,8 @@ def decide_kinds(
     """Add to the reading each question whose cells are not single classes."""
     if not block.table or options.as_classes:
         return reading
+    if block.piece and block.piece.sample:
+        reading = decide_kinds(block.piece.sample, header, options, reading, warnings)
     for question in reading.applied_to(header).questions:
         answers = block.answers.get(question.id)
         if question.section != "matrices" or answers is None or _are_plain(answers.values):

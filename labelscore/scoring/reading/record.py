@@ -3,7 +3,7 @@
 It is stored with the counts, so a new field needs a default that is right for earlier runs.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -32,6 +32,22 @@ class Blanks(Struct, frozen=True):
     sharing: list[str] = []
     # For other people, the rows that they were not assigned.
     unassigned: dict[str, list[RowRange]] = {}
+
+    def within(self, first: int, rows: int) -> "Blanks":
+        """The same for a piece of the table that has so many rows from `first` on."""
+        unassigned = {id_: ranges_within(own, first, rows) for id_, own in self.unassigned.items()}
+        return replace(
+            self,
+            unreached=ranges_within(self.unreached, first, rows),
+            unreviewed=ranges_within(self.unreviewed, first, rows),
+            unassigned={id_: own for id_, own in unassigned.items() if own},
+        )
+
+
+def ranges_within(ranges: Iterable[RowRange], first: int, rows: int) -> list[RowRange]:
+    """What lies of these ranges in so many rows from `first` on, counted from that row."""
+    cut = ((max(start - first, 0), min(end - first, rows)) for start, end in ranges)
+    return [(start, end) for start, end in cut if start < end]
 
 
 class PlacedCorrection(Struct, frozen=True, array_like=True):

@@ -77,11 +77,13 @@ class QuestionReader:
         owner = block.version_labeler.repeat(block.version_rows)
         is_scored, by_reviewer = may_be_score[answers.codes], owner == REVIEWER
         is_scored |= np.isin(owner, with_scores)
-        self._has_reviewer = bool(by_reviewer.any())
+        elsewhere = _reviewed_in_sample(block, question)
+        self._has_reviewer = bool(by_reviewer.any() or elsewhere)
         # With no reviewer, the labelers who give no scores show what the classes are.
         shows_classes = by_reviewer if self._has_reviewer else ~np.isin(owner, owner[is_scored])
         texts = answers.take(shows_classes).with_used_values().values
-        self._class_texts = [text for text in texts if not place_in(text)]
+        # A piece of a sorted table may hold only one of the classes.
+        self._class_texts = [one for one in dict.fromkeys(texts + elsewhere) if not place_in(one)]
         numbers = evidence.numbers_by_code(self._class_texts)
         # Fractions are a scale, and so are whole numbers of which the options leave more than two.
         self._is_a_scale = has_fractions(numbers) or (
@@ -268,6 +270,14 @@ class QuestionReader:
         answers.codes[cells] = codes + (codes >= FIRST_VALUE) * len(answers.values)
         answers.values += new.values
         answers.confidence[cells], answers.complement[cells] = new.both_sides()
+
+
+def _reviewed_in_sample(block: Block, question: Question) -> list[str]:
+    """The answers that the reviewer gave elsewhere in the table of which the block is a piece."""
+    if not (block.piece and (sample := block.piece.sample) and question.id in sample.answers):
+        return []
+    by_reviewer = (sample.version_labeler == REVIEWER).repeat(sample.version_rows)
+    return sample.answers[question.id].take(by_reviewer).with_used_values().values
 
 
 def _named_class(column: str, known: KnownClasses) -> int | None:
