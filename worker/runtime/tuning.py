@@ -8,9 +8,11 @@ _KEPT_BYTES = 16 << 20
 
 
 def tune_process() -> None:
-    """Tune threads, the garbage collector and the allocator for this process and its forks."""
+    """Tune threads, pydantic, the collector and the allocator for this process and its forks."""
     # Work is spread over processes. BLAS threads would compete with them and slow NumPy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Pydantic would read the metadata of every installed package, in search of plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # Labels hold no cycles, so looking for some after every 700 objects, and at exit, is wasted.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
