@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
 
 from labelscore.labels.arrays import Ints, ints
 
 _OUTLINE = re.compile(r"[.\s]+")
 
 
-class Texts(Struct):
+@dataclass
+class Texts:
     """A sequence of texts, held as UTF-8 laid end to end."""
 
     data: bytes
@@ -46,6 +48,39 @@ class Texts(Struct):
     def __iter__(self) -> Iterator[str]:
         for start, end in pairwise([0, *self.ends.tolist()]):
             yield str(self.data[start:end], "utf-8")
+
+
+class NumberTexts(Texts):
+    """Whole numbers as texts, which are written out only when somebody reads them.
+
+    Scoring reads no ids, and writing a million of them takes as long as counting their labels.
+    They are stored as any other `Texts` are.
+    """
+
+    def __init__(self, numbers: Ints) -> None:
+        # The numbers may lie in a frame that its owner goes on to change.
+        self._numbers = numbers.copy()
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    @property
+    def data(self) -> bytes:  # type: ignore[override]
+        return self._written.data
+
+    @property
+    def ends(self) -> Ints:  # type: ignore[override]
+        return self._written.ends
+
+    @cached_property
+    def _written(self) -> Texts:
+        import pyarrow as pa
+
+        type_, buffer = pa.from_numpy_dtype(self._numbers.dtype), pa.py_buffer(self._numbers)
+        texts = pa.Array.from_buffers(type_, len(self), [None, buffer]).cast(pa.large_string())
+        _, offsets, data = texts.buffers()
+        bounds = np.frombuffer(offsets, np.int64, len(self) + 1)
+        return Texts(data[: bounds[-1]].to_pybytes(), bounds[1:].copy())
 
 
 def is_outline(texts: Iterable[str | None]) -> bool:

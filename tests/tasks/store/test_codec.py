@@ -1,9 +1,11 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from labelscore.errors import InputError
-from labelscore.labels.block import Block
+from labelscore.labels.block import Block, Content
+from labelscore.labels.texts import NumberTexts, Texts
 from labelscore.local import evaluate
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.scorer import Scorer
@@ -29,6 +31,13 @@ def test_values_at_the_edge_of_a_width_survive(tmp_path, end):
         block = codec.decode(codec.encode(scored_run.load_block(0)), Block)
 
     assert block.spans["ner"].end.tolist() == [end] * 300
+
+
+def test_ids_that_are_numbers_are_stored_as_their_texts():
+    stored = codec.encode(Content(row_ids=NumberTexts(np.array([7, -20, 300]))))
+
+    assert stored == codec.encode(Content(row_ids=Texts.of(["7", "-20", "300"])))
+    assert list(codec.decode(stored, Content).row_ids) == ["7", "-20", "300"]
 
 
 def test_a_newer_format_is_refused():
