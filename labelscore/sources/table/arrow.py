@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelscore.labels.answer_sets import SEPARATOR
-from labelscore.labels.arrays import Ints, ints
+from labelscore.labels.arrays import Ints, ints, starts_of
 from labelscore.models.header import as_text
 from labelscore.sources.in_memory.sequences import is_missing, with_bins_as_text
 from labelscore.sources.unpacking import raise_if_out_of_memory
@@ -50,6 +50,19 @@ def to_numpy(array: Array) -> Any:
     if pa.types.is_boolean(array.type):
         return to_numpy(array.cast(pa.uint8())).view(np.bool_)
     return np.from_dlpack(array)
+
+
+def chunks_of(cells: Array) -> list[Array]:
+    """List the chunks of an array. A whole array is its own only chunk."""
+    return cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+
+
+def take_in_order(cells: Array, rows: Ints) -> Array:
+    """Pick ascending rows from each chunk in turn. Arrow would first copy all chunks into one."""
+    starts = starts_of(ints(map(len, cells.chunks)))
+    by_chunk = zip(cells.chunks, starts, np.split(rows, rows.searchsorted(starts[1:])), strict=True)
+    picked = [chunk.take(from_numpy(own - start)) for chunk, start, own in by_chunk]
+    return pa.chunked_array(picked, cells.type)
 
 
 def from_texts(texts: Iterable[str]) -> Array:

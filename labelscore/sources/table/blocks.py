@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
-from labelscore.labels.arrays import Ints, ints, number_keys, ranges, starts_of
+from labelscore.labels.arrays import Ints, ints, look_up, number_keys, ranges, starts_of
 from labelscore.labels.block import (
     EMPTY,
     FIRST_VALUE,
@@ -25,7 +25,7 @@ from labelscore.models.layout import AnswerColumn, Kind, TableLayout
 from labelscore.models.options import Options
 from labelscore.sources.ordered_lists import refuse_ordered_lists
 from labelscore.sources.table.cells import are_written_lists, as_matrix, as_value, split_cell
-from labelscore.sources.table.column import Coded
+from labelscore.sources.table.column import Coded, code_together
 from labelscore.sources.table.items import Items, find_items, names_in, unlabeled_block
 from labelscore.sources.table.table import Table
 
@@ -121,7 +121,9 @@ def _with_versions_of_lines(
     documents, before = len(block.documents), int(block.version_rows.sum())
     if documents == 1:
         keys, version = number_keys(recode, len(names) + 1)
-        places = (before + version * block.rows[0]).take(labeler)
+        starts = before + version * block.rows[0]
+        narrowest = np.min_scalar_type(-int(starts.max() + block.rows[0]))
+        places = look_up(starts.astype(narrowest), labeler)
         places += row
     else:
         document = np.arange(documents).repeat(block.rows)[row]
@@ -160,6 +162,7 @@ def _answers(
     options: Options,
 ) -> Answers:
     """One question's answers, from all its columns. A cell that none fills is not given."""
+    code_together(table[column.name] for column in columns if not column.is_derived)
     read = [_read(table, column, options) for column in columns]
     values, encoded = _encode(read)
     codes = np.full(cells, NOT_GIVEN, encoded[-1].dtype)
@@ -210,7 +213,7 @@ def _read(table: Table, column: AnswerColumn, options: Options) -> Answers:
     # A column of probabilities has as many values as rows, so this spares a call for each.
     if column.kind is not Kind.ONE_ANSWER or any(map(str.isspace, cells)):
         cells, rows = Coded(cells, rows).map(lambda cell: as_value(cell, column.kind, options))
-    answers = Answers(cells, rows + FIRST_VALUE)
+    answers = Answers(cells, np.add(rows, FIRST_VALUE, dtype=_code_type(len(cells))))
     if classes:
         places = {class_key(class_): place for place, class_ in enumerate(classes)}
         own = ints(places.get(class_key(cell), -1) for cell in cells)[rows]
@@ -232,10 +235,14 @@ def _encode(columns: list[Answers]) -> tuple[list[str], list[Ints]]:
         is_new = recode == _NEW
         recode[is_new] = FIRST_VALUE + len(values) + np.arange(is_new.sum())
         values += compress(answers.values, is_new.tolist())
-        # A narrow type keeps the block of a large table small.
-        narrow = np.min_scalar_type(-FIRST_VALUE - len(values))
-        encoded.append(np.append([EMPTY] * FIRST_VALUE, recode).astype(narrow).take(answers.codes))
+        recode = np.append([EMPTY] * FIRST_VALUE, recode).astype(_code_type(len(values)))
+        encoded.append(look_up(recode, answers.codes))
     return values, encoded
+
+
+def _code_type(values: int) -> Any:
+    """The narrowest type for the codes of this many values, which keeps a large block small."""
+    return np.min_scalar_type(-FIRST_VALUE - values)
 
 
 def _refuse_rivals(

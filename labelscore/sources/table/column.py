@@ -1,7 +1,7 @@
 """One column of a table. Python looks at its distinct values, and never at each cell."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
@@ -10,10 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelscore.labels.arrays import Floats, Ints, Mask, ints, starts_of
-from labelscore.labels.texts import Texts
+from labelscore.labels.arrays import Floats, Ints, Mask, count_codes, ints, look_up, starts_of
+from labelscore.labels.texts import NumberTexts, Texts
 from labelscore.sources.table import arrow
 from labelscore.sources.table.arrow import Array
+from labelscore.sources.table.digits import number_digits
+from labelscore.sources.table.threads import map_on_threads
 from labelscore.sources.unpacking import Allowance, raise_if_out_of_memory
 
 SAMPLE_ROWS = 2000
@@ -21,6 +23,8 @@ SAMPLE_ROWS = 2000
 _SAMPLE_STEP = 2_654_435_761
 # A column with no more distinct values than this is never taken for ids or free text.
 _FEW_VALUES = 20
+# Most columns show all their values within this many rows.
+_FIRST_ROWS = 20_000
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
@@ -43,7 +47,7 @@ class Coded(NamedTuple):
         recode = [numbers.setdefault(change(value), len(numbers)) for value in self.values]
         if len(numbers) == len(self.values):
             return Coded(list(numbers), self.codes)
-        return Coded(list(numbers), np.array(recode, np.int32).take(self.codes))
+        return Coded(list(numbers), look_up(np.array(recode, np.int32), self.codes))
 
     def take(self, rows: Ints) -> "Coded":
         return Coded(self.values, self.codes[rows])
@@ -68,6 +72,22 @@ class Column:
     @property
     def _is_coded(self) -> bool:
         return bool(pa.types.is_dictionary(self._cells.type))
+
+    @property
+    def _is_text(self) -> bool:
+        return self._cells.type in (pa.string(), pa.large_string(), pa.string_view())
+
+    @property
+    def _is_all_integers(self) -> bool:
+        return pa.types.is_integer(self._cells.type) and not self._cells.null_count
+
+    @cached_property
+    def _id_numbers(self) -> Ints | None:
+        """Numbers that are equal just where the cells are, if each cell is an integer or digits."""
+        if self._is_all_integers:
+            integers: Ints = arrow.to_numpy(self._joined())
+            return integers
+        return number_digits(self._cells) if self._is_text else None
 
     def _entries(self) -> tuple["Column", Ints]:
         """Split a dictionary array into its entries and indices. A null gets a blank entry."""
@@ -97,6 +117,9 @@ class Column:
         return text
 
     def take(self, rows: Ints) -> "Column":
+        is_chunked = len(arrow.chunks_of(self._cells)) > 1
+        if is_chunked and pa.types.is_large_string(self._cells.type) and _never_fall(rows):
+            return Column(arrow.take_in_order(self._cells, rows))
         try:
             cells = self._joined().take(arrow.from_numpy(rows))
         except pa.ArrowNotImplementedError:
@@ -129,8 +152,10 @@ class Column:
 
     def packed(self, start: int, end: int) -> Texts:
         """Pack a range of rows into the `Texts` that a block keeps, copying them only once."""
+        if self._is_all_integers:
+            return NumberTexts(arrow.to_numpy(self._joined())[start:end])
         cells = (self.texts if self._is_coded else self._cells).slice(start, end - start)
-        chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+        chunks = arrow.chunks_of(cells)
         data, ends = zip(*(arrow.text_buffers(Column(one).texts) for one in chunks), strict=True)
         starts = starts_of(ints(map(len, data)))
         for own, offset in zip(ends, starts, strict=True):
@@ -140,9 +165,13 @@ class Column:
     @cached_property
     def coded(self) -> Coded:
         """The distinct values. Every one of them is in some row."""
+        return self._code()
+
+    def _code(self) -> Coded:
         entries, indices = (self if self._is_coded else Column(self._encode()))._entries()
         values, codes = entries.texts.to_pylist(), indices.astype(np.int32, copy=False)
-        if not (used := np.bincount(codes, minlength=len(values)) > 0).all():
+        used = count_codes(codes[:_FIRST_ROWS], len(values)) > 0
+        if not used.all() and not (used := count_codes(codes, len(values)) > 0).all():
             values, codes = list(compress(values, used)), (used.cumsum(dtype=np.int32) - 1)[codes]
         # Cells that were encoded as texts are distinct already. Others may be equal as texts.
         is_text = pa.types.is_large_string(self._cells.type)
@@ -151,12 +180,20 @@ class Column:
     def _tally(self) -> Counter[str]:
         """How often each value that is not blank occurs."""
         values, codes = self.coded
-        counts = zip(values, np.bincount(codes).tolist(), strict=True)
+        counts = zip(values, count_codes(codes, len(values)).tolist(), strict=True)
         return Counter({value: times for value, times in counts if value.strip()})
 
     def numbered(self) -> Ints:
         """Number the distinct values in order of appearance, and give each row's number."""
-        codes: Ints = arrow.to_numpy(self._encode().indices)
+        numbers = self._id_numbers
+        if numbers is not None and _never_fall(numbers):
+            # Equal cells are neighbours, so each change brings a new value.
+            codes: Ints = np.zeros(len(numbers), np.int32)
+            np.not_equal(numbers[1:], numbers[:-1], out=codes[1:])
+            codes.cumsum(out=codes)
+        else:
+            cells = self if numbers is None else Column(arrow.from_numpy(numbers))
+            codes = arrow.to_numpy(cells._encode().indices)
         return codes
 
     def _encode(self) -> Array:
@@ -193,17 +230,18 @@ class Column:
         return bool(pc.any(pc.match_substring(self.texts, text)).as_py())
 
     def blanks(self) -> Mask:
-        if pa.types.is_integer(self._cells.type) and not self._cells.null_count:
+        if self._is_all_integers:
             return np.zeros(len(self), np.bool_)
         if self._is_coded:
             entries, indices = self._entries()
             return entries.blanks().take(indices)
-        empty: Mask = arrow.to_numpy(pc.binary_length(self.texts)) == 0
-        return empty
+        cells = self._cells if pa.types.is_large_string(self._cells.type) else self.texts
+        lengths = (pc.binary_length(arrow.to_texts(chunk)) for chunk in arrow.chunks_of(cells))
+        return np.concatenate([np.zeros(0, np.bool_), *(arrow.to_numpy(n) == 0 for n in lengths)])
 
     def as_keys(self) -> "Column":
         """Trim space and write `1.0` as `1`, so that equal ids are equal texts."""
-        if pa.types.is_integer(self._cells.type):
+        if pa.types.is_integer(self._cells.type) or self._id_numbers is not None:
             return self
         # Bytes beyond ASCII are negative here, so one comparison finds them, space and points.
         data = np.frombuffer(arrow.text_buffers(self.texts)[0], np.int8)
@@ -215,14 +253,9 @@ class Column:
         return Column(keys)
 
     def is_unique(self) -> bool:
-        try:
-            # Most ids are whole numbers, which sort far quicker than texts are hashed.
-            cells = self.texts if self._is_coded else self._joined()
-            numbers = arrow.to_numpy(cells.cast(pa.int64()))
-            if (np.diff(numbers) > 0).all() or np.diff(np.sort(numbers)).all():
-                return True
-        except (pa.ArrowException, TypeError) as error:
-            raise_if_out_of_memory(error)
+        """Whether no two cells are equal."""
+        if (numbers := self._id_numbers) is not None:
+            return bool((numbers[1:] > numbers[:-1]).all() or np.diff(np.sort(numbers)).all())
         return int(self.numbered().max()) + 1 == len(self)
 
     def numbers(self) -> Floats:
@@ -241,3 +274,15 @@ class Column:
         nan = arrow.from_texts(["nan"]).cast(pa.float64())[0]
         found = arrow.to_numpy(pc.coalesce(numbers, nan))
         return np.where(np.isfinite(found), found, np.nan)
+
+
+def code_together(columns: Iterable[Column]) -> None:
+    """Work out `coded` for several columns at once, on threads."""
+    # In Python 3.11 only one thread at a time can be inside a cached property, so it is set here.
+    waiting = [column for column in columns if "coded" not in vars(column)]
+    for column, coded in zip(waiting, map_on_threads(Column._code, waiting), strict=True):
+        column.coded = coded
+
+
+def _never_fall(numbers: Ints) -> bool:
+    return bool((numbers[1:] >= numbers[:-1]).all())
