@@ -34,10 +34,12 @@ def find_items(body: Body, heading: Heading) -> tuple[Mask, list[int]]:
     is_item[_repeated_headers(body, heading)] = False
     if _RULE.fullmatch("".join(_cells(body, first := int(is_item.argmax())))):
         is_item[first] = False
-    footer, rows = [], is_item.nonzero()[0]
-    while len(rows) > 1 and _is_footer(body, heading, rows):
-        footer.append(int(rows[-1]))
-        rows = rows[:-1]
+    footer = []
+    first, last = int(is_item.argmax()), len(is_item) - 1 - int(is_item[::-1].argmax())
+    for row in filter(is_item.__getitem__, range(last, first, -1)):
+        if not _is_footer(body, heading, row, is_item[:row]):
+            break
+        footer.append(row)
     is_item[footer] = False
     return is_item, footer
 
@@ -76,16 +78,17 @@ def _repeated_headers(body: Body, heading: Heading) -> list[int]:
     return repeats
 
 
-def _is_footer(body: Body, heading: Heading, rows: Ints) -> bool:
-    """Whether the last row is a total, or a lone sentence where ids are single words."""
-    last = _cells(body, int(rows[-1]))
+def _is_footer(body: Body, heading: Heading, row: int, above: Mask) -> bool:
+    """Whether a row is a total, or a lone sentence where the ids above it are single words."""
+    last = _cells(body, row)
     place = next((index for index, cell in enumerate(last) if cell), 0)
     first, *rest = last[place:]
 
     places = {role: heading.names.index(name) for role, name in heading.roles.items()}
     key = places.get("id", places.get("document"))
     if key == place == 0 and not any(rest):
-        is_note = " " in first and not body.columns[0].take(rows[:-1]).as_keys().contains(" ")
+        ids = body.columns[0]
+        is_note = " " in first and not ids.take(above.nonzero()[0]).as_keys().contains(" ")
         return is_note or first == "```" or bool(_TOTAL.fullmatch(first))
     if key is not None and place < key and last[key]:
         return False
@@ -95,7 +98,7 @@ def _is_footer(body: Body, heading: Heading, rows: Ints) -> bool:
         return False
     # An item may be called "mean". It then has an answer that others have too.
     if (column := places.get("reviewer")) is not None and last[column]:
-        answers = body.columns[column].take(rows[:-1]).coded.values
+        answers = body.columns[column].take(above.nonzero()[0]).coded.values
         if last[column] in map(str.strip, answers):
             return False
-    return not _TOTAL.match(body.columns[place][int(rows[0])].strip())
+    return not _TOTAL.match(body.columns[place][int(above.argmax())].strip())
