@@ -17,6 +17,7 @@ from labelscore.sources.table import arrow
 from labelscore.sources.table.cells import as_list
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.grid import LEVELS, Body, Row, check_columns
+from labelscore.sources.table.threads import map_on_threads
 from labelscore.sources.unpacking import raise_if_out_of_memory
 
 # Gives every column. It is told which of them hold ids or text.
@@ -66,12 +67,13 @@ def frame_grid(frame: Any) -> Records:
     if hasattr(frame, "iloc") and hasattr(frame, "columns"):
         if any(name is not None and name not in frame.columns for name in frame.index.names):
             frame = frame.reset_index(allow_duplicates=True)
-        return Records(
-            list(frame.columns),
-            lambda _: _columns(arrow.from_python(own) for _, own in frame.items()),
-        )
+        return Records(list(frame.columns), lambda _: _pandas_columns(frame))
     if hasattr(frame, "collect_schema"):
         frame = frame.lazy().collect()
+        # Asked for the whole frame, Polars would copy each column's chunks into one.
+        with unreadable("a table with columns"):
+            columns = map_on_threads(pa.chunked_array, [frame[name] for name in frame.columns])
+            return from_arrow(pa.table(columns, names=frame.columns))
     if hasattr(frame, "__arrow_c_stream__"):
         with unreadable("a table with columns"):
             return from_arrow(pa.RecordBatchReader.from_stream(frame).read_all())
@@ -91,7 +93,9 @@ def as_arrow(frame: Any) -> Any:
 
 
 def from_arrow(table: Any) -> Records:
-    return from_schema(table.schema, table.num_rows, lambda _: _columns(table.columns))
+    return from_schema(
+        table.schema, table.num_rows, lambda _: map_on_threads(_column, table.columns)
+    )
 
 
 def from_schema(schema: Any, rows: int, load: _Load) -> Records:
@@ -149,7 +153,16 @@ def _column_name(name: object) -> str:
 
 
 def _columns(arrays: Iterable[arrow.Array]) -> list[Column]:
-    return [Column(arrow.compact(cells)) for cells in arrays]
+    return list(map(_column, arrays))
+
+
+def _column(cells: arrow.Array) -> Column:
+    return Column(arrow.compact(cells))
+
+
+def _pandas_columns(frame: Any) -> list[Column]:
+    series = [own for _, own in frame.items()]
+    return map_on_threads(lambda own: _column(arrow.from_python(own)), series)
 
 
 def _from_sequence(name: object, cells: Any) -> arrow.Array:
