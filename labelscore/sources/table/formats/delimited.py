@@ -234,7 +234,7 @@ def _survey(data: Utf8) -> _Survey:
     for chunk in _chunks(data):
         size, has_quotes = size + len(chunk), has_quotes or b'"' in chunk
         codes = np.frombuffer(chunk, np.uint8)
-        line_breaks += int(np.count_nonzero((codes == ord("\n")) | (codes == ord("\r"))))
+        line_breaks += sum(int(np.count_nonzero(codes == end)) for end in b"\n\r" if end in chunk)
     return _Survey(size, line_breaks, has_quotes)
 
 
