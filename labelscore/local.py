@@ -1,10 +1,8 @@
 """Scoring a source in this process, with no queue or store."""
 
 import gc
-import multiprocessing
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -175,6 +173,10 @@ def _map_blocks(
     if processes < 2:
         yield from map(count, range(blocks))
         return
+    # A source of few blocks, such as a small table, need not wait for these to load.
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
     # A fork inherits the open source, so it is neither pickled nor opened again.
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _inherit, (count,))
     try:
