@@ -86,10 +86,16 @@ def _encodable(value: object) -> object:
     return encodable(value) if isinstance(value, str) else value
 
 
+def _has_a_value(parameter: Any) -> bool:
+    """Whether a parameter gets or needs a value even if it is not typed."""
+    return bool(parameter.required or parameter.envvar or parameter.default is not None)
+
+
 class GroupedCommand(TyperCommand):
     """A command whose help has a section for each heading. Typer does that only with Rich."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        self._drop_unused_flags(ctx, args)
         try:
             return super().parse_args(ctx, args)
         except BadParameter as error:
@@ -99,6 +105,12 @@ class GroupedCommand(TyperCommand):
                 names = " ".join(str(one.metavar) for one in arguments)
                 ctx.fail(f"An argument is missing. Give {names}.")
             raise
+
+    def _drop_unused_flags(self, ctx: Any, args: list[str]) -> None:
+        """Forget the flags that stay None, since Typer would build a validator for each of them."""
+        typed, _, _ = self.make_parser(ctx).parse_args(list(args))
+        if "help" not in typed:
+            self.params = [one for one in self.params if one.name in typed or _has_a_value(one)]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}

@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import subprocess
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ from tests.support.analysis import mixed_project, rows_project
 from tests.support.jobs import drain
 from tests.support.processes import COMMAND
 from tests.support.scoring import write
+from worker.cli.main import _MODULES
 
 
 @pytest.fixture
@@ -56,7 +58,14 @@ def test_json_imports_nothing_that_it_does_not_use(labelscore, project):
         "celery",
         "labelscore.analysis.definition",
         "httpx",
+        "multiprocessing",
     }
+
+
+def test_the_table_of_modules_names_every_command(labelscore):
+    listed = labelscore("--help").stdout.partition("Commands:")[2].strip().splitlines()
+
+    assert [line.split()[0] for line in listed] == list(chain.from_iterable(_MODULES.values()))
 
 
 @pytest.mark.parametrize(
