@@ -11,6 +11,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in [
         tables.tables,
+        tables.frames,
         readers.conll,
         readers.label_studio,
         files.reading,

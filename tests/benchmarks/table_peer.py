@@ -31,10 +31,13 @@ def read(path):
     return readers[path.rpartition(".")[2]](path)
 
 
-def wide(path):
-    table = read(path)
+def group_by(table):
     models = [name for name in table.columns if name.startswith("model")]
     return {name: macro_f1(table.group_by("reviewer", name).len().rows()) for name in models}
+
+
+def wide(path):
+    return group_by(read(path))
 
 
 def long(path):
@@ -45,13 +48,6 @@ def long(path):
     cells = table.filter(~is_reviewer).join(truth, on="id").group_by("labeler", "truth", "answer")
     by_labeler = cells.len().partition_by("labeler", include_key=False, as_dict=True)
     return {name: macro_f1(own.rows()) for (name,), own in by_labeler.items()}
-
-
-def labelscore_on_a_frame(path):
-    """Not a peer: the library, on the frame that `wide` groups."""
-    import labelscore
-
-    return {one.id: one.scores.f1 for one in labelscore.score(read(path)).result.by_labeler}
 
 
 if __name__ == "__main__":

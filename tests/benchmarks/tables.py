@@ -1,13 +1,24 @@
-"""`labelscore score` on tables, against reading them with Polars and grouping."""
+"""Scoring files of tables and DataFrames, against a group-by in Polars."""
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from tests.benchmarks.measure import f1_by_labeler, measure, report_times, require_equal, score
+import labelscore
+from tests.benchmarks.library import in_process
+from tests.benchmarks.measure import (
+    f1_by_labeler,
+    measure,
+    report,
+    report_times,
+    require_equal,
+    score,
+)
+from tests.benchmarks.table_peer import group_by
 
 _PEER = str(Path(__file__).with_name("table_peer.py"))
 
@@ -49,7 +60,27 @@ def tables(folder):
         require_equal(f1_by_labeler(ours.output), json.loads(theirs.output))
         report_times(work, ours, "Polars", theirs)
 
-    path = folder / "wide.parquet"
-    ours, theirs = measure(polars("labelscore_on_a_frame", path), polars("wide", path), runs=5)
-    require_equal(json.loads(ours.output), json.loads(theirs.output))
-    report_times("A DataFrame, 1 million rows, loaded and scored", ours, "Polars", theirs)
+
+def frames(_folder):
+    """Both run in this process, warmed up. Polars groups its own frame, also beside pandas'."""
+    texts, answers = wide_table(1_000_000), pl.exclude("id")
+    for kind, table in [
+        ("texts", texts),
+        ("categories", texts.with_columns(answers.cast(pl.Categorical))),
+        ("integers", texts.with_columns(answers.str.strip_prefix("class_").cast(pl.Int64))),
+    ]:
+        for library, frame in [("Polars", table), ("pandas", table.to_pandas())]:
+            (ours, theirs), scores = in_process(
+                partial(_score_frame, frame), partial(group_by, table), runs=15
+            )
+            require_equal(*scores)
+            report(
+                f"A {library} DataFrame of {kind}, 1 million rows, 5 labelers",
+                f"{1000 * ours:.0f} ms",
+                f"Polars: {1000 * theirs:.0f} ms",
+                f"{ours / theirs:.2f} times as long",
+            )
+
+
+def _score_frame(frame):
+    return {one.id: one.scores.f1 for one in labelscore.score(frame).result.by_labeler}
