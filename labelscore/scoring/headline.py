@@ -1,55 +1,62 @@
 """Pooling the confusion matrices that make up a result's own `scores`, its headline."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 import numpy as np
 
-from labelscore.labels.arrays import Floats, Mask, ints, starts_of
+from labelscore.labels.arrays import Floats, Mask
 from labelscore.labels.block import EMPTY
-from labelscore.scoring.classes import NO_CLASS
 from labelscore.scoring.counts import Counts
-from labelscore.scoring.scores import Cells, join_cells, sums_of, tally
+from labelscore.scoring.scores import Cells, Tallies, join_cells, sums_of, tally
 from labelscore.scoring.targets import Target
 
 
 class Headline:
-    """The per-class tallies of several confusion matrices, computed in one pass.
+    """Several confusion matrices as one, in which each has a range of class codes of its own.
 
-    One pass over many small matrices is much faster than one for each. `cells` is keyed by the
-    target's index, and targets without a confusion matrix are ignored.
+    One pass over many small matrices is much faster than one for each. Of the targets with these
+    `indexes`, those without a confusion matrix are left out.
     """
 
-    def __init__(
-        self, targets: list[Target], counts: Counts, cells: Mapping[int, Cells], groups: int
-    ) -> None:
+    def __init__(self, targets: list[Target], counts: Counts, indexes: Iterable[int]) -> None:
         # The index of the target at each place.
-        self.indexes = [index for index in cells if targets[index].in_headline]
-        self._groups = groups
-        parts = [
-            cells[index]._replace(group=cells[index].group + place * groups)
-            for place, index in enumerate(self.indexes)
-        ]
-        averaged = [targets[index].averaged(counts.matrices[index].found) for index in self.indexes]
-        sizes = ints(map(len, averaged))
-        self.tallies = tally(join_cells(parts), len(parts) * groups, int(sizes.max(initial=1)))
-        # For each tally: the place of its matrix, its group, and whether it is of a real class.
-        self.place, self.group = np.divmod(self.tallies.group, max(groups, 1))
-        codes = starts_of(sizes)[self.place] + self.tallies.classes
-        self.is_class: Mask = np.concatenate([*averaged, [False]])[codes]
-        counts_empty = np.array([targets[index].counts_empty for index in self.indexes], np.bool_)
-        self._is_answer = (self.tallies.classes != EMPTY) | counts_empty[self.place]
-        positives = (targets[at].positive(counts.matrices[at].found) for at in self.indexes)
-        positive = ints(NO_CLASS if code is None else code for code in positives)
-        self._is_positive = self.tallies.classes == positive[self.place]
+        self.indexes = [index for index in indexes if targets[index].in_headline]
+        matrices = [(targets[index], counts.matrices[index].found) for index in self.indexes]
+        self.has_only_questions = all(target.kind == "question" for target, _ in matrices)
+        sizes = [target.size(found) for target, found in matrices]
+        # The first class code of each matrix, and how many codes there are in all.
+        *self._first_codes, self.size = accumulate(sizes, initial=0)
 
-    def sums_by_matrix(self) -> Floats:
+        # These go by class code.
+        self.place = np.arange(len(sizes)).repeat(sizes)
+        self.is_class: Mask = np.zeros(self.size, np.bool_)
+        self.is_positive: Mask = np.zeros(self.size, np.bool_)
+        self._is_answer: Mask = np.ones(self.size, np.bool_)
+        for (target, found), first, size in zip(matrices, self._first_codes, sizes, strict=True):
+            self.is_class[first : first + size] = target.averaged(found)
+            self._is_answer[first + EMPTY] = target.counts_empty
+            if (positive := target.positive(found)) is not None:
+                self.is_positive[first + positive] = True
+
+    def join(self, by_matrix: Sequence[Cells]) -> Cells:
+        """Join the cells of the matrices, given in order of place, and recode their classes."""
+        group, truth, predicted, number = join_cells(by_matrix)
+        if len(by_matrix) > 1:
+            lengths = [len(cells.group) for cells in by_matrix]
+            first_codes = np.array(self._first_codes).repeat(lengths)
+            truth, predicted = truth + first_codes, predicted + first_codes
+        return Cells(group, truth, predicted, number)
+
+    def tally(self, cells: Cells, groups: int) -> Tallies:
+        """Add up joined cells by group and class."""
+        return tally(cells, groups, max(self.size, 1))
+
+    def sums_by_matrix(self, tallies: Tallies, groups: int) -> Floats:
         """Compute the sums that scores are made from, indexed by sum, matrix and group."""
-        places = len(self.indexes)
-        masks = self.is_class, self._is_answer, self._is_positive
-        sums = sums_of(self.tallies, places * self._groups, *masks)
-        return sums.reshape(len(sums), places, self._groups)
-
-    def sums(self) -> Floats:
-        """Compute the same sums, added up over the matrices."""
-        sums: Floats = self.sums_by_matrix().sum(axis=1)
-        return sums
+        places, classes = len(self.indexes), tallies.classes
+        if places > 1:
+            tallies = tallies.regrouped(self.place[classes] * groups + tallies.group)
+        masks = self.is_class[classes], self._is_answer[classes], self.is_positive[classes]
+        sums = sums_of(tallies, places * groups, *masks)
+        return sums.reshape(len(sums), places, groups)

@@ -1,6 +1,6 @@
 """A confusion matrix as a result shows it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -67,23 +67,32 @@ def other_column(ids: list[str]) -> str:
 
 def class_details(ids: list[str], names: list[str], tallies: Tallies) -> list[dict[str, Any]]:
     """The fields of `ClassScores` for each tally, with the empty class last."""
-    return sorted(class_entries(ids, names, tallies), key=lambda entry: entry["id"] is None)
+    entries = class_entries(as_shown(ids), as_shown(names), tallies)
+    return sorted(entries, key=lambda entry: entry["id"] is None)
 
 
-def class_entries(ids: list[str], names: list[str], tallies: Tallies) -> list[dict[str, Any]]:
-    """The fields of `ClassScores` for each tally, in their order."""
-    columns = {
-        "precision": tallies.precision(),
-        "recall": tallies.recall(),
-        "f1": tallies.f1(),
-        "support": tallies.support.astype(np.int64),
-        "predicted": tallies.predicted.astype(np.int64),
-    }
-    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return [
-        _class(ids, names, code) | dict(zip(columns, row, strict=True))
-        for code, row in zip(tallies.classes.tolist(), rows, strict=True)
-    ]
+def as_shown(by_code: list[str]) -> list[str | None]:
+    """One target's class ids or names as a result shows them, with None for the empty class."""
+    return [None, *by_code[EMPTY + 1 :]]
+
+
+def class_entries(
+    ids: Sequence[str | None], names: Sequence[str | None], tallies: Tallies
+) -> Iterator[dict[str, Any]]:
+    """The fields of `ClassScores` for each tally, in their order. Ids and names are `as_shown`."""
+    scores = tallies.precision(), tallies.recall(), tallies.f1()
+    counts = tallies.support.astype(np.int64), tallies.predicted.astype(np.int64)
+    columns = (column.tolist() for column in (tallies.classes, *scores, *counts))
+    for code, precision, recall, f1, support, predicted in zip(*columns, strict=True):
+        yield {
+            "id": ids[code],
+            "name": names[code],
+            "precision": precision,
+            "recall": recall,
+            "f1": f1,
+            "support": support,
+            "predicted": predicted,
+        }
 
 
 def _class(ids: list[str], names: list[str], code: int) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 A member is one labeler in one team (see `teams.py`). Labels are only ever compared within a team.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 import numpy as np
@@ -17,12 +17,10 @@ from labelscore.labels.arrays import (
     starts_of,
     sum_by_slot,
 )
-from labelscore.scoring.counts import Counts
 from labelscore.scoring.headline import Headline
-from labelscore.scoring.scores import Cells, figures_of, join_cells, ratio
+from labelscore.scoring.scores import Cells, Tallies, figures_of, ratio
 from labelscore.scoring.significance import discoveries, stratified_test
-from labelscore.scoring.targets import Target
-from labelscore.scoring.teams import TeamCells, join_team_cells
+from labelscore.scoring.teams import TeamCells, common_teams
 
 # Equal means can differ in their last bit.
 _ROUNDING = 1e-12
@@ -31,44 +29,33 @@ _ROUNDING = 1e-12
 class Pool:
     """Compares entries, each of which is a labeler in a slice, with the others of their slice.
 
-    `by_team` has the cells of each selected confusion matrix, by the index of its target. Their
-    groups are the entries, and `slices` has each entry's slice. `metric` is the main score.
+    `by_team` has the cells of each of the headline's matrices. Their groups are the entries, and
+    `slices` has each entry's slice. `metric` is the main score.
     """
 
     def __init__(
-        self,
-        targets: list[Target],
-        counts: Counts,
-        by_team: Mapping[int, TeamCells],
-        slices: Ints,
-        metric: str,
+        self, headline: Headline, by_team: Sequence[TeamCells], slices: Ints, metric: str
     ) -> None:
-        self._targets, self._counts, self._slices, self._metric = targets, counts, slices, metric
+        self._headline, self._slices, self._metric = headline, slices, metric
         self._entries = entries = len(slices)
-        joined = join_team_cells(list(by_team.values()))
+        hashes, team = common_teams([(part.hashes, part.team) for part in by_team])
+        entry, *columns = headline.join([part.cells for part in by_team])
 
-        keys = joined.team.astype(np.int64) * entries + joined.cells.group
-        members, member = number_keys(keys, len(joined.hashes) * entries)
+        members, member = number_keys(
+            team.astype(np.int64) * entries + entry, len(hashes) * entries
+        )
         team, self._entry = np.divmod(members, max(entries, 1))
         # The same labelers are another team in each slice.
         width = int(slices.max(initial=0)) + 1
-        teams, self._team = number_keys(
-            team * width + slices[self._entry], len(joined.hashes) * width
-        )
+        teams, self._team = number_keys(team * width + slices[self._entry], len(hashes) * width)
+        self._teams = len(teams)
         self._others = np.bincount(self._team, minlength=len(teams))[self._team] - 1
-
         # The same cells again, with members for their groups.
-        self._cells: dict[int, Cells] = {}
-        first = 0
-        for index, part in by_team.items():
-            _, *columns = (column.astype(np.int64, copy=False) for column in part.cells)
-            self._cells[index] = Cells(member[first : first + len(part.team)], *columns)
-            first += len(part.team)
+        self._cells = Cells(member, *(column.astype(np.int64, copy=False) for column in columns))
 
     def shared(self) -> Floats:
         """Count each entry's labels on the items that somebody else had too."""
-        cells = join_cells(list(self._cells.values()))
-        labels = cells.sum_by_group(1, len(self._entry))
+        labels = sum_by_slot(self._cells.group, self._cells.number, len(self._entry))
         return sum_by_slot(self._entry, labels * (self._others > 0), self._entries)
 
     def verdicts(self) -> list[str]:
@@ -82,10 +69,8 @@ class Pool:
         )
         sign *= discoveries(p_values, self._slices)
         if sign.any():
-            whole = self._headline(
-                {index: self._by_entry(cells) for index, cells in self._cells.items()}
-            )
-            figures = figures_of(whole.sums())
+            whole = self._tally(self._cells)
+            figures = self._figures(whole)
             for gap in (self._gap_in_slice(figures), self.gaps(sign != 0)):
                 sign *= sign * gap > _ROUNDING
             sign[(sign > 0) & self._tells_nothing(whole, figures)] = 0
@@ -97,18 +82,14 @@ class Pool:
         It is NaN for the other entries, and for one who shares no item.
         """
         members = wanted[self._entry] & (self._others > 0)
-        own = {at: cells.take(members[cells.group]) for at, cells in self._cells.items()}
-        others = {at: self._others_cells(at, members) for at in own}
-        first, second = (
-            figures_of(self._headline({at: self._by_entry(side[at]) for at in side}).sums())
-            for side in (own, others)
-        )
-        return first[self._metric] - second[self._metric]
+        own = self._tally(self._cells.take(members[self._cells.group]))
+        others = self._tally(self._others_cells(members))
+        first, second = (self._figures(side)[self._metric] for side in (own, others))
+        return first - second
 
-    def _others_cells(self, index: int, members: Mask) -> Cells:
+    def _others_cells(self, members: Mask) -> Cells:
         """For each of these members, the mean of the cells of the team's other members."""
-        cells, teams = self._cells[index], len(self._team)
-        size = self._targets[index].size(self._counts.matrices[index].found)
+        cells, teams, size = self._cells, self._teams, self._headline.size
         keys = (self._team[cells.group] * size + cells.truth) * size + cells.predicted
         distinct, place = number_keys(keys, teams * size * size)
         team, cell = np.divmod(distinct, size * size)
@@ -119,7 +100,7 @@ class Pool:
         own = members[cells.group]
         own_places = (starts_of(taken) - firsts)[cells.group[own]] + place[own]
         number -= sum_by_slot(own_places, cells.number[own], len(at))
-        truth, predicted = np.divmod(cell[at], size)
+        truth, predicted = (codes[at] for codes in np.divmod(cell, size))
         # Scoring takes fractions of labels as well as it does whole ones.
         return Cells(member, truth, predicted, cast("Ints", number / self._others[member]))
 
@@ -128,15 +109,12 @@ class Pool:
 
         Under `--positive`, these are TP and TP + FP + FN, whose ratio rises and falls with F1.
         """
-        right, counted = np.zeros((2, len(self._entry)))
-        for index, cells in self._cells.items():
-            counts: Mask | bool = True
-            if self._metric == "positive_f1":
-                code = self._targets[index].positive(self._counts.matrices[index].found)
-                counts = (cells.truth == code) | (cells.predicted == code)
-            right += cells.sum_by_group(counts & (cells.truth == cells.predicted), len(right))
-            counted += cells.sum_by_group(counts, len(right))
-        return right, counted
+        cells, members = self._cells, len(self._entry)
+        if self._metric == "positive_f1":
+            is_positive = self._headline.is_positive
+            cells = cells.take(is_positive[cells.truth] | is_positive[cells.predicted])
+        right = cells.sum_by_group(cells.truth == cells.predicted, members)
+        return right, sum_by_slot(cells.group, cells.number, members)
 
     def _gap_in_slice(self, figures: Mapping[str, Floats]) -> Floats:
         """Compute how far each entry's main score is above its slice's mean.
@@ -149,21 +127,23 @@ class Pool:
         sums = np.bincount(self._slices, np.nan_to_num(score) * weights)
         return score - ratio(sums, np.bincount(self._slices, weights))[self._slices]
 
-    def _tells_nothing(self, whole: Headline, figures: Mapping[str, Floats]) -> Mask:
+    def _tells_nothing(self, whole: Tallies, figures: Mapping[str, Floats]) -> Mask:
         """Mark who never finds a positive, or in each question is right about one class at most."""
         never_finds: Mask = figures["positive_f1"] == 0
-        if any(self._targets[index].kind != "question" for index in self._cells):
+        if not self._headline.has_only_questions:
             return never_finds
-        tallies, shape = whole.tallies, (len(whole.indexes), self._entries)
+        shape = len(self._headline.indexes), self._entries
+        slots = self._headline.place[whole.classes] * self._entries + whole.group
         found, used = (
-            sum_by_slot(tallies.group, times > 0, shape[0] * shape[1]).reshape(shape).max(axis=0)
-            for times in (tallies.correct, tallies.support)
+            sum_by_slot(slots, times > 0, shape[0] * shape[1]).reshape(shape).max(axis=0)
+            for times in (whole.correct, whole.support)
         )
         is_constant: Mask = (found <= 1) & (used > 1) & (self._metric != "positive_f1")
         return never_finds | is_constant
 
-    def _by_entry(self, cells: Cells) -> Cells:
-        return cells._replace(group=self._entry[cells.group])
+    def _tally(self, cells: Cells) -> Tallies:
+        """Add up members' cells by entry and class."""
+        return self._headline.tally(cells.regrouped(self._entry[cells.group]), self._entries)
 
-    def _headline(self, cells: Mapping[int, Cells]) -> Headline:
-        return Headline(self._targets, self._counts, cells, self._entries)
+    def _figures(self, tallies: Tallies) -> dict[str, Floats]:
+        return figures_of(self._headline.sums_by_matrix(tallies, self._entries).sum(axis=1))

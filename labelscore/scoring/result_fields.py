@@ -11,7 +11,13 @@ from labelscore.labels.metadata import BATCH
 from labelscore.models.results import Result
 from labelscore.scoring.metadata import MetadataFields, value_order, within_documents
 from labelscore.scoring.run_labels import RunLabels
-from labelscore.scoring.sections import Fields, class_fields, document_fields, score_totals
+from labelscore.scoring.sections import (
+    Fields,
+    TalliedTotals,
+    class_fields,
+    document_fields,
+    score_totals,
+)
 from labelscore.scoring.selection import Selection
 from labelscore.scoring.slices import SliceCounter
 from labelscore.scoring.totals import add_up
@@ -26,15 +32,14 @@ def score_fields(
     """The scores of a selection. Gaps and class scores take the place of any `details`."""
     labels.count_missing_teams()
     totals, by_document = add_up(labels.targets, selection)
-    [fields] = score_totals(
-        labels.targets, labels.counts, totals, models, details=details, gaps=not details
-    )
+    tallied = TalliedTotals(labels.targets, labels.counts, totals)
+    [fields] = score_totals(tallied, models, details=details, gaps=not details)
     if not details:
-        fields["class_scores"] = list(class_fields(labels.targets, labels.counts, totals))
+        fields["class_scores"] = list(class_fields(tallied))
     is_absent = (selection.labelers & ~totals.listed).tolist()
     labelers = zip(labels.counts.labelers.items(), is_absent, strict=True)
     return fields | {
-        "by_document": document_fields(selection, by_document),
+        "by_document": document_fields(selection.counts, by_document),
         "absent_labelers": [{"id": id_, "name": name} for (id_, name), out in labelers if out],
     }
 
@@ -62,8 +67,8 @@ def slice_fields(
             counter.add(loaded.block, loaded.labelers, kept, slices)
     entries = []
     for name, counter in counters.items():
-        totals = counter.finish()
-        scored = score_totals(labels.targets, labels.counts, totals, models, details=False)
+        tallied = TalliedTotals(labels.targets, labels.counts, counter.finish())
+        scored = score_totals(tallied, models, details=False)
         own = [
             {"id": f"{name}={value or ''}", "field": name, "value": value} | scores
             for value, scores in zip(values[name], scored, strict=True)

@@ -22,7 +22,7 @@ from labelscore.scoring.pairs import RowPairs
 from labelscore.scoring.reading.models import find_models, models_of, require_named
 from labelscore.scoring.result_fields import as_json, score_fields, slice_fields
 from labelscore.scoring.run_labels import BlockAnswers, BlockLabels, BlockPairs, RunLabels
-from labelscore.scoring.sections import Fields, class_fields, main_metric_of
+from labelscore.scoring.sections import Fields, TalliedTotals, class_fields, main_metric_of
 from labelscore.scoring.selection import Selection, Selector
 from labelscore.scoring.targets import Target
 from labelscore.scoring.totals import add_up
@@ -153,7 +153,7 @@ class ScoredRun:
     def class_scores(self, filters: Filters | None = None) -> Iterator[Fields]:
         """Each used class's scores in each matrix: of all labelers together, then of each."""
         totals, _ = add_up(self.targets, self.selector.select(filters or Filters()))
-        return class_fields(self.targets, self.counts, totals)
+        return class_fields(TalliedTotals(self.targets, self.counts, totals))
 
     def pairs(self, selection: Selection, options: Options | None = None) -> Iterator[BlockPairs]:
         """The pairs behind the counts, a block at a time. `options` may have another `match`."""

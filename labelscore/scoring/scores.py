@@ -1,5 +1,6 @@
 """From counts to scores, for many groups at once. A group is a document, a labeler or the whole."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from labelscore.labels.arrays import (
     Mask,
     concatenate,
     fits_dense,
+    ints,
     number_keys,
     sum_by_key,
     sum_by_slot,
@@ -39,15 +41,20 @@ class Cells(NamedTuple):
 
     def take(self, cells: Ints | Mask) -> "Cells":
         """Only these cells."""
-        return Cells._make(column[cells] for column in self)
+        group, truth, predicted, number = self
+        return Cells(group[cells], truth[cells], predicted[cells], number[cells])
+
+    def regrouped(self, group: Ints) -> "Cells":
+        """The same cells, each in the group that is given for it."""
+        return Cells(group, self.truth, self.predicted, self.number)
 
     def pooled(self) -> "Cells":
         """The same cells as one group."""
-        return self._replace(group=np.zeros_like(self.group))
+        return self.regrouped(np.zeros_like(self.group))
 
     def after_pool(self) -> "Cells":
         """Prepend the pooled cells as group 0, and move each other group up by one."""
-        return join_cells([self.pooled(), self._replace(group=self.group + 1)])
+        return join_cells([self.pooled(), self.regrouped(self.group + 1)])
 
     def recoded(self, table: Ints) -> "Cells":
         """The cells with each class code replaced by its entry in the table."""
@@ -63,11 +70,13 @@ class Cells(NamedTuple):
         return sum_by_slot(self.group, self.number * values, groups)
 
 
-def join_cells(parts: list[Cells]) -> Cells:
+def join_cells(parts: Sequence[Cells]) -> Cells:
     """The cells of all these parts, not yet added up. There may be no parts."""
     if len(parts) == 1:
         return parts[0]
-    return Cells._make(concatenate([part[column] for part in parts]) for column in range(4))
+    if not parts:
+        return Cells(ints(), ints(), ints(), ints())
+    return Cells(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def count_cells(group: Ints, truth: Ints, predicted: Ints, groups: int, classes: range) -> Cells:
@@ -103,7 +112,22 @@ class Tallies(NamedTuple):
 
     def take(self, tallies: Ints | Mask) -> "Tallies":
         """Only these entries."""
-        return Tallies._make(column[tallies] for column in self)
+        return Tallies._make([column[tallies] for column in self])
+
+    def regrouped(self, group: Ints) -> "Tallies":
+        """The same entries, each in the group that is given for it."""
+        return Tallies(group, *self[1:])
+
+    def after_pools(self, pool: Ints, pools: int, classes: int) -> "Tallies":
+        """Prepend some groups that each add up others, and move the others up to make room.
+
+        `pool` says for each present group which of the new ones it is a part of.
+        """
+        keys, slot = number_keys(pool[self.group] * classes + self.classes, pools * classes)
+        counts = (self.correct, self.support, self.predicted)
+        pooled = *np.divmod(keys, classes), *(sum_by_slot(slot, one, len(keys)) for one in counts)
+        moved = self.regrouped(self.group + pools)
+        return Tallies._make(map(np.concatenate, zip(pooled, moved, strict=True)))
 
     def precision(self) -> Floats:
         """TP / (TP + FP) of each entry."""
@@ -120,12 +144,13 @@ class Tallies(NamedTuple):
 
 def tally(cells: Cells, groups: int, classes: int) -> Tallies:
     """Add up the cells of each class in each group. The empty class is among them."""
-    base = cells.group * classes
-    truth, predicted = base + cells.truth, base + cells.predicted
-    slots, keys = groups * classes, None
-    if not fits_dense(slots, len(base)):
+    truth = cells.group * classes
+    predicted = truth + cells.predicted
+    truth += cells.truth
+    slots, keys, size = groups * classes, None, len(truth)
+    if not fits_dense(slots, size):
         keys, slot = number_keys(concatenate([truth, predicted]), slots)
-        slots, truth, predicted = len(keys), slot[: len(base)], slot[len(base) :]
+        slots, truth, predicted = len(keys), slot[:size], slot[size:]
     count = cells.number.astype(np.float64)
     correct = sum_by_slot(truth, count * (cells.truth == cells.predicted), slots)
     support, chosen = sum_by_slot(truth, count, slots), sum_by_slot(predicted, count, slots)

@@ -12,66 +12,79 @@ from labelscore.models.metrics import Section, main_metric
 from labelscore.scoring.block_counter import UNEVEN_REVIEW
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.headline import Headline
-from labelscore.scoring.matrices import class_entries
+from labelscore.scoring.matrices import as_shown, class_entries
 from labelscore.scoring.pool import Pool
 from labelscore.scoring.scores import Cells, score_fields, scores_of
-from labelscore.scoring.selection import Selection
 from labelscore.scoring.targets import Target
-from labelscore.scoring.totals import Coverage, Totals
+from labelscore.scoring.totals import Coverage, DocumentSums, Totals
 
 Fields = dict[str, Any]
 
+_SECTIONS = get_args(Section)
+
+
+class TalliedTotals:
+    """Totals with the tallies of their confusion matrices, from which all their scores follow.
+
+    The first groups of the tallies are the slices, and the entries come after those.
+    """
+
+    def __init__(self, targets: list[Target], counts: Counts, totals: Totals) -> None:
+        self.targets, self.counts, self.totals = targets, counts, totals
+        self.headline = headline = Headline(targets, counts, totals.cells)
+        cells = headline.join([totals.cells[index] for index in headline.indexes])
+        by_entry = headline.tally(cells, len(totals.labeler))
+        self.tallies = by_entry.after_pools(totals.slice, totals.slices, max(headline.size, 1))
+
+    def scores(self) -> tuple[list[Fields], list[Fields], list[Fields]]:
+        """Compute the `scores` of each slice, of each entry, and of each matrix in each slice."""
+        slices, entries = self.totals.slices, len(self.totals.labeler)
+        sums = self.headline.sums_by_matrix(self.tallies, slices + entries)
+        of_slices, of_entries = sums[:, :, :slices], sums[:, :, slices:]
+        columns = of_slices.sum(axis=1), of_entries.sum(axis=1), of_slices.reshape(len(sums), -1)
+        scores = scores_of(np.concatenate(columns, axis=1))
+        return scores[:slices], scores[slices : slices + entries], scores[slices + entries :]
+
 
 def score_totals(
-    targets: list[Target],
-    counts: Counts,
-    totals: Totals,
-    models: set[str],
-    *,
-    details: bool,
-    gaps: bool = False,
+    tallied: TalliedTotals, models: set[str], *, details: bool, gaps: bool = False
 ) -> list[Fields]:
     """Build each slice's `scores`, `by_labeler` and sections.
 
     With `details`, the entries also have their cells and classes. There must then be one slice.
     With `gaps`, each labeler has a `gap`: their main score less the others', on shared items.
     """
-    entries = len(totals.labeler)
-    by_slice = {
-        index: cells._replace(group=totals.slice[cells.group]).added_up(
-            totals.slices, targets[index].size(counts.matrices[index].found)
-        )
-        for index, cells in totals.cells.items()
-    }
-    by_matrix = Headline(targets, counts, by_slice, totals.slices).sums_by_matrix()
-    scores = scores_of(by_matrix.sum(axis=1))
-    matrix_scores = iter(scores_of(by_matrix.reshape(len(by_matrix), -1)))
-    own_scores = scores_of(Headline(targets, counts, totals.cells, entries).sums())
+    targets, counts, totals = tallied.targets, tallied.counts, tallied.totals
+    against_pool = _against_pool(tallied, gaps=gaps)
+    scores, own_scores, by_matrix = tallied.scores()
+    matrix_scores = iter(by_matrix)
     is_model = np.array([id_ in models for id_ in counts.labelers], np.bool_)[totals.labeler]
-    against_pool = _against_pool(targets, counts, totals, gaps=gaps)
     columns = (against_pool, is_model.tolist(), _unrecognized(targets, counts, totals))
     own = (
         {"scores": one, **pool, "is_model": model, "unrecognized": unrecognized}
         for one, pool, model, unrecognized in zip(own_scores, *columns, strict=True)
     )
     slices: list[Fields] = [
-        {"scores": one, "by_labeler": labelers} | {section: [] for section in get_args(Section)}
+        {"scores": one, "by_labeler": labelers} | {section: [] for section in _SECTIONS}
         for one, labelers in zip(
             scores, _labelers(counts, totals, totals.coverage, own), strict=True
         )
     ]
 
-    for index, cells in by_slice.items():
+    for index, cells in totals.cells.items():
         target, found = targets[index], counts.matrices[index].found
+        by_slice = cells.regrouped(totals.slice[cells.group])
+        if details or not target.in_headline:
+            by_slice = by_slice.added_up(totals.slices, target.size(found))
         if target.in_headline:
             parts = [
                 {"kind": target.kind, "scores": one} for one in islice(matrix_scores, len(slices))
             ]
         else:
-            parts = _section_entries(target, index, counts, totals, cells, details=details)
+            parts = _section_entries(target, index, counts, totals, by_slice, details=details)
         named = {"id": target.id, "name": target.name} | _what_is_quoted(targets, counts, index)
         for fields, part in zip(slices, parts, strict=True):
-            more = target.details(found, cells) if details else {}
+            more = target.details(found, by_slice) if details else {}
             fields[target.section].append(named | part | more)
     return slices
 
@@ -95,13 +108,12 @@ def _what_is_quoted(targets: list[Target], counts: Counts, index: int) -> Fields
     return fields
 
 
-def document_fields(selection: Selection, sums: Floats) -> list[Fields]:
-    """The scores of the selected documents that a selected labeler was given."""
-    counts = selection.counts
-    listed = np.bincount(counts.version_document[selection.versions]).nonzero()[0]
+def document_fields(counts: Counts, by_document: DocumentSums) -> list[Fields]:
+    """The id, name and scores of each of these documents."""
+    documents, scores = by_document.documents.tolist(), _shared_scores(by_document.sums)
     return [
-        {"id": counts.documents[index], "name": counts.names[index], "scores": scores}
-        for index, scores in zip(listed.tolist(), _shared_scores(sums[:, listed]), strict=True)
+        {"id": counts.documents[index], "name": counts.names[index], "scores": own}
+        for index, own in zip(documents, scores, strict=True)
     ]
 
 
@@ -114,24 +126,38 @@ def _shared_scores(sums: Floats) -> Iterable[Fields]:
     return map(scores.__getitem__, keys)
 
 
-def class_fields(targets: list[Target], counts: Counts, totals: Totals) -> Iterator[Fields]:
-    """Each used class's scores on each target. The labeler is None for all of them together."""
+def class_fields(tallied: TalliedTotals) -> Iterator[Fields]:
+    """Each used class's scores on each target. The labeler is None for all of them together.
+
+    There must be one slice.
+    """
+    targets, counts, headline = tallied.targets, tallied.counts, tallied.headline
     labelers: list[str | None] = [None, *counts.labelers]
-    cells = {index: by_labeler.after_pool() for index, by_labeler in totals.cells.items()}
-    headline = Headline(targets, counts, cells, len(labelers))
-    for place, index in enumerate(headline.indexes):
-        target, at = targets[index], (headline.is_class & (headline.place == place)).nonzero()[0]
-        entries = class_entries(
-            *target.classes(counts.matrices[index].found), headline.tallies.take(at)
-        )
-        for group, entry in zip(headline.group[at].tolist(), entries, strict=True):
-            yield {"kind": target.kind, "matrix": target.id, "labeler": labelers[group]} | entry
-    for index in cells:
-        target = targets[index]
-        for group, entry in target.section_classes(
-            counts.matrices[index].found, cells[index], len(labelers)
-        ):
-            yield {"kind": target.section, "matrix": target.id, "labeler": labelers[group]} | entry
+    ids: list[str | None] = []
+    names: list[str | None] = []
+    for index in headline.indexes:
+        own_ids, own_names = targets[index].classes(counts.matrices[index].found)
+        ids += as_shown(own_ids)
+        names += as_shown(own_names)
+    shown = headline.is_class[tallied.tallies.classes].nonzero()[0]
+    in_matrix_order = headline.place[tallied.tallies.classes[shown]].argsort(kind="stable")
+    tallies = tallied.tallies.take(shown[in_matrix_order])
+    matrices = [targets[index] for index in headline.indexes]
+    for place, group, entry in zip(
+        headline.place[tallies.classes].tolist(),
+        tallies.group.tolist(),
+        class_entries(ids, names, tallies),
+        strict=True,
+    ):
+        target = matrices[place]
+        yield {"kind": target.kind, "matrix": target.id, "labeler": labelers[group], **entry}
+
+    for index, cells in tallied.totals.cells.items():
+        target, found = targets[index], counts.matrices[index].found
+        if not target.in_headline:
+            named = {"kind": target.section, "matrix": target.id}
+            for group, entry in target.section_classes(found, cells.after_pool(), len(labelers)):
+                yield {**named, "labeler": labelers[group], **entry}
 
 
 def _section_entries(
@@ -178,18 +204,17 @@ def _unrecognized(targets: list[Target], counts: Counts, totals: Totals) -> list
     return list(map(int, times))
 
 
-def _against_pool(
-    targets: list[Target], counts: Counts, totals: Totals, *, gaps: bool
-) -> list[Fields]:
+def _against_pool(tallied: TalliedTotals, *, gaps: bool) -> list[Fields]:
     """Compare each entry with the others of its slice, on the items that they share."""
+    counts, totals, headline = tallied.counts, tallied.totals, tallied.headline
     is_alone = len(counts.labelers) < 2 or not totals.by_team
     # A review of one model's doubtful rows would make it look worse than the rest.
     is_uneven = counts.warnings.count(UNEVEN_REVIEW)
     if is_alone or is_uneven or not all(part.is_complete for part in totals.by_team.values()):
         untested: Fields = {"versus_pool": "unclear", "shared": 0 if is_alone else None}
         return [untested | {"gap": None} if gaps else untested] * len(totals.labeler)
-    metric = main_metric_of(targets, counts, list(totals.by_team))
-    pool = Pool(targets, counts, totals.by_team, totals.slice, metric)
+    metric = main_metric_of(tallied.targets, counts, headline.indexes)
+    pool = Pool(headline, [totals.by_team[at] for at in headline.indexes], totals.slice, metric)
     fields: list[Fields] = [
         {"versus_pool": verdict, "shared": int(labels)}
         for verdict, labels in zip(pool.verdicts(), pool.shared().tolist(), strict=True)

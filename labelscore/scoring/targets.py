@@ -102,7 +102,10 @@ class Target(ABC):
 
         Unless a kind has its own, these are the scores of a confusion matrix.
         """
-        return figures_of(self.sums(found, cells, groups))
+        averaged, positive = self.averaged(found), self.positive(found)
+        return figures_of(
+            matrix_sums(cells, groups, averaged, counts_empty=self.counts_empty, positive=positive)
+        )
 
     def single_classes(self, found: list[Spelling]) -> tuple[list[str], list[str]]:
         """Ids and names by code, as `classes` has them unless its codes stand for other things."""
@@ -180,13 +183,6 @@ class Target(ABC):
     def has_named_positive(self, found: list[Spelling]) -> bool:
         """Whether `--positive` names one of its classes, whose F1 is then the main score."""
         return self.options.positive is not None and self.positive(found) is not None
-
-    def sums(self, found: list[Spelling], cells: Cells, groups: int) -> Floats:
-        """Compute the sums that the scores of its confusion matrix are made from."""
-        averaged, positive = self.averaged(found), self.positive(found)
-        return matrix_sums(
-            cells, groups, averaged, counts_empty=self.counts_empty, positive=positive
-        )
 
     def unrecognized(self, found: list[Spelling]) -> Mask:
         """For each class code, whether it is an answer that is no class."""

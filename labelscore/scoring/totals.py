@@ -1,13 +1,14 @@
 """Adding up the counts that a selection keeps, by labeler and by document."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from labelscore.labels.arrays import Floats, Ints, Mask, ranges, run_starts, sum_by_slot
+from labelscore.labels.arrays import Floats, Ints, Mask, ranges, sum_by_slot
 from labelscore.scoring.counts import Counts, MatrixCounts
+from labelscore.scoring.headline import Headline
 from labelscore.scoring.scores import Cells, join_cells, no_sums
 from labelscore.scoring.selection import Selection
 from labelscore.scoring.targets import Target
@@ -15,6 +16,8 @@ from labelscore.scoring.teams import TeamCells, cells_by_team, labeler_hashes
 
 # Entries added up at a time: few enough to stay in the processor's cache.
 _BATCH = 1 << 16
+# Matrices are scored together up to this many entries. So few cost less than a call to NumPy does.
+_TOGETHER = 1 << 12
 
 
 @dataclass(frozen=True)
@@ -59,36 +62,42 @@ def selected_coverage(
     return sum(others, first)
 
 
-def add_up(targets: list[Target], selection: Selection) -> tuple[Totals, Floats]:
+class DocumentSums:
+    """The sums behind the scores of the selected documents that a selected labeler was given."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._version_document = selection.counts.version_document
+        is_listed = np.bincount(self._version_document[selection.versions]) > 0
+        self.documents = is_listed.nonzero()[0]
+        # It has a column for each of `documents`.
+        self.sums = no_sums(len(self.documents))
+        self._columns = is_listed.cumsum() - 1
+
+    def add(self, headline: Headline, by_matrix: Sequence[Cells]) -> None:
+        """Add a batch of whole documents from each matrix. A cell's group is its version."""
+        cells = headline.join(by_matrix)
+        if not len(cells.group):
+            return
+        column = self._columns[self._version_document[cells.group]]
+        first, end = int(column.min()), int(column.max()) + 1
+        column -= first
+        tallies = headline.tally(cells.regrouped(column), end - first)
+        # They are added one by one, so that no last digit depends on which were scored together.
+        for sums in headline.sums_by_matrix(tallies, end - first).swapaxes(0, 1):
+            self.sums[:, first:end] += sums
+
+
+def add_up(targets: list[Target], selection: Selection) -> tuple[Totals, DocumentSums]:
     """Add up a selection by labeler, and compute the sums for each document's scores."""
     counts = selection.counts
     labelers = len(counts.labelers)
-    by_document = no_sums(len(counts.documents))
-    cells = {
-        index: cells_by_labeler(
-            targets[index],
-            counts,
-            counts.matrices[index],
-            selection.versions,
-            by_document if targets[index].in_headline else None,
-        )
-        for index in selection.targets
-    }
-
-    hashes = labeler_hashes(counts.labelers)
-    by_team = {
-        index: _cells_by_team(
-            targets[index], selection, counts.matrices[index], cells[index], hashes
-        )
-        for index in selection.targets
-        if targets[index].in_headline
-    }
+    cells, by_document = _add_up_cells(targets, selection)
+    version_labeler = counts.version_labeler[selection.versions]
 
     def coverage(reviewed: Ints, given: Ints) -> Coverage:
-        labeler = counts.version_labeler[selection.versions]
         return Coverage(
-            np.array([reviewed[selection.documents].sum(dtype=np.float64)]),
-            sum_by_slot(labeler, given[selection.versions], labelers),
+            reviewed[selection.documents].sum(dtype=np.float64, keepdims=True),
+            sum_by_slot(version_labeler, given[selection.versions], labelers),
         )
 
     by_target = {
@@ -96,10 +105,16 @@ def add_up(targets: list[Target], selection: Selection) -> tuple[Totals, Floats]
         for index in selection.targets
         if (matrix := counts.matrices[index]).reviewed is not None and matrix.given is not None
     }
+    teams = _Teams(selection)
+    by_team = {
+        index: teams.cells(targets[index], counts.matrices[index], cells[index])
+        for index in selection.targets
+        if targets[index].in_headline
+    }
     # A document filter drops the labelers that it does not concern, unless they are named.
     listed = selection.labelers
     if selection.filters.document and not selection.filters.labeler:
-        listed = np.bincount(counts.version_labeler[selection.versions], minlength=labelers) > 0
+        listed = np.bincount(version_labeler, minlength=labelers) > 0
     totals = Totals(
         slices=1,
         slice=np.zeros(labelers, np.int64),
@@ -115,63 +130,107 @@ def add_up(targets: list[Target], selection: Selection) -> tuple[Totals, Floats]
     return totals, by_document
 
 
-def _cells_by_team(
-    target: Target, selection: Selection, matrix: MatrixCounts, selected: Cells, hashes: Ints
-) -> TeamCells:
-    """List every labeler's cells on the selected documents by team. `selected` has some already."""
-    counts = selection.counts
-    document, labeler = counts.version_document, counts.version_labeler
-    versions = selection.documents[document]
-    reviewed = counts.items if matrix.reviewed is None else matrix.reviewed
-    given = counts.version_items if matrix.given is None else matrix.given
-    had = sum_by_slot(labeler, given * versions, len(hashes))
-    if np.isin(had, (0, reviewed[selection.documents].sum(dtype=np.int64))).all():
-        # Whoever had an item had them all, so there is one team and the cells by labeler will do.
-        parts = [selected]
-        if (unselected := versions & ~selection.versions).any():
-            parts.append(cells_by_labeler(target, counts, matrix, unselected))
-        cells = join_cells(parts)
-        return TeamCells(hashes[had > 0].sum(keepdims=True), np.zeros_like(cells.group), cells)
-    is_whole = (given > 0) & (given == reviewed[document])
-    found = cells_by_team(matrix, document, hashes[labeler], is_whole, versions)
-    return found._replace(cells=found.cells._replace(group=labeler[found.cells.group]))
+def cells_by_labeler(target: Target, counts: Counts, matrix: MatrixCounts, versions: Mask) -> Cells:
+    """Add up these versions' cells by labeler."""
+    classes = target.size(matrix.found)
+    parts = [_by_labeler(counts, cells, classes) for cells in _batches(counts, matrix, versions)]
+    return _merged(counts, parts, classes)
 
 
-def cells_by_labeler(
-    target: Target,
-    counts: Counts,
-    matrix: MatrixCounts,
-    versions: Mask,
-    by_document: Floats | None = None,
-) -> Cells:
-    """Add up these versions' cells by labeler, and each document's sums into `by_document`."""
-    labelers, classes = len(counts.labelers), target.size(matrix.found)
-    parts = []
-    for batch, cells in _batches(counts, matrix, versions):
-        if by_document is not None:
-            document = counts.version_document[batch]
-            documents = document[run_starts(document)]
-            group = documents.searchsorted(document).take(cells.group)
-            by_document[:, documents] += target.sums(
-                matrix.found, cells._replace(group=group), len(documents)
-            )
-        labeler = counts.version_labeler[batch].take(cells.group)
-        parts.append(cells._replace(group=labeler).added_up(labelers, classes))
-    return parts[0] if len(parts) == 1 else join_cells(parts).added_up(labelers, classes)
+def _add_up_cells(
+    targets: list[Target], selection: Selection
+) -> tuple[dict[int, Cells], DocumentSums]:
+    """Add up each selected target by labeler and by document, in one reading of its counts."""
+    counts, by_document = selection.counts, DocumentSums(selection)
+    cells = {
+        index: cells_by_labeler(targets[index], counts, counts.matrices[index], selection.versions)
+        for index in selection.targets
+        if not targets[index].in_headline
+    }
+    for indexes in _scored_together(counts, [at for at in selection.targets if at not in cells]):
+        headline = Headline(targets, counts, indexes)
+        sizes = [targets[index].size(counts.matrices[index].found) for index in indexes]
+        batches = [_batches(counts, counts.matrices[at], selection.versions) for at in indexes]
+        parts: list[list[Cells]] = [[] for _ in indexes]
+        for by_matrix in zip(*batches, strict=True):
+            by_document.add(headline, by_matrix)
+            for own, batch, classes in zip(parts, by_matrix, sizes, strict=True):
+                own.append(_by_labeler(counts, batch, classes))
+        for index, own, classes in zip(indexes, parts, sizes, strict=True):
+            cells[index] = _merged(counts, own, classes)
+    return {index: cells[index] for index in selection.targets}, by_document
 
 
-def _batches(counts: Counts, matrix: MatrixCounts, selected: Mask) -> Iterator[tuple[Ints, Cells]]:
-    """The selected versions and their entries, in batches of whole documents.
+def _scored_together(counts: Counts, indexes: list[int]) -> Iterator[list[int]]:
+    """Group neighbouring small matrices. One that takes more than a batch is always alone."""
+    together: list[int] = []
+    entries = 0
+    for index in indexes:
+        # A matrix takes room for each document, even where it has no entry.
+        size = max(len(counts.matrices[index].version), len(counts.documents))
+        if together and entries + size > min(_TOGETHER, _BATCH):
+            yield together
+            together, entries = [], 0
+        together.append(index)
+        entries += size
+    if together:
+        yield together
 
-    An entry's group is its version's place in the batch.
+
+def _by_labeler(counts: Counts, by_version: Cells, classes: int) -> Cells:
+    labeler = counts.version_labeler[by_version.group]
+    return by_version.regrouped(labeler).added_up(len(counts.labelers), classes)
+
+
+def _merged(counts: Counts, parts: list[Cells], classes: int) -> Cells:
+    if len(parts) == 1:
+        return parts[0]
+    return join_cells(parts).added_up(len(counts.labelers), classes)
+
+
+class _Teams:
+    """Lists every labeler's cells on the selected documents by team, selected labeler or not."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._counts, self._documents = selection.counts, selection.documents
+        self._hashes = labeler_hashes(self._counts.labelers)
+        self._versions = selection.documents[self._counts.version_document]
+        unselected = self._versions & ~selection.versions
+        self._unselected = unselected if unselected.any() else None
+
+    def cells(self, target: Target, matrix: MatrixCounts, selected: Cells) -> TeamCells:
+        """List the cells of one matrix. `selected` has those of the selected labelers already."""
+        counts, hashes = self._counts, self._hashes
+        document, labeler = counts.version_document, counts.version_labeler
+        reviewed = counts.items if matrix.reviewed is None else matrix.reviewed
+        given = counts.version_items if matrix.given is None else matrix.given
+        had = sum_by_slot(labeler, given * self._versions, len(hashes))
+        if set(had.tolist()) <= {0, int(reviewed[self._documents].sum(dtype=np.int64))}:
+            # Whoever had an item had them all, so there is one team.
+            cells = selected
+            if self._unselected is not None:
+                others = cells_by_labeler(target, counts, matrix, self._unselected)
+                cells = join_cells([selected, others])
+            team = np.zeros(len(cells.group), np.int64)
+            return TeamCells(hashes[had > 0].sum(keepdims=True), team, cells)
+        is_whole = (given > 0) & (given == reviewed[document])
+        found = cells_by_team(matrix, document, hashes[labeler], is_whole, self._versions)
+        return found._replace(cells=found.cells.regrouped(labeler[found.cells.group]))
+
+
+def _batches(counts: Counts, matrix: MatrixCounts, selected: Mask) -> Iterator[Cells]:
+    """The entries of the selected versions, in batches of whole documents.
+
+    An entry's group is its version. A matrix of up to `_BATCH` entries gives exactly one batch.
     """
-    if not len(matrix.version):
+    columns = (matrix.version, matrix.truth, matrix.predicted, matrix.count)
+    if len(matrix.version) <= _BATCH and np.count_nonzero(selected) == len(selected):
+        yield Cells(*[column.astype(np.int64) for column in columns])
         return
-    versions, columns = selected.nonzero()[0], (matrix.truth, matrix.predicted, matrix.count)
-    if len(matrix.version) <= _BATCH and len(versions) == len(selected) <= _BATCH:
-        yield versions, Cells._make(one.astype(np.int64) for one in (matrix.version, *columns))
+    versions = selected[: int(matrix.version[-1]) + 1 if len(matrix.version) else 0].nonzero()[0]
+    if not len(versions):
+        yield join_cells([])
         return
-    versions = versions[versions <= matrix.version[-1]]
     needles = versions.astype(matrix.version.dtype)
     firsts = matrix.version.searchsorted(needles)
     lengths = matrix.version.searchsorted(needles, "right") - firsts
@@ -183,5 +242,4 @@ def _batches(counts: Counts, matrix: MatrixCounts, selected: Mask) -> Iterator[t
         taken: slice | Ints = slice(starts[0], starts[-1] + sizes[-1])
         if sizes.sum() < starts[-1] + sizes[-1] - starts[0]:
             taken = ranges(starts, sizes)
-        group = np.arange(last - first).repeat(sizes)
-        yield versions[first:last], Cells(group, *(c[taken].astype(np.int64) for c in columns))
+        yield Cells(*[column[taken].astype(np.int64) for column in columns])

@@ -28,7 +28,7 @@ from labelscore.models.options import Options
 from labelscore.scoring.classes import NO_CLASS, CodeOrText, Spelling, Vocabulary
 from labelscore.scoring.cleaning import cleaned_classes, cleaning_of, separated_classes
 from labelscore.scoring.kinds.rows import RowTarget
-from labelscore.scoring.matrices import class_details, class_entries
+from labelscore.scoring.matrices import as_shown, class_details, class_entries
 from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scores import Cells, Tallies, metrics_of, sums_of
 
@@ -173,7 +173,7 @@ class MultiAnswerTarget(RowTarget):
     ) -> Iterable[tuple[int, dict[str, Any]]]:
         members = self.members(found)
         tallies = _tally_classes(members, cells, groups)
-        entries = class_entries(members.ids, members.names, tallies)
+        entries = class_entries(as_shown(members.ids), as_shown(members.names), tallies)
         return zip(tallies.group.tolist(), entries, strict=True)
 
     def _parse_set(self, value: str) -> CodeOrText:
