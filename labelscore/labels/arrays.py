@@ -1,6 +1,6 @@
 """Small operations on arrays of integers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -31,7 +31,9 @@ def narrow(values: Ints) -> Ints:
     """The same values in the smallest signed type. Widen them again before any arithmetic."""
     if values.itemsize == 1:
         return values
-    widest = max(-int(values.min(initial=0)), int(values.max(initial=0)))
+    # With no negative value, one pass gives a number with as many bits as the largest has.
+    if (widest := int(np.bitwise_or.reduce(values))) < 0:
+        widest = max(-int(values.min()), int(values.max()))
     return values.astype(np.min_scalar_type(-widest - 1), copy=False)
 
 
@@ -42,20 +44,54 @@ def narrow_range(size: int) -> Ints:
 
 def look_up(table: Ints, codes: Ints) -> Ints:
     """The table's entry for each code, in no more memory than the result takes."""
+    if len(codes) <= _CHUNK:
+        return table.take(codes, mode="clip")
     entries = np.empty(len(codes), table.dtype)
-    for first in range(0, len(codes), _CHUNK):
-        chunk = slice(first, first + _CHUNK)
-        table.take(codes[chunk], out=entries[chunk], mode="clip")
+    chunks = [slice(first, first + _CHUNK) for first in range(0, len(codes), _CHUNK)]
+    if table.itemsize == codes.itemsize == 1:
+        # Python translates bytes without widening them first, which saves a third of the time.
+        by_byte = table.take(np.arange(256).astype(codes.dtype), mode="clip").tobytes()
+        for chunk in chunks:
+            entries[chunk] = np.frombuffer(codes[chunk].tobytes().translate(by_byte), table.dtype)
+    else:
+        for chunk in chunks:
+            table.take(codes[chunk], out=entries[chunk], mode="clip")
     return entries
 
 
 def count_codes(codes: Ints, size: int) -> Ints:
     """How often each number below `size` occurs, without a widened copy of all the codes."""
+    if codes.itemsize == 1 and size <= 128 and len(codes) > 4 * _CHUNK:
+        return _count_bytes(codes, size)
     step = max(_CHUNK, 4 * size)
     counts = np.bincount(codes[:step], minlength=size)
     for first in range(step, len(codes), step):
         counts += np.bincount(codes[first : first + step], minlength=size)
     return counts
+
+
+def _count_bytes(codes: Ints, size: int) -> Ints:
+    """Count codes of one byte each. Reading every two as one number halves the work."""
+    even = len(codes) // 2 * 2
+    twos = np.ascontiguousarray(codes[:even]).view(np.int16)
+    by_both = count_codes(twos, size * 256).reshape(size, 256)[:, :size]
+    counts: Ints = by_both.sum(axis=0) + by_both.sum(axis=1)
+    counts[codes[even:]] += 1
+    return counts
+
+
+def codes_among(codes: Ints, wanted: Iterable[int], size: int) -> set[int]:
+    """Find which of the wanted numbers occur among the codes, all of which are below `size`.
+
+    It stops once it has seen them all, which is mostly near the start.
+    """
+    sought, step = ints(wanted), max(_CHUNK, 4 * size)
+    is_seen = np.zeros(len(sought), np.bool_)
+    for first in range(0, len(codes), step):
+        if is_seen.all():
+            break
+        is_seen |= np.bincount(codes[first : first + step], minlength=size)[sought] > 0
+    return set(sought[is_seen].tolist())
 
 
 def starts_of(lengths: Ints) -> Ints:
@@ -89,8 +125,12 @@ class Picks:
         """A copy of the picked values. Long stretches need no array of indexes."""
         if not self._are_long:
             return values.take(self.indexes)
-        bounds = zip(self._starts.tolist(), (self._starts + self._lengths).tolist(), strict=True)
-        return np.concatenate([values[start:end] for start, end in bounds])
+        return np.concatenate(list(self.stretches(values)))
+
+    def stretches(self, values: AnyArray) -> Iterator[AnyArray]:
+        """Each range of the values, without a copy. There must be no offsets."""
+        for start, length in zip(self._starts.tolist(), self._lengths.tolist(), strict=True):
+            yield values[start : start + length]
 
 
 def run_starts(ordered: Ints) -> Ints:
@@ -99,6 +139,14 @@ def run_starts(ordered: Ints) -> Ints:
     changes[:1] = True
     np.not_equal(ordered[1:], ordered[:-1], out=changes[1:])
     return changes.nonzero()[0]
+
+
+def _run_lengths(starts: Ints, total: int) -> Ints:
+    """The length of each run. `np.diff` with `append` takes several times as long on few runs."""
+    lengths = np.empty_like(starts)
+    lengths[:-1], lengths[-1:] = starts[1:], total
+    lengths -= starts
+    return lengths
 
 
 def sum_by_key(keys: Ints, space: int, weights: Ints | None = None) -> tuple[Ints, Ints]:
@@ -113,7 +161,7 @@ def sum_by_key(keys: Ints, space: int, weights: Ints | None = None) -> tuple[Int
     if weights is None:
         ordered = np.sort(keys)
         firsts = run_starts(ordered)
-        return ordered[firsts].astype(np.int64, copy=False), np.diff(firsts, append=len(keys))
+        return ordered[firsts].astype(np.int64, copy=False), _run_lengths(firsts, len(keys))
     ordered, order = _sort_with_order(keys, space)
     firsts = run_starts(ordered)
     return ordered[firsts], np.add.reduceat(weights[order], firsts, dtype=np.int64)
@@ -127,7 +175,7 @@ def number_keys(keys: Ints, space: int) -> tuple[Ints, Ints]:
     ordered, order = _sort_with_order(keys, space)
     firsts = run_starts(ordered)
     places = np.empty(len(keys), np.int64)
-    places[order] = np.arange(len(firsts)).repeat(np.diff(firsts, append=len(keys)))
+    places[order] = np.arange(len(firsts)).repeat(_run_lengths(firsts, len(keys)))
     return ordered[firsts], places
 
 

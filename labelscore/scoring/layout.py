@@ -9,6 +9,7 @@ from labelscore.labels.arrays import Ints, Mask, Picks, look_up, narrow_range, s
 from labelscore.labels.block import REVIEWER, Block, Spans
 from labelscore.labels.characters import Characters
 from labelscore.labels.warnings import Decision, Warnings
+from labelscore.scoring.scores import Cells, count_cells, join_cells
 from labelscore.scoring.teams import labeler_hashes
 
 TRIMMED_SPAN = Decision(
@@ -17,6 +18,9 @@ TRIMMED_SPAN = Decision(
     undo={"trim": False},
     confirm={"trim": True},
 )
+
+# From this mean length on, versions are quicker to count one at a time than all together.
+_LONG_VERSION = 1 << 15
 
 
 class KeptItems(NamedTuple):
@@ -133,23 +137,35 @@ class RowLayout:
     def __init__(self, layout: BlockLayout) -> None:
         block = self._block = layout.block
         self._compared, self._slices, self._groups = layout.compared, layout.slices, layout.groups
-        self._first_rows = starts_of(block.rows)
+        self._documents = layout.documents
         self._lengths = lengths = block.version_rows
         firsts = starts_of(lengths)
         self.answers = int(lengths.sum())
 
         reviewers = (block.version_labeler == REVIEWER).nonzero()[0]
         self._reviewed_documents = block.version_document[reviewers]
-        # The reviewer's answers, and the same rows among all those of the block.
+        # The reviewer's answers.
         self.reviewer = Picks(firsts[reviewers], lengths[reviewers])
-        self.reviewed_rows = Picks(self._first_rows[self._reviewed_documents], lengths[reviewers])
 
-        # For each pair: the labeler's answer, the reviewer's, and their row in the block.
+        # For each pair: the labeler's answer, and the reviewer's.
         self._pairs = lengths[layout.compared]
         self.predicted = Picks(firsts[layout.compared], self._pairs)
-        offsets = self.predicted.take(self.row) if block.assigned else None
-        self.truth = Picks(firsts[layout.reviewers], self._pairs, offsets)
-        self._paired_rows = Picks(self._first_rows[layout.documents], self._pairs, offsets)
+        self._offsets = self.predicted.take(self.row) if block.assigned else None
+        self.truth = Picks(firsts[layout.reviewers], self._pairs, self._offsets)
+
+    @cached_property
+    def reviewed_rows(self) -> Picks:
+        """The rows of the reviewer's answers, among all those of the block."""
+        documents = self._reviewed_documents
+        return Picks(self._first_rows[documents], self._block.rows[documents])
+
+    @cached_property
+    def _paired_rows(self) -> Picks:
+        return Picks(self._first_rows[self._documents], self._pairs, self._offsets)
+
+    @cached_property
+    def _first_rows(self) -> Ints:
+        return starts_of(self._block.rows)
 
     @cached_property
     def row(self) -> Ints:
@@ -182,6 +198,19 @@ class RowLayout:
         groups += self._paired_rows.take(self._slices.rows)
         return groups
 
+    def count_pairs(self, classes: Ints, codes: range) -> Cells:
+        """Count all pairs into cells by group. `classes` has one of `codes` for each answer."""
+        are_long = self.answers > _LONG_VERSION * len(self._lengths)
+        if self._slices or self._block.assigned or not are_long:
+            truth, predicted = self.truth.take(classes), self.predicted.take(classes)
+            return count_cells(self.pair_groups, truth, predicted, self._groups, codes)
+        # Each version is a group, so its answers are counted where they lie, with no copy.
+        versions = zip(
+            self.truth.stretches(classes), self.predicted.stretches(classes), strict=True
+        )
+        parts = (count_cells(None, truth, predicted, 1, codes) for truth, predicted in versions)
+        return join_cells([one.regrouped(one.group + group) for group, one in enumerate(parts)])
+
     def paired_rows(self) -> Ints:
         """For each pair, its row among all those of the block."""
         return self._paired_rows.indexes
@@ -194,7 +223,7 @@ class RowLayout:
         documents, rows = self._reviewed_documents, self._block.rows
         reviewed = np.zeros(len(rows), np.int64)
         reviewed[documents] = rows[documents]
-        if not is_reviewed.all():
+        if np.count_nonzero(is_reviewed) < len(is_reviewed):
             missing = documents.repeat(rows[documents])[~is_reviewed]
             reviewed -= np.bincount(missing, minlength=len(rows))
         return reviewed

@@ -79,19 +79,28 @@ def join_cells(parts: Sequence[Cells]) -> Cells:
     return Cells(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def count_cells(group: Ints, truth: Ints, predicted: Ints, groups: int, classes: range) -> Cells:
-    """Count pairs into cells. The keys are as narrow as can be, since pairs come in millions."""
-    size = len(classes)
+def count_cells(
+    group: Ints | None, truth: Ints, predicted: Ints, groups: int, classes: range
+) -> Cells:
+    """Count pairs into cells. With no `group`, they are all in group 0.
+
+    The keys are as narrow as can be, since pairs come in millions.
+    """
+    size, lowest = len(classes), classes.start
     space = groups * size * size
-    keys = group.astype(np.min_scalar_type(-space - size))
-    for codes in (truth, predicted):
+    # A key may wrap around on the way, and still ends at its right value.
+    dtype = np.min_scalar_type(-max(space, size * size, 1))
+    if group is None:
+        keys = truth.astype(dtype)
+    else:
+        keys = group.astype(dtype)
         keys *= size
-        keys += codes
-        keys -= classes.start
+        keys += truth
+    keys *= size
+    keys += predicted
+    keys -= lowest * (size + 1)
     cells = _cells_of(*sum_by_key(keys, space), size)
-    return cells._replace(
-        truth=cells.truth + classes.start, predicted=cells.predicted + classes.start
-    )
+    return Cells(cells.group, cells.truth + lowest, cells.predicted + lowest, cells.number)
 
 
 def _cells_of(keys: Ints, number: Ints, classes: int) -> Cells:
@@ -125,9 +134,14 @@ class Tallies(NamedTuple):
         """
         keys, slot = number_keys(pool[self.group] * classes + self.classes, pools * classes)
         counts = (self.correct, self.support, self.predicted)
-        pooled = *np.divmod(keys, classes), *(sum_by_slot(slot, one, len(keys)) for one in counts)
-        moved = self.regrouped(self.group + pools)
-        return Tallies._make(map(np.concatenate, zip(pooled, moved, strict=True)))
+        group, codes = np.divmod(keys, classes)
+        pooled = Tallies(group, codes, *(sum_by_slot(slot, one, len(keys)) for one in counts))
+        return pooled.followed_by(self, pools)
+
+    def followed_by(self, other: "Tallies", groups: int) -> "Tallies":
+        """Append other entries, whose groups are numbered on from these `groups`."""
+        moved = other.regrouped(other.group + groups)
+        return Tallies._make(map(np.concatenate, zip(self, moved, strict=True)))
 
     def precision(self) -> Floats:
         """TP / (TP + FP) of each entry."""
@@ -188,26 +202,26 @@ def sums_of(
     outside `is_answer` count only towards the total. A group has at most one that `is_positive`.
     """
     sums = no_sums(groups)
-    if is_positive is not None and is_positive.any():
-        positive = tallies.take(is_positive)
-        sums[_POSITIVE, positive.group] = positive.precision(), positive.recall(), positive.f1()
-        sums[_POSITIVE_CLASSES, positive.group] = 1
     sums[_TOTAL] = np.bincount(tallies.group, tallies.support, groups)
-    if is_answer is not None and not is_answer.all():
-        answers = is_answer.nonzero()[0]
-        tallies, is_averaged = tallies.take(answers), is_averaged[answers]
+    scores = tallies.precision(), tallies.recall(), tallies.f1()
+    if is_positive is not None and len(positive := is_positive.nonzero()[0]):
+        group = tallies.group[positive]
+        sums[_POSITIVE, group] = [score[positive] for score in scores]
+        sums[_POSITIVE_CLASSES, group] = 1
+    # The tallies that are no answer go to a spare group, which is dropped.
+    group = tallies.group if is_answer is None else np.where(is_answer, tallies.group, groups)
     rows: dict[int, Floats | Mask] = {
         _CORRECT: tallies.correct,
         _SUPPORT: tallies.support,
         _PREDICTED: tallies.predicted,
         _CLASSES: is_averaged,
         _SUPPORTED_CLASSES: tallies.support > 0,
-        _PRECISION: tallies.precision(),
-        _RECALL: tallies.recall(),
-        _F1: tallies.f1(),
+        _PRECISION: scores[0],
+        _RECALL: scores[1],
+        _F1: scores[2],
     }
     for row, values in rows.items():
-        sums[row] = np.bincount(tallies.group, values, groups)
+        sums[row] = np.bincount(group, values, groups)[:groups]
     # A class that the reviewer never used scores 0, so both averages divide the same sums.
     sums[_SUPPORTED] = ratio(sums[_MACRO], sums[_SUPPORTED_CLASSES])
     sums[_MACRO] = ratio(sums[_MACRO], sums[_CLASSES])

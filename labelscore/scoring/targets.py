@@ -13,7 +13,7 @@ import numpy as np
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
-from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, count_codes, ints
+from labelscore.labels.arrays import Floats, Ints, Mask, codes_among, concatenate, ints
 from labelscore.labels.block import EMPTY, FIRST_VALUE, Block
 from labelscore.labels.names import fold
 from labelscore.models.header import LabelSet, Question
@@ -209,13 +209,9 @@ class Target(ABC):
             return table, []
 
         size = FIRST_VALUE + len(values)
-        used = count_codes(codes, size).tolist()
-        by_reviewer = count_codes(reviewer_codes, size).tolist()
-        spellings = {
-            code: Spelling(not by_reviewer[code], text)
-            for code, text in texts.items()
-            if used[code]
-        }
+        by_reviewer = codes_among(reviewer_codes, texts, size)
+        used = by_reviewer | codes_among(codes, texts.keys() - by_reviewer, size)
+        spellings = {code: Spelling(code not in by_reviewer, texts[code]) for code in used}
         # Most of a language model's different answers may yet turn out to be a few classes.
         found = FoundClasses(self, spellings.values(), limit=limits.ANSWER_VALUES)
         table[list(spellings)] = [found.code(spelling.text) for spelling in spellings.values()]

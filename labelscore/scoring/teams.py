@@ -47,7 +47,7 @@ def labeler_hashes(ids: Iterable[str]) -> Ints:
 
 def is_divided(reviewed: Ints, given: Ints) -> bool:
     """Whether some labeler was `given` a part of the `reviewed` items beside it, but not all."""
-    return bool(((given > 0) & (given < reviewed)).any())
+    return bool(np.count_nonzero(given[given < reviewed]))
 
 
 def find_teams(item: Ints, hashes: Ints, items: int) -> tuple[Ints, Ints]:

@@ -31,7 +31,6 @@ from labelscore.scoring.counts import MatrixCounts, TeamCounts
 from labelscore.scoring.layout import BlockLayout, Voters
 from labelscore.scoring.pairs import EveryAnswer, Labels, RowPairs
 from labelscore.scoring.reading.record import Reading
-from labelscore.scoring.scores import count_cells
 from labelscore.scoring.targets import FoundClasses, Target
 from labelscore.scoring.teams import count_teams, find_teams, is_divided
 
@@ -129,37 +128,40 @@ class RowTarget(Target):
     def count(self, layout: BlockLayout) -> MatrixCounts:
         _, classes, found, _ = self._classify(layout)
         rows = layout.rows
-        truth, predicted = rows.truth.take(classes), rows.predicted.take(classes)
+        size = self.size(found)
         # Pairs that do not count are many times cheaper to drop as cells than one by one.
-        cells = count_cells(
-            rows.pair_groups, truth, predicted, layout.groups, range(LEFT_OUT, self.size(found))
-        )
-        if ((cells.truth == NO_CLASS) & (cells.predicted > EMPTY)).any():
-            rows.unreviewed[rows.truth.indexes[(truth == NO_CLASS) & (predicted > EMPTY)]] = True
+        cells = rows.count_pairs(classes, range(LEFT_OUT, size))
+        is_given = np.minimum(cells.truth, cells.predicted) >= EMPTY
+        if np.count_nonzero(is_given) < len(is_given):
+            if ((cells.truth == NO_CLASS) & (cells.predicted > EMPTY)).any():
+                truth, predicted = rows.truth.take(classes), rows.predicted.take(classes)
+                lacks_truth = (truth == NO_CLASS) & (predicted > EMPTY)
+                rows.unreviewed[rows.truth.indexes[lacks_truth]] = True
+            cells = cells.take(is_given)
+        given = np.bincount(cells.group, cells.number, layout.groups).astype(np.int64)
 
         by_reviewer = rows.reviewer.take(classes)
         if self.required:
             empty = np.count_nonzero(by_reviewer == EMPTY)
             layout.warnings.add(NO_GROUND_TRUTH, empty, examples=[self.name])
-        is_given = (cells.truth >= EMPTY) & (cells.predicted >= EMPTY)
-        given = np.bincount(cells.group, cells.number * is_given, layout.groups).astype(np.int64)
-        counted = cells.take(self._is_counted(cells.truth, cells.predicted))
+            cells = cells.take(self._is_counted(cells.truth, cells.predicted))
         reviewed = rows.count_reviewed(by_reviewer >= EMPTY)
-        matrix = MatrixCounts.of(found, counted, reviewed, given)
+        matrix = MatrixCounts.of(found, cells, reviewed, given)
         if self.in_headline and is_divided(reviewed[layout.group_places], given):
-            matrix.teams = self._count_teams(layout, truth, predicted, self.size(found))
+            matrix.teams = self._count_teams(layout, classes, size)
         return matrix
 
-    def _count_teams(
-        self, layout: BlockLayout, truth: Ints, predicted: Ints, classes: int
-    ) -> TeamCounts:
-        is_counted = self._is_counted(truth, predicted)
-        keep = slice(None) if is_counted.all() else is_counted
-        row, group = layout.rows.paired_rows()[keep], layout.rows.pair_groups[keep]
+    def _count_teams(self, layout: BlockLayout, classes: Ints, size: int) -> TeamCounts:
+        truth, predicted = layout.rows.truth.take(classes), layout.rows.predicted.take(classes)
+        row, group = layout.rows.paired_rows(), layout.rows.pair_groups
+        if not (is_counted := self._is_counted(truth, predicted)).all():
+            # Where blanks are scattered, `compress` is several times quicker than a mask as index.
+            row, group, truth, predicted = (
+                column.compress(is_counted) for column in (row, group, truth, predicted)
+            )
         members = look_up(layout.group_hashes, group)
         hashes, team = find_teams(row, members, int(layout.block.rows.sum()))
-        labels = group, truth[keep], predicted[keep]
-        return count_teams(hashes, team[row], labels, layout.groups, classes)
+        return count_teams(hashes, team[row], (group, truth, predicted), layout.groups, size)
 
     def add_vote(self, block: Block, layout: BlockLayout, voters: Voters) -> Block:
         answers, classes, found, table = self._classify(layout)
@@ -205,7 +207,7 @@ class RowTarget(Target):
         table, found = self.classify(
             answers.values, answers.codes, rows.reviewer.take(answers.codes)
         )
-        if (unreadable := table[FIRST_VALUE:] == NO_CLASS).any():
+        if np.count_nonzero(unreadable := table[FIRST_VALUE:] == NO_CLASS):
             times = count_codes(answers.codes, len(table))[FIRST_VALUE:][unreadable].sum()
             layout.warnings.add(UNREADABLE_ANSWER, times, examples=[self.name])
         if not self._counts_blanks:

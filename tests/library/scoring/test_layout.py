@@ -12,6 +12,7 @@ from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.models.results import Filters, Named, Run
+from labelscore.scoring.block_counter import UNREVIEWED_ROWS
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.scorer import Scorer
 from tests.support.scoring import cells, team_project
@@ -47,7 +48,10 @@ def crowd(rows, classes):
     return block, codes
 
 
-@pytest.mark.parametrize(("rows", "classes"), [(50, 3), (30_000, 3), (3000, 200)])
+@pytest.mark.parametrize(
+    ("rows", "classes"),
+    [(50, 3), (30_000, 3), (3000, 200), (300_001, 8), (40_000, 9), (40_000, 200)],
+)
 def test_short_and_long_versions_count_every_pair(rows, classes):
     block, codes = crowd(rows, classes)
     pairs = np.stack([np.tile(codes[0], 3), codes[1:].ravel()])
@@ -57,6 +61,19 @@ def test_short_and_long_versions_count_every_pair(rows, classes):
         (f"c{truth}", f"c{predicted}"): count
         for truth, predicted, count in zip(*distinct, counts, strict=True)
     }
+
+
+def test_a_long_version_reports_late_classes_and_unreviewed_rows():
+    block, codes = crowd(200_000, 3)
+    block.answers["q"].values += ["late", "invented", "unused"]
+    # The block's answers are a view of these codes.
+    codes[:, -3:] = [[5, 2, NOT_GIVEN], [5, 6, 2], [2, 2, 2], [2, 2, 2]]
+
+    counts = run_of(block).counts
+
+    only_labelers = {one.text: one.only_labelers for one in counts.matrices[0].found}
+    assert only_labelers == {"c0": False, "c1": False, "c2": False, "late": False, "invented": True}
+    assert counts.warnings.count(UNREVIEWED_ROWS) == 1
 
 
 @pytest.mark.parametrize("options", [{}, {"majority": True}])
