@@ -3,7 +3,8 @@
 Class codes: 0 is empty, the declared classes follow in their order, and then the classes found.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from labelscore.labels.names import Names, fold
@@ -41,22 +42,36 @@ class Vocabulary:
         self._declared = Names("option", ids, paths, other_names or [one.name for one in declared])
         self._renames = {fold(old): new for old, new in options.map.items()}
 
-        renamed = list(zip(ids, paths, strict=True))
+        self.ids, self.names = ids, paths
+        # The code of each declared class, and of each new name that `--map` brings.
+        self._renamed_codes: Sequence[int] = range(1, 1 + len(ids))
+        self._new_codes: dict[str, int] = {}
+        if options.map:
+            self._rename(options.map)
+        self._ignored = {_folded(self._class_named(name)) for name in options.ignore_class}
+
+    def _rename(self, renames: Mapping[str, str]) -> None:
+        """Give declared classes their new names, which may merge some of them."""
+        declared = list(zip(self.ids, self.names, strict=True))
+        renamed = declared.copy()
         new_names: dict[str, str] = {}
-        for old, new in options.map.items():
+        for old, new in renames.items():
             if (index := self._declared.find(old)) is None:
                 continue
             if (target := self._declared.find(new)) is None:
                 name = new_names.setdefault(fold(new), new)
                 renamed[index] = name, name
             else:
-                renamed[index] = ids[target], paths[target]
+                renamed[index] = declared[target]
         names = dict(renamed)
         self.ids, self.names = list(names), list(names.values())
-        self._codes = {id_: code for code, id_ in enumerate(self.ids, 1)}
         self._renamed_codes = [self._codes[id_] for id_, _ in renamed]
         self._new_codes = {key: self._codes[name] for key, name in new_names.items()}
-        self._ignored = {_folded(self._class_named(name)) for name in options.ignore_class}
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        """The code of each of the `ids`. It must not be used before they are renamed."""
+        return {id_: code for code, id_ in enumerate(self.ids, 1)}
 
     def read(self, label: str) -> CodeOrText:
         """The class that a label stands for, after renaming."""
@@ -87,6 +102,8 @@ def _folded(class_: CodeOrText) -> CodeOrText:
 
 def _paths(options: Sequence[DeclaredClass]) -> list[str]:
     """The name of each option. A hierarchical one is shown as its whole path."""
+    if all(option.parent is None for option in options):
+        return [option.name or option.id for option in options]
     by_id = {option.id: option for option in options}
 
     def path(option: DeclaredClass) -> str:

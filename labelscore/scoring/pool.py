@@ -70,7 +70,7 @@ class Pool:
         sign *= discoveries(p_values, self._slices)
         if sign.any():
             whole = self._tally(self._cells)
-            figures = self._figures(whole)
+            figures = self._figures(whole, self._entries)
             for gap in (self._gap_in_slice(figures), self.gaps(sign != 0)):
                 sign *= sign * gap > _ROUNDING
             sign[(sign > 0) & self._tells_nothing(whole, figures)] = 0
@@ -84,8 +84,10 @@ class Pool:
         members = wanted[self._entry] & (self._others > 0)
         own = self._tally(self._cells.take(members[self._cells.group]))
         others = self._tally(self._others_cells(members))
-        first, second = (self._figures(side)[self._metric] for side in (own, others))
-        return first - second
+        # Both sides are scored at once, with the others' groups after the entries' own.
+        both = own.followed_by(others, self._entries)
+        scores = self._figures(both, 2 * self._entries)[self._metric]
+        return scores[: self._entries] - scores[self._entries :]
 
     def _others_cells(self, members: Mask) -> Cells:
         """For each of these members, the mean of the cells of the team's other members."""
@@ -145,5 +147,5 @@ class Pool:
         """Add up members' cells by entry and class."""
         return self._headline.tally(cells.regrouped(self._entry[cells.group]), self._entries)
 
-    def _figures(self, tallies: Tallies) -> dict[str, Floats]:
-        return figures_of(self._headline.sums_by_matrix(tallies, self._entries).sum(axis=1))
+    def _figures(self, tallies: Tallies, groups: int) -> dict[str, Floats]:
+        return figures_of(self._headline.sums_by_matrix(tallies, groups).sum(axis=1))

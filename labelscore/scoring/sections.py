@@ -8,7 +8,7 @@ from typing import Any, get_args
 import numpy as np
 
 from labelscore.labels.arrays import Floats
-from labelscore.models.metrics import Section, main_metric
+from labelscore.models.metrics import METRICS, Section, main_metric
 from labelscore.scoring.block_counter import UNEVEN_REVIEW
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.headline import Headline
@@ -100,7 +100,7 @@ def _what_is_quoted(targets: list[Target], counts: Counts, index: int) -> Fields
     """Name one target's main score, and its positive class if its kind can have one."""
     target, found = targets[index], counts.matrices[index].found
     fields: Fields = {"main_metric": main_metric_of(targets, counts, [index])}
-    if "positive_f1" in target.metrics:
+    if target.section in METRICS["positive_f1"].sections:
         fields["positive"] = None
     if (code := target.positive(found)) is not None:
         ids, names = target.single_classes(found)

@@ -104,7 +104,9 @@ class Selector:
 
 
 def _choose(names: Names, values: list[str]) -> tuple[Mask, list[str]]:
+    if not values:
+        return np.ones(len(names.ids), np.bool_), []
     chosen = list(dict.fromkeys(map(names.require, values)))
-    mask = np.full(len(names.ids), not values)
+    mask = np.zeros(len(names.ids), np.bool_)
     mask[chosen] = True
     return mask, [names.ids[index] for index in chosen]

@@ -77,6 +77,8 @@ def discoveries(p_values: Floats, family: Ints) -> Mask:
 
     A NaN is no test.
     """
+    if not np.count_nonzero(p_values <= FALSE_DISCOVERY_RATE):
+        return np.zeros(len(p_values), np.bool_)
     tested = (~np.isnan(p_values)).nonzero()[0]
     order = tested[np.lexsort((p_values[tested], family[tested]))]
     sizes = np.bincount(family[tested], minlength=int(family.max(initial=0)) + 1)
@@ -91,16 +93,15 @@ def discoveries(p_values: Floats, family: Ints) -> Mask:
 def _upper_tail(hits: Floats, drawn: Floats, all_hits: Floats, everything: Floats) -> Floats:
     """Compute the hypergeometric chance of at least `hits` among `drawn` of all the labels."""
     misses, all_misses = drawn - hits, everything - all_hits
-    term = np.exp(
-        _log_choose(all_hits, hits)
-        + _log_choose(all_misses, misses)
-        - _log_choose(everything, drawn)
-    )
+    totals, chosen = np.array([[all_hits, all_misses, everything], [hits, misses, drawn]])
+    ways_to_hit, ways_to_miss, ways_to_draw = _log_choose(totals, chosen)
+    term: Floats = np.exp(ways_to_hit + ways_to_miss - ways_to_draw)
     tail = term.copy()
     # Each term of the hypergeometric distribution is a simple multiple of the one before.
     step = np.arange(_TERMS_AT_ONCE)[:, None]
     while len(at := (term > _NEGLIGIBLE * tail).nonzero()[0]):
-        gained = (all_hits[at] - hits[at] - step).clip(0) * (misses[at] - step).clip(0)
+        hits_left, misses_left = all_hits[at] - hits[at] - step, misses[at] - step
+        gained = np.maximum(hits_left, 0) * np.maximum(misses_left, 0)
         lost = (hits[at] + step + 1) * (all_misses[at] - misses[at] + step + 1)
         terms = term[at] * (gained / lost).cumprod(axis=0)
         tail[at] += terms.sum(axis=0)
@@ -115,4 +116,4 @@ def _log_choose(n: Floats, k: Floats) -> Floats:
 
 def _log_factorial(values: Floats) -> Floats:
     """Compute log(n!) for each value."""
-    return np.fromiter(map(lgamma, (values + 1).tolist()), np.float64)
+    return np.fromiter(map(lgamma, (values + 1).ravel().tolist()), np.float64).reshape(values.shape)

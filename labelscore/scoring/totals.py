@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +17,7 @@ from labelscore.scoring.teams import TeamCells, cells_by_team, labeler_hashes
 
 # Entries added up at a time: few enough to stay in the processor's cache.
 _BATCH = 1 << 16
-# Matrices are scored together up to this many entries. So few cost less than a call to NumPy does.
+# Matrices are scored together up to this many entries, where the calls to NumPy are the cost.
 _TOGETHER = 1 << 12
 
 
@@ -151,13 +152,13 @@ def _add_up_cells(
         headline = Headline(targets, counts, indexes)
         sizes = [targets[index].size(counts.matrices[index].found) for index in indexes]
         batches = [_batches(counts, counts.matrices[at], selection.versions) for at in indexes]
-        parts: list[list[Cells]] = [[] for _ in indexes]
-        for by_matrix in zip(*batches, strict=True):
+        by_batch = []
+        # Holding on to a tuple from `zip` would keep an earlier batch in memory.
+        for by_matrix in map(list, zip(*batches, strict=True)):
             by_document.add(headline, by_matrix)
-            for own, batch, classes in zip(parts, by_matrix, sizes, strict=True):
-                own.append(_by_labeler(counts, batch, classes))
-        for index, own, classes in zip(indexes, parts, sizes, strict=True):
-            cells[index] = _merged(counts, own, classes)
+            by_batch.append(list(map(partial(_by_labeler, counts), by_matrix, sizes)))
+        for index, classes, *parts in zip(indexes, sizes, *by_batch, strict=True):
+            cells[index] = _merged(counts, parts, classes)
     return {index: cells[index] for index in selection.targets}, by_document
 
 

@@ -15,6 +15,7 @@ FORMAT = 3
 _INTEGERS, _FLOATS = 1, 2
 # Compression does as well as narrowing on an array no longer than this.
 _SHORT = 256
+_LITTLE_ENDIAN = {width: np.dtype(f"<i{width}") for width in (1, 2, 4, 8)}
 
 T = TypeVar("T", bound=Struct)
 
@@ -47,7 +48,7 @@ def _pack_array(values: Any) -> msgpack.Ext:
     small = narrow(values) if len(values) > _SHORT else values
     widths = bytes([values.itemsize, small.itemsize])
     return msgpack.Ext(
-        _INTEGERS, widths + small.astype(f"<i{small.itemsize}", copy=False).tobytes()
+        _INTEGERS, widths + small.astype(_LITTLE_ENDIAN[small.itemsize], copy=False).tobytes()
     )
 
 

@@ -112,6 +112,16 @@ def test_order_and_block_size_change_nothing(tmp_path, monkeypatch, seed, match)
     assert without_run(after) == without_run(before)
 
 
+@pytest.mark.parametrize("filters", [{}, {"labeler": ["y"]}])
+def test_matrices_score_the_same_together_as_apart(tmp_path, monkeypatch, seed, filters):
+    path = write(tmp_path / "p.json", random_project(seed))
+    together = score(path, filters=filters)
+
+    monkeypatch.setattr("labelscore.scoring.totals._TOGETHER", 0)
+
+    assert without_run(score(path, filters=filters)) == without_run(together)
+
+
 @pytest.mark.parametrize("by", ["document", "labeler"])
 def test_a_partition_adds_up_to_the_whole(tmp_path, seed, by):
     project = random_project(seed)
