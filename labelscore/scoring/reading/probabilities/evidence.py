@@ -14,6 +14,12 @@ _FEW, _MANY = 5, 20
 # More different whole numbers than this are scores, such as percentages, and no other classes.
 _MOST_STEPS = 10
 _NUMBER = re.compile(r"\s*([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)\s*")
+_STARTS_LIKE_A_NUMBER = re.compile(r"\s*[+-]?[.,]?\d")
+
+
+def may_hold_numbers(values: list[str]) -> bool:
+    """Whether `numbers_by_code` may find a number. Words are far quicker to rule out like this."""
+    return any(map(_STARTS_LIKE_A_NUMBER.match, values))
 
 
 def numbers_by_code(values: list[str]) -> Floats:

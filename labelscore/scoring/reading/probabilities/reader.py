@@ -16,7 +16,7 @@ from labelscore.models.header import Header, Question
 from labelscore.models.options import Options
 from labelscore.scoring.counts import Counts, Positives
 from labelscore.scoring.reading.own_options import Rewriter
-from labelscore.scoring.reading.probabilities.evidence import numbers_by_code
+from labelscore.scoring.reading.probabilities.evidence import may_hold_numbers, numbers_by_code
 from labelscore.scoring.reading.probabilities.question import Labeler, QuestionReader, Sample
 from labelscore.scoring.reading.record import Reading
 
@@ -62,6 +62,9 @@ class ProbabilityReader:
                 continue
             # A block's few rows may not show what the whole file does.
             by_file = [] if block.table else self._with_scores(block, question)
+            own = answers[question.id]
+            if own.confidence is None and not by_file and not may_hold_numbers(own.values):
+                continue
             reader = QuestionReader(block, question, self._options, warnings, by_file)
             for labeler in (self._labeler(block, question, code) for code in reader.candidates):
                 try:
