@@ -1,7 +1,6 @@
 """A project's header: what it asks, apart from its documents."""
 
 from collections import Counter
-from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -28,10 +27,10 @@ def as_text(value: object) -> object:
 Text = Annotated[str, BeforeValidator(as_text, json_schema_input_type=str | float | bool)]
 
 
-def _require_unique(kind: str, ids: Iterable[str]) -> None:
-    for repeated, times in Counter(ids).most_common(1):
-        if times > 1:
-            raise ValueError(f"{times} {kind} have the id {quote(repeated)}; give each its own")
+def _require_unique(kind: str, ids: list[str]) -> None:
+    if len(set(ids)) < len(ids):
+        [(repeated, times)] = Counter(ids).most_common(1)
+        raise ValueError(f"{times} {kind} have the id {quote(repeated)}; give each its own")
 
 
 class _Declared(Contract):
@@ -40,7 +39,8 @@ class _Declared(Contract):
     @model_validator(mode="before")
     @classmethod
     def _as_typed(cls, found: Any) -> Any:
-        if isinstance(found, dict) and not found.keys() <= cls.model_fields.keys():
+        # This runs for every option, and `model_fields` is a slow way to the same dictionary.
+        if isinstance(found, dict) and not found.keys() <= cls.__pydantic_fields__.keys():
             return known_fields(found, cls.model_fields)
         return found
 
@@ -58,7 +58,7 @@ def _as_option(found: object) -> object:
 
 
 def _check_options(options: list[DeclaredClass]) -> list[DeclaredClass]:
-    _require_unique("options", (option.id for option in options))
+    _require_unique("options", [option.id for option in options])
     parents = {option.id: option.parent for option in options}
     for option in options:
         ancestor = option.parent
@@ -148,8 +148,8 @@ class Header(_Declared):
 
     @model_validator(mode="after")
     def _unique_ids(self) -> Self:
-        _require_unique("questions", (question.id for question in self.questions))
-        _require_unique("label sets", (label_set.id for label_set in self.label_sets))
+        _require_unique("questions", [question.id for question in self.questions])
+        _require_unique("label sets", [label_set.id for label_set in self.label_sets])
         return self
 
     def all_skipped(self) -> list[Skipped]:
