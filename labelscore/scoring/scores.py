@@ -1,5 +1,6 @@
 """From counts to scores, for many groups at once. A group is a document, a labeler or the whole."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from labelscore.labels.arrays import (
     Mask,
     concatenate,
     fits_dense,
+    ints,
     number_keys,
     sum_by_key,
     sum_by_slot,
@@ -39,15 +41,20 @@ class Cells(NamedTuple):
 
     def take(self, cells: Ints | Mask) -> "Cells":
         """Only these cells."""
-        return Cells._make(column[cells] for column in self)
+        group, truth, predicted, number = self
+        return Cells(group[cells], truth[cells], predicted[cells], number[cells])
+
+    def regrouped(self, group: Ints) -> "Cells":
+        """The same cells, each in the group that is given for it."""
+        return Cells(group, self.truth, self.predicted, self.number)
 
     def pooled(self) -> "Cells":
         """The same cells as one group."""
-        return self._replace(group=np.zeros_like(self.group))
+        return self.regrouped(np.zeros_like(self.group))
 
     def after_pool(self) -> "Cells":
         """Prepend the pooled cells as group 0, and move each other group up by one."""
-        return join_cells([self.pooled(), self._replace(group=self.group + 1)])
+        return join_cells([self.pooled(), self.regrouped(self.group + 1)])
 
     def recoded(self, table: Ints) -> "Cells":
         """The cells with each class code replaced by its entry in the table."""
@@ -63,26 +70,37 @@ class Cells(NamedTuple):
         return sum_by_slot(self.group, self.number * values, groups)
 
 
-def join_cells(parts: list[Cells]) -> Cells:
+def join_cells(parts: Sequence[Cells]) -> Cells:
     """The cells of all these parts, not yet added up. There may be no parts."""
     if len(parts) == 1:
         return parts[0]
-    return Cells._make(concatenate([part[column] for part in parts]) for column in range(4))
+    if not parts:
+        return Cells(ints(), ints(), ints(), ints())
+    return Cells(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def count_cells(group: Ints, truth: Ints, predicted: Ints, groups: int, classes: range) -> Cells:
-    """Count pairs into cells. The keys are as narrow as can be, since pairs come in millions."""
-    size = len(classes)
+def count_cells(
+    group: Ints | None, truth: Ints, predicted: Ints, groups: int, classes: range
+) -> Cells:
+    """Count pairs into cells. With no `group`, they are all in group 0.
+
+    The keys are as narrow as can be, since pairs come in millions.
+    """
+    size, lowest = len(classes), classes.start
     space = groups * size * size
-    keys = group.astype(np.min_scalar_type(-space - size))
-    for codes in (truth, predicted):
+    # A key may wrap around on the way, and still ends at its right value.
+    dtype = np.min_scalar_type(-max(space, size * size, 1))
+    if group is None:
+        keys = truth.astype(dtype)
+    else:
+        keys = group.astype(dtype)
         keys *= size
-        keys += codes
-        keys -= classes.start
+        keys += truth
+    keys *= size
+    keys += predicted
+    keys -= lowest * (size + 1)
     cells = _cells_of(*sum_by_key(keys, space), size)
-    return cells._replace(
-        truth=cells.truth + classes.start, predicted=cells.predicted + classes.start
-    )
+    return Cells(cells.group, cells.truth + lowest, cells.predicted + lowest, cells.number)
 
 
 def _cells_of(keys: Ints, number: Ints, classes: int) -> Cells:
@@ -103,7 +121,27 @@ class Tallies(NamedTuple):
 
     def take(self, tallies: Ints | Mask) -> "Tallies":
         """Only these entries."""
-        return Tallies._make(column[tallies] for column in self)
+        return Tallies._make([column[tallies] for column in self])
+
+    def regrouped(self, group: Ints) -> "Tallies":
+        """The same entries, each in the group that is given for it."""
+        return Tallies(group, *self[1:])
+
+    def after_pools(self, pool: Ints, pools: int, classes: int) -> "Tallies":
+        """Prepend some groups that each add up others, and move the others up to make room.
+
+        `pool` says for each present group which of the new ones it is a part of.
+        """
+        keys, slot = number_keys(pool[self.group] * classes + self.classes, pools * classes)
+        counts = (self.correct, self.support, self.predicted)
+        group, codes = np.divmod(keys, classes)
+        pooled = Tallies(group, codes, *(sum_by_slot(slot, one, len(keys)) for one in counts))
+        return pooled.followed_by(self, pools)
+
+    def followed_by(self, other: "Tallies", groups: int) -> "Tallies":
+        """Append other entries, whose groups are numbered on from these `groups`."""
+        moved = other.regrouped(other.group + groups)
+        return Tallies._make(map(np.concatenate, zip(self, moved, strict=True)))
 
     def precision(self) -> Floats:
         """TP / (TP + FP) of each entry."""
@@ -120,12 +158,13 @@ class Tallies(NamedTuple):
 
 def tally(cells: Cells, groups: int, classes: int) -> Tallies:
     """Add up the cells of each class in each group. The empty class is among them."""
-    base = cells.group * classes
-    truth, predicted = base + cells.truth, base + cells.predicted
-    slots, keys = groups * classes, None
-    if not fits_dense(slots, len(base)):
+    truth = cells.group * classes
+    predicted = truth + cells.predicted
+    truth += cells.truth
+    slots, keys, size = groups * classes, None, len(truth)
+    if not fits_dense(slots, size):
         keys, slot = number_keys(concatenate([truth, predicted]), slots)
-        slots, truth, predicted = len(keys), slot[: len(base)], slot[len(base) :]
+        slots, truth, predicted = len(keys), slot[:size], slot[size:]
     count = cells.number.astype(np.float64)
     correct = sum_by_slot(truth, count * (cells.truth == cells.predicted), slots)
     support, chosen = sum_by_slot(truth, count, slots), sum_by_slot(predicted, count, slots)
@@ -163,26 +202,26 @@ def sums_of(
     outside `is_answer` count only towards the total. A group has at most one that `is_positive`.
     """
     sums = no_sums(groups)
-    if is_positive is not None and is_positive.any():
-        positive = tallies.take(is_positive)
-        sums[_POSITIVE, positive.group] = positive.precision(), positive.recall(), positive.f1()
-        sums[_POSITIVE_CLASSES, positive.group] = 1
     sums[_TOTAL] = np.bincount(tallies.group, tallies.support, groups)
-    if is_answer is not None and not is_answer.all():
-        answers = is_answer.nonzero()[0]
-        tallies, is_averaged = tallies.take(answers), is_averaged[answers]
+    scores = tallies.precision(), tallies.recall(), tallies.f1()
+    if is_positive is not None and len(positive := is_positive.nonzero()[0]):
+        group = tallies.group[positive]
+        sums[_POSITIVE, group] = [score[positive] for score in scores]
+        sums[_POSITIVE_CLASSES, group] = 1
+    # The tallies that are no answer go to a spare group, which is dropped.
+    group = tallies.group if is_answer is None else np.where(is_answer, tallies.group, groups)
     rows: dict[int, Floats | Mask] = {
         _CORRECT: tallies.correct,
         _SUPPORT: tallies.support,
         _PREDICTED: tallies.predicted,
         _CLASSES: is_averaged,
         _SUPPORTED_CLASSES: tallies.support > 0,
-        _PRECISION: tallies.precision(),
-        _RECALL: tallies.recall(),
-        _F1: tallies.f1(),
+        _PRECISION: scores[0],
+        _RECALL: scores[1],
+        _F1: scores[2],
     }
     for row, values in rows.items():
-        sums[row] = np.bincount(tallies.group, values, groups)
+        sums[row] = np.bincount(group, values, groups)[:groups]
     # A class that the reviewer never used scores 0, so both averages divide the same sums.
     sums[_SUPPORTED] = ratio(sums[_MACRO], sums[_SUPPORTED_CLASSES])
     sums[_MACRO] = ratio(sums[_MACRO], sums[_CLASSES])

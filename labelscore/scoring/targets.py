@@ -13,7 +13,7 @@ import numpy as np
 
 from labelscore import limits
 from labelscore.errors import InputError, quote
-from labelscore.labels.arrays import Floats, Ints, Mask, concatenate, count_codes, ints
+from labelscore.labels.arrays import Floats, Ints, Mask, codes_among, concatenate, ints
 from labelscore.labels.block import EMPTY, FIRST_VALUE, Block
 from labelscore.labels.names import fold
 from labelscore.models.header import LabelSet, Question
@@ -102,7 +102,10 @@ class Target(ABC):
 
         Unless a kind has its own, these are the scores of a confusion matrix.
         """
-        return figures_of(self.sums(found, cells, groups))
+        averaged, positive = self.averaged(found), self.positive(found)
+        return figures_of(
+            matrix_sums(cells, groups, averaged, counts_empty=self.counts_empty, positive=positive)
+        )
 
     def single_classes(self, found: list[Spelling]) -> tuple[list[str], list[str]]:
         """Ids and names by code, as `classes` has them unless its codes stand for other things."""
@@ -181,13 +184,6 @@ class Target(ABC):
         """Whether `--positive` names one of its classes, whose F1 is then the main score."""
         return self.options.positive is not None and self.positive(found) is not None
 
-    def sums(self, found: list[Spelling], cells: Cells, groups: int) -> Floats:
-        """Compute the sums that the scores of its confusion matrix are made from."""
-        averaged, positive = self.averaged(found), self.positive(found)
-        return matrix_sums(
-            cells, groups, averaged, counts_empty=self.counts_empty, positive=positive
-        )
-
     def unrecognized(self, found: list[Spelling]) -> Mask:
         """For each class code, whether it is an answer that is no class."""
         return np.array([False] * (1 + len(self.class_ids)) + [not one.is_class for one in found])
@@ -213,13 +209,9 @@ class Target(ABC):
             return table, []
 
         size = FIRST_VALUE + len(values)
-        used = count_codes(codes, size).tolist()
-        by_reviewer = count_codes(reviewer_codes, size).tolist()
-        spellings = {
-            code: Spelling(not by_reviewer[code], text)
-            for code, text in texts.items()
-            if used[code]
-        }
+        by_reviewer = codes_among(reviewer_codes, texts, size)
+        used = by_reviewer | codes_among(codes, texts.keys() - by_reviewer, size)
+        spellings = {code: Spelling(code not in by_reviewer, texts[code]) for code in used}
         # Most of a language model's different answers may yet turn out to be a few classes.
         found = FoundClasses(self, spellings.values(), limit=limits.ANSWER_VALUES)
         table[list(spellings)] = [found.code(spelling.text) for spelling in spellings.values()]
