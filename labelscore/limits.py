@@ -12,7 +12,11 @@ DOCUMENT_BYTES = 256 * MIB
 WHOLE_FILE_BYTES = 2048 * MIB
 # A CoNLL file, which grows far more in memory.
 TEXT_FILE_BYTES = 256 * MIB
+# A table that cannot be read in pieces.
 TABLE_FILE_BYTES = 8192 * MIB
+# A larger table is read in pieces of about the second size. Parquet counts as its CSV would.
+WHOLE_TABLE_BYTES, PIECE_BYTES = 64 * MIB, 8 * MIB
+PIECE_ROW_BYTES = 16 * MIB
 WORKBOOK_UNPACKED_BYTES = 1024 * MIB
 DOWNLOAD_BYTES = 8192 * MIB
 ARCHIVE_UNPACKED_BYTES = 16384 * MIB

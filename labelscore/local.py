@@ -1,21 +1,28 @@
 """Scoring a source in this process, with no queue or store."""
 
-import gc
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
+from typing import NamedTuple
 
 from labelscore.analysis.review.unreviewed import check_review
-from labelscore.errors import InputError, NoReviewerError
+from labelscore.errors import InputError, NoReviewerError, errors_within
 from labelscore.labels.block import Block
-from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.joining.predictions import (
+    AnyPredictions,
+    LargePredictions,
+    Predictions,
+    as_whole,
+)
+from labelscore.labels.pieces import NeedsWholeTableError, Pieces, one_by_one
 from labelscore.labels.warnings import Warnings
 from labelscore.models.corrections import Lines
 from labelscore.models.options import Options
 from labelscore.models.results import Named, Run
+from labelscore.processes import map_in_processes
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.reading.models import require_named
 from labelscore.scoring.scored_run import ScoredRun
@@ -29,12 +36,7 @@ Progress = Callable[[int, int], None]
 # A block's counts, and its labels if they are to be kept.
 _Counted = tuple[Counts, Block | None]
 
-# With fewer blocks than this for each, processes cost more than they save.
-_BLOCKS_PER_PROCESS = 2
 _NO_REVIEWER = {"agreement": True}
-
-# Only a forked process sets this, so threads that score at once share nothing.
-_count_in_process: Callable[[int], _Counted]
 
 
 @contextmanager
@@ -80,7 +82,7 @@ def open_with_predictions(
     options: Options,
     truth: object = None,
     corrections: Lines | None = None,
-) -> Iterator[tuple[Source, list[Predictions]]]:
+) -> Iterator[tuple[Source, list[AnyPredictions]]]:
     """Open a source and read its predictions. Each may say how the other is to be read."""
     opening = partial(open_source, given, truth=truth, predictions=list(predictions.values()))
     with ExitStack() as stack:
@@ -103,9 +105,17 @@ def open_with_predictions(
         )
 
 
+class _Labels(NamedTuple):
+    """A source's counts, and the ways to load its labels again."""
+
+    counts: Counts
+    load_block: Callable[[int], Block]
+    load_pieces: Callable[[], Iterator[Block]] | None = None
+
+
 def score_source(
     source: Source,
-    predictions: Sequence[Predictions],
+    predictions: Sequence[AnyPredictions],
     options: Options,
     *,
     corrections: Lines | None = None,
@@ -115,23 +125,65 @@ def score_source(
 ) -> ScoredRun:
     """Count an open source with these predictions joined in, and these corrections applied.
 
-    With `keep_labels` the run holds the labels in memory. Without it, an analysis reads them from
-    the source again, which must still be open.
+    With `keep_labels` the run holds the labels: in memory, or on disk if they are a large table's.
+    Without it, an analysis reads them from the source again, which must still be open.
     """
+    run = _Run(options, processes, keep_labels, progress or (lambda *_: None))
+    labels = None
+    if corrections is None and (pieces := pieces_to_count(source, predictions)):
+        with suppress(NeedsWholeTableError):
+            labels = _count_pieces(source, pieces, predictions, run)
+    if labels is None:
+        source = source.reopen_whole() if source.pieces and source.reopen_whole else source
+        labels = _count_blocks(source, list(map(as_whole, predictions)), corrections, run)
+    require_named(labels.counts.labelers, options)
+    id_ = source.header.id or source.stem
+    scored_run = ScoredRun(
+        project=Named(id=id_, name=options.name or source.header.name or id_),
+        run=Run(id=None, created_at=datetime.now(UTC), options=options),
+        header=source.header,
+        counts=labels.counts,
+        load_block=labels.load_block,
+        load_pieces=labels.load_pieces,
+    )
+    check_review(scored_run)
+    return scored_run
+
+
+def pieces_to_count(source: Source, predictions: Sequence[AnyPredictions]) -> Pieces | None:
+    """A large table's pieces. A small table is one piece if its predictions are large."""
+    has_large = any(isinstance(one, LargePredictions) for one in predictions)
+    if source.pieces or not (has_large and source.blocks == 1):
+        return source.pieces
+    block = source.read_block(0)
+    return Pieces(1, lambda _: block) if block.table else None
+
+
+class _Run(NamedTuple):
+    """How a source is to be counted. See `score_source`."""
+
+    options: Options
+    processes: int
+    keep_labels: bool
+    progress: Progress
+
+
+def _count_blocks(
+    source: Source, predictions: list[Predictions], corrections: Lines | None, run: _Run
+) -> _Labels:
+    options = run.options
     if any(one.needs_project(options) for one in predictions):
         source = _keeping_first_block(source)
     predictions = [one.for_project(source.read_blocks(), options) for one in predictions]
     scorer = Scorer(source.header, options, predictions)
     counted: list[Counts] = []
     kept: list[Block] = []
-    count = partial(_count_block, source, scorer, keep_labels or source.blocks == 1)
-    for counts, block in _map_blocks(count, source.blocks, processes):
+    count = partial(_count_block, source, scorer, run.keep_labels or source.blocks == 1)
+    for counts, block in map_in_processes(count, one_by_one(source.blocks), run.processes):
         counted.append(counts)
         kept += [block] if block else []
-        if progress:
-            progress(len(counted), source.blocks)
+        run.progress(len(counted), source.blocks)
     read_block = kept.__getitem__ if kept else source.read_block
-    id_ = source.header.id or source.stem
     if corrections is None:
         counts = scorer.merge(counted)
     else:
@@ -139,16 +191,57 @@ def score_source(
 
         corrector = Corrector(scorer, counted, read_block)
         counts = corrector.merge([one.placed for one in corrector.resolver.resolve(corrections)])
-    require_named(counts.labelers, options)
-    scored_run = ScoredRun(
-        project=Named(id=id_, name=options.name or source.header.name or id_),
-        run=Run(id=None, created_at=datetime.now(UTC), options=options),
-        header=source.header,
-        counts=counts,
-        load_block=lambda index: scorer.join(read_block(index), counts.reading),
-    )
-    check_review(scored_run)
-    return scored_run
+    return _Labels(counts, lambda index: scorer.join(read_block(index), counts.reading))
+
+
+def _count_pieces(
+    source: Source, pieces: Pieces, predictions: Sequence[AnyPredictions], run: _Run
+) -> _Labels:
+    # On demand, so that other sources do not wait for Arrow to load.
+    from labelscore.large_tables import TableScorer
+    from labelscore.scoring.pieces import CountedPiece
+    from labelscore.sources.table.large.spill import Shelf
+    from labelscore.sources.table.large.unique_ids import Ids, check_ids, summarize_ids
+
+    options, header = run.options, source.header
+    blocks, ids, counted = Shelf[Block](), Shelf[Ids](), Shelf[CountedPiece]()
+    # Predictions can only be sorted into the pieces once all of those have been read.
+    alone = None if predictions else TableScorer(pieces, header, options)
+    is_kept, steps = run.keep_labels or not alone, pieces.count * (1 if alone else 2)
+
+    def read(index: int) -> tuple[Block | None, Ids, CountedPiece | None]:
+        piece = pieces.read(index)
+        own = alone.count(index, piece) if alone else None
+        return piece if is_kept else None, summarize_ids(piece), own
+
+    each = map_in_processes(read, pieces.in_groups(), run.processes)
+    for index, (piece, own_ids, own_counts) in enumerate(each):
+        ids.put(index, own_ids)
+        if piece:
+            blocks.put(index, piece)
+        if own_counts:
+            counted.put(index, own_counts)
+        run.progress(index + 1, steps)
+    kept = Pieces(pieces.count, blocks.get) if is_kept else pieces
+    with errors_within(source.name):
+        check_ids(kept, ids.get, options)
+    scorer = TableScorer(kept, header, options, [(one, options) for one in predictions])
+    if not alone:
+        scorer.align()
+        for index, own in enumerate(
+            map_in_processes(scorer.count, kept.in_groups(), run.processes)
+        ):
+            counted.put(index, own)
+            run.progress(pieces.count + index + 1, steps)
+    counts = scorer.merge(counted.get)
+
+    @cache
+    def whole() -> Block:
+        block = kept.whole()
+        placed = [as_whole(one).for_project([block], options) for one in predictions]
+        return Scorer(header, options, placed).join(block, counts.reading)
+
+    return _Labels(counts, lambda _: whole(), partial(scorer.read_pieces, counts))
 
 
 def _keeping_first_block(source: Source) -> Source:
@@ -164,33 +257,3 @@ def _keeping_first_block(source: Source) -> Source:
 def _count_block(source: Source, scorer: Scorer, keep_labels: bool, index: int) -> _Counted:
     block = source.read_block(index)
     return scorer.count(block), block if keep_labels else None
-
-
-def _map_blocks(
-    count: Callable[[int], _Counted], blocks: int, processes: int
-) -> Iterator[_Counted]:
-    processes = min(processes, blocks // _BLOCKS_PER_PROCESS)
-    if processes < 2:
-        yield from map(count, range(blocks))
-        return
-    # A source of few blocks, such as a small table, need not wait for these to load.
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
-    # A fork inherits the open source, so it is neither pickled nor opened again.
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _inherit, (count,))
-    try:
-        yield from pool.map(_count_inherited, range(blocks))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _inherit(count: Callable[[int], _Counted]) -> None:
-    global _count_in_process
-    _count_in_process = count
-    # Frozen, what the process inherits is never copied by its garbage collector.
-    gc.freeze()
-
-
-def _count_inherited(index: int) -> _Counted:
-    return _count_in_process(index)

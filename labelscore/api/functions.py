@@ -14,7 +14,7 @@ from labelscore.api.arguments import (
 )
 from labelscore.api.evaluation import Evaluation
 from labelscore.errors import NoReviewerError, naming_keywords
-from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.joining.predictions import AnyPredictions
 from labelscore.local import open_with_predictions, read_corrections, score_source
 from labelscore.models.corrections import Lines
 from labelscore.models.options import Options
@@ -222,7 +222,7 @@ def _evaluate(
     options: Options,
     view: dict[str, Any],
     corrections: Lines | None,
-    predictions: Sequence[Predictions] = (),
+    predictions: Sequence[AnyPredictions] = (),
     processes: int = 1,
 ) -> Evaluation:
     scored_run = score_source(

@@ -22,7 +22,8 @@ def as_file(labels: object, *, is_table: bool = False) -> Iterator[Path]:
     """
     with TemporaryFolder() as folder:
         if isinstance(labels, str | os.PathLike):
-            with _fetched(labels) as (path, _, _):
+            with _fetched(labels) as fetched:
+                path = fetched.path
                 target = folder / f"{path.resolve().name}.zip"
                 yield _zipped([path], path, target) if path.is_dir() else path
         else:

@@ -137,6 +137,8 @@ class Piece(Struct):
     warnings: Warnings
     # Some labels from all over the table, which may show what this piece alone does not.
     sample: "Block | None" = None
+    # The name of its file, if the table has several.
+    file: str = ""
 
 
 class Block(Struct):

@@ -59,10 +59,10 @@ class NumberTexts(Texts):
 
     def __init__(self, numbers: Ints) -> None:
         # The numbers may lie in a frame that its owner goes on to change.
-        self._numbers = numbers.copy()
+        self.numbers = numbers.copy()
 
     def __len__(self) -> int:
-        return len(self._numbers)
+        return len(self.numbers)
 
     @property
     def data(self) -> bytes:  # type: ignore[override]
@@ -76,11 +76,16 @@ class NumberTexts(Texts):
     def _written(self) -> Texts:
         import pyarrow as pa
 
-        type_, buffer = pa.from_numpy_dtype(self._numbers.dtype), pa.py_buffer(self._numbers)
+        type_, buffer = pa.from_numpy_dtype(self.numbers.dtype), pa.py_buffer(self.numbers)
         texts = pa.Array.from_buffers(type_, len(self), [None, buffer]).cast(pa.large_string())
         _, offsets, data = texts.buffers()
         bounds = np.frombuffer(offsets, np.int64, len(self) + 1)
         return Texts(data[: bounds[-1]].to_pybytes(), bounds[1:].copy())
+
+
+def as_texts(texts: "Texts | list[str]") -> Texts:
+    """These texts in one buffer, unless they are already."""
+    return texts if isinstance(texts, Texts) else Texts.of(texts)
 
 
 def is_outline(texts: Iterable[str | None]) -> bool:

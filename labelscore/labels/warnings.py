@@ -17,6 +17,8 @@ from labelscore.models.results import ReadingPoint, ResultWarning
 from labelscore.sentences import Sentence
 
 _EXAMPLES = 5
+# The spare one shows that there are more.
+EXAMPLES_KEPT = _EXAMPLES + 1
 
 
 class WarningKind(NamedTuple):
@@ -60,9 +62,8 @@ class _Tally(Struct):
     def add(self, count: SupportsInt, out_of: SupportsInt, examples: Iterable[str]) -> None:
         self.count += int(count)
         self.out_of += int(out_of)
-        # The first in sorted order do not depend on the order of reading. The spare one
-        # shows that there are more.
-        self.examples = sorted({*self.examples, *examples})[: _EXAMPLES + 1]
+        # The first in sorted order do not depend on the order of reading.
+        self.examples = sorted({*self.examples, *examples})[:EXAMPLES_KEPT]
 
 
 class Warnings(Struct):

@@ -65,6 +65,8 @@ class TableLayout(Contract):
     tool: str | None = None
     # Identifies a sheet and its workbook, so that it is not read again as predictions.
     sheet_checksum: int | None = None
+    # How many pieces a large table is read and stored in.
+    pieces: int = 0
 
     def describe(self) -> str:
         """Say what each column is for, as in "id 'item'; labelers 'ann', 'bo'"."""

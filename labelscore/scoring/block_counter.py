@@ -13,7 +13,7 @@ from labelscore.labels.names import fold
 from labelscore.labels.warnings import WarningKind
 from labelscore.models.options import Options
 from labelscore.scoring.counts import Counts, MatrixCounts
-from labelscore.scoring.layout import BlockLayout
+from labelscore.scoring.layout import BlockLayout, KeptItems
 from labelscore.scoring.metadata import count_fields
 from labelscore.scoring.reading.blank_cells import UNREVIEWED
 from labelscore.scoring.reading.record import Reading
@@ -39,9 +39,15 @@ LOW_CONFIDENCE = WarningKind(
 )
 
 
-def count_block(block: Block, targets: list[Target], options: Options, reading: Reading) -> Counts:
-    """Count a block's labels for every target. The reading has been applied to the block."""
-    layout = BlockLayout(block)
+def count_block(
+    block: Block,
+    targets: list[Target],
+    options: Options,
+    reading: Reading,
+    kept: KeptItems | None = None,
+) -> Counts:
+    """Count a block's labels, or its `kept` ones, once the reading has been applied to it."""
+    layout = BlockLayout(block, kept)
     matrices = [count_target(target, layout) for target in targets]
     items, version_items = count_items(layout, targets, matrices)
     _warn_of_uncounted(layout, options)

@@ -94,3 +94,5 @@ class Counts(Struct):
     reading: Reading = Reading(as_written=True)
     blank_rows: BlankRows = BlankRows()
     positives: Positives = {}
+    # Whether they are of a table that was counted piece by piece, and so can be sliced that way.
+    in_pieces: bool = False

@@ -9,7 +9,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from labelscore.labels.metadata import BATCH
 from labelscore.models.results import Result
-from labelscore.scoring.metadata import MetadataFields, value_order, within_documents
+from labelscore.scoring.metadata import MetadataFields, value_order
 from labelscore.scoring.run_labels import RunLabels
 from labelscore.scoring.sections import (
     Fields,
@@ -59,12 +59,9 @@ def slice_fields(
         name: SliceCounter(labels.targets, labels.found, selection, len(own))
         for name, own in values.items()
     }
-    for loaded in labels.load(selection):
-        documents = selection.documents[loaded.first_document :][: len(loaded.block.documents)]
-        kept = within_documents(loaded.block, loaded.kept, documents)
+    for block, labelers, kept in labels.selected_items(selection):
         for name, counter in counters.items():
-            slices = fields.slices(loaded.block, name)
-            counter.add(loaded.block, loaded.labelers, kept, slices)
+            counter.add(block, labelers, kept, fields.slices(block, name))
     entries = []
     for name, counter in counters.items():
         tallied = TalliedTotals(labels.targets, labels.counts, counter.finish())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 
 import numpy as np
 
@@ -14,10 +14,10 @@ from labelscore.scoring.classes import LEFT_OUT, NO_CLASS
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.kinds.rows import RowTarget
 from labelscore.scoring.layout import BlockLayout, KeptItems
-from labelscore.scoring.metadata import Conditions, ItemFilter
+from labelscore.scoring.metadata import Conditions, ItemFilter, within_documents
 from labelscore.scoring.pairs import EveryAnswer, Labels, Pairs
 from labelscore.scoring.selection import Selection
-from labelscore.scoring.slices import add_missing_teams, count_where
+from labelscore.scoring.slices import add_missing_teams, count_pieces_where, count_where
 from labelscore.scoring.targets import FoundClasses, Target
 
 
@@ -88,6 +88,7 @@ class RunLabels:
     targets: list[Target]
     counts: Counts
     load_block: Callable[[int], Block]
+    load_pieces: Callable[[], Iterator[Block]] | None = None
 
     def pairs(self, selection: Selection, targets: list[Target]) -> Iterator[BlockPairs]:
         """The pairs behind the counts, a block at a time. `targets` may have another `match`."""
@@ -150,17 +151,39 @@ class RunLabels:
 
     def count_where(self, where: Conditions) -> tuple[Counts, Mask]:
         """Count again, with only the items that meet these conditions."""
+        if self.load_pieces:
+            pieces = self.load_pieces()
+            return count_pieces_where(pieces, self.targets, self.counts, self.found, where)
         return count_where(self._blocks(), self.targets, self.counts, self.found, where)
+
+    def selected_items(
+        self, selection: Selection
+    ) -> Iterator[tuple[Block, Ints, KeptItems | None]]:
+        """Each block or piece of a table, with its labelers' codes and its selected items."""
+        if self.load_pieces is None:
+            for one in self.load(selection):
+                documents = selection.documents[one.first_document :][: len(one.block.documents)]
+                yield one.block, one.labelers, within_documents(one.block, one.kept, documents)
+            return
+        item_filter = ItemFilter(selection.where)
+        selected = set(compress(self.counts.documents, selection.documents))
+        for piece in self.load_pieces():
+            documents = np.array([id_ in selected for id_ in piece.documents], np.bool_)
+            kept = within_documents(piece, item_filter.kept(piece), documents)
+            yield piece, self._labelers_of(piece), kept
 
     def load(self, selection: Selection) -> Iterator[LoadedBlock]:
         """The blocks that hold a selected document."""
         sizes, item_filter = self.counts.block_sizes, ItemFilter(selection.where)
-        codes = {id_: code for code, id_ in enumerate(self.counts.labelers)}
         for index, (size, end) in enumerate(zip(sizes, accumulate(sizes), strict=True)):
             if selection.documents[end - size : end].any():
                 block = self.load_block(index)
-                labelers = ints([*(codes[id_] for id_ in block.labelers), REVIEWER])
+                labelers = self._labelers_of(block)
                 yield LoadedBlock(block, end - size, labelers, item_filter.kept(block))
+
+    def _labelers_of(self, block: Block) -> Ints:
+        codes = {id_: code for code, id_ in enumerate(self.counts.labelers)}
+        return ints([*(codes[id_] for id_ in block.labelers), REVIEWER])
 
     @cached_property
     def found(self) -> list[FoundClasses]:

@@ -45,6 +45,8 @@ class ScoredRun:
     labels_id: int | None = None
     # The versions of its models, if it is a stored project's.
     history: History | None = None
+    # Gives the pieces of a large table's one block, if it was counted in them.
+    load_pieces: Callable[[], Iterator[Block]] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the run with all its labels, since their source may be closed or elsewhere."""
@@ -182,7 +184,7 @@ class ScoredRun:
 
     @cached_property
     def _labels(self) -> RunLabels:
-        return RunLabels(self.targets, self.counts, self.load_block)
+        return RunLabels(self.targets, self.counts, self.load_block, self.load_pieces)
 
     def _fields(self, filters: Filters | None, by: Sequence[str]) -> Fields:
         selection = self.selector.select(filters or Filters())

@@ -5,6 +5,7 @@ asked for. What is asked for is counted from the labels.
 """
 
 from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from msgspec.structs import replace
 
 from labelscore.labels.arrays import Ints, Mask, concatenate, ints, starts_of
 from labelscore.labels.block import Block
-from labelscore.scoring.block_counter import count_items, count_target
+from labelscore.scoring.adding import add_counts
+from labelscore.scoring.block_counter import count_block, count_items, count_target
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.layout import BlockLayout, KeptItems, Slices
 from labelscore.scoring.merge import join_matrices
@@ -20,8 +22,17 @@ from labelscore.scoring.metadata import Conditions, ItemFilter
 from labelscore.scoring.scores import Cells, join_cells
 from labelscore.scoring.selection import Selection
 from labelscore.scoring.targets import FoundClasses, Target
-from labelscore.scoring.teams import TeamCells, cells_by_team, is_divided, join_team_cells
+from labelscore.scoring.teams import (
+    TeamCells,
+    add_team_cells,
+    cells_by_team,
+    is_divided,
+    join_team_cells,
+)
 from labelscore.scoring.totals import Coverage, Totals, selected_coverage
+
+# Slices add up their cells after every so many blocks.
+_BLOCKS_KEPT = 16
 
 
 def count_where(
@@ -41,9 +52,7 @@ def count_where(
         reviewed, given = count_items(layout, targets, by_block[-1])
         items.append(reviewed)
         version_items.append(given)
-        documents = kept.documents.copy()
-        documents[np.arange(len(documents)).repeat(block.rows)[kept.rows]] = True
-        have_items.append(documents)
+        have_items.append(_with_kept_items(block, kept))
     item_filter.check_values()
 
     first_versions = starts_of(ints(map(len, version_items)))
@@ -58,6 +67,40 @@ def count_where(
         matrices=matrices,
     )
     return narrowed, np.concatenate(have_items)
+
+
+def count_pieces_where(
+    pieces: Iterable[Block],
+    targets: list[Target],
+    counts: Counts,
+    found: list[FoundClasses],
+    where: Conditions,
+) -> tuple[Counts, Mask]:
+    """As `count_where`, for the pieces of a large table."""
+    item_filter, have_items = ItemFilter(where), set[str]()
+
+    def count(piece: Block) -> Counts:
+        kept = item_filter.kept(piece)
+        assert kept is not None
+        have_items.update(compress(piece.documents, _with_kept_items(piece, kept)))
+        return count_block(piece, targets, targets[0].options, counts.reading, kept)
+
+    added = add_counts(map(count, pieces), targets)
+    item_filter.check_values()
+    matrices = [
+        whole if whole.fault else join_matrices([own], ints([0]), classes)
+        for whole, classes, own in zip(counts.matrices, found, added.matrices, strict=True)
+    ]
+    narrowed = replace(
+        counts, items=added.items, version_items=added.version_items, matrices=matrices
+    )
+    return narrowed, np.array([id_ in have_items for id_ in counts.documents], np.bool_)
+
+
+def _with_kept_items(block: Block, kept: KeptItems) -> Mask:
+    documents = kept.documents.copy()
+    documents[np.arange(len(documents)).repeat(block.rows)[kept.rows]] = True
+    return documents
 
 
 def add_missing_teams(
@@ -138,6 +181,16 @@ class SliceCounter:
             self._items[index].append(items(matrix.reviewed, matrix.given))
         targets = [self._targets[index] for index in matrices]
         self._items[None].append(items(*count_items(layout, targets, list(matrices.values()))))
+        if len(self._items[None]) % _BLOCKS_KEPT == 0:
+            self._add_up()
+
+    def _add_up(self) -> None:
+        """Merge the cells so far, so that memory does not grow with the number of blocks."""
+        for index, parts in self._cells.items():
+            classes = self._targets[index].size(self._found[index].spellings)
+            parts[:] = [join_cells(parts).added_up(self._labelers * self._slices, classes)]
+            if index in self._by_team:
+                self._by_team[index] = [add_team_cells(self._by_team[index], classes)]
 
     def finish(self) -> Totals:
         """The totals, with an entry for each labeler in each slice that they have items of."""

@@ -102,6 +102,17 @@ def join_team_cells(parts: Sequence[TeamCells]) -> TeamCells:
     return TeamCells(hashes, team, cells, all(part.is_complete for part in parts))
 
 
+def add_team_cells(parts: Sequence[TeamCells], classes: int) -> TeamCells:
+    """The cells of all these parts, added up. They are sorted by team, and then as cells are."""
+    hashes, team, cells, is_complete = join_team_cells(parts)
+    groups = int(cells.group.max(initial=0)) + 1
+    # Most teams have few of the groups, so only the pairs that occur are numbered.
+    pairs, pair = number_keys(team.astype(np.int64) * groups + cells.group, len(hashes) * groups)
+    added = cells._replace(group=pair).added_up(len(pairs), classes)
+    team, group = np.divmod(pairs[added.group], groups)
+    return TeamCells(hashes, team, added._replace(group=group), is_complete)
+
+
 def cells_by_team(
     matrix: MatrixCounts, place: Ints, hashes: Ints, is_whole: Mask, selected: Mask
 ) -> TeamCells:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from labelscore.addresses import quote_address, scheme_of, shown_address
 from labelscore.errors import InputError, OutageError, quote
+from labelscore.sources.ranged import RemoteFiles
 
 # Each names a module of `labelscore.sources.remote` that has `download(what, folder, settings)`.
 _REMOTE = {"https": "https", "s3": "s3", "datasaur": "datasaur", "label-studio": "label_studio"}
@@ -26,13 +27,18 @@ _PATH_FAULTS = {
 
 
 class Fetched(NamedTuple):
-    """A file on this machine."""
+    """A file or a folder. A large remote one is downloaded only if its `path` is asked for."""
 
-    path: Path
+    data: Path | RemoteFiles
     # What messages call it. It holds no credential.
     name: str
-    # It is not a download, so other workers can open it too.
+    # It is not a download, so other workers can read it too.
     shared: bool
+
+    @property
+    def path(self) -> Path:
+        """Where it is on this machine."""
+        return self.data if isinstance(self.data, Path) else self.data.save()
 
 
 # Makes an address a file for as long as the context lasts. `fetch` is one.
@@ -54,8 +60,8 @@ def fetch(
         with schemes[scheme](address.strip()) as fetched:
             yield fetched
     else:
-        with _downloaded(scheme, address.strip()) as path:
-            yield Fetched(path, shown_address(address), shared=False)
+        with _downloaded(scheme, address.strip()) as data:
+            yield Fetched(data, shown_address(address), shared=isinstance(data, RemoteFiles))
 
 
 def _local(address: str, root: Path | None) -> Path:
@@ -89,7 +95,7 @@ def _inside(root: Path, address: str) -> Path:
 
 
 @contextmanager
-def _downloaded(scheme: str, address: str) -> Iterator[Path]:
+def _downloaded(scheme: str, address: str) -> Iterator[Path | RemoteFiles]:
     # These are imported here, so that a local file does not pay for them.
     from labelscore.temporary import TemporaryFolder
 

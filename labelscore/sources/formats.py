@@ -3,19 +3,27 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from labelscore.errors import InputError, PredictionsError, errors_within
-from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.joining.predictions import AnyPredictions, LargePredictions
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.sources.in_memory.objects import recognise_object
 from labelscore.sources.named_files import NamedFiles, name_of
 from labelscore.sources.one_version import take_version
-from labelscore.sources.recognition import Recognised, has_lone_answers, is_folder_or_zip, recognise
+from labelscore.sources.ranged import RemoteFiles, Sizes
+from labelscore.sources.recognition import (
+    HEAD_BYTES,
+    Recognised,
+    has_lone_answers,
+    is_folder_or_zip,
+    recognise,
+)
 from labelscore.sources.source import Source
 
 # The formats in which the project's questions decide how predictions are read.
@@ -29,11 +37,13 @@ def open_project(
     *,
     truth: object = None,
     predictions: Sequence[object] = (),
+    sizes: Sizes | None = None,
 ) -> Source:
     """Open a file, given as a `Path`, or data in memory. `name` is what messages call it.
 
     `truth` and `predictions` are what will be joined to it. They are not read here, but they
-    help a reader to tell which columns of the source are labelers.
+    help a reader to tell which columns of the source are labelers. A table that is large by
+    the `sizes` is left to be read in pieces.
     """
     name = name or _name_of(data)
     with _naming(name):
@@ -41,12 +51,14 @@ def open_project(
         hints: dict[str, Any] = {}
         if format_ == "table":
             hints = {"truth": next(_tables([truth]), None), "predictions": [*_tables(predictions)]}
+            hints["sizes"] = sizes
         elif format_ == "conll":
             hints = {"is_alone": not predictions}
         source: Source = _reader(format_).open_project(data, options, **hints)
-    if isinstance(data, Path):
-        source = replace(source, stem=name_of(data))
-    return replace(source, name=name)
+    if isinstance(data, Path | RemoteFiles):
+        source = replace(source, stem=name_of(data) if isinstance(data, Path) else data.stem)
+    pieces = source.pieces and source.pieces.guarded(partial(_naming, name))
+    return replace(source, name=name, pieces=pieces)
 
 
 def read_predictions(
@@ -55,7 +67,8 @@ def read_predictions(
     options: Options,
     name: str | None = None,
     header: Header | None = None,
-) -> Predictions:
+    sizes: Sizes | None = None,
+) -> AnyPredictions:
     """Read the labeler's own version if the data has one, else the only version that it has.
 
     `header` is the project's, if it is known: a table's columns may be named after its questions.
@@ -64,19 +77,21 @@ def read_predictions(
     options = options.model_copy(update={"answer_column": options.answer_column or labeler})
     try:
         with _naming(name or _name_of(data)):
-            return _read_version(labeler, data, options, header, is_truth=False)
+            return _read_version(labeler, data, options, header, sizes, is_truth=False)
     except InputError as error:
         raise PredictionsError(labeler, error.message, error.choices) from None
 
 
-def read_truth(data: object, options: Options, name: str, header: Header) -> Predictions:
+def read_truth(
+    data: object, options: Options, name: str, header: Header, sizes: Sizes | None = None
+) -> AnyPredictions:
     """Read ground truth that is kept apart. The reviewer option names its column or person."""
     reviewer = options.reviewer or "truth"
     column = options.reviewer or options.answer_column or reviewer
     changes: dict[str, Any] = {"answer_column": column, "reviewer": None, "predicted_column": []}
     with _naming(name):
         own = options.model_copy(update=changes)
-        return _read_version(reviewer, data, own, header, is_truth=True)
+        return _read_version(reviewer, data, own, header, sizes, is_truth=True)
 
 
 def formats_of(files: NamedFiles, options: Options) -> set[str]:
@@ -100,6 +115,10 @@ def recognised(data: object, options: Options, *, is_source: bool) -> tuple[Reco
     named = options.source_format
     if isinstance(data, NamedFiles):
         return "table", data
+    if isinstance(data, RemoteFiles):
+        if _is_a_table(data, options, is_source=is_source):
+            return "table", data
+        data = data.save()
     if not isinstance(data, Path):
         return ("table", data) if named == "table" and is_source else recognise_object(data)
     if named and is_source:
@@ -118,6 +137,18 @@ def recognised(data: object, options: Options, *, is_source: bool) -> tuple[Reco
     if format_ == "label-studio" and named == "table" and _is_json_min(data):
         return "table", data
     return format_, data
+
+
+def _is_a_table(remote: RemoteFiles, options: Options, *, is_source: bool) -> bool:
+    """Tell from its start, so that a large table need not be downloaded."""
+    if remote.is_folder:
+        return True
+    from labelscore.temporary import TemporaryFolder
+
+    [file] = remote.files
+    with TemporaryFolder() as folder:
+        (start := folder / f"start{Path(file.name).suffix}").write_bytes(file.read(0, HEAD_BYTES))
+        return recognised(start, options, is_source=is_source)[0] == "table"
 
 
 def _is_json_min(path: Path) -> bool:
@@ -158,14 +189,24 @@ def _naming(name: str) -> Iterator[None]:
 
 
 def _read_version(
-    labeler: str, data: object, options: Options, header: Header | None, *, is_truth: bool
-) -> Predictions:
+    labeler: str,
+    data: object,
+    options: Options,
+    header: Header | None,
+    sizes: Sizes | None,
+    *,
+    is_truth: bool,
+) -> AnyPredictions:
     warnings = Warnings()
     format_, data = recognised(data, options, is_source=False)
+    reader = _reader(format_)
     hints: dict[str, Any] = {"header": header} if format_ in _READ_BY_HEADER else {}
     if format_ in ("table", "label-studio"):
         hints["is_truth"] = is_truth
     if format_ == "table":
         hints["labeler"] = labeler
-    labels = _reader(format_).read_predictions(data, options, warnings, **hints)
+        if sizes and (large := reader.read_large_predictions(data, options, sizes, **hints)):
+            assert isinstance(large, LargePredictions)
+            return large
+    labels = reader.read_predictions(data, options, warnings, **hints)
     return take_version(labeler, labels, format_, options, warnings, is_truth=is_truth)

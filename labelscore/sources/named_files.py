@@ -17,15 +17,20 @@ class NamedFiles(NamedTuple):
     paths: dict[str, Path]
 
     def short_names(self) -> list[str]:
-        """What tells the files apart: their names without the ending, or else their folders'."""
-        given = [PurePosixPath(name.replace("\\", "/")) for name in self.paths]
-        ways = (
-            [path.stem for path in given],
-            [path.parent.name for path in given],
-            [f"{path.parent.name}/{path.stem}" for path in given],
-        )
-        distinct = (way for way in ways if len({*map(str.casefold, way)} - {""}) == len(given))
-        return [encodable(name) for name in next(distinct, list(self.paths))]
+        """The files' names, as `short_names` gives them."""
+        return short_names(list(self.paths))
+
+
+def short_names(paths: list[str]) -> list[str]:
+    """What tells some files apart: their names without the ending, or else their folders'."""
+    given = [PurePosixPath(name.replace("\\", "/")) for name in paths]
+    ways = (
+        [path.stem for path in given],
+        [path.parent.name for path in given],
+        [f"{path.parent.name}/{path.stem}" for path in given],
+    )
+    distinct = (way for way in ways if len({*map(str.casefold, way)} - {""}) == len(given))
+    return [encodable(name) for name in next(distinct, paths)]
 
 
 def name_of(path: Path) -> str:

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from labelscore.addresses import scheme_of
 from labelscore.errors import InputError, errors_within
-from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.joining.predictions import AnyPredictions, LargePredictions, as_whole
 from labelscore.labels.names import by_number
+from labelscore.labels.pieces import NeedsWholeTableError
 from labelscore.models.header import Header
 from labelscore.models.options import Options
 from labelscore.sources.batches import open_batch
@@ -30,6 +31,7 @@ from labelscore.sources.named_files import (
     name_of,
     unpacked,
 )
+from labelscore.sources.ranged import RemoteFiles, Sizes, on_disk
 from labelscore.sources.recognition import recognise
 from labelscore.sources.source import Source
 from labelscore.sources.truth import with_truth
@@ -37,10 +39,10 @@ from labelscore.sources.versions import open_versions
 
 
 class _Input(NamedTuple):
-    # A path, or data in memory.
+    # One or more files, or data in memory.
     data: object
     name: str | None
-    # Whether other workers can open it too.
+    # Whether other workers can read it too.
     shared: bool
 
 
@@ -52,6 +54,7 @@ def open_source(
     truth: object = None,
     predictions: Iterable[object] = (),
     labelers: Collection[str] = (),
+    sizes: Sizes | None = None,
 ) -> Iterator[Source]:
     """Open a project, with its ground truth joined in if that is in another place.
 
@@ -59,6 +62,7 @@ def open_source(
     `options.truth`. The `predictions` that will be joined later only help to tell how the source
     is laid out. Every address goes through `fetcher`, so whatever confines the source confines the
     others too. If the source is a batch, `labelers` are those of the project's other batches.
+    A table that is large by the `sizes`, or by the usual ones, is left to be read in pieces.
     Blocks can be read until the context ends.
     """
     if truth is None:
@@ -66,23 +70,51 @@ def open_source(
     with ExitStack() as downloads:
         data, name, shared = downloads.enter_context(_fetched_source(given, fetcher))
         hints = [_glimpse(one, fetcher, downloads) for one in predictions]
-        if truth is None and options.batch:
-            opener = partial(_open, data, name=name, predictions=hints)
-            source = open_batch(opener, options, labelers)
-        elif truth is None:
-            source = _open(data, options, name, predictions=hints)
-        else:
-            apart = downloads.enter_context(_fetched(truth, fetcher))
-            truth_name, shared = apart.name or "the ground truth", shared and apart.shared
-            # The reviewer option then names a column or a person of the truth's file.
-            own = options.model_copy(update={"reviewer": None, "truth": truth_name})
-            data = _without(data, apart.data)
-            source = _open(data, own, name, truth=apart.data, predictions=hints)
-            labels = read_truth(apart.data, options, truth_name, source.header)
-            alone = options.model_copy(update={"truth": None, "agreement": False})
-            as_it_is = partial(_open, data, alone, name, predictions=hints)
-            source = with_truth(source, labels, truth_name, options, as_it_is)
-        yield replace(source, divisible=source.divisible and shared)
+        apart = None if truth is None else downloads.enter_context(_fetched(truth, fetcher))
+
+        def opened(sizes: Sizes | None) -> Source:
+            if apart:
+                return _open_with_truth(data, name, apart, options, hints, sizes)
+            if options.batch:
+                return open_batch(
+                    partial(_open, data, name=name, predictions=hints), options, labelers
+                )
+            return _open(data, options, name, predictions=hints, sizes=sizes)
+
+        source = opened(None if options.batch else sizes or Sizes.usual())
+        # Any other source is opened again by each worker. That must not download it, and nothing
+        # about a folder would show that its files have changed.
+        files = [data, *([apart.data] if apart else [])]
+        is_at_hand = source.plan or all(isinstance(one, Path) and one.is_file() for one in files)
+        is_shared = shared and (apart is None or apart.shared)
+        divisible = source.divisible and is_shared and bool(is_at_hand)
+        yield replace(source, divisible=divisible, reopen_whole=partial(opened, None))
+
+
+def _open_with_truth(
+    data: object,
+    name: str | None,
+    apart: _Input,
+    options: Options,
+    hints: list[object],
+    sizes: Sizes | None,
+) -> Source:
+    truth_name = apart.name or "the ground truth"
+    # The reviewer option then names a column or a person of the truth's file.
+    own = options.model_copy(update={"reviewer": None, "truth": truth_name})
+    data = _without(data, apart.data)
+    source = _open(data, own, name, truth=apart.data, predictions=hints, sizes=sizes)
+    labels = read_truth(apart.data, options, truth_name, source.header, sizes)
+    if source.pieces or isinstance(labels, LargePredictions):
+        from labelscore.sources.table.large.truth import with_truth_in_pieces
+
+        with suppress(NeedsWholeTableError):
+            return with_truth_in_pieces(source, labels, truth_name, options)
+        if source.pieces:
+            return _open_with_truth(data, name, apart, options, hints, None)
+    alone = options.model_copy(update={"truth": None, "agreement": False})
+    as_it_is = partial(_open, data, alone, name, predictions=hints)
+    return with_truth(source, as_whole(labels), truth_name, options, as_it_is)
 
 
 def load_predictions(
@@ -91,13 +123,15 @@ def load_predictions(
     options: Options,
     fetcher: Fetch = fetch,
     header: Header | None = None,
-) -> Predictions:
+    sizes: Sizes | None = None,
+) -> AnyPredictions:
     """Read one labeler's predictions from a path, an address or data in memory.
 
     Give the project's `header` if it is known: a table's columns may be named after its questions.
+    A table that is large by the `sizes`, or by the usual ones, is kept on disk in pieces.
     """
     with _fetched(given, fetcher) as (data, name, _):
-        return read_predictions(labeler, data, options, name, header)
+        return read_predictions(labeler, data, options, name, header, sizes or Sizes.usual())
 
 
 @contextmanager
@@ -113,7 +147,8 @@ def _fetched_source(given: object, fetcher: Fetch) -> Iterator[_Input]:
         inputs = [stack.enter_context(_fetched(one, fetcher)) for one in each]
         data, name, shared = inputs[0]
         if len(inputs) > 1:
-            paths = {str(one.name): one.data for one in inputs if isinstance(one.data, Path)}
+            saved = ((str(one.name), on_disk(one.data)) for one in inputs)
+            paths = {name: path for name, path in saved if isinstance(path, Path)}
             if len({path.resolve() for path in paths.values()}) < len(inputs):
                 raise InputError("Give each of the source's files once, by its path or address.")
             data, name = NamedFiles(paths), f"{name} and {len(inputs) - 1:,} more"
@@ -126,8 +161,15 @@ def _fetched(given: object, fetcher: Fetch) -> Iterator[_Input]:
         yield _Input(given, None, shared=False)
         return
     with fetcher(os.fspath(given)) as fetched:
-        # Nothing about a folder would show another worker that its files have changed.
-        yield _Input(fetched.path, fetched.name, fetched.shared and fetched.path.is_file())
+        stays = isinstance(fetched.data, Path) or _may_be_in_pieces(fetched.data)
+        yield _Input(fetched.data if stays else fetched.path, fetched.name, fetched.shared)
+
+
+def _may_be_in_pieces(remote: RemoteFiles) -> bool:
+    """Whether remote files may be a table that need not be downloaded: no zip, and no mixed lot."""
+    if remote.is_folder:
+        return all(file.name.lower().endswith(".parquet") for file in remote.files)
+    return remote.files[0].read(0, 2) != b"PK"
 
 
 def _open(data: object, options: Options, name: str | None, **beside: Any) -> Source:

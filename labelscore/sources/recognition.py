@@ -22,7 +22,8 @@ RECORDS_SEARCHED = 20
 # What records call a sentence's list of tokens.
 TOKEN_LISTS = {"tokens", "words"}
 
-_HEAD_BYTES = 1 << 20
+# How much of a file tells its format.
+HEAD_BYTES = 1 << 20
 _LINES_SEARCHED = 50
 _SUFFIXES: dict[str, Format] = {
     ".ann": "brat",
@@ -89,7 +90,7 @@ def recognise(
     head = b""
     if not path.is_dir():
         with path.open("rb") as file:
-            head = file.read(_HEAD_BYTES)
+            head = file.read(HEAD_BYTES)
     if is_folder_or_zip(path):
         # The names of its first files spare listing a large export twice.
         return "datasaur" if _DATASAUR_FILE.search(head) else _recognise_members(path, columns)
@@ -132,11 +133,11 @@ def _recognise_members(path: Path, columns: Sequence[str]) -> Recognised:
         return "webanno"
     if ".ann" in by_suffix:
         return "brat"
-    if ".tsv" in by_suffix and is_webanno(by_suffix[".tsv"].load(_HEAD_BYTES)):
+    if ".tsv" in by_suffix and is_webanno(by_suffix[".tsv"].load(HEAD_BYTES)):
         return "webanno"
     other_tools.refuse_by_members(paths)
     formats = {
-        _recognise_file(member.load(_HEAD_BYTES), suffix, "table", columns, by_people=True)
+        _recognise_file(member.load(HEAD_BYTES), suffix, "table", columns, by_people=True)
         for suffix, member in by_suffix.items()
     }
     # Datasaur's reader says how to export again, if its folders hold another kind of file.

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from labelscore import limits
 from labelscore.choices import Choice
@@ -17,6 +17,7 @@ from labelscore.errors import InputError, NoReviewerError, PredictionsError
 from labelscore.labels.block import Block
 from labelscore.labels.build import build_block
 from labelscore.labels.document import Document
+from labelscore.labels.pieces import Pieces
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 
@@ -51,6 +52,12 @@ class Source:
     reviewer: str | None = None
     # The file's name without its ending, which is the id of a project that declares none.
     stem: str = "project"
+    # Set for a large table. Its one block is put together from these, but only if it is read.
+    pieces: Pieces | None = None
+    # If it is divisible, this is all that another worker needs to read some of those.
+    plan: Struct | None = None
+    # Opens it again to be read whole, for when its files turn out not to be parts of one table.
+    reopen_whole: "Callable[[], Source] | None" = None
 
     def read_block(self, index: int) -> Block:
         """Read one block with its warnings. The first also carries the whole source's."""

@@ -49,7 +49,7 @@ def with_truth(
         raise InputError(f"{name}: {error.problem}", error.choices) from None
     adds = False
     if is_partial:
-        with _blaming(name):
+        with blaming_truth(name):
             found, adds = _fit(source, placed, options)
             unplaced = _count_answers(truth.block, options) - found
         placed.block.warnings.add(
@@ -62,18 +62,22 @@ def with_truth(
 
     def read(index: int, _: Warnings) -> Block:
         own = source.read_block(index)
-        with _blaming(name):
+        with blaming_truth(name):
             block = placed.join_as_reviewer(_unreviewed(own) if adds else own, source.header)
         if source.blocks == 1 and REVIEWER not in block.version_labeler:
-            raise InputError(
-                f"none of its ids is in {name}. Spell them alike in both, name a table's ids "
-                f"with --id-column, or give --join text. Its documents are "
-                f"{quote_some(block.documents)}."
-            )
+            raise no_common_ids(name, block)
         return with_both_reviews(own, block) if adds else block
 
     reviewer = source.reviewer if adds else None
     return replace(source, read=read, warnings=placed.block.warnings, reviewer=reviewer)
+
+
+def no_common_ids(name: str, block: Block) -> InputError:
+    """The error for a source with this block, when the file of ground truth has none of its ids."""
+    return InputError(
+        f"none of its ids is in {name}. Spell them alike in both, name a table's ids with "
+        f"--id-column, or give --join text. Its documents are {quote_some(block.documents)}."
+    )
 
 
 class _Fit(NamedTuple):
@@ -115,7 +119,8 @@ def _unreviewed(block: Block) -> Block:
 
 
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def blaming_truth(name: str) -> Iterator[None]:
+    """Say that an error in joining labels is in the file of ground truth that has this name."""
     try:
         yield
     except PredictionsError as error:

@@ -23,10 +23,11 @@ def unpacked_limit(packed: int) -> int:
 class Allowance:
     """The bytes that a file may still unpack to. A reader spends them before it allocates them."""
 
-    def __init__(self, limit: int, advice: str) -> None:
+    def __init__(self, limit: int, advice: str, share: float = 1) -> None:
+        """`share` is how much of the file this allowance is for."""
         self._limit = limit
         self._advice = advice
-        self.left = limit
+        self.left = int(limit * share)
 
     def spend(self, size: int) -> None:
         """Take some bytes, or refuse the file if too few are left."""

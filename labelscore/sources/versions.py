@@ -10,7 +10,7 @@ from labelscore.errors import InputError, PredictionsError, errors_within, quote
 from labelscore.labels.block import REVIEWER, Block
 from labelscore.labels.build import build_block
 from labelscore.labels.joining.matching import UNKNOWN_PREDICTIONS
-from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.joining.predictions import Predictions, as_whole
 from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
@@ -78,7 +78,9 @@ def _items_of_one(files: _Files, reviewer: str | None, options: Options) -> _Par
     source = open_project(path, plain, name, predictions=[path for _, path in files.values()])
     blocks = list(source.read_blocks())
     versions = [
-        read_predictions(labeler, path, options, name, source.header).for_project(blocks, options)
+        as_whole(read_predictions(labeler, path, options, name, source.header)).for_project(
+            blocks, options
+        )
         for labeler, (name, path) in files.items()
         if labeler != reviewer
     ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from labelscore.labels.arrays import Ints, ints
 from labelscore.labels.joining.lookup import TextColumn
-from labelscore.labels.texts import Texts
+from labelscore.labels.texts import Texts, as_texts
 
 # Where documents have fewer rows than this on average, lists cost less than buffers.
 _ROWS_FOR_A_BUFFER = 1000
@@ -24,7 +24,7 @@ def number_texts(columns: Sequence[TextColumn]) -> Ints:
 
 def text_lengths(column: TextColumn) -> Ints:
     """The length of each text, in bytes."""
-    return np.diff(_in_one_buffer(column).ends, prepend=0).astype(np.int64)
+    return np.diff(as_texts(column).ends, prepend=0).astype(np.int64)
 
 
 def by_document(columns: Sequence[TextColumn], taken: Ints, rows: Ints) -> list[Any]:
@@ -42,14 +42,10 @@ def by_document(columns: Sequence[TextColumn], taken: Ints, rows: Ints) -> list[
     ]
 
 
-def _in_one_buffer(column: TextColumn) -> Texts:
-    return column if isinstance(column, Texts) else Texts.of(column)
-
-
 def _as_arrow(columns: Sequence[TextColumn]) -> Any:
     import pyarrow as pa
 
-    return pa.concat_arrays([_in_one_buffer(column).to_arrow() for column in columns])
+    return pa.concat_arrays([as_texts(column).to_arrow() for column in columns])
 
 
 def _int64_array(values: Ints) -> Any:

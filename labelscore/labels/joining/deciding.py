@@ -11,8 +11,14 @@ from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, concatenate
 from labelscore.labels.block import Block, Content
 from labelscore.labels.joining.label_overlap import CLEAR_LEAD, LabelOverlap
-from labelscore.labels.joining.locating import find_by_text, texts_to_join
-from labelscore.labels.joining.lookup import NOT_FOUND, count_found, count_texts, end_to_end
+from labelscore.labels.joining.locating import find_by_text, places_in_file, texts_to_join
+from labelscore.labels.joining.lookup import (
+    NOT_FOUND,
+    count_found,
+    count_texts,
+    end_to_end,
+    has_row_texts,
+)
 from labelscore.labels.joining.matching import BY_ID, BY_TEXT, Matcher, other_items
 from labelscore.labels.joining.project import Project
 from labelscore.labels.joining.text_pairs import TextPairs
@@ -73,6 +79,8 @@ def decide_order(matcher: Matcher, project: Project) -> Join:
         return Join()
     own, texts = texts_to_join(matcher.own, project.items())
     found = np.arange(len(own)) if len(own) == len(texts) else np.full(len(texts), NOT_FOUND)
+    if len(own) == len(texts) and has_row_texts(matcher.own):
+        found = places_in_file(project.items())
     pairs = TextPairs(texts, own, found)
     if _texts_agree(pairs) or not count_texts(texts):
         return Join()

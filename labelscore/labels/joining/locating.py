@@ -66,12 +66,14 @@ def place(labeler: str, own: Block, blocks: list[Block], options: Options) -> Bl
         passages = [] if by_row else _passages_by_text(own, blocks)
         found = _by_text(*texts_to_join(own, blocks))
     elif by_row:
-        found = _in_order(int(own.rows.sum()), sum(int(b.rows.sum()) for b in blocks), "rows")
+        found = places_in_file(blocks)
+        require_as_many(int(own.rows.sum()), len(found), "rows")
     else:
         passages, unit = _documents(blocks), "documents"
         if len(own.documents) != len(passages) and (sentences := list(_sentences(blocks))):
             passages, unit = sentences, "sentences"
-        found = _in_order(len(own.documents), len(passages), unit)
+        require_as_many(len(own.documents), len(passages), unit)
+        found = np.arange(len(passages))
     size = own.rows.sum() if by_row else len(own.documents)
     warnings.add(UNKNOWN_PREDICTIONS, size - count_found(found), examples=[labeler])
     if by_row:
@@ -103,13 +105,23 @@ def pair_off_exactly(own: Block, blocks: list[Block]) -> bool:
     return len(own_texts) == len(texts) == count_found(find_by_text(own_texts, texts))
 
 
-def _in_order(outputs: int, items: int, unit: str) -> Ints:
+def places_in_file(blocks: list[Block]) -> Ints:
+    """Each row's place in the project's file, where the rows of its documents may alternate."""
+    sizes = ints(int(block.rows.sum()) for block in blocks)
+    places = (
+        first + (np.arange(size) if block.table_rows is None else block.table_rows)
+        for block, first, size in zip(blocks, starts_of(sizes), sizes, strict=True)
+    )
+    return concatenate(list(places))
+
+
+def require_as_many(outputs: int, items: int, unit: str) -> None:
+    """Refuse predictions that join in order, unless there is one for each item."""
     if outputs != items:
         raise InputError(
             f"they have no ids, so they join in order, but there are {outputs:,} of them and the "
             f"project has {items:,} {unit}. Give one for each, or give each its id."
         )
-    return np.arange(items)
 
 
 def _by_text(own: TextColumn, texts: TextColumn) -> Ints:
@@ -177,7 +189,8 @@ def _place_rows(own: Block, blocks: list[Block], found: Ints) -> Block:
     contents = [Content() for _ in kept]
     if any(own_texts):
         # They are kept to show, in the join, whether the order was the project's.
-        texts: list[str | None] = list(own_texts)
+        listed = list(own_texts)
+        texts: list[str | None] = [listed[index] for index in found.tolist()]
         firsts = starts_of(rows[kept]).tolist()
         contents = [
             Content(rows=texts[at : at + n]) for at, n in zip(firsts, rows[kept], strict=True)

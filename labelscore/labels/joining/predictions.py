@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,10 +19,13 @@ from labelscore.labels.joining.placement import Placement
 from labelscore.labels.joining.project import Project, UnreadableProjectError
 from labelscore.labels.joining.sentences import SentenceAligner, has_sentences
 from labelscore.labels.joining.versions import add_versions
+from labelscore.labels.pieces import Pieces
 from labelscore.labels.positions import with_quoted_positions
 from labelscore.labels.warnings import Decision, WarningKind
 from labelscore.models.header import Header
 from labelscore.models.options import Options
+
+REPEATED_IDS = "its row ids repeat in the project's documents. Add a document column."
 
 REPLACED_LABELER = WarningKind(
     "replaced_labeler",
@@ -99,10 +103,14 @@ class Predictions:
                 # Placing them lets go of the labels of every block that is not read by then.
                 next(iter(project), None)
                 settled = Predictions(self.labeler, own, options)._settled(project)
-                ask_if_unrelated(settled._matcher, project, settled._offset, options)
+                ask_if_unrelated(settled._matcher, project, settled.offset, options)
                 return settled
         except UnreadableProjectError as unreadable:
             raise unreadable.error from None
+
+    def like(self, block: Block) -> "Predictions":
+        """Other predictions of the same file, to be joined as it was decided for these."""
+        return Predictions(self.labeler, block, self._options)
 
     def join(self, block: Block, header: Header) -> Block:
         """The block with these predictions as one more labeler."""
@@ -120,10 +128,7 @@ class Predictions:
         joined, placed = self._join(block, header, REVIEWER)
         if self._matcher.by_row and placed > len(self):
             # Each would be the truth of several items, as where batches restart their ids.
-            raise PredictionsError(
-                self.labeler,
-                "its row ids repeat in the project's documents. Add a document column.",
-            )
+            raise PredictionsError(self.labeler, REPEATED_IDS)
         return joined
 
     @contextmanager
@@ -169,7 +174,8 @@ class Predictions:
         return join
 
     @property
-    def _offset(self) -> int:
+    def offset(self) -> int:
+        """What is added to their ids."""
         return 0 if self._placement.by == "placed" else self._options.id_offset or 0
 
     def _join(self, block: Block, header: Header, code: int) -> tuple[Block, int]:
@@ -190,7 +196,7 @@ class Predictions:
                 may_ask = self._options.join is None
                 own, match = self._sentences.align(block, warnings, may_ask=may_ask)
             else:
-                block = self._matcher.with_predicted_rows(block, self._offset)
+                block = self._matcher.with_predicted_rows(block, self.offset)
                 own, match = self._match(block)
             joined = add_versions(block, own, match, code, header, self._options)
         if final is not None:
@@ -199,7 +205,7 @@ class Predictions:
 
     def _match(self, block: Block) -> tuple[Block, Match]:
         own, options = self.block, self._options
-        match = self._matcher.match(block, self._offset, may_ask=options.join is None)
+        match = self._matcher.match(block, self.offset, may_ask=options.join is None)
         are_settled = self._placement.by == "placed" or options.positions == "characters"
         if own.spans and not (match.by_row or are_settled):
             own, match = onto_matched(self.labeler, own, block, match, options)
@@ -210,3 +216,32 @@ class Predictions:
     @cached_property
     def _sentences(self) -> SentenceAligner:
         return SentenceAligner(self.block)
+
+
+class LargePredictions(NamedTuple):
+    """One labeler's predictions, from a table that is read in pieces."""
+
+    labeler: str
+    pieces: Pieces
+
+    def whole(self) -> Predictions:
+        """Put the pieces together."""
+        block, placement = self.pieces.whole(), next(iter(self.pieces)).placement
+        return Predictions(
+            self.labeler, replace(block, placement=placement, table=None, file_rows=None)
+        )
+
+
+AnyPredictions = Predictions | LargePredictions
+
+
+def as_whole(predictions: AnyPredictions) -> Predictions:
+    """The predictions as one block."""
+    return predictions if isinstance(predictions, Predictions) else predictions.whole()
+
+
+def pieces_of(predictions: AnyPredictions) -> Pieces:
+    """The predictions as pieces. Small ones are a single piece."""
+    if isinstance(predictions, LargePredictions):
+        return predictions.pieces
+    return Pieces(1, lambda _: predictions.block)

@@ -62,7 +62,8 @@ def beside_each_other(grid: Grid, blank: Blank, labelers: Sequence[str]) -> Figu
     """The `Coincidence` of these labelers, where each stands in for the reviewer in turn."""
     blanks, given = (one.astype(np.int64) for one in _Cells(grid, blank).by_row(labelers))
     answers = given - blanks
-    sums = [blanks @ (blanks - 1), blanks @ (given - 1), answers @ blanks, answers @ (given - 1)]
+    pairs = [(blanks, blanks - 1), (blanks, given - 1), (answers, blanks), (answers, given - 1)]
+    sums = [int(one @ other) for one, other in pairs]
     return [ints([*sums, *_empty_rows(2 * blanks > given, blanks, given)])]
 
 
@@ -70,13 +71,13 @@ def answers_on_empty_rows(grid: Grid, blank: Blank, labelers: Sequence[str]) -> 
     """Count the reviewer's blank rows that any of these labelers answered."""
     cells = _Cells(grid, blank)
     blanks, given = cells.by_row(labelers)
-    return [ints([np.count_nonzero(cells.reviewer_rows()[0] & (given > blanks))])]
+    return _count(cells.reviewer_rows()[0] & (given > blanks))
 
 
 def complete_rows(grid: Grid, blank: Blank, labelers: Sequence[str]) -> Figures:
     """Count the rows that the reviewer answered, and that none of these labelers left blank."""
     cells = _Cells(grid, blank)
-    return [ints([np.count_nonzero(cells.reviewer_rows()[1] & (cells.by_row(labelers)[0] == 0))])]
+    return _count(cells.reviewer_rows()[1] & (cells.by_row(labelers)[0] == 0))
 
 
 def errors(grid: Grid, blank: Blank, labelers: Sequence[str]) -> Figures:
@@ -86,7 +87,7 @@ def errors(grid: Grid, blank: Blank, labelers: Sequence[str]) -> Figures:
     truth = np.zeros(grid.rows, codes.dtype)
     truth[grid.rows_of(by_reviewer)] = codes[by_reviewer]
     compared = cells.given & grid.of(set(labelers)) & grid.spread(cells.reviewer_rows()[1])
-    return [ints([np.count_nonzero(compared & (codes != grid.spread(truth)))])]
+    return _count(compared & (codes != grid.spread(truth)))
 
 
 def within_ranges(
@@ -115,6 +116,10 @@ def blank_runs(grid: Grid, blank: Blank, labelers: Sequence[str]) -> Figures:
     ends = np.bincount(owner, minlength=len(ids)).cumsum()
     by_id = dict(zip(ids, np.split(row[np.lexsort((row, owner))], ends), strict=False))
     return [column for id_ in labelers for column in find_runs(by_id[id_], grid.rows)]
+
+
+def _count(marked: Mask) -> Figures:
+    return [ints([int(np.count_nonzero(marked))])]
 
 
 def _empty_rows(empty: Mask, blanks: Ints, given: Ints) -> tuple[int, int]:

@@ -122,8 +122,7 @@ class TableBlanks:
     def total(self, measure: Measure, blank: Blank, labelers: Collection[str]) -> list[int]:
         """Add up a measure that gives a few numbers about some labelers."""
         figures = [self._measure(one, measure, blank, labelers)[0] for one in self._pieces]
-        totals: list[int] = np.sum(figures, axis=0, dtype=np.int64).tolist()
-        return totals
+        return [sum(column) for column in zip(*(own.tolist() for own in figures), strict=True)]
 
     def by_labeler(self, blank: Blank, measure: Measure = measures.by_labeler) -> tuple[Ints, Ints]:
         """Each labeler's blanks and cells, in the order of `labelers`, and last the reviewer's."""

@@ -98,6 +98,11 @@ class Reading(Struct, frozen=True):
         added = {id_: own.model_dump_json(exclude_defaults=True) for id_, own in agents.items()}
         return replace(self, agents=self.agents | added)
 
+    def within(self, first: int, rows: int) -> "Reading":
+        """The same for a piece of a table that has so many rows from `first` on."""
+        blanks = {id_: own.within(first, rows) for id_, own in self.blanks.items()}
+        return replace(self, blanks=blanks)
+
     def own_options(self) -> dict[str, Options]:
         """Each agent's own options."""
         return {id_: Options.model_validate_json(own) for id_, own in self.agents.items()}

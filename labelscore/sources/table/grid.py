@@ -35,6 +35,8 @@ class Body:
     long_rows: dict[int, str] = field(default_factory=dict)
     # For each row, the number that a spreadsheet shows beside it. Records count from 1.
     row_numbers: Sequence[int] = ()
+    # The number of the last row, which may be a blank one that is left out here.
+    last_row: int = 0
 
 
 class Grid(Protocol):

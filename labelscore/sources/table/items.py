@@ -23,6 +23,11 @@ MISSING_ID = WarningKind(
     "missing_id", "Rows that have no id are scored, but no prediction can join them: {count}."
 )
 
+REPEATED_ID_ADVICE = (
+    "Keep one, tell them apart with a document column, or leave the ids out with --ignore-column. "
+    "A table with a line for each label needs --labeler-column and --answer-column."
+)
+
 # Where documents have fewer rows than this on average, lists cost less than buffers.
 _ROWS_FOR_A_BUFFER = 1000
 
@@ -78,7 +83,7 @@ def find_items(
     table.refuse_blanks(layout.id_column, blanks)
     if document:
         # Scoring needs no ids, so a project's may be missing.
-        marks = {"", "none", *MISSING_MARKS, *map(fold, options.missing)}
+        marks = missing_ids(options)
         missing = set(ids.coded.where(lambda id_: fold(id_) in marks).nonzero()[0].tolist())
         cells = enumerate(ids.texts.to_pylist())
         ids = Column(
@@ -89,6 +94,11 @@ def find_items(
     return items._replace(ids=ids)
 
 
+def missing_ids(options: Options) -> set[str]:
+    """What is written, once it is folded, for an item that has no id."""
+    return {"", "none", *MISSING_MARKS, *map(fold, options.missing)}
+
+
 def unlabeled_block(items: Items) -> Block:
     """A block of these items, which has no versions yet."""
     arrow.release_memory()
@@ -97,14 +107,7 @@ def unlabeled_block(items: Items) -> Block:
         ints([len(items.documents.codes)]) if order is None else np.bincount(items.documents.codes)
     )
     texts, ids = (_by_document(column, order, rows) for column in (items.texts, items.ids))
-    file_rows = None
-    if len(numbers := items.file_rows):
-        numbers = (
-            np.arange(numbers.start, numbers.stop, dtype=np.int32)
-            if isinstance(numbers, range)
-            else np.asarray(numbers)
-        )
-        file_rows = numbers if order is None else numbers[order]
+    file_rows = in_block_order(items.file_rows, order) if len(items.file_rows) else None
     return Block(
         documents=documents,
         names=documents,
@@ -122,14 +125,19 @@ def unlabeled_block(items: Items) -> Block:
     )
 
 
+def in_block_order(numbers: Sequence[int] | Ints, order: Ints | None) -> Ints:
+    """The number of each item's row, in the `order` of its block."""
+    if isinstance(numbers, range):
+        numbers = np.arange(numbers.start, numbers.stop, dtype=np.min_scalar_type(-numbers.stop))
+    return np.asarray(numbers) if order is None else np.asarray(numbers)[order]
+
+
 def _refuse_repeats(table: Table, ids: Column, documents: Coded) -> None:
     numbers = number_pairs(documents.codes, ids.numbered())
     for second in (numbers != np.arange(len(numbers))).nonzero()[0][:1].tolist():
         raise InputError(
             f"{table.locate(int(numbers[second]))} and {table.locate(second)} have the same id, "
-            f"{quote(ids[second])}. Keep one, tell them apart with a document column, or leave the "
-            "ids out with --ignore-column. A table with a line for each label needs "
-            "--labeler-column and --answer-column."
+            f"{quote(ids[second])}. {REPEATED_ID_ADVICE}"
         )
 
 

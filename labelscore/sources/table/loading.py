@@ -4,13 +4,14 @@ import zlib
 from collections.abc import Sized
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from labelscore.errors import errors_within, quote
+from labelscore.errors import InputError, errors_within, quote
 from labelscore.labels.names import fold
 from labelscore.labels.warnings import Decision, Warnings
 from labelscore.models.options import Options
 from labelscore.sources.named_files import NamedFiles, name_of, unpacked
+from labelscore.sources.ranged import on_disk
 from labelscore.sources.recognition import is_folder_or_zip
 from labelscore.sources.table.formats.files import choose_sheet, read_grids
 from labelscore.sources.table.heading import Heading, find_headings
@@ -19,7 +20,10 @@ from labelscore.sources.table.proposing.files import decide_files
 from labelscore.sources.table.proposing.own_files import with_own_layout
 from labelscore.sources.table.proposing.stacking import stack
 from labelscore.sources.table.proposing.tools import count_spare_cells, with_tools_layout
-from labelscore.sources.table.table import read_table
+from labelscore.sources.table.table import NO_ROWS, Table, read_table
+
+if TYPE_CHECKING:
+    from labelscore.sources.table.large.rows import LargeTable
 
 OTHER_SHEETS = Decision(
     "other_sheets", "These sheets have other columns, and are not read: {examples}."
@@ -33,6 +37,8 @@ class Found(NamedTuple):
     heading: Heading
     # Set for a sheet of a workbook that has others.
     checksum: int | None = None
+    # Set for a large table, of which only these rows are looked at.
+    sample: Table | None = None
 
 
 class Loader(ExitStack):
@@ -48,11 +54,20 @@ class Loader(ExitStack):
     def find(self, data: object) -> list[Found]:
         """The tables in the data. One that is named after the wanted labeler is the only one."""
         found = []
-        files = self._files(data)
+        files = self._files(on_disk(data))
         for name, one in files:
             with _naming(name, among=files):
                 found += self._find_in(name, one, is_alone=len(files) == 1)
         return [one for one in found if fold(one.name) == fold(self._labeler or "")][:1] or found
+
+    def find_sample(self, large: "LargeTable", *, in_order: bool = False) -> list[Found]:
+        """A large table's sample, as a table for each of some files. It may be just the start."""
+        from labelscore.sources.table.large.sampling import first_rows_of, sample_by_file
+
+        samples = {0: first_rows_of(large)} if in_order else sample_by_file(large)
+        if not any(map(len, samples.values())):
+            raise InputError(NO_ROWS)
+        return [large.as_found(sample, file) for file, sample in samples.items()]
 
     def read(self, found: list[Found]) -> Draft:
         """Read the tables as one, with all that their headers and their number settle."""
@@ -69,9 +84,10 @@ class Loader(ExitStack):
 
     def _read(self, found: Found) -> Draft:
         heading, spare = found.heading, count_spare_cells(found.heading.names)
-        table = read_table(found.name, heading, self._options, self._warnings, spare_cells=spare)
-        draft = Draft(table, self._options, self._warnings, dict(heading.roles))
-        is_source = self._labeler is None
+        options, warnings, is_source = self._options, self._warnings, self._labeler is None
+        if (table := found.sample) is None:
+            table = read_table(found.name, heading, options, warnings, spare_cells=spare)
+        draft = Draft(table, options, warnings, dict(heading.roles))
         return with_tools_layout(with_own_layout(draft, is_source=is_source), is_source=is_source)
 
     def _find_in(self, name: str, data: object, *, is_alone: bool) -> list[Found]:

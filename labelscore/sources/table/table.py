@@ -8,7 +8,7 @@ import numpy as np
 
 from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Ints, Mask
-from labelscore.labels.warnings import Decision, Warnings
+from labelscore.labels.warnings import EXAMPLES_KEPT, Decision, Warnings
 from labelscore.models.fields import plain_name
 from labelscore.models.options import Options
 from labelscore.sources.table import arrow
@@ -22,11 +22,10 @@ SHORT_ROW = Decision(
 )
 FOOTER = Decision("footer", "Closing rows that hold a total or a note are left out: {examples}.")
 
+NO_ROWS = "it has a header and no rows under it."
+
 # Where files are put end to end, these columns are added for each row's file and its place there.
 FILE, PLACE = "(file)", "(row)"
-
-# A warning shows no more places than these.
-_EXAMPLES = 6
 
 
 @dataclass(frozen=True)
@@ -102,18 +101,49 @@ def read_table(
     may_be_empty: bool = False,
 ) -> Table:
     """Read the rows under a heading. Each may lack its last `spare_cells`, unremarked."""
+    body = _read_body(heading)
+    is_item, footer = find_items(body, heading)
+    warnings.decide(FOOTER, len(footer), examples=map(body.locate, footer[:EXAMPLES_KEPT]))
+    if not (is_item.any() or may_be_empty):
+        raise InputError(NO_ROWS)
+    return _items_of(name, body, heading, is_item, options, warnings, spare_cells)
+
+
+def read_piece(
+    name: str, heading: Heading, options: Options, warnings: Warnings, *, is_last: bool
+) -> tuple[Table, int]:
+    """Read some rows from within a file, and count them with the blank ones."""
+    body = _read_body(heading)
+    is_item, footer = find_items(body, heading)
+    if is_last:
+        warnings.decide(FOOTER, len(footer), examples=map(body.locate, footer[:EXAMPLES_KEPT]))
+    else:
+        is_item[footer] = True
+    return _items_of(name, body, heading, is_item, options, warnings, 0), body.last_row
+
+
+def _read_body(heading: Heading) -> Body:
     for repeated, times in Counter(map(plain_name, filter(None, heading.names))).most_common(1):
         if times > 1:
             raise InputError(f"its header has {times} columns {quote(repeated)}. Rename one.")
     varied = [heading.names.index(heading.roles[r]) for r in ("id", "text") if r in heading.roles]
     body = heading.grid.body(Row(heading.line, heading.names), varied)
     arrow.release_memory()
-    is_item, footer = find_items(body, heading)
-    warnings.decide(FOOTER, len(footer), examples=map(body.locate, footer[:_EXAMPLES]))
-    if is_item.any() or not may_be_empty:
-        _check_rows(body, heading, is_item)
+    return body
+
+
+def _items_of(
+    name: str,
+    body: Body,
+    heading: Heading,
+    is_item: Mask,
+    options: Options,
+    warnings: Warnings,
+    spare_cells: int,
+) -> Table:
+    _check_rows(body, heading, is_item)
     short = [row for row, lacks in body.short_rows.items() if is_item[row] and lacks > spare_cells]
-    warnings.decide(SHORT_ROW, len(short), examples=map(body.locate, short[:_EXAMPLES]))
+    warnings.decide(SHORT_ROW, len(short), examples=map(body.locate, short[:EXAMPLES_KEPT]))
     for point in warnings.reading() if options.strict else ():
         # No option says that such rows are as they should be.
         if point.code in (FOOTER.code, SHORT_ROW.code):
@@ -140,8 +170,6 @@ def first_rows(numbers: Ints) -> Ints:
 
 
 def _check_rows(body: Body, heading: Heading, is_item: Mask) -> None:
-    if not is_item.any():
-        raise InputError("it has a header and no rows under it.")
     if long_rows := [row for row in body.long_rows if is_item[row]]:
         advice = "Put a cell that holds the separator in quotation marks"
         if len(long_rows) == is_item.sum() and width(heading.names) == len(heading.names):

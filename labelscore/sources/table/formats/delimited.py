@@ -54,6 +54,17 @@ def read_grids(data: Utf8) -> list[Grid]:
     return [_Delimited(data, survey, separator, first_line=1) for separator in separators]
 
 
+def piece_grid(data: Utf8, separator: str, lines_before: int) -> Grid:
+    """Make a grid of some whole rows from within a file, which have no header."""
+    return _Delimited(data, _survey(data), separator, first_line=1, lines_before=lines_before)
+
+
+def separator_of(grid: Grid) -> str:
+    """The separator under which one of `read_grids` sees its file."""
+    assert isinstance(grid, _Delimited)
+    return grid.separator
+
+
 class _Survey(NamedTuple):
     size: int
     # The bytes that end lines, of which there may be two for each line.
@@ -64,12 +75,15 @@ class _Survey(NamedTuple):
 class _Delimited:
     has_names = False
 
-    def __init__(self, data: Utf8, survey: _Survey, separator: str, first_line: int) -> None:
+    def __init__(
+        self, data: Utf8, survey: _Survey, separator: str, first_line: int, lines_before: int = 0
+    ) -> None:
         self.sheet: str | None = None
         self._data = data
         self._survey = survey
-        self._separator = separator
+        self.separator = separator
         self._first_line = first_line
+        self._lines_before = lines_before
         self.head: list[Row] = []
         # Under the wrong separator, quotation marks seem out of place.
         with suppress(InputError):
@@ -92,7 +106,7 @@ class _Delimited:
         if self._survey.line_breaks * count > max(limits.TABLE_CELLS, 2 * self._survey.size):
             return None
         quoted = self._is_quoted
-        if not self._separator.isascii() or (quoted and not self._quotes_enclose_cells()):
+        if not self.separator.isascii() or (quoted and not self._quotes_enclose_cells()):
             return None
         types = {
             str(place): pa.large_string()
@@ -101,7 +115,7 @@ class _Delimited:
             for place in range(count)
         }
         dialect = arrow_csv.ParseOptions(
-            delimiter=self._separator,
+            delimiter=self.separator,
             quote_char=quoted and '"',
             newlines_in_values=quoted,
             ignore_empty_lines=False,
@@ -110,7 +124,7 @@ class _Delimited:
             with arrow.open_input(self._data) as file:
                 reading = arrow_csv.ReadOptions(
                     column_names=list(types),
-                    skip_rows=rows[0].line - 1,
+                    skip_rows=rows[0].line - 1 - self._lines_before,
                     block_size=_block_size(file) if quoted else None,
                 )
                 file.seek(0)
@@ -125,7 +139,8 @@ class _Delimited:
         unnamed = {place for place in range(named, count) if columns[place].counts}
         first = next(at for at, row in enumerate(self._rows(), 1) if row.line == rows[0].line)
         numbers = range(first, first + len(cells[0]))
-        return Body(columns[:named], partial(self._locate, numbers), unnamed, row_numbers=numbers)
+        locate = partial(self._locate, numbers)
+        return Body(columns[:named], locate, unnamed, row_numbers=numbers, last_row=numbers[-1])
 
     def _locate(self, numbers: range, row: int) -> str:
         return f"line {next(islice(self._rows(), numbers[row] - 1, None)).line:,}"
@@ -134,8 +149,13 @@ class _Delimited:
         named, lines, numbers, padding = width(header.cells), array("q"), array("q"), 0
         body = Body([], lambda row: f"line {lines[row]:,}", row_numbers=numbers)
         chunks: list[list[arrow.Array]] = [[] for _ in range(named)]
-        numbered = enumerate(self._rows(), 1)
-        rows = ((at, row) for at, row in numbered if row.line > header.line and any(row.cells))
+
+        def filled() -> Iterator[tuple[int, Row]]:
+            for body.last_row, row in enumerate(self._rows(), 1):
+                if row.line > header.line and any(row.cells):
+                    yield body.last_row, row
+
+        rows = filled()
         while batch := list(islice(rows, _BATCH_CELLS // len(header.cells) + 1)):
             for number, (line, cells) in batch:
                 if len(cells) < named:
@@ -162,16 +182,16 @@ class _Delimited:
         with _open_lines(self._data) as file:
             reader = csv.reader(
                 islice(file, self._first_line - 1, None),
-                delimiter=self._separator,
+                delimiter=self.separator,
                 quoting=csv.QUOTE_MINIMAL if self._is_quoted else csv.QUOTE_NONE,
                 skipinitialspace=True,
                 strict=True,
             )
-            line = self._first_line
+            line = first = self._lines_before + self._first_line
             try:
                 for cells in reader:
                     yield Row(line, cells)
-                    line = self._first_line + reader.line_num
+                    line = first + reader.line_num
             except csv.Error as error:
                 raise InputError(
                     f"line {line:,} has a quotation mark out of place ({error}). Put the cell in "
@@ -181,7 +201,7 @@ class _Delimited:
     @cached_property
     def _is_quoted(self) -> bool:
         """Whether the file has quotation marks, and they are there to enclose cells."""
-        if self._separator != "\t" or not self._survey.has_quotes:
+        if self.separator != "\t" or not self._survey.has_quotes:
             return self._survey.has_quotes
         # Tab-separated files are often written with no quoting, and their text may hold quotes.
         try:
@@ -197,7 +217,7 @@ class _Delimited:
         Arrow does not check this, and would silently swallow the rows after a stray mark.
         """
         is_edge = np.zeros(256, np.bool_)
-        is_edge[list(f'{self._separator}\r\n"'.encode())] = True
+        is_edge[list(f'{self.separator}\r\n"'.encode())] = True
         marks, before = 0, b"\n"
         for chunk in chain(_chunks(self._data), [b"\n"]):
             # A mark is judged once the bytes on both its sides have been read.

@@ -19,6 +19,7 @@ _UNREAD = {
     (b"\x80\x04\x95", b"\x80\x05\x95"): "a Python pickle. Save it as Parquet or CSV",
     (b"SQLite format 3\0",): "a SQLite database. Export the table as CSV",
 }
+_ZIP = b"PK\x03\x04"
 _START_BYTES = 4096
 _RECORDS_START = re.compile(rb'\{\s*"|\[\s*\{')
 
@@ -30,26 +31,42 @@ def read_grids(data: object, options: Options, warnings: Warnings) -> list[Grid]
     if (size := data.stat().st_size) > limits.TABLE_FILE_BYTES:
         raise InputError(
             f"it has {size // limits.MIB:,} MiB, and the limit for a table is "
-            f"{limits.TABLE_FILE_BYTES // limits.MIB:,} MiB. Use the native .jsonl format."
+            f"{limits.TABLE_FILE_BYTES // limits.MIB:,} MiB, unless it can be read in pieces. Save "
+            "it as one CSV, Parquet or JSON Lines file."
         )
     with data.open("rb") as file:
         start = file.read(_START_BYTES)
     for first_bytes, what in _UNREAD.items():
         if start.startswith(first_bytes):
             raise InputError(f"it is {what}.")
-    if start.startswith(b"PK\x03\x04"):
+    if start.startswith(_ZIP):
         # On demand, so that other formats do not wait for calamine to load.
         from labelscore.sources.table.formats import workbook
 
         return workbook.read_grids(data, options)
-    if start.startswith(b"PAR1") and b"\0" in start:
+    if is_parquet(start):
         # On demand, since it loads the clients of several cloud stores.
         from labelscore.sources.table.formats.parquet import parquet_grid
 
         return [parquet_grid(data)]
-    if records_start := _RECORDS_START.match(ascii_view(start)):
-        return [json_records.json_grid(data, is_list=records_start[0].startswith(b"["))]
+    if holds_records(start):
+        return [json_records.json_grid(data, is_list=ascii_view(start).startswith(b"["))]
     return delimited.read_grids(as_utf8(data, options.encoding, warnings))
+
+
+def is_parquet(start: bytes) -> bool:
+    """Whether a file that starts with these bytes is Parquet, and no text that starts alike."""
+    return start.startswith(b"PAR1") and b"\0" in start
+
+
+def is_text(start: bytes) -> bool:
+    """Whether a file that starts with these bytes may be CSV or JSON, and is no packed format."""
+    return not start.startswith((_ZIP, *(first for firsts in _UNREAD for first in firsts)))
+
+
+def holds_records(start: bytes) -> bool:
+    """Whether a file that starts with these bytes is JSON Lines, or a JSON list of records."""
+    return bool(_RECORDS_START.match(ascii_view(start[:_START_BYTES])))
 
 
 def choose_sheet(grids: list[Grid], name: str | None, *, required: bool) -> list[Grid]:

@@ -39,15 +39,20 @@ _SAMPLE_BYTES = limits.MIB
 def json_grid(path: Path, *, is_list: bool) -> Grid:
     """Read a file that holds one JSON list of records, or else JSON Lines."""
     if not is_list:
-        data = json_as_utf8(path)
-        with open_bytes(data) as file:
-            return _parse_lines(data) or from_records(list(_decode_lines(file)))
+        return lines_grid(json_as_utf8(path))
     data, lines = read_json(path), io.BytesIO()
     with suppress(msgspec.DecodeError, RecursionError):
         # A line break in JSON is only ever space, so the records can be put one on each line.
         records = _UNPARSED_RECORDS.decode(data.replace(b"\n", b" ").replace(b"\r", b" "))
         lines.writelines(part for record in records for part in (record, b"\n"))
     return _parse_lines(lines.getvalue()) or from_records(_decode(data))
+
+
+def lines_grid(data: Utf8, lines_before: int = 0, rows_before: int = 0) -> Grid:
+    """Read JSON Lines. Messages count on from the lines and rows that come before these."""
+    with open_bytes(data) as file:
+        records = _decode_lines(file, lines_before)
+        return _parse_lines(data) or from_records(list(records), rows_before)
 
 
 def _parse_lines(data: Utf8) -> Grid | None:
@@ -113,8 +118,9 @@ def _compact(batch: Any, repeating: set[str]) -> Any:
     )
 
 
-def _decode_lines(file: BinaryIO) -> Iterator[Any]:
-    for number, line in enumerate(iter(partial(file.readline, limits.DOCUMENT_BYTES), b""), 1):
+def _decode_lines(file: BinaryIO, lines_before: int = 0) -> Iterator[Any]:
+    lines = iter(partial(file.readline, limits.DOCUMENT_BYTES), b"")
+    for number, line in enumerate(lines, lines_before + 1):
         try:
             if not line.isspace():
                 yield _decode(line)

@@ -9,7 +9,7 @@ Everything else is counted here.
 from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from pyarrow import parquet
@@ -24,14 +24,15 @@ from labelscore.sources.table.formats.parquet_pages import (
     DICTIONARY_CODES,
     Page,
     RowGroup,
+    read_chunks,
     read_row_groups,
 )
 from labelscore.sources.table.formats.records import from_schema, unreadable
 from labelscore.sources.table.grid import Grid
 from labelscore.sources.unpacking import Allowance, unpacked_limit
 
-_SOUND = "a sound Parquet file"
-_ADVICE = "Remove the columns that repeat a long text or list, or save it as CSV."
+SOUND = "a sound Parquet file"
+ADVICE = "Remove the columns that repeat a long text or list, or save it as CSV."
 _BATCH_ROWS = 1 << 18
 # A list or an object is read as its JSON, where each value takes about this much beside its name.
 _NESTED_VALUE_BYTES = 8
@@ -39,29 +40,74 @@ _NESTED_VALUE_BYTES = 8
 _LIST_LEVELS = ("list", "element", "item")
 
 
+class Footer(NamedTuple):
+    """What a file says of itself at its end."""
+
+    metadata: Any
+    schema: Any
+    # As `read_chunks` gives them.
+    chunks: list[Any]
+
+    def check_declared_cells(self, size: int) -> None:
+        """Refuse a file of this size if its rows alone make too many cells."""
+        row = sum(_fixed_values(field.type) for field in self.schema)
+        _check_cells(self.metadata.num_rows * row, _most_cells(size))
+
+
+def read_footer(file: Any) -> Footer:
+    """Read the footer of an Arrow file."""
+    described = parquet.ParquetFile(file)
+    return Footer(described.metadata, described.schema_arrow, read_chunks(file))
+
+
 def parquet_grid(path: Path) -> Grid:
     """Read the file's schema. Its columns are read when they are asked for."""
-    with unreadable(_SOUND), arrow.open_input(path) as file:
-        described = parquet.ParquetFile(file)
-        metadata, schema = described.metadata, described.schema_arrow
-        return from_schema(schema, metadata.num_rows, partial(_load, path, metadata, schema))
+    with unreadable(SOUND), arrow.open_input(path) as file:
+        footer = read_footer(file)
+        return from_schema(footer.schema, footer.metadata.num_rows, partial(_load, path, footer))
 
 
-def _load(path: Path, metadata: Any, schema: Any, varied: Collection[int]) -> list[Column]:
+def _load(path: Path, footer: Footer, varied: Collection[int]) -> list[Column]:
     size = path.stat().st_size
-    allowance = Allowance(unpacked_limit(size), _ADVICE)
-    varied_names = {name for place, name in enumerate(schema.names) if place in varied}
-    flat = {field.name for field in schema if not pa.types.is_nested(field.type)}
-    with unreadable(_SOUND), arrow.open_input(path) as file:
-        _check_cells(metadata.num_rows * len(schema), limits.PARQUET_CELLS)
-        groups = read_row_groups(file, metadata.num_columns)
-        values = sum(_count_values(pages) for group in groups for pages in group.pages)
-        values = max(values, metadata.num_rows * sum(_fixed_values(one.type) for one in schema))
-        _check_cells(values, max(limits.SMALL_PARQUET_CELLS, limits.UNPACKING_RATIO * size))
+    allowance = Allowance(unpacked_limit(size), ADVICE)
+    with unreadable(SOUND), arrow.open_input(path) as file:
+        _check_cells(footer.metadata.num_rows * len(footer.schema), limits.PARQUET_CELLS)
+        footer.check_declared_cells(size)
+        reader = GroupReader(file, footer, range(len(footer.chunks)), varied, allowance)
+        return as_columns(reader.read_all(), allowance)
 
+
+def as_columns(table: Any, allowance: Allowance) -> list[Column]:
+    """The columns of rows that were read."""
+    # Reading does not check that the texts are UTF-8.
+    table.validate(full=True)
+    return [Column(arrow.compact(cells), allowance) for cells in table.columns]
+
+
+class GroupReader:
+    """Reads some row groups of an Arrow file. The `varied` columns hold ids or text."""
+
+    def __init__(
+        self,
+        file: Any,
+        footer: Footer,
+        numbers: range,
+        varied: Collection[int],
+        allowance: Allowance,
+    ) -> None:
+        metadata, schema = footer.metadata, footer.schema
+        self._file, self._metadata, self.allowance = file, metadata, allowance
+        self._groups = groups = read_row_groups(file, footer.chunks, numbers, metadata.num_columns)
+        values = sum(_count_values(pages) for group in groups for pages in group.pages)
+        _check_cells(values, _most_cells(file.size()))
+
+        varied_names = {name for place, name in enumerate(schema.names) if place in varied}
+        flat = {field.name for field in schema if not pa.types.is_nested(field.type)}
         # Parquet keeps a list or an object as several columns of its own, which it calls leaves.
         # A leaf of texts is read as a dictionary or spelled out, and some can only be spelled out.
-        coded, spelled = [], {}
+        self._coded: list[int] = []
+        # For each leaf that is spelled out, whether it could be coded.
+        self._spelled: dict[int, bool] = {}
         for index, leaf in enumerate(metadata.schema):
             pages = [page for group in groups for page in group.pages[index]]
             is_nested = leaf.path not in flat or leaf.max_repetition_level > 0
@@ -70,57 +116,73 @@ def _load(path: Path, metadata: Any, schema: Any, varied: Collection[int]) -> li
                 is_codable = _is_codable(leaf, pages)
                 is_repetitive = leaf.path not in varied_names or _mostly_repeats(pages)
                 if is_codable and is_repetitive and not is_nested:
-                    coded.append(index)
+                    self._coded.append(index)
                 else:
-                    spelled[index] = is_codable
-        reader = parquet.ParquetFile(file, metadata=metadata, read_dictionary=coded)
-        table = pa.concat_tables(_read_parts(file, reader, groups, spelled, allowance))
-        # Reading does not check that the texts are UTF-8.
-        table.validate(full=True)
-    return [Column(arrow.compact(cells), allowance) for cells in table.columns]
+                    self._spelled[index] = is_codable
 
+    def read_all(self) -> Any:
+        """Read the row groups as one Arrow table."""
+        return pa.concat_tables(self._read_parts())
 
-def _read_parts(
-    file: Any, reader: Any, groups: list[RowGroup], spelled: dict[int, bool], allowance: Allowance
-) -> Iterator[Any]:
-    """Read as many row groups at once as would fit the allowance at their worst.
+    def read_batches(self, rows: int) -> Iterator[Any]:
+        """Read the row groups in batches of up to so many rows, holding only one."""
+        for group in self._groups:
+            if self._worst_bytes(group) > self.allowance.left:
+                self._measure(group)
+        numbers = [group.number for group in self._groups]
+        yield from self._buffered(self._coded).iter_batches(rows, numbers, use_threads=False)
 
-    Most files are one such part. Measuring takes time, and is left for a group that may not fit.
-    `spelled` has the leaves whose texts reading spells out, and whether each could be coded.
-    """
-    codable = [index for index in spelled if spelled[index]]
-    # With a buffer, it reads no further than it is asked to.
-    probe = parquet.ParquetFile(
-        file,
-        metadata=reader.metadata,
-        read_dictionary=codable,
-        buffer_size=limits.MIB,
-        pre_buffer=False,
-    ).reader
-    waiting: list[int] = []
-    worst = 0
-    # Not every version of Arrow can read lists of categories from several row groups at once.
-    nested = (str(type_) for type_ in reader.schema_arrow.types if pa.types.is_nested(type_))
-    is_one_by_one = any("dictionary<" in type_ for type_ in nested)
+    def _read_parts(self) -> Iterator[Any]:
+        """Read as many row groups at once as would fit the allowance at their worst.
 
-    def read() -> Any:
-        part = reader.read_row_groups(waiting)
-        plain = (one for one in part.columns if not pa.types.is_dictionary(one.type))
-        allowance.spend(min(worst, sum(one.get_total_buffer_size() for one in plain)))
-        return part
+        Most files are one such part. Measuring takes time, and is left for a group that may not.
+        """
+        allowance, is_local = self.allowance, isinstance(self._file, pa.OSFile)
+        reader = parquet.ParquetFile(
+            self._file, metadata=self._metadata, read_dictionary=self._coded, pre_buffer=is_local
+        )
+        waiting: list[int] = []
+        worst = 0
+        # Not every version of Arrow can read lists of categories from several row groups at once.
+        nested = (str(type_) for type_ in reader.schema_arrow.types if pa.types.is_nested(type_))
+        is_one_by_one = any("dictionary<" in type_ for type_ in nested)
 
-    for group in groups:
-        own = sum(_worst_bytes(group.pages[index]) for index in spelled)
-        if waiting and (is_one_by_one or worst + own > allowance.left):
-            yield read()
-            waiting, worst = [], 0
-        waiting.append(group.number)
-        if own <= allowance.left:
-            worst += own
-        else:
-            for index, is_codable in spelled.items():
-                _measure(probe, group, index, allowance, is_codable=is_codable)
-    yield read()
+        def read() -> Any:
+            # A remote file is read by Python, which Arrow's threads must not call into.
+            part = reader.read_row_groups(waiting, use_threads=is_local)
+            plain = (one for one in part.columns if not pa.types.is_dictionary(one.type))
+            allowance.spend(min(worst, sum(one.get_total_buffer_size() for one in plain)))
+            return part
+
+        for group in self._groups:
+            own = self._worst_bytes(group)
+            if waiting and (is_one_by_one or worst + own > allowance.left):
+                yield read()
+                waiting, worst = [], 0
+            waiting.append(group.number)
+            if own <= allowance.left:
+                worst += own
+            else:
+                self._measure(group)
+        yield read()
+
+    def _worst_bytes(self, group: RowGroup) -> int:
+        return sum(_worst_bytes(group.pages[index]) for index in self._spelled)
+
+    def _measure(self, group: RowGroup) -> None:
+        probe = self._buffered([index for index, codable in self._spelled.items() if codable])
+        for index, is_codable in self._spelled.items():
+            _measure(probe.reader, group, index, self.allowance, is_codable=is_codable)
+
+    def _buffered(self, coded: list[int]) -> Any:
+        """With a buffer, a reader reads no further than it is asked to."""
+        return parquet.ParquetFile(
+            self._file,
+            metadata=self._metadata,
+            read_dictionary=coded,
+            buffer_size=limits.MIB,
+            pre_buffer=False,
+        )
 
 
 def _measure(
@@ -143,6 +205,10 @@ def _measure(
         # A missing or empty list counts as a value in a page, and has none here.
         if (values := values - max(len(texts), len(batch))) <= 0:
             break
+
+
+def _most_cells(size: int) -> int:
+    return max(limits.SMALL_PARQUET_CELLS, limits.UNPACKING_RATIO * size)
 
 
 def _check_cells(cells: int, limit: int) -> None:

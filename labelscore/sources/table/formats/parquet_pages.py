@@ -6,7 +6,7 @@ read here too, since pyarrow ends the process when it is asked about a damaged c
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from thrift.protocol.TBase import TBase
@@ -69,8 +69,17 @@ class RowGroup(NamedTuple):
     pages: list[list[Page]]
 
 
-def read_row_groups(file: Any, columns: int) -> list[RowGroup]:
-    """Read every header in an Arrow file that has so many columns. Damage raises `ValueError`."""
+def read_chunks(file: Any) -> list[Any]:
+    """Read where each row group's columns are in an Arrow file. Damage raises `ValueError`."""
+    with _damage():
+        # The file ends with the footer, its length and "PAR1".
+        length = int.from_bytes(file.read_at(4, file.size() - 8), "little")
+        footer, _ = _decode(_FOOTER, file.read_at(length, file.size() - 8 - length))
+        return list(footer.row_groups)
+
+
+def read_row_groups(file: Any, chunks: list[Any], numbers: range, columns: int) -> list[RowGroup]:
+    """Read every header of some row groups that have so many columns. See `read_chunks`."""
     unread = file.size()
 
     def pages(column: Any) -> Iterator[Page]:
@@ -92,18 +101,21 @@ def read_row_groups(file: Any, columns: int) -> list[RowGroup]:
                 values -= own.values if is_data else 0
                 yield Page(own.values, header.unpacked, int(own.encoding) if is_data else None)
 
-    try:
-        # The file ends with the footer, its length and "PAR1".
-        length = int.from_bytes(file.read_at(4, file.size() - 8), "little")
-        footer, _ = _decode(_FOOTER, file.read_at(length, file.size() - 8 - length))
+    with _damage():
         return [
             RowGroup(
                 number,
-                int(group.rows),
-                [list(pages(group.chunks[index].column)) for index in range(columns)],
+                int(chunks[number].rows),
+                [list(pages(chunks[number].chunks[index].column)) for index in range(columns)],
             )
-            for number, group in enumerate(footer.row_groups)
+            for number in numbers
         ]
+
+
+@contextmanager
+def _damage() -> Iterator[None]:
+    try:
+        yield
     except (TException, AttributeError, EOFError, LookupError, TypeError):
         # A field that is missing is None.
         raise ValueError("its footer, or a page's header, is damaged") from None

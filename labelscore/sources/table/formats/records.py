@@ -42,19 +42,20 @@ class Records:
 
     has_names = True
 
-    def __init__(self, names: Sequence[object], load: _Load) -> None:
+    def __init__(self, names: Sequence[object], load: _Load, rows_before: int = 0) -> None:
         check_columns(len(names))
         self.sheet: str | None = None
         shown = list(map(_column_name, names))
         self.head = [Row(0, shown)] if any(shown) else []
-        self._load = load
+        self._load, self._first = load, rows_before + 1
 
     def body(self, header: Row, varied: Collection[int]) -> Body:
         columns = self._load(varied)
         if len(set(map(len, columns))) > 1:
             raise InputError("its columns have different lengths. Give each a cell for every row.")
-        numbers = range(1, max(map(len, columns), default=0) + 1)
-        return Body(columns, lambda row: f"row {row + 1:,}", row_numbers=numbers)
+        rows = max(map(len, columns), default=0)
+        numbers = range(self._first, self._first + rows)
+        return Body(columns, lambda at: f"row {numbers[at]:,}", row_numbers=numbers, last_row=rows)
 
 
 def frame_grid(frame: Any) -> Records:
@@ -98,16 +99,17 @@ def from_arrow(table: Any) -> Records:
     )
 
 
-def from_schema(schema: Any, rows: int, load: _Load) -> Records:
+def from_schema(schema: Any, rows: int, load: _Load, part: slice = slice(0, None)) -> Records:
     """Describe an Arrow table, with what pandas keeps only in its metadata if it wrote the table.
 
-    That is an index of evenly spaced numbers, and the levels of the columns' names.
+    That is an index of evenly spaced numbers, and the levels of the columns' names. `load` may give
+    only a `part` of the rows.
     """
     names = schema.names
     try:
         saved = msgspec.json.decode((schema.metadata or {})[b"pandas"], type=_PandasMetadata)
     except (KeyError, msgspec.DecodeError):
-        return Records(names, load)
+        return Records(names, load, part.start)
     if len(saved.column_indexes) > 1:
         names = [tuple(as_list(f"[{name[1:-1]}]") or [name]) for name in names]
     for index in saved.index_columns:
@@ -116,20 +118,22 @@ def from_schema(schema: Any, rows: int, load: _Load) -> Records:
             # Another program may have dropped rows, and kept the metadata.
             if len(ids) == rows and (index.name is not None or ids != range(rows)):
                 name = "" if index.name is None or index.name in names else index.name
-                return Records([*names, name], partial(_load_with_index, load, ids))
-    return Records(names, load)
+                return Records(
+                    [*names, name], partial(_load_with_index, load, ids[part]), part.start
+                )
+    return Records(names, load, part.start)
 
 
 def _load_with_index(load: _Load, ids: range, varied: Collection[int]) -> list[Column]:
     return [*load(varied), Column(arrow.from_numpy(np.arange(ids.start, ids.stop, ids.step)))]
 
 
-def from_records(records: Sequence[Any]) -> Records:
+def from_records(records: Sequence[Any], rows_before: int = 0) -> Records:
     if not all(issubclass(kind, Mapping) for kind in set(map(type, records))):
         row = next(row for row, record in enumerate(records) if not isinstance(record, Mapping))
         raise InputError(
-            f"row {row + 1:,} is {quote(records[row])}, and not a record. Give each row as an "
-            "object with a field for each column."
+            f"row {rows_before + row + 1:,} is {quote(records[row])}, and not a record. Give each "
+            "row as an object with a field for each column."
         )
     names = list(dict.fromkeys(chain.from_iterable(records)))
     if len(names) * len(records) > max(limits.TABLE_CELLS, 2 * sum(map(len, records))):

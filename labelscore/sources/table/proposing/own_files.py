@@ -1,5 +1,6 @@
 """The tables that `export` and `sample` write, which are known by their headers."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import pyarrow.compute as pc
@@ -14,10 +15,15 @@ _SAMPLE = {"id", "document", "question", "text", "reviewer"}
 _GUARD = f"{CELL_START}'({SIGN})"
 
 
+def is_own_export(columns: Iterable[str]) -> bool:
+    """Whether these are the columns that `export` writes."""
+    return set(map(plain_name, columns)) >= _EXPORT
+
+
 def with_own_layout(draft: Draft, *, is_source: bool) -> Draft:
     """Take off the apostrophes that guard formulas. An export's answers are ground truth."""
     names = {plain_name(name): name for name in draft.table.columns}
-    is_export = names.keys() >= _EXPORT
+    is_export = is_own_export(names)
     if not (is_export or (not is_source and "reviewer" in names and names.keys() <= _SAMPLE)):
         return draft
     columns = {name: _unguarded(column) for name, column in draft.table.columns.items()}
