@@ -42,7 +42,7 @@ def divide_parquet(
     opened = [_File(file) for file in files]
     pieces, names, weight = list[ParquetPiece](), None, 0
     for number, file in enumerate(opened):
-        own = [cell.strip() for row in file.grid(slice(0), list).head for cell in row.cells]
+        own = [cell.strip() for row in file.grid(slice(0, 0), list).head for cell in row.cells]
         if not own or own != (names := names or own):
             return None
         weight += sum(file.weights)
