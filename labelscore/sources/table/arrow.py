@@ -106,7 +106,7 @@ def compact(cells: Array) -> Array:
             if (cut := cells.cast(coarser, safe=False)).cast(cells.type, safe=False).equals(cells):
                 return cut
     is_text = cells.type in (pa.string(), pa.large_string(), pa.string_view())
-    if is_text and len(set(cells[:_FIRST_CELLS].to_pylist())) <= _FIRST_CELLS // 2:
+    if is_text and 0 < len(set(cells[:_FIRST_CELLS].to_pylist())) <= _FIRST_CELLS // 2:
         return cells.dictionary_encode()
     return cells
 

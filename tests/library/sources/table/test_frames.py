@@ -210,3 +210,8 @@ def test_polars_lists_are_several_answers_beside_binary_columns(tmp_path, inner)
         assert score(data, labeler="m").result.multi_answer[0].scores.exact_match == 0.5
     apart = score_answers(frame["reviewer"], frame["m"])
     assert apart.result.multi_answer[0].scores.exact_match == 0.5
+
+
+def test_a_polars_frame_with_no_rows_is_refused_in_words():
+    with pytest.raises(InputError, match="no rows"):
+        score(pl.DataFrame(ANSWERS).clear())
