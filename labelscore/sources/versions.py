@@ -77,13 +77,12 @@ def _items_of_one(files: _Files, reviewer: str | None, options: Options) -> _Par
     plain = options.model_copy(update=changes)
     source = open_project(path, plain, name, predictions=[path for _, path in files.values()])
     blocks = list(source.read_blocks())
-    versions = [
-        as_whole(read_predictions(labeler, path, options, name, source.header)).for_project(
-            blocks, options
-        )
+    read = (
+        read_predictions(labeler, path, options, name, source.header)
         for labeler, (name, path) in files.items()
         if labeler != reviewer
-    ]
+    )
+    versions = [as_whole(one).for_project(blocks, options) for one in read]
     if reviewer is None:
         blocks = [block.keep_versions(block.version_labeler != REVIEWER) for block in blocks]
     return source.header, blocks, versions

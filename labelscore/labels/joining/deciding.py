@@ -175,14 +175,14 @@ def _offset_by_labels(
     is_as_many = len(as_written) == matcher.size
     pair_off = is_as_many and NOT_FOUND not in as_written
     # A project's first blocks may hold only the first of the items.
-    starts_alike = NOT_FOUND not in as_written and _start_apart(matcher, head, 0)
+    starts_alike = NOT_FOUND not in as_written and start_apart(matcher, head, 0)
     if (pair_off or starts_alike) and not given:
         return 0
     overlap = LabelOverlap(matcher, head, given, options)
     if (pair_off or starts_alike) and overlap.lead(0) >= 0:
         return 0
     # Rows that are sorted by class agree well under a shift too, so the ids have the last word.
-    may_be_shifted = is_as_many or any(_start_apart(matcher, head, step) for step in (1, -1))
+    may_be_shifted = is_as_many or any(start_apart(matcher, head, step) for step in (1, -1))
     if not (given or may_be_shifted) and overlap.is_high():
         return 0
     leads = {step: overlap.lead(step) for step in _steps(matcher, given)}
@@ -207,7 +207,7 @@ def _fit_only_if_shifted(
     if matcher.size == 1:
         return False
     # The rest of a project is read only where both files start one apart.
-    blocks = project.items() if _start_apart(matcher, head, step) else head
+    blocks = project.items() if start_apart(matcher, head, step) else head
     written = concatenate([matcher.find(block, 0) for block in blocks])
     smaller = min(matcher.size, len(written))
     if count_found(written) == smaller or (matcher.size != len(written) and lead < _SLIGHT_LEAD):
@@ -215,7 +215,7 @@ def _fit_only_if_shifted(
     return count_found(concatenate([matcher.find(block, step) for block in blocks])) == smaller
 
 
-def _start_apart(matcher: Matcher, head: list[Block], step: int) -> bool:
+def start_apart(matcher: Matcher, head: list[Block], step: int) -> bool:
     """Whether the project's first id is the first predicted one with `step` added."""
     ids = matcher.ids_of(head[0])
     return bool(len(ids)) and matcher.numbering.shifted([ids[0]], -step) == [matcher.ids[0]]

@@ -12,9 +12,11 @@ from labelscore.sources.ranged import Sizes
 from labelscore.sources.table.column import Column
 from labelscore.sources.table.dividing import divide
 from labelscore.sources.table.loading import Found, Loader
+from labelscore.sources.table.proposing.column_names import may_name_people, names_labelers
 from labelscore.sources.table.proposing.draft import Draft
 from labelscore.sources.table.proposing.predictions import propose_for_joining
 from labelscore.sources.table.proposing.proposal import Beside
+from labelscore.sources.table.proposing.repeated_items import has_line_ids, repeated_item
 
 if TYPE_CHECKING:
     from labelscore.sources.table.large.rows import LargeTable
@@ -46,8 +48,14 @@ def look_at(others: Iterable[OtherTable], source: Draft, loader: Loader) -> list
     return found
 
 
+def may_have_line_ids(draft: Draft) -> bool:
+    """Whether each line has an id and items come again. No sample shows which of the two joins."""
+    names = (n for n in draft.table.columns if may_name_people(n) or names_labelers(n))
+    return has_line_ids(draft) and any(repeated_item(draft, who, None) for who in names)
+
+
 def _look_at(other: OtherTable, source: Draft, loader: Loader) -> Beside:
-    if other.large:
+    if other.large and not may_have_line_ids(source):
         names, find = (
             other.large.division.names,
             cache(partial(_sample, other.large, source, loader)),

@@ -9,6 +9,7 @@ from labelscore.models.options import Options
 from labelscore.sources.named_files import NamedFiles, members_with_labels
 from labelscore.sources.ranged import RangedFile, RemoteFiles, Sizes, local_file
 from labelscore.sources.table.formats.files import is_parquet, is_text
+from labelscore.sources.table.proposing.tools import tool_of
 
 if TYPE_CHECKING:
     from labelscore.sources.table.beside import OtherTable
@@ -58,7 +59,10 @@ def divide(
         from labelscore.sources.table.large.text_files import divide_text
 
         division = divide_text(files[0], sizes.piece, options, is_source=is_source)
-    return LargeTable(files, division, options, is_source=is_source) if division else None
+    # A tool's cells are unpacked into columns, which depend on all its rows.
+    if division is None or tool_of(division.names):
+        return None
+    return LargeTable(files, division, options, is_source=is_source)
 
 
 def files_of(data: object) -> Sequence[RangedFile]:

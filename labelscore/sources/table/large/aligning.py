@@ -13,7 +13,9 @@ import pyarrow.compute as pc
 
 from labelscore.errors import InputError, PredictionsError
 from labelscore.labels.arrays import ints, starts_of
+from labelscore.labels.batches.tables import stack_tables
 from labelscore.labels.block import Block
+from labelscore.labels.joining.deciding import start_apart
 from labelscore.labels.joining.locating import require_as_many
 from labelscore.labels.joining.matching import Matcher
 from labelscore.labels.joining.placement import Placement
@@ -35,7 +37,7 @@ from labelscore.sources.table.large.spill import Spill
 
 # A row's place has its piece in the high bits, and its row in that piece in these.
 _ROW_BITS = 32
-# The join is decided in the first piece that has so many predictions.
+# The join is decided on the first items that have so many predictions.
 _ENOUGH_ROWS = 200
 
 
@@ -59,6 +61,8 @@ class Aligned:
             raise NeedsWholeTableError
         self._sort(options.id_offset or 0)
         self._decided = self._decide()
+        if self._may_be_shifted():
+            raise NeedsWholeTableError
         if not self.in_order and self._decided.offset != (options.id_offset or 0):
             self._sort(self._decided.offset)
         self.warnings.update(self._decided.block.warnings)
@@ -78,6 +82,15 @@ class Aligned:
             return bool(first.answers)
         contents = [*first.contents, *next(iter(self._table)).contents]
         return self.placement.by == "id" and all(one.row_ids is not None for one in contents)
+
+    def _may_be_shifted(self) -> bool:
+        """Whether the ids start one apart and do not all match. One piece cannot tell why."""
+        if self.in_order or self._options.join or self._options.id_offset is not None:
+            return False
+        if self.matched == min(self.size, self.items):
+            return False
+        head = [next(iter(self._table))]
+        return any(start_apart(self._matcher, head, step) for step in (1, -1))
 
     def _sort(self, offset: int) -> None:
         """Put each prediction into the piece that has its item."""
@@ -151,24 +164,32 @@ class Aligned:
         self.sample = self._rows.block(pa.concat_batches(sample))
 
     def _decide(self) -> Predictions:
-        """Decide the join on one piece. Predictions that fit no item may show that ids are off."""
-        index = int(np.minimum(self._matched, _ENOUGH_ROWS).argmax())
-        rows = self._by_piece.read(index)
-        piece = self._table.read(index) if rows else next(iter(self._table))
+        """Decide the join on some items. Predictions that fit none may show that ids are off."""
+        best = int(np.minimum(self._matched, _ENOUGH_ROWS).argmax())
         if self.in_order:
-            return self._placed(rows, piece)
-        parts = [*self._unmatched, *([rows.drop_columns(["place"])] if rows else [])]
-        return self._for_project(_sorted_by("order", pa.concat_batches(parts)), piece)
+            return self._placed(self._by_piece.read(best), self._table.read(best))
+        is_thin = self._matched[best] < min(self.matched, _ENOUGH_ROWS)
+        parts, items = list(self._unmatched), []
+        for index in (
+            self._matched.nonzero()[0].tolist() if is_thin else [best] * bool(self.matched)
+        ):
+            rows, piece = self._by_piece.read(index), self._table.read(index)
+            parts.append(rows.drop_columns(["place"]))
+            items.append(_around(piece, rows["place"]) if is_thin else piece)
+            if self._matched[: index + 1].sum() >= _ENOUGH_ROWS:
+                break
+        rows = _sorted_by("order", pa.concat_batches(parts))
+        return self._for_project(rows, items or [next(iter(self._table))])
 
     def _placed(self, rows: Any, piece: Block) -> Predictions:
-        placed = self._for_project(rows, piece)
+        placed = self._for_project(rows, [piece])
         placed.block.warnings = Warnings()
         return placed
 
-    def _for_project(self, rows: Any, piece: Block) -> Predictions:
+    def _for_project(self, rows: Any, items: list[Block]) -> Predictions:
         own = Predictions(self.labeler, self._rows.block(rows))
         try:
-            decided = own.for_project([piece], self._options)
+            decided = own.for_project(items, self._options)
         except PredictionsError:
             # The texts of other pieces might pair off.
             if self._matcher.has_texts:
@@ -181,3 +202,10 @@ class Aligned:
 
 def _sorted_by(column: str, rows: Any) -> Any:
     return rows and rows.take(arrow.from_numpy(arrow.to_numpy(rows[column]).argsort()))
+
+
+def _around(piece: Block, places: Any) -> Block:
+    """A piece's rows at these places, with their neighbours, which ids that are off by one mean."""
+    rows = arrow.to_numpy(places) % (1 << _ROW_BITS)
+    is_near = np.isin(np.arange(piece.rows.sum()), [rows - 1, rows, rows + 1])
+    return stack_tables([piece], [is_near])

@@ -23,7 +23,7 @@ from labelscore.sources.batches import IDS_RESTART, Batch, compare
 from labelscore.sources.one_version import take_version
 from labelscore.sources.ranged import RangedFile
 from labelscore.sources.source import Source
-from labelscore.sources.table.beside import OtherTable, look_at
+from labelscore.sources.table.beside import OtherTable, look_at, may_have_line_ids
 from labelscore.sources.table.blocks import build_block
 from labelscore.sources.table.column import spread_rows
 from labelscore.sources.table.items import in_block_order
@@ -33,7 +33,9 @@ from labelscore.sources.table.large.rows import LargeTable
 from labelscore.sources.table.large.spill import Shelf
 from labelscore.sources.table.large.unique_ids import Ids, check_ids, summarize_ids
 from labelscore.sources.table.loading import Loader
-from labelscore.sources.table.proposing.column_names import surely_names_a_person
+from labelscore.sources.table.proposing.column_names import (
+    surely_names_a_person,
+)
 from labelscore.sources.table.proposing.draft import Draft
 from labelscore.sources.table.proposing.files import SEVERAL_FILES
 from labelscore.sources.table.proposing.own_files import is_own_export
@@ -68,14 +70,15 @@ def open_in_pieces(table: LargeTable, others: Sequence[OtherTable]) -> Source | 
             draft = loader.read(loader.find_sample(table, in_order=in_order and _is_one(table)))
             if with_items_in_rows(draft) is not draft or draft.layout.files_are == "labelers":
                 return None
+            if others and may_have_line_ids(draft):
+                return None
             layout = propose(draft, look_at(others, draft, loader))
     except InputError:
         # Samples of files that are labelers may have no item in common, and so look like parts.
         if _is_one(table) or _are_numbered_parts(table.file_names):
             raise
         return None
-    has_line_ids = others and table.division.roles.get("id", layout.id_column) != layout.id_column
-    if has_line_ids or not _can_be_pieces(table, layout) or not _are_parts(table, draft, layout):
+    if not (_can_be_pieces(table, layout) and _are_parts(table, draft, layout)):
         return None
     if _has_lines(layout):
         return _open_lines(table, draft, layout)
@@ -143,8 +146,8 @@ def _are_numbered_parts(names: list[str]) -> bool:
 
 
 def _can_be_pieces(table: LargeTable, layout: TableLayout) -> bool:
-    """Spans, a tool's own cells, and lines that are matched by their order need the whole table."""
-    if layout.tool or not layout.answers or any(one.kind is Kind.SPANS for one in layout.answers):
+    """Spans, and lines that are matched by their order need the whole table."""
+    if not layout.answers or any(one.kind is Kind.SPANS for one in layout.answers):
         return False
     is_grouped = layout.id_column and _is_one(table) and not is_own_export(table.division.names)
     return bool(is_grouped) or not _has_lines(layout)

@@ -147,7 +147,7 @@ _TOOLS = (
 def with_tools_layout(draft: Draft, *, is_source: bool) -> Draft:
     """The draft with what is known of its tool's export, if its header shows one."""
     table, options = draft.table, draft.options
-    if not (tool := _tool_of(table.columns)):
+    if not (tool := tool_of(table.columns)):
         return draft
     table = replace(table, columns={_respelled(n, tool): own for n, own in table.columns.items()})
     rated = [name for name, own in table.columns.items() if any(map(_RATING.match, own.sample))]
@@ -172,7 +172,7 @@ def with_tools_layout(draft: Draft, *, is_source: bool) -> Draft:
 
 def count_spare_cells(names: list[str]) -> int:
     """How many columns at a header's end are its tool's own. MTurk's rows stop before those."""
-    if not (tool := _tool_of(names)):
+    if not (tool := tool_of(names)):
         return 0
     last_first = (_respelled(name, tool) for name in reversed(names) if name)
     return len(list(takewhile(tool.is_bookkeeping, last_first)))
@@ -183,7 +183,8 @@ def came_with_the_item(column: str) -> bool:
     return column.startswith(_INPUT)
 
 
-def _tool_of(names: Iterable[str]) -> Tool | None:
+def tool_of(names: Iterable[str]) -> Tool | None:
+    """The tool whose export has these columns, if there is one."""
     plain = set(map(plain_name, names))
     return next((tool for tool in _TOOLS if plain.issuperset(map(plain_name, tool.marks))), None)
 
