@@ -10,8 +10,10 @@ from sqlalchemy import ColumnElement, Select, case, func, literal_column, select
 
 from labelscore.errors import InputError, quote, suggest
 from labelscore.models.metrics import main_metric
-from labelscore.models.results import Filters, Named, Scores
+from labelscore.models.results import Named, Scores
 from labelscore.report.wording import shown_metric
+from labelscore.scoring.scored_run import ScoredRun
+from labelscore.scoring.totals import cells_by_labeler
 from schemas.events import MainScore
 from schemas.jobs import (
     Confusion,
@@ -34,26 +36,28 @@ _SUGGESTED_FROM = 1000
 # What is confused: the name of a question or label set, the true class and the chosen class.
 _Mistake = tuple[str, str | None, str | None]
 
-_overall = scores.alias("overall")
 # It is no parameter, so that the database can tell that the index of labelers applies.
 _IS_LABELER = scores.c.scope == literal_column("'labeler'")
-# How many labelers each current run has.
+# How many labelers each current run has, and their counts together. The run's overall row has the
+# same counts, but no index tells it from the rows of all the run's documents.
 _peers = (
-    select(scores.c.run_id, func.count().label("labelers"))
+    select(
+        scores.c.run_id,
+        func.count().label("labelers"),
+        func.sum(scores.c.total).label("total"),
+        func.sum(scores.c.correct).label("correct"),
+    )
     .where(scores.c.run_id.in_(select(projects.c.run_id)), _IS_LABELER)
     .group_by(scores.c.run_id)
     .subquery()
 )
-_ROWS = (
-    projects.join(scores, (scores.c.run_id == projects.c.run_id) & _IS_LABELER)
-    .join(_overall, (_overall.c.run_id == projects.c.run_id) & (_overall.c.scope == "overall"))
-    .join(_peers, _peers.c.run_id == projects.c.run_id)
-)
+_CURRENT = projects.join(scores, (scores.c.run_id == projects.c.run_id) & _IS_LABELER)
+_ROWS = _CURRENT.join(_peers, _peers.c.run_id == projects.c.run_id)
 # During an upgrade, a worker of the earlier release may still complete a project.
 _DATE = func.coalesce(projects.c.first_completed_at, projects.c.completed_at)
 # The others' counts are the whole run's less the labeler's own.
-_OTHERS_TOTAL = _overall.c.total - scores.c.total
-_OTHERS_CORRECT = _overall.c.correct - scores.c.correct
+_OTHERS_TOTAL = _peers.c.total - scores.c.total
+_OTHERS_CORRECT = _peers.c.correct - scores.c.correct
 # Rows of earlier releases may not name their main score, or lack it. The plain F1 then stands in.
 _MAIN_SCORE = func.coalesce(
     case({name: scores.c[name] for name in SCORE_COLUMNS}, value=scores.c.main_metric),
@@ -140,7 +144,7 @@ _QUESTIONS = (
             for metric in (*_LISTED_METRICS.values(), "positive_f1")
         ),
     )
-    .select_from(_ROWS)
+    .select_from(_CURRENT)
     .join(_own, (_own.c.run_id == scores.c.run_id) & (_own.c.labeler == scores.c.id))
     .join(_pooled, (_pooled.c.run_id == _own.c.run_id) & (_pooled.c.id == _own.c.id))
     .where(_pooled.c.labeler.is_(None))
@@ -218,7 +222,8 @@ class Labelers:
         for point in trend:
             # The project may have been deleted since.
             with suppress(InputError):
-                for mistake, count in self._mistakes(labeler_id, point):
+                scored_run = self._runs.load(point.project.id, point.run_id)
+                for mistake, count in _mistakes(scored_run, labeler_id):
                     counts[mistake] += count
                     found_in[mistake].add(point.run_id)
         order = sorted(counts, key=lambda key: (-len(found_in[key]), -counts[key], str(key)))
@@ -233,13 +238,19 @@ class Labelers:
             for key in order[:_CONFUSIONS]
         ]
 
-    def _mistakes(self, labeler_id: str, point: LabelerInProject) -> Iterator[tuple[_Mistake, int]]:
-        scored_run = self._runs.load(point.project.id, point.run_id)
-        for matrix in scored_run.result(Filters(labeler=[labeler_id])).matrices:
-            names = {class_.id: class_.name for class_ in matrix.classes}
-            for cell in matrix.cells:
+
+def _mistakes(scored_run: ScoredRun, labeler_id: str) -> Iterator[tuple[_Mistake, int]]:
+    """Count a labeler's confusions in a run. A whole result would also score every document."""
+    counts = scored_run.counts
+    versions = counts.version_labeler == scored_run.selector.labelers.require(labeler_id)
+    for target, matrix in zip(scored_run.targets, counts.matrices, strict=True):
+        if target.in_headline:
+            cells = cells_by_labeler(target, counts, matrix, versions)
+            details = target.details(matrix.found, cells.pooled())
+            names = {class_["id"]: class_["name"] for class_ in details["classes"]}
+            for cell in details["cells"]:
                 if cell.truth != cell.predicted:
-                    yield (matrix.name, names[cell.truth], names[cell.predicted]), cell.count
+                    yield (target.name, names[cell.truth], names[cell.predicted]), cell.count
 
 
 def _matching(search: str) -> Select[*tuple[Any, ...]]:

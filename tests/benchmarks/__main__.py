@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import consensus, files, library, load, readers, service, tables
+from tests.benchmarks import consensus, files, labelers, library, load, readers, service, tables
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
@@ -28,6 +28,7 @@ BENCHMARKS = {
         service.splitting,
         service.filtering,
         service.small_projects,
+        labelers.labelers_page,
         load.abandoned_analyses,
     ]
 }

@@ -1,4 +1,5 @@
 import pytest
+from sqlalchemy import Engine, event
 
 from tasks.store.errors import NotFoundError
 from tests.support.desk import project
@@ -43,3 +44,36 @@ def test_a_corrected_completion_keeps_the_projects_place_in_the_trend(desk, labe
 
     assert [(one.project.id, one.occurred_at.month) for one in trend] == [("may", 5), ("june", 6)]
     assert trend[0].scores.accuracy == 0.5
+
+
+def steps_to_list(labelers):
+    """How many instructions SQLite runs for the list and its length."""
+    steps = []
+
+    def count_steps(_connection, cursor, *_):
+        cursor.connection.set_progress_handler(lambda: steps.append(1), 1)
+
+    event.listen(Engine, "before_cursor_execute", count_steps)
+    try:
+        labelers.page(), labelers.count()
+    finally:
+        event.remove(Engine, "before_cursor_execute", count_steps)
+    return len(steps)
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_listing_reads_no_old_run_and_no_document_once_for_each_labeler(desk):
+    def steps_after_a_run(documents, labelers):
+        source = project(**{f"l{number}": 2 for number in range(labelers)})
+        source["documents"] = [source["documents"][0] | {"id": f"d{n}"} for n in range(documents)]
+        desk.complete(source)
+        desk.drain()
+        return steps_to_list(desk.store.labelers)
+
+    first = steps_after_a_run(documents=1, labelers=2)
+    for_documents = steps_after_a_run(documents=100, labelers=2) - first
+    for_labelers = steps_after_a_run(documents=1, labelers=20) - first
+
+    both = steps_after_a_run(documents=100, labelers=20) - first
+    assert both == pytest.approx(for_documents + for_labelers, rel=0.1)
+    assert steps_after_a_run(documents=1, labelers=2) == pytest.approx(first, rel=0.1)
