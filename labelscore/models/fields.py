@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
 from labelscore.errors import quote
 
 
+# A wide table asks about each of its columns many times.
+@lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """`Label Sets` and `label-sets` are both `label_sets`."""
     return name.strip().lower().replace("-", "_").replace(" ", "_")
