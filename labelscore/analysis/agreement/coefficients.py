@@ -1,19 +1,19 @@
 """The arithmetic of agreement, on sparse labels: alpha, and each pair's kappa or F1."""
 
-from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from labelscore.analysis.agreement.pair_sums import CELLS_PER_ANSWER, count_together, sum_pairs
 from labelscore.errors import InputError
-from labelscore.labels.arrays import Floats, Ints, fits_dense, number_keys, sum_by_key, sum_by_slot
+from labelscore.labels.arrays import Floats, Ints, count_codes, sum_by_key, sum_by_slot
 
 # These bound the work and the result. A meeting is a pair of labels on the same item.
 MOST_MEETINGS = 2_000_000_000
 MOST_PAIRS = 1_000_000
-# With fewer items, going through the pairs one by one costs more than it saves.
-_FEWEST_FULL_ITEMS = 1000
+# With fewer labelers on a span or a document, a sparse product is as quick as a dense one.
+_FEWEST_IN_FULL_ROW = 20
 
 
 class ItemAgreement(NamedTuple):
@@ -99,76 +99,21 @@ def answer_pairs(
 
     `shape` bounds the three columns. For ratings, `scale` has the number of each class.
     """
-    items, labelers, size = shape
-    _refuse_too_many(np.bincount(item), labeler)
-    is_full = labelers * items <= 2 * len(item) and max(size * size, _FEWEST_FULL_ITEMS) <= items
-    count_cells = _cells_of_full_table if is_full else _cells_of_crowd
-    a, a_class, b, b_class, times = count_cells(item, labeler, classes, shape)
-    keys, pair = number_keys(a * labelers + b, labelers * labelers)
-    count = times.astype(np.float64)
-
-    shared = np.bincount(pair, count)
-    equal = np.bincount(pair, count * (a_class == b_class))
-    a_uses, b_uses = (
-        sparse.csr_array((count, (pair, class_)), (len(keys), size))
-        for class_ in (a_class, b_class)
-    )
-    chance = a_uses.multiply(b_uses).sum(axis=1)
+    _refuse_too_many(count_codes(item, shape[0]), labeler)
+    sums = sum_pairs(item, labeler, classes, shape, scale)
+    shared, chance = sums.shared, sums.equal_by_chance
     beyond = shared * shared - chance
-    kappa = (shared * equal - chance) / np.where(beyond > 0, beyond, np.nan)
-    mae = quadratic_kappa = np.full(len(keys), np.nan)
+    kappa = (shared * sums.equal - chance) / np.where(beyond > 0, beyond, np.nan)
+    mae = quadratic_kappa = np.full(len(shared), np.nan)
     if scale is not None:
-        mae, quadratic_kappa = _rating_scores(pair, count, scale[a_class], scale[b_class])
-    a, b = np.divmod(keys, labelers)
-    return AnswerPairs(a, b, shared.astype(np.int64), equal / shared, kappa, mae, quadratic_kappa)
-
-
-def _cells_of_crowd(
-    item: Ints, labeler: Ints, classes: Ints, shape: tuple[int, int, int]
-) -> tuple[Ints, ...]:
-    """Count every pair's confusion matrix, as columns of A, A's class, B, B's class and count."""
-    items, labelers, size = shape
-    # A column is one labeler giving one class, so one product holds all the cells.
-    column = labeler.astype(np.int64) * size + classes
-    if fits_dense(labelers * size, len(column)):
-        meaning = np.arange(labelers * size)
-    else:
-        meaning, column = number_keys(column, labelers * size)
-    gave = _ones(item, column, (items, len(meaning)))
-    cells = sparse.triu(gave.T @ gave, 1).tocoo()
-    a, b = (np.divmod(meaning[side], size) for side in cells.coords)
-    return *a, *b, cells.data
-
-
-def _cells_of_full_table(
-    item: Ints, labeler: Ints, classes: Ints, shape: tuple[int, int, int]
-) -> tuple[Ints, ...]:
-    """Count the same cells, several times quicker where most labelers had most of many items."""
-    items, labelers, size = shape
-    # The code after the last class stands for an item that the labeler was not given.
-    table = np.full((labelers, items), size, np.int32)
-    table[labeler, item] = classes
-    cells = [np.zeros((5, 0), np.int64)]
-    for a, b in combinations(np.flatnonzero(table.min(axis=1) < size), 2):
-        counts = np.bincount(table[a] * (size + 1) + table[b], minlength=(size + 1) ** 2)
-        matrix = counts.reshape(size + 1, size + 1)[:size, :size]
-        a_class, b_class = matrix.nonzero()
-        cells.append(
-            np.stack(np.broadcast_arrays(a, a_class, b, b_class, matrix[a_class, b_class]))
-        )
-    return tuple(np.hstack(cells))
-
-
-def _rating_scores(pair: Ints, count: Floats, a: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """Compute each pair's mean distance and quadratic kappa from their counts of ratings."""
-
-    def mean(values: Floats) -> Floats:
-        return np.bincount(pair, count * values) / np.bincount(pair, count)
-
-    a_mean, b_mean = mean(a), mean(b)
-    by_chance = mean((a - a_mean[pair]) ** 2 + (b - b_mean[pair]) ** 2) + (a_mean - b_mean) ** 2
-    by_chance[by_chance.round(20) == 0] = np.nan
-    return mean(np.abs(a - b)), 1 - mean((a - b) ** 2) / by_chance
+        mae = sums.distance / shared
+        varies = (beyond > 0) & (sums.squared_by_chance > 0)
+        by_chance = np.where(varies, sums.squared_by_chance, np.nan)
+        quadratic_kappa = 1 - shared * sums.squared_distance / by_chance
+    agreement = sums.equal / shared
+    return AnswerPairs(
+        sums.a, sums.b, shared.astype(np.int64), agreement, kappa, mae, quadratic_kappa
+    )
 
 
 def span_pairs(
@@ -177,22 +122,28 @@ def span_pairs(
     """Count each pair's common spans. Equal spans have one number, and no labeler repeats one."""
     _refuse_too_many(np.bincount(versions[0]), versions[1])
     shape = int(versions[0].max(initial=0)) + 1, labelers
-    given, spans_in = _ones(*versions, shape), _ones(document, labeler, shape)
-    marked = _ones(span, labeler, (int(span.max(initial=0)) + 1, labelers))
-    shared = sparse.triu(given.T @ given, 1).tocsr().sorted_indices().tocoo()
+    given, spans_in = count_together(*versions, shape), count_together(document, labeler, shape)
+    marked = count_together(span, labeler, (int(span.max(initial=0)) + 1, labelers))
+    shared = sparse.triu(_sum_over_rows(given, given), 1).tocsr().sorted_indices().tocoo()
     a, b = shared.coords
     if not len(a):
         return SpanPairs(a, b, a, a, a)
-    spans = (spans_in.T @ given).tocsr()
-    return SpanPairs(
-        a, b, shared.data, (marked.T @ marked).tocsr()[a, b], spans[a, b] + spans[b, a]
-    )
+    spans, matched = _sum_over_rows(spans_in, given), _sum_over_rows(marked, marked)
+    return SpanPairs(a, b, shared.data, matched[a, b], spans[a, b] + spans[b, a])
 
 
-def _ones(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Any:
-    """Build a sparse matrix that counts how often each row and column come together."""
-    places = rows.astype(np.int32), columns.astype(np.int32)
-    return sparse.csr_array((np.ones(len(rows), np.int32), places), shape)
+def _sum_over_rows(left: Any, right: Any) -> Any:
+    """Compute `left.T @ right` for two sparse matrices with a column for each labeler.
+
+    A row costs the square of its entries, so those that many labelers share are made dense.
+    """
+    entries = np.diff(right.indptr)
+    is_full = (entries >= _FEWEST_IN_FULL_ROW) & (CELLS_PER_ANSWER * entries >= right.shape[1])
+    if not is_full.any():
+        return (left.T @ right).tocsr()
+    dense_left, dense_right = (one[is_full].astype(np.float64).toarray() for one in (left, right))
+    full = sparse.csr_array(dense_left.T @ dense_right, dtype=np.int64)
+    return full + left[~is_full].T @ right[~is_full]
 
 
 def _refuse_too_many(labelers_by_item: Ints, labeler: Ints) -> None:

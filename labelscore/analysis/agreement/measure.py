@@ -2,13 +2,12 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import lru_cache
-from itertools import accumulate, compress
-from math import isnan
+from functools import cache, lru_cache
+from itertools import accumulate, compress, repeat
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from labelscore.analysis.agreement import coefficients
 from labelscore.analysis.agreement.judgments import Judgments, gather_judgments
@@ -96,20 +95,23 @@ class _Measure:
             agreed = coefficients.interval_agreement(item, scale[judged.classes], items)
         else:
             agreed = coefficients.nominal_agreement(item, judged.classes, items, size)
-        columns = map(_or_none, (pairs.agreement, pairs.kappa, pairs.mae, pairs.quadratic_kappa))
-        listed = [
-            QuestionPair(a=a, b=b, items=n, agreement=equal, kappa=k, mae=mae, quadratic_kappa=q)
-            for (a, b), n, equal, k, mae, q in zip(
-                self._ids(pairs.a, pairs.b), pairs.items.tolist(), *columns, strict=True
-            )
-        ]
+        listed = self._list_pairs(
+            QuestionPair,
+            pairs.a,
+            pairs.b,
+            items=pairs.items,
+            agreement=pairs.agreement,
+            kappa=pairs.kappa,
+            mae=pairs.mae,
+            quadratic_kappa=pairs.quadratic_kappa,
+        )
         return QuestionAgreement(
             id=target.id,
             name=target.name,
             alpha=agreed.alpha,
             items=agreed.items,
             disputed=np.count_nonzero(agreed.disagreement),
-            **self._split_pairs(listed, pairs.a, pairs.b),
+            **listed,
             classes=self._classes(matrix, agreed.labels, agreed.matched),
             offset=self._page.start,
             most_disputed=self._most_disputed(matrix, judged, item, agreed.disagreement),
@@ -121,11 +123,8 @@ class _Measure:
         pairs = coefficients.span_pairs(
             span, judged.labeler, judged.document, judged.versions, len(self.labelers)
         )
-        columns = (pairs.documents.tolist(), pairs.matched.tolist(), pairs.spans.tolist())
-        listed = [
-            LabelSetPair(a=a, b=b, documents=shared, f1=2 * matched / spans if spans else None)
-            for (a, b), shared, matched, spans in zip(self._ids(*pairs[:2]), *columns, strict=True)
-        ]
+        f1 = 2 * pairs.matched / np.where(pairs.spans > 0, pairs.spans, np.nan)
+        listed = self._list_pairs(LabelSetPair, pairs.a, pairs.b, documents=pairs.documents, f1=f1)
         if (among := everyone.of(self._is_among)) is not everyone:
             judged, place, span = _number_spans(among)
         are_among = self._is_among[pairs.a] & self._is_among[pairs.b]
@@ -143,23 +142,30 @@ class _Measure:
             f1=2 * pairs.matched[are_among].sum() / spans if spans else None,
             items=len(np.unique(place[is_shared])),
             disputed=np.count_nonzero(disagreement),
-            **self._split_pairs(listed, pairs.a, pairs.b),
+            **listed,
             classes=self._classes(matrix, *by_class),
             offset=self._page.start,
             most_disputed=self._most_disputed(matrix, judged, place, disagreement),
         )
 
-    def _split_pairs(self, pairs: Sequence[Any], a: Ints, b: Ints) -> dict[str, list[Any]]:
-        """Split the pairs into those of two people and those that include a model."""
-        are_among = self._is_among[a] & self._is_among[b]
+    def _list_pairs(
+        self, kind: type[QuestionPair | LabelSetPair], a: Ints, b: Ints, **figures: Ints | Floats
+    ) -> dict[str, list[Any]]:
+        """List the pairs of two people, and those that include a model, in order of their ids."""
+        ids, places = np.unique(
+            np.array([labeler.id for labeler in self.labelers], object), return_inverse=True
+        )
+        first, second = np.minimum(places[a], places[b]), np.maximum(places[a], places[b])
+        order = np.lexsort((second, first))
+        fields = {"a": ids[first[order]].tolist(), "b": ids[second[order]].tolist()}
+        fields |= {name: _or_none(column[order]) for name, column in figures.items()}
+        rows = zip(*fields.values(), strict=True)
+        pairs = _list_of(kind).validate_python(map(dict, map(zip, repeat(fields), rows)))
+        are_among = (self._is_among[a] & self._is_among[b])[order]
         return {
-            name: sorted(compress(pairs, chosen), key=lambda pair: (pair.a, pair.b))
-            for name, chosen in (("pairs", are_among), ("model_pairs", ~are_among))
+            "pairs": list(compress(pairs, are_among)),
+            "model_pairs": list(compress(pairs, ~are_among)),
         }
-
-    def _ids(self, a: Ints, b: Ints) -> list[list[str]]:
-        ids = [labeler.id for labeler in self.labelers]
-        return [sorted((ids[one], ids[other])) for one, other in zip(a, b, strict=True)]
 
     def _classes(
         self, matrix: int, labels: Ints | Floats, matched: Ints | Floats
@@ -215,9 +221,17 @@ class _Measure:
         )
 
 
-def _or_none(scores: Floats) -> list[Any]:
-    """Convert scores to Python floats, with None for NaN."""
-    return [None if isnan(score) else score for score in scores.tolist()]
+@cache
+def _list_of(kind: Any) -> TypeAdapter[list[Any]]:
+    """Make what builds a whole list of records in one call, which a crowd's pairs need."""
+    return TypeAdapter(list[kind])
+
+
+def _or_none(figures: Ints | Floats) -> list[Any]:
+    """Convert figures to Python numbers, with None for NaN."""
+    numbers = figures.astype(object)
+    numbers[np.isnan(figures)] = None
+    return list(numbers)
 
 
 def _number_spans(judged: Judgments) -> tuple[Judgments, Ints, Ints]:

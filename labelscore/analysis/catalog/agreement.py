@@ -30,12 +30,13 @@ from labelscore.report.parts import (
     ShownLabel,
     Table,
     TableColumn,
-    Unit,
     Value,
 )
 from labelscore.report.wording import class_name, coefficient, counted, distinct_names, percent
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.sentences import Sentence
+
+_Pair = QuestionPair | LabelSetPair
 
 _LABELERS_DRAWN = 12
 _CLASSES_SHOWN = 10
@@ -119,12 +120,9 @@ def _of_question(question: QuestionAgreement, names: Mapping[str, str]) -> Itera
     yield Paragraph(verdict, "verdict")
     # Between ratings, plain kappa takes being off by one for as wrong as being off by ten.
     are_ratings = any(pair.mae is not None for pair in question.pairs)
-    pairs = {
-        (pair.a, pair.b): (pair.items, pair.quadratic_kappa if are_ratings else pair.kappa)
-        for pair in question.pairs
-    }
     kappa = "Quadratic kappa" if are_ratings else "Cohen's kappa"
-    yield _heat_map(f"{kappa} of each pair", "number", pairs, names)
+    score = "quadratic_kappa" if are_ratings else "kappa"
+    yield _heat_map(TableColumn(score, kappa, "number"), question.pairs, names)
 
 
 def _of_label_set(label_set: LabelSetAgreement, names: Mapping[str, str]) -> Iterator[Part]:
@@ -133,8 +131,7 @@ def _of_label_set(label_set: LabelSetAgreement, names: Mapping[str, str]) -> Ite
         "must have the same start, end and class.",
         "verdict",
     )
-    pairs = {(pair.a, pair.b): (pair.documents, pair.f1) for pair in label_set.pairs}
-    yield _heat_map("Micro F1 of each pair", "percent", pairs, names)
+    yield _heat_map(TableColumn("f1", "Micro F1", "percent"), label_set.pairs, names)
 
 
 def _models(
@@ -142,7 +139,7 @@ def _models(
 ) -> Iterator[Table]:
     """Tabulate each model's mean agreement with a person, under the people's with each other."""
     ids = {model.id for model in models}
-    pairs: list[Sequence[QuestionPair | LabelSetPair]] = [agreed.pairs]
+    pairs: list[Sequence[_Pair]] = [agreed.pairs]
     pairs += [
         [pair for pair in agreed.model_pairs if ids & {pair.a, pair.b} == {model.id}]
         for model in models
@@ -152,7 +149,7 @@ def _models(
     shown = [
         column
         for column in _SCORE_COLUMNS
-        if any(getattr(pair, column.key, None) is not None for own in pairs for pair in own)
+        if any(vars(pair).get(column.key) is not None for own in pairs for pair in own)
     ]
     who = ["The people", *(names[model.id] for model in models)]
     rows: list[list[Value]] = [
@@ -164,25 +161,26 @@ def _models(
     yield Table(f"models_{agreed.id}", "The models beside the people", columns, rows, note)
 
 
-def _mean(pairs: Sequence[QuestionPair | LabelSetPair], score: str) -> float | None:
-    scores = [value for pair in pairs if (value := getattr(pair, score, None)) is not None]
+def _mean(pairs: Sequence[_Pair], score: str) -> float | None:
+    scores = [value for pair in pairs if (value := vars(pair).get(score)) is not None]
     return fmean(scores) if scores else None
 
 
-def _heat_map(
-    title: str,
-    unit: Unit,
-    pairs: Mapping[tuple[str, str], tuple[int, float | None]],
-    names: Mapping[str, str],
-) -> Table:
-    """Tabulate the labelers who share most items. `pairs` has each pair's items and its score."""
+def _heat_map(score: TableColumn, pairs: Sequence[_Pair], names: Mapping[str, str]) -> Table:
+    """Tabulate a score for each pair of the labelers who share most items."""
     shared: Counter[str] = Counter()
-    for pair, (items, _) in pairs.items():
-        shared.update(dict.fromkeys(pair, items))
+    for pair in pairs:
+        items = _shared_by(pair)
+        shared[pair.a] += items
+        shared[pair.b] += items
     drawn = sorted(id_ for id_, _ in shared.most_common(_LABELERS_DRAWN))
-    scores = {frozenset(pair): score for pair, (_, score) in pairs.items()}
+    scores = {
+        frozenset((pair.a, pair.b)): getattr(pair, score.key)
+        for pair in pairs
+        if pair.a in drawn and pair.b in drawn
+    }
     columns = [TableColumn("number", "#", "count"), LABELER]
-    columns += [TableColumn(id_, str(number), unit) for number, id_ in enumerate(drawn, 1)]
+    columns += [TableColumn(id_, str(number), score.unit) for number, id_ in enumerate(drawn, 1)]
     rows: list[list[Value]] = [
         [number, names[a], *(scores.get(frozenset((a, b))) for b in drawn)]
         for number, a in enumerate(drawn, 1)
@@ -190,16 +188,18 @@ def _heat_map(
     note = ""
     if len(drawn) < len(shared):
         note = f"These {len(drawn)} of {len(shared):,} share the most. The downloads hold all."
+    title = f"{score.title} of each pair"
     return Table("heat_map", title, columns, rows, note, shaded=True, only_for="people")
 
 
+def _shared_by(pair: _Pair) -> int:
+    return pair.items if isinstance(pair, QuestionPair) else pair.documents
+
+
 def _all_pairs(found: LabelerAgreement, names: Mapping[str, str]) -> Table:
+    scores = [column.key for column in _SCORE_COLUMNS]
     rows: list[list[Value]] = [
-        [
-            *(one.name, names[pair.a], names[pair.b]),
-            pair.items if isinstance(pair, QuestionPair) else pair.documents,
-            *(getattr(pair, column.key, None) for column in _SCORE_COLUMNS),
-        ]
+        [one.name, names[pair.a], names[pair.b], _shared_by(pair), *map(vars(pair).get, scores)]
         for one in found.questions + found.label_sets
         for pair in one.pairs + one.model_pairs
     ]

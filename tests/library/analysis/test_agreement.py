@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from labelscore import score, score_answers, score_spans
+from labelscore.analysis.agreement import pair_sums
 
 
 def sparse_answers(seed, classes, rows=60):
@@ -39,6 +40,46 @@ def test_alpha_and_kappa_equal_the_references(seed, level):
         assert pair.items == len(both)
         assert pair.agreement == pytest.approx(np.mean([a == b for a, b in both]))
         assert pair.kappa == pytest.approx(cohen_kappa_score(*zip(*both, strict=True)))
+
+
+@pytest.mark.parametrize("scale", [[1, 2, 3, 7], [0.1, 0.25, 0.7], [1e9, 1e9 + 1, 1e9 + 3]])
+@pytest.mark.parametrize("share_given", [1, 0.5, 0.08])
+def test_pairs_in_a_full_table_and_in_a_crowd_equal_the_formulas(scale, share_given, monkeypatch):
+    monkeypatch.setattr(pair_sums, "_CELLS_AT_A_TIME", 2 * 30 * 30)
+    monkeypatch.setattr(pair_sums, "_RATINGS_AT_A_TIME", 30 * 70)
+    rng = np.random.default_rng(0)
+    table = np.where(rng.random((30, 300)) < share_given, rng.choice(scale, (30, 300)), np.nan)
+    answers = {f"l{number:02}": row for number, row in enumerate(table)}
+
+    [found] = score_answers(None, answers, blank="skip", ratings=True).agreement().questions
+
+    meeting = [ids for ids in combinations(answers, 2) if (sum(map(answers.get, ids)) > 0).any()]
+    assert [(pair.a, pair.b) for pair in found.pairs] == meeting
+    for pair in found.pairs:
+        both = np.stack([answers[pair.a], answers[pair.b]])
+        a, b = both[:, ~np.isnan(both).any(axis=0)]
+        by_chance = np.subtract.outer(a, b)
+        expected = [len(a), np.mean(a == b), np.abs(a - b).mean(), None, None]
+        if by_chance.any():
+            expected[3] = 1 - np.mean(a != b) / np.mean(by_chance != 0)
+            expected[4] = 1 - np.mean((a - b) ** 2) / np.mean(by_chance**2)
+        figures = [pair.items, pair.agreement, pair.mae, pair.kappa, pair.quadratic_kappa]
+        assert figures == pytest.approx(expected, abs=1e-9)
+
+
+def test_spans_that_many_labelers_mark_count_with_those_that_few_do():
+    generator, chances = random.Random(0), [0.9, 0.9, 0.5, 0.1, 0.1]
+    marked = {
+        f"l{number:02}": {at for at, chance in enumerate(chances) if generator.random() < chance}
+        for number in range(40)
+    }
+    spans = {name: [[(at, at + 1, "X") for at in own]] for name, own in marked.items()}
+
+    [found] = score_spans(["abcde"], None, spans).agreement().label_sets
+
+    assert [pair.f1 for pair in found.pairs] == pytest.approx(
+        [2 * len(a & b) / (len(a) + len(b)) for a, b in combinations(marked.values(), 2)]
+    )
 
 
 def test_the_reviewer_joins_only_when_asked():
