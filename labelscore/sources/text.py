@@ -55,6 +55,14 @@ def read_text(path: Path, encoding: str | None, warnings: Warnings) -> str:
     return decode_text(read_whole(path, limits.TEXT_FILE_BYTES), encoding, warnings)
 
 
+def read_utf8(path: Path, encoding: str | None, warnings: Warnings) -> bytes:
+    """Read the same as `read_text`, as UTF-8. A file that is that already is only checked."""
+    data = _whole(as_utf8(read_whole(path, limits.TEXT_FILE_BYTES), encoding, warnings))
+    while data.startswith(codecs.BOM_UTF8):
+        data = data.removeprefix(codecs.BOM_UTF8)
+    return data
+
+
 def as_utf8(data: Path | bytes, encoding: str | None, warnings: Warnings) -> Utf8:
     """Give a file or its bytes as valid UTF-8, with no copy in memory if it is that already.
 

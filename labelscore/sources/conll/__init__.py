@@ -13,12 +13,12 @@ from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
 from labelscore.sources.conll.choice import ColumnChooser
 from labelscore.sources.conll.columns import TagColumn
-from labelscore.sources.conll.grid import Grid
+from labelscore.sources.conll.grid import Grid, opening_of
 from labelscore.sources.conll.records import records_as_conll
 from labelscore.sources.source import Source
 from labelscore.sources.tagged_text import LABEL_SET, TaggedText, Versions
 from labelscore.sources.tags import TaggedSpans
-from labelscore.sources.text import read_text
+from labelscore.sources.text import read_utf8
 
 # The labeler of a file's one column of predictions, where no header names it.
 _PREDICTED = "predicted"
@@ -66,9 +66,9 @@ def read_predictions(data: Path | bytes, options: Options, warnings: Warnings) -
 def _grid(data: Path | bytes, options: Options, warnings: Warnings) -> Grid:
     """Parse CoNLL text, or JSON records of tokens and tags. Data in memory is always JSON."""
     if isinstance(data, bytes):
-        return Grid(records_as_conll(data))
-    text = read_text(data, options.encoding, warnings)
-    return Grid(records_as_conll(text.encode()) if _RECORDS.match(text) else text)
+        return Grid(records_as_conll(data).encode())
+    utf8 = read_utf8(data, options.encoding, warnings)
+    return Grid(records_as_conll(utf8).encode() if _RECORDS.match(opening_of(utf8)) else utf8)
 
 
 def _label_sets(flags: list[str], only: str) -> list[str]:

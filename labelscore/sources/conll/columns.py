@@ -141,7 +141,9 @@ class TagColumn:
 
     def _share_of_spans_in(self, other: "TagColumn") -> float:
         own, theirs = ((one.first << 32) + one.last for one in (self.spans, other.spans))
-        return float(np.isin(own, theirs).mean()) if len(own) else 1
+        # Both are in order, so a search is several times quicker than `np.isin`.
+        is_shared = np.append(theirs, -1)[theirs.searchsorted(own)] == own
+        return float(is_shared.mean()) if len(own) else 1
 
 
 def find_tag_columns(grid: Grid) -> list[TagColumn]:

@@ -14,6 +14,7 @@ from labelscore.sources.tags import parse_tag
 
 # How many lines, spread over the file, tell how it is laid out.
 _SAMPLED_LINES = 1000
+_OPENING_BYTES = 1 << 16
 _DECLARED_COLUMNS = re.compile(r"\s*#\s*global\.columns\s*=(.*)")
 _TOKEN_NAMES = ("form", "token", "tokens", "word", "words", "text")
 _CONLL_U = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
@@ -23,10 +24,10 @@ _NUMBER = re.compile(r"\d+([-.]\d+)?")
 class Grid:
     """The tokens of a file, each with the same number of cells."""
 
-    def __init__(self, text: str) -> None:
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self._fields = fields = Fields(text)
+    def __init__(self, utf8: bytes) -> None:
+        if b"\r" in utf8:
+            utf8 = utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        self._fields = fields = Fields(utf8)
         self._factorized: dict[int, tuple[list[str], Ints]] = {}
         marked, dashed = fields.lines_starting_with("#-")
         words = fields.texts(fields.firsts[dashed])
@@ -34,7 +35,7 @@ class Grid:
         is_token = fields.counts > 0
         is_token[marked] = is_token[self._section_lines] = False
 
-        declared = _DECLARED_COLUMNS.match(text)
+        declared = _DECLARED_COLUMNS.match(opening_of(utf8))
         header = self._take_header(is_token)
         sample = _evenly_sampled(is_token.nonzero()[0] if is_token.any() else marked)
         self._sample = [fields.line(index) for index in sample.tolist()]
@@ -47,16 +48,17 @@ class Grid:
         self.names = names if len(names) == self.width else []
 
         is_token[marked] = [self._is_token(fields.line(index)) for index in marked.tolist()]
-        self._fit_ragged_lines(text, is_token)
+        self._fit_ragged_lines(utf8, is_token)
         is_gap = self._fields.counts == 0
         is_gap[self._section_lines] = True
         # The line of each token, from 0.
         self.lines = self._without_word_groups((is_token & ~is_gap).nonzero()[0])
         if not len(self.lines):
             raise InputError("it holds no tokens. Give a token and its tag on each line.")
-        self.opens_sentence: Mask = (
-            np.diff(is_gap.cumsum(dtype=np.int32)[self.lines], prepend=-1) > 0
-        )
+        # A sentence opens with the first token, and with the next one after each gap.
+        opens = np.zeros(len(self.lines) + 1, np.bool_)
+        opens[0] = opens[self.lines.searchsorted(is_gap.nonzero()[0])] = True
+        self.opens_sentence: Mask = opens[:-1]
 
     @cached_property
     def word_column(self) -> int | None:
@@ -137,26 +139,26 @@ class Grid:
             fields = fit_line(line, self.width)
         return parse_tag(fields[-1]) is not None
 
-    def _fit_ragged_lines(self, text: str, is_token: Mask) -> None:
+    def _fit_ragged_lines(self, utf8: bytes, is_token: Mask) -> None:
         """Rewrite the few lines that do not plainly have the usual number of fields."""
         fields = self._fields
-        ragged = (is_token & ((fields.counts != self.width) | fields.mixed_separators())).nonzero()[
-            0
-        ]
+        is_ragged = (fields.counts != self.width) | fields.mixed_separators()
+        ragged = (is_token & is_ragged).nonzero()[0]
         if not len(ragged):
             return
 
         @lru_cache(maxsize=1 << 16)
-        def rewritten(line: str) -> str:
-            return " ".join(cell.replace(" ", INNER_SPACE) for cell in fit_line(line, self.width))
+        def rewritten(line: bytes) -> bytes:
+            cells = fit_line(line.decode(), self.width)
+            return " ".join(cell.replace(" ", INNER_SPACE) for cell in cells).encode()
 
-        lines = text.split("\n")
+        lines = utf8.split(b"\n")
         for index in ragged.tolist():
             try:
                 lines[index] = rewritten(lines[index])
             except InputError as error:
                 raise InputError(f"line {index + 1:,} {error}") from None
-        self._fields = Fields("\n".join(lines))
+        self._fields = Fields(b"\n".join(lines))
 
     def _without_word_groups(self, lines: Ints) -> Ints:
         """CoNLL-U also has lines for contractions, as `1-2`, and for implied words, as `8.1`."""
@@ -165,6 +167,11 @@ class Grid:
         numbers, codes = self._fields.factorize(self._fields.firsts[lines], usual="1")
         kept: Ints = lines[np.array([number.isdigit() for number in numbers])[codes]]
         return kept
+
+
+def opening_of(utf8: bytes) -> str:
+    """Decode enough of a text's start to hold its first line that is not blank."""
+    return utf8[:_OPENING_BYTES].decode(errors="ignore")
 
 
 def _evenly_sampled(values: Ints) -> Ints:
