@@ -178,7 +178,8 @@ def worst_documents(documents: Iterable[DocumentScores]) -> list[DocumentScores]
 
 def documents_table(documents: Sequence[DocumentScores], result: Result) -> Table:
     """List some of a result's documents, each with a link to its scores and one to its errors."""
-    names = wording.distinct_names(result.by_document)
+    listed = {one.name for one in documents}
+    names = wording.distinct_names(one for one in result.by_document if one.name in listed)
     main = wording.shown_metric(result.main_metric, [one.scores for one in documents])
     columns = [
         DOCUMENT,
@@ -203,8 +204,8 @@ def documents_table(documents: Sequence[DocumentScores], result: Result) -> Tabl
 
 def _documents(result: Result) -> Iterator[Section]:
     if len(result.by_document) > 1 and result.scores.correct < result.scores.total:
-        worst = worst_documents(result.by_document)[:_DOCUMENTS_SHOWN]
-        worst = [one for one in worst if one.scores.correct < one.scores.total]
+        wrong = (one for one in result.by_document if one.scores.correct < one.scores.total)
+        worst = worst_documents(wrong)[:_DOCUMENTS_SHOWN]
         links = {"All documents": Link("documents")}
         on = wording.on_pooled(result.matrices, [*result.multi_answer, *result.ratings])
         title = f"Documents with the most errors{on}"
