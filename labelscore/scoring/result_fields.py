@@ -8,7 +8,7 @@ import msgspec
 from pydantic import BaseModel, TypeAdapter
 
 from labelscore.labels.metadata import BATCH
-from labelscore.models.results import Result
+from labelscore.models.results import Result, Scores
 from labelscore.scoring.metadata import MetadataFields, value_order, within_documents
 from labelscore.scoring.run_labels import RunLabels
 from labelscore.scoring.sections import Fields, class_fields, document_fields, score_totals
@@ -72,6 +72,16 @@ def slice_fields(
         listed = batches if name == BATCH else []
         entries += sorted(own, key=lambda entry: value_order(entry["value"], listed))
     return entries
+
+
+def as_result(fields: Fields) -> Result:
+    """Build a result. Short documents share a few objects of scores, each checked only once."""
+    documents = fields["by_document"]
+    distinct = {id(one["scores"]): one["scores"] for one in documents}
+    checked = {key: Scores.model_validate(scores) for key, scores in distinct.items()}
+    for one in documents:
+        one["scores"] = checked[id(one["scores"])]
+    return Result(**fields)
 
 
 def as_json(fields: Fields) -> bytes:

@@ -20,7 +20,7 @@ from labelscore.scoring.kinds import targets_of
 from labelscore.scoring.kinds.rows import RowTarget
 from labelscore.scoring.pairs import RowPairs
 from labelscore.scoring.reading.models import find_models, models_of, require_named
-from labelscore.scoring.result_fields import as_json, score_fields, slice_fields
+from labelscore.scoring.result_fields import as_json, as_result, score_fields, slice_fields
 from labelscore.scoring.run_labels import BlockAnswers, BlockLabels, BlockPairs, RunLabels
 from labelscore.scoring.sections import Fields, class_fields, main_metric_of
 from labelscore.scoring.selection import Selection, Selector
@@ -129,7 +129,7 @@ class ScoredRun:
 
     def result(self, filters: Filters | None = None, *, by: Sequence[str] = ()) -> Result:
         """The scores under some filters, and for each value of the metadata fields in `by`."""
-        return Result(**self._fields(filters, by))
+        return as_result(self._fields(filters, by))
 
     def result_json(self, filters: Filters | None = None, *, by: Sequence[str] = ()) -> bytes:
         """The same as JSON, without a model object for each document and cell on the way."""
