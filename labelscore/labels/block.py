@@ -4,7 +4,7 @@ A block stands alone. It keeps each label as it was written, so it can be read a
 its project's header is known, and on a different machine from its neighbours.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -131,7 +131,7 @@ class Block(Struct):
     documents: list[str]
     names: list[str]
     rows: Ints
-    contents: list[Content]
+    contents: Sequence[Content]
     # Ids and names. A labeler's code is its place here.
     labelers: dict[str, str]
     # One entry for each version: one person's or model's labels on one document.

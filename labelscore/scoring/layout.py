@@ -8,6 +8,7 @@ import numpy as np
 from labelscore.labels.arrays import Ints, Mask, Picks, look_up, narrow_range, starts_of
 from labelscore.labels.block import REVIEWER, Block, Spans
 from labelscore.labels.characters import Characters
+from labelscore.labels.sentence_contents import texts_of
 from labelscore.labels.warnings import Decision, Warnings
 from labelscore.scoring.teams import labeler_hashes
 
@@ -124,7 +125,7 @@ class BlockLayout:
 
     @cached_property
     def _characters(self) -> Characters:
-        return Characters([content.text or "" for content in self.block.contents])
+        return Characters([text or "" for text in texts_of(self.block.contents)])
 
 
 class RowLayout:

@@ -15,6 +15,7 @@ from labelscore.labels.joining.lookup import NOT_FOUND, answers_at
 from labelscore.labels.joining.matching import ANY_DOCUMENT
 from labelscore.labels.joining.placement import Placement, Quotes, QuotingVersion
 from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.sentence_contents import flagged_contents
 from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
 from labelscore.sources.recognition import Recognised
@@ -46,9 +47,10 @@ def take_version(
     }
     placement = replace(block.placement or Placement(), quotes=own_quotes)
     block = _only_version(block, code, labeler)
-    block.contents = [
-        _only_moves(one, chosen, labeler) if one.misplaced else one for one in block.contents
-    ]
+    if flagged_contents(block.contents):
+        block.contents = [
+            _only_moves(one, chosen, labeler) if one.misplaced else one for one in block.contents
+        ]
     placement.by = _join_key(block, options)
     block.placement = None if placement == Placement() else placement
     return Predictions(labeler, block)
@@ -70,7 +72,7 @@ def _choose_version(
 ) -> str | None:
     """Return the id of the labeler whose labels to take, or None for the reviewer's."""
     ids = list(block.labelers)
-    codes = np.unique(block.version_labeler).tolist()
+    codes = sorted(set(block.version_labeler.tolist()))
     present = [None if code == REVIEWER else ids[code] for code in codes]
     if not present:
         raise InputError("it holds no documents.")
@@ -98,11 +100,12 @@ def _only_version(block: Block, code: int, labeler: str) -> Block:
         indexes = np.full(int(rows.sum()), NOT_FOUND)
         indexes[given] = np.arange(len(given))
         answers = {key: answers_at(column, indexes) for key, column in answers.items()}
+    is_whole = np.array_equal(block.version_document, np.arange(len(block.documents)))
     return Block(
-        documents=[block.documents[index] for index in kept],
-        names=[block.names[index] for index in kept],
+        documents=block.documents if is_whole else [block.documents[index] for index in kept],
+        names=block.names if is_whole else [block.names[index] for index in kept],
         rows=rows,
-        contents=[block.contents[index] for index in kept],
+        contents=block.contents if is_whole else [block.contents[index] for index in kept],
         labelers={labeler: labeler},
         version_document=np.arange(len(kept)),
         version_labeler=np.zeros(len(kept), np.int64),

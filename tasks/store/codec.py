@@ -9,6 +9,7 @@ from msgspec import Struct, msgpack
 
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Floats, Ints, narrow
+from labelscore.labels.sentence_contents import SentenceContents
 
 # Each format adds fields with defaults, and format 2 arrays of floats, so one decoder reads all.
 FORMAT = 3
@@ -21,7 +22,7 @@ T = TypeVar("T", bound=Struct)
 
 def encode(value: Struct) -> bytes:
     """Encode a block or counts for storage."""
-    return bytes([FORMAT]) + zstandard.compress(msgpack.encode(value, enc_hook=_pack_array), 1)
+    return bytes([FORMAT]) + zstandard.compress(msgpack.encode(value, enc_hook=_pack), 1)
 
 
 def decode(data: bytes, kind: type[T]) -> T:
@@ -38,6 +39,10 @@ def decode(data: bytes, kind: type[T]) -> T:
 @cache
 def _decoder(kind: type[Struct]) -> msgpack.Decoder[Any]:
     return msgpack.Decoder(kind, ext_hook=_unpack_array)
+
+
+def _pack(value: Any) -> object:
+    return list(value) if isinstance(value, SentenceContents) else _pack_array(value)
 
 
 def _pack_array(values: Any) -> msgpack.Ext:

@@ -10,6 +10,7 @@ from labelscore.labels.block import EMPTY, FIRST_VALUE, NOT_GIVEN, REVIEWER, Ans
 from labelscore.labels.joining.lookup import answers_at
 from labelscore.labels.joining.matching import Match
 from labelscore.labels.keys import Keys
+from labelscore.labels.sentence_contents import flagged_contents
 from labelscore.labels.tokens import carry_spans
 from labelscore.labels.warnings import Decision
 from labelscore.models.header import Header, LabelSet, Question
@@ -149,6 +150,8 @@ def _matched_spans(block: Block, own: Block, spans: Spans, match: Match) -> Span
 
 def _without_unresolved(block: Block, match: Match, label_set: str, spans: Spans) -> Spans:
     """Leave out the spans at places where the reviewer left a conflict that is to be skipped."""
+    if not flagged_contents(block.contents):
+        return spans
     skipped = {
         (version, *place)
         for version, document in enumerate(match.documents.tolist(), len(block.version_document))
