@@ -17,6 +17,7 @@ from labelscore.labels.block import REVIEWER, Block, Spans
 from labelscore.labels.characters import Characters
 from labelscore.labels.joining.placement import NOWHERE
 from labelscore.labels.joining.quotes import AS_WRITTEN, MOVED_TO_WORDS
+from labelscore.labels.sentence_contents import SentenceContents, flagged_contents
 from labelscore.labels.texts import is_outline
 from labelscore.labels.warnings import Decision
 from labelscore.models.options import Options
@@ -93,6 +94,8 @@ def with_character_positions(block: Block, options: Options) -> Block:
     warnings = block.warnings.copy()
     block = with_quoted_positions(replace(block, warnings=warnings))
     # Positions that were worked out from tokens count characters already.
+    if isinstance(block.contents, SentenceContents):
+        return block
     texts = ["" if content.tokens else content.text or "" for content in block.contents]
     if not any(texts):
         return block
@@ -101,7 +104,8 @@ def with_character_positions(block: Block, options: Options) -> Block:
 
 def with_quoted_positions(block: Block) -> Block:
     """The block with each span that was not at its own words moved onto them."""
-    misplaced = {at: one.misplaced for at, one in enumerate(block.contents) if one.misplaced}
+    flagged = flagged_contents(block.contents)
+    misplaced = {at: one.misplaced for at, one in flagged.items() if one.misplaced}
     if not misplaced:
         return block
     spans = {key: one.copy_positions() for key, one in block.spans.items()}

@@ -7,6 +7,7 @@ that is already UTF-8 is left where it lies, and any other is decoded and handed
 import codecs
 import io
 import json
+import re
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -22,6 +23,7 @@ Utf8 = Path | bytes
 # Small chunks reuse their memory, which is quicker than taking new pages.
 _CHUNK_BYTES = 1 << 16
 _BUFFER_BYTES = 1 << 18
+_BYTE_ORDER_MARKS = re.compile(b"(?:%b)+" % codecs.BOM_UTF8)
 
 
 def decode_text(data: bytes, encoding: str | None, warnings: Warnings) -> str:
@@ -58,9 +60,8 @@ def read_text(path: Path, encoding: str | None, warnings: Warnings) -> str:
 def read_utf8(path: Path, encoding: str | None, warnings: Warnings) -> bytes:
     """Read the same as `read_text`, as UTF-8. A file that is that already is only checked."""
     data = _whole(as_utf8(read_whole(path, limits.TEXT_FILE_BYTES), encoding, warnings))
-    while data.startswith(codecs.BOM_UTF8):
-        data = data.removeprefix(codecs.BOM_UTF8)
-    return data
+    marks = _BYTE_ORDER_MARKS.match(data)
+    return data[marks.end() :] if marks else data
 
 
 def as_utf8(data: Path | bytes, encoding: str | None, warnings: Warnings) -> Utf8:

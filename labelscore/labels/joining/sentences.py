@@ -1,6 +1,7 @@
 """Aligning two files token by token, however each divides them into sentences and documents."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
 from operator import eq
@@ -13,6 +14,7 @@ from labelscore.labels.arrays import Ints, Mask, concatenate, ints, ranges
 from labelscore.labels.block import Block, Content, Spans
 from labelscore.labels.joining.lookup import NOT_FOUND
 from labelscore.labels.joining.matching import BY_ID, TEXT_DIFFERS, Match
+from labelscore.labels.sentence_contents import have_same_texts
 from labelscore.labels.texts import is_outline
 from labelscore.labels.tokens import Sentences
 from labelscore.labels.warnings import Decision, Warnings
@@ -35,15 +37,17 @@ def has_sentences(block: Block) -> bool:
     return any(content.tokens and content.tokens.sentences for content in block.contents[:1])
 
 
-def _place_of(content: Content) -> Sentences:
+def _place_of(contents: Sequence[Content], document: int) -> Sentences:
     """Where a document of a block that `has_sentences` lies in its file."""
+    # Unlike an index, a slice leaves the other documents' contents unbuilt.
+    [content] = contents[document : document + 1]
     return (content.tokens and content.tokens.sentences) or Sentences(0, 0, [])
 
 
 class _Sentences:
     """Some documents' sentences and tokens, end to end."""
 
-    def __init__(self, contents: list[Content]) -> None:
+    def __init__(self, contents: Sequence[Content]) -> None:
         self._contents = contents
         self._tokens = tokens = [content.tokens for content in contents if content.tokens]
         self._places = places = [one.sentences for one in tokens if one.sentences]
@@ -164,14 +168,12 @@ class SentenceAligner:
 
     def _same_documents(self, block: Block) -> int | None:
         """Find the first of the predicted documents that equal the block's, if they do."""
-        contents, place = self._block.contents, _place_of(block.contents[0])
-        first = bisect_left(contents, place.first, key=lambda content: _place_of(content).first)
-        texts = [content.text for content in block.contents]
-        own_texts = [content.text for content in contents[first : first + len(texts)]]
-        if None in texts or own_texts != texts:
+        own, place = self._block.contents, _place_of(block.contents, 0)
+        first = bisect_left(range(len(own)), place.first, key=lambda at: _place_of(own, at).first)
+        if not have_same_texts(block.contents, own[first : first + len(block.contents)]):
             return None
         # The lines may differ, as where only one file has comments.
-        is_same = replace(_place_of(contents[first]), lines=place.lines) == place
+        is_same = replace(_place_of(own, first), lines=place.lines) == place
         return first if is_same else None
 
     @cached_property

@@ -9,6 +9,7 @@ from labelscore.errors import InputError, quote_some
 from labelscore.labels.block import Block
 from labelscore.labels.document import ONLY
 from labelscore.labels.joining.layers import UNNAMED_COLUMN
+from labelscore.labels.sentence_contents import SentenceContents
 from labelscore.labels.warnings import Warnings
 from labelscore.models.options import Options
 from labelscore.sources.conll.choice import ColumnChooser
@@ -95,11 +96,11 @@ def _tagged_text(grid: Grid, versions: Versions) -> TaggedText:
     else:
         words, token_bounds = grid.words(grid.word_column)
     first_tokens = grid.opens_sentence.nonzero()[0]
-    return TaggedText(
+    contents = SentenceContents(
         words,
         token_bounds,
         sentence_bounds=np.append(first_tokens, len(grid.lines)),
         document_bounds=np.append(grid.opens_document().nonzero()[0], len(first_tokens)),
         lines=grid.lines[first_tokens] + 1,
-        versions=versions,
     )
+    return TaggedText(contents, versions)

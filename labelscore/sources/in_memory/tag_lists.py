@@ -12,6 +12,7 @@ from labelscore.errors import InputError, quote
 from labelscore.labels.arrays import Ints, ints
 from labelscore.labels.block import Block
 from labelscore.labels.document import ONLY
+from labelscore.labels.sentence_contents import SentenceContents
 from labelscore.labels.warnings import Warnings
 from labelscore.sources.in_memory.sequences import refuse_shuffled
 from labelscore.sources.source import Source
@@ -37,16 +38,8 @@ def open_tags(
     for labeler, given in labelers.items():
         who = f"the predictions of {quote(labeler)}"
         versions[labeler] = {LABEL_SET: _spans(_as_lists(given, who, lengths), who)}
-    text = _without_words(lengths, versions)
-    if tokens is not None:
-        sentences = [list(map(str, words)) for words in _as_lists(tokens, "the tokens", lengths)]
-        text = replace(
-            text,
-            words="".join(
-                " ".join(words).replace("\n", " ") + "\n" for words in sentences if words
-            ),
-            token_bounds=bounds_of(ints(map(len, chain.from_iterable(sentences))) + 1),
-        )
+    sentences = None if tokens is None else _as_lists(tokens, "the tokens", lengths)
+    text = TaggedText(_contents(lengths, sentences), versions)
     return replace(text.source(Warnings()), name="the tags")
 
 
@@ -61,19 +54,24 @@ def are_tag_lists(outputs: list[Any]) -> bool:
 def read_tag_lists(tags: list[list[str]], warnings: Warnings) -> Block:
     """Predictions that are aligned with the project's sentences, as a file of tags alone is."""
     versions: Versions = {None: {ONLY: _spans(tags, "the outputs")}}
-    return _without_words(ints(map(len, tags)), versions).predictions(warnings)
+    return TaggedText(_contents(ints(map(len, tags))), versions).predictions(warnings)
 
 
-def _without_words(lengths: Ints, versions: Versions) -> TaggedText:
+def _contents(lengths: Ints, tokens: list[list[Any]] | None = None) -> SentenceContents:
+    """Make a document of each sentence. Without `tokens` they have no words."""
     bounds = bounds_of(lengths)
-    return TaggedText(
-        words=None,
-        token_bounds=2 * np.arange(bounds[-1] + 1),
+    words, token_bounds = None, 2 * np.arange(bounds[-1] + 1)
+    if tokens is not None:
+        sentences = [list(map(str, sentence)) for sentence in tokens]
+        words = "".join(" ".join(one).replace("\n", " ") + "\n" for one in sentences if one)
+        token_bounds = bounds_of(ints(map(len, chain.from_iterable(sentences))) + 1)
+    return SentenceContents(
+        words,
+        token_bounds,
         sentence_bounds=bounds,
         document_bounds=np.arange(len(bounds)),
         # These are the lines that the sentences would have in a CoNLL file.
         lines=1 + bounds[:-1] + np.arange(len(lengths)),
-        versions=versions,
     )
 
 

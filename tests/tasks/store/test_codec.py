@@ -31,6 +31,14 @@ def test_values_at_the_edge_of_a_width_survive(tmp_path, end):
     assert block.spans["ner"].end.tolist() == [end] * 300
 
 
+def test_the_sentences_of_a_conll_file_are_stored_as_a_list_of_contents(tmp_path):
+    (tmp_path / "tags.conll").write_text("Ada B-PER B-PER\nleft O O\n\nBye O O\n")
+    with evaluate(str(tmp_path / "tags.conll")) as scored_run:
+        block = scored_run.load_block(0)
+
+    assert codec.decode(codec.encode(block), Block).contents == list(block.contents)
+
+
 def test_a_newer_format_is_refused():
     with pytest.raises(InputError, match="Upgrade labelscore"):
         codec.decode(bytes([codec.FORMAT + 1]), Block)
