@@ -5,7 +5,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import consensus, files, labelers, library, load, readers, service, tables
+from tests.benchmarks import (
+    agreement,
+    consensus,
+    files,
+    labelers,
+    library,
+    load,
+    readers,
+    service,
+    tables,
+)
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
@@ -22,6 +32,7 @@ BENCHMARKS = {
         library.python_api,
         library.kinds,
         library.agreement,
+        agreement.many_labelers,
         library.models,
         consensus.consensus,
         service.storing,

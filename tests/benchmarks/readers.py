@@ -1,6 +1,6 @@
 """`labelscore score` on the files of other tools: CoNLL, and Label Studio's export.
 
-Run as `python readers.py GOLD PREDICTED`, this is the peer: it prints seqeval's micro F1.
+Run as `python readers.py GOLD [PREDICTED]`, this is the peer: it prints seqeval's `f1_score`.
 """
 
 import json
@@ -11,17 +11,26 @@ _CLASSES = ["PER", "LOC", "ORG", "MISC"]
 
 
 def conll(folder):
-    from tests.benchmarks.measure import measure, report_times, require_equal, score
+    from tests.benchmarks.measure import LABELSCORE, measure, report, require_equal, score
 
-    gold, predicted = write_conll(folder, tokens=1_000_000)
-    ours, theirs = measure(
-        score(gold, "--predictions", f"tagger={predicted}"),
-        [sys.executable, "-P", __file__, str(gold), str(predicted)],
-        runs=3,
-    )
-    found = json.loads(ours.output)["scores"]["micro_f1"]
-    require_equal({"micro_f1": found}, {"micro_f1": float(theirs.output)})
-    report_times("CoNLL, 1 million tokens", ours, "one seqeval call", theirs)
+    gold, predicted, both = write_conll(folder, tokens=1_000_000)
+    forms = {
+        "one file": ([both], []),
+        "two files": ([gold, predicted], ["--predictions", f"tagger={predicted}"]),
+    }
+    for form, (paths, flags) in forms.items():
+        as_json, as_text, theirs = measure(
+            score(paths[0], *flags),
+            [LABELSCORE, "score", str(paths[0]), *flags],
+            [sys.executable, "-P", __file__, *map(str, paths)],
+            runs=3,
+        )
+        found = json.loads(as_json.output)["scores"]["micro_f1"]
+        require_equal({"micro_f1": found}, {"micro_f1": float(theirs.output)})
+        for format_, ours in (("JSON", as_json), ("text", as_text)):
+            work = f"CoNLL, 1 million tokens in {form}, as {format_}"
+            ratio = f"{ours.seconds / theirs.seconds:.2f} times as long"
+            report(work, ours, f"seqeval's `f1_score`: {theirs}", ratio)
 
 
 def label_studio(folder):
@@ -33,7 +42,10 @@ def label_studio(folder):
 
 
 def write_conll(folder, tokens):
-    """Sentences of 5 to 35 tokens, and a tagger that is wrong about one span in five."""
+    """Sentences of 5 to 35 tokens, and a tagger that is wrong about one span in five.
+
+    The files hold the true tags, the tagger's, and both.
+    """
     rng = random.Random(0)
     words = ["".join(rng.choices("etaoinshrdlué", k=rng.randint(1, 9))) for _ in range(50_000)]
     gold, predicted = [], []
@@ -51,8 +63,10 @@ def write_conll(folder, tokens):
                 length -= 1
         gold.append("")
         predicted.append("")
-    paths = folder / "gold.conll", folder / "tagger.conll"
-    for path, lines in zip(paths, (gold, predicted), strict=True):
+    pairs = zip(gold, predicted, strict=True)
+    both = [line and f"{line} {other.split()[-1]}" for line, other in pairs]
+    paths = folder / "gold.conll", folder / "tagger.conll", folder / "both.conll"
+    for path, lines in zip(paths, (gold, predicted, both), strict=True):
         path.write_text("\n".join(lines), encoding="utf-8")
     return paths
 
@@ -78,14 +92,14 @@ def write_label_studio(folder, tasks):
 
 
 def _seqeval(*paths):
-    from seqeval.metrics import classification_report
+    from seqeval.metrics import f1_score
 
-    def sentences(path):
+    def tags(path, column):
         with open(path, encoding="utf-8") as file:  # noqa: PTH123
             blocks = file.read().strip().split("\n\n")
-        return [[line.split()[-1] for line in block.split("\n")] for block in blocks]
+        return [[line.split()[column] for line in block.split("\n")] for block in blocks]
 
-    return classification_report(*map(sentences, paths), output_dict=True)["micro avg"]["f1-score"]
+    return f1_score(tags(paths[0], 1), tags(paths[-1], -1))
 
 
 if __name__ == "__main__":
