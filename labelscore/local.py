@@ -59,7 +59,7 @@ def evaluate(
             predicted,
             options,
             corrections=corrections,
-            processes=cores,
+            processes=min(cores, source.blocks // source.blocks_per_process),
             keep_labels=keep_labels,
             progress=progress,
         )

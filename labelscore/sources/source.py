@@ -47,6 +47,8 @@ class Source:
     warnings: Warnings = field(default_factory=Warnings)
     # Opening reads little of it, so workers gain by each opening it and reading some blocks.
     divisible: bool = False
+    # Where opening has done most of the work, a process pays off only with this many blocks.
+    blocks_per_process: int = 1
     # The column or person that was taken as the ground truth, where the format names one.
     reviewer: str | None = None
     # The file's name without its ending, which is the id of a project that declares none.

@@ -23,6 +23,8 @@ STRAY_TAG = Decision(
 
 # What a token weighs when documents are grouped into blocks.
 _TOKEN_BYTES = 16
+# The tags are parsed already, so a fork costs as much as counting some two million tokens.
+_BLOCKS_PER_PROCESS = 16
 
 # The spans of each labeler, and under None the reviewer's, by label set.
 Versions = dict[str | None, dict[str, TaggedSpans]]
@@ -40,7 +42,14 @@ class TaggedText:
         self._count_stray_tags(warnings)
         blocks = divide((_TOKEN_BYTES * np.diff(self.contents.document_tokens)).tolist())
         header = Header(label_sets=[LabelSet(id=id_) for id_ in self._label_sets])
-        return Source("", header, len(blocks), lambda at, _: self._block(blocks[at]), warnings)
+        return Source(
+            "",
+            header,
+            len(blocks),
+            lambda at, _: self._block(blocks[at]),
+            warnings,
+            blocks_per_process=_BLOCKS_PER_PROCESS,
+        )
 
     def predictions(self, warnings: Warnings, copied: str | None = None) -> Block:
         """Make a block of one labeler's tags. The label set `copied` may repeat the truth."""
