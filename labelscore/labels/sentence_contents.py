@@ -96,12 +96,15 @@ class SentenceContents(Sequence[Content]):
         bounds = pairwise(self.text_bounds.tolist())
         return [words[start : end - 1] if start < end else "" for start, end in bounds]
 
+    def token_positions(self) -> tuple[Ints, Ints]:
+        """Find where each token starts and ends in the text of its document."""
+        shift = (self.token_bounds[0] + self.text_bounds[:-1]).repeat(np.diff(self.document_tokens))
+        return self.token_bounds[:-1] - shift, self.token_bounds[1:] - 1 - shift
+
     @cached_property
     def _contents(self) -> list[Content]:
         tokens, sentences = self.document_tokens, self.document_bounds
-        shift = (self.token_bounds[0] + self.text_bounds[:-1]).repeat(np.diff(tokens))
-        starts = (self.token_bounds[:-1] - shift).tolist()
-        ends = (self.token_bounds[1:] - 1 - shift).tolist()
+        starts, ends = (column.tolist() for column in self.token_positions())
         lengths, lines = np.diff(self.sentence_bounds).tolist(), self.lines.tolist()
         first_row, first_token = int(sentences[0]), int(tokens[0])
         total_sentences, total_tokens = self._totals

@@ -14,7 +14,7 @@ from labelscore.labels.arrays import Ints, Mask, concatenate, ints, ranges
 from labelscore.labels.block import Block, Content, Spans
 from labelscore.labels.joining.lookup import NOT_FOUND
 from labelscore.labels.joining.matching import BY_ID, TEXT_DIFFERS, Match
-from labelscore.labels.sentence_contents import have_same_texts
+from labelscore.labels.sentence_contents import SentenceContents, have_same_texts, texts_of
 from labelscore.labels.texts import is_outline
 from labelscore.labels.tokens import Sentences
 from labelscore.labels.warnings import Decision, Warnings
@@ -47,35 +47,49 @@ def _place_of(contents: Sequence[Content], document: int) -> Sentences:
 class _Sentences:
     """Some documents' sentences and tokens, end to end."""
 
+    # How many tokens each sentence has, and the line on which it starts.
+    lengths: Ints
+    lines: Ints
+    # The first sentence of each document, and then the one after the last.
+    bounds: Ints
+    # Where each token lies in its document.
+    token_starts: Ints
+    token_ends: Ints
+
     def __init__(self, contents: Sequence[Content]) -> None:
         self._contents = contents
-        self._tokens = tokens = [content.tokens for content in contents if content.tokens]
-        self._places = places = [one.sentences for one in tokens if one.sentences]
+        place = _place_of(contents, 0)
         # How many sentences of the file come before these, and how many it has.
-        self.first, self.total = places[0].first, places[0].total
+        self.first, self.total = place.first, place.total
         # The same for tokens, unless an earlier release stored these.
-        self.first_token, self.total_tokens = places[0].first_token, places[0].total_tokens
-        # How many tokens each sentence has.
-        self.lengths = ints(chain.from_iterable([one.per_row for one in tokens]))
+        self.first_token, self.total_tokens = place.first_token, place.total_tokens
+        if isinstance(contents, SentenceContents):
+            self.lengths, self.lines = np.diff(contents.sentence_bounds), contents.lines
+            self.bounds, sizes = contents.document_bounds, np.diff(contents.document_tokens)
+            self.token_starts, self.token_ends = contents.token_positions()
+        else:
+            # A block that was stored has a list of contents.
+            tokens = [content.tokens for content in contents if content.tokens]
+            places = [one.sentences for one in tokens if one.sentences]
+            self.lengths = ints(chain.from_iterable([one.per_row for one in tokens]))
+            self.lines = ints(chain.from_iterable([one.lines for one in places]))
+            self.bounds = ints([one.first for one in places] + [self.first + len(self.lengths)])
+            self.token_starts = ints(chain.from_iterable([one.starts for one in tokens]))
+            self.token_ends = ints(chain.from_iterable([one.ends for one in tokens]))
+            sizes = ints([len(one.starts) for one in tokens])
+        self.token_documents = np.arange(len(sizes)).repeat(sizes)
         # The first token of each sentence, and then the one after the last.
         self.breaks = np.append(0, self.lengths.cumsum())
-        # The first sentence of each document, and then the one after the last.
-        self.bounds = ints([place.first for place in places] + [self.first + len(self.lengths)])
-
-    @cached_property
-    def lines(self) -> Ints:
-        """The line on which each sentence starts."""
-        return ints(chain.from_iterable(place.lines for place in self._places))
 
     @cached_property
     def has_words(self) -> bool:
-        texts = [content.text for content in self._contents]
+        texts = texts_of(self._contents)
         return None not in texts and not is_outline(texts)
 
     @cached_property
     def texts(self) -> list[str]:
         """Each sentence's text."""
-        return "\n".join([content.text or "" for content in self._contents]).split("\n")
+        return "\n".join([text or "" for text in texts_of(self._contents)]).split("\n")
 
     @cached_property
     def words(self) -> list[str]:
@@ -83,24 +97,12 @@ class _Sentences:
         if len(words := " ".join(self.texts).casefold().split(" ")) == self.breaks[-1]:
             return words
         # Some token holds a space.
+        texts = texts_of(self._contents)
+        columns = (self.token_documents, self.token_starts, self.token_ends)
         return [
-            (content.text or "")[start:end].casefold()
-            for content, tokens in zip(self._contents, self._tokens, strict=True)
-            for start, end in zip(tokens.starts, tokens.ends, strict=True)
+            (texts[document] or "")[start:end].casefold()
+            for document, start, end in zip(*(column.tolist() for column in columns), strict=True)
         ]
-
-    @cached_property
-    def token_documents(self) -> Ints:
-        sizes = ints([len(one.starts) for one in self._tokens])
-        return np.arange(len(sizes)).repeat(sizes)
-
-    @cached_property
-    def token_starts(self) -> Ints:
-        return ints(chain.from_iterable([one.starts for one in self._tokens]))
-
-    @cached_property
-    def token_ends(self) -> Ints:
-        return ints(chain.from_iterable([one.ends for one in self._tokens]))
 
     def token_at(self, document: Ints, offset: Ints) -> Ints:
         """The token that holds each of these characters."""
