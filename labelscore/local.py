@@ -179,7 +179,8 @@ def _count_blocks(
     counted: list[Counts] = []
     kept: list[Block] = []
     count = partial(_count_block, source, scorer, run.keep_labels or source.blocks == 1)
-    for counts, block in map_in_processes(count, one_by_one(source.blocks), run.processes):
+    processes = min(run.processes, source.blocks // source.blocks_per_process)
+    for counts, block in map_in_processes(count, one_by_one(source.blocks), processes):
         counted.append(counts)
         kept += [block] if block else []
         run.progress(len(counted), source.blocks)

@@ -5,7 +5,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import consensus, files, library, load, readers, service, tables
+from tests.benchmarks import (
+    agreement,
+    consensus,
+    files,
+    labelers,
+    library,
+    load,
+    readers,
+    service,
+    tables,
+)
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
@@ -23,12 +33,14 @@ BENCHMARKS = {
         library.python_api,
         library.kinds,
         library.agreement,
+        agreement.many_labelers,
         library.models,
         consensus.consensus,
         service.storing,
         service.splitting,
         service.filtering,
         service.small_projects,
+        labelers.labelers_page,
         load.abandoned_analyses,
     ]
 }

@@ -164,7 +164,7 @@ class Aligned:
         self.sample = self._rows.block(pa.concat_batches(sample))
 
     def _decide(self) -> Predictions:
-        """Decide the join on some items. Predictions that fit none may show that ids are off."""
+        """Decide the join on some items. Predictions that fit none may show a shift of ids."""
         best = int(np.minimum(self._matched, _ENOUGH_ROWS).argmax())
         if self.in_order:
             return self._placed(self._by_piece.read(best), self._table.read(best))
