@@ -1,12 +1,14 @@
-"""Adding many rows with few statements."""
+"""Writing many rows with few statements."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from msgspec import json
-from sqlalchemy import Connection, Table, TextClause, insert, text
+from sqlalchemy import Connection, Executable, Table, TextClause, text
 
 from tasks.store.tables import AnyText, storable
 
@@ -14,6 +16,17 @@ from tasks.store.tables import AnyText, storable
 _ROWS_AT_ONCE = 5000
 
 Rows = Sequence[Mapping[str, Any]]
+
+
+def execute_for_each(
+    connection: Connection, statement: Executable, rows: Iterable[Mapping[str, Any]]
+) -> None:
+    """Run a statement for each row, if there is any. Rows with the same keys go in one call."""
+    alike = defaultdict(list)
+    for row in rows:
+        alike[tuple(row)].append(row)
+    for some in alike.values():
+        connection.execute(statement, some)
 
 
 def add_rows(connection: Connection, by_table: Mapping[Table, Rows]) -> None:
@@ -26,10 +39,20 @@ def add_rows(connection: Connection, by_table: Mapping[Table, Rows]) -> None:
         }
         if connection.dialect.name == "sqlite":
             for table, batch in batches.items():
-                connection.execute(insert(table), batch)
+                _insert_in_sqlite(connection, table, batch)
         else:
             values = {table.name: _as_json(table, batch) for table, batch in batches.items()}
             connection.execute(_insert_from_json(*values), values)
+
+
+def _insert_in_sqlite(connection: Connection, table: Table, rows: Rows) -> None:
+    """Hand the rows straight to the driver. SQLAlchemy would take longer over them than SQLite."""
+    names = list(rows[0])
+    statement = (
+        f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+    )
+    rows = rows if _plain_json(rows) else _escaped(table, rows)
+    connection.exec_driver_sql(statement, list(map(itemgetter(*names), rows)))
 
 
 @cache
@@ -47,10 +70,17 @@ def _insert_from_json(*tables: str) -> TextClause:
 
 
 def _as_json(table: Table, rows: Rows) -> str:
-    # Nearly always, no text needs escaping.
+    return (_plain_json(rows) or json.encode(_escaped(table, rows))).decode()
+
+
+def _plain_json(rows: Rows) -> bytes | None:
+    """Encode the rows, unless some text needs escaping. That is the quickest way to find out."""
     with suppress(UnicodeEncodeError):
         if rb"\u0000" not in (encoded := json.encode(rows)):
-            return encoded.decode()
+            return encoded
+    return None
+
+
+def _escaped(table: Table, rows: Rows) -> Rows:
     texts = [column.name for column in table.c if isinstance(column.type, AnyText)]
-    escaped = [{**row, **{name: storable(row[name]) for name in texts}} for row in rows]
-    return json.encode(escaped).decode()
+    return [{**row, **{name: storable(row[name]) for name in texts}} for row in rows]
