@@ -1,6 +1,6 @@
 """The Celery application and its one task, `run_due_jobs`. `celery -A tasks report` describes it.
 
-A message says only that a job is due, and names none. The task takes whichever job the ledger puts
+A message says only that a job is due, and names none. The task takes whichever jobs the ledger puts
 first. So any message makes up for a lost one, a repeated one finds nothing to do, and no job is
 stuck behind a long queue of messages.
 """
@@ -9,7 +9,7 @@ import math
 import time
 from contextlib import suppress
 from ctypes import c_double
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import sentry_sdk
@@ -22,14 +22,20 @@ from redis import RedisError
 
 from labelscore.errors import OutageError
 from schemas.settings import Settings
-from tasks.jobs.run import run_job
+from tasks.jobs.context import AttemptResult
+from tasks.jobs.group import JobGroup
 from tasks.lease import keeping_lease
 from tasks.redis_url import kombu_address
+from tasks.store.errors import NotFoundError
 from tasks.store.fence import Claim
 from tasks.store.store import Store
 
 # A task takes further jobs for this long, which spares a backlog of small jobs most messages.
 _TASK_SECONDS = 0.25
+# A group has as many jobs as would take this long, at the pace of the group before it.
+_GROUP_AIM_SECONDS = 0.2
+# A larger group would save next to nothing more.
+_LARGEST_GROUP = 64
 _PAUSE_AFTER_OUTAGE_SECONDS = 0.5
 _SHORTEST_ANSWER_SECONDS = 10
 # Celery kills a task this long after its time limit, in case the keeper of its lease could not.
@@ -95,6 +101,8 @@ class LedgerTask(Task):  # type: ignore[type-arg]
     # When running jobs are to be handed back, by `time.monotonic()`. It is infinite until the
     # worker stops. The pool replaces it with a value that its processes share.
     hand_back_at = c_double(math.inf)
+    # How many jobs this process claims next. After a rest it is one, so idle processes share work.
+    group_size = 1
 
     @cached_property
     def settings(self) -> Settings:
@@ -107,24 +115,30 @@ class LedgerTask(Task):  # type: ignore[type-arg]
 
 @app.task(name="labelscore.run_due_jobs", base=LedgerTask, bind=True)
 def run_due_jobs(task: LedgerTask) -> None:
-    """Claim the first job that is due and run it, then others while there is time."""
+    """Claim the first jobs that are due and run them, then others while there is time."""
     until = time.monotonic() + _TASK_SECONDS
     try:
         while task.hand_back_at.value == math.inf and time.monotonic() < until:
-            if (claim := task.store.ledger.claim_next(task.request.hostname or "celery")) is None:
+            claims = task.store.ledger.claim_next(
+                task.request.hostname or "celery", task.group_size
+            )
+            if not claims:
+                task.group_size = 1
                 return
-            with (
-                structlog.contextvars.bound_contextvars(
-                    job_id=claim.job_id, project_id=claim.project_id, attempt=claim.attempt
-                ),
-                keeping_lease(task.settings, task.store, claim, lambda: task.hand_back_at.value),
-            ):
-                _attempt(task.settings, task.store, claim)
+            began = time.perf_counter()
+            _run_group(task, claims)
+            seconds_each = (time.perf_counter() - began) / len(claims)
+            task.group_size = next_group_size(task.group_size, seconds_each)
     except OutageError as error:
-        # The job is still due, or will be when its lease expires.
+        # The jobs are still due, or will be when their leases expire.
         log.warning("database unavailable", error=str(error))
         # Without a pause, the pool would spend every queued message on the same failure.
         time.sleep(_PAUSE_AFTER_OUTAGE_SECONDS)
+
+
+def next_group_size(size: int, seconds_each: float) -> int:
+    """Double the size of a process's groups while its jobs are quick, and otherwise cut it."""
+    return max(1, min(2 * size, int(_GROUP_AIM_SECONDS / seconds_each), _LARGEST_GROUP))
 
 
 def send_tasks(redis_url: str, count: int) -> None:
@@ -146,14 +160,15 @@ def _connection(redis_url: str) -> Connection:
     return Connection(url, ssl=ssl or False, transport_options=options | _TRANSPORT_OPTIONS)
 
 
-def _attempt(settings: Settings, store: Store, claim: Claim) -> None:
-    try:
-        result = run_job(store, settings, claim)
-    except OutageError:
-        raise
-    except Exception as error:
-        _record_bug(store, claim, error)
-        return
+def _run_group(task: LedgerTask, claims: list[Claim]) -> None:
+    settings, store = task.settings, task.store
+    on_end, on_bug = partial(_report_end, settings), partial(_record_bug, store)
+    group = JobGroup(store, settings, claims, on_end=on_end, on_bug=on_bug)
+    with keeping_lease(settings, store, group, lambda: task.hand_back_at.value):
+        group.run()
+
+
+def _report_end(settings: Settings, result: AttemptResult) -> None:
     if result.woken and settings.redis_url:
         # If Redis is down, the sweeper sends these later.
         with suppress(OutageError):
@@ -165,11 +180,13 @@ def _attempt(settings: Settings, store: Store, claim: Claim) -> None:
         log.info("attempt ended", state=result.state, kind=result.kind, seconds=seconds)
 
 
-def _record_bug(store: Store, claim: Claim, error: Exception) -> None:
+def _record_bug(store: Store, claim: Claim, error: Exception) -> AttemptResult:
     log.error("unexpected error", exc_info=error)
-    # Sentry hears of it at the first such attempt only.
-    if store.jobs.summary(claim.job_id).kind != "unexpected":
-        tags = {"job_id": str(claim.job_id), "project_id": str(claim.project_id)}
-        sentry_sdk.capture_exception(error, tags=tags)
+    # Sentry hears of it at the first such attempt only, and not if the job has been deleted.
+    with suppress(NotFoundError):
+        if store.jobs.summary(claim.job_id).kind != "unexpected":
+            tags = {"job_id": str(claim.job_id), "project_id": str(claim.project_id)}
+            sentry_sdk.capture_exception(error, tags=tags)
     text = f"An error in labelscore ({type(error).__name__}). The worker's log has the details."
-    store.ledger.fail(claim, "unexpected", text)
+    state = store.ledger.fail(claim, "unexpected", text)
+    return AttemptResult(state, woken=0, seconds={}, kind="unexpected")

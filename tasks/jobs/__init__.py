@@ -4,5 +4,7 @@ Those functions, in `events.py`, all take the same three steps:
 
 1. `inputs.py` reads the files that the event names, and splits a large source into `parts.py`.
 2. `new_run.py` counts and scores the project as it stands, with what was read.
-3. `committing.py` stores that, and goes back to step 2 if the project has changed meanwhile.
+3. `committing.py` proposes that change, and goes back to step 2 if the project changes first.
+
+`group.py` takes the jobs that were claimed together through these steps, and commits their changes.
 """

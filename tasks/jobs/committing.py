@@ -8,10 +8,10 @@ it out again from a new snapshot, with the labels that it has already read.
 import time
 from collections.abc import Callable
 from enum import Enum, auto
-from itertools import count
+from typing import NamedTuple
 
 from tasks.jobs.context import AttemptResult, JobContext
-from tasks.store.changes import Change, CommitOutcome
+from tasks.store.changes import Change, CommitOutcome, JobChange
 from tasks.store.errors import LabelsGoneError
 from tasks.store.snapshots import Assignment, ProjectSnapshot
 
@@ -27,35 +27,60 @@ class NoChange(Enum):
     START_OVER = auto()
 
 
-def commit(
+Decide = Callable[[ProjectSnapshot], Change | NoChange]
+
+
+class Proposal(NamedTuple):
+    """A change that is ready to be committed, and the means to work it out again."""
+
+    context: JobContext
+    wanted: JobChange
+    decide: Decide
+    # When it first found that it was another job's turn, by `time.monotonic()`.
+    waiting_since: float | None = None
+
+
+# Where an attempt stands after a step: it has a change to commit, or it has ended.
+Progress = Proposal | AttemptResult
+
+
+def propose(
     context: JobContext,
     job: Assignment,
     snapshot: ProjectSnapshot,
-    decide: Callable[[ProjectSnapshot], Change | NoChange],
-) -> AttemptResult:
-    """Store the change that `decide` works out, and call it again whenever the project changed."""
-    for tries in count():
-        if tries:
-            snapshot = context.snapshot()
+    decide: Decide,
+    *,
+    take_turn: bool = False,
+) -> Progress:
+    """Have `decide` work out the job's change. It is called again if the project has changed."""
+    while True:
         try:
             change = decide(snapshot)
+            break
         except LabelsGoneError:
             # An operator has just taken them out, and the next snapshot does without them.
-            if context.snapshot().revision == snapshot.revision:
+            revision, snapshot = snapshot.revision, context.snapshot()
+            if snapshot.revision == revision:
                 raise
-            continue
-        if change is NoChange.START_OVER:
-            break
-        match _commit_in_turn(context, job, change, take_turn=tries > 0):
-            case CommitOutcome.COMMITTED:
-                return context.ended(change.state)
-            case CommitOutcome.NOT_ITS_TURN:
-                # Free the worker, and come back later. This does not count as a failure.
-                context.store.ledger.hand_back(context.claim, delay=_PATIENCE_SECONDS)
-                return context.ended("queued")
-            case CommitOutcome.PROJECT_CHANGED:
-                continue
-    return start_over(context)
+    if change is NoChange.START_OVER:
+        return start_over(context)
+    wanted = JobChange(context.claim, job, change, context.timing.seconds, take_turn)
+    return Proposal(context, wanted, decide)
+
+
+def propose_again(refused: Proposal, outcome: CommitOutcome) -> Progress:
+    """Go on with a job whose project has changed, or is reserved for another job's commit."""
+    context = refused.context
+    if outcome is CommitOutcome.PROJECT_CHANGED:
+        job = refused.wanted.job
+        return propose(context, job, context.snapshot(), refused.decide, take_turn=True)
+    waiting_since = refused.waiting_since or time.monotonic()
+    if time.monotonic() - waiting_since < _PATIENCE_SECONDS:
+        time.sleep(_LOOK_SECONDS)
+        return refused._replace(waiting_since=waiting_since)
+    # Free the worker, and come back later. This does not count as a failure.
+    context.store.ledger.hand_back(context.claim, delay=_PATIENCE_SECONDS)
+    return context.ended("queued")
 
 
 def start_over(context: JobContext) -> AttemptResult:
@@ -63,16 +88,3 @@ def start_over(context: JobContext) -> AttemptResult:
     context.store.labels.start_afresh(context.claim)
     context.store.ledger.hand_back(context.claim)
     return context.ended("queued", woken=1)
-
-
-def _commit_in_turn(
-    context: JobContext, job: Assignment, change: Change, *, take_turn: bool
-) -> CommitOutcome:
-    patient_until = time.monotonic() + _PATIENCE_SECONDS
-    while True:
-        outcome = context.store.changes.commit(
-            context.claim, job, change, context.timing.seconds, take_turn=take_turn
-        )
-        if outcome is not CommitOutcome.NOT_ITS_TURN or time.monotonic() > patient_until:
-            return outcome
-        time.sleep(_LOOK_SECONDS)

@@ -11,8 +11,8 @@ from labelscore.models.options import Options
 from schemas.events import AgentFinished, ProjectCompleted, ProjectCorrected, RescoreRequested
 from tasks.jobs.batch_changes import is_a_batch, with_batch
 from tasks.jobs.batch_events import handle_agent_with_batches, handle_rescore_of_batches
-from tasks.jobs.committing import NoChange, commit
-from tasks.jobs.context import AttemptResult, JobContext
+from tasks.jobs.committing import NoChange, Progress, propose
+from tasks.jobs.context import JobContext
 from tasks.jobs.inputs import Inputs, Split, read_inputs
 from tasks.jobs.options import (
     FOR_ONE_RUN,
@@ -39,7 +39,7 @@ from tasks.store.transitions import superseded_note
 
 def handle_project_completed(
     context: JobContext, job: Assignment, event: ProjectCompleted, snapshot: ProjectSnapshot
-) -> AttemptResult:
+) -> Progress:
     """Read the source, and score it with every labeler's newest predictions."""
     completion = Completion(job.order, event.source, event.options, [*event.predictions.values()])
     request = _request_for(completion)
@@ -63,7 +63,7 @@ def handle_project_completed(
         notes = filter(None, [future_note(job) or reopened, change.note])
         return replace(change, given_name=event.options.name, note=" ".join(notes) or None)
 
-    return commit(context, job, snapshot, decide)
+    return propose(context, job, snapshot, decide)
 
 
 def _with_source(
@@ -85,7 +85,7 @@ def _with_source(
 
 def handle_project_reopened(
     context: JobContext, job: Assignment, snapshot: ProjectSnapshot
-) -> AttemptResult:
+) -> Progress:
     """Record the reopening. It is kept before any completion too, since an older one may follow."""
 
     def decide(snapshot: ProjectSnapshot) -> Change | NoChange:
@@ -94,12 +94,12 @@ def handle_project_reopened(
             return Change(snapshot, note=superseded_note(newer.job_id))
         return Change(snapshot, reopening=job.order, note=future_note(job))
 
-    return commit(context, job, snapshot, decide)
+    return propose(context, job, snapshot, decide)
 
 
 def handle_project_corrected(
     context: JobContext, job: Assignment, event: ProjectCorrected, snapshot: ProjectSnapshot
-) -> AttemptResult:
+) -> Progress:
     """Save and withdraw corrections, and score the stored labels with those that then stand."""
     inputs = read_inputs(context, job, snapshot, None, Options())
     assert isinstance(inputs, Inputs)
@@ -116,7 +116,7 @@ def handle_project_corrected(
         assert change.run is not None
         return replace(change, note=change.run.corrections_note)
 
-    return commit(context, job, snapshot, decide)
+    return propose(context, job, snapshot, decide)
 
 
 class _Agent:
@@ -159,7 +159,7 @@ class _Agent:
 
 def handle_agent_finished(
     context: JobContext, job: Assignment, event: AgentFinished, snapshot: ProjectSnapshot
-) -> AttemptResult:
+) -> Progress:
     """Score the project again with the agent's labels, or keep them until it is completed."""
     if event.options.batch or snapshot.batches:
         return handle_agent_with_batches(context, job, event, snapshot)
@@ -191,12 +191,12 @@ def handle_agent_finished(
             written_at=job.arrived_at if agent.wrote_into_source else 0,
         )
 
-    return commit(context, job, snapshot, decide)
+    return propose(context, job, snapshot, decide)
 
 
 def handle_rescore(
     context: JobContext, job: Assignment, event: RescoreRequested, snapshot: ProjectSnapshot
-) -> AttemptResult:
+) -> Progress:
     """Score the project under new options, from its stored labels if those will do."""
     if event.options.batch or snapshot.batches:
         return handle_rescore_of_batches(context, job, event, snapshot)
@@ -235,7 +235,7 @@ def handle_rescore(
             change, completion=_without_version(completion), given_name=event.options.name
         )
 
-    return commit(context, job, snapshot, decide)
+    return propose(context, job, snapshot, decide)
 
 
 def _request_for(completion: Completion) -> SourceRequest:

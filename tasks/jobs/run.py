@@ -1,4 +1,6 @@
-"""Running a claimed job to the end of its attempt."""
+"""Beginning an attempt at a claimed job, and recording why a step of it failed."""
+
+from collections.abc import Callable, Mapping
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, NoReviewerError, OutageError
@@ -10,9 +12,8 @@ from schemas.events import (
     ProjectReopened,
     RescoreRequested,
 )
-from schemas.settings import Settings
-from tasks.jobs.committing import start_over
-from tasks.jobs.context import AttemptResult, JobContext, Stopwatch
+from tasks.jobs.committing import Progress, start_over
+from tasks.jobs.context import JobContext
 from tasks.jobs.events import (
     handle_agent_finished,
     handle_project_completed,
@@ -21,9 +22,8 @@ from tasks.jobs.events import (
     handle_rescore,
 )
 from tasks.jobs.parts import run_part
+from tasks.store.database import AnyRow
 from tasks.store.errors import FutureDateError, LeaseLostError
-from tasks.store.fence import Claim
-from tasks.store.store import Store
 
 _OUT_OF_MEMORY = (
     "The worker ran out of memory. Give it more, lower its concurrency, or send the project as "
@@ -32,17 +32,16 @@ _OUT_OF_MEMORY = (
 _NOT_REVIEWED = Choice("Nothing is reviewed yet, and a sample will be", {"agreement": True})
 
 
-def run_job(store: Store, settings: Settings, claim: Claim) -> AttemptResult:
-    """Make one attempt at a job, while the caller renews its lease.
+def run_step(context: JobContext, step: Callable[[], Progress]) -> Progress:
+    """Take one step of an attempt, while the caller keeps its lease.
 
     Bad input, outages and a lack of memory are recorded in the ledger. Any other exception is the
     caller's to record, and so is an outage of the database itself.
     """
-    context = JobContext(store, settings, claim, Stopwatch())
     kind: FailureKind
     choices: list[Choice] = []
     try:
-        return run_part(context) if claim.parent_id else _handle_event(context)
+        return step()
     except LeaseLostError:
         return context.ended(None)
     except FutureDateError as error:
@@ -58,12 +57,15 @@ def run_job(store: Store, settings: Settings, claim: Claim) -> AttemptResult:
     except MemoryError:
         kind, reason = "out_of_memory", _OUT_OF_MEMORY
     # By now the exception is gone, and with it the memory that the attempt held.
-    state = store.ledger.fail(claim, kind, reason, context.timing.seconds, choices)
+    state = context.store.ledger.fail(context.claim, kind, reason, context.timing.seconds, choices)
     return context.ended(state)._replace(kind=kind)
 
 
-def _handle_event(context: JobContext) -> AttemptResult:
-    job, snapshot = context.store.snapshots.assignment(context.claim)
+def begin(context: JobContext, assignment_rows: Callable[[], Mapping[int, AnyRow]]) -> Progress:
+    """Take an attempt's first step: read a part, or work out the change that an event asks for."""
+    if context.claim.parent_id:
+        return run_part(context)
+    job, snapshot = context.store.snapshots.assignment(context.claim, assignment_rows())
     if job.plan and job.plan.is_outdated:
         return start_over(context)
     match job.event:

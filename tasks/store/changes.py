@@ -1,4 +1,7 @@
-"""The one commit in which a job changes its project: run, predictions, announcement and `done`."""
+"""The one commit in which a job changes its project: run, predictions, announcement and `done`.
+
+The jobs of several projects can share it, and then share its statements too.
+"""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -6,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from labelscore.labels.names import fold
 from labelscore.models.results import Named
@@ -14,26 +17,28 @@ from schemas.events import AgentFinished, ProjectCompleted, RescoreRequested
 from schemas.settings import Settings
 from tasks.store import fence, transitions
 from tasks.store.batches import Completion, SentBatch, assign_predictions, save_batches
+from tasks.store.bulk import execute_for_each
 from tasks.store.clock import NOW
 from tasks.store.database import AnyRow, Database
 from tasks.store.fence import Claim
 from tasks.store.inbox import add_follow_up
-from tasks.store.labels import EventOrder, Submission, add_blocks, add_submissions
-from tasks.store.new_runs import NewRun, add_run
-from tasks.store.projects import raise_revision
+from tasks.store.labels import EventOrder, Submission, add_submissions
+from tasks.store.new_runs import NewRun, ProjectRun, add_runs
+from tasks.store.projects import update_projects
 from tasks.store.purges import Purger
 from tasks.store.retention import forget_text_of_ended_jobs
 from tasks.store.snapshots import Assignment, ProjectSnapshot
 from tasks.store.tables import block_counts, blocks, jobs, predictions, projects
-from tasks.store.transitions import Seconds
+from tasks.store.transitions import EndedAttempt, Seconds
 
-_PROJECT = projects.c.id == bindparam("project")
-_LOCK = (
-    select(*projects.c["revision", "turn_job_id", "turn_attempt"])
-    .where(_PROJECT)
-    .with_for_update(key_share=True)
+_TO_LOCK = select(*projects.c["id", "revision", "turn_job_id", "turn_attempt"]).where(
+    projects.c.id.in_(bindparam("projects", expanding=True))
 )
-_TAKE_TURN = update(projects).where(_PROJECT)
+_LOCK = _TO_LOCK.with_for_update(key_share=True)
+_LOCK_IF_FREE = _TO_LOCK.with_for_update(key_share=True, skip_locked=True)
+_TAKE_TURN = update(projects).where(projects.c.id == bindparam("project"))
+_ADD_BLOCKS = insert(blocks)
+_DROP_BLOCKS = delete(blocks).where(blocks.c.job_id == bindparam("job"))
 
 
 @dataclass(frozen=True)
@@ -65,14 +70,28 @@ class Change:
         return [replace(one, batch=by_job.get(one.order.job_id, one.batch)) for one in submissions]
 
 
+class JobChange(NamedTuple):
+    """A change, with the attempt that wants to commit it."""
+
+    claim: Claim
+    job: Assignment
+    change: Change
+    seconds: Seconds
+    # If the project has changed, the job claims its next commit, so that a stream of quicker jobs
+    # cannot keep it out for ever.
+    take_turn: bool
+
+
 class CommitOutcome(Enum):
     """How a commit ended. Nothing is stored unless it is `COMMITTED`."""
 
     COMMITTED = auto()
-    # The project is no longer as the snapshot had it, so the change must be worked out again.
+    # The project is no longer as the snapshot had it, or is being changed just now. So the change
+    # must be worked out again.
     PROJECT_CHANGED = auto()
     # Another job has claimed the project's next commit.
     NOT_ITS_TURN = auto()
+    LEASE_LOST = auto()
 
 
 class Removed(NamedTuple):
@@ -90,45 +109,32 @@ class Changes:
         self._purger = purger
         self._store_text = settings.store_text
 
-    def commit(
-        self, claim: Claim, job: Assignment, change: Change, seconds: Seconds, *, take_turn: bool
-    ) -> CommitOutcome:
-        """Store a job's change and end its attempt.
+    def commit(self, wanted: Sequence[JobChange], *, wait: bool) -> list[CommitOutcome]:
+        """Store the changes of jobs of different projects, and end their attempts.
 
-        With `take_turn`, a job that finds the project changed claims its next commit, so that a
-        stream of quicker jobs cannot keep it out for ever.
+        Each has an outcome of its own. Only a lone job may `wait` for its project's lock. So a
+        locked project holds up no other, and no two commits can deadlock over their projects.
         """
+        assert len({one.claim.project_id for one in wanted}) == len(wanted)
+        assert len(wanted) == 1 or not wait
         began = time.perf_counter()
         with self._database.transaction() as connection:
-            project = connection.execute(_LOCK, {"project": claim.project_id}).first()
-            fence.hold(connection, claim)
-            if project is None:
-                return CommitOutcome.PROJECT_CHANGED
-            if _is_anothers_turn(connection, project, claim):
-                return CommitOutcome.NOT_ITS_TURN
-            if project.revision != change.snapshot.revision:
-                if take_turn:
-                    turn = {"turn_job_id": claim.job_id, "turn_attempt": claim.attempt}
-                    connection.execute(_TAKE_TURN, {"project": claim.project_id, **turn})
-                return CommitOutcome.PROJECT_CHANGED
-            _keep_labels(connection, claim, change, was_split=job.plan is not None)
-            run_id = _apply(connection, claim.project_id, change, job)
-            if change.state == "waiting":
-                transitions.release(connection, claim.job_id, state="waiting", note=change.note)
-            else:
-                columns = {"run_id": run_id, "note": change.note, "kind": None, "error": None}
-                if change.run and isinstance(job.event, AgentFinished):
-                    columns |= _if_absent(change.run, job.event.labeler)
-                transitions.finish(connection, claim.job_id, "done", **columns)
+            outcomes = _lock_and_check(connection, wanted, wait=wait)
+            paired = zip(wanted, outcomes, strict=True)
+            accepted = [one for one, outcome in paired if outcome is CommitOutcome.COMMITTED]
+            if not accepted:
+                return outcomes
+            _keep_labels(connection, accepted)
+            changes = {one.claim.project_id: (one.change, one.job) for one in accepted}
+            _end_jobs(connection, accepted, run_ids=_apply(connection, changes))
             if not self._store_text:
-                forget_text_of_ended_jobs(connection, claim.project_id)
-            storing = seconds.get("store", 0) + time.perf_counter() - began
-            transitions.end_attempt(
-                connection, claim.job_id, change.state, {**seconds, "store": storing}
-            )
+                for project_id in changes:
+                    forget_text_of_ended_jobs(connection, project_id)
+            share = (time.perf_counter() - began) / len(accepted)
+            transitions.end_attempts(connection, [_ended(one, share) for one in accepted])
         if not self._store_text:
             self._purger.run_briefly()
-        return CommitOutcome.COMMITTED
+        return outcomes
 
     def remove(self, project_id: str, labeler: str, change: Change) -> Removed | None:
         """Forget a labeler's predictions, and store the run that was made without them.
@@ -147,14 +153,40 @@ class Changes:
             # The rest stay for the earlier runs that were made with them.
             remembered = update(predictions).where(theirs, predictions.c.state == "remembered")
             connection.execute(remembered.values(state="removed"))
-            return Removed(_apply(connection, project_id, change, job=None))
+            return Removed(_apply(connection, {project_id: (change, None)}).get(project_id))
 
     def remove_batch(self, project_id: str, change: Change) -> Removed | None:
         """Store the run that was made without a batch. As with `remove`, None is for a retry."""
         with self._database.transaction() as connection:
             if fence.lock_project(connection, project_id) != change.snapshot.revision:
                 return None
-            return Removed(_apply(connection, project_id, change, job=None))
+            return Removed(_apply(connection, {project_id: (change, None)}).get(project_id))
+
+
+def _lock_and_check(
+    connection: Connection, wanted: Sequence[JobChange], *, wait: bool
+) -> list[CommitOutcome]:
+    """Lock the projects and then their jobs, and tell which changes can be committed."""
+    ids = {"projects": [one.claim.project_id for one in wanted]}
+    locked = {row.id: row for row in connection.execute(_LOCK if wait else _LOCK_IF_FREE, ids)}
+    held = fence.held(connection, [one.claim for one in wanted if one.claim.project_id in locked])
+
+    def outcome(one: JobChange) -> CommitOutcome:
+        claim = one.claim
+        if (project := locked.get(claim.project_id)) is None:
+            return CommitOutcome.PROJECT_CHANGED
+        if claim not in held:
+            return CommitOutcome.LEASE_LOST
+        if _is_anothers_turn(connection, project, claim):
+            return CommitOutcome.NOT_ITS_TURN
+        if project.revision == one.change.snapshot.revision:
+            return CommitOutcome.COMMITTED
+        if one.take_turn:
+            turn = {"turn_job_id": claim.job_id, "turn_attempt": claim.attempt}
+            connection.execute(_TAKE_TURN, {"project": claim.project_id, **turn})
+        return CommitOutcome.PROJECT_CHANGED
+
+    return list(map(outcome, wanted))
 
 
 def _is_anothers_turn(connection: Connection, project: AnyRow, claim: Claim) -> bool:
@@ -169,29 +201,84 @@ def _is_anothers_turn(connection: Connection, project: AnyRow, claim: Claim) -> 
     return connection.scalar(holder) is not None
 
 
-def _keep_labels(connection: Connection, claim: Claim, change: Change, *, was_split: bool) -> None:
-    """Store the source and predictions that the change uses, and drop the rest that it read."""
-    if change.run and claim.job_id in change.run.source.job_ids:
-        add_blocks(connection, claim.job_id, change.run.unsaved)
-    else:
-        connection.execute(delete(blocks).where(blocks.c.job_id == claim.job_id))
-    if was_split:
-        # Its submissions were stored as pending, for its parts.
-        own = predictions.c.job_id == claim.job_id
-        kept = predictions.c.labeler.in_([submission.labeler for submission in change.submissions])
-        connection.execute(delete(predictions).where(own, ~kept))
-        batch = next((submission.batch for submission in change.submissions), None)
-        connection.execute(update(predictions).where(own).values(state="remembered", batch=batch))
-        connection.execute(delete(block_counts).where(block_counts.c.job_id == claim.job_id))
-    else:
-        add_submissions(connection, claim.project_id, change.submissions, "remembered")
+def _keep_labels(connection: Connection, accepted: Sequence[JobChange]) -> None:
+    """Store the sources and predictions that the changes use, and drop the rest that was read."""
+    unsaved, unused = [], []
+    for claim, job, change, *_ in accepted:
+        if change.run and claim.job_id in change.run.source.job_ids:
+            for position, labels in change.run.unsaved.items():
+                unsaved.append({"job_id": claim.job_id, "position": position, "labels": labels})
+        else:
+            unused.append({"job": claim.job_id})
+        if job.plan is None:
+            add_submissions(connection, claim.project_id, change.submissions, "remembered")
+        else:
+            _keep_pending(connection, claim, change)
+    execute_for_each(connection, _ADD_BLOCKS, unsaved)
+    execute_for_each(connection, _DROP_BLOCKS, unused)
+
+
+def _keep_pending(connection: Connection, claim: Claim, change: Change) -> None:
+    """Keep the submissions that a split job stored for its parts, and drop the parts' counts."""
+    own = predictions.c.job_id == claim.job_id
+    kept = predictions.c.labeler.in_([submission.labeler for submission in change.submissions])
+    connection.execute(delete(predictions).where(own, ~kept))
+    batch = next((submission.batch for submission in change.submissions), None)
+    connection.execute(update(predictions).where(own).values(state="remembered", batch=batch))
+    connection.execute(delete(block_counts).where(block_counts.c.job_id == claim.job_id))
+
+
+def _end_jobs(
+    connection: Connection, accepted: Sequence[JobChange], run_ids: Mapping[str, int]
+) -> None:
+    done = {}
+    for claim, job, change, *_ in accepted:
+        if change.state == "waiting":
+            transitions.release(connection, claim.job_id, state="waiting", note=change.note)
+            continue
+        run_id = run_ids.get(claim.project_id)
+        done[claim.job_id] = {"run_id": run_id, "note": change.note, "kind": None, "error": None}
+        if change.run and isinstance(job.event, AgentFinished):
+            done[claim.job_id] |= _if_absent(change.run, job.event.labeler)
+    transitions.finish_all(connection, done)
+
+
+def _ended(one: JobChange, commit_seconds: float) -> EndedAttempt:
+    storing = one.seconds.get("store", 0) + commit_seconds
+    return EndedAttempt(one.claim.job_id, one.change.state, {**one.seconds, "store": storing})
 
 
 def _apply(
-    connection: Connection, project_id: str, change: Change, job: Assignment | None
-) -> int | None:
-    """Update the project's row, and store the change's run if it has one."""
-    snapshot, run_id = change.snapshot, None
+    connection: Connection, changes: Mapping[str, tuple[Change, Assignment | None]]
+) -> dict[str, int]:
+    """Update each project's row and store its run, if it has one. Give the runs' ids by project."""
+    columns, new_runs = {}, []
+    for project_id, (change, job) in changes.items():
+        columns[project_id] = own = _project_columns(change, job)
+        if change.batches is not None:
+            assign_predictions(connection, project_id, change.assigned)
+            save_batches(connection, project_id, change.batches, change.snapshot.batches)
+        if run := change.run:
+            own["name"] = own["given_name"] or run.source.header.name or project_id
+            new_runs.append(ProjectRun(Named(id=project_id, name=own["name"]), run, job))
+    run_ids = add_runs(connection, new_runs)
+    for project_id, run_id in run_ids.items():
+        change, job = changes[project_id]
+        snapshot, read_at = change.snapshot, columns[project_id]["read_at"]
+        columns[project_id]["run_id"] = run_id
+        is_completion = job and isinstance(job.event, ProjectCompleted) and change.completion
+        if is_completion and snapshot.submissions:
+            _settle_waiting(connection, project_id, change, run_id, read_at)
+        if snapshot.completion and read_at < snapshot.written_at and change.read_at:
+            # An agent wrote into the source while it was read. A newer run will have its labels.
+            add_follow_up(connection, RescoreRequested(project_id=project_id, reread=True))
+    update_projects(connection, columns)
+    return run_ids
+
+
+def _project_columns(change: Change, job: Assignment | None) -> dict[str, Any]:
+    """What a change sets in its project's row, apart from the run."""
+    snapshot = change.snapshot
     given_name = change.given_name or snapshot.given_name
     columns: dict[str, Any] = {
         "written_at": max(change.written_at, snapshot.written_at),
@@ -212,23 +299,9 @@ def _apply(
             # A mistyped date in the future must not stretch the timeline.
             occurred_at = completion.order.occurred_at
             columns["first_completed_at"] = min(occurred_at, job.arrived_at) if job else occurred_at
-    if change.batches is not None:
-        assign_predictions(connection, project_id, change.assigned)
-        save_batches(connection, project_id, change.batches, snapshot.batches)
     if reopening := change.reopening:
         columns |= {"reopened_at": reopening.occurred_at, "reopening_job_id": reopening.job_id}
-    if run := change.run:
-        name = given_name or run.source.header.name or project_id
-        run_id = add_run(connection, Named(id=project_id, name=name), run, job)
-        columns |= {"run_id": run_id, "name": name}
-        is_completion = job and isinstance(job.event, ProjectCompleted) and change.completion
-        if is_completion and snapshot.submissions:
-            _settle_waiting(connection, project_id, change, run_id, columns["read_at"])
-        if snapshot.completion and columns["read_at"] < snapshot.written_at and change.read_at:
-            # An agent wrote into the source while it was read. A newer run will have its labels.
-            add_follow_up(connection, RescoreRequested(project_id=project_id, reread=True))
-    raise_revision(connection, project_id, **columns)
-    return run_id
+    return columns
 
 
 def _waiting(connection: Connection, project_id: str) -> Sequence[AnyRow]:

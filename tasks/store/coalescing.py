@@ -49,7 +49,7 @@ class Coalescer:
         """
         project = {"project": event.project_id}
         with self._database.transaction() as connection:
-            self._projects.add_if_new(connection, event.project_id)
+            self._projects.add_new(connection, {event.project_id: None})
             fence.lock_project(connection, event.project_id)
             job_id = connection.scalar(_NEWEST_ID, project)
             state = _state_if_same(connection, job_id, event)

@@ -1,5 +1,6 @@
 """Fencing: the check that keeps an attempt which has lost its lease from writing."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
@@ -18,13 +19,10 @@ class Claim(NamedTuple):
     parent_id: int | None
 
 
-_HELD = (
-    select(jobs.c.id)
-    .where(
-        jobs.c.id == bindparam("job"),
-        jobs.c.attempt == bindparam("number"),
-        jobs.c.leased_until.is_not(None),
-    )
+_LEASED = (
+    select(jobs.c.id, jobs.c.attempt)
+    .where(jobs.c.id.in_(bindparam("jobs", expanding=True)), jobs.c.leased_until.is_not(None))
+    .order_by(jobs.c.id)
     .with_for_update(key_share=True)
 )
 _PROJECT = (
@@ -34,9 +32,16 @@ _PROJECT = (
 )
 
 
+def held(connection: Connection, claims: Sequence[Claim]) -> list[Claim]:
+    """Lock the jobs until the transaction ends, and give the claims that still have their lease."""
+    leased = connection.execute(_LEASED, {"jobs": [claim.job_id for claim in claims]})
+    attempts = dict(leased.all())
+    return [claim for claim in claims if attempts.get(claim.job_id) == claim.attempt]
+
+
 def hold(connection: Connection, claim: Claim) -> None:
     """Lock the job until the transaction ends, provided that this attempt still has its lease."""
-    if connection.scalar(_HELD, {"job": claim.job_id, "number": claim.attempt}) is None:
+    if not held(connection, [claim]):
         raise LeaseLostError
 
 

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
@@ -15,6 +16,7 @@ from labelscore.errors import InputError, quote
 from schemas.events import Event, ProjectId, event_fields, parse_event
 from schemas.jobs import Job, JobState
 from tasks.store import transitions
+from tasks.store.bulk import execute_for_each
 from tasks.store.clock import NOW
 from tasks.store.database import AnyRow, Database
 from tasks.store.errors import NotFoundError
@@ -38,15 +40,18 @@ _MARK = "2:"
 _RECEIPTS = (
     select(receipts, jobs.c.state)
     .outerjoin(jobs, jobs.c.id == receipts.c.job_id)
-    .where(receipts.c.key.in_([bindparam(key) for key in ("by_body", "by_id", "by_message")]))
+    .where(receipts.c.key.in_(bindparam("keys", expanding=True)))
 )
 _ADD_JOB = (
     insert(jobs)
     .values(part=0, state="queued", attempt=0, failures=0, created_at=NOW, due_at=NOW)
     .values(occurred_at=func.coalesce(bindparam("occurred", type_=Double), NOW))
-    .returning(jobs.c.id)
+    .returning(jobs.c.id, sort_by_parameter_order=True)
 )
 _ADD_RECEIPT = insert(receipts)
+_NO_NAMES = dict.fromkeys(
+    ["event_id", "type", "project_id", "labeler", "batch", "reread", "occurred"]
+)
 
 
 class Accepted(NamedTuple):
@@ -59,6 +64,15 @@ class Accepted(NamedTuple):
     project_id: str | None
 
 
+class _Keys(NamedTuple):
+    """The keys of the receipts that an arrival may have."""
+
+    by_message: str | None
+    # These two are None if the event has no id.
+    by_id: str | None
+    by_body: str | None
+
+
 @dataclass(frozen=True)
 class _Arrival:
     body: bytes
@@ -69,6 +83,15 @@ class _Arrival:
     # It has either the event or the reason why the bytes are none.
     event: Event | None = None
     problem: str | None = None
+
+    @cached_property
+    def keys(self) -> _Keys:
+        event_id = self.names["event_id"]
+        return _Keys(
+            self.message_id and MESSAGE_PREFIX + self.message_id,
+            event_id and _id_key(event_id),
+            event_id and _body_key(self.digest),
+        )
 
     @property
     def upload_keys(self) -> set[str]:
@@ -114,51 +137,38 @@ class Inbox:
 
     def _commit(self, arrivals: list[_Arrival]) -> list[Accepted]:
         with self._database.transaction() as connection:
-            return [self._accept(connection, arrival) for arrival in arrivals]
+            return [job for some in _unrelated(arrivals) for job in self._accept(connection, some)]
 
-    def _accept(self, connection: Connection, arrival: _Arrival) -> Accepted:
-        event_id = arrival.names.get("event_id")
-        by_id, by_body = event_id and _id_key(event_id), event_id and _body_key(arrival.digest)
-        by_message = arrival.message_id and MESSAGE_PREFIX + arrival.message_id
-        keys = {"by_id": by_id, "by_body": by_body, "by_message": by_message}
-        seen = {receipt.key: receipt for receipt in connection.execute(_RECEIPTS, keys)}
-        if by_message in seen:
-            return _repeat(connection, arrival, seen[by_message])
-
-        problem = arrival.problem
-        if same := next((each for each in seen.values() if arrival.has_digest(each.digest)), None):
-            accepted = _repeat(connection, arrival, same)
-        else:
-            if by_id in seen and not problem:
-                problem = (
-                    f"The id {quote(event_id)} was used before, by job {seen[by_id].job_id}, for "
-                    "an event with a different body. Give each event an id of its own."
-                )
-            accepted = self._add_job(connection, arrival, problem)
-            # A refused event does not use up its id, so that it can be corrected and sent again.
-            if key := by_body if problem else by_id:
-                # An undated event counts as of its arrival, so after a deletion it is a new one.
-                # A dated one, which polling finds again and again, must not bring its project back.
-                freed_by = accepted.project_id if arrival.names.get("occurred") is None else None
-                _add_receipt(connection, key, arrival, accepted, freed_by)
-        if by_message:
-            # Redis delivers a message until it is acknowledged, and its project may be deleted
-            # before that. So even an event with an id needs a receipt that no deletion frees.
-            _add_receipt(connection, by_message, arrival, accepted)
+    def _accept(self, connection: Connection, arrivals: Sequence[_Arrival]) -> list[Accepted]:
+        """Accept arrivals that share no receipt, with one statement for each table."""
+        keys = [key for arrival in arrivals for key in arrival.keys if key]
+        seen = {receipt.key: receipt for receipt in connection.execute(_RECEIPTS, {"keys": keys})}
+        earlier = [_earlier_receipt(arrival, seen) for arrival in arrivals]
+        new = [one for one, receipt in zip(arrivals, earlier, strict=True) if receipt is None]
+        job_ids = iter(self._add_jobs(connection, new))
+        accepted, new_receipts = [], []
+        for arrival, receipt in zip(arrivals, earlier, strict=True):
+            if receipt:
+                job = _repeat(connection, arrival, receipt)
+            else:
+                job = _admit(connection, arrival, next(job_ids), _problem(arrival, seen))
+            accepted.append(job)
+            new_receipts += [row for row in _receipts_for(arrival, job) if row["key"] not in seen]
+        execute_for_each(connection, _ADD_RECEIPT, new_receipts)
         return accepted
 
-    def _add_job(self, connection: Connection, arrival: _Arrival, problem: str | None) -> Accepted:
-        job_id = connection.execute(
-            _ADD_JOB, {"body": arrival.body, "occurred": None, **arrival.names}
-        ).scalar_one()
-        if project_id := arrival.names.get("project_id"):
-            name = arrival.event.options.name if arrival.event else None
-            self._projects.add_if_new(connection, project_id, name)
-        if event := arrival.event:
-            record_uses(connection, event.project_id, job_id, arrival.upload_keys)
-        if problem:
-            transitions.mark_dead(connection, job_id, "bad_event", problem)
-        return Accepted(job_id, "dead" if problem else "queued", True, project_id)
+    def _add_jobs(self, connection: Connection, arrivals: Sequence[_Arrival]) -> Sequence[int]:
+        """Queue a job for each arrival, in order, and add any new project that they name."""
+        if not arrivals:
+            return []
+        names: dict[str, str | None] = {}
+        for arrival in arrivals:
+            if project_id := arrival.names["project_id"]:
+                names.setdefault(project_id, arrival.event.options.name if arrival.event else None)
+        rows = [{"body": arrival.body, **arrival.names} for arrival in arrivals]
+        job_ids = connection.scalars(_ADD_JOB, rows).all()
+        self._projects.add_new(connection, names)
+        return job_ids
 
 
 def add_follow_up(connection: Connection, event: Event) -> None:
@@ -167,19 +177,66 @@ def add_follow_up(connection: Connection, event: Event) -> None:
     connection.execute(_ADD_JOB, {"body": arrival.body, **arrival.names})
 
 
+def _unrelated(arrivals: Sequence[_Arrival]) -> Iterator[list[_Arrival]]:
+    """Cut the arrivals, in order, wherever one must find the receipt of another before it."""
+    some: list[_Arrival] = []
+    keys: set[str] = set()
+    for arrival in arrivals:
+        if not keys.isdisjoint(arrival.keys):
+            yield some
+            some, keys = [], set()
+        some.append(arrival)
+        keys.update(filter(None, arrival.keys))
+    yield some
+
+
+def _earlier_receipt(arrival: _Arrival, seen: Mapping[str | None, AnyRow]) -> AnyRow | None:
+    """The receipt that shows the arrival to be a repeat: of its message, or else of its event."""
+    if arrival.keys.by_message in seen:
+        return seen[arrival.keys.by_message]
+    own = (seen[key] for key in arrival.keys if key in seen)
+    return next((receipt for receipt in own if arrival.has_digest(receipt.digest)), None)
+
+
+def _problem(arrival: _Arrival, seen: Mapping[str | None, AnyRow]) -> str | None:
+    """Why an arrival that is no repeat is refused, if it is."""
+    if arrival.problem or arrival.keys.by_id not in seen:
+        return arrival.problem
+    return (
+        f"The id {quote(arrival.names['event_id'])} was used before, by job "
+        f"{seen[arrival.keys.by_id].job_id}, for an event with a different body. Give each event "
+        "an id of its own."
+    )
+
+
+def _admit(connection: Connection, arrival: _Arrival, job_id: int, problem: str | None) -> Accepted:
+    """Link a new job to its uploads, and make it dead if its event is refused."""
+    if event := arrival.event:
+        record_uses(connection, event.project_id, job_id, arrival.upload_keys)
+    if problem:
+        transitions.mark_dead(connection, job_id, "bad_event", problem)
+    return Accepted(job_id, "dead" if problem else "queued", True, arrival.names["project_id"])
+
+
 def _repeat(connection: Connection, arrival: _Arrival, receipt: AnyRow) -> Accepted:
     record_repeat(connection, arrival.upload_keys)
-    return Accepted(receipt.job_id, receipt.state or "done", False, arrival.names.get("project_id"))
+    return Accepted(receipt.job_id, receipt.state or "done", False, arrival.names["project_id"])
 
 
-def _add_receipt(
-    connection: Connection, key: str, arrival: _Arrival, job: Accepted, freed_by: str | None = None
-) -> None:
-    """Remember the job under this key, until the project `freed_by` is deleted."""
-    connection.execute(
-        _ADD_RECEIPT,
-        {"key": key, "digest": arrival.digest, "job_id": job.job_id, "project_id": freed_by},
-    )
+def _receipts_for(arrival: _Arrival, job: Accepted) -> Iterator[dict[str, Any]]:
+    """The rows that remember the job. One that names a project is freed by its deletion."""
+    receipt = {"digest": arrival.digest, "job_id": job.job_id}
+    # A refused event does not use up its id, so that it can be corrected and sent again.
+    key = arrival.keys.by_body if job.state == "dead" else arrival.keys.by_id
+    if key and job.new:
+        # An undated event counts as of its arrival, so after a deletion it is a new one.
+        # A dated one, which polling finds again and again, must not bring its project back.
+        freed_by = job.project_id if arrival.names["occurred"] is None else None
+        yield receipt | {"key": key, "project_id": freed_by}
+    if arrival.keys.by_message:
+        # Redis delivers a message until it is acknowledged, and its project may be deleted
+        # before that. So even an event with an id needs a receipt that no deletion frees.
+        yield receipt | {"key": arrival.keys.by_message, "project_id": None}
 
 
 def _id_key(event_id: str) -> str:
@@ -231,7 +288,7 @@ def _arrival(body: bytes, message_id: str | None) -> _Arrival:
 
 def _legible_names(body: bytes) -> dict[str, Any]:
     """Read what ids an invalid event still has, so that its sender can find its job."""
-    names = {}
+    names = dict(_NO_NAMES)
     with suppress(InputError):
         fields = event_fields(body)
         for column, field in (("event_id", "id"), ("type", "type"), ("project_id", "project_id")):

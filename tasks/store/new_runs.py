@@ -1,11 +1,11 @@
-"""Writing a run: its own row, its scores as plain rows, and its announcement."""
+"""Writing runs: for each its own row, its scores as plain rows, and its announcement."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, insert, select
+from sqlalchemy import Connection, Table, bindparam, func, insert, select
 
 from labelscore.addresses import shown_address
 from labelscore.errors import PredictionsError, quote, suggest
@@ -34,7 +34,7 @@ _LAST_NUMBER = select(func.max(runs.c.number)).where(runs.c.project_id == bindpa
 _ADD_RUN = (
     insert(runs)
     .values(number=func.coalesce(_LAST_NUMBER.scalar_subquery(), 0) + 1)
-    .returning(runs.c.id, runs.c.number)
+    .returning(*runs.c["project_id", "id", "number"])
 )
 
 
@@ -80,28 +80,55 @@ class NewRun:
         )
 
 
+class ProjectRun(NamedTuple):
+    """A new run, with the project and the job that it belongs to."""
+
+    project: Named
+    run: NewRun
+    # An operator's run has no job.
+    job: Assignment | None
+
+
 def predictions_used(chosen: Mapping[str, Submission]) -> dict[str, int]:
     """For each labeler whose submission has labels, the job that read them."""
     return {name: each.order.job_id for name, each in chosen.items() if each.has_labels}
 
 
-def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment | None) -> int:
-    """Store and announce a run, and give its id. An operator's run has no job."""
+def add_runs(connection: Connection, new: Sequence[ProjectRun]) -> dict[str, int]:
+    """Store and announce runs of different projects, and give each one's id by its project."""
+    if not new:
+        return {}
+    added = {row.project_id: row for row in connection.execute(_ADD_RUN, list(map(_run_row, new)))}
+    plain_rows: dict[Table, list[Any]] = {scores: [], question_scores: [], class_scores: []}
+    announcements = []
+    for one in new:
+        _, run_id, number = added[one.project.id]
+        summary = one.run.summary
+        plain_rows[scores] += _score_rows(run_id, summary)
+        plain_rows[question_scores] += _question_rows(run_id, summary)
+        plain_rows[class_scores] += [{**row, "run_id": run_id} for row in summary["class_scores"]]
+        save_corrections(connection, one.project.id, one.run.corrections)
+        announcements.append(_announced_fields(one) | {"run_id": run_id, "run_number": number})
+    add_rows(connection, plain_rows)
+    announce(connection, EvaluationCompleted, announcements)
+    return {project_id: row.id for project_id, row in added.items()}
+
+
+def _run_row(new: ProjectRun) -> dict[str, Any]:
+    project, run, job = new
     now = datetime.now(UTC)
-    job_id = job.order.job_id if job else None
     # A date in the future is taken for a mistake.
     occurred_at = min(job.order.occurred_at, job.arrived_at) if job else now.timestamp()
-    main_score = run.highlights.main_score
-    row = {
+    return {
         "project": project.id,
         "project_id": project.id,
         "project_name": project.name,
-        "job_id": job_id,
+        "job_id": job.order.job_id if job else None,
         "created_at": now,
         "occurred_at": as_datetime(occurred_at),
         "options": _shown_options(run.options).model_dump_json(exclude_defaults=True),
         "headline": run.summary["scores"],
-        "main_score": main_score.model_dump_json(),
+        "main_score": run.highlights.main_score.model_dump_json(),
         "gate": run.gate and run.gate.model_dump_json(),
         "predictions": predictions_used(run.chosen),
         "versions": {n: s.options.version for n, s in run.chosen.items() if s.options.version},
@@ -112,31 +139,22 @@ def add_run(connection: Connection, project: Named, run: NewRun, job: Assignment
         "counts": run.encoded_counts,
         "batches": run.source.batches,
     }
-    run_id, number = connection.execute(_ADD_RUN, row).one()
-    plain_rows = {
-        scores: list(_score_rows(run_id, run.summary)),
-        question_scores: list(_question_rows(run_id, run.summary)),
-        class_scores: [{"run_id": run_id, **row} for row in run.summary["class_scores"]],
-    }
-    add_rows(connection, plain_rows)
-    save_corrections(connection, project.id, run.corrections)
-    announce(
-        connection,
-        EvaluationCompleted,
-        event_id=job.event.id if job else None,
-        project_id=project.id,
-        project_name=project.name,
-        job_id=job_id,
-        run_id=run_id,
-        run_number=number,
-        scores=run.summary["scores"],
-        labelers=len(run.summary["by_labeler"]),
-        gate=run.gate,
-        batch=job.event.options.batch if job else None,
-        note=run.note,
+
+
+def _announced_fields(new: ProjectRun) -> dict[str, Any]:
+    project, run, job = new
+    return {
+        "event_id": job.event.id if job else None,
+        "project_id": project.id,
+        "project_name": project.name,
+        "job_id": job.order.job_id if job else None,
+        "scores": run.summary["scores"],
+        "labelers": len(run.summary["by_labeler"]),
+        "gate": run.gate,
+        "batch": job.event.options.batch if job else None,
+        "note": run.note,
         **run.highlights._asdict(),
-    )
-    return int(run_id)
+    }
 
 
 def _shown_options(options: Options) -> Options:

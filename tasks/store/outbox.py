@@ -16,6 +16,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from labelscore.models.contract import Contract
 from schemas.events import Announcement
+from tasks.store.bulk import Rows, execute_for_each
 from tasks.store.causes import without_label_text
 from tasks.store.clock import NOW
 from tasks.store.database import Database
@@ -61,10 +62,11 @@ _DELIVER = insert(deliveries).values(attempts=0, created_at=NOW, due_at=NOW)
 _SETTLE = delete(outbox).where(outbox.c.key.in_(bindparam("keys", expanding=True)))
 
 
-def announce(connection: Connection, contract: type[Announcement], **fields: Any) -> None:
-    """Add an announcement to the outbox, in the transaction that it tells of."""
-    announcement = contract(id=uuid4().hex, occurred_at=datetime.now(UTC), **fields)
-    _add(connection, announcement, announcement.project_id, _NEVER_TAKEN)
+def announce(connection: Connection, contract: type[Announcement], fields: Rows) -> None:
+    """Add an announcement for each set of fields, in the transaction that they tell of."""
+    now = datetime.now(UTC)
+    made = (contract(id=uuid4().hex, occurred_at=now, **own) for own in fields)
+    execute_for_each(connection, _ADD, (_row(one, one.project_id, _NEVER_TAKEN) for one in made))
 
 
 def withdraw(connection: Connection, project_id: str) -> None:
@@ -72,7 +74,7 @@ def withdraw(connection: Connection, project_id: str) -> None:
     its_own = delete(outbox).where(outbox.c.project_id == project_id)
     leases = connection.scalars(its_own.returning(outbox.c.leased_until)).all()
     # One that is leased may be on its way to the stream, so the erasure waits for the lease.
-    _add(connection, Erasure.of(project_id), None, max(leases, default=_NEVER_TAKEN))
+    connection.execute(_ADD, _row(Erasure.of(project_id), None, max(leases, default=_NEVER_TAKEN)))
 
 
 def project_digest(project_id: str) -> str:
@@ -80,9 +82,9 @@ def project_digest(project_id: str) -> str:
     return hashlib.sha256(project_id.encode()).hexdigest()
 
 
-def _add(connection: Connection, entry: Entry, project_id: str | None, free_at: float) -> None:
-    row = {"key": entry.id, "body": to_json(entry), "project_id": project_id}
-    connection.execute(_ADD, row | {"leased_until": free_at})
+def _row(entry: Entry, project_id: str | None, free_at: float) -> dict[str, Any]:
+    body = to_json(entry)
+    return {"key": entry.id, "body": body, "project_id": project_id, "leased_until": free_at}
 
 
 class Outbox:

@@ -1,6 +1,6 @@
 """The projects that events have named."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select, update
 
@@ -9,6 +9,7 @@ from labelscore.models.findings import Gate
 from labelscore.models.options import Options
 from schemas.events import MainScore
 from schemas.jobs import ProjectSummary, RunSummary
+from tasks.store.bulk import execute_for_each
 from tasks.store.clock import NOW, as_datetime, in_utc
 from tasks.store.database import AnyRow, Database, paged
 from tasks.store.errors import NoResultError, NotFoundError
@@ -48,9 +49,15 @@ _SUMMARIES = select(
 ).outerjoin_from(projects, runs, runs.c.id == projects.c.run_id)
 
 
-def raise_revision(connection: Connection, project_id: str, **columns: object) -> None:
+def raise_revision(connection: Connection, project_id: str) -> None:
     """Raise the project's revision, so that any job that is scoring it must look again."""
-    connection.execute(_TOUCH if columns else _REVISE, {"project": project_id, **columns})
+    connection.execute(_REVISE, {"project": project_id})
+
+
+def update_projects(connection: Connection, columns: Mapping[str, Mapping[str, object]]) -> None:
+    """Set columns of several projects, given by each one's id, and raise their revisions."""
+    rows = ({"project": project_id, **own} for project_id, own in columns.items())
+    execute_for_each(connection, _TOUCH, rows)
 
 
 def run_of(row: AnyRow) -> RunSummary:
@@ -81,9 +88,11 @@ class Projects:
         new = database.upsert(projects).values(revision=0, updated_at=NOW)
         self._add_if_new = new.on_conflict_do_nothing()
 
-    def add_if_new(self, connection: Connection, project_id: str, name: str | None = None) -> None:
-        """Add the project, unless it is known already."""
-        connection.execute(self._add_if_new, {"id": project_id, "name": name or project_id})
+    def add_new(self, connection: Connection, names: Mapping[str, str | None]) -> None:
+        """Add those of these projects that are not known yet. One with no name goes by its id."""
+        # In one order, two transactions that add the same projects cannot deadlock.
+        rows = ({"id": id_, "name": names[id_] or id_} for id_ in sorted(names))
+        execute_for_each(connection, self._add_if_new, rows)
 
     def page(
         self, search: str = "", limit: int | None = None, offset: int = 0

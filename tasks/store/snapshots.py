@@ -1,5 +1,6 @@
 """What a job needs to know before it works: its own event, and where the project stands."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -83,12 +84,12 @@ _PROJECT = (
     .outerjoin_from(projects, runs, _CURRENT_RUN)
     .where(projects.c.id == bindparam("project"))
 )
-_ASSIGNMENT = (
+_ASSIGNMENTS = (
     select(*jobs.c["body", "answers", "occurred_at", "created_at", "plan"], NOW.label("now"))
-    .add_columns(*_PROJECT_COLUMNS)
+    .add_columns(jobs.c.id.label("job_id"), *_PROJECT_COLUMNS)
     .outerjoin_from(jobs, projects, projects.c.id == jobs.c.project_id)
     .outerjoin(runs, _CURRENT_RUN)
-    .where(jobs.c.id == bindparam("job"))
+    .where(jobs.c.id.in_(bindparam("jobs", expanding=True)))
 )
 _SUBMISSIONS = select(
     *predictions.c["labeler", "occurred_at", "job_id", "options", "batch"],
@@ -103,9 +104,16 @@ class Snapshots:
         self._database = database
         self._projects = projects
 
-    def assignment(self, claim: Claim) -> tuple[Assignment, ProjectSnapshot]:
-        """The event that a claimed job is for, and its project as it is now."""
-        if (row := self._database.row(_ASSIGNMENT, job=claim.job_id)) is None:
+    def assignment_rows(self, claims: Sequence[Claim]) -> dict[int, AnyRow]:
+        """Fetch what `assignment` needs for several jobs in one query, by each job's id."""
+        rows = self._database.rows(_ASSIGNMENTS, jobs=[claim.job_id for claim in claims])
+        return {row.job_id: row for row in rows}
+
+    def assignment(
+        self, claim: Claim, rows: Mapping[int, AnyRow]
+    ) -> tuple[Assignment, ProjectSnapshot]:
+        """The event that a claimed job is for, and its project as it was in `assignment_rows`."""
+        if (row := rows.get(claim.job_id)) is None:
             raise LeaseLostError
         event, answered = parse_event(row.body), answered_options(row.answers)
         event = event.with_options(answered) if answered else event
@@ -191,4 +199,4 @@ class Snapshots:
             return
         with self._database.transaction() as connection:
             fence.hold(connection, claim)
-            self._projects.add_if_new(connection, project_id)
+            self._projects.add_new(connection, {project_id: None})

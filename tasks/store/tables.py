@@ -97,6 +97,7 @@ jobs = Table(
     _required("created_at", _Instant),
     # The event's `occurred_at`, else its arrival.
     _required("occurred_at", _Instant),
+    # Null while the job runs under a lease that it shares with a group.
     Column("due_at", _Instant),
     Column("started_at", _Instant),
     # Null while a running job's parts do its work.

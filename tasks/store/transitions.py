@@ -1,6 +1,8 @@
 """The steps from one state of a job to the next. Each runs in its caller's transaction."""
 
+import random
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
@@ -9,6 +11,7 @@ from labelscore.choices import Choice
 from labelscore.errors import printable
 from schemas.events import EvaluationFailed, FailureKind
 from schemas.jobs import JobState, Outcome, Stage
+from tasks.store.bulk import execute_for_each
 from tasks.store.clock import NOW
 from tasks.store.outbox import announce
 from tasks.store.tables import (
@@ -45,7 +48,7 @@ _RECORD = insert(attempts).from_select(
 _ADD_UP = (
     update(stage_totals)
     .where(stage_totals.c.shard == bindparam("row"))
-    .values(attempts=stage_totals.c.attempts + 1)
+    .values(attempts=stage_totals.c.attempts + bindparam("ended"))
     .values({name: stage_totals.c[name] + spent for name, spent in _SPENT.items()})
 )
 # Any column that is named when these run is set too.
@@ -54,6 +57,15 @@ _QUEUE = _RELEASE.values(
     state="queued", due_at=NOW + bindparam("delay"), finished_at=None, choices=None
 )
 _FINISH = _RELEASE.values(finished_at=NOW, progress=None, plan=None)
+
+
+class EndedAttempt(NamedTuple):
+    """What a job's history keeps of an attempt."""
+
+    job_id: int
+    outcome: Outcome
+    seconds: Seconds | None = None
+    error: str | None = None
 
 
 def shown_error(error: str) -> str:
@@ -75,10 +87,24 @@ def end_attempt(
     error: str | None = None,
 ) -> None:
     """Add the running attempt to the job's history."""
-    spent = {str(stage): (seconds or {}).get(stage, 0.0) for stage in STAGES}
-    connection.execute(_RECORD, {"job": job_id, "how": outcome, "why": error, **spent})
-    if seconds:
-        connection.execute(_ADD_UP, {"row": job_id % STAGE_SHARDS, **spent})
+    end_attempts(connection, [EndedAttempt(job_id, outcome, seconds, error)])
+
+
+def end_attempts(connection: Connection, ended: Sequence[EndedAttempt]) -> None:
+    """Add the running attempts to their jobs' histories."""
+    rows = (
+        {"job": one.job_id, "how": one.outcome, "why": one.error} | _spent([one.seconds or {}])
+        for one in ended
+    )
+    execute_for_each(connection, _RECORD, rows)
+    if timed := [one.seconds for one in ended if one.seconds]:
+        # A transaction takes only one shard, so that no two can deadlock over them.
+        shard = random.randrange(STAGE_SHARDS)
+        connection.execute(_ADD_UP, {"row": shard, "ended": len(timed), **_spent(timed)})
+
+
+def _spent(timed: Sequence[Seconds]) -> dict[str, float]:
+    return {stage: sum(seconds.get(stage, 0.0) for seconds in timed) for stage in STAGES}
 
 
 def release(connection: Connection, job_id: int, **columns: object) -> None:
@@ -94,6 +120,12 @@ def queue(connection: Connection, job_id: int, delay: float = 0, **columns: obje
 def finish(connection: Connection, job_id: int, state: JobState, **columns: object) -> None:
     """End the job in this state."""
     connection.execute(_FINISH, {"job": job_id, "state": state, **columns})
+
+
+def finish_all(connection: Connection, columns: Mapping[int, Mapping[str, object]]) -> None:
+    """End several jobs as `done`, given the other columns of each by its id."""
+    rows = ({"job": job_id, "state": "done", **own} for job_id, own in columns.items())
+    execute_for_each(connection, _FINISH, rows)
 
 
 def mark_dead(
@@ -118,16 +150,15 @@ def mark_dead(
     kept = [{"label": printable(each.label), "options": each.options} for each in choices]
     finish(connection, job_id, "dead", kind=kind, error=error, choices=kept or None)
     drop_work(connection, job_id)
-    announce(
-        connection,
-        EvaluationFailed,
-        event_id=job.event_id,
-        project_id=job.project_id,
-        job_id=job_id,
-        kind=kind,
-        error=error,
-        choices=kept,
-    )
+    failed = {
+        "event_id": job.event_id,
+        "project_id": job.project_id,
+        "job_id": job_id,
+        "kind": kind,
+        "error": error,
+        "choices": kept,
+    }
+    announce(connection, EvaluationFailed, [failed])
 
 
 def drop_work(connection: Connection, job_id: int) -> None:

@@ -8,10 +8,9 @@ import pytest
 from sqlalchemy import text
 
 from schemas.settings import Settings
-from tasks.jobs.run import run_job
 from tasks.store.database import Database
 from tasks.store.store import Store
-from tests.support.jobs import drain
+from tests.support.jobs import drain, run_jobs
 
 TRUTH = ["yes", "yes", "no", "no"]
 
@@ -78,13 +77,14 @@ class Desk:
         return self.store.projects.get("p").status
 
     def claim(self):
-        return self.store.ledger.claim_next("test")
+        return next(iter(self.store.ledger.claim_next("test")), None)
 
     def run(self, claim=None):
-        return run_job(self.store, self.settings, claim or self.claim())
+        [result] = run_jobs(self.store, self.settings, [claim or self.claim()])
+        return result
 
-    def drain(self):
-        return drain(self.store, self.settings)
+    def drain(self, most=1):
+        return drain(self.store, self.settings, most)
 
     def job(self, job_id):
         return self.store.jobs.get(job_id)
@@ -115,11 +115,11 @@ class Desk:
         """Let something else happen between the first job's counting and each try to commit."""
         commit, pending, first = self.store.changes.commit, list(actions), []
 
-        def interrupted(claim, *arguments, **options):
-            first.append(claim.job_id)
-            if pending and claim.job_id == first[0]:
+        def interrupted(wanted, **options):
+            first.append(wanted[0].claim.job_id)
+            if pending and first[-1] == first[0]:
                 pending.pop(0)()
-            return commit(claim, *arguments, **options)
+            return commit(wanted, **options)
 
         with patch.object(self.store.changes, "commit", interrupted):
             yield

@@ -18,6 +18,7 @@ import signal
 import sys
 import threading
 import time
+from collections import Counter
 from pathlib import Path
 
 GATES = Path(os.environ["GATES"])
@@ -91,28 +92,36 @@ def allow_five_minutes_to_stop(role):
         Supervisor._stop_roles.__kwdefaults__["seconds"] = 300
 
 
+def make_groups_patient():
+    """A new process takes a whole group at once, and only the gate `the clock` breaks it up."""
+    from tasks.celery import LedgerTask
+    from tasks.store import ledger
+
+    LedgerTask.group_size = 64
+    lease._GROUP_SECONDS = 300
+    ledger._SHARED_LEASE_SECONDS = 600
+
+
+def gate_groups_of_bursts():
+    """A commit of several projects named `burst-N/...` passes the gate `burst-N` first."""
+    from tasks.store.changes import Changes
+
+    commit = Changes.commit
+
+    def gated(changes, wanted, **options):
+        names = Counter(one.claim.project_id.partition("/")[0] for one in wanted)
+        for name, count in names.items():
+            if name.startswith("burst-") and count > 1:
+                pass_gate(name)
+        return commit(changes, wanted, **options)
+
+    Changes.commit = gated
+
+
 def inject(fault, role):
     match fault, role:
-        case "no attempt check", "pool":
-            from tasks.store import fence
-
-            fence.hold = lambda *_: None
-        case "constant renewals", "pool":
-            lease._RENEWALS_PER_LEASE = 1e9
-        case "five minutes to stop", _:
-            allow_five_minutes_to_stop(role)
-        case "small blocks", "pool":
-            from labelscore.sources import source
-
-            source.BLOCK_BYTES = 2000
-        case "gate before a new attempt", "pool":
-            from tasks.store.labels import Labels
-
-            gate_before(Labels, "start_afresh", lambda *_: "new attempt")
-        case "gate before a part ends", "pool":
-            from tasks.store.parts import Parts
-
-            gate_before(Parts, "finish", lambda _, claim, *__: f"job-{claim.job_id}")
+        case _, "pool":
+            inject_into_pool(fault)
         case "gate before ack", "intake":
             from worker.queue.transport import Channel
 
@@ -123,6 +132,34 @@ def inject(fault, role):
             gate_before(Outbox, "settle", lambda *_: "settle")
         case "intake cannot start again", "intake" if (GATES / "intake.shut").exists():
             os._exit(3)
+    if fault == "five minutes to stop":
+        allow_five_minutes_to_stop(role)
+
+
+def inject_into_pool(fault):
+    match fault:
+        case "no attempt check":
+            from tasks.store import fence
+
+            fence.held = lambda _, claims: claims
+        case "constant renewals":
+            lease._RENEWALS_PER_LEASE = 1e9
+        case "patient groups":
+            make_groups_patient()
+        case "gate before a burst's commit":
+            gate_groups_of_bursts()
+        case "small blocks":
+            from labelscore.sources import source
+
+            source.BLOCK_BYTES = 2000
+        case "gate before a new attempt":
+            from tasks.store.labels import Labels
+
+            gate_before(Labels, "start_afresh", lambda *_: "new attempt")
+        case "gate before a part ends":
+            from tasks.store.parts import Parts
+
+            gate_before(Parts, "finish", lambda _, claim, *__: f"job-{claim.job_id}")
 
 
 def find_role():
