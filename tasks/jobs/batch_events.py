@@ -13,8 +13,8 @@ from schemas.events import AgentFinished, RescoreRequested
 from tasks.jobs.batch_changes import OF_ONE_BATCH, labels_of, source_with
 from tasks.jobs.batch_source import as_batch
 from tasks.jobs.blocks import BlockWriter
-from tasks.jobs.committing import NoChange, commit, start_over
-from tasks.jobs.context import AttemptResult, JobContext
+from tasks.jobs.committing import NoChange, Progress, propose, start_over
+from tasks.jobs.context import JobContext
 from tasks.jobs.inputs import Inputs, known_labelers, read_inputs
 from tasks.jobs.new_run import SourceLabels
 from tasks.jobs.options import COUNTING, FOR_ONE_RUN, SourceRequest, kept_with_agent, overlaid
@@ -33,7 +33,7 @@ _OFFERED = 5
 
 def handle_agent_with_batches(
     context: JobContext, job: Assignment, event: AgentFinished, snapshot: ProjectSnapshot
-) -> AttemptResult:
+) -> Progress:
     """Score an agent's labels for one batch or for all, or keep them until their batch is sent."""
     if job.plan:
         return start_over(context)
@@ -89,12 +89,12 @@ def handle_agent_with_batches(
             given_name=event.options.name,
         )
 
-    return commit(context, job, snapshot, decide)
+    return propose(context, job, snapshot, decide)
 
 
 def handle_rescore_of_batches(
     context: JobContext, job: Assignment, event: RescoreRequested, snapshot: ProjectSnapshot
-) -> AttemptResult:
+) -> Progress:
     """Score the batches under new options, and read those again for which that is needed."""
     if job.plan:
         return start_over(context)
@@ -151,7 +151,7 @@ def handle_rescore_of_batches(
             read_at=job.started_at if event.reread else None,
         )
 
-    return commit(context, job, snapshot, decide)
+    return propose(context, job, snapshot, decide)
 
 
 def _chosen(snapshot: ProjectSnapshot, name: str | None, given: dict[str, Any]) -> list[SentBatch]:

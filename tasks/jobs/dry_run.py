@@ -8,17 +8,17 @@ from labelscore.labels.block import Block
 from labelscore.labels.joining.predictions import Predictions
 from schemas.events import AgentFinished, ProjectCompleted
 from schemas.settings import Settings
+from tasks.jobs.committing import Proposal
 from tasks.jobs.context import JobContext, Stopwatch
 from tasks.jobs.events import handle_agent_finished, handle_project_completed
 from tasks.store import codec
-from tasks.store.changes import Change, Changes, CommitOutcome
+from tasks.store.changes import Change
 from tasks.store.database import LARGEST_ID, Database
 from tasks.store.fence import Claim
 from tasks.store.labels import EventOrder, Labels, StoredSource
 from tasks.store.new_runs import NewRun
 from tasks.store.snapshots import Assignment, ProjectSnapshot
 from tasks.store.store import Store
-from tasks.store.transitions import Seconds
 
 _NEW_PROJECT = ProjectSnapshot(
     0, None, None, read_at=0, written_at=0, given_name=None, submissions=[], reopening=None
@@ -29,14 +29,12 @@ class DryRun(Store):
     """A store in which jobs read what is stored, and keep what they would write in memory."""
 
     labels: "_LabelsInMemory"
-    changes: "_LastChange"
 
     def __init__(self, settings: Settings, project_id: str | None) -> None:
         """With no `project_id`, the events are those of a new project."""
         database = Database(settings, None)
         super().__init__(database, settings)
         self.labels = _LabelsInMemory(database)
-        self.changes = _LastChange(database, self.purger, settings)
         self._settings = settings
         self._job_id = LARGEST_ID
         self.project = self.snapshots.of(project_id) if project_id else _NEW_PROJECT
@@ -56,10 +54,11 @@ class DryRun(Store):
         context = JobContext(self, self._settings, claim, Stopwatch())
         job = Assignment(event, {}, EventOrder(now, job_id), now, now, plan=None)
         if isinstance(event, ProjectCompleted):
-            handle_project_completed(context, job, event, project)
+            proposal = handle_project_completed(context, job, event, project)
         else:
-            handle_agent_finished(context, job, event, project)
-        change = self.changes.last
+            proposal = handle_agent_finished(context, job, event, project)
+        assert isinstance(proposal, Proposal)
+        change = proposal.wanted.change
         self.labels.keep(claim, change)
         project = replace(project, submissions=change.with_batches(project.submissions))
         self.project = replace(
@@ -70,16 +69,6 @@ class DryRun(Store):
             batches=project.batches if change.batches is None else change.batches,
         )
         return change.run
-
-
-class _LastChange(Changes):
-    last: Change
-
-    def commit(
-        self, claim: Claim, job: Assignment, change: Change, seconds: Seconds, *, take_turn: bool
-    ) -> CommitOutcome:
-        self.last = change
-        return CommitOutcome.COMMITTED
 
 
 class _LabelsInMemory(Labels):
