@@ -56,11 +56,26 @@ def unannounced(cluster):
     return [f"run {run}" for run in runs] + [f"job {job}" for job in dead]
 
 
+def committed_together(cluster):
+    """How many runs shared their commit with another. Its announcements all have one time."""
+    told = {each["id"]: each for each in announcements(cluster.redis) if "run_id" in each}
+    commits = Counter(each["occurred_at"] for each in told.values())
+    return sum(runs for runs in commits.values() if runs > 1)
+
+
+def cut_short_in_groups(cluster):
+    """How many attempts ended because a shared lease ran out."""
+    [(count,)] = cluster.query("SELECT count(error) FROM attempts WHERE outcome = 'handed_back'")
+    return count
+
+
 def summary(cluster, findings):
     """A run's figures, in a line."""
     [(cut_short,)] = cluster.query("SELECT count(*) FROM attempts WHERE outcome = 'crashed'")
     return (
-        f"{cut_short} attempts cut short; {cluster.store.jobs.count('done'):,} jobs done, "
+        f"{cut_short} attempts cut short alone and {cut_short_in_groups(cluster)} in groups; "
+        f"{committed_together(cluster):,} runs committed in groups; "
+        f"{cluster.store.jobs.count('done'):,} jobs done, "
         f"{cluster.store.jobs.count('dead')} dead; "
         + ", ".join(f"{len(found)} {name}" for name, found in vars(findings).items())
     )

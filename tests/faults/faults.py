@@ -13,10 +13,14 @@ from tests.faults.workload import Project
 from tests.support.known_scores import completed, finished, push, write_predictions, write_project
 from tests.support.waiting import wait_until
 from worker.queue import keys
+from worker.queue.broker import queue_depth
+
+_BURST = 100
+_IN_GROUPS = "SELECT id FROM jobs WHERE state = 'running' AND due_at IS NULL AND leased_until > 0"
 
 
 class Faults:
-    """A sleep here is the length of a fault. Admin actions add their own projects to `projects`."""
+    """A sleep here is the length of a fault. Some faults add their own projects to `projects`."""
 
     def __init__(self, cluster, random, projects):
         self._cluster, self._random, self._projects = cluster, random, projects
@@ -97,6 +101,33 @@ class Faults:
         with self._held_completion() as (name, _):
             self._projects[name] = Project([])
             self._store.upkeep.delete_project(name)
+
+    def kill_group_before_its_commit(self, _worker):
+        with self._held_group() as process:
+            _kill(process)
+
+    def stall_group_past_its_lease(self, _worker):
+        """Other processes do its jobs, so the commit that it then tries must store nothing."""
+        with self._held_group():
+            wait_until(lambda: not self._cluster.query(_IN_GROUPS), timeout=300)
+
+    @contextmanager
+    def _held_group(self):
+        """Bursts of small projects, until a process is about to commit some of them together."""
+        cluster, name = self._cluster, f"burst-{next(self._numbers)}"
+        final = write_project(cluster.root / f"{name}.jsonl", {"labeler-1": 4})
+
+        def is_held():
+            if not cluster.visitors(name) and not cluster.store.ledger.count_due(1):
+                burst = [f"{name}/{next(self._numbers)}" for _ in range(_BURST)]
+                self._projects.update({one: Project(["done"], final) for one in burst})
+                push(cluster.redis, *(completed(one, f"{name}.jsonl", id=one) for one in burst))
+                wait_until(lambda: not queue_depth(cluster.redis).events, timeout=300)
+            return cluster.visitors(name)
+
+        cluster.shut(name)
+        yield psutil.Process(wait_until(is_held, timeout=300)[0])
+        cluster.open(name)
 
     @contextmanager
     def _held_completion(self, keeps_agent=True):

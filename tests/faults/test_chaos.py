@@ -6,14 +6,21 @@ from random import Random
 
 import pytest
 
-from tests.faults.audit import Findings, audit, summary, unannounced
+from tests.faults.audit import (
+    Findings,
+    audit,
+    committed_together,
+    cut_short_in_groups,
+    summary,
+    unannounced,
+)
 from tests.faults.faults import Faults
 from tests.faults.workload import Workload
 from tests.support.known_scores import push
 from tests.support.waiting import wait_until
 
 SHORT = (400, 1)
-# The three long runs together have 21,000 events and 216 faults.
+# The three long runs together have 21,000 events and 240 faults.
 LONG = (7000, 4)
 
 
@@ -38,7 +45,7 @@ def test_every_event_ends_as_one_result_or_one_dead_job(
     faults = Faults(cluster, random, workload.projects)
     if pooled:
         cluster.put_pgbouncer_before_database()
-    cluster.start(inject=["small blocks"], split_bytes=5000)
+    cluster.start(inject=["small blocks", "gate before a burst's commit"], split_bytes=5000)
 
     started, events, during_work = time.monotonic(), workload.events, 0
     for number, fault in enumerate(schedule):
@@ -66,6 +73,9 @@ def test_every_event_ends_as_one_result_or_one_dead_job(
     assert findings == Findings()
     assert during_work >= len(schedule) / 2
     wait_until(lambda: not unannounced(cluster), what=lambda: unannounced(cluster))
+    # Jobs really ran in groups, and faults really struck some of those.
+    assert committed_together(cluster) >= size / 10
+    assert cut_short_in_groups(cluster) >= 2 * rounds
     assert [worker.poll() for worker in cluster.workers] == [None, None]
     for worker in cluster.workers:
         # Libraries too keep to the log's format, whatever befalls them.

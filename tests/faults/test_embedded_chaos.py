@@ -10,7 +10,7 @@ import pytest
 from redis import RedisError
 
 from labelscore.errors import OutageError
-from tests.faults.audit import Findings, audit, summary, unannounced
+from tests.faults.audit import Findings, audit, committed_together, summary, unannounced
 from tests.faults.service import processes
 from tests.faults.workload import Workload
 from tests.support.known_scores import push
@@ -75,6 +75,7 @@ def test_every_event_that_the_emulator_confirmed_ends_as_one_result_or_one_dead_
     assert findings == Findings()
     assert in_broker > 0
     wait_until(lambda: not unannounced(up), what=lambda: unannounced(up))
+    assert committed_together(up) > 0
     assert up.process.poll() is None
 
 
