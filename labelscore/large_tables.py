@@ -8,11 +8,13 @@ from labelscore.labels.joining.predictions import AnyPredictions, Predictions
 from labelscore.labels.pieces import Pieces
 from labelscore.models.header import Header
 from labelscore.models.options import Options
+from labelscore.processes import map_in_processes
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.pieces import CountedPiece, add_pieces, count_piece, read_pieces
 from labelscore.scoring.reading.record import Reading
 from labelscore.scoring.scorer import Offered, Scorer
 from labelscore.sources.table.large.aligning import Aligned
+from labelscore.sources.table.large.spill import Shelf
 
 
 class TableScorer:
@@ -39,13 +41,22 @@ class TableScorer:
         self.pieces, self._predictions = pieces, predictions
         self._header, self._options, self._agents, self._reading = header, options, agents, reading
 
-    def align(self) -> None:
-        """Sort the predictions into the pieces now, and not once in each forked process."""
-        _ = self._aligned
-
     def count(self, index: int, piece: Block | None = None) -> CountedPiece:
         """Count one piece, which is read unless it is given."""
         return count_piece(*self._load(index, piece))
+
+    def count_all(
+        self, processes: int = 1, progress: Callable[[int], None] = lambda _: None
+    ) -> Callable[[int], CountedPiece]:
+        """Count every piece onto disk, and give the function for `merge`. Progress is in pieces."""
+        # This sorts the predictions now, and not once in each forked process.
+        counted, _ = Shelf[CountedPiece](), self._aligned
+        for index, own in enumerate(
+            map_in_processes(self.count, self.pieces.in_groups(), processes)
+        ):
+            counted.put(index, own)
+            progress(index + 1)
+        return counted.get
 
     def merge(self, counted: Callable[[int], CountedPiece]) -> Counts:
         """The table's counts, checked as `Scorer.merge` does. Each piece's are asked for twice."""

@@ -17,6 +17,8 @@ TABLE_FILE_BYTES = 8192 * MIB
 # A larger table is read in pieces of about the second size. Parquet counts as its CSV would.
 WHOLE_TABLE_BYTES, PIECE_BYTES = 64 * MIB, 8 * MIB
 PIECE_ROW_BYTES = 16 * MIB
+# One labeler's predictions, as they are compressed in the store. Both databases stop at 1 GB.
+STORED_PREDICTIONS_BYTES = 900 * MIB
 WORKBOOK_UNPACKED_BYTES = 1024 * MIB
 DOWNLOAD_BYTES = 8192 * MIB
 ARCHIVE_UNPACKED_BYTES = 16384 * MIB

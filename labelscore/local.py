@@ -227,14 +227,11 @@ def _count_pieces(
     with errors_within(source.name):
         check_ids(kept, ids.get, options)
     scorer = TableScorer(kept, header, options, [(one, options) for one in predictions])
-    if not alone:
-        scorer.align()
-        for index, own in enumerate(
-            map_in_processes(scorer.count, kept.in_groups(), run.processes)
-        ):
-            counted.put(index, own)
-            run.progress(pieces.count + index + 1, steps)
-    counts = scorer.merge(counted.get)
+    counts = scorer.merge(
+        counted.get
+        if alone
+        else scorer.count_all(run.processes, lambda done: run.progress(pieces.count + done, steps))
+    )
 
     @cache
     def whole() -> Block:

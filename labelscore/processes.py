@@ -4,6 +4,7 @@ import gc
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -48,19 +49,27 @@ def map_in_processes(
         pool.shutdown(cancel_futures=True)
 
 
-def keep_to_one_core() -> None:
-    """Have Arrow start no threads in this process, since other processes use the other cores."""
-    if arrow := sys.modules.get("pyarrow"):
-        arrow.set_cpu_count(1)
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Keep Arrow to one thread within the context, since other processes use the other cores."""
+    if (arrow := sys.modules.get("pyarrow")) is None:
+        yield
+        return
+    threads = arrow.cpu_count()
+    arrow.set_cpu_count(1)
+    try:
+        yield
+    finally:
+        arrow.set_cpu_count(threads)
 
 
 def _inherit(work: Callable[[int], Any]) -> None:
     global _work
     _work = work
-    keep_to_one_core()
     # Frozen, what the process inherits is never copied by its garbage collector.
     gc.freeze()
 
 
 def _run(task: range) -> list[Any]:
-    return list(map(_work, task))
+    with one_core():
+        return list(map(_work, task))

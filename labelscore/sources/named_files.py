@@ -1,6 +1,6 @@
 """Several files that are given as one source: one by one, in a folder or in a zip."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -8,7 +8,8 @@ from typing import NamedTuple
 from labelscore.errors import InputError, encodable
 from labelscore.labels.names import by_number
 from labelscore.sources.members import Member, list_members
-from labelscore.sources.recognition import holds_labels
+from labelscore.sources.ranged import RangedFile
+from labelscore.sources.recognition import holds_labels, names_labels
 
 
 class NamedFiles(NamedTuple):
@@ -44,6 +45,12 @@ def members_with_labels(path: Path) -> dict[str, Member]:
         filter(holds_labels, list_members(path)), key=lambda one: [*map(by_number, one.parts)]
     )
     return {"/".join(member.parts): member for member in members}
+
+
+def files_with_labels(files: Iterable[RangedFile]) -> list[RangedFile]:
+    """As `members_with_labels`, for the files of a remote folder."""
+    with_labels = (file for file in files if names_labels(file.name.rpartition("/")[2]))
+    return sorted(with_labels, key=lambda file: [*map(by_number, file.name.split("/"))])
 
 
 @contextmanager

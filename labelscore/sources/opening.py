@@ -27,6 +27,7 @@ from labelscore.sources.formats import (
 )
 from labelscore.sources.named_files import (
     NamedFiles,
+    files_with_labels,
     members_with_labels,
     name_of,
     unpacked,
@@ -168,7 +169,8 @@ def _fetched(given: object, fetcher: Fetch) -> Iterator[_Input]:
 def _may_be_in_pieces(remote: RemoteFiles) -> bool:
     """Whether remote files may be a table that need not be downloaded: no zip, and no mixed lot."""
     if remote.is_folder:
-        return all(file.name.lower().endswith(".parquet") for file in remote.files)
+        labels = files_with_labels(remote.files)
+        return bool(labels) and all(file.name.lower().endswith(".parquet") for file in labels)
     return remote.files[0].read(0, 2) != b"PK"
 
 

@@ -2,15 +2,19 @@
 
 import io
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from labelscore import limits
-from labelscore.errors import InputError, OutageError, quote
+from labelscore.errors import InputError, OutageError, encodable, quote
 
 # A remote file is fetched in blocks of this size, of which so many are kept.
 _BLOCK_BYTES, _BLOCKS_KEPT = 2 * limits.MIB, 24
+# It is saved so much at a time.
+_SAVED_BYTES = 16 * limits.MIB
+# No table of this size is worth dividing among workers.
+SMALL_REMOTE_BYTES = limits.MIB
 
 
 class Sizes(NamedTuple):
@@ -48,6 +52,32 @@ class RemoteFiles(NamedTuple):
     is_folder: bool
     # Downloads them, once, and gives the file or the folder.
     save: Callable[[], Path]
+
+
+def remote_or_saved(
+    folder: Path, name: str, files: Sequence[RangedFile], *, is_folder: bool
+) -> Path | RemoteFiles:
+    """Leave large files where they are, and save small ones at once.
+
+    They are saved in `folder`, as a file or a folder of this `name`.
+    """
+
+    @cache
+    def save() -> Path:
+        for file in files:
+            path = folder / name / file.name if is_folder else folder / name
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("wb") as copy:
+                    for start in range(0, file.size, _SAVED_BYTES):
+                        copy.write(read_exactly(file, start, start + _SAVED_BYTES))
+            except OSError as error:
+                raise OutageError(f"{quote(name)} cannot be saved: {error.strerror}.") from None
+        return folder / name
+
+    if sum(file.size for file in files) <= SMALL_REMOTE_BYTES:
+        return save()
+    return RemoteFiles(encodable(name if is_folder else Path(name).stem), files, is_folder, save)
 
 
 def on_disk(data: object) -> object:

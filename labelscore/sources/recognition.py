@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from labelscore.errors import InputError
@@ -112,7 +112,12 @@ def is_folder_or_zip(path: Path) -> bool:
 
 def holds_labels(member: Member) -> bool:
     """Whether a file of a folder is named like a file of labels, and is no hidden or lock file."""
-    return member.suffix in _SUFFIXES and not member.parts[-1].startswith((".", "~$"))
+    return names_labels(member.parts[-1])
+
+
+def names_labels(name: str) -> bool:
+    """As `holds_labels`, given a file's name."""
+    return PurePosixPath(name).suffix.lower() in _SUFFIXES and not name.startswith((".", "~$"))
 
 
 def is_webanno(head: bytes) -> bool:

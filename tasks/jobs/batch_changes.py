@@ -9,6 +9,7 @@ from labelscore import limits
 from labelscore.addresses import scheme_of, shown_address
 from labelscore.choices import Choice, as_flags
 from labelscore.errors import InputError, quote, quote_some
+from labelscore.labels.joining.predictions import as_whole
 from labelscore.labels.names import fold
 from labelscore.models.options import Options
 from tasks.jobs.batch_source import as_batch, compare_batches, need_their_batch, source_of
@@ -154,7 +155,9 @@ def _of_lone_batch(
         if one.order.job_id == completion.order.job_id
         or (
             len(batches.batches) > 1
-            and need_their_batch(labels.predictions(labeler, one.order.job_id), batches.repeats)
+            and need_their_batch(
+                as_whole(labels.predictions(labeler, one.order.job_id)), batches.repeats
+            )
         )
     }
     return {name: [one.order.job_id for one in whole if one.labeler in labelers]}

@@ -12,7 +12,7 @@ from labelscore.models.options import Options
 from schemas.events import AgentFinished, RescoreRequested
 from tasks.jobs.batch_changes import OF_ONE_BATCH, labels_of, source_with
 from tasks.jobs.batch_source import as_batch
-from tasks.jobs.blocks import BlockWriter
+from tasks.jobs.blocks import BlockWriter, categories_to_keep
 from tasks.jobs.committing import NoChange, Progress, propose, start_over
 from tasks.jobs.context import JobContext
 from tasks.jobs.inputs import Inputs, known_labelers, read_inputs
@@ -219,8 +219,9 @@ def _read_again(
                 fetching(context) as fetcher,
                 opened_source(context, fetcher, request, if_changed=OutageError) as (source, _),
             ):
+                source, categories = categories_to_keep(context, source)
                 writer = BlockWriter(context, source, None, first)
-                writer.read(range(source.blocks), request.options, has_text=has_text)
+                writer.read(range(source.blocks), request.options, categories)
         except InputError as error:
             raise error.within(f"The batch {quote(batch.name)} has to be read again") from None
         writer.save(progress=(1 + len(read)) / len(batches))

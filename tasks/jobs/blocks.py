@@ -6,19 +6,37 @@ from contextlib import suppress
 from labelscore import limits
 from labelscore.errors import PredictionsError
 from labelscore.labels.block import Block
-from labelscore.labels.metadata import BATCH
 from labelscore.labels.positions import with_character_positions
 from labelscore.models.options import Options
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.scorer import Scorer
+from labelscore.sources.batches import keeping_lone_block
 from labelscore.sources.source import Source
 from tasks.jobs.context import JobContext
 from tasks.store import codec
-from tasks.store.text import counts_without_text, source_without_text, with_only_categories
+from tasks.store.text import (
+    Categories,
+    counts_without_text,
+    find_categories,
+    source_without_text,
+    with_only_categories,
+)
 
 # Blocks are written, and progress with them, once this much is held or this long has passed.
 _UNSAVED_BYTES = 4 * limits.MIB
 _UNSAVED_SECONDS = 1
+
+
+def categories_to_keep(context: JobContext, source: Source) -> tuple[Source, Categories | None]:
+    """Find the metadata that may be stored, or None if text may be too. That may read the source.
+
+    The source is given back, and does not read a lone block again.
+    """
+    if context.settings.store_text:
+        return source, None
+    with context.timing("fetch"):
+        source = source if source.pieces else keeping_lone_block(source)
+        return source, find_categories(source.pieces or source.read_blocks())
 
 
 class BlockWriter:
@@ -37,21 +55,21 @@ class BlockWriter:
         self.unsaved: dict[int, bytes] = {}
         self.counts: dict[int, Counts] = {}
 
-    def read(self, positions: range, options: Options, *, has_text: bool) -> None:
-        """Read, count and encode these blocks, and write all but the last few."""
-        timing = self._context.timing
+    def read(self, positions: range, options: Options, categories: Categories | None) -> None:
+        """Read, count and encode these blocks, and write all but the last few.
+
+        With `categories`, no text is kept.
+        """
+        timing, has_text = self._context.timing, categories is None
         for done, position in enumerate(positions):
             held = sum(map(len, self.unsaved.values()))
             if held > _UNSAVED_BYTES or time.monotonic() - self._saved_at > _UNSAVED_SECONDS:
                 self.save(done / len(positions))
             with timing("fetch"):
                 block = self._source.read_block(position)
-            if not has_text:
+            if categories is not None:
                 block = self._with_final_positions(block, options)
-                exempt = [BATCH] if self._source.header.batches else []
-                block = with_only_categories(
-                    block, exempt, is_whole_source=self._source.blocks == 1
-                )
+                block = with_only_categories(block, categories, self._source.header)
             if self._scorer:
                 # Predictions that do not fit are dealt with once the whole project is in view.
                 with timing("count"), suppress(PredictionsError):

@@ -1,11 +1,12 @@
 """Handling events as their jobs would, while writing nothing. Previews are made this way."""
 
+import sys
 import time
 from collections.abc import Mapping
 from dataclasses import replace
 
 from labelscore.labels.block import Block
-from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.joining.predictions import AnyPredictions
 from schemas.events import AgentFinished, ProjectCompleted
 from schemas.settings import Settings
 from tasks.jobs.committing import Proposal
@@ -15,7 +16,7 @@ from tasks.store import codec
 from tasks.store.changes import Change
 from tasks.store.database import LARGEST_ID, Database
 from tasks.store.fence import Claim
-from tasks.store.labels import EventOrder, Labels, StoredSource
+from tasks.store.labels import EventOrder, Labels, StoredSource, decode_predictions
 from tasks.store.new_runs import NewRun
 from tasks.store.snapshots import Assignment, ProjectSnapshot
 from tasks.store.store import Store
@@ -35,7 +36,8 @@ class DryRun(Store):
         database = Database(settings, None)
         super().__init__(database, settings)
         self.labels = _LabelsInMemory(database)
-        self._settings = settings
+        # Parts would be jobs in the store.
+        self._settings = settings.model_copy(update={"split_bytes": sys.maxsize})
         self._job_id = LARGEST_ID
         self.project = self.snapshots.of(project_id) if project_id else _NEW_PROJECT
 
@@ -92,13 +94,16 @@ class _LabelsInMemory(Labels):
     ) -> None:
         self._blocks |= {(claim.job_id, position): data for position, data in labels.items()}
 
+    def start_afresh(self, claim: Claim) -> None:
+        self._blocks = {key: data for key, data in self._blocks.items() if key[0] != claim.job_id}
+
     def _own_block(self, source: StoredSource, position: int) -> Block:
         data = self._blocks.get((source.job_id, position))
         return codec.decode(data, Block) if data else super()._own_block(source, position)
 
-    def predictions(self, labeler: str, job_id: int) -> Predictions:
+    def predictions(self, labeler: str, job_id: int) -> AnyPredictions:
         if data := self._predictions.get((job_id, labeler)):
-            return Predictions(labeler, codec.decode(data, Block))
+            return decode_predictions(labeler, data)
         return super().predictions(labeler, job_id)
 
     def were_misread(self, source: StoredSource | None) -> bool:

@@ -1,26 +1,34 @@
 """A job's inputs: the predictions that its event names, and a source if it needs one."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from labelscore.errors import InputError, OutageError
+from labelscore.labels.joining.predictions import (
+    AnyPredictions,
+    LargePredictions,
+    as_whole,
+    with_each_block,
+    with_unchecked_texts,
+)
+from labelscore.labels.pieces import NeedsWholeTableError
 from labelscore.models.options import Options
 from labelscore.sources.fetch import Fetch
 from labelscore.sources.opening import load_predictions
 from labelscore.sources.source import Source
 from schemas.events import AgentFinished, ProjectCorrected
-from tasks.jobs.blocks import BlockWriter
+from tasks.jobs.blocks import BlockWriter, categories_to_keep
 from tasks.jobs.context import JobContext
 from tasks.jobs.corrections import read_edits
-from tasks.jobs.new_run import RunMaker, SourceLabels, basis_of, newest
+from tasks.jobs.new_run import CountingBasis, RunMaker, SourceLabels, basis_of, newest
 from tasks.jobs.options import SourceRequest
 from tasks.jobs.parts import labels_of_parts, plan_parts
 from tasks.jobs.reading import fetching, opened_source
-from tasks.store import codec
 from tasks.store.changes import Change
-from tasks.store.labels import StoredSource, Submission
+from tasks.store.labels import StoredSource, Submission, encode_predictions
 from tasks.store.snapshots import Assignment, ProjectSnapshot
-from tasks.store.text import header_without_text, predictions_without_text
+from tasks.store.text import Categories, header_without_text, predictions_without_text
 
 
 class Split(NamedTuple):
@@ -146,26 +154,34 @@ class _Reader:
         context, event, labeler = self.context, self.job.event, submission.labeler
         if (address := event.prediction_files()[labeler]) is None:
             return submission
-        header = source.header if source else None
+        header, stores_text = source.header if source else None, context.settings.store_text
         with context.timing("fetch"):
             predictions = load_predictions(labeler, address, event.options, self.fetcher, header)
-            if source is None or isinstance(source, StoredSource):
-                if not (source.has_text if source else context.settings.store_text):
-                    predictions = predictions.with_unchecked_texts()
-            elif not context.settings.store_text:
+            if self._can_compare_only_now(source, predictions):
                 # Quotes and texts can find their place only now, while the source has its text.
-                predictions = predictions.for_project(source.read_blocks(), event.options)
+                assert isinstance(source, Source)
+                predictions = as_whole(predictions).for_project(source.read_blocks(), event.options)
+            elif not (source.has_text if isinstance(source, StoredSource) else stores_text):
+                predictions = with_each_block(predictions, with_unchecked_texts)
         self.maker.own[labeler] = predictions
         with context.timing("store"):
-            if not context.settings.store_text:
+            if not stores_text:
                 predictions = predictions_without_text(predictions)
-            return replace(submission, labels=codec.encode(predictions.block))
+            return replace(submission, labels=encode_predictions(predictions))
+
+    def _can_compare_only_now(
+        self, source: Source | StoredSource | None, predictions: AnyPredictions
+    ) -> bool:
+        """Whether the source is open, small enough to hold, and about to lose its text."""
+        if not isinstance(source, Source) or self.context.settings.store_text:
+            return False
+        return not (source.pieces or isinstance(predictions, LargePredictions))
 
     def with_source(
         self, snapshot: ProjectSnapshot, request: SourceRequest, announced: list[Submission]
     ) -> Inputs | Split:
         """Read the predictions, and then either read the whole source or split it."""
-        context, job, has_text = self.context, self.job, self.context.settings.store_text
+        context, job = self.context, self.job
         if request.options.batch:
             request = request._replace(labelers=known_labelers(context, snapshot))
         opening = opened_source(context, self.fetcher, request, if_changed=OutageError)
@@ -173,14 +189,37 @@ class _Reader:
             submissions = [self.with_labels(each, source) for each in announced]
             chosen = newest(one for one in [*snapshot.submissions, *submissions] if not one.batch)
             basis = basis_of(snapshot, request.options, chosen)
-            plan = plan_parts(context, job, request, basis, source, files)
-            if plan is None:
-                writer = BlockWriter(context, source, self.maker.early_scorer(source, basis))
-                writer.read(range(source.blocks), basis.options, has_text=has_text)
-        if plan:
-            context.store.parts.split(context.claim, plan, submissions, context.timing.seconds)
-            return Split(plan.parts)
+            source, categories = categories_to_keep(context, source)
+            plan = plan_parts(context, job, request, basis, source, files, categories)
+            labels = None if plan else self._read(source, basis, categories)
+        if labels:
+            return Inputs(
+                self.maker, submissions, source=OwnSource(request, job.started_at, labels)
+            )
+        assert plan is not None
+        context.store.parts.split(context.claim, plan, submissions, context.timing.seconds)
+        return Split(plan.parts)
+
+    def _read(
+        self, source: Source, basis: CountingBasis, categories: Categories | None
+    ) -> SourceLabels:
+        """Read all of a source in this job."""
+        context, has_text = self.context, categories is None
         header = source.header if has_text else header_without_text(source.header)
-        stored = StoredSource(job.order.job_id, header, source.blocks, has_text)
-        labels = SourceLabels(stored, writer.unsaved, basis, lambda at: writer.counts.pop(at, None))
-        return Inputs(self.maker, submissions, source=OwnSource(request, job.started_at, labels))
+        stored = StoredSource(self.job.order.job_id, header, source.blocks, has_text)
+        if source.pieces is None:
+            writer = BlockWriter(context, source, self.maker.early_scorer(source, basis))
+            writer.read(range(source.blocks), basis.options, categories)
+            return SourceLabels(
+                stored, writer.unsaved, basis, lambda at: writer.counts.pop(at, None)
+            )
+        from tasks.jobs.pieces import labels_of_pieces, write_pieces
+
+        positions = range(source.pieces.count)
+        summary = write_pieces(context, source.pieces, positions, header, basis, categories)
+        with suppress(NeedsWholeTableError):
+            return labels_of_pieces(context, stored, source.name, basis, summary)
+        assert source.reopen_whole is not None
+        context.store.labels.start_afresh(context.claim)
+        whole, categories = categories_to_keep(context, source.reopen_whole())
+        return self._read(whole, basis, categories)

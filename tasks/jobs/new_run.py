@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from labelscore.analysis.review.unreviewed import check_review, leading_estimates
 from labelscore.errors import PredictionsError
 from labelscore.labels.block import Block
-from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.joining.predictions import AnyPredictions, Predictions, as_whole
+from labelscore.labels.pieces import NeedsWholeTableError
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
@@ -28,10 +29,14 @@ from tasks.jobs.verdicts import gate_of, highlights_of
 from tasks.store import codec
 from tasks.store.errors import LabelsGoneError
 from tasks.store.labels import Labels, StoredSource, Submission, placed_in
+from tasks.store.large_tables import table_scorer
 from tasks.store.new_runs import NewRun, predictions_used
 from tasks.store.snapshots import ProjectSnapshot
 from tasks.store.text import predictions_without_text
 from tasks.store.versions import versions_of
+
+if TYPE_CHECKING:
+    from labelscore.scoring.pieces import CountedPiece
 
 UNFIT_PREDICTIONS = WarningKind(
     "unfit_predictions",
@@ -66,6 +71,8 @@ class SourceLabels:
     counted_on: CountingBasis | None = None
     # Gives a block's counts on that basis, if it has any. Each is asked for once.
     counts_of: Callable[[int], Counts | None] = lambda _: None
+    # Gives the counts of a large table's piece on that basis.
+    counted_piece: "Callable[[int], CountedPiece] | None" = None
     # These are about the event that brought it, so only that event's run has them.
     warnings: Warnings = field(default_factory=Warnings)
 
@@ -110,15 +117,17 @@ class RunMaker:
         self._project = Named(id=project_id, name=project_id)
         self._job_id = job_id
         # The predictions that the job has just read, and that are not in the store.
-        self.own: dict[str, Predictions] = {}
+        self.own: dict[str, AnyPredictions] = {}
         # The stored predictions that were loaded last, and the revision and jobs they are of.
-        self._loaded: dict[tuple[int, str, int], Predictions] = {}
+        self._loaded: dict[tuple[int, str, int], AnyPredictions] = {}
+        # The large table that was last put together, by the job that read it.
+        self._whole: dict[int, Block] = {}
 
     def early_scorer(self, source: Source, basis: CountingBasis) -> Scorer | None:
         """A scorer for blocks as they are read, or None if they have to be counted later.
 
-        That is so for a batch, and if some predictions have been deleted, do not fit, or need the
-        whole project.
+        That is so for a batch, and if some predictions have been deleted, do not fit, need the
+        whole project, or are large ones for a table.
         """
         if basis.options.batch:
             return None
@@ -131,7 +140,10 @@ class RunMaker:
             raise _NeedsWholeProjectError
 
         try:
-            return _scorer(source.header, basis, self._predictions(basis), blocks)
+            predictions = self._predictions(basis)
+            if source.blocks == 1 and not all(isinstance(one, Predictions) for one in predictions):
+                return None
+            return _scorer(source.header, basis, predictions, blocks)
         except (LabelsGoneError, PredictionsError, _NeedsWholeProjectError):
             return None
 
@@ -153,10 +165,12 @@ class RunMaker:
             edits=self.edits,
             is_new_source=source is not None,
         )
+        # Corrections find their items in the whole table.
+        is_corrected = bool(snapshot.corrections or self.edits.added or self.edits.withdrawn)
         if source is None:
             assert snapshot.source is not None
             source = SourceLabels(snapshot.source)
-        load = self._labels.loaders()._replace(predictions=self._load)
+        load = self._labels.loaders()._replace(predictions=lambda *key: as_whole(self._load(*key)))
         stored, submissions, misfits = with_predictions(
             source.stored, snapshot.batches, options, submissions, load, self._job_id
         )
@@ -165,7 +179,8 @@ class RunMaker:
             chosen = newest(submission for submission in submissions if submission not in misfits)
             basis = basis_of(snapshot, options, chosen)
             try:
-                scored_run, corrected = self._count(source, basis, merge)
+                in_pieces = None if is_corrected else self._count_pieces(source, basis)
+                scored_run, corrected = in_pieces or self._count(source, basis, merge)
                 break
             except PredictionsError as error:
                 if error.labeler not in basis.predictions:
@@ -214,7 +229,8 @@ class RunMaker:
     ) -> ScoredRun:
         """Count a run again under its reading, with versions of its models as further labelers."""
         earlier = [
-            Predictions(one.id, self._load(one.labeler, one.job_id).block) for one in versions
+            Predictions(one.id, as_whole(self._load(one.labeler, one.job_id)).block)
+            for one in versions
         ]
         basis = basis._replace(agents=basis.agents | {one.id: one.options for one in versions})
         # The reading holds the run's corrections already.
@@ -225,6 +241,28 @@ class RunMaker:
         counted.counts.labelers.update({version.id: version.title for version in versions})
         return counted
 
+    def _count_pieces(
+        self, source: SourceLabels, basis: CountingBasis
+    ) -> tuple[ScoredRun, Corrected] | None:
+        """Count a large table piece by piece, or give None if that is not how it can be counted."""
+        stored, predictions = source.stored, self._for_source(source, self._predictions(basis))
+        first = partial(self._block, source, 0)
+        table = table_scorer(self._labels, stored, first, predictions, basis.options, basis.agents)
+        if table is None:
+            return None
+        counted = source.counted_piece if source.counted_on == basis else None
+        try:
+            with self._timing("count"):
+                counts = table.merge(counted or table.count_all())
+        except NeedsWholeTableError:
+            return None
+        blocks = partial(self._blocks, source)
+        whole = cache(lambda: _scorer(stored.header, basis, predictions, blocks))
+        scored_run = self._scored_run(source, basis, counts, whole)
+        return replace(scored_run, load_pieces=partial(table.read_pieces, counts)), Corrected(
+            counts
+        )
+
     def _count(
         self,
         source: SourceLabels,
@@ -233,11 +271,9 @@ class RunMaker:
         earlier: Sequence[Predictions] = (),
         reading: Reading | None = None,
     ) -> tuple[ScoredRun, Corrected]:
-        header, predictions = source.stored.header, [*self._predictions(basis), *earlier]
-        if not source.stored.has_text:
-            # Their text would differ from the outline that stands for the source's.
-            predictions = [predictions_without_text(each) for each in predictions]
-        scorer = _scorer(header, basis, predictions, partial(self._blocks, source), reading)
+        predictions = self._for_source(source, [*self._predictions(basis), *earlier])
+        blocks = partial(self._blocks, source)
+        scorer = _scorer(source.stored.header, basis, predictions, blocks, reading)
         counted = []
         for position in range(source.stored.blocks):
             with self._timing("store"):
@@ -249,17 +285,32 @@ class RunMaker:
             counted.append(counts)
         with self._timing("count"):
             corrected = merge(scorer, counted, partial(self._block, source))
-        merged = corrected.counts
-        scored_run = ScoredRun(
+        return self._scored_run(source, basis, corrected.counts, lambda: scorer), corrected
+
+    def _scored_run(
+        self,
+        source: SourceLabels,
+        basis: CountingBasis,
+        counts: Counts,
+        scorer: Callable[[], Scorer],
+    ) -> ScoredRun:
+        return ScoredRun(
             project=self._project,
             run=Run(id=None, created_at=datetime.now(UTC), options=basis.options),
-            header=header,
-            counts=merged,
-            load_block=lambda at: scorer.join(self._block(source, at), merged.reading),
+            header=source.stored.header,
+            counts=counts,
+            load_block=lambda at: scorer().join(self._block(source, at), counts.reading),
         )
-        return scored_run, corrected
 
-    def _predictions(self, basis: CountingBasis) -> list[Predictions]:
+    def _for_source(
+        self, source: SourceLabels, predictions: list[AnyPredictions]
+    ) -> list[AnyPredictions]:
+        if source.stored.has_text:
+            return predictions
+        # Their text would differ from the outline that stands for the source's.
+        return list(map(predictions_without_text, predictions))
+
+    def _predictions(self, basis: CountingBasis) -> list[AnyPredictions]:
         """The predictions in order of labeler. Those that were loaded last are not loaded again."""
         keys = [(basis.revision, *used) for used in sorted(basis.predictions.items())]
         with self._timing("store"):
@@ -269,7 +320,7 @@ class RunMaker:
             }
         return list(self._loaded.values())
 
-    def _load(self, labeler: str, job_id: int) -> Predictions:
+    def _load(self, labeler: str, job_id: int) -> AnyPredictions:
         if job_id == self._job_id and labeler in self.own:
             return self.own[labeler]
         return self._labels.predictions(labeler, job_id)
@@ -281,13 +332,17 @@ class RunMaker:
         with self._timing("store"):
             if position in source.unsaved:
                 return codec.decode(source.unsaved[position], Block)
-            return self._labels.block(source.stored, position)
+            if not source.stored.pieces:
+                return self._labels.block(source.stored, position)
+            if (job_id := source.stored.job_id) not in self._whole:
+                self._whole = {job_id: self._labels.block(source.stored, position)}
+            return self._whole[job_id]
 
 
 def _scorer(
     header: Header,
     basis: CountingBasis,
-    predictions: list[Predictions],
+    predictions: list[AnyPredictions],
     blocks: Callable[[], Iterator[Block]],
     reading: Reading | None = None,
 ) -> Scorer:

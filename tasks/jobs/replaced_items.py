@@ -1,7 +1,8 @@
 """Noticing that a completion has none of the items that it replaces, as a new week's file has."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -37,6 +38,12 @@ def replacement_warning(
             data = new.unsaved.get(at)
             yield codec.decode(data, Block) if data else labels.block(new.stored, at)
 
+    if old.pieces or new.stored.pieces:
+        pieces = labels.pieces(new.stored) if new.stored.pieces else new_blocks()
+        earlier = map(partial(_items_of, old), labels.blocks_or_pieces(old))
+        return _warning(
+            _count_replaced(earlier, map(partial(_items_of, new.stored), pieces)), batch
+        )
     if _start_alike(labels.block(old, 0), next(new_blocks())):
         return warnings
     # Most other corrected sources show what they are in their first block.
@@ -46,12 +53,36 @@ def replacement_warning(
         is_comparable = (before.rows is None) == (after.rows is None)
         if not (is_comparable and len(before) and len(after)) or count_shared([before, after]):
             return warnings
+    return _warning(len(before), batch)
+
+
+def _count_replaced(old: Iterator[BatchItems], new: Iterator[BatchItems]) -> int:
+    """Count a large table's old items, unless either one's first piece has some of the other's.
+
+    All their items cannot be held. But a table that was shuffled or added to still shows so.
+    """
+    first_old, first_new, replaced = next(old), next(new), 0
+    if (first_old.rows is None) != (first_new.rows is None):
+        return 0
+    for items in chain([first_old], old):
+        if count_shared([items, first_new]):
+            return 0
+        replaced += len(items)
+    return 0 if any(count_shared([first_old, items]) for items in new) else replaced
+
+
+def _items_of(source: StoredSource, block: Block) -> BatchItems:
+    return _items(source, lambda: [block], 1)
+
+
+def _warning(replaced: int, batch: str | None) -> Warnings:
+    warnings = Warnings()
     advice = (
         f"They were the batch {quote(batch)}. To keep both, give each its own --batch."
         if batch
         else "To add the two up, send each with its own --batch NAME."
     )
-    warnings.add(REPLACED_ITEMS, len(before), advice=Advice(f"{advice} Earlier runs keep them."))
+    warnings.add(REPLACED_ITEMS, replaced, advice=Advice(f"{advice} Earlier runs keep them."))
     return warnings
 
 

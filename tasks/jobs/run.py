@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from labelscore.choices import Choice
 from labelscore.errors import InputError, NoReviewerError, OutageError
+from labelscore.labels.pieces import NeedsWholeTableError
 from schemas.events import (
     AgentFinished,
     FailureKind,
@@ -26,8 +27,8 @@ from tasks.store.database import AnyRow
 from tasks.store.errors import FutureDateError, LeaseLostError
 
 _OUT_OF_MEMORY = (
-    "The worker ran out of memory. Give it more, lower its concurrency, or send the project as "
-    "JSON Lines, which is read in parts."
+    "The worker ran out of memory. Give it more, lower its concurrency, or send the project in "
+    "a form that is read in parts, such as one CSV, Parquet or JSON Lines file."
 )
 _NOT_REVIEWED = Choice("Nothing is reviewed yet, and a sample will be", {"agreement": True})
 
@@ -44,6 +45,9 @@ def run_step(context: JobContext, step: Callable[[], Progress]) -> Progress:
         return step()
     except LeaseLostError:
         return context.ended(None)
+    except NeedsWholeTableError:
+        # Its parts' files overlap. The next attempt reads them in one job.
+        return start_over(context)
     except FutureDateError as error:
         kind, reason = "future_date", str(error)
     except InputError as error:

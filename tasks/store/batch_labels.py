@@ -116,7 +116,7 @@ class _Joiner:
         given = batch.predictions[labeler]
         self._source, self._options = source, Options.model_validate_json(given.options)
         own = load.predictions(labeler, given.job_id)
-        own = own if batch.has_text else predictions_without_text(own)
+        own = own if batch.has_text else as_whole(predictions_without_text(own))
         # A unit that is named is applied when the project is counted, to these labels too.
         as_written = {"positions": "characters"} if self._options.positions else {}
         self._predictions = spelled_as_in(source.read_blocks, own).for_project(

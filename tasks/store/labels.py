@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import NamedTuple, TypeVar
 
+from msgspec import Struct
 from sqlalchemy import (
     Connection,
     Executable,
@@ -17,9 +18,17 @@ from sqlalchemy import (
     update,
 )
 
+from labelscore import limits
+from labelscore.errors import PredictionsError
 from labelscore.labels.block import Block
-from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.joining.predictions import (
+    AnyPredictions,
+    LargePredictions,
+    Predictions,
+    as_whole,
+)
 from labelscore.labels.names import fold
+from labelscore.labels.pieces import Pieces
 from labelscore.models.baselines import BaselineTest
 from labelscore.models.findings import Gate
 from labelscore.models.header import Header
@@ -39,8 +48,11 @@ from tasks.store.database import Database
 from tasks.store.earlier_blocks import FIRST_WITH_READING, upgraded, was_misread
 from tasks.store.errors import LabelsGoneError
 from tasks.store.fence import Claim
+from tasks.store.memory import require_room_for
 from tasks.store.tables import block_counts, blocks, jobs, predictions, runs
 from tasks.store.text_ids import spelled_as_in
+
+T = TypeVar("T", bound=Struct)
 
 # The options that say how predictions find their place.
 JOINING = {"join", "id_offset", "positions"}
@@ -67,6 +79,12 @@ class StoredSource:
     combined: Source | None = field(default=None, compare=False, repr=False)
     # The position of its first block. A job that reads several batches stores them end to end.
     first: int = 0
+
+    @property
+    def pieces(self) -> int:
+        """How many pieces its one block is stored in, if it is a large table. Otherwise 0."""
+        layout = self.header.table_layout
+        return layout.pieces if layout and not self.batches else 0
 
     @property
     def job_ids(self) -> set[int]:
@@ -120,21 +138,50 @@ _GATE = select(runs.c.gate).where(
 
 def placed_in(
     blocks: Callable[[], Iterable[Block]],
-    given: Iterable[Predictions],
+    given: Iterable[AnyPredictions],
     options: Options,
     agents: Mapping[str, Options],
 ) -> list[Predictions]:
-    """Join each labeler's predictions to a project's items, reading its blocks only if needed.
-
-    An agent's are joined under its own options, before the project's.
-    """
+    """Join each labeler's predictions to a project's items, reading its blocks only if needed."""
     placed = []
     for each in given:
-        own = agents.get(each.labeler)
-        joining = own.model_dump(include=JOINING, exclude_defaults=True) if own else {}
-        spelled = spelled_as_in(blocks, each)
-        placed.append(spelled.for_project(blocks(), options.model_copy(update=joining)))
+        spelled = spelled_as_in(blocks, as_whole(each))
+        placed.append(spelled.for_project(blocks(), joining_options(each, options, agents)))
     return placed
+
+
+def joining_options(
+    predictions: AnyPredictions, options: Options, agents: Mapping[str, Options]
+) -> Options:
+    """The options under which some predictions join: an agent's own, before the project's."""
+    own = agents.get(predictions.labeler)
+    joining = own.model_dump(include=JOINING, exclude_defaults=True) if own else {}
+    return options.model_copy(update=joining)
+
+
+def encode_predictions(predictions: AnyPredictions) -> bytes:
+    """Encode predictions for their row in the store. Large ones stay in pieces."""
+    if isinstance(predictions, Predictions):
+        return codec.encode(predictions.block)
+    pieces = predictions.pieces
+    encoded = codec.encode_several(map(pieces.read, range(pieces.count)))
+    if len(encoded) > limits.STORED_PREDICTIONS_BYTES:
+        raise PredictionsError(
+            predictions.labeler,
+            f"they take {len(encoded) // limits.MIB:,} MiB in the store, past the limit of "
+            f"{limits.STORED_PREDICTIONS_BYTES // limits.MIB:,} MiB. Leave out their texts, or "
+            "make them a column of the source.",
+        )
+    return encoded
+
+
+def decode_predictions(labeler: str, data: bytes) -> AnyPredictions:
+    """Decode what `encode_predictions` wrote. A piece is decoded when it is read."""
+    if (pieces := codec.split(data)) is None:
+        return Predictions(labeler, codec.decode(data, Block))
+    return LargePredictions(
+        labeler, Pieces(len(pieces), lambda at: codec.decode(pieces[at], Block))
+    )
 
 
 def add_blocks(connection: Connection, job_id: int, encoded: Mapping[int, bytes]) -> None:
@@ -205,7 +252,18 @@ class Labels:
         """One block of a stored source."""
         if source.batches:
             return (source.combined or self._opened(source.batches)).read_block(position)
+        if source.pieces:
+            require_room_for(pieces := self.pieces(source))
+            return pieces.whole()
         return self._own_block(source, source.first + position)
+
+    def pieces(self, source: StoredSource) -> Pieces:
+        """The pieces of a large table."""
+        return Pieces(source.pieces, partial(self._own_block, source))
+
+    def blocks_or_pieces(self, source: StoredSource) -> Iterator[Block]:
+        """A source's blocks or, of a large table, its pieces. One is loaded at a time."""
+        return iter(self.pieces(source)) if source.pieces else self.blocks(source)
 
     def of_batch(self, batch: StoredBatch) -> StoredSource:
         """One batch as a source of its own, without the predictions for it."""
@@ -214,7 +272,10 @@ class Labels:
 
     def loaders(self) -> Loaders:
         """The functions by which batches load their labels from here."""
-        return Loaders(lambda batch, at: self.block(self.of_batch(batch), at), self.predictions)
+        return Loaders(
+            lambda batch, at: self.block(self.of_batch(batch), at),
+            lambda labeler, job_id: as_whole(self.predictions(labeler, job_id)),
+        )
 
     def _open_batches(self, encoded: bytes) -> Source:
         return open_batches(codec.decode(encoded, StoredBatches), self.loaders())
@@ -247,10 +308,13 @@ class Labels:
         data = self._database.value(_COUNTS, job=job_id, at=position)
         return None if data is None else codec.decode(data, Counts)
 
-    def predictions(self, labeler: str, job_id: int) -> Predictions:
+    def summary(self, job_id: int, position: int, kind: type[T]) -> T:
+        """Load what a part stored for one piece, in the place of a block's counts."""
+        return codec.decode(self._required(_COUNTS, job=job_id, at=position), kind)
+
+    def predictions(self, labeler: str, job_id: int) -> AnyPredictions:
         """Load the predictions that one job stored for a labeler."""
-        data = self._required(_PREDICTIONS, job=job_id, name=labeler)
-        return Predictions(labeler, codec.decode(data, Block))
+        return decode_predictions(labeler, self._required(_PREDICTIONS, job=job_id, name=labeler))
 
     def stored_test(self, project_id: str, version: Version) -> BaselineTest | None:
         """Find the test against a baseline that was stored when these predictions were scored."""

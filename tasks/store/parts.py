@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct, msgpack
+from msgspec import Struct, msgpack, structs
 from sqlalchemy import func, insert, select, update
 
 from tasks.store import fence, transitions
@@ -11,16 +11,17 @@ from tasks.store.database import Database
 from tasks.store.fence import Claim
 from tasks.store.labels import Submission, add_submissions
 from tasks.store.tables import jobs
+from tasks.store.text import Categories
 from tasks.store.transitions import Seconds
 
 
 class FileIdentity(Struct):
-    """The facts by which a worker checks that a file is the one that a job opened."""
+    """The facts by which a worker checks that a file, or a folder, is the one that a job opened."""
 
-    # Its size, inode and times of change. While these are the same, so is the content.
-    status: list[int]
+    # As each `RangedFile` has. While these are the same, so is the content.
+    versions: list[str]
     # A checksum settles it where they differ, as they do on another machine's copy.
-    checksum: int
+    checksum: int | None = None
 
 
 class Plan(Struct):
@@ -32,32 +33,43 @@ class Plan(Struct):
     header: str
     read_at: float
     has_text: bool
-    blocks: int
-    blocks_per_part: int
     # For each labeler, the job whose predictions the parts count with.
     predictions: dict[str, int]
     # The project's revision when those were chosen.
     revision: int = 0
-    # The source's file, and that of its ground truth if it has one.
-    files: list[FileIdentity] = []
     # The agents' own options, as JSON.
     agents: dict[str, str] = {}
     # The labelers of the project's other batches, if the source is a batch.
     labelers: list[str] = []
+    # The position of each part's first block or piece, and last how many there are.
+    bounds: list[int] = []
+    # What messages call the source.
+    name: str = ""
+    # The source's files, and those of its ground truth if it has any.
+    identities: list[FileIdentity] = []
+    # The metadata that is kept, if no text is.
+    categories: Categories | None = None
+    # The encoded `TablePlan` of a large table.
+    table: bytes | None = None
+    # A file that is not the same is then a fault. At the first try, the job starts over.
+    is_last_try: bool = False
 
     @property
     def is_outdated(self) -> bool:
-        """An earlier release made the plan. Its parts read nothing, and its job starts over."""
-        return not self.files
+        """Whether its parts are to read nothing, and its job to start over.
+
+        That is so if an earlier release made it, or if a part found another file.
+        """
+        return not self.identities
 
     @property
     def parts(self) -> int:
         """How many parts there are."""
-        return -(-self.blocks // self.blocks_per_part)
+        return len(self.bounds) - 1
 
-    def blocks_of(self, part: int) -> range:
-        """The positions of a part's blocks. Parts are numbered from 1."""
-        return range(self.blocks)[(part - 1) * self.blocks_per_part : part * self.blocks_per_part]
+    def positions_of(self, part: int) -> range:
+        """The positions of a part's blocks or pieces. Parts are numbered from 1."""
+        return range(0) if self.is_outdated else range(*self.bounds[part - 1 : part + 1])
 
 
 class Parts:
@@ -90,7 +102,15 @@ class Parts:
         if row is None or row.plan is None:
             return None
         plan = msgpack.decode(row.plan, type=Plan)
-        return plan, plan.blocks_of(row.part)
+        return plan, plan.positions_of(row.part)
+
+    def outdate(self, claim: Claim, plan: Plan) -> None:
+        """Have a part's job start over, once its other parts have found nothing to do."""
+        outdated = msgpack.encode(structs.replace(plan, identities=[]))
+        with self._database.transaction() as connection:
+            fence.lock_project(connection, claim.project_id)
+            fence.hold(connection, claim)
+            connection.execute(update(jobs).where(jobs.c.id == claim.parent_id), {"plan": outdated})
 
     def finish(self, claim: Claim, seconds: Seconds) -> bool:
         """End a part whose blocks are written. The last one wakes its job, and answers true."""

@@ -1,13 +1,13 @@
 """Reading stored runs. A run never changes, and its id is never used again."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 
 from sqlalchemy import Executable, bindparam, func, select
 
 from labelscore.errors import quote
 from labelscore.labels.block import Block
-from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.joining.predictions import AnyPredictions, Predictions, as_whole
 from labelscore.models.header import Header
 from labelscore.models.results import Named, Run
 from labelscore.scoring.counts import Counts
@@ -19,6 +19,7 @@ from tasks.store import codec
 from tasks.store.database import LARGEST_ID, AnyRow, Database, paged
 from tasks.store.errors import NotFoundError
 from tasks.store.labels import Labels, StoredSource, placed_in
+from tasks.store.large_tables import table_scorer
 from tasks.store.projects import RUN_COLUMNS, Projects, run_of
 from tasks.store.tables import runs
 from tasks.store.text import predictions_without_text, without_outline
@@ -108,17 +109,24 @@ class Runs:
         earlier = {id_: version.options for id_, version in versions}
         reading = counts.reading.with_agents(earlier)
 
+        def predictions() -> list[AnyPredictions]:
+            loaded = [self._labels.predictions(labeler, job_id) for labeler, job_id in used]
+            for id_, version in versions:
+                block = as_whole(self._labels.predictions(version.labeler, version.job_id)).block
+                loaded.append(Predictions(id_, block))
+            return loaded if source.has_text else list(map(predictions_without_text, loaded))
+
         @cache
         def scorer() -> Scorer:
-            predictions = [self._labels.predictions(labeler, job_id) for labeler, job_id in used]
-            for id_, version in versions:
-                block = self._labels.predictions(version.labeler, version.job_id).block
-                predictions.append(Predictions(id_, block))
-            if not source.has_text:
-                predictions = [predictions_without_text(each) for each in predictions]
             own, blocks = reading.own_options(), partial(self._labels.blocks, source)
-            placed = placed_in(blocks, predictions, options, own)
+            placed = placed_in(blocks, predictions(), options, own)
             return Scorer(header, options, placed, reading=reading)
+
+        def load_pieces() -> Iterator[Block]:
+            first, own = partial(self._labels.block, source, 0), reading.own_options()
+            table = table_scorer(self._labels, source, first, predictions(), options, own, reading)
+            assert table is not None
+            return table.read_pieces(counts)
 
         def load_block(index: int) -> Block:
             block = scorer().join(self._labels.block(source, index))
@@ -145,4 +153,5 @@ class Runs:
             load_block=load_block,
             labels_id=None if source.batches else source.job_id,
             history=History(kept, with_versions, stored_test, source.models_by_batch),
+            load_pieces=load_pieces if counts.in_pieces else None,
         )

@@ -5,14 +5,17 @@ a text with spans is stored as its outline: the white space, and a dot for every
 """
 
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Iterable
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from labelscore.labels.block import Block
-from labelscore.labels.joining.predictions import Predictions
-from labelscore.labels.metadata import NO_VALUE, MetadataColumn
+from labelscore.labels.joining.predictions import AnyPredictions, with_each_block
+from labelscore.labels.metadata import BATCH, NO_VALUE, MetadataColumn
 from labelscore.models.header import Header
 from labelscore.scoring.counts import Counts
 from labelscore.scoring.layout import BlockLayout
@@ -22,11 +25,19 @@ from tasks.store.text_quotes import without_quotes
 _WORD = re.compile(r"\S+")
 # A metadata value is a category, and not text, if it is short and this many items have it.
 _CATEGORY_ITEMS = 5
+# A field with more values than this is taken for text.
+_MOST_VALUES = 200_000
 _RARE = "(rare)"
 _ONLY_CATEGORIES = (
     "Only metadata with short, repeated values is kept, since LABELSCORE_STORE_TEXT is false."
 )
-_NO_METADATA = "A large source's metadata is not kept, since LABELSCORE_STORE_TEXT is false."
+
+
+class Categories(NamedTuple):
+    """The common values of each field that is kept."""
+
+    of_documents: dict[str, list[str]]
+    of_rows: dict[str, list[str]]
 
 
 def header_without_text(header: Header) -> Header:
@@ -36,27 +47,52 @@ def header_without_text(header: Header) -> Header:
     return header.model_copy(update={"skipped": skipped})
 
 
-def with_only_categories(
-    block: Block, exempt: Collection[str] = (), *, is_whole_source: bool
-) -> Block:
-    """The block with only the metadata that sorts items into groups, such as their language.
+def find_categories(blocks: Iterable[Block]) -> Categories:
+    """Find the metadata that sorts a source's items into groups, such as their language.
 
-    Only a whole source is judged. Block by block, a slice would hold just some of its items.
-    The `exempt` fields are kept as they are, if their values are short.
+    Only all its blocks together show which values are common. If the first has no metadata, the
+    others are not read.
     """
+    items: dict[tuple[bool, str], Counter[str] | None] = {}
+    for block in blocks:
+        for by_row, columns in ((False, block.meta), (True, block.row_meta)):
+            for name, column in columns.items():
+                if (known := items.setdefault((by_row, name), Counter())) is None:
+                    continue
+                times = np.bincount(column.codes, minlength=1 + len(column.values))[1:].tolist()
+                known.update(dict(zip(column.values, times, strict=True)))
+                if len(known) > _MOST_VALUES or not all(map(is_short, column.values)):
+                    items[by_row, name] = None
+        if not any(known is not None for known in items.values()):
+            break
+    found = Categories({}, {})
+    for (by_row, name), known in items.items():
+        common = {value: n for value, n in (known or {}).items() if n >= _CATEGORY_ITEMS}
+        if known and sum(common.values()) > known.total() / 2:
+            found[by_row][name] = list(common)
+    return found
 
-    def kept(columns: dict[str, MetadataColumn]) -> dict[str, MetadataColumn]:
-        found = {name: _as_categories(each) for name, each in columns.items() if is_whole_source}
-        for name in columns.keys() & exempt:
-            if all(map(is_short, columns[name].values)):
-                found[name] = columns[name]
-        return {name: column for name, column in found.items() if column}
 
-    bare = replace(block, meta=kept(block.meta), row_meta=kept(block.row_meta))
-    if len(bare.meta) < len(block.meta) or len(bare.row_meta) < len(block.row_meta):
-        block.warnings.note(_ONLY_CATEGORIES if is_whole_source else _NO_METADATA)
+def with_only_categories(block: Block, categories: Categories, header: Header) -> Block:
+    """The block with only this metadata. The names of batches stay too, if they are short."""
+
+    def kept(
+        columns: dict[str, MetadataColumn], common: dict[str, list[str]]
+    ) -> dict[str, MetadataColumn]:
+        found = {name: _only(columns[name], common[name]) for name in columns if name in common}
+        if header.batches and BATCH in columns and all(map(is_short, columns[BATCH].values)):
+            found[BATCH] = columns[BATCH]
+        return found
+
+    meta, row_meta = map(kept, (block.meta, block.row_meta), categories)
+    if len(meta) < len(block.meta) or len(row_meta) < len(block.row_meta):
+        block.warnings.note(_ONLY_CATEGORIES)
     # A warning may quote a field that is about to be out of sight.
-    return replace(bare, warnings=without_quotes(block.warnings, block))
+    warnings = without_quotes(block.warnings, block)
+    piece = block.piece and replace(
+        block.piece, warnings=without_quotes(block.piece.warnings, block)
+    )
+    return replace(block, meta=meta, row_meta=row_meta, warnings=warnings, piece=piece)
 
 
 def source_without_text(block: Block, header: Header) -> Block:
@@ -85,10 +121,11 @@ def counts_without_text(counts: Counts, block: Block) -> Counts:
     )
 
 
-def predictions_without_text(predictions: Predictions) -> Predictions:
+def predictions_without_text(predictions: AnyPredictions) -> AnyPredictions:
     """Predictions as they are stored: with no text, quotes or metadata."""
-    bare = replace(_without_words(predictions.block), meta={}, row_meta={})
-    return Predictions(predictions.labeler, bare)
+    return with_each_block(
+        predictions, lambda block: replace(_without_words(block), meta={}, row_meta={})
+    )
 
 
 def without_outline(block: Block, *, trim: bool) -> Block:
@@ -99,15 +136,12 @@ def without_outline(block: Block, *, trim: bool) -> Block:
     return block.without_text()
 
 
-def _as_categories(column: MetadataColumn) -> MetadataColumn | None:
-    """Merge a column's rare values into one, or return None if it may hold text."""
-    items = np.bincount(column.codes, minlength=1 + len(column.values))[1:]
-    is_common = items >= _CATEGORY_ITEMS
-    if items[is_common].sum() <= items.sum() / 2 or not all(map(is_short, column.values)):
-        return None
+def _only(column: MetadataColumn, common: list[str]) -> MetadataColumn:
+    """Merge a column's other values into one."""
+    is_common = np.array(list(map(set(common).__contains__, column.values)), np.bool_)
     if is_common.all():
         return column
-    values = [value for value, common in zip(column.values, is_common, strict=True) if common]
+    values = list(compress(column.values, is_common))
     new_codes = np.append(NO_VALUE, np.where(is_common, is_common.cumsum(), 1 + len(values)))
     return MetadataColumn([*values, _RARE], new_codes[column.codes])
 

@@ -63,9 +63,14 @@ def with_ids(block: Block, new: dict[str, str]) -> Block:
     )
 
 
+def has_digests(block: Block) -> bool:
+    """Whether any of a block's ids has been replaced by its digest."""
+    return any(_DIGEST.search(_joined(ids)) for ids in _id_columns(block))
+
+
 def spelled_as_in(source: Callable[[], Iterable[Block]], predictions: Predictions) -> Predictions:
     """Turn the digests in predictions back into ids, wherever the source still has those."""
-    if not any(_DIGEST.search(_joined(ids)) for ids in _id_columns(predictions.block)):
+    if not has_digests(predictions.block):
         return predictions
     ids = {digest: id_ for block in source() for id_, digest in text_ids(block).items()}
     return Predictions(predictions.labeler, with_ids(predictions.block, ids))

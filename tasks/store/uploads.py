@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from functools import partial
 from urllib.parse import quote as percent_encode
 from urllib.parse import unquote
 
@@ -14,6 +14,7 @@ from sqlalchemy import exc, func, insert, select, update
 from labelscore import limits
 from labelscore.errors import InputError, OutageError, quote
 from labelscore.sources.fetch import Fetched
+from labelscore.sources.ranged import RangedFile, RemoteFiles, remote_or_saved
 from labelscore.temporary import TemporaryFolder
 from schemas.jobs import Upload
 from schemas.settings import Settings
@@ -70,16 +71,17 @@ class Uploads:
     def fetch(self, address: str) -> Iterator[Fetched]:
         """An upload as a temporary file under its own name, or several as a folder of such files.
 
-        They are deleted when the context ends.
+        They are deleted when the context ends. Large ones are copied only on demand.
         """
         rows = self._rows(address)
+        name = _folder_name(address) if rows[1:] else rows[0].name
+        files = [
+            RangedFile(row.name, row.size, partial(self._read, row, address), row.key)
+            for row in rows
+        ]
         with TemporaryFolder() as temporary:
-            folder = temporary / _folder_name(address)
-            folder.mkdir()
-            for row in rows:
-                self._copy(row, folder / row.name, address)
-            path = folder if rows[1:] else folder / rows[0].name
-            yield Fetched(path, path.name, shared=False)
+            data = remote_or_saved(temporary, name, files, is_folder=bool(rows[1:]))
+            yield Fetched(data, name, shared=isinstance(data, RemoteFiles))
 
     def count_outliving(self, project_id: str) -> int:
         """How many of a project's uploads its deletion leaves, since others have sent them too."""
@@ -102,16 +104,18 @@ class Uploads:
             raise InputError(f"{times} files are called {quote(name)}. Give each its own name.")
         return rows
 
-    def _copy(self, upload: AnyRow, path: Path, address: str) -> None:
+    def _read(self, upload: AnyRow, address: str, start: int, size: int) -> bytes:
         chunk = select(upload_chunks.c.data).where(upload_chunks.c.upload_id == upload.id)
-        with path.open("wb") as file:
-            for position in range(-(-upload.size // _CHUNK_BYTES)):
-                data = self._database.value(chunk.where(upload_chunks.c.position == position))
-                if data is None:
-                    raise _gone(address)
-                size = min(_CHUNK_BYTES, upload.size - position * _CHUNK_BYTES)
-                # Whatever comes before the chunk's own bytes is padding.
-                file.write(data[-size:])
+        end, parts = min(start + size, upload.size), []
+        for position in range(start // _CHUNK_BYTES, -(-end // _CHUNK_BYTES)):
+            data = self._database.value(chunk.where(upload_chunks.c.position == position))
+            if data is None:
+                raise _gone(address)
+            first = position * _CHUNK_BYTES
+            # Whatever comes before the chunk's own bytes is padding.
+            own = memoryview(data)[-min(_CHUNK_BYTES, upload.size - first) :]
+            parts.append(own[max(start - first, 0) : end - first])
+        return b"".join(parts)
 
     def _write(self, upload_id: int, name: str, chunks: Iterable[bytes]) -> tuple[str, int]:
         """Store each chunk in its own transaction, so that a slow sender blocks nobody."""

@@ -1,6 +1,6 @@
 """Wrapping functions of a stored run as computations, which the runner schedules and caches."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from hashlib import sha256
 from typing import Concatenate, ParamSpec, TypeVar
@@ -44,7 +44,18 @@ def from_labels(
             read.add(index)
             return scored_run.load_block(index)
 
-        return function(replace(scored_run, load_block=load_block), *arguments, **keywords)
+        def load_pieces() -> Iterator[Block]:
+            layout, pieces = scored_run.header.table_layout, scored_run.load_pieces
+            assert layout is not None
+            assert pieces is not None
+            for done, piece in enumerate(pieces()):
+                checkpoint(done / max(layout.pieces, 1))
+                yield piece
+
+        watched = replace(scored_run, load_block=load_block)
+        if scored_run.load_pieces:
+            watched = replace(watched, load_pieces=load_pieces)
+        return function(watched, *arguments, **keywords)
 
     key = _key(function, scored_run, *arguments, **keywords)
     return Computation(key, compute, weight=_weight_of(scored_run))

@@ -10,6 +10,7 @@ from typing import Any
 from labelscore.errors import InputError, PredictionsError
 from labelscore.labels.arrays import Ints
 from labelscore.labels.block import Block
+from labelscore.labels.joining.predictions import pieces_of
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.options import Options
@@ -145,7 +146,7 @@ class _Reader:
         for options in (asked.options, asked.options.model_copy(update=_WITHOUT_REVIEWER)):
             opening = open_source(asked.source, options, fetch, predictions=hints)
             with suppress(InputError), opening as source:
-                for block in source.read_blocks():
+                for block in source.pieces or source.read_blocks():
                     fields = _first_texts(block) | fields
                     labelers |= block.labelers
                 fields["reviewer"] = source.reviewer or asked.options.reviewer
@@ -162,7 +163,8 @@ class _Reader:
         """Show a file of predictions, with what is decided about it before it is joined."""
         fields, fetch = self._file_fields(address, options, labeler), self.store.uploads.fetch
         with suppress(InputError):
-            block = load_predictions(labeler, address, options, fetch, self._header()).block
+            loaded = load_predictions(labeler, address, options, fetch, self._header())
+            block = next(iter(pieces_of(loaded)))
             fields = _first_texts(block) | fields
             # A source's preview has the findings of all its files.
             if self.asked.as_predictions:
@@ -200,7 +202,7 @@ class _Reader:
         counts, source = scored_run.counts, self.store.project.source
         assert source is not None
         by_row = any(target.unit == "row" for target in scored_run.targets)
-        blocks = self.store.labels.blocks(source)
+        blocks = self.store.labels.blocks_or_pieces(source)
         total = sum(int(block.rows.sum()) if by_row else len(block.rows) for block in blocks)
         reviewed = _most(matrix.reviewed for matrix in counts.matrices)
         if labeler is None:

@@ -1,6 +1,6 @@
 """One labeler's predictions, and joining them into a project's blocks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
@@ -62,13 +62,6 @@ class Predictions:
     def __len__(self) -> int:
         """How many things there are to join: rows if they have ids, else documents."""
         return self._matcher.size
-
-    def with_unchecked_texts(self) -> "Predictions":
-        """Mark that the texts were never compared, so the labels must confirm the join."""
-        if not self._matcher.has_texts:
-            return self
-        placement = replace(self._placement, unchecked_texts=True)
-        return Predictions(self.labeler, replace(self.block, placement=placement), self._options)
 
     def needs_project(self, options: Options) -> bool:
         """Whether `for_project` would read any of the project's blocks under these options."""
@@ -245,3 +238,19 @@ def pieces_of(predictions: AnyPredictions) -> Pieces:
     if isinstance(predictions, LargePredictions):
         return predictions.pieces
     return Pieces(1, lambda _: predictions.block)
+
+
+def with_each_block(
+    predictions: AnyPredictions, change: Callable[[Block], Block]
+) -> AnyPredictions:
+    """The predictions with their block, or each of their pieces, changed."""
+    if isinstance(predictions, Predictions):
+        return Predictions(predictions.labeler, change(predictions.block))
+    return predictions._replace(pieces=predictions.pieces.changed(lambda _, block: change(block)))
+
+
+def with_unchecked_texts(block: Block) -> Block:
+    """Mark that predictions' texts were never compared, so the labels must confirm the join."""
+    if not Matcher(block).has_texts:
+        return block
+    return replace(block, placement=replace(block.placement or Placement(), unchecked_texts=True))

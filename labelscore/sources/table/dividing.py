@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from labelscore import limits
 from labelscore.models.options import Options
-from labelscore.sources.named_files import NamedFiles, members_with_labels
+from labelscore.sources.named_files import NamedFiles, files_with_labels, members_with_labels
 from labelscore.sources.ranged import RangedFile, RemoteFiles, Sizes, local_file
 from labelscore.sources.table.formats.files import is_parquet, is_text
 from labelscore.sources.table.proposing.tools import tool_of
@@ -62,13 +62,16 @@ def divide(
     # A tool's cells are unpacked into columns, which depend on all its rows.
     if division is None or tool_of(division.names):
         return None
-    return LargeTable(files, division, options, is_source=is_source)
+    table = LargeTable(files, division, options, is_source=is_source)
+    # One process regroups a long table, so only its memory is a reason to divide it.
+    is_held = "labeler" in division.roles and table.count * sizes.piece <= limits.WHOLE_TABLE_BYTES
+    return None if is_held and not pieces_beside else table
 
 
 def files_of(data: object) -> Sequence[RangedFile]:
     """The files of labels that some data is, in order. Data in memory has none."""
     if isinstance(data, RemoteFiles):
-        return data.files
+        return files_with_labels(data.files) if data.is_folder else data.files
     if isinstance(data, Path) and data.is_dir():
         data = NamedFiles({name: data / name for name in members_with_labels(data)})
     if isinstance(data, NamedFiles):

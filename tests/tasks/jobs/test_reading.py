@@ -139,18 +139,45 @@ def test_counts_of_parts_are_not_used_for_an_agent_that_was_retried_with_a_new_f
     assert_equal_to_score(desk, large, model=model(3))
 
 
-@pytest.mark.parametrize(("name", "state"), [("ann", "done"), ("amy", "dead")])
-def test_a_swap_that_keeps_size_and_time_is_told_by_the_content(desk, large, name, state):
+def swap(path, old, new):
+    """Replace a file by another of the same size and time, as a copy on another machine is."""
+    other = path.with_name("other")
+    other.write_text(path.read_text().replace(old, new))
+    shutil.copystat(path, other)
+    other.replace(path)
+
+
+def run_until_split(desk, job_id, times):
+    while [one.outcome for one in desk.job(job_id).history].count("split") < times:
+        desk.run()
+
+
+def test_a_file_that_changes_between_parts_is_read_again_and_never_mixed(desk, large):
     job_id = desk.complete(large.name)
     desk.run()
     desk.run()
-    other = large.with_name("other")
-    other.write_text(large.read_text().replace('"ann"', f'"{name}"'))
-    shutil.copystat(large, other)
-    other.replace(large)
+    swap(large, '"ann"', '"amy"')
     desk.drain()
 
-    assert desk.job(job_id).state == state
+    assert desk.job(job_id).state == "done"
+    assert_equal_to_score(desk, large)
+
+
+@pytest.mark.parametrize(("name", "state"), [("ann", "done"), ("amy", "dead")])
+def test_at_the_second_try_a_copy_is_told_from_another_file_by_its_content(
+    desk, large, name, state
+):
+    job_id = desk.complete(large.name)
+    desk.run()
+    swap(large, "", "")
+    run_until_split(desk, job_id, times=2)
+    desk.run()
+    swap(large, '"ann"', f'"{name}"')
+    desk.drain()
+
+    job = desk.job(job_id)
+    assert (job.state, desk.rows_in("runs")) == (state, int(state == "done"))
+    assert state == "done" or "changed while it was being read" in job.error
 
 
 def test_a_dead_part_kills_its_job_with_the_reason_and_a_retry_starts_over(desk, large):
@@ -174,17 +201,6 @@ def test_a_dead_part_kills_its_job_with_the_reason_and_a_retry_starts_over(desk,
     desk.store.admin.retry(job_id)
     desk.drain()
     assert_equal_to_score(desk, large, model=model(2))
-
-
-def test_a_file_that_changes_between_parts_gives_no_result(desk, large):
-    job_id = desk.complete(large.name)
-    desk.run()
-    desk.run()
-    large.write_text(large.read_text().replace('"ann"', '"anna"'))
-    desk.drain()
-
-    assert "changed while it was being read" in desk.job(job_id).error
-    assert desk.rows_in("runs") == 0
 
 
 def test_agents_that_finish_while_parts_run_are_in_the_merged_run(desk, large):

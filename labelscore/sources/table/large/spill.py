@@ -3,6 +3,8 @@
 import pickle
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -20,9 +22,15 @@ class Spool:
     """Strings of bytes in a temporary file, which forked processes can read too."""
 
     def __init__(self) -> None:
-        with _explaining():
-            self._folder = TemporaryFolder()
-        self._path, self._size = self._folder.path / "spool", 0
+        self._size = 0
+
+    @cached_property
+    def _folder(self) -> TemporaryFolder:
+        return TemporaryFolder()
+
+    @property
+    def _path(self) -> Path:
+        return self._folder.path / "spool"
 
     def write(self, strings: Iterable[Any]) -> tuple[Ints, Ints]:
         """Append some strings, and give where each starts and how long it is."""

@@ -56,7 +56,7 @@ def test_a_source_and_its_predictions_are_fetched():
         ("s3://labels/team-ab/gold.conll", "LABELSCORE_S3_PREFIXES"),
         ("s3://labels/team-a/../gold.conll", "LABELSCORE_S3_PREFIXES"),
         ("s3://others/gold.conll", "LABELSCORE_S3_PREFIXES"),
-        ("s3://labels/team-a/", "is a folder"),
+        ("s3://labels/team-a/none/", "holds no files"),
         ("s3://labels/team-a/gone.csv", "no such object"),
         ("s3://other/gold.conll", "NoSuchBucket"),
     ],
