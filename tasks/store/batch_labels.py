@@ -15,7 +15,7 @@ from labelscore.errors import PredictionsError, quote
 from labelscore.labels.batches.repeats import Repeats
 from labelscore.labels.block import Block
 from labelscore.labels.joining.matching import UNKNOWN_PREDICTIONS
-from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.joining.predictions import Predictions, as_whole
 from labelscore.labels.positions import with_character_positions
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header

@@ -13,7 +13,6 @@ import pyarrow.compute as pc
 
 from labelscore.errors import InputError, PredictionsError
 from labelscore.labels.arrays import ints, starts_of
-from labelscore.labels.batches.tables import stack_tables
 from labelscore.labels.block import Block
 from labelscore.labels.joining.deciding import start_apart
 from labelscore.labels.joining.locating import require_as_many
@@ -37,7 +36,7 @@ from labelscore.sources.table.large.spill import Spill
 
 # A row's place has its piece in the high bits, and its row in that piece in these.
 _ROW_BITS = 32
-# The join is decided on the first items that have so many predictions.
+# The join is decided in the first piece that has so many predictions.
 _ENOUGH_ROWS = 200
 
 
@@ -164,32 +163,24 @@ class Aligned:
         self.sample = self._rows.block(pa.concat_batches(sample))
 
     def _decide(self) -> Predictions:
-        """Decide the join on some items. Predictions that fit none may show a shift of ids."""
-        best = int(np.minimum(self._matched, _ENOUGH_ROWS).argmax())
+        """Decide the join on one piece. Predictions that fit no item may show a shift of ids."""
+        index = int(np.minimum(self._matched, _ENOUGH_ROWS).argmax())
+        rows = self._by_piece.read(index)
+        piece = self._table.read(index) if rows else next(iter(self._table))
         if self.in_order:
-            return self._placed(self._by_piece.read(best), self._table.read(best))
-        is_thin = self._matched[best] < min(self.matched, _ENOUGH_ROWS)
-        parts, items = list(self._unmatched), []
-        for index in (
-            self._matched.nonzero()[0].tolist() if is_thin else [best] * bool(self.matched)
-        ):
-            rows, piece = self._by_piece.read(index), self._table.read(index)
-            parts.append(rows.drop_columns(["place"]))
-            items.append(_around(piece, rows["place"]) if is_thin else piece)
-            if self._matched[: index + 1].sum() >= _ENOUGH_ROWS:
-                break
-        rows = _sorted_by("order", pa.concat_batches(parts))
-        return self._for_project(rows, items or [next(iter(self._table))])
+            return self._placed(rows, piece)
+        parts = [*self._unmatched, *([rows.drop_columns(["place"])] if rows else [])]
+        return self._for_project(_sorted_by("order", pa.concat_batches(parts)), piece)
 
     def _placed(self, rows: Any, piece: Block) -> Predictions:
-        placed = self._for_project(rows, [piece])
+        placed = self._for_project(rows, piece)
         placed.block.warnings = Warnings()
         return placed
 
-    def _for_project(self, rows: Any, items: list[Block]) -> Predictions:
+    def _for_project(self, rows: Any, piece: Block) -> Predictions:
         own = Predictions(self.labeler, self._rows.block(rows))
         try:
-            decided = own.for_project(items, self._options)
+            decided = own.for_project([piece], self._options)
         except PredictionsError:
             # The texts of other pieces might pair off.
             if self._matcher.has_texts:
@@ -202,10 +193,3 @@ class Aligned:
 
 def _sorted_by(column: str, rows: Any) -> Any:
     return rows and rows.take(arrow.from_numpy(arrow.to_numpy(rows[column]).argsort()))
-
-
-def _around(piece: Block, places: Any) -> Block:
-    """A piece's rows at these places, with their neighbours, which ids that are off by one mean."""
-    rows = arrow.to_numpy(places) % (1 << _ROW_BITS)
-    is_near = np.isin(np.arange(piece.rows.sum()), [rows - 1, rows, rows + 1])
-    return stack_tables([piece], [is_near])

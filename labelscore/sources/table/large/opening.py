@@ -63,21 +63,31 @@ class TablePlan(Struct):
 def open_in_pieces(table: LargeTable, others: Sequence[OtherTable]) -> Source | None:
     """Open a large table as a source, or give None if its layout needs all of it at once."""
     options, warnings = table.options, Warnings()
-    try:
-        with Loader(options, warnings) as loader:
-            # Tables that join by their order are compared by their first rows.
-            in_order = bool(others) and not (table.division.roles.keys() & {"id", "labeler"})
-            draft = loader.read(loader.find_sample(table, in_order=in_order and _is_one(table)))
-            if with_items_in_rows(draft) is not draft or draft.layout.files_are == "labelers":
-                return None
-            if others and may_have_line_ids(draft):
-                return None
+    with Loader(options, warnings) as loader:
+        # Tables that join by their order are compared by their first rows.
+        in_order = bool(others) and not (table.division.roles.keys() & {"id", "labeler"})
+        found = loader.find_sample(table, in_order=in_order and _is_one(table))
+        try:
+            draft = loader.read(found)
+        except InputError:
+            # Only all their rows can show how several files belong together.
+            if _is_one(table):
+                raise
+            return None
+        is_transposed = with_items_in_rows(draft) is not draft
+        if (
+            is_transposed
+            or draft.layout.files_are == "labelers"
+            or (others and may_have_line_ids(draft))
+        ):
+            return None
+        try:
             layout = propose(draft, look_at(others, draft, loader))
-    except InputError:
-        # Samples of files that are labelers may have no item in common, and so look like parts.
-        if _is_one(table) or _are_numbered_parts(table.file_names):
-            raise
-        return None
+        except InputError:
+            # Samples of files that are labelers may have no item in common, and look like parts.
+            if _is_one(table) or _are_numbered_parts(table.file_names):
+                raise
+            return None
     if not (_can_be_pieces(table, layout) and _are_parts(table, draft, layout)):
         return None
     if _has_lines(layout):

@@ -19,10 +19,8 @@ _LINE_END = re.compile(rb"\r\n?|\n")
 # The first window settles nearly every place.
 _WINDOWS = (1 << 16, limits.MIB, limits.PIECE_ROW_BYTES)
 _ROWS_CHECKED = 8
-
-
-class _OutOfPlaceError(Exception):
-    """The lines cannot be parsed this way."""
+# In place of the end of a row, this says that the lines cannot be parsed that way.
+_OUT_OF_PLACE = -1
 
 
 def next_row(file: RangedFile, offset: int, separator: str | None, columns: int) -> int:
@@ -41,7 +39,8 @@ def next_row(file: RangedFile, offset: int, separator: str | None, columns: int)
         if separator is None:
             return offset + end.end()
         lines = window[end.end() :].splitlines(keepends=True)[: None if is_last else -1]
-        skipped = _lines_to_skip(lines, separator, columns, is_last or size == _WINDOWS[-1])
+        is_all = is_last or size == _WINDOWS[-1]
+        skipped = _lines_to_skip(lines, separator, columns, ends_file=is_last, is_all=is_all)
         if skipped is not None:
             return offset + end.end() + sum(map(len, lines[:skipped]))
     raise too_long(offset)
@@ -56,25 +55,28 @@ def too_long(offset: int) -> InputError:
     )
 
 
-def _lines_to_skip(lines: list[bytes], separator: str, columns: int, is_all: bool) -> int | None:
-    """How many lines come before a row's start. None if more lines are needed to tell."""
-    try:
-        as_cell = list(islice(_row_ends(lines, separator, opening='"'), _ROWS_CHECKED))
-    except _OutOfPlaceError:
-        return 0
-    if not as_cell:
+def _lines_to_skip(
+    lines: list[bytes], separator: str, columns: int, *, ends_file: bool, is_all: bool
+) -> int | None:
+    """How many lines come before a row's start. None if it takes more lines, unless that is all."""
+    as_cell, as_rows = (_row_ends(lines, separator, start, ends_file) for start in ('"', ""))
+    if (cell_end := next(as_cell, None)) is None:
         # No quotation mark closes a cell here. Lines of a very long cell would not look like rows.
         counts = [line.count(separator.encode()) for line in lines[:_ROWS_CHECKED] if line.strip()]
         return 0 if is_all or (len(counts) > 1 and min(counts) >= columns - 1) else None
-    try:
-        as_rows = _row_ends(lines, separator, opening="")
-        shared = next((end for end in as_rows if end in as_cell or end > as_cell[-1]), None)
-    except _OutOfPlaceError:
-        return as_cell[0]
-    if shared in as_cell:
-        return shared
+    one: int | None = cell_end
+    other: int | None = 0
+    while one is not None and other is not None and one != other:
+        if _OUT_OF_PLACE in (one, other):
+            return 0 if one == _OUT_OF_PLACE else cell_end
+        if one < other:
+            one = next(as_cell, None)
+        else:
+            other = next(as_rows, None)
+    if one == other and one is not None:
+        return one
     # Each cell's opening mark may pass for a closing one, as where all of them start with a break.
-    return _by_width(lines, separator, columns, as_cell[0]) if shared or is_all else None
+    return _by_width(lines, separator, columns, cell_end) if is_all else None
 
 
 def _by_width(lines: list[bytes], separator: str, columns: int, cell_end: int) -> int:
@@ -87,7 +89,7 @@ def _by_width(lines: list[bytes], separator: str, columns: int, cell_end: int) -
     return max((0, cell_end), key=fitting)
 
 
-def _row_ends(lines: list[bytes], separator: str, opening: str) -> Iterator[int]:
+def _row_ends(lines: list[bytes], separator: str, opening: str, ends_file: bool) -> Iterator[int]:
     """After how many lines each row ends, if `opening` comes before the first."""
     if opening and b'"' not in b"".join(lines):
         return
@@ -96,8 +98,8 @@ def _row_ends(lines: list[bytes], separator: str, opening: str) -> Iterator[int]
         for _ in reader:
             yield reader.line_num
     except csv.Error as error:
-        if "unexpected end of data" not in str(error):
-            raise _OutOfPlaceError from None
+        if ends_file or "unexpected end of data" not in str(error):
+            yield _OUT_OF_PLACE
 
 
 def _reader(lines: list[bytes], separator: str, opening: str, *, strict: bool) -> Any:

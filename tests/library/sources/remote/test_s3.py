@@ -7,6 +7,10 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 from labelscore.errors import InputError, OutageError
+from labelscore.sources import ranged
+from labelscore.sources.fetch import fetch
+from labelscore.sources.remote import s3
+from tests.support import large_tables
 from tests.support.http_server import Reply, serve
 from tests.support.scoring import score
 
@@ -122,3 +126,43 @@ def test_credentials_that_are_stale_even_when_refreshed_are_an_outage(monkeypatc
 
     with pytest.raises(OutageError, match="expired credentials"):
         score(GOLD)
+
+
+def put(path, key):
+    boto3.Session().client("s3").put_object(Bucket="labels", Key=key, Body=path.read_bytes())
+
+
+@pytest.mark.parametrize("name", ["labels.csv", "labels.parquet", "labels.jsonl"])
+def test_a_large_table_is_read_by_ranges_and_never_saved(tmp_path, monkeypatch, name):
+    put(path := large_tables.save(tmp_path / name, large_tables.wide()), f"team-a/{name}")
+    monkeypatch.setattr(ranged, "SMALL_REMOTE_BYTES", 0)
+    monkeypatch.setattr(s3, "SMALL_REMOTE_BYTES", 0)
+    monkeypatch.setattr(ranged, "_SAVED_BYTES", None)
+    _, whole = large_tables.score(path)
+
+    with large_tables.in_pieces(20_000):
+        assert large_tables.score(f"s3://labels/team-a/{name}") == (True, whole)
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_prefix_is_a_folder(tmp_path, monkeypatch, is_large):
+    for at, part in enumerate(large_tables.wide().iter_slices(1000)):
+        path = large_tables.save(tmp_path / "week" / f"part-{at}.parquet", part)
+        put(path, f"team-a/week/{path.name}")
+    put(path, "team-a/week/.hidden/part-9.parquet")
+    monkeypatch.setattr(ranged, "SMALL_REMOTE_BYTES", 0 if is_large else 10**9)
+    _, whole = large_tables.score(tmp_path / "week")
+
+    with large_tables.in_pieces(20_000 if is_large else 10**9):
+        assert large_tables.score("s3://labels/team-a/week/") == (is_large, whole)
+
+
+def test_an_object_that_is_replaced_while_it_is_read_is_not_mixed(tmp_path, monkeypatch):
+    monkeypatch.setattr(ranged, "SMALL_REMOTE_BYTES", 0)
+    monkeypatch.setattr(s3, "SMALL_REMOTE_BYTES", 0)
+    put(large_tables.save(tmp_path / "l.csv", large_tables.wide()), "team-a/l.csv")
+
+    with fetch("s3://labels/team-a/l.csv") as fetched:
+        put(large_tables.save(tmp_path / "l.csv", large_tables.wide(seed=1)), "team-a/l.csv")
+        with pytest.raises(OutageError, match="changed while it was being read"):
+            fetched.data.files[0].read(100, 10)
