@@ -14,6 +14,7 @@ MOST_MEETINGS = 2_000_000_000
 MOST_PAIRS = 1_000_000
 # With fewer labelers on a span or a document, a sparse product is as quick as a dense one.
 _FEWEST_IN_FULL_ROW = 20
+_FULL_ROWS_AT_A_TIME = 4096
 
 
 class ItemAgreement(NamedTuple):
@@ -139,11 +140,12 @@ def _sum_over_rows(left: Any, right: Any) -> Any:
     """
     entries = np.diff(right.indptr)
     is_full = (entries >= _FEWEST_IN_FULL_ROW) & (CELLS_PER_ANSWER * entries >= right.shape[1])
-    if not is_full.any():
-        return (left.T @ right).tocsr()
-    dense_left, dense_right = (one[is_full].astype(np.float64).toarray() for one in (left, right))
-    full = sparse.csr_array(dense_left.T @ dense_right, dtype=np.int64)
-    return full + left[~is_full].T @ right[~is_full]
+    total, full = (left[~is_full].T @ right[~is_full]).tocsr(), is_full.nonzero()[0]
+    for first in range(0, len(full), _FULL_ROWS_AT_A_TIME):
+        rows = full[first : first + _FULL_ROWS_AT_A_TIME]
+        dense_left, dense_right = (one[rows].astype(np.float64).toarray() for one in (left, right))
+        total += sparse.csr_array(dense_left.T @ dense_right, dtype=np.int64)
+    return total
 
 
 def _refuse_too_many(labelers_by_item: Ints, labeler: Ints) -> None:

@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from labelscore import score, score_answers, score_spans
-from labelscore.analysis.agreement import pair_sums
+from labelscore.analysis.agreement import coefficients, pair_sums
 
 
 def sparse_answers(seed, classes, rows=60):
@@ -67,7 +67,8 @@ def test_pairs_in_a_full_table_and_in_a_crowd_equal_the_formulas(scale, share_gi
         assert figures == pytest.approx(expected, abs=1e-9)
 
 
-def test_spans_that_many_labelers_mark_count_with_those_that_few_do():
+def test_spans_that_many_labelers_mark_count_with_those_that_few_do(monkeypatch):
+    monkeypatch.setattr(coefficients, "_FULL_ROWS_AT_A_TIME", 1)
     generator, chances = random.Random(0), [0.9, 0.9, 0.5, 0.1, 0.1]
     marked = {
         f"l{number:02}": {at for at, chance in enumerate(chances) if generator.random() < chance}
