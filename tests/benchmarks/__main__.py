@@ -10,6 +10,7 @@ from tests.benchmarks import (
     consensus,
     files,
     labelers,
+    large,
     library,
     load,
     readers,
@@ -38,6 +39,9 @@ BENCHMARKS = {
         consensus.consensus,
         service.storing,
         service.splitting,
+        large.table_splitting,
+        large.table_memory,
+        large.joins,
         service.filtering,
         service.small_projects,
         labelers.labelers_page,
@@ -46,6 +50,8 @@ BENCHMARKS = {
 }
 
 names = sys.argv[1:] or list(BENCHMARKS)
+# These write files of gigabytes, and run only if they are named.
+BENCHMARKS |= {benchmark.__name__: benchmark for benchmark in [large.largest_tables, large.billion]}
 if not set(names) <= BENCHMARKS.keys():
     sys.exit(f"The benchmarks are: {' '.join(BENCHMARKS)}")
 # As an installation would have, also where PYTHONDONTWRITEBYTECODE is set.

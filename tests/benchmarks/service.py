@@ -118,18 +118,31 @@ def storing(folder):
 def splitting(folder):
     with service(folder, "SQLite", 1) as single, service(folder, "SQLite", 2) as double:
         alone, both = through_queue(inputs.large_rows(folder), single, double)
-        jobs = double.store.jobs
-        job = jobs.get(jobs.page(limit=1)[0].id)
-        parts = [jobs.get(part.id).history[-1] for part in job.parts]
-    require_equal(f1_by_labeler(both.output), f1_by_labeler(alone.output))
-    ratio = f"{alone.seconds / both.seconds:.2f} times faster"
-    report("50 million row labels into SQLite, 2 processes", both, f"1 process: {alone}", ratio)
-    for stage in parts[0].seconds:
-        seconds = sum(part.seconds[stage] for part in parts)
-        report(f"Its {len(parts)} parts, together: {stage}", f"{seconds:.2f} s", "", "")
-    for step, attempt in zip(["split", "merge"], job.history, strict=True):
-        seconds = (attempt.finished_at - attempt.started_at).total_seconds()
-        report(f"Its {step}, on one process", f"{seconds:.2f} s", "", "")
+        require_equal(f1_by_labeler(both.output), f1_by_labeler(alone.output))
+        ratio = f"{alone.seconds / both.seconds:.2f} times faster"
+        report("50 million row labels into SQLite, 2 slots", both, f"1 slot: {alone}", ratio)
+        report_stages(double)
+
+
+def report_stages(running):
+    """Say how long the last job's parts took together, and what one process did alone."""
+    jobs = running.store.jobs
+    job = jobs.get(jobs.page(limit=1)[0].id)
+    parts = [jobs.get(part.id).history[-1] for part in job.parts]
+    split, merge, *each = (
+        (attempt.finished_at - attempt.started_at).total_seconds()
+        for attempt in (*job.history, *parts)
+    )
+    stages = (
+        f"{stage} {sum(one.seconds[stage] for one in parts):.1f} s" for stage in parts[0].seconds
+    )
+    share = (split + merge) / (split + merge + sum(each))
+    report(
+        f"Its {len(parts)} parts: {sum(each):.1f} s ({', '.join(stages)})",
+        f"split {split:.2f} s",
+        f"merge {merge:.2f} s",
+        f"{share:.1%} alone",
+    )
 
 
 def filtering(folder):

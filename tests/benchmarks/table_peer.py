@@ -40,6 +40,23 @@ def wide(path):
     return group_by(read(path))
 
 
+def joined(path, predictions):
+    table = read(path).join(read(predictions).rename({"prediction": "joined"}), on="id")
+    models = [name for name in table.columns if name.startswith(("model", "joined"))]
+    return {name: macro_f1(table.group_by("reviewer", name).len().rows()) for name in models}
+
+
+def streamed(path):
+    import polars as pl
+
+    table = pl.scan_parquet(path)
+    models = [name for name in table.collect_schema() if name.startswith("model")]
+    counted = (
+        table.group_by("reviewer", name).len().collect(engine="streaming") for name in models
+    )
+    return {name: macro_f1(cells.rows()) for name, cells in zip(models, counted, strict=True)}
+
+
 def long(path):
     import polars as pl
 
@@ -51,4 +68,4 @@ def long(path):
 
 
 if __name__ == "__main__":
-    print(json.dumps(globals()[sys.argv[1]](sys.argv[2])))
+    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))

@@ -23,9 +23,9 @@ from tests.benchmarks.table_peer import group_by
 _PEER = str(Path(__file__).with_name("table_peer.py"))
 
 
-def wide_table(rows, labelers=5, classes=10):
+def wide_table(rows, labelers=5, classes=10, seed=0):
     """Generated answers, of which about four in five are right."""
-    chance = np.random.default_rng(0)
+    chance = np.random.default_rng(seed)
     names = pl.Series([f"class_{number}" for number in range(classes)])
     truth = chance.integers(classes, size=rows)
     columns = {"id": np.arange(rows), "reviewer": names.gather(truth)}

@@ -63,6 +63,15 @@ def committed_together(cluster):
     return sum(runs for runs in commits.values() if runs > 1)
 
 
+def split_tables(cluster):
+    """How many runs are of a table that parts read in pieces."""
+    [(count,)] = cluster.query(
+        "SELECT count(*) FROM runs WHERE header LIKE '%\"pieces\"%' "
+        "AND job_id IN (SELECT parent_id FROM jobs)"
+    )
+    return count
+
+
 def cut_short_in_groups(cluster):
     """How many attempts ended because a shared lease ran out."""
     [(count,)] = cluster.query("SELECT count(error) FROM attempts WHERE outcome = 'handed_back'")
@@ -75,6 +84,7 @@ def summary(cluster, findings):
     return (
         f"{cut_short} attempts cut short alone and {cut_short_in_groups(cluster)} in groups; "
         f"{committed_together(cluster):,} runs committed in groups; "
+        f"{split_tables(cluster)} tables split; "
         f"{cluster.store.jobs.count('done'):,} jobs done, "
         f"{cluster.store.jobs.count('dead')} dead; "
         + ", ".join(f"{len(found)} {name}" for name, found in vars(findings).items())

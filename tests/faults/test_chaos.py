@@ -11,6 +11,7 @@ from tests.faults.audit import (
     audit,
     committed_together,
     cut_short_in_groups,
+    split_tables,
     summary,
     unannounced,
 )
@@ -76,6 +77,7 @@ def test_every_event_ends_as_one_result_or_one_dead_job(
     # Jobs really ran in groups, and faults really struck some of those.
     assert committed_together(cluster) >= size / 10
     assert cut_short_in_groups(cluster) >= 2 * rounds
+    assert split_tables(cluster) >= size / 400
     assert [worker.poll() for worker in cluster.workers] == [None, None]
     for worker in cluster.workers:
         # Libraries too keep to the log's format, whatever befalls them.

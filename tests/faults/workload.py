@@ -2,7 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from tests.support.known_scores import completed, finished, write_predictions, write_project
+from tests.support.known_scores import (
+    completed,
+    finished,
+    write_predictions,
+    write_project,
+    write_table,
+)
 
 
 @dataclass
@@ -30,6 +36,7 @@ class Workload:
             self._corrected: 1,
             self._corrected_later: 1,
             self._split: 0.3,
+            self._split_table: 0.3,
             self._missing_file: 0.3,
             self._no_event: 0.3,
         }
@@ -116,6 +123,22 @@ class Workload:
     def _split(self, name):
         self.projects[name] = Project(["done"], self._write(name, documents=60))
         return [completed(name, id=name)]
+
+    def _split_table(self, name):
+        """Half of these come with predictions in another order, which the merge joins."""
+        source = f"{name}.{self._random.choice(['csv', 'parquet', 'jsonl'])}"
+        wrong = {f"labeler-{number}": self._random.randrange(100) for number in (1, 2)}
+        self.projects[name] = project = Project(
+            ["done"], write_table(self._root / source, wrong, 800)
+        )
+        predictions = {}
+        if self._random.random() < 0.5:
+            path = self._root / f"{name}-model.csv"
+            project.final |= write_table(path, {"model": self._random.randrange(100)}, 800)
+            header, *lines = path.read_text().splitlines(keepends=True)
+            path.write_text("".join([header, *self._in_any_order(lines)]))
+            predictions = {"model": path.name}
+        return [completed(name, source, id=name, predictions=predictions)]
 
     def _missing_file(self, name):
         self.projects[name] = Project(["dead"])

@@ -2,6 +2,8 @@
 
 import json
 
+import polars as pl
+
 _QUESTIONS = [{"id": "tone", "type": "single_choice", "options": ["calm", "angry"]}]
 
 
@@ -13,6 +15,18 @@ def write_project(path, wrong, rows=10, documents=1):
         lines.append({"id": f"d{number}", "reviewer": _answers(rows, 0), "labelers": versions})
     _write(path, lines)
     return {labeler: _tally(rows, count, documents) for labeler, count in wrong.items()}
+
+
+def write_table(path, wrong, rows):
+    """As `write_project`, as a wide CSV, Parquet or JSON Lines table of one document."""
+    columns = {"id": range(rows), "reviewer": _answers(rows, 0)["answers"]["tone"]}
+    columns |= {name: _answers(rows, count)["answers"]["tone"] for name, count in wrong.items()}
+    table = pl.DataFrame(columns)
+    if path.suffix == ".parquet":
+        table.write_parquet(path, row_group_size=100)
+    else:
+        (table.write_csv if path.suffix == ".csv" else table.write_ndjson)(path)
+    return {labeler: _tally(rows, count, 1) for labeler, count in wrong.items()}
 
 
 def write_predictions(path, labeler, wrong, rows=10, documents=1):

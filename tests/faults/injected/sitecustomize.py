@@ -149,9 +149,11 @@ def inject_into_pool(fault):
         case "gate before a burst's commit":
             gate_groups_of_bursts()
         case "small blocks":
+            from labelscore import limits
             from labelscore.sources import source
 
             source.BLOCK_BYTES = 2000
+            limits.WHOLE_TABLE_BYTES, limits.PIECE_BYTES = 5000, 2500
         case "gate before a new attempt":
             from tasks.store.labels import Labels
 
