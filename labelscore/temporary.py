@@ -4,6 +4,7 @@ A process keeps each of its folders locked. The lock goes with the process, howe
 folder that is not locked is abandoned, and any other process may delete it.
 """
 
+import gc
 import os
 import shutil
 import sys
@@ -13,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _PREFIX = "labelscore-temporary-"
+_FOLDERS: "weakref.WeakSet[TemporaryFolder]" = weakref.WeakSet()
 
 
 class TemporaryFolder:
@@ -26,12 +28,19 @@ class TemporaryFolder:
         delete_abandoned_folders()
         self.path, descriptor = _make_locked()
         self.delete = weakref.finalize(self, _delete, self.path, descriptor)
+        _FOLDERS.add(self)
 
     def __enter__(self) -> Path:
         return self.path
 
     def __exit__(self, *_: object) -> None:
         self.delete()
+
+
+def delete_unused_folders() -> None:
+    """Delete now the folders that only garbage refers to, since its collection may be far off."""
+    if any(folder.delete.alive for folder in list(_FOLDERS)):
+        gc.collect()
 
 
 def delete_abandoned_folders() -> None:

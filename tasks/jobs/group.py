@@ -13,6 +13,7 @@ from typing import NamedTuple
 from structlog.contextvars import bound_contextvars
 
 from labelscore.errors import OutageError
+from labelscore.temporary import delete_unused_folders
 from schemas.settings import Settings
 from tasks.jobs.committing import Progress, Proposal, propose_again
 from tasks.jobs.context import AttemptResult, JobContext, Stopwatch
@@ -68,11 +69,16 @@ class JobGroup:
     def run(self) -> None:
         """Run each attempt to its end. An OutageError leaves the rest to their leases' expiry."""
         while self._active:
-            if isinstance(step := self._active[0], _Step):
-                self._move_on(self._take(step))
-            else:
-                proposals = [one for one in self._active if isinstance(one, Proposal)]
-                self._move_on(self._commit(proposals, wait=len(proposals) == 1))
+            self._move_on(self._advance())
+        # A large table's temporary files hold its text.
+        delete_unused_folders()
+
+    def _advance(self) -> Sequence[_Pending]:
+        """Take the active step, or commit the active proposals."""
+        if isinstance(step := self._active[0], _Step):
+            return self._take(step)
+        proposals = [one for one in self._active if isinstance(one, Proposal)]
+        return self._commit(proposals, wait=len(proposals) == 1)
 
     def free_others(self) -> None:
         """Let no job wait for the active one: commit those that are ready, and queue the rest."""

@@ -24,7 +24,9 @@ def wide(rows=ROWS, labelers=("ann", "bob", "gpt-4o"), classes=CLASSES, seed=0):
     columns = {"id": np.arange(1, rows + 1), "reviewer": truth}
     for name in labelers:
         columns[name] = np.where(chance.random(rows) < 0.75, truth, chance.choice(classes, rows))
-    return pl.DataFrame(columns | {"lang": chance.choice(["en", "de", "fr"], rows)})
+    return pl.DataFrame(
+        columns | {"lang": chance.choice(["en", "de", "fr"], rows, p=[0.6, 0.3, 0.1])}
+    )
 
 
 def long(table):

@@ -1,5 +1,8 @@
 """Large tables in the service: split over parts, stored in pieces, and equal to `score`."""
 
+import gc
+import tempfile
+
 import polars as pl
 import pytest
 
@@ -210,3 +213,22 @@ def test_a_preview_reads_a_large_upload_in_pieces_and_stores_nothing(desk):
 
     assert previewed.summary["scores"]["total"] == 3 * 3000 - 300
     assert desk.rows_in("jobs") == desk.rows_in("blocks") == 0
+
+
+@pytest.mark.parametrize("is_sound", [True, False])
+def test_a_job_leaves_no_temporary_file(desk, tmp_path, monkeypatch, is_sound):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    predictions = PREDICTIONS if is_sound else PREDICTIONS.with_columns(id=pl.format("x{}y", "id"))
+    path, model = save(desk.root / "l.csv", long(wide())), save(desk.root / "m.jsonl", predictions)
+    job_id = desk.complete(path.name, {"m": model.name})
+
+    gc.disable()
+    try:
+        with in_pieces(20_000):
+            desk.drain()
+        left = list(temporary.iterdir())
+    finally:
+        gc.enable()
+
+    assert (desk.job(job_id).state, left) == ("done" if is_sound else "dead", [])

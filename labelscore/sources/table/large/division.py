@@ -9,6 +9,8 @@ from labelscore.labels.warnings import Warnings
 from labelscore.sources.table.grid import Grid
 
 _PLACES_SAMPLED = 16
+# Each of those gives at least about so many rows.
+FEWEST_SAMPLED = 125
 
 
 class Extent(NamedTuple):
@@ -36,6 +38,8 @@ class TextDivision(Division, kw_only=True):
     start: int
     header: Extent
     step: int
+    # How much of a piece is sampled.
+    sample_bytes: int
 
 
 class ParquetPiece(NamedTuple):

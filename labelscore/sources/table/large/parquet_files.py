@@ -24,6 +24,7 @@ from labelscore.sources.table.formats.parquet import (
 from labelscore.sources.table.formats.records import Records, from_schema, unreadable
 from labelscore.sources.table.heading import find_roles
 from labelscore.sources.table.large.division import (
+    FEWEST_SAMPLED,
     Extent,
     ParquetDivision,
     ParquetPiece,
@@ -96,7 +97,9 @@ class ParquetFiles:
         first = sum(file.rows[: piece.first_group]) + piece.first_row
         if is_sample:
             group = next(n for n in range(piece.first_group, len(file.rows)) if file.rows[n])
-            rows = min(piece.rows, file.rows[group], SAMPLE_ROWS)
+            # Where rows are long, a piece has few, and a share of those is enough.
+            share = max(piece.rows // 8, FEWEST_SAMPLED)
+            rows = min(piece.rows, file.rows[group], SAMPLE_ROWS, share)
             piece = piece._replace(first_group=group, groups=1, rows=rows)
         rows_of_file = slice(first, first + piece.rows)
         return PieceGrid(file.grid(rows_of_file, partial(self._load, file, piece)), None)

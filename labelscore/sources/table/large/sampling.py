@@ -31,6 +31,8 @@ _FEWEST_PLACES = 8
 _MOST_LABELERS, _LINES_OF_EACH = 200, 100
 _LINES_PER_ITEM = 1.5
 _MOST_KEYS = 3
+# However long its rows are, a sample takes no more memory than so many pieces.
+_MOST_PIECES_KEPT = 4
 
 
 def sample_by_file(table: LargeTable) -> dict[int, Table]:
@@ -109,7 +111,7 @@ def _read_through(
             return [_detached(piece)] * (len(keys) + 1)
         # Every piece has to choose the same items.
         sizes.append(len(piece))
-        one_in = 1 + sizes[0] * table.count // _ROWS
+        one_in = 1 + max(sizes[0] * table.count // _ROWS, table.count // _MOST_PIECES_KEPT)
         needed = _filled_rows(piece, sparse, table.count) | _first_lines(piece, labelers, seen)
         spread = np.zeros(len(piece), np.bool_)
         spread[np.random.default_rng(0).integers(len(piece), size=len(piece) // one_in + 1)] = True

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 
 from labelscore import limits
 from labelscore.choices import Choice
@@ -23,7 +24,13 @@ from labelscore.sources.table.formats.files import holds_records
 from labelscore.sources.table.formats.records import Records
 from labelscore.sources.table.grid import Grid, width
 from labelscore.sources.table.heading import find_headings, find_roles
-from labelscore.sources.table.large.division import Extent, PieceGrid, TextDivision, sampled_pieces
+from labelscore.sources.table.large.division import (
+    FEWEST_SAMPLED,
+    Extent,
+    PieceGrid,
+    TextDivision,
+    sampled_pieces,
+)
 from labelscore.sources.table.large.row_starts import next_row, too_long
 from labelscore.sources.table.proposing.column_names import may_hold_answers
 from labelscore.sources.text import as_utf8
@@ -33,7 +40,7 @@ RARE_FIELDS = Decision(
 )
 
 _HEAD_BYTES = limits.MIB // 4
-_SAMPLE_BYTES = 1 << 16
+_FEWEST_SAMPLED_BYTES = 1 << 16
 _ASCII = '",;\t|\r\n'
 
 
@@ -49,12 +56,21 @@ def divide_text(
     if json.detect_encoding(head) not in ("utf-8", "utf-8-sig") or not _is_json_lines(head):
         return None
     start = len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)
-    bare = TextDivision(names=[], roles={}, separator=None, start=start, header=Extent(), step=step)
-    names = TextFile(file, bare, options).find_fields()
-    roles = find_roles(names, options, is_source=is_source)
-    return TextDivision(
-        names=names, roles=roles, separator=None, start=start, header=Extent(), step=step
+    bare = TextDivision(
+        names=[],
+        roles={},
+        separator=None,
+        start=start,
+        header=Extent(),
+        step=step,
+        sample_bytes=_sample_bytes(len(head) // (head.count(b"\n") + 1)),
     )
+    names = TextFile(file, bare, options).find_fields()
+    return replace(bare, names=names, roles=find_roles(names, options, is_source=is_source))
+
+
+def _sample_bytes(row_bytes: int) -> int:
+    return min(max(_FEWEST_SAMPLED_BYTES, FEWEST_SAMPLED * row_bytes), limits.MIB)
 
 
 def _keeps_ascii(encoding: str | None) -> bool:
@@ -92,6 +108,7 @@ def _divide_csv(
         start=sum(map(len, lines[: first - 1])),
         header=Extent(first - 1, first - 1 - breaks),
         step=step,
+        sample_bytes=_sample_bytes(max(len(",".join(row.cells)) for row in heading.grid.head)),
     )
 
 
@@ -139,9 +156,9 @@ class TextFile:
         return any(one in data for data in pieces for one in written)
 
     def _bytes(self, index: int, *, is_sample: bool) -> bytes:
-        start = self._start(index)
-        if is_sample and self._division.step > 2 * _SAMPLE_BYTES:
-            return read_exactly(self._file, start, self._next_row(start + _SAMPLE_BYTES))
+        start, sampled = self._start(index), self._division.sample_bytes
+        if is_sample and self._division.step > 2 * sampled:
+            return read_exactly(self._file, start, self._next_row(start + sampled))
         if (end := self._start(index + 1)) < start:
             raise too_long(end)
         return read_exactly(self._file, start, end)
