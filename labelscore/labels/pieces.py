@@ -121,13 +121,18 @@ def _numbered_throughout(pieces: list[Block]) -> Iterator[Block]:
     items = accumulate((int(one.rows.sum()) for one in pieces), initial=0)
     for piece, rows_before, items_before in zip(pieces, rows, items, strict=False):
         if piece.documents:
-            file_rows = None
-            if piece.file_rows is not None and piece.contents[0].row_ids is None:
-                file_rows = piece.file_rows.astype(np.int64) + rows_before
-            contents = piece.contents
-            if "missing_id" in piece.warnings.tallies:
-                contents = [_with_stand_in_ids(one, items_before) for one in contents]
-            yield replace(piece, file_rows=file_rows, contents=contents)
+            yield numbered_after(piece, rows_before, items_before)
+
+
+def numbered_after(piece: Block, rows_before: int, items_before: int) -> Block:
+    """A piece with its rows numbered as in the whole table, after so many rows and items."""
+    file_rows = None
+    if piece.file_rows is not None and piece.contents[0].row_ids is None:
+        file_rows = piece.file_rows.astype(np.int64) + rows_before
+    contents = piece.contents
+    if "missing_id" in piece.warnings.tallies:
+        contents = [_with_stand_in_ids(one, items_before) for one in contents]
+    return replace(piece, file_rows=file_rows, contents=contents)
 
 
 def _with_stand_in_ids(content: Content, before: int) -> Content:
