@@ -6,30 +6,25 @@ two shares. Labels of one row or document tend to be wrong together, so each cou
 by its design effect (Rao and Scott). Bonferroni's correction allows for all the slices tried.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from labelscore.analysis.bootstrap.resampling import LEVEL
-from labelscore.analysis.chunks import block_rows, in_chunks
-from labelscore.analysis.describer import Describer, by_block
+from labelscore.analysis.describer import Describer
 from labelscore.analysis.scopes import Scope, scopes_of
+from labelscore.analysis.slice_sums import Sums, sum_slices
 from labelscore.errors import quote
-from labelscore.labels.arrays import Floats, Ints, concatenate, number_keys
+from labelscore.labels.arrays import Floats, Ints
 from labelscore.labels.metadata import NO_VALUE
 from labelscore.models.findings import WeakSlice
 from labelscore.models.metrics import METRICS
 from labelscore.models.results import Filters, Named
 from labelscore.report.columns import metric_column
 from labelscore.report.wording import counted, in_sentence
-from labelscore.scoring.pairs import RowPairs
-from labelscore.scoring.run_labels import BlockPairs
 from labelscore.scoring.scored_run import ScoredRun
-from labelscore.scoring.scores import Cells
 
 # A slice, and the rest, need this many labels to be tried.
 _FEWEST_LABELS = 5
@@ -42,20 +37,6 @@ class WeakSlices(NamedTuple):
 
     weak: list[WeakSlice]
     tried: int
-
-
-class _Sums(NamedTuple):
-    """Sums over clusters, which are one labeler's labels on one row or one document."""
-
-    labels: Floats
-    loss: Floats
-    # These add up the powers of each label's loss.
-    square: Floats
-    cube: Floats
-    # These add up the products of each cluster's labels and loss.
-    labels_labels: Floats
-    labels_loss: Floats
-    loss_loss: Floats
 
 
 class _FieldTests(NamedTuple):
@@ -88,7 +69,7 @@ def weak_slices(
     if not values:
         return WeakSlices([], 0)
     scopes = scopes_of(scored_run, scored_run.selector.select(filters))
-    trials = [trial for scope in scopes for trial in _test_fields(scored_run, scope, values)]
+    trials = [trial for scope in scopes for trial in _test_fields(scored_run, scope, [*values])]
     tried = sum(len(trial.z) for trial in trials)
     bar = NormalDist().inv_cdf(1 - (1 - LEVEL) / max(tried, 1))
     labelers = Describer(scored_run).labelers
@@ -102,77 +83,14 @@ def weak_slices(
     return WeakSlices([weak for _, weak in sorted(found, key=lambda one: -one[0])], tried)
 
 
-def _test_fields(
-    scored_run: ScoredRun, scope: Scope, values: dict[str, list[str]]
-) -> Iterator[_FieldTests]:
-    labelers, largest = len(scored_run.counts.labelers), 0.0
-    parts: dict[str, list[tuple[Ints, Floats]]] = defaultdict(list)
-    for block in chain.from_iterable(map(in_chunks, by_block(scored_run, scope.selection))):
-        loss = np.concatenate([_losses(scored_run, scope, part) for part in block])
-        largest = max(largest, float(loss.max(initial=0)))
-        labeler = concatenate([part.labeler[part.selected] for part in block])
-        clusters: dict[bool, tuple[Ints, Floats]] = {}
-        for field in values:
-            by_document = field not in block[0].block.row_meta
-            if by_document not in clusters:
-                clusters[by_document] = _cluster(
-                    _units(block, by_document) * labelers + labeler, loss
-                )
-            member, sums = clusters[by_document]
-            value = concatenate([scored_run.metadata(part, field)[part.selected] for part in block])
-            parts[field].append(
-                _add_up(value[member].astype(np.int64) * labelers + labeler[member], sums)
-            )
-    for field, blocks in parts.items():
-        keys, sums = _add_up(
-            concatenate([one[0] for one in blocks]), np.hstack([one[1] for one in blocks])
-        )
-        value, labeler = np.divmod(keys, labelers)
+def _test_fields(scored_run: ScoredRun, scope: Scope, fields: list[str]) -> Iterator[_FieldTests]:
+    by_field, largest = sum_slices(scored_run, scope, fields)
+    for field, (keys, sums) in by_field.items():
+        value, labeler = np.divmod(keys, len(scored_run.counts.labelers))
         has_value = value != NO_VALUE
         yield _test(
             scope, field, labeler[has_value], value[has_value], sums[:, has_value], largest or 1
         )
-
-
-def _losses(scored_run: ScoredRun, scope: Scope, part: BlockPairs) -> Floats:
-    """Compute each selected label's loss, by the scope's score that is a mean over the items."""
-    truth, predicted = part.pairs.truth[part.selected], part.pairs.predicted[part.selected]
-    metric = scope.metrics[0]
-    if METRICS[metric].higher_is_better:
-        return np.where(truth == predicted, 0.0, 1.0)
-    target, found = scored_run.targets[part.matrix], part.pairs.found
-    size = target.size(found)
-    cells, cell = number_keys(truth.astype(np.int64) * size + predicted, size * size)
-    each = Cells(np.arange(len(cells)), *np.divmod(cells, size), np.ones_like(cells))
-    losses: Floats = target.score(found, each, len(cells))[metric][cell]
-    return losses
-
-
-def _units(block: list[BlockPairs], by_document: bool) -> Ints:
-    """Number each selected label's document, or else its row. Spans have no row."""
-    rows, units = block[0].block.rows, []
-    for part in block:
-        unit = part.document[part.selected].astype(np.int64) - part.first_document
-        if not by_document and isinstance(part.pairs, RowPairs):
-            unit = len(rows) + block_rows(part)[part.selected]
-        units.append(unit)
-    return concatenate(units)
-
-
-def _cluster(keys: Ints, loss: Floats) -> tuple[Ints, Floats]:
-    """Group labels into clusters. Return one label's index and the `_Sums` for each cluster."""
-    distinct, cluster = number_keys(keys, int(keys.max(initial=0)) + 1)
-    member = np.empty(len(distinct), np.int64)
-    member[cluster] = np.arange(len(keys))
-    powers = (None, loss, loss * loss, loss * loss * loss)
-    labels, lost, square, cube = (np.bincount(cluster, one, len(member)) for one in powers)
-    products = [labels**2, labels * lost, lost**2]
-    return member, np.stack([labels, lost, square, cube, *products], dtype=float)
-
-
-def _add_up(keys: Ints, sums: Floats) -> tuple[Ints, Floats]:
-    distinct, place = number_keys(keys, int(keys.max(initial=0)) + 1)
-    return distinct, np.stack([np.bincount(place, row, len(distinct)) for row in sums])
 
 
 def _test(
@@ -180,7 +98,7 @@ def _test(
 ) -> _FieldTests:
     totals = np.stack([np.bincount(labeler, row)[labeler] for row in sums])
     tried = np.minimum(sums[0], totals[0] - sums[0]) >= _FEWEST_LABELS
-    whole, inside, outside = (_Sums(*one[:, tried]) for one in (totals, sums, totals - sums))
+    whole, inside, outside = (Sums(*one[:, tried]) for one in (totals, sums, totals - sums))
     mean = whole.loss / whole.labels
     # These are the variance of one label's loss, and the covariance of two in one cluster.
     variance = whole.square / whole.labels - mean**2
@@ -191,7 +109,7 @@ def _test(
     # A few far misses can make a small slice look bad. This is 1 where losses are all 0 or 1.
     tail = whole.cube * whole.loss / np.maximum(whole.square**2, 1e-24)
 
-    def as_trials(side: _Sums) -> tuple[Floats, Floats]:
+    def as_trials(side: Sums) -> tuple[Floats, Floats]:
         """Convert sums to the effective numbers of independent trials and of failures."""
         spread = variance + covariance.clip(0) * (side.labels_labels / side.labels - 1)
         weight = mean * (largest - mean) / np.maximum(spread * tail, 1e-12)

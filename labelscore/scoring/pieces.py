@@ -13,7 +13,12 @@ from msgspec.structs import replace
 
 from labelscore.errors import InputError
 from labelscore.labels.block import Block, Piece
-from labelscore.labels.pieces import NeedsWholeTableError, common_fields, table_warnings
+from labelscore.labels.pieces import (
+    NeedsWholeTableError,
+    common_fields,
+    numbered_after,
+    table_warnings,
+)
 from labelscore.scoring.adding import add_counts
 from labelscore.scoring.block_counter import UNREVIEWED_DOCUMENT, UNREVIEWED_ROWS
 from labelscore.scoring.counts import Counts
@@ -121,14 +126,18 @@ def add_pieces(
 
 
 def read_pieces(count: int, load: LoadPiece, counts: Counts) -> Iterator[Block]:
-    """The pieces of a counted table, with its predictions joined in and its reading applied."""
+    """The pieces of a counted table, with its predictions joined in and its reading applied.
+
+    Their `file_rows` and stand-in ids are those of the whole table.
+    """
     reviewed: Collection[str] = {counts.documents[at] for at in counts.version_document.tolist()}
-    first = 0
+    first = file_rows = 0
     for scorer, block in map(load, range(count)):
         if rows := int(block.rows.sum()):
             cells = scorer.read_cells(block, counts.reading.within(first, rows))
-            yield scorer.read_blanks(cells, reviewed).block
+            yield numbered_after(scorer.read_blanks(cells, reviewed).block, file_rows, first)
         first += rows
+        file_rows += block.piece.rows if block.piece else 0
 
 
 def _cells(load: LoadPiece, index: int) -> tuple[Scorer, ReadBlock]:
