@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,14 @@ _CONTEXT = 60
 _LONGEST_SHOWN = 500
 # A page repeats a text for each labeler, so even a full text has to end somewhere.
 _LONGEST_FULL_TEXT = 100_000
+
+
+class InPiece(NamedTuple):
+    """What a piece of a large table does not show of a document that other pieces may share."""
+
+    rows_before: int
+    # Whether the document has one row in the whole table.
+    has_one_row: bool
 
 
 def by_block(
@@ -129,7 +137,14 @@ class Describer:
         }
 
     def place(
-        self, block: Block, first_document: int, document: int, matrix: int, start: int, end: int
+        self,
+        block: Block,
+        first_document: int,
+        document: int,
+        matrix: int,
+        start: int,
+        end: int,
+        in_piece: InPiece | None = None,
     ) -> dict[str, Any]:
         """Build the fields of `Place`. For a question, `start` and `end` are the row, from 0."""
         in_block, named = document - first_document, self.matrices[matrix]
@@ -137,7 +152,7 @@ class Describer:
             where, fields = _span_place(block.contents[in_block], start, end)
             fields["id"] = block.documents[in_block]
         else:
-            where, fields = _row_place(block, in_block, start)
+            where, fields = _row_place(block, in_block, start, in_piece)
         id_, name = block.documents[in_block], block.names[in_block]
         title = f"{where}, {self._matrix_titles[named.id]}"
         # A project's only document is not worth naming, and a table's has a made-up name.
@@ -147,7 +162,9 @@ class Describer:
         return fields | {"title": title, "document": {"id": id_, "name": name}, "matrix": named}
 
 
-def _row_place(block: Block, document: int, row: int) -> tuple[str, dict[str, Any]]:
+def _row_place(
+    block: Block, document: int, row: int, in_piece: InPiece | None
+) -> tuple[str, dict[str, Any]]:
     content, is_only_row = block.contents[document], block.rows[document] == 1
     # A question about a whole document has one row, and its text is the document's.
     text = (content.rows[row] if content.rows else None) or (content.text if is_only_row else None)
@@ -156,9 +173,13 @@ def _row_place(block: Block, document: int, row: int) -> tuple[str, dict[str, An
     if block.file_rows is not None:
         file_row = int(block.file_rows[block.rows[:document].sum() + row])
     excerpt = _excerpt(text, 0, len(text)) if text else None
-    fields = {"row": row + 1, "row_id": own_id, "file_row": file_row, "position": None}
-    named = {"id": row_id(block, document, row), "excerpt": excerpt}
-    return row_name(file_row or row + 1, own_id), fields | named
+    number, id_ = row + 1, row_id(block, document, row)
+    if in_piece:
+        number += in_piece.rows_before
+        if own_id is None and not in_piece.has_one_row:
+            id_ = f"row {file_row or number}"
+    fields = {"row": number, "row_id": own_id, "file_row": file_row, "position": None}
+    return row_name(file_row or number, own_id), fields | {"id": id_, "excerpt": excerpt}
 
 
 def _span_place(content: Content, start: int, end: int) -> tuple[str, dict[str, Any]]:

@@ -5,27 +5,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from labelscore.analysis.agreement.pair_sums import CELLS_PER_ANSWER, count_together, sum_pairs
+from labelscore.analysis.agreement.pair_sums import (
+    CELLS_PER_ANSWER,
+    PairSums,
+    add_pair_sums,
+    count_together,
+    sum_by_chance,
+    sum_pairs,
+)
 from labelscore.errors import InputError
-from labelscore.labels.arrays import Floats, Ints, count_codes, sum_by_key, sum_by_slot
+from labelscore.labels.arrays import Floats, Ints, count_codes, ints, sum_by_key, sum_by_slot
 
 # These bound the work and the result. A meeting is a pair of labels on the same item.
 MOST_MEETINGS = 2_000_000_000
 MOST_PAIRS = 1_000_000
 # With fewer labelers on a span or a document, a sparse product is as quick as a dense one.
 _FEWEST_IN_FULL_ROW = 20
-
-
-class ItemAgreement(NamedTuple):
-    """Agreement item by item. Only items that at least two labelers had are counted."""
-
-    alpha: float | None
-    items: int
-    # For each item, from 0 where all agree. It is larger the more they differ.
-    disagreement: Floats
-    # For each class code: its labels, and how many of them another labeler matched on average.
-    labels: Floats
-    matched: Floats
 
 
 class AnswerPairs(NamedTuple):
@@ -52,75 +47,114 @@ class SpanPairs(NamedTuple):
     spans: Ints
 
 
-def nominal_agreement(item: Ints, classes: Ints, items: int, size: int) -> ItemAgreement:
-    """Compute Krippendorff's alpha for nominal data with `size` classes."""
-    keys, times = sum_by_key(item.astype(np.int64) * size + classes, items * size)
-    item = keys // size
-    classes, labelers = keys - item * size, np.bincount(item, times, items)
-    others = labelers[item] - 1
-    times = times * (others > 0)
-    matches = times * (times - 1) / np.maximum(others, 1)
-    labels, matched = sum_by_slot(classes, times, size), sum_by_slot(classes, matches, size)
-    total = labels.sum()
-    expected = (total * total - labels @ labels) / max(total - 1, 1)
-    unmatched = np.bincount(item, times - matches, items)
-    return ItemAgreement(
-        alpha=float(1 - unmatched.sum() / expected) if expected else None,
-        items=int((labelers > 1).sum()),
-        disagreement=unmatched / np.maximum(labelers, 1),
-        labels=labels,
-        matched=matched,
-    )
+class ItemAgreement:
+    """Krippendorff's alpha, from sums to which some items at a time are added.
 
-
-def interval_agreement(item: Ints, ratings: Floats, items: int) -> ItemAgreement:
-    """Compute Krippendorff's alpha for numbers, where a difference counts by its square."""
-    labelers = np.bincount(item, minlength=items)
-    shared = labelers[item] > 1
-    item, ratings = item[shared], ratings[shared]
-    means = np.bincount(item, ratings, items) / np.maximum(labelers, 1)
-    # Rounding keeps the mean of equal ratings from looking like a disagreement.
-    squares = np.bincount(item, (ratings - means[item]) ** 2, items).round(20)
-    variance = squares / np.maximum(labelers - 1, 1)
-    alpha = None
-    if len(ratings) and ratings.min() < ratings.max():
-        alpha = float(1 - (variance @ labelers) / len(ratings) / ratings.var(ddof=1))
-    return ItemAgreement(alpha, int((labelers > 1).sum()), variance, np.zeros(0), np.zeros(0))
-
-
-def answer_pairs(
-    item: Ints,
-    labeler: Ints,
-    classes: Ints,
-    shape: tuple[int, int, int],
-    scale: Floats | None = None,
-) -> AnswerPairs:
-    """Compute each pair of labelers' share of equal answers and Cohen's kappa.
-
-    `shape` bounds the three columns. For ratings, `scale` has the number of each class.
+    Only items that at least two labelers had are counted.
     """
-    _refuse_too_many(count_codes(item, shape[0]), labeler)
-    sums = sum_pairs(item, labeler, classes, shape, scale)
-    shared, chance = sums.shared, sums.equal_by_chance
-    beyond = shared * shared - chance
-    kappa = (shared * sums.equal - chance) / np.where(beyond > 0, beyond, np.nan)
-    mae = quadratic_kappa = np.full(len(shared), np.nan)
-    if scale is not None:
-        mae = sums.distance / shared
-        varies = (beyond > 0) & (sums.squared_by_chance > 0)
-        by_chance = np.where(varies, sums.squared_by_chance, np.nan)
-        quadratic_kappa = 1 - shared * sums.squared_distance / by_chance
-    agreement = sums.equal / shared
-    return AnswerPairs(
-        sums.a, sums.b, shared.astype(np.int64), agreement, kappa, mae, quadratic_kappa
-    )
+
+    def __init__(self, size: int, scale: Floats | None) -> None:
+        """There are `size` classes. For ratings, `scale` has the number of each."""
+        self._size, self._scale = size, scale
+        self.items = 0
+        # For each class code: its labels, and how many of them another labeler matched on average.
+        self.labels: Floats = np.zeros(size)
+        self.matched: Floats = np.zeros(size)
+        # Over the labels, the disagreement of their items.
+        self._observed = 0.0
+
+    def add(self, item: Ints, classes: Ints, items: int) -> Floats:
+        """Add all the labels of some items. Give each one's disagreement, which is 0 if none."""
+        size = self._size
+        # Going by class keeps the order of an item's labels from changing how it is rounded.
+        keys, times = sum_by_key(item.astype(np.int64) * size + classes, items * size)
+        item = keys // size
+        classes, labelers = keys - item * size, np.bincount(item, times, items)
+        others = labelers[item] - 1
+        times = times * (others > 0)
+        self.items += int((labelers > 1).sum())
+        self.labels += sum_by_slot(classes, times, size)
+        disagreement: Floats
+        if self._scale is None:
+            matches = times * (times - 1) / np.maximum(others, 1)
+            self.matched += sum_by_slot(classes, matches, size)
+            disagreement = sum_by_slot(item, times - matches, items) / np.maximum(labelers, 1)
+        else:
+            ratings = self._scale[classes]
+            means = sum_by_slot(item, times * ratings, items) / np.maximum(labelers, 1)
+            # Rounding keeps the mean of equal ratings from looking like a disagreement.
+            squares = sum_by_slot(item, times * (ratings - means[item]) ** 2, items).round(20)
+            disagreement = squares / np.maximum(labelers - 1, 1)
+        self._observed += float((disagreement * labelers).sum())
+        return disagreement
+
+    def alpha(self) -> float | None:
+        """Compute alpha, for nominal data or by squared differences. None if all labels agree."""
+        labels, total = self.labels, self.labels.sum()
+        if np.count_nonzero(labels) < 2:
+            return None
+        if self._scale is None:
+            expected = (total * total - labels @ labels) / (total - 1)
+        else:
+            ratings, labels = self._scale[labels > 0], labels[labels > 0]
+            expected = total * (labels @ (ratings - labels @ ratings / total) ** 2) / (total - 1)
+        return float(1 - self._observed / expected) if expected else None
+
+
+class PairAgreement:
+    """Each pair of labelers' scores, from sums to which some items at a time are added."""
+
+    def __init__(self, labelers: int, size: int, scale: Floats | None) -> None:
+        """There are `size` classes. For ratings, `scale` has the number of each."""
+        self._labelers, self._size, self._scale = labelers, size, scale
+        self._meetings = 0
+        self._by_labeler, self._by_class = np.zeros(labelers, np.int64), np.zeros(size, np.int64)
+        self._sums: PairSums | None = None
+
+    def add(self, item: Ints, labeler: Ints, classes: Ints, items: int) -> None:
+        """Add all the labels of some items."""
+        self._meetings += _count_meetings(count_codes(item, items))
+        self._by_labeler += count_codes(labeler, self._labelers)
+        # Past the limit only these two go on, for the refusal to give the whole run's figures.
+        if _are_too_many(self._meetings, self._by_labeler):
+            return
+        self._by_class += count_codes(classes, self._size)
+        shape = items, self._labelers, self._size
+        sums = sum_pairs(item, labeler, classes, shape, self._numbers())
+        self._sums = add_pair_sums(self._sums, sums, self._labelers) if self._sums else sums
+
+    def pairs(self) -> AnswerPairs:
+        """Compute each pair's share of equal answers and Cohen's kappa. It can be called once."""
+        _refuse_too_many(self._meetings, self._by_labeler)
+        shape = 0, self._labelers, self._size
+        sums = self._sums or sum_pairs(ints(), ints(), ints(), shape, self._numbers())
+        shared, (chance, squared_by_chance) = sums.shared, sum_by_chance(sums, self._numbers())
+        beyond = shared * shared - chance
+        kappa = (shared * sums.equal - chance) / np.where(beyond > 0, beyond, np.nan)
+        mae = quadratic_kappa = np.full(len(shared), np.nan)
+        if self._scale is not None:
+            mae = sums.distance / shared
+            varies = (beyond > 0) & (squared_by_chance > 0)
+            by_chance = np.where(varies, squared_by_chance, np.nan)
+            quadratic_kappa = 1 - shared * sums.squared_distance / by_chance
+        agreement = sums.equal / shared
+        return AnswerPairs(
+            sums.a, sums.b, shared.astype(np.int64), agreement, kappa, mae, quadratic_kappa
+        )
+
+    def _numbers(self) -> Floats:
+        if self._scale is None:
+            return np.zeros(self._size)
+        # Measured from the commonest rating, large numbers lose no digits when they are squared.
+        numbers: Floats = np.nan_to_num(self._scale - self._scale[self._by_class.argmax()])
+        return numbers
 
 
 def span_pairs(
     span: Ints, labeler: Ints, document: Ints, versions: tuple[Ints, Ints], labelers: int
 ) -> SpanPairs:
     """Count each pair's common spans. Equal spans have one number, and no labeler repeats one."""
-    _refuse_too_many(np.bincount(versions[0]), versions[1])
+    _refuse_too_many(_count_meetings(np.bincount(versions[0])), np.bincount(versions[1]))
     shape = int(versions[0].max(initial=0)) + 1, labelers
     given, spans_in = count_together(*versions, shape), count_together(document, labeler, shape)
     marked = count_together(span, labeler, (int(span.max(initial=0)) + 1, labelers))
@@ -146,10 +180,18 @@ def _sum_over_rows(left: Any, right: Any) -> Any:
     return full + left[~is_full].T @ right[~is_full]
 
 
-def _refuse_too_many(labelers_by_item: Ints, labeler: Ints) -> None:
-    meetings = int(labelers_by_item @ (labelers_by_item - 1)) // 2
-    labelers = int(np.count_nonzero(np.bincount(labeler)))
-    if meetings > MOST_MEETINGS or min(meetings, labelers * (labelers - 1) // 2) > MOST_PAIRS:
+def _count_meetings(labelers_by_item: Ints) -> int:
+    return int(labelers_by_item @ (labelers_by_item - 1)) // 2
+
+
+def _are_too_many(meetings: int, by_labeler: Ints) -> bool:
+    labelers = int(np.count_nonzero(by_labeler))
+    return meetings > MOST_MEETINGS or min(meetings, labelers * (labelers - 1) // 2) > MOST_PAIRS
+
+
+def _refuse_too_many(meetings: int, by_labeler: Ints) -> None:
+    if _are_too_many(meetings, by_labeler):
+        labelers = np.count_nonzero(by_labeler)
         raise InputError(
             f"{labelers:,} labelers meet {meetings:,} times on these items, past the limit "
             f"of {MOST_PAIRS:,} pairs or {MOST_MEETINGS:,} meetings. Select fewer labelers."

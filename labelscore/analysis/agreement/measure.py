@@ -1,18 +1,20 @@
 """How well do the labelers agree with each other? It takes no reviewer."""
 
-from bisect import bisect_right
 from collections import defaultdict
-from functools import cache, lru_cache
-from itertools import accumulate, compress, repeat
+from functools import cache
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from labelscore.analysis.agreement import coefficients
-from labelscore.analysis.agreement.judgments import Judgments, gather_judgments
+from labelscore.analysis.agreement.disputes import Dispute, MostDisputed
+from labelscore.analysis.agreement.judgments import Judgments, Versions, gather_judgments
 from labelscore.analysis.covered import cover, reading_warnings
 from labelscore.analysis.describer import Describer
+from labelscore.analysis.places import Position, describe_places
+from labelscore.analysis.portions import Portion, portions
 from labelscore.labels.arrays import Floats, Ints, Mask, run_starts
 from labelscore.labels.block import EMPTY
 from labelscore.models.agreement import (
@@ -53,19 +55,50 @@ def measure_agreement(
     if np.count_nonzero(is_among) < 2:
         is_among = np.append(selection.labelers, with_reviewer)
     is_beside = np.append(selection.labelers, False) & ~is_among
-    measure = _Measure(scored_run, slice(offset, offset + limit), is_among)
-    judged = gather_judgments(scored_run, selection, with_reviewer=with_reviewer)
-    is_question = {matrix: scored_run.targets[matrix].unit == "row" for matrix in judged}
+    page = slice(offset, offset + limit)
+    measure = _Measure(scored_run, page, is_among)
+    questions = {
+        matrix: _QuestionSums(scored_run, matrix, page, is_among)
+        for matrix in selection.targets
+        if scored_run.targets[matrix].unit == "row"
+    }
+    label_sets = []
+    for portion in portions(scored_run, selection):
+        judged = gather_judgments(portion.run, portion.selection, with_reviewer=with_reviewer)
+        for matrix, everyone in judged.items():
+            if matrix in questions:
+                questions[matrix].add(portion, everyone)
+            else:
+                # A table in pieces has no spans, so this portion is the whole run.
+                label_sets.append(measure.label_set(matrix, portion, everyone))
     return LabelerAgreement(
         labelers=list(compress(measure.labelers, is_among)),
         models=list(compress(measure.labelers, is_beside)),
-        questions=[measure.question(at, one) for at, one in judged.items() if is_question[at]],
-        label_sets=[
-            measure.label_set(at, one) for at, one in judged.items() if not is_question[at]
-        ],
+        questions=[measure.question(matrix, sums) for matrix, sums in questions.items()],
+        label_sets=label_sets,
         warnings=reading_warnings(scored_run),
         covered=cover(scored_run, selection, matrices=selection.targets, reviewed_items=False),
     )
+
+
+class _QuestionSums:
+    """What is kept of a question's labels, which come a portion of the run at a time."""
+
+    def __init__(self, scored_run: ScoredRun, matrix: int, page: slice, is_among: Mask) -> None:
+        target, found = scored_run.targets[matrix], scored_run.counts.matrices[matrix].found
+        scale = target.numbers(found) if isinstance(target, RatingTarget) else None
+        self._is_among, self.has_classes = is_among, scale is None
+        self.by_pair = coefficients.PairAgreement(len(is_among), target.size(found), scale)
+        self.by_item = coefficients.ItemAgreement(target.size(found), scale)
+        self.disputed = MostDisputed(page)
+
+    def add(self, portion: Portion, everyone: Judgments) -> None:
+        """Add a portion's labels. The models' count only in the pairs."""
+        item, items = everyone.rows()
+        self.by_pair.add(item, everyone.labeler, everyone.classes, items)
+        if (judged := everyone.of(self._is_among)) is not everyone:
+            item, items = judged.rows()
+        self.disputed.add(portion, judged, item, self.by_item.add(item, judged.classes, items))
 
 
 class _Measure:
@@ -75,26 +108,14 @@ class _Measure:
         """`is_among` marks whose agreement is measured. The others are models, reported apart."""
         self._run, self._page, self._is_among = scored_run, page, is_among
         self._describer = Describer(scored_run)
-        self._load_block = lru_cache(1)(scored_run.load_block)
         reviewer = "reviewer"
         while reviewer in scored_run.counts.labelers:
             reviewer = f"({reviewer})"
         self.labelers = [*self._describer.labelers, Named(id=reviewer, name=reviewer)]
 
-    def question(self, matrix: int, everyone: Judgments) -> QuestionAgreement:
-        """Measure the agreement on a question."""
-        target, found = self._run.targets[matrix], self._run.counts.matrices[matrix].found
-        scale = target.numbers(found) if isinstance(target, RatingTarget) else None
-        (item, items), size = everyone.rows(), target.size(found)
-        pairs = coefficients.answer_pairs(
-            item, everyone.labeler, everyone.classes, (items, len(self.labelers), size), scale
-        )
-        if (judged := everyone.of(self._is_among)) is not everyone:
-            item, items = judged.rows()
-        if scale is not None:
-            agreed = coefficients.interval_agreement(item, scale[judged.classes], items)
-        else:
-            agreed = coefficients.nominal_agreement(item, judged.classes, items, size)
+    def question(self, matrix: int, sums: _QuestionSums) -> QuestionAgreement:
+        """Give the agreement on a question, once all its labels have been added up."""
+        target, pairs, agreed = self._run.targets[matrix], sums.by_pair.pairs(), sums.by_item
         listed = self._list_pairs(
             QuestionPair,
             pairs.a,
@@ -108,16 +129,18 @@ class _Measure:
         return QuestionAgreement(
             id=target.id,
             name=target.name,
-            alpha=agreed.alpha,
+            alpha=agreed.alpha(),
             items=agreed.items,
-            disputed=np.count_nonzero(agreed.disagreement),
+            disputed=sums.disputed.total,
             **listed,
-            classes=self._classes(matrix, agreed.labels, agreed.matched),
+            classes=self._classes(matrix, agreed.labels, agreed.matched)
+            if sums.has_classes
+            else [],
             offset=self._page.start,
-            most_disputed=self._most_disputed(matrix, judged, item, agreed.disagreement),
+            most_disputed=self._most_disputed(matrix, sums.disputed),
         )
 
-    def label_set(self, matrix: int, everyone: Judgments) -> LabelSetAgreement:
+    def label_set(self, matrix: int, portion: Portion, everyone: Judgments) -> LabelSetAgreement:
         """Measure the agreement on a label set."""
         judged, place, span = _number_spans(everyone)
         pairs = coefficients.span_pairs(
@@ -135,17 +158,18 @@ class _Measure:
         matched = (np.bincount(span)[span] - 1) / np.maximum(others, 1)
         disagreement = np.bincount(place, is_shared - matched)
         by_class = (np.bincount(judged.classes, weights) for weights in (is_shared, matched))
-        target = self._run.targets[matrix]
+        target, disputed = self._run.targets[matrix], MostDisputed(self._page)
+        disputed.add(portion, judged, place, disagreement)
         return LabelSetAgreement(
             id=target.id,
             name=target.name,
             f1=2 * pairs.matched[are_among].sum() / spans if spans else None,
             items=len(np.unique(place[is_shared])),
-            disputed=np.count_nonzero(disagreement),
+            disputed=disputed.total,
             **listed,
             classes=self._classes(matrix, *by_class),
             offset=self._page.start,
-            most_disputed=self._most_disputed(matrix, judged, place, disagreement),
+            most_disputed=self._most_disputed(matrix, disputed, judged.versions),
         )
 
     def _list_pairs(
@@ -181,44 +205,33 @@ class _Measure:
         return sorted(classes, key=lambda one: (one.agreement, -one.labels))
 
     def _most_disputed(
-        self, matrix: int, judged: Judgments, item: Ints, disagreement: Ints | Floats
+        self, matrix: int, disputed: MostDisputed, versions: Versions | None = None
     ) -> list[DisputedItem]:
-        if self._page.start == self._page.stop:
-            return []
-        disputed = disagreement.nonzero()[0]
-        worst = disputed[(-disagreement[disputed]).argsort(kind="stable")[self._page]]
-        labels: defaultdict[int, list[int]] = defaultdict(list)
-        for label in np.flatnonzero(np.isin(item, worst)).tolist():
-            labels[int(item[label])].append(label)
-        # Items are described in their own order, so that each block is loaded once.
-        described = {one: self._item(matrix, judged, labels[one]) for one in sorted(labels)}
-        return [described[one] for one in worst.tolist()]
+        """Describe a page of items. For spans, `versions` says who else had their documents."""
+        page = disputed.page()
+        positions = [Position(one.document, matrix, one.start, one.end) for one in page]
+        places = describe_places(self._run, self._describer, positions)
+        return [
+            DisputedItem(**places[position], votes=self._votes(matrix, dispute, versions))
+            for position, dispute in zip(positions, page, strict=True)
+        ]
 
-    def _item(self, matrix: int, judged: Judgments, labels: list[int]) -> DisputedItem:
-        document, start, end = (
-            int(column[labels[0]]) for column in (judged.document, judged.start, judged.end)
-        )
-        votes: defaultdict[int, list[int]] = defaultdict(list)
-        for label in labels:
-            votes[int(judged.classes[label])].append(int(judged.labeler[label]))
-        if self._run.targets[matrix].unit == "document":
-            given = judged.versions.labeler[judged.versions.document == document]
-            if silent := np.setdiff1d(given, judged.labeler[labels]).tolist():
+    def _votes(self, matrix: int, dispute: Dispute, versions: Versions | None) -> list[Vote]:
+        votes: dict[int, list[int]] = defaultdict(list)
+        for labeler, code in zip(dispute.labelers, dispute.classes, strict=True):
+            votes[code].append(labeler)
+        if versions:
+            votes = dict(sorted(votes.items()))
+            given = versions.labeler[versions.document == dispute.document]
+            if silent := np.setdiff1d(given, dispute.labelers).tolist():
                 votes[EMPTY] = silent
-        firsts = [0, *accumulate(self._run.counts.block_sizes)]
-        index = bisect_right(firsts, document) - 1
-        return DisputedItem(
-            **self._describer.place(
-                self._load_block(index), firsts[index], document, matrix, start, end
-            ),
-            votes=[
-                Vote(
-                    **dict(self._describer.class_(matrix, code)),
-                    labelers=[self.labelers[labeler].name for labeler in sorted(labelers)],
-                )
-                for code, labelers in sorted(votes.items(), key=lambda vote: -len(vote[1]))
-            ],
-        )
+        return [
+            Vote(
+                **dict(self._describer.class_(matrix, code)),
+                labelers=[self.labelers[labeler].name for labeler in labelers],
+            )
+            for code, labelers in sorted(votes.items(), key=lambda vote: -len(vote[1]))
+        ]
 
 
 @cache

@@ -1,5 +1,6 @@
 """For each pair of labelers, the sums over their common rows that their scores are made from."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import sparse
 from labelscore.labels.arrays import (
     Floats,
     Ints,
+    concatenate,
     count_codes,
     fits_dense,
     look_up,
@@ -21,6 +23,18 @@ CELLS_PER_ANSWER = 10
 _CELLS_AT_A_TIME = 1 << 20
 # This many ratings stay in the processor's cache while every pair is compared on them.
 _RATINGS_AT_A_TIME = 1 << 17
+_ALL = slice(None)
+
+
+class Uses(NamedTuple):
+    """How often A, and B, gave some classes on the rows that they share.
+
+    Both are matrices of pairs by these classes, and can be sparse.
+    """
+
+    classes: slice
+    by_a: Any
+    by_b: Any
 
 
 class PairSums(NamedTuple):
@@ -30,27 +44,21 @@ class PairSums(NamedTuple):
     b: Ints
     shared: Floats
     equal: Floats
-    # Over the classes, how often A gave each times how often B did.
-    equal_by_chance: Floats
-    # The rest is zero unless the answers are ratings.
+    # These are zero unless the answers are ratings.
     distance: Floats
     squared_distance: Floats
-    # The squared distance of each of A's ratings from each of B's.
-    squared_by_chance: Floats
+    # All the classes in groups. They may be computed on the way, so they can be read only once.
+    uses: Iterable[Uses]
 
 
 def sum_pairs(
-    item: Ints, labeler: Ints, classes: Ints, shape: tuple[int, int, int], scale: Floats | None
+    item: Ints, labeler: Ints, classes: Ints, shape: tuple[int, int, int], numbers: Floats
 ) -> PairSums:
     """Add up each pair's answers, where no labeler answers an item twice.
 
-    `shape` bounds the three columns. For ratings, `scale` has the number of each class.
+    `shape` bounds the three columns. `numbers` has each class's rating, or else zeros.
     """
     items, labelers, size = shape
-    numbers = np.zeros(size)
-    if scale is not None:
-        # Measured from the commonest rating, large numbers lose no digits when they are squared.
-        numbers = np.nan_to_num(scale - scale[count_codes(classes, size).argmax()])
     is_active = count_codes(labeler, labelers) > 0
     active = is_active.nonzero()[0]
     if size > items or not 0 < len(active) * items <= CELLS_PER_ANSWER * len(item):
@@ -60,6 +68,40 @@ def sum_pairs(
     table[look_up(is_active.cumsum() - 1, labeler), item] = classes
     sums = _sum_table(table, numbers)
     return sums._replace(a=active[sums.a], b=active[sums.b])
+
+
+def add_pair_sums(one: PairSums, other: PairSums, labelers: int) -> PairSums:
+    """Add up the sums over two different sets of rows."""
+    both = concatenate([part.a * labelers + part.b for part in (one, other)])
+    keys, pair = number_keys(both, labelers * labelers)
+    # Multiplying by this adds the entries of both into the row of their pair.
+    adding = count_together(pair, np.arange(len(pair)), (len(keys), len(pair)))
+    shared, equal, distance, squared_distance = (
+        adding @ np.append(getattr(one, name), getattr(other, name))
+        for name in ("shared", "equal", "distance", "squared_distance")
+    )
+    sides = zip(_of_all_classes(one.uses), _of_all_classes(other.uses), strict=True)
+    by_a, by_b = (adding @ sparse.vstack(side, "csr") for side in sides)
+    a, b = np.divmod(keys, labelers)
+    return PairSums(a, b, shared, equal, distance, squared_distance, [Uses(_ALL, by_a, by_b)])
+
+
+def sum_by_chance(sums: PairSums, numbers: Floats) -> tuple[Floats, Floats]:
+    """Hold each of A's answers against each of B's: count the equal, and add up the squares."""
+    equal, of_a, of_b, squares = np.zeros((4, len(sums.a)))
+    for classes, by_a, by_b in sums.uses:
+        equal += (by_a * by_b).sum(axis=1)
+        if (own := numbers[classes]).any():
+            of_a += by_a @ own
+            of_b += by_b @ own
+            squares += by_a @ own**2 + by_b @ own**2
+    return equal, sums.shared * squares - 2 * of_a * of_b
+
+
+def _of_all_classes(uses: Iterable[Uses]) -> list[Any]:
+    """Join the groups of classes into one sparse matrix for A, and one for B."""
+    groups = [(sparse.csr_array(one.by_a), sparse.csr_array(one.by_b)) for one in uses]
+    return [sparse.hstack(side, "csr") for side in zip(*groups, strict=True)]
 
 
 def count_together(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Any:
@@ -89,39 +131,40 @@ def _sum_crowd(
         sparse.csr_array((count, (pair, class_)), (len(keys), size))
         for class_ in (a_class, b_class)
     )
-    shared = sum_by_slot(pair, count, len(keys))
     distance = np.abs(numbers[a_class] - numbers[b_class])
-    squares = a_uses @ numbers**2 + b_uses @ numbers**2
     return PairSums(
         a=keys // labelers,
         b=keys % labelers,
-        shared=shared,
+        shared=sum_by_slot(pair, count, len(keys)),
         equal=sum_by_slot(pair, count * (a_class == b_class), len(keys)),
-        equal_by_chance=a_uses.multiply(b_uses).sum(axis=1),
         distance=sum_by_slot(pair, count * distance, len(keys)),
         squared_distance=sum_by_slot(pair, count * distance**2, len(keys)),
-        squared_by_chance=shared * squares - 2 * (a_uses @ numbers) * (b_uses @ numbers),
+        uses=[Uses(_ALL, a_uses, b_uses)],
     )
 
 
 def _sum_table(table: Ints, numbers: Floats) -> PairSums:
     """Add up the same from a table of labelers by items, with no confusion matrix for each pair."""
-    shared, equal_by_chance, total, squares = _sum_classes(table, numbers)
-    equal = _count_equal(table, len(numbers))
-    distance, squared_distance = _sum_distances(table, numbers)
-    squared_by_chance = shared * (squares + squares.T) - 2 * total * total.T
-    a, b = np.triu(shared, 1).nonzero()
-    sums = (shared, equal, equal_by_chance, distance, squared_distance, squared_by_chance)
-    return PairSums(a, b, *(one[a, b] for one in sums))
+    shared = _count_shared(table, len(numbers))
+    a, b = shared.nonzero()
+    sums = (shared, _count_equal(table, len(numbers)), *_sum_distances(table, numbers))
+    shared, equal, distance, squared_distance = (one[a, b] for one in sums)
+    uses = _count_uses(table, len(numbers), a, b)
+    return PairSums(a, b, shared, equal, distance, squared_distance, uses)
 
 
-def _sum_classes(table: Ints, numbers: Floats) -> Floats:
-    """Compute the sums that depend only on how often each labeler gave each class.
+def _count_shared(table: Ints, not_given: int) -> Floats:
+    """Count the rows that both were given, as a matrix of A by each later B."""
+    is_given = np.packbits(table != not_given, axis=1)
+    shared = np.zeros((len(table), len(table)))
+    for a, row in enumerate(is_given):
+        shared[a, a + 1 :] = np.bitwise_count(is_given[a + 1 :] & row).sum(axis=1)
+    return shared
 
-    They are matrices of A by B: the shared rows, `equal_by_chance`, and over those rows the sum of
-    A's numbers and of their squares.
-    """
-    (labelers, items), size = table.shape, len(numbers)
+
+def _count_uses(table: Ints, size: int, a: Ints, b: Ints) -> Iterator[Uses]:
+    """Count how often each side of these pairs gave each class, for a few classes at a time."""
+    labelers, items = table.shape
     gave = np.stack([count_codes(row, size + 1)[:size] for row in table], axis=1, dtype=np.float64)
     # From those counts come off the rows that B lacks. Most tables have few of them, or none.
     incomplete = table[:, (table == size).any(axis=0)]
@@ -131,17 +174,14 @@ def _sum_classes(table: Ints, numbers: Floats) -> Floats:
     answer = incomplete[labeler, item].astype(np.int64) * labelers + labeler
     answers = count_together(answer, item, (size * labelers, len(lacks))).astype(narrowest)
 
-    sums = np.zeros((4, labelers, labelers))
     step = max(_CELLS_AT_A_TIME // labelers**2, 1)
     for first in range(0, size, step):
         some = slice(first, first + step)
         unshared = answers[some.start * labelers : some.stop * labelers] @ lacks
         # How often A gave a class on the rows shared with B, by class, A and B.
         uses = gave[some, :, None] - unshared.reshape(-1, labelers, labelers)
-        sums[0] += uses.sum(axis=0)
-        sums[1] += np.einsum("cab,cba->ab", uses, uses)
-        sums[2:] += np.tensordot([numbers[some], numbers[some] ** 2], uses, 1)
-    return sums
+        by_pair = uses.reshape(len(uses), -1)
+        yield Uses(some, by_pair.take(a * labelers + b, 1).T, by_pair.take(b * labelers + a, 1).T)
 
 
 def _count_equal(table: Ints, not_given: int) -> Floats:
