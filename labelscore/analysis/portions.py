@@ -11,8 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
+from labelscore.analysis.describer import by_block
 from labelscore.labels.arrays import Ints, ints
 from labelscore.labels.block import Block
+from labelscore.models.options import Options
+from labelscore.scoring.run_labels import BlockPairs
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
 
@@ -42,6 +45,15 @@ def portions(scored_run: ScoredRun, selection: Selection) -> Iterator[Portion]:
         if (selected := selection.documents[documents]).any():
             own = replace(selection, documents=selected)
             yield Portion(_run_of(piece, scored_run), own, documents, rows_before)
+
+
+def pairs_in_portions(
+    scored_run: ScoredRun, selection: Selection, options: Options | None = None
+) -> Iterator[tuple[Portion, list[BlockPairs]]]:
+    """Yield the pairs of each block or piece, as `by_block` does, with the portion it is in."""
+    for portion in portions(scored_run, selection):
+        for parts in by_block(portion.run, portion.selection, options):
+            yield portion, parts
 
 
 def placed_pieces(scored_run: ScoredRun) -> Iterator[tuple[Block, Ints, Ints]]:

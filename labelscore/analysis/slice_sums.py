@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labelscore.analysis.chunks import block_rows, in_chunks
-from labelscore.analysis.describer import by_block
-from labelscore.analysis.portions import portions
+from labelscore.analysis.portions import pairs_in_portions
 from labelscore.analysis.scopes import Scope
 from labelscore.labels.arrays import Floats, Ints, concatenate, number_keys
 from labelscore.models.metrics import METRICS
@@ -97,11 +96,7 @@ def _from_cells(scored_run: ScoredRun, scope: Scope, fields: list[str]) -> Itera
 def _from_clusters(scored_run: ScoredRun, scope: Scope, fields: list[str]) -> Iterator[_Partial]:
     """Take the sums from the labels themselves, a few rows or documents at a time."""
     labelers = len(scored_run.counts.labelers)
-    blocks = (
-        block
-        for portion in portions(scored_run, scope.selection)
-        for block in by_block(portion.run, portion.selection)
-    )
+    blocks = (parts for _, parts in pairs_in_portions(scored_run, scope.selection))
     for block in chain.from_iterable(map(in_chunks, blocks)):
         loss = np.concatenate([_selected_losses(scored_run, scope, part) for part in block])
         labeler = concatenate([part.labeler[part.selected] for part in block])

@@ -8,6 +8,8 @@ import numpy as np
 from labelscore.analysis.classes import find_class
 from labelscore.analysis.describer import Describer, by_block
 from labelscore.analysis.mistakes.span_errors import KINDS, by_overlap, kinds_of
+from labelscore.analysis.pair_page import PairPage
+from labelscore.analysis.portions import pairs_in_portions
 from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, Mask
 from labelscore.models.findings import Item, Items, SpanError
@@ -51,18 +53,22 @@ def list_cells(
     total = int(sizes.sum())
     first, last = min(offset, total), min(offset + limit, total)
     on_page = (np.minimum(ends, last) > np.maximum(ends - sizes, first)) & (sizes > 0)
-    passed = int(sizes[: on_page.argmax()].sum()) if on_page.any() else 0
-    describer, items = Describer(scored_run), []
-    for parts in by_block(scored_run, replace(selection, documents=on_page)):
+    if not on_page.any():
+        return Items(total=total, offset=offset, items=[])
+    first_document = int(on_page.argmax())
+    page = PairPage(scored_run, first - int(sizes[:first_document].sum()), last - first)
+    for portion, parts in pairs_in_portions(scored_run, replace(selection, documents=on_page)):
         chosen = [
             np.flatnonzero(
                 part.selected & choose(part.matrix, part.pairs.truth, part.pairs.predicted)
             )
             for part in parts
         ]
-        items += describer.page(parts, chosen, first - passed, last - passed)
-        passed += sum(map(len, chosen))
-    return Items(total=total, offset=offset, items=items)
+        page.add(portion, parts, chosen)
+        # No later piece of a table can then hold an earlier item.
+        if page.ends_within(first_document, selection.matrices[0]):
+            break
+    return Items(total=total, offset=offset, items=page.items())
 
 
 def count_labels(selection: Selection) -> int:

@@ -3,10 +3,11 @@
 import numpy as np
 
 from labelscore.analysis.chunks import block_rows
-from labelscore.analysis.describer import Describer, by_block
 from labelscore.analysis.overlaps import SpanRanges, overlap_options, same_edges
+from labelscore.analysis.pair_page import PairPage
+from labelscore.analysis.portions import pairs_in_portions
 from labelscore.labels.arrays import Ints, Mask
-from labelscore.models.findings import Item, Items
+from labelscore.models.findings import Items
 from labelscore.options import Match
 from labelscore.scoring.pairs import NO_SPAN, RowPairs, SpanPairs
 from labelscore.scoring.run_labels import BlockPairs
@@ -18,21 +19,15 @@ def only_right(
     scored_run: ScoredRun, selection: Selection, codes: list[int], offset: int, limit: int
 ) -> list[Items]:
     """List, for each of two labelers, a page of the other's errors on items that they got right."""
-    counts, describer = scored_run.counts, Describer(scored_run)
+    counts = scored_run.counts
     given_to = np.bincount(counts.version_document[selection.versions], None, len(counts.documents))
     match = scored_run.run.options.match
-    totals = [0, 0]
-    pages: list[list[Item]] = [[], []]
-    for parts in by_block(scored_run, selection, overlap_options(scored_run)):
-        for side, (right, wrong) in enumerate([codes, codes[::-1]]):
-            chosen = [_errors(part, right, wrong, given_to == 2, match) for part in parts]
-            first = offset - totals[side]
-            pages[side] += describer.page(parts, chosen, first, first + limit)
-            totals[side] += sum(map(len, chosen))
-    return [
-        Items(total=total, offset=offset, items=items)
-        for total, items in zip(totals, pages, strict=True)
-    ]
+    pages = [PairPage(scored_run, offset, limit) for _ in codes]
+    for portion, parts in pairs_in_portions(scored_run, selection, overlap_options(scored_run)):
+        shared = given_to[portion.documents] == 2
+        for page, (right, wrong) in zip(pages, [codes, codes[::-1]], strict=True):
+            page.add(portion, parts, [_errors(part, right, wrong, shared, match) for part in parts])
+    return [Items(total=page.total, offset=offset, items=page.items()) for page in pages]
 
 
 def _errors(part: BlockPairs, right: int, wrong: int, shared: Mask, match: Match) -> Ints:
