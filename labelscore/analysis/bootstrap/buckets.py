@@ -5,58 +5,116 @@ units are independent, so the spread is the same, while the work no longer grows
 times units. With few units, each is a bucket of its own and this is the plain bootstrap.
 """
 
-from collections.abc import Iterable
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
 from labelscore.analysis.bootstrap.samples import Sample, Sampler, Units
-from labelscore.labels.arrays import Floats, Ints, number_keys
+from labelscore.labels.arrays import Floats, Ints, number_keys, ranges, run_starts, starts_of
 
 RESAMPLES = 2000
 _BUCKETS_PER_STRATUM = 1000
 # Documents and rows are separate strata.
 MOST_BUCKETS = 2 * _BUCKETS_PER_STRATUM
 _SEED = 0
+# Fewer units than this are not worth counting by content yet.
+_FEWEST_MERGED = 100_000
 
 Hashes = np.ndarray[Any, np.dtype[np.uint64]]
 
 
-class Buckets(NamedTuple):
-    """The bucket of each unit of some blocks."""
+class _Stratum:
+    """The documents, or the rows, as how many units have each content."""
 
-    units: Units
-    # For each block, the buckets of its units in order.
-    by_block: list[Ints]
+    def __init__(self) -> None:
+        # The hashes of the contents, in order, and how many units have each.
+        self._hashes: Hashes = np.zeros(0, np.uint64)
+        self._counts: Ints = np.zeros(0, np.int64)
+        self._unmerged: list[Hashes] = []
+        self.units = 0
 
-    def assign(self, index: int, block: Sample) -> Sample:
-        """Replace each unit by its bucket, in the block of this index."""
-        return block._replace(unit=self.by_block[index][_number_units(block)[1]])
+    def add(self, hashes: Hashes) -> None:
+        """Count some more units, given as the hashes of their contents."""
+        self._unmerged.append(hashes)
+        self.units += len(hashes)
+        # Merging whenever the rest outgrows the first keeps both the time and the memory small.
+        if sum(map(len, self._unmerged)) > max(len(self._hashes), _FEWEST_MERGED):
+            self._merge()
+
+    def first_ranks(self) -> Ints:
+        """Give each content the rank of its first unit, where units are sorted by content."""
+        self._merge()
+        return starts_of(self._counts)
+
+    def assign(self, hashes: Hashes, next_ranks: Ints) -> Ints:
+        """Give some units the next ranks of their contents, and return the buckets of those."""
+        order = hashes.argsort()
+        distinct, counts = _runs(hashes[order])
+        content = self._hashes.searchsorted(distinct)
+        buckets = np.empty(len(hashes), np.int16)
+        buckets[order] = self._bucket_by_rank[ranges(next_ranks[content], counts)]
+        next_ranks[content] += counts
+        return buckets
+
+    @cached_property
+    def _bucket_by_rank(self) -> Ints:
+        in_turn = np.resize(np.arange(_BUCKETS_PER_STRATUM, dtype=np.int16), self.units)
+        np.random.default_rng(_SEED).shuffle(in_turn)
+        return in_turn
+
+    def _merge(self) -> None:
+        if not self._unmerged:
+            return
+        added, times = _runs(np.sort(np.concatenate(self._unmerged)))
+        self._unmerged = []
+        hashes, _ = _runs(np.sort(np.concatenate([self._hashes, added])))
+        counts = np.zeros(len(hashes), np.int64)
+        counts[hashes.searchsorted(self._hashes)] = self._counts
+        counts[hashes.searchsorted(added)] += times
+        self._hashes, self._counts = hashes, counts
+
+
+class Buckets:
+    """Puts each unit in a bucket. Units are sorted by content, so their order changes nothing."""
+
+    def __init__(self, sampler: Sampler, blocks: Iterable[Sample]) -> None:
+        """Read the blocks once. Each unit must be whole in one of them."""
+        self._sampler = sampler
+        self._strata = _Stratum(), _Stratum()
+        for block in blocks:
+            for stratum, hashes in zip(self._strata, self._contents(block)[1], strict=True):
+                stratum.add(hashes)
+        self.units = Units(*(stratum.units for stratum in self._strata))
+
+    def assign(self, blocks: Iterable[Sample]) -> Iterator[tuple[Sample, Ints]]:
+        """Read the same blocks again, and yield each with the bucket of each of its entries."""
+        documents, rows = self._strata
+        next_document, next_row = documents.first_ranks(), rows.first_ranks()
+        first_of_rows = min(documents.units, _BUCKETS_PER_STRATUM)
+        for block in blocks:
+            unit, (of_documents, of_rows) = self._contents(block)
+            buckets = np.append(
+                documents.assign(of_documents, next_document),
+                rows.assign(of_rows, next_row) + first_of_rows,
+            )
+            yield block, buckets[unit]
 
     def draws(self) -> Floats:
         """Draw buckets with replacement, and count each one (a row) in each resample (a column)."""
         return _draws(tuple(min(units, _BUCKETS_PER_STRATUM) for units in self.units))
 
-
-def make_buckets(sampler: Sampler, blocks: Iterable[Sample]) -> Buckets:
-    """Put each unit in a bucket. Units are sorted by content, so their order changes nothing."""
-    documents, contents = 0, [np.zeros(0, np.uint64)]
-    for block in blocks:
-        units, unit = _number_units(block)
-        documents += int(units.searchsorted(sampler.first_row))
-        contents.append(np.zeros(len(units), np.uint64))
-        np.add.at(contents[-1], unit, _hash(sampler, block))
-    ends = np.cumsum([len(one) for one in contents])
-    hashes = np.concatenate(contents)
-    contents.clear()
-    buckets, first_bucket = np.zeros(len(hashes), np.int16), 0
-    for kind in (slice(documents), slice(documents, None)):
-        in_turn = np.resize(np.arange(_BUCKETS_PER_STRATUM, dtype=np.int16), len(buckets[kind]))
-        np.random.default_rng(_SEED).shuffle(in_turn)
-        buckets[kind][hashes[kind].argsort()] = first_bucket + in_turn
-        first_bucket += min(len(in_turn), _BUCKETS_PER_STRATUM)
-    return Buckets(Units(documents, len(buckets) - documents), np.split(buckets, ends[1:-1]))
+    def _contents(self, block: Sample) -> tuple[Ints, tuple[Hashes, Hashes]]:
+        """Number each entry's unit. Also hash the content of each document, and of each row."""
+        numbers = block.unit.astype(np.int64)
+        # Counting from a block's first unit keeps the numbering quick far into a large table.
+        first = int(numbers.min()) if len(numbers) else 0
+        units, unit = number_keys(numbers - first, int(numbers.max(initial=0)) - first + 1)
+        hashes = np.zeros(len(units), np.uint64)
+        np.add.at(hashes, unit, _hash(self._sampler, block))
+        documents = units.searchsorted(self._sampler.first_row - first)
+        return unit, (hashes[:documents], hashes[documents:])
 
 
 @lru_cache(maxsize=1)
@@ -76,8 +134,10 @@ def _draws(sizes: tuple[int, ...]) -> Floats:
     return np.concatenate(weights, dtype=np.float32)
 
 
-def _number_units(block: Sample) -> tuple[Ints, Ints]:
-    return number_keys(block.unit.astype(np.int64), int(block.unit.max(initial=0)) + 1)
+def _runs(ordered: Hashes) -> tuple[Hashes, Ints]:
+    """Give the distinct values of some sorted hashes, and how often each occurs."""
+    firsts = run_starts(ordered.view(np.int64))
+    return ordered[firsts], np.diff(firsts, append=len(ordered))
 
 
 def _hash(sampler: Sampler, sample: Sample) -> Hashes:

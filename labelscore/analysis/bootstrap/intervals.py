@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from labelscore.analysis.bootstrap.buckets import Buckets, make_buckets
+from labelscore.analysis.bootstrap.buckets import Buckets
 from labelscore.analysis.bootstrap.counters import ClassCounters, Counters, counters_for, tabulate
 from labelscore.analysis.bootstrap.resampling import (
-    EMPTY_TABLE,
     BucketTable,
     Resamples,
+    add_table,
+    merged,
     percentile_intervals,
 )
 from labelscore.analysis.bootstrap.samples import FEWEST_UNITS, Sample, Sampler, Units
 from labelscore.analysis.covered import selection_warnings
 from labelscore.analysis.scopes import Scope, scopes_of
-from labelscore.labels.arrays import Ints, concatenate, sum_by_key
+from labelscore.labels.arrays import Ints, sum_by_key
 from labelscore.labels.warnings import WarningKind, Warnings
 from labelscore.models.findings import AnyScores
 from labelscore.models.results import Filters, Intervals, Result
@@ -71,7 +72,7 @@ def _intervals_of(
     sampler, whole = Sampler(scored_run, scope.selection), scope.find_in(result)
     counters = counters_for(sampler)
     kept = list(sampler.blocks()) if whole.scores.total <= _MOST_LABELS_KEPT else None
-    buckets = make_buckets(sampler, kept or sampler.blocks())
+    buckets = Buckets(sampler, kept or sampler.blocks())
     table, units = _tabulate(sampler, counters, buckets, kept or sampler.blocks())
 
     def intervals(name: str, scores: AnyScores, own: BucketTable, own_units: Units) -> Intervals:
@@ -110,21 +111,14 @@ def _tabulate(
     sampler: Sampler, counters: Counters, buckets: Buckets, blocks: Iterable[Sample]
 ) -> tuple[BucketTable, Ints]:
     """Add up the blocks by labeler, and count each labeler's documents and rows."""
-    tables = [EMPTY_TABLE]
+    tables: list[BucketTable] = []
     units = np.zeros((len(sampler.counts.labelers), 2), np.int64)
-    for index, block in enumerate(blocks):
+    for block, bucket in buckets.assign(blocks):
         keys = block.unit.astype(np.int64) * len(units) + block.labeler
         unit, labeler = np.divmod(sum_by_key(keys, int(keys.max(initial=0)) + 1)[0], len(units))
         np.add.at(units, (labeler, (unit >= sampler.first_row).astype(np.int64)), 1)
-        tables.append(tabulate(counters, buckets.assign(index, block), by_labeler=True))
-        # Merging whenever the rest outgrows the first keeps both the time and the memory small.
-        if sum(len(table.bucket) for table in tables[1:]) > len(tables[0].bucket):
-            tables = [_merge(tables)]
-    return _merge(tables), units
-
-
-def _merge(tables: list[BucketTable]) -> BucketTable:
-    return BucketTable.add_up(*map(concatenate, zip(*tables, strict=True)))
+        add_table(tables, tabulate(counters, block._replace(unit=bucket), by_labeler=True))
+    return merged(tables), units
 
 
 def warn_of_rare_classes(

@@ -1,17 +1,19 @@
 """Two labelers on the items that both had, and whether chance explains their difference."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from math import isnan
 
 import numpy as np
 
-from labelscore.analysis.bootstrap.buckets import Buckets, coin_tosses, make_buckets
+from labelscore.analysis.bootstrap.buckets import Buckets, coin_tosses
 from labelscore.analysis.bootstrap.counters import counters_for, tabulate
 from labelscore.analysis.bootstrap.resampling import (
     LEVEL,
     BucketTable,
     Resamples,
+    add_table,
+    merged,
     percentile_intervals,
 )
 from labelscore.analysis.bootstrap.samples import FEWEST_UNITS, Sample, Sampler, Units
@@ -28,12 +30,12 @@ _UNSETTLED = range(2, 30)
 
 
 class Pairing:
-    """Reads a selection once, so that any two of its labelers can be paired."""
+    """Pairs any two labelers of a selection, which it reads only once if it fits in memory."""
 
     def __init__(self, sampler: Sampler, metrics: Sequence[str]) -> None:
         self.sampler, self.metrics = sampler, metrics
         self.counters = counters_for(sampler)
-        self._samples = sampler.by_labeler()
+        self._samples = sampler.by_labeler() if sampler.fits_in_memory else None
         counts = sampler.counts
         order = counts.version_labeler.argsort(kind="stable")
         sizes = np.bincount(counts.version_labeler, minlength=len(counts.labelers))
@@ -41,11 +43,22 @@ class Pairing:
 
     def pair(self, a: int, b: int) -> "Paired":
         """Pair the labelers with these codes on the items that both had."""
-        return Paired(self, self._shared(a, b), self._shared(b, a))
+        if self._samples is not None:
+            both = [self._both(self._samples[a], self._samples[b], a, b)]
+            return Paired(self, a, lambda: both)
 
-    def _shared(self, labeler: int, other: int) -> Sample:
-        own = self._samples[labeler]
-        rows = np.isin(self._items(own), self._items(self._samples[other]))
+        def read() -> Iterable[Sample]:
+            for block in self.sampler.blocks():
+                of_a, of_b = (block.take(block.labeler == code) for code in (a, b))
+                yield self._both(of_a, of_b, a, b)
+
+        return Paired(self, a, read)
+
+    def _both(self, of_a: Sample, of_b: Sample, a: int, b: int) -> Sample:
+        return Sample.join([self._shared(of_a, of_b, b), self._shared(of_b, of_a, a)])
+
+    def _shared(self, own: Sample, of_other: Sample, other: int) -> Sample:
+        rows = np.isin(self._items(own), self._items(of_other))
         # A document that both were given is shared even if one of them has nothing counted in it.
         is_document = own.unit < self.sampler.first_row
         if is_document.any():
@@ -64,26 +77,33 @@ class Paired:
     is scored and tested.
     """
 
-    def __init__(self, pairing: Pairing, a: Sample, b: Sample) -> None:
+    def __init__(self, pairing: Pairing, a: int, read: Callable[[], Iterable[Sample]]) -> None:
+        """`read` gives both labelers' labels in blocks, and `a` is the first labeler's code."""
         self._sampler, self._metrics = pairing.sampler, pairing.metrics
         self.counters = pairing.counters
-        self._both = Sample.join([a, b])
-        self.shared = self.tested = self._sampler.count_units(self._both)
-        self._is_a = np.arange(len(self._both.unit)) < len(a.unit)
+        self._a, self._read = a, read
+        self._buckets = Buckets(self._sampler, read())
+        self.shared = self.tested = self._buckets.units
         if not self.shared.is_enough and max(self.shared) >= FEWEST_UNITS:
             self.tested = Units(*(n if n >= FEWEST_UNITS else 0 for n in self.shared))
-            keep = (self._both.unit >= self._sampler.first_row) == bool(self.tested.rows)
-            self._both, self._is_a = self._both.take(keep), self._is_a[keep]
+            self._buckets = Buckets(self._sampler, self._tested_blocks())
 
-    @cached_property
-    def _buckets(self) -> Buckets:
-        return make_buckets(self._sampler, [self._both])
+    def _tested_blocks(self) -> Iterable[Sample]:
+        if self.tested == self.shared:
+            return self._read()
+        first_row, keeps_rows = self._sampler.first_row, bool(self.tested.rows)
+        return (block.take((block.unit >= first_row) == keeps_rows) for block in self._read())
 
     @cached_property
     def tables(self) -> list[BucketTable]:
         """A's counters by bucket, then B's."""
-        bucketed = self._buckets.assign(0, self._both)
-        return [tabulate(self.counters, bucketed.take(side)) for side in (self._is_a, ~self._is_a)]
+        of_a: list[BucketTable] = []
+        of_b: list[BucketTable] = []
+        for block, bucket in self._buckets.assign(self._tested_blocks()):
+            bucketed, is_a = block._replace(unit=bucket), block.labeler == self._a
+            add_table(of_a, tabulate(self.counters, bucketed.take(is_a)))
+            add_table(of_b, tabulate(self.counters, bucketed.take(~is_a)))
+        return [merged(of_a), merged(of_b)]
 
     @cached_property
     def b_minus_a(self) -> BucketTable:

@@ -69,6 +69,21 @@ class BucketTable(NamedTuple):
 EMPTY_TABLE = BucketTable(ints(), ints(), ints())
 
 
+def add_table(total: list[BucketTable], table: BucketTable) -> None:
+    """Add a table to a list of tables that stands for their sum, which `merged` gives."""
+    total.append(table)
+    # Merging whenever the rest outgrows the first keeps both the time and the memory small.
+    if sum(len(one.bucket) for one in total[1:]) > len(total[0].bucket):
+        total[:] = [merged(total)]
+
+
+def merged(tables: list[BucketTable]) -> BucketTable:
+    """Add up some tables of positive values. There may be none."""
+    if len(tables) == 1:
+        return tables[0]
+    return BucketTable.add_up(*map(concatenate, zip(EMPTY_TABLE, *tables, strict=True)))
+
+
 class Resamples(NamedTuple):
     """Counters by resample: those of `fixed`, plus the buckets of `weighted` times their weights.
 

@@ -9,8 +9,8 @@ from zlib import crc32
 import numpy as np
 
 from labelscore.analysis.chunks import block_rows, in_chunks
-from labelscore.analysis.describer import by_block
-from labelscore.labels.arrays import Ints, concatenate, ints, narrow, run_starts, starts_of
+from labelscore.analysis.portions import pairs_in_portions
+from labelscore.labels.arrays import Ints, concatenate, ints, narrow, starts_of
 from labelscore.scoring.run_labels import BlockPairs
 from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
@@ -77,6 +77,8 @@ class Sampler:
             for id_ in own
         ).astype(np.uint64)
         self.first_row = len(self.counts.documents)
+        # A table in pieces is too large to hold, so it is read again whenever it is needed.
+        self.fits_in_memory = scored_run.load_pieces is None
 
     def blocks(self) -> Iterator[Sample]:
         """Yield the selection in parts, with each unit whole in one of them and in order."""
@@ -92,13 +94,6 @@ class Sampler:
         whole = whole.take(whole.labeler.argsort(kind="stable"))
         sizes = np.bincount(whole.labeler, minlength=len(self.counts.labelers))
         return [whole.take(slice(*ends)) for ends in pairwise([0, *sizes.cumsum().tolist()])]
-
-    def count_units(self, sample: Sample) -> Units:
-        """Count the distinct documents and rows in a sample."""
-        units = np.sort(sample.unit)
-        units = units[run_starts(units)]
-        documents = int((units < self.first_row).sum())
-        return Units(documents, len(units) - documents)
 
     def _documents(self, first_class: dict[int, int]) -> Iterator[Sample]:
         """Yield the spans' samples from the counts by document, without loading labels."""
@@ -119,8 +114,8 @@ class Sampler:
             yield Sample.join(parts)
 
     def _rows(self, first_class: dict[int, int]) -> Iterator[Sample]:
-        first_row = self.first_row
-        for parts in by_block(self._run, replace(self._selection, matrices=list(first_class))):
+        first_row, selection = self.first_row, replace(self._selection, matrices=list(first_class))
+        for _, parts in pairs_in_portions(self._run, selection):
             for chunk in in_chunks(parts):
                 yield Sample.join(
                     [_answers(one, first_row, first_class[one.matrix]) for one in chunk]

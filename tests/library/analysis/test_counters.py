@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from labelscore.analysis.bootstrap.buckets import make_buckets
+from labelscore.analysis.bootstrap.buckets import Buckets
 from labelscore.analysis.bootstrap.counters import CellCounters, ClassCounters, tabulate
 from labelscore.analysis.bootstrap.resampling import Resamples
 from labelscore.analysis.bootstrap.samples import Sample, Sampler
@@ -15,8 +15,9 @@ METRICS = metrics_in("matrices")
 def bucketed(scored_run):
     sampler = Sampler(scored_run, scored_run.selector.select(Filters()))
     whole = Sample.join(list(sampler.blocks()))
-    buckets = make_buckets(sampler, [whole])
-    return sampler, buckets.assign(0, whole), buckets.draws()[:, :50]
+    buckets = Buckets(sampler, [whole])
+    [(_, bucket)] = buckets.assign([whole])
+    return sampler, whole._replace(unit=bucket), buckets.draws()[:, :50]
 
 
 def test_counting_by_class_gives_the_results_own_scores(evaluated):
