@@ -223,7 +223,7 @@ def _count_pieces(
         if own_counts:
             counted.put(index, own_counts)
         run.progress(index + 1, steps)
-    kept = Pieces(pieces.count, blocks.get) if is_kept else pieces
+    kept = Pieces(pieces.count, blocks.get) if is_kept else _shelving(pieces)
     with errors_within(source.name):
         check_ids(kept, ids.get, options)
     scorer = TableScorer(kept, header, options, [(one, options) for one in predictions])
@@ -243,6 +243,23 @@ def _count_pieces(
         return Scorer(header, options, placed).join(block, counts.reading)
 
     return _Labels(counts, lambda _: whole(), partial(scorer.read_pieces, counts))
+
+
+def _shelving(pieces: Pieces) -> Pieces:
+    """The same pieces, each kept on disk once read, since an analysis may take many passes."""
+    from labelscore.sources.table.large.spill import Shelf
+
+    shelf = Shelf[Block]()
+
+    @cache
+    def shelve(index: int) -> None:
+        shelf.put(index, pieces.read(index))
+
+    def read(index: int) -> Block:
+        shelve(index)
+        return shelf.get(index)
+
+    return replace(pieces, read=read)
 
 
 def _keeping_first_block(source: Source) -> Source:
