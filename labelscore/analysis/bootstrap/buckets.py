@@ -5,8 +5,8 @@ units are independent, so the spread is the same, while the work no longer grows
 times units. With few units, each is a bucket of its own and this is the plain bootstrap.
 """
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,32 +37,33 @@ class _Stratum:
 
     def add(self, hashes: Hashes) -> None:
         """Count some more units, given as the hashes of their contents."""
-        self._unmerged.append(hashes)
+        # A view, even an empty one, would keep all of its block's hashes in memory.
+        self._unmerged.append(hashes.copy())
         self.units += len(hashes)
         # Merging whenever the rest outgrows the first keeps both the time and the memory small.
         if sum(map(len, self._unmerged)) > max(len(self._hashes), _FEWEST_MERGED):
             self._merge()
 
-    def first_ranks(self) -> Ints:
-        """Give each content the rank of its first unit, where units are sorted by content."""
+    def assigner(self) -> Callable[[Hashes], Ints]:
+        """Make a function that takes the same units again, some at a time, and gives their buckets.
+
+        Sorted by content, the units have ranks, and the buckets are shuffled over those.
+        """
         self._merge()
-        return starts_of(self._counts)
+        next_ranks = starts_of(self._counts)
+        by_rank = np.resize(np.arange(_BUCKETS_PER_STRATUM, dtype=np.int16), self.units)
+        np.random.default_rng(_SEED).shuffle(by_rank)
 
-    def assign(self, hashes: Hashes, next_ranks: Ints) -> Ints:
-        """Give some units the next ranks of their contents, and return the buckets of those."""
-        order = hashes.argsort()
-        distinct, counts = _runs(hashes[order])
-        content = self._hashes.searchsorted(distinct)
-        buckets = np.empty(len(hashes), np.int16)
-        buckets[order] = self._bucket_by_rank[ranges(next_ranks[content], counts)]
-        next_ranks[content] += counts
-        return buckets
+        def assign(hashes: Hashes) -> Ints:
+            order = hashes.argsort()
+            distinct, counts = _runs(hashes[order])
+            content = self._hashes.searchsorted(distinct)
+            buckets = np.empty(len(hashes), np.int16)
+            buckets[order] = by_rank[ranges(next_ranks[content], counts)]
+            next_ranks[content] += counts
+            return buckets
 
-    @cached_property
-    def _bucket_by_rank(self) -> Ints:
-        in_turn = np.resize(np.arange(_BUCKETS_PER_STRATUM, dtype=np.int16), self.units)
-        np.random.default_rng(_SEED).shuffle(in_turn)
-        return in_turn
+        return assign
 
     def _merge(self) -> None:
         if not self._unmerged:
@@ -90,15 +91,11 @@ class Buckets:
 
     def assign(self, blocks: Iterable[Sample]) -> Iterator[tuple[Sample, Ints]]:
         """Read the same blocks again, and yield each with the bucket of each of its entries."""
-        documents, rows = self._strata
-        next_document, next_row = documents.first_ranks(), rows.first_ranks()
-        first_of_rows = min(documents.units, _BUCKETS_PER_STRATUM)
+        assign_documents, assign_rows = (stratum.assigner() for stratum in self._strata)
+        first_of_rows = min(self.units.documents, _BUCKETS_PER_STRATUM)
         for block in blocks:
-            unit, (of_documents, of_rows) = self._contents(block)
-            buckets = np.append(
-                documents.assign(of_documents, next_document),
-                rows.assign(of_rows, next_row) + first_of_rows,
-            )
+            unit, (documents, rows) = self._contents(block)
+            buckets = np.append(assign_documents(documents), assign_rows(rows) + first_of_rows)
             yield block, buckets[unit]
 
     def draws(self) -> Floats:
