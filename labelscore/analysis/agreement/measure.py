@@ -126,6 +126,7 @@ class _Measure:
             mae=pairs.mae,
             quadratic_kappa=pairs.quadratic_kappa,
         )
+        classes = self._classes(matrix, agreed.labels, agreed.matched) if sums.has_classes else []
         return QuestionAgreement(
             id=target.id,
             name=target.name,
@@ -133,9 +134,7 @@ class _Measure:
             items=agreed.items,
             disputed=sums.disputed.total,
             **listed,
-            classes=self._classes(matrix, agreed.labels, agreed.matched)
-            if sums.has_classes
-            else [],
+            classes=classes,
             offset=self._page.start,
             most_disputed=self._most_disputed(matrix, sums.disputed),
         )

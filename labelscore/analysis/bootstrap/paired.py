@@ -27,15 +27,19 @@ _ROUNDING = 1e-12
 # less than once in 10,000 times.
 _FIRST_SWAPS = 250
 _UNSETTLED = range(2, 30)
+# A large table is read twice for each pair, to save memory. With more labelers than this, ranking
+# them would take too many passes, so their labels are held.
+_MOST_READ_AGAIN = 12
 
 
 class Pairing:
-    """Pairs any two labelers of a selection, which it reads only once if it fits in memory."""
+    """Pairs any two labelers of a selection, which it reads once unless it is a large table's."""
 
     def __init__(self, sampler: Sampler, metrics: Sequence[str]) -> None:
         self.sampler, self.metrics = sampler, metrics
         self.counters = counters_for(sampler)
-        self._samples = sampler.by_labeler() if sampler.fits_in_memory else None
+        reads_again = sampler.is_in_pieces and sampler.selected_labelers <= _MOST_READ_AGAIN
+        self._samples = None if reads_again else sampler.by_labeler()
         counts = sampler.counts
         order = counts.version_labeler.argsort(kind="stable")
         sizes = np.bincount(counts.version_labeler, minlength=len(counts.labelers))

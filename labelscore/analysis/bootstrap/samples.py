@@ -77,8 +77,8 @@ class Sampler:
             for id_ in own
         ).astype(np.uint64)
         self.first_row = len(self.counts.documents)
-        # A table in pieces is too large to hold, so it is read again whenever it is needed.
-        self.fits_in_memory = scored_run.load_pieces is None
+        self.is_in_pieces = scored_run.load_pieces is not None
+        self.selected_labelers = int(selection.labelers.sum())
 
     def blocks(self) -> Iterator[Sample]:
         """Yield the selection in parts, with each unit whole in one of them and in order."""

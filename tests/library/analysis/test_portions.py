@@ -91,6 +91,7 @@ ASKED = [
     ("errors", {"offset": 45, "limit": 30}),
     ("compare", {"a": "ann", "b": "bob", "offset": 2, "limit": 9}),
     ("ranking", {}),
+    ("feedback", {"of": "ann"}),
 ]
 
 
@@ -137,7 +138,8 @@ def findings(scored_run, filters):
         scored_result(scored_run, filters, intervals=True),
     ]
     for name, asked in ASKED:
-        if not (name == "compare" and filters.labeler):
+        # These two name their labelers themselves.
+        if not (name in ("compare", "feedback") and filters.labeler):
             analysis = catalog.load(name)
             found.append(analysis.run(scored_run, filters, analysis.parameters(**asked)))
     return [one.model_dump() for one in found]
