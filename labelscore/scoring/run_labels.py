@@ -138,16 +138,37 @@ class RunLabels:
     ) -> Iterator[BlockAnswers]:
         """Every answer to these questions, reviewed or not, in the blocks of selected documents."""
         for loaded in self.load(selection):
-            block, layout, answers = loaded.block, BlockLayout(loaded.block), {}
-            for index, question in questions.items():
-                own, found = question.every_answer(layout), self.found[index]
-                # The negative codes index the last entries, and so stay as they are.
-                table = narrow(np.append(found.table_from(own.found), [LEFT_OUT, NO_CLASS]))
-                answers[index] = replace(own, found=found.spellings, classes=table[own.classes])
-            labeler = narrow(loaded.labelers[block.version_labeler]).repeat(block.version_rows)
-            document = loaded.first_document + np.arange(len(block.rows)).repeat(block.rows)
-            kept = loaded.kept.rows if loaded.kept else np.ones(len(document), np.bool_)
-            yield BlockAnswers(block, answers, labeler, layout.rows.block_row, document, kept)
+            documents = loaded.first_document + np.arange(len(loaded.block.rows))
+            yield self._answers_in(loaded.block, documents, loaded.kept, questions)
+
+    def answers_in_pieces(
+        self, where: Conditions, questions: Mapping[int, RowTarget]
+    ) -> Iterator[BlockAnswers]:
+        """Every answer to these questions in a large table, a piece at a time."""
+        assert self.load_pieces is not None
+        item_filter = ItemFilter(where)
+        codes = {id_: code for code, id_ in enumerate(self.counts.documents)}
+        for piece in self.load_pieces():
+            documents = ints(map(codes.__getitem__, piece.documents))
+            yield self._answers_in(piece, documents, item_filter.kept(piece), questions)
+
+    def _answers_in(
+        self,
+        block: Block,
+        documents: Ints,
+        kept: KeptItems | None,
+        questions: Mapping[int, RowTarget],
+    ) -> BlockAnswers:
+        layout, answers = BlockLayout(block), {}
+        for index, question in questions.items():
+            own, found = question.every_answer(layout), self.found[index]
+            # The negative codes index the last entries, and so stay as they are.
+            table = narrow(np.append(found.table_from(own.found), [LEFT_OUT, NO_CLASS]))
+            answers[index] = replace(own, found=found.spellings, classes=table[own.classes])
+        labeler = narrow(self._labelers_of(block)[block.version_labeler]).repeat(block.version_rows)
+        document = documents.repeat(block.rows)
+        is_kept = kept.rows if kept else np.ones(len(document), np.bool_)
+        return BlockAnswers(block, answers, labeler, layout.rows.block_row, document, is_kept)
 
     def count_where(self, where: Conditions) -> tuple[Counts, Mask]:
         """Count again, with only the items that meet these conditions."""

@@ -1,7 +1,7 @@
 """One run's counts and labels, from which every view of it is made."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -47,6 +47,8 @@ class ScoredRun:
     history: History | None = None
     # Gives the pieces of a large table's one block, if it was counted in them.
     load_pieces: Callable[[], Iterator[Block]] | None = None
+    # What analyses have gathered from those pieces, so that the next need not read them again.
+    gathered: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the run with all its labels, since their source may be closed or elsewhere."""
@@ -171,6 +173,12 @@ class ScoredRun:
     ) -> Iterator[BlockAnswers]:
         """Every answer to these questions, reviewed or not, in the blocks of selected documents."""
         return self._labels.answers(selection, questions)
+
+    def answers_in_pieces(
+        self, selection: Selection, questions: Mapping[int, RowTarget]
+    ) -> Iterator[BlockAnswers]:
+        """The same for each of a large table's pieces, whichever documents are selected."""
+        return self._labels.answers_in_pieces(selection.where, questions)
 
     def metadata(self, part: BlockPairs, field: str) -> Ints:
         """Each pair's value in a field: 0 for none, else 1 plus its place in the field's values."""
