@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import log
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,18 +18,45 @@ _TAIL = 0.2
 _DEEPEST = 8
 
 
+class Cut(NamedTuple):
+    """A rule that moves some rows of a part into a new one, whose number is the next free one."""
+
+    part: int
+    # The signal's place among those that were tried.
+    signal: int
+    # The rows that move have values up to this one, or else are of these classes.
+    moved: float | Ints
+
+
+def apply_cuts(cuts: Sequence[Cut], signals: Sequence[Signal]) -> Ints:
+    """Find the part of each row that has these signals."""
+    part = np.zeros(len(signals[0].values), np.int64)
+    for new, cut in enumerate(cuts, 1):
+        members = (part == cut.part).nonzero()[0]
+        values = signals[cut.signal].values[members]
+        moves = values <= cut.moved if isinstance(cut.moved, float) else np.isin(values, cut.moved)
+        part[members[moves]] = new
+    return part
+
+
+def names_of(cuts: Sequence[Cut], signals: Sequence[Signal]) -> list[str]:
+    """Name the signals that were cut, each once."""
+    names = (name for cut in cuts for name in signals[cut.signal].name.split(" and "))
+    return list(dict.fromkeys(names))
+
+
 def split_by_review(
     signals: Sequence[Signal], rows: Ints, is_reviewed: Mask
-) -> tuple[Ints, list[str]]:
+) -> tuple[Ints, list[Cut]]:
     """Split the rows in two, again and again, at the cut that best tells the reviewed ones.
 
-    Returns each row's part, and the names of the signals that were cut.
+    Returns each row's part, and the cuts that make those parts.
     """
     part = np.zeros(len(rows), np.int64)
     if is_reviewed.all() or not is_reviewed.any():
         return part, []
     binned = [_binned(signal, rows, is_reviewed) for signal in signals]
-    followed, parts = [], 1
+    made: list[Cut] = []
     waiting = [(np.arange(len(rows)), 0)]
     while waiting:
         members, depth = waiting.pop()
@@ -40,11 +68,21 @@ def split_by_review(
         evidence, is_left = cuts[best]
         if evidence > 2 * log(_TAIL * len(binned) / FALSE_ALARMS):
             goes_left = is_left[binned[best].values[members].astype(np.int64)]
-            part[members[goes_left]] = parts
-            parts += 1
-            followed += binned[best].name.split(" and ")
+            moved = _moved(signals[best], rows[members], goes_left, is_reviewed[members])
+            made.append(Cut(int(part[members[0]]), best, moved))
+            part[members[goes_left]] = len(made)
             waiting += [(members[goes_left], depth + 1), (members[~goes_left], depth + 1)]
-    return part, list(dict.fromkeys(followed))
+    return part, made
+
+
+def _moved(signal: Signal, rows: Ints, goes_left: Mask, is_reviewed: Mask) -> float | Ints:
+    """Describe the values that go left. Those between the sides join the one with less review."""
+    values = signal.values[rows]
+    if not signal.is_ordered:
+        return np.unique(values[goes_left]).astype(np.int64)
+    if is_reviewed[goes_left].mean() > is_reviewed[~goes_left].mean():
+        return float(values[goes_left].max())
+    return float(np.nextafter(float(values[~goes_left].min()), -np.inf))
 
 
 def _binned(signal: Signal, rows: Ints, is_reviewed: Mask) -> Signal:

@@ -8,6 +8,7 @@ import numpy as np
 from labelscore.analysis.covered import cover, decisive_warnings
 from labelscore.analysis.review import wording
 from labelscore.analysis.review.intervals import Intervals
+from labelscore.analysis.review.large.review import review_of
 from labelscore.analysis.review.review import Review, leading_questions
 from labelscore.analysis.review.scores import OF_A_CLASS, Estimator
 from labelscore.analysis.review.weights import Weighted
@@ -28,20 +29,14 @@ def estimate_scores(scored_run: ScoredRun, filters: Filters) -> Estimates:
         InputError: Only spans are selected, or no selected row is reviewed.
     """
     selection = leading_questions(scored_run, scored_run.selector.select(filters))
-    return estimates_of(Review(scored_run, selection))
+    return estimates_of(review_of(scored_run, selection))
 
 
 def estimates_of(review: Review) -> Estimates:
     """Estimate the scores on the questions that a review's selection leads with."""
     scored_run, selection = review.scored_run, review.selection
-    questions = selection.matrices
-    is_answered, is_reviewed, is_surplus = np.zeros((3, len(review.project.selected)), np.bool_)
-    for question in questions:
-        rows, own = review.stratified(question)
-        is_answered[rows] = True
-        is_surplus[rows] |= own.is_surplus
-        is_reviewed[rows] |= review.project.questions[question].is_reviewed[rows]
-    if not is_reviewed.any():
+    questions, basis = selection.matrices, review.basis()
+    if not basis.spread.reviewed.any():
         raise InputError(
             "No row that a labeler answered is reviewed, so nothing can be estimated. Choose rows "
             "with `labelscore sample`, and give their review with --truth."
@@ -50,27 +45,18 @@ def estimates_of(review: Review) -> Estimates:
     answers = review.weighted(questions)
     labelers = _labelers(review, review.estimator(questions, answers), metric)
     section = scored_run.targets[questions[0]].section
-    strata = max(len(review.stratified(question)[1].rows) for question in questions)
     followed = review.followed(questions)
-    documents = review.project.document
     return Estimates(
         verdict=wording.verdict(labelers, metric, section),
         section=section,
         main_metric=metric,
         main=labelers[0].main if len(labelers) == 1 else _all_together(review, answers, metric),
         labelers=labelers,
-        rows=int(is_answered.sum()),
-        reviewed=int(is_reviewed.sum()),
-        strata=strata,
+        rows=int(basis.spread.rows.sum()),
+        reviewed=int(basis.spread.reviewed.sum()),
+        strata=basis.strata,
         followed=followed,
-        notes=wording.grounds(
-            labelers,
-            documents[is_answered],
-            is_reviewed[is_answered],
-            strata,
-            followed,
-            int(is_surplus.sum()),
-        ),
+        notes=wording.grounds(labelers, basis, followed),
         warnings=[one for one in decisive_warnings(scored_run) if one.code != UNEVEN_REVIEW.code],
         covered=cover(
             scored_run,

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from labelscore.analysis.review.rows import load_rows
+from labelscore.analysis.review.basis import Basis, Spread
+from labelscore.analysis.review.rows import ProjectRows, load_rows
 from labelscore.analysis.review.scores import Estimator
 from labelscore.analysis.review.signals import Signals, find_signals
 from labelscore.analysis.review.strata import Strata, stratify
@@ -24,8 +25,16 @@ class Review:
 
     def __init__(self, scored_run: ScoredRun, selection: Selection) -> None:
         self.scored_run, self.selection = scored_run, selection
-        self.project = load_rows(scored_run, selection)
         self._stratified: dict[int, tuple[Ints, Strata]] = {}
+
+    @cached_property
+    def project(self) -> ProjectRows:
+        """Every row of the project."""
+        return load_rows(self.scored_run, self.selection)
+
+    def in_full(self) -> "Review":
+        """The same review, with estimates that come from `project`. This one is that already."""
+        return self
 
     @cached_property
     def signals(self) -> Signals:
@@ -42,6 +51,23 @@ class Review:
         """Name the signals that the review of these questions clearly followed."""
         names = (name for one in questions for name in self.stratified(one)[1].followed)
         return list(dict.fromkeys(names))
+
+    def basis(self) -> Basis:
+        """Count what the estimates of the selection's `matrices` rest on."""
+        project, questions = self.project, self.selection.matrices
+        is_surplus = np.zeros_like(project.selected)
+        for rows, strata in map(self.stratified, questions):
+            is_surplus[rows] |= strata.is_surplus
+        spread = Spread(len(self.selection.documents))
+        spread.add(project, questions)
+        most = max(len(self.stratified(question)[1].rows) for question in questions)
+        return Basis(spread, most, int(is_surplus.sum()))
+
+    def is_partial(self) -> bool:
+        """Whether the selection's `matrices` have both reviewed rows and others."""
+        strata = [self.stratified(question)[1] for question in self.selection.matrices]
+        reviewed = sum(one.reviewed.sum() for one in strata)
+        return bool(0 < reviewed < sum(one.rows.sum() for one in strata))
 
     def weighted(self, questions: Sequence[int]) -> Weighted:
         """The selected labelers' answers to these questions, with their weights."""
@@ -66,7 +92,7 @@ class Review:
 
     def _stratify(self, question: int) -> tuple[Ints, Strata]:
         questions = self.project.questions
-        rows = (self.project.selected & questions[question].answered_rows()).nonzero()[0]
+        rows = self.project.asked(question).nonzero()[0]
         is_reviewed = questions[question].is_reviewed[rows]
         # Mostly the same rows are reviewed for every question.
         for other, (others, strata) in self._stratified.items():

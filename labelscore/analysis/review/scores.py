@@ -67,7 +67,8 @@ class Estimator:
         self._design = Design(self._reviewed)
         groups = (slice(None), answers.is_reviewed, answers.weight == 0)
         self.extent = Extent._make(
-            np.bincount(answers.labeler[group], minlength=labelers) for group in groups
+            sum_by_slot(answers.labeler[group], answers.times[group], labelers).astype(np.int64)
+            for group in groups
         )
         self.members = [members_of(*question) for question in questions]
         # A ranking asks for the same scores once for each labeler.
@@ -265,8 +266,8 @@ class Estimator:
         return at[index], classes
 
     def _count(self, answers: Ints | slice, slots: Ints, size: int) -> Unreviewed:
-        weight = self._unreviewed.weight[answers]
-        columns = (np.ones(len(weight)), (weight == 0) * 1.0, weight)
+        weight, times = self._unreviewed.weight[answers], self._unreviewed.times[answers]
+        columns = (times, times * (weight == 0), times * weight)
         return Unreviewed._make(sum_by_slot(slots, column, size) for column in columns)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelscore.analysis.review.cuts import FALSE_ALARMS, split_by_review
+from labelscore.analysis.review.cuts import FALSE_ALARMS, names_of, split_by_review
 from labelscore.analysis.review.lottery import find_lottery
 from labelscore.analysis.review.signals import CELLS, Signal, Signals
 from labelscore.analysis.review.surplus import find_surplus
@@ -42,10 +42,10 @@ def stratify(signals: Signals, rows: Ints, is_reviewed: Mask) -> Strata:
     """Stratify these rows. `is_reviewed` and the results have an entry for each of them."""
 
     def divided(by: list[Signal]) -> tuple[Ints, Ints, list[str]]:
-        part, followed = split_by_review(by, rows, is_reviewed)
+        part, cuts = split_by_review(by, rows, is_reviewed)
         cell, parts = part * CELLS + signals.cell[rows], int(part.max(initial=0)) + 1
         cells = np.bincount(cell[is_reviewed], minlength=parts * CELLS)
-        return part, _merged(cells)[cell], followed
+        return part, merge_cells(cells)[cell], names_of(cuts, by)
 
     part, stratum, followed = divided(signals.all)
     lottery = find_lottery(keys := signals.key[rows], is_reviewed, stratum, FALSE_ALARMS)
@@ -57,17 +57,25 @@ def stratify(signals: Signals, rows: Ints, is_reviewed: Mask) -> Strata:
         is_surplus = find_surplus(keys, is_reviewed, stratum, lottery, FEWEST_REVIEWED)
     sizes = np.bincount(stratum)
     reviewed = np.bincount(stratum[is_reviewed & ~is_surplus], minlength=len(sizes))
-    moved = np.abs(sizes / max(len(rows), 1) - reviewed / max(reviewed.sum(), 1)).sum() / 2
-    if is_surplus.any():
-        followed = [*followed, "chance of being drawn"]
-    elif moved < LEAST_MOVED:
-        followed = []
-    elif not followed and (lottery is not None or _has_trend(signals.rank[rows], is_reviewed)):
+    has_surplus = bool(is_surplus.any())
+    is_unexplained = not (followed or has_surplus)
+    if is_unexplained and (lottery is not None or has_trend(signals.rank[rows], is_reviewed)):
         followed = [signals.all[0].name]
+    followed = clearly_followed(followed, sizes, reviewed, has_surplus=has_surplus)
     return Strata(part, stratum, is_surplus, sizes, reviewed, followed)
 
 
-def _has_trend(rank: Floats, is_reviewed: Mask) -> bool:
+def clearly_followed(
+    found: list[str], sizes: Ints, reviewed: Ints, *, has_surplus: bool
+) -> list[str]:
+    """Keep the signals that the tests found only if weighting these strata would matter."""
+    if has_surplus:
+        return [*found, "chance of being drawn"]
+    moved = np.abs(sizes / max(sizes.sum(), 1) - reviewed / max(reviewed.sum(), 1)).sum() / 2
+    return found if moved >= LEAST_MOVED else []
+
+
+def has_trend(rank: Floats, is_reviewed: Mask) -> bool:
     """Whether the reviewed rows are more or less doubtful than a random sample would be.
 
     This rank-sum test notices a gradual lean, which no single cut shows in a small review.
@@ -79,7 +87,7 @@ def _has_trend(rank: Floats, is_reviewed: Mask) -> bool:
     return bool(abs(rank[is_reviewed].mean() - rank.mean()) > _TREND_DEVIATIONS * deviation)
 
 
-def _merged(reviewed: Ints) -> Ints:
+def merge_cells(reviewed: Ints) -> Ints:
     """Give each cell of each part a stratum, by joining neighbours until enough are reviewed."""
     strata, count = [], 0
     for cells in reviewed.reshape(-1, CELLS).tolist():

@@ -57,10 +57,12 @@ def check_review(scored_run: ScoredRun) -> None:
     is_nearly_whole = count_unreviewed_rows(scored_run) < LEAST_MOVED * reviewed
     if is_nearly_whole and not counts.warnings.count(UNREVIEWED_DOCUMENT):
         return
-    from labelscore.analysis.review.review import Review
+    from labelscore.analysis.review.large.review import review_of
+    from labelscore.analysis.review.rows import questions_of
 
-    review = Review(scored_run, scored_run.selector.select(Filters()))
-    if review.followed(list(review.project.questions)):
+    questions = list(questions_of(scored_run))
+    selection = replace(scored_run.selector.select(Filters()), matrices=questions)
+    if review_of(scored_run, selection).followed(questions):
         counts.warnings.add(UNEVEN_REVIEW, advice=Advice(changes_conclusion=True))
 
 
@@ -78,12 +80,10 @@ def uneven_review(scored_run: ScoredRun, selection: Selection) -> "Review | None
     questions = [at for at in selection.matrices if scored_run.targets[at].unit == "row"]
     if not (questions and is_uneven(scored_run)):
         return None
-    from labelscore.analysis.review.review import Review
+    from labelscore.analysis.review.large.review import review_of
 
-    review = Review(scored_run, replace(selection, matrices=questions))
-    strata = [review.stratified(question)[1] for question in questions]
-    reviewed = sum(one.reviewed.sum() for one in strata)
-    return review if 0 < reviewed < sum(one.rows.sum() for one in strata) else None
+    review = review_of(scored_run, replace(selection, matrices=questions))
+    return review if review.is_partial() else None
 
 
 def even_part(scored_run: ScoredRun, selection: Selection) -> "EvenPart | None":
@@ -92,7 +92,7 @@ def even_part(scored_run: ScoredRun, selection: Selection) -> "EvenPart | None":
         return None
     from labelscore.analysis.review.thinning import EvenPart
 
-    return EvenPart(review, selection)
+    return EvenPart(review.in_full(), selection)
 
 
 def leading_estimates(scored_run: ScoredRun, filters: Filters) -> "Estimates | None":

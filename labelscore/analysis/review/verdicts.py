@@ -82,6 +82,7 @@ def estimated_ranking(review: Review, scope: Scope, metric: str) -> Ranking:
 def estimated_comparison(review: Review, scope: Scope, found: PairedComparison) -> PairedComparison:
     """Put the estimates on all the rows that two labelers had in place of the reviewed scores."""
     _require_estimate(found.metric)
+    review = review.in_full()
     run, questions = review.scored_run, review.selection.matrices
     a, b = (run.selector.labelers.require(side.id) for side in (found.a, found.b))
     review.keep_shared_rows([a, b])

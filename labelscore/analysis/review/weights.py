@@ -24,13 +24,29 @@ class Weighted(NamedTuple):
     weight: Floats
     # A number for the labeler's stratum, which no other labeler or question has.
     stratum: Ints
+    # How many like answers the entry stands for. A reviewed one is always a single answer.
+    times: Ints
 
     def take(self, answers: Mask) -> "Weighted":
         """Only these answers."""
         return Weighted._make(column[answers] for column in self)
 
 
-def weigh(question: QuestionRows, labelers: Mask, rows: Ints, strata: Strata) -> Weighted:
+class Condensed(NamedTuple):
+    """For each row of a question whose like answers share a row, what that row stands for."""
+
+    times: Ints
+    # How many other rows each one speaks for if it is reviewed. Only the proportions matter.
+    others: Floats
+
+
+def weigh(
+    question: QuestionRows,
+    labelers: Mask,
+    rows: Ints,
+    strata: Strata,
+    condensed: Condensed | None = None,
+) -> Weighted:
     """Weigh these labelers' answers on these rows, which the strata divide.
 
     A weight is the labeler's answers in the stratum over those that were reviewed. One who had few
@@ -53,15 +69,20 @@ def weigh(question: QuestionRows, labelers: Mask, rows: Ints, strata: Strata) ->
     own, part = numbered(stratum), numbered(strata.part[place[row]])
     has_gap = np.bincount(part, (np.bincount(own, is_reviewed) == 0)[own]) > 0
     pooled = np.where(has_gap[part], part, len(has_gap) + own)
-    usual = (strata.rows / np.maximum(strata.reviewed, 1))[stratum]
+    if condensed:
+        times, usual = condensed.times[row], condensed.others[row]
+    else:
+        times = np.ones(len(row), np.int8)
+        usual = (strata.rows / np.maximum(strata.reviewed, 1))[stratum]
     unreviewed, standing_in = (
-        np.bincount(pooled, ~is_reviewed),
+        np.bincount(pooled, times * ~is_reviewed),
         np.bincount(pooled, usual * is_reviewed),
     )
     is_covered = standing_in[pooled] > 0
-    weight = is_covered * (1 + usual * unreviewed[pooled] / np.maximum(standing_in[pooled], 1))
+    divisor = np.where(is_covered, standing_in[pooled], 1)
+    weight = is_covered * (1 + usual * unreviewed[pooled] / divisor)
     columns = (np.zeros_like(row), question.truth[row], question.predicted[kept], is_reviewed)
-    return Weighted(labeler, row, *columns, weight, pooled)
+    return Weighted(labeler, row, *columns, weight, pooled, times)
 
 
 def together(questions: Sequence[Weighted]) -> Weighted:

@@ -5,9 +5,9 @@ from math import log1p
 
 import numpy as np
 
+from labelscore.analysis.review.basis import Basis, Spread
 from labelscore.analysis.review.review import NOT_FOR_SPANS
 from labelscore.errors import quote, quote_some
-from labelscore.labels.arrays import Ints, Mask
 from labelscore.models.estimates import Estimate, LabelerEstimate
 from labelscore.models.metrics import Section
 from labelscore.report.columns import metric_column
@@ -77,15 +77,11 @@ def _unevenness(followed: Sequence[str]) -> str:
 
 
 def grounds(
-    labelers: Sequence[LabelerEstimate],
-    document: Ints,
-    is_reviewed: Mask,
-    strata: int,
-    followed: Sequence[str],
-    surplus: int,
+    labelers: Sequence[LabelerEstimate], basis: Basis, followed: Sequence[str]
 ) -> list[str]:
-    """Say what an estimate rests on and what it assumes. The arrays have an entry for each row."""
-    rows, reviewed = len(is_reviewed), int(is_reviewed.sum())
+    """Say what an estimate rests on and what it assumes."""
+    spread, strata, surplus, drawn = basis
+    rows, reviewed = int(spread.rows.sum()), int(spread.reviewed.sum())
     if all(one.reviewed == one.items for one in labelers):
         return ["Every item is reviewed, so these are the scores themselves."]
     notes = [
@@ -102,6 +98,12 @@ def grounds(
             "rest of their stratum. That can happen in a second round, or when a new model or "
             "version changes the labels after the draw.",
         )
+    if drawn is not None:
+        notes.insert(
+            1,
+            f"To save memory it uses {drawn:,} of those, which are drawn at random and weighted. "
+            "The intervals allow for that, and each labeler's count of reviewed items is of these.",
+        )
     if followed:
         notes.insert(0, f"{_unevenness(followed)}, so their own scores are not those of the whole.")
     if unknown := [one for one in labelers if one.unknown]:
@@ -113,18 +115,18 @@ def grounds(
             f"{percent(first.unknown / first.items)} of the items of {quote(first.name)} lie in "
             f"strata with no review, and could be all right or all wrong.{others} " + TOP_UP
         )
-    return [*notes, *_clustering(document, is_reviewed)]
+    return [*notes, *_clustering(spread)]
 
 
-def _clustering(document: Ints, is_reviewed: Mask) -> list[str]:
+def _clustering(spread: Spread) -> list[str]:
     """Remark on a review that plainly went by position or by document, and so was not random."""
-    rows, at = len(is_reviewed), is_reviewed.nonzero()[0]
-    if len(at) == rows:
+    rows, reviewed = int(spread.rows.sum()), int(spread.reviewed.sum())
+    if reviewed == rows:
         return []
-    sizes = np.bincount(document)
-    missed = sizes[(np.bincount(document[at], minlength=len(sizes)) == 0) & (sizes > 0)]
+    sizes = np.trim_zeros(spread.rows, "b")
+    missed = spread.rows[(spread.reviewed == 0) & (spread.rows > 0)]
     # The logarithm of the chance that a random sample misses one given row.
-    log_chance, unlikely = log1p(-len(at) / rows), np.log(_CHANCE)
+    log_chance, unlikely = log1p(-reviewed / rows), np.log(_CHANCE)
     consequence = (
         "If they differ in ways that the strata do not show, the intervals are too narrow."
     )
@@ -133,8 +135,8 @@ def _clustering(document: Ints, is_reviewed: Mask) -> list[str]:
             f"No row is reviewed in {counted(len(missed), 'document')}, whose "
             f"{counted(int(missed.sum()), 'row')} are taken to be like the others. {consequence}"
         ]
-    longest = int(np.diff(at, prepend=-1, append=rows).max()) - 1
-    if longest * log_chance + np.log(len(at) + 1) < unlikely:
+    longest = spread.longest_gap
+    if longest * log_chance + np.log(reviewed + 1) < unlikely:
         return [
             f"None of {longest:,} rows in a run is reviewed, and they are taken to be like the "
             f"others. {consequence}"
