@@ -1,6 +1,7 @@
 """A large table's review, which answers from a census of its pieces."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from labelscore.scoring.scored_run import ScoredRun
 from labelscore.scoring.selection import Selection
 
 # A subsample has about this many labels, counting the reviewer's.
-HELD_LABELS = 300_000
+HELD_LABELS = 200_000
 # However many labelers and questions there are, a subsample has this many rows.
 _FEWEST_ROWS = 2000
 # A census is taken again while it shows new cuts, up to this many times in all.
@@ -95,13 +96,14 @@ class LargeReview(Review):
 
     def _take_census(self) -> _Census | None:
         """Count the table. Returns None if only all its rows in memory give the right answer."""
-        table, all_rules = self._table, list(self._table.rules.values())
+        # The table is shared, and a closer look changes the rules.
+        table, all_rules = self._table, deepcopy(list(self._table.rules.values()))
         subsamples = table.subsamples
         for left in reversed(range(_MOST_CENSUSES)):
             held, tallies = take_census(
                 self.scored_run, self.selection, all_rules, table.norms, subsamples.documents
             )
-            if not (left and self._look_closer(held)):
+            if not (left and self._look_closer(all_rules, held)):
                 break
         # Where ids recur, a row's ticket depends on how many rows before it have the same one.
         if any(tally.repeated_share() > _MOST_REPEATED for tally in tallies):
@@ -119,10 +121,10 @@ class LargeReview(Review):
             questions, Basis(subsamples.spread, int(strata), int(is_surplus.sum()), drawn)
         )
 
-    def _look_closer(self, held: HeldRows) -> bool:
+    def _look_closer(self, all_rules: list[Rules], held: HeldRows) -> bool:
         """Let the rules learn from the rows that a census held, and tell whether any changed."""
         table = self._table
-        doubtful = [rules for rules in table.rules.values() if rules.needs_closer_look()]
+        doubtful = [rules for rules in all_rules if rules.needs_closer_look()]
         if not doubtful:
             return False
         rows = join_held([table.subsamples.held, held])
@@ -155,7 +157,17 @@ def review_of(scored_run: ScoredRun, selection: Selection) -> Review:
 
 def _gather(scored_run: ScoredRun, selection: Selection) -> _Table | ProjectRows:
     """Make the first pass. A table that is large only by its texts gives all its rows."""
-    answers = len(scored_run.counts.labelers) * len(questions_of(scored_run))
-    size = max(HELD_LABELS // (answers + 1), _FEWEST_ROWS)
+    size = max(int(HELD_LABELS / (1 + _answers_per_row(scored_run))), _FEWEST_ROWS)
     subsamples = draw_subsamples(scored_run, selection, size)
     return subsamples.whole_table() or _Table(subsamples, selection.matrices, size)
+
+
+def _answers_per_row(scored_run: ScoredRun) -> float:
+    """About how many answers a row has. In a crowd, that is far fewer than there are labelers."""
+    counts = scored_run.counts
+    most = len(counts.labelers) * len(questions_of(scored_run))
+    pairs = sum(int(matrix.count.sum()) for matrix in counts.matrices)
+    if not pairs:
+        return most
+    # The counts know only the reviewed rows, and the others may have more.
+    return min(most, 2 * pairs * len(counts.matrices) / int(counts.items.sum()))

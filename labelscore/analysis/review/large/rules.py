@@ -106,14 +106,24 @@ class Rules:
         part_sizes, part_reviewed = (
             one.reshape(-1, CELLS).sum(axis=1) for one in (sizes, reviewed)
         )
-        # An estimate is most precise if each part has held rows in proportion to all its rows.
-        wanted = np.maximum(self._size * part_sizes / max(sizes.sum(), 1), _FEWEST_HELD)
+        wanted = np.maximum(_share_out(self._size, part_sizes, part_reviewed), _FEWEST_HELD)
         self.part_chances: Floats = np.minimum(wanted / np.maximum(part_reviewed, 1), 1)
         if self._reviewed_limit == 1:
             self.part_chances[:] = 1
         # For each cell, the ticket of `lottery` below which every row is noted.
         wanted = _TICKETS_PER_REVIEWED * reviewed + _FEWEST_TICKETS
         self.ticket_limits: Floats = np.minimum(wanted / np.maximum(sizes, 1), 1)
+
+
+def _share_out(total: int, sizes: Floats, reviewed: Floats) -> Floats:
+    """Share out the held rows in proportion to the parts' sizes, which is most precise.
+
+    A part's share may pass its review, and the others then get what it cannot use.
+    """
+    rates = np.sort(np.append(0, reviewed / np.maximum(sizes, 1)))
+    totals = np.minimum(rates[:, None] * sizes, reviewed).sum(axis=1)
+    shares: Floats = np.interp(total, totals, rates) * sizes
+    return shares
 
 
 class _ClassChances:
