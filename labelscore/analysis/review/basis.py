@@ -34,14 +34,14 @@ class Spread:
         """
         is_asked, is_reviewed = np.zeros((2, len(project.selected)), np.bool_)
         for question in questions:
-            own = project.asked(question)
-            is_asked |= own
-            is_reviewed |= own & project.questions[question].is_reviewed
+            has_answer = project.asked(question)
+            is_asked |= has_answer
+            is_reviewed |= has_answer & project.questions[question].is_reviewed
         document = project.document[is_asked]
         at = is_reviewed[is_asked].nonzero()[0]
         if len(at):
-            runs = run_starts(document)
-            own = document[at]
+            runs, own = run_starts(document), document[at]
+            # Each reviewed row's place in its document, and that of the reviewed row before it.
             place = self.rows[own] + at - runs[runs.searchsorted(at, "right") - 1]
             firsts = run_starts(own)
             met, previous = own[firsts], np.roll(place, 1)

@@ -39,6 +39,7 @@ class _Table:
     def __init__(self, subsamples: Subsamples, questions: list[int], size: int) -> None:
         self.subsamples, self.norms = subsamples, Norms()
         project, luck = subsamples.held
+        # This fills in the norms, from a plain random sample of all the rows.
         find_signals(project.take((luck < subsamples.overall_limit).nonzero()[0]), self.norms)
         signals = find_signals(project, self.norms)
         self.rules = {at: Rules(at, subsamples, signals, size) for at in questions}
@@ -99,6 +100,9 @@ class LargeReview(Review):
         # The table is shared, and a closer look changes the rules.
         table, all_rules = self._table, deepcopy(list(self._table.rules.values()))
         subsamples = table.subsamples
+        # A whole review must give the scores themselves, which no part of it can.
+        if not self.is_partial() and min(subsamples.reviewed_limits.values()) < 1:
+            return None
         for left in reversed(range(_MOST_CENSUSES)):
             held, tallies = take_census(
                 self.scored_run, self.selection, all_rules, table.norms, subsamples.documents
@@ -113,9 +117,6 @@ class LargeReview(Review):
         for one in questions.values():
             is_surplus[one.rows[one.strata.is_surplus]] = True
         drawn = len(held.luck) if len(held.luck) < subsamples.spread.reviewed.sum() else None
-        # A whole review must give the scores themselves, and no estimate of them.
-        if drawn is not None and not self.is_partial():
-            return None
         strata = max(np.count_nonzero(one.strata.rows) for one in questions.values())
         return _Census(
             questions, Basis(subsamples.spread, int(strata), int(is_surplus.sum()), drawn)

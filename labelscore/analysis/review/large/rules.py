@@ -80,10 +80,9 @@ class Rules:
         is_used = project.asked(self.question) & (is_reviewed == is_from_census) & (luck < limit)
         for code in (self.part_chances > _CLOSER_LOOK * self._tested).nonzero()[0].tolist():
             members = (is_used & (part == code)).nonzero()[0]
-            first, cuts = (
-                len(self.cuts),
-                split_by_review(self._tried(signals), members, is_reviewed[members])[1],
-            )
+            cuts = split_by_review(self._tried(signals), members, is_reviewed[members])[1]
+            # These cuts call the part 0, and number their new parts from 1.
+            first = len(self.cuts)
             self.cuts += [Cut(first + cut.part if cut.part else code, *cut[1:]) for cut in cuts]
             self._tested[code] = self.part_chances[code]
             self._tested = np.append(self._tested, np.full(len(cuts), self._tested[code]))
