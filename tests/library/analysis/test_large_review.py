@@ -6,8 +6,11 @@ import pytest
 
 import labelscore
 from labelscore import limits
+from labelscore.analysis.review.basis import Spread
 from labelscore.analysis.review.large import review as large_review
+from labelscore.analysis.review.rows import ProjectRows, QuestionRows
 from labelscore.labels.pieces import Pieces
+from labelscore.scoring.classes import NO_CLASS
 from labelscore.scoring.run_labels import RunLabels
 from tests.support.reviews import GeneratedModel
 
@@ -144,3 +147,33 @@ def test_the_check_the_report_and_the_gate_share_two_passes(tmp_path, in_pieces,
     assert evaluation.estimates
     assert evaluation.gate(fail_under={"accuracy": 0.8}).passed
     assert len(passes) == 2
+
+
+def test_questions_with_different_reviews_are_pooled(tmp_path, in_pieces):
+    reviewed = MODEL.doubtful_and_random(9000, 1500)
+    columns = dict.fromkeys(["reviewer", "model", "model_confidence"]) | {
+        "reviewer.topic": MODEL.seen(reviewed),
+        "model.topic": MODEL.predicted,
+        "model.topic_confidence": MODEL.confidence,
+        "reviewer.tone": MODEL.seen(reviewed[::2]),
+        "model.tone": MODEL.predicted,
+    }
+    (model,) = in_pieces(write(tmp_path, [], **columns)).estimates.labelers
+    assert model.items == 2 * ROWS
+    assert model.low < MODEL.accuracy < model.high < model.low + 0.04
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_longest_gap_is_that_of_the_documents_laid_end_to_end(seed):
+    generator, rows = np.random.default_rng(seed), np.arange(60)
+    document, is_reviewed = generator.integers(0, 4, 60), generator.random(60) < 0.1
+    truth, zeros = np.where(is_reviewed, 1, NO_CLASS), np.zeros_like(rows)
+    question = QuestionRows(None, truth, zeros, rows, zeros, None)
+    project = ProjectRows({0: question}, rows >= 0, document, rows, {})
+
+    spread = Spread(4)
+    for piece in np.split(rows, 5):
+        spread.add(project.take(piece[document[piece].argsort(kind="stable")]), [0])
+
+    places = is_reviewed[document.argsort(kind="stable")].nonzero()[0]
+    assert spread.longest_gap == np.diff(places, prepend=-1, append=60).max() - 1
