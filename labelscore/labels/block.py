@@ -139,6 +139,8 @@ class Piece(Struct):
     sample: "Block | None" = None
     # The name of its file, if the table has several.
     file: str = ""
+    # Whether it was taken for UTF-8. None if it is ASCII, or if its encoding was known.
+    is_utf8: bool | None = None
 
 
 class Block(Struct):

@@ -13,6 +13,7 @@ from itertools import accumulate
 import numpy as np
 from msgspec.structs import replace
 
+from labelscore.errors import InputError
 from labelscore.labels.arrays import Floats, Ints, concatenate, ints, number_keys, ranges, starts_of
 from labelscore.labels.batches.tables import add_labels, stack_items
 from labelscore.labels.block import (
@@ -83,7 +84,7 @@ class Pieces:
         else:
             add_labels(whole, filled, new_rows)
         fields = {name: whole.row_meta[name] for name in common_fields(p.row_meta for p in filled)}
-        warnings = table_warnings(piece.piece for piece in pieces)
+        warnings = table_warnings([piece.piece for piece in pieces])
         warnings.update(whole.warnings)
         return replace(whole, row_meta=fields, warnings=warnings)
 
@@ -99,8 +100,22 @@ def common_fields(by_piece: Iterable[Iterable[str]]) -> list[str]:
     return [name for name in first if all(name in own for own in others)]
 
 
-def table_warnings(pieces: Iterable[Piece | None]) -> Warnings:
+def require_one_encoding(pieces: Iterable[Piece | None]) -> None:
+    """Refuse a file of which only some pieces are UTF-8, since one class might be read as two."""
+    lines, first = 0, dict[bool | None, str]()
+    for piece in filter(None, pieces):
+        first.setdefault(piece.is_utf8, f"lines {lines + 1:,} to {lines + piece.lines:,}")
+        lines += piece.lines
+    if first.keys() >= {True, False}:
+        raise InputError(
+            f"the table mixes encodings: {first[True]} are UTF-8, and {first[False]} are not. "
+            "Save all of it as UTF-8, or give --encoding."
+        )
+
+
+def table_warnings(pieces: Sequence[Piece | None]) -> Warnings:
     """Add up what was said of the pieces' lines, which are then numbered as in the file."""
+    require_one_encoding(pieces)
     warnings, lines = Warnings(), 0
     for piece in filter(None, pieces):
         own = piece.warnings.copy()

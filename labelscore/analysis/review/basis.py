@@ -32,7 +32,7 @@ class Spread:
 
         Each document's rows are together, and follow those that it had before.
         """
-        is_asked, is_reviewed = np.zeros((2, len(project.selected)), np.bool_)
+        is_asked, is_reviewed = (np.zeros(len(project.selected), np.bool_) for _ in range(2))
         for question in questions:
             has_answer = project.asked(question)
             is_asked |= has_answer

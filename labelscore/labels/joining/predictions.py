@@ -18,6 +18,7 @@ from labelscore.labels.joining.onto_text import onto_matched
 from labelscore.labels.joining.placement import Placement
 from labelscore.labels.joining.project import Project, UnreadableProjectError
 from labelscore.labels.joining.sentences import SentenceAligner, has_sentences
+from labelscore.labels.joining.text_pairs import TextPairs
 from labelscore.labels.joining.versions import add_versions
 from labelscore.labels.pieces import Pieces
 from labelscore.labels.positions import with_quoted_positions
@@ -104,6 +105,10 @@ class Predictions:
     def like(self, block: Block) -> "Predictions":
         """Other predictions of the same file, to be joined as it was decided for these."""
         return Predictions(self.labeler, block, self._options)
+
+    def text_pairs(self, block: Block) -> TextPairs:
+        """The block's texts, each with that of the prediction that would join it."""
+        return self._matcher.text_pairs(block, self._matcher.find(block, self.offset))
 
     def join(self, block: Block, header: Header) -> Block:
         """The block with these predictions as one more labeler."""

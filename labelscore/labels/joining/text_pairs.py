@@ -41,8 +41,11 @@ class TextPairs(NamedTuple):
         pairs = list(map(self.pair, differing))
         return len({text for text, _ in pairs} & {own for _, own in pairs}) > 1
 
-    def are_other_items(self, differing: list[int]) -> bool:
-        """Whether more than a few of these are other texts, and not the same ones rewritten."""
+    def are_other_items(self, differing: list[int], paired: int = 0) -> bool:
+        """Whether more than a few of these are other texts, and not the same ones rewritten.
+
+        `paired` is the number of all the pairs, if only some of them are here.
+        """
         pairs = [self.pair(item) for item in differing[:: len(differing) // _SAMPLED_TEXTS | 1]]
         # Texts from one template are all alike, so a pair must also be closer than another pair.
         rivals = [own for _, own in pairs[1:] + pairs[:1]]
@@ -50,7 +53,7 @@ class TextPairs(NamedTuple):
             not _is_rewritten(*pair, rival) for pair, rival in zip(pairs, rivals, strict=True)
         )
         estimate = others * len(differing) / max(len(pairs), 1)
-        paired = int((self.found != NOT_FOUND).sum())
+        paired = paired or int((self.found != NOT_FOUND).sum())
         return estimate > max(1, _FEW * paired) or 0 < paired <= 2 * estimate
 
 

@@ -17,7 +17,7 @@ from labelscore.models.options import Options
 from labelscore.sources.table import arrow
 from labelscore.sources.table.cells import MISSING_MARKS
 from labelscore.sources.table.column import Coded, Column
-from labelscore.sources.table.table import FILE, PLACE, SHORT_ROW, Table, first_rows, number_pairs
+from labelscore.sources.table.table import FILE, PLACE, Table, first_rows, number_pairs
 
 MISSING_ID = WarningKind(
     "missing_id", "Rows that have no id are scored, but no prediction can join them: {count}."
@@ -79,7 +79,7 @@ def find_items(
     if truth := next((one.name for one in layout.answers if one.is_truth and document), None):
         # A row with no ground truth either may be a remark, and one beside short rows may be the
         # rest of a row that a line break has split.
-        blanks = blanks if warnings.count(SHORT_ROW) else blanks & table[truth].blanks()
+        blanks = blanks if table.has_short_rows else blanks & table[truth].blanks()
     table.refuse_blanks(layout.id_column, blanks)
     if document:
         # Scoring needs no ids, so a project's may be missing.

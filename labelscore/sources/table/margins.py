@@ -20,8 +20,11 @@ _NUMBER = re.compile(r"[\d.,% ]*")
 _RULE = re.compile(r"(\s*:?-{2,}:?\s*)+")
 
 
-def find_items(body: Body, heading: Heading) -> tuple[Mask, list[int]]:
-    """For each row of the body, whether it is an item, and which rows are a footer."""
+def find_items(body: Body, heading: Heading, *, is_first: bool = True) -> tuple[Mask, list[int]]:
+    """For each row of the body, whether it is an item, and which rows are a footer.
+
+    Of a large table's pieces, only the one that `is_first` follows the header.
+    """
     is_item = np.ones(len(body.columns[0]), np.bool_)
     is_only_truth = len(body.columns) == 1 and "reviewer" in heading.roles
     if heading.grid.has_names and (is_only_truth or heading.roles.keys() <= {"answer", "text"}):
@@ -32,7 +35,7 @@ def find_items(body: Body, heading: Heading) -> tuple[Mask, list[int]]:
     if heading.grid.has_names or not is_item.any():
         return is_item, []
     is_item[_repeated_headers(body, heading)] = False
-    if _RULE.fullmatch("".join(_cells(body, first := int(is_item.argmax())))):
+    if is_first and _RULE.fullmatch("".join(_cells(body, first := int(is_item.argmax())))):
         is_item[first] = False
     footer = []
     first, last = int(is_item.argmax()), len(is_item) - 1 - int(is_item[::-1].argmax())

@@ -43,6 +43,8 @@ class Table:
     unnamed: list[int] = field(default_factory=list)
     # Where files were put end to end: the rows of those that lack a column, by its name.
     absent: dict[str, Mask] = field(default_factory=dict)
+    # Whether any row has fewer cells than the header.
+    has_short_rows: bool = False
     _is_unique: dict[str, bool] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -110,11 +112,17 @@ def read_table(
 
 
 def read_piece(
-    name: str, heading: Heading, options: Options, warnings: Warnings, *, is_last: bool
+    name: str,
+    heading: Heading,
+    options: Options,
+    warnings: Warnings,
+    *,
+    is_first: bool,
+    is_last: bool,
 ) -> tuple[Table, int]:
     """Read some rows from within a file, and count them with the blank ones."""
     body = _read_body(heading)
-    is_item, footer = find_items(body, heading)
+    is_item, footer = find_items(body, heading, is_first=is_first)
     if is_last:
         warnings.decide(FOOTER, len(footer), examples=map(body.locate, footer[:EXAMPLES_KEPT]))
     else:
@@ -154,7 +162,7 @@ def _items_of(
     unnamed = {place for place, cells in nameless if cells.take(is_item.nonzero()[0]).counts}
     named = {own: cells for own, cells in columns if own}
     table = Table(name, named, body.locate, body.row_numbers, sorted(unnamed | body.unnamed))
-    return table.only(is_item)
+    return replace(table, has_short_rows=bool(short)).only(is_item)
 
 
 def number_pairs(first: Ints, second: Ints) -> Ints:

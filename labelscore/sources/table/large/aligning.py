@@ -24,6 +24,7 @@ from labelscore.labels.joining.predictions import (
     Predictions,
     pieces_of,
 )
+from labelscore.labels.joining.text_pairs import TextPairs
 from labelscore.labels.pieces import NeedsWholeTableError, Pieces, table_warnings
 from labelscore.labels.texts import as_texts
 from labelscore.labels.warnings import Warnings
@@ -38,6 +39,8 @@ from labelscore.sources.table.large.spill import Spill
 _ROW_BITS = 32
 # The join is decided in the first piece that has so many predictions.
 _ENOUGH_ROWS = 200
+# So many pairs of texts that differ can be held, to be weighed together.
+_MOST_EDITED = 20_000
 
 
 class Aligned:
@@ -59,19 +62,23 @@ class Aligned:
         if not self._can_align(first):
             raise NeedsWholeTableError
         self._sort(options.id_offset or 0)
-        self._decided = self._decide()
+        decided = self._decide()
         if self._may_be_shifted():
             raise NeedsWholeTableError
-        if not self.in_order and self._decided.offset != (options.id_offset or 0):
-            self._sort(self._decided.offset)
-        self.warnings.update(self._decided.block.warnings)
+        if not self.in_order and decided.offset != (options.id_offset or 0):
+            self._sort(decided.offset)
+        self.warnings.update(decided.block.warnings)
+        # From here on, no piece decides anything of its own.
+        self._options = options.model_copy(update={"join": "id", "id_offset": decided.offset})
+        if self._matcher.has_texts and options.join is None and not self._texts_agree():
+            raise NeedsWholeTableError
 
     def for_piece(self, index: int, piece: Block) -> Predictions:
         """The predictions for one of the table's pieces, ready to be joined to it."""
         rows = self._by_piece.read(index)
         if self.in_order:
             return self._placed(rows, piece)
-        return self._decided.like(self._rows.block(_sorted_by("place", rows)))
+        return Predictions(self.labeler, self._rows.block(_sorted_by("place", rows)), self._options)
 
     def _can_align(self, first: Block) -> bool:
         is_by_text = self._options.join == "text" and self._matcher.has_texts
@@ -91,6 +98,21 @@ class Aligned:
         head = [next(iter(self._table))]
         return any(start_apart(self._matcher, head, step) for step in (1, -1))
 
+    def _texts_agree(self) -> bool:
+        """Whether the texts of all the pieces confirm the join, though a few may be edited."""
+        differing: list[tuple[str, str]] = []
+        for index in self._matched.nonzero()[0].tolist():
+            if (piece := self._table.read(index)).documents:
+                pairs = self.for_piece(index, piece).text_pairs(piece)
+                differing += map(pairs.pair, pairs.differing())
+            if len(differing) > _MOST_EDITED:
+                return False
+        if not differing:
+            return True
+        texts, own = map(list, zip(*differing, strict=True))
+        pairs, every = TextPairs(texts, own, np.arange(len(own))), list(range(len(own)))
+        return not (pairs.have_changed_places(every) or pairs.are_other_items(every, self.matched))
+
     def _sort(self, offset: int) -> None:
         """Put each prediction into the piece that has its item."""
         self._by_piece, self._unmatched = Spill(self._table.count), list[Any]()
@@ -108,6 +130,8 @@ class Aligned:
             order = arrow.to_numpy(rows["order"])
             piece = starts_of(sizes).searchsorted(order, "right") - 1
             self._by_piece.add(rows, piece)
+        if self.size != self.items and self._matcher.has_texts:
+            raise NeedsWholeTableError
         try:
             require_as_many(self.size, self.items, "rows")
         except InputError as error:

@@ -37,6 +37,8 @@ class TextDivision(Division, kw_only=True):
     # Where the rows begin, and what comes before them.
     start: int
     header: Extent
+    # Where the blank rows at the end begin.
+    end: int
     step: int
     # How much of a piece is sampled.
     sample_bytes: int
@@ -65,6 +67,8 @@ class PieceGrid(NamedTuple):
     grid: Grid
     # How many lines it has, or None if its rows are numbered as in the file.
     lines: int | None
+    # As a `Piece` has it.
+    is_utf8: bool | None = None
 
 
 class Divided(Protocol):

@@ -14,7 +14,7 @@ from labelscore.labels.block import NOT_GIVEN, Answers, Block, Content, Piece
 from labelscore.labels.document import MADE_UP_DOCUMENT
 from labelscore.labels.joining.matching import ANY_DOCUMENT
 from labelscore.labels.joining.predictions import LargePredictions
-from labelscore.labels.pieces import Pieces, empty_piece, with_warnings
+from labelscore.labels.pieces import Pieces, empty_piece, require_one_encoding, with_warnings
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
 from labelscore.models.layout import Kind, TableLayout
@@ -135,10 +135,12 @@ def read_in_pieces(
     else:
         pieces = _by_rows(table, version)
     # They are read again for each run, when their file may be gone.
-    blocks, ids = Shelf[Block](), Shelf[Ids]()
+    blocks, ids, lines = Shelf[Block](), Shelf[Ids](), []
     for index, block in enumerate(map(with_warnings(pieces, warnings).read, range(pieces.count))):
         blocks.put(index, block)
         ids.put(index, summarize_ids(block))
+        lines.append(block.piece)
+    require_one_encoding(lines)
     check_ids(pieces := Pieces(pieces.count, blocks.get), ids.get, options)
     return LargePredictions(labeler, pieces)
 

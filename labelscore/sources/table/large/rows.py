@@ -98,13 +98,14 @@ class LargeTable:
         self, index: int, use: Callable[[Table], T], before: Extent, is_sample: bool
     ) -> tuple[T, Piece]:
         warnings, names, roles = Warnings(), self.division.names, self.division.roles
-        grid, lines = self._divided.read(index, before, warnings, is_sample=is_sample)
+        grid, lines, is_utf8 = self._divided.read(index, before, warnings, is_sample=is_sample)
         heading = Heading(grid, 0, names, roles)
         table, rows = read_piece(
             self.file_names[self.file_of(index)],
             heading,
             self.options,
             warnings,
+            is_first=not index,
             is_last=index == self.count - 1 and not is_sample,
         )
         if before.rows and not grid.has_names and len(table):
@@ -114,7 +115,7 @@ class LargeTable:
         made = use(with_own_layout(draft, is_source=self.is_source).table if len(table) else table)
         if lines is None:
             return made, Piece(0, 0, warnings, file=table.name if self.file_names[1:] else "")
-        return made, Piece(before.lines + lines, before.rows + rows, warnings)
+        return made, Piece(before.lines + lines, before.rows + rows, warnings, is_utf8=is_utf8)
 
 
 def _reader(

@@ -52,7 +52,7 @@ def divide_text(
     if b"\0" in head or not _keeps_ascii(options.encoding):
         return None
     if not holds_records(head):
-        return _divide_csv(head, step, options, is_source=is_source)
+        return _divide_csv(file, head, step, options, is_source=is_source)
     if json.detect_encoding(head) not in ("utf-8", "utf-8-sig") or not _is_json_lines(head):
         return None
     start = len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)
@@ -62,6 +62,7 @@ def divide_text(
         separator=None,
         start=start,
         header=Extent(),
+        end=file.size,
         step=step,
         sample_bytes=_sample_bytes(len(head) // (head.count(b"\n") + 1)),
     )
@@ -85,7 +86,7 @@ def _is_json_lines(head: bytes) -> bool:
 
 
 def _divide_csv(
-    head: bytes, step: int, options: Options, *, is_source: bool
+    file: RangedFile, head: bytes, step: int, options: Options, *, is_source: bool
 ) -> TextDivision | None:
     lines = head.splitlines(keepends=True)[:-1]
     marks = np.cumsum([line.count(b'"') for line in lines])
@@ -107,9 +108,20 @@ def _divide_csv(
         separator=separator,
         start=sum(map(len, lines[: first - 1])),
         header=Extent(first - 1, first - 1 - breaks),
+        end=_filled_bytes(file, separator),
         step=step,
         sample_bytes=_sample_bytes(max(len(",".join(row.cells)) for row in heading.grid.head)),
     )
+
+
+def _filled_bytes(file: RangedFile, separator: str) -> int:
+    """The file's size without the blank rows that a spreadsheet may leave at its end."""
+    blank = f'{separator} "\r\n'.encode()
+    for end in range(file.size, 0, -_HEAD_BYTES):
+        start = max(end - _HEAD_BYTES, 0)
+        if filled := read_exactly(file, start, end).rstrip(blank):
+            return start + len(filled)
+    return 0
 
 
 class TextFile:
@@ -120,7 +132,7 @@ class TextFile:
     def __init__(self, file: RangedFile, division: TextDivision, options: Options) -> None:
         self._file, self._division, self._options = file, division, options
         # The last piece takes the remainder, so that a closing total is not alone in it.
-        self.count = max(1, round((file.size - division.start) / division.step))
+        self.count = max(1, round((division.end - division.start) / division.step))
         self._next_row = lru_cache(4)(
             lambda offset: next_row(file, offset, division.separator, width(division.names))
         )
@@ -132,10 +144,11 @@ class TextFile:
         data = self._bytes(index, is_sample=is_sample)
         if (separator := self._division.separator) is None:
             grid = self._with_fields(json_records.lines_grid(data, *before), before, warnings)
-        else:
-            text = as_utf8(data, self._options.encoding, warnings)
-            grid = delimited.piece_grid(text, separator, before.lines)
-        return PieceGrid(grid, _count_lines(data))
+            return PieceGrid(grid, _count_lines(data))
+        text = as_utf8(data, self._options.encoding, warnings)
+        is_utf8 = None if self._options.encoding or data.isascii() else text is data
+        grid = delimited.piece_grid(text, separator, before.lines)
+        return PieceGrid(grid, _count_lines(data), is_utf8)
 
     def find_fields(self) -> list[str]:
         """The fields of the JSON records that are sampled, and those that the options name."""

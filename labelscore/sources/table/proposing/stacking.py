@@ -108,4 +108,5 @@ def _end_to_end(tables: list[Table]) -> Table:
         return f"{table.locate(int(row - starts[files[row]]))} of {quote(table.name)}"
 
     numbers = np.concatenate([np.asarray(table.row_numbers, np.int32) for table in tables])
-    return Table(tables[0].name, columns, locate, numbers, absent=absent)
+    is_short = any(table.has_short_rows for table in tables)
+    return Table(tables[0].name, columns, locate, numbers, absent=absent, has_short_rows=is_short)

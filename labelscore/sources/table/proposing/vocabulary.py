@@ -194,7 +194,7 @@ class Vocabulary:
         return Counter({cell: n for cell, n in cells.items() if fold(cell) not in marks} or cells)
 
     def _why_not(self, cells: Counter[str], strange: Counter[str]) -> str | None:
-        example = quote(next(iter(strange)).replace(SEPARATOR, ", "))
+        example = quote(strange.most_common(1)[0][0].replace(SEPARATOR, ", "))
         different = set(map(fold, strange))
         if len(strange) == len(cells):
             return (

@@ -71,6 +71,11 @@ SAVED_AS = {
     "a title": lambda lines: ["Week 3\n\n", *(f"{line}\n" for line in lines)],
     "no last break": lambda lines: ["\n".join(lines)],
     "a total": lambda lines: [*(f"{line}\n" for line in lines), "Total,3000,2400,2400,2400,\n"],
+    "a total and blank rows": lambda lines: [
+        *(f"{line}\n" for line in lines),
+        "Total,3000,2400,2400,2400,\n",
+        ",,,,,\n" * 5000,
+    ],
     "blank rows": lambda lines: [f"{line}\n,,,,,\n\n" for line in lines],
     "a long gap": lambda lines: [
         line + ("\n" * 30_000 if at == 900 else "\n") for at, line in enumerate(lines)
@@ -94,6 +99,27 @@ def test_a_file_that_is_not_unicode_reads_the_same_in_pieces(tmp_path):
     path.write_bytes(path.read_text().replace("returns", "rücksendung").encode("cp1252"))
 
     assert_pieces_equal_whole(path)
+
+
+@pytest.mark.parametrize("is_source", [True, False])
+def test_a_file_that_is_only_partly_utf_8_is_refused(tmp_path, is_source):
+    source = save(tmp_path / "labels.csv", wide())
+    path = source if is_source else save(tmp_path / "m.csv", wide().select("id", prediction="ann"))
+    start, middle, end = path.read_text().replace("returns", "rücksendung").partition("\n2000,")
+    path.write_bytes(start.encode() + (middle + end).encode("cp1252"))
+
+    with in_pieces(), pytest.raises(InputError, match="mixes encodings: lines 1 to") as refused:
+        score(source, None if is_source else {"m": path})
+
+    assert is_source or "'m'" in str(refused.value)
+
+
+def test_a_row_that_a_line_break_has_split_is_refused_in_a_piece(tmp_path):
+    path = save(tmp_path / "labels.csv", wide())
+    path.write_text(path.read_text().replace("\n2000,", "\n2000,billing\n,"))
+
+    with in_pieces(), pytest.raises(InputError, match="line 2,002 has nothing under 'id'"):
+        score(path)
 
 
 def test_utf_16_is_read_whole(tmp_path):

@@ -109,6 +109,39 @@ def test_predictions_that_only_their_texts_can_place_join_the_whole_table(tmp_pa
         assert score(source, files) == (False, whole)
 
 
+def with_rows_moved(table, rows):
+    """The rows in this order, under the ids that their places have."""
+    return table[rows].with_columns(id=pl.int_range(1, len(rows) + 1))
+
+
+MOVED = {
+    "two rows swapped": [*range(10), 2900, *range(11, 2900), 10, *range(2901, ROWS)],
+    "a late row dropped": [*range(2500), *range(2501, ROWS)],
+}
+
+
+@pytest.mark.parametrize("how", MOVED)
+@pytest.mark.parametrize("keys", [("id", "text"), ("text",)])
+def test_texts_that_contradict_the_join_in_any_piece_are_heeded(tmp_path, how, keys):
+    source = save(tmp_path / "labels.csv", TABLE)
+    moved = predicted(*keys, table=with_rows_moved(TABLE, MOVED[how]))
+    files = {"m": save(tmp_path / "m.csv", moved)}
+    _, whole = score(source, files)
+
+    with in_pieces():
+        assert score(source, files) == (False, whole)
+    assert "joined_by_text" in str(whole[0]["reading"])
+
+
+@pytest.mark.parametrize("keys", [("id", "text"), ("text",)])
+def test_edited_texts_that_fill_one_piece_are_few_in_the_table(tmp_path, keys):
+    edited = pl.when(pl.col("id").is_between(2800, 2850)).then(pl.format("Redacted {}", "id"))
+    predictions = predicted(*keys, table=TABLE.with_columns(text=edited.otherwise("text")))
+    files = {"m": save(tmp_path / "m.csv", predictions)}
+
+    assert_pieces_equal_whole(save(tmp_path / "labels.csv", TABLE), files)
+
+
 @pytest.mark.parametrize(
     ("predictions", "message"),
     [
