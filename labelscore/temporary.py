@@ -14,7 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 
 _PREFIX = "labelscore-temporary-"
-_FOLDERS: "weakref.WeakSet[TemporaryFolder]" = weakref.WeakSet()
+# Those that were made since `delete_unused_folders` last ran.
+_NEW_FOLDERS: "weakref.WeakSet[TemporaryFolder]" = weakref.WeakSet()
 
 
 class TemporaryFolder:
@@ -28,7 +29,7 @@ class TemporaryFolder:
         delete_abandoned_folders()
         self.path, descriptor = _make_locked()
         self.delete = weakref.finalize(self, _delete, self.path, descriptor)
-        _FOLDERS.add(self)
+        _NEW_FOLDERS.add(self)
 
     def __enter__(self) -> Path:
         return self.path
@@ -38,9 +39,11 @@ class TemporaryFolder:
 
 
 def delete_unused_folders() -> None:
-    """Delete now the folders that only garbage refers to, since its collection may be far off."""
-    if any(folder.delete.alive for folder in list(_FOLDERS)):
+    """Delete now the new folders that only garbage refers to, whose collection may be far off."""
+    if any(folder.delete.alive for folder in list(_NEW_FOLDERS)):
         gc.collect()
+    # Collecting is slow, so a folder that stays in use must not cause it each time.
+    _NEW_FOLDERS.clear()
 
 
 def delete_abandoned_folders() -> None:
