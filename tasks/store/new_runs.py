@@ -31,10 +31,12 @@ from tasks.store.tables import (
 _BESIDE_SCORES = ("id", "name", "main_metric", "coverage", "shared", "gap", "versus_pool")
 # The current run is never pruned and has the highest number, so no number is used twice.
 _LAST_NUMBER = select(func.max(runs.c.number)).where(runs.c.project_id == bindparam("project"))
-_ADD_RUN = (
-    insert(runs)
-    .values(number=func.coalesce(_LAST_NUMBER.scalar_subquery(), 0) + 1)
-    .returning(*runs.c["project_id", "id", "number"])
+_ADD_RUN = insert(runs).values(number=func.coalesce(_LAST_NUMBER.scalar_subquery(), 0) + 1)
+# With RETURNING, each group's INSERT would be a long new statement to parse and plan.
+_NEWEST = (
+    select(runs.c.project_id, func.max(runs.c.id), func.max(runs.c.number))
+    .where(runs.c.project_id.in_(bindparam("projects", expanding=True)))
+    .group_by(runs.c.project_id)
 )
 
 
@@ -95,14 +97,16 @@ def predictions_used(chosen: Mapping[str, Submission]) -> dict[str, int]:
 
 
 def add_runs(connection: Connection, new: Sequence[ProjectRun]) -> dict[str, int]:
-    """Store and announce runs of different projects, and give each one's id by its project."""
+    """Store and announce runs of different, locked projects, and give their ids by project."""
     if not new:
         return {}
-    added = {row.project_id: row for row in connection.execute(_ADD_RUN, list(map(_run_row, new)))}
+    connection.execute(_ADD_RUN, list(map(_run_row, new)))
+    newest = connection.execute(_NEWEST, {"projects": [one.project.id for one in new]})
+    added = {project_id: (run_id, number) for project_id, run_id, number in newest}
     plain_rows: dict[Table, list[Any]] = {scores: [], question_scores: [], class_scores: []}
     announcements = []
     for one in new:
-        _, run_id, number = added[one.project.id]
+        run_id, number = added[one.project.id]
         summary = one.run.summary
         plain_rows[scores] += _score_rows(run_id, summary)
         plain_rows[question_scores] += _question_rows(run_id, summary)
@@ -111,7 +115,7 @@ def add_runs(connection: Connection, new: Sequence[ProjectRun]) -> dict[str, int
         announcements.append(_announced_fields(one) | {"run_id": run_id, "run_number": number})
     add_rows(connection, plain_rows)
     announce(connection, EvaluationCompleted, announcements)
-    return {project_id: row.id for project_id, row in added.items()}
+    return {project_id: run_id for project_id, (run_id, _) in added.items()}
 
 
 def _run_row(new: ProjectRun) -> dict[str, Any]:

@@ -53,9 +53,9 @@ class Service:
         self.redis.client.lpush(keys.EVENTS, *events)
         return ids
 
-    def time_to_result(self, path, every=0.02):
+    def time_to_result(self, path, every=0.02, project=None):
         start = time.perf_counter()
-        [id_] = self.send(path, [path.stem])
+        [id_] = self.send(path, [project or path.stem])
         while not (job := self.store.inbox.find(id_)) or job.state != "done":
             assert not job or job.state != "dead", job.error
             assert time.perf_counter() - start < 600
@@ -92,13 +92,14 @@ def service(folder, database, concurrency=2):
 
 
 def through_queue(path, *services, runs=5):
-    """They take turns, so that a slow moment is shared."""
-    rounds = [[running.time_to_result(path) for running in services] for _ in range(runs)]
+    """They take turns, so that a slow moment is shared. Each run is a new project's."""
+    projects = [f"{path.stem}-{number}" for number in range(runs)]
+    rounds = [[one.time_to_result(path, project=id_) for one in services] for id_ in projects]
     return [
         Measured(
             median(times),
             running.peak_megabytes(),
-            running.store.runs.load(path.stem).result_json(),
+            running.store.runs.load(projects[-1]).result_json(),
         )
         for running, times in zip(services, zip(*rounds, strict=True), strict=True)
     ]

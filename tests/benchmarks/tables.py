@@ -45,7 +45,11 @@ def tables(folder):
     wide = wide_table(1_000_000)
     with_text = wide.with_columns(text=pl.format("This is the text of item number {}.", "id"))
     long = wide.head(400_000).unpivot(index="id", variable_name="labeler", value_name="answer")
+    larger = wide_table(8_000_000)
+    lines = larger.head(3_000_000).unpivot(index="id", variable_name="labeler", value_name="answer")
     for work, name, write in [
+        ("Wide CSV, 8 million rows, 5 labelers", "wide.csv", larger.write_csv),
+        ("Long CSV, 18 million lines", "long.csv", lines.sort("id").write_csv),
         ("Wide CSV, 1 million rows, 5 labelers", "wide.csv", wide.write_csv),
         ("The same with each row's text", "text.csv", with_text.write_csv),
         ("Long CSV, 2.4 million lines", "long.csv", long.sort("id").write_csv),
