@@ -1,6 +1,7 @@
 """Tables that are too large to hold: their memory, and how they spread over the workers."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -99,7 +100,9 @@ def billion(folder):
     with service(folder, "SQLite") as running:
         [stored] = through_queue(path, running, runs=1)
         assert json.loads(stored.output)["scores"]["total"] == 10**9
-        report(f"A billion labels, {path.stat().st_size / 1e6:,.0f} MB of Parquet", stored, "", "")
+        work = f"A billion labels, {path.stat().st_size / 1e6:,.0f} MB of Parquet"
+        kept = sum(one.stat().st_size for one in Path(os.environ["LABELSCORE_HOME"]).glob("*.db"))
+        report(work, stored, f"stored in {kept / 1e6:,.0f} MB", "")
         report_stages(running)
     [peer] = measure(polars("streamed", path), runs=1)
     require_equal(f1_by_labeler(stored.output), json.loads(peer.output))

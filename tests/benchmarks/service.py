@@ -187,11 +187,15 @@ def small_projects(folder):
     for database in DATABASES:
         with service(folder, database) as running:
             waits = [running.time_to_result(path, every=0.003) for _ in range(50)]
-            rate = median(_burst_rate(running, path, round_) for round_ in range(3))
+            # They take turns, so that a slow moment is shared.
+            rounds = [
+                (_burst_rate(running, path, round_), _no_op_rate(running.redis.url, folder))
+                for round_ in range(5)
+            ]
             notify = [LABELSCORE, "notify", "p", "--source", str(path)]
             sent, bare = measure(notify, [sys.executable, "-c", ""])
-            running.worker.kill_all()
-            no_op = median(_no_op_rate(running.redis.url, folder) for _ in range(3))
+        rate, no_op = map(median, zip(*rounds, strict=True))
+        ratios = sorted(ours / theirs for ours, theirs in rounds)
         report(
             f"One small project, LPUSH to result, {database}",
             f"{median(waits) * 1000:.0f} ms",
@@ -203,7 +207,7 @@ def small_projects(folder):
             f"{BURST:,} small projects, {database}",
             f"{rate:.0f} a second",
             theirs,
-            f"{rate / no_op:.2f} of the rate",
+            f"{median(ratios):.2f} of the rate ({ratios[0]:.2f} to {ratios[-1]:.2f})",
         )
     report_times("`notify`", sent, "bare Python", bare)
 
@@ -221,12 +225,15 @@ def _burst_rate(running, path, round_):
 def _no_op_rate(redis_url, folder):
     times = folder / f"{uuid.uuid4().hex}.txt"
     times.touch()
+    # In a database of its own, the idle labelscore worker never sees its messages.
+    redis_url = redis_url.removesuffix("/0") + "/1"
     with Celery(broker=redis_url) as app:
         for _ in range(BURST):
             app.send_task("note_time", [str(times)])
     command = ["celery", "-A", "tests.benchmarks.no_op", "worker", "--concurrency=2", "-l", "INFO"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([sys.executable, "-m", *command], **quiet) as worker:
+    settings = os.environ | {"LABELSCORE_REDIS_URL": redis_url}
+    with subprocess.Popen([sys.executable, "-m", *command], env=settings, **quiet) as worker:
         try:
             wait_until(lambda: times.read_text().count("\n") == BURST)
         finally:
