@@ -38,7 +38,10 @@ _ENDS_WITH_TAG = re.compile(rb"(^|[ \t])(O|[BIESLU]-\S+)\s*$|\t[BIESLU]-[^\t]+$"
 _HOLDS_TAG = re.compile(rb"[ \t=](O|[BIESLU]-\S+|\S+-[BIES])([ \t|]|$)|^(O|[BI]-\S+)\t\S+$")
 _CONLL_U_LINE = re.compile(rb"\d+(\t[^\t]+){9}$")
 _CONLL_HEADER = re.compile(rb"\s*(token|word|form)s? *\t( *NE[-_ ].*|[^\t]+)$", re.IGNORECASE)
-_TOKEN_HEADER = re.compile(rb"(token|word|form)s?\t(?!.*\b(reviewer|id)\b)", re.IGNORECASE)
+_TOKEN_HEADER = re.compile(rb" *(token|word|form)s? *\t(?!.*\b(reviewer|id)\b)", re.IGNORECASE)
+_TITLE = re.compile(
+    rb"(?:[^\t\r\n]*+[\t ]*+(?>\r\n?|\n)){1,10}(?= *(?:token|word|form)s? *\t)", re.IGNORECASE
+)
 
 _JSON_START = re.compile(
     rb'\{\s*["}]|\[\s*(["\[\]{]|-?\d[^\n]*[,\]]|-?[\d.]+\s*\]|null|true|false)'
@@ -262,10 +265,16 @@ def _record_fields(head: bytes) -> Iterator[tuple[int, str, bytes]]:
             yield records, plain_name(token[1].decode(errors="replace")), token[2]
 
 
+def title_above_tokens(head: bytes) -> bytes:
+    """The lines of one cell or none above a header of tab-separated tokens, if there are any."""
+    return title[0] if (title := _TITLE.match(head)) else b""
+
+
 def _is_conll(head: bytes, *, is_named_table: bool, by_people: bool) -> bool:
     if head.startswith(b"# global.columns"):
         return True
-    filled = (line.rstrip() for line in head[: 1 << 16].splitlines() if line.strip())
+    head = head[len(title_above_tokens(head)) : 1 << 16]
+    filled = (line.rstrip() for line in head.splitlines() if line.strip())
     lines = list(islice((line for line in filled if line[:1] != b"#"), _LINES_SEARCHED))
     tagged = [
         bool(

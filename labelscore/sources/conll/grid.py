@@ -10,6 +10,7 @@ from labelscore.errors import InputError
 from labelscore.labels.arrays import Ints, Mask
 from labelscore.sources.conll.fields import INNER_SPACE, Fields
 from labelscore.sources.conll.ragged import ends_in_letter_class, fit_line, split_line
+from labelscore.sources.recognition import title_above_tokens
 from labelscore.sources.tags import parse_tag
 
 # How many lines, spread over the file, tell how it is laid out.
@@ -36,7 +37,7 @@ class Grid:
         is_token[marked] = is_token[self._section_lines] = False
 
         declared = _DECLARED_COLUMNS.match(opening_of(utf8))
-        header = self._take_header(is_token)
+        header = self._take_header(is_token, title_above_tokens(utf8).count(b"\n"))
         sample = _evenly_sampled(is_token.nonzero()[0] if is_token.any() else marked)
         self._sample = [fields.line(index) for index in sample.tolist()]
         self.width = _usual_width(self._sample)
@@ -95,14 +96,14 @@ class Grid:
         firsts: Ints = self._fields.firsts[self.lines]
         return firsts
 
-    def _take_header(self, is_token: Mask) -> list[str]:
-        """Return the names on the first line if it is a header, and unmark it as a token."""
-        first = int(is_token.argmax())
+    def _take_header(self, is_token: Mask, title_lines: int) -> list[str]:
+        """Return the header's names if there is one, and unmark it and any title as tokens."""
+        first = max(int(is_token.argmax()), title_lines)
         names = split_line(self._fields.line(first))
         has_word_column = any(name.lower() in _TOKEN_NAMES for name in names[:2])
         if not (is_token[first] and has_word_column) or any(map(parse_tag, names)):
             return []
-        is_token[first] = False
+        is_token[: first + 1] = False
         return names
 
     def _has_numbers(self) -> bool:

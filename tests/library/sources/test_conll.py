@@ -184,6 +184,22 @@ def test_a_header_names_the_column_of_predictions(scored):
     assert ([one.id for one in result.by_labeler], result.scores.correct) == (["bert"], 1)
 
 
+@pytest.mark.parametrize(
+    "head",
+    [
+        "Week 3\n\ntoken\tgold\tbert\n",
+        "Week 3\t\t\r\n\t\t\r\nToken\tgold\tbert\r\n",
+        " token \t gold \t bert \n",
+    ],
+    ids=["a title", "a title from a spreadsheet", "padding"],
+)
+def test_tokens_under_an_untidy_header_are_still_scored_as_spans(scored, head):
+    result = scored(None, head + PAIRED.replace(" ", "\t"), name="out.tsv")
+
+    assert [one.id for one in result.by_labeler] == ["bert"]
+    assert cells(result) == {("PER", "PER"): 1, ("LOC", "ORG"): 1}
+
+
 def test_a_class_may_end_in_a_letter_that_is_also_a_prefix(scored):
     assert cells(scored("C B-Vitamin E\n", "C B-Vitamin B\n")) == {("Vitamin B", "Vitamin E"): 1}
 
