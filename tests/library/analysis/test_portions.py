@@ -142,7 +142,8 @@ def findings(scored_run, filters):
         if not (name in ("compare", "feedback") and filters.labeler):
             analysis = catalog.load(name)
             found.append(analysis.run(scored_run, filters, analysis.parameters(**asked)))
-    return [one.model_dump() for one in found]
+    # The reason for skipping a column quotes a cell, which a large table takes from its sample.
+    return [one.model_dump(exclude={"skipped": {"__all__": {"reason"}}}) for one in found]
 
 
 @pytest.mark.parametrize("table", TABLES)
