@@ -94,6 +94,15 @@ def codes_among(codes: Ints, wanted: Iterable[int], size: int) -> set[int]:
     return set(sought[is_seen].tolist())
 
 
+def mix_bits(bits: np.ndarray) -> np.ndarray:
+    """Scramble unsigned 64-bit numbers in place by SplitMix64's last step, and give them back."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    bits ^= bits >> np.uint64(31)
+    return bits
+
+
 def starts_of(lengths: Ints) -> Ints:
     """Where each of these runs starts, when they are laid end to end."""
     starts: Ints = lengths.cumsum() - lengths

@@ -4,7 +4,7 @@ A block stands alone. It keeps each label as it was written, so it can be read a
 its project's header is known, and on a different machine from its neighbours.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -242,25 +242,6 @@ class Block(Struct):
             widened_block,
             answers={key: widened(answers) for key, answers in self.answers.items()},
             row_meta={name: widened_metadata(column) for name, column in self.row_meta.items()},
-        )
-
-    def with_blank_reviewer(self, documents: Collection[str]) -> "Block":
-        """Add a reviewer's version that was given no row, wherever these documents have none."""
-        is_named = np.array([id_ in documents for id_ in self.documents], np.bool_)
-        added = (is_named & (self.reviewer_versions() < 0)).nonzero()[0]
-        if not len(added):
-            return self
-        cells = int(self.rows[added].sum())
-
-        def longer(answers: Answers) -> Answers:
-            codes = np.append(answers.codes, np.full(cells, NOT_GIVEN, answers.codes.dtype))
-            return answers.with_codes(codes, lambda old: np.append(old, np.full(cells, np.nan)))
-
-        return replace(
-            self,
-            version_document=np.append(self.version_document, added),
-            version_labeler=np.append(self.version_labeler, np.full(len(added), REVIEWER)),
-            answers={key: longer(answers) for key, answers in self.answers.items()},
         )
 
     def without_text(self) -> "Block":

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from labelscore.errors import InputError, PredictionsError
+from labelscore.labels.arrays import ints
 from labelscore.labels.block import Block
 from labelscore.labels.joining.predictions import Predictions
+from labelscore.labels.joining.reviews import with_reviewer
 from labelscore.labels.positions import with_character_positions
 from labelscore.labels.warnings import Warnings
 from labelscore.models.header import Header
@@ -151,13 +153,13 @@ class Scorer:
         """The second step of `join`. A piece lacks the review of any `reviewed` documents."""
         header, options = self.header, self.options
         block, reading, warnings = read.block, read.reading, read.decisions.copy()
-        if reviewed and not options.majority:
-            block = block.with_blank_reviewer(reviewed)
+        if not options.majority:
+            block = _with_blank_reviewer(block, reviewed)
         block = apply_blanks(block, reading.blanks, options, warnings)
         block = with_checkboxes(block, header, options, warnings)
         if options.majority:
             block = with_majority(block, self.targets(reading), self._models(block, reading))
-            block = block.with_blank_reviewer(reviewed)
+            block = _with_blank_reviewer(block, reviewed)
         warnings.update(block.warnings)
         block = with_corrections(block, reading.corrections, header, options, warnings)
         return read._replace(block=replace(block, warnings=warnings))
@@ -229,3 +231,11 @@ class Scorer:
                 self.count_read(self._read(block, self._predictions[:last]))
             except InputError as error:
                 raise PredictionsError(predictions.labeler, error.message, error.choices) from None
+
+
+def _with_blank_reviewer(block: Block, reviewed: Collection[str]) -> Block:
+    """Give a piece a reviewer's version with no rows, of the documents that others review."""
+    if not reviewed:
+        return block
+    documents = ints(at for at, id_ in enumerate(block.documents) if id_ in reviewed)
+    return with_reviewer(block, documents, ())

@@ -10,7 +10,7 @@ from zlib import crc32
 
 import numpy as np
 
-from labelscore.labels.arrays import Floats, Ints, Mask, ints
+from labelscore.labels.arrays import Floats, Ints, Mask, ints, mix_bits
 from labelscore.labels.block import Block
 from labelscore.labels.item_ids import ids_in, is_numbered
 
@@ -48,11 +48,7 @@ def tickets(keys: Ints, lottery: int | Ints) -> Floats:
     """Give rows their tickets by SplitMix64, which needs no other row's ticket to find one."""
     bits = (keys.astype(np.uint64) + 1) + (np.asarray(lottery, np.uint64) << np.uint64(40))
     bits *= np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits ^= bits >> np.uint64(shift)
-        bits *= np.uint64(factor)
-    bits ^= bits >> np.uint64(31)
-    shares: Floats = ((bits >> np.uint64(12)) + 0.5) / 2**52
+    shares: Floats = ((mix_bits(bits) >> np.uint64(12)) + 0.5) / 2**52
     return shares
 
 

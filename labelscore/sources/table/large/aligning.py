@@ -33,10 +33,8 @@ from labelscore.sources.table import arrow
 from labelscore.sources.table.column import SAMPLE_ROWS
 from labelscore.sources.table.large.hashing import hash_texts
 from labelscore.sources.table.large.prediction_rows import PredictionRows
-from labelscore.sources.table.large.spill import Spill
+from labelscore.sources.table.large.spill import ROW_BITS, Spill, places_in_piece
 
-# A row's place has its piece in the high bits, and its row in that piece in these.
-_ROW_BITS = 32
 # The join is decided in the first piece that has so many predictions.
 _ENOUGH_ROWS = 200
 # So many pairs of texts that differ can be held, to be weighed together.
@@ -147,7 +145,7 @@ class Aligned:
             if (piece := self._table.read(index)).documents:
                 ids = self._matcher.ids_of(piece)
                 keys = as_texts(self._matcher.numbering.shifted(ids, -offset) if offset else ids)
-                places = arrow.from_numpy((index << _ROW_BITS) + np.arange(len(keys)))
+                places = places_in_piece(index, len(keys))
                 batch = pa.record_batch({"key": keys.to_arrow(), "place": places})
                 items.add(batch, hash_texts(keys) % buckets)
                 self.items += len(keys)
@@ -162,7 +160,7 @@ class Aligned:
         if items is not None:
             found = pc.index_in(items["key"], keys)
             places, found = items["place"].filter(found.is_valid()), found.drop_null()
-            piece = arrow.to_numpy(places) >> _ROW_BITS
+            piece = arrow.to_numpy(places) >> ROW_BITS
             self._by_piece.add(rows.take(found).append_column("place", places), piece)
             self._matched += np.bincount(piece, minlength=len(self._matched))
             is_unmatched[arrow.to_numpy(found)] = False

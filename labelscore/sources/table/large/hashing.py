@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelscore.labels.arrays import Ints
+from labelscore.labels.arrays import Ints, mix_bits
 from labelscore.labels.joining.lookup import TextColumn
 from labelscore.labels.texts import as_texts
 
@@ -18,20 +18,12 @@ def hash_texts(texts: TextColumn, seeds: Ints | None = None) -> Ints:
     at = texts.ends - left
     # These words overlap, so that one begins at every byte.
     words = np.ndarray(len(texts.data) + 1, "<u8", texts.data + bytes(_WORD), strides=(1,))
-    hashes = _mixed(left.astype(np.uint64)) + (0 if seeds is None else seeds.astype(np.uint64))
+    hashes = mix_bits(left.astype(np.uint64)) + (0 if seeds is None else seeds.astype(np.uint64))
     rows: Ints | slice = slice(None)
     while len(at):
-        hashes[rows] = _mixed(hashes[rows] ^ (words[at] & _MASKS[np.minimum(left, _WORD)]))
+        hashes[rows] = mix_bits(hashes[rows] ^ (words[at] & _MASKS[np.minimum(left, _WORD)]))
         longer = (left > _WORD).nonzero()[0]
         rows = longer if isinstance(rows, slice) else rows[longer]
         at, left = at[longer] + _WORD, left[longer] - _WORD
     halved: Ints = (hashes >> np.uint64(1)).view(np.int64)
     return halved
-
-
-def _mixed(bits: np.ndarray) -> np.ndarray:
-    """SplitMix64's last step, by which each bit comes to depend on all."""
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    mixed: np.ndarray = bits ^ (bits >> np.uint64(31))
-    return mixed

@@ -23,11 +23,8 @@ from labelscore.sources.table.column import Column
 from labelscore.sources.table.items import names_in
 from labelscore.sources.table.large.hashing import hash_texts
 from labelscore.sources.table.large.rows import LargeTable
-from labelscore.sources.table.large.spill import Spill
+from labelscore.sources.table.large.spill import ROW_BITS, Spill, places_in_piece
 from labelscore.sources.table.table import Table, first_rows, number_pairs
-
-# A line's place has its piece in the high bits, and its row in that piece in these.
-_ROW_BITS = 32
 
 
 class Regrouped:
@@ -77,7 +74,7 @@ class Regrouped:
             columns[name] = Column(cells)
 
         def locate(row: int) -> str:
-            return self._table.locate(*divmod(int(places[row]), 1 << _ROW_BITS))
+            return self._table.locate(*divmod(int(places[row]), 1 << ROW_BITS))
 
         return Table(self._table.file_names[0], columns, locate)
 
@@ -96,7 +93,7 @@ class Regrouped:
             recode = np.array([known.setdefault(value, len(known)) for value in values], np.int32)
             columns.append(arrow.from_numpy(codes := look_up(recode, codes)))
             documents = codes if name == self._document else documents
-        columns.append(arrow.from_numpy((index << _ROW_BITS) + np.arange(len(piece))))
+        columns.append(places_in_piece(index, len(piece)))
         batch = pa.record_batch(columns, names=list(map(str, range(len(columns)))))
         return batch, hash_texts(Column(columns[0]).packed(0, len(piece)), documents)
 

@@ -17,6 +17,14 @@ from labelscore.temporary import TemporaryFolder
 
 T = TypeVar("T")
 
+# A row's place in a table has its piece in the high bits, and its row in that piece in these.
+ROW_BITS = 32
+
+
+def places_in_piece(index: int, rows: int) -> Any:
+    """The place of each of a piece's rows, as a column that goes with them through a `Spill`."""
+    return arrow.from_numpy((index << ROW_BITS) + np.arange(rows))
+
 
 class Spool:
     """Strings of bytes in a temporary file, which forked processes can read too."""
